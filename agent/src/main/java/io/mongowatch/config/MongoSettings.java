@@ -1,0 +1,14 @@
+package io.mongowatch.config;
+
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** How to reach and log in to MongoDB. */
+public record MongoSettings(
+        Secret uri,
+        Secret user,
+        Secret password,
+        Secret shardUser,
+        Secret shardPassword,
+        @Nullable Path caFile,
+        @Nullable Path certificateKeyFile) {}

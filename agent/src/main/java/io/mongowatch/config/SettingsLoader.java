@@ -1,0 +1,142 @@
+package io.mongowatch.config;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.mongowatch.model.DetectorSpec;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Merges flags, the environment and the settings file, in that order of precedence. */
+public final class SettingsLoader {
+    private static final Pattern ADDRESS = Pattern.compile("(?:\\[(.+)]|([^:]*)):(\\d{1,5})");
+
+    private final Map<Option, List<String>> flags;
+    private final Map<String, String> environment;
+    private final SettingsFile file;
+
+    private SettingsLoader(Map<Option, List<String>> flags, Map<String, String> environment, SettingsFile file) {
+        this.flags = flags;
+        this.environment = environment;
+        this.file = file;
+    }
+
+    /** Reads every file afresh, so a reload is another call. */
+    public static Settings load(
+            Map<Option, List<String>> flags, Map<String, String> environment, List<DetectorSpec> detectors) {
+        List<String> named = flags.get(Option.CONFIG_FILE);
+        YamlNode root = named == null ? YamlNode.EMPTY : YamlNode.read(Path.of(named.get(named.size() - 1)));
+        return new SettingsLoader(flags, environment, new SettingsFile(root, detectors)).settings();
+    }
+
+    private Settings settings() {
+        Matcher address = ADDRESS.matcher(text(Option.LISTEN_ADDRESS));
+        if (!address.matches() || Integer.parseInt(address.group(3)) > 65_535) {
+            throw invalid(Option.LISTEN_ADDRESS, "HOST:PORT, such as 127.0.0.1:19216");
+        }
+        String host = requireNonNullElse(address.group(1), address.group(2));
+        if (text(Option.CLUSTER_NAME).isEmpty()) {
+            throw invalid(Option.CLUSTER_NAME, "a name");
+        }
+        Path webConfig = path(Option.WEB_CONFIG_FILE);
+        return new Settings(
+                mongo(),
+                host.isEmpty() ? "0.0.0.0" : host,
+                Integer.parseInt(address.group(3)),
+                webConfig == null ? WebSecurity.NONE : WebSecurity.read(webConfig),
+                url(Option.EXTERNAL_URL, text(Option.EXTERNAL_URL)),
+                url(Option.GRAFANA_URL, text(Option.GRAFANA_URL)),
+                path(Option.STATE_DIR),
+                text(Option.CLUSTER_NAME),
+                Settings.RoleMode.valueOf(
+                        choice(Option.CLUSTER_ROLE, "auto", "on", "off").toUpperCase(Locale.ROOT)),
+                values(Option.ALERTMANAGER_URL).stream()
+                        .filter(value -> !value.isBlank())
+                        .map(value -> URI.create(url(Option.ALERTMANAGER_URL, value)))
+                        .toList(),
+                Quantities.flag(text(Option.REDACT)).orElseThrow(() -> invalid(Option.REDACT, "true or false")),
+                choice(Option.LOG_LEVEL, "debug", "info", "warn", "error"),
+                choice(Option.LOG_FORMAT, "text", "json").equals("json"),
+                file.tuning());
+    }
+
+    private MongoSettings mongo() {
+        String uri = text(Option.MONGODB_URI);
+        return new MongoSettings(
+                flags.containsKey(Option.MONGODB_URI)
+                        ? new Secret(uri, null)
+                        : Secret.from(environment, Option.MONGODB_URI, uri),
+                Secret.from(environment, Option.MONGODB_USER, ""),
+                Secret.from(environment, Option.MONGODB_PASSWORD, ""),
+                Secret.from(environment, Option.SHARD_USER, ""),
+                Secret.from(environment, Option.SHARD_PASSWORD, ""),
+                path(Option.TLS_CA_FILE),
+                path(Option.TLS_CERTIFICATE_KEY_FILE));
+    }
+
+    private List<String> values(Option option) {
+        List<String> given = flags.get(option);
+        if (given != null) {
+            return given;
+        }
+        YamlNode node = file.option(option);
+        if (node.isAbsent()) {
+            return List.of(option.defaultValue());
+        }
+        return option == Option.ALERTMANAGER_URL
+                ? node.items().stream().map(YamlNode::text).toList()
+                : List.of(node.text());
+    }
+
+    private String text(Option option) {
+        List<String> values = values(option);
+        return values.get(values.size() - 1).strip();
+    }
+
+    private @Nullable Path path(Option option) {
+        if (text(option).isEmpty()) {
+            return null;
+        }
+        return flags.containsKey(option)
+                ? Path.of(text(option))
+                : file.option(option).path();
+    }
+
+    private String choice(Option option, String... allowed) {
+        String value = text(option).toLowerCase(Locale.ROOT);
+        if (!List.of(allowed).contains(value)) {
+            throw invalid(option, "one of " + String.join(", ", allowed));
+        }
+        return value;
+    }
+
+    private String url(Option option, String value) {
+        if (value.isEmpty()) {
+            return value;
+        }
+        String expected = "an http:// or https:// address";
+        try {
+            URI uri = new URI(value.strip());
+            if (uri.getHost() == null || !Set.of("http", "https").contains(String.valueOf(uri.getScheme()))) {
+                throw invalid(option, expected);
+            }
+            return uri.toString().replaceAll("/+$", "");
+        } catch (URISyntaxException e) {
+            throw invalid(option, expected);
+        }
+    }
+
+    /** The value is not repeated, because an address may carry a password. */
+    private ConfigException invalid(Option option, String expected) {
+        return flags.containsKey(option)
+                ? new ConfigException(option.flag() + " must be " + expected)
+                : file.option(option).error(option.fileKey() + " must be " + expected);
+    }
+}

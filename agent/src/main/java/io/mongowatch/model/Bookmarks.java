@@ -1,0 +1,11 @@
+package io.mongowatch.model;
+
+import java.util.HashMap;
+import java.util.Map;
+
+/** How far the streams and the sweep have come. The sources write it, and the state file carries it over a restart. */
+public record Bookmarks(Map<String, ResumePoint> streams, Map<Namespace, Key> sweeps) {
+    public static Bookmarks empty() {
+        return new Bookmarks(new HashMap<>(), new HashMap<>());
+    }
+}

@@ -1,0 +1,18 @@
+package io.mongowatch.model;
+
+import java.util.List;
+
+/** A document key, shard-key value or range bound. It is user data, ordered as the server orders it. */
+public interface Key extends Comparable<Key> {
+    /** Extended JSON that keeps each BSON type. */
+    String json();
+
+    /** The named fields in the given order, with null for a missing one, as the server routes it. */
+    Key project(List<String> fields);
+
+    /** Whether the first field is MinKey or MaxKey. */
+    boolean isOpenEnded();
+
+    /** The memory that keeping this key costs. */
+    int sizeBytes();
+}

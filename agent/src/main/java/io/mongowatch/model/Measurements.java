@@ -1,0 +1,48 @@
+package io.mongowatch.model;
+
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** The series of one snapshot. Each family is capped, keeping its largest values, and no label set appears twice. */
+public final class Measurements {
+    public static final int MAX_SERIES_PER_METRIC = 400;
+
+    private final Map<Metric, Map<List<String>, Double>> families = new LinkedHashMap<>();
+
+    /** Records a value, unless it is unknown. Of two values for one series the larger stays. */
+    public void put(Metric metric, double value, String... labels) {
+        if (labels.length != metric.labels().size()) {
+            throw new IllegalArgumentException(metric.name() + " takes " + metric.labels());
+        }
+        if (Double.isFinite(value)) {
+            families.computeIfAbsent(metric, unused -> new HashMap<>()).merge(List.of(labels), value, Math::max);
+        }
+    }
+
+    public void put(Metric metric, double value, Namespace namespace, String... more) {
+        String[] labels = new String[more.length + 2];
+        labels[0] = namespace.database();
+        labels[1] = namespace.collection();
+        System.arraycopy(more, 0, labels, 2, more.length);
+        put(metric, value, labels);
+    }
+
+    public void flag(Metric metric, boolean value, String... labels) {
+        put(metric, value ? 1 : 0, labels);
+    }
+
+    /** The capped series. Call it once all values are in. */
+    public Map<Metric, Map<List<String>, Double>> capped() {
+        families.replaceAll((metric, series) -> series.size() <= MAX_SERIES_PER_METRIC || metric.isCounter()
+                ? series
+                : series.entrySet().stream()
+                        .sorted(Map.Entry.<List<String>, Double>comparingByValue()
+                                .reversed())
+                        .limit(MAX_SERIES_PER_METRIC)
+                        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
+        return families;
+    }
+}

@@ -1,0 +1,39 @@
+package io.mongowatch.model;
+
+import java.util.Set;
+
+/** A collection, under the name that its user knows. */
+public record Namespace(String database, String collection) implements Comparable<Namespace> {
+    private static final Set<String> SERVER_DATABASES = Set.of("admin", "config", "local");
+
+    /** Splits at the first dot, since a database name has none. */
+    public static Namespace parse(String name) {
+        int dot = name.indexOf('.');
+        return dot < 0 ? new Namespace(name, "") : of(name.substring(0, dot), name.substring(dot + 1));
+    }
+
+    /** Maps the bucket collection of a time series to the time series itself. */
+    public static Namespace of(String database, String collection) {
+        String buckets = "system.buckets.";
+        return new Namespace(
+                database, collection.startsWith(buckets) ? collection.substring(buckets.length()) : collection);
+    }
+
+    /** Whether the server made this for itself, as it does for a reshard or {@code $out}. */
+    public boolean isInternal() {
+        return SERVER_DATABASES.contains(database)
+                || collection.startsWith("system.")
+                || collection.startsWith("tmp.agg_out.");
+    }
+
+    @Override
+    public int compareTo(Namespace other) {
+        int order = database.compareTo(other.database);
+        return order != 0 ? order : collection.compareTo(other.collection);
+    }
+
+    @Override
+    public String toString() {
+        return database + "." + collection;
+    }
+}

@@ -1,0 +1,45 @@
+package io.mongowatch.model;
+
+/** Operations on dotted field paths. */
+public final class Paths {
+    private Paths() {}
+
+    /** The first segment: the only one that cannot be a map key. */
+    public static String root(String path) {
+        int dot = path.indexOf('.');
+        return dot < 0 ? path : path.substring(0, dot);
+    }
+
+    /** The path without its last segment, or empty at the top level. */
+    public static String parent(String path) {
+        return path.substring(0, Math.max(0, path.lastIndexOf('.')));
+    }
+
+    /** The last segment as an array index, or -1 if it is not one. */
+    public static int trailingIndex(String path) {
+        int start = path.lastIndexOf('.') + 1;
+        if (start == 0 || start == path.length() || path.length() - start > 7) {
+            return -1;
+        }
+        for (int i = start; i < path.length(); i++) {
+            if (path.charAt(i) < '0' || path.charAt(i) > '9') {
+                return -1;
+            }
+        }
+        return Integer.parseInt(path, start, path.length(), 10);
+    }
+
+    /** The deepest path that holds both, or empty. */
+    public static String common(String first, String second) {
+        String shared = first;
+        while (!shared.isEmpty() && !holds(shared, second)) {
+            shared = parent(shared);
+        }
+        return shared;
+    }
+
+    /** Whether {@code inner} is {@code outer} or lies beneath it. */
+    public static boolean holds(String outer, String inner) {
+        return inner.startsWith(outer) && (inner.length() == outer.length() || inner.charAt(outer.length()) == '.');
+    }
+}

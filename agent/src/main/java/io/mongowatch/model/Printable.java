@@ -1,0 +1,17 @@
+package io.mongowatch.model;
+
+import java.util.regex.Pattern;
+
+/** Keeps a user's text from acting on a terminal or forging a log line. */
+public final class Printable {
+    private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}\\u202a-\\u202e\\u2066-\\u2069]");
+
+    private Printable() {}
+
+    /** Replaces control characters with escapes that JavaScript and JSON also understand. */
+    public static String of(String text) {
+        return CONTROL.matcher(text)
+                .replaceAll(
+                        match -> String.format("\\\\u%04x", (int) match.group().charAt(0)));
+    }
+}

@@ -1,0 +1,44 @@
+package io.mongowatch.model;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * All that the outputs show, as of one moment. Nothing in it changes after it is published.
+ *
+ * @param findings firing, most urgent first, with each cause ahead of its effects
+ * @param resolved most recent first
+ */
+public record Snapshot(
+        Instant at,
+        String cluster,
+        Role role,
+        boolean up,
+        Topology topology,
+        List<Finding> findings,
+        List<Finding> muted,
+        List<Finding> resolved,
+        List<Verdict> sources,
+        List<Verdict> detectors,
+        List<Coverage> coverage,
+        List<StreamRow> streams,
+        List<ShardRow> shards,
+        List<CollectionRow> busiest,
+        List<TrackedDocument> documents,
+        Map<Metric, Map<List<String>, Double>> metrics) {
+    /** One change stream. */
+    public record StreamRow(String name, double lagSeconds, double sampleRatio, boolean healthy) {}
+
+    /** One shard at a glance. */
+    public record ShardRow(
+            String name,
+            double writeShare,
+            double sizeBytes,
+            double lagSeconds,
+            double historyStoreBytes,
+            double oplogWindowSeconds) {}
+
+    /** One of the busiest collections. */
+    public record CollectionRow(Namespace namespace, double writesPerSecond, double sizeBytes) {}
+}

@@ -1,0 +1,24 @@
+package io.mongowatch.model;
+
+/**
+ * How one part of a source fared.
+ *
+ * @param part the shard or database read, or empty for the whole source
+ * @param note the reason when blind; otherwise a limit on coverage, or empty
+ * @param validUntilMillis after this time, silence from the source counts as blindness
+ */
+public record SourceHealth(
+        Source source, String part, State state, String note, double durationSeconds, long validUntilMillis)
+        implements Observation {
+    /** A part that is {@code GONE}, such as a removed shard, is forgotten. */
+    public enum State {
+        FINE,
+        BLIND,
+        NOT_APPLICABLE,
+        GONE
+    }
+
+    public static SourceHealth lasting(Source source, String part, State state, String note) {
+        return new SourceHealth(source, part, state, note, Double.NaN, Long.MAX_VALUE);
+    }
+}

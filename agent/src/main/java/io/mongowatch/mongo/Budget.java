@@ -1,0 +1,68 @@
+package io.mongowatch.mongo;
+
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.Vertx;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.function.DoubleSupplier;
+
+/** The one allowance of queries that all polls and probes share. Slow commands cost more, so a slow cluster gets fewer. */
+public final class Budget {
+    private static final double MILLIS_PER_EXTRA_QUERY = 100;
+    private static final double MAX_EXTRA_QUERIES = 20;
+
+    private final Vertx vertx;
+    private final DoubleSupplier perSecond;
+    private final Deque<Promise<Void>> urgent = new ArrayDeque<>();
+    private final Deque<Promise<Void>> routine = new ArrayDeque<>();
+    private double tokens;
+    private long refilledNanos = System.nanoTime();
+    private boolean waking;
+    private long spent;
+
+    public Budget(Vertx vertx, DoubleSupplier perSecond) {
+        this.vertx = vertx;
+        this.perSecond = perSecond;
+        this.tokens = perSecond.getAsDouble();
+    }
+
+    /** Completes when a query may be sent. Each caller waits for its turn before it asks again, which bounds the queues. */
+    Future<Void> acquire(boolean first) {
+        Promise<Void> turn = Promise.promise();
+        (first ? urgent : routine).add(turn);
+        release();
+        return turn.future();
+    }
+
+    void charge(long elapsedMillis) {
+        tokens -= Math.min(MAX_EXTRA_QUERIES, elapsedMillis / MILLIS_PER_EXTRA_QUERY);
+    }
+
+    /** How many queries have been sent. */
+    public long spent() {
+        return spent;
+    }
+
+    private void release() {
+        long now = System.nanoTime();
+        double rate = perSecond.getAsDouble();
+        tokens = Math.min(rate, tokens + (now - refilledNanos) / 1e9 * rate);
+        refilledNanos = now;
+        while (tokens >= 1 && !(urgent.isEmpty() && routine.isEmpty())) {
+            tokens--;
+            spent++;
+            // Every third turn goes to the polls, so that a flood of probes cannot blind them.
+            (urgent.isEmpty() || (spent % 3 == 0 && !routine.isEmpty()) ? routine : urgent)
+                    .remove()
+                    .complete();
+        }
+        if (!waking && !(urgent.isEmpty() && routine.isEmpty())) {
+            waking = true;
+            vertx.setTimer((long) Math.max(10, (1 - tokens) / rate * 1000), timer -> {
+                waking = false;
+                release();
+            });
+        }
+    }
+}

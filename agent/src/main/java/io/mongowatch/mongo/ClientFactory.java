@@ -1,0 +1,100 @@
+package io.mongowatch.mongo;
+
+import com.mongodb.MongoClientSettings;
+import com.mongodb.MongoCredential;
+import com.mongodb.ServerAddress;
+import com.mongodb.connection.ClusterConnectionMode;
+import com.mongodb.connection.ServerMonitoringMode;
+import com.mongodb.reactivestreams.client.MongoClients;
+import io.mongowatch.config.ConfigException;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.net.PemKeyCertOptions;
+import io.vertx.core.net.PemTrustOptions;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
+
+/** Makes driver clients with the agent's name, time limits and small pools. */
+final class ClientFactory {
+    private final Context context;
+    private final Target target;
+    private final @Nullable SSLContext tls;
+
+    ClientFactory(Context context, Target target) {
+        this.context = context;
+        this.target = target;
+        this.tls = target.ca().isEmpty() && target.certificateKey().isEmpty() ? null : tls(context.owner(), target);
+    }
+
+    Target target() {
+        return target;
+    }
+
+    /** The client for the URI. A single address is a seed, so that a replica set is followed through a failover. */
+    Link router() {
+        StickyRouter sticky = new StickyRouter();
+        boolean direct = Boolean.TRUE.equals(target.uri().isDirectConnection());
+        MongoClientSettings.Builder settings = MongoClientSettings.builder()
+                .applyConnectionString(target.uri())
+                .applyToClusterSettings(cluster -> cluster.serverSelector(sticky)
+                        .mode(direct ? ClusterConnectionMode.SINGLE : ClusterConnectionMode.MULTIPLE));
+        // Each stream holds a connection while it waits for events.
+        return link(settings, 1000, sticky::moveOn);
+    }
+
+    Link member(String host, boolean shardLocal) {
+        MongoClientSettings.Builder settings = MongoClientSettings.builder()
+                .applyToSslSettings(ssl -> ssl.applyConnectionString(target.uri()))
+                .applyToClusterSettings(cluster ->
+                        cluster.hosts(List.of(new ServerAddress(host))).mode(ClusterConnectionMode.SINGLE));
+        MongoCredential login = target.login(shardLocal);
+        return link(login == null ? settings : settings.credential(login), 2, () -> {});
+    }
+
+    private Link link(MongoClientSettings.Builder settings, int connections, Runnable onSilence) {
+        settings.applicationName(Deployment.APP_NAME)
+                .applyToClusterSettings(cluster -> cluster.serverSelectionTimeout(2, TimeUnit.SECONDS))
+                .applyToSocketSettings(
+                        socket -> socket.connectTimeout(3, TimeUnit.SECONDS).readTimeout(8, TimeUnit.SECONDS))
+                .applyToServerSettings(server ->
+                        server.serverMonitoringMode(ServerMonitoringMode.POLL).heartbeatFrequency(5, TimeUnit.SECONDS))
+                .applyToConnectionPoolSettings(pool -> pool.minSize(0)
+                        .maxSize(connections)
+                        .maxWaitTime(8, TimeUnit.SECONDS)
+                        .maxConnectionIdleTime(60, TimeUnit.SECONDS));
+        SSLContext ssl = tls;
+        if (ssl != null) {
+            settings.applyToSslSettings(options -> options.enabled(true).context(ssl));
+        }
+        return new Link(MongoClients.create(settings.build()), context, onSilence);
+    }
+
+    private static SSLContext tls(Vertx vertx, Target target) {
+        try {
+            Buffer identity = Buffer.buffer(target.certificateKey());
+            SSLContext context = SSLContext.getInstance("TLS");
+            context.init(
+                    identity.length() == 0
+                            ? null
+                            : new PemKeyCertOptions()
+                                    .setCertValue(identity)
+                                    .setKeyValue(identity)
+                                    .getKeyManagerFactory(vertx)
+                                    .getKeyManagers(),
+                    target.ca().isEmpty()
+                            ? null
+                            : new PemTrustOptions()
+                                    .addCertValue(Buffer.buffer(target.ca()))
+                                    .getTrustManagerFactory(vertx)
+                                    .getTrustManagers(),
+                    null);
+            return context;
+        } catch (Exception e) {
+            throw new ConfigException(
+                    "the MongoDB TLS files must be PEM: certificates in the CA file, and a certificate with its unencrypted key in the other");
+        }
+    }
+}

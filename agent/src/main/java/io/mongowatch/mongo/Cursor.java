@@ -1,0 +1,89 @@
+package io.mongowatch.mongo;
+
+import static io.mongowatch.mongo.Commands.array;
+import static io.mongowatch.mongo.Commands.doc;
+
+import com.mongodb.reactivestreams.client.ClientSession;
+import io.vertx.core.Future;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonInt64;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A server cursor driven by hand. The driver's own change stream hides empty batches and the post-batch token, and
+ * without them a quiet stream and a stuck one look the same.
+ */
+public final class Cursor {
+    private final Link link;
+    private final String database;
+    private @Nullable ClientSession session;
+    private @Nullable BsonValue comment;
+    private String collection = "";
+    private long id;
+    private boolean closed;
+
+    Cursor(Link link, String database) {
+        this.link = link;
+        this.database = database;
+    }
+
+    public Future<Reply> open(BsonDocument command) {
+        comment = command.get("comment");
+        return link.session().compose(started -> {
+            session = started;
+            return send(command);
+        });
+    }
+
+    public boolean isOpen() {
+        return id != 0;
+    }
+
+    /** The next batch. A change stream waits up to {@code awaitMillis} for one; other cursors take zero. */
+    public Future<Reply> next(int batchSize, int awaitMillis) {
+        BsonDocument command = doc("getMore", id, "collection", collection, "batchSize", batchSize);
+        if (awaitMillis > 0) {
+            command.append("maxTimeMS", new BsonInt32(awaitMillis));
+        }
+        if (comment != null) {
+            command.append("comment", comment);
+        }
+        return send(command);
+    }
+
+    /** Kills the server's cursor. It never fails: a server that cannot be told times the cursor out. */
+    public Future<Void> close() {
+        closed = true;
+        ClientSession held = session;
+        long open = id;
+        id = 0;
+        session = null;
+        Future<Reply> killed = open == 0
+                ? Future.succeededFuture(Reply.EMPTY)
+                : link.send(null, database, doc("killCursors", collection, "cursors", array(open)));
+        return killed.otherwise(Reply.EMPTY)
+                .onSuccess(done -> {
+                    if (held != null) {
+                        held.close();
+                    }
+                })
+                .mapEmpty();
+    }
+
+    private Future<Reply> send(BsonDocument command) {
+        return link.send(session, database, command).onSuccess(reply -> {
+            boolean opening = collection.isEmpty();
+            if (opening) {
+                collection = reply.text("cursor", "ns").substring(database.length() + 1);
+            }
+            if (opening || !closed) {
+                id = reply.value("cursor", "id") instanceof BsonInt64 number ? number.getValue() : 0;
+            }
+            if (closed) {
+                close();
+            }
+        });
+    }
+}

@@ -1,0 +1,121 @@
+package io.mongowatch.mongo;
+
+import io.mongowatch.model.BoundedMap;
+import io.vertx.core.Future;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+
+/** The way to one server: read commands only, inside the budget, each with a time limit. */
+public final class Gateway {
+    private static final int MAX_TIME_MILLIS = 5000;
+    private static final int BATCH_SIZE = 2000;
+    private static final String LOGIN = "login";
+
+    private final Link link;
+    private final Budget budget;
+    private final boolean urgent;
+    private final Duration refusalPause;
+    private final Map<String, Refusal> refusals;
+
+    /** Each refusal is a line in the server's log, so it is remembered instead of provoked again. */
+    private record Refusal(ServerError error, long untilMillis) {}
+
+    Gateway(Link link, Budget budget, Duration refusalPause) {
+        this(link, budget, false, refusalPause, new BoundedMap<>(1000));
+    }
+
+    private Gateway(Link link, Budget budget, boolean urgent, Duration refusalPause, Map<String, Refusal> refusals) {
+        this.link = link;
+        this.budget = budget;
+        this.urgent = urgent;
+        this.refusalPause = refusalPause;
+        this.refusals = refusals;
+    }
+
+    /** The same server, ahead of routine polls in the budget's queue. */
+    public Gateway urgently() {
+        return new Gateway(link, budget, true, refusalPause, refusals);
+    }
+
+    public Future<Reply> admin(BsonDocument command) {
+        return run("admin", command);
+    }
+
+    public Future<Reply> run(String database, BsonDocument command) {
+        return guarded(database, command, () -> link.send(null, database, command));
+    }
+
+    /** All documents of a query whose result is known to be small. */
+    public Future<List<Reply>> list(String database, BsonDocument command) {
+        List<Reply> all = new ArrayList<>();
+        return each(database, command, all::add).map(all);
+    }
+
+    /** The first document of a query, or an empty one. */
+    public Future<Reply> first(String database, BsonDocument command) {
+        return list(database, command).map(all -> all.isEmpty() ? Reply.EMPTY : all.get(0));
+    }
+
+    /** Hands over a query's documents one batch at a time. */
+    public Future<Void> each(String database, BsonDocument command, Consumer<Reply> action) {
+        Cursor cursor = cursor(database);
+        return guarded(database, command, () -> cursor.open(command))
+                .compose(reply -> drain(cursor, reply, action))
+                .onComplete(done -> cursor.close());
+    }
+
+    /** A cursor outside the budget, for a change stream. */
+    public Cursor cursor(String database) {
+        return new Cursor(link, database);
+    }
+
+    Future<Void> close() {
+        return link.close();
+    }
+
+    private Future<Void> drain(Cursor cursor, Reply reply, Consumer<Reply> action) {
+        reply.batch().forEach(action);
+        return cursor.isOpen()
+                ? paid(() -> cursor.next(BATCH_SIZE, 0)).compose(next -> drain(cursor, next, action))
+                : Future.succeededFuture();
+    }
+
+    private Future<Reply> guarded(String database, BsonDocument command, Supplier<Future<Reply>> send) {
+        List<Reply> stages = new Reply(command).children("pipeline");
+        String kind = String.join(
+                " ",
+                database,
+                command.getFirstKey(),
+                new Reply(command).text(command.getFirstKey()),
+                stages.isEmpty() ? "" : stages.get(0).bson().getFirstKey());
+        for (String key : List.of(LOGIN, kind)) {
+            Refusal refusal = refusals.get(key);
+            if (refusal != null && System.currentTimeMillis() < refusal.untilMillis()) {
+                return Future.failedFuture(refusal.error());
+            }
+        }
+        command.putIfAbsent("maxTimeMS", new BsonInt32(MAX_TIME_MILLIS));
+        return paid(send).onFailure(failure -> {
+            ServerError error = ServerError.of(failure);
+            if (error.code() == ServerError.AUTHENTICATION_FAILED) {
+                refusals.put(LOGIN, new Refusal(error, System.currentTimeMillis() + refusalPause.toMillis()));
+            } else if (error.isRefusal()) {
+                refusals.put(
+                        kind, new Refusal(error, System.currentTimeMillis() + Deployment.REFUSAL_PAUSE.toMillis()));
+            }
+        });
+    }
+
+    private Future<Reply> paid(Supplier<Future<Reply>> send) {
+        return budget.acquire(urgent).compose(turn -> {
+            long started = System.nanoTime();
+            return send.get().onComplete(done -> budget.charge((System.nanoTime() - started) / 1_000_000));
+        });
+    }
+}

@@ -1,0 +1,100 @@
+package io.mongowatch.mongo;
+
+import com.mongodb.ClientSessionOptions;
+import com.mongodb.ReadPreference;
+import com.mongodb.reactivestreams.client.ClientSession;
+import com.mongodb.reactivestreams.client.MongoClient;
+import io.vertx.core.Context;
+import io.vertx.core.Future;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.bson.BsonDocument;
+import org.bson.RawBsonDocument;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import org.reactivestreams.Subscriber;
+import org.reactivestreams.Subscription;
+
+/** One driver client, with its results brought back to the calling event loop. */
+final class Link {
+    /** Longer than the driver's own time limits together, for the case that none of them fires. */
+    private static final long BACKSTOP_SECONDS = 20;
+
+    private final MongoClient client;
+    private final Context context;
+    private final Runnable onSilence;
+
+    Link(MongoClient client, Context context, Runnable onSilence) {
+        this.client = client;
+        this.context = context;
+        this.onSilence = onSilence;
+    }
+
+    Future<ClientSession> session() {
+        return first(() -> client.startSession(
+                ClientSessionOptions.builder().causallyConsistent(false).build()));
+    }
+
+    Future<Reply> send(@Nullable ClientSession session, String database, BsonDocument command) {
+        return first(() -> {
+                    ReadOnly.check(command);
+                    // A replica set without a primary is still worth describing.
+                    ReadPreference preference = command.getFirstKey().equals("hello")
+                            ? ReadPreference.primaryPreferred()
+                            : ReadPreference.primary();
+                    return session == null
+                            ? client.getDatabase(database).runCommand(command, preference, RawBsonDocument.class)
+                            : client.getDatabase(database)
+                                    .runCommand(session, command, preference, RawBsonDocument.class);
+                })
+                .map(Reply::new)
+                .onFailure(failure -> {
+                    if (command.getFirstKey().equals("hello")) {
+                        onSilence.run();
+                    }
+                });
+    }
+
+    /** Closing waits for the server, so it is done off the event loop. */
+    Future<Void> close() {
+        return context.owner()
+                .executeBlocking(
+                        () -> {
+                            client.close();
+                            return true;
+                        },
+                        false)
+                .mapEmpty();
+    }
+
+    private <T> Future<T> first(Supplier<Publisher<T>> call) {
+        CompletableFuture<T> result = new CompletableFuture<>();
+        try {
+            call.get().subscribe(new Subscriber<T>() {
+                @Override
+                public void onSubscribe(Subscription subscription) {
+                    subscription.request(1);
+                }
+
+                @Override
+                public void onNext(T value) {
+                    result.complete(value);
+                }
+
+                @Override
+                public void onError(Throwable failure) {
+                    result.completeExceptionally(failure);
+                }
+
+                @Override
+                public void onComplete() {}
+            });
+        } catch (RuntimeException e) {
+            result.completeExceptionally(e);
+        }
+        return Future.fromCompletionStage(result, context)
+                .timeout(BACKSTOP_SECONDS, TimeUnit.SECONDS)
+                .recover(failure -> Future.failedFuture(ServerError.of(failure)));
+    }
+}

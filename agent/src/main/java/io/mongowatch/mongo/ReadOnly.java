@@ -1,0 +1,36 @@
+package io.mongowatch.mongo;
+
+import java.util.Set;
+import org.bson.BsonDocument;
+
+/** The fixed list of what may be sent to a server. */
+final class ReadOnly {
+    private static final Set<String> COMMANDS = Set.of(
+            "aggregate",
+            "balancerStatus",
+            "buildInfo",
+            "connectionStatus",
+            "dbStats",
+            "find",
+            "getLog",
+            "getMore",
+            "hello",
+            "hostInfo",
+            "killCursors",
+            "listCollections",
+            "listDatabases",
+            "listShards",
+            "replSetGetConfig",
+            "replSetGetStatus",
+            "serverStatus");
+
+    private ReadOnly() {}
+
+    static void check(BsonDocument command) {
+        boolean writingStage = new Reply(command)
+                .children("pipeline").stream().anyMatch(stage -> stage.has("$out") || stage.has("$merge"));
+        if (writingStage || !COMMANDS.contains(command.getFirstKey())) {
+            throw new IllegalArgumentException(command.getFirstKey() + " is not an allowed read command");
+        }
+    }
+}

@@ -1,0 +1,126 @@
+package io.mongowatch.source;
+
+import static io.mongowatch.mongo.Commands.array;
+import static io.mongowatch.mongo.Commands.doc;
+import static java.util.Objects.requireNonNull;
+
+import io.mongowatch.model.Key;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonNull;
+import org.bson.BsonType;
+import org.bson.BsonValue;
+import org.bson.RawBsonDocument;
+import org.bson.codecs.BsonDocumentCodec;
+import org.bson.json.JsonMode;
+import org.bson.json.JsonWriterSettings;
+import org.jspecify.annotations.Nullable;
+
+/** A key held as its own BSON bytes, which keeps it small and detached from the batch that it came in. */
+public final class BsonKey implements Key {
+    /** Relaxed JSON would print a long and a whole double alike, and lose a long's last digits in JavaScript. */
+    private static final JsonWriterSettings TYPED = JsonWriterSettings.builder()
+            .outputMode(JsonMode.RELAXED)
+            .int64Converter((value, out) -> {
+                out.writeStartObject();
+                out.writeString("$numberLong", value.toString());
+                out.writeEndObject();
+            })
+            .doubleConverter((value, out) -> {
+                out.writeStartObject();
+                out.writeString("$numberDouble", value.toString());
+                out.writeEndObject();
+            })
+            .build();
+
+    private static final BsonDocumentCodec CODEC = new BsonDocumentCodec();
+
+    private final byte[] bytes;
+
+    BsonKey(byte[] bytes) {
+        this.bytes = bytes;
+    }
+
+    public static BsonKey of(BsonDocument document) {
+        RawBsonDocument raw = document instanceof RawBsonDocument given ? given : new RawBsonDocument(document, CODEC);
+        return new BsonKey(Arrays.copyOfRange(
+                raw.getBackingArray(), raw.getByteOffset(), raw.getByteOffset() + raw.getByteLength()));
+    }
+
+    public static BsonKey parse(String json) {
+        return of(BsonDocument.parse(json));
+    }
+
+    static BsonDocument document(Key key) {
+        return new RawBsonDocument(((BsonKey) key).bytes).decode(CODEC);
+    }
+
+    /** A filter for exactly this key, in which no value can be read as an operator. */
+    static BsonDocument filter(Key key) {
+        BsonDocument filter = new BsonDocument();
+        document(key).forEach((field, value) -> filter.append(field, doc("$eq", value)));
+        return filter;
+    }
+
+    /** An expression for the values of some fields, as an array with null for a missing one. */
+    static BsonArray valuesOf(List<String> fields) {
+        return array(fields.stream()
+                .map(field -> doc("$ifNull", array("$" + field, BsonNull.VALUE)))
+                .toArray());
+    }
+
+    /** The key made of the fields and the array that {@link #valuesOf} gave for them. */
+    static BsonKey fromValues(List<String> fields, @Nullable BsonValue values) {
+        BsonDocument key = new BsonDocument();
+        Iterator<BsonValue> each = requireNonNull(values).asArray().iterator();
+        fields.forEach(field -> key.append(field, each.next()));
+        return of(key);
+    }
+
+    @Override
+    public String json() {
+        return new RawBsonDocument(bytes).toJson(TYPED);
+    }
+
+    @Override
+    public Key project(List<String> fields) {
+        BsonDocument whole = document(this);
+        BsonDocument part = new BsonDocument();
+        fields.forEach(field -> part.append(field, whole.get(field, BsonNull.VALUE)));
+        return of(part);
+    }
+
+    @Override
+    public boolean isOpenEnded() {
+        return bytes[4] == (byte) BsonType.MIN_KEY.getValue() || bytes[4] == (byte) BsonType.MAX_KEY.getValue();
+    }
+
+    @Override
+    public int sizeBytes() {
+        return bytes.length;
+    }
+
+    @Override
+    public int compareTo(Key other) {
+        return BsonOrder.compare(document(this), document(other));
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof BsonKey key && Arrays.equals(bytes, key.bytes);
+    }
+
+    @Override
+    public int hashCode() {
+        return Arrays.hashCode(bytes);
+    }
+
+    /** Hides the value, so that a key cannot reach a log by accident. */
+    @Override
+    public String toString() {
+        return "[key]";
+    }
+}

@@ -1,0 +1,59 @@
+package io.mongowatch.source;
+
+import io.mongowatch.model.Namespace;
+import io.mongowatch.mongo.Reply;
+import java.util.List;
+import java.util.Set;
+
+/** What the agent's login may read, from {@code connectionStatus}. Asking first keeps refusals out of the server's log. */
+record Privileges(boolean unrestricted, List<Grant> grants) {
+    /** Actions on a resource. An empty name means any. */
+    record Grant(String database, String collection, Set<String> actions) {}
+
+    static Privileges parse(Reply status) {
+        Reply info = status.child("authInfo");
+        return new Privileges(
+                info.children("authenticatedUsers").isEmpty(),
+                info.children("authenticatedUserPrivileges").stream()
+                        .filter(privilege ->
+                                privilege.has("resource", "db") || privilege.isTrue("resource", "anyResource"))
+                        .map(privilege -> new Grant(
+                                privilege.text("resource", "db"),
+                                privilege.text("resource", "collection"),
+                                Set.copyOf(privilege.texts("actions"))))
+                        .toList());
+    }
+
+    boolean mayRead(Namespace namespace) {
+        return allows(namespace, "find");
+    }
+
+    /** Whether a stream may be opened on a database or, for an empty name, on the whole cluster. */
+    boolean mayStream(String database) {
+        Namespace whole = new Namespace(database, "");
+        return allows(whole, "find") && allows(whole, "changeStream");
+    }
+
+    /** The user databases named in a grant of {@code find}. */
+    List<String> readableDatabases() {
+        return grants.stream()
+                .filter(grant -> grant.actions().contains("find")
+                        && !grant.database().isEmpty()
+                        && !new Namespace(grant.database(), grant.collection()).isInternal())
+                .map(Grant::database)
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
+    private boolean allows(Namespace namespace, String action) {
+        return unrestricted
+                || grants.stream()
+                        .anyMatch(grant ->
+                                (grant.database().isEmpty() || grant.database().equals(namespace.database()))
+                                        && (grant.collection().isEmpty()
+                                                || grant.collection().equals(namespace.collection()))
+                                        && (grant.actions().contains(action)
+                                                || grant.actions().contains("anyAction")));
+    }
+}

@@ -1,0 +1,160 @@
+package io.mongowatch.source;
+
+import static io.mongowatch.mongo.Commands.array;
+import static io.mongowatch.mongo.Commands.doc;
+
+import io.mongowatch.model.Catalog;
+import io.mongowatch.model.CollectionStats;
+import io.mongowatch.model.Coverage;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.ShapeSample;
+import io.mongowatch.mongo.Commands;
+import io.mongowatch.mongo.Reply;
+import io.vertx.core.Future;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import org.bson.BsonDocument;
+
+/** Samples one collection at a time for field types, schema versions and breaches of its validator. */
+final class ShapePoll implements Poll {
+    private static final int WANTED = 1000;
+    private static final int MIN_DOCUMENTS = 100;
+    private static final long CHANGED_REST_MILLIS = 45_000;
+    private static final long IDLE_REST_MILLIS = 3_600_000;
+    private static final List<String> VERSION_FIELDS = List.of("schema_version", "schemaVersion");
+    /** Anything else under that name could be user data. */
+    private static final Pattern VERSION = Pattern.compile("v?\\d{1,4}(\\.\\d{1,4}){0,2}");
+    /** Top-level fields, and those of small embedded documents; a large one is a map. */
+    private static final BsonDocument SHAPE = BsonDocument.parse("""
+      {$project: {_id: 0,
+        version: {$convert: {input: {$ifNull: ["$schema_version", "$schemaVersion", "none"]}, to: "string", onError: "other"}},
+        fields: {$reduce: {input: {$slice: [{$objectToArray: "$$ROOT"}, 100]}, initialValue: [], in: {$concatArrays: [
+          "$$value", [{k: "$$this.k", t: {$type: "$$this.v"}}],
+          {$let: {vars: {inner: {$cond: [{$eq: [{$type: "$$this.v"}, "object"]}, {$objectToArray: "$$this.v"}, []]}},
+            in: {$map: {input: {$cond: [{$lte: [{$size: "$$inner"}, 20]}, "$$inner", []]}, as: "f",
+              in: {k: {$concat: ["$$this.k", ".", "$$f.k"]}, t: {$type: "$$f.v"}}}}}}]}}}}}""");
+
+    private static final BsonDocument TALLY = BsonDocument.parse("""
+      {$facet: {
+        size: [{$count: "n"}],
+        versions: [{$sortByCount: {$substrCP: ["$version", 0, 20]}}, {$limit: 10}],
+        types: [{$unwind: "$fields"}, {$group: {_id: "$fields", count: {$sum: 1}}}, {$sort: {count: -1}}, {$limit: 300}]}}""");
+
+    private final SourceContext context;
+    private final Map<Namespace, Visit> visits = new HashMap<>();
+
+    private record Visit(long atMillis, double activity) {}
+
+    ShapePoll(SourceContext context) {
+        this.context = context;
+    }
+
+    @Override
+    public Future<String> read() {
+        visits.keySet().retainAll(context.inventory.stats().keySet());
+        List<CollectionStats> wanted = context.inventory.stats().values().stream()
+                .filter(this::worthSampling)
+                .toList();
+        context.emit(new Coverage(
+                "sample",
+                (int) wanted.stream()
+                        .filter(each -> visits.containsKey(each.namespace()))
+                        .count(),
+                wanted.size()));
+        return wanted.stream()
+                .filter(this::isDue)
+                .min(Comparator.comparingLong(each ->
+                        visits.getOrDefault(each.namespace(), new Visit(0, 0)).atMillis()))
+                .map(this::sample)
+                .orElse(Future.succeededFuture(""));
+    }
+
+    private boolean worthSampling(CollectionStats stats) {
+        Namespace namespace = stats.namespace();
+        return stats.sum(CollectionStats.Part::documents) >= MIN_DOCUMENTS
+                && context.inventory.collections().get(namespace) == Catalog.Type.COLLECTION
+                && context.mayRead(namespace)
+                && (context.tuning().enabled("schema_drift", namespace)
+                        || context.tuning().enabled("validator_violations", namespace));
+    }
+
+    private boolean isDue(CollectionStats stats) {
+        Visit last = visits.get(stats.namespace());
+        return last == null
+                || context.now() - last.atMillis()
+                        > (last.activity() == activity(stats) ? IDLE_REST_MILLIS : CHANGED_REST_MILLIS);
+    }
+
+    /** Changes with any write, and with a command such as {@code collMod}. */
+    private static double activity(CollectionStats stats) {
+        return stats.sum(part -> part.work().writes() + part.work().commandSeconds() + part.sizeBytes());
+    }
+
+    private Future<String> sample(CollectionStats stats) {
+        Namespace namespace = stats.namespace();
+        visits.put(namespace, new Visit(context.now(), activity(stats)));
+        BsonDocument sample = doc("$sample", doc("size", SampleSize.of(stats, WANTED)));
+        return context.broadcast(
+                        context.router(), namespace, Commands.aggregate(namespace.collection(), sample, SHAPE, TALLY))
+                .compose(shape -> context.router()
+                        .first(
+                                namespace.database(),
+                                doc("listCollections", 1, "filter", doc("name", namespace.collection())))
+                        .otherwise(Reply.EMPTY)
+                        .compose(entry -> {
+                            Reply options = entry.child("options");
+                            return violations(namespace, sample, options).map(violations -> {
+                                context.emit(parse(namespace, shape.get(0), options, violations));
+                                return "";
+                            });
+                        }));
+    }
+
+    private Future<Double> violations(Namespace namespace, BsonDocument sample, Reply options) {
+        BsonDocument validator = options.child("validator").bson();
+        if (validator.isEmpty() || options.text("validationLevel").equals("off")) {
+            return Future.succeededFuture(Double.NaN);
+        }
+        // With the $match first, the server would scan the whole collection.
+        return context.broadcast(
+                        context.router(),
+                        namespace,
+                        Commands.aggregate(
+                                namespace.collection(),
+                                sample,
+                                doc("$match", doc("$nor", array(validator))),
+                                doc("$count", "n")))
+                .map(rows -> rows.isEmpty() ? 0 : rows.get(0).number("n"));
+    }
+
+    private ShapeSample parse(Namespace namespace, Reply shape, Reply options, double violations) {
+        Map<String, Map<String, Integer>> types = new TreeMap<>();
+        shape.children("types")
+                .forEach(row -> types.computeIfAbsent(row.text("_id", "k"), unused -> new TreeMap<>())
+                        .put(row.text("_id", "t").intern(), (int) row.number("count")));
+        Map<String, Integer> versions = new TreeMap<>();
+        for (Reply row : shape.children("versions")) {
+            String version = row.text("_id");
+            versions.merge(
+                    version.equals("none") || VERSION.matcher(version).matches() ? version : "other",
+                    (int) row.number("count"),
+                    Integer::sum);
+        }
+        return new ShapeSample(
+                context.now(),
+                namespace,
+                (int) shape.children("size").stream()
+                        .mapToDouble(row -> row.number("n"))
+                        .sum(),
+                types,
+                VERSION_FIELDS.stream().filter(types::containsKey).findFirst().orElse(""),
+                versions,
+                violations,
+                options.has("validationAction") ? options.text("validationAction") : "error",
+                options.has("validationLevel") ? options.text("validationLevel") : "strict");
+    }
+}

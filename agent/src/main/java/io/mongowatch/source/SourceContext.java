@@ -1,0 +1,110 @@
+package io.mongowatch.source;
+
+import io.mongowatch.model.Bookmarks;
+import io.mongowatch.model.Inventory;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Observation;
+import io.mongowatch.model.ShardedCollection;
+import io.mongowatch.model.Tuning;
+import io.mongowatch.mongo.Deployment;
+import io.mongowatch.mongo.Gateway;
+import io.mongowatch.mongo.Reply;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.Vertx;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.bson.BsonDocument;
+import org.jspecify.annotations.Nullable;
+
+/** What every source shares: the connections, what is known so far, and the way to the engine. */
+public final class SourceContext {
+    final Vertx vertx;
+    final Deployment mongo;
+    final Inventory inventory;
+    final Bookmarks bookmarks;
+    private final Supplier<Tuning> tuning;
+    private final Consumer<Observation> sink;
+
+    /** The server's clock minus the agent's. */
+    long skewMillis;
+    /** Null until the server has said what this login may do. */
+    @Nullable
+    Privileges privileges;
+    /** The config server's members, which no shard list names. */
+    List<String> configHosts = List.of();
+    /** The agent's own queries that went to several shards. */
+    long ownScatters;
+
+    public SourceContext(
+            Vertx vertx,
+            Deployment mongo,
+            Inventory inventory,
+            Bookmarks bookmarks,
+            Supplier<Tuning> tuning,
+            Consumer<Observation> sink) {
+        this.vertx = vertx;
+        this.mongo = mongo;
+        this.inventory = inventory;
+        this.bookmarks = bookmarks;
+        this.tuning = tuning;
+        this.sink = sink;
+    }
+
+    long now() {
+        return System.currentTimeMillis();
+    }
+
+    long toAgentTime(double serverMillis) {
+        return (long) serverMillis - skewMillis;
+    }
+
+    Tuning tuning() {
+        return tuning.get();
+    }
+
+    Gateway router() {
+        return mongo.router();
+    }
+
+    void emit(Observation observation) {
+        sink.accept(observation);
+    }
+
+    boolean mayRead(Namespace namespace) {
+        return privileges != null && privileges.mayRead(namespace);
+    }
+
+    /** Runs a query that reaches every shard of a collection, and notes it so that it is not blamed on the application. */
+    Future<List<Reply>> broadcast(Gateway gateway, Namespace namespace, BsonDocument command) {
+        ShardedCollection sharded = inventory.sharded().get(namespace);
+        return gateway.list(namespace.database(), command).onComplete(done -> {
+            if (sharded != null && sharded.chunksPerShard().size() != 1) {
+                ownScatters++;
+            }
+        });
+    }
+
+    /** Runs a step for each item, one after another. */
+    static <T> Future<Void> inTurn(Collection<T> items, Function<T, Future<?>> step) {
+        Promise<Void> done = Promise.promise();
+        continueWith(List.copyOf(items).iterator(), step, done);
+        return done.future();
+    }
+
+    private static <T> void continueWith(Iterator<T> items, Function<T, Future<?>> step, Promise<Void> done) {
+        while (items.hasNext()) {
+            Future<?> result = Future.succeededFuture(items.next())
+                    .compose(item -> step.apply(item).mapEmpty());
+            if (!result.succeeded()) {
+                result.onComplete(value -> continueWith(items, step, done), done::fail);
+                return;
+            }
+        }
+        done.complete();
+    }
+}

@@ -1,0 +1,131 @@
+package io.mongowatch.source;
+
+import static io.mongowatch.mongo.Commands.doc;
+import static java.time.Duration.ofSeconds;
+
+import io.mongowatch.model.Gap;
+import io.mongowatch.model.Probe;
+import io.mongowatch.model.Role;
+import io.mongowatch.model.Source;
+import io.mongowatch.model.SourceHealth;
+import io.mongowatch.model.Topology;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the sources that every agent needs, settles the agent's role, and starts and stops the watcher's work with it. */
+public final class Sources {
+    private static final long ELECTION_MILLIS = 5000;
+
+    private final SourceContext context;
+    private final Participation participation;
+    private final Consumer<Role> onRole;
+    private final Map<String, ReplicaSet> sets = new HashMap<>();
+    private final Prober prober;
+    private final RivalProbe rivals;
+    private final List<Schedule> schedules = new ArrayList<>();
+    private final long timer;
+    private Candidate self;
+    private Role role = Role.UNDECIDED;
+    private @Nullable Watch watch;
+    private long nextElectionMillis;
+    private boolean connected;
+    private boolean stopped;
+
+    /** How an agent takes part in choosing the watcher. A guest watches without being seen by the others. */
+    public enum Participation {
+        AUTO,
+        ON,
+        OFF,
+        GUEST
+    }
+
+    public Sources(
+            SourceContext context, String cluster, String name, Participation participation, Consumer<Role> onRole) {
+        this.context = context;
+        this.participation = participation;
+        this.onRole = onRole;
+        self = new Candidate(cluster, UUID.randomUUID().toString(), name, 0, participation == Participation.ON);
+        prober = new Prober(context, sets);
+        rivals = new RivalProbe(context);
+        schedules.add(new Schedule(context, Source.TOPOLOGY, "", ofSeconds(3), new TopologyPoll(context)));
+        timer = context.vertx.setPeriodic(200, id -> tick());
+    }
+
+    public void ask(Probe probe) {
+        prober.ask(probe);
+    }
+
+    /** Stops reading and closes the server's cursors. */
+    public Future<Void> stop() {
+        stopped = true;
+        context.vertx.cancelTimer(timer);
+        schedules.forEach(Schedule::stop);
+        return watch == null ? Future.succeededFuture() : watch.stop();
+    }
+
+    private void tick() {
+        Topology topology = context.inventory.topology();
+        if (topology.kind() == Topology.Kind.UNKNOWN) {
+            return;
+        }
+        if (!connected && topology.isSharded()) {
+            schedules.add(new Schedule(context, Source.ROUTER, "", ofSeconds(5), new RouterPoll(context)));
+        } else if (!connected) {
+            context.emit(SourceHealth.lasting(
+                    Source.ROUTER, "", SourceHealth.State.NOT_APPLICABLE, "not a sharded cluster"));
+        }
+        connected = true;
+        if (context.now() >= nextElectionMillis) {
+            elect();
+        }
+        if (watch != null) {
+            watch.reconcile();
+        }
+    }
+
+    private void elect() {
+        nextElectionMillis = Long.MAX_VALUE;
+        if (participation == Participation.ON || participation == Participation.GUEST) {
+            assume(new Role(true, self.name()));
+            return;
+        }
+        rivals.find(self).onComplete(found -> {
+            nextElectionMillis = context.now() + ELECTION_MILLIS;
+            // A failed probe changes nothing, except that an agent with no role yet would rather duplicate than be
+            // blind.
+            Role chosen = found.succeeded()
+                    ? self.choose(role.watching(), found.result())
+                    : role.equals(Role.UNDECIDED) ? new Role(true, self.name()) : role;
+            assume(participation == Participation.OFF && chosen.watching() ? Role.NOBODY : chosen);
+        });
+    }
+
+    private void assume(Role chosen) {
+        if (stopped || chosen.equals(role)) {
+            return;
+        }
+        boolean takeover = !role.equals(Role.UNDECIDED);
+        role = chosen;
+        if (watch != null) {
+            watch.stop();
+            watch = null;
+        }
+        onRole.accept(chosen);
+        if (!chosen.watching()) {
+            context.bookmarks.streams().clear();
+            return;
+        }
+        self = self.since(context.now() + context.skewMillis);
+        if (takeover) {
+            context.emit(new Gap("", Gap.Reason.TAKEOVER));
+        }
+        watch = new Watch(
+                context, participation == Participation.GUEST ? doc("mongowatchCheck", true) : self.comment(), sets);
+    }
+}

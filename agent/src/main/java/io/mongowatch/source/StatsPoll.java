@@ -1,0 +1,185 @@
+package io.mongowatch.source;
+
+import static io.mongowatch.mongo.Commands.doc;
+
+import io.mongowatch.model.BoundedMap;
+import io.mongowatch.model.Catalog;
+import io.mongowatch.model.CollectionStats;
+import io.mongowatch.model.Coverage;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Source;
+import io.mongowatch.model.Topology;
+import io.mongowatch.mongo.Commands;
+import io.mongowatch.mongo.Reply;
+import io.mongowatch.mongo.ServerError;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.bson.BsonDocument;
+
+/** Reads {@code $collStats}: for busy collections each round, and for the rest in turn, on a fixed allowance. */
+final class StatsPoll implements Poll {
+    private static final double BUSY_SHARE_OF_BUDGET = 0.4;
+    private static final double IDLE_SHARE_OF_BUDGET = 0.025;
+    private static final double IDLE_BURST = 100;
+    private static final long BUSY_MILLIS = 40_000;
+    private static final long MIN_IDLE_AGE_MILLIS = 8000;
+    /** The poll itself counts as up to three reads on each shard. */
+    private static final double OWN_READS = 10;
+
+    private static final BsonDocument FIELDS = BsonDocument.parse("""
+      {$project: {shard: 1, host: 1, latencyStats: 1, scans: "$queryExecStats.collectionScans.total",
+        size: "$storageStats.size", count: "$storageStats.count", capped: "$storageStats.capped",
+        orphans: "$storageStats.numOrphanDocs", cursor: "$storageStats.wiredTiger.cursor",
+        buckets: "$storageStats.timeseries.numBucketInserts",
+        measurements: "$storageStats.timeseries.numMeasurementsCommitted"}}""");
+
+    private final SourceContext context;
+    private final Map<Namespace, Long> activeMillis = new BoundedMap<>(2000);
+    private final Map<Namespace, Long> readMillis = new HashMap<>();
+    private double allowance = IDLE_BURST;
+    private long allowanceMillis;
+
+    StatsPoll(SourceContext context) {
+        this.context = context;
+        this.allowanceMillis = context.now();
+    }
+
+    /** Notes a collection that the stream named. */
+    void noticed(Namespace namespace) {
+        activeMillis.put(namespace, context.now());
+    }
+
+    @Override
+    public Future<String> read() {
+        Set<Namespace> all = context.inventory.collections().keySet();
+        readMillis.keySet().retainAll(all);
+        List<Namespace> due = choose(all);
+        List<Throwable> failures = new ArrayList<>();
+        return SourceContext.inTurn(
+                        due,
+                        namespace -> readOne(namespace).recover(failure -> {
+                            ServerError error = ServerError.of(failure);
+                            if (error.code() != ServerError.NAMESPACE_NOT_FOUND) {
+                                failures.add(error);
+                            }
+                            // A sick shard would make each of the rest wait for its own time limit.
+                            return error.code() == ServerError.UNREACHABLE
+                                            || (failures.size() >= 2 && !error.isRefusal())
+                                    ? Future.failedFuture(error)
+                                    : Future.succeededFuture();
+                        }))
+                .compose(done -> {
+                    context.emit(new Coverage(
+                            "collection_stats", context.inventory.stats().size(), all.size()));
+                    if (failures.isEmpty()) {
+                        return Future.succeededFuture("");
+                    }
+                    return failures.size() == due.size()
+                            ? Future.failedFuture(failures.get(0))
+                            : Future.succeededFuture(
+                                    "some collections: " + Schedule.reason(Source.COLLECTION_STATS, failures.get(0)));
+                });
+    }
+
+    private List<Namespace> choose(Set<Namespace> all) {
+        long now = context.now();
+        double budget = context.tuning().queriesPerSecond();
+        activeMillis.values().removeIf(at -> now - at > BUSY_MILLIS);
+        allowance = Math.min(IDLE_BURST, allowance + (now - allowanceMillis) / 1000.0 * budget * IDLE_SHARE_OF_BUDGET);
+        allowanceMillis = now;
+        Comparator<Namespace> neediest = Comparator.comparingDouble(namespace -> -need(namespace, now));
+        List<Namespace> due = new ArrayList<>(activeMillis.keySet().stream()
+                .filter(all::contains)
+                .sorted(neediest)
+                .limit((long) (budget * BUSY_SHARE_OF_BUDGET))
+                .toList());
+        List<Namespace> idle = all.stream()
+                .filter(namespace -> !activeMillis.containsKey(namespace)
+                        && now - readMillis.getOrDefault(namespace, 0L) >= MIN_IDLE_AGE_MILLIS)
+                .sorted(neediest)
+                .limit((long) Math.min(allowance, budget / 2))
+                .toList();
+        allowance -= idle.size();
+        due.addAll(idle);
+        return due;
+    }
+
+    /** Reads on sharded collections and writes to time series show nowhere else, so those come round more often. */
+    private double need(Namespace namespace, long now) {
+        boolean unseen = context.inventory.sharded().containsKey(namespace)
+                || context.inventory.collections().get(namespace) == Catalog.Type.TIMESERIES;
+        return (double) Math.min(
+                        now - readMillis.getOrDefault(namespace, 0L),
+                        readMillis.containsKey(namespace) ? Long.MAX_VALUE : 600_000)
+                * (unseen ? 20 : 1);
+    }
+
+    private Future<Void> readOne(Namespace namespace) {
+        readMillis.put(namespace, context.now());
+        return context.broadcast(context.router(), namespace, command(namespace))
+                .onSuccess(rows -> {
+                    if (rows.isEmpty() || !context.inventory.collections().containsKey(namespace)) {
+                        return;
+                    }
+                    Topology topology = context.inventory.topology();
+                    CollectionStats stats = parse(
+                            context.now(),
+                            namespace,
+                            topology.isSharded() ? "" : topology.shards().get(0).name(),
+                            rows);
+                    CollectionStats earlier = context.inventory.stats().get(namespace);
+                    boolean moved = earlier == null
+                            ? stats.sum(part -> part.buckets().inserted()) > 0
+                            : stats.workSince(earlier).values().stream()
+                                            .anyMatch(work -> work.writes() > 0 || work.reads() > OWN_READS)
+                                    || stats.sum(CollectionStats.Part::sizeBytes)
+                                            != earlier.sum(CollectionStats.Part::sizeBytes);
+                    if (moved) {
+                        noticed(namespace);
+                    }
+                    context.emit(stats);
+                })
+                .mapEmpty();
+    }
+
+    static BsonDocument command(Namespace namespace) {
+        return Commands.aggregate(
+                namespace.collection(),
+                doc("$collStats", doc("latencyStats", doc(), "storageStats", doc(), "queryExecStats", doc())),
+                FIELDS);
+    }
+
+    static CollectionStats parse(long now, Namespace namespace, String onlyShard, List<Reply> rows) {
+        Map<String, CollectionStats.Part> parts = new HashMap<>();
+        for (Reply row : rows) {
+            Reply latency = row.child("latencyStats");
+            Reply cursor = row.child("cursor");
+            CollectionStats.Work work = new CollectionStats.Work(
+                    latency.number("reads", "ops"),
+                    latency.number("writes", "ops"),
+                    latency.number("reads", "latency") / 1e6,
+                    latency.number("writes", "latency") / 1e6,
+                    latency.number("commands", "latency") / 1e6,
+                    cursor.number("search calls") + cursor.number("next calls"),
+                    cursor.number("modify"),
+                    cursor.number("modify key and value bytes affected"),
+                    row.number("scans"));
+            parts.put(
+                    (row.has("shard") ? row.text("shard") : onlyShard).intern(),
+                    new CollectionStats.Part(
+                            row.text("host").intern(),
+                            row.number("size"),
+                            row.number("count"),
+                            row.number("orphans"),
+                            work,
+                            new CollectionStats.Buckets(row.number("buckets"), row.number("measurements"))));
+        }
+        return new CollectionStats(
+                now, namespace, rows.stream().anyMatch(row -> row.isTrue("capped")), Map.copyOf(parts));
+    }
+}
