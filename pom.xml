@@ -13,6 +13,7 @@
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
+    <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <mongodb.driver.version>5.15.0</mongodb.driver.version>
     <!-- Futures report through their handlers, so ignoring one is normal. Guava is not on the class path. -->
@@ -43,6 +44,7 @@
           <artifactId>maven-shade-plugin</artifactId>
           <version>3.6.2</version>
           <configuration>
+            <createDependencyReducedPom>false</createDependencyReducedPom>
             <outputFile>${project.build.directory}/${runnable.jar}</outputFile>
             <filters>
               <filter>
@@ -71,7 +73,6 @@
         <artifactId>maven-compiler-plugin</artifactId>
         <version>3.16.0</version>
         <configuration>
-          <failOnWarning>true</failOnWarning>
           <compilerArgs>
             <arg>-XDcompilePolicy=simple</arg>
             <arg>--should-stop=ifError=FLOW</arg>

@@ -48,8 +48,8 @@ public record CollectionStats(long atMillis, Namespace namespace, boolean capped
         }
     }
 
-    /** Time-series counters since the member started. */
-    public record Buckets(double inserted, double measurements) {}
+    /** A time series' stored buckets, and the buckets and measurements inserted since the member started. */
+    public record Buckets(double stored, double inserted, double measurements) {}
 
     public double sum(ToDoubleFunction<Part> measure) {
         return shards.values().stream().mapToDouble(measure).sum();

@@ -25,9 +25,16 @@ public record Confirm(String text, String redactedText) {
         return code(quote(name.toString()));
     }
 
-    public Confirm key(Key key) {
+    /** Appends a filter for exactly this key. A value that looks like an operator or a pattern is compared with $eq. */
+    public Confirm filter(Key key) {
+        String parsed = "EJSON.parse(" + quote(key.json(), '\'') + ", {relaxed: false})";
+        boolean plain =
+                !key.json().matches("(?s).*\"\\$(?!(oid|numberLong|numberDouble|numberDecimal|date|binary)\").*");
         return new Confirm(
-                text + "EJSON.parse(" + quote(key.json(), '\'') + ", {relaxed: false})",
+                text
+                        + (plain
+                                ? parsed
+                                : "Object.fromEntries(Object.entries(" + parsed + ").map(([k, v]) => [k, {$eq: v}]))"),
                 redactedText + "{_id: \"<key>\"}");
     }
 

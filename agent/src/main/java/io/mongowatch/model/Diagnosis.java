@@ -13,13 +13,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a detector concludes at one moment. The summary, culprit and figure hold no user data, so they may go to logs,
+ * What a detector concludes at one moment. The summary, culprit and amounts hold no user data, so they may go to logs,
  * metrics and alerts.
  *
  * @param id derived from the kind and the subject, so it is the same on every agent and after a restart
  * @param shard empty where none applies
  * @param culprit the field, application or cause to blame, or empty
- * @param figure the one number that matters, in words
+ * @param evidence in order; the first amount is the figure that an alert quotes
  */
 public record Diagnosis(
         String id,
@@ -29,7 +29,6 @@ public record Diagnosis(
         String shard,
         String summary,
         String culprit,
-        String figure,
         Map<String, Evidence> evidence,
         Confirm confirm,
         String remedy,
@@ -46,8 +45,20 @@ public record Diagnosis(
     }
 
     public Diagnosis withSeverity(Severity changed) {
-        return new Diagnosis(
-                id, kind, changed, namespace, shard, summary, culprit, figure, evidence, confirm, remedy, chart);
+        return new Diagnosis(id, kind, changed, namespace, shard, summary, culprit, evidence, confirm, remedy, chart);
+    }
+
+    /** A measurement in the evidence, or NaN. */
+    public double amount(String name) {
+        return evidence.get(name) instanceof Evidence.Amount amount ? amount.value() : Double.NaN;
+    }
+
+    /** The name of the amount that matters most, or empty. */
+    public String figure() {
+        return evidence.keySet().stream()
+                .filter(name -> !Double.isNaN(amount(name)))
+                .findFirst()
+                .orElse("");
     }
 
     public Diagnosis redacted() {
@@ -61,7 +72,6 @@ public record Diagnosis(
                 shard,
                 summary,
                 culprit,
-                figure,
                 hidden,
                 Confirm.of(confirm.redactedText()),
                 remedy,
@@ -78,7 +88,7 @@ public record Diagnosis(
         private String shard = "";
         private String summary = "";
         private String culprit = "";
-        private String figure = "";
+
         private String remedy;
         private @Nullable Chart chart;
 
@@ -104,9 +114,8 @@ public record Diagnosis(
             return this;
         }
 
-        public Builder headline(String blamed, String keyFigure) {
-            culprit = blamed;
-            figure = keyFigure;
+        public Builder culprit(String value) {
+            culprit = value;
             return this;
         }
 
@@ -160,7 +169,7 @@ public record Diagnosis(
         /** Finishes with the command that confirms it. */
         public Diagnosis confirmedBy(Confirm confirm) {
             return new Diagnosis(
-                    id, kind, severity, namespace, shard, summary, culprit, figure, evidence, confirm, remedy, chart);
+                    id, kind, severity, namespace, shard, summary, culprit, evidence, confirm, remedy, chart);
         }
     }
 }

@@ -25,7 +25,7 @@ public record Snapshot(
         List<StreamRow> streams,
         List<ShardRow> shards,
         List<CollectionRow> busiest,
-        List<TrackedDocument> documents,
+        List<DocumentRow> documents,
         Map<Metric, Map<List<String>, Double>> metrics) {
     /** One change stream. */
     public record StreamRow(String name, double lagSeconds, double sampleRatio, boolean healthy) {}
@@ -38,6 +38,10 @@ public record Snapshot(
             double lagSeconds,
             double historyStoreBytes,
             double oplogWindowSeconds) {}
+
+    /** One of the fastest-growing documents, with its key as Extended JSON. */
+    public record DocumentRow(
+            Namespace namespace, String key, String field, double sizeBytes, double growthBytesPerSecond) {}
 
     /** One of the busiest collections. */
     public record CollectionRow(Namespace namespace, double writesPerSecond, double sizeBytes) {}

@@ -3,7 +3,7 @@ package io.mongowatch.model;
 import java.util.Locale;
 
 /** What a number measures, and how a person reads it. */
-public enum Unit {
+public enum Unit implements Labelled {
     BYTES,
     BYTES_PER_SECOND,
     SECONDS,

@@ -26,7 +26,7 @@ final class ClientFactory {
     ClientFactory(Context context, Target target) {
         this.context = context;
         this.target = target;
-        this.tls = target.ca().isEmpty() && target.certificateKey().isEmpty() ? null : tls(context.owner(), target);
+        this.tls = tls(context.owner(), target);
     }
 
     Target target() {
@@ -72,7 +72,10 @@ final class ClientFactory {
         return new Link(MongoClients.create(settings.build()), context, onSilence);
     }
 
-    private static SSLContext tls(Vertx vertx, Target target) {
+    static @Nullable SSLContext tls(Vertx vertx, Target target) {
+        if (target.ca().isEmpty() && target.certificateKey().isEmpty()) {
+            return null;
+        }
         try {
             Buffer identity = Buffer.buffer(target.certificateKey());
             SSLContext context = SSLContext.getInstance("TLS");

@@ -6,6 +6,7 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.config.MongoSettings;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
+import io.vertx.core.Vertx;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -33,6 +34,11 @@ public final class Deployment {
         this.context = context;
         this.settings = settings;
         this.budget = budget;
+    }
+
+    /** Reads the URI, secrets and TLS files, and throws if one is wrong. */
+    public static void check(Vertx vertx, MongoSettings settings) {
+        ClientFactory.tls(vertx, new Target(settings));
     }
 
     /** Connects, or reconnects if a secret file has changed, and drops members that are no longer asked for. */

@@ -20,7 +20,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The URI, logins and TLS files as they read at one moment. Comparing two shows whether a secret was rotated. */
-public final class Target {
+final class Target {
     private static final Pattern PEM_OPTION =
             Pattern.compile("(?i)(?<=[?&])(tlsCAFile|tlsCertificateKeyFile)=([^&]*)&?");
     private static final Pattern USER_INFO = Pattern.compile("^(mongodb(?:\\+srv)?://)([^@]*@)?");
@@ -33,7 +33,7 @@ public final class Target {
     private final List<String> inputs;
 
     /** Reads and checks the settings. Errors never quote the URI, since any part of a malformed one may be password. */
-    public Target(MongoSettings settings) {
+    Target(MongoSettings settings) {
         String text = settings.uri().read().strip();
         Map<String, Path> files = new HashMap<>();
         PEM_OPTION

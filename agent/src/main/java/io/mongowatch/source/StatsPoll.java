@@ -35,7 +35,7 @@ final class StatsPoll implements Poll {
       {$project: {shard: 1, host: 1, latencyStats: 1, scans: "$queryExecStats.collectionScans.total",
         size: "$storageStats.size", count: "$storageStats.count", capped: "$storageStats.capped",
         orphans: "$storageStats.numOrphanDocs", cursor: "$storageStats.wiredTiger.cursor",
-        buckets: "$storageStats.timeseries.numBucketInserts",
+        stored: "$storageStats.timeseries.bucketCount", buckets: "$storageStats.timeseries.numBucketInserts",
         measurements: "$storageStats.timeseries.numMeasurementsCommitted"}}""");
 
     private final SourceContext context;
@@ -177,7 +177,8 @@ final class StatsPoll implements Poll {
                             row.number("count"),
                             row.number("orphans"),
                             work,
-                            new CollectionStats.Buckets(row.number("buckets"), row.number("measurements"))));
+                            new CollectionStats.Buckets(
+                                    row.number("stored"), row.number("buckets"), row.number("measurements"))));
         }
         return new CollectionStats(
                 now, namespace, rows.stream().anyMatch(row -> row.isTrue("capped")), Map.copyOf(parts));

@@ -1,0 +1,137 @@
+package io.mongowatch.app;
+
+import io.mongowatch.config.ConfigException;
+import io.mongowatch.config.Settings;
+import io.mongowatch.detect.Detectors;
+import io.mongowatch.model.Tuning;
+import io.mongowatch.output.AlertPush;
+import io.mongowatch.output.Build;
+import io.mongowatch.output.Exposition;
+import io.mongowatch.output.FindingJson;
+import io.mongowatch.output.Links;
+import io.mongowatch.output.StatusJson;
+import io.mongowatch.source.BsonKey;
+import io.mongowatch.source.Sources;
+import io.mongowatch.state.StateFile;
+import io.mongowatch.web.WebServer;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.Vertx;
+import io.vertx.core.json.JsonObject;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The {@code run} command: watches and serves until it is told to stop. */
+final class Agent {
+    private static final Logger LOG = LoggerFactory.getLogger(Agent.class);
+    private static final long STOP_MILLIS = 3500;
+
+    private final Settings settings;
+    private final Supplier<Settings> loader;
+    private volatile Tuning tuning;
+    private volatile String reloadError = "";
+
+    Agent(Settings settings, Supplier<Settings> loader) {
+        this.settings = settings;
+        this.loader = loader;
+        this.tuning = settings.tuning();
+    }
+
+    int run() {
+        String host = hostName();
+        boolean everywhere =
+                settings.listenHost().equals("0.0.0.0") || settings.listenHost().equals("::");
+        String reachable = everywhere
+                ? host
+                : settings.listenHost().contains(":") ? "[" + settings.listenHost() + "]" : settings.listenHost();
+        String address = (settings.webSecurity().tls() == null ? "http://" : "https://") + reachable + ":"
+                + settings.listenPort();
+        Links links =
+                new Links(settings.externalUrl().isEmpty() ? address : settings.externalUrl(), settings.grafanaUrl());
+        StateFile state = settings.stateDir() == null ? null : new StateFile(settings.stateDir(), BsonKey::parse);
+        Vertx vertx = Loops.start();
+        List<AlertPush> pushes = settings.alertmanagers().stream()
+                .map(url -> new AlertPush(vertx.createHttpClient(), url, links))
+                .toList();
+        Watcher watcher = new Watcher(
+                vertx,
+                settings,
+                () -> tuning,
+                Sources.Participation.valueOf(settings.roleMode().name()),
+                host + ":" + settings.listenPort(),
+                state,
+                snapshot -> pushes.forEach(push -> push.offer(snapshot)));
+        Build build = Build.current();
+        Exposition metrics = new Exposition(watcher::snapshot, links, build, own -> {
+            pushes.forEach(push -> push.export(own));
+            own.flag(Exposition.RELOAD, reloadError.isEmpty());
+            if (state != null) {
+                own.flag(Exposition.STATE, state.isSaving());
+            }
+        });
+        FindingJson findings = new FindingJson(links, Detectors.specs());
+        serve(
+                vertx,
+                new WebServer(
+                        settings,
+                        metrics,
+                        () -> JsonObject.of(
+                                "findings",
+                                findings.of(
+                                        settings.clusterName(),
+                                        watcher.snapshot().findings())),
+                        () -> StatusJson.of(watcher.snapshot(), findings, Instant.now())
+                                .put("version", build.version())
+                                .put(
+                                        "notes",
+                                        Stream.of(reloadError, state == null ? "" : state.note())
+                                                .filter(note -> !note.isEmpty())
+                                                .toList())));
+        LOG.info("mongowatch {} serves {}", build.version(), address);
+        String deployed = vertx.deployVerticle(watcher).await();
+        Runtime.getRuntime()
+                .addShutdownHook(new Thread(() -> vertx.undeploy(deployed)
+                        .timeout(STOP_MILLIS, TimeUnit.MILLISECONDS)
+                        .otherwiseEmpty()
+                        .await()));
+        Hangup.handle(this::reload);
+        return Promise.<Integer>promise().future().await();
+    }
+
+    private void serve(Vertx vertx, WebServer server) {
+        vertx.deployVerticle(server)
+                .recover(failure -> Future.failedFuture(new ConfigException(
+                        failure instanceof IOException || settings.webSecurity().tls() == null
+                                ? "cannot listen on " + settings.listenHost() + ":" + settings.listenPort() + ": "
+                                        + failure.getMessage()
+                                : "the files in tls_server_config must be a PEM certificate and its unencrypted key")))
+                .await();
+    }
+
+    private void reload() {
+        try {
+            tuning = loader.get().tuning();
+            reloadError = "";
+            LOG.info("Reloaded the settings");
+        } catch (ConfigException e) {
+            reloadError = "the settings were not reloaded: " + e.getMessage();
+            LOG.error("Keeping the old settings: {}", e.getMessage());
+        }
+    }
+
+    private static String hostName() {
+        try {
+            return InetAddress.getLocalHost().getHostName();
+        } catch (UnknownHostException e) {
+            return System.getenv().getOrDefault("HOSTNAME", "localhost");
+        }
+    }
+}

@@ -1,0 +1,125 @@
+package io.mongowatch.app;
+
+import static io.mongowatch.model.Severity.CRITICAL;
+import static io.mongowatch.model.Severity.WARNING;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.mongowatch.config.ConfigException;
+import io.mongowatch.config.Settings;
+import io.mongowatch.detect.Detectors;
+import io.mongowatch.model.Finding;
+import io.mongowatch.model.Printable;
+import io.mongowatch.model.Severity;
+import io.mongowatch.model.Snapshot;
+import io.mongowatch.model.Source;
+import io.mongowatch.model.Tuning;
+import io.mongowatch.model.Verdict;
+import io.mongowatch.output.FindingJson;
+import io.mongowatch.output.Links;
+import io.mongowatch.output.StatusJson;
+import io.mongowatch.output.TextReport;
+import io.mongowatch.source.Sources;
+import io.vertx.core.Vertx;
+import io.vertx.core.json.JsonObject;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The {@code check} command: watches for a while as a guest, unseen by running agents, and reports. */
+final class Check {
+    private static final double BUDGET_FACTOR = 3;
+    private static final double GIVE_UP_SECONDS = 8;
+    private static final double MAX_SECONDS = 86_400;
+    private static final List<String> ESSENTIAL = Stream.of(
+                    Source.STREAM, Source.MEMBERS, Source.CATALOG, Source.CHUNKS)
+            .map(Source::label)
+            .toList();
+
+    private final Settings settings;
+    private final boolean terminal = isTerminal();
+    private final CompletableFuture<Snapshot> result = new CompletableFuture<>();
+    private int ticks;
+    private boolean reached;
+
+    Check(Settings settings) {
+        this.settings = settings;
+    }
+
+    int run(double seconds, boolean json) {
+        if (seconds < 1 || seconds > MAX_SECONDS) {
+            throw new ConfigException("--for must be between 1s and 24h");
+        }
+        Tuning tuning = settings.tuning().withBudget(settings.tuning().queriesPerSecond() * BUDGET_FACTOR);
+        Vertx vertx = Loops.start();
+        Watcher watcher = new Watcher(
+                vertx,
+                settings,
+                () -> tuning,
+                Sources.Participation.GUEST,
+                "check",
+                null,
+                snapshot -> progress(snapshot, seconds));
+        String deployed = vertx.deployVerticle(watcher).await();
+        Runtime.getRuntime()
+                .addShutdownHook(new Thread(() -> vertx.undeploy(deployed)
+                        .timeout(3, TimeUnit.SECONDS)
+                        .otherwiseEmpty()
+                        .await()));
+        Snapshot snapshot = result.join();
+        System.err.print(terminal ? "\r\033[K" : "");
+        if (!isReadable(snapshot)) {
+            System.err.println("mongowatch: cannot read the cluster: "
+                    + Printable.of(snapshot.sources().stream()
+                            .filter(source -> source.state() == Verdict.State.BLIND)
+                            .map(Verdict::reason)
+                            .findFirst()
+                            .orElse("no answer in time")));
+        }
+        if (json) {
+            FindingJson findings =
+                    new FindingJson(new Links(settings.externalUrl(), settings.grafanaUrl()), Detectors.specs());
+            System.out.writeBytes((JsonObject.of("findings", findings.of(snapshot.cluster(), snapshot.findings()))
+                                    .mergeIn(StatusJson.of(snapshot, findings, snapshot.at()))
+                                    .encodePrettily()
+                            + "\n")
+                    .getBytes(UTF_8));
+            System.out.flush();
+        } else if (reached) {
+            System.out.print(TextReport.of(snapshot, terminal && System.getenv("NO_COLOR") == null));
+        }
+        Set<Severity> found =
+                snapshot.findings().stream().map(Finding::severity).collect(Collectors.toSet());
+        return found.contains(CRITICAL) ? 2 : found.contains(WARNING) ? 1 : isReadable(snapshot) ? 0 : Main.FAILED;
+    }
+
+    @SuppressWarnings("SystemConsoleNull") // The property makes JDK 22 to 24 answer as the others do.
+    private static boolean isTerminal() {
+        System.setProperty("jdk.console", "java.base");
+        return System.console() != null;
+    }
+
+    private void progress(Snapshot snapshot, double seconds) {
+        if (result.isDone()) {
+            return;
+        }
+        reached |= snapshot.up();
+        int elapsed = ticks++;
+        if (reached && (terminal || elapsed % 10 == 0)) {
+            System.err.print((terminal ? "\r\033[K" : "") + "Watching: " + elapsed + " of " + (int) seconds + " s, "
+                    + snapshot.findings().size() + " found so far" + (terminal ? "" : "\n"));
+        }
+        if ((elapsed >= seconds && isReadable(snapshot))
+                || elapsed >= (reached ? Math.max(seconds, GIVE_UP_SECONDS) : GIVE_UP_SECONDS)) {
+            result.complete(snapshot);
+        }
+    }
+
+    private static boolean isReadable(Snapshot snapshot) {
+        return snapshot.up()
+                && snapshot.sources().stream()
+                        .anyMatch(source -> ESSENTIAL.contains(source.name()) && source.isKnown());
+    }
+}

@@ -1,0 +1,203 @@
+package io.mongowatch.app;
+
+import static io.mongowatch.model.Unit.COUNT;
+import static io.mongowatch.model.Unit.SECONDS;
+
+import io.mongowatch.config.ConfigException;
+import io.mongowatch.config.Option;
+import io.mongowatch.config.Quantities;
+import io.mongowatch.config.Settings;
+import io.mongowatch.config.SettingsLoader;
+import io.mongowatch.detect.Detectors;
+import io.mongowatch.model.Printable;
+import io.mongowatch.model.Unit;
+import io.mongowatch.mongo.ServerError;
+import io.mongowatch.output.Build;
+import java.nio.file.InvalidPathException;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Model.PositionalParamSpec;
+
+/** The command line. Every failure ends in one line on standard error and exit code 3. */
+public final class Main {
+    static final int FAILED = 3;
+    private static final List<Option> CONNECTION = List.of(
+            Option.MONGODB_URI,
+            Option.TLS_CA_FILE,
+            Option.TLS_CERTIFICATE_KEY_FILE,
+            Option.CONFIG_FILE,
+            Option.CLUSTER_NAME,
+            Option.REDACT,
+            Option.LOG_LEVEL,
+            Option.LOG_FORMAT);
+    private static final String EXAMPLES = """
+
+      Examples:
+        mongowatch check --mongodb.uri mongodb://mongos:27017 --for 2m
+        mongowatch --mongodb.uri mongodb://mongos:27017 --cluster.name prod
+        mongowatch shard-key shop.orders '{_id: 1}' '{user_id: "hashed"}'
+        mongowatch grants
+
+      Logins come from MONGODB_USER and MONGODB_PASSWORD, and for shard members from MONGODB_SHARD_USER and
+      MONGODB_SHARD_PASSWORD. Each of these, and MONGODB_URI, also has a _FILE form.""";
+
+    private Main() {}
+
+    public static void main(String[] args) {
+        int code;
+        try {
+            code = run(commandLine().parseArgs(args));
+        } catch (CommandLine.ParameterException e) {
+            // An argument that is not a flag could be a URI with its password.
+            code = fail(
+                    e instanceof CommandLine.UnmatchedArgumentException unmatched
+                            ? "unknown argument "
+                                    + unmatched.getUnmatched().get(0).replaceAll("(?s)([=:@]).*", "$1...")
+                                    + "; see mongowatch --help"
+                            : e.getMessage());
+        } catch (ConfigException e) {
+            code = fail(e.getMessage());
+        } catch (InvalidPathException e) {
+            code = fail("a file name is not valid: " + e.getReason());
+        } catch (ServerError e) {
+            code = fail("cannot read the cluster: " + e.reason());
+        }
+        System.exit(code);
+    }
+
+    private static int fail(@Nullable String message) {
+        System.err.println("mongowatch: " + Printable.of(String.valueOf(message)));
+        return FAILED;
+    }
+
+    private static int run(CommandLine.ParseResult parsed) {
+        if (CommandLine.printHelpIfRequested(parsed)) {
+            return 0;
+        }
+        CommandLine.ParseResult command = parsed.hasSubcommand() ? parsed.subcommand() : parsed;
+        String name = command.commandSpec().name();
+        if (name.equals("grants")) {
+            System.out.print(Grants.SCRIPT);
+            return 0;
+        }
+        Map<Option, List<String>> flags = new EnumMap<>(Option.class);
+        for (Option option : Option.values()) {
+            Stream.of(parsed, command)
+                    .filter(level -> !option.flag().isEmpty() && level.hasMatchedOption(option.flag()))
+                    .forEach(level -> flags.put(
+                            option,
+                            option.placeholder().isEmpty()
+                                    ? List.of(String.valueOf(level.matchedOptionValue(option.flag(), false)))
+                                    : level.matchedOption(option.flag()).getValue()));
+        }
+        Supplier<Settings> loader = () -> SettingsLoader.load(flags, System.getenv(), Detectors.specs());
+        Settings settings = loader.get();
+        boolean oneShot = name.equals("check") || name.equals("shard-key");
+        Logging.configure(
+                oneShot && !flags.containsKey(Option.LOG_LEVEL) ? "error" : settings.logLevel(), settings.jsonLog());
+        return switch (name) {
+            case "check" -> new Check(settings).run(quantity(command, "--for", "60s", SECONDS), isJson(command));
+            case "shard-key" ->
+                ShardKeyCommand.run(
+                        settings,
+                        command.matchedPositionalValue(0, ""),
+                        command.commandSpec().positionalParameters().get(1).getValue(),
+                        (int) quantity(command, "--sample", "100000", COUNT),
+                        (int) quantity(command, "--shards", "0", COUNT),
+                        isJson(command));
+            default -> new Agent(settings, loader).run();
+        };
+    }
+
+    private static double quantity(CommandLine.ParseResult command, String flag, String fallback, Unit unit) {
+        return Quantities.parse(command.matchedOptionValue(flag, fallback), unit)
+                .orElseThrow(() -> new ConfigException(flag + " must be " + Quantities.example(unit)));
+    }
+
+    private static boolean isJson(CommandLine.ParseResult command) {
+        String format = command.matchedOptionValue("--format", "text").toLowerCase(Locale.ROOT);
+        if (!format.equals("text") && !format.equals("json")) {
+            throw new ConfigException("--format must be text or json");
+        }
+        return format.equals("json");
+    }
+
+    private static CommandLine commandLine() {
+        List<Option> all = List.of(Option.values());
+        CommandSpec root = command(
+                        "Finds the document, key or operation behind trouble in a MongoDB cluster. It only reads.", all)
+                .name("mongowatch");
+        root.usageMessage().footer(EXAMPLES.split("\n"));
+        root.addSubcommand("run", command("Watches and serves. This is the default.", all));
+        root.addSubcommand(
+                "check",
+                command(
+                                "Watches for a while and reports. Exits 2 on a critical finding, 1 on a warning, 3 if it cannot read the cluster.",
+                                CONNECTION)
+                        .addOption(option("--for", "TIME", "How long to watch. Default: 60s."))
+                        .addOption(option("--format", "text|json", "Default: text.")));
+        root.addSubcommand(
+                "shard-key",
+                command("Compares candidate shard keys on a sample, changing nothing.", CONNECTION)
+                        .addPositional(PositionalParamSpec.builder()
+                                .index("0")
+                                .paramLabel("DB.COLLECTION")
+                                .type(String.class)
+                                .required(true)
+                                .build())
+                        .addPositional(PositionalParamSpec.builder()
+                                .index("1..*")
+                                .arity("1..*")
+                                .paramLabel("KEY")
+                                .type(List.class)
+                                .auxiliaryTypes(String.class)
+                                .required(true)
+                                .description("A key as in mongosh, in quotes.")
+                                .build())
+                        .addOption(option("--sample", "N", "Documents to sample. Default: 100,000."))
+                        .addOption(option(
+                                "--shards", "N", "Shards to predict for. Default: the cluster's, and at least 2."))
+                        .addOption(option("--format", "text|json", "Default: text.")));
+        root.addSubcommand("grants", command("Prints the least-privilege role and users to create.", List.of()));
+        return new CommandLine(root)
+                .setExpandAtFiles(false)
+                .setTrimQuotes(false)
+                .setUsageHelpWidth(110)
+                .setUsageHelpLongOptionsMaxWidth(44);
+    }
+
+    private static CommandSpec command(String description, List<Option> options) {
+        Build build = Build.current();
+        CommandSpec spec = CommandSpec.create()
+                .mixinStandardHelpOptions(true)
+                .version("mongowatch " + build.version() + " (commit " + build.commit() + ")")
+                .interpolateVariables(false);
+        spec.usageMessage().description(description).abbreviateSynopsis(true).sortOptions(false);
+        options.stream().filter(option -> !option.flag().isEmpty()).forEach(option -> {
+            OptionSpec.Builder flag = OptionSpec.builder(option.flag())
+                    .description(option.help()
+                            + (option.defaultValue().isEmpty() ? "" : " Default: " + option.defaultValue() + "."));
+            spec.addOption((option.placeholder().isEmpty()
+                            ? flag.type(boolean.class)
+                            : flag.type(List.class).auxiliaryTypes(String.class).paramLabel(option.placeholder()))
+                    .build());
+        });
+        return spec;
+    }
+
+    private static OptionSpec option(String name, String label, String help) {
+        return OptionSpec.builder(name)
+                .type(String.class)
+                .paramLabel(label)
+                .description(help)
+                .build();
+    }
+}

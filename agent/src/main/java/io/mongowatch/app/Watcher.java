@@ -1,0 +1,175 @@
+package io.mongowatch.app;
+
+import static java.util.Objects.requireNonNull;
+
+import io.mongowatch.config.MongoSettings;
+import io.mongowatch.config.Settings;
+import io.mongowatch.detect.Detectors;
+import io.mongowatch.engine.Engine;
+import io.mongowatch.model.Bookmarks;
+import io.mongowatch.model.Inventory;
+import io.mongowatch.model.Role;
+import io.mongowatch.model.Snapshot;
+import io.mongowatch.model.Source;
+import io.mongowatch.model.Tuning;
+import io.mongowatch.model.Verdict;
+import io.mongowatch.mongo.Budget;
+import io.mongowatch.mongo.Deployment;
+import io.mongowatch.mongo.ServerError;
+import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.Sources;
+import io.mongowatch.state.Saved;
+import io.mongowatch.state.StateFile;
+import io.vertx.core.Future;
+import io.vertx.core.VerticleBase;
+import io.vertx.core.Vertx;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
+
+/** Wires the sources to the engine on one event loop, and publishes a snapshot each second. */
+final class Watcher extends VerticleBase {
+    private static final Logger LOG = LoggerFactory.getLogger(Watcher.class);
+    private static final long SAVE_MILLIS = 5000;
+
+    private final Settings settings;
+    private final Supplier<Tuning> tuning;
+    private final Sources.Participation participation;
+    private final String name;
+    private final @Nullable StateFile state;
+    private final Consumer<Snapshot> listener;
+    private final Inventory inventory = new Inventory();
+    private final Engine engine;
+    private final Bookmarks bookmarks;
+    private volatile Snapshot snapshot;
+    private @Nullable Sources sources;
+    private @Nullable Deployment mongo;
+    private Future<?> saving = Future.succeededFuture();
+    private long savedMillis;
+
+    Watcher(
+            Vertx vertx,
+            Settings settings,
+            Supplier<Tuning> tuning,
+            Sources.Participation participation,
+            String name,
+            @Nullable StateFile state,
+            Consumer<Snapshot> listener) {
+        this.settings = settings;
+        this.tuning = tuning;
+        this.participation = participation;
+        this.name = name;
+        this.state = state;
+        this.listener = listener;
+        checkAccess(vertx, settings.mongo());
+        Saved saved = state == null ? Saved.empty() : state.load();
+        bookmarks = saved.bookmarks();
+        engine = new Engine(
+                settings.clusterName(),
+                settings.redact(),
+                Detectors.ALL,
+                inventory,
+                tuning,
+                probe -> requireNonNull(sources).ask(probe),
+                now());
+        engine.restore(saved.memory(), now());
+        snapshot = engine.tick(now(), 0);
+    }
+
+    /** A malformed URI or secret ends the program. An unreachable DNS server does not. */
+    private static void checkAccess(Vertx vertx, MongoSettings mongo) {
+        try {
+            Deployment.check(vertx, mongo);
+        } catch (ServerError e) {
+            LOG.warn("{}", e.reason());
+        }
+    }
+
+    Snapshot snapshot() {
+        return snapshot;
+    }
+
+    @Override
+    public Future<?> start() {
+        Budget budget = new Budget(vertx, () -> tuning.get().queriesPerSecond());
+        mongo = new Deployment(context, settings.mongo(), budget);
+        sources = new Sources(
+                new SourceContext(
+                        vertx, mongo, inventory, bookmarks, tuning, observation -> engine.observe(observation, now())),
+                settings.clusterName(),
+                name,
+                participation,
+                role -> {
+                    LOG.info(
+                            role.watching() ? "Watching the cluster as {}" : "Standing by; the watcher is {}",
+                            role.watcher());
+                    engine.assume(role, now());
+                });
+        context.exceptionHandler(
+                failure -> LOG.error("Unexpected {}", ServerError.of(failure).reason()));
+        vertx.setPeriodic(1, 1000, timer -> publish(engine.tick(now(), budget.spent())));
+        return Future.succeededFuture();
+    }
+
+    private void publish(Snapshot fresh) {
+        Snapshot last = snapshot;
+        snapshot = fresh;
+        for (Verdict source : fresh.sources()) {
+            Verdict before = last.sources().stream()
+                    .filter(each -> each.name().equals(source.name()))
+                    .findFirst()
+                    .orElse(new Verdict("", Verdict.State.WARMING, ""));
+            if (source.state() == before.state()
+                    || (fresh.role().equals(Role.UNDECIDED) && !source.name().equals(Source.TOPOLOGY.label()))) {
+                continue;
+            }
+            switch (source.state()) {
+                case BLIND -> LOG.warn("Cannot read {}: {}", source.name(), source.reason());
+                case NOT_APPLICABLE -> LOG.info("Not reading {}: {}", source.name(), source.reason());
+                case FINE ->
+                    LOG.atLevel(before.state() == Verdict.State.BLIND ? Level.INFO : Level.DEBUG)
+                            .log("Reading {}", source.name());
+                default -> {}
+            }
+        }
+        listener.accept(fresh);
+        if (saving.isComplete()
+                && (now() - savedMillis >= SAVE_MILLIS
+                        || fresh.findings().size() != last.findings().size())) {
+            save();
+        }
+    }
+
+    private Future<?> save() {
+        StateFile file = state;
+        if (file != null) {
+            savedMillis = now();
+            Saved saved = new Saved(
+                    new Bookmarks(
+                            Map.copyOf(bookmarks.streams()),
+                            settings.redact() ? Map.of() : Map.copyOf(bookmarks.sweeps())),
+                    engine.memory());
+            saving = vertx.executeBlocking(
+                    () -> {
+                        file.save(saved);
+                        return true;
+                    },
+                    false);
+        }
+        return saving;
+    }
+
+    @Override
+    public Future<?> stop() {
+        return Future.join(requireNonNull(sources).stop(), saving.transform(earlier -> save()))
+                .transform(done -> requireNonNull(mongo).close());
+    }
+
+    private static long now() {
+        return System.currentTimeMillis();
+    }
+}

@@ -1,0 +1,117 @@
+package io.mongowatch.engine;
+
+import io.mongowatch.model.BoundedMap;
+import io.mongowatch.model.Measurements;
+import io.mongowatch.model.Metric;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.RateWindow;
+import io.mongowatch.model.Write;
+import io.mongowatch.model.Writes;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
+
+/** Counts writes. The busiest collections have series of their own, and the rest share one. */
+final class WriteCounts {
+    static final Metric WRITES = Metric.perCollection(
+            "writes_total",
+            "Writes read from the stream; scaled estimates while it is sampled. The less busy collections are summed under an empty database and the collection (other).",
+            "shard",
+            "op");
+    private static final Namespace OTHER = new Namespace("", "(other)");
+    private static final int MAX_NAMED = 100;
+    private static final int MAX_NAMED_ON_SHARDS = 400;
+    private static final int RATE_SECONDS = 30;
+
+    private final Map<Namespace, Map<String, long[]>> counts = new HashMap<>();
+    private final Map<Namespace, RateWindow> rates = new BoundedMap<>(2000);
+    private final Map<String, RateWindow> shardRates = new BoundedMap<>(1000);
+    private int places = MAX_NAMED;
+
+    void count(Writes batch) {
+        Namespace run = null;
+        long[] byOp = new long[0];
+        RateWindow shardRate = shardRates.computeIfAbsent(batch.shard(), unused -> new RateWindow());
+        RateWindow rate = shardRate;
+        for (Write write : batch.events()) {
+            if (!write.namespace().equals(run)) {
+                run = write.namespace();
+                byOp = counts.computeIfAbsent(
+                                counts.containsKey(run) || counts.size() < places ? run : OTHER,
+                                unused -> new HashMap<>())
+                        .computeIfAbsent(batch.shard(), unused -> new long[Write.Op.values().length]);
+                rate = rates.computeIfAbsent(run, unused -> new RateWindow());
+            }
+            byOp[index(write.op())] += write.weight();
+            rate.add(write.atMillis(), write.weight());
+            shardRate.add(write.atMillis(), write.weight());
+        }
+    }
+
+    void clear() {
+        counts.clear();
+        rates.clear();
+        shardRates.clear();
+    }
+
+    /** Gives the quietest named collection's place to a much busier one. */
+    void rebalance(int shards, long endMillis) {
+        places = Math.max(5, Math.min(MAX_NAMED, MAX_NAMED_ON_SHARDS / Math.max(1, shards)));
+        rates.values().removeIf(window -> window.isIdle(endMillis));
+        if (!counts.containsKey(OTHER)) {
+            return;
+        }
+        Map<Namespace, Double> recent = perSecond(endMillis);
+        ToDoubleFunction<Namespace> rate = namespace -> recent.getOrDefault(namespace, 0.0);
+        Namespace quietest = counts.keySet().stream()
+                .filter(namespace -> !namespace.equals(OTHER))
+                .min(Comparator.comparingDouble(rate))
+                .orElse(OTHER);
+        recent.keySet().stream()
+                .filter(namespace -> !counts.containsKey(namespace)
+                        && rate.applyAsDouble(namespace) > Math.max(0.2, 2 * rate.applyAsDouble(quietest)))
+                .max(Comparator.comparingDouble(rate))
+                .ifPresent(busier -> {
+                    counts.remove(quietest);
+                    counts.put(busier, new HashMap<>());
+                });
+    }
+
+    /** A shard whose stream is not being read has no series, because a flat one would say that nothing is written. */
+    void export(Measurements metrics, Predicate<String> isRead) {
+        counts.forEach((namespace, shards) -> shards.forEach((shard, byOp) -> {
+            if (isRead.test(shard)) {
+                Stream.of(Write.Op.values())
+                        .forEach(op -> metrics.put(WRITES, (double) byOp[index(op)], namespace, shard, op.label()));
+            }
+        }));
+    }
+
+    Map<Namespace, Double> perSecond(long endMillis) {
+        Map<Namespace, Double> recent = new HashMap<>();
+        rates.forEach((namespace, window) -> recent.put(namespace, window.perSecond(endMillis, RATE_SECONDS)));
+        return recent;
+    }
+
+    double share(String shard, long endMillis) {
+        RateWindow own = shardRates.get(shard);
+        return own == null
+                ? Double.NaN
+                : own.sum(endMillis, RATE_SECONDS)
+                        / shardRates.values().stream()
+                                .mapToDouble(window -> window.sum(endMillis, RATE_SECONDS))
+                                .sum();
+    }
+
+    private static int index(Write.Op op) {
+        return switch (op) {
+            case INSERT -> 0;
+            case UPDATE -> 1;
+            case REPLACE -> 2;
+            case DELETE -> 3;
+        };
+    }
+}

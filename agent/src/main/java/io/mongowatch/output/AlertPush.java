@@ -1,0 +1,134 @@
+package io.mongowatch.output;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.time.Duration.ofMinutes;
+import static java.time.Duration.ofSeconds;
+
+import io.mongowatch.model.BoundedMap;
+import io.mongowatch.model.Measurements;
+import io.mongowatch.model.Role;
+import io.mongowatch.model.Snapshot;
+import io.vertx.core.http.HttpClient;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.RequestOptions;
+import io.vertx.core.json.JsonArray;
+import io.vertx.core.json.JsonObject;
+import java.net.URI;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Sends alerts to one Alertmanager over API v2: on change, and again each minute. One request is in flight at a time. */
+public final class AlertPush {
+    private static final Logger LOG = LoggerFactory.getLogger(AlertPush.class);
+    private static final Duration RESEND = ofMinutes(1);
+    private static final Duration RETRY = ofSeconds(5);
+    private static final int MAX_UNSENT_RESOLUTIONS = 1000;
+
+    private final HttpClient client;
+    private final URI address;
+    private final String name;
+    private final Alerts alerts;
+    private final Map<Map<String, String>, Alerts.Alert> resolved = new BoundedMap<>(MAX_UNSENT_RESOLUTIONS);
+    private Map<Map<String, String>, Alerts.Alert> firing = Map.of();
+    private Role role = Role.UNDECIDED;
+    private Instant due = Instant.MIN;
+    private boolean sending;
+    private volatile boolean up = true;
+    private final AtomicLong failures = new AtomicLong();
+
+    public AlertPush(HttpClient client, URI address, Links links) {
+        this.client = client;
+        this.address = address;
+        this.alerts = new Alerts(links);
+        // The address may carry a password.
+        this.name = address.getScheme() + "://" + address.getHost()
+                + (address.getPort() < 0 ? "" : ":" + address.getPort()) + address.getRawPath();
+    }
+
+    public void offer(Snapshot snapshot) {
+        Map<Map<String, String>, Alerts.Alert> current = alerts.of(snapshot).stream()
+                .collect(Collectors.toMap(Alerts.Alert::labels, alert -> alert, (first, twin) -> first));
+        // Any sender's resolve wins, so an agent that hands over falls silent instead.
+        if (snapshot.role().equals(role) || snapshot.role().watching()) {
+            resolved.putAll(firing);
+        }
+        resolved.keySet().removeAll(current.keySet());
+        if (up && !current.keySet().equals(firing.keySet())) {
+            due = Instant.MIN;
+        }
+        role = snapshot.role();
+        firing = current;
+        if (!sending && !snapshot.at().isBefore(due)) {
+            send(snapshot.at());
+        }
+    }
+
+    private void send(Instant now) {
+        Set<Map<String, String>> ended = Set.copyOf(resolved.keySet());
+        JsonArray body = new JsonArray(Stream.concat(
+                        firing.values().stream().map(alert -> json(alert, now.plus(RESEND.multipliedBy(4)))),
+                        resolved.values().stream().map(alert -> json(alert, now)))
+                .toList());
+        RequestOptions request = new RequestOptions()
+                .setMethod(HttpMethod.POST)
+                .setAbsoluteURI(name + "/api/v2/alerts")
+                .setTimeout(RETRY.toMillis())
+                .putHeader("Content-Type", "application/json");
+        if (address.getUserInfo() != null) {
+            request.putHeader(
+                    "Authorization",
+                    "Basic "
+                            + Base64.getEncoder()
+                                    .encodeToString(address.getUserInfo().getBytes(UTF_8)));
+        }
+        sending = true;
+        due = now.plus(RESEND);
+        client.request(request)
+                .compose(open -> open.send(body.toBuffer()))
+                .compose(response -> response.end().map(response.statusCode()))
+                .onComplete(status -> {
+                    sending = false;
+                    boolean accepted = status.succeeded() && status.result() / 100 == 2;
+                    if (accepted) {
+                        resolved.keySet().removeAll(ended);
+                    } else {
+                        failures.incrementAndGet();
+                        due = now.plus(RETRY);
+                        if (up) {
+                            LOG.warn(
+                                    "Alertmanager {} did not take the alerts: {}",
+                                    name,
+                                    status.succeeded()
+                                            ? "HTTP " + status.result()
+                                            : status.cause().getClass().getSimpleName());
+                        }
+                    }
+                    up = accepted;
+                });
+    }
+
+    private static JsonObject json(Alerts.Alert alert, Instant endsAt) {
+        return JsonObject.of(
+                "labels",
+                alert.labels(),
+                "annotations",
+                alert.annotations(),
+                "startsAt",
+                alert.startsAt().toString(),
+                "endsAt",
+                endsAt.toString());
+    }
+
+    public void export(Measurements metrics) {
+        metrics.flag(Exposition.PUSHED, up, name);
+        metrics.put(Exposition.PUSH_FAILURES, (double) failures.get(), name);
+    }
+}

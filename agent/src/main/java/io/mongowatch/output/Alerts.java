@@ -1,0 +1,116 @@
+package io.mongowatch.output;
+
+import static io.mongowatch.model.Severity.CRITICAL;
+import static io.mongowatch.model.Severity.INFO;
+import static io.mongowatch.model.Severity.WARNING;
+import static java.time.Duration.ofMinutes;
+
+import io.mongowatch.model.DetectorSpec;
+import io.mongowatch.model.Finding;
+import io.mongowatch.model.Severity;
+import io.mongowatch.model.Snapshot;
+import io.mongowatch.model.Verdict;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** The alerts that a snapshot calls for, with the labels that the Prometheus rules would give them. */
+final class Alerts {
+    private static final double STALLED_SECONDS = 60;
+
+    private final Links links;
+    private final Map<Map<String, String>, Instant> since = new HashMap<>();
+
+    record Alert(Map<String, String> labels, Map<String, String> annotations, Instant startsAt) {}
+
+    Alerts(Links links) {
+        this.links = links;
+    }
+
+    List<Alert> of(Snapshot snapshot) {
+        List<Alert> alerts = new ArrayList<>();
+        Incident.of(snapshot.findings()).stream()
+                .filter(incident -> incident.worst().severity() != INFO)
+                .forEach(incident -> alerts.add(of(snapshot.cluster(), incident)));
+        Map<Alert, Duration> troubles = new LinkedHashMap<>();
+        if (!snapshot.up()) {
+            troubles.put(
+                    health(
+                            snapshot,
+                            "MongowatchDatabaseUnreachable",
+                            CRITICAL,
+                            Map.of(),
+                            "mongowatch cannot reach " + snapshot.cluster() + "."),
+                    ofMinutes(2));
+        } else {
+            snapshot.streams().stream()
+                    .filter(stream -> stream.lagSeconds() > STALLED_SECONDS)
+                    .map(stream -> stream.name().split("/")[0])
+                    .forEach(shard -> troubles.put(
+                            health(
+                                    snapshot,
+                                    "MongowatchStreamStalled",
+                                    WARNING,
+                                    Map.of("shard", shard),
+                                    "The change stream of " + shard + " in " + snapshot.cluster()
+                                            + " is more than a minute behind."),
+                            ofMinutes(5)));
+            if (snapshot.detectors().stream().anyMatch(verdict -> verdict.state() == Verdict.State.BLIND)) {
+                troubles.put(
+                        health(
+                                snapshot,
+                                "MongowatchDetectorBlind",
+                                WARNING,
+                                Map.of(),
+                                "Some detectors cannot see " + snapshot.cluster() + "."),
+                        ofMinutes(15));
+            }
+        }
+        since.keySet().retainAll(troubles.keySet().stream().map(Alert::labels).toList());
+        troubles.forEach((alert, wait) -> {
+            Instant began = since.computeIfAbsent(alert.labels(), unused -> snapshot.at());
+            if (snapshot.at().isAfter(began.plus(wait))) {
+                alerts.add(new Alert(alert.labels(), alert.annotations(), began));
+            }
+        });
+        return alerts;
+    }
+
+    private Alert of(String cluster, Incident incident) {
+        Finding worst = incident.worst();
+        Map<String, String> labels =
+                new TreeMap<>(Map.of("alertname", DetectorSpec.alertName(worst.kind()), "cluster", cluster));
+        for (int i = 0; i < Incident.LABELS.size(); i++) {
+            labels.put(Incident.LABELS.get(i), incident.labels().get(i));
+        }
+        labels.values().removeIf(String::isEmpty);
+        String description = worst.diagnosis().summary()
+                + (incident.count() > 1 ? " There are " + incident.count() + " such findings." : "")
+                + (incident.causedBy().isEmpty() ? "" : " Likely cause: " + incident.causedBy() + ".");
+        return new Alert(
+                labels,
+                Map.of(
+                        "summary",
+                        cluster + ": " + worst.diagnosis().summary(),
+                        "description",
+                        description + " " + worst.diagnosis().remedy(),
+                        "finding_url",
+                        links.page(worst),
+                        "runbook_url",
+                        links.runbook(worst),
+                        "dashboard_url",
+                        links.dashboard(cluster, worst)),
+                worst.startedAt());
+    }
+
+    private Alert health(Snapshot snapshot, String name, Severity severity, Map<String, String> more, String summary) {
+        Map<String, String> labels = new TreeMap<>(more);
+        labels.putAll(Map.of("alertname", name, "cluster", snapshot.cluster(), "severity", severity.label()));
+        return new Alert(labels, Map.of("summary", summary, "runbook_url", links.runbook(name)), snapshot.at());
+    }
+}

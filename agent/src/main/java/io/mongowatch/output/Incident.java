@@ -1,0 +1,43 @@
+package io.mongowatch.output;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.mongowatch.model.Diagnosis;
+import io.mongowatch.model.Finding;
+import io.mongowatch.model.Namespace;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The findings that make one alert: those of one kind and severity in one place. The worst speaks for them. */
+record Incident(Finding worst, int count) {
+    static final List<String> LABELS = List.of("kind", "severity", "database", "collection", "shard");
+
+    /** The findings must be in order of urgency. */
+    static List<Incident> of(List<Finding> findings) {
+        Map<List<String>, Incident> incidents = new LinkedHashMap<>();
+        findings.stream()
+                .map(finding -> new Incident(finding, 1))
+                .forEach(each -> incidents.merge(
+                        each.labels(), each, (first, next) -> new Incident(first.worst(), first.count() + 1)));
+        return List.copyOf(incidents.values());
+    }
+
+    List<String> labels() {
+        Diagnosis diagnosis = worst.diagnosis();
+        Namespace namespace = requireNonNullElse(diagnosis.namespace(), new Namespace("", ""));
+        return List.of(
+                diagnosis.kind(),
+                diagnosis.severity().label(),
+                namespace.database(),
+                namespace.collection(),
+                diagnosis.shard());
+    }
+
+    /** The kind of finding that likely explains this one, or empty. */
+    String causedBy() {
+        return worst.cause() != null && worst.cause().confidence() == Finding.Confidence.LIKELY
+                ? worst.cause().kind()
+                : "";
+    }
+}

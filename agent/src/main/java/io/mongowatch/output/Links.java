@@ -1,0 +1,42 @@
+package io.mongowatch.output;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.mongowatch.model.DetectorSpec;
+import io.mongowatch.model.Finding;
+import io.mongowatch.model.Namespace;
+import java.net.URLEncoder;
+
+/**
+ * The addresses that findings and alerts point to.
+ *
+ * @param grafana empty if there is none, and then the dashboard is the agent's own page
+ */
+public record Links(String agent, String grafana) {
+    String runbook(String alertName) {
+        return agent + "/runbooks/" + alertName;
+    }
+
+    String runbook(Finding finding) {
+        return runbook(DetectorSpec.alertName(finding.kind()));
+    }
+
+    String page(Finding finding) {
+        return agent + "/#finding-" + finding.id();
+    }
+
+    String dashboard(String cluster, Finding finding) {
+        Namespace namespace = finding.diagnosis().namespace();
+        return grafana.isEmpty()
+                ? agent + "/"
+                : grafana + "/d/mongowatch-overview?var-cluster=" + encode(cluster)
+                        + (namespace == null
+                                ? ""
+                                : "&var-database=" + encode(namespace.database()) + "&var-collection="
+                                        + encode(namespace.collection()));
+    }
+
+    private static String encode(String text) {
+        return URLEncoder.encode(text, UTF_8);
+    }
+}

@@ -1,0 +1,149 @@
+package io.mongowatch.shardkey;
+
+import static io.mongowatch.model.Unit.BYTES;
+import static io.mongowatch.model.Unit.COUNT;
+import static io.mongowatch.model.Unit.RATIO;
+import static java.util.stream.Collectors.joining;
+
+import io.mongowatch.model.Printable;
+import io.vertx.core.json.JsonObject;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** A comparison as JSON, or as a table with a column for each key. */
+public final class ComparisonReport {
+    private static final Map<String, String> MEANINGS = Map.of(
+            "monotonic",
+            "the key moves one way, so one shard takes every insert; hash it",
+            "low_cardinality",
+            "too few values to split the data finely",
+            "dominant_value",
+            "one value holds over 20% of the documents",
+            "uneven_writes",
+            "the newest documents crowd onto one shard",
+            "jumbo_chunks",
+            "some values hold more than a chunk can carry",
+            "missing_values",
+            "documents without the field all route as null",
+            "array_values",
+            "the server refuses a shard key that holds an array");
+
+    private ComparisonReport() {}
+
+    public static JsonObject json(Comparison comparison) {
+        Sample sample = comparison.sample;
+        JsonObject json = JsonObject.of(
+                "namespace",
+                sample.namespace().toString(),
+                "documents",
+                Math.round(sample.documents()),
+                "size_bytes",
+                Math.round(sample.sizeBytes()),
+                "sampled",
+                sample.rows().size(),
+                "shards",
+                comparison.shards,
+                "reshard_disk_bytes",
+                Math.round(comparison.reshardDiskBytes()),
+                "candidates",
+                comparison.candidates.stream().map(ComparisonReport::json).toList(),
+                "notes",
+                comparison.notes());
+        comparison.current.ifPresent(current -> json.put("current", json(current)));
+        return json;
+    }
+
+    private static JsonObject json(Prediction prediction) {
+        JsonObject pattern = new JsonObject();
+        prediction
+                .key()
+                .columns()
+                .forEach(column -> pattern.put(column.field(), column.hashed() ? "hashed" : (Object) 1));
+        JsonObject json = JsonObject.of(
+                "key",
+                pattern,
+                "problems",
+                prediction.problems(),
+                "cardinality",
+                prediction.cardinality(),
+                "top_value_share",
+                prediction.topShare(),
+                "monotonicity",
+                prediction.monotonicity(),
+                "missing_share",
+                prediction.missingShare(),
+                "array_share",
+                prediction.arrayShare(),
+                "data_share_per_shard",
+                prediction.dataShares(),
+                "write_share_per_shard",
+                prediction.writeShares(),
+                "jumbo_chunks",
+                prediction.jumboChunks());
+        return prediction.topValue().isEmpty() ? json : json.put("top_value", new JsonObject(prediction.topValue()));
+    }
+
+    public static String text(Comparison comparison) {
+        Sample sample = comparison.sample;
+        List<Prediction> all = Stream.concat(comparison.candidates.stream(), comparison.current.stream())
+                .distinct()
+                .toList();
+        Map<String, Function<Prediction, String>> rows = new LinkedHashMap<>();
+        rows.put("", each -> each.key() + (each.key().equals(sample.current()) ? " (current)" : ""));
+        rows.put("Distinct values in the sample", each -> COUNT.format(each.cardinality()));
+        rows.put("Top value's share", each -> RATIO.format(each.topShare()));
+        rows.put("Monotonicity, -1 to 1", each -> String.format(Locale.ROOT, "%.2f", each.monotonicity()));
+        rows.put("Missing or null", each -> RATIO.format(each.missingShare()));
+        rows.put("Arrays", each -> RATIO.format(each.arrayShare()));
+        rows.put("Data per shard", each -> shares(each.dataShares()));
+        rows.put("New writes per shard", each -> shares(each.writeShares()));
+        rows.put("Jumbo chunks", each -> COUNT.format(each.jumboChunks()));
+        rows.put(
+                "Problems",
+                each -> each.problems().isEmpty()
+                        ? "none"
+                        : String.valueOf(each.problems().size()));
+        List<String> lines = new ArrayList<>(List.of(
+                sample.namespace() + ": " + COUNT.format(sample.documents()) + " documents, "
+                        + BYTES.format(sample.sizeBytes()) + "; "
+                        + COUNT.format(sample.rows().size()) + " sampled; predicted for " + comparison.shards
+                        + " shards",
+                ""));
+        rows.forEach((name, cell) -> lines.add((String.format("%-31s", name)
+                        + all.stream()
+                                .map(each -> String.format(
+                                        "%-"
+                                                + (3
+                                                        + rows.values().stream()
+                                                                .mapToInt(other -> other.apply(each)
+                                                                        .length())
+                                                                .max()
+                                                                .orElse(0))
+                                                + "s",
+                                        cell.apply(each)))
+                                .collect(joining()))
+                .stripTrailing()));
+        lines.add("");
+        all.forEach(each -> each.problems()
+                .forEach(problem -> lines.add(each.key() + " " + problem + ": " + MEANINGS.get(problem)
+                        + (problem.equals("dominant_value") && !each.topValue().isEmpty()
+                                ? ": " + each.topValue()
+                                : "."))));
+        lines.add("A reshard would need about " + BYTES.format(comparison.reshardDiskBytes()) + " of free disk, "
+                + BYTES.format(comparison.reshardDiskBytes() / comparison.shards) + " on each shard.");
+        lines.addAll(comparison.notes());
+        return lines.stream().map(Printable::of).collect(joining("\n", "", "\n"));
+    }
+
+    private static String shares(List<Double> shares) {
+        return shares.size() <= 4
+                ? shares.stream().map(RATIO::format).collect(joining(" "))
+                : RATIO.format(Collections.min(shares)) + " to " + RATIO.format(Collections.max(shares));
+    }
+}

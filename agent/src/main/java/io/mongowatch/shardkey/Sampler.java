@@ -1,0 +1,200 @@
+package io.mongowatch.shardkey;
+
+import static io.mongowatch.model.Unit.MIB;
+import static io.mongowatch.mongo.Commands.array;
+import static io.mongowatch.mongo.Commands.doc;
+import static java.util.Objects.requireNonNull;
+
+import io.mongowatch.config.ConfigException;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.mongo.Commands;
+import io.mongowatch.mongo.Gateway;
+import io.mongowatch.mongo.Reply;
+import io.mongowatch.source.BsonOrder;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonDouble;
+import org.bson.BsonInt32;
+import org.bson.BsonNull;
+import org.bson.RawBsonDocument;
+
+/** Reads what a dry run needs. Only the key fields and sizes of the sampled documents leave the server. */
+public final class Sampler {
+    private static final int MAX_TIME_MILLIS = 120_000;
+    private static final long MAX_BYTES = 256 * MIB;
+    private static final int MAX_CHUNKS = 200_000;
+
+    private final Gateway router;
+    private final Namespace namespace;
+    private long bytesRead;
+
+    public Sampler(Gateway router, Namespace namespace) {
+        this.router = router;
+        this.namespace = namespace;
+    }
+
+    public Future<Sample> take(List<ShardKey> candidates, int size) {
+        return router.first(
+                        namespace.database(),
+                        doc(
+                                "listCollections",
+                                1,
+                                "nameOnly",
+                                true,
+                                "authorizedCollections",
+                                true,
+                                "filter",
+                                doc("name", namespace.collection())))
+                .compose(entry -> {
+                    if (!entry.text("type").equals("collection")) {
+                        throw new ConfigException(namespace
+                                + (entry.has("type")
+                                        ? " is a " + entry.text("type") + ", not a plain collection"
+                                        : " does not exist; names are case-sensitive"));
+                    }
+                    return router.admin(doc("hello", 1));
+                })
+                .compose(hello -> {
+                    boolean sharded = hello.text("msg").equals("isdbgrid");
+                    Future<List<Reply>> stats = router.list(
+                            namespace.database(),
+                            Commands.aggregate(
+                                    namespace.collection(),
+                                    doc("$collStats", doc("storageStats", doc())),
+                                    doc(
+                                            "$project",
+                                            doc(
+                                                    "size",
+                                                    "$storageStats.size",
+                                                    "count",
+                                                    "$storageStats.count",
+                                                    "indexes",
+                                                    "$storageStats.totalIndexSize",
+                                                    "orphans",
+                                                    "$storageStats.numOrphanDocs"))));
+                    Future<Reply> entry = sharded
+                            ? router.first(
+                                    "config",
+                                    doc(
+                                            "find",
+                                            "collections",
+                                            "filter",
+                                            doc("_id", namespace.toString(), "unsplittable", doc("$ne", true))))
+                            : Future.succeededFuture(Reply.EMPTY);
+                    Future<Reply> setting = sharded
+                            ? router.first("config", doc("find", "settings", "filter", doc("_id", "chunksize")))
+                            : Future.succeededFuture(Reply.EMPTY);
+                    Future<Reply> shards =
+                            sharded ? router.admin(doc("listShards", 1)) : Future.succeededFuture(Reply.EMPTY);
+                    return Future.all(stats, entry, setting, shards).compose(done -> {
+                        ShardKey current = entry.result().has("key")
+                                ? ShardKey.of(entry.result().child("key"))
+                                : null;
+                        double stored = sum(stats.result(), "count");
+                        double documents = stored - sum(stats.result(), "orphans");
+                        List<Sample.Column> columns = Stream.concat(candidates.stream(), Stream.ofNullable(current))
+                                .flatMap(key -> Stream.concat(
+                                        key.columns().stream(),
+                                        key.fields().stream().map(field -> new Sample.Column(field, false))))
+                                .distinct()
+                                .toList();
+                        Sample sample = new Sample(
+                                namespace,
+                                documents,
+                                sum(stats.result(), "size") * documents / stored,
+                                sum(stats.result(), "indexes"),
+                                entry.result()
+                                        .numberOr(setting.result().numberOr(128, "value") * MIB, "maxChunkSizeBytes"),
+                                shards.result().children("shards").size(),
+                                current,
+                                new TreeMap<>(BsonOrder::compare),
+                                columns,
+                                new ArrayList<>());
+                        return readOwners(sample, entry.result())
+                                .compose(read -> readRows(
+                                        sample,
+                                        size,
+                                        stats.result().stream()
+                                                .mapToDouble(part -> part.number("count"))
+                                                .filter(count -> count > 0)
+                                                .min()
+                                                .orElse(0)))
+                                .map(sample);
+                    });
+                })
+                .map(sample -> {
+                    if (sample.rows().isEmpty()) {
+                        throw new ConfigException(namespace + " is empty, so there is nothing to try a key on");
+                    }
+                    return sample;
+                });
+    }
+
+    private Future<Void> readOwners(Sample sample, Reply entry) {
+        return sample.current() == null || sample.current().startsHashed()
+                ? Future.succeededFuture()
+                : router.each(
+                        "config",
+                        doc(
+                                "find",
+                                "chunks",
+                                "filter",
+                                doc("uuid", requireNonNull(entry.value("uuid"))),
+                                "limit",
+                                MAX_CHUNKS),
+                        chunk -> sample.owners()
+                                .put(
+                                        new BsonArray(List.copyOf(
+                                                chunk.child("min").bson().values())),
+                                        chunk.text("shard")));
+    }
+
+    private Future<Void> readRows(Sample sample, int size, double smallestShard) {
+        List<BsonDocument> values = sample.columns().stream()
+                .map(column -> {
+                    String path = "$" + column.field();
+                    return doc(
+                            "$cond",
+                            array(
+                                    doc("$isArray", array(path)),
+                                    array(),
+                                    column.hashed()
+                                            ? doc("$toHashedIndexKey", path)
+                                            : doc("$ifNull", array(path, BsonNull.VALUE))));
+                })
+                .toList();
+        // From 5% of a shard $sample would scan and sort it all, and a filtered scan is cheaper.
+        BsonDocument pick = size < smallestShard * 0.04 || size < sample.documents() * 0.005
+                ? doc("$sample", doc("size", size))
+                : doc(
+                        "$match",
+                        doc("$sampleRate", new BsonDouble(Math.min(1, size / Math.max(1, sample.documents())))));
+        BsonDocument command = Commands.aggregate(
+                namespace.collection(),
+                pick,
+                doc(
+                        "$project",
+                        doc("_id", 0, "r", doc("$meta", "recordId"), "b", doc("$bsonSize", "$$ROOT"), "v", values)),
+                doc("$limit", size + size / 50));
+        return router.each(namespace.database(), command.append("maxTimeMS", new BsonInt32(MAX_TIME_MILLIS)), row -> {
+            bytesRead += ((RawBsonDocument) row.bson()).getByteLength();
+            if (bytesRead > MAX_BYTES) {
+                throw new ConfigException("the sampled key values pass the limit of 256 MiB; lower --sample");
+            }
+            sample.rows()
+                    .add(new Sample.Row(
+                            row.numberOr(sample.rows().size(), "r"),
+                            (int) row.number("b"),
+                            List.copyOf(requireNonNull(row.value("v")).asArray())));
+        });
+    }
+
+    private static double sum(List<Reply> parts, String field) {
+        return parts.stream().mapToDouble(part -> part.numberOr(0, field)).sum();
+    }
+}

@@ -1,0 +1,111 @@
+package io.mongowatch.web;
+
+import io.mongowatch.config.Settings;
+import io.mongowatch.config.WebSecurity;
+import io.mongowatch.output.Exposition;
+import io.vertx.core.Future;
+import io.vertx.core.VerticleBase;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.ClientAuth;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.json.JsonObject;
+import io.vertx.core.net.PemKeyCertOptions;
+import io.vertx.core.net.PemTrustOptions;
+import io.vertx.ext.web.Router;
+import java.net.URI;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The routes. They read the latest snapshot on an event loop of their own, so a busy watcher delays none of them. */
+public final class WebServer extends VerticleBase {
+    private static final Logger LOG = LoggerFactory.getLogger(WebServer.class);
+    private static final String POLICY =
+            "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+    private final Settings settings;
+    private final Exposition metrics;
+    private final Supplier<JsonObject> findings;
+    private final Supplier<JsonObject> status;
+
+    public WebServer(
+            Settings settings, Exposition metrics, Supplier<JsonObject> findings, Supplier<JsonObject> status) {
+        this.settings = settings;
+        this.metrics = metrics;
+        this.findings = findings;
+        this.status = status;
+    }
+
+    @Override
+    public Future<?> start() {
+        Router root = Router.router(vertx);
+        root.route().handler(request -> {
+            request.response()
+                    .putHeader("Content-Security-Policy", POLICY)
+                    .putHeader("X-Content-Type-Options", "nosniff")
+                    .putHeader("Referrer-Policy", "no-referrer")
+                    .putHeader("Cache-Control", "no-store");
+            settings.webSecurity().headers().forEach(request.response()::putHeader);
+            request.next();
+        });
+        // A proxy may or may not strip the prefix, so both work.
+        String prefix = URI.create(settings.externalUrl()).getPath();
+        if (!prefix.isEmpty()) {
+            root.route(prefix + "/*").subRouter(routes());
+        }
+        root.route("/*").subRouter(routes());
+        root.errorHandler(500, request -> {
+            LOG.error(
+                    "A request failed with {}",
+                    request.failure() == null
+                            ? "no cause"
+                            : request.failure().getClass().getName());
+            request.response().setStatusCode(500).end();
+        });
+        root.errorHandler(400, request -> request.response().setStatusCode(400).end());
+        return vertx.createHttpServer(options())
+                .requestHandler(root)
+                .listen(settings.listenPort(), settings.listenHost());
+    }
+
+    private Router routes() {
+        Router router = Router.router(vertx);
+        // A probe has no login, and these two tell nothing about the cluster.
+        Stream.of("/-/healthy", "/-/ready")
+                .forEach(path -> router.route(path)
+                        .method(HttpMethod.GET)
+                        .method(HttpMethod.HEAD)
+                        .handler(request -> request.end("OK\n")));
+        if (!settings.webSecurity().users().isEmpty()) {
+            router.route().handler(new BasicAuth(settings.webSecurity().users()));
+        }
+        router.get("/metrics")
+                .handler(request -> request.response()
+                        .putHeader("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+                        .end(metrics.scrape()));
+        router.get("/api/v1/findings").handler(request -> request.json(findings.get()));
+        router.get("/api/v1/status").handler(request -> request.json(status.get()));
+        Pages.mount(router);
+        return router;
+    }
+
+    private HttpServerOptions options() {
+        HttpServerOptions options =
+                new HttpServerOptions().setHttp2ClearTextEnabled(false).setIdleTimeout(120);
+        WebSecurity.Tls tls = settings.webSecurity().tls();
+        if (tls == null) {
+            return options;
+        }
+        options.setSsl(true)
+                .setEnabledSecureTransportProtocols(tls.protocols())
+                .setKeyCertOptions(new PemKeyCertOptions()
+                        .setCertValue(Buffer.buffer(tls.certificate()))
+                        .setKeyValue(Buffer.buffer(tls.key().read())));
+        return tls.clientCa().isEmpty()
+                ? options
+                : options.setTrustOptions(new PemTrustOptions().addCertValue(Buffer.buffer(tls.clientCa())))
+                        .setClientAuth(tls.clientRequired() ? ClientAuth.REQUIRED : ClientAuth.REQUEST);
+    }
+}

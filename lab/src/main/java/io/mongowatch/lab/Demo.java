@@ -1,0 +1,53 @@
+package io.mongowatch.lab;
+
+import io.mongowatch.lab.cluster.AgentProcess;
+import io.mongowatch.lab.cluster.Cluster;
+import io.mongowatch.lab.cluster.Monitoring;
+import io.mongowatch.lab.incident.Performance;
+import io.mongowatch.lab.incident.Wave;
+import java.util.List;
+import java.util.Locale;
+
+/** Starts a sharded cluster and the agent, plays the six core incidents, and prints each finding as it arrives. */
+final class Demo {
+    private final long startNanos = System.nanoTime();
+
+    int run(boolean exit, boolean monitoring, long seed) {
+        say("Starting two shards, a config server and mongos");
+        Cluster cluster = Wave.CORE.layout().start();
+        say("MongoDB " + cluster.version() + " is at " + cluster.uri() + "; writing the data");
+        Performance performance = new Performance(Wave.CORE, cluster.client(), cluster, seed);
+        AgentProcess agent = AgentProcess.watching(cluster, "--cluster.name", "demo");
+        say("The agent's page is " + agent.url());
+        if (monitoring) {
+            Monitoring stack = new Monitoring(agent.url()).scraping(List.of(agent));
+            say("Prometheus is at " + stack.prometheusUrl() + ", and Alertmanager at " + stack.alertmanagerUrl());
+        }
+        Wave.CORE.scenarios().forEach(scenario -> say("Playing: " + scenario.title()));
+        performance.watch(
+                agent,
+                0,
+                finding -> say(finding.getString("severity").toUpperCase(Locale.ROOT) + " " + finding.getString("kind")
+                        + ": " + finding.getString("summary")));
+        System.out.println();
+        performance
+                .outcomes()
+                .forEach(outcome -> System.out.printf(
+                        "  %-22s %s%n",
+                        outcome.kind(),
+                        Double.isNaN(outcome.seconds())
+                                ? "MISSED"
+                                : String.format(
+                                        "found in %.0f s%s",
+                                        outcome.seconds(), outcome.rightCulprit() ? "" : ", with the WRONG evidence")));
+        if (!exit) {
+            say("Still serving " + agent.url() + "; Ctrl-C stops everything");
+            agent.process().exitCode();
+        }
+        return performance.outcomes().stream().allMatch(Performance.Outcome::rightCulprit) ? 0 : 1;
+    }
+
+    private void say(String message) {
+        System.out.printf("[%3.0f s] %s%n", (System.nanoTime() - startNanos) / 1e9, message);
+    }
+}

@@ -1,0 +1,87 @@
+package io.mongowatch.lab;
+
+import static io.mongowatch.lab.cluster.Await.pause;
+import static java.time.Duration.ofMinutes;
+
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoClients;
+import io.mongowatch.lab.cluster.LabException;
+import io.mongowatch.lab.incident.Performance;
+import io.mongowatch.lab.incident.Wave;
+import java.util.List;
+import java.util.regex.Pattern;
+import picocli.CommandLine;
+
+/** The lab's command line. Run it from the root of the checkout. */
+@CommandLine.Command(
+        name = "lab",
+        mixinStandardHelpOptions = true,
+        scope = CommandLine.ScopeType.INHERIT,
+        description =
+                "Real local clusters to try mongowatch on. LAB_MONGODB_VERSION or LAB_MONGODB_BIN chooses the server.")
+public final class Lab {
+    private Lab() {}
+
+    public static void main(String[] args) {
+        System.exit(new CommandLine(new Lab())
+                .setExecutionExceptionHandler((failure, command, parsed) -> {
+                    System.err.println(
+                            "lab: " + (failure instanceof LabException ? failure.getMessage() : failure.toString()));
+                    return 2;
+                })
+                .execute(args));
+    }
+
+    @CommandLine.Command(description = "Plays the six core incidents, and keeps serving.")
+    int demo(
+            @CommandLine.Option(names = "--exit", description = "Exit at the end, non-zero if an incident was missed.")
+                    boolean exit,
+            @CommandLine.Option(names = "--monitoring", description = "Also start Prometheus and Alertmanager.")
+                    boolean monitoring) {
+        return new Demo().run(exit, monitoring, 1);
+    }
+
+    @CommandLine.Command(description = "Plays every incident and look-alike, and prints what was found.")
+    int scorecard(
+            @CommandLine.Option(
+                            names = "--seed",
+                            defaultValue = "1",
+                            paramLabel = "N",
+                            description = "Chooses names, key types, sizes and rates.")
+                    long seed,
+            @CommandLine.Option(
+                            names = "--waves",
+                            defaultValue = ".*",
+                            paramLabel = "REGEX",
+                            description = "Only the waves whose names match.")
+                    Pattern waves) {
+        List<Wave> chosen = Wave.ALL.stream()
+                .filter(wave -> waves.matcher(wave.name()).matches())
+                .toList();
+        if (chosen.isEmpty()) {
+            throw new LabException(
+                    "the waves are " + Wave.ALL.stream().map(Wave::name).toList());
+        }
+        Scorecard card = new Scorecard();
+        for (Wave wave : chosen) {
+            System.err.println("Playing " + wave.name());
+            int before = card.faults().size();
+            card.play(wave, seed);
+            System.err.println("  " + (card.faults().size() - before) + " missed or false");
+        }
+        System.out.println(card.table());
+        card.faults().forEach(System.out::println);
+        return card.faults().isEmpty() ? 0 : 1;
+    }
+
+    @CommandLine.Command(
+            description =
+                    "WRITES the six core incidents to a throwaway cluster whose shards are shard1 and shard2, for five minutes.")
+    void play(@CommandLine.Parameters(paramLabel = "URI") String uri) {
+        try (MongoClient client = MongoClients.create(uri);
+                Performance performance = new Performance(Wave.CORE, client, null, System.currentTimeMillis() / 1000)) {
+            performance.begin();
+            pause(ofMinutes(5).minusSeconds(20).toMillis());
+        }
+    }
+}

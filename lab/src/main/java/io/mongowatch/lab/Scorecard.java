@@ -1,0 +1,77 @@
+package io.mongowatch.lab;
+
+import io.mongowatch.detect.Detectors;
+import io.mongowatch.lab.cluster.AgentProcess;
+import io.mongowatch.lab.cluster.Cluster;
+import io.mongowatch.lab.cluster.LabException;
+import io.mongowatch.lab.cluster.Scratch;
+import io.mongowatch.lab.incident.Performance;
+import io.mongowatch.lab.incident.Wave;
+import io.mongowatch.model.DetectorSpec;
+import io.vertx.core.json.JsonObject;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Plays waves, each on a fresh cluster, and tallies by kind what was found. */
+final class Scorecard {
+    private final List<Performance.Outcome> outcomes = new ArrayList<>();
+    private final List<JsonObject> falseFindings = new ArrayList<>();
+    private String version = "";
+
+    void play(Wave wave, long seed) {
+        try (Cluster cluster = wave.layout().start();
+                Performance performance = new Performance(wave, cluster.client(), cluster, seed);
+                AgentProcess agent = AgentProcess.watching(
+                        cluster,
+                        "--config.file",
+                        Scratch.file("mongowatch.yml", wave.settings()).toString())) {
+            version = cluster.version();
+            performance.watch(agent, wave.seconds(), finding -> {});
+            if (agent.metric("mongowatch_detector_errors_total") > 0) {
+                throw new LabException("a detector failed: " + agent.process().output());
+            }
+            outcomes.addAll(performance.outcomes());
+            falseFindings.addAll(performance.falseFindings());
+        }
+    }
+
+    /** A line for each expectation that was missed, late or wrong, and for each false finding. */
+    List<String> faults() {
+        return Stream.concat(
+                        outcomes.stream().filter(outcome -> !outcome.passed()).map(outcome -> "MISS " + outcome),
+                        falseFindings.stream()
+                                .map(finding -> "FALSE " + finding.getString("summary") + " "
+                                        + finding.getJsonObject("evidence")))
+                .toList();
+    }
+
+    String table() {
+        StringBuilder table = new StringBuilder("MongoDB " + version
+                + "\n\n| Kind | Found | Right culprit | Slowest, s | False findings |\n|---|---|---|---|---|\n");
+        for (DetectorSpec spec : Detectors.specs()) {
+            List<Performance.Outcome> own = outcomes.stream()
+                    .filter(outcome -> outcome.kind().equals(spec.kind()))
+                    .toList();
+            long wrong = falseFindings.stream()
+                    .filter(finding -> finding.getString("kind").equals(spec.kind()))
+                    .count();
+            if (!own.isEmpty() || wrong > 0) {
+                table.append(String.format(
+                        "| %s | %d of %d | %d | %.0f | %d |%n",
+                        spec.kind(),
+                        own.stream()
+                                .filter(outcome -> !Double.isNaN(outcome.seconds()))
+                                .count(),
+                        own.size(),
+                        own.stream().filter(Performance.Outcome::rightCulprit).count(),
+                        own.stream()
+                                .mapToDouble(Performance.Outcome::seconds)
+                                .max()
+                                .orElse(Double.NaN),
+                        wrong));
+            }
+        }
+        return table.toString();
+    }
+}

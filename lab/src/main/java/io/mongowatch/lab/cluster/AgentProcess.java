@@ -1,0 +1,116 @@
+package io.mongowatch.lab.cluster;
+
+import static io.mongowatch.lab.cluster.Await.until;
+
+import io.vertx.core.json.JsonObject;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** The packaged agent, started by its launcher as a user would. */
+public final class AgentProcess implements AutoCloseable {
+    private static final Path LAUNCHER =
+            Path.of("agent/src/main/dist/bin/mongowatch").toAbsolutePath();
+    private static final Path JAR = Path.of("agent/target/mongowatch.jar").toAbsolutePath();
+
+    private final String address = "127.0.0.1:" + Scratch.port();
+    private final Child process;
+
+    public AgentProcess(Map<String, String> environment, String... arguments) {
+        process = command(
+                environment,
+                Stream.concat(Stream.of("--web.listen-address", address), Stream.of(arguments))
+                        .toArray(String[]::new));
+        awaitReady();
+    }
+
+    public static AgentProcess watching(Cluster cluster, String... arguments) {
+        return new AgentProcess(Map.of("MONGODB_URI", cluster.uri()), arguments).awaitSight();
+    }
+
+    /** Starts any of the agent's commands. */
+    public static Child command(Map<String, String> environment, String... arguments) {
+        Map<String, String> all = new HashMap<>(environment);
+        all.put("MONGOWATCH_JAR", JAR.toString());
+        return new Child(
+                Stream.concat(Stream.of(LAUNCHER.toString()), Stream.of(arguments))
+                        .toList(),
+                all);
+    }
+
+    public void awaitReady() {
+        until(
+                "the agent to be ready",
+                60,
+                () -> !process.isAlive() || !get("/-/ready").isEmpty());
+        if (!process.isAlive()) {
+            throw new LabException("the agent exited: " + process.output());
+        }
+    }
+
+    /** Waits until every source has been read. */
+    public AgentProcess awaitSight() {
+        try {
+            until("the agent to read every source", 60, this::seesAll);
+        } catch (LabException e) {
+            throw new LabException(e.getMessage() + ": " + status().getJsonArray("sources") + "\n" + process.output());
+        }
+        return this;
+    }
+
+    public boolean seesAll() {
+        return Http.objects(status(), "sources").stream()
+                .allMatch(source -> Set.of("fine", "not_applicable").contains(source.getString("state")));
+    }
+
+    public String address() {
+        return address;
+    }
+
+    public String url() {
+        return "http://" + address;
+    }
+
+    public Child process() {
+        return process;
+    }
+
+    public String get(String path) {
+        return Http.get(url() + path);
+    }
+
+    public List<JsonObject> findings() {
+        return Http.objects(new JsonObject(get("/api/v1/findings")), "findings");
+    }
+
+    public JsonObject status() {
+        return new JsonObject(get("/api/v1/status"));
+    }
+
+    /** The status of the source or detector of this name. */
+    public JsonObject verdict(String list, String name) {
+        return Http.objects(status(), list).stream()
+                .filter(each -> each.getString("name").equals(name))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    /** The sum of a metric's series whose labels contain all the fragments; NaN if there is none. */
+    public double metric(String name, String... fragments) {
+        return get("/metrics")
+                .lines()
+                .filter(line ->
+                        line.startsWith(name + "{") && Stream.of(fragments).allMatch(line::contains))
+                .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' ') + 1)))
+                .reduce(Double::sum)
+                .orElse(Double.NaN);
+    }
+
+    @Override
+    public void close() {
+        process.close();
+    }
+}

@@ -1,0 +1,101 @@
+package io.mongowatch.lab.cluster;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** A child process with its output in a file. It can be killed, frozen and started again. */
+public final class Child implements AutoCloseable {
+    private static final Set<Process> RUNNING = ConcurrentHashMap.newKeySet();
+    private static volatile boolean exiting;
+
+    static {
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            exiting = true;
+            RUNNING.forEach(process -> process.destroyForcibly().onExit().join());
+            Scratch.deleteAll();
+        }));
+    }
+
+    private final ProcessBuilder builder;
+    private final Path log = Scratch.directory().resolve("output");
+    private Process process;
+
+    public Child(List<String> command, Map<String, String> environment) {
+        builder = new ProcessBuilder(command)
+                .redirectErrorStream(true)
+                .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()));
+        builder.environment().keySet().removeIf(name -> name.startsWith("MONGODB_"));
+        builder.environment().putAll(environment);
+        process = launch(builder);
+    }
+
+    /** Runs a command to its end and returns its output, or throws with it. */
+    public static String run(String... command) {
+        Child child = new Child(List.of(command), Map.of());
+        if (child.exitCode() != 0) {
+            throw new LabException(String.join(" ", command) + " failed: " + child.output());
+        }
+        return child.output();
+    }
+
+    private static Process launch(ProcessBuilder builder) {
+        Process started = Await.io(builder::start);
+        RUNNING.add(started);
+        started.onExit().thenAccept(RUNNING::remove);
+        if (exiting) {
+            started.destroyForcibly();
+        }
+        return started;
+    }
+
+    public void startAgain() {
+        process = launch(builder);
+    }
+
+    public boolean isAlive() {
+        return process.isAlive();
+    }
+
+    public int exitCode() {
+        return process.onExit().join().exitValue();
+    }
+
+    public void signal(String name) {
+        run("sh", "-c", "kill -" + name + " " + process.pid());
+    }
+
+    /** Sends SIGTERM and waits. */
+    public void stop() {
+        process.destroy();
+        exitCode();
+    }
+
+    public String output() {
+        return Await.io(() -> new String(Files.readAllBytes(log), UTF_8));
+    }
+
+    public double cpuSeconds() {
+        return process.info().totalCpuDuration().orElseThrow().toMillis() / 1000.0;
+    }
+
+    /** The first number on a line of the process's status on Linux, such as {@code VmRSS} in KiB or {@code Threads}. */
+    public long status(String name) {
+        return Await.io(() -> Files.readAllLines(Path.of("/proc/" + process.pid() + "/status"))).stream()
+                .filter(line -> line.startsWith(name + ":"))
+                .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
+                .sum();
+    }
+
+    /** Sends SIGKILL and waits. */
+    @Override
+    public void close() {
+        process.destroyForcibly();
+        exitCode();
+    }
+}

@@ -1,0 +1,67 @@
+package io.mongowatch.lab.cluster;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.bson.Document;
+
+/** What a lab cluster is made of. */
+public final class Layout {
+    final int shards;
+    final List<Document> extraMembers = new ArrayList<>();
+    final List<String> mongodArguments = new ArrayList<>();
+    final List<String> allArguments = new ArrayList<>();
+    int routers = 1;
+    int oplogMegabytes = 2048;
+    boolean auth;
+
+    private Layout(int shards) {
+        this.shards = shards;
+    }
+
+    public static Layout sharded(int shards) {
+        return new Layout(shards);
+    }
+
+    public static Layout replicaSet() {
+        return new Layout(0);
+    }
+
+    public static Layout standalone() {
+        return new Layout(-1);
+    }
+
+    /** Adds a member, with these fields in its configuration, to the first shard or the replica set. */
+    public Layout member(Document options) {
+        extraMembers.add(options);
+        return this;
+    }
+
+    public Layout routers(int count) {
+        routers = count;
+        return this;
+    }
+
+    public Layout oplogMegabytes(int size) {
+        oplogMegabytes = size;
+        return this;
+    }
+
+    public Layout auth() {
+        auth = true;
+        return this;
+    }
+
+    public Layout mongod(String... arguments) {
+        mongodArguments.addAll(List.of(arguments));
+        return this;
+    }
+
+    public Layout everyNode(String... arguments) {
+        allArguments.addAll(List.of(arguments));
+        return this;
+    }
+
+    public Cluster start() {
+        return new Cluster(this);
+    }
+}

@@ -1,0 +1,84 @@
+package io.mongowatch.lab.cluster;
+
+import static io.mongowatch.lab.cluster.Await.until;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import io.vertx.core.json.JsonObject;
+import java.net.URLEncoder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** Real Prometheus and Alertmanager on the shipped files, with only their addresses and waits changed. */
+public final class Monitoring implements AutoCloseable {
+    private final String alertmanager = "127.0.0.1:" + Scratch.port();
+    private final String prometheus = "127.0.0.1:" + Scratch.port();
+    private final List<Child> processes = new ArrayList<>();
+
+    /** Starts Alertmanager, sending both pages and tickets to one address. */
+    public Monitoring(String webhook) {
+        String config = read("alerts/alertmanager.yml")
+                .replaceAll("http://[\\w.:-]+/(page|ticket)", webhook + "/$1")
+                .replaceAll("(group_wait|group_interval): \\w+", "$1: 3s");
+        processes.add(new Child(
+                List.of(
+                        Programs.monitoring("prometheus-alertmanager"),
+                        "--config.file=" + Scratch.file("alertmanager.yml", config),
+                        "--storage.path=" + Scratch.directory(),
+                        "--web.listen-address=" + alertmanager,
+                        "--cluster.listen-address="),
+                Map.of()));
+        until(
+                "Alertmanager",
+                30,
+                () -> !Http.get(alertmanagerUrl() + "/-/ready").isEmpty());
+    }
+
+    /** Starts Prometheus too. */
+    public Monitoring scraping(List<AgentProcess> agents) {
+        String config = read("alerts/prometheus.yml")
+                .replace(
+                        "mongowatch:19216",
+                        agents.stream().map(AgentProcess::address).collect(joining("\", \"")))
+                .replace("alertmanager:9093", alertmanager)
+                .replace("- mongowatch.", "- " + Path.of("alerts").toAbsolutePath() + "/mongowatch.")
+                .replaceAll("(\\w+_interval): \\w+", "$1: 2s");
+        processes.add(new Child(
+                List.of(
+                        Programs.monitoring("prometheus"),
+                        "--config.file=" + Scratch.file("prometheus.yml", config),
+                        "--storage.tsdb.path=" + Scratch.directory(),
+                        "--web.listen-address=" + prometheus),
+                Map.of()));
+        until("Prometheus", 30, () -> !Http.get(prometheusUrl() + "/-/ready").isEmpty());
+        return this;
+    }
+
+    public String alertmanagerUrl() {
+        return "http://" + alertmanager;
+    }
+
+    public String prometheusUrl() {
+        return "http://" + prometheus;
+    }
+
+    public List<JsonObject> query(String expression) {
+        return Http.objects(
+                new JsonObject(Http.get(
+                                prometheusUrl() + "/api/v1/query?query=" + URLEncoder.encode(expression, UTF_8)))
+                        .getJsonObject("data"),
+                "result");
+    }
+
+    private static String read(String file) {
+        return Await.io(() -> Files.readString(Path.of(file)));
+    }
+
+    @Override
+    public void close() {
+        processes.forEach(Child::close);
+    }
+}

@@ -1,0 +1,87 @@
+package io.mongowatch.lab.cluster;
+
+import static io.mongowatch.lab.cluster.Await.until;
+import static io.mongowatch.lab.cluster.Docs.doc;
+import static java.util.stream.Collectors.joining;
+
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoClients;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.bson.Document;
+
+/** One mongod or mongos, and a direct connection to it. */
+public final class Node {
+    private final int port = Scratch.port();
+    private final Path data = Scratch.directory();
+    private final Child process;
+    private final MongoClient client;
+
+    Node(String program, List<String> arguments, boolean auth) {
+        List<String> command = new ArrayList<>(List.of(
+                Programs.mongodb().resolve(program).toString(),
+                "--port",
+                "" + port,
+                "--bind_ip",
+                "127.0.0.1",
+                "--nounixsocket",
+                "--setParameter",
+                "enableTestCommands=1",
+                "--setParameter",
+                "diagnosticDataCollectionEnabled=false"));
+        if (program.equals("mongod")) {
+            command.addAll(List.of("--dbpath", data.toString(), "--wiredTigerCacheSizeGB", "0.5"));
+        }
+        command.addAll(arguments);
+        process = new Child(command, Map.of());
+        client = MongoClients.create("mongodb://" + (auth ? "__system:" + Cluster.PASSWORD + "@" : "") + address()
+                + "/?directConnection=true&authSource=local&serverSelectionTimeoutMS=1000&heartbeatFrequencyMS=2000");
+    }
+
+    public String address() {
+        return "127.0.0.1:" + port;
+    }
+
+    public Child process() {
+        return process;
+    }
+
+    public MongoClient client() {
+        return client;
+    }
+
+    public Document admin(Document command) {
+        return client.getDatabase("admin").runCommand(command);
+    }
+
+    public void failPoint(String name, boolean on) {
+        admin(doc("configureFailPoint", name, "mode", on ? "alwaysOn" : "off"));
+    }
+
+    public boolean isPrimary() {
+        return admin(doc("hello", 1)).getBoolean("isWritablePrimary");
+    }
+
+    public void awaitAnswer() {
+        until(
+                address() + " to answer",
+                90,
+                () -> !process.isAlive() || admin(doc("ping", 1)).containsKey("ok"));
+        if (!process.isAlive()) {
+            throw new LabException(address() + " exited: "
+                    + process.output()
+                            .lines()
+                            .filter(line -> !line.contains("\"s\":\"I\""))
+                            .limit(5)
+                            .collect(joining("\n")));
+        }
+    }
+
+    void close() {
+        process.close();
+        client.close();
+        Scratch.delete(data);
+    }
+}

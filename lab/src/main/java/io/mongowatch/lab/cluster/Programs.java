@@ -1,0 +1,92 @@
+package io.mongowatch.lab.cluster;
+
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Finds the programs that the lab runs, and fetches those that it can into a cache outside the checkout. */
+public final class Programs {
+    private static final Path CACHE = Path.of(
+            System.getenv().getOrDefault("XDG_CACHE_HOME", System.getProperty("user.home") + "/.cache"), "mongowatch");
+    private static final String DEFAULT_VERSION = "8.0";
+
+    private Programs() {}
+
+    /** The directory in LAB_MONGODB_BIN; else PATH, unless LAB_MONGODB_VERSION asks for another; else conda-forge. */
+    static synchronized Path mongodb() {
+        String named = System.getenv().getOrDefault("LAB_MONGODB_BIN", "");
+        if (!named.isEmpty()) {
+            if (!hasServers(Path.of(named))) {
+                throw new LabException(
+                        "LAB_MONGODB_BIN must name a directory with mongod and mongos; " + named + " does not");
+            }
+            return Path.of(named);
+        }
+        String wanted = System.getenv().getOrDefault("LAB_MONGODB_VERSION", "");
+        if (!wanted.matches("(\\d+\\.\\d+(\\.\\d+)?)?")) {
+            throw new LabException("the MongoDB version must look like 8.0");
+        }
+        return onPath("mongod")
+                .map(Path::getParent)
+                .filter(bin -> hasServers(bin)
+                        && Child.run(bin + "/mongod", "--version").contains("db version v" + wanted))
+                .orElseGet(() -> fromConda(wanted.isEmpty() ? DEFAULT_VERSION : wanted));
+    }
+
+    private static Path fromConda(String version) {
+        Path prefix = CACHE.resolve("mongodb-" + version);
+        if (!hasServers(prefix.resolve("bin"))) {
+            Path conda = Stream.of("micromamba", "mamba", "conda")
+                    .flatMap(name -> onPath(name).stream())
+                    .findFirst()
+                    .orElseThrow(
+                            () -> new LabException(
+                                    "no MongoDB " + version
+                                            + " found. Install micromamba, mamba or conda and the lab fetches it; or install mongod and mongos, and put their directory on PATH or in LAB_MONGODB_BIN"));
+            System.err.println("Fetching MongoDB " + version + " from conda-forge into " + prefix);
+            Child.run(
+                    conda.toString(),
+                    "create",
+                    "-q",
+                    "-y",
+                    "-p",
+                    prefix.toString(),
+                    "-c",
+                    "conda-forge",
+                    "--override-channels",
+                    "mongodb=" + version);
+        }
+        return prefix.resolve("bin");
+    }
+
+    /** One of prometheus, promtool, prometheus-alertmanager and amtool: from PATH, else unpacked from Debian's packages. */
+    public static synchronized String monitoring(String name) {
+        Path unpacked = CACHE.resolve("monitoring/usr/bin/" + name);
+        Optional<Path> found = onPath(name).or(() -> onPath(name.replace("prometheus-", "")));
+        if (found.isEmpty() && !Files.isExecutable(unpacked)) {
+            if (onPath("apt-get").isEmpty()) {
+                throw new LabException("install Prometheus and Alertmanager, with promtool and amtool, on PATH");
+            }
+            Child.run(
+                    "sh",
+                    "-ec",
+                    "cd \"$0\"; mkdir -p \"$1\"; apt-get download prometheus promtool prometheus-alertmanager; for deb in *.deb; do dpkg -x \"$deb\" \"$1\"; done",
+                    Scratch.directory().toString(),
+                    CACHE.resolve("monitoring").toString());
+        }
+        return found.orElse(unpacked).toString();
+    }
+
+    public static Optional<Path> onPath(String name) {
+        return Stream.of(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator))
+                .map(directory -> Path.of(directory, name))
+                .filter(Files::isExecutable)
+                .findFirst();
+    }
+
+    private static boolean hasServers(Path bin) {
+        return Files.isExecutable(bin.resolve("mongod")) && Files.isExecutable(bin.resolve("mongos"));
+    }
+}

@@ -1,0 +1,150 @@
+package io.mongowatch.lab.incident;
+
+import static io.mongowatch.lab.cluster.Await.pause;
+import static io.mongowatch.lab.cluster.Await.until;
+
+import com.mongodb.client.MongoClient;
+import io.mongowatch.lab.cluster.AgentProcess;
+import io.mongowatch.lab.cluster.Await;
+import io.mongowatch.lab.cluster.Cluster;
+import io.mongowatch.lab.cluster.LabException;
+import io.vertx.core.json.JsonObject;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** One playing of a wave, and what the agent made of it. */
+public final class Performance implements AutoCloseable {
+    private final Map<Stage, Scenario> stages = new LinkedHashMap<>();
+    private final CountDownLatch prepared;
+    private final CountDownLatch curtain = new CountDownLatch(1);
+    private final List<CompletableFuture<Void>> plays = new ArrayList<>();
+    private final Map<Stage.Expectation, Outcome> outcomes = new LinkedHashMap<>();
+    private final Map<String, JsonObject> seen = new LinkedHashMap<>();
+    private final List<JsonObject> falseFindings = new ArrayList<>();
+    private Set<String> listed = Set.of();
+
+    /** What came of one expectation. The seconds are NaN if nothing was found. */
+    public record Outcome(
+            String kind, String scenario, double seconds, double withinSeconds, boolean rightCulprit, String evidence) {
+        public boolean passed() {
+            return seconds <= withinSeconds && rightCulprit;
+        }
+    }
+
+    /** Writes every scenario's data, and returns when all are ready to act. */
+    public Performance(Wave wave, MongoClient client, @Nullable Cluster cluster, long seed) {
+        prepared = new CountDownLatch(wave.scenarios().size());
+        for (Scenario scenario : wave.scenarios()) {
+            Stage stage = new Stage(client, cluster, seed * 1000 + stages.size(), () -> {
+                prepared.countDown();
+                Await.io(() -> curtain.await(1, TimeUnit.HOURS));
+            });
+            stages.put(stage, scenario);
+            plays.add(CompletableFuture.runAsync(() -> scenario.play(stage), task -> {
+                Thread thread = new Thread(task);
+                thread.setDaemon(true);
+                thread.start();
+            }));
+        }
+        until(
+                "the scenarios' data",
+                600,
+                () -> prepared.getCount() == 0 || plays.stream().anyMatch(CompletableFuture::isCompletedExceptionally));
+        rethrow();
+    }
+
+    public void begin() {
+        curtain.countDown();
+    }
+
+    /** Watches until every expectation is met or overdue, and at least for the given time. */
+    public void watch(AgentProcess agent, int seconds, Consumer<JsonObject> onFinding) {
+        long start = System.nanoTime();
+        begin();
+        while (System.nanoTime() - start < seconds * 1e9
+                || !plays.stream().allMatch(CompletableFuture::isDone)
+                || stages.keySet().stream()
+                        .flatMap(stage -> stage.expectations().stream())
+                        .anyMatch(this::isPending)) {
+            rethrow();
+            look(agent.findings(), onFinding);
+            pause(500);
+        }
+    }
+
+    private boolean isPending(Stage.Expectation expected) {
+        Outcome outcome = outcomes.get(expected);
+        return outcome == null
+                || (!outcome.rightCulprit()
+                        && System.nanoTime() - expected.sinceNanos() < (expected.withinSeconds() + 20) * 1e9);
+    }
+
+    private void look(List<JsonObject> findings, Consumer<JsonObject> onFinding) {
+        for (JsonObject finding : findings) {
+            boolean fresh = seen.put(finding.getString("id"), finding) == null;
+            if (fresh) {
+                onFinding.accept(finding);
+            }
+            // One that comes back has flapped, which is as bad as a false one.
+            if (!listed.contains(finding.getString("id"))
+                    && (!fresh || stages.keySet().stream().noneMatch(stage -> stage.explains(finding)))) {
+                falseFindings.add(finding);
+            }
+        }
+        listed = findings.stream().map(finding -> finding.getString("id")).collect(Collectors.toSet());
+        stages.forEach((stage, scenario) -> stage.expectations().stream()
+                .filter(this::isPending)
+                .forEach(expected -> {
+                    List<JsonObject> matching = findings.stream()
+                            .filter(finding -> stage.concerns(finding)
+                                    && finding.getString("kind").equals(expected.kind()))
+                            .map(finding -> finding.getJsonObject("evidence")
+                                    .copy()
+                                    .put("severity", finding.getString("severity")))
+                            .toList();
+                    Outcome last = outcomes.get(expected);
+                    double seconds = last != null && !Double.isNaN(last.seconds())
+                            ? last.seconds()
+                            : matching.isEmpty() ? Double.NaN : (System.nanoTime() - expected.sinceNanos()) / 1e9;
+                    outcomes.put(
+                            expected,
+                            new Outcome(
+                                    expected.kind(),
+                                    scenario.title(),
+                                    seconds,
+                                    expected.withinSeconds(),
+                                    matching.stream().anyMatch(expected.culprit()),
+                                    matching.toString()));
+                }));
+    }
+
+    private void rethrow() {
+        plays.stream().filter(CompletableFuture::isCompletedExceptionally).forEach(CompletableFuture::join);
+        stages.forEach((stage, scenario) -> stage.errors().forEach(error -> {
+            throw new LabException(scenario.title() + ": " + error);
+        }));
+    }
+
+    public List<Outcome> outcomes() {
+        return List.copyOf(outcomes.values());
+    }
+
+    public List<JsonObject> falseFindings() {
+        return falseFindings;
+    }
+
+    /** Ends every fault. */
+    @Override
+    public void close() {
+        stages.keySet().forEach(Stage::close);
+    }
+}

@@ -1,0 +1,13 @@
+package io.mongowatch.lab.incident;
+
+import java.util.Locale;
+
+/** A fault or a look-alike. A fault tells the stage what to expect; whatever else is found is a false finding. */
+public interface Scenario {
+    /** Prepares its data, calls {@link Stage#ready}, and then acts. */
+    void play(Stage stage);
+
+    default String title() {
+        return getClass().getSimpleName().replaceAll("(?<=.)([A-Z])", " $1").toLowerCase(Locale.ROOT);
+    }
+}
