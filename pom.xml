@@ -53,6 +53,8 @@
                   <exclude>**/module-info.class</exclude>
                   <exclude>META-INF/MANIFEST.MF</exclude>
                   <exclude>META-INF/INDEX.LIST</exclude>
+                  <exclude>META-INF/*.SF</exclude>
+                  <exclude>META-INF/*.RSA</exclude>
                   <exclude>META-INF/native-image/**</exclude>
                 </excludes>
               </filter>

@@ -48,6 +48,17 @@
         </configuration>
       </plugin>
       <plugin><artifactId>maven-shade-plugin</artifactId></plugin>
+      <plugin>
+        <artifactId>maven-assembly-plugin</artifactId>
+        <version>3.8.0</version>
+        <executions><execution><phase>package</phase><goals><goal>single</goal></goals></execution></executions>
+        <configuration>
+          <descriptors><descriptor>src/main/assembly/release.xml</descriptor></descriptors>
+          <finalName>mongowatch-${project.version}</finalName>
+          <appendAssemblyId>false</appendAssemblyId>
+          <attach>false</attach>
+        </configuration>
+      </plugin>
     </plugins>
   </build>
 </project>

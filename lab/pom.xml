@@ -11,6 +11,7 @@
   <properties>
     <runnable.jar>mongowatch-lab.jar</runnable.jar>
     <main.class>io.mongowatch.lab.Lab</main.class>
+    <included.tags/>
     <excluded.tags>long</excluded.tags>
   </properties>
 
@@ -28,6 +29,7 @@
         <version>3.6.1</version>
         <executions><execution><goals><goal>integration-test</goal><goal>verify</goal></goals></execution></executions>
         <configuration>
+          <groups>${included.tags}</groups>
           <excludedGroups>${excluded.tags}</excludedGroups>
           <workingDirectory>${project.parent.basedir}</workingDirectory>
           <argLine>-Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>

@@ -126,7 +126,7 @@ final class KeyProbes {
                                                 "bytes",
                                                 doc("$avg", doc("$bsonSize", "$$ROOT")),
                                                 "routed",
-                                                doc("$first", routed)))))
+                                                doc("$first", doc("$concatArrays", array(routed)))))))
                         .map(sized -> {
                             if (counted.isEmpty() || sized.isEmpty()) {
                                 return new Answer.ValueSize(collection.namespace(), value, value, 0, 0);

@@ -6,8 +6,11 @@ import static java.time.Duration.ofMinutes;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
 import io.mongowatch.lab.cluster.LabException;
+import io.mongowatch.lab.cluster.Scratch;
+import io.mongowatch.lab.generate.Generated;
 import io.mongowatch.lab.incident.Performance;
 import io.mongowatch.lab.incident.Wave;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
 import picocli.CommandLine;
@@ -72,6 +75,11 @@ public final class Lab {
         System.out.println(card.table());
         card.faults().forEach(System.out::println);
         return card.faults().isEmpty() ? 0 : 1;
+    }
+
+    @CommandLine.Command(description = "Rewrites the alert rules, dashboards and reference docs from the code.")
+    void generate() {
+        Generated.files().forEach((path, content) -> Scratch.write(Path.of(path), content));
     }
 
     @CommandLine.Command(

@@ -72,7 +72,7 @@ public final class Programs {
             Child.run(
                     "sh",
                     "-ec",
-                    "cd \"$0\"; mkdir -p \"$1\"; apt-get download prometheus promtool prometheus-alertmanager; for deb in *.deb; do dpkg -x \"$deb\" \"$1\"; done",
+                    "cd \"$0\"; mkdir -p \"$1\"; apt-get download prometheus prometheus-alertmanager; for deb in *.deb; do dpkg -x \"$deb\" \"$1\"; done",
                     Scratch.directory().toString(),
                     CACHE.resolve("monitoring").toString());
         }

@@ -7,6 +7,7 @@ import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
+import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
@@ -15,12 +16,13 @@ import java.util.stream.Stream;
 public final class Scratch {
     private static final AtomicInteger NEXT_PORT =
             new AtomicInteger(ThreadLocalRandom.current().nextInt(10_000));
-    private static final Path ROOT = Await.io(() -> Files.createTempDirectory("mongowatch-lab"));
+    private static final Path ROOT =
+            Path.of(System.getProperty("java.io.tmpdir"), "mongowatch-lab-" + UUID.randomUUID());
 
     private Scratch() {}
 
     public static Path directory() {
-        return Await.io(() -> Files.createTempDirectory(ROOT, ""));
+        return Await.io(() -> Files.createTempDirectory(Files.createDirectories(ROOT), ""));
     }
 
     public static Path write(Path file, String text) {

@@ -1,0 +1,40 @@
+# An example: put your own pager and ticket system in the two receivers.
+route:
+  receiver: ticket
+  group_by: [cluster]
+  group_wait: 30s
+  group_interval: 5m
+  repeat_interval: 12h
+  routes:
+    - matchers: [severity="critical"]
+      receiver: page
+      repeat_interval: 4h
+
+receivers:
+  - name: page
+    webhook_configs:
+      - url: http://127.0.0.1:5001/page
+  - name: ticket
+    webhook_configs:
+      - url: http://127.0.0.1:5001/ticket
+
+# A cause mutes the tickets for its effects. It never mutes a page.
+inhibit_rules:
+  - source_matchers: [kind=~"document_growth|array_rewrite"]
+    target_matchers: [kind=~"history_store_growth|large_document", severity="warning"]
+    equal: [cluster, database, collection]
+  - source_matchers: [kind="jumbo_chunk"]
+    target_matchers: [kind=~"data_imbalance|balancer_stalled|zone_violation", severity="warning"]
+    equal: [cluster, database, collection]
+  - source_matchers: [kind="balancer_stalled"]
+    target_matchers: [kind="data_imbalance", severity="warning"]
+    equal: [cluster, database, collection]
+  - source_matchers: [kind="fanout_storm"]
+    target_matchers: [kind=~"oplog_window|replication_lag", severity="warning"]
+    equal: [cluster, shard]
+  - source_matchers: [kind="replication_lag", severity="critical"]
+    target_matchers: [alertname=~"MongoHistoryStoreGrowth|MongowatchStreamStalled"]
+    equal: [cluster, shard]
+  - source_matchers: [alertname="MongowatchDatabaseUnreachable"]
+    target_matchers: [alertname=~"MongowatchStreamStalled|MongowatchDetectorBlind|MongowatchNoWatcher"]
+    equal: [cluster]

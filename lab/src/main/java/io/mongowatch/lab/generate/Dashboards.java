@@ -1,0 +1,197 @@
+package io.mongowatch.lab.generate;
+
+import static java.util.stream.Collectors.joining;
+
+import io.mongowatch.engine.Engine;
+import io.mongowatch.model.DetectorSpec;
+import io.mongowatch.model.Metric;
+import io.mongowatch.model.Source;
+import io.vertx.core.json.JsonObject;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The four dashboards. Every query takes the maximum across agents, so two that report count once. */
+final class Dashboards {
+    private static final String CLUSTER = "{" + Board.CLUSTER + "}";
+    private static final List<String> SHARDING_METRICS = List.of(
+            "shard_variation_ratio",
+            "collection_bytes",
+            "collection_chunks",
+            "balancer_enabled",
+            "balancer_round_seconds");
+
+    private Dashboards() {}
+
+    static Map<String, String> files(List<DetectorSpec> specs) {
+        Board storage = new Board("storage", "Documents and storage");
+        Board sharding = new Board("sharding", "Sharding");
+        Engine.metrics().stream()
+                .filter(metric -> SHARDING_METRICS.contains(shortName(metric)))
+                .forEach(metric -> graph(sharding, metric));
+        for (DetectorSpec spec : specs) {
+            boolean aboutSharding =
+                    !Collections.disjoint(spec.needs(), List.of(Source.CHUNKS, Source.RESHARD, Source.ROUTER));
+            spec.metrics().forEach(metric -> graph(aboutSharding ? sharding : storage, metric));
+        }
+        return Stream.of(overview(), storage, sharding, fleet()).collect(Collectors.toMap(Board::path, Board::json));
+    }
+
+    private static Board overview() {
+        String writes = "max by (cluster, database, collection, shard, op) (rate(mongowatch_writes_total{"
+                + Board.COLLECTION + "}[$__rate_interval]))";
+        return new Board("overview", "Overview")
+                .stat(
+                        "Unwatched clusters",
+                        "Clusters with no agent that both watches and reaches the database.",
+                        "short",
+                        "sum(1 - " + watched() + ")",
+                        1)
+                .stat(
+                        "Data age",
+                        "Time since the watcher last judged the cluster, including the wait for a scrape.",
+                        "s",
+                        "max(" + age() + ")",
+                        90)
+                .stat(
+                        "Stream lag",
+                        "How far the slowest change stream is behind.",
+                        "s",
+                        "max(mongowatch_stream_lag_seconds" + CLUSTER + ")",
+                        30)
+                .stat(
+                        "Blind detectors",
+                        "Detectors that lack a source. The agent's page says why.",
+                        "short",
+                        "sum(" + blind() + ")",
+                        1)
+                .stat(
+                        "Writes not read",
+                        "Above zero, a flood is being sampled and counts are estimates.",
+                        "percentunit",
+                        "1 - min(mongowatch_stream_sample_ratio" + CLUSTER + ")",
+                        1)
+                .stat(
+                        "Critical findings",
+                        "Unknown unless a watcher reports.",
+                        "short",
+                        "sum(" + findings("critical") + ")",
+                        1)
+                .table(
+                        "Findings",
+                        "Most urgent first. The id opens the finding on the agent's page.",
+                        "urgency",
+                        JsonObject.of("field", "id", "url", "${__data.fields.finding_url:raw}"),
+                        new Board.Column(
+                                "value",
+                                "short",
+                                Stream.of("1 critical", "2 warning", "3 info")
+                                        .map(rank ->
+                                                "label_replace(max by (cluster, kind, database, collection, shard, id, culprit, figure, caused_by, finding_url) (mongowatch_finding_detail{"
+                                                        + Board.CLUSTER
+                                                        + ", database=~\"$database|\", collection=~\"$collection|\", severity=\""
+                                                        + rank.substring(2) + "\"}), \"urgency\", \"" + rank
+                                                        + "\", \"\", \"\")")
+                                        .collect(joining(" or "))))
+                .table(
+                        "Shards",
+                        "One row for each shard.",
+                        "shard",
+                        JsonObject.of(),
+                        shard("Write share", "percentunit", "shard_write_share"),
+                        shard("Data", "bytes", "shard_bytes"),
+                        shard("Chunks", "short", "shard_chunks"),
+                        shard("Replication lag", "s", "replication_lag_seconds"),
+                        shard("History store", "bytes", "history_store_bytes"),
+                        shard("Oplog window", "s", "oplog_window_seconds"))
+                .graph(
+                        "Writes by shard",
+                        "Writes read from the change streams.",
+                        "wps",
+                        "sum by (cluster, shard) (" + writes + ")",
+                        List.of("cluster", "shard"))
+                .graph(
+                        "Busiest collections",
+                        "The ten collections with the most writes.",
+                        "wps",
+                        "topk(10, sum by (cluster, database, collection) (" + writes + "))",
+                        List.of("database", "collection"));
+    }
+
+    private static Board fleet() {
+        return new Board("fleet", "Fleet")
+                .table(
+                        "Clusters",
+                        "One row for each cluster. Its name opens the overview.",
+                        "cluster",
+                        JsonObject.of(
+                                "field",
+                                "cluster",
+                                "url",
+                                "d/mongowatch-overview?var-cluster=${__value.text:percentencode}&${datasource:queryparam}"),
+                        new Board.Column("Watched", "bool_yes_no", watched()),
+                        new Board.Column("Critical", "short", findings("critical")),
+                        new Board.Column("Warnings", "short", findings("warning")),
+                        new Board.Column("Blind detectors", "short", blind()),
+                        new Board.Column("Data age", "s", age()),
+                        new Board.Column(
+                                "Stream lag", "s", "max by (cluster) (mongowatch_stream_lag_seconds" + CLUSTER + ")"),
+                        new Board.Column("Agents", "short", "count by (cluster) (mongowatch_up" + CLUSTER + ")"),
+                        new Board.Column(
+                                "Data",
+                                "bytes",
+                                "sum by (cluster) (max by (cluster, shard) (mongowatch_shard_bytes" + CLUSTER + "))"));
+    }
+
+    private static String watched() {
+        return "(max by (cluster) (mongowatch_up" + CLUSTER
+                + " * mongowatch_cluster_role) or max by (cluster) (0 * max_over_time(mongowatch_up" + CLUSTER
+                + "[1h])))";
+    }
+
+    private static String age() {
+        return "time() - max by (cluster) (mongowatch_snapshot_timestamp_seconds" + CLUSTER
+                + " and mongowatch_cluster_role == 1)";
+    }
+
+    private static String blind() {
+        return "sum by (cluster) (min by (cluster, detector) (mongowatch_detector_blind" + CLUSTER + "))";
+    }
+
+    private static String findings(String severity) {
+        return "sum by (cluster) (max by (cluster, kind, database, collection, shard) (mongowatch_finding{"
+                + Board.CLUSTER + ", severity=\"" + severity + "\"})) or 0 * (" + watched() + " == 1)";
+    }
+
+    private static Board.Column shard(String heading, String unit, String metric) {
+        return new Board.Column(heading, unit, "max by (cluster, shard) (mongowatch_" + metric + CLUSTER + ")");
+    }
+
+    private static void graph(Board board, Metric metric) {
+        String name = shortName(metric);
+        List<String> labels =
+                Stream.concat(Stream.of("cluster"), metric.labels().stream()).toList();
+        String unit = name.endsWith("bytes_per_second")
+                ? "binBps"
+                : name.endsWith("bytes")
+                        ? "bytes"
+                        : name.endsWith("seconds")
+                                ? "s"
+                                : name.endsWith("ratio") || name.endsWith("share") ? "percentunit" : "short";
+        String heading =
+                name.replaceAll("_(bytes_per_second|bytes|seconds|ratio)$", "").replace('_', ' ');
+        board.graph(
+                Character.toUpperCase(heading.charAt(0)) + heading.substring(1),
+                metric.help(),
+                unit,
+                "topk(20, max by (" + String.join(", ", labels) + ") (" + metric.name() + "{"
+                        + (labels.contains("collection") ? Board.COLLECTION : Board.CLUSTER) + "}))",
+                metric.labels().isEmpty() ? labels : metric.labels());
+    }
+
+    private static String shortName(Metric metric) {
+        return metric.name().substring("mongowatch_".length());
+    }
+}
