@@ -25,6 +25,10 @@
     <plugins>
       <plugin><artifactId>maven-shade-plugin</artifactId></plugin>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration><workingDirectory>${project.parent.basedir}</workingDirectory></configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.6.1</version>
         <executions><execution><goals><goal>integration-test</goal><goal>verify</goal></goals></execution></executions>
@@ -32,7 +36,7 @@
           <groups>${included.tags}</groups>
           <excludedGroups>${excluded.tags}</excludedGroups>
           <workingDirectory>${project.parent.basedir}</workingDirectory>
-          <argLine>-Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
+          <argLine>-Dfile.encoding=UTF-8 -Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
         </configuration>
       </plugin>
     </plugins>

@@ -69,7 +69,7 @@ public final class Lab {
         for (Wave wave : chosen) {
             System.err.println("Playing " + wave.name());
             int before = card.faults().size();
-            card.play(wave, seed);
+            card.play(wave, seed, (cluster, agent, watch) -> watch.run());
             System.err.println("  " + (card.faults().size() - before) + " missed or false");
         }
         System.out.println(card.table());

@@ -4,6 +4,7 @@ import io.mongowatch.detect.Detectors;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.LabException;
+import io.mongowatch.lab.cluster.Logins;
 import io.mongowatch.lab.cluster.Scratch;
 import io.mongowatch.lab.incident.Performance;
 import io.mongowatch.lab.incident.Wave;
@@ -19,15 +20,22 @@ final class Scorecard {
     private final List<JsonObject> falseFindings = new ArrayList<>();
     private String version = "";
 
-    void play(Wave wave, long seed) {
-        try (Cluster cluster = wave.layout().start();
+    /** Lets a test attend a wave. It must run {@code watch} once. */
+    interface Witness {
+        void attend(Cluster cluster, AgentProcess agent, Runnable watch);
+    }
+
+    /** The cluster has authentication, and the agent only the grants that it prints. */
+    void play(Wave wave, long seed, Witness witness) {
+        try (Cluster cluster = wave.layout().auth().start();
                 Performance performance = new Performance(wave, cluster.client(), cluster, seed);
-                AgentProcess agent = AgentProcess.watching(
-                        cluster,
-                        "--config.file",
-                        Scratch.file("mongowatch.yml", wave.settings()).toString())) {
+                AgentProcess agent = new AgentProcess(
+                                Logins.leastPrivilege(cluster),
+                                "--config.file",
+                                Scratch.file("mongowatch.yml", wave.settings()).toString())
+                        .awaitSight()) {
             version = cluster.version();
-            performance.watch(agent, wave.seconds(), finding -> {});
+            witness.attend(cluster, agent, () -> performance.watch(agent, wave.seconds(), finding -> {}));
             if (agent.metric("mongowatch_detector_errors_total") > 0) {
                 throw new LabException("a detector failed: " + agent.process().output());
             }

@@ -57,8 +57,11 @@ public final class Cluster implements AutoCloseable {
         if (layout.auth) {
             entry().admin(doc("createUser", "root", "pwd", PASSWORD, "roles", List.of("root")));
         }
-        client = MongoClients.create(
-                uri().replace("//", layout.auth ? "//root:" + PASSWORD + "@" : "//") + "/?appName=lab-shop");
+        client = MongoClients.create(rootUri());
+        if (!layout.extraMembers.isEmpty()) {
+            // With an arbiter a shard cannot be added until the default is stated.
+            admin(doc("setDefaultRWConcern", 1, "defaultWriteConcern", doc("w", "majority")));
+        }
         IntStream.rangeClosed(1, layout.shards)
                 .forEach(i -> admin(doc("addShard", connection("shard" + i), "name", "shard" + i)));
         if (layout.shards > 0) {
@@ -132,6 +135,18 @@ public final class Cluster implements AutoCloseable {
     public String uri() {
         return "mongodb://"
                 + (routers.isEmpty() ? members("shard1") : routers).get(0).address();
+    }
+
+    public String rootUri() {
+        return uri().replace("//", layout.auth ? "//root:" + PASSWORD + "@" : "//") + "/?appName=lab-shop"
+                + (layout.shards == 0 ? "&replicaSet=shard1" : "");
+    }
+
+    /** The primary of each shard; none for a lone replica set. */
+    List<Node> shards() {
+        return IntStream.rangeClosed(1, layout.shards)
+                .mapToObj(i -> primary("shard" + i))
+                .toList();
     }
 
     public MongoClient client() {

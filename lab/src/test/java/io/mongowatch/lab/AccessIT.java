@@ -1,0 +1,160 @@
+package io.mongowatch.lab;
+
+import static io.mongowatch.lab.cluster.Await.until;
+import static io.mongowatch.lab.cluster.Docs.doc;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoClients;
+import io.mongowatch.lab.cluster.AgentProcess;
+import io.mongowatch.lab.cluster.Child;
+import io.mongowatch.lab.cluster.Cluster;
+import io.mongowatch.lab.cluster.Layout;
+import io.mongowatch.lab.cluster.Logins;
+import io.mongowatch.lab.cluster.Scratch;
+import java.net.URLEncoder;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** Logins and grants on an authenticated sharded cluster. */
+class AccessIT {
+    private static Cluster cluster;
+    private static Map<String, String> least;
+
+    @BeforeAll
+    static void start() {
+        cluster = Layout.sharded(2).auth().start();
+        least = Logins.leastPrivilege(cluster);
+        Fixtures.insert(Fixtures.hashed(cluster, "shop", "orders"), 200);
+        Fixtures.insert(Fixtures.collection(cluster, "private", "salaries"), 200);
+    }
+
+    @AfterAll
+    static void stop() {
+        cluster.close();
+    }
+
+    @Test
+    void thePrintedGrantsAllowNoWrite() {
+        try (MongoClient client = MongoClients.create(cluster.uri()
+                .replace(
+                        "//",
+                        "//mongowatch:"
+                                + URLEncoder.encode(Logins.PASSWORD, UTF_8).replace("+", "%20") + "@"))) {
+            Map.of(
+                            doc("insert", "orders", "documents", List.of(doc())),
+                            "shop",
+                            doc("delete", "orders", "deletes", List.of(doc("q", doc(), "limit", 0))),
+                            "shop",
+                            doc("drop", "orders"),
+                            "shop",
+                            doc("create", "more"),
+                            "shop",
+                            doc("balancerStop", 1),
+                            "admin",
+                            doc("shardCollection", "private.salaries", "key", doc("_id", 1)),
+                            "admin",
+                            doc("killOp", 1, "op", 1),
+                            "admin",
+                            doc("insert", "settings", "documents", List.of(doc())),
+                            "config")
+                    .forEach((command, database) -> assertThatThrownBy(
+                                    () -> client.getDatabase(database).runCommand(command))
+                            .hasMessageContaining("Unauthorized"));
+        }
+    }
+
+    @Test
+    void stockRolesSeeEverything() {
+        try (AgentProcess agent = new AgentProcess(
+                        Logins.create(
+                                cluster,
+                                "stock",
+                                List.of("clusterMonitor", "readAnyDatabase"),
+                                List.of("clusterMonitor")),
+                        "--cluster.role=on")
+                .awaitSight()) {
+            Fixtures.insert(Fixtures.collection(cluster, "shop", "stock"), 10);
+            Fixtures.awaitInserts(agent, "stock", 10);
+        }
+    }
+
+    @Test
+    void readOnOneDatabaseWatchesThatOneAndNamesWhatIsMissing() {
+        try (AgentProcess agent = new AgentProcess(
+                Logins.create(
+                        cluster, "partial", List.of("clusterMonitor", doc("role", "read", "db", "shop")), List.of()),
+                "--cluster.role=on")) {
+            until(
+                    "the stream",
+                    30,
+                    () -> agent.verdict("sources", "stream")
+                                    .getString("verdict")
+                                    .equals("fine")
+                            && agent.verdict("sources", "members")
+                                    .getString("state")
+                                    .equals("blind"));
+            Fixtures.insert(Fixtures.collection(cluster, "shop", "partial"), 10);
+            Fixtures.awaitInserts(agent, "partial", 10);
+            assertThat(agent.verdict("sources", "stream").getString("reason")).contains("only shop", "changeStream");
+            assertThat(agent.verdict("detectors", "history_store_growth").encode())
+                    .contains("unknown", "MONGODB_SHARD_USER");
+        }
+    }
+
+    @Test
+    void clusterMonitorAloneIsBlindToWritesAndDoesNotFillTheServersLog() {
+        long before = refusals();
+        try (AgentProcess agent = new AgentProcess(
+                Logins.create(cluster, "monitor", List.of("clusterMonitor"), List.of()), "--cluster.role=on")) {
+            until("several rounds of polls", 60, () -> agent.metric("mongowatch_queries_total") > 90);
+            assertThat(agent.verdict("detectors", "document_growth").encode())
+                    .contains("unknown", "find and changeStream");
+            assertThat(agent.verdict("detectors", "reshard").getString("verdict"))
+                    .isEqualTo("fine");
+            assertThat(refusals() - before).isLessThan(10);
+        }
+    }
+
+    private static long refusals() {
+        return cluster.nodes().stream()
+                .flatMap(node -> node.process().output().lines())
+                .filter(line -> line.matches(".*\"id\":(20436|20249|5286307),.*"))
+                .count();
+    }
+
+    @Test
+    void aPasswordFileIsReadAsTypedAndItsRotationIsPickedUp() {
+        Path file = Scratch.file("password", "\uFEFFwr0ng-c4nary\r\n");
+        Map<String, String> environment = new HashMap<>(least);
+        environment.remove("MONGODB_PASSWORD");
+        environment.put("MONGODB_PASSWORD_FILE", file.toString());
+        try (AgentProcess agent = new AgentProcess(environment, "--cluster.role=on", "--log.level=debug")) {
+            until(
+                    "the refusal",
+                    20,
+                    () -> agent.verdict("sources", "topology")
+                            .getString("reason")
+                            .contains("authentication failed"));
+            assertThat(agent.metric("mongowatch_up")).isZero();
+            Scratch.write(file, Logins.PASSWORD + "\r\n");
+            agent.awaitSight();
+            assertThat(agent.process().output() + agent.get("/metrics") + agent.status())
+                    .doesNotContain("c4nary", "w0rd");
+        }
+    }
+
+    @Test
+    void checkWithNoLoginExitsThreeAndNamesTheGrant() {
+        Child check = AgentProcess.command(Map.of("MONGODB_URI", cluster.uri()), "check", "--for=3s");
+        assertThat(check.exitCode()).as(check.output()).isEqualTo(3);
+        assertThat(check.output()).contains("missing grant", "mongowatch grants");
+    }
+}

@@ -1,0 +1,155 @@
+package io.mongowatch.lab;
+
+import static io.mongowatch.lab.cluster.Await.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mongowatch.lab.cluster.AgentProcess;
+import io.mongowatch.lab.cluster.Child;
+import io.mongowatch.lab.cluster.Cluster;
+import io.mongowatch.lab.cluster.Http;
+import io.mongowatch.lab.cluster.Layout;
+import io.mongowatch.lab.cluster.Monitoring;
+import io.mongowatch.lab.cluster.Programs;
+import io.mongowatch.lab.cluster.Scratch;
+import io.vertx.core.json.JsonObject;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/** From a fault to a page and its resolution, through real Prometheus and Alertmanager, and by direct push. */
+class AlertPathIT {
+    private static final String CANARY = "c4nary";
+
+    @Test
+    void theShippedRulesPassTheirTests() {
+        assertThat(Child.run(
+                        Programs.monitoring("promtool"),
+                        "test",
+                        "rules",
+                        "alerts/tests/findings.yml",
+                        "alerts/tests/health.yml"))
+                .contains("SUCCESS");
+        assertThat(Child.run(Programs.monitoring("amtool"), "check-config", "alerts/alertmanager.yml"))
+                .contains("SUCCESS");
+    }
+
+    @Test
+    void oneIncidentIsOnePageAcrossAgentsAndRestartsAndLeaksNothing() throws Exception {
+        Path state = Scratch.directory();
+        Path redactedState = Scratch.directory();
+        try (Cluster cluster = Layout.sharded(2).start();
+                Receiver relayed = new Receiver();
+                Receiver pushed = new Receiver();
+                Monitoring viaRules = new Monitoring(relayed.url());
+                Monitoring direct = new Monitoring(pushed.url());
+                AgentProcess agent = AgentProcess.watching(
+                        cluster,
+                        "--cluster.role=on",
+                        "--cluster.name=prod",
+                        "--state.dir=" + state,
+                        "--log.level=debug",
+                        "--grafana.url=http://grafana.example",
+                        "--alertmanager.url=" + direct.alertmanagerUrl(),
+                        "--alertmanager.url=http://127.0.0.1:" + Scratch.port());
+                AgentProcess redacting = AgentProcess.watching(
+                        cluster,
+                        "--cluster.role=on",
+                        "--cluster.name=prod",
+                        "--redact",
+                        "--state.dir=" + redactedState,
+                        "--grafana.url=http://grafana.example",
+                        "--alertmanager.url=" + direct.alertmanagerUrl())) {
+            viaRules.scraping(List.of(agent, redacting));
+            try (AutoCloseable fault = Fixtures.growing(
+                    Fixtures.collection(cluster, "shop", "re\"views"), CANARY + "-key", "replies", CANARY)) {
+                JsonObject finding = Fixtures.awaitFinding(agent, "document_growth");
+                assertThat(finding.getJsonObject("evidence").getString("field")).isEqualTo("replies." + CANARY);
+                assertThat(finding.getJsonObject("evidence")
+                                .getJsonObject("document_key")
+                                .getString("_id"))
+                        .isEqualTo(CANARY + "-key");
+                assertThat(Fixtures.awaitFinding(redacting, "document_growth").getString("id"))
+                        .isEqualTo(finding.getString("id"));
+                until("both pages", 30, () -> !relayed.pages.isEmpty() && !pushed.pages.isEmpty());
+                for (JsonObject page : List.of(relayed.pages.get(0), pushed.pages.get(0))) {
+                    assertThat(page.getJsonObject("labels").getMap())
+                            .isEqualTo(Map.of(
+                                    "alertname",
+                                    "MongoDocumentGrowth",
+                                    "cluster",
+                                    "prod",
+                                    "kind",
+                                    "document_growth",
+                                    "severity",
+                                    "critical",
+                                    "database",
+                                    "shop",
+                                    "collection",
+                                    "re\"views",
+                                    "shard",
+                                    finding.getString("shard")));
+                    JsonObject text = page.getJsonObject("annotations");
+                    assertThat(text.getString("description"))
+                            .contains("replies")
+                            .containsPattern("\\d+ ?(m|h)");
+                    assertThat(text.getString("dashboard_url"))
+                            .isEqualTo(
+                                    "http://grafana.example/d/mongowatch-overview?var-cluster=prod&var-database=shop&var-collection=re%22views");
+                    assertThat(Http.get(text.getString("runbook_url"))).contains("Mitigation");
+                }
+                until(
+                        "two agents to count once",
+                        20,
+                        () -> viaRules.query("count(mongowatch_finding{kind='document_growth'}) == 2")
+                                        .size()
+                                == 1);
+                assertThat(viaRules.query(DashboardQueries.panel("Critical findings", 0) + " == 1"))
+                        .hasSize(1);
+                assertThat(viaRules.query("(" + DashboardQueries.panel("Writes by shard", 0) + ") > 2.5"))
+                        .isEmpty();
+                assertThat(agent.metric("mongowatch_alertmanager_up")).isEqualTo(1);
+                assertThat(agent.metric("mongowatch_alertmanager_failures_total"))
+                        .isPositive();
+                assertThat(List.of(
+                                agent.get("/metrics"),
+                                redacting.get("/api/v1/findings"),
+                                redacting.get("/api/v1/status"),
+                                Files.readString(redactedState.resolve("state.json"))))
+                        .noneMatch(text -> text.contains(CANARY));
+
+                redacting.process().stop();
+                agent.close();
+                Fixtures.insert(Fixtures.collection(cluster, "shop", "meanwhile"), 700);
+                until(
+                        "Prometheus to lose both agents",
+                        20,
+                        () -> viaRules.query("mongowatch_finding").isEmpty());
+                agent.process().startAgain();
+                agent.awaitReady();
+                assertThat(Fixtures.awaitFinding(agent, "document_growth").getMap())
+                        .containsEntry("id", finding.getString("id"))
+                        .containsEntry("started_at", finding.getString("started_at"));
+                Fixtures.awaitInserts(agent, "meanwhile", 700);
+            }
+            until(
+                    "both resolutions",
+                    120,
+                    () -> relayed.statuses().contains("resolved")
+                            && pushed.statuses().contains("resolved"));
+            assertThat(List.of(relayed.statuses(), pushed.statuses())).containsOnly(List.of("firing", "resolved"));
+            assertThat(agent.process().output())
+                    .contains("opened: critical document_growth", "resolved: document_growth");
+            assertThat(List.of(
+                            agent.process().output(),
+                            redacting.process().output(),
+                            relayed.pages + "" + relayed.tickets,
+                            pushed.pages + "" + pushed.tickets))
+                    .noneMatch(text -> text.contains(CANARY));
+            assertThat(Files.getPosixFilePermissions(state.resolve("state.json")))
+                    .isEqualTo(PosixFilePermissions.fromString("rw-------"));
+        }
+    }
+}

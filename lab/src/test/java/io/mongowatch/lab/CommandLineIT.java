@@ -1,0 +1,108 @@
+package io.mongowatch.lab;
+
+import static io.mongowatch.lab.cluster.Await.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mongowatch.lab.cluster.AgentProcess;
+import io.mongowatch.lab.cluster.Child;
+import io.mongowatch.lab.cluster.Cluster;
+import io.mongowatch.lab.cluster.Http;
+import io.mongowatch.lab.cluster.Layout;
+import io.mongowatch.lab.cluster.Scratch;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The packaged agent with no database, or with bad input. */
+class CommandLineIT {
+    private final Map<String, String> nowhere = Map.of("MONGODB_URI", "mongodb://127.0.0.1:" + Scratch.port());
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "--nonsense|unknown argument --nonsense",
+                "--mongodb.uri=localhost|must start with mongodb://",
+                "--mongodb.uri=mongodb://u:c4n@r/y@127.0.0.1:1|percent-encode",
+                "mongodb://u:c4n@127.0.0.1:1|unknown argument",
+                "--web.listen-address=nowhere|HOST:PORT",
+                "--config.file=/no/such.yml|no such file",
+                "check --for=soon|a time with its unit",
+                "shard-key shop.orders {a:-1}|must be 1",
+                "shard-key orders {a:1}|DB.COLLECTION"
+            })
+    void badInputGetsOneClearLine(String arguments, String message) {
+        Child agent = AgentProcess.command(nowhere, arguments.split(" "));
+        assertThat(agent.exitCode()).isEqualTo(3);
+        assertThat(agent.output()).hasLineCount(1).contains(message).doesNotContain("c4n");
+    }
+
+    @Test
+    void withoutADatabaseItServesUpZeroAndKeepsItsPortAndItsSettings() {
+        Path settings = Scratch.file("settings.yml", "detectors: {hot_shard: on}\n");
+        try (AgentProcess agent =
+                new AgentProcess(nowhere, "--config.file=" + settings, "--state.dir=" + settings + "/unwritable")) {
+            assertThat(agent.metric("mongowatch_up")).isZero();
+            assertThat(Http.objects(agent.status(), "detectors"))
+                    .allMatch(detector -> detector.getString("verdict").equals("unknown"));
+            Child second = AgentProcess.command(nowhere, "--web.listen-address=" + agent.address());
+            assertThat(second.exitCode()).isEqualTo(3);
+            assertThat(second.output()).hasLineCount(1).contains("cannot listen");
+            until("the disk fault to show", 20, () -> agent.metric("mongowatch_state_saved") == 0);
+            Scratch.write(settings, "detectors: {hot_shard: off}\n");
+            agent.process().signal("HUP");
+            until(
+                    "the reload",
+                    10,
+                    () -> agent.verdict("detectors", "hot_shard")
+                            .getString("state")
+                            .equals("off"));
+            Scratch.write(settings, "\ndetectors: {hot_shrad: on}\n");
+            agent.process().signal("HUP");
+            until("the refusal", 10, () -> agent.metric("mongowatch_config_reload_success") == 0);
+            assertThat(agent.status().getJsonArray("notes").encode()).contains("settings.yml:2", "hot_shard");
+            assertThat(agent.verdict("detectors", "hot_shard").getString("state"))
+                    .isEqualTo("off");
+        }
+    }
+
+    @Test
+    void theUnpackedReleaseWatchesAStandaloneServer() {
+        Path home = Scratch.directory();
+        Child.run(
+                "sh",
+                "-ec",
+                "tar -xzf agent/target/mongowatch-*.tar.gz --strip-components=1 -C \"$0\"",
+                home.toString());
+        assertThat(Stream.of("alerts/mongowatch.findings.yml", "dashboards/overview.json", "mongowatch.service")
+                        .map(home::resolve))
+                .allMatch(Files::exists);
+        assertThat(Child.run(home + "/bin/mongowatch", "--version")).containsPattern("commit \\w+");
+        assertThat(Child.run(home + "/bin/mongowatch", "--help")).contains("Examples:");
+        String address = "127.0.0.1:" + Scratch.port();
+        try (Cluster cluster = Layout.standalone().start();
+                Child agent = new Child(
+                        List.of(
+                                "sh",
+                                "-c",
+                                "cd / && exec \"$0\" \"$@\"",
+                                home + "/bin/mongowatch",
+                                "--web.listen-address=" + address),
+                        Map.of("MONGODB_URI", cluster.uri()))) {
+            Fixtures.insert(Fixtures.collection(cluster, "shop", "orders"), 10);
+            until(
+                    "polls of the collection and the member",
+                    40,
+                    () -> Stream.of("collection=\"orders\"", "mongowatch_member_collections")
+                            .allMatch(Http.get("http://" + address + "/metrics")::contains));
+            assertThat(agent.output())
+                    .containsOnlyOnce("Not reading stream: a standalone server has no oplog")
+                    .doesNotContain("WARN", "ERROR");
+        }
+    }
+}

@@ -1,0 +1,66 @@
+package io.mongowatch.lab;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mongowatch.detect.Detectors;
+import io.mongowatch.lab.cluster.Http;
+import io.mongowatch.lab.generate.Generated;
+import io.vertx.core.json.JsonObject;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class GeneratedFilesTest {
+    @Test
+    void theCommittedFilesAreCurrent() {
+        Generated.files()
+                .forEach((path, content) -> assertThat(Path.of(path))
+                        .as("run scripts/lab generate")
+                        .content(UTF_8)
+                        .isEqualTo(content));
+    }
+
+    @Test
+    void everyAlertHasAWholeRunbook() throws IOException {
+        String rules = Files.readString(Path.of("alerts/mongowatch.findings.yml"))
+                + Files.readString(Path.of("alerts/mongowatch.health.yml"));
+        assertThat(Pattern.compile("- alert: (\\w+)")
+                        .matcher(rules)
+                        .results()
+                        .map(alert -> Path.of("docs/runbooks", alert.group(1) + ".md")))
+                .hasSizeGreaterThan(Detectors.ALL.size())
+                .allSatisfy(page -> assertThat(page)
+                        .content(UTF_8)
+                        .contains("## Meaning", "## Impact", "## Diagnosis", "## Mitigation", "## Do not"));
+    }
+
+    @Test
+    void panelsAreDescribedAndDoNotOverlap() {
+        for (JsonObject board : DashboardQueries.boards()) {
+            Set<List<Integer>> cells = new HashSet<>();
+            for (JsonObject panel : Http.objects(board, "panels")) {
+                assertThat(List.of(
+                                panel.getString("title"),
+                                panel.getString("description"),
+                                panel.getJsonObject("fieldConfig")
+                                        .getJsonObject("defaults")
+                                        .getString("unit")))
+                        .noneMatch(String::isBlank);
+                JsonObject at = panel.getJsonObject("gridPos");
+                assertThat(at.getInteger("x") + at.getInteger("w")).isLessThanOrEqualTo(24);
+                IntStream.range(0, at.getInteger("w") * at.getInteger("h"))
+                        .forEach(i -> assertThat(cells.add(List.of(
+                                        at.getInteger("x") + i % at.getInteger("w"),
+                                        at.getInteger("y") + i / at.getInteger("w"))))
+                                .isTrue());
+            }
+        }
+    }
+}

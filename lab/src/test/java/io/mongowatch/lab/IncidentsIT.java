@@ -1,0 +1,69 @@
+package io.mongowatch.lab;
+
+import static io.mongowatch.lab.cluster.Await.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mongowatch.lab.cluster.Monitoring;
+import io.mongowatch.lab.cluster.Programs;
+import io.mongowatch.lab.incident.Wave;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Every incident and look-alike, with authentication and exactly the printed grants. Prometheus scrapes all the while. */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class IncidentsIT {
+    private static final Set<String> ANSWERED = new HashSet<>();
+
+    static Stream<Named<Wave>> waves() {
+        return Wave.ALL.stream().map(wave -> Named.of(wave.name(), wave));
+    }
+
+    @Order(1)
+    @ParameterizedTest
+    @MethodSource("waves")
+    void findsEachFaultWithItsCulpritAndNothingElse(Wave wave) {
+        Scorecard card = new Scorecard();
+        card.play(wave, 1, (cluster, agent, watch) -> {
+            try (Monitoring monitoring = new Monitoring(agent.url()).scraping(List.of(agent))) {
+                watch.run();
+                double judged = agent.metric("mongowatch_snapshot_timestamp_seconds");
+                until(
+                        "a scrape",
+                        20,
+                        () -> !monitoring
+                                .query("mongowatch_snapshot_timestamp_seconds >= " + judged)
+                                .isEmpty());
+                DashboardQueries.all().stream()
+                        .filter(query -> !monitoring.query(query).isEmpty())
+                        .forEach(ANSWERED::add);
+                if (Programs.onPath("mongosh").isPresent()) {
+                    Shell.confirmAll(cluster, agent);
+                }
+            }
+            assertThat(cluster.nodes())
+                    .allSatisfy(node -> assertThat(node.process()
+                                    .output()
+                                    .lines()
+                                    .filter(line -> line.contains("not authorized") && line.contains("\"id\":20436")))
+                            .isEmpty());
+        });
+        System.out.println(card.table());
+        assertThat(card.faults()).isEmpty();
+    }
+
+    @Order(2)
+    @Test
+    void everyDashboardQueryHasReturnedData() {
+        assertThat(DashboardQueries.all().stream().filter(query -> !ANSWERED.contains(query)))
+                .isEmpty();
+    }
+}

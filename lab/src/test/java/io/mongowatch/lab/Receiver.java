@@ -1,0 +1,44 @@
+package io.mongowatch.lab;
+
+import io.mongowatch.lab.cluster.Await;
+import io.mongowatch.lab.cluster.Http;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.json.JsonObject;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/** A webhook receiver that keeps each alert that Alertmanager sends to the pager. */
+final class Receiver implements AutoCloseable {
+    private final com.sun.net.httpserver.HttpServer server = Await.io(() ->
+            com.sun.net.httpserver.HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0));
+    final List<JsonObject> pages = new CopyOnWriteArrayList<>();
+    final List<JsonObject> tickets = new CopyOnWriteArrayList<>();
+
+    Receiver() {
+        server.createContext("/", exchange -> {
+            (exchange.getRequestURI().getPath().equals("/page") ? pages : tickets)
+                    .addAll(Http.objects(
+                            new JsonObject(
+                                    Buffer.buffer(exchange.getRequestBody().readAllBytes())),
+                            "alerts"));
+            exchange.sendResponseHeaders(200, -1);
+            exchange.close();
+        });
+        server.start();
+    }
+
+    String url() {
+        return "http://127.0.0.1:" + server.getAddress().getPort();
+    }
+
+    List<String> statuses() {
+        return pages.stream().map(page -> page.getString("status")).toList();
+    }
+
+    @Override
+    public void close() {
+        server.stop(0);
+    }
+}

@@ -1,0 +1,180 @@
+package io.mongowatch.lab;
+
+import static io.mongowatch.lab.cluster.Docs.doc;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import com.mongodb.client.MongoCollection;
+import io.mongowatch.lab.cluster.AgentProcess;
+import io.mongowatch.lab.cluster.Child;
+import io.mongowatch.lab.cluster.Cluster;
+import io.mongowatch.lab.cluster.Http;
+import io.mongowatch.lab.cluster.Layout;
+import io.mongowatch.lab.incident.Stage;
+import io.vertx.core.json.JsonObject;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.bson.Document;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Predictions against what really happens when 200,000 orders are sharded by each key. */
+class ShardKeyIT {
+    private static final int ORDERS = 200_000;
+    private static Cluster cluster;
+
+    @BeforeAll
+    static void start() {
+        cluster = Layout.sharded(2).start();
+        Stage.fill(Fixtures.collection(cluster, "shop", "orders"), 0, ORDERS, ShardKeyIT::order);
+    }
+
+    @AfterAll
+    static void stop() {
+        cluster.close();
+    }
+
+    private static Document order(int i) {
+        return doc(
+                "_id",
+                i,
+                "user",
+                doc("id", new SplittableRandom(i).nextInt(20_000)),
+                "status",
+                i % 10 < 7 ? "done" : "open" + i % 3,
+                "tags",
+                List.of(1));
+    }
+
+    private static Child run(String... arguments) {
+        return AgentProcess.command(
+                Map.of("MONGODB_URI", cluster.uri()),
+                Stream.concat(Stream.of("shard-key"), Stream.of(arguments)).toArray(String[]::new));
+    }
+
+    private static JsonObject predict(String... arguments) {
+        Child command = run(
+                Stream.concat(Stream.of("--format=json"), Stream.of(arguments)).toArray(String[]::new));
+        assertThat(command.exitCode()).as(command.output()).isZero();
+        return new JsonObject(command.output());
+    }
+
+    private static double top(JsonObject candidate, String shares) {
+        return candidate.getJsonArray(shares).stream()
+                .mapToDouble(share -> ((Number) share).doubleValue())
+                .max()
+                .orElseThrow();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"{_id: 1}", "{'user.id': 'hashed'}", "{'user.id': 1, _id: 1}"})
+    void predictsTheSharesOfDataAndOfNewWrites(String typed) {
+        JsonObject predicted =
+                Http.objects(predict("shop.orders", typed), "candidates").get(0);
+        Document key = Document.parse(typed);
+        String name = "by" + Integer.toUnsignedString(typed.hashCode());
+        MongoCollection<Document> real = Fixtures.collection(cluster, "shop", name);
+        cluster.admin(doc("shardCollection", "shop." + name, "key", key));
+        if (!key.containsValue("hashed")) {
+            // Splits at the median of the data, where balancing would end.
+            Document median = Fixtures.collection(cluster, "shop", "orders")
+                    .find()
+                    .sort(key)
+                    .skip(ORDERS / 2)
+                    .first();
+            Document middle = doc();
+            key.keySet()
+                    .forEach(field ->
+                            middle.append(field, median.getEmbedded(List.of(field.split("\\.")), Object.class)));
+            cluster.admin(doc("split", "shop." + name, "middle", middle));
+            String home = cluster.client()
+                    .getDatabase("config")
+                    .getCollection("databases")
+                    .find(doc("_id", "shop"))
+                    .first()
+                    .getString("primary");
+            cluster.admin(doc(
+                    "moveChunk", "shop." + name, "find", middle, "to", home.equals("shard1") ? "shard2" : "shard1"));
+        }
+        Stage.fill(real, 0, ORDERS, ShardKeyIT::order);
+        Map<String, Integer> before = counts(real);
+        Stage.fill(real, ORDERS, 10_000, ShardKeyIT::order);
+        double writeShare = counts(real).entrySet().stream()
+                .mapToDouble(shard -> (shard.getValue() - before.get(shard.getKey())) / 10_000.0)
+                .max()
+                .orElseThrow();
+        System.out.printf(
+                "%s: write share %.3f predicted, %.3f real%n",
+                typed, top(predicted, "write_share_per_shard"), writeShare);
+        assertThat(top(predicted, "write_share_per_shard")).isCloseTo(writeShare, within(0.05));
+        assertThat(top(predicted, "data_share_per_shard"))
+                .isCloseTo((double) Collections.max(before.values()) / ORDERS, within(0.05));
+        assertThat(predicted.getJsonArray("problems").getList())
+                .isEqualTo(typed.equals("{_id: 1}") ? List.of("monotonic") : List.of());
+        assertThat(top(predict("shop." + name, "{status: 1}").getJsonObject("current"), "write_share_per_shard"))
+                .isCloseTo(writeShare, within(0.05));
+    }
+
+    private static Map<String, Integer> counts(MongoCollection<Document> collection) {
+        return collection.aggregate(List.of(doc("$collStats", doc("count", doc())))).into(new ArrayList<>()).stream()
+                .collect(Collectors.toMap(
+                        part -> part.getString("shard"),
+                        part -> part.get("count", Number.class).intValue()));
+    }
+
+    @Test
+    void namesProblemsAndAgreesWithTheServer() {
+        List<JsonObject> candidates = Http.objects(
+                predict("shop.orders", "{status: 1}", "{_id: 1}", "{tags: 1}", "{absent: 'hashed'}"), "candidates");
+        assertThat(candidates.get(0).encode()).contains("low_cardinality", "dominant_value");
+        assertThat(candidates.get(2).encode()).contains("array_values");
+        assertThat(candidates.get(3).encode()).contains("missing_values");
+        assertThat(Http.objects(predict("shop.orders", "{_id: 1}", "--sample=2000"), "candidates")
+                        .get(0)
+                        .getDouble("monotonicity"))
+                .isGreaterThan(0.99);
+        if (!cluster.version().startsWith("6.")) {
+            Fixtures.collection(cluster, "shop", "orders").createIndex(doc("status", 1));
+            Function<String, Document> analyze = field -> cluster.admin(
+                            doc("analyzeShardKey", "shop.orders", "key", doc(field, 1), "readWriteDistribution", false))
+                    .get("keyCharacteristics", Document.class);
+            Document status = analyze.apply("status");
+            assertThat(candidates.get(0).getInteger("cardinality"))
+                    .isEqualTo(status.get("numDistinctValues", Number.class).intValue());
+            assertThat(candidates.get(0).getDouble("top_value_share"))
+                    .isCloseTo(
+                            status.getList("mostCommonValues", Document.class)
+                                            .get(0)
+                                            .get("frequency", Number.class)
+                                            .doubleValue()
+                                    / ORDERS,
+                            within(0.01));
+            assertThat(candidates.get(1).getDouble("monotonicity"))
+                    .isCloseTo(
+                            analyze.apply("_id")
+                                    .get("monotonicity", Document.class)
+                                    .getDouble("recordIdCorrelationCoefficient"),
+                            within(0.05));
+        }
+    }
+
+    @Test
+    void printsATableOrOneClearError() {
+        Child table = run("shop.orders", "{_id: 1}", "{status: hashed}");
+        assertThat(table.exitCode()).isZero();
+        System.out.println(table.output());
+        assertThat(table.output()).contains("New writes per shard", "too small to need sharding", "free disk");
+        Child unknown = run("shop.Orders", "{_id: 1}");
+        assertThat(unknown.exitCode()).isEqualTo(3);
+        assertThat(unknown.output()).hasLineCount(1).contains("does not exist");
+    }
+}

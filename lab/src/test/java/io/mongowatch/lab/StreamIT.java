@@ -1,0 +1,165 @@
+package io.mongowatch.lab;
+
+import static io.mongowatch.lab.cluster.Await.until;
+import static io.mongowatch.lab.cluster.Docs.doc;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import com.mongodb.MongoNamespace;
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.MongoDatabase;
+import com.mongodb.client.model.RenameCollectionOptions;
+import io.mongowatch.lab.cluster.AgentProcess;
+import io.mongowatch.lab.cluster.Child;
+import io.mongowatch.lab.cluster.Cluster;
+import io.mongowatch.lab.cluster.Layout;
+import io.mongowatch.lab.cluster.Node;
+import io.mongowatch.lab.cluster.Scratch;
+import io.mongowatch.lab.incident.Skew;
+import io.mongowatch.lab.incident.Stage;
+import io.vertx.core.json.JsonObject;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.bson.BsonDateTime;
+import org.bson.Document;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** Counting writes exactly, through all that can happen to collections and events. */
+class StreamIT {
+    private static Cluster cluster;
+
+    @BeforeAll
+    static void start() {
+        cluster = Layout.sharded(2).start();
+    }
+
+    @AfterAll
+    static void stop() {
+        cluster.close();
+    }
+
+    @Test
+    void countsByShardAndFollowsDropsRenamesViewsAndTimeSeries() {
+        MongoDatabase db = cluster.client().getDatabase("life");
+        try (AgentProcess agent = AgentProcess.watching(
+                cluster,
+                "--cluster.role=on",
+                "--config.file=" + Scratch.file("settings.yml", "namespaces: {exclude: ['life.tmp*']}"))) {
+            Fixtures.insert(db.getCollection("tmp1"), 5);
+            Fixtures.insert(Fixtures.hashed(cluster, "life", "orders"), 1000);
+            Fixtures.awaitInserts(agent, "orders", 1000);
+            assertThat(agent.metric("mongowatch_writes_total", "\"orders\"", "shard2"))
+                    .isBetween(400.0, 600.0);
+            db.createView("recent", "orders", List.of());
+            db.runCommand(doc("create", "readings", "timeseries", doc("timeField", "at")));
+            cluster.admin(doc(
+                    "shardCollection",
+                    "life.spread",
+                    "key",
+                    doc("m", 1),
+                    "timeseries",
+                    doc("timeField", "at", "metaField", "m")));
+            Stream.of("readings", "spread")
+                    .forEach(name -> db.getCollection(name).insertOne(doc("at", new BsonDateTime(0), "m", 1)));
+            Stream.of("dropped", "replaced", "o.d\"d\n名")
+                    .forEach(name -> db.getCollection(name).insertOne(doc("blob", new byte[9_000_000])));
+            until(
+                    "three findings",
+                    60,
+                    () -> agent.findings().stream()
+                                    .filter(finding -> finding.getString("kind").equals("large_document"))
+                                    .count()
+                            == 3);
+            assertThat(agent.get("/metrics"))
+                    .contains("collection=\"readings\"", "collection=\"spread\"", "collection=\"o.d\\\"d\\n名\"")
+                    .doesNotContain("system.buckets", "\"recent\"", "tmp1");
+            db.getCollection("dropped").drop();
+            Fixtures.insert(db.getCollection("dropped"), 7);
+            db.getCollection("tmp1")
+                    .renameCollection(
+                            new MongoNamespace("life.replaced"), new RenameCollectionOptions().dropTarget(true));
+            Fixtures.awaitInserts(agent, "dropped", 8);
+            until("two to resolve", 60, () -> agent.findings().size() == 1);
+            Child check = AgentProcess.command(Map.of("MONGODB_URI", cluster.uri()), "check", "--for=2s");
+            assertThat(check.exitCode()).isZero();
+            assertThat(check.output()).contains("Not checked:", "warming up").doesNotContain("\033");
+            db.drop();
+            until("the last to resolve", 60, () -> agent.findings().isEmpty());
+            assertThat(agent.metric("mongowatch_stream_gaps_total")).isZero();
+            assertThat(agent.process().output()).doesNotContain("Cannot read", "ERROR");
+        }
+    }
+
+    @Test
+    void fallsBackToAMergedStreamAndStillFindsTheHotShard() {
+        Node router = cluster.routers().get(0);
+        // Refuses the agent's aggregations on admin, as a server would the option, until it has fallen back.
+        router.admin(doc(
+                "configureFailPoint",
+                "failCommand",
+                "mode",
+                "alwaysOn",
+                "data",
+                doc("failCommands", List.of("aggregate"), "errorCode", 40415, "appName", "mongowatch")));
+        try (AgentProcess agent = new AgentProcess(Map.of("MONGODB_URI", cluster.uri()), "--cluster.role=on")) {
+            until("the fallback", 20, () -> agent.process().output().contains("merged stream"));
+            router.failPoint("failCommand", false);
+            agent.awaitSight();
+            try (Stage stage = Stage.play(cluster, new Skew.RisingKey())) {
+                Fixtures.insert(Fixtures.hashed(cluster, "merged", "counted"), 1000);
+                Fixtures.awaitInserts(agent, "counted", 1000);
+                assertThat(agent.metric("mongowatch_writes_total", "\"counted\"", "shard=\"\""))
+                        .isEqualTo(1000);
+                assertThat(Fixtures.awaitFinding(agent, "hot_shard").encode())
+                        .contains("monotonic_key", "\"shard\":\"shard2\"", stage.database());
+            }
+        }
+    }
+
+    @Test
+    void readsPastEventsOverSixteenMegabytes() {
+        MongoCollection<Document> huge = Fixtures.collection(cluster, "huge", "huge");
+        String field = "f".repeat(200);
+        huge.insertMany(List.of(doc("_id", 1, field, List.of(0)), doc("_id", 2, field, List.of(0))));
+        try (AgentProcess agent = AgentProcess.watching(cluster, "--cluster.role=on")) {
+            MongoCollection<Document> later = Fixtures.collection(cluster, "huge", "later");
+            huge.updateOne(doc("_id", 1), doc("$push", doc(field, doc("$each", Collections.nCopies(100_000, 1)))));
+            Fixtures.insert(later, 10);
+            Fixtures.awaitInserts(agent, "later", 10);
+            assertThat(agent.metric("mongowatch_stream_gaps_total")).isZero();
+            huge.updateOne(doc("_id", 2), doc("$push", doc(field, doc("$each", Collections.nCopies(340_000, 1)))));
+            until("the gap", 60, () -> agent.metric("mongowatch_stream_gaps_total", "oversized") == 1);
+            Fixtures.insert(later, 10);
+            Fixtures.awaitInserts(agent, "later", 20);
+        } finally {
+            huge.drop();
+        }
+    }
+
+    @Test
+    void samplesAFloodCountsItCloselyAndReturnsToExactCounts() {
+        MongoCollection<Document> flood = Fixtures.hashed(cluster, "flood", "flood");
+        MongoCollection<Document> calm = Fixtures.hashed(cluster, "flood", "calm");
+        Fixtures.insert(flood, 100_000);
+        try (AgentProcess agent = AgentProcess.watching(
+                cluster,
+                "--cluster.role=on",
+                "--config.file=" + Scratch.file("settings.yml", "stream: {sample_above: 1000}"))) {
+            CompletableFuture<?> storm =
+                    CompletableFuture.runAsync(() -> flood.updateMany(doc(), doc("$inc", doc("n", 1))));
+            until("sampling", 30, () -> agent.metric("mongowatch_stream_sample_ratio") < 1);
+            Fixtures.insert(calm, 300);
+            storm.join();
+            until("exact counts", 60, () -> agent.metric("mongowatch_stream_sample_ratio") == 2);
+            Fixtures.awaitInserts(agent, "calm", 300);
+            JsonObject evidence = Fixtures.awaitFinding(agent, "fanout_storm").getJsonObject("evidence");
+            assertThat(evidence.getDouble("documents")).isCloseTo(100_000, withinPercentage(5));
+            assertThat(evidence.getBoolean("estimated")).isTrue();
+        }
+    }
+}

@@ -1,0 +1,134 @@
+package io.mongowatch.lab;
+
+import static io.mongowatch.lab.cluster.Await.until;
+import static io.mongowatch.lab.cluster.Docs.doc;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mongowatch.lab.cluster.AgentProcess;
+import io.mongowatch.lab.cluster.Await;
+import io.mongowatch.lab.cluster.Child;
+import io.mongowatch.lab.cluster.Cluster;
+import io.mongowatch.lab.cluster.Layout;
+import io.mongowatch.lab.cluster.Scratch;
+import java.io.ByteArrayInputStream;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.KeyStore;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManagerFactory;
+import org.bson.Document;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** TLS with a private CA, toward MongoDB and on the agent's own port. */
+class TlsIT {
+    private static final Path PEM = Scratch.directory();
+
+    @BeforeAll
+    static void issueCertificates() {
+        Child.run("sh", "-ec", """
+        cd "$0"
+        openssl req -x509 -newkey rsa:2048 -nodes -keyout ca.key -out ca.crt -subj /CN=lab-ca -days 2
+        for name in server agent; do
+          openssl req -newkey rsa:2048 -nodes -keyout $name.key -out $name.csr -subj /O=$name/CN=$name
+          echo subjectAltName=IP:127.0.0.1,DNS:db.lab.test > names
+          openssl x509 -req -in $name.csr -CA ca.crt -CAkey ca.key -CAcreateserial -out $name.crt -days 2 -extfile names
+          cat $name.crt $name.key > $name.pem
+        done""", PEM.toString());
+    }
+
+    @Test
+    void logsInWithX509ThroughAnSrvRecord() throws Exception {
+        try (Cluster cluster = Layout.sharded(1)
+                        .auth()
+                        .everyNode(
+                                "--tlsMode",
+                                "allowTLS",
+                                "--tlsCertificateKeyFile",
+                                PEM + "/server.pem",
+                                "--tlsCAFile",
+                                PEM + "/ca.crt")
+                        .start();
+                SrvRecord dns =
+                        new SrvRecord("db.lab.test", URI.create(cluster.uri()).getPort())) {
+            Document user = doc(
+                    "createUser",
+                    "CN=agent,O=agent",
+                    "roles",
+                    List.of(
+                            doc("role", "clusterMonitor", "db", "admin"),
+                            doc("role", "readAnyDatabase", "db", "admin")));
+            Stream.of(cluster.client(), cluster.primary("shard1").client())
+                    .forEach(client -> client.getDatabase("$external").runCommand(user));
+            try (AgentProcess agent = new AgentProcess(
+                            Map.of(
+                                    "MONGODB_URI",
+                                    "mongodb+srv://cluster.lab.test/?authMechanism=MONGODB-X509&tlsCAFile=" + PEM
+                                            + "/ca.crt",
+                                    "JAVA_OPTS",
+                                    "-Djava.naming.provider.url=" + dns.url() + " -Djdk.net.hosts.file="
+                                            + Scratch.file("hosts", "127.0.0.1 db.lab.test localhost\n")),
+                            "--mongodb.tls-certificate-key-file=" + PEM + "/agent.pem")
+                    .awaitSight()) {
+                assertThat(agent.metric("mongowatch_up")).isEqualTo(1);
+            }
+            try (AgentProcess distrustful = new AgentProcess(Map.of("MONGODB_URI", cluster.uri() + "/?tls=true"))) {
+                until(
+                        "the reason",
+                        20,
+                        () -> distrustful
+                                .verdict("sources", "topology")
+                                .getString("reason")
+                                .contains("TLS"));
+            }
+        }
+    }
+
+    @Test
+    void servesTlsAndAsksForALogin() throws Exception {
+        Path config = Scratch.write(
+                PEM.resolve("web.yml"),
+                "tls_server_config: {cert_file: server.crt, key_file: server.key}\nbasic_auth_users:\n  ops: "
+                        + at.favre.lib.crypto.bcrypt.BCrypt.withDefaults().hashToString(4, "s3cret".toCharArray()));
+        String address = "127.0.0.1:" + Scratch.port();
+        KeyStore trusted = KeyStore.getInstance("PKCS12");
+        trusted.load(null, null);
+        trusted.setCertificateEntry(
+                "ca",
+                java.security.cert.CertificateFactory.getInstance("X.509")
+                        .generateCertificate(new ByteArrayInputStream(Files.readAllBytes(PEM.resolve("ca.crt")))));
+        TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
+        trust.init(trusted);
+        SSLContext tls = SSLContext.getInstance("TLS");
+        tls.init(null, trust.getTrustManagers(), null);
+        HttpClient client = HttpClient.newBuilder().sslContext(tls).build();
+        BiFunction<String, String, Integer> status = (path, login) -> Await.io(() -> client.send(
+                        HttpRequest.newBuilder(URI.create("https://" + address + path))
+                                .header(
+                                        "Authorization",
+                                        "Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8)))
+                                .build(),
+                        HttpResponse.BodyHandlers.discarding()))
+                .statusCode();
+        try (Child agent = AgentProcess.command(
+                Map.of("MONGODB_URI", "mongodb://127.0.0.1:" + Scratch.port()),
+                "--web.listen-address=" + address,
+                "--web.config.file=" + config)) {
+            until("the agent", 30, () -> status.apply("/-/ready", "") == 200);
+            assertThat(Stream.of("ops:s3cret", "ops:wrong", "other:s3cret", "")
+                            .map(login -> status.apply("/metrics", login)))
+                    .containsExactly(200, 401, 401, 401);
+            assertThat(status.apply("/api/v1/findings", "")).isEqualTo(401);
+        }
+    }
+}
