@@ -136,7 +136,7 @@ record Prediction(
                 problems.keySet().stream().filter(problems::get).toList());
     }
 
-    /** The rows in insertion order. Record ids compare only within a shard, which matters where shards hold ranges. */
+    /** The rows in insertion order. Record ids compare only within a shard. */
     private static Collection<List<Sample.Row>> histories(Sample sample) {
         Function<Sample.Row, BsonValue> current = sample.reader(
                 sample.current() == null ? List.of() : sample.current().columns());

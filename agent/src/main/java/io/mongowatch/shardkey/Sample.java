@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Sampled documents, each reduced to its size, its age and the fields that some key names.
  *
- * @param owners for a collection on a ranged key, its shards by the lower bounds of their chunks
+ * @param owners for a sharded collection, its shards by the lower bounds of their chunks
  */
 public record Sample(
         Namespace namespace,

@@ -15,18 +15,21 @@ import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonDouble;
 import org.bson.BsonInt32;
 import org.bson.BsonNull;
+import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 
 /** Reads what a dry run needs. Only the key fields and sizes of the sampled documents leave the server. */
 public final class Sampler {
     private static final int MAX_TIME_MILLIS = 120_000;
     private static final long MAX_BYTES = 256 * MIB;
+    private static final int IDS_PER_QUERY = 2000;
     private static final int MAX_CHUNKS = 200_000;
 
     private final Gateway router;
@@ -136,7 +139,7 @@ public final class Sampler {
     }
 
     private Future<Void> readOwners(Sample sample, Reply entry) {
-        return sample.current() == null || sample.current().startsHashed()
+        return sample.current() == null
                 ? Future.succeededFuture()
                 : router.each(
                         "config",
@@ -155,6 +158,45 @@ public final class Sampler {
     }
 
     private Future<Void> readRows(Sample sample, int size, double smallestShard) {
+        // From 5% of a shard $sample would scan and sort it all, and a filtered scan is cheaper.
+        if (size >= smallestShard * 0.04 && size >= sample.documents() * 0.005) {
+            return read(
+                    sample,
+                    doc("$sampleRate", new BsonDouble(Math.min(1, size / Math.max(1, sample.documents())))),
+                    size + size / 50);
+        }
+        // $sample loses the record id, so it only chooses the documents.
+        List<BsonValue> ids = new ArrayList<>();
+        Future<Void> reading = each(
+                Commands.aggregate(
+                        namespace.collection(), doc("$sample", doc("size", size)), doc("$project", doc("_id", 1))),
+                row -> ids.add(requireNonNull(row.value("_id"))));
+        for (int start = 0; start < size; start += IDS_PER_QUERY) {
+            int from = start;
+            reading = reading.compose(done -> read(
+                    sample,
+                    doc(
+                            "_id",
+                            doc(
+                                    "$in",
+                                    ids.subList(
+                                            Math.min(from, ids.size()), Math.min(from + IDS_PER_QUERY, ids.size())))),
+                    IDS_PER_QUERY));
+        }
+        return reading;
+    }
+
+    private Future<Void> each(BsonDocument command, Consumer<Reply> action) {
+        return router.each(namespace.database(), command.append("maxTimeMS", new BsonInt32(MAX_TIME_MILLIS)), row -> {
+            bytesRead += ((RawBsonDocument) row.bson()).getByteLength();
+            if (bytesRead > MAX_BYTES) {
+                throw new ConfigException("the sampled key values pass the limit of 256 MiB; lower --sample");
+            }
+            action.accept(row);
+        });
+    }
+
+    private Future<Void> read(Sample sample, BsonDocument filter, int limit) {
         List<BsonDocument> values = sample.columns().stream()
                 .map(column -> {
                     String path = "$" + column.field();
@@ -168,30 +210,28 @@ public final class Sampler {
                                             : doc("$ifNull", array(path, BsonNull.VALUE))));
                 })
                 .toList();
-        // From 5% of a shard $sample would scan and sort it all, and a filtered scan is cheaper.
-        BsonDocument pick = size < smallestShard * 0.04 || size < sample.documents() * 0.005
-                ? doc("$sample", doc("size", size))
-                : doc(
-                        "$match",
-                        doc("$sampleRate", new BsonDouble(Math.min(1, size / Math.max(1, sample.documents())))));
-        BsonDocument command = Commands.aggregate(
-                namespace.collection(),
-                pick,
-                doc(
-                        "$project",
-                        doc("_id", 0, "r", doc("$meta", "recordId"), "b", doc("$bsonSize", "$$ROOT"), "v", values)),
-                doc("$limit", size + size / 50));
-        return router.each(namespace.database(), command.append("maxTimeMS", new BsonInt32(MAX_TIME_MILLIS)), row -> {
-            bytesRead += ((RawBsonDocument) row.bson()).getByteLength();
-            if (bytesRead > MAX_BYTES) {
-                throw new ConfigException("the sampled key values pass the limit of 256 MiB; lower --sample");
-            }
-            sample.rows()
-                    .add(new Sample.Row(
-                            row.numberOr(sample.rows().size(), "r"),
-                            (int) row.number("b"),
-                            List.copyOf(requireNonNull(row.value("v")).asArray())));
-        });
+        return each(
+                Commands.aggregate(
+                        namespace.collection(),
+                        doc("$match", filter),
+                        doc(
+                                "$project",
+                                doc(
+                                        "_id",
+                                        0,
+                                        "r",
+                                        doc("$meta", "recordId"),
+                                        "b",
+                                        doc("$bsonSize", "$$ROOT"),
+                                        "v",
+                                        values)),
+                        doc("$limit", limit)),
+                // A clustered collection's record id is no number. Its _id order is then all that is known of its age.
+                row -> sample.rows()
+                        .add(new Sample.Row(
+                                row.numberOr(sample.rows().size(), "r"),
+                                (int) row.number("b"),
+                                List.copyOf(requireNonNull(row.value("v")).asArray()))));
     }
 
     private static double sum(List<Reply> parts, String field) {

@@ -20,9 +20,12 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Tails one change stream for as long as the agent watches, and accounts for every write that it cannot read. */
 final class StreamReader {
+    private static final Logger LOG = LoggerFactory.getLogger(StreamReader.class);
     private static final int BATCH_SIZE = 4000;
     private static final int AWAIT_MILLIS = 1000;
     /** Light traffic would otherwise cost a round trip for each event. */
@@ -45,6 +48,7 @@ final class StreamReader {
     private Sampling sampling = Sampling.NONE;
     private @Nullable Cursor cursor;
     private boolean stopped;
+    private boolean behind;
     private int failures;
     private long advancedMillis;
     private Point lagCheck = new Point(0, Double.MAX_VALUE);
@@ -103,6 +107,7 @@ final class StreamReader {
         if (stopped) {
             return;
         }
+        LOG.debug("Opened the stream {}, reading 1 in {}", scope.name(), sampling.oneIn());
         position.reopened();
         Cursor opened = context.router().cursor(scope.database().isEmpty() ? "admin" : scope.database());
         cursor = opened;
@@ -146,6 +151,10 @@ final class StreamReader {
                 batch.highWaterMark(),
                 events.isEmpty() ? 0 : events.get(events.size() - 1).clusterTime());
         double lag = lagSeconds(events, reached);
+        if (behind && lag < 2) {
+            LOG.info("The stream {} has caught up", scope.name());
+        }
+        behind = lag >= (behind ? 2 : 5);
         long reachedMillis = context.toAgentTime((reached >>> 32) * 1000.0);
         for (EventBatch.Event event : events) {
             Write write = event.write();

@@ -5,6 +5,7 @@ import static java.time.Duration.ofMinutes;
 
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
+import io.mongowatch.lab.bench.Benchmark;
 import io.mongowatch.lab.cluster.LabException;
 import io.mongowatch.lab.cluster.Scratch;
 import io.mongowatch.lab.generate.Generated;
@@ -27,6 +28,7 @@ public final class Lab {
 
     public static void main(String[] args) {
         System.exit(new CommandLine(new Lab())
+                .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExecutionExceptionHandler((failure, command, parsed) -> {
                     System.err.println(
                             "lab: " + (failure instanceof LabException ? failure.getMessage() : failure.toString()));
@@ -75,6 +77,26 @@ public final class Lab {
         System.out.println(card.table());
         card.faults().forEach(System.out::println);
         return card.faults().isEmpty() ? 0 : 1;
+    }
+
+    @CommandLine.Command(description = "Measures what the agent costs, beside a baseline. Linux only.")
+    void bench(
+            @CommandLine.Option(
+                            names = "--parts",
+                            split = ",",
+                            defaultValue = "drain,steady,idle,memory,growth",
+                            paramLabel = "PART",
+                            description = "Default: ${DEFAULT-VALUE}.")
+                    List<Benchmark> parts,
+            @CommandLine.Option(names = "--repeats", defaultValue = "3", paramLabel = "N") int repeats,
+            @CommandLine.Option(
+                            names = "--minutes",
+                            defaultValue = "30",
+                            paramLabel = "N",
+                            description = "How long the memory part runs.")
+                    int minutes) {
+        System.out.println("| Measure | Median | Range |");
+        parts.forEach(part -> part.run(Math.max(1, repeats), minutes));
     }
 
     @CommandLine.Command(description = "Rewrites the alert rules, dashboards and reference docs from the code.")

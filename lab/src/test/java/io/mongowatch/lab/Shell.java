@@ -20,7 +20,7 @@ final class Shell {
     static String run(Cluster cluster, String member, String code) {
         String uri = member.isEmpty() || cluster.routers().isEmpty()
                 ? cluster.rootUri()
-                : "mongodb://__system:labonlysecret@" + member + "/?authSource=local&directConnection=true";
+                : "mongodb://__system:labonlysecret@" + member + "/?authSource=admin&directConnection=true";
         Child shell = new Child(
                 List.of("mongosh", "--quiet", uri, "--eval", code),
                 Map.of("HOME", Scratch.directory().toString(), "MONGOSH_FORCE_DISABLE_TELEMETRY_FOR_TESTING", "1"));

@@ -36,8 +36,9 @@ public final class Node {
         }
         command.addAll(arguments);
         process = new Child(command, Map.of());
+        // With test commands on, the servers take the key file's user on admin, which mongos needs.
         client = MongoClients.create("mongodb://" + (auth ? "__system:" + Cluster.PASSWORD + "@" : "") + address()
-                + "/?directConnection=true&authSource=local&serverSelectionTimeoutMS=1000&heartbeatFrequencyMS=2000");
+                + "/?directConnection=true&authSource=admin&serverSelectionTimeoutMS=1000&heartbeatFrequencyMS=2000");
     }
 
     public String address() {

@@ -1,0 +1,20 @@
+package io.mongowatch.lab.bench;
+
+/** The parts of the benchmark. */
+public enum Benchmark {
+    DRAIN,
+    STEADY,
+    IDLE,
+    MEMORY,
+    GROWTH;
+
+    public void run(int repeats, int minutes) {
+        switch (this) {
+            case DRAIN -> Drain.run(repeats);
+            case STEADY -> Overhead.steady(repeats);
+            case IDLE -> Overhead.idle(repeats);
+            case MEMORY -> Overhead.memory(minutes);
+            case GROWTH -> Scaling.run(repeats);
+        }
+    }
+}

@@ -1,0 +1,154 @@
+package io.mongowatch.lab.bench;
+
+import static io.mongowatch.lab.cluster.Await.pause;
+import static io.mongowatch.lab.cluster.Await.until;
+import static io.mongowatch.lab.cluster.Docs.doc;
+
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.MongoDatabase;
+import com.mongodb.client.model.UpdateOptions;
+import io.mongowatch.lab.cluster.AgentProcess;
+import io.mongowatch.lab.cluster.Cluster;
+import io.mongowatch.lab.cluster.Layout;
+import io.mongowatch.lab.incident.Stage;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.DoubleSupplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.bson.Document;
+
+/** What a running agent costs: beside a steady workload, on an idle cluster of many collections, and in memory. */
+final class Overhead {
+    private static final int WINDOW_MILLIS = 15_000;
+    private static final int ROUNDS_PER_SECOND = 300;
+
+    private Overhead() {}
+
+    /** Alternates windows with no agent and with one. Each round is an insert, an update and two reads. */
+    static void steady(int repeats) {
+        try (Cluster cluster = Layout.sharded(2).start()) {
+            cluster.admin(doc("shardCollection", "bench.orders", "key", doc("_id", "hashed")));
+            MongoCollection<Document> orders =
+                    cluster.client().getDatabase("bench").getCollection("orders");
+            AtomicInteger next = new AtomicInteger();
+            DoubleSupplier window = () -> {
+                double cpu = cluster.cpuSeconds();
+                long start = System.currentTimeMillis();
+                for (int round = 0; round < ROUNDS_PER_SECOND * WINDOW_MILLIS / 1000; round++) {
+                    int id = next.incrementAndGet();
+                    orders.insertOne(doc("_id", id, "n", 0, "pad", "x".repeat(270)));
+                    orders.updateOne(doc("_id", id / 2), doc("$inc", doc("n", 1)));
+                    IntStream.of(id / 3, id / 5)
+                            .forEach(key -> orders.find(doc("_id", key)).first());
+                    pause(start + round * 1000L / ROUNDS_PER_SECOND - System.currentTimeMillis());
+                }
+                return cluster.cpuSeconds() - cpu;
+            };
+            Runs runs = new Runs();
+            runs.add("warm-up, % of a core", window.getAsDouble() / WINDOW_MILLIS * 1e5);
+            for (int i = 0; i < repeats; i++) {
+                double alone = window.getAsDouble();
+                try (AgentProcess agent = AgentProcess.watching(cluster, "--cluster.role=on")) {
+                    runs.add("database CPU added, %", 100 * (window.getAsDouble() / alone - 1));
+                    runs.add("database CPU alone, % of a core", alone / WINDOW_MILLIS * 1e5);
+                    agent.process().stop();
+                }
+            }
+            System.out.println("\nSteady workload of 1,200 operations a second");
+            runs.print();
+        }
+    }
+
+    static void idle(int repeats) {
+        try (Cluster cluster = Layout.sharded(2).start()) {
+            int made = 0;
+            for (int collections : List.of(200, 2000)) {
+                IntStream.range(made, collections)
+                        .parallel()
+                        .forEach(i -> cluster.client()
+                                .getDatabase("db" + i % 10)
+                                .getCollection("c" + i)
+                                .insertOne(doc()));
+                made = collections;
+                cluster.admin(doc("fsync", 1));
+                Runs runs = new Runs();
+                IntStream.range(0, repeats)
+                        .forEach(i -> runs.add("servers alone, % of a core", percent(cluster::cpuSeconds)[0]));
+                long launched = System.nanoTime();
+                try (AgentProcess agent = new AgentProcess(Map.of("MONGODB_URI", cluster.uri()), "--cluster.role=on")) {
+                    runs.add("start to ready, s", (System.nanoTime() - launched) / 1e9);
+                    agent.awaitSight();
+                    // Lets the first pass of polls and the JIT compiler finish.
+                    pause(2 * WINDOW_MILLIS);
+                    for (int i = 0; i < repeats; i++) {
+                        double[] used = percent(cluster::cpuSeconds, agent.process()::cpuSeconds);
+                        runs.add("servers with the agent, % of a core", used[0]);
+                        runs.add("agent, % of a core", used[1]);
+                    }
+                    IntStream.range(0, collections)
+                            .parallel()
+                            .forEach(i -> cluster.client()
+                                    .getDatabase("db" + i % 10)
+                                    .getCollection("c" + i)
+                                    .insertOne(doc()));
+                    until("every write", 60, () -> agent.metric("mongowatch_writes_total") == collections);
+                    for (int i = 0; i < 20; i++) {
+                        long began = System.nanoTime();
+                        String scrape = agent.get("/metrics");
+                        runs.add("scrape, ms", (System.nanoTime() - began) / 1e6);
+                        runs.add("series", (double) scrape.lines()
+                                .filter(line -> !line.startsWith("#"))
+                                .count());
+                    }
+                    agent.process().stop();
+                }
+                System.out.println("\nIdle cluster of " + collections + " collections");
+                runs.print();
+            }
+        }
+    }
+
+    private static double[] percent(DoubleSupplier... clocks) {
+        double[] before =
+                Stream.of(clocks).mapToDouble(DoubleSupplier::getAsDouble).toArray();
+        pause(WINDOW_MILLIS / 2);
+        return IntStream.range(0, clocks.length)
+                .mapToDouble(i -> (clocks[i].getAsDouble() - before[i]) / WINDOW_MILLIS * 2e5)
+                .toArray();
+    }
+
+    /** Storms over a million distinct documents, with a 10 MB document rewritten between them. */
+    static void memory(int minutes) {
+        try (Cluster cluster = Layout.sharded(2).start();
+                AgentProcess agent = AgentProcess.watching(cluster)) {
+            cluster.admin(doc("shardCollection", "bench.orders", "key", doc("_id", "hashed")));
+            MongoDatabase db = cluster.client().getDatabase("bench");
+            Stage.fill(db.getCollection("orders"), 0, 1_000_000, i -> doc("_id", i, "n", 0));
+            System.out.println("\nMemory under storms and rewrites\n| Second | Resident, MB | Old generation, MB |");
+            long start = System.currentTimeMillis();
+            for (int round = 0; System.currentTimeMillis() - start < minutes * 60_000L; round++) {
+                for (int i = 0; i < 5; i++) {
+                    db.getCollection("large")
+                            .updateOne(
+                                    doc("_id", 1),
+                                    doc(
+                                            "$set",
+                                            doc(
+                                                    "list",
+                                                    Collections.nCopies(
+                                                            50_000, (round * 5 + i) % 10 + "x".repeat(190)))),
+                                    new UpdateOptions().upsert(true));
+                }
+                db.getCollection("orders").updateMany(doc(), doc("$inc", doc("n", 1)));
+                System.out.printf(
+                        "| %d | %d | %.0f |%n",
+                        (System.currentTimeMillis() - start) / 1000,
+                        agent.process().status("VmRSS") / 1000,
+                        agent.metric("jvm_memory_used_bytes", "Tenured") / 1e6);
+            }
+        }
+    }
+}

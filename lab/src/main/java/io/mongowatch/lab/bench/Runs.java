@@ -1,0 +1,28 @@
+package io.mongowatch.lab.bench;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Repeated measurements, printed as median and range. */
+final class Runs {
+    private final Map<String, List<Double>> values = new LinkedHashMap<>();
+
+    void add(String name, double value) {
+        values.computeIfAbsent(name, unused -> new ArrayList<>()).add(value);
+    }
+
+    double median(String name) {
+        List<Double> sorted = requireNonNull(values.get(name)).stream().sorted().toList();
+        return (sorted.get(sorted.size() / 2) + sorted.get((sorted.size() - 1) / 2)) / 2;
+    }
+
+    void print() {
+        values.forEach((name, all) -> System.out.printf(
+                "| %s | %,.2f | %,.2f to %,.2f |%n", name, median(name), Collections.min(all), Collections.max(all)));
+    }
+}
