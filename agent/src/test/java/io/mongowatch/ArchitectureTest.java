@@ -1,0 +1,82 @@
+package io.mongowatch;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.lang.syntax.ArchRuleDefinition;
+import java.time.Instant;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Holds the package table in docs/architecture.md. */
+class ArchitectureTest {
+    private static final JavaClasses CLASSES = new ClassFileImporter()
+            .withImportOption(new ImportOption.DoNotIncludeTests())
+            .importPackages("io.mongowatch");
+
+    @ParameterizedTest
+    @CsvSource({
+        "model,",
+        "config,model",
+        "mongo,model config",
+        "source,model mongo",
+        "detect,model",
+        "engine,model detect",
+        "state,model",
+        "output,model",
+        "web,model config output",
+        "shardkey,model config mongo source"
+    })
+    void aPackageUsesOnlyWhatTheTableAllows(String name, String allowed) {
+        String[] packages = Stream.of((name + " " + requireNonNullElse(allowed, name)).split(" "))
+                .map(each -> "io.mongowatch." + each)
+                .toArray(String[]::new);
+        ArchRuleDefinition.classes()
+                .that()
+                .resideInAPackage("io.mongowatch." + name)
+                .should()
+                .onlyDependOnClassesThat(JavaClass.Predicates.resideInAnyPackage(packages)
+                        .or(JavaClass.Predicates.resideOutsideOfPackage("io.mongowatch..")))
+                .check(CLASSES);
+    }
+
+    @Test
+    void detectorsAndTheModelArePure() {
+        ArchRuleDefinition.noClasses()
+                .that()
+                .resideInAnyPackage("..detect", "..model")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(
+                        "java.io..",
+                        "java.net..",
+                        "java.nio.file..",
+                        "java.util.concurrent..",
+                        "org.bson..",
+                        "io.vertx..",
+                        "org.slf4j..")
+                .orShould()
+                .callMethod(System.class, "currentTimeMillis")
+                .orShould()
+                .callMethod(System.class, "nanoTime")
+                .orShould()
+                .callMethod(Instant.class, "now")
+                .check(CLASSES);
+    }
+
+    @Test
+    void onlyTheMongoPackageUsesTheDriver() {
+        ArchRuleDefinition.noClasses()
+                .that()
+                .resideOutsideOfPackage("io.mongowatch.mongo")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("com.mongodb..")
+                .check(CLASSES);
+    }
+}

@@ -1,0 +1,84 @@
+package io.mongowatch.state;
+
+import static io.mongowatch.model.Severity.CRITICAL;
+import static io.mongowatch.model.Unit.BYTES;
+import static io.mongowatch.model.Unit.RATIO;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mongowatch.detect.Detectors;
+import io.mongowatch.model.Bookmarks;
+import io.mongowatch.model.Confirm;
+import io.mongowatch.model.Diagnosis;
+import io.mongowatch.model.Finding;
+import io.mongowatch.model.Key;
+import io.mongowatch.model.Memory;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Point;
+import io.mongowatch.model.ResumePoint;
+import io.mongowatch.model.TrackedDocument;
+import io.mongowatch.source.BsonKey;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class StateFileTest {
+    private static final Namespace ORDERS = new Namespace("shop", "a.b");
+    private static final Key KEY = BsonKey.parse("{_id: {$numberLong: '7'}}");
+    private static final Saved SAVED = new Saved(
+            new Bookmarks(Map.of("s1", new ResumePoint(7_500_000_000_000_000_001L, 3)), Map.of(ORDERS, KEY)),
+            new Memory(
+                    List.of(new Finding(
+                            Diagnosis.of(Detectors.specs().get(0), CRITICAL, ORDERS, KEY)
+                                    .in(ORDERS)
+                                    .on("s1")
+                                    .summary("Grows.")
+                                    .culprit("a")
+                                    .remedy("Split it.")
+                                    .amount("size_bytes", 5, BYTES)
+                                    .table("by", Map.of("s1", 1.0), RATIO)
+                                    .flag("running", true)
+                                    .fields("fields", List.of("a.b"))
+                                    .key("key", KEY)
+                                    .field("field", "a.b")
+                                    .text("cause", "x")
+                                    .confirmedBy(new Confirm("shown", "hidden")),
+                            Instant.ofEpochSecond(1000),
+                            null,
+                            null)),
+                    List.of(),
+                    List.of(new TrackedDocument(ORDERS, KEY, "s1", "a.b", List.of(new Point(1, 2)), 0))));
+
+    @TempDir
+    Path directory;
+
+    @Test
+    void whatIsSavedIsLoaded() {
+        new StateFile(directory.resolve("new"), BsonKey::parse).save(SAVED);
+        assertThat(new StateFile(directory.resolve("new"), BsonKey::parse).load())
+                .isEqualTo(SAVED);
+    }
+
+    @Test
+    void aFileOfVersionOneOpensWhole() throws IOException {
+        Files.copy(Path.of("src/test/resources/state-v1.json"), directory.resolve("state.json"));
+        assertThat(new StateFile(directory, BsonKey::parse).load()).isEqualTo(SAVED);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "{\"version\": 1, \"str", "{\"version\": 1}", "{\"version\": 2}"})
+    void aDamagedOrNewerFileIsSetAsideAndReported(String content) throws IOException {
+        Files.writeString(directory.resolve("state.json"), content);
+        StateFile file = new StateFile(directory, BsonKey::parse);
+        assertThat(file.load()).isEqualTo(Saved.empty());
+        file.save(SAVED);
+        assertThat(directory.resolve(file.note().replaceAll(".* set aside as ", "")))
+                .hasContent(content);
+    }
+}
