@@ -45,12 +45,12 @@ final class ClientFactory {
         return link(settings, 1000, sticky::moveOn);
     }
 
-    Link member(String host, boolean shardLocal) {
+    Link member(String host, @Nullable MongoCredential login) {
         MongoClientSettings.Builder settings = MongoClientSettings.builder()
                 .applyToSslSettings(ssl -> ssl.applyConnectionString(target.uri()))
                 .applyToClusterSettings(cluster ->
                         cluster.hosts(List.of(new ServerAddress(host))).mode(ClusterConnectionMode.SINGLE));
-        MongoCredential login = target.login(shardLocal);
+
         return link(login == null ? settings : settings.credential(login), 2, () -> {});
     }
 

@@ -1,5 +1,6 @@
 package io.mongowatch.mongo;
 
+import static io.mongowatch.mongo.Commands.doc;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 
@@ -83,9 +84,19 @@ public final class Deployment {
         Member known = members.get(host);
         Gateway gateway = known != null
                 ? known.gateway()
-                : new Gateway(connected(clients).member(host, shardLocal), budget, REFUSAL_PAUSE);
+                : new Gateway(
+                        connected(clients)
+                                .member(host, connected(clients).target().login(shardLocal)),
+                        budget,
+                        REFUSAL_PAUSE);
         members.put(host, new Member(gateway, System.currentTimeMillis()));
         return gateway;
+    }
+
+    /** Asks a member what it is without logging in, which an arbiter would refuse. */
+    public Future<Reply> hello(String host) {
+        Gateway anonymous = new Gateway(connected(clients).member(host, null), budget, REFUSAL_PAUSE);
+        return anonymous.admin(doc("hello", 1)).onComplete(done -> anonymous.close());
     }
 
     public Future<Void> close() {

@@ -1,9 +1,11 @@
 package io.mongowatch.source;
 
 import io.mongowatch.mongo.Gateway;
+import io.vertx.core.Future;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** One shard's data-bearing members, as far as they are known. Arbiters are never among them: they hold no logins. */
 final class ReplicaSet {
@@ -12,6 +14,8 @@ final class ReplicaSet {
     private final boolean shardLocal;
     private List<String> seeds = List.of();
     private List<String> configured = List.of();
+    private List<String> arbiters = List.of();
+    private @Nullable Future<?> screening;
     private String primary = "";
 
     ReplicaSet(SourceContext context, String shard) {
@@ -23,8 +27,27 @@ final class ReplicaSet {
     void seed(List<String> hosts) {
         if (!Set.copyOf(hosts).equals(Set.copyOf(seeds))) {
             configured = List.of();
+            screening = null;
         }
         seeds = hosts;
+    }
+
+    /** Runs a poll once it is known which of the seeds are arbiters, since a shard's host list names those too. */
+    Poll screened(Poll poll) {
+        return () -> {
+            Future<?> known = screening;
+            if (known == null || known.failed()) {
+                known = seeds.size() < 2
+                        ? Future.succeededFuture()
+                        : Future.any(seeds.stream()
+                                .map(host -> context.mongo
+                                        .hello(host)
+                                        .onSuccess(hello -> arbiters = hello.texts("arbiters")))
+                                .toList());
+            }
+            screening = known;
+            return known.compose(done -> poll.read());
+        };
     }
 
     void configure(List<String> hosts) {
@@ -37,7 +60,9 @@ final class ReplicaSet {
 
     /** The last known primary comes first. A standalone server has the one empty address. */
     List<String> hosts() {
-        List<String> hosts = configured.isEmpty() ? seeds : configured;
+        List<String> hosts = configured.isEmpty()
+                ? seeds.stream().filter(host -> !arbiters.contains(host)).toList()
+                : configured;
         return hosts.isEmpty()
                 ? List.of("")
                 : hosts.stream()

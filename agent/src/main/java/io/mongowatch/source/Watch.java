@@ -84,10 +84,11 @@ final class Watch {
     private ReplicaSet startPolling(String shard) {
         ReplicaSet set = new ReplicaSet(context, shard);
         List<Schedule> polls = new ArrayList<>();
-        polls.add(new Schedule(context, Source.MEMBERS, shard, OFTEN, new MemberPoll(context, set)));
-        polls.add(new Schedule(context, Source.LOG, shard, ofSeconds(60), LogProbes.access(set)));
+        polls.add(new Schedule(context, Source.MEMBERS, shard, OFTEN, set.screened(new MemberPoll(context, set))));
+        polls.add(new Schedule(context, Source.LOG, shard, ofSeconds(60), set.screened(LogProbes.access(set))));
         if (streams != null) {
-            polls.add(new Schedule(context, Source.REPLICATION, shard, OFTEN, new ReplicationPoll(context, set)));
+            polls.add(new Schedule(
+                    context, Source.REPLICATION, shard, OFTEN, set.screened(new ReplicationPoll(context, set))));
         }
         shardSchedules.put(shard, polls);
         return set;

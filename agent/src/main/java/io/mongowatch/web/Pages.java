@@ -21,15 +21,7 @@ final class Pages {
     private Pages() {}
 
     static void mount(Router router) {
-        router.get("/").handler(request -> {
-            String path = request.request().path();
-            // The page's addresses are relative, so under a prefix it needs its slash.
-            if (path.endsWith("/")) {
-                send(request, "html", resource("/web/index.html"));
-            } else {
-                request.redirect(path.substring(path.lastIndexOf('/') + 1) + "/");
-            }
-        });
+        router.get("/").handler(request -> send(request, "html", resource("/web/index.html")));
         router.getWithRegex("/static/(?<name>[\\w-]+(?:\\.\\w+)*\\.(?<type>js|css|svg))")
                 .handler(request -> {
                     String name = request.pathParam("name");

@@ -15,6 +15,7 @@ import io.vertx.core.net.PemTrustOptions;
 import io.vertx.ext.web.Router;
 import java.net.URI;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -53,6 +54,8 @@ public final class WebServer extends VerticleBase {
         // A proxy may or may not strip the prefix, so both work.
         String prefix = URI.create(settings.externalUrl()).getPath();
         if (!prefix.isEmpty()) {
+            // The page's addresses are relative, so it needs the slash.
+            root.getWithRegex(Pattern.quote(prefix)).handler(request -> request.redirect(prefix + "/"));
             root.route(prefix + "/*").subRouter(routes());
         }
         root.route("/*").subRouter(routes());

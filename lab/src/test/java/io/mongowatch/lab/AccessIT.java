@@ -111,15 +111,16 @@ class AccessIT {
 
     @Test
     void clusterMonitorAloneIsBlindToWritesAndDoesNotFillTheServersLog() {
-        long before = refusals();
         try (AgentProcess agent = new AgentProcess(
                 Logins.create(cluster, "monitor", List.of("clusterMonitor"), List.of()), "--cluster.role=on")) {
-            until("several rounds of polls", 60, () -> agent.metric("mongowatch_queries_total") > 90);
+            until("the first polls", 60, () -> agent.metric("mongowatch_queries_total") > 50);
+            long before = refusals();
+            until("several more rounds", 60, () -> agent.metric("mongowatch_queries_total") > 120);
             assertThat(agent.verdict("detectors", "document_growth").encode())
                     .contains("unknown", "find and changeStream");
             assertThat(agent.verdict("detectors", "reshard").getString("verdict"))
                     .isEqualTo("fine");
-            assertThat(refusals() - before).isLessThan(10);
+            assertThat(refusals()).isEqualTo(before);
         }
     }
 

@@ -142,8 +142,9 @@ class FaultsIT {
         try (Cluster cluster = Layout.sharded(2)
                         .member(doc("priority", 0))
                         .member(doc("arbiterOnly", true))
+                        .auth()
                         .start();
-                AgentProcess agent = AgentProcess.watching(cluster)) {
+                AgentProcess agent = new AgentProcess(Logins.leastPrivilege(cluster)).awaitSight()) {
             MongoCollection<Document> orders =
                     Fixtures.hashed(cluster, "shop", "orders").withWriteConcern(WriteConcern.W1);
             try (AutoCloseable load = Fixtures.repeating(200, turn -> Fixtures.insert(orders, 4))) {
@@ -164,7 +165,13 @@ class FaultsIT {
                 });
             }
             Fixtures.awaitInserts(agent, "orders", (double) orders.countDocuments());
-            assertThat(cluster.members("shard1").get(2).process().output()).doesNotContain("\"name\":\"mongowatch\"");
+            assertThat(cluster.members("shard1")
+                            .get(2)
+                            .process()
+                            .output()
+                            .lines()
+                            .filter(line -> line.contains("mongowatchShard")))
+                    .isEmpty();
         }
     }
 

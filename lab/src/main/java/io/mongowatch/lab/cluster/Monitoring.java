@@ -25,6 +25,9 @@ public final class Monitoring implements AutoCloseable {
                 .replaceAll("(group_wait|group_interval): \\w+", "$1: 3s");
         processes.add(new Child(
                 List.of(
+                        "sh",
+                        "-c",
+                        "cd \"${0%/*}\" && exec \"$0\" \"$@\"",
                         Programs.monitoring("prometheus-alertmanager"),
                         "--config.file=" + Scratch.file("alertmanager.yml", config),
                         "--storage.path=" + Scratch.directory(),

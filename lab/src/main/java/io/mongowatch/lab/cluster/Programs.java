@@ -69,10 +69,18 @@ public final class Programs {
             if (onPath("apt-get").isEmpty()) {
                 throw new LabException("install Prometheus and Alertmanager, with promtool and amtool, on PATH");
             }
+            // Debian's Alertmanager reads its templates from a fixed path. The copy gets a relative one of the same
+            // length.
             Child.run(
                     "sh",
                     "-ec",
-                    "cd \"$0\"; mkdir -p \"$1\"; apt-get download prometheus prometheus-alertmanager; for deb in *.deb; do dpkg -x \"$deb\" \"$1\"; done",
+                    """
+    cd "$0"; mkdir -p "$1"
+    apt-get download prometheus prometheus-alertmanager
+    for deb in *.deb; do dpkg -x "$deb" "$1"; done
+    cd "$1/usr/bin"
+    LC_ALL=C sed -i 's|/usr/share/prometheus/alertmanager/|..///share/prometheus/alertmanager/|g' prometheus-alertmanager amtool
+    """,
                     Scratch.directory().toString(),
                     CACHE.resolve("monitoring").toString());
         }
