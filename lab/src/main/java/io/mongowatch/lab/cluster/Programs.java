@@ -79,7 +79,7 @@ public final class Programs {
     apt-get download prometheus prometheus-alertmanager
     for deb in *.deb; do dpkg -x "$deb" "$1"; done
     cd "$1/usr/bin"
-    LC_ALL=C sed -i 's|/usr/share/prometheus/alertmanager/|..///share/prometheus/alertmanager/|g' prometheus-alertmanager amtool
+    LC_ALL=C sed -i 's|/usr/share/prometheus/alertmanager|..///share/prometheus/alertmanager|g' prometheus-alertmanager amtool
     """,
                     Scratch.directory().toString(),
                     CACHE.resolve("monitoring").toString());
