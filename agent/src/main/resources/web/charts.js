@@ -45,7 +45,7 @@ function bar(share, mark) {
 function bars(figure, {values, unit, reference}) {
   const top = unit === "ratio" ? 1 : Math.max(reference ?? 0, ...Object.values(values));
   Object.entries(values).forEach(([name, value]) => figure.append(element("div", {}, `${name}: ${format(value, unit)}`), bar(value / top, reference / top)));
-  if (reference !== undefined) figure.append(element("figcaption", {}, `Dashed: ${format(reference, unit)}, the fair share or the limit.`));
+  if (reference !== undefined) figure.append(element("figcaption", {}, `Dashed: ${format(reference, unit)}, the ${unit === "ratio" ? "fair share" : "mark to compare with"}.`));
 }
 
 function phases(figure, {phases: names, current, progress}) {

@@ -4,6 +4,8 @@ import {element, table, update} from "./dom.js";
 import {time, words} from "./units.js";
 
 const badge = finding => element("span", {class: "badge"}, finding.resolved_at ? "resolved" : finding.severity);
+// The value carries its own unit.
+const label = name => words(name.replace(/^seconds_/, "time_").replace(/_(bytes_per_second|bytes|seconds|ratio)$/, ""));
 const tone = finding => finding.resolved_at ? "fine" : finding.severity;
 const when = finding => finding.resolved_at ? `${time(finding.started_at)} to ${time(finding.resolved_at)}` : `since ${time(finding.started_at)}`;
 
@@ -25,7 +27,7 @@ export function show(section, id, finding, watcher) {
   update(shown.head, element("h1", {}, badge(finding), finding.title), element("p", {class: "lead"}, finding.summary),
     element("p", {class: "soft"}, [finding.namespace, finding.shard, when(finding)].filter(Boolean).join(" · ")),
     cause && element("p", {}, `Cause (${cause.confidence}): `, element("a", {href: `#finding-${cause.id}`, id: "cause"}, words(cause.kind)), `. The evidence is ${cause.basis}.`));
-  update(shown.evidence, element("h2", {}, "Evidence"), table("Evidence", [], Object.entries(finding.evidence_text).map(([name, text]) => [words(name), text])));
+  update(shown.evidence, element("h2", {}, "Evidence"), table("Evidence", [], Object.entries(finding.evidence_text).map(([name, text]) => [label(name), text])));
   update(shown.remedy, finding.remedy);
   update(shown.command, finding.confirm);
   draw(shown.chart, finding.chart);

@@ -102,8 +102,10 @@ final class Reshard implements Detector {
                         held.seconds(round, namespace, "blocked") - unseen,
                         Double.isNaN(reshard.blockedSeconds()) ? 0 : reshard.blockedSeconds())
                 : Double.NaN;
-        boolean waiting = phase.equals("applying")
-                && reshard.caughtUp()
+        // The wait falls in applying or, on newer servers, at the end of cloning.
+        boolean waiting = (phase.equals("applying")
+                        ? reshard.caughtUp()
+                        : phase.equals("cloning") && reshard.copiedRatio() >= 0.99)
                 && (Double.isNaN(reshard.elapsedSeconds()) ? age : reshard.elapsedSeconds()) < MINIMUM_WAIT_SECONDS;
         Severity severity = WARNING;
         String state;

@@ -13,7 +13,9 @@ import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Http;
 import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Logins;
+import io.mongowatch.lab.cluster.Node;
 import io.mongowatch.lab.cluster.Scratch;
+import io.mongowatch.lab.incident.Placement;
 import io.mongowatch.lab.incident.Stage;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
@@ -24,6 +26,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -170,11 +173,15 @@ class FieldCasesIT {
             Child check = AgentProcess.command(
                     login,
                     "check",
-                    "--for=40s",
+                    "--for=45s",
                     "--format=json",
                     "--config.file=" + Scratch.file("settings.yml", "detectors: {large_document: {min_size: 1MiB}}"));
-            until("every document", 60, () -> agent.findings().size() == keys.size() + 2);
-            List<JsonObject> findings = agent.findings();
+            Predicate<JsonObject> large = finding -> finding.getString("kind").equals("large_document");
+            until(
+                    "every document",
+                    60,
+                    () -> agent.findings().stream().filter(large).count() == keys.size() + 2);
+            List<JsonObject> findings = agent.findings().stream().filter(large).toList();
             String sizes = Shell.run(
                     cluster,
                     "",
@@ -195,10 +202,45 @@ class FieldCasesIT {
                                                     .substring(check.output().indexOf('{'))),
                                             "findings")
                                     .stream()
+                                    .filter(large)
                                     .map(finding -> finding.getString("id")))
                     .containsExactlyInAnyOrderElementsOf(findings.stream()
                             .map(finding -> finding.getString("id"))
                             .toList());
+            agent.process().stop();
+        }
+    }
+
+    @Test
+    void aReshardIsContextInItsMinimumWaitAndAWarningWhenStalledOrAborted() {
+        Node recipient = cluster.primary("shard2");
+        try (AgentProcess agent = new AgentProcess(
+                        login,
+                        "--cluster.role=on",
+                        "--config.file=" + Scratch.file("settings.yml", "detectors: {reshard: {stalled_after: 8s}}"))
+                .awaitSight()) {
+            recipient.failPoint("reshardingPauseRecipientBeforeCloning", true);
+            try (Stage stage = Stage.play(cluster, new Placement.Resharding(false))) {
+                until(
+                        "the stall",
+                        40,
+                        () -> Fixtures.awaitFinding(agent, "reshard")
+                                .getString("summary")
+                                .contains("no progress"));
+                assertThat(Fixtures.awaitFinding(agent, "reshard").getString("namespace"))
+                        .startsWith(stage.database());
+                recipient.failPoint("reshardingPauseRecipientBeforeCloning", false);
+                until(
+                        "the minimum wait to count as context",
+                        90,
+                        () -> Fixtures.awaitFinding(agent, "reshard")
+                                .getString("severity")
+                                .equals("info"));
+            }
+            until(
+                    "the abort",
+                    30,
+                    () -> Fixtures.awaitFinding(agent, "reshard").encode().matches(".*warning.*was aborted.*"));
             agent.process().stop();
         }
     }
