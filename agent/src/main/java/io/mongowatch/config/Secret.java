@@ -1,5 +1,7 @@
 package io.mongowatch.config;
 
+import static java.util.stream.Collectors.joining;
+
 import java.nio.file.Path;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -15,9 +17,24 @@ public record Secret(String literal, @Nullable Path file) {
         return new Secret(value.isEmpty() ? fallback : value, file.isEmpty() ? null : Path.of(file));
     }
 
-    /** The value, empty if none was given. Only line ends are cut from a file, since spaces may belong to a password. */
+    /** The value without the space around it; empty if none was given. */
     public String read() {
-        return file == null ? literal : TextFile.read(file).replaceAll("^[\\r\\n]+|[\\r\\n]+$", "");
+        return (file == null ? literal : TextFile.read(file)).strip();
+    }
+
+    /** The value as typed. A space at either end of a file's line may or may not belong to it, so that is refused. */
+    public String readPassword() {
+        if (file == null) {
+            return literal;
+        }
+        String password =
+                TextFile.read(file).lines().filter(line -> !line.isBlank()).collect(joining("\n"));
+        if (!password.equals(password.strip())) {
+            throw new ConfigException(
+                    file
+                            + ": the password starts or ends with a space; remove it or, if it belongs there, give the password in the variable itself");
+        }
+        return password;
     }
 
     @Override

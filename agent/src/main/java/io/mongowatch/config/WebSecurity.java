@@ -39,6 +39,10 @@ public record WebSecurity(@Nullable Tls tls, Map<String, String> users, Map<Stri
     static WebSecurity read(Path file) {
         YamlNode.Section root =
                 supported(YamlNode.read(file), List.of("tls_server_config", "http_server_config", "basic_auth_users"));
+        if (root.entries().isEmpty()) {
+            throw new ConfigException(
+                    file + ": the file is empty; to serve with no TLS and no login, leave out --web.config.file");
+        }
         Map<String, String> users = new HashMap<>();
         root.get("basic_auth_users").entries().forEach((user, hash) -> {
             if (!BCRYPT.matcher(hash.text()).matches()) {

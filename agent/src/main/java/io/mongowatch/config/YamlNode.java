@@ -118,7 +118,7 @@ final class YamlNode {
             return entries;
         }
         if (!(node instanceof MappingNode mapping)) {
-            throw error("expected \"key: value\" lines here, with a space after each colon");
+            throw error("expected \"key: value\" lines here, with a plain space after each colon, not a no-break one");
         }
         for (NodeTuple tuple : mapping.getValue()) {
             YamlNode key = new YamlNode(file, tuple.getKeyNode());

@@ -34,7 +34,7 @@ final class Target {
 
     /** Reads and checks the settings. Errors never quote the URI, since any part of a malformed one may be password. */
     Target(MongoSettings settings) {
-        String text = settings.uri().read().strip();
+        String text = settings.uri().read();
         Map<String, Path> files = new HashMap<>();
         PEM_OPTION
                 .matcher(text)
@@ -43,10 +43,10 @@ final class Target {
                         files.put(option.group(1).toLowerCase(Locale.ROOT), Path.of(decode(option.group(2)))));
         ca = pem(settings.caFile(), files.get("tlscafile"));
         certificateKey = pem(settings.certificateKeyFile(), files.get("tlscertificatekeyfile"));
-        String user = settings.user().read().strip();
-        String password = settings.password().read();
-        String shardUser = settings.shardUser().read().strip();
-        String shardPassword = settings.shardPassword().read();
+        String user = settings.user().read();
+        String password = settings.password().readPassword();
+        String shardUser = settings.shardUser().read();
+        String shardPassword = settings.shardPassword().readPassword();
         inputs = List.of(text, user, password, shardUser, shardPassword, ca, certificateKey);
         uri = parse(withLogin(PEM_OPTION.matcher(text).replaceAll("").replaceAll("[?&]$", ""), user, password));
         login = uri.getCredential();

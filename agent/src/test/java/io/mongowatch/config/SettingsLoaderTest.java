@@ -90,6 +90,15 @@ class SettingsLoaderTest {
     }
 
     @Test
+    void aPasswordFileMayHaveBlankLinesButNoAmbiguousSpace() throws IOException {
+        assertThat(new Secret("", Files.writeString(directory.resolve("a"), "\uFEFFtwo words\r\n  \r\n"))
+                        .readPassword())
+                .isEqualTo("two words");
+        assertThatThrownBy(new Secret("", Files.writeString(directory.resolve("b"), "word \n"))::readPassword)
+                .hasMessageContaining("ends with a space");
+    }
+
+    @Test
     void aSecurityKeyThatIsNotImplementedIsRefused() throws IOException {
         Path file = Files.writeString(directory.resolve("web.yml"), "tls_server_config:\n  client_allowed_sans: [a]\n");
         assertThatThrownBy(() -> WebSecurity.read(file)).hasMessageContainingAll("web.yml:2", "does not implement");
