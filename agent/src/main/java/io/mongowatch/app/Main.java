@@ -56,13 +56,7 @@ public final class Main {
         try {
             code = run(commandLine().parseArgs(args));
         } catch (CommandLine.ParameterException e) {
-            // An argument that is not a flag could be a URI with its password.
-            code = fail(
-                    e instanceof CommandLine.UnmatchedArgumentException unmatched
-                            ? "unknown argument "
-                                    + unmatched.getUnmatched().get(0).replaceAll("(?s)([=:@]).*", "$1...")
-                                    + "; see mongowatch --help"
-                            : e.getMessage());
+            code = fail(withoutValues(e) + "; see mongowatch --help");
         } catch (ConfigException e) {
             code = fail(e.getMessage());
         } catch (InvalidPathException e) {
@@ -71,6 +65,14 @@ public final class Main {
             code = fail("cannot read the cluster: " + e.reason());
         }
         System.exit(code);
+    }
+
+    /** The parser quotes the argument that it stumbled on, which could be a URI with its password. */
+    private static String withoutValues(CommandLine.ParameterException e) {
+        return e instanceof CommandLine.UnmatchedArgumentException unmatched
+                        && !unmatched.getUnmatched().isEmpty()
+                ? "unknown argument " + unmatched.getUnmatched().get(0).replaceAll("(?s)([=:@]).*", "$1...")
+                : String.valueOf(e.getMessage()).replaceAll("(?s)('[^'=:@]*[=:@]).*", "$1...'");
     }
 
     private static int fail(@Nullable String message) {

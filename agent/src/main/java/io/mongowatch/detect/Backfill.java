@@ -37,6 +37,15 @@ record Backfill(String field, Map<String, Double> shares, double done, double se
             });
             return new Mix(sample.atMillis(), sample.size(), sample.versionField(), versions, fields);
         }
+
+        /** This mix, dated as the later one if nothing has moved, so that a backfill's pace counts from when it began. */
+        Mix confirmedBy(Mix later) {
+            double noise = 1.5 / Math.sqrt(Math.min(size, later.size));
+            boolean same = versions.keySet().containsAll(later.versions.keySet())
+                    && rising(versions, later.versions, noise).isEmpty()
+                    && rising(fields, later.fields, noise).isEmpty();
+            return same ? new Mix(later.atMillis, size, versionField, versions, fields) : this;
+        }
     }
 
     static Optional<Backfill> between(Mix earlier, Mix latest) {
@@ -61,10 +70,16 @@ record Backfill(String field, Map<String, Double> shares, double done, double se
                                         latest.fields().getOrDefault(added, 0.0),
                                         removed,
                                         latest.fields().getOrDefault(removed, 0.0)),
-                                earlier.fields().getOrDefault(added, 0.0),
-                                latest.fields().getOrDefault(added, 0.0),
+                                moved(earlier, removed, added),
+                                moved(latest, removed, added),
                                 seconds)))
                 .filter(Backfill::isUnfinished);
+    }
+
+    /** Of the documents that hold either field, the share with the new one. */
+    private static double moved(Mix mix, String removed, String added) {
+        double done = mix.fields().getOrDefault(added, 0.0);
+        return done / (done + mix.fields().getOrDefault(removed, 0.0));
     }
 
     private boolean isUnfinished() {

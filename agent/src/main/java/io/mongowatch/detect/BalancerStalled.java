@@ -48,7 +48,12 @@ final class BalancerStalled implements Detector {
     private final Map<Namespace, Growth> uneven = new HashMap<>();
     private final Held held = new Held();
 
-    private record Growth(Trend difference, Trend total) {}
+    private static final class Growth {
+        final Trend difference = new Trend(120);
+        final Trend total = new Trend(120);
+        /** The least difference since balancing was last on. */
+        double lowest = Double.MAX_VALUE;
+    }
 
     private enum Cause implements Labelled {
         OFF(
@@ -95,23 +100,22 @@ final class BalancerStalled implements Detector {
                         .collect(Collectors.toSet()));
         for (Spread spread : balancer == null ? List.<Spread>of() : spreads) {
             Namespace namespace = spread.namespace();
-            Growth growth = spread.isUneven()
-                    ? uneven.computeIfAbsent(namespace, unused -> new Growth(new Trend(120), new Trend(120)))
-                    : new Growth(new Trend(1), new Trend(1));
-            if (round.secondsSince(growth.total().last().atMillis()) >= 5) {
-                growth.difference().add(round.now, spread.difference());
-                growth.total().add(round.now, ShardLoad.total(spread.bytes()));
+            Growth growth =
+                    spread.isUneven() ? uneven.computeIfAbsent(namespace, unused -> new Growth()) : new Growth();
+            if (round.secondsSince(growth.total.last().atMillis()) >= 5) {
+                growth.difference.add(round.now, spread.difference());
+                growth.total.add(round.now, ShardLoad.total(spread.bytes()));
             }
+            boolean on =
+                    requireNonNull(balancer).enabled() && spread.collection().balancingEnabled();
+            growth.lowest = Math.min(on ? Double.MAX_VALUE : growth.lowest, spread.difference());
+            double rise =
+                    on ? growth.difference.riseSince(round.now - WINDOW_MILLIS) : spread.difference() - growth.lowest;
             List<BalancerStatus.Migration> migrations = Spread.migrations(namespace, round);
             double failures = (double)
                     migrations.stream().filter(BalancerStatus.Migration::failed).count();
             round.metrics.put(FAILED, migrations.isEmpty() ? Double.NaN : failures, namespace);
-            Cause cause = cause(
-                    requireNonNull(balancer),
-                    spread,
-                    growth.difference().riseSince(round.now - WINDOW_MILLIS),
-                    migrations,
-                    round);
+            Cause cause = cause(balancer, on, spread, rise, migrations, round);
             if (cause == null
                     || held.seconds(round, namespace) < (cause == Cause.JUMBO || cause == Cause.TOO_SLOW ? 30 : 10)) {
                 continue;
@@ -136,9 +140,7 @@ final class BalancerStalled implements Detector {
                             BYTES_PER_SECOND)
                     .amount(
                             "ingest_bytes_per_second",
-                            growth.total().points().size() < 2
-                                    ? 0
-                                    : Math.max(0, Trend.slope(growth.total().points())),
+                            growth.total.points().size() < 2 ? 0 : Math.max(0, Trend.slope(growth.total.points())),
                             BYTES_PER_SECOND)
                     .table("bytes_per_shard", spread.bytes(), BYTES)
                     .chart(spread.chart())
@@ -151,6 +153,7 @@ final class BalancerStalled implements Detector {
 
     private static @Nullable Cause cause(
             BalancerStatus balancer,
+            boolean on,
             Spread spread,
             double rise,
             List<BalancerStatus.Migration> migrations,
@@ -160,18 +163,19 @@ final class BalancerStalled implements Detector {
         for (BalancerStatus.Migration migration : migrations) {
             failedInARow = migration.failed() ? failedInARow + 1 : 0;
         }
-        boolean on = balancer.enabled() && spread.collection().balancingEnabled();
         if (spread.isUneven() && rise >= spread.collection().chunkSizeBytes() && !(on && balancer.insideWindow())) {
             return on ? Cause.OUTSIDE_WINDOW : Cause.OFF;
         }
-        if (on
-                && spread.isUneven()
-                && !spread.collection().flagged().isEmpty()
-                && !Spread.movedWithin(20, namespace, round)) {
-            return Cause.JUMBO;
-        }
-        if (failedInARow >= Math.max(1, round.limit(FAILURES, namespace))) {
+        // The balancer fails once on each chunk that it then flags.
+        long jumbo = spread.collection().flagged().stream()
+                .filter(chunk -> chunk.shard().equals(spread.fullest()))
+                .count();
+        if (failedInARow - jumbo >= Math.max(1, round.limit(FAILURES, namespace))) {
             return Cause.FAILING;
+        }
+        boolean moving = balancer.roundSeconds() >= 10 || Spread.movedWithin(20, namespace, round);
+        if (on && spread.isUneven() && jumbo > 0 && !moving) {
+            return Cause.JUMBO;
         }
         if (migrations.stream()
                         .filter(migration -> !migration.failed())

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** A run of updates to one field, or of deletes, well above the usual rate. The usual rate is left out of its count. */
 final class Burst {
     private static final int MAX_FIELDS = 8;
+    private static final long OUTLIVED_MILLIS = 10_000;
 
     final Subject subject;
     final long startMillis;
@@ -22,6 +23,9 @@ final class Burst {
     boolean ended;
     /** The multi-document write caught running during the burst. */
     Operations.@Nullable Operation operation;
+
+    /** When that write was first seen to be over. */
+    long operationOverMillis = Long.MAX_VALUE;
 
     private final double earlier;
     private double writes;
@@ -52,6 +56,11 @@ final class Burst {
         if (writes < 5000) {
             write.paths().stream().limit(MAX_FIELDS - fields.size()).forEach(fields::add);
         }
+    }
+
+    /** If the writes go on long after the operation, it only happened to run beside them. */
+    boolean outlivedItsOperation() {
+        return hotMillis - OUTLIVED_MILLIS > operationOverMillis;
     }
 
     double documents() {

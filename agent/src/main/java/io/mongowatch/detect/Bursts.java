@@ -75,6 +75,9 @@ final class Bursts {
         if (observation instanceof Writes batch) {
             take(batch);
         } else if (observation instanceof Operations operations) {
+            open().filter(burst -> burst.operation != null)
+                    .forEach(burst ->
+                            burst.operationOverMillis = Math.min(burst.operationOverMillis, operations.atMillis()));
             operations.running().stream()
                     .filter(op -> op.multi() && op.seconds() >= 0.3)
                     .forEach(op -> explain(op, operations.atMillis()));
@@ -108,7 +111,10 @@ final class Bursts {
                         && burst.subject.delete() == op.op().equals("remove")
                         && (burst.operation != null || began < burst.startMillis + 3000))
                 .max(Comparator.comparingDouble(Burst::documents))
-                .ifPresent(burst -> burst.operation = op);
+                .ifPresent(burst -> {
+                    burst.operation = op;
+                    burst.operationOverMillis = Long.MAX_VALUE;
+                });
     }
 
     private Stream<Burst> open() {
@@ -138,6 +144,9 @@ final class Bursts {
                 for (int second = 0; second < USUAL_SECONDS + 2; second++) {
                     flow.window.add(through - second * 1000L, burst.usualPerSecond);
                 }
+            }
+            if (burst.outlivedItsOperation()) {
+                burst.operation = null;
             }
             boolean usual =
                     !burst.ended && burst.operation == null && burst.hotMillis - burst.startMillis > UNEXPLAINED_MILLIS;

@@ -94,8 +94,9 @@ final class FanoutStorm implements Detector {
             return origin != WriteCounters.Origin.NOT_YET_KNOWN || round.secondsSince(burst.hotMillis) > 60;
         });
         storms.values()
-                .removeIf(storm -> round.inventory.streamMillis() - storm.hotMillis
-                        > 1000 * Math.max(5, round.limit(LISTED, storm.subject.namespace())));
+                .removeIf(storm -> storm.outlivedItsOperation()
+                        || round.inventory.streamMillis() - storm.hotMillis
+                                > 1000 * Math.max(5, round.limit(LISTED, storm.subject.namespace())));
         storms.values().forEach(storm -> {
             round.metrics.put(CHANGED, storm.documents(), storm.subject.namespace());
             round.report(diagnose(storm, round));

@@ -21,6 +21,9 @@ import java.util.stream.Stream;
 final class HeavyValues {
     private static final double IDLE_SECONDS = 1800;
     private static final double CHANGED_SECONDS = 15;
+    /** Counting costs more in a larger collection, so a small change there is looked into less often. */
+    private static final double DOCUMENTS_PER_SECOND = 10_000;
+
     private static final int MAX_FLAGS = 20;
 
     private final Map<Key, Boolean> suspects = new BoundedMap<>(40);
@@ -57,9 +60,16 @@ final class HeavyValues {
     Optional<Probe> next(ShardedCollection collection, CollectionStats stats, Round round) {
         Namespace namespace = collection.namespace();
         totalBytes = stats.sum(CollectionStats.Part::ownedBytes);
-        boolean changed =
-                Math.abs(totalBytes - bytesAtChange) > Math.max(collection.chunkSizeBytes(), bytesAtChange / 10);
-        if (round.secondsSince(changedMillis) > (changed ? CHANGED_SECONDS : IDLE_SECONDS)) {
+        double change = Math.abs(totalBytes - bytesAtChange);
+        double rest = change <= collection.chunkSizeBytes()
+                ? IDLE_SECONDS
+                : change > bytesAtChange / 10
+                        ? CHANGED_SECONDS
+                        : Math.min(
+                                IDLE_SECONDS,
+                                2 * CHANGED_SECONDS
+                                        + stats.sum(CollectionStats.Part::documents) / DOCUMENTS_PER_SECOND);
+        if (round.secondsSince(changedMillis) > rest) {
             bytesAtChange = totalBytes;
             changedMillis = round.now;
             askedMillis.clear();

@@ -87,15 +87,14 @@ final class HistoryStoreGrowth implements Detector {
     public void observe(Observation observation, Round round) {
         if (observation instanceof MemberStatus member) {
             sizes.computeIfAbsent(member.member(), unused -> new Trend(120))
-                    .add(member.atMillis(), member.history().sizeBytes());
+                    .add(member.atMillis(), member.historyStoreBytes());
         } else if (observation instanceof CollectionStats stats) {
             CollectionStats earlier = lastStats.put(stats.namespace(), stats);
             // Counters first read after the updates began can only be taken whole.
             if (earlier != null || updated.containsKey(stats.namespace())) {
                 stats.workSince(requireNonNullElse(earlier, new CollectionStats(0, stats.namespace(), false, Map.of())))
                         .forEach((shard, work) -> {
-                            if (work.modifiedBytes() >= 10 * LARGE_BYTES
-                                    && work.modifiedBytes() / work.modifies() >= LARGE_BYTES / 2) {
+                            if (work.modifiedBytes() - work.modifies() * ordinaryBytes(stats) >= 5 * LARGE_BYTES) {
                                 add(new Place(shard, stats.namespace()), work.modifiedBytes(), round);
                             }
                         });
@@ -115,6 +114,13 @@ final class HistoryStoreGrowth implements Detector {
         } else if (observation instanceof Reset reset) {
             sizes.remove(reset.member());
         }
+    }
+
+    /** What each update may weigh before it counts, so that many ordinary ones neither hide a large one nor add up to one. */
+    private static double ordinaryBytes(CollectionStats stats) {
+        double average =
+                stats.sum(CollectionStats.Part::sizeBytes) / Math.max(1, stats.sum(CollectionStats.Part::documents));
+        return Math.max(16 * KIB, Math.min(LARGE_BYTES / 2, 4 * average));
     }
 
     private void take(Writes batch, Round round) {
@@ -145,7 +151,7 @@ final class HistoryStoreGrowth implements Detector {
         sizes.values().removeIf(trend -> round.now - trend.last().atMillis() > BLAME_MILLIS);
         Map<String, MemberStatus> worst = new HashMap<>();
         for (MemberStatus member : round.inventory.members()) {
-            round.metrics.put(SIZE, member.history().sizeBytes(), member.shard(), member.member());
+            round.metrics.put(SIZE, member.historyStoreBytes(), member.shard(), member.member());
             if (growth(member, round) >= round.limit(GROWTH)) {
                 worst.merge(
                         member.shard(),
@@ -199,10 +205,10 @@ final class HistoryStoreGrowth implements Detector {
         double rate = growth
                 / Math.max(60, Math.min(WINDOW_MILLIS, round.now - points.get(0).atMillis()) / 1000.0);
         round.report(finding.summary("The history store on " + member.member() + " grew by " + BYTES.format(growth)
-                        + " to " + BYTES.format(member.history().sizeBytes()) + "; " + because + ".")
+                        + " to " + BYTES.format(member.historyStoreBytes()) + "; " + because + ".")
                 .culprit(cause)
                 .text("member", member.member())
-                .amount("size_bytes", member.history().sizeBytes(), BYTES)
+                .amount("size_bytes", member.historyStoreBytes(), BYTES)
                 .amount("growth_bytes_per_second", rate, BYTES_PER_SECOND)
                 .text("cause", cause)
                 .chart(new Chart.Series("History store", BYTES, points))

@@ -31,8 +31,10 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Compares each shard's share of a sharded collection's writes, and of its reads, with the fair share. */
 final class HotShard implements Detector {
@@ -71,6 +73,11 @@ final class HotShard implements Detector {
 
         final Deque<Write> sample = new ArrayDeque<>();
         long polledMillis;
+        /** The shard whose keys are sampled, since the pattern is sought in its writes; empty for any. */
+        String busiest = "";
+
+        @Nullable
+        Diagnosis last;
     }
 
     @Override
@@ -105,7 +112,9 @@ final class HotShard implements Detector {
     private static void take(Traffic seen, List<Write> writes, String shard) {
         RateWindow window = shard.isEmpty() ? seen.unplaced : seen.writes.of(shard);
         writes.forEach(write -> window.add(write.atMillis(), write.weight()));
-        // A share of each batch, so that a quiet shard's few writes do not weigh as much as the hot one's many.
+        if (!shard.isEmpty() && !seen.busiest.isEmpty() && !shard.equals(seen.busiest)) {
+            return;
+        }
         int stride = Math.max(3, writes.size() / SAMPLED_PER_BATCH);
         for (int i = Math.floorMod(
                         writes.get(0).key().hashCode() + writes.get(0).atMillis(), stride);
@@ -153,6 +162,11 @@ final class HotShard implements Detector {
             if (collection == null || shards < 2) {
                 return;
             }
+            // Shares cannot be compared while one shard's writes are missing, so the last verdict stands.
+            if (!round.inventory.streamsReach(streamed)) {
+                Optional.ofNullable(seen.last).ifPresent(round::report);
+                return;
+            }
             long writesEnd = seen.unplaced.isIdle(round.now) ? streamed : seen.polledMillis;
             Map<String, Double> writes = seen.writes.rates(writesEnd, ShardLoad.WINDOW_SECONDS);
             Map<String, Double> reads = seen.reads.rates(seen.polledMillis, ShardLoad.WINDOW_SECONDS);
@@ -162,17 +176,26 @@ final class HotShard implements Detector {
                     SHARE, ShardLoad.total(reads) >= 5 ? ShardLoad.topShare(reads) : Double.NaN, namespace, "read");
             double limit = hotShare(shards, namespace, round);
             boolean hotReads = seen.reads.judge(seen.polledMillis, floor, limit);
-            if (seen.writes.judge(writesEnd, floor, limit)) {
-                round.report(diagnose(
-                        collection,
-                        writes,
-                        KeyPattern.of(List.copyOf(seen.sample), collection),
-                        ShardLoad.total(writes),
-                        round));
-            } else if (hotReads) {
-                round.report(diagnose(
-                        collection, reads, new KeyPattern("reads", null, null, null), ShardLoad.total(writes), round));
-            }
+            seen.busiest = writes.entrySet().stream()
+                    .max(Map.Entry.comparingByValue())
+                    .map(Map.Entry::getKey)
+                    .orElse("");
+            seen.last = seen.writes.judge(writesEnd, floor, limit)
+                    ? diagnose(
+                            collection,
+                            writes,
+                            KeyPattern.of(List.copyOf(seen.sample), collection),
+                            ShardLoad.total(writes),
+                            round)
+                    : hotReads
+                            ? diagnose(
+                                    collection,
+                                    reads,
+                                    new KeyPattern("reads", null, null, null),
+                                    ShardLoad.total(writes),
+                                    round)
+                            : null;
+            Optional.ofNullable(seen.last).ifPresent(round::report);
         });
     }
 

@@ -88,7 +88,7 @@ final class SchemaDrift implements Detector {
                             || (drift.hits() >= 3 && drift.share() >= round.limit(SHARE, sample.namespace())))
                     .limit(MAX_FIELDS)
                     .toList();
-            Backfill.Mix baseline = last == null ? mix : last.baseline();
+            Backfill.Mix baseline = last == null ? mix : last.baseline().confirmedBy(mix);
             shapes.put(
                     sample.namespace(),
                     new Shape(

@@ -10,6 +10,9 @@ final class SizeHistory {
     private static final long MIN_RUN_MILLIS = 21_000;
     private static final long MIN_QUIET_MILLIS = 30_000;
     private static final long PEAK_MEMORY_MILLIS = 600_000;
+    /** Growth that comes in batches is one run across pauses up to this long. */
+    private static final long SAME_RUN_MILLIS = 600_000;
+
     private static final long FIT_MILLIS = 120_000;
     private static final double MIN_GROWTH_BYTES = 2 * KIB;
     private static final int MIN_RISES = 3;
@@ -18,6 +21,7 @@ final class SizeHistory {
     private Point start = new Point(0, Double.NaN);
     private Point top = start;
     private long firstRiseMillis;
+    private long longestGapMillis;
     private int rises;
     private int dips;
     private double peak;
@@ -34,9 +38,12 @@ final class SizeHistory {
                     peakUntilMillis, atMillis + Math.max(PEAK_MEMORY_MILLIS, 3 * (atMillis - start.atMillis())));
             restart(point);
         } else if (size > top.value()) {
-            if (rises == 0 || (rises >= MIN_RISES && hasPaused(atMillis))) {
+            long gap = atMillis - top.atMillis();
+            if (rises == 0 || (rises >= MIN_RISES && gap > SAME_RUN_MILLIS && hasPaused(atMillis))) {
                 restart(last);
                 firstRiseMillis = atMillis;
+            } else {
+                longestGapMillis = Math.max(longestGapMillis, gap);
             }
             top = point;
             rises++;
@@ -58,7 +65,9 @@ final class SizeHistory {
 
     /** Bytes per second over the recent part of the run, up to its last rise. */
     double rate() {
-        long from = Math.max(firstRiseMillis, top.atMillis() - Math.max(FIT_MILLIS, 8 * stepMillis()));
+        long from = Math.max(
+                firstRiseMillis,
+                top.atMillis() - Math.max(FIT_MILLIS, Math.max(8 * stepMillis(), 4 * longestGapMillis)));
         return Trend.slope(sizes.since(from).stream()
                 .filter(point -> point.atMillis() <= top.atMillis())
                 .toList());
@@ -82,7 +91,7 @@ final class SizeHistory {
 
     /** A document that grows once an hour has not stopped after a quiet minute. */
     private boolean hasPaused(long now) {
-        return now - top.atMillis() > Math.max(MIN_QUIET_MILLIS, 5 * stepMillis());
+        return now - top.atMillis() > Math.max(MIN_QUIET_MILLIS, Math.max(5 * stepMillis(), 2 * longestGapMillis));
     }
 
     private long stepMillis() {
@@ -94,5 +103,6 @@ final class SizeHistory {
         top = point;
         rises = 0;
         dips = 0;
+        longestGapMillis = 0;
     }
 }

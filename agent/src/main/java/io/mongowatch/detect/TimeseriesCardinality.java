@@ -32,7 +32,7 @@ final class TimeseriesCardinality implements Detector {
             "timeseries_cardinality",
             "Time-series buckets nearly empty",
             "A time series whose metaField has so many values that its buckets hold a few measurements each.",
-            "Anything written before a member's restart, which resets the counters. A collection that is older than its counters is judged after an hour.",
+            "Anything written before a member's restart, which resets the counters. A collection that is older than its counters, or was healthy before, is judged after an hour.",
             "Copy into a new time series whose metaField names the source, such as a device or region, and keep the user id as a measurement. A coarser granularity helps a little, and cannot be undone.",
             List.of(Source.COLLECTION_STATS, Source.CATALOG),
             ofSeconds(35),
@@ -50,6 +50,10 @@ final class TimeseriesCardinality implements Detector {
         double stored;
         /** Measurements per new bucket, when measurements last arrived. */
         double recentFill;
+        /** The counters when that was last healthy. */
+        double healthyBuckets;
+
+        double healthyMeasurements;
     }
 
     @Override
@@ -68,6 +72,11 @@ final class TimeseriesCardinality implements Detector {
             double arrived = counters.measurements.riseSince(stats.atMillis() - WINDOW_MILLIS);
             if (arrived > 0) {
                 counters.recentFill = arrived / counters.buckets.riseSince(stats.atMillis() - WINDOW_MILLIS);
+            }
+            if (counters.recentFill >= round.limit(FILL, stats.namespace())
+                    || counters.buckets.last().value() < counters.healthyBuckets) {
+                counters.healthyBuckets = counters.buckets.last().value();
+                counters.healthyMeasurements = counters.measurements.last().value();
             }
         } else if (observation instanceof CollectionGone gone) {
             series.remove(gone.namespace());
@@ -91,6 +100,11 @@ final class TimeseriesCardinality implements Detector {
             double fill = counters.measurements.last().value() / buckets;
             double wanted = round.limit(FILL, namespace);
             round.metrics.put(PER_BUCKET, fill, namespace);
+            // Every series opens its next bucket at about the same time, so a healthy past is set aside only slowly.
+            if (fill >= wanted) {
+                buckets -= counters.healthyBuckets;
+                fill = (counters.measurements.last().value() - counters.healthyMeasurements) / buckets;
+            }
             if (buckets >= round.limit(BUCKETS, namespace)
                     && fill < wanted
                     && counters.recentFill < wanted

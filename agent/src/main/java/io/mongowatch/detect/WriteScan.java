@@ -44,14 +44,16 @@ final class WriteScan implements Detector {
             "write_scan",
             "Writes that scan",
             "Updates and deletes that examine many documents to find the one that they change.",
-            "Scanning writes on a collection whose reads take far more time than they do. It does not see the filter.",
+            "Scanning writes on a collection that also takes several reads for each write, since they share one counter. It does not see the filter.",
             "Find the filter with the confirm command, and index the whole of it or address the document by key. An index build adds load, so start it off-peak.",
             List.of(Source.COLLECTION_STATS, Source.STREAM),
             ofSeconds(30),
             List.of(EXAMINED, RATE),
             List.of(PER_WRITE),
             List.of());
-    private static final double FASTEST_READ_PER_SECOND = 4e6;
+    private static final double FASTEST_SCAN_PER_SECOND = 4e6;
+    private static final double FASTEST_FETCH_PER_SECOND = 1.5e6;
+    private static final double READ_OVERHEAD_SECONDS = 20e-6;
     private static final int INTERVALS = 5;
     private static final long MEMORY_MILLIS = 60_000;
 
@@ -119,15 +121,21 @@ final class WriteScan implements Detector {
         double writes = 0;
         activity.scans = false;
         for (CollectionStats.Work work : stats.workSince(earlier).values()) {
+            double reading =
+                    Math.max(0, work.readSeconds() - work.reads() * READ_OVERHEAD_SECONDS) + work.commandSeconds();
             examined += Math.max(
-                    0, work.examined() - (work.readSeconds() + work.commandSeconds()) * FASTEST_READ_PER_SECOND);
+                    0,
+                    work.examined()
+                            - 2 * work.reads()
+                            - reading * (work.scans() > 0 ? FASTEST_SCAN_PER_SECOND : FASTEST_FETCH_PER_SECOND));
             writes += work.writes();
             activity.scans |= work.scans() >= Math.max(1, work.writes() / 2);
         }
         double changed = activity.changed.perSecond(
                         Math.min(stats.atMillis(), round.inventory.streamMillis()), (int) Math.min(30, seconds + 3))
                 * seconds;
-        boolean disturbed = activity.disturbedMillis >= earlier.atMillis() - 5000
+        boolean disturbed = !round.inventory.streamsReach(stats.atMillis())
+                || activity.disturbedMillis >= earlier.atMillis() - 5000
                 || stats.sum(CollectionStats.Part::orphanBytes) != earlier.sum(CollectionStats.Part::orphanBytes);
         activity.writesPerSecond = writes / seconds;
         activity.perWrite.add(

@@ -77,6 +77,9 @@ final class Causes {
                     || (key != null && !key.equals(cause.evidence().get("document_key")))) {
                 return Optional.empty();
             }
+            if (new Evidence.Text(Evidence.REDACTED).equals(key)) {
+                return because.apply(Finding.Confidence.POSSIBLE, "the same collection; the keys are redacted");
+            }
             return because.apply(Finding.Confidence.LIKELY, key == null ? "the same collection" : "the same document");
         }
         if (otherShard) {

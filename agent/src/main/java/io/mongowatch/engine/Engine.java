@@ -43,9 +43,12 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Turns observations into snapshots. Use it from one thread. */
 public final class Engine {
+    private static final Logger LOG = LoggerFactory.getLogger(Engine.class);
     private static final int LISTED_ROWS = 10;
     /** After a start, absence proves little until the rotating sources have been round, which may take long. */
     private static final long FIRST_ROUND_MILLIS = 600_000;
@@ -138,6 +141,10 @@ public final class Engine {
         } else if (observation instanceof Coverage covered) {
             coverage.put(covered.activity(), covered);
         } else if (observation instanceof Gap gap) {
+            LOG.warn(
+                    "Some writes{} were not read: {}",
+                    gap.shard().isEmpty() ? "" : " on " + gap.shard(),
+                    gap.reason().label());
             gaps.merge(gap.reason(), 1L, Long::sum);
             sight.gap(now);
         }
@@ -250,7 +257,10 @@ public final class Engine {
         // What a detector last measured is stale once the whole database is away.
         Round round = round(post, sight.isUp(now) ? metrics : new Measurements(), now);
         post.call(detector -> detector.assess(round), now);
-        boolean firstRound = now - startedMillis < FIRST_ROUND_MILLIS
+        boolean firstRound = now - startedMillis
+                        < Math.max(
+                                FIRST_ROUND_MILLIS,
+                                1000L * inventory.collections().size())
                 && post.spec.needs().contains(Source.COLLECTION_STATS)
                 && coverage.values().stream().anyMatch(covered -> covered.ratio() < 1);
         Set<String> restored = firstRound
@@ -266,6 +276,7 @@ public final class Engine {
                                 diagnosis.namespace() == null || tuning.get().watches(diagnosis.namespace()))
                         .map(this::shown)
                         .toList(),
+                diagnosis -> tuning.get().mutes(diagnosis, Instant.ofEpochMilli(now)),
                 absent -> post.isSettled(sight, absent.shard(), now) && !restored.contains(absent.id()),
                 now);
         tracked.addAll(round.documents());

@@ -38,9 +38,11 @@ final class Findings {
     }
 
     /** Takes all that one detector reports now. {@code visible} says whether an absent finding would have been seen. */
-    void update(String kind, List<Diagnosis> reported, Predicate<Diagnosis> visible, long now) {
+    void update(
+            String kind, List<Diagnosis> reported, Predicate<Diagnosis> muted, Predicate<Diagnosis> visible, long now) {
         reported.stream()
-                .sorted(Comparator.comparing(Diagnosis::severity)
+                .sorted(Comparator.comparing(muted::test)
+                        .thenComparing(Diagnosis::severity)
                         .thenComparing(diagnosis -> !open.containsKey(diagnosis.id())))
                 .limit(MAX_PER_KIND)
                 .forEach(diagnosis -> see(diagnosis, now));

@@ -113,7 +113,7 @@ final class ShardFigures {
                     readable.test(Source.STREAM) ? writeShare.applyAsDouble(shard) : Double.NaN,
                     bytes.getOrDefault(shard, readable.test(Source.COLLECTION_STATS) ? 0 : Double.NaN),
                     set == null ? Double.NaN : set.worstLagSeconds(),
-                    primary == null ? Double.NaN : primary.history().sizeBytes(),
+                    primary == null ? Double.NaN : primary.historyStoreBytes(),
                     primary == null ? Double.NaN : primary.oplog().windowSeconds());
             metrics.put(SIZE, row.sizeBytes(), shard);
             metrics.put(SHARE, row.writeShare(), shard);

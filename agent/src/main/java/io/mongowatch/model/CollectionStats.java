@@ -28,7 +28,7 @@ public record CollectionStats(long atMillis, Namespace namespace, boolean capped
             double reads,
             double writes,
             double readSeconds,
-            double writeSeconds,
+
             double commandSeconds,
             double examined,
             double modifies,
@@ -39,7 +39,6 @@ public record CollectionStats(long atMillis, Namespace namespace, boolean capped
                     reads - earlier.reads,
                     writes - earlier.writes,
                     readSeconds - earlier.readSeconds,
-                    writeSeconds - earlier.writeSeconds,
                     commandSeconds - earlier.commandSeconds,
                     examined - earlier.examined,
                     modifies - earlier.modifies,

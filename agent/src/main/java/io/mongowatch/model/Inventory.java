@@ -12,6 +12,8 @@ public final class Inventory {
     /** A member's figures are dropped after this long without an answer, so that stale ones are never shown. */
     private static final long STALE_MILLIS = 20_000;
 
+    private static final long STUCK_MILLIS = 30_000;
+
     private Topology topology = Topology.UNKNOWN;
     private Map<Namespace, Catalog.Type> collections = Map.of();
     private Map<Namespace, ShardedCollection> sharded = Map.of();
@@ -104,8 +106,19 @@ public final class Inventory {
         return List.copyOf(streams.values());
     }
 
-    /** The event time up to which every stream has been read. */
+    /** The event time up to which the streams have been read. One that is stuck does not hold back the others. */
     public long streamMillis() {
-        return streams.values().stream().mapToLong(Writes::throughMillis).min().orElse(0);
+        long newest =
+                streams.values().stream().mapToLong(Writes::throughMillis).max().orElse(0);
+        return streams.values().stream()
+                .mapToLong(Writes::throughMillis)
+                .filter(through -> newest - through <= STUCK_MILLIS)
+                .min()
+                .orElse(0);
+    }
+
+    /** Whether every stream has been read up to about this time. */
+    public boolean streamsReach(long millis) {
+        return streams.values().stream().allMatch(stream -> millis - stream.throughMillis() <= STUCK_MILLIS / 2);
     }
 }

@@ -10,9 +10,6 @@ public interface Key extends Comparable<Key> {
     /** The named fields in the given order, with null for a missing one, as the server routes it. */
     Key project(List<String> fields);
 
-    /** Whether the first field is MinKey or MaxKey. */
-    boolean isOpenEnded();
-
     /** The memory that keeping this key costs. */
     int sizeBytes();
 }

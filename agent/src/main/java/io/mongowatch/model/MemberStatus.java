@@ -1,6 +1,10 @@
 package io.mongowatch.model;
 
-/** One data-bearing member's {@code serverStatus}. */
+/**
+ * One data-bearing member's {@code serverStatus}.
+ *
+ * @param historyStoreBytes the live size where the server reports one, else the file's
+ */
 public record MemberStatus(
         long atMillis,
         String shard,
@@ -8,7 +12,7 @@ public record MemberStatus(
         boolean primary,
         double uptimeSeconds,
         Load load,
-        History history,
+        double historyStoreBytes,
         Oplog oplog,
         Memory memory,
         Files files)
@@ -16,11 +20,8 @@ public record MemberStatus(
     /** Counters of work done. */
     public record Load(double operations, double cpuSeconds, double ttlDeletes) {}
 
-    /** The history store. Its size is the live size where the server reports one, else the file's. */
-    public record History(double sizeBytes, double fileBytes) {}
-
     /** The oplog. Until it has wrapped, its window is merely its age. */
-    public record Oplog(double windowSeconds, double sizeBytes, double maxBytes, boolean wrapped) {}
+    public record Oplog(double windowSeconds, double maxBytes, boolean wrapped) {}
 
     /** Memory of the process. The limit is the container's where there is one. */
     public record Memory(

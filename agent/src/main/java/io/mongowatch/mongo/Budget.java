@@ -36,7 +36,10 @@ public final class Budget {
     }
 
     void charge(long elapsedMillis) {
-        tokens -= Math.min(MAX_EXTRA_QUERIES, elapsedMillis / MILLIS_PER_EXTRA_QUERY);
+        // A deep debt would also hold up the poll that says whether the database is up.
+        tokens = Math.max(
+                -2 * perSecond.getAsDouble(),
+                tokens - Math.min(MAX_EXTRA_QUERIES, elapsedMillis / MILLIS_PER_EXTRA_QUERY));
     }
 
     /** How many queries have been sent. */

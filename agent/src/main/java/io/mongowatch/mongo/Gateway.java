@@ -115,7 +115,12 @@ public final class Gateway {
     private Future<Reply> paid(Supplier<Future<Reply>> send) {
         return budget.acquire(urgent).compose(turn -> {
             long started = System.nanoTime();
-            return send.get().onComplete(done -> budget.charge((System.nanoTime() - started) / 1_000_000));
+            return send.get().onComplete(done -> {
+                // Waiting for a server that cannot be reached costs the cluster nothing.
+                if (done.succeeded() || ServerError.of(done.cause()).code() != ServerError.UNREACHABLE) {
+                    budget.charge((System.nanoTime() - started) / 1_000_000);
+                }
+            });
         });
     }
 }

@@ -33,6 +33,11 @@ public final class ServerError extends RuntimeException {
             return of(failure.getCause());
         }
         if (failure instanceof MongoSecurityException) {
+            // A server that goes away during the login has not refused it.
+            Throwable cause = failure.getCause();
+            if (cause instanceof MongoSocketException || cause instanceof com.mongodb.MongoNodeIsRecoveringException) {
+                return of(cause);
+            }
             return new ServerError(AUTHENTICATION_FAILED, "authentication failed");
         }
         if (failure instanceof MongoCommandException refused) {

@@ -7,6 +7,7 @@ import static java.time.Duration.ofMinutes;
 
 import io.mongowatch.model.DetectorSpec;
 import io.mongowatch.model.Finding;
+import io.mongowatch.model.Role;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.Snapshot;
 import io.mongowatch.model.Verdict;
@@ -34,16 +35,18 @@ final class Alerts {
 
     List<Alert> of(Snapshot snapshot) {
         List<Alert> alerts = new ArrayList<>();
-        Incident.of(snapshot.findings()).stream()
+        Incident.of(snapshot).stream()
                 .filter(incident -> incident.worst().severity() != INFO)
                 .forEach(incident -> alerts.add(of(snapshot.cluster(), incident)));
         Map<Alert, Duration> troubles = new LinkedHashMap<>();
         if (!snapshot.up()) {
+            // A standby knows only that its own router is away. If the cluster is, the watcher says so.
+            boolean standby = !snapshot.role().watching() && !snapshot.role().equals(Role.UNDECIDED);
             troubles.put(
                     health(
                             snapshot,
                             "MongowatchDatabaseUnreachable",
-                            CRITICAL,
+                            standby ? WARNING : CRITICAL,
                             Map.of(),
                             "mongowatch cannot reach " + snapshot.cluster() + "."),
                     ofMinutes(2));

@@ -81,7 +81,7 @@ public final class Exposition {
         Measurements more = new Measurements();
         own.accept(more);
         more.put(BUILD, 1, build.version(), build.commit(), links.agent());
-        for (Incident incident : Incident.of(snapshot.findings())) {
+        for (Incident incident : Incident.of(snapshot)) {
             Finding worst = incident.worst();
             Diagnosis diagnosis = worst.diagnosis();
             Evidence.Amount figure = diagnosis.evidence().get(diagnosis.figure()) instanceof Evidence.Amount amount

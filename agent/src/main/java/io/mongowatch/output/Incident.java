@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import io.mongowatch.model.Diagnosis;
 import io.mongowatch.model.Finding;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Role;
+import io.mongowatch.model.Snapshot;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,8 +15,9 @@ import java.util.Map;
 record Incident(Finding worst, int count) {
     static final List<String> LABELS = List.of("kind", "severity", "database", "collection", "shard");
 
-    /** The findings must be in order of urgency. */
-    static List<Incident> of(List<Finding> findings) {
+    /** None until the role is decided: another agent may have seen the end of the findings that this one restored. */
+    static List<Incident> of(Snapshot snapshot) {
+        List<Finding> findings = snapshot.role().equals(Role.UNDECIDED) ? List.of() : snapshot.findings();
         Map<List<String>, Incident> incidents = new LinkedHashMap<>();
         findings.stream()
                 .map(finding -> new Incident(finding, 1))

@@ -11,7 +11,6 @@ import java.util.List;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonNull;
-import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 import org.bson.codecs.BsonDocumentCodec;
@@ -91,11 +90,6 @@ public final class BsonKey implements Key {
         BsonDocument part = new BsonDocument();
         fields.forEach(field -> part.append(field, whole.get(field, BsonNull.VALUE)));
         return of(part);
-    }
-
-    @Override
-    public boolean isOpenEnded() {
-        return bytes[4] == (byte) BsonType.MIN_KEY.getValue() || bytes[4] == (byte) BsonType.MAX_KEY.getValue();
     }
 
     @Override

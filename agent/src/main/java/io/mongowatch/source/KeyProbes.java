@@ -38,9 +38,9 @@ final class KeyProbes {
     }
 
     Future<Answer> sample(CollectionStats stats) {
-        int size = SampleSize.of(stats, SAMPLE);
-        return query(aggregate(
-                        doc("$sample", doc("size", size)),
+        return query(CheapSample.aggregate(
+                        stats,
+                        SAMPLE,
                         doc(
                                 "$group",
                                 doc(

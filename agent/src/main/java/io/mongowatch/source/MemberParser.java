@@ -34,7 +34,7 @@ final class MemberParser {
                                 .sum(),
                         (process.number("user_time_us") + process.number("system_time_us")) / 1e6,
                         status.number("metrics", "ttl", "deletedDocuments")),
-                new MemberStatus.History(historyLive, historyFile),
+                historyLive,
                 oplog(status, oplogSize),
                 new MemberStatus.Memory(
                         status.number("mem", "resident") * MIB,
@@ -57,7 +57,6 @@ final class MemberParser {
         boolean overfull = fill > 1 && status.numberOr(0, "oplogTruncation", "oplogMinRetentionHours") == 0;
         return new MemberStatus.Oplog(
                 overfull ? window / fill : window,
-                size.number("size"),
                 size.number("max"),
                 fill >= 0.9 || (!(fill < 0.5) && status.number("oplogTruncation", "truncateCount") > 0));
     }

@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One shard's data-bearing members, as far as they are known. Arbiters are never among them: they hold no logins. */
 final class ReplicaSet {
+    private static final long RETRY_MILLIS = 15_000;
+
     final String shard;
     private final SourceContext context;
     private final boolean shardLocal;
@@ -16,6 +18,7 @@ final class ReplicaSet {
     private List<String> configured = List.of();
     private List<String> arbiters = List.of();
     private @Nullable Future<?> screening;
+    private long screenedMillis;
     private String primary = "";
 
     ReplicaSet(SourceContext context, String shard) {
@@ -36,7 +39,8 @@ final class ReplicaSet {
     Poll screened(Poll poll) {
         return () -> {
             Future<?> known = screening;
-            if (known == null || known.failed()) {
+            if (known == null || (known.failed() && context.now() - screenedMillis > RETRY_MILLIS)) {
+                screenedMillis = context.now();
                 known = seeds.size() < 2
                         ? Future.succeededFuture()
                         : Future.any(seeds.stream()

@@ -94,7 +94,8 @@ final class ReshardPoll implements Poll {
                 ratio,
                 // 6.0 says -1 for unknown, and every version says 0 while it merely waits.
                 remaining > 0 ? remaining : Double.NaN,
-                copied + applied,
+                // A recipient that is already applying must not hide one that is stuck copying.
+                ratio < 0.99 ? copied : copied + applied,
                 recipients.stream().anyMatch(row -> row.text("recipientState").equals("building-index")),
                 sum(recipients, "oplogEntriesFetched") - applied < CAUGHT_UP_ENTRIES,
                 max(rows, "totalCriticalSectionTimeElapsedSecs"),

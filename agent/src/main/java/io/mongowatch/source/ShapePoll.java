@@ -8,7 +8,7 @@ import io.mongowatch.model.CollectionStats;
 import io.mongowatch.model.Coverage;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.ShapeSample;
-import io.mongowatch.mongo.Commands;
+import io.mongowatch.model.Source;
 import io.mongowatch.mongo.Reply;
 import io.vertx.core.Future;
 import java.util.Comparator;
@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.bson.BsonDocument;
 
 /** Samples one collection at a time for field types, schema versions and breaches of its validator. */
@@ -47,6 +48,8 @@ final class ShapePoll implements Poll {
     private final SourceContext context;
     private final Map<Namespace, Visit> visits = new HashMap<>();
 
+    private final Failures failures = new Failures(Source.SAMPLES);
+
     private record Visit(long atMillis, double activity) {}
 
     ShapePoll(SourceContext context) {
@@ -55,22 +58,24 @@ final class ShapePoll implements Poll {
 
     @Override
     public Future<String> read() {
-        visits.keySet().retainAll(context.inventory.stats().keySet());
         List<CollectionStats> wanted = context.inventory.stats().values().stream()
                 .filter(this::worthSampling)
                 .toList();
+        visits.keySet()
+                .retainAll(wanted.stream().map(CollectionStats::namespace).collect(Collectors.toSet()));
         context.emit(new Coverage(
                 "sample",
                 (int) wanted.stream()
-                        .filter(each -> visits.containsKey(each.namespace()))
+                        .filter(each -> visits.containsKey(each.namespace()) && !failures.has(each.namespace()))
                         .count(),
                 wanted.size()));
         return wanted.stream()
                 .filter(this::isDue)
                 .min(Comparator.comparingLong(each ->
                         visits.getOrDefault(each.namespace(), new Visit(0, 0)).atMillis()))
-                .map(this::sample)
-                .orElse(Future.succeededFuture(""));
+                .map(stats -> failures.note(stats.namespace(), sample(stats)))
+                .orElse(Future.succeededFuture())
+                .compose(done -> failures.verdict(visits.keySet()));
     }
 
     private boolean worthSampling(CollectionStats stats) {
@@ -86,7 +91,9 @@ final class ShapePoll implements Poll {
         Visit last = visits.get(stats.namespace());
         return last == null
                 || context.now() - last.atMillis()
-                        > (last.activity() == activity(stats) ? IDLE_REST_MILLIS : CHANGED_REST_MILLIS);
+                        > (last.activity() == activity(stats) && !failures.has(stats.namespace())
+                                ? IDLE_REST_MILLIS
+                                : CHANGED_REST_MILLIS);
     }
 
     /** Changes with any write, and with a command such as {@code collMod}. */
@@ -97,9 +104,7 @@ final class ShapePoll implements Poll {
     private Future<String> sample(CollectionStats stats) {
         Namespace namespace = stats.namespace();
         visits.put(namespace, new Visit(context.now(), activity(stats)));
-        BsonDocument sample = doc("$sample", doc("size", SampleSize.of(stats, WANTED)));
-        return context.broadcast(
-                        context.router(), namespace, Commands.aggregate(namespace.collection(), sample, SHAPE, TALLY))
+        return context.broadcast(context.router(), namespace, CheapSample.aggregate(stats, WANTED, SHAPE, TALLY))
                 .compose(shape -> context.router()
                         .first(
                                 namespace.database(),
@@ -107,14 +112,14 @@ final class ShapePoll implements Poll {
                         .otherwise(Reply.EMPTY)
                         .compose(entry -> {
                             Reply options = entry.child("options");
-                            return violations(namespace, sample, options).map(violations -> {
+                            return violations(stats, options).map(violations -> {
                                 context.emit(parse(namespace, shape.get(0), options, violations));
                                 return "";
                             });
                         }));
     }
 
-    private Future<Double> violations(Namespace namespace, BsonDocument sample, Reply options) {
+    private Future<Double> violations(CollectionStats stats, Reply options) {
         BsonDocument validator = options.child("validator").bson();
         if (validator.isEmpty() || options.text("validationLevel").equals("off")) {
             return Future.succeededFuture(Double.NaN);
@@ -122,12 +127,9 @@ final class ShapePoll implements Poll {
         // With the $match first, the server would scan the whole collection.
         return context.broadcast(
                         context.router(),
-                        namespace,
-                        Commands.aggregate(
-                                namespace.collection(),
-                                sample,
-                                doc("$match", doc("$nor", array(validator))),
-                                doc("$count", "n")))
+                        stats.namespace(),
+                        CheapSample.aggregate(
+                                stats, WANTED, doc("$match", doc("$nor", array(validator))), doc("$count", "n")))
                 .map(rows -> rows.isEmpty() ? 0 : rows.get(0).number("n"));
     }
 

@@ -10,9 +10,7 @@ import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Topology;
 import io.vertx.core.Future;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Consumer;
@@ -28,13 +26,14 @@ public final class Sources {
     private final Map<String, ReplicaSet> sets = new HashMap<>();
     private final Prober prober;
     private final RivalProbe rivals;
-    private final List<Schedule> schedules = new ArrayList<>();
+    private final Schedule topologies;
     private final long timer;
     private Candidate self;
     private Role role = Role.UNDECIDED;
     private @Nullable Watch watch;
     private long nextElectionMillis;
-    private boolean connected;
+    private Topology.Kind kind = Topology.Kind.UNKNOWN;
+    private @Nullable Schedule router;
     private boolean stopped;
 
     /** How an agent takes part in choosing the watcher. A guest watches without being seen by the others. */
@@ -53,7 +52,7 @@ public final class Sources {
         self = new Candidate(cluster, UUID.randomUUID().toString(), name, 0, participation == Participation.ON);
         prober = new Prober(context, sets);
         rivals = new RivalProbe(context);
-        schedules.add(new Schedule(context, Source.TOPOLOGY, "", ofSeconds(3), new TopologyPoll(context)));
+        topologies = new Schedule(context, Source.TOPOLOGY, "", ofSeconds(3), new TopologyPoll(context));
         timer = context.vertx.setPeriodic(200, id -> tick());
     }
 
@@ -65,7 +64,10 @@ public final class Sources {
     public Future<Void> stop() {
         stopped = true;
         context.vertx.cancelTimer(timer);
-        schedules.forEach(Schedule::stop);
+        topologies.stop();
+        if (router != null) {
+            router.stop();
+        }
         return watch == null ? Future.succeededFuture() : watch.stop();
     }
 
@@ -74,18 +76,34 @@ public final class Sources {
         if (topology.kind() == Topology.Kind.UNKNOWN) {
             return;
         }
-        if (!connected && topology.isSharded()) {
-            schedules.add(new Schedule(context, Source.ROUTER, "", ofSeconds(5), new RouterPoll(context)));
-        } else if (!connected) {
-            context.emit(SourceHealth.lasting(
-                    Source.ROUTER, "", SourceHealth.State.NOT_APPLICABLE, "not a sharded cluster"));
+        if (topology.kind() != kind) {
+            adapt(topology);
         }
-        connected = true;
         if (context.now() >= nextElectionMillis) {
             elect();
         }
         if (watch != null) {
             watch.reconcile();
+        }
+    }
+
+    /** The same address can come back as something else, such as a standalone server turned into a replica set. */
+    private void adapt(Topology topology) {
+        kind = topology.kind();
+        if (router != null) {
+            router.stop();
+        }
+        router = topology.isSharded()
+                ? new Schedule(context, Source.ROUTER, "", ofSeconds(5), new RouterPoll(context))
+                : null;
+        if (router == null) {
+            context.emit(SourceHealth.lasting(
+                    Source.ROUTER, "", SourceHealth.State.NOT_APPLICABLE, "not a sharded cluster"));
+        }
+        if (watch != null) {
+            Role held = role;
+            role = Role.UNDECIDED;
+            assume(held);
         }
     }
 

@@ -19,6 +19,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.bson.BsonDocument;
 
 /** Reads {@code $collStats}: for busy collections each round, and for the rest in turn, on a fixed allowance. */
@@ -41,6 +42,7 @@ final class StatsPoll implements Poll {
     private final SourceContext context;
     private final Map<Namespace, Long> activeMillis = new BoundedMap<>(2000);
     private final Map<Namespace, Long> readMillis = new HashMap<>();
+    private final Failures failures = new Failures(Source.COLLECTION_STATS);
     private double allowance = IDLE_BURST;
     private long allowanceMillis;
 
@@ -58,31 +60,19 @@ final class StatsPoll implements Poll {
     public Future<String> read() {
         Set<Namespace> all = context.inventory.collections().keySet();
         readMillis.keySet().retainAll(all);
-        List<Namespace> due = choose(all);
-        List<Throwable> failures = new ArrayList<>();
+        AtomicInteger failed = new AtomicInteger();
+        // A sick shard would make each of the rest wait for its own time limit.
         return SourceContext.inTurn(
-                        due,
-                        namespace -> readOne(namespace).recover(failure -> {
-                            ServerError error = ServerError.of(failure);
-                            if (error.code() != ServerError.NAMESPACE_NOT_FOUND) {
-                                failures.add(error);
-                            }
-                            // A sick shard would make each of the rest wait for its own time limit.
-                            return error.code() == ServerError.UNREACHABLE
-                                            || (failures.size() >= 2 && !error.isRefusal())
-                                    ? Future.failedFuture(error)
-                                    : Future.succeededFuture();
-                        }))
+                        choose(all),
+                        namespace -> failures.note(namespace, readOne(namespace))
+                                .compose(outcome -> outcome.filter(error -> error.code() == ServerError.UNREACHABLE
+                                                || (!error.isRefusal() && failed.incrementAndGet() >= 2))
+                                        .map(Future::failedFuture)
+                                        .orElse(Future.succeededFuture())))
                 .compose(done -> {
                     context.emit(new Coverage(
                             "collection_stats", context.inventory.stats().size(), all.size()));
-                    if (failures.isEmpty()) {
-                        return Future.succeededFuture("");
-                    }
-                    return failures.size() == due.size()
-                            ? Future.failedFuture(failures.get(0))
-                            : Future.succeededFuture(
-                                    "some collections: " + Schedule.reason(Source.COLLECTION_STATS, failures.get(0)));
+                    return failures.verdict(readMillis.keySet());
                 });
     }
 
@@ -106,6 +96,10 @@ final class StatsPoll implements Poll {
                 .toList();
         allowance -= idle.size();
         due.addAll(idle);
+        due.addAll(failures.passing()
+                .filter(namespace -> all.contains(namespace) && !due.contains(namespace))
+                .limit(2)
+                .toList());
         return due;
     }
 
@@ -163,7 +157,6 @@ final class StatsPoll implements Poll {
                     latency.number("reads", "ops"),
                     latency.number("writes", "ops"),
                     latency.number("reads", "latency") / 1e6,
-                    latency.number("writes", "latency") / 1e6,
                     latency.number("commands", "latency") / 1e6,
                     cursor.number("search calls") + cursor.number("next calls"),
                     cursor.number("modify"),

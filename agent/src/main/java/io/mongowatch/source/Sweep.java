@@ -12,11 +12,13 @@ import io.mongowatch.model.Coverage;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.ShardedCollection;
+import io.mongowatch.model.Source;
 import io.vertx.core.Future;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 
@@ -33,6 +35,8 @@ final class Sweep implements Poll {
     private final Map<Namespace, Pass> finished = new HashMap<>();
     private final Map<Namespace, Long> pagedMillis = new HashMap<>();
 
+    private final Failures failures = new Failures(Source.SWEEP);
+
     private record Pass(long atMillis, double sizeBytes) {}
 
     Sweep(SourceContext context) {
@@ -43,7 +47,7 @@ final class Sweep implements Poll {
     public Future<String> read() {
         Map<Namespace, CollectionStats> stats = context.inventory.stats();
         finished.keySet().retainAll(stats.keySet());
-        pagedMillis.keySet().retainAll(stats.keySet());
+
         if (!context.inventory.collections().isEmpty()) {
             context.bookmarks
                     .sweeps()
@@ -64,7 +68,13 @@ final class Sweep implements Poll {
                 .sorted(Comparator.comparing((CollectionStats each) -> pagedMillis.getOrDefault(each.namespace(), 0L))
                         .thenComparing(each -> -averageBytes(each)))
                 .toList();
-        return due.isEmpty() ? Future.succeededFuture("") : page(due.get(0)).map("");
+        pagedMillis
+                .keySet()
+                .retainAll(wanted.stream().map(CollectionStats::namespace).collect(Collectors.toSet()));
+        return (due.isEmpty()
+                        ? Future.succeededFuture()
+                        : failures.note(due.get(0).namespace(), page(due.get(0))))
+                .compose(done -> failures.verdict(pagedMillis.keySet()));
     }
 
     private boolean worthSweeping(CollectionStats stats) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.mongowatch.model.Gap;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Operations;
 import io.mongowatch.model.Write;
 import io.mongowatch.model.Writes;
 import io.mongowatch.source.BsonKey;
@@ -57,6 +58,16 @@ class BurstsTest {
         feed(60, 5000);
         feed(10, 0);
         assertThat(ended).isEmpty();
+    }
+
+    @Test
+    void anUpdateManyThatMerelyCoincidesDoesNotExplainSteadyTraffic() {
+        feed(2, 1000);
+        bursts.observe(new Operations(now, List.of(new Operations.Operation(ORDERS, "update", true, "1", "app", 0.5))));
+        assertThat(bursts.advance()).singleElement().matches(burst -> burst.operation != null);
+        bursts.observe(new Operations(now, List.of()));
+        feed(30, 1000);
+        assertThat(bursts.advance()).isEmpty();
     }
 
     @Test

@@ -36,6 +36,14 @@ class SizeHistoryTest {
     }
 
     @Test
+    void growthInBatchesIsSeenAndDoesNotLapseBetweenThem() {
+        assertThat(growingAt(3, 600, second -> (Math.floor(second / 60.0) * 10 + Math.min(second % 60, 10)) * 1000))
+                .startsWith(63)
+                .endsWith(600)
+                .hasSize(180);
+    }
+
+    @Test
     void aQueueIsQuietOnceItHasDrained() {
         assertThat(growingAt(3, 3000, second -> second % 90 * 500)).allMatch(second -> second < 90);
     }

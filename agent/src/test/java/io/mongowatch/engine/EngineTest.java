@@ -162,6 +162,18 @@ class EngineTest {
     }
 
     @Test
+    void mutedFindingsDoNotCrowdOutAnother() {
+        DetectorSpec spec = scripted("cause", List.of()).get().spec();
+        List<Diagnosis> reported = IntStream.rangeClosed(0, Findings.MAX_PER_KIND)
+                .mapToObj(i -> Diagnosis.of(spec, WARNING, i).confirmedBy(Confirm.of("")))
+                .toList();
+        Diagnosis last = reported.get(Findings.MAX_PER_KIND);
+        Findings findings = new Findings();
+        findings.update("cause", reported, diagnosis -> !diagnosis.equals(last), absent -> true, now);
+        assertThat(findings.open()).extracting(Finding::id).contains(last.id());
+    }
+
+    @Test
     void aStandbyDropsItsFindingsWithoutResolvingThem() {
         firing.put("cause", WARNING);
         after(1);

@@ -17,7 +17,7 @@ class MemberParserTest {
     void aMissingFieldIsUnknownAndNeverZero() {
         MemberStatus status = parse("{version: '99.0'}");
         assertThat(List.of(
-                        status.history().sizeBytes(),
+                        status.historyStoreBytes(),
                         status.files().openLimit(),
                         status.oplog().windowSeconds(),
                         status.memory().residentBytes()))
@@ -28,7 +28,7 @@ class MemberParserTest {
     void theLiveSizeOfTheHistoryStoreBeatsItsFileSize() {
         assertThat(parse(
                                 "{wiredTiger: {cache: {'history store table on-disk size': 300}, historyStorageStats: {'block-manager': {'checkpoint size': 4}}}}")
-                        .history())
-                .isEqualTo(new MemberStatus.History(4, 300));
+                        .historyStoreBytes())
+                .isEqualTo(4);
     }
 }

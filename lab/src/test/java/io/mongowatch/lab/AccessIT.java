@@ -13,12 +13,14 @@ import io.mongowatch.lab.cluster.Child;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Logins;
+import io.mongowatch.lab.cluster.Node;
 import io.mongowatch.lab.cluster.Scratch;
 import java.net.URLEncoder;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -129,6 +131,34 @@ class AccessIT {
                 .flatMap(node -> node.process().output().lines())
                 .filter(line -> line.matches(".*\"id\":(20436|20249|5286307),.*"))
                 .count();
+    }
+
+    @Test
+    void withMembersUnreachableItWatchesThroughTheRouterAndSaysWhatIsBlind() {
+        List<Node> members =
+                Stream.of("config", "shard1", "shard2").map(cluster::primary).toList();
+        members.forEach(member -> member.admin(doc(
+                "configureFailPoint",
+                "failCommand",
+                "mode",
+                "alwaysOn",
+                "data",
+                doc("failCommands", List.of("hello", "isMaster"), "closeConnection", true, "appName", "mongowatch"))));
+        try (AgentProcess agent = new AgentProcess(least, "--cluster.role=on")) {
+            until(
+                    "verdicts",
+                    40,
+                    () -> agent.verdict("detectors", "fanout_storm")
+                            .getString("verdict")
+                            .equals("fine"));
+            assertThat(agent.verdict("detectors", "replication_lag").encode())
+                    .contains("unknown", "no server is reachable");
+            assertThat(agent.process().output()).doesNotContain("Cannot read topology");
+            members.forEach(member -> member.failPoint("failCommand", false));
+            until("the members", 30, agent::seesAll);
+        } finally {
+            members.forEach(member -> member.failPoint("failCommand", false));
+        }
     }
 
     @Test

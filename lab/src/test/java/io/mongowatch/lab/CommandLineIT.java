@@ -30,6 +30,7 @@ class CommandLineIT {
                 "--mongodb.uri=localhost|must start with mongodb://",
                 "--mongodb.uri=mongodb://u:c4n@r/y@127.0.0.1:1|percent-encode",
                 "mongodb://u:c4n@127.0.0.1:1|unknown argument",
+                "--cluster.name --mongodb.uri=mongodb://u:c4n@127.0.0.1:1|--cluster.name",
                 "--web.listen-address=nowhere|HOST:PORT",
                 "--config.file=/no/such.yml|no such file",
                 "check --for=soon|a time with its unit",

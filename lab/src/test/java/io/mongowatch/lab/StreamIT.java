@@ -98,6 +98,7 @@ class StreamIT {
     @Test
     void fallsBackToAMergedStreamAndStillFindsTheHotShard() {
         Node router = cluster.routers().get(0);
+        Fixtures.insert(Fixtures.collection(cluster, "merged", "idle"), 1);
         // Refuses the agent's aggregations on admin, as a server would the option, until it has fallen back.
         router.admin(doc(
                 "configureFailPoint",
@@ -108,6 +109,10 @@ class StreamIT {
                 doc("failCommands", List.of("aggregate"), "errorCode", 40415, "appName", "mongowatch")));
         try (AgentProcess agent = new AgentProcess(Map.of("MONGODB_URI", cluster.uri()), "--cluster.role=on")) {
             until("the fallback", 20, () -> agent.process().output().contains("merged stream"));
+            until("failing statistics", 20, () -> agent.process().output().contains("Cannot read collection_stats"));
+            double queries = agent.metric("mongowatch_queries_total");
+            until("several more rounds", 40, () -> agent.metric("mongowatch_queries_total") > queries + 50);
+            assertThat(agent.process().output()).doesNotContain("Reading collection_stats");
             router.failPoint("failCommand", false);
             agent.awaitSight();
             try (Stage stage = Stage.play(cluster, new Skew.RisingKey())) {
@@ -142,14 +147,16 @@ class StreamIT {
     }
 
     @Test
-    void samplesAFloodCountsItCloselyAndReturnsToExactCounts() {
+    void samplesAFloodCountsItCloselyAndReturnsToExactCounts() throws Exception {
         MongoCollection<Document> flood = Fixtures.hashed(cluster, "flood", "flood");
         MongoCollection<Document> calm = Fixtures.hashed(cluster, "flood", "calm");
         Fixtures.insert(flood, 100_000);
         try (AgentProcess agent = AgentProcess.watching(
-                cluster,
-                "--cluster.role=on",
-                "--config.file=" + Scratch.file("settings.yml", "stream: {sample_above: 1000}"))) {
+                        cluster,
+                        "--cluster.role=on",
+                        "--config.file=" + Scratch.file("settings.yml", "stream: {sample_above: 1000}"));
+                AutoCloseable growth =
+                        Fixtures.growing(Fixtures.collection(cluster, "flood", "growing"), 1, "log", "day")) {
             CompletableFuture<?> storm =
                     CompletableFuture.runAsync(() -> flood.updateMany(doc(), doc("$inc", doc("n", 1))));
             until("sampling", 30, () -> agent.metric("mongowatch_stream_sample_ratio") < 1);
@@ -160,6 +167,10 @@ class StreamIT {
             JsonObject evidence = Fixtures.awaitFinding(agent, "fanout_storm").getJsonObject("evidence");
             assertThat(evidence.getDouble("documents")).isCloseTo(100_000, withinPercentage(5));
             assertThat(evidence.getBoolean("estimated")).isTrue();
+            assertThat(Fixtures.awaitFinding(agent, "document_growth").getString("namespace"))
+                    .isEqualTo("flood.growing");
+        } finally {
+            cluster.client().getDatabase("flood").drop();
         }
     }
 }

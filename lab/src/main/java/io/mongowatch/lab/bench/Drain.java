@@ -56,6 +56,12 @@ final class Drain {
                 storm.agent("", 4 * DOCUMENTS);
             }
             storm.report("Storm of 1,000,000 updates, default settings");
+            Drain inserts = new Drain(cluster, nextSecond());
+            Stage.fill(orders, DOCUMENTS, 4 * DOCUMENTS, i -> doc("_id", i));
+            settle(cluster);
+            IntStream.range(0, repeats).forEach(i -> inserts.agent("", 4 * DOCUMENTS));
+            System.out.println("\nImport of 1,000,000 documents in batches, default settings");
+            inserts.runs.print();
         }
     }
 

@@ -64,15 +64,19 @@ public final class Shapes {
         @Override
         public void play(Stage stage) {
             String field = stage.name();
-            MongoCollection<Document> collection = stage.collection();
-            Stage.fill(collection, 0, 20_000, i -> i % 20 == 0 ? doc() : doc(field, "x"));
+            MongoCollection<Document> collection = stage.sharded(doc("_id", "hashed"));
+            Stage.fill(collection, 0, 10_000, i -> doc(i % 20 == 0 ? "old" : field, "x".repeat(2000)));
             stage.db.runCommand(doc(
                     "collMod",
                     collection.getNamespace().getCollectionName(),
                     "validator",
                     doc("$jsonSchema", doc("required", List.of(field)))));
             stage.ready();
-            stage.expect("validator_violations", 120, evidence -> Stage.near(evidence, "share", 0.05, 0.5));
+            stage.expect(
+                    "validator_violations",
+                    120,
+                    evidence ->
+                            Stage.near(evidence, "share", 0.05, 0.5) && Stage.near(evidence, "sample_size", 1000, 0.2));
         }
     }
 
