@@ -7,12 +7,14 @@ import static io.mongowatch.model.Unit.RATIO;
 import static io.mongowatch.model.Unit.SECONDS;
 import static java.time.Duration.ofSeconds;
 
+import io.mongowatch.model.Catalog;
 import io.mongowatch.model.Confirm;
 import io.mongowatch.model.DetectorSpec;
 import io.mongowatch.model.Diagnosis;
 import io.mongowatch.model.MemberStatus;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Observation;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.Threshold;
 import java.util.List;
@@ -49,10 +51,25 @@ final class CollectionSprawl implements Detector {
             List.of());
 
     private final Held held = new Held();
+    /** The database with the most collections. */
+    private String database = "";
 
     @Override
     public DetectorSpec spec() {
         return SPEC;
+    }
+
+    @Override
+    public void observe(Observation observation, Round round) {
+        if (observation instanceof Catalog catalog) {
+            database = catalog.collections().keySet().stream()
+                    .collect(Collectors.groupingBy(Namespace::database, Collectors.counting()))
+                    .entrySet()
+                    .stream()
+                    .max(Map.Entry.comparingByValue())
+                    .map(Map.Entry::getKey)
+                    .orElse("");
+        }
     }
 
     @Override
@@ -69,13 +86,7 @@ final class CollectionSprawl implements Detector {
             boolean nearLimit = used >= round.limit(FILES) * easing && files.open() > open / 2;
             if (member.primary() && (nearLimit || files.collections() >= round.limit(COLLECTIONS) * easing)) {
                 held.seconds(round, member.shard());
-                String database = round.inventory.collections().keySet().stream()
-                        .collect(Collectors.groupingBy(Namespace::database, Collectors.counting()))
-                        .entrySet()
-                        .stream()
-                        .max(Map.Entry.comparingByValue())
-                        .map(Map.Entry::getKey)
-                        .orElse("");
+
                 String count = COUNT.format(files.collections()) + " collections";
                 round.report(Diagnosis.of(SPEC, nearLimit && used >= 0.9 ? CRITICAL : WARNING, member.shard())
                         .on(member.shard())

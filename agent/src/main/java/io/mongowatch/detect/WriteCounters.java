@@ -67,7 +67,9 @@ final class WriteCounters {
         return counter.last().atMillis() > burst.hotMillis + 2000;
     }
 
+    /** With no reading from before the burst, the whole counter is an upper bound. */
     private static double during(Trend counter, Burst burst) {
-        return counter.last().value() - counter.at(burst.startMillis + 1000);
+        double before = counter.at(burst.startMillis + 1000);
+        return counter.last().value() - (Double.isNaN(before) ? 0 : before);
     }
 }

@@ -44,7 +44,7 @@ final class WriteScan implements Detector {
             "write_scan",
             "Writes that scan",
             "Updates and deletes that examine many documents to find the one that they change.",
-            "Scanning writes on a collection that also takes several reads for each write, since they share one counter. It does not see the filter.",
+            "Scanning writes on a collection whose reads take about as much time as they do, since both move one counter. It does not see the filter.",
             "Find the filter with the confirm command, and index the whole of it or address the document by key. An index build adds load, so start it off-peak.",
             List.of(Source.COLLECTION_STATS, Source.STREAM),
             ofSeconds(30),

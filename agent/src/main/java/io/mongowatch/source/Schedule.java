@@ -5,8 +5,9 @@ import io.mongowatch.model.SourceHealth;
 import io.mongowatch.mongo.ServerError;
 import io.vertx.core.Future;
 import java.time.Duration;
+import java.util.Set;
 
-/** Repeats one poll, reports its health, and slows it down when the cluster is slow. */
+/** Repeats one poll, reports its health, and slows it down when the cluster is slow or takes no writes. */
 final class Schedule {
     /** A poll rests this many times as long as it took, up to {@link #MAX_STRETCH} intervals. */
     private static final int REST_FACTOR = 5;
@@ -14,6 +15,10 @@ final class Schedule {
     private static final int MAX_STRETCH = 3;
     private static final long RETRY_MILLIS = 3000;
     private static final long GRACE_MILLIS = 10_000;
+    private static final long MAX_EASED_MILLIS = 5000;
+    /** These see reads, reachability or stored data, none of which slows down when the writes do. */
+    private static final Set<Source> ALWAYS_ON_TIME =
+            Set.of(Source.TOPOLOGY, Source.ROUTER, Source.COLLECTION_STATS, Source.SWEEP, Source.SAMPLES);
 
     private final SourceContext context;
     private final Source source;
@@ -57,14 +62,31 @@ final class Schedule {
             long rest = result.failed()
                     ? Math.min(intervalMillis, RETRY_MILLIS)
                     : Math.max(intervalMillis, Math.min(elapsed * REST_FACTOR, intervalMillis * MAX_STRETCH));
-            timer = context.vertx.setTimer(rest, id -> run());
+            int skips = result.succeeded()
+                            && context.isQuiet()
+                            && rest == intervalMillis
+                            && rest <= MAX_EASED_MILLIS
+                            && !ALWAYS_ON_TIME.contains(source)
+                    ? MAX_STRETCH - 1
+                    : 0;
+            rest(rest, skips);
             context.emit(new SourceHealth(
                     source,
                     part,
                     result.failed() ? SourceHealth.State.BLIND : SourceHealth.State.FINE,
                     result.failed() ? reason(source, result.cause()) : result.result(),
                     elapsed / 1000.0,
-                    context.now() + rest + 2 * elapsed + GRACE_MILLIS));
+                    context.now() + rest * (1 + skips) + 2 * elapsed + GRACE_MILLIS));
+        });
+    }
+
+    private void rest(long millis, int skips) {
+        timer = context.vertx.setTimer(millis, id -> {
+            if (skips > 0 && context.isQuiet()) {
+                rest(millis, skips - 1);
+            } else {
+                run();
+            }
         });
     }
 }

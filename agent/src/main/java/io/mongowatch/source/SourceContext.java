@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What every source shares: the connections, what is known so far, and the way to the engine. */
 public final class SourceContext {
+    private static final long QUIET_MILLIS = 20_000;
+
     final Vertx vertx;
     final Deployment mongo;
     final Inventory inventory;
@@ -39,6 +41,9 @@ public final class SourceContext {
     List<String> configHosts = List.of();
     /** The agent's own queries that went to several shards. */
     long ownScatters;
+
+    private long streamHeardMillis;
+    private long streamBusyMillis;
 
     public SourceContext(
             Vertx vertx,
@@ -57,6 +62,17 @@ public final class SourceContext {
 
     long now() {
         return System.currentTimeMillis();
+    }
+
+    /** Notes a batch from a stream, which is busy if it brought writes or cannot be trusted. */
+    void streamed(boolean busy) {
+        streamBusyMillis = busy || now() - streamHeardMillis > QUIET_MILLIS / 4 ? now() : streamBusyMillis;
+        streamHeardMillis = now();
+    }
+
+    /** Whether working streams have shown no write for a while. */
+    boolean isQuiet() {
+        return now() - streamHeardMillis < QUIET_MILLIS / 4 && now() - streamBusyMillis > QUIET_MILLIS;
     }
 
     long toAgentTime(double serverMillis) {

@@ -82,7 +82,9 @@ final class StatsPoll implements Poll {
         activeMillis.values().removeIf(at -> now - at > BUSY_MILLIS);
         allowance = Math.min(IDLE_BURST, allowance + (now - allowanceMillis) / 1000.0 * budget * IDLE_SHARE_OF_BUDGET);
         allowanceMillis = now;
-        Comparator<Namespace> neediest = Comparator.comparingDouble(namespace -> -need(namespace, now));
+        Map<Namespace, Double> needs = new HashMap<>();
+        Comparator<Namespace> neediest = Comparator.comparingDouble(
+                namespace -> -needs.computeIfAbsent(namespace, unused -> need(namespace, now)));
         List<Namespace> due = new ArrayList<>(activeMillis.keySet().stream()
                 .filter(all::contains)
                 .sorted(neediest)

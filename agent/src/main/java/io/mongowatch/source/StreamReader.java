@@ -124,7 +124,7 @@ final class StreamReader {
         if (stopped) {
             return;
         }
-        open.next(oversize.isActive() ? 1 : BATCH_SIZE, AWAIT_MILLIS)
+        open.next(oversize.isActive() ? 1 : batchSize(), AWAIT_MILLIS)
                 .map(reply -> {
                     if (!stopped) {
                         take(open, EventBatch.parse((RawBsonDocument) reply.bson(), sampling, context.skewMillis));
@@ -132,6 +132,11 @@ final class StreamReader {
                     return reply;
                 })
                 .onFailure(failure -> failed(ServerError.of(failure), false));
+    }
+
+    /** A shard answers only once the batch is full, and meanwhile mongos sends empty ones that look like an idle stream. */
+    private int batchSize() {
+        return Math.min(BATCH_SIZE, 8 * BATCH_SIZE / sampling.oneIn());
     }
 
     private void take(Cursor open, EventBatch batch) {
@@ -188,7 +193,7 @@ final class StreamReader {
             skipAhead(Gap.Reason.TOO_FAR_BEHIND);
         } else if (resample || !open.isOpen()) {
             open();
-        } else if (single || events.size() >= BATCH_SIZE / 2 || lag > 2) {
+        } else if (single || events.size() >= batchSize() / 2 || lag > 2) {
             read(open);
         } else {
             context.vertx.setTimer(PAUSE_MILLIS, timer -> read(open));
@@ -251,6 +256,7 @@ final class StreamReader {
     }
 
     private void emit(List<Write> writes, double lag) {
+        context.streamed(!writes.isEmpty());
         context.emit(new Writes(
                 scope.name(),
                 scope.shard(),
@@ -302,6 +308,7 @@ final class StreamReader {
     }
 
     private void report(SourceHealth.State state, String note) {
+        context.streamed(state != SourceHealth.State.FINE);
         context.emit(new SourceHealth(Source.STREAM, scope.name(), state, note, Double.NaN, context.now() + 10_000));
     }
 }

@@ -43,7 +43,9 @@ class IncidentsIT {
                                 .query("mongowatch_snapshot_timestamp_seconds >= " + judged)
                                 .isEmpty());
                 DashboardQueries.all().stream()
-                        .filter(query -> !monitoring.query(query).isEmpty())
+                        // 6.0 does not report its open-file limit.
+                        .filter(query -> !monitoring.query(query).isEmpty()
+                                || (cluster.version().startsWith("6.") && query.contains("open_files_ratio")))
                         .forEach(ANSWERED::add);
                 if (Programs.onPath("mongosh").isPresent()) {
                     Shell.confirmAll(cluster, agent);

@@ -23,43 +23,54 @@ import org.bson.Document;
 /** What a running agent costs: beside a steady workload, on an idle cluster of many collections, and in memory. */
 final class Overhead {
     private static final int WINDOW_MILLIS = 15_000;
-    private static final int ROUNDS_PER_SECOND = 300;
+    private static final int ROUNDS = 2000;
 
     private Overhead() {}
 
-    /** Alternates windows with no agent and with one. Each round is an insert, an update and two reads. */
+    /** The CPU that one window of the workload took. */
+    private record Window(double databaseCpu, double clientCpu, double seconds) {}
+
+    /** Alternates windows with no agent and with one. The client's CPU for the same work shows how the machine's speed drifted. */
     static void steady(int repeats) {
         try (Cluster cluster = Layout.sharded(2).start()) {
             cluster.admin(doc("shardCollection", "bench.orders", "key", doc("_id", "hashed")));
-            MongoCollection<Document> orders =
-                    cluster.client().getDatabase("bench").getCollection("orders");
             AtomicInteger next = new AtomicInteger();
-            DoubleSupplier window = () -> {
-                double cpu = cluster.cpuSeconds();
-                long start = System.currentTimeMillis();
-                for (int round = 0; round < ROUNDS_PER_SECOND * WINDOW_MILLIS / 1000; round++) {
-                    int id = next.incrementAndGet();
-                    orders.insertOne(doc("_id", id, "n", 0, "pad", "x".repeat(270)));
-                    orders.updateOne(doc("_id", id / 2), doc("$inc", doc("n", 1)));
-                    IntStream.of(id / 3, id / 5)
-                            .forEach(key -> orders.find(doc("_id", key)).first());
-                    pause(start + round * 1000L / ROUNDS_PER_SECOND - System.currentTimeMillis());
-                }
-                return cluster.cpuSeconds() - cpu;
-            };
+            work(cluster, next);
             Runs runs = new Runs();
-            runs.add("warm-up, % of a core", window.getAsDouble() / WINDOW_MILLIS * 1e5);
-            for (int i = 0; i < repeats; i++) {
-                double alone = window.getAsDouble();
+            for (int i = 0; i < 2 * repeats; i++) {
+                Window alone = work(cluster, next);
                 try (AgentProcess agent = AgentProcess.watching(cluster, "--cluster.role=on")) {
-                    runs.add("database CPU added, %", 100 * (window.getAsDouble() / alone - 1));
-                    runs.add("database CPU alone, % of a core", alone / WINDOW_MILLIS * 1e5);
+                    Window watched = work(cluster, next);
+                    double ratio = watched.databaseCpu() / alone.databaseCpu();
+                    runs.add("database CPU added, %", 100 * (ratio - 1));
+                    runs.add(
+                            "the same, corrected for drift, %",
+                            100 * (ratio * alone.clientCpu() / watched.clientCpu() - 1));
+                    runs.add("database CPU alone, % of a core", 100 * alone.databaseCpu() / alone.seconds());
+                    runs.add("operations a second", 4 * ROUNDS / alone.seconds());
                     agent.process().stop();
                 }
             }
-            System.out.println("\nSteady workload of 1,200 operations a second");
+            System.out.println("\nSteady workload");
             runs.print();
         }
+    }
+
+    /** Each round is an insert, an update and two reads. */
+    private static Window work(Cluster cluster, AtomicInteger next) {
+        MongoCollection<Document> orders = cluster.client().getDatabase("bench").getCollection("orders");
+        double database = cluster.cpuSeconds();
+        double client = Reader.cpuSeconds();
+        long start = System.nanoTime();
+        for (int round = 0; round < ROUNDS; round++) {
+            int id = next.incrementAndGet();
+            orders.insertOne(doc("_id", id, "n", 0, "pad", "x".repeat(270)));
+            orders.updateOne(doc("_id", id / 2), doc("$inc", doc("n", 1)));
+            IntStream.of(id / 3, id / 5)
+                    .forEach(key -> orders.find(doc("_id", key)).first());
+        }
+        return new Window(
+                cluster.cpuSeconds() - database, Reader.cpuSeconds() - client, (System.nanoTime() - start) / 1e9);
     }
 
     static void idle(int repeats) {
@@ -75,8 +86,7 @@ final class Overhead {
                 made = collections;
                 cluster.admin(doc("fsync", 1));
                 Runs runs = new Runs();
-                IntStream.range(0, repeats)
-                        .forEach(i -> runs.add("servers alone, % of a core", percent(cluster::cpuSeconds)[0]));
+                runs.add("servers alone, % of a core", percent(cluster::cpuSeconds)[0]);
                 long launched = System.nanoTime();
                 try (AgentProcess agent = new AgentProcess(Map.of("MONGODB_URI", cluster.uri()), "--cluster.role=on")) {
                     runs.add("start to ready, s", (System.nanoTime() - launched) / 1e9);
@@ -114,9 +124,9 @@ final class Overhead {
     private static double[] percent(DoubleSupplier... clocks) {
         double[] before =
                 Stream.of(clocks).mapToDouble(DoubleSupplier::getAsDouble).toArray();
-        pause(WINDOW_MILLIS / 2);
+        pause(WINDOW_MILLIS);
         return IntStream.range(0, clocks.length)
-                .mapToDouble(i -> (clocks[i].getAsDouble() - before[i]) / WINDOW_MILLIS * 2e5)
+                .mapToDouble(i -> (clocks[i].getAsDouble() - before[i]) / WINDOW_MILLIS * 1e5)
                 .toArray();
     }
 

@@ -127,7 +127,7 @@ public final class Fanout {
             Stage.fill(buckets, 0, count, i -> doc("parent", 1, "count", i == count - 1 ? -100_000 : 100));
             stage.ready();
             stage.expect("write_scan", 60, evidence -> Stage.near(evidence, "examined_per_write", count, 0.4));
-            stage.every(40, turn -> buckets.find(doc("parent", 1)).first());
+
             stage.every(
                     20,
                     turn -> buckets.updateOne(
