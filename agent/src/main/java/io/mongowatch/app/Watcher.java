@@ -119,12 +119,14 @@ final class Watcher extends VerticleBase {
         Snapshot last = snapshot;
         snapshot = fresh;
         for (Verdict source : fresh.sources()) {
+            // Until there is a role, only the topology has been tried.
+            boolean topology = source.name().equals(Source.TOPOLOGY.label());
             Verdict before = last.sources().stream()
-                    .filter(each -> each.name().equals(source.name()))
+                    .filter(each -> each.name().equals(source.name())
+                            && (topology || !last.role().equals(Role.UNDECIDED)))
                     .findFirst()
                     .orElse(new Verdict("", Verdict.State.WARMING, ""));
-            if (source.state() == before.state()
-                    || (fresh.role().equals(Role.UNDECIDED) && !source.name().equals(Source.TOPOLOGY.label()))) {
+            if (source.state() == before.state() || (fresh.role().equals(Role.UNDECIDED) && !topology)) {
                 continue;
             }
             switch (source.state()) {

@@ -123,6 +123,8 @@ class StreamIT {
                 assertThat(Fixtures.awaitFinding(agent, "hot_shard").encode())
                         .contains("monotonic_key", "\"shard\":\"shard2\"", stage.database());
             }
+        } finally {
+            router.failPoint("failCommand", false);
         }
     }
 
