@@ -22,6 +22,8 @@ final class Bursts {
     private static final double TIMES_USUAL = 3;
     private static final int USUAL_SECONDS = 15;
     private static final long CALM_MILLIS = 4000;
+    /** An operation that is still running may pause, as for a checkpoint or flow control. */
+    private static final long PAUSE_MILLIS = 30_000;
     /** A burst that lasts this long with no multi-document write behind it is the new usual rate. */
     private static final long UNEXPLAINED_MILLIS = 20_000;
 
@@ -137,7 +139,8 @@ final class Bursts {
             for (long end = Math.max(charted, through / 1000 * 1000 - 60_000) + 1000; end <= through; end += 1000) {
                 burst.rates.add(end, flow.window.sum(end, 1));
             }
-            burst.ended = through - burst.hotMillis > CALM_MILLIS;
+            boolean running = burst.operation != null && burst.operationOverMillis == Long.MAX_VALUE;
+            burst.ended = through - burst.hotMillis > (running ? PAUSE_MILLIS : CALM_MILLIS);
             if (burst.ended) {
                 // The burst must not count as the usual rate when its rerun comes.
                 flow.window = new RateWindow();

@@ -49,6 +49,9 @@ final class StreamReader {
     private @Nullable Cursor cursor;
     private boolean stopped;
     private boolean behind;
+    /** The last events filled their batch, so an empty one now means a slow shard, not an idle one. */
+    private boolean cutShort;
+
     private int failures;
     private long advancedMillis;
     private Point lagCheck = new Point(0, Double.MAX_VALUE);
@@ -155,6 +158,8 @@ final class StreamReader {
         long reached = Math.max(
                 batch.highWaterMark(),
                 events.isEmpty() ? 0 : events.get(events.size() - 1).clusterTime());
+        cutShort =
+                events.isEmpty() ? cutShort && reached <= position.point().clusterTime() : events.size() >= batchSize();
         double lag = lagSeconds(events, reached);
         if (behind && lag < 2) {
             LOG.info("The stream {} has caught up", scope.name());
@@ -207,7 +212,7 @@ final class StreamReader {
         if (last != null) {
             return Math.max(0, Math.min(age, context.now() - last.atMillis())) / 1000.0;
         }
-        return age > STALL_MILLIS || !events.isEmpty() ? Math.max(0, age) / 1000.0 : 0;
+        return age > STALL_MILLIS || cutShort || !events.isEmpty() ? Math.max(0, age) / 1000.0 : 0;
     }
 
     private void deliver(List<EventBatch.Event> events, long reached, double lag) {

@@ -71,6 +71,17 @@ class BurstsTest {
     }
 
     @Test
+    void anOperationThatPausesIsStillOneBurst() {
+        feed(2, 20_000);
+        bursts.observe(new Operations(now, List.of(new Operations.Operation(ORDERS, "update", true, "1", "app", 2))));
+        feed(8, 0);
+        feed(3, 20_000);
+        bursts.observe(new Operations(now, List.of()));
+        feed(10, 0);
+        assertThat(ended).extracting(Burst::documents).containsExactly(100_000.0);
+    }
+
+    @Test
     void aGapForgetsTheBurst() {
         feed(3, 20_000);
         bursts.observe(new Gap("s", Gap.Reason.HISTORY_LOST));
