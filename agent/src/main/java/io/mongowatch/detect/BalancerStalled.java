@@ -166,9 +166,10 @@ final class BalancerStalled implements Detector {
         if (spread.isUneven() && rise >= spread.collection().chunkSizeBytes() && !(on && balancer.insideWindow())) {
             return on ? Cause.OUTSIDE_WINDOW : Cause.OFF;
         }
+        String fullest = spread.fullest();
         // The balancer fails once on each chunk that it then flags.
         long jumbo = spread.collection().flagged().stream()
-                .filter(chunk -> chunk.shard().equals(spread.fullest()))
+                .filter(chunk -> chunk.shard().equals(fullest))
                 .count();
         if (failedInARow - jumbo >= Math.max(1, round.limit(FAILURES, namespace))) {
             return Cause.FAILING;

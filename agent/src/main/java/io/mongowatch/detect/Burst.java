@@ -3,6 +3,7 @@ package io.mongowatch.detect;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Operations;
 import io.mongowatch.model.Write;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -24,8 +25,8 @@ final class Burst {
     /** The multi-document write caught running during the burst. */
     Operations.@Nullable Operation operation;
 
-    /** When that write was first seen to be over. */
-    long operationOverMillis = Long.MAX_VALUE;
+    /** When that write was first seen to be over; empty while it runs. */
+    private OptionalLong operationOverMillis = OptionalLong.empty();
 
     private final double earlier;
     private double writes;
@@ -58,9 +59,25 @@ final class Burst {
         }
     }
 
+    void caught(Operations.Operation running) {
+        operation = running;
+        operationOverMillis = OptionalLong.empty();
+    }
+
+    /** Takes the operation to be over, unless it is caught again. */
+    void missed(long atMillis) {
+        if (isOperationRunning()) {
+            operationOverMillis = OptionalLong.of(atMillis);
+        }
+    }
+
+    boolean isOperationRunning() {
+        return operation != null && operationOverMillis.isEmpty();
+    }
+
     /** If the writes go on long after the operation, it only happened to run beside them. */
     boolean outlivedItsOperation() {
-        return hotMillis - OUTLIVED_MILLIS > operationOverMillis;
+        return operationOverMillis.isPresent() && hotMillis - OUTLIVED_MILLIS > operationOverMillis.getAsLong();
     }
 
     double documents() {

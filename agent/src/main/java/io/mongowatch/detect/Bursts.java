@@ -77,9 +77,7 @@ final class Bursts {
         if (observation instanceof Writes batch) {
             take(batch);
         } else if (observation instanceof Operations operations) {
-            open().filter(burst -> burst.operation != null)
-                    .forEach(burst ->
-                            burst.operationOverMillis = Math.min(burst.operationOverMillis, operations.atMillis()));
+            open().forEach(burst -> burst.missed(operations.atMillis()));
             operations.running().stream()
                     .filter(op -> op.multi() && op.seconds() >= 0.3)
                     .forEach(op -> explain(op, operations.atMillis()));
@@ -113,10 +111,7 @@ final class Bursts {
                         && burst.subject.delete() == op.op().equals("remove")
                         && (burst.operation != null || began < burst.startMillis + 3000))
                 .max(Comparator.comparingDouble(Burst::documents))
-                .ifPresent(burst -> {
-                    burst.operation = op;
-                    burst.operationOverMillis = Long.MAX_VALUE;
-                });
+                .ifPresent(burst -> burst.caught(op));
     }
 
     private Stream<Burst> open() {
@@ -139,8 +134,7 @@ final class Bursts {
             for (long end = Math.max(charted, through / 1000 * 1000 - 60_000) + 1000; end <= through; end += 1000) {
                 burst.rates.add(end, flow.window.sum(end, 1));
             }
-            boolean running = burst.operation != null && burst.operationOverMillis == Long.MAX_VALUE;
-            burst.ended = through - burst.hotMillis > (running ? PAUSE_MILLIS : CALM_MILLIS);
+            burst.ended = through - burst.hotMillis > (burst.isOperationRunning() ? PAUSE_MILLIS : CALM_MILLIS);
             if (burst.ended) {
                 // The burst must not count as the usual rate when its rerun comes.
                 flow.window = new RateWindow();

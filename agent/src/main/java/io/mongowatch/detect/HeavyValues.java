@@ -60,16 +60,7 @@ final class HeavyValues {
     Optional<Probe> next(ShardedCollection collection, CollectionStats stats, Round round) {
         Namespace namespace = collection.namespace();
         totalBytes = stats.sum(CollectionStats.Part::ownedBytes);
-        double change = Math.abs(totalBytes - bytesAtChange);
-        double rest = change <= collection.chunkSizeBytes()
-                ? IDLE_SECONDS
-                : change > bytesAtChange / 10
-                        ? CHANGED_SECONDS
-                        : Math.min(
-                                IDLE_SECONDS,
-                                2 * CHANGED_SECONDS
-                                        + stats.sum(CollectionStats.Part::documents) / DOCUMENTS_PER_SECOND);
-        if (round.secondsSince(changedMillis) > rest) {
+        if (round.secondsSince(changedMillis) > restSeconds(collection, stats)) {
             bytesAtChange = totalBytes;
             changedMillis = round.now;
             askedMillis.clear();
@@ -88,6 +79,18 @@ final class HeavyValues {
                 .findFirst();
         due.ifPresent(probe -> askedMillis.put(probe, round.now));
         return due;
+    }
+
+    private double restSeconds(ShardedCollection collection, CollectionStats stats) {
+        double change = Math.abs(totalBytes - bytesAtChange);
+        if (change <= collection.chunkSizeBytes()) {
+            return IDLE_SECONDS;
+        }
+        return change > bytesAtChange / 10
+                ? CHANGED_SECONDS
+                : Math.min(
+                        IDLE_SECONDS,
+                        2 * CHANGED_SECONDS + stats.sum(CollectionStats.Part::documents) / DOCUMENTS_PER_SECOND);
     }
 
     private boolean isDue(Probe probe, Round round) {

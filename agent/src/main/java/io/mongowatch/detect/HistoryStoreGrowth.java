@@ -92,9 +92,10 @@ final class HistoryStoreGrowth implements Detector {
             CollectionStats earlier = lastStats.put(stats.namespace(), stats);
             // Counters first read after the updates began can only be taken whole.
             if (earlier != null || updated.containsKey(stats.namespace())) {
+                double ordinary = ordinaryBytes(stats);
                 stats.workSince(requireNonNullElse(earlier, new CollectionStats(0, stats.namespace(), false, Map.of())))
                         .forEach((shard, work) -> {
-                            if (work.modifiedBytes() - work.modifies() * ordinaryBytes(stats) >= 5 * LARGE_BYTES) {
+                            if (work.modifiedBytes() - work.modifies() * ordinary >= 5 * LARGE_BYTES) {
                                 add(new Place(shard, stats.namespace()), work.modifiedBytes(), round);
                             }
                         });
@@ -118,9 +119,7 @@ final class HistoryStoreGrowth implements Detector {
 
     /** What each update may weigh before it counts, so that many ordinary ones neither hide a large one nor add up to one. */
     private static double ordinaryBytes(CollectionStats stats) {
-        double average =
-                stats.sum(CollectionStats.Part::sizeBytes) / Math.max(1, stats.sum(CollectionStats.Part::documents));
-        return Math.max(16 * KIB, Math.min(LARGE_BYTES / 2, 4 * average));
+        return Math.max(16 * KIB, Math.min(LARGE_BYTES / 2, 4 * stats.averageDocumentBytes()));
     }
 
     private void take(Writes batch, Round round) {

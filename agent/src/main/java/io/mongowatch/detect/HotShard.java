@@ -157,46 +157,46 @@ final class HotShard implements Detector {
                 .removeIf(seen ->
                         seen.writes.isIdle(streamed) && seen.reads.isIdle(round.now) && seen.unplaced.isIdle(streamed));
         int shards = round.inventory.topology().activeShards().size();
+        // Shares cannot be compared while one shard's writes are missing, so the last verdict stands.
+        boolean comparable = round.inventory.streamsReach(streamed);
         traffic.forEach((namespace, seen) -> {
             ShardedCollection collection = round.inventory.sharded().get(namespace);
             if (collection == null || shards < 2) {
                 return;
             }
-            // Shares cannot be compared while one shard's writes are missing, so the last verdict stands.
-            if (!round.inventory.streamsReach(streamed)) {
-                Optional.ofNullable(seen.last).ifPresent(round::report);
-                return;
+            if (comparable) {
+                seen.last = judge(collection, seen, streamed, hotShare(shards, namespace, round), round);
             }
-            long writesEnd = seen.unplaced.isIdle(round.now) ? streamed : seen.polledMillis;
-            Map<String, Double> writes = seen.writes.rates(writesEnd, ShardLoad.WINDOW_SECONDS);
-            Map<String, Double> reads = seen.reads.rates(seen.polledMillis, ShardLoad.WINDOW_SECONDS);
-            double floor = round.limit(RATE, namespace);
-            round.metrics.put(SHARE, ShardLoad.topShare(writes), namespace, "write");
-            round.metrics.put(
-                    SHARE, ShardLoad.total(reads) >= 5 ? ShardLoad.topShare(reads) : Double.NaN, namespace, "read");
-            double limit = hotShare(shards, namespace, round);
-            boolean hotReads = seen.reads.judge(seen.polledMillis, floor, limit);
-            seen.busiest = writes.entrySet().stream()
-                    .max(Map.Entry.comparingByValue())
-                    .map(Map.Entry::getKey)
-                    .orElse("");
-            seen.last = seen.writes.judge(writesEnd, floor, limit)
-                    ? diagnose(
-                            collection,
-                            writes,
-                            KeyPattern.of(List.copyOf(seen.sample), collection),
-                            ShardLoad.total(writes),
-                            round)
-                    : hotReads
-                            ? diagnose(
-                                    collection,
-                                    reads,
-                                    new KeyPattern("reads", null, null, null),
-                                    ShardLoad.total(writes),
-                                    round)
-                            : null;
             Optional.ofNullable(seen.last).ifPresent(round::report);
         });
+    }
+
+    private static @Nullable Diagnosis judge(
+            ShardedCollection collection, Traffic seen, long streamed, double limit, Round round) {
+        Namespace namespace = collection.namespace();
+        long writesEnd = seen.unplaced.isIdle(round.now) ? streamed : seen.polledMillis;
+        Map<String, Double> writes = seen.writes.rates(writesEnd, ShardLoad.WINDOW_SECONDS);
+        Map<String, Double> reads = seen.reads.rates(seen.polledMillis, ShardLoad.WINDOW_SECONDS);
+        double floor = round.limit(RATE, namespace);
+        round.metrics.put(SHARE, ShardLoad.topShare(writes), namespace, "write");
+        round.metrics.put(
+                SHARE, ShardLoad.total(reads) >= 5 ? ShardLoad.topShare(reads) : Double.NaN, namespace, "read");
+        boolean hotReads = seen.reads.judge(seen.polledMillis, floor, limit);
+        seen.busiest = writes.entrySet().stream()
+                .max(Map.Entry.comparingByValue())
+                .map(Map.Entry::getKey)
+                .orElse("");
+        if (seen.writes.judge(writesEnd, floor, limit)) {
+            return diagnose(
+                    collection,
+                    writes,
+                    KeyPattern.of(List.copyOf(seen.sample), collection),
+                    ShardLoad.total(writes),
+                    round);
+        }
+        return hotReads
+                ? diagnose(collection, reads, new KeyPattern("reads", null, null, null), ShardLoad.total(writes), round)
+                : null;
     }
 
     private static double hotShare(long shards, Namespace namespace, Round round) {

@@ -54,6 +54,10 @@ public record CollectionStats(long atMillis, Namespace namespace, boolean capped
         return shards.values().stream().mapToDouble(measure).sum();
     }
 
+    public double averageDocumentBytes() {
+        return sum(Part::sizeBytes) / Math.max(1, sum(Part::documents));
+    }
+
     /** The work done on each shard since {@code earlier}; empty if a counter was reset or another member answered. */
     public Map<String, Work> workSince(CollectionStats earlier) {
         Map<String, Work> done = new TreeMap<>();

@@ -1,6 +1,7 @@
 package io.mongowatch.model;
 
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** A collection, under the name that its user knows. */
 public record Namespace(String database, String collection) implements Comparable<Namespace> {
@@ -24,6 +25,17 @@ public record Namespace(String database, String collection) implements Comparabl
         return SERVER_DATABASES.contains(database)
                 || collection.startsWith("system.")
                 || collection.startsWith("tmp.agg_out.");
+    }
+
+    /** Written out because several detectors call it for each write, and the generated one is slow under the quick compiler. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Namespace that && collection.equals(that.collection) && database.equals(that.database);
+    }
+
+    @Override
+    public int hashCode() {
+        return 31 * database.hashCode() + collection.hashCode();
     }
 
     @Override

@@ -8,6 +8,7 @@ import io.mongowatch.model.Key;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
+import java.util.zip.CRC32C;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonNull;
@@ -107,9 +108,12 @@ public final class BsonKey implements Key {
         return other instanceof BsonKey key && Arrays.equals(bytes, key.bytes);
     }
 
+    /** Counters and ObjectIds differ only in neighbouring bytes, on which {@link Arrays#hashCode} collides all the time. */
     @Override
     public int hashCode() {
-        return Arrays.hashCode(bytes);
+        CRC32C sum = new CRC32C();
+        sum.update(bytes);
+        return (int) sum.getValue();
     }
 
     /** Hides the value, so that a key cannot reach a log by accident. */

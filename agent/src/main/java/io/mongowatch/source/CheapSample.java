@@ -29,7 +29,7 @@ final class CheapSample {
                 .max()
                 .orElse(0);
         boolean small = bytes <= SCANNED_BYTES && documents <= 25.0 * wanted;
-        double total = small ? wanted : Math.min(wanted, SCANNED_BYTES / (bytes / documents));
+        double total = small ? wanted : Math.min(wanted, SCANNED_BYTES / stats.averageDocumentBytes());
         int size = small ? wanted : (int) Math.max(1, Math.min(total, largestShard * RANDOM_SHARE));
         String collection = stats.namespace().collection();
         BsonDocument draw = doc("$sample", doc("size", size));

@@ -5,7 +5,6 @@ import io.mongowatch.model.SourceHealth;
 import io.mongowatch.mongo.ServerError;
 import io.vertx.core.Future;
 import java.time.Duration;
-import java.util.Set;
 
 /** Repeats one poll, reports its health, and slows it down when the cluster is slow or takes no writes. */
 final class Schedule {
@@ -15,10 +14,6 @@ final class Schedule {
     private static final int MAX_STRETCH = 3;
     private static final long RETRY_MILLIS = 3000;
     private static final long GRACE_MILLIS = 10_000;
-    private static final long MAX_EASED_MILLIS = 5000;
-    /** These see reads, reachability or stored data, none of which slows down when the writes do. */
-    private static final Set<Source> ALWAYS_ON_TIME =
-            Set.of(Source.TOPOLOGY, Source.ROUTER, Source.COLLECTION_STATS, Source.SWEEP, Source.SAMPLES);
 
     private final SourceContext context;
     private final Source source;
@@ -27,6 +22,7 @@ final class Schedule {
     private final Poll poll;
     private long timer;
     private boolean stopped;
+    private boolean easeable;
 
     Schedule(SourceContext context, Source source, String part, Duration interval, Poll poll) {
         this.context = context;
@@ -35,6 +31,12 @@ final class Schedule {
         this.intervalMillis = interval.toMillis();
         this.poll = poll;
         timer = context.vertx.setTimer(1, id -> run());
+    }
+
+    /** Lets the poll run a third as often while nothing is written. That suits what mostly changes with writes. */
+    Schedule easedWhenQuiet() {
+        easeable = true;
+        return this;
     }
 
     void stop() {
@@ -62,13 +64,8 @@ final class Schedule {
             long rest = result.failed()
                     ? Math.min(intervalMillis, RETRY_MILLIS)
                     : Math.max(intervalMillis, Math.min(elapsed * REST_FACTOR, intervalMillis * MAX_STRETCH));
-            int skips = result.succeeded()
-                            && context.isQuiet()
-                            && rest == intervalMillis
-                            && rest <= MAX_EASED_MILLIS
-                            && !ALWAYS_ON_TIME.contains(source)
-                    ? MAX_STRETCH - 1
-                    : 0;
+            boolean eased = easeable && result.succeeded() && rest == intervalMillis && context.isQuiet();
+            int skips = eased ? MAX_STRETCH - 1 : 0;
             rest(rest, skips);
             context.emit(new SourceHealth(
                     source,

@@ -15,6 +15,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -46,11 +47,8 @@ final class ShapePoll implements Poll {
         types: [{$unwind: "$fields"}, {$group: {_id: "$fields", count: {$sum: 1}}}, {$sort: {count: -1}}, {$limit: 300}]}}""");
 
     private final SourceContext context;
-    private final Map<Namespace, Visit> visits = new HashMap<>();
-
-    private final Failures failures = new Failures(Source.SAMPLES);
-
-    private record Visit(long atMillis, double activity) {}
+    private final Map<Namespace, Double> sampledActivity = new HashMap<>();
+    private final Rotation rotation = new Rotation(Source.SAMPLES);
 
     ShapePoll(SourceContext context) {
         this.context = context;
@@ -61,21 +59,17 @@ final class ShapePoll implements Poll {
         List<CollectionStats> wanted = context.inventory.stats().values().stream()
                 .filter(this::worthSampling)
                 .toList();
-        visits.keySet()
-                .retainAll(wanted.stream().map(CollectionStats::namespace).collect(Collectors.toSet()));
+        Set<Namespace> names = wanted.stream().map(CollectionStats::namespace).collect(Collectors.toSet());
+        sampledActivity.keySet().retainAll(names);
+        rotation.retain(names);
         context.emit(new Coverage(
-                "sample",
-                (int) wanted.stream()
-                        .filter(each -> visits.containsKey(each.namespace()) && !failures.has(each.namespace()))
-                        .count(),
-                wanted.size()));
+                "sample", (int) names.stream().filter(rotation::wasRead).count(), names.size()));
         return wanted.stream()
                 .filter(this::isDue)
-                .min(Comparator.comparingLong(each ->
-                        visits.getOrDefault(each.namespace(), new Visit(0, 0)).atMillis()))
-                .map(stats -> failures.note(stats.namespace(), sample(stats)))
+                .min(Comparator.comparingLong(each -> rotation.triedMillis(each.namespace())))
+                .map(due -> rotation.note(due.namespace(), context.now(), sample(due)))
                 .orElse(Future.succeededFuture())
-                .compose(done -> failures.verdict(visits.keySet()));
+                .compose(done -> rotation.verdict());
     }
 
     private boolean worthSampling(CollectionStats stats) {
@@ -88,12 +82,10 @@ final class ShapePoll implements Poll {
     }
 
     private boolean isDue(CollectionStats stats) {
-        Visit last = visits.get(stats.namespace());
-        return last == null
-                || context.now() - last.atMillis()
-                        > (last.activity() == activity(stats) && !failures.has(stats.namespace())
-                                ? IDLE_REST_MILLIS
-                                : CHANGED_REST_MILLIS);
+        Namespace namespace = stats.namespace();
+        boolean unchanged =
+                rotation.wasRead(namespace) && sampledActivity.getOrDefault(namespace, Double.NaN) == activity(stats);
+        return context.now() - rotation.triedMillis(namespace) > (unchanged ? IDLE_REST_MILLIS : CHANGED_REST_MILLIS);
     }
 
     /** Changes with any write, and with a command such as {@code collMod}. */
@@ -103,7 +95,7 @@ final class ShapePoll implements Poll {
 
     private Future<String> sample(CollectionStats stats) {
         Namespace namespace = stats.namespace();
-        visits.put(namespace, new Visit(context.now(), activity(stats)));
+        sampledActivity.put(namespace, activity(stats));
         return context.broadcast(context.router(), namespace, CheapSample.aggregate(stats, WANTED, SHAPE, TALLY))
                 .compose(shape -> context.router()
                         .first(

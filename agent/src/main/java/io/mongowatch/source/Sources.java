@@ -101,9 +101,7 @@ public final class Sources {
                     Source.ROUTER, "", SourceHealth.State.NOT_APPLICABLE, "not a sharded cluster"));
         }
         if (watch != null) {
-            Role held = role;
-            role = Role.UNDECIDED;
-            assume(held);
+            restart(false);
         }
     }
 
@@ -130,12 +128,17 @@ public final class Sources {
         }
         boolean takeover = !role.equals(Role.UNDECIDED);
         role = chosen;
+        restart(takeover);
+    }
+
+    /** Ends the watch, if there is one, and starts the work of the present role afresh. */
+    private void restart(boolean takeover) {
         if (watch != null) {
             watch.stop();
             watch = null;
         }
-        onRole.accept(chosen);
-        if (!chosen.watching()) {
+        onRole.accept(role);
+        if (!role.watching()) {
             context.bookmarks.streams().clear();
             return;
         }

@@ -29,6 +29,7 @@ final class StatsPoll implements Poll {
     private static final double IDLE_BURST = 100;
     private static final long BUSY_MILLIS = 40_000;
     private static final long MIN_IDLE_AGE_MILLIS = 8000;
+    private static final long UNREAD_AGE_MILLIS = 600_000;
     /** The poll itself counts as up to three reads on each shard. */
     private static final double OWN_READS = 10;
 
@@ -41,8 +42,7 @@ final class StatsPoll implements Poll {
 
     private final SourceContext context;
     private final Map<Namespace, Long> activeMillis = new BoundedMap<>(2000);
-    private final Map<Namespace, Long> readMillis = new HashMap<>();
-    private final Failures failures = new Failures(Source.COLLECTION_STATS);
+    private final Rotation rotation = new Rotation(Source.COLLECTION_STATS);
     private double allowance = IDLE_BURST;
     private long allowanceMillis;
 
@@ -59,21 +59,24 @@ final class StatsPoll implements Poll {
     @Override
     public Future<String> read() {
         Set<Namespace> all = context.inventory.collections().keySet();
-        readMillis.keySet().retainAll(all);
+        rotation.retain(all);
         AtomicInteger failed = new AtomicInteger();
-        // A sick shard would make each of the rest wait for its own time limit.
         return SourceContext.inTurn(
                         choose(all),
-                        namespace -> failures.note(namespace, readOne(namespace))
-                                .compose(outcome -> outcome.filter(error -> error.code() == ServerError.UNREACHABLE
-                                                || (!error.isRefusal() && failed.incrementAndGet() >= 2))
-                                        .map(Future::failedFuture)
-                                        .orElse(Future.succeededFuture())))
+                        namespace -> rotation.note(namespace, context.now(), readOne(namespace))
+                                .compose(error -> error.isPresent() && endsRound(error.get(), failed)
+                                        ? Future.failedFuture(error.get())
+                                        : Future.succeededFuture()))
                 .compose(done -> {
                     context.emit(new Coverage(
                             "collection_stats", context.inventory.stats().size(), all.size()));
-                    return failures.verdict(readMillis.keySet());
+                    return rotation.verdict();
                 });
+    }
+
+    /** A sick shard would make each of the rest wait for its own time limit. */
+    private static boolean endsRound(ServerError error, AtomicInteger failed) {
+        return error.code() == ServerError.UNREACHABLE || (!error.isRefusal() && failed.incrementAndGet() >= 2);
     }
 
     private List<Namespace> choose(Set<Namespace> all) {
@@ -92,14 +95,14 @@ final class StatsPoll implements Poll {
                 .toList());
         List<Namespace> idle = all.stream()
                 .filter(namespace -> !activeMillis.containsKey(namespace)
-                        && now - readMillis.getOrDefault(namespace, 0L) >= MIN_IDLE_AGE_MILLIS)
+                        && now - rotation.triedMillis(namespace) >= MIN_IDLE_AGE_MILLIS)
                 .sorted(neediest)
                 .limit((long) Math.min(allowance, budget / 2))
                 .toList();
         allowance -= idle.size();
         due.addAll(idle);
-        due.addAll(failures.passing()
-                .filter(namespace -> all.contains(namespace) && !due.contains(namespace))
+        due.addAll(rotation.passing()
+                .filter(namespace -> !due.contains(namespace))
                 .limit(2)
                 .toList());
         return due;
@@ -109,14 +112,12 @@ final class StatsPoll implements Poll {
     private double need(Namespace namespace, long now) {
         boolean unseen = context.inventory.sharded().containsKey(namespace)
                 || context.inventory.collections().get(namespace) == Catalog.Type.TIMESERIES;
-        return (double) Math.min(
-                        now - readMillis.getOrDefault(namespace, 0L),
-                        readMillis.containsKey(namespace) ? Long.MAX_VALUE : 600_000)
-                * (unseen ? 20 : 1);
+        long tried = rotation.triedMillis(namespace);
+        return (double) (tried == 0 ? UNREAD_AGE_MILLIS : now - tried) * (unseen ? 20 : 1);
     }
 
     private Future<Void> readOne(Namespace namespace) {
-        readMillis.put(namespace, context.now());
+
         return context.broadcast(context.router(), namespace, command(namespace))
                 .onSuccess(rows -> {
                     if (rows.isEmpty() || !context.inventory.collections().containsKey(namespace)) {

@@ -220,6 +220,7 @@ final class StreamReader {
         List<Write> writes = new ArrayList<>(events.size());
         Namespace run = null;
         boolean watched = false;
+        boolean written = false;
         for (EventBatch.Event event : events) {
             if (!position.accept(event.clusterTime())) {
                 continue;
@@ -243,6 +244,7 @@ final class StreamReader {
             }
             if (watched) {
                 writes.add(write);
+                written = true;
             }
         }
         position.reach(reached);
@@ -252,6 +254,7 @@ final class StreamReader {
         }
         emit(writes, lag);
         boolean stalled = context.now() - advancedMillis > STALL_MILLIS;
+        context.streamed(stalled || written);
         report(
                 stalled ? SourceHealth.State.BLIND : SourceHealth.State.FINE,
                 stalled
@@ -261,7 +264,7 @@ final class StreamReader {
     }
 
     private void emit(List<Write> writes, double lag) {
-        context.streamed(!writes.isEmpty());
+
         context.emit(new Writes(
                 scope.name(),
                 scope.shard(),
@@ -304,6 +307,7 @@ final class StreamReader {
                 && position.point().seconds() < present().seconds()) {
             skipAhead(Gap.Reason.HISTORY_LOST);
         } else {
+            context.streamed(true);
             report(SourceHealth.State.BLIND, Schedule.reason(Source.STREAM, error));
             long backoff = error.isRefusal()
                     ? 4 * MAX_BACKOFF_MILLIS
@@ -313,7 +317,7 @@ final class StreamReader {
     }
 
     private void report(SourceHealth.State state, String note) {
-        context.streamed(state != SourceHealth.State.FINE);
+
         context.emit(new SourceHealth(Source.STREAM, scope.name(), state, note, Double.NaN, context.now() + 10_000));
     }
 }

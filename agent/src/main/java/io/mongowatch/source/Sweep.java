@@ -33,9 +33,7 @@ final class Sweep implements Poll {
 
     private final SourceContext context;
     private final Map<Namespace, Pass> finished = new HashMap<>();
-    private final Map<Namespace, Long> pagedMillis = new HashMap<>();
-
-    private final Failures failures = new Failures(Source.SWEEP);
+    private final Rotation rotation = new Rotation(Source.SWEEP);
 
     private record Pass(long atMillis, double sizeBytes) {}
 
@@ -62,19 +60,15 @@ final class Sweep implements Poll {
                         .filter(each -> finished.containsKey(each.namespace()))
                         .count(),
                 wanted.size()));
+        rotation.retain(wanted.stream().map(CollectionStats::namespace).collect(Collectors.toSet()));
         // Among collections that have waited equally, large averages are the likeliest to hide a large document.
-        List<CollectionStats> due = wanted.stream()
+        return wanted.stream()
                 .filter(this::isDue)
-                .sorted(Comparator.comparing((CollectionStats each) -> pagedMillis.getOrDefault(each.namespace(), 0L))
-                        .thenComparing(each -> -averageBytes(each)))
-                .toList();
-        pagedMillis
-                .keySet()
-                .retainAll(wanted.stream().map(CollectionStats::namespace).collect(Collectors.toSet()));
-        return (due.isEmpty()
-                        ? Future.succeededFuture()
-                        : failures.note(due.get(0).namespace(), page(due.get(0))))
-                .compose(done -> failures.verdict(pagedMillis.keySet()));
+                .min(Comparator.comparing((CollectionStats each) -> rotation.triedMillis(each.namespace()))
+                        .thenComparing(each -> -each.averageDocumentBytes()))
+                .map(due -> rotation.note(due.namespace(), context.now(), page(due)))
+                .orElse(Future.succeededFuture())
+                .compose(done -> rotation.verdict());
     }
 
     private boolean worthSweeping(CollectionStats stats) {
@@ -96,12 +90,12 @@ final class Sweep implements Poll {
 
     private Future<?> page(CollectionStats stats) {
         Namespace namespace = stats.namespace();
-        pagedMillis.put(namespace, context.now());
+
         int limit = (int) Math.max(
                 2,
                 Math.min(
                         Math.min(MAX_PAGE, context.tuning().queriesPerSecond() * DOCUMENTS_PER_PAGE_AND_QUERY),
-                        PAGE_BYTES / averageBytes(stats)));
+                        PAGE_BYTES / stats.averageDocumentBytes()));
         Key after = context.bookmarks.sweeps().get(namespace);
         // A plain $gt stops at the end of the last key's BSON type; $expr crosses types and still seeks.
         BsonDocument filter = after == null
@@ -174,9 +168,5 @@ final class Sweep implements Poll {
         fields.entrySet()
                 .removeIf(field -> field.getValue().isNull() && !field.getKey().equals("_id"));
         return BsonKey.of(fields);
-    }
-
-    private static double averageBytes(CollectionStats stats) {
-        return stats.sum(CollectionStats.Part::sizeBytes) / Math.max(1, stats.sum(CollectionStats.Part::documents));
     }
 }

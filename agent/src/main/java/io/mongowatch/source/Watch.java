@@ -33,16 +33,17 @@ final class Watch {
         CatalogPoll catalog = new CatalogPoll(context);
         StatsPoll stats = new StatsPoll(context);
         every(ofSeconds(10), Source.DOCUMENTS, new AccessPoll(context));
-        every(ofSeconds(2), Source.CATALOG, catalog);
+        every(ofSeconds(2), Source.CATALOG, catalog).easedWhenQuiet();
         every(OFTEN, Source.COLLECTION_STATS, stats);
-        every(OFTEN, Source.OPERATIONS, new OperationsPoll(context));
+        every(OFTEN, Source.OPERATIONS, new OperationsPoll(context)).easedWhenQuiet();
         every(ofSeconds(2), Source.SWEEP, new Sweep(context));
         every(ofSeconds(2), Source.SAMPLES, new ShapePoll(context));
         if (topology.isSharded()) {
             Changelog changelog = new Changelog(context);
-            every(OFTEN, Source.CHUNKS, new ShardingPoll(context));
-            every(OFTEN, Source.BALANCER, new BalancerPoll(context, changelog));
-            every(ofSeconds(3), Source.RESHARD, new ReshardPoll(context, changelog));
+            every(OFTEN, Source.CHUNKS, new ShardingPoll(context)).easedWhenQuiet();
+            every(OFTEN, Source.BALANCER, new BalancerPoll(context, changelog)).easedWhenQuiet();
+            every(ofSeconds(3), Source.RESHARD, new ReshardPoll(context, changelog))
+                    .easedWhenQuiet();
         } else {
             notApplicable("not a sharded cluster", Source.CHUNKS, Source.BALANCER, Source.RESHARD);
         }
@@ -84,18 +85,22 @@ final class Watch {
     private ReplicaSet startPolling(String shard) {
         ReplicaSet set = new ReplicaSet(context, shard);
         List<Schedule> polls = new ArrayList<>();
-        polls.add(new Schedule(context, Source.MEMBERS, shard, OFTEN, set.screened(new MemberPoll(context, set))));
+        polls.add(new Schedule(context, Source.MEMBERS, shard, OFTEN, set.screened(new MemberPoll(context, set)))
+                .easedWhenQuiet());
         polls.add(new Schedule(context, Source.LOG, shard, ofSeconds(60), set.screened(LogProbes.access(set))));
         if (streams != null) {
             polls.add(new Schedule(
-                    context, Source.REPLICATION, shard, OFTEN, set.screened(new ReplicationPoll(context, set))));
+                            context, Source.REPLICATION, shard, OFTEN, set.screened(new ReplicationPoll(context, set)))
+                    .easedWhenQuiet());
         }
         shardSchedules.put(shard, polls);
         return set;
     }
 
-    private void every(Duration interval, Source source, Poll poll) {
-        schedules.add(new Schedule(context, source, "", interval, poll));
+    private Schedule every(Duration interval, Source source, Poll poll) {
+        Schedule schedule = new Schedule(context, source, "", interval, poll);
+        schedules.add(schedule);
+        return schedule;
     }
 
     private void notApplicable(String why, Source... sources) {

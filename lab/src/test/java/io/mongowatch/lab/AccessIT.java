@@ -137,13 +137,7 @@ class AccessIT {
     void withMembersUnreachableItWatchesThroughTheRouterAndSaysWhatIsBlind() {
         List<Node> members =
                 Stream.of("config", "shard1", "shard2").map(cluster::primary).toList();
-        members.forEach(member -> member.admin(doc(
-                "configureFailPoint",
-                "failCommand",
-                "mode",
-                "alwaysOn",
-                "data",
-                doc("failCommands", List.of("hello", "isMaster"), "closeConnection", true, "appName", "mongowatch"))));
+        members.forEach(member -> member.failAgent(List.of("hello", "isMaster"), doc("closeConnection", true)));
         try (AgentProcess agent = new AgentProcess(least, "--cluster.role=on")) {
             until(
                     "verdicts",

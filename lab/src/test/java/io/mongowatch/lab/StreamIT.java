@@ -100,13 +100,7 @@ class StreamIT {
         Node router = cluster.routers().get(0);
         Fixtures.insert(Fixtures.collection(cluster, "merged", "idle"), 1);
         // Refuses the agent's aggregations on admin, as a server would the option, until it has fallen back.
-        router.admin(doc(
-                "configureFailPoint",
-                "failCommand",
-                "mode",
-                "alwaysOn",
-                "data",
-                doc("failCommands", List.of("aggregate"), "errorCode", 40415, "appName", "mongowatch")));
+        router.failAgent(List.of("aggregate"), doc("errorCode", 40415));
         try (AgentProcess agent = new AgentProcess(Map.of("MONGODB_URI", cluster.uri()), "--cluster.role=on")) {
             until("the fallback", 20, () -> agent.process().output().contains("merged stream"));
             until("failing statistics", 20, () -> agent.process().output().contains("Cannot read collection_stats"));

@@ -61,6 +61,17 @@ public final class Node {
         admin(doc("configureFailPoint", name, "mode", on ? "alwaysOn" : "off"));
     }
 
+    /** Makes the agent's commands of these names fail in the given way, until {@code failCommand} is turned off. */
+    public void failAgent(List<String> commands, Document how) {
+        admin(doc(
+                "configureFailPoint",
+                "failCommand",
+                "mode",
+                "alwaysOn",
+                "data",
+                new Document(how).append("failCommands", commands).append("appName", "mongowatch")));
+    }
+
     public boolean isPrimary() {
         return admin(doc("hello", 1)).getBoolean("isWritablePrimary");
     }

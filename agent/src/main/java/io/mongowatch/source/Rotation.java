@@ -4,23 +4,32 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Source;
 import io.mongowatch.mongo.ServerError;
 import io.vertx.core.Future;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** The collections that a rotating poll could not read. Each counts against the poll until it has been read. */
-final class Failures {
+/** What a poll that reads collections in turn knows of each: when it was last tried, and whether that failed. */
+final class Rotation {
     private final Source source;
+    private final Map<Namespace, Long> triedMillis = new HashMap<>();
     private final Map<Namespace, ServerError> errors = new LinkedHashMap<>();
 
-    Failures(Source source) {
+    Rotation(Source source) {
         this.source = source;
     }
 
-    /** Records how a read ended. The result is its error, if any; a collection that is gone is no error. */
-    Future<Optional<ServerError>> note(Namespace namespace, Future<?> read) {
+    /** Forgets all other collections. */
+    void retain(Set<Namespace> wanted) {
+        triedMillis.keySet().retainAll(wanted);
+        errors.keySet().retainAll(wanted);
+    }
+
+    /** Records a read and how it ends. The result is its error, if any; a collection that is gone is no error. */
+    Future<Optional<ServerError>> note(Namespace namespace, long now, Future<?> read) {
+        triedMillis.put(namespace, now);
         return read.transform(result -> {
             Optional<ServerError> error = Optional.ofNullable(result.cause())
                     .map(ServerError::of)
@@ -31,11 +40,17 @@ final class Failures {
         });
     }
 
-    boolean has(Namespace namespace) {
-        return errors.containsKey(namespace);
+    /** Zero for a collection that was never tried. */
+    long triedMillis(Namespace namespace) {
+        return triedMillis.getOrDefault(namespace, 0L);
     }
 
-    /** Those worth another try soon, longest waiting first. */
+    /** Whether it was tried, and the last try did not fail. */
+    boolean wasRead(Namespace namespace) {
+        return triedMillis.containsKey(namespace) && !errors.containsKey(namespace);
+    }
+
+    /** The failures worth another try soon, longest waiting first. */
     Stream<Namespace> passing() {
         return errors.entrySet().stream()
                 .filter(entry -> !entry.getValue().isRefusal())
@@ -43,15 +58,14 @@ final class Failures {
     }
 
     /** The poll's result: a failure if none of the collections tried can be read, else a note. */
-    Future<String> verdict(Set<Namespace> tried) {
-        errors.keySet().retainAll(tried);
+    Future<String> verdict() {
         if (errors.isEmpty()) {
             return Future.succeededFuture("");
         }
         ServerError first = errors.values().iterator().next();
-        return errors.size() == tried.size()
+        return errors.size() == triedMillis.size()
                 ? Future.failedFuture(first)
-                : Future.succeededFuture(
-                        errors.size() + " of " + tried.size() + " collections: " + Schedule.reason(source, first));
+                : Future.succeededFuture(errors.size() + " of " + triedMillis.size() + " collections: "
+                        + Schedule.reason(source, first));
     }
 }
