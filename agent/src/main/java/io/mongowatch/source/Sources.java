@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 /** Runs the sources that every agent needs, settles the agent's role, and starts and stops the watcher's work with it. */
 public final class Sources {
     private static final long ELECTION_MILLIS = 5000;
+    private static final long STARTING_MILLIS = 200;
+    private static final long SETTLED_MILLIS = 1000;
 
     private final SourceContext context;
     private final Participation participation;
@@ -27,7 +29,7 @@ public final class Sources {
     private final Prober prober;
     private final RivalProbe rivals;
     private final Schedule topologies;
-    private final long timer;
+    private long timer;
     private Candidate self;
     private Role role = Role.UNDECIDED;
     private @Nullable Watch watch;
@@ -53,7 +55,7 @@ public final class Sources {
         prober = new Prober(context, sets);
         rivals = new RivalProbe(context);
         topologies = new Schedule(context, Source.TOPOLOGY, "", ofSeconds(3), new TopologyPoll(context));
-        timer = context.vertx.setPeriodic(200, id -> tick());
+        timer = context.vertx.setTimer(STARTING_MILLIS, id -> tick());
     }
 
     public void ask(Probe probe) {
@@ -72,6 +74,10 @@ public final class Sources {
     }
 
     private void tick() {
+        boolean starting = role.equals(Role.UNDECIDED)
+                || nextElectionMillis - context.now() < SETTLED_MILLIS
+                || (watch != null && context.privileges == null);
+        timer = context.vertx.setTimer(starting ? STARTING_MILLIS : SETTLED_MILLIS, id -> tick());
         Topology topology = context.inventory.topology();
         if (topology.kind() == Topology.Kind.UNKNOWN) {
             return;

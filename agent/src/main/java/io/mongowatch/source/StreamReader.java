@@ -28,6 +28,9 @@ final class StreamReader {
     private static final Logger LOG = LoggerFactory.getLogger(StreamReader.class);
     private static final int BATCH_SIZE = 4000;
     private static final int AWAIT_MILLIS = 1000;
+
+    /** A write ends the wait at once, so a longer one only saves round trips. */
+    private static final int QUIET_AWAIT_MILLIS = 2000;
     /** Light traffic would otherwise cost a round trip for each event. */
     private static final long PAUSE_MILLIS = 250;
     /** An idle primary writes a no-op at least every 20 s, so a position older than this is stuck, not quiet. */
@@ -127,7 +130,7 @@ final class StreamReader {
         if (stopped) {
             return;
         }
-        open.next(oversize.isActive() ? 1 : batchSize(), AWAIT_MILLIS)
+        open.next(oversize.isActive() ? 1 : batchSize(), context.isQuiet() ? QUIET_AWAIT_MILLIS : AWAIT_MILLIS)
                 .map(reply -> {
                     if (!stopped) {
                         take(open, EventBatch.parse((RawBsonDocument) reply.bson(), sampling, context.skewMillis));

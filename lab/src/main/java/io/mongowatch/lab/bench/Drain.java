@@ -48,6 +48,7 @@ final class Drain {
                 mixed.agent("stream: {sample_above: 0}", 2 * DOCUMENTS);
             }
             mixed.report("Backlog of 250,000 inserts and 250,000 updates, sampling off");
+            mixed.ratio("raw", "writes/s");
             Drain storm = new Drain(cluster, nextSecond());
             IntStream.range(0, 4).forEach(i -> orders.updateMany(doc(), doc("$inc", doc("n", 1))));
             settle(cluster);
@@ -164,8 +165,12 @@ final class Drain {
         System.out.println("\n" + title);
         runs.print();
         Stream.of("writes/s", "own CPU, µs per write", "database CPU, µs per write")
-                .forEach(measure -> System.out.printf(
-                        "| agent / watch: %s | %.2f | |%n",
-                        measure, runs.median("agent: " + measure) / runs.median("watch: " + measure)));
+                .forEach(measure -> ratio("watch", measure));
+    }
+
+    private void ratio(String reader, String measure) {
+        System.out.printf(
+                "| agent / %s: %s | %.2f | |%n",
+                reader, measure, runs.median("agent: " + measure) / runs.median(reader + ": " + measure));
     }
 }

@@ -25,6 +25,9 @@ final class Overhead {
     private static final int WINDOW_MILLIS = 15_000;
     private static final int ROUNDS = 2000;
 
+    /** The first pass of polls and most of the JIT compiler's work are over by then. */
+    private static final int SETTLING_MILLIS = 120_000;
+
     private Overhead() {}
 
     /** The CPU that one window of the workload took. */
@@ -37,7 +40,7 @@ final class Overhead {
             AtomicInteger next = new AtomicInteger();
             work(cluster, next);
             Runs runs = new Runs();
-            for (int i = 0; i < 2 * repeats; i++) {
+            for (int i = 0; i < 4 * repeats; i++) {
                 Window alone = work(cluster, next);
                 try (AgentProcess agent = AgentProcess.watching(cluster, "--cluster.role=on")) {
                     Window watched = work(cluster, next);
@@ -91,8 +94,8 @@ final class Overhead {
                 try (AgentProcess agent = new AgentProcess(Map.of("MONGODB_URI", cluster.uri()), "--cluster.role=on")) {
                     runs.add("start to ready, s", (System.nanoTime() - launched) / 1e9);
                     agent.awaitSight();
-                    // Lets the first pass of polls and the JIT compiler finish.
-                    pause(2 * WINDOW_MILLIS);
+                    runs.add("agent while it starts up, % of a core", percent(agent.process()::cpuSeconds)[0]);
+                    pause(SETTLING_MILLIS - WINDOW_MILLIS);
                     for (int i = 0; i < repeats; i++) {
                         double[] used = percent(cluster::cpuSeconds, agent.process()::cpuSeconds);
                         runs.add("servers with the agent, % of a core", used[0]);
@@ -137,9 +140,11 @@ final class Overhead {
             cluster.admin(doc("shardCollection", "bench.orders", "key", doc("_id", "hashed")));
             MongoDatabase db = cluster.client().getDatabase("bench");
             Stage.fill(db.getCollection("orders"), 0, 1_000_000, i -> doc("_id", i, "n", 0));
-            System.out.println("\nMemory under storms and rewrites\n| Second | Resident, MB | Old generation, MB |");
+            Runs runs = new Runs();
             long start = System.currentTimeMillis();
-            for (int round = 0; System.currentTimeMillis() - start < minutes * 60_000L; round++) {
+            long third = minutes * 20_000L;
+            int round = 0;
+            for (long elapsed = 0; elapsed < 3 * third; elapsed = System.currentTimeMillis() - start) {
                 for (int i = 0; i < 5; i++) {
                     db.getCollection("large")
                             .updateOne(
@@ -153,12 +158,20 @@ final class Overhead {
                                     new UpdateOptions().upsert(true));
                 }
                 db.getCollection("orders").updateMany(doc(), doc("$inc", doc("n", 1)));
-                System.out.printf(
-                        "| %d | %d | %.0f |%n",
-                        (System.currentTimeMillis() - start) / 1000,
-                        agent.process().status("VmRSS") / 1000,
-                        agent.metric("jvm_memory_used_bytes", "Tenured") / 1e6);
+                round++;
+                String part = ", third " + (elapsed / third + 1);
+                runs.add("resident MB" + part, agent.process().status("VmRSS") / 1000.0);
+                runs.add("old generation MB" + part, agent.metric("jvm_memory_used_bytes", "Tenured") / 1e6);
             }
+            until("the stream to catch up", 60, () -> agent.metric("mongowatch_stream_lag_seconds") < 2);
+            runs.add("peak resident MB", agent.process().status("VmHWM") / 1000.0);
+            runs.add("storms", round);
+            runs.add(
+                    "updates counted, % of those made",
+                    agent.metric("mongowatch_writes_total", "orders", "update") / round / 1e4);
+            runs.add("gaps", agent.metric("mongowatch_stream_gaps_total"));
+            System.out.println("\nMemory under " + minutes + " minutes of storms and rewrites");
+            runs.print();
         }
     }
 }
