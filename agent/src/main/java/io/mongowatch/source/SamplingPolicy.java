@@ -7,6 +7,7 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 /** Chooses one stream's sampling from its write rate in event time, so that catching up on light traffic stays exact. */
 final class SamplingPolicy {
@@ -20,13 +21,29 @@ final class SamplingPolicy {
 
     private static final int MAX_NAMED = 4;
 
-    private final Map<Namespace, RateWindow> byCollection = new BoundedMap<>(64);
+    /** A batch is kept or dropped whole, so a count is only as good as the number of cluster times kept each second. */
+    private static final int TIMES_TO_STEEPEN = 10;
+
+    private static final int TIMES_TO_STAY = 4;
+
+    private final Map<Namespace, Traffic> byCollection = new BoundedMap<>(64);
     private final RateWindow total = new RateWindow();
     private long changedMillis;
 
-    void count(Namespace namespace, long atMillis, int weight) {
+    private static final class Traffic {
+        final RateWindow writes = new RateWindow();
+        final RateWindow clusterTimes = new RateWindow();
+        long lastClusterTime;
+    }
+
+    void count(Namespace namespace, long clusterTime, long atMillis, int weight) {
         total.add(atMillis, weight);
-        byCollection.computeIfAbsent(namespace, unused -> new RateWindow()).add(atMillis, weight);
+        Traffic traffic = byCollection.computeIfAbsent(namespace, unused -> new Traffic());
+        traffic.writes.add(atMillis, weight);
+        if (clusterTime != traffic.lastClusterTime) {
+            traffic.lastClusterTime = clusterTime;
+            traffic.clusterTimes.add(atMillis, weight);
+        }
     }
 
     /** The sampling to use from event time {@code atMillis} on. */
@@ -40,17 +57,18 @@ final class SamplingPolicy {
         if (rate <= threshold) {
             return settled && total.perSecond(end, CALM_SECONDS) < threshold * 0.7 ? Sampling.NONE : current;
         }
-        int wanted = lagSeconds > FAR_BEHIND_SECONDS || rate > threshold * STEEP
-                ? STEEPEST
-                : lagSeconds > BEHIND_SECONDS || rate > threshold * LIGHT ? STEEP : LIGHT;
+        double clusterTimes = fewestClusterTimes(end, rate / 4);
+        int wanted = Math.min(needed(rate / threshold, lagSeconds), steepestKeeping(clusterTimes / TIMES_TO_STEEPEN));
         boolean mayEase = atMillis - changedMillis >= 5 * CALM_SECONDS * 1000L && lagSeconds < BEHIND_SECONDS / 2;
-        int oneIn = mayEase ? wanted : Math.max(wanted, current.oneIn());
+        int oneIn = mayEase
+                ? wanted
+                : Math.max(wanted, Math.min(current.oneIn(), steepestKeeping(clusterTimes / TIMES_TO_STAY)));
         if (current.oneIn() > 1 && unsampledRate(current.flooding(), end, rate) <= threshold) {
             return new Sampling(oneIn, current.flooding());
         }
         Set<Namespace> flooding = new HashSet<>();
-        byCollection.forEach((namespace, window) -> {
-            if (window.perSecond(end, 2) > threshold / 4) {
+        byCollection.forEach((namespace, traffic) -> {
+            if (traffic.writes.perSecond(end, 2) > threshold / 4) {
                 flooding.add(namespace);
             }
         });
@@ -70,7 +88,30 @@ final class SamplingPolicy {
                         - flooding.stream()
                                 .map(byCollection::get)
                                 .filter(Objects::nonNull)
-                                .mapToDouble(window -> window.perSecond(end, 2))
+                                .mapToDouble(traffic -> traffic.writes.perSecond(end, 2))
                                 .sum();
+    }
+
+    private static int needed(double timesThreshold, double lagSeconds) {
+        if (lagSeconds > FAR_BEHIND_SECONDS || timesThreshold > STEEP) {
+            return STEEPEST;
+        }
+        return lagSeconds > BEHIND_SECONDS || timesThreshold > LIGHT ? STEEP : LIGHT;
+    }
+
+    /** The fewest cluster times a second among the collections that write faster than this. */
+    private double fewestClusterTimes(long end, double writesPerSecond) {
+        return byCollection.values().stream()
+                .filter(traffic -> traffic.writes.perSecond(end, 2) > writesPerSecond)
+                .mapToDouble(traffic -> traffic.clusterTimes.perSecond(end, 2))
+                .min()
+                .orElse(Double.MAX_VALUE);
+    }
+
+    private static int steepestKeeping(double oneIn) {
+        return IntStream.of(STEEPEST, STEEP)
+                .filter(step -> step <= oneIn)
+                .findFirst()
+                .orElse(LIGHT);
     }
 }

@@ -172,7 +172,7 @@ final class StreamReader {
         for (EventBatch.Event event : events) {
             Write write = event.write();
             if (write != null) {
-                policy.count(write.namespace(), write.atMillis(), write.weight());
+                policy.count(write.namespace(), event.clusterTime(), write.atMillis(), write.weight());
             }
         }
         // The ratio changes where one cluster time ends: this cursor supplies all before it, and the next all from it

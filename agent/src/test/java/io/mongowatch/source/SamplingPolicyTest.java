@@ -13,12 +13,15 @@ class SamplingPolicyTest {
     private Sampling sampling = Sampling.NONE;
     private long now = 1_000_000;
     private int changes;
+    private int batch = 1;
 
     private void feed(int seconds, IntUnaryOperator rate, double lag) {
         for (int i = 0; i < seconds; i++) {
             now += 1000;
-            policy.count(FLOOD, now, rate.applyAsInt(i));
-            policy.count(new Namespace("a", "calm"), now, 10);
+            for (int written = 0; written < rate.applyAsInt(i); written++) {
+                policy.count(FLOOD, (now << 20) + written / batch, now, 1);
+            }
+            policy.count(new Namespace("a", "calm"), now, now, 10);
             Sampling chosen = policy.choose(sampling, now, lag, 5000);
             if (!chosen.equals(sampling)) {
                 changes++;
@@ -42,6 +45,19 @@ class SamplingPolicyTest {
         assertThat(sampling.oneIn()).isEqualTo(31);
         feed(10, i -> 100, 0);
         assertThat(sampling).isEqualTo(Sampling.NONE);
+    }
+
+    @Test
+    void batchesAreSampledNoMoreSteeplyThanLeavesEnoughOfThem() {
+        feed(3, i -> 40_000, 100);
+        assertThat(sampling.oneIn()).isEqualTo(127);
+        batch = 500;
+        feed(2, i -> 40_000, 100);
+        assertThat(sampling.oneIn()).isEqualTo(7);
+        changes = 0;
+        feed(20, i -> i % 6 < 3 ? 170_000 : 140_000, 100);
+        assertThat(sampling.oneIn()).isEqualTo(31);
+        assertThat(changes).isEqualTo(1);
     }
 
     @Test

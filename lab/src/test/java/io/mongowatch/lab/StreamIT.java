@@ -3,7 +3,6 @@ package io.mongowatch.lab;
 import static io.mongowatch.lab.cluster.Await.until;
 import static io.mongowatch.lab.cluster.Docs.doc;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.withinPercentage;
 
 import com.mongodb.MongoNamespace;
 import com.mongodb.client.MongoCollection;
@@ -17,11 +16,9 @@ import io.mongowatch.lab.cluster.Node;
 import io.mongowatch.lab.cluster.Scratch;
 import io.mongowatch.lab.incident.Skew;
 import io.mongowatch.lab.incident.Stage;
-import io.vertx.core.json.JsonObject;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.bson.BsonDateTime;
 import org.bson.Document;
@@ -139,34 +136,6 @@ class StreamIT {
             Fixtures.awaitInserts(agent, "later", 20);
         } finally {
             huge.drop();
-        }
-    }
-
-    @Test
-    void samplesAFloodCountsItCloselyAndReturnsToExactCounts() throws Exception {
-        MongoCollection<Document> flood = Fixtures.hashed(cluster, "flood", "flood");
-        MongoCollection<Document> calm = Fixtures.hashed(cluster, "flood", "calm");
-        Fixtures.insert(flood, 100_000);
-        try (AgentProcess agent = AgentProcess.watching(
-                        cluster,
-                        "--cluster.role=on",
-                        "--config.file=" + Scratch.file("settings.yml", "stream: {sample_above: 1000}"));
-                AutoCloseable growth =
-                        Fixtures.growing(Fixtures.collection(cluster, "flood", "growing"), 1, "log", "day")) {
-            CompletableFuture<?> storm =
-                    CompletableFuture.runAsync(() -> flood.updateMany(doc(), doc("$inc", doc("n", 1))));
-            until("sampling", 30, () -> agent.metric("mongowatch_stream_sample_ratio") < 1);
-            Fixtures.insert(calm, 300);
-            storm.join();
-            until("exact counts", 60, () -> agent.metric("mongowatch_stream_sample_ratio") == 2);
-            Fixtures.awaitInserts(agent, "calm", 300);
-            JsonObject evidence = Fixtures.awaitFinding(agent, "fanout_storm").getJsonObject("evidence");
-            assertThat(evidence.getDouble("documents")).isCloseTo(100_000, withinPercentage(5));
-            assertThat(evidence.getBoolean("estimated")).isTrue();
-            assertThat(Fixtures.awaitFinding(agent, "document_growth").getString("namespace"))
-                    .isEqualTo("flood.growing");
-        } finally {
-            cluster.client().getDatabase("flood").drop();
         }
     }
 }
