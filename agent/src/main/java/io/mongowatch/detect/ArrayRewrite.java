@@ -57,6 +57,7 @@ final class ArrayRewrite implements Detector {
         Write last;
         String field = "";
         long askedMillis;
+        long sampledMillis;
         boolean firing;
 
         Rewrites(Write first) {
@@ -101,6 +102,9 @@ final class ArrayRewrite implements Detector {
         seen.count.add(write.atMillis(), write.weight());
         seen.bytes.add(write.atMillis(), (double) write.oplogBytes());
         seen.last = write;
+        if (write.weight() > 1) {
+            seen.sampledMillis = write.atMillis();
+        }
         if (write.op() == Write.Op.UPDATE) {
             seen.field = write.largestPath();
         }
@@ -136,6 +140,7 @@ final class ArrayRewrite implements Detector {
                         .key("document_key", seen.last.key())
                         .amount("bytes_per_write", bytes / count, BYTES)
                         .amount("oplog_bytes_per_second", rate, BYTES_PER_SECOND)
+                        .flag("estimated", until - seen.sampledMillis < WINDOW_SECONDS * 1000L)
                         .text(
                                 "possible_causes",
                                 subject.root().isEmpty()

@@ -73,6 +73,7 @@ final class HotShard implements Detector {
 
         final Deque<Write> sample = new ArrayDeque<>();
         long polledMillis;
+        long sampledMillis;
         /** The shard whose keys are sampled, since the pattern is sought in its writes; empty for any. */
         String busiest = "";
 
@@ -112,6 +113,10 @@ final class HotShard implements Detector {
     private static void take(Traffic seen, List<Write> writes, String shard) {
         RateWindow window = shard.isEmpty() ? seen.unplaced : seen.writes.of(shard);
         writes.forEach(write -> window.add(write.atMillis(), write.weight()));
+        Write newest = writes.get(writes.size() - 1);
+        if (newest.weight() > 1) {
+            seen.sampledMillis = newest.atMillis();
+        }
         if (!shard.isEmpty() && !seen.busiest.isEmpty() && !shard.equals(seen.busiest)) {
             return;
         }
@@ -186,17 +191,20 @@ final class HotShard implements Detector {
                 .max(Map.Entry.comparingByValue())
                 .map(Map.Entry::getKey)
                 .orElse("");
-        if (seen.writes.judge(writesEnd, floor, limit)) {
-            return diagnose(
-                    collection,
-                    writes,
-                    KeyPattern.of(List.copyOf(seen.sample), collection),
-                    ShardLoad.total(writes),
-                    round);
+        boolean hotWrites = seen.writes.judge(writesEnd, floor, limit);
+        if (!hotWrites && !hotReads) {
+            return null;
         }
-        return hotReads
-                ? diagnose(collection, reads, new KeyPattern("reads", null, null, null), ShardLoad.total(writes), round)
-                : null;
+        KeyPattern pattern = hotWrites
+                ? KeyPattern.of(List.copyOf(seen.sample), collection)
+                : new KeyPattern("reads", null, null, null);
+        return diagnose(
+                collection,
+                hotWrites ? writes : reads,
+                pattern,
+                ShardLoad.total(writes),
+                writesEnd - seen.sampledMillis < ShardLoad.WINDOW_SECONDS * 1000L,
+                round);
     }
 
     private static double hotShare(long shards, Namespace namespace, Round round) {
@@ -222,6 +230,7 @@ final class HotShard implements Detector {
             Map<String, Double> rates,
             KeyPattern pattern,
             double writesPerSecond,
+            boolean estimated,
             Round round) {
         Namespace namespace = collection.namespace();
         String hot =
@@ -252,6 +261,7 @@ final class HotShard implements Detector {
                 .amount("share", share, RATIO)
                 .amount("writes_per_second", writesPerSecond, PER_SECOND)
                 .amount("reads_per_second", reads ? ShardLoad.total(rates) : Double.NaN, PER_SECOND)
+                .flag("estimated", estimated)
                 .text("cause", pattern.cause())
                 .text("shard_key", key)
                 .key("key", pattern.key())

@@ -7,7 +7,6 @@ import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Paths;
 import io.mongowatch.model.Write;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -93,13 +92,15 @@ final class Suspects {
         return suspect;
     }
 
-    /** Drops the older half of the fullest collection, so that the search for it is rare. */
+    /** Drops the older half of each of the fullest collections, so that the search for them is rare. */
     private void evict() {
-        Map<Key, Suspect> fullest = Collections.max(byCollection.values(), Comparator.comparingInt(Map::size));
-        Iterator<Key> oldest = fullest.keySet().iterator();
-        for (int left = (fullest.size() + 1) / 2; left > 0; left--) {
-            bytes -= ENTRY_BYTES + oldest.next().sizeBytes();
-            oldest.remove();
+        int most = byCollection.values().stream().mapToInt(Map::size).max().orElse(0);
+        for (Map<Key, Suspect> suspects : byCollection.values()) {
+            Iterator<Key> oldest = suspects.keySet().iterator();
+            for (int left = 2 * suspects.size() >= most ? (suspects.size() + 1) / 2 : 0; left > 0; left--) {
+                bytes -= ENTRY_BYTES + oldest.next().sizeBytes();
+                oldest.remove();
+            }
         }
         byCollection.values().removeIf(Map::isEmpty);
     }

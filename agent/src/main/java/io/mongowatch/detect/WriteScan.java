@@ -147,7 +147,8 @@ final class WriteScan implements Detector {
 
     @Override
     public void assess(Round round) {
-        active.values().removeIf(activity -> activity.changed.isIdle(round.inventory.streamMillis()));
+        long streamed = round.inventory.streamMillis();
+        active.values().removeIf(activity -> activity.changed.isIdle(streamed));
         active.forEach((namespace, activity) -> {
             double[] recent = activity.perWrite.since(round.now - MEMORY_MILLIS).stream()
                     .mapToDouble(Point::value)

@@ -206,7 +206,7 @@ public final class Engine {
         long streamed = inventory.streamMillis();
         List<Snapshot.StreamRow> streams = streams(metrics, up, now);
         List<Snapshot.ShardRow> rows =
-                role.watching() ? shards.export(metrics, readable, shard -> writes.share(shard, streamed)) : List.of();
+                role.watching() ? shards.export(metrics, readable, writes.shares(streamed)) : List.of();
         vitals(metrics, sources, up, queriesSent, now);
         return new Snapshot(
                 at,

@@ -118,10 +118,7 @@ final class Sight {
         if (now > health.validUntilMillis()) {
             return "no answer in time";
         }
-        return health.source() == Source.STREAM
-                        && inventory.streams().stream()
-                                .anyMatch(stream ->
-                                        stream.stream().equals(health.part()) && stream.lagSeconds() > MAX_LAG_SECONDS)
+        return health.source() == Source.STREAM && inventory.lagSeconds(health.part()) > MAX_LAG_SECONDS
                 ? "more than a minute behind"
                 : "";
     }

@@ -96,14 +96,15 @@ final class WriteCounts {
         return recent;
     }
 
-    double share(String shard, long endMillis) {
-        RateWindow own = shardRates.get(shard);
-        return own == null
-                ? Double.NaN
-                : own.sum(endMillis, RATE_SECONDS)
-                        / shardRates.values().stream()
-                                .mapToDouble(window -> window.sum(endMillis, RATE_SECONDS))
-                                .sum();
+    /** Each shard's share of the recent writes, or NaN for one that has not been read. */
+    ToDoubleFunction<String> shares(long endMillis) {
+        double all = shardRates.values().stream()
+                .mapToDouble(window -> window.sum(endMillis, RATE_SECONDS))
+                .sum();
+        return shard -> {
+            RateWindow own = shardRates.get(shard);
+            return own == null ? Double.NaN : own.sum(endMillis, RATE_SECONDS) / all;
+        };
     }
 
     private static int index(Write.Op op) {

@@ -106,6 +106,12 @@ public final class Inventory {
         return List.copyOf(streams.values());
     }
 
+    /** The lag of a stream's last batch; zero before its first. */
+    public double lagSeconds(String stream) {
+        Writes last = streams.get(stream);
+        return last == null ? 0 : last.lagSeconds();
+    }
+
     /** The event time up to which the streams have been read. One that is stuck does not hold back the others. */
     public long streamMillis() {
         long newest =

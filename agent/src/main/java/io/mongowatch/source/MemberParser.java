@@ -7,10 +7,11 @@ import io.mongowatch.mongo.Reply;
 import java.util.stream.Stream;
 
 /** Turns a member's replies into its status, whichever version it runs. */
-final class MemberParser {
+public final class MemberParser {
     private MemberParser() {}
 
-    static MemberStatus parse(long now, String shard, String member, Reply status, Reply hostInfo, Reply oplogSize) {
+    public static MemberStatus parse(
+            long now, String shard, String member, Reply status, Reply hostInfo, Reply oplogSize) {
         Reply engine = status.child("wiredTiger");
         Reply cache = engine.child("cache");
         Reply counters = status.child("opcounters");

@@ -1,11 +1,7 @@
 package io.mongowatch.source;
 
-import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.RateWindow;
-import java.util.HashSet;
-import java.util.Map;
-import java.util.Objects;
+import java.util.DoubleSummaryStatistics;
 import java.util.Set;
 import java.util.stream.IntStream;
 
@@ -16,102 +12,101 @@ final class SamplingPolicy {
     private static final int STEEPEST = 127;
     private static final double BEHIND_SECONDS = 2;
     private static final double FAR_BEHIND_SECONDS = 60;
-    /** Sampling starts on two seconds of evidence and eases only after this many, so that it does not flap. */
-    private static final int CALM_SECONDS = 6;
-
     private static final int MAX_NAMED = 4;
 
-    /** A batch is kept or dropped whole, so a count is only as good as the number of cluster times kept each second. */
+    /** Sampling starts on two seconds of evidence. It eases only after one of these times, and by a margin, so that it does not flap. */
+    private static final int CALM_SECONDS = 6;
+
+    private static final int STEADY_SECONDS = 30;
+    private static final double CALM_MARGIN = 0.7;
+    private static final double STEADY_MARGIN = 0.95;
+
+    /** A batch or transaction is kept or dropped whole, so a count is only as good as the number of cluster times kept each second. */
     private static final int TIMES_TO_STEEPEN = 10;
 
     private static final int TIMES_TO_STAY = 4;
 
-    private final Map<Namespace, Traffic> byCollection = new BoundedMap<>(64);
-    private final RateWindow total = new RateWindow();
+    private final WriteRates rates;
     private long changedMillis;
 
-    private static final class Traffic {
-        final RateWindow writes = new RateWindow();
-        final RateWindow clusterTimes = new RateWindow();
-        long lastClusterTime;
-    }
-
-    void count(Namespace namespace, long clusterTime, long atMillis, int weight) {
-        total.add(atMillis, weight);
-        Traffic traffic = byCollection.computeIfAbsent(namespace, unused -> new Traffic());
-        traffic.writes.add(atMillis, weight);
-        if (clusterTime != traffic.lastClusterTime) {
-            traffic.lastClusterTime = clusterTime;
-            traffic.clusterTimes.add(atMillis, weight);
-        }
+    SamplingPolicy(WriteRates rates) {
+        this.rates = rates;
     }
 
     /** The sampling to use from event time {@code atMillis} on. */
     Sampling choose(Sampling current, long atMillis, double lagSeconds, double threshold) {
-        long end = atMillis + 1000;
-        double rate = total.perSecond(end, 2);
-        if (threshold <= 0) {
+        boolean off = current.oneIn() == 1 ? !isFlood(atMillis, threshold) : isOver(atMillis, threshold);
+        if (off || threshold <= 0) {
             return Sampling.NONE;
         }
-        boolean settled = atMillis - changedMillis >= CALM_SECONDS * 1000L;
-        if (rate <= threshold) {
-            return settled && total.perSecond(end, CALM_SECONDS) < threshold * 0.7 ? Sampling.NONE : current;
-        }
-        double clusterTimes = fewestClusterTimes(end, rate / 4);
-        int wanted = Math.min(needed(rate / threshold, lagSeconds), steepestKeeping(clusterTimes / TIMES_TO_STEEPEN));
-        boolean mayEase = atMillis - changedMillis >= 5 * CALM_SECONDS * 1000L && lagSeconds < BEHIND_SECONDS / 2;
-        int oneIn = mayEase
-                ? wanted
-                : Math.max(wanted, Math.min(current.oneIn(), steepestKeeping(clusterTimes / TIMES_TO_STAY)));
-        if (current.oneIn() > 1 && unsampledRate(current.flooding(), end, rate) <= threshold) {
-            return new Sampling(oneIn, current.flooding());
-        }
-        Set<Namespace> flooding = new HashSet<>();
-        byCollection.forEach((namespace, traffic) -> {
-            if (traffic.writes.perSecond(end, 2) > threshold / 4) {
-                flooding.add(namespace);
-            }
-        });
+        boolean mayEase = hasLasted(STEADY_SECONDS, atMillis) && lagSeconds < BEHIND_SECONDS / 2;
         return new Sampling(
-                oneIn,
-                flooding.size() > MAX_NAMED || unsampledRate(flooding, end, rate) > threshold ? Set.of() : flooding);
+                ratio(current.oneIn(), mayEase, atMillis, lagSeconds, threshold),
+                flooding(current, mayEase, atMillis, threshold));
     }
 
     void changed(long atMillis) {
         changedMillis = atMillis;
     }
 
-    private double unsampledRate(Set<Namespace> flooding, long end, double rate) {
-        return flooding.isEmpty()
-                ? 0
-                : rate
-                        - flooding.stream()
-                                .map(byCollection::get)
-                                .filter(Objects::nonNull)
-                                .mapToDouble(traffic -> traffic.writes.perSecond(end, 2))
-                                .sum();
+    /** A few large transactions are no flood: sampling would miss each, or count it many times. */
+    private boolean isFlood(long atMillis, double threshold) {
+        if (rates.present(atMillis) <= threshold) {
+            return false;
+        }
+        DoubleSummaryStatistics times = rates.clusterTimes(atMillis);
+        return times.getCount() == 0 || times.getMax() > LIGHT;
+    }
+
+    private boolean isOver(long atMillis, double threshold) {
+        return rates.present(atMillis) <= threshold
+                && (staysUnder(threshold * CALM_MARGIN, CALM_SECONDS, atMillis)
+                        || staysUnder(threshold * STEADY_MARGIN, STEADY_SECONDS, atMillis));
+    }
+
+    private boolean staysUnder(double perSecond, int seconds, long atMillis) {
+        return hasLasted(seconds, atMillis) && rates.average(atMillis, seconds) < perSecond;
+    }
+
+    private boolean hasLasted(int seconds, long atMillis) {
+        return atMillis - changedMillis >= seconds * 1000L;
+    }
+
+    private int ratio(int current, boolean mayEase, long atMillis, double lagSeconds, double threshold) {
+        double times = rates.clusterTimes(atMillis).getMin();
+        int wanted = Math.min(
+                needed(rates.present(atMillis) / threshold, lagSeconds), steepestWithin(times / TIMES_TO_STEEPEN));
+        int held = mayEase
+                ? Math.min(current, needed(rates.average(atMillis, CALM_SECONDS) / CALM_MARGIN / threshold, lagSeconds))
+                : current;
+        return Math.max(wanted, Math.min(held, steepestWithin(times / TIMES_TO_STAY)));
     }
 
     private static int needed(double timesThreshold, double lagSeconds) {
+        if (timesThreshold <= 1) {
+            return LIGHT;
+        }
         if (lagSeconds > FAR_BEHIND_SECONDS || timesThreshold > STEEP) {
             return STEEPEST;
         }
         return lagSeconds > BEHIND_SECONDS || timesThreshold > LIGHT ? STEEP : LIGHT;
     }
 
-    /** The fewest cluster times a second among the collections that write faster than this. */
-    private double fewestClusterTimes(long end, double writesPerSecond) {
-        return byCollection.values().stream()
-                .filter(traffic -> traffic.writes.perSecond(end, 2) > writesPerSecond)
-                .mapToDouble(traffic -> traffic.clusterTimes.perSecond(end, 2))
-                .min()
-                .orElse(Double.MAX_VALUE);
-    }
-
-    private static int steepestKeeping(double oneIn) {
+    private static int steepestWithin(double oneIn) {
         return IntStream.of(STEEPEST, STEEP)
                 .filter(step -> step <= oneIn)
                 .findFirst()
                 .orElse(LIGHT);
+    }
+
+    private Set<Namespace> flooding(Sampling current, boolean mayEase, long atMillis, double threshold) {
+        boolean all = current.oneIn() > 1 && current.flooding().isEmpty();
+        if (all ? !mayEase : current.oneIn() > 1 && rates.besides(current.flooding(), atMillis) <= threshold) {
+            return current.flooding();
+        }
+        Set<Namespace> named = rates.fasterThan(threshold / 4, atMillis);
+        // The present rate reads low, so naming collections again takes a wide margin.
+        double bearable = all ? threshold * CALM_MARGIN / 2 : threshold;
+        return named.size() > MAX_NAMED || rates.besides(named, atMillis) > bearable ? Set.of() : named;
     }
 }

@@ -23,7 +23,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.bson.BsonDocument;
 
 /** Reads {@code $collStats}: for busy collections each round, and for the rest in turn, on a fixed allowance. */
-final class StatsPoll implements Poll {
+public final class StatsPoll implements Poll {
     private static final double BUSY_SHARE_OF_BUDGET = 0.4;
     private static final double IDLE_SHARE_OF_BUDGET = 0.025;
     private static final double IDLE_BURST = 100;
@@ -151,7 +151,7 @@ final class StatsPoll implements Poll {
                 FIELDS);
     }
 
-    static CollectionStats parse(long now, Namespace namespace, String onlyShard, List<Reply> rows) {
+    public static CollectionStats parse(long now, Namespace namespace, String onlyShard, List<Reply> rows) {
         Map<String, CollectionStats.Part> parts = new HashMap<>();
         for (Reply row : rows) {
             Reply latency = row.child("latencyStats");

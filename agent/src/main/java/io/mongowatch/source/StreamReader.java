@@ -46,7 +46,8 @@ final class StreamReader {
     private final Scope scope;
     private final Owner owner;
     private final StreamPosition position;
-    private final SamplingPolicy policy = new SamplingPolicy();
+    private final WriteRates rates = new WriteRates();
+    private final SamplingPolicy policy = new SamplingPolicy(rates);
     private final OversizeSearch oversize = new OversizeSearch();
     private Sampling sampling = Sampling.NONE;
     private @Nullable Cursor cursor;
@@ -172,7 +173,7 @@ final class StreamReader {
         for (EventBatch.Event event : events) {
             Write write = event.write();
             if (write != null) {
-                policy.count(write.namespace(), event.clusterTime(), write.atMillis(), write.weight());
+                rates.count(write.namespace(), event.clusterTime(), write.atMillis(), write.weight());
             }
         }
         // The ratio changes where one cluster time ends: this cursor supplies all before it, and the next all from it
@@ -277,9 +278,9 @@ final class StreamReader {
                 1.0 / sampling.oneIn()));
     }
 
-    /** Far behind is fine while the distance shrinks. */
+    /** Far behind is fine while the distance shrinks, and a stalled stream has nothing to skip to. */
     private boolean isHopeless(double lag) {
-        if (lag <= context.tuning().maxLag().toSeconds() || context.now() - advancedMillis > AWAIT_MILLIS) {
+        if (lag <= context.tuning().maxLag().toSeconds() || context.now() - advancedMillis > STALL_MILLIS) {
             lagCheck = new Point(0, Double.MAX_VALUE);
             return false;
         }

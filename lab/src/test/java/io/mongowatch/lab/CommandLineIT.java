@@ -1,6 +1,7 @@
 package io.mongowatch.lab;
 
 import static io.mongowatch.lab.cluster.Await.until;
+import static io.mongowatch.lab.cluster.Docs.doc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.lab.cluster.AgentProcess;
@@ -8,6 +9,7 @@ import io.mongowatch.lab.cluster.Child;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Http;
 import io.mongowatch.lab.cluster.Layout;
+import io.mongowatch.lab.cluster.Node;
 import io.mongowatch.lab.cluster.Scratch;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -73,7 +75,7 @@ class CommandLineIT {
     }
 
     @Test
-    void theUnpackedReleaseWatchesAStandaloneServer() {
+    void theUnpackedReleaseWatchesAStandaloneServerAndFollowsItIntoAReplicaSet() {
         Path home = Scratch.directory();
         Child.run(
                 "sh",
@@ -104,6 +106,18 @@ class CommandLineIT {
             assertThat(agent.output())
                     .containsOnlyOnce("Not reading stream: a standalone server has no oplog")
                     .doesNotContain("WARN", "ERROR");
+
+            Node server = cluster.nodes().get(0);
+            server.process().stop();
+            server.process().startAgain("--replSet", "grown");
+            server.awaitAnswer();
+            server.admin(doc(
+                    "replSetInitiate",
+                    doc("_id", "grown", "members", List.of(doc("_id", 0, "host", server.address())))));
+            until("a stream from the new replica set", 60, () -> {
+                Fixtures.insert(server.client().getDatabase("shop").getCollection("orders"), 1);
+                return Http.get("http://" + address + "/metrics").contains("shard=\"grown\",op=\"insert\"");
+            });
         }
     }
 }

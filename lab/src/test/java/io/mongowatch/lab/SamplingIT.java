@@ -134,23 +134,24 @@ class SamplingIT {
 
     @Test
     void skipsAheadAndReportsTheGapWhenItKeepsLosingGround() throws Exception {
-        Node router = cluster.routers().get(0);
+        List<Node> shards = List.of(cluster.primary("shard1"), cluster.primary("shard2"));
         MongoCollection<Document> flood = Fixtures.collection(cluster, "hopeless", "flood");
         try (AgentProcess agent = AgentProcess.watching(
                 cluster,
                 "--cluster.role=on",
                 "--config.file=" + Scratch.file("settings.yml", "stream: {sample_above: 0, max_lag: 5s}"))) {
             // At most 4,000 events arrive in two seconds, while about 20,000 are written.
-            router.failAgent(List.of("getMore"), doc("blockConnection", true, "blockTimeMS", 2000));
+            shards.forEach(
+                    shard -> shard.failAgent(List.of("getMore"), doc("blockConnection", true, "blockTimeMS", 2000)));
             try (AutoCloseable writes = Fixtures.repeating(100, turn -> Fixtures.insert(flood, 1000))) {
                 until("the gap", 90, () -> agent.metric("mongowatch_stream_gaps_total", "too_far_behind") > 0);
             }
-            router.failPoint("failCommand", false);
+            shards.forEach(shard -> shard.failPoint("failCommand", false));
             Fixtures.insert(Fixtures.collection(cluster, "hopeless", "later"), 10);
             Fixtures.awaitInserts(agent, "later", 10);
             assertThat(Fixtures.inserts(agent, "flood")).isLessThan((double) flood.countDocuments());
         } finally {
-            router.failPoint("failCommand", false);
+            shards.forEach(shard -> shard.failPoint("failCommand", false));
             cluster.client().getDatabase("hopeless").drop();
         }
     }

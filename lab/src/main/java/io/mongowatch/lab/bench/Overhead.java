@@ -89,7 +89,7 @@ final class Overhead {
                 made = collections;
                 cluster.admin(doc("fsync", 1));
                 Runs runs = new Runs();
-                runs.add("servers alone, % of a core", percent(cluster::cpuSeconds)[0]);
+
                 long launched = System.nanoTime();
                 try (AgentProcess agent = new AgentProcess(Map.of("MONGODB_URI", cluster.uri()), "--cluster.role=on")) {
                     runs.add("start to ready, s", (System.nanoTime() - launched) / 1e9);
@@ -101,6 +101,12 @@ final class Overhead {
                         runs.add("servers with the agent, % of a core", used[0]);
                         runs.add("agent, % of a core", used[1]);
                     }
+                    agent.process().stop();
+                    IntStream.range(0, repeats)
+                            .forEach(i -> runs.add("servers alone, % of a core", percent(cluster::cpuSeconds)[0]));
+                    agent.process().startAgain();
+                    agent.awaitReady();
+                    agent.awaitSight();
                     IntStream.range(0, collections)
                             .parallel()
                             .forEach(i -> cluster.client()

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 
 /** A child process with its output in a file. It can be killed, frozen and started again. */
 public final class Child implements AutoCloseable {
@@ -55,7 +56,10 @@ public final class Child implements AutoCloseable {
         return started;
     }
 
-    public void startAgain() {
+    /** Starts it again once it has ended, with any further arguments. */
+    public void startAgain(String... more) {
+        builder.command(
+                Stream.concat(builder.command().stream(), Stream.of(more)).toList());
         process = launch(builder);
     }
 
