@@ -3,6 +3,7 @@ package io.mongowatch.detect;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Operations;
 import io.mongowatch.model.Write;
+import java.util.HashSet;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
@@ -15,7 +16,7 @@ final class Burst {
 
     final Subject subject;
     final long startMillis;
-    final Set<String> shards = new TreeSet<>();
+    final Set<String> shards = new HashSet<>();
     final Set<String> fields = new TreeSet<>();
     final Trend rates = new Trend(300);
     final double usualPerSecond;
@@ -55,7 +56,7 @@ final class Burst {
         estimated |= write.weight() > 1;
         shards.add(shard);
         if (writes < 5000) {
-            write.paths().stream().limit(MAX_FIELDS - fields.size()).forEach(fields::add);
+            fields.addAll(write.paths().subList(0, Math.min(write.paths().size(), MAX_FIELDS - fields.size())));
         }
     }
 

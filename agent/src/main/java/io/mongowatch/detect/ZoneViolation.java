@@ -95,8 +95,7 @@ final class ZoneViolation implements Detector {
             if (serving.isEmpty()) {
                 byZone.putIfAbsent(zone.name(), new Violation("no_shard", zone.name(), zone.min(), zone.max(), "", 0));
             } else {
-                collection.chunksFrom(zone.min()).stream()
-                        .takeWhile(zone::overlaps)
+                collection.chunksIn(zone).stream()
                         .filter(chunk -> !serving.contains(chunk.shard()))
                         .forEach(chunk -> byZone.merge(
                                 zone.name(),

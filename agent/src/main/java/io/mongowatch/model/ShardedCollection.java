@@ -26,15 +26,27 @@ public record ShardedCollection(
     public record Chunk(Key min, Key max, String shard) {}
 
     /** A range of keys assigned to a zone. */
-    public record Zone(String name, Key min, Key max) {
-        public boolean overlaps(Chunk chunk) {
-            return min.compareTo(chunk.max()) < 0 && chunk.min().compareTo(max) < 0;
-        }
-    }
+    public record Zone(String name, Key min, Key max) {}
 
     /** The chunks from the one that holds {@code key} onward. A hashed field must already be hashed. */
     public List<Chunk> chunksFrom(Key key) {
-        int found = Collections.binarySearch(chunks, new Chunk(key, key, ""), Comparator.comparing(Chunk::min));
+        int found = search(chunks, key);
         return chunks.subList(found >= 0 ? found : Math.max(0, -found - 2), chunks.size());
+    }
+
+    /** The chunks that hold any part of a zone's range. */
+    public List<Chunk> chunksIn(Zone zone) {
+        List<Chunk> onward = chunksFrom(zone.min());
+        return onward.subList(0, firstAtOrAfter(onward, zone.max()));
+    }
+
+    /** The index of the first of these ordered chunks that starts at or after a key. */
+    public static int firstAtOrAfter(List<Chunk> chunks, Key key) {
+        int found = search(chunks, key);
+        return found >= 0 ? found : -found - 1;
+    }
+
+    private static int search(List<Chunk> chunks, Key key) {
+        return Collections.binarySearch(chunks, new Chunk(key, key, ""), Comparator.comparing(Chunk::min));
     }
 }

@@ -2,12 +2,10 @@ package io.mongowatch.source;
 
 import static java.util.Objects.requireNonNull;
 
-import io.mongowatch.model.Key;
 import io.mongowatch.model.ShardedCollection;
 import io.mongowatch.mongo.Reply;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -67,18 +65,12 @@ public final class ChunkTable {
         List<ShardedCollection.Chunk> merged = new ArrayList<>(chunks.size() + fresh.size());
         int from = 0;
         for (ShardedCollection.Chunk chunk : fresh.values()) {
-            merged.addAll(chunks.subList(from, Math.max(from, firstAtOrAfter(chunk.min()))));
+            merged.addAll(chunks.subList(from, Math.max(from, ShardedCollection.firstAtOrAfter(chunks, chunk.min()))));
             merged.add(chunk);
-            from = Math.max(from, firstAtOrAfter(chunk.max()));
+            from = Math.max(from, ShardedCollection.firstAtOrAfter(chunks, chunk.max()));
         }
         merged.addAll(chunks.subList(from, chunks.size()));
         chunks = Collections.unmodifiableList(merged);
         perShard = merged.stream().collect(Collectors.toMap(ShardedCollection.Chunk::shard, chunk -> 1, Integer::sum));
-    }
-
-    private int firstAtOrAfter(Key key) {
-        int found = Collections.binarySearch(
-                chunks, new ShardedCollection.Chunk(key, key, ""), Comparator.comparing(ShardedCollection.Chunk::min));
-        return found >= 0 ? found : -found - 1;
     }
 }

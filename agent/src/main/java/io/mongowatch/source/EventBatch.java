@@ -27,6 +27,7 @@ public record EventBatch(List<Event> events, long highWaterMark) {
     /** The bytes that the projection's wrapper adds to each value's size. */
     private static final int WRAPPER_BYTES = 8;
 
+    private static final BsonDocumentCodec CODEC = new BsonDocumentCodec();
     private static final Key NO_KEY = BsonKey.of(new BsonDocument());
     private static final Namespace NO_NAMESPACE = new Namespace("", "");
 
@@ -55,10 +56,8 @@ public record EventBatch(List<Event> events, long highWaterMark) {
                         reader.readEndArray();
                     }
                     case "postBatchResumeToken" ->
-                        mark = timeOf(new BsonDocumentCodec()
-                                .decode(
-                                        reader,
-                                        org.bson.codecs.DecoderContext.builder().build()));
+                        mark = timeOf(CODEC.decode(
+                                reader, org.bson.codecs.DecoderContext.builder().build()));
                     default -> reader.skipValue();
                 }
             }
@@ -156,7 +155,7 @@ public record EventBatch(List<Event> events, long highWaterMark) {
             int start = skip();
             if (!Arrays.equals(bytes, start, position(), lastNamespaceBytes, 0, lastNamespaceBytes.length)) {
                 lastNamespaceBytes = Arrays.copyOfRange(bytes, start, position());
-                Reply names = new Reply(new RawBsonDocument(lastNamespaceBytes));
+                Reply names = new Reply(new RawBsonDocument(lastNamespaceBytes).decode(CODEC));
                 lastNamespace = new Namespace(names.text("db"), names.text("coll"));
             }
             return lastNamespace;
