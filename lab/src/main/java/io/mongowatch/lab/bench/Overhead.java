@@ -167,7 +167,9 @@ final class Overhead {
                 round++;
                 String part = ", third " + (elapsed / third + 1);
                 runs.add("resident MB" + part, agent.process().status("VmRSS") / 1000.0);
-                runs.add("old generation MB" + part, agent.metric("jvm_memory_used_bytes", "Tenured") / 1e6);
+                runs.add(
+                        "old generation after collection, MB" + part,
+                        agent.metric("jvm_memory_used_after_last_gc_bytes", "Tenured") / 1e6);
             }
             until("the stream to catch up", 60, () -> agent.metric("mongowatch_stream_lag_seconds") < 2);
             runs.add("peak resident MB", agent.process().status("VmHWM") / 1000.0);
