@@ -53,7 +53,7 @@ final class StreamReader {
     private @Nullable Cursor cursor;
     private boolean stopped;
     private boolean behind;
-    /** The last events filled their batch, so an empty one now means a slow shard, not an idle one. */
+    /** The last events were old or filled their batch, so an empty one now means a slow shard, not an idle one. */
     private boolean cutShort;
 
     private int failures;
@@ -162,13 +162,15 @@ final class StreamReader {
         long reached = Math.max(
                 batch.highWaterMark(),
                 events.isEmpty() ? 0 : events.get(events.size() - 1).clusterTime());
-        cutShort =
-                events.isEmpty() ? cutShort && reached <= position.point().clusterTime() : events.size() >= batchSize();
+        cutShort &= reached <= position.point().clusterTime();
         double lag = lagSeconds(events, reached);
         if (behind && lag < 2) {
             LOG.info("The stream {} has caught up", scope.name());
         }
         behind = lag >= (behind ? 2 : 5);
+        if (!events.isEmpty()) {
+            cutShort = behind || events.size() >= batchSize();
+        }
         long reachedMillis = context.toAgentTime((reached >>> 32) * 1000.0);
         for (EventBatch.Event event : events) {
             Write write = event.write();

@@ -14,6 +14,7 @@ import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Node;
 import io.mongowatch.lab.cluster.Scratch;
+import io.mongowatch.lab.incident.Stage;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.source.Sampling;
 import io.mongowatch.source.StreamCommand;
@@ -140,10 +141,13 @@ class SamplingIT {
                 cluster,
                 "--cluster.role=on",
                 "--config.file=" + Scratch.file("settings.yml", "stream: {sample_above: 0, max_lag: 5s}"))) {
-            // At most 4,000 events arrive in two seconds, while about 20,000 are written.
-            shards.forEach(
-                    shard -> shard.failAgent(List.of("getMore"), doc("blockConnection", true, "blockTimeMS", 2000)));
-            try (AutoCloseable writes = Fixtures.repeating(100, turn -> Fixtures.insert(flood, 1000))) {
+            // With keys this long, a shard's reply of 16 MB holds about 1,300 events. Twice that many are written
+            // meanwhile.
+            shards.forEach(shard -> shard.failAgent(
+                    List.of("getMore"),
+                    doc("blockConnection", true, "blockTimeMS", 2000, "failInternalCommands", true)));
+            try (AutoCloseable writes = Fixtures.repeating(
+                    100, turn -> Stage.fill(flood, turn * 200, 200, i -> doc("_id", i + "k".repeat(4000))))) {
                 until("the gap", 90, () -> agent.metric("mongowatch_stream_gaps_total", "too_far_behind") > 0);
             }
             shards.forEach(shard -> shard.failPoint("failCommand", false));
