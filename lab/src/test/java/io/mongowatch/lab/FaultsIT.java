@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.BsonTimestamp;
 import org.bson.Document;
@@ -172,6 +173,30 @@ class FaultsIT {
                             .lines()
                             .filter(line -> line.contains("mongowatchShard")))
                     .isEmpty();
+        }
+    }
+
+    @Test
+    void sixtyStreamsCatchUpAtOnceInTheShippedHeap() {
+        List<String> databases = IntStream.range(0, 60).mapToObj(i -> "db" + i).toList();
+        List<Object> roles = Stream.<Object>concat(
+                        Stream.of("clusterMonitor"), databases.stream().map(name -> doc("role", "read", "db", name)))
+                .toList();
+        try (Cluster cluster = Layout.replicaSet().auth().start();
+                AgentProcess agent = new AgentProcess(
+                                Logins.create(cluster, "many", roles, List.of()),
+                                "--config.file=" + Scratch.file("settings.yml", "stream: {sample_above: 0}"),
+                                "--state.dir=" + Scratch.directory())
+                        .awaitSight()) {
+            until(
+                    "every stream",
+                    30,
+                    () -> agent.status().getJsonArray("streams").size() == databases.size());
+            agent.process().stop();
+            databases.forEach(name -> Fixtures.insert(Fixtures.collection(cluster, name, "orders"), 8000));
+            agent.process().startAgain();
+            Fixtures.awaitInserts(agent, "orders", 8000.0 * databases.size());
+            System.out.println("peak resident KiB: " + agent.process().status("VmHWM"));
         }
     }
 
