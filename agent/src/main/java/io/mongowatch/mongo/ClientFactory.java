@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes driver clients with the agent's name, time limits and small pools. */
 final class ClientFactory {
+    static final int READ_SECONDS = 8;
+
     private final Context context;
     private final Target target;
     private final @Nullable SSLContext tls;
@@ -34,7 +36,7 @@ final class ClientFactory {
     }
 
     /** The client for the URI. A single address is a seed, so that a replica set is followed through a failover. */
-    Link router() {
+    Link router(int readSeconds) {
         StickyRouter sticky = new StickyRouter();
         boolean direct = Boolean.TRUE.equals(target.uri().isDirectConnection());
         MongoClientSettings.Builder settings = MongoClientSettings.builder()
@@ -42,7 +44,7 @@ final class ClientFactory {
                 .applyToClusterSettings(cluster -> cluster.serverSelector(sticky)
                         .mode(direct ? ClusterConnectionMode.SINGLE : ClusterConnectionMode.MULTIPLE));
         // Each stream holds a connection while it waits for events.
-        return link(settings, 1000, sticky::moveOn);
+        return link(settings, 1000, readSeconds, sticky::moveOn);
     }
 
     Link member(String host, @Nullable MongoCredential login) {
@@ -51,14 +53,14 @@ final class ClientFactory {
                 .applyToClusterSettings(cluster ->
                         cluster.hosts(List.of(new ServerAddress(host))).mode(ClusterConnectionMode.SINGLE));
 
-        return link(login == null ? settings : settings.credential(login), 2, () -> {});
+        return link(login == null ? settings : settings.credential(login), 2, READ_SECONDS, () -> {});
     }
 
-    private Link link(MongoClientSettings.Builder settings, int connections, Runnable onSilence) {
+    private Link link(MongoClientSettings.Builder settings, int connections, int readSeconds, Runnable onSilence) {
         settings.applicationName(Deployment.APP_NAME)
                 .applyToClusterSettings(cluster -> cluster.serverSelectionTimeout(2, TimeUnit.SECONDS))
                 .applyToSocketSettings(
-                        socket -> socket.connectTimeout(3, TimeUnit.SECONDS).readTimeout(8, TimeUnit.SECONDS))
+                        socket -> socket.connectTimeout(3, TimeUnit.SECONDS).readTimeout(readSeconds, TimeUnit.SECONDS))
                 .applyToServerSettings(server ->
                         server.serverMonitoringMode(ServerMonitoringMode.POLL).heartbeatFrequency(5, TimeUnit.SECONDS))
                 .applyToConnectionPoolSettings(pool -> pool.minSize(0)
@@ -69,7 +71,7 @@ final class ClientFactory {
         if (ssl != null) {
             settings.applyToSslSettings(options -> options.enabled(true).context(ssl));
         }
-        return new Link(MongoClients.create(settings.build()), context, onSilence);
+        return new Link(MongoClients.create(settings.build()), context, readSeconds, onSilence);
     }
 
     static @Nullable SSLContext tls(Vertx vertx, Target target) {

@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +22,7 @@ public final class Deployment {
     static final Duration REFUSAL_PAUSE = ofMinutes(10);
     private static final Duration LOGIN_PAUSE = ofSeconds(20);
     private static final long MEMBER_IDLE_MILLIS = 60_000;
+    private static final int PATIENT_SECONDS = 600;
 
     private final Context context;
     private final MongoSettings settings;
@@ -28,6 +30,7 @@ public final class Deployment {
     private final Map<String, Member> members = new HashMap<>();
     private @Nullable ClientFactory clients;
     private @Nullable Gateway router;
+    private @Nullable Gateway patientRouter;
 
     private record Member(Gateway gateway, long usedMillis) {}
 
@@ -68,7 +71,7 @@ public final class Deployment {
                     if (!factory.equals(current)) {
                         close();
                         clients = factory;
-                        router = new Gateway(factory.router(), budget, LOGIN_PAUSE);
+                        router = new Gateway(factory.router(ClientFactory.READ_SECONDS), budget, LOGIN_PAUSE);
                     }
                 })
                 .mapEmpty();
@@ -77,6 +80,14 @@ public final class Deployment {
     /** The mongos, or the primary of a replica set. */
     public Gateway router() {
         return connected(router);
+    }
+
+    /** The same server over connections that wait minutes for a reply, and so are slow to notice that it has frozen. */
+    public Gateway patientRouter() {
+        if (patientRouter == null) {
+            patientRouter = new Gateway(connected(clients).router(PATIENT_SECONDS), budget, LOGIN_PAUSE);
+        }
+        return patientRouter;
     }
 
     /** A direct connection. A login made on mongos is valid on the config server but not on a shard. */
@@ -101,10 +112,12 @@ public final class Deployment {
 
     public Future<Void> close() {
         List<Future<Void>> closing = Stream.concat(
-                        Stream.ofNullable(router), members.values().stream().map(Member::gateway))
+                        Stream.of(router, patientRouter).filter(Objects::nonNull),
+                        members.values().stream().map(Member::gateway))
                 .map(Gateway::close)
                 .toList();
         members.clear();
+        patientRouter = null;
         return Future.join(closing).mapEmpty();
     }
 

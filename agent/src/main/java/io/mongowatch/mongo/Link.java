@@ -18,14 +18,16 @@ import org.reactivestreams.Subscription;
 
 /** One driver client, with its results brought back to the calling event loop. */
 final class Link {
-    /** Longer than the driver's own time limits together, for the case that none of them fires. */
-    private static final long BACKSTOP_SECONDS = 20;
+    /** The driver's other time limits together are shorter than this. It is for the case that none of them fires. */
+    private static final long BACKSTOP_SECONDS = 12;
 
     private final MongoClient client;
     private final Context context;
+    private final int readSeconds;
     private final Runnable onSilence;
 
-    Link(MongoClient client, Context context, Runnable onSilence) {
+    Link(MongoClient client, Context context, int readSeconds, Runnable onSilence) {
+        this.readSeconds = readSeconds;
         this.client = client;
         this.context = context;
         this.onSilence = onSilence;
@@ -94,7 +96,7 @@ final class Link {
             result.completeExceptionally(e);
         }
         return Future.fromCompletionStage(result, context)
-                .timeout(BACKSTOP_SECONDS, TimeUnit.SECONDS)
+                .timeout(readSeconds + BACKSTOP_SECONDS, TimeUnit.SECONDS)
                 .recover(failure -> Future.failedFuture(ServerError.of(failure)));
     }
 }

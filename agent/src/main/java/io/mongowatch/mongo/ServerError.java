@@ -17,6 +17,7 @@ public final class ServerError extends RuntimeException {
     /** Not a server's code: no reply came. */
     public static final int UNREACHABLE = -1;
 
+    private static final String TIMED_OUT = "no answer in time";
     private static final long serialVersionUID = 1;
     private final int code;
 
@@ -46,7 +47,7 @@ public final class ServerError extends RuntimeException {
                     "the server answered " + refused.getErrorCodeName() + " (" + refused.getErrorCode() + ")");
         }
         if (failure instanceof MongoSocketReadTimeoutException || failure instanceof TimeoutException) {
-            return new ServerError(UNREACHABLE, "no answer in time");
+            return new ServerError(UNREACHABLE, TIMED_OUT);
         }
         if (failure instanceof MongoTimeoutException || failure instanceof MongoSocketException) {
             // The driver gives the reason for an unreachable server only inside its message.
@@ -69,6 +70,10 @@ public final class ServerError extends RuntimeException {
 
     public String reason() {
         return String.valueOf(getMessage());
+    }
+
+    public boolean isTimeout() {
+        return reason().equals(TIMED_OUT);
     }
 
     public boolean isRefusal() {

@@ -26,7 +26,7 @@ import org.slf4j.LoggerFactory;
 /** Tails one change stream for as long as the agent watches, and accounts for every write that it cannot read. */
 final class StreamReader {
     private static final Logger LOG = LoggerFactory.getLogger(StreamReader.class);
-    private static final int BATCH_SIZE = 4000;
+
     private static final int AWAIT_MILLIS = 1000;
 
     /** A write ends the wait at once, so a longer one only saves round trips. */
@@ -49,12 +49,16 @@ final class StreamReader {
     private final WriteRates rates = new WriteRates();
     private final SamplingPolicy policy = new SamplingPolicy(rates);
     private final OversizeSearch oversize = new OversizeSearch();
+    private final BatchSize batchSize = new BatchSize();
     private Sampling sampling = Sampling.NONE;
     private @Nullable Cursor cursor;
     private boolean stopped;
     private boolean behind;
-    /** The last events were old or filled their batch, so an empty one now means a slow shard, not an idle one. */
+    /** The last events were old or filled their batch. Mongos sends empty batches while a shard fills the next, so one now does not mean an idle stream. */
     private boolean cutShort;
+
+    /** Without a mongos, nothing answers while the server scans past oplog entries that are not this stream's. Asking again with the usual time limit would never get past them. */
+    private boolean patient;
 
     private int failures;
     private long advancedMillis;
@@ -76,6 +80,8 @@ final class StreamReader {
     /** What a reader needs from, and tells, the set that it belongs to. */
     interface Owner {
         BsonDocument comment();
+
+        int streams();
 
         String coverageNote();
 
@@ -116,7 +122,8 @@ final class StreamReader {
         }
         LOG.debug("Opened the stream {}, reading 1 in {}", scope.name(), sampling.oneIn());
         position.reopened();
-        Cursor opened = context.router().cursor(scope.database().isEmpty() ? "admin" : scope.database());
+        Cursor opened = (patient ? context.mongo.patientRouter() : context.router())
+                .cursor(scope.database().isEmpty() ? "admin" : scope.database());
         cursor = opened;
         opened.open(StreamCommand.open(
                         scope.database(),
@@ -131,22 +138,21 @@ final class StreamReader {
         if (stopped) {
             return;
         }
-        open.next(oversize.isActive() ? 1 : batchSize(), context.isQuiet() ? QUIET_AWAIT_MILLIS : AWAIT_MILLIS)
+        open.next(
+                        oversize.isActive() ? 1 : batchSize.next(owner.streams(), sampling),
+                        context.isQuiet() ? QUIET_AWAIT_MILLIS : AWAIT_MILLIS)
                 .map(reply -> {
                     if (!stopped) {
-                        take(open, EventBatch.parse((RawBsonDocument) reply.bson(), sampling, context.skewMillis));
+                        RawBsonDocument raw = (RawBsonDocument) reply.bson();
+                        EventBatch batch = EventBatch.parse(raw, sampling, context.skewMillis);
+                        take(open, batch, batchSize.received(batch.events().size(), raw.getByteLength()));
                     }
                     return reply;
                 })
                 .onFailure(failure -> failed(ServerError.of(failure), false));
     }
 
-    /** A shard answers only once the batch is full, and meanwhile mongos sends empty ones that look like an idle stream. */
-    private int batchSize() {
-        return Math.min(BATCH_SIZE, 8 * BATCH_SIZE / sampling.oneIn());
-    }
-
-    private void take(Cursor open, EventBatch batch) {
+    private void take(Cursor open, EventBatch batch, double fullness) {
         failures = 0;
         if (oversize.isTrial()) {
             position.jumpTo(oversize.trialPassed());
@@ -169,7 +175,7 @@ final class StreamReader {
         }
         behind = lag >= (behind ? 2 : 5);
         if (!events.isEmpty()) {
-            cutShort = behind || events.size() >= batchSize();
+            cutShort = behind || fullness >= 1;
         }
         long reachedMillis = context.toAgentTime((reached >>> 32) * 1000.0);
         for (EventBatch.Event event : events) {
@@ -202,9 +208,10 @@ final class StreamReader {
         }
         if (isHopeless(lag)) {
             skipAhead(Gap.Reason.TOO_FAR_BEHIND);
-        } else if (resample || !open.isOpen()) {
+        } else if (resample || !open.isOpen() || (patient && lag < 2)) {
+            patient &= lag >= 2;
             open();
-        } else if (single || events.size() >= batchSize() / 2 || lag > 2) {
+        } else if (single || fullness >= 0.5 || lag > 2) {
             read(open);
         } else {
             context.vertx.setTimer(PAUSE_MILLIS, timer -> read(open));
@@ -313,6 +320,9 @@ final class StreamReader {
                 && position.point().seconds() < present().seconds()) {
             skipAhead(Gap.Reason.HISTORY_LOST);
         } else {
+            patient |= !opening
+                    && error.isTimeout()
+                    && !context.inventory.topology().isSharded();
             context.streamed(true);
             report(SourceHealth.State.BLIND, Schedule.reason(Source.STREAM, error));
             long backoff = error.isRefusal()

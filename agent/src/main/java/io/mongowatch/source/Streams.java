@@ -101,6 +101,11 @@ final class Streams implements StreamReader.Owner {
     }
 
     @Override
+    public int streams() {
+        return readers.size();
+    }
+
+    @Override
     public String coverageNote() {
         return note;
     }

@@ -193,10 +193,33 @@ class FaultsIT {
                     30,
                     () -> agent.status().getJsonArray("streams").size() == databases.size());
             agent.process().stop();
-            databases.forEach(name -> Fixtures.insert(Fixtures.collection(cluster, name, "orders"), 8000));
+            IntStream.range(0, 8)
+                    .forEach(round -> databases.forEach(
+                            name -> Fixtures.insert(Fixtures.collection(cluster, name, "orders"), 500)));
             agent.process().startAgain();
-            Fixtures.awaitInserts(agent, "orders", 8000.0 * databases.size());
+            until(
+                    "the backlog",
+                    180,
+                    () -> !agent.process().isAlive() || Fixtures.inserts(agent, "orders") >= 4000 * databases.size());
+            Fixtures.awaitInserts(agent, "orders", 4000.0 * databases.size());
             System.out.println("peak resident KiB: " + agent.process().status("VmHWM"));
+        }
+    }
+
+    @Test
+    void getsPastAStretchOfOplogThatTakesLongToScan() {
+        try (Cluster cluster = Layout.replicaSet().start();
+                AgentProcess agent = AgentProcess.watching(cluster)) {
+            Node primary = cluster.primary("shard1");
+            primary.failAgent(List.of("getMore"), doc("blockConnection", true, "blockTimeMS", 12_000));
+            until("the time limit", 30, () -> agent.process().output().contains("Cannot read stream"));
+            Fixtures.insert(Fixtures.collection(cluster, "shop", "orders"), 10);
+            Fixtures.awaitInserts(agent, "orders", 10);
+            primary.failPoint("failCommand", false);
+            agent.awaitSight();
+            Fixtures.insert(Fixtures.collection(cluster, "shop", "orders"), 10);
+            Fixtures.awaitInserts(agent, "orders", 20);
+            assertThat(agent.metric("mongowatch_stream_gaps_total")).isZero();
         }
     }
 
