@@ -116,7 +116,10 @@ class CommandLineIT {
                     doc("_id", "grown", "members", List.of(doc("_id", 0, "host", server.address())))));
             until("a stream from the new replica set", 60, () -> {
                 Fixtures.insert(server.client().getDatabase("shop").getCollection("orders"), 1);
-                return Http.get("http://" + address + "/metrics").contains("shard=\"grown\",op=\"insert\"");
+                return Http.get("http://" + address + "/metrics")
+                        .lines()
+                        .anyMatch(line ->
+                                line.startsWith("mongowatch_writes_total{") && line.contains("shard=\"grown\""));
             });
         }
     }

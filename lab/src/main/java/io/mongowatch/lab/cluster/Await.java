@@ -10,8 +10,8 @@ public final class Await {
     /** Polls until the condition holds, and returns the seconds that took. An exception counts as not yet. */
     public static double until(String what, double seconds, Callable<Boolean> condition) {
         long start = System.nanoTime();
-        String last = "";
         while (true) {
+            String last = "";
             try {
                 if (condition.call()) {
                     return (System.nanoTime() - start) / 1e9;
