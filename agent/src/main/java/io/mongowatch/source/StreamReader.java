@@ -184,8 +184,7 @@ final class StreamReader {
                 rates.count(write.namespace(), event.clusterTime(), write.atMillis(), write.weight());
             }
         }
-        // The ratio changes where one cluster time ends: this cursor supplies all before it, and the next all from it
-        // on.
+        // The ratio changes at a cluster time: this cursor supplies all before it, and the next one the rest.
         Sampling wanted = reached > position.point().clusterTime()
                 ? policy.choose(sampling, reachedMillis, lag, context.tuning().sampleAbove())
                 : sampling;
@@ -277,7 +276,6 @@ final class StreamReader {
     }
 
     private void emit(List<Write> writes, double lag) {
-
         context.emit(new Writes(
                 scope.name(),
                 scope.shard(),
@@ -333,7 +331,6 @@ final class StreamReader {
     }
 
     private void report(SourceHealth.State state, String note) {
-
         context.emit(new SourceHealth(Source.STREAM, scope.name(), state, note, Double.NaN, context.now() + 10_000));
     }
 }

@@ -125,9 +125,10 @@ class FaultsIT {
             cluster.routers().get(0).process().signal("CONT");
             agent.awaitSight();
             inflict("freeze", cluster.primary("shard2"), () -> {
+                // An idle shard and a frozen one look alike in the stream for 25 s.
                 until(
                         "blindness",
-                        25,
+                        32,
                         () -> agent.verdict("detectors", "hot_shard")
                                         .getString("state")
                                         .equals("blind")
