@@ -116,10 +116,8 @@ class CommandLineIT {
                     doc("_id", "grown", "members", List.of(doc("_id", 0, "host", server.address())))));
             until("a stream from the new replica set", 60, () -> {
                 Fixtures.insert(server.client().getDatabase("shop").getCollection("orders"), 1);
-                return Http.get("http://" + address + "/metrics")
-                        .lines()
-                        .anyMatch(line ->
-                                line.startsWith("mongowatch_writes_total{") && line.contains("shard=\"grown\""));
+                String scrape = Http.get("http://" + address + "/metrics");
+                return AgentProcess.sumOf(scrape, "mongowatch_writes_total", "shard=\"grown\"", "op=\"insert\"") > 0;
             });
         }
     }

@@ -98,10 +98,13 @@ public final class AgentProcess implements AutoCloseable {
                 .orElseThrow();
     }
 
-    /** The sum of a metric's series whose labels contain all the fragments; NaN if there is none. */
     public double metric(String name, String... fragments) {
-        return get("/metrics")
-                .lines()
+        return sumOf(get("/metrics"), name, fragments);
+    }
+
+    /** The sum of a metric's series whose labels contain all the fragments; NaN if there is none. */
+    public static double sumOf(String scrape, String name, String... fragments) {
+        return scrape.lines()
                 .filter(line ->
                         line.startsWith(name + "{") && Stream.of(fragments).allMatch(line::contains))
                 .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' ') + 1)))
