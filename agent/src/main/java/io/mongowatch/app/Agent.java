@@ -10,8 +10,8 @@ import io.mongowatch.output.Exposition;
 import io.mongowatch.output.FindingJson;
 import io.mongowatch.output.Links;
 import io.mongowatch.output.StatusJson;
+import io.mongowatch.source.AgentSources;
 import io.mongowatch.source.BsonKey;
-import io.mongowatch.source.Sources;
 import io.mongowatch.state.StateFile;
 import io.mongowatch.web.WebServer;
 import io.vertx.core.Future;
@@ -57,15 +57,15 @@ final class Agent {
         Links links =
                 new Links(settings.externalUrl().isEmpty() ? address : settings.externalUrl(), settings.grafanaUrl());
         StateFile state = settings.stateDir() == null ? null : new StateFile(settings.stateDir(), BsonKey::parse);
-        Vertx vertx = Loops.start();
+        Vertx vertx = EventLoops.start();
         List<AlertPush> pushes = settings.alertmanagers().stream()
                 .map(url -> new AlertPush(vertx.createHttpClient(), url, links))
                 .toList();
-        Watcher watcher = new Watcher(
+        AgentLoop watcher = new AgentLoop(
                 vertx,
                 settings,
                 () -> tuning,
-                Sources.Participation.valueOf(settings.roleMode().name()),
+                AgentSources.Participation.valueOf(settings.roleMode().name()),
                 host + ":" + settings.listenPort(),
                 state,
                 snapshot -> pushes.forEach(push -> push.offer(snapshot)));
@@ -102,7 +102,7 @@ final class Agent {
                         .timeout(STOP_MILLIS, TimeUnit.MILLISECONDS)
                         .otherwiseEmpty()
                         .await()));
-        Hangup.handle(this::reload);
+        HangupSignal.handle(this::reload);
         return Promise.<Integer>promise().future().await();
     }
 

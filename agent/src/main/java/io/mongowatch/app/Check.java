@@ -7,18 +7,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.mongowatch.config.ConfigException;
 import io.mongowatch.config.Settings;
 import io.mongowatch.detect.Detectors;
+import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Finding;
 import io.mongowatch.model.Printable;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.Snapshot;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.Tuning;
-import io.mongowatch.model.Verdict;
 import io.mongowatch.output.FindingJson;
 import io.mongowatch.output.Links;
 import io.mongowatch.output.StatusJson;
 import io.mongowatch.output.TextReport;
-import io.mongowatch.source.Sources;
+import io.mongowatch.source.AgentSources;
 import io.vertx.core.Vertx;
 import io.vertx.core.json.JsonObject;
 import java.util.List;
@@ -53,12 +53,12 @@ final class Check {
             throw new ConfigException("--for must be between 1s and 24h");
         }
         Tuning tuning = settings.tuning().withBudget(settings.tuning().queriesPerSecond() * BUDGET_FACTOR);
-        Vertx vertx = Loops.start();
-        Watcher watcher = new Watcher(
+        Vertx vertx = EventLoops.start();
+        AgentLoop watcher = new AgentLoop(
                 vertx,
                 settings,
                 () -> tuning,
-                Sources.Participation.GUEST,
+                AgentSources.Participation.GUEST,
                 "check",
                 null,
                 snapshot -> progress(snapshot, seconds));
@@ -73,8 +73,8 @@ final class Check {
         if (!isReadable(snapshot)) {
             System.err.println("mongowatch: cannot read the cluster: "
                     + Printable.of(snapshot.sources().stream()
-                            .filter(source -> source.state() == Verdict.State.BLIND)
-                            .map(Verdict::reason)
+                            .filter(source -> source.state() == CheckStatus.State.BLIND)
+                            .map(CheckStatus::reason)
                             .findFirst()
                             .orElse("no answer in time")));
         }

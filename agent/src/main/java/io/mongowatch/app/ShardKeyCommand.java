@@ -42,7 +42,7 @@ final class ShardKeyCommand {
             throw new ConfigException("--shards must be between 2 and 1,000");
         }
         List<ShardKey> candidates = keys.stream().map(ShardKey::parse).toList();
-        Vertx vertx = Loops.start();
+        Vertx vertx = EventLoops.start();
         Context context = vertx.getOrCreateContext();
         Deployment mongo = new Deployment(context, settings.mongo(), new Budget(vertx, () -> QUERIES_PER_SECOND));
         Promise<Sample> sampled = Promise.promise();

@@ -7,8 +7,8 @@ import static java.time.Duration.ofSeconds;
 import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.model.DetectorSpec;
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.NamespacePattern;
-import io.mongowatch.model.Paths;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.model.Unit;
 import java.time.Instant;
@@ -34,19 +34,19 @@ final class SettingsFile {
 
     SettingsFile(YamlNode file, List<DetectorSpec> specs) {
         specs.forEach(spec -> detectors.put(spec.kind(), spec));
-        root = file.section(Stream.concat(TUNING_KEYS.stream(), optionKeys().map(Paths::root))
+        root = file.section(Stream.concat(TUNING_KEYS.stream(), optionKeys().map(FieldPaths::root))
                 .toList());
         Stream.of(Option.values()).forEach(this::option);
     }
 
     /** The value that the file gives for a flag. */
     YamlNode option(Option option) {
-        String group = Paths.root(option.fileKey());
+        String group = FieldPaths.root(option.fileKey());
         if (group.equals(option.fileKey())) {
             return root.get(group);
         }
         List<String> valid = optionKeys()
-                .filter(key -> Paths.holds(group, key))
+                .filter(key -> FieldPaths.holds(group, key))
                 .map(key -> key.substring(group.length() + 1))
                 .toList();
         return root.get(group).section(valid).get(option.fileKey().substring(group.length() + 1));

@@ -12,15 +12,15 @@ import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.CollectionGone;
 import io.mongowatch.model.DetectorSpec;
 import io.mongowatch.model.Diagnosis;
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
-import io.mongowatch.model.Paths;
 import io.mongowatch.model.RateWindow;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.Write;
-import io.mongowatch.model.Writes;
+import io.mongowatch.model.WriteBatch;
 import java.util.List;
 import java.util.Map;
 
@@ -76,8 +76,8 @@ final class ArrayRewrite implements Detector {
     }
 
     @Override
-    public void observe(Observation observation, Round round) {
-        if (observation instanceof Writes batch) {
+    public void observe(Observation observation, Assessment round) {
+        if (observation instanceof WriteBatch batch) {
             batch.events().forEach(write -> take(write, round));
         } else if (observation instanceof Answer.DocumentSize answer
                 && !answer.fields().isEmpty()) {
@@ -90,15 +90,15 @@ final class ArrayRewrite implements Detector {
         }
     }
 
-    private void take(Write write, Round round) {
+    private void take(Write write, Assessment round) {
         int whole = write.op() == Write.Op.REPLACE ? write.bytes() : write.largestBytes();
         if (whole < IGNORED_BYTES
                 || whole < round.limit(SIZE, write.namespace())
-                || Paths.trailingIndex(write.largestPath()) >= 0) {
+                || FieldPaths.trailingIndex(write.largestPath()) >= 0) {
             return;
         }
         Rewrites seen = rewrites.computeIfAbsent(
-                new Subject(write.namespace(), Paths.root(write.largestPath())), unused -> new Rewrites(write));
+                new Subject(write.namespace(), FieldPaths.root(write.largestPath())), unused -> new Rewrites(write));
         seen.count.add(write.atMillis(), write.weight());
         seen.bytes.add(write.atMillis(), (double) write.oplogBytes());
         seen.last = write;
@@ -111,7 +111,7 @@ final class ArrayRewrite implements Detector {
     }
 
     @Override
-    public void assess(Round round) {
+    public void assess(Assessment round) {
         long end = round.inventory.streamMillis();
         rewrites.values().removeIf(seen -> seen.count.isIdle(end));
         rewrites.forEach((subject, seen) -> {
@@ -135,7 +135,7 @@ final class ArrayRewrite implements Detector {
                         .summary("Writes to " + namespace + " send " + what + " each time: "
                                 + BYTES.format(bytes / count) + " of oplog per write, " + BYTES_PER_SECOND.format(rate)
                                 + " in all.")
-                        .culprit(Paths.root(seen.field))
+                        .culprit(FieldPaths.root(seen.field))
                         .field("field", seen.field)
                         .key("document_key", seen.last.key())
                         .amount("bytes_per_write", bytes / count, BYTES)

@@ -1,6 +1,6 @@
 package io.mongowatch.detect;
 
-import io.mongowatch.model.Paths;
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.ShapeSample;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -26,7 +26,7 @@ record Backfill(String field, Map<String, Double> shares, double done, double se
             sample.versions().forEach((version, count) -> versions.put(version, (double) count / sample.size()));
             Map<String, Double> fields = new HashMap<>();
             sample.types().forEach((path, types) -> {
-                if (Paths.root(path).equals(path)) {
+                if (FieldPaths.root(path).equals(path)) {
                     fields.put(
                             path,
                             (double) types.values().stream()

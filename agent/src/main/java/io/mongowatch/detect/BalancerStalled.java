@@ -89,16 +89,16 @@ final class BalancerStalled implements Detector {
     }
 
     @Override
-    public void assess(Round round) {
+    public void assess(Assessment round) {
         held.nextRound();
         BalancerStatus balancer = round.inventory.balancer();
-        List<Spread> spreads = Spread.all(round);
+        List<ShardDistribution> spreads = ShardDistribution.all(round);
         uneven.keySet()
                 .retainAll(spreads.stream()
-                        .filter(Spread::isUneven)
-                        .map(Spread::namespace)
+                        .filter(ShardDistribution::isUneven)
+                        .map(ShardDistribution::namespace)
                         .collect(Collectors.toSet()));
-        for (Spread spread : balancer == null ? List.<Spread>of() : spreads) {
+        for (ShardDistribution spread : balancer == null ? List.<ShardDistribution>of() : spreads) {
             Namespace namespace = spread.namespace();
             Growth growth =
                     spread.isUneven() ? uneven.computeIfAbsent(namespace, unused -> new Growth()) : new Growth();
@@ -111,7 +111,7 @@ final class BalancerStalled implements Detector {
             growth.lowest = Math.min(on ? Double.MAX_VALUE : growth.lowest, spread.difference());
             double rise =
                     on ? growth.difference.riseSince(round.now - WINDOW_MILLIS) : spread.difference() - growth.lowest;
-            List<BalancerStatus.Migration> migrations = Spread.migrations(namespace, round);
+            List<BalancerStatus.Migration> migrations = ShardDistribution.migrations(namespace, round);
             double failures = (double)
                     migrations.stream().filter(BalancerStatus.Migration::failed).count();
             round.metrics.put(FAILED, migrations.isEmpty() ? Double.NaN : failures, namespace);
@@ -154,10 +154,10 @@ final class BalancerStalled implements Detector {
     private static @Nullable Cause cause(
             BalancerStatus balancer,
             boolean on,
-            Spread spread,
+            ShardDistribution spread,
             double rise,
             List<BalancerStatus.Migration> migrations,
-            Round round) {
+            Assessment round) {
         Namespace namespace = spread.namespace();
         int failedInARow = 0;
         for (BalancerStatus.Migration migration : migrations) {
@@ -174,7 +174,7 @@ final class BalancerStalled implements Detector {
         if (failedInARow - jumbo >= Math.max(1, round.limit(FAILURES, namespace))) {
             return Cause.FAILING;
         }
-        boolean moving = balancer.roundSeconds() >= 10 || Spread.movedWithin(20, namespace, round);
+        boolean moving = balancer.roundSeconds() >= 10 || ShardDistribution.movedWithin(20, namespace, round);
         if (on && spread.isUneven() && jumbo > 0 && !moving) {
             return Cause.JUMBO;
         }
@@ -193,7 +193,7 @@ final class BalancerStalled implements Detector {
         if (spread.isUneven() && balancer.roundSeconds() > round.limit(ROUND, namespace)) {
             return Cause.LONG_ROUND;
         }
-        return spread.isUneven() && rise >= spread.tolerated() && Spread.movedWithin(600, namespace, round)
+        return spread.isUneven() && rise >= spread.tolerated() && ShardDistribution.movedWithin(600, namespace, round)
                 ? Cause.TOO_SLOW
                 : null;
     }

@@ -2,13 +2,13 @@ package io.mongowatch.detect;
 
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.CollectionGone;
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Gap;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Operations;
-import io.mongowatch.model.Paths;
 import io.mongowatch.model.RateWindow;
 import io.mongowatch.model.Write;
-import io.mongowatch.model.Writes;
+import io.mongowatch.model.WriteBatch;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -47,7 +47,7 @@ final class Bursts {
         boolean takes(Write write, boolean delete, String path) {
             return subject.delete() == delete
                     && subject.namespace().equals(write.namespace())
-                    && (path.isEmpty() ? subject.root().isEmpty() : Paths.holds(subject.root(), path));
+                    && (path.isEmpty() ? subject.root().isEmpty() : FieldPaths.holds(subject.root(), path));
         }
 
         void add(Write write, String shard) {
@@ -74,7 +74,7 @@ final class Bursts {
     }
 
     void observe(Observation observation) {
-        if (observation instanceof Writes batch) {
+        if (observation instanceof WriteBatch batch) {
             take(batch);
         } else if (observation instanceof Operations operations) {
             open().forEach(burst -> burst.missed(operations.atMillis()));
@@ -88,7 +88,7 @@ final class Bursts {
         }
     }
 
-    private void take(Writes batch) {
+    private void take(WriteBatch batch) {
         Flow flow = null;
         for (Write write : batch.events()) {
             if (write.op() == Write.Op.INSERT) {
@@ -97,7 +97,8 @@ final class Bursts {
             boolean delete = write.op() == Write.Op.DELETE;
             String path = write.paths().isEmpty() ? "" : write.paths().get(0);
             if (flow == null || !flow.takes(write, delete, path)) {
-                flow = flows.computeIfAbsent(new Burst.Subject(write.namespace(), delete, Paths.root(path)), Flow::new);
+                flow = flows.computeIfAbsent(
+                        new Burst.Subject(write.namespace(), delete, FieldPaths.root(path)), Flow::new);
             }
             flow.add(write, batch.shard());
         }

@@ -60,7 +60,7 @@ final class CollectionSprawl implements Detector {
     }
 
     @Override
-    public void observe(Observation observation, Round round) {
+    public void observe(Observation observation, Assessment round) {
         if (observation instanceof Catalog catalog) {
             database = catalog.collections().keySet().stream()
                     .collect(Collectors.groupingBy(Namespace::database, Collectors.counting()))
@@ -73,7 +73,7 @@ final class CollectionSprawl implements Detector {
     }
 
     @Override
-    public void assess(Round round) {
+    public void assess(Assessment round) {
         held.nextRound();
         for (MemberStatus member : round.inventory.members()) {
             MemberStatus.Files files = member.files();

@@ -49,9 +49,9 @@ final class DataImbalance implements Detector {
     }
 
     @Override
-    public void assess(Round round) {
+    public void assess(Assessment round) {
         held.nextRound();
-        for (Spread spread : Spread.all(round)) {
+        for (ShardDistribution spread : ShardDistribution.all(round)) {
             Namespace namespace = spread.namespace();
             round.metrics.put(LEAD, spread.difference(), namespace);
             round.metrics.put(ORPHANED, spread.orphanBytes(), namespace);
@@ -59,7 +59,7 @@ final class DataImbalance implements Detector {
             if (spread.isUneven()
                     && spread.difference() > spread.mean() * round.limit(DIFFERENCE, namespace) * easing
                     && held.seconds(round, namespace, "bytes") >= HELD_SECONDS) {
-                boolean moving = Spread.movedWithin(120, namespace, round);
+                boolean moving = ShardDistribution.movedWithin(120, namespace, round);
                 round.report(finding(spread, "bytes", moving)
                         .on(spread.fullest())
                         .culprit("bytes")
@@ -74,8 +74,8 @@ final class DataImbalance implements Detector {
                                     ShardLoad.total(spread.bytes()) * round.limit(ORPHANS, namespace))
                     && held.seconds(round, namespace, "orphans") >= HELD_SECONDS) {
                 // The range deleter waits 15 minutes by default, and up to an hour on newer servers.
-                boolean expected =
-                        held.seconds(round, namespace, "orphans") < 4000 || Spread.movedWithin(600, namespace, round);
+                boolean expected = held.seconds(round, namespace, "orphans") < 4000
+                        || ShardDistribution.movedWithin(600, namespace, round);
                 round.report(finding(spread, "orphans", expected)
                         .culprit("orphans")
                         .summary(BYTES.format(spread.orphanBytes()) + " of " + namespace
@@ -87,7 +87,7 @@ final class DataImbalance implements Detector {
         }
     }
 
-    private static Diagnosis.Builder finding(Spread spread, String cause, boolean expected) {
+    private static Diagnosis.Builder finding(ShardDistribution spread, String cause, boolean expected) {
         return Diagnosis.of(SPEC, expected ? INFO : WARNING, spread.namespace(), cause)
                 .in(spread.namespace())
                 .text("cause", cause)

@@ -8,8 +8,8 @@ public interface Detector {
     DetectorSpec spec();
 
     /** Takes one observation, which the inventory already holds. */
-    default void observe(Observation observation, Round round) {}
+    default void observe(Observation observation, Assessment round) {}
 
     /** Reports all that is firing now, and its measurements. Called once a second. */
-    void assess(Round round);
+    void assess(Assessment round);
 }

@@ -13,15 +13,15 @@ import io.mongowatch.model.Chart;
 import io.mongowatch.model.CollectionGone;
 import io.mongowatch.model.DetectorSpec;
 import io.mongowatch.model.Diagnosis;
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
-import io.mongowatch.model.Paths;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.TrackedDocument;
 import io.mongowatch.model.Write;
-import io.mongowatch.model.Writes;
+import io.mongowatch.model.WriteBatch;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -51,7 +51,7 @@ final class DocumentGrowth implements Detector {
     private static final int PROBES_PER_ROUND = 4;
     private static final long IDLE_REST_MILLIS = 600_000;
 
-    private final Suspects suspects = new Suspects();
+    private final GrowthSuspects suspects = new GrowthSuspects();
     private final Map<DocumentId, Followed> followed = new HashMap<>();
 
     private static final class Followed {
@@ -77,8 +77,8 @@ final class DocumentGrowth implements Detector {
     }
 
     @Override
-    public void observe(Observation observation, Round round) {
-        if (observation instanceof Writes batch) {
+    public void observe(Observation observation, Assessment round) {
+        if (observation instanceof WriteBatch batch) {
             take(batch, round);
         } else if (observation instanceof Answer.DocumentSize answer) {
             measured(answer, round);
@@ -93,7 +93,7 @@ final class DocumentGrowth implements Detector {
         }
     }
 
-    private void take(Writes batch, Round round) {
+    private void take(WriteBatch batch, Assessment round) {
         Namespace run = null;
         double floor = 0;
         for (Write write : batch.events()) {
@@ -118,7 +118,7 @@ final class DocumentGrowth implements Detector {
         }
     }
 
-    private void measured(Answer.DocumentSize answer, Round round) {
+    private void measured(Answer.DocumentSize answer, Assessment round) {
         DocumentId id = new DocumentId(answer.namespace(), answer.key());
         if (answer.sizeBytes() < round.limit(FLOOR, id.namespace()) * (followed.containsKey(id) ? 0.25 : 0.9)) {
             followed.remove(id);
@@ -150,7 +150,7 @@ final class DocumentGrowth implements Detector {
     }
 
     @Override
-    public void assess(Round round) {
+    public void assess(Assessment round) {
         suspects.take(PROBES_PER_ROUND).stream()
                 .filter(id -> !followed.containsKey(id))
                 .forEach(id -> round.ask(id.size(false)));
@@ -180,10 +180,10 @@ final class DocumentGrowth implements Detector {
         });
     }
 
-    private static Diagnosis diagnose(DocumentId id, Followed document, double size, double rate, Round round) {
+    private static Diagnosis diagnose(DocumentId id, Followed document, double size, double rate, Assessment round) {
         double seconds = Math.max(0, DocumentId.LIMIT_BYTES - size) / rate;
         String field = document.field.path();
-        String growing = field.isEmpty() ? "" : "; the field " + Paths.root(field) + " is growing";
+        String growing = field.isEmpty() ? "" : "; the field " + FieldPaths.root(field) + " is growing";
         return Diagnosis.of(
                         SPEC,
                         seconds < round.limit(DEADLINE, id.namespace()) ? CRITICAL : WARNING,
@@ -193,7 +193,7 @@ final class DocumentGrowth implements Detector {
                 .on(document.shard)
                 .summary("A document of " + BYTES.format(size) + " in " + id.namespace() + " reaches 16 MiB in about "
                         + SECONDS.format(seconds) + growing + ".")
-                .culprit(Paths.root(field))
+                .culprit(FieldPaths.root(field))
                 .key("document_key", id.key())
                 .field("field", field)
                 .amount("seconds_to_limit", seconds, SECONDS)

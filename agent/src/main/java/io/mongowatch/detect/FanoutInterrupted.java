@@ -13,10 +13,10 @@ import io.mongowatch.model.CollectionGone;
 import io.mongowatch.model.Confirm;
 import io.mongowatch.model.DetectorSpec;
 import io.mongowatch.model.Diagnosis;
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
-import io.mongowatch.model.Paths;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.Threshold;
@@ -59,7 +59,7 @@ final class FanoutInterrupted implements Detector {
     }
 
     @Override
-    public void observe(Observation observation, Round round) {
+    public void observe(Observation observation, Assessment round) {
         bursts.observe(observation);
         if (observation instanceof Answer.FailedWrite write && write.remaining() != 0) {
             ended.values().stream()
@@ -69,7 +69,8 @@ final class FanoutInterrupted implements Detector {
                             && write.atMillis() >= burst.startMillis
                             && (write.setFields().isEmpty()
                                     || write.setFields().stream()
-                                            .anyMatch(field -> Paths.root(field).equals(burst.subject.root()))))
+                                            .anyMatch(field ->
+                                                    FieldPaths.root(field).equals(burst.subject.root()))))
                     .max(Comparator.comparingDouble(Burst::documents))
                     .ifPresent(burst -> failures.put(burst.subject, new Failure(burst, write)));
         } else if (observation instanceof CollectionGone gone) {
@@ -78,7 +79,7 @@ final class FanoutInterrupted implements Detector {
     }
 
     @Override
-    public void assess(Round round) {
+    public void assess(Assessment round) {
         for (Burst burst : bursts.advance()) {
             Namespace namespace = burst.subject.namespace();
             if (burst.ended && round.covers(namespace) && burst.documents() >= round.limit(DOCUMENTS, namespace)) {

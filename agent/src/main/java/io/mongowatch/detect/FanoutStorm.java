@@ -51,7 +51,7 @@ final class FanoutStorm implements Detector {
     private static final int MAX_WAITING = 100;
 
     private final Bursts bursts = new Bursts();
-    private final WriteCounters counters = new WriteCounters();
+    private final BurstOrigin counters = new BurstOrigin();
     private final List<Burst> unexplained = new ArrayList<>();
     private final Map<Burst.Subject, Burst> storms = new BoundedMap<>(100);
 
@@ -61,7 +61,7 @@ final class FanoutStorm implements Detector {
     }
 
     @Override
-    public void observe(Observation observation, Round round) {
+    public void observe(Observation observation, Assessment round) {
         bursts.observe(observation);
         counters.observe(observation);
         if (observation instanceof CollectionGone gone) {
@@ -70,7 +70,7 @@ final class FanoutStorm implements Detector {
     }
 
     @Override
-    public void assess(Round round) {
+    public void assess(Assessment round) {
         for (Burst burst : bursts.advance()) {
             if (!burst.ended
                     && (burst.operation == null || round.secondsSince(burst.startMillis) < 10)
@@ -87,11 +87,11 @@ final class FanoutStorm implements Detector {
             }
         }
         unexplained.removeIf(burst -> {
-            WriteCounters.Origin origin = counters.origin(burst, round);
-            if (origin == WriteCounters.Origin.FEW_OPERATIONS) {
+            BurstOrigin.Origin origin = counters.origin(burst, round);
+            if (origin == BurstOrigin.Origin.FEW_OPERATIONS) {
                 storms.put(burst.subject, burst);
             }
-            return origin != WriteCounters.Origin.NOT_YET_KNOWN || round.secondsSince(burst.hotMillis) > 60;
+            return origin != BurstOrigin.Origin.NOT_YET_KNOWN || round.secondsSince(burst.hotMillis) > 60;
         });
         storms.values()
                 .removeIf(storm -> storm.outlivedItsOperation()
@@ -103,7 +103,7 @@ final class FanoutStorm implements Detector {
         });
     }
 
-    private static Diagnosis diagnose(Burst storm, Round round) {
+    private static Diagnosis diagnose(Burst storm, Assessment round) {
         Burst.Subject subject = storm.subject;
         Namespace namespace = subject.namespace();
         String app = storm.operation == null ? "" : storm.operation.appName();

@@ -2,7 +2,7 @@ package io.mongowatch.detect;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.mongowatch.model.Paths;
+import io.mongowatch.model.FieldPaths;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.Optional;
@@ -17,9 +17,9 @@ final class GrowingField {
     private boolean addsChildren;
 
     void updated(String path) {
-        boolean element = Paths.trailingIndex(path) >= 0;
-        String container = element ? Paths.parent(path) : path;
-        String shared = written == null ? container : Paths.common(written, container);
+        boolean element = FieldPaths.trailingIndex(path) >= 0;
+        String container = element ? FieldPaths.parent(path) : path;
+        String shared = written == null ? container : FieldPaths.common(written, container);
         addsChildren |= element || !shared.equals(container);
         written = shared;
     }
@@ -38,16 +38,17 @@ final class GrowingField {
                         .max(Map.Entry.comparingByValue())
                         .map(Map.Entry::getKey))
                 .orElse("");
-        if (streamed.isEmpty() || (grown.isPresent() && !Paths.root(measured).equals(Paths.root(streamed)))) {
+        if (streamed.isEmpty()
+                || (grown.isPresent() && !FieldPaths.root(measured).equals(FieldPaths.root(streamed)))) {
             return measured;
         }
-        return !addsChildren && Paths.holds(streamed, measured) ? measured : streamed;
+        return !addsChildren && FieldPaths.holds(streamed, measured) ? measured : streamed;
     }
 
     private double growth(String field) {
         return latest.getOrDefault(field, 0.0)
                 - earlier.entrySet().stream()
-                        .filter(before -> Paths.root(before.getKey()).equals(Paths.root(field)))
+                        .filter(before -> FieldPaths.root(before.getKey()).equals(FieldPaths.root(field)))
                         .mapToDouble(Map.Entry::getValue)
                         .sum();
     }

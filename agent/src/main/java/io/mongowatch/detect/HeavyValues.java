@@ -57,7 +57,7 @@ final class HeavyValues {
     }
 
     /** The next probe to send, if one is due. One that got no answer is due again after a pause. */
-    Optional<Probe> next(ShardedCollection collection, CollectionStats stats, Round round) {
+    Optional<Probe> next(ShardedCollection collection, CollectionStats stats, Assessment round) {
         Namespace namespace = collection.namespace();
         totalBytes = stats.sum(CollectionStats.Part::ownedBytes);
         if (round.secondsSince(changedMillis) > restSeconds(collection, stats)) {
@@ -93,7 +93,7 @@ final class HeavyValues {
                         2 * CHANGED_SECONDS + stats.sum(CollectionStats.Part::documents) / DOCUMENTS_PER_SECOND);
     }
 
-    private boolean isDue(Probe probe, Round round) {
+    private boolean isDue(Probe probe, Assessment round) {
         Long asked = askedMillis.get(probe);
         return asked == null
                 || (round.secondsSince(asked) > 2 * CHANGED_SECONDS

@@ -16,7 +16,7 @@ final class Held {
     }
 
     /** Asserts that a condition holds now, and says for how long it has. */
-    double seconds(Round round, Object... condition) {
+    double seconds(Assessment round, Object... condition) {
         List<Object> key = List.of(condition);
         return round.secondsSince(current.computeIfAbsent(key, unused -> before.getOrDefault(key, round.now)));
     }

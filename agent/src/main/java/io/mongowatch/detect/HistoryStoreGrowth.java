@@ -16,6 +16,7 @@ import io.mongowatch.model.Chart;
 import io.mongowatch.model.CollectionGone;
 import io.mongowatch.model.CollectionStats;
 import io.mongowatch.model.Confirm;
+import io.mongowatch.model.CounterReset;
 import io.mongowatch.model.DetectorSpec;
 import io.mongowatch.model.Diagnosis;
 import io.mongowatch.model.MemberStatus;
@@ -25,11 +26,10 @@ import io.mongowatch.model.Observation;
 import io.mongowatch.model.Operations;
 import io.mongowatch.model.Point;
 import io.mongowatch.model.ReplicaStatus;
-import io.mongowatch.model.Reset;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.Write;
-import io.mongowatch.model.Writes;
+import io.mongowatch.model.WriteBatch;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -84,7 +84,7 @@ final class HistoryStoreGrowth implements Detector {
     }
 
     @Override
-    public void observe(Observation observation, Round round) {
+    public void observe(Observation observation, Assessment round) {
         if (observation instanceof MemberStatus member) {
             sizes.computeIfAbsent(member.member(), unused -> new Trend(120))
                     .add(member.atMillis(), member.historyStoreBytes());
@@ -100,7 +100,7 @@ final class HistoryStoreGrowth implements Detector {
                             }
                         });
             }
-        } else if (observation instanceof Writes batch) {
+        } else if (observation instanceof WriteBatch batch) {
             take(batch, round);
         } else if (observation instanceof Operations operations) {
             operations.running().stream()
@@ -112,7 +112,7 @@ final class HistoryStoreGrowth implements Detector {
                     });
         } else if (observation instanceof CollectionGone gone) {
             lastStats.remove(gone.namespace());
-        } else if (observation instanceof Reset reset) {
+        } else if (observation instanceof CounterReset reset) {
             sizes.remove(reset.member());
         }
     }
@@ -122,7 +122,7 @@ final class HistoryStoreGrowth implements Detector {
         return Math.max(16 * KIB, Math.min(LARGE_BYTES / 2, 4 * stats.averageDocumentBytes()));
     }
 
-    private void take(Writes batch, Round round) {
+    private void take(WriteBatch batch, Assessment round) {
         Namespace run = null;
         for (Write write : batch.events()) {
             if (write.op() == Write.Op.UPDATE && !write.namespace().equals(run)) {
@@ -135,7 +135,7 @@ final class HistoryStoreGrowth implements Detector {
         }
     }
 
-    private void add(Place place, double bytes, Round round) {
+    private void add(Place place, double bytes, Assessment round) {
         churn.merge(
                 place,
                 new Churn(bytes, round.now),
@@ -145,7 +145,7 @@ final class HistoryStoreGrowth implements Detector {
     }
 
     @Override
-    public void assess(Round round) {
+    public void assess(Assessment round) {
         churn.values().removeIf(each -> round.now - each.atMillis() > BLAME_MILLIS);
         sizes.values().removeIf(trend -> round.now - trend.last().atMillis() > BLAME_MILLIS);
         Map<String, MemberStatus> worst = new HashMap<>();
@@ -161,12 +161,12 @@ final class HistoryStoreGrowth implements Detector {
         worst.values().forEach(member -> judge(member, round));
     }
 
-    private double growth(MemberStatus member, Round round) {
+    private double growth(MemberStatus member, Assessment round) {
         Trend trend = sizes.get(member.member());
         return trend == null ? 0 : trend.riseSince(round.now - WINDOW_MILLIS);
     }
 
-    private void judge(MemberStatus member, Round round) {
+    private void judge(MemberStatus member, Assessment round) {
         double growth = growth(member, round);
         ReplicaStatus set = round.inventory.replicaSets().get(member.shard());
         Namespace blamed = churn.entrySet().stream()

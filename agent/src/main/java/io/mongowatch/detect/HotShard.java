@@ -24,7 +24,7 @@ import io.mongowatch.model.Source;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.Write;
-import io.mongowatch.model.Writes;
+import io.mongowatch.model.WriteBatch;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Deque;
@@ -87,8 +87,9 @@ final class HotShard implements Detector {
     }
 
     @Override
-    public void observe(Observation observation, Round round) {
-        if (observation instanceof Writes batch && !round.inventory.sharded().isEmpty()) {
+    public void observe(Observation observation, Assessment round) {
+        if (observation instanceof WriteBatch batch
+                && !round.inventory.sharded().isEmpty()) {
             batch.events().stream()
                     .collect(Collectors.groupingBy(Write::namespace))
                     .forEach((namespace, writes) -> {
@@ -156,7 +157,7 @@ final class HotShard implements Detector {
     }
 
     @Override
-    public void assess(Round round) {
+    public void assess(Assessment round) {
         long streamed = round.inventory.streamMillis();
         traffic.values()
                 .removeIf(seen ->
@@ -177,7 +178,7 @@ final class HotShard implements Detector {
     }
 
     private static @Nullable Diagnosis judge(
-            ShardedCollection collection, Traffic seen, long streamed, double limit, Round round) {
+            ShardedCollection collection, Traffic seen, long streamed, double limit, Assessment round) {
         Namespace namespace = collection.namespace();
         long writesEnd = seen.unplaced.isIdle(round.now) ? streamed : seen.polledMillis;
         Map<String, Double> writes = seen.writes.rates(writesEnd, ShardLoad.WINDOW_SECONDS);
@@ -207,12 +208,12 @@ final class HotShard implements Detector {
                 round);
     }
 
-    private static double hotShare(long shards, Namespace namespace, Round round) {
+    private static double hotShare(long shards, Namespace namespace, Assessment round) {
         return Math.min(round.limit(MULTIPLE, namespace) / shards, (1 + 1.0 / shards) / 2);
     }
 
     /** Whether the hot shard serves one of the collection's zones, and is not hot among the shards of that zone. */
-    private static boolean isPinned(ShardedCollection collection, String hot, double share, Round round) {
+    private static boolean isPinned(ShardedCollection collection, String hot, double share, Assessment round) {
         List<Topology.Shard> shards = round.inventory.topology().shards();
         return collection.zones().stream()
                 .map(ShardedCollection.Zone::name)
@@ -231,7 +232,7 @@ final class HotShard implements Detector {
             KeyPattern pattern,
             double writesPerSecond,
             boolean estimated,
-            Round round) {
+            Assessment round) {
         Namespace namespace = collection.namespace();
         String hot =
                 Collections.max(rates.entrySet(), Map.Entry.comparingByValue()).getKey();

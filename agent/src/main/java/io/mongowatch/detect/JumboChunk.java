@@ -59,7 +59,7 @@ final class JumboChunk implements Detector {
     }
 
     @Override
-    public void observe(Observation observation, Round round) {
+    public void observe(Observation observation, Assessment round) {
         if (observation instanceof ShardingMap map) {
             keys.keySet().retainAll(map.collections().keySet());
             searches.keySet().retainAll(keys.keySet());
@@ -82,7 +82,7 @@ final class JumboChunk implements Detector {
     }
 
     @Override
-    public void assess(Round round) {
+    public void assess(Assessment round) {
         int asked = 0;
         for (ShardedCollection collection : round.inventory.sharded().values()) {
             Namespace namespace = collection.namespace();
@@ -108,7 +108,7 @@ final class JumboChunk implements Detector {
         }
     }
 
-    private static Diagnosis jumbo(ShardedCollection collection, Answer.ValueSize value, Round round) {
+    private static Diagnosis jumbo(ShardedCollection collection, Answer.ValueSize value, Assessment round) {
         Namespace namespace = collection.namespace();
         Optional<ShardedCollection.Chunk> chunk =
                 collection.chunksFrom(value.routedAs()).stream().findFirst();

@@ -12,15 +12,15 @@ import io.mongowatch.model.Chart;
 import io.mongowatch.model.CollectionGone;
 import io.mongowatch.model.DetectorSpec;
 import io.mongowatch.model.Diagnosis;
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Observation;
-import io.mongowatch.model.Paths;
 import io.mongowatch.model.Point;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.TrackedDocument;
 import io.mongowatch.model.Write;
-import io.mongowatch.model.Writes;
+import io.mongowatch.model.WriteBatch;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -62,8 +62,8 @@ final class LargeDocument implements Detector {
     }
 
     @Override
-    public void observe(Observation observation, Round round) {
-        if (observation instanceof Writes batch) {
+    public void observe(Observation observation, Assessment round) {
+        if (observation instanceof WriteBatch batch) {
             batch.events().forEach(write -> take(write, round));
         } else if (observation instanceof Answer.DocumentSize answer) {
             measured(
@@ -83,7 +83,7 @@ final class LargeDocument implements Detector {
         }
     }
 
-    private void take(Write write, Round round) {
+    private void take(Write write, Assessment round) {
         Known document = known.isEmpty() ? null : known.get(new DocumentId(write.namespace(), write.key()));
         if (document != null) {
             document.written = true;
@@ -96,7 +96,7 @@ final class LargeDocument implements Detector {
         }
     }
 
-    private void measured(DocumentId id, Point size, String field, Round round) {
+    private void measured(DocumentId id, Point size, String field, Assessment round) {
         if (size.value() < round.limit(LARGE, id.namespace())
                 || id.namespace().collection().endsWith(".chunks")) {
             known.remove(id);
@@ -113,7 +113,7 @@ final class LargeDocument implements Detector {
     }
 
     @Override
-    public void assess(Round round) {
+    public void assess(Assessment round) {
         known.entrySet().stream()
                 .filter(entry -> round.secondsSince(entry.getValue().askedMillis)
                         > (entry.getValue().written || entry.getValue().field.isEmpty() ? 10 : 600))
@@ -135,9 +135,9 @@ final class LargeDocument implements Detector {
         });
     }
 
-    private static Diagnosis diagnose(DocumentId id, Known document, Round round) {
+    private static Diagnosis diagnose(DocumentId id, Known document, Assessment round) {
         double size = document.size.value();
-        String root = Paths.root(document.field);
+        String root = FieldPaths.root(document.field);
         return Diagnosis.of(
                         SPEC, size >= round.limit(FULL, id.namespace()) ? CRITICAL : WARNING, id.namespace(), id.key())
                 .in(id.namespace())

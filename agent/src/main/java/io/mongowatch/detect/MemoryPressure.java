@@ -52,7 +52,7 @@ final class MemoryPressure implements Detector {
     }
 
     @Override
-    public void assess(Round round) {
+    public void assess(Assessment round) {
         held.nextRound();
         for (MemberStatus member : round.inventory.members()) {
             MemberStatus.Memory memory = member.memory();

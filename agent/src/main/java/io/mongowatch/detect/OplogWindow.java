@@ -50,7 +50,7 @@ final class OplogWindow implements Detector {
     }
 
     @Override
-    public void observe(Observation observation, Round round) {
+    public void observe(Observation observation, Assessment round) {
         if (observation instanceof MemberStatus member && member.primary()) {
             windows.computeIfAbsent(member.shard(), unused -> new Trend(60))
                     .add(member.atMillis(), member.oplog().windowSeconds());
@@ -58,7 +58,7 @@ final class OplogWindow implements Detector {
     }
 
     @Override
-    public void assess(Round round) {
+    public void assess(Assessment round) {
         held.nextRound();
         for (MemberStatus member : round.inventory.members()) {
             Trend trend = windows.get(member.shard());

@@ -48,7 +48,7 @@ final class ReplicationLag implements Detector {
     }
 
     @Override
-    public void assess(Round round) {
+    public void assess(Assessment round) {
         held.nextRound();
         for (ReplicaStatus set : round.inventory.replicaSets().values()) {
             boolean commits = set.hasPrimary() && set.writeMajority();
@@ -82,7 +82,7 @@ final class ReplicationLag implements Detector {
         }
     }
 
-    private void judge(ReplicaStatus set, ReplicaStatus.Member member, double unseen, Round round) {
+    private void judge(ReplicaStatus set, ReplicaStatus.Member member, double unseen, Assessment round) {
         if (member.up() && member.lagSeconds() < round.limit(LAG) * (held.held(set.shard(), member.name()) ? 0.5 : 1)) {
             return;
         }

@@ -56,14 +56,14 @@ final class Reshard implements Detector {
     }
 
     @Override
-    public void observe(Observation observation, Round round) {
+    public void observe(Observation observation, Assessment round) {
         if (observation instanceof Reshards reshards) {
             latest = reshards;
         }
     }
 
     @Override
-    public void assess(Round round) {
+    public void assess(Assessment round) {
         held.nextRound();
         latest.running().forEach(reshard -> round.report(running(reshard, round)));
         for (Reshards.Aborted aborted : latest.aborted()) {
@@ -88,7 +88,7 @@ final class Reshard implements Detector {
         }
     }
 
-    private Diagnosis running(Reshards.Running reshard, Round round) {
+    private Diagnosis running(Reshards.Running reshard, Assessment round) {
         Namespace namespace = reshard.namespace();
         String phase = reshard.phase();
         round.metrics.put(COPIED, reshard.copiedRatio(), namespace);

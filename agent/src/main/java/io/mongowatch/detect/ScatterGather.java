@@ -55,7 +55,7 @@ final class ScatterGather implements Detector {
                     scattered * 1000 / (to.atMillis() - from.atMillis()));
         }
 
-        boolean exceeds(double easing, Round round) {
+        boolean exceeds(double easing, Assessment round) {
             return share > round.limit(SHARE) * easing && perSecond >= round.limit(RATE) * easing;
         }
     }
@@ -66,7 +66,7 @@ final class ScatterGather implements Detector {
     }
 
     @Override
-    public void observe(Observation observation, Round round) {
+    public void observe(Observation observation, Assessment round) {
         if (observation instanceof RouterStatus status) {
             RouterStatus last = polls.peekLast();
             if (last != null
@@ -85,7 +85,7 @@ final class ScatterGather implements Detector {
     }
 
     @Override
-    public void assess(Round round) {
+    public void assess(Assessment round) {
         List<RouterStatus> seen = List.copyOf(polls);
         if (seen.size() < 2) {
             return;

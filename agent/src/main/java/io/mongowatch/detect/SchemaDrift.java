@@ -13,10 +13,10 @@ import io.mongowatch.model.CollectionGone;
 import io.mongowatch.model.Confirm;
 import io.mongowatch.model.DetectorSpec;
 import io.mongowatch.model.Diagnosis;
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
-import io.mongowatch.model.Paths;
 import io.mongowatch.model.ShapeSample;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.Threshold;
@@ -72,7 +72,7 @@ final class SchemaDrift implements Detector {
     }
 
     @Override
-    public void observe(Observation observation, Round round) {
+    public void observe(Observation observation, Assessment round) {
         if (observation instanceof ShapeSample sample && sample.size() > 0) {
             Shape last = shapes.get(sample.namespace());
             Set<String> known = last == null
@@ -125,18 +125,18 @@ final class SchemaDrift implements Detector {
     }
 
     @Override
-    public void assess(Round round) {
+    public void assess(Assessment round) {
         shapes.forEach((namespace, shape) -> {
             shape.versions().forEach((version, share) -> round.metrics.put(VERSIONS, share, namespace, version));
             for (Drift drift : shape.drifts()) {
                 round.metrics.put(DRIFTED, drift.share(), namespace);
-                String name = (Paths.root(drift.path()).equals(drift.path()) ? "" : "a field under ")
-                        + Paths.root(drift.path());
+                String name = (FieldPaths.root(drift.path()).equals(drift.path()) ? "" : "a field under ")
+                        + FieldPaths.root(drift.path());
                 round.report(Diagnosis.of(SPEC, WARNING, namespace, drift.path())
                         .in(namespace)
                         .summary("In about " + RATIO.format(drift.share()) + " of " + namespace + ", " + name
                                 + " is not the usual " + drift.usual() + ".")
-                        .culprit(Paths.root(drift.path()))
+                        .culprit(FieldPaths.root(drift.path()))
                         .field("field", drift.path())
                         .amount("share", drift.share(), RATIO)
                         .table("share_by_type", drift.shares(), RATIO)

@@ -62,7 +62,7 @@ final class TimeseriesCardinality implements Detector {
     }
 
     @Override
-    public void observe(Observation observation, Round round) {
+    public void observe(Observation observation, Assessment round) {
         if (observation instanceof CollectionStats stats
                 && round.inventory.collections().get(stats.namespace()) == Catalog.Type.TIMESERIES) {
             Counters counters = series.computeIfAbsent(stats.namespace(), unused -> new Counters());
@@ -93,7 +93,7 @@ final class TimeseriesCardinality implements Detector {
     }
 
     @Override
-    public void assess(Round round) {
+    public void assess(Assessment round) {
         held.nextRound();
         series.forEach((namespace, counters) -> {
             double buckets = counters.buckets.last().value();

@@ -48,7 +48,7 @@ final class ValidatorViolations implements Detector {
     }
 
     @Override
-    public void observe(Observation observation, Round round) {
+    public void observe(Observation observation, Assessment round) {
         if (observation instanceof ShapeSample sample) {
             double share = sample.violations() / sample.size();
             checks.compute(
@@ -69,7 +69,7 @@ final class ValidatorViolations implements Detector {
     }
 
     @Override
-    public void assess(Round round) {
+    public void assess(Assessment round) {
         checks.forEach((namespace, check) -> {
             round.metrics.put(BROKEN, check.share(), namespace);
             if (!check.firing()) {

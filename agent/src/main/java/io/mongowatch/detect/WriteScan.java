@@ -23,7 +23,7 @@ import io.mongowatch.model.RateWindow;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.Write;
-import io.mongowatch.model.Writes;
+import io.mongowatch.model.WriteBatch;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -77,8 +77,8 @@ final class WriteScan implements Detector {
     }
 
     @Override
-    public void observe(Observation observation, Round round) {
-        if (observation instanceof Writes batch) {
+    public void observe(Observation observation, Assessment round) {
+        if (observation instanceof WriteBatch batch) {
             Namespace run = null;
             Activity activity = null;
             for (Write write : batch.events()) {
@@ -110,7 +110,7 @@ final class WriteScan implements Detector {
         }
     }
 
-    private static void measure(Activity activity, CollectionStats stats, Round round) {
+    private static void measure(Activity activity, CollectionStats stats, Assessment round) {
         CollectionStats earlier = activity.last;
         activity.last = stats;
         if (earlier == null) {
@@ -146,7 +146,7 @@ final class WriteScan implements Detector {
     }
 
     @Override
-    public void assess(Round round) {
+    public void assess(Assessment round) {
         long streamed = round.inventory.streamMillis();
         active.values().removeIf(activity -> activity.changed.isIdle(streamed));
         active.forEach((namespace, activity) -> {

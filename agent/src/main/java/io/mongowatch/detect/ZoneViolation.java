@@ -64,7 +64,7 @@ final class ZoneViolation implements Detector {
     }
 
     @Override
-    public void observe(Observation observation, Round round) {
+    public void observe(Observation observation, Assessment round) {
         if (observation instanceof ShardingMap map) {
             List<Topology.Shard> shards = round.inventory.topology().shards();
             surveys.keySet().retainAll(map.collections().keySet());
@@ -118,7 +118,7 @@ final class ZoneViolation implements Detector {
     }
 
     @Override
-    public void assess(Round round) {
+    public void assess(Assessment round) {
         held.nextRound();
         BalancerStatus balancer = round.inventory.balancer();
         surveys.forEach((namespace, survey) -> {
@@ -126,7 +126,7 @@ final class ZoneViolation implements Detector {
                     MISPLACED,
                     survey.violations().stream().mapToInt(Violation::chunks).sum(),
                     namespace);
-            boolean migrating = Spread.movedWithin(20, namespace, round)
+            boolean migrating = ShardDistribution.movedWithin(20, namespace, round)
                     || (balancer != null
                             && balancer.enabled()
                             && survey.collection().balancingEnabled()
@@ -144,7 +144,7 @@ final class ZoneViolation implements Detector {
         });
     }
 
-    private boolean holdsDocuments(Namespace namespace, Violation gap, Round round) {
+    private boolean holdsDocuments(Namespace namespace, Violation gap, Assessment round) {
         Probe peek = new Probe.PeekRange(namespace, gap.min(), gap.max());
         if (round.covers(namespace) && round.secondsSince(askedMillis.getOrDefault(peek, 0L)) > PEEK_SECONDS) {
             askedMillis.put(peek, round.now);

@@ -2,22 +2,23 @@ package io.mongowatch.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
-import io.mongowatch.detect.Round;
+import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.CollectionStats;
 import io.mongowatch.model.Coverage;
 import io.mongowatch.model.DetectorSpec;
 import io.mongowatch.model.Diagnosis;
+import io.mongowatch.model.EngineCheckpoint;
 import io.mongowatch.model.Evidence;
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Finding;
 import io.mongowatch.model.Gap;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Measurements;
-import io.mongowatch.model.Memory;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
-import io.mongowatch.model.Paths;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Role;
 import io.mongowatch.model.Snapshot;
@@ -25,8 +26,7 @@ import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.TrackedDocument;
 import io.mongowatch.model.Tuning;
-import io.mongowatch.model.Verdict;
-import io.mongowatch.model.Writes;
+import io.mongowatch.model.WriteBatch;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -58,11 +58,11 @@ public final class Engine {
     private final Inventory inventory;
     private final Supplier<Tuning> tuning;
     private final Consumer<Probe> probes;
-    private final List<Post> posts;
+    private final List<DetectorRunner> posts;
     private final Map<String, DetectorSpec> specs = new HashMap<>();
-    private final Sight sight;
-    private final Findings findings = new Findings();
-    private final WriteCounts writes = new WriteCounts();
+    private final SourceAvailability sight;
+    private final FindingLifecycle findings = new FindingLifecycle();
+    private final WriteMetrics writes = new WriteMetrics();
     private final ShardFigures shards;
     private final Map<String, Coverage> coverage = new TreeMap<>();
     private final Map<Gap.Reason, Long> gaps = new EnumMap<>(Gap.Reason.class);
@@ -84,21 +84,21 @@ public final class Engine {
         this.tuning = tuning;
         this.probes = probes;
         this.startedMillis = now;
-        posts = detectors.stream().map(Post::new).toList();
+        posts = detectors.stream().map(DetectorRunner::new).toList();
         posts.forEach(post -> specs.put(post.spec.kind(), post.spec));
-        sight = new Sight(inventory, now);
+        sight = new SourceAvailability(inventory, now);
         shards = new ShardFigures(inventory);
     }
 
     /** The metrics that the engine exports besides the detectors' own. */
     public static List<Metric> metrics() {
-        return Stream.of(Vitals.METRICS, List.of(WriteCounts.WRITES), ShardFigures.METRICS)
+        return Stream.of(HealthMetrics.METRICS, List.of(WriteMetrics.WRITES), ShardFigures.METRICS)
                 .flatMap(List::stream)
                 .toList();
     }
 
-    public void restore(Memory memory, long now) {
-        findings.restore(new Memory(known(memory.open()), known(memory.resolved()), List.of()), now);
+    public void restore(EngineCheckpoint memory, long now) {
+        findings.restore(new EngineCheckpoint(known(memory.open()), known(memory.resolved()), List.of()), now);
         documents = memory.documents();
     }
 
@@ -110,8 +110,8 @@ public final class Engine {
                 .toList();
     }
 
-    public Memory memory() {
-        return new Memory(findings.open(), findings.resolved(), redact ? List.of() : documents);
+    public EngineCheckpoint memory() {
+        return new EngineCheckpoint(findings.open(), findings.resolved(), redact ? List.of() : documents);
     }
 
     public void assume(Role chosen, long now) {
@@ -120,7 +120,7 @@ public final class Engine {
         inventory.standBy();
         writes.clear();
         coverage.clear();
-        posts.stream().filter(post -> !post.spec.isLocal()).forEach(Post::restart);
+        posts.stream().filter(post -> !post.spec.isLocal()).forEach(DetectorRunner::restart);
         if (chosen.watching()) {
             documents.forEach(document -> observe(document, now));
         }
@@ -136,7 +136,7 @@ public final class Engine {
             sight.update(health, now);
             return;
         }
-        if (observation instanceof Writes batch) {
+        if (observation instanceof WriteBatch batch) {
             writes.count(batch);
         } else if (observation instanceof Coverage covered) {
             coverage.put(covered.activity(), covered);
@@ -149,19 +149,19 @@ public final class Engine {
             sight.gap(now);
         }
         Measurements unused = new Measurements();
-        for (Post post : posts) {
+        for (DetectorRunner post : posts) {
             if (runs(post)) {
                 post.call(detector -> detector.observe(observation, round(post, unused, now)), now);
             }
         }
     }
 
-    private boolean runs(Post post) {
+    private boolean runs(DetectorRunner post) {
         return (role.watching() || post.spec.isLocal()) && tuning.get().enabledAnywhere(post.spec.kind());
     }
 
-    private Round round(Post post, Measurements metrics, long now) {
-        return new Round(post.spec.kind(), now, inventory, tuning.get(), metrics, probes);
+    private Assessment round(DetectorRunner post, Measurements metrics, long now) {
+        return new Assessment(post.spec.kind(), now, inventory, tuning.get(), metrics, probes);
     }
 
     private Diagnosis shown(Diagnosis diagnosis) {
@@ -173,7 +173,7 @@ public final class Engine {
         inventory.expire(now);
         Measurements metrics = new Measurements();
         boolean up = sight.isUp(now);
-        Map<Source, Verdict> sources = new EnumMap<>(Source.class);
+        Map<Source, CheckStatus> sources = new EnumMap<>(Source.class);
         Stream.of(Source.values())
                 .forEach(source -> sources.put(
                         source,
@@ -181,7 +181,7 @@ public final class Engine {
                                 ? sight.verdict(source, now)
                                 : notWatching(source.label(), up)));
         List<TrackedDocument> tracked = new ArrayList<>();
-        List<Verdict> sights = posts.stream()
+        List<CheckStatus> sights = posts.stream()
                 .map(post -> assess(post, sources, metrics, tracked, now))
                 .toList();
         if (!role.equals(Role.UNDECIDED)) {
@@ -193,12 +193,12 @@ public final class Engine {
         Map<Boolean, List<Finding>> muted = findings.open().stream()
                 .collect(Collectors.partitioningBy(finding -> tuning.get().mutes(finding.diagnosis(), at)));
         List<Finding> firing = Causes.link(requireNonNull(muted.get(false)), specs);
-        List<Verdict> verdicts = sights.stream()
+        List<CheckStatus> verdicts = sights.stream()
                 .map(seen -> firing.stream().anyMatch(finding -> finding.kind().equals(seen.name()))
-                        ? new Verdict(
+                        ? new CheckStatus(
                                 seen.name(),
-                                Verdict.State.FIRING,
-                                seen.state() == Verdict.State.WARMING ? "" : seen.reason())
+                                CheckStatus.State.FIRING,
+                                seen.state() == CheckStatus.State.WARMING ? "" : seen.reason())
                         : seen)
                 .toList();
         Predicate<Source> readable =
@@ -231,18 +231,22 @@ public final class Engine {
                 metrics.capped());
     }
 
-    private Verdict notWatching(String name, boolean up) {
+    private CheckStatus notWatching(String name, boolean up) {
         if (role.equals(Role.UNDECIDED)) {
-            return new Verdict(
+            return new CheckStatus(
                     name,
-                    up ? Verdict.State.WARMING : Verdict.State.BLIND,
+                    up ? CheckStatus.State.WARMING : CheckStatus.State.BLIND,
                     up ? "warming up" : "the database has not been reached");
         }
-        return new Verdict(name, Verdict.State.STANDBY, "standby; the watcher is " + role.watcher());
+        return new CheckStatus(name, CheckStatus.State.STANDBY, "standby; the watcher is " + role.watcher());
     }
 
-    private Verdict assess(
-            Post post, Map<Source, Verdict> sources, Measurements metrics, List<TrackedDocument> tracked, long now) {
+    private CheckStatus assess(
+            DetectorRunner post,
+            Map<Source, CheckStatus> sources,
+            Measurements metrics,
+            List<TrackedDocument> tracked,
+            long now) {
         String kind = post.spec.kind();
         if (!runs(post)) {
             boolean off = !tuning.get().enabledAnywhere(kind);
@@ -250,12 +254,12 @@ public final class Engine {
                 findings.drop(kind);
             }
             return off
-                    ? new Verdict(kind, Verdict.State.OFF, "turned off in the settings")
+                    ? new CheckStatus(kind, CheckStatus.State.OFF, "turned off in the settings")
                     : notWatching(kind, sight.isUp(now));
         }
-        Verdict verdict = post.sight(sources, sight, now);
+        CheckStatus verdict = post.sight(sources, sight, now);
         // What a detector last measured is stale once the whole database is away.
-        Round round = round(post, sight.isUp(now) ? metrics : new Measurements(), now);
+        Assessment round = round(post, sight.isUp(now) ? metrics : new Measurements(), now);
         post.call(detector -> detector.assess(round), now);
         boolean firstRound = now - startedMillis
                         < Math.max(
@@ -280,10 +284,10 @@ public final class Engine {
                 absent -> post.isSettled(sight, absent.shard(), now) && !restored.contains(absent.id()),
                 now);
         tracked.addAll(round.documents());
-        if (verdict.state() != Verdict.State.NOT_APPLICABLE) {
-            metrics.flag(Vitals.BLIND, verdict.state() == Verdict.State.BLIND, kind);
-            metrics.flag(Vitals.SETTLED, verdict.isKnown(), kind);
-            metrics.put(Vitals.ERRORS, (double) post.errors(), kind);
+        if (verdict.state() != CheckStatus.State.NOT_APPLICABLE) {
+            metrics.flag(HealthMetrics.BLIND, verdict.state() == CheckStatus.State.BLIND, kind);
+            metrics.flag(HealthMetrics.SETTLED, verdict.isKnown(), kind);
+            metrics.put(HealthMetrics.ERRORS, (double) post.errors(), kind);
         }
         return verdict;
     }
@@ -291,13 +295,13 @@ public final class Engine {
     private List<Snapshot.StreamRow> streams(Measurements metrics, boolean up, long now) {
         List<Snapshot.StreamRow> rows = new ArrayList<>();
         Set<String> read = new HashSet<>();
-        for (Writes stream : inventory.streams()) {
+        for (WriteBatch stream : inventory.streams()) {
             boolean healthy = up && sight.isFine(Source.STREAM, stream.stream(), now);
             double silent = (now - stream.throughMillis()) / 1000.0;
             double lag = silent > stream.lagSeconds() + 3 ? silent : stream.lagSeconds();
             rows.add(new Snapshot.StreamRow(stream.stream(), lag, stream.sampleRatio(), healthy));
-            metrics.put(Vitals.LAG, lag, stream.shard());
-            metrics.put(Vitals.SAMPLED, stream.sampleRatio(), stream.shard());
+            metrics.put(HealthMetrics.LAG, lag, stream.shard());
+            metrics.put(HealthMetrics.SAMPLED, stream.sampleRatio(), stream.shard());
             if (healthy) {
                 read.add(stream.shard());
             }
@@ -307,18 +311,20 @@ public final class Engine {
         return rows;
     }
 
-    private void vitals(Measurements metrics, Map<Source, Verdict> sources, boolean up, long queriesSent, long now) {
-        metrics.flag(Vitals.UP, up);
-        metrics.flag(Vitals.ROLE, role.watching());
-        metrics.put(Vitals.TIME, now / 1000.0);
-        metrics.put(Vitals.QUERIES, (double) queriesSent);
+    private void vitals(
+            Measurements metrics, Map<Source, CheckStatus> sources, boolean up, long queriesSent, long now) {
+        metrics.flag(HealthMetrics.UP, up);
+        metrics.flag(HealthMetrics.ROLE, role.watching());
+        metrics.put(HealthMetrics.TIME, now / 1000.0);
+        metrics.put(HealthMetrics.QUERIES, (double) queriesSent);
         Stream.of(Gap.Reason.values())
-                .forEach(reason -> metrics.put(Vitals.GAPS, (double) gaps.getOrDefault(reason, 0L), reason.label()));
-        coverage.values().forEach(covered -> metrics.put(Vitals.COVERAGE, covered.ratio(), covered.activity()));
+                .forEach(reason ->
+                        metrics.put(HealthMetrics.GAPS, (double) gaps.getOrDefault(reason, 0L), reason.label()));
+        coverage.values().forEach(covered -> metrics.put(HealthMetrics.COVERAGE, covered.ratio(), covered.activity()));
         sources.forEach((source, verdict) -> {
-            if (verdict.isKnown() || verdict.state() == Verdict.State.BLIND) {
-                metrics.flag(Vitals.SUCCESS, verdict.isKnown(), source.label());
-                metrics.put(Vitals.DURATION, sight.durationSeconds(source), source.label());
+            if (verdict.isKnown() || verdict.state() == CheckStatus.State.BLIND) {
+                metrics.flag(HealthMetrics.SUCCESS, verdict.isKnown(), source.label());
+                metrics.put(HealthMetrics.DURATION, sight.durationSeconds(source), source.label());
             }
         });
     }
@@ -341,7 +347,7 @@ public final class Engine {
         return new Snapshot.DocumentRow(
                 document.namespace(),
                 redact ? Evidence.REDACTED : document.key().json(),
-                redact ? Paths.root(document.field()) : document.field(),
+                redact ? FieldPaths.root(document.field()) : document.field(),
                 document.sizes().get(document.sizes().size() - 1).value(),
                 document.growthBytesPerSecond());
     }

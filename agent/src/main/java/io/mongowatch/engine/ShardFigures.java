@@ -2,13 +2,13 @@ package io.mongowatch.engine;
 
 import io.mongowatch.model.BalancerStatus;
 import io.mongowatch.model.BoundedMap;
+import io.mongowatch.model.CounterReset;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.MemberStatus;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.ReplicaStatus;
-import io.mongowatch.model.Reset;
 import io.mongowatch.model.Snapshot;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.Topology;
@@ -62,7 +62,7 @@ final class ShardFigures {
             if (polls.size() > POLLS) {
                 polls.remove();
             }
-        } else if (observation instanceof Reset reset) {
+        } else if (observation instanceof CounterReset reset) {
             primaries.remove(reset.shard());
         }
     }

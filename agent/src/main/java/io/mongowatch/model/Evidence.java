@@ -58,7 +58,7 @@ public sealed interface Evidence {
     record Field(String text) implements Evidence {
         @Override
         public Evidence redacted() {
-            return new Field(Paths.root(text));
+            return new Field(FieldPaths.root(text));
         }
     }
 
@@ -71,7 +71,7 @@ public sealed interface Evidence {
 
         @Override
         public Evidence redacted() {
-            return new Fields(paths.stream().map(Paths::root).distinct().toList());
+            return new Fields(paths.stream().map(FieldPaths::root).distinct().toList());
         }
     }
 }

@@ -21,13 +21,13 @@ public final class Inventory {
     private final Map<Namespace, CollectionStats> stats = new HashMap<>();
     private final Map<String, MemberStatus> members = new TreeMap<>();
     private final Map<String, ReplicaStatus> replicaSets = new TreeMap<>();
-    private final Map<String, Writes> streams = new TreeMap<>();
+    private final Map<String, WriteBatch> streams = new TreeMap<>();
 
     public void update(Observation observation) {
-        if (observation instanceof Writes batch) {
+        if (observation instanceof WriteBatch batch) {
             streams.put(
                     batch.stream(),
-                    new Writes(
+                    new WriteBatch(
                             batch.stream(),
                             batch.shard(),
                             List.of(),
@@ -102,22 +102,24 @@ public final class Inventory {
     }
 
     /** The last batch of each stream, without its events. */
-    public List<Writes> streams() {
+    public List<WriteBatch> streams() {
         return List.copyOf(streams.values());
     }
 
     /** The lag of a stream's last batch; zero before its first. */
     public double lagSeconds(String stream) {
-        Writes last = streams.get(stream);
+        WriteBatch last = streams.get(stream);
         return last == null ? 0 : last.lagSeconds();
     }
 
     /** The event time up to which the streams have been read. One that is stuck does not hold back the others. */
     public long streamMillis() {
-        long newest =
-                streams.values().stream().mapToLong(Writes::throughMillis).max().orElse(0);
+        long newest = streams.values().stream()
+                .mapToLong(WriteBatch::throughMillis)
+                .max()
+                .orElse(0);
         return streams.values().stream()
-                .mapToLong(Writes::throughMillis)
+                .mapToLong(WriteBatch::throughMillis)
                 .filter(through -> newest - through <= STUCK_MILLIS)
                 .min()
                 .orElse(0);

@@ -22,21 +22,21 @@ final class ClientFactory {
     static final int READ_SECONDS = 8;
 
     private final Context context;
-    private final Target target;
+    private final ConnectionTarget target;
     private final @Nullable SSLContext tls;
 
-    ClientFactory(Context context, Target target) {
+    ClientFactory(Context context, ConnectionTarget target) {
         this.context = context;
         this.target = target;
         this.tls = tls(context.owner(), target);
     }
 
-    Target target() {
+    ConnectionTarget target() {
         return target;
     }
 
     /** The client for the URI. A single address is a seed, so that a replica set is followed through a failover. */
-    Link router(int readSeconds) {
+    DriverClient router(int readSeconds) {
         StickyRouter sticky = new StickyRouter();
         boolean direct = Boolean.TRUE.equals(target.uri().isDirectConnection());
         MongoClientSettings.Builder settings = MongoClientSettings.builder()
@@ -47,7 +47,7 @@ final class ClientFactory {
         return link(settings, 1000, readSeconds, sticky::moveOn);
     }
 
-    Link member(String host, @Nullable MongoCredential login) {
+    DriverClient member(String host, @Nullable MongoCredential login) {
         MongoClientSettings.Builder settings = MongoClientSettings.builder()
                 .applyToSslSettings(ssl -> ssl.applyConnectionString(target.uri()))
                 .applyToClusterSettings(cluster ->
@@ -56,7 +56,8 @@ final class ClientFactory {
         return link(login == null ? settings : settings.credential(login), 2, READ_SECONDS, () -> {});
     }
 
-    private Link link(MongoClientSettings.Builder settings, int connections, int readSeconds, Runnable onSilence) {
+    private DriverClient link(
+            MongoClientSettings.Builder settings, int connections, int readSeconds, Runnable onSilence) {
         settings.applicationName(Deployment.APP_NAME)
                 .applyToClusterSettings(cluster -> cluster.serverSelectionTimeout(2, TimeUnit.SECONDS))
                 .applyToSocketSettings(
@@ -71,10 +72,10 @@ final class ClientFactory {
         if (ssl != null) {
             settings.applyToSslSettings(options -> options.enabled(true).context(ssl));
         }
-        return new Link(MongoClients.create(settings.build()), context, readSeconds, onSilence);
+        return new DriverClient(MongoClients.create(settings.build()), context, readSeconds, onSilence);
     }
 
-    static @Nullable SSLContext tls(Vertx vertx, Target target) {
+    static @Nullable SSLContext tls(Vertx vertx, ConnectionTarget target) {
         if (target.ca().isEmpty() && target.certificateKey().isEmpty()) {
             return null;
         }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * without them a quiet stream and a stuck one look the same.
  */
 public final class Cursor {
-    private final Link link;
+    private final DriverClient link;
     private final String database;
     private @Nullable ClientSession session;
     private @Nullable BsonValue comment;
@@ -24,7 +24,7 @@ public final class Cursor {
     private long id;
     private boolean closed;
 
-    Cursor(Link link, String database) {
+    Cursor(DriverClient link, String database) {
         this.link = link;
         this.database = database;
     }

@@ -42,7 +42,7 @@ public final class Deployment {
 
     /** Reads the URI, secrets and TLS files, and throws if one is wrong. */
     public static void check(Vertx vertx, MongoSettings settings) {
-        ClientFactory.tls(vertx, new Target(settings));
+        ClientFactory.tls(vertx, new ConnectionTarget(settings));
     }
 
     /** Connects, or reconnects if a secret file has changed, and drops members that are no longer asked for. */
@@ -60,7 +60,7 @@ public final class Deployment {
         // link.
         return context.executeBlocking(
                         () -> {
-                            Target target = new Target(settings);
+                            ConnectionTarget target = new ConnectionTarget(settings);
                             return current != null && current.target().sameAs(target)
                                     ? current
                                     : new ClientFactory(context, target);

@@ -17,7 +17,7 @@ public final class Gateway {
     private static final int BATCH_SIZE = 2000;
     private static final String LOGIN = "login";
 
-    private final Link link;
+    private final DriverClient link;
     private final Budget budget;
     private final boolean urgent;
     private final Duration refusalPause;
@@ -26,11 +26,12 @@ public final class Gateway {
     /** Each refusal is a line in the server's log, so it is remembered instead of provoked again. */
     private record Refusal(ServerError error, long untilMillis) {}
 
-    Gateway(Link link, Budget budget, Duration refusalPause) {
+    Gateway(DriverClient link, Budget budget, Duration refusalPause) {
         this(link, budget, false, refusalPause, new BoundedMap<>(1000));
     }
 
-    private Gateway(Link link, Budget budget, boolean urgent, Duration refusalPause, Map<String, Refusal> refusals) {
+    private Gateway(
+            DriverClient link, Budget budget, boolean urgent, Duration refusalPause, Map<String, Refusal> refusals) {
         this.link = link;
         this.budget = budget;
         this.urgent = urgent;

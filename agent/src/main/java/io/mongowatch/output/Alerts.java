@@ -5,12 +5,12 @@ import static io.mongowatch.model.Severity.INFO;
 import static io.mongowatch.model.Severity.WARNING;
 import static java.time.Duration.ofMinutes;
 
+import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.DetectorSpec;
 import io.mongowatch.model.Finding;
 import io.mongowatch.model.Role;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.Snapshot;
-import io.mongowatch.model.Verdict;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -35,7 +35,7 @@ final class Alerts {
 
     List<Alert> of(Snapshot snapshot) {
         List<Alert> alerts = new ArrayList<>();
-        Incident.of(snapshot).stream()
+        AlertGroup.of(snapshot).stream()
                 .filter(incident -> incident.worst().severity() != INFO)
                 .forEach(incident -> alerts.add(of(snapshot.cluster(), incident)));
         Map<Alert, Duration> troubles = new LinkedHashMap<>();
@@ -63,7 +63,7 @@ final class Alerts {
                                     "The change stream of " + shard + " in " + snapshot.cluster()
                                             + " is more than a minute behind."),
                             ofMinutes(5)));
-            if (snapshot.detectors().stream().anyMatch(verdict -> verdict.state() == Verdict.State.BLIND)) {
+            if (snapshot.detectors().stream().anyMatch(verdict -> verdict.state() == CheckStatus.State.BLIND)) {
                 troubles.put(
                         health(
                                 snapshot,
@@ -84,12 +84,12 @@ final class Alerts {
         return alerts;
     }
 
-    private Alert of(String cluster, Incident incident) {
+    private Alert of(String cluster, AlertGroup incident) {
         Finding worst = incident.worst();
         Map<String, String> labels =
                 new TreeMap<>(Map.of("alertname", DetectorSpec.alertName(worst.kind()), "cluster", cluster));
-        for (int i = 0; i < Incident.LABELS.size(); i++) {
-            labels.put(Incident.LABELS.get(i), incident.labels().get(i));
+        for (int i = 0; i < AlertGroup.LABELS.size(); i++) {
+            labels.put(AlertGroup.LABELS.get(i), incident.labels().get(i));
         }
         labels.values().removeIf(String::isEmpty);
         String description = worst.diagnosis().summary()

@@ -31,12 +31,12 @@ import java.util.stream.Stream;
 /** The scrape: the latest snapshot's series and the JVM's own. It sends no query. */
 public final class Exposition {
     static final Metric FINDING =
-            Metric.of("finding", "How many findings are firing.", Incident.LABELS.toArray(String[]::new));
+            Metric.of("finding", "How many findings are firing.", AlertGroup.LABELS.toArray(String[]::new));
     static final Metric DETAIL = Metric.of(
             "finding_detail",
             "The worst of those findings, for an alert's text. The value is the figure that the labels figure and unit describe.",
             Stream.concat(
-                            Incident.LABELS.stream(),
+                            AlertGroup.LABELS.stream(),
                             Stream.of(
                                     "id",
                                     "culprit",
@@ -81,7 +81,7 @@ public final class Exposition {
         Measurements more = new Measurements();
         own.accept(more);
         more.put(BUILD, 1, build.version(), build.commit(), links.agent());
-        for (Incident incident : Incident.of(snapshot)) {
+        for (AlertGroup incident : AlertGroup.of(snapshot)) {
             Finding worst = incident.worst();
             Diagnosis diagnosis = worst.diagnosis();
             Evidence.Amount figure = diagnosis.evidence().get(diagnosis.figure()) instanceof Evidence.Amount amount

@@ -1,7 +1,7 @@
 package io.mongowatch.output;
 
+import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Snapshot;
-import io.mongowatch.model.Verdict;
 import io.vertx.core.json.JsonObject;
 import java.time.Duration;
 import java.time.Instant;
@@ -95,7 +95,7 @@ public final class StatusJson {
                 .put("resolved", findings.of(snapshot.cluster(), snapshot.resolved())));
     }
 
-    private static JsonObject verdict(Verdict verdict) {
+    private static JsonObject verdict(CheckStatus verdict) {
         return JsonObject.of(
                 "name",
                 verdict.name(),

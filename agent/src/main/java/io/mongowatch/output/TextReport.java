@@ -5,11 +5,11 @@ import static io.mongowatch.model.Severity.INFO;
 import static io.mongowatch.model.Severity.WARNING;
 import static java.util.stream.Collectors.joining;
 
+import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Diagnosis;
 import io.mongowatch.model.Finding;
 import io.mongowatch.model.Printable;
 import io.mongowatch.model.Snapshot;
-import io.mongowatch.model.Verdict;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -27,7 +27,8 @@ public final class TextReport {
     public static String of(Snapshot snapshot, boolean colour) {
         TextReport report = new TextReport(colour);
         snapshot.findings().forEach(report::finding);
-        long checked = snapshot.detectors().stream().filter(Verdict::isKnown).count();
+        long checked =
+                snapshot.detectors().stream().filter(CheckStatus::isKnown).count();
         int count = snapshot.findings().size();
         report.line(
                 "1",
@@ -76,9 +77,9 @@ public final class TextReport {
         line("", "");
     }
 
-    private void group(String heading, Stream<Verdict> verdicts) {
+    private void group(String heading, Stream<CheckStatus> verdicts) {
         Map<String, String> byReason = verdicts.collect(Collectors.groupingBy(
-                Verdict::reason, LinkedHashMap::new, Collectors.mapping(Verdict::name, joining(", "))));
+                CheckStatus::reason, LinkedHashMap::new, Collectors.mapping(CheckStatus::name, joining(", "))));
         if (!byReason.isEmpty()) {
             line("1", heading);
         }

@@ -2,8 +2,8 @@ package io.mongowatch.source;
 
 import static io.mongowatch.mongo.Commands.doc;
 
+import io.mongowatch.model.CounterReset;
 import io.mongowatch.model.MemberStatus;
-import io.mongowatch.model.Reset;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.mongo.Reply;
@@ -84,7 +84,7 @@ final class MemberPoll implements Poll {
                     MemberStatus last = member.last;
                     boolean restarted = last != null && status.number("uptime") < last.uptimeSeconds();
                     if (last != null && (restarted || last.primary() != isPrimary(status))) {
-                        context.emit(new Reset(set.shard, last.member()));
+                        context.emit(new CounterReset(set.shard, last.member()));
                     }
                     Future<Reply> info = last == null || restarted
                             ? gateway.admin(doc("hostInfo", 1)).otherwise(Reply.EMPTY)

@@ -66,6 +66,6 @@ final class Rotation {
         return errors.size() == triedMillis.size()
                 ? Future.failedFuture(first)
                 : Future.succeededFuture(errors.size() + " of " + triedMillis.size() + " collections: "
-                        + Schedule.reason(source, first));
+                        + PollSchedule.reason(source, first));
     }
 }

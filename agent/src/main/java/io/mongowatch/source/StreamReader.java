@@ -9,7 +9,7 @@ import io.mongowatch.model.ResumePoint;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Write;
-import io.mongowatch.model.Writes;
+import io.mongowatch.model.WriteBatch;
 import io.mongowatch.mongo.Cursor;
 import io.mongowatch.mongo.ServerError;
 import io.vertx.core.Future;
@@ -276,7 +276,7 @@ final class StreamReader {
     }
 
     private void emit(List<Write> writes, double lag) {
-        context.emit(new Writes(
+        context.emit(new WriteBatch(
                 scope.name(),
                 scope.shard(),
                 writes,
@@ -322,7 +322,7 @@ final class StreamReader {
                     && error.isTimeout()
                     && !context.inventory.topology().isSharded();
             context.streamed(true);
-            report(SourceHealth.State.BLIND, Schedule.reason(Source.STREAM, error));
+            report(SourceHealth.State.BLIND, PollSchedule.reason(Source.STREAM, error));
             long backoff = error.isRefusal()
                     ? 4 * MAX_BACKOFF_MILLIS
                     : Math.min(MAX_BACKOFF_MILLIS, PAUSE_MILLIS << Math.min(failures++, 5));

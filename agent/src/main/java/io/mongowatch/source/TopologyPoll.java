@@ -76,7 +76,8 @@ final class TopologyPoll implements Poll {
                     return Future.succeededFuture(
                             listed.succeeded()
                                     ? ""
-                                    : "shards cannot be listed: " + Schedule.reason(Source.TOPOLOGY, listed.cause()));
+                                    : "shards cannot be listed: "
+                                            + PollSchedule.reason(Source.TOPOLOGY, listed.cause()));
                 });
     }
 

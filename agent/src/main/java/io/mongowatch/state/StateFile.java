@@ -31,9 +31,9 @@ public final class StateFile {
         format = new StateFormat(keys);
     }
 
-    public synchronized Saved load() {
+    public synchronized SavedState load() {
         if (!Files.exists(file)) {
-            return Saved.empty();
+            return SavedState.empty();
         }
         try {
             JsonObject json = new JsonObject(Files.size(file) > MAX_BYTES ? "" : Files.readString(file));
@@ -45,7 +45,7 @@ public final class StateFile {
         }
     }
 
-    private Saved setAside(String why) {
+    private SavedState setAside(String why) {
         Path aside = file.resolveSibling("state.json.set-aside-" + System.currentTimeMillis());
         try {
             Files.move(file, aside);
@@ -55,11 +55,11 @@ public final class StateFile {
             problem = file + " " + why + ", and cannot be moved; no state is saved";
         }
         LOG.warn("{}", note());
-        return Saved.empty();
+        return SavedState.empty();
     }
 
     /** Blocks until the state is on disk. */
-    public synchronized void save(Saved saved) {
+    public synchronized void save(SavedState saved) {
         if (blocked) {
             return;
         }

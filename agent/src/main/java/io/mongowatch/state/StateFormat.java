@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.Confirm;
 import io.mongowatch.model.Diagnosis;
+import io.mongowatch.model.EngineCheckpoint;
 import io.mongowatch.model.Evidence;
 import io.mongowatch.model.Finding;
 import io.mongowatch.model.Key;
-import io.mongowatch.model.Memory;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
 import io.mongowatch.model.ResumePoint;
@@ -35,7 +35,7 @@ final class StateFormat {
         this.keys = keys;
     }
 
-    static JsonObject write(Saved saved) {
+    static JsonObject write(SavedState saved) {
         JsonObject streams = new JsonObject();
         saved.bookmarks()
                 .streams()
@@ -58,7 +58,7 @@ final class StateFormat {
                 saved.memory().documents().stream().map(StateFormat::write).toList());
     }
 
-    Saved read(JsonObject json) {
+    SavedState read(JsonObject json) {
         Bookmarks bookmarks = Bookmarks.empty();
         JsonObject streams = json.getJsonObject("streams");
         streams.fieldNames()
@@ -72,9 +72,9 @@ final class StateFormat {
         json.getJsonObject("sweeps")
                 .forEach(sweep ->
                         bookmarks.sweeps().put(Namespace.parse(sweep.getKey()), keys.apply((String) sweep.getValue())));
-        return new Saved(
+        return new SavedState(
                 bookmarks,
-                new Memory(
+                new EngineCheckpoint(
                         objects(json, "open").map(this::finding).toList(),
                         objects(json, "resolved").map(this::finding).toList(),
                         objects(json, "documents").map(this::document).toList()));

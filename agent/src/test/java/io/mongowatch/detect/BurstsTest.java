@@ -7,7 +7,7 @@ import io.mongowatch.model.Gap;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Operations;
 import io.mongowatch.model.Write;
-import io.mongowatch.model.Writes;
+import io.mongowatch.model.WriteBatch;
 import io.mongowatch.source.BsonKey;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,7 +37,7 @@ class BurstsTest {
                             8))
                     .toList();
             now += 1000;
-            bursts.observe(new Writes("s", "s", writes, now, 0, 1));
+            bursts.observe(new WriteBatch("s", "s", writes, now, 0, 1));
             bursts.advance().stream().filter(burst -> burst.ended).forEach(ended::add);
         }
     }

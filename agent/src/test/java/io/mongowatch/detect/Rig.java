@@ -25,8 +25,8 @@ final class Rig {
 
     /** Takes the observations, gives the detector's verdict, and lets some seconds pass. */
     List<Diagnosis> step(int seconds, Observation... observations) {
-        Round round =
-                new Round(detector.spec().kind(), now, inventory, Tuning.DEFAULT, new Measurements(), probe -> {});
+        Assessment round =
+                new Assessment(detector.spec().kind(), now, inventory, Tuning.DEFAULT, new Measurements(), probe -> {});
         for (Observation observation : observations) {
             inventory.update(observation);
             detector.observe(observation, round);

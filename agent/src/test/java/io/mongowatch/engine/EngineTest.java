@@ -6,8 +6,9 @@ import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
-import io.mongowatch.detect.Round;
+import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Confirm;
 import io.mongowatch.model.DetectorSpec;
 import io.mongowatch.model.Diagnosis;
@@ -20,9 +21,8 @@ import io.mongowatch.model.Snapshot;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Tuning;
-import io.mongowatch.model.Verdict;
 import io.mongowatch.model.Write;
-import io.mongowatch.model.Writes;
+import io.mongowatch.model.WriteBatch;
 import io.mongowatch.source.BsonKey;
 import java.time.Instant;
 import java.util.HashMap;
@@ -61,7 +61,7 @@ class EngineTest {
             }
 
             @Override
-            public void assess(Round round) {
+            public void assess(Assessment round) {
                 if (throwing.contains(kind)) {
                     throw new IllegalStateException();
                 }
@@ -93,14 +93,14 @@ class EngineTest {
         return snapshot;
     }
 
-    private static List<Verdict.State> states(Snapshot snapshot) {
-        return snapshot.detectors().stream().map(Verdict::state).toList();
+    private static List<CheckStatus.State> states(Snapshot snapshot) {
+        return snapshot.detectors().stream().map(CheckStatus::state).toList();
     }
 
     @Test
     void silenceIsUnknownUntilWarmAndWhileBlind() {
-        assertThat(states(after(2))).containsOnly(Verdict.State.WARMING);
-        assertThat(states(after(5))).containsOnly(Verdict.State.FINE);
+        assertThat(states(after(2))).containsOnly(CheckStatus.State.WARMING);
+        assertThat(states(after(5))).containsOnly(CheckStatus.State.FINE);
         stream = SourceHealth.State.BLIND;
         assertThat(after(1).detectors())
                 .allMatch(verdict ->
@@ -140,7 +140,7 @@ class EngineTest {
     void aDetectorThatThrowsIsBlindAndStopsNoOther() {
         throwing.add("cause");
         firing.put("effect", WARNING);
-        assertThat(states(after(10))).containsExactly(Verdict.State.BLIND, Verdict.State.FIRING);
+        assertThat(states(after(10))).containsExactly(CheckStatus.State.BLIND, CheckStatus.State.FIRING);
     }
 
     @Test
@@ -164,11 +164,11 @@ class EngineTest {
     @Test
     void mutedFindingsDoNotCrowdOutAnother() {
         DetectorSpec spec = scripted("cause", List.of()).get().spec();
-        List<Diagnosis> reported = IntStream.rangeClosed(0, Findings.MAX_PER_KIND)
+        List<Diagnosis> reported = IntStream.rangeClosed(0, FindingLifecycle.MAX_PER_KIND)
                 .mapToObj(i -> Diagnosis.of(spec, WARNING, i).confirmedBy(Confirm.of("")))
                 .toList();
-        Diagnosis last = reported.get(Findings.MAX_PER_KIND);
-        Findings findings = new Findings();
+        Diagnosis last = reported.get(FindingLifecycle.MAX_PER_KIND);
+        FindingLifecycle findings = new FindingLifecycle();
         findings.update("cause", reported, diagnosis -> !diagnosis.equals(last), absent -> true, now);
         assertThat(findings.open()).extracting(Finding::id).contains(last.id());
     }
@@ -186,7 +186,7 @@ class EngineTest {
     @Test
     void thousandsOfCollectionsShareCappedSeriesAndLoseNoWrite() {
         engine.observe(
-                new Writes(
+                new WriteBatch(
                         "s1",
                         "s1",
                         IntStream.range(0, 3000)
@@ -205,7 +205,7 @@ class EngineTest {
                         0,
                         1),
                 now);
-        Map<List<String>, Double> series = after(1).metrics().get(WriteCounts.WRITES);
+        Map<List<String>, Double> series = after(1).metrics().get(WriteMetrics.WRITES);
         assertThat(series).hasSizeLessThan(500);
         assertThat(series.values().stream().mapToDouble(Double::doubleValue).sum())
                 .isEqualTo(3000);

@@ -9,9 +9,9 @@ import io.mongowatch.detect.Detectors;
 import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.Confirm;
 import io.mongowatch.model.Diagnosis;
+import io.mongowatch.model.EngineCheckpoint;
 import io.mongowatch.model.Finding;
 import io.mongowatch.model.Key;
-import io.mongowatch.model.Memory;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
 import io.mongowatch.model.ResumePoint;
@@ -31,9 +31,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 class StateFileTest {
     private static final Namespace ORDERS = new Namespace("shop", "a.b");
     private static final Key KEY = BsonKey.parse("{_id: {$numberLong: '7'}}");
-    private static final Saved SAVED = new Saved(
+    private static final SavedState SAVED = new SavedState(
             new Bookmarks(Map.of("s1", new ResumePoint(7_500_000_000_000_000_001L, 3)), Map.of(ORDERS, KEY)),
-            new Memory(
+            new EngineCheckpoint(
                     List.of(new Finding(
                             Diagnosis.of(Detectors.specs().get(0), CRITICAL, ORDERS, KEY)
                                     .in(ORDERS)
@@ -76,7 +76,7 @@ class StateFileTest {
     void aDamagedOrNewerFileIsSetAsideAndReported(String content) throws IOException {
         Files.writeString(directory.resolve("state.json"), content);
         StateFile file = new StateFile(directory, BsonKey::parse);
-        assertThat(file.load()).isEqualTo(Saved.empty());
+        assertThat(file.load()).isEqualTo(SavedState.empty());
         file.save(SAVED);
         assertThat(directory.resolve(file.note().replaceAll(".* set aside as ", "")))
                 .hasContent(content);

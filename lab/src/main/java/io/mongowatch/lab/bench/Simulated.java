@@ -17,7 +17,7 @@ import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.Tuning;
-import io.mongowatch.model.Writes;
+import io.mongowatch.model.WriteBatch;
 import io.mongowatch.mongo.Reply;
 import io.mongowatch.source.BsonKey;
 import io.mongowatch.source.EventBatch;
@@ -130,7 +130,7 @@ final class Simulated {
             for (int i = 0; i < shards.size(); i++) {
                 String shard = shards.get(i);
                 engine.observe(
-                        new Writes(
+                        new WriteBatch(
                                 shard,
                                 shard,
                                 EventBatch.parse(batch, Sampling.NONE, 0).events().stream()

@@ -16,13 +16,13 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /** How one sharded collection's bytes lie across the shards that are meant to hold data. */
-record Spread(ShardedCollection collection, Map<String, Double> bytes, double orphanBytes) {
+record ShardDistribution(ShardedCollection collection, Map<String, Double> bytes, double orphanBytes) {
     /** The balancer leaves a difference of up to three chunks alone. */
     private static final double TOLERATED_CHUNKS = 3;
 
-    static List<Spread> all(Round round) {
+    static List<ShardDistribution> all(Assessment round) {
         List<String> shards = round.inventory.topology().activeShards();
-        List<Spread> all = new ArrayList<>();
+        List<ShardDistribution> all = new ArrayList<>();
         round.inventory.sharded().forEach((namespace, collection) -> {
             CollectionStats stats = round.inventory.stats().get(namespace);
             if (stats != null && shards.size() > 1) {
@@ -32,7 +32,7 @@ record Spread(ShardedCollection collection, Map<String, Double> bytes, double or
                         Optional.ofNullable(stats.shards().get(shard))
                                 .map(CollectionStats.Part::ownedBytes)
                                 .orElse(0.0)));
-                all.add(new Spread(collection, bytes, stats.sum(CollectionStats.Part::orphanBytes)));
+                all.add(new ShardDistribution(collection, bytes, stats.sum(CollectionStats.Part::orphanBytes)));
             }
         });
         return all;
@@ -65,7 +65,7 @@ record Spread(ShardedCollection collection, Map<String, Double> bytes, double or
     }
 
     /** The collection's recent migrations, oldest first. */
-    static List<BalancerStatus.Migration> migrations(Namespace namespace, Round round) {
+    static List<BalancerStatus.Migration> migrations(Namespace namespace, Assessment round) {
         BalancerStatus balancer = round.inventory.balancer();
         return balancer == null
                 ? List.of()
@@ -74,7 +74,7 @@ record Spread(ShardedCollection collection, Map<String, Double> bytes, double or
                         .toList();
     }
 
-    static boolean movedWithin(double seconds, Namespace namespace, Round round) {
+    static boolean movedWithin(double seconds, Namespace namespace, Assessment round) {
         return migrations(namespace, round).stream()
                 .anyMatch(migration -> !migration.failed() && round.secondsSince(migration.atMillis()) < seconds);
     }

@@ -12,17 +12,17 @@ import java.util.List;
 import java.util.Map;
 
 /** The findings that make one alert: those of one kind and severity in one place. The worst speaks for them. */
-record Incident(Finding worst, int count) {
+record AlertGroup(Finding worst, int count) {
     static final List<String> LABELS = List.of("kind", "severity", "database", "collection", "shard");
 
     /** None until the role is decided: another agent may have seen the end of the findings that this one restored. */
-    static List<Incident> of(Snapshot snapshot) {
+    static List<AlertGroup> of(Snapshot snapshot) {
         List<Finding> findings = snapshot.role().equals(Role.UNDECIDED) ? List.of() : snapshot.findings();
-        Map<List<String>, Incident> incidents = new LinkedHashMap<>();
+        Map<List<String>, AlertGroup> incidents = new LinkedHashMap<>();
         findings.stream()
-                .map(finding -> new Incident(finding, 1))
+                .map(finding -> new AlertGroup(finding, 1))
                 .forEach(each -> incidents.merge(
-                        each.labels(), each, (first, next) -> new Incident(first.worst(), first.count() + 1)));
+                        each.labels(), each, (first, next) -> new AlertGroup(first.worst(), first.count() + 1)));
         return List.copyOf(incidents.values());
     }
 

@@ -5,7 +5,7 @@ package io.mongowatch.model;
  *
  * @param reason why it is unknown, or a limit on a verdict that is known; may be empty
  */
-public record Verdict(String name, State state, String reason) {
+public record CheckStatus(String name, State state, String reason) {
     /** Users see three verdicts. The kinds of unknown are kept apart because only blindness deserves an alert. */
     public enum State implements Labelled {
         FINE,

@@ -4,7 +4,7 @@ import io.mongowatch.model.Metric;
 import java.util.List;
 
 /** The metrics that say whether the agent can be trusted. */
-final class Vitals {
+final class HealthMetrics {
     static final Metric UP = Metric.of("up", "1 if the agent's mongos or replica set answers.");
     static final Metric ROLE = Metric.of("cluster_role", "1 on the agent that does the cluster-wide work.");
     static final Metric TIME = Metric.of("snapshot_timestamp_seconds", "When the agent last judged the cluster.");
@@ -31,5 +31,5 @@ final class Vitals {
     static final List<Metric> METRICS =
             List.of(UP, ROLE, TIME, LAG, GAPS, SAMPLED, SUCCESS, DURATION, BLIND, SETTLED, ERRORS, COVERAGE, QUERIES);
 
-    private Vitals() {}
+    private HealthMetrics() {}
 }

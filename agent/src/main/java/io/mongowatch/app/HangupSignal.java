@@ -7,8 +7,8 @@ import java.lang.invoke.MethodType;
 import org.slf4j.LoggerFactory;
 
 /** Catches SIGHUP. The JDK's only way is {@code sun.misc.Signal}, and naming that draws a warning that cannot be suppressed. */
-final class Hangup {
-    private Hangup() {}
+final class HangupSignal {
+    private HangupSignal() {}
 
     static void handle(Runnable action) {
         try {
@@ -26,7 +26,8 @@ final class Hangup {
                             signal.getConstructor(String.class).newInstance("HUP"),
                             MethodHandleProxies.asInterfaceInstance(handler, run));
         } catch (ReflectiveOperationException e) {
-            LoggerFactory.getLogger(Hangup.class).warn("SIGHUP is not available here, so settings cannot be reloaded");
+            LoggerFactory.getLogger(HangupSignal.class)
+                    .warn("SIGHUP is not available here, so settings cannot be reloaded");
         }
     }
 }

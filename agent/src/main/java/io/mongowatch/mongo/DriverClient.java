@@ -17,7 +17,7 @@ import org.reactivestreams.Subscriber;
 import org.reactivestreams.Subscription;
 
 /** One driver client, with its results brought back to the calling event loop. */
-final class Link {
+final class DriverClient {
     /** The driver's other time limits together are shorter than this. It is for the case that none of them fires. */
     private static final long BACKSTOP_SECONDS = 12;
 
@@ -26,7 +26,7 @@ final class Link {
     private final int readSeconds;
     private final Runnable onSilence;
 
-    Link(MongoClient client, Context context, int readSeconds, Runnable onSilence) {
+    DriverClient(MongoClient client, Context context, int readSeconds, Runnable onSilence) {
         this.readSeconds = readSeconds;
         this.client = client;
         this.context = context;

@@ -5,8 +5,8 @@ import io.vertx.core.VertxOptions;
 import io.vertx.core.file.FileSystemOptions;
 
 /** Starts Vert.x with few threads, and with no cache on disk. */
-final class Loops {
-    private Loops() {}
+final class EventLoops {
+    private EventLoops() {}
 
     static Vertx start() {
         return Vertx.vertx(new VertxOptions()

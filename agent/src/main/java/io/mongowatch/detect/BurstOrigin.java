@@ -3,15 +3,15 @@ package io.mongowatch.detect;
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.CollectionGone;
 import io.mongowatch.model.CollectionStats;
+import io.mongowatch.model.CounterReset;
 import io.mongowatch.model.MemberStatus;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
-import io.mongowatch.model.Reset;
 import java.util.HashMap;
 import java.util.Map;
 
 /** Tells, after the fact, whether a burst came from a few operations, from many, or from the TTL monitor. */
-final class WriteCounters {
+final class BurstOrigin {
     private static final double DOCUMENTS_PER_OPERATION = 20;
 
     private final Map<Namespace, Trend> operations = new HashMap<>();
@@ -34,13 +34,13 @@ final class WriteCounters {
                     .add(member.atMillis(), member.load().ttlDeletes());
         } else if (observation instanceof CollectionGone gone) {
             operations.remove(gone.namespace());
-        } else if (observation instanceof Reset) {
+        } else if (observation instanceof CounterReset) {
             operations.clear();
             ttlDeletes.clear();
         }
     }
 
-    Origin origin(Burst burst, Round round) {
+    Origin origin(Burst burst, Assessment round) {
         Trend counted = operations.get(burst.subject.namespace());
         CollectionStats stats = round.inventory.stats().get(burst.subject.namespace());
         if (counted == null || stats == null || !coversEnd(counted, burst)) {

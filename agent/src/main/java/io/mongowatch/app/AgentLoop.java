@@ -7,18 +7,18 @@ import io.mongowatch.config.Settings;
 import io.mongowatch.detect.Detectors;
 import io.mongowatch.engine.Engine;
 import io.mongowatch.model.Bookmarks;
+import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Role;
 import io.mongowatch.model.Snapshot;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.Tuning;
-import io.mongowatch.model.Verdict;
 import io.mongowatch.mongo.Budget;
 import io.mongowatch.mongo.Deployment;
 import io.mongowatch.mongo.ServerError;
+import io.mongowatch.source.AgentSources;
 import io.mongowatch.source.SourceContext;
-import io.mongowatch.source.Sources;
-import io.mongowatch.state.Saved;
+import io.mongowatch.state.SavedState;
 import io.mongowatch.state.StateFile;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
@@ -32,13 +32,13 @@ import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
 /** Wires the sources to the engine on one event loop, and publishes a snapshot each second. */
-final class Watcher extends VerticleBase {
-    private static final Logger LOG = LoggerFactory.getLogger(Watcher.class);
+final class AgentLoop extends VerticleBase {
+    private static final Logger LOG = LoggerFactory.getLogger(AgentLoop.class);
     private static final long SAVE_MILLIS = 5000;
 
     private final Settings settings;
     private final Supplier<Tuning> tuning;
-    private final Sources.Participation participation;
+    private final AgentSources.Participation participation;
     private final String name;
     private final @Nullable StateFile state;
     private final Consumer<Snapshot> listener;
@@ -46,16 +46,16 @@ final class Watcher extends VerticleBase {
     private final Engine engine;
     private final Bookmarks bookmarks;
     private volatile Snapshot snapshot;
-    private @Nullable Sources sources;
+    private @Nullable AgentSources sources;
     private @Nullable Deployment mongo;
     private Future<?> saving = Future.succeededFuture();
     private long savedMillis;
 
-    Watcher(
+    AgentLoop(
             Vertx vertx,
             Settings settings,
             Supplier<Tuning> tuning,
-            Sources.Participation participation,
+            AgentSources.Participation participation,
             String name,
             @Nullable StateFile state,
             Consumer<Snapshot> listener) {
@@ -66,7 +66,7 @@ final class Watcher extends VerticleBase {
         this.state = state;
         this.listener = listener;
         checkAccess(vertx, settings.mongo());
-        Saved saved = state == null ? Saved.empty() : state.load();
+        SavedState saved = state == null ? SavedState.empty() : state.load();
         bookmarks = saved.bookmarks();
         engine = new Engine(
                 settings.clusterName(),
@@ -97,7 +97,7 @@ final class Watcher extends VerticleBase {
     public Future<?> start() {
         Budget budget = new Budget(vertx, () -> tuning.get().queriesPerSecond());
         mongo = new Deployment(context, settings.mongo(), budget);
-        sources = new Sources(
+        sources = new AgentSources(
                 new SourceContext(
                         vertx, mongo, inventory, bookmarks, tuning, observation -> engine.observe(observation, now())),
                 settings.clusterName(),
@@ -118,14 +118,14 @@ final class Watcher extends VerticleBase {
     private void publish(Snapshot fresh) {
         Snapshot last = snapshot;
         snapshot = fresh;
-        for (Verdict source : fresh.sources()) {
+        for (CheckStatus source : fresh.sources()) {
             // Until there is a role, only the topology has been tried.
             boolean topology = source.name().equals(Source.TOPOLOGY.label());
-            Verdict before = last.sources().stream()
+            CheckStatus before = last.sources().stream()
                     .filter(each -> each.name().equals(source.name())
                             && (topology || !last.role().equals(Role.UNDECIDED)))
                     .findFirst()
-                    .orElse(new Verdict("", Verdict.State.WARMING, ""));
+                    .orElse(new CheckStatus("", CheckStatus.State.WARMING, ""));
             if (source.state() == before.state() || (fresh.role().equals(Role.UNDECIDED) && !topology)) {
                 continue;
             }
@@ -133,7 +133,7 @@ final class Watcher extends VerticleBase {
                 case BLIND -> LOG.warn("Cannot read {}: {}", source.name(), source.reason());
                 case NOT_APPLICABLE -> LOG.info("Not reading {}: {}", source.name(), source.reason());
                 case FINE ->
-                    LOG.atLevel(before.state() == Verdict.State.BLIND ? Level.INFO : Level.DEBUG)
+                    LOG.atLevel(before.state() == CheckStatus.State.BLIND ? Level.INFO : Level.DEBUG)
                             .log("Reading {}", source.name());
                 default -> {}
             }
@@ -150,7 +150,7 @@ final class Watcher extends VerticleBase {
         StateFile file = state;
         if (file != null) {
             savedMillis = now();
-            Saved saved = new Saved(
+            SavedState saved = new SavedState(
                     new Bookmarks(
                             Map.copyOf(bookmarks.streams()),
                             settings.redact() ? Map.of() : Map.copyOf(bookmarks.sweeps())),

@@ -7,7 +7,7 @@ import io.vertx.core.Future;
 import java.time.Duration;
 
 /** Repeats one poll, reports its health, and slows it down when the cluster is slow or takes no writes. */
-final class Schedule {
+final class PollSchedule {
     /** A poll rests this many times as long as it took, up to {@link #MAX_STRETCH} intervals. */
     private static final int REST_FACTOR = 5;
 
@@ -24,7 +24,7 @@ final class Schedule {
     private boolean stopped;
     private boolean easeable;
 
-    Schedule(SourceContext context, Source source, String part, Duration interval, Poll poll) {
+    PollSchedule(SourceContext context, Source source, String part, Duration interval, Poll poll) {
         this.context = context;
         this.source = source;
         this.part = part;
@@ -34,7 +34,7 @@ final class Schedule {
     }
 
     /** Lets the poll run a third as often while nothing is written. That suits what mostly changes with writes. */
-    Schedule easedWhenQuiet() {
+    PollSchedule easedWhenQuiet() {
         easeable = true;
         return this;
     }

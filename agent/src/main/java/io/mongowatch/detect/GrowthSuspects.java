@@ -3,9 +3,9 @@ package io.mongowatch.detect;
 import static io.mongowatch.model.Unit.MIB;
 
 import io.mongowatch.model.BoundedMap;
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Paths;
 import io.mongowatch.model.Write;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 
 /** Recently updated documents that might be large. A flood in one collection evicts only that collection's. */
-final class Suspects {
+final class GrowthSuspects {
     private static final long MAX_BYTES = 4 * MIB;
     private static final int ENTRY_BYTES = 200;
     private static final int HITS_TO_MEASURE = 3;
@@ -40,8 +40,8 @@ final class Suspects {
         suspect.mightBe += (double) (write.bytes() + write.largestPath().length()) * write.weight();
         if (suspect.measuredMillis == 0) {
             // Index N proves an array of at least N + 1 elements.
-            suspect.mightBe =
-                    Math.max(suspect.mightBe, (Paths.trailingIndex(write.largestPath()) + 1.0) * write.largestBytes());
+            suspect.mightBe = Math.max(
+                    suspect.mightBe, (FieldPaths.trailingIndex(write.largestPath()) + 1.0) * write.largestBytes());
         }
         boolean worthMeasuring = suspect.measuredMillis == 0
                 ? suspect.hits >= HITS_TO_MEASURE || suspect.mightBe >= floorBytes / 2

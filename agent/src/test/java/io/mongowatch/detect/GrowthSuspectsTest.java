@@ -9,9 +9,9 @@ import io.mongowatch.source.BsonKey;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class SuspectsTest {
+class GrowthSuspectsTest {
     private static final Namespace CALM = new Namespace("shop", "calm");
-    private final Suspects suspects = new Suspects();
+    private final GrowthSuspects suspects = new GrowthSuspects();
 
     private void update(Namespace namespace, int id) {
         suspects.written(

@@ -17,16 +17,16 @@ import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /** All the cluster-wide reading that the watcher does. It lives from gaining the role to losing it. */
-final class Watch {
+final class ClusterSources {
     private static final Duration OFTEN = ofSeconds(5);
 
     private final SourceContext context;
-    private final List<Schedule> schedules = new ArrayList<>();
-    private final Map<String, List<Schedule>> shardSchedules = new HashMap<>();
+    private final List<PollSchedule> schedules = new ArrayList<>();
+    private final Map<String, List<PollSchedule>> shardSchedules = new HashMap<>();
     private final Map<String, ReplicaSet> sets;
     private final @Nullable Streams streams;
 
-    Watch(SourceContext context, BsonDocument comment, Map<String, ReplicaSet> sets) {
+    ClusterSources(SourceContext context, BsonDocument comment, Map<String, ReplicaSet> sets) {
         this.context = context;
         this.sets = sets;
         Topology topology = context.inventory.topology();
@@ -65,7 +65,7 @@ final class Watch {
         for (String shard : List.copyOf(sets.keySet())) {
             if (!hosts.containsKey(shard)) {
                 sets.remove(shard);
-                requireNonNull(shardSchedules.remove(shard)).forEach(Schedule::stop);
+                requireNonNull(shardSchedules.remove(shard)).forEach(PollSchedule::stop);
             }
         }
         hosts.forEach((shard, seeds) ->
@@ -77,19 +77,19 @@ final class Watch {
 
     Future<Void> stop() {
         Stream.concat(schedules.stream(), shardSchedules.values().stream().flatMap(List::stream))
-                .forEach(Schedule::stop);
+                .forEach(PollSchedule::stop);
         sets.clear();
         return streams == null ? Future.succeededFuture() : streams.stop();
     }
 
     private ReplicaSet startPolling(String shard) {
         ReplicaSet set = new ReplicaSet(context, shard);
-        List<Schedule> polls = new ArrayList<>();
-        polls.add(new Schedule(context, Source.MEMBERS, shard, OFTEN, set.screened(new MemberPoll(context, set)))
+        List<PollSchedule> polls = new ArrayList<>();
+        polls.add(new PollSchedule(context, Source.MEMBERS, shard, OFTEN, set.screened(new MemberPoll(context, set)))
                 .easedWhenQuiet());
-        polls.add(new Schedule(context, Source.LOG, shard, ofSeconds(60), set.screened(LogProbes.access(set))));
+        polls.add(new PollSchedule(context, Source.LOG, shard, ofSeconds(60), set.screened(LogProbes.access(set))));
         if (streams != null) {
-            polls.add(new Schedule(
+            polls.add(new PollSchedule(
                             context, Source.REPLICATION, shard, OFTEN, set.screened(new ReplicationPoll(context, set)))
                     .easedWhenQuiet());
         }
@@ -97,8 +97,8 @@ final class Watch {
         return set;
     }
 
-    private Schedule every(Duration interval, Source source, Poll poll) {
-        Schedule schedule = new Schedule(context, source, "", interval, poll);
+    private PollSchedule every(Duration interval, Source source, Poll poll) {
+        PollSchedule schedule = new PollSchedule(context, source, "", interval, poll);
         schedules.add(schedule);
         return schedule;
     }

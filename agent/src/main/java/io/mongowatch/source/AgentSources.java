@@ -17,7 +17,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the sources that every agent needs, settles the agent's role, and starts and stops the watcher's work with it. */
-public final class Sources {
+public final class AgentSources {
     private static final long ELECTION_MILLIS = 5000;
     private static final long STARTING_MILLIS = 200;
     private static final long SETTLED_MILLIS = 1000;
@@ -27,15 +27,15 @@ public final class Sources {
     private final Consumer<Role> onRole;
     private final Map<String, ReplicaSet> sets = new HashMap<>();
     private final Prober prober;
-    private final RivalProbe rivals;
-    private final Schedule topologies;
+    private final RivalSearch rivals;
+    private final PollSchedule topologies;
     private long timer;
     private Candidate self;
     private Role role = Role.UNDECIDED;
-    private @Nullable Watch watch;
+    private @Nullable ClusterSources watch;
     private long nextElectionMillis;
     private Topology.Kind kind = Topology.Kind.UNKNOWN;
-    private @Nullable Schedule router;
+    private @Nullable PollSchedule router;
     private boolean stopped;
 
     /** How an agent takes part in choosing the watcher. A guest watches without being seen by the others. */
@@ -46,15 +46,15 @@ public final class Sources {
         GUEST
     }
 
-    public Sources(
+    public AgentSources(
             SourceContext context, String cluster, String name, Participation participation, Consumer<Role> onRole) {
         this.context = context;
         this.participation = participation;
         this.onRole = onRole;
         self = new Candidate(cluster, UUID.randomUUID().toString(), name, 0, participation == Participation.ON);
         prober = new Prober(context, sets);
-        rivals = new RivalProbe(context);
-        topologies = new Schedule(context, Source.TOPOLOGY, "", ofSeconds(3), new TopologyPoll(context));
+        rivals = new RivalSearch(context);
+        topologies = new PollSchedule(context, Source.TOPOLOGY, "", ofSeconds(3), new TopologyPoll(context));
         timer = context.vertx.setTimer(STARTING_MILLIS, id -> tick());
     }
 
@@ -100,7 +100,7 @@ public final class Sources {
             router.stop();
         }
         router = topology.isSharded()
-                ? new Schedule(context, Source.ROUTER, "", ofSeconds(5), new RouterPoll(context))
+                ? new PollSchedule(context, Source.ROUTER, "", ofSeconds(5), new RouterPoll(context))
                 : null;
         if (router == null) {
             context.emit(SourceHealth.lasting(
@@ -152,7 +152,7 @@ public final class Sources {
         if (takeover) {
             context.emit(new Gap("", Gap.Reason.TAKEOVER));
         }
-        watch = new Watch(
+        watch = new ClusterSources(
                 context, participation == Participation.GUEST ? doc("mongowatchCheck", true) : self.comment(), sets);
     }
 }

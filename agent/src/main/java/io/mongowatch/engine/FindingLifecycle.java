@@ -3,8 +3,8 @@ package io.mongowatch.engine;
 import static io.mongowatch.model.Severity.INFO;
 
 import io.mongowatch.model.Diagnosis;
+import io.mongowatch.model.EngineCheckpoint;
 import io.mongowatch.model.Finding;
-import io.mongowatch.model.Memory;
 import io.mongowatch.model.Printable;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -18,8 +18,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The life cycle of findings. One opens at once, and resolves only after it has been absent while it could be seen. */
-final class Findings {
-    private static final Logger LOG = LoggerFactory.getLogger(Findings.class);
+final class FindingLifecycle {
+    private static final Logger LOG = LoggerFactory.getLogger(FindingLifecycle.class);
     static final int MAX_PER_KIND = 50;
     private static final int MAX_RESOLVED = 50;
     private static final long ABSENT_MILLIS = 15_000;
@@ -32,7 +32,7 @@ final class Findings {
 
     private record Open(Finding finding, long seenMillis, long severeMillis) {}
 
-    void restore(Memory memory, long now) {
+    void restore(EngineCheckpoint memory, long now) {
         memory.open().forEach(finding -> open.put(finding.id(), new Open(finding, now, now)));
         resolved.addAll(memory.resolved());
     }

@@ -8,7 +8,7 @@ import io.vertx.core.Future;
 import java.util.List;
 
 /** Finds the other agents that are watching, by their cursors in {@code $currentOp}. Nothing is written. */
-final class RivalProbe {
+final class RivalSearch {
     /** A crashed agent's cursors linger for ten minutes, so only recent use counts. */
     private static final long LIVE_MILLIS = 15_000;
 
@@ -17,7 +17,7 @@ final class RivalProbe {
     private final SourceContext context;
     private final long startedMillis;
 
-    RivalProbe(SourceContext context) {
+    RivalSearch(SourceContext context) {
         this.context = context;
         this.startedMillis = context.now();
     }

@@ -10,6 +10,6 @@ import java.util.List;
  * @param throughMillis the event time up to which this stream has been read
  * @param sampleRatio the share of a flooding collection's writes that the server sends
  */
-public record Writes(
+public record WriteBatch(
         String stream, String shard, List<Write> events, long throughMillis, double lagSeconds, double sampleRatio)
         implements Observation {}

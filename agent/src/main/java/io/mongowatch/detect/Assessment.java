@@ -14,7 +14,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What a detector may read and say during one call. */
-public final class Round {
+public final class Assessment {
     final long now;
     final Inventory inventory;
     final Measurements metrics;
@@ -24,7 +24,7 @@ public final class Round {
     private final List<Diagnosis> diagnoses = new ArrayList<>();
     private final List<TrackedDocument> documents = new ArrayList<>();
 
-    public Round(
+    public Assessment(
             String kind,
             long nowMillis,
             Inventory inventory,

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.detect.Detector;
+import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.DetectorSpec;
 import io.mongowatch.model.Source;
-import io.mongowatch.model.Verdict;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -17,8 +17,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One detector at its post. If it throws, it is replaced by a fresh one and says unknown until that has warmed up. */
-final class Post {
-    private static final Logger LOG = LoggerFactory.getLogger(Post.class);
+final class DetectorRunner {
+    private static final Logger LOG = LoggerFactory.getLogger(DetectorRunner.class);
     private static final long BROKEN_MILLIS = 60_000;
 
     final DetectorSpec spec;
@@ -27,7 +27,7 @@ final class Post {
     private long errors;
     private long failedMillis;
 
-    Post(Supplier<Detector> fresh) {
+    DetectorRunner(Supplier<Detector> fresh) {
         this.fresh = fresh;
         this.detector = fresh.get();
         this.spec = detector.spec();
@@ -66,40 +66,40 @@ final class Post {
         return errors > 0 && now - failedMillis < BROKEN_MILLIS;
     }
 
-    boolean isSettled(Sight sight, String shard, long now) {
+    boolean isSettled(SourceAvailability sight, String shard, long now) {
         return !isBroken(now)
                 && now - sight.readableSince(spec.needs(), shard, now)
                         >= spec.warmup().toMillis();
     }
 
     /** The verdict of a detector that is running, whether or not it has findings. */
-    Verdict sight(Map<Source, Verdict> sources, Sight sight, long now) {
-        List<Verdict> needed = Stream.concat(Stream.of(Source.TOPOLOGY), spec.needs().stream())
+    CheckStatus sight(Map<Source, CheckStatus> sources, SourceAvailability sight, long now) {
+        List<CheckStatus> needed = Stream.concat(Stream.of(Source.TOPOLOGY), spec.needs().stream())
                 .map(source -> requireNonNull(sources.get(source)))
                 .toList();
-        for (Verdict.State state : List.of(Verdict.State.NOT_APPLICABLE, Verdict.State.BLIND)) {
-            Optional<Verdict> lacking =
+        for (CheckStatus.State state : List.of(CheckStatus.State.NOT_APPLICABLE, CheckStatus.State.BLIND)) {
+            Optional<CheckStatus> lacking =
                     needed.stream().filter(source -> source.state() == state).findFirst();
             if (lacking.isPresent()) {
-                return new Verdict(
+                return new CheckStatus(
                         spec.kind(),
                         state,
-                        (state == Verdict.State.BLIND ? lacking.get().name() + ": " : "")
+                        (state == CheckStatus.State.BLIND ? lacking.get().name() + ": " : "")
                                 + lacking.get().reason());
             }
         }
         if (isBroken(now)) {
-            return new Verdict(spec.kind(), Verdict.State.BLIND, "the detector failed; see the log");
+            return new CheckStatus(spec.kind(), CheckStatus.State.BLIND, "the detector failed; see the log");
         }
         return isSettled(sight, "", now)
-                ? new Verdict(
+                ? new CheckStatus(
                         spec.kind(),
-                        Verdict.State.FINE,
+                        CheckStatus.State.FINE,
                         needed.stream()
-                                .map(Verdict::reason)
+                                .map(CheckStatus::reason)
                                 .filter(note -> !note.isEmpty())
                                 .distinct()
                                 .collect(joining("; ")))
-                : new Verdict(spec.kind(), Verdict.State.WARMING, "warming up");
+                : new CheckStatus(spec.kind(), CheckStatus.State.WARMING, "warming up");
     }
 }

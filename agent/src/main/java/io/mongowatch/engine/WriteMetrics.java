@@ -6,7 +6,7 @@ import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.RateWindow;
 import io.mongowatch.model.Write;
-import io.mongowatch.model.Writes;
+import io.mongowatch.model.WriteBatch;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
@@ -15,7 +15,7 @@ import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 
 /** Counts writes. The busiest collections have series of their own, and the rest share one. */
-final class WriteCounts {
+final class WriteMetrics {
     static final Metric WRITES = Metric.perCollection(
             "writes_total",
             "Writes read from the stream; scaled estimates while it is sampled. The less busy collections are summed under an empty database and the collection (other).",
@@ -31,7 +31,7 @@ final class WriteCounts {
     private final Map<String, RateWindow> shardRates = new BoundedMap<>(1000);
     private int places = MAX_NAMED;
 
-    void count(Writes batch) {
+    void count(WriteBatch batch) {
         Namespace run = null;
         long[] byOp = new long[0];
         RateWindow shardRate = shardRates.computeIfAbsent(batch.shard(), unused -> new RateWindow());

@@ -2,10 +2,10 @@ package io.mongowatch.engine;
 
 import static java.util.stream.Collectors.joining;
 
+import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
-import io.mongowatch.model.Verdict;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Which sources can be read, and since when. A source that has gone silent is blind. */
-final class Sight {
+final class SourceAvailability {
     static final long NEVER = Long.MAX_VALUE;
     private static final long FIRST_READ_MILLIS = 30_000;
     private static final double MAX_LAG_SECONDS = 60;
@@ -26,7 +26,7 @@ final class Sight {
 
     private record Part(SourceHealth health, long fineSinceMillis) {}
 
-    Sight(Inventory inventory, long now) {
+    SourceAvailability(Inventory inventory, long now) {
         this.inventory = inventory;
         this.startedMillis = now;
     }
@@ -60,22 +60,22 @@ final class Sight {
         return verdict(Source.TOPOLOGY, now).isKnown();
     }
 
-    Verdict verdict(Source source, long now) {
+    CheckStatus verdict(Source source, long now) {
         List<SourceHealth> all = of(source).values().stream().map(Part::health).toList();
         if (all.isEmpty()) {
-            return new Verdict(
+            return new CheckStatus(
                     source.label(),
-                    now - startedMillis < FIRST_READ_MILLIS ? Verdict.State.WARMING : Verdict.State.BLIND,
+                    now - startedMillis < FIRST_READ_MILLIS ? CheckStatus.State.WARMING : CheckStatus.State.BLIND,
                     "not read yet");
         }
         if (all.stream().allMatch(health -> health.state() == SourceHealth.State.NOT_APPLICABLE)) {
-            return new Verdict(
-                    source.label(), Verdict.State.NOT_APPLICABLE, all.get(0).note());
+            return new CheckStatus(
+                    source.label(), CheckStatus.State.NOT_APPLICABLE, all.get(0).note());
         }
         String blind = describe(all, health -> blindness(health, now));
         return blind.isEmpty()
-                ? new Verdict(source.label(), Verdict.State.FINE, describe(all, SourceHealth::note))
-                : new Verdict(source.label(), Verdict.State.BLIND, blind);
+                ? new CheckStatus(source.label(), CheckStatus.State.FINE, describe(all, SourceHealth::note))
+                : new CheckStatus(source.label(), CheckStatus.State.BLIND, blind);
     }
 
     /** Since when all of these have been readable for a shard, or for every shard if it is empty. */

@@ -20,7 +20,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The URI, logins and TLS files as they read at one moment. Comparing two shows whether a secret was rotated. */
-final class Target {
+final class ConnectionTarget {
     private static final Pattern PEM_OPTION =
             Pattern.compile("(?i)(?<=[?&])(tlsCAFile|tlsCertificateKeyFile)=([^&]*)&?");
     private static final Pattern USER_INFO = Pattern.compile("^(mongodb(?:\\+srv)?://)([^@]*@)?");
@@ -33,7 +33,7 @@ final class Target {
     private final List<String> inputs;
 
     /** Reads and checks the settings. Errors never quote the URI, since any part of a malformed one may be password. */
-    Target(MongoSettings settings) {
+    ConnectionTarget(MongoSettings settings) {
         String text = settings.uri().read();
         Map<String, Path> files = new HashMap<>();
         PEM_OPTION
@@ -75,7 +75,7 @@ final class Target {
         return certificateKey;
     }
 
-    boolean sameAs(Target other) {
+    boolean sameAs(ConnectionTarget other) {
         return inputs.equals(other.inputs);
     }
 

@@ -1,8 +1,8 @@
 package io.mongowatch.model;
 
 /** Operations on dotted field paths. */
-public final class Paths {
-    private Paths() {}
+public final class FieldPaths {
+    private FieldPaths() {}
 
     /** The first segment: the only one that cannot be a map key. */
     public static String root(String path) {
