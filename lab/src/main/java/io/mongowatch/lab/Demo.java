@@ -3,8 +3,8 @@ package io.mongowatch.lab;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Monitoring;
-import io.mongowatch.lab.incident.Performance;
 import io.mongowatch.lab.incident.Wave;
+import io.mongowatch.lab.incident.WaveRun;
 import java.util.List;
 import java.util.Locale;
 
@@ -16,7 +16,7 @@ final class Demo {
         say("Starting two shards, a config server and mongos");
         Cluster cluster = Wave.CORE.layout().start();
         say("MongoDB " + cluster.version() + " is at " + cluster.uri() + "; writing the data");
-        Performance performance = new Performance(Wave.CORE, cluster.client(), cluster, seed);
+        WaveRun run = new WaveRun(Wave.CORE, cluster.client(), cluster, seed);
         AgentProcess agent = AgentProcess.watching(cluster, "--cluster.name", "demo");
         say("The agent's page is " + agent.url());
         if (monitoring) {
@@ -24,14 +24,13 @@ final class Demo {
             say("Prometheus is at " + stack.prometheusUrl() + ", and Alertmanager at " + stack.alertmanagerUrl());
         }
         Wave.CORE.scenarios().forEach(scenario -> say("Playing: " + scenario.title()));
-        performance.watch(
+        run.watch(
                 agent,
                 0,
                 finding -> say(finding.getString("severity").toUpperCase(Locale.ROOT) + " " + finding.getString("kind")
                         + ": " + finding.getString("summary")));
         System.out.println();
-        performance
-                .outcomes()
+        run.outcomes()
                 .forEach(outcome -> System.out.printf(
                         "  %-22s %s%n",
                         outcome.kind(),
@@ -44,7 +43,7 @@ final class Demo {
             say("Still serving " + agent.url() + "; Ctrl-C stops everything");
             agent.process().exitCode();
         }
-        return performance.outcomes().stream().allMatch(Performance.Outcome::rightCulprit) ? 0 : 1;
+        return run.outcomes().stream().allMatch(WaveRun.Outcome::rightCulprit) ? 0 : 1;
     }
 
     private void say(String message) {

@@ -9,8 +9,8 @@ import io.mongowatch.lab.bench.Benchmark;
 import io.mongowatch.lab.cluster.LabException;
 import io.mongowatch.lab.cluster.Scratch;
 import io.mongowatch.lab.generate.Generated;
-import io.mongowatch.lab.incident.Performance;
 import io.mongowatch.lab.incident.Wave;
+import io.mongowatch.lab.incident.WaveRun;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -109,8 +109,8 @@ public final class Lab {
                     "WRITES the six core incidents to a throwaway cluster whose shards are shard1 and shard2, for five minutes.")
     void play(@CommandLine.Parameters(paramLabel = "URI") String uri) {
         try (MongoClient client = MongoClients.create(uri);
-                Performance performance = new Performance(Wave.CORE, client, null, System.currentTimeMillis() / 1000)) {
-            performance.begin();
+                WaveRun run = new WaveRun(Wave.CORE, client, null, System.currentTimeMillis() / 1000)) {
+            run.begin();
             pause(ofMinutes(5).minusSeconds(20).toMillis());
         }
     }

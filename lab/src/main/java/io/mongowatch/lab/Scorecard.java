@@ -6,8 +6,8 @@ import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.LabException;
 import io.mongowatch.lab.cluster.Logins;
 import io.mongowatch.lab.cluster.Scratch;
-import io.mongowatch.lab.incident.Performance;
 import io.mongowatch.lab.incident.Wave;
+import io.mongowatch.lab.incident.WaveRun;
 import io.mongowatch.model.DetectorSpec;
 import io.vertx.core.json.JsonObject;
 import java.util.ArrayList;
@@ -16,31 +16,31 @@ import java.util.stream.Stream;
 
 /** Plays waves, each on a fresh cluster, and tallies by kind what was found. */
 final class Scorecard {
-    private final List<Performance.Outcome> outcomes = new ArrayList<>();
+    private final List<WaveRun.Outcome> outcomes = new ArrayList<>();
     private final List<JsonObject> falseFindings = new ArrayList<>();
     private String version = "";
 
-    /** Lets a test attend a wave. It must run {@code watch} once. */
-    interface Witness {
-        void attend(Cluster cluster, AgentProcess agent, Runnable watch);
+    /** Lets a test observe a wave. It must run {@code watch} once. */
+    interface WaveObserver {
+        void observe(Cluster cluster, AgentProcess agent, Runnable watch);
     }
 
     /** The cluster has authentication, and the agent only the grants that it prints. */
-    void play(Wave wave, long seed, Witness witness) {
+    void play(Wave wave, long seed, WaveObserver observer) {
         try (Cluster cluster = wave.layout().auth().start();
-                Performance performance = new Performance(wave, cluster.client(), cluster, seed);
+                WaveRun run = new WaveRun(wave, cluster.client(), cluster, seed);
                 AgentProcess agent = new AgentProcess(
                                 Logins.leastPrivilege(cluster),
                                 "--config.file",
                                 Scratch.file("mongowatch.yml", wave.settings()).toString())
                         .awaitSight()) {
             version = cluster.version();
-            witness.attend(cluster, agent, () -> performance.watch(agent, wave.seconds(), finding -> {}));
+            observer.observe(cluster, agent, () -> run.watch(agent, wave.seconds(), finding -> {}));
             if (agent.metric("mongowatch_detector_errors_total") > 0) {
                 throw new LabException("a detector failed: " + agent.process().output());
             }
-            outcomes.addAll(performance.outcomes());
-            falseFindings.addAll(performance.falseFindings());
+            outcomes.addAll(run.outcomes());
+            falseFindings.addAll(run.falseFindings());
         }
     }
 
@@ -58,7 +58,7 @@ final class Scorecard {
         StringBuilder table = new StringBuilder("MongoDB " + version
                 + "\n\n| Kind | Found | Right culprit | Slowest, s | False findings |\n|---|---|---|---|---|\n");
         for (DetectorSpec spec : Detectors.specs()) {
-            List<Performance.Outcome> own = outcomes.stream()
+            List<WaveRun.Outcome> own = outcomes.stream()
                     .filter(outcome -> outcome.kind().equals(spec.kind()))
                     .toList();
             long wrong = falseFindings.stream()
@@ -72,11 +72,8 @@ final class Scorecard {
                                 .filter(outcome -> !Double.isNaN(outcome.seconds()))
                                 .count(),
                         own.size(),
-                        own.stream().filter(Performance.Outcome::rightCulprit).count(),
-                        own.stream()
-                                .mapToDouble(Performance.Outcome::seconds)
-                                .max()
-                                .orElse(Double.NaN),
+                        own.stream().filter(WaveRun.Outcome::rightCulprit).count(),
+                        own.stream().mapToDouble(WaveRun.Outcome::seconds).max().orElse(Double.NaN),
                         wrong));
             }
         }

@@ -1,7 +1,7 @@
 package io.mongowatch.lab;
 
 import static io.mongowatch.lab.cluster.Await.until;
-import static io.mongowatch.lab.cluster.Docs.doc;
+import static io.mongowatch.lab.cluster.Documents.doc;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
 import io.mongowatch.lab.cluster.AgentProcess;
-import io.mongowatch.lab.cluster.Child;
+import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Logins;
@@ -178,7 +178,7 @@ class AccessIT {
 
     @Test
     void checkWithNoLoginExitsThreeAndNamesTheGrant() {
-        Child check = AgentProcess.command(Map.of("MONGODB_URI", cluster.uri()), "check", "--for=3s");
+        ChildProcess check = AgentProcess.command(Map.of("MONGODB_URI", cluster.uri()), "check", "--for=3s");
         assertThat(check.exitCode()).as(check.output()).isEqualTo(3);
         assertThat(check.output()).contains("missing grant", "mongowatch grants");
     }

@@ -4,7 +4,7 @@ import static io.mongowatch.lab.cluster.Await.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.lab.cluster.AgentProcess;
-import io.mongowatch.lab.cluster.Child;
+import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Http;
 import io.mongowatch.lab.cluster.Layout;
@@ -25,14 +25,14 @@ class AlertPathIT {
 
     @Test
     void theShippedRulesPassTheirTests() {
-        assertThat(Child.run(
+        assertThat(ChildProcess.run(
                         Programs.monitoring("promtool"),
                         "test",
                         "rules",
                         "alerts/tests/findings.yml",
                         "alerts/tests/health.yml"))
                 .contains("SUCCESS");
-        assertThat(Child.run(Programs.monitoring("amtool"), "check-config", "alerts/alertmanager.yml"))
+        assertThat(ChildProcess.run(Programs.monitoring("amtool"), "check-config", "alerts/alertmanager.yml"))
                 .contains("SUCCESS");
     }
 
@@ -41,8 +41,8 @@ class AlertPathIT {
         Path state = Scratch.directory();
         Path redactedState = Scratch.directory();
         try (Cluster cluster = Layout.sharded(2).start();
-                Receiver relayed = new Receiver();
-                Receiver pushed = new Receiver();
+                WebhookReceiver relayed = new WebhookReceiver();
+                WebhookReceiver pushed = new WebhookReceiver();
                 Monitoring viaRules = new Monitoring(relayed.url());
                 Monitoring direct = new Monitoring(pushed.url());
                 AgentProcess agent = AgentProcess.watching(

@@ -1,11 +1,11 @@
 package io.mongowatch.lab;
 
 import static io.mongowatch.lab.cluster.Await.until;
-import static io.mongowatch.lab.cluster.Docs.doc;
+import static io.mongowatch.lab.cluster.Documents.doc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.lab.cluster.AgentProcess;
-import io.mongowatch.lab.cluster.Child;
+import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Http;
 import io.mongowatch.lab.cluster.Layout;
@@ -40,7 +40,7 @@ class CommandLineIT {
                 "shard-key orders {a:1}|DB.COLLECTION"
             })
     void badInputGetsOneClearLine(String arguments, String message) {
-        Child agent = AgentProcess.command(nowhere, arguments.split(" "));
+        ChildProcess agent = AgentProcess.command(nowhere, arguments.split(" "));
         assertThat(agent.exitCode()).isEqualTo(3);
         assertThat(agent.output()).hasLineCount(1).contains(message).doesNotContain("c4n");
     }
@@ -53,7 +53,7 @@ class CommandLineIT {
             assertThat(agent.metric("mongowatch_up")).isZero();
             assertThat(Http.objects(agent.status(), "detectors"))
                     .allMatch(detector -> detector.getString("verdict").equals("unknown"));
-            Child second = AgentProcess.command(nowhere, "--web.listen-address=" + agent.address());
+            ChildProcess second = AgentProcess.command(nowhere, "--web.listen-address=" + agent.address());
             assertThat(second.exitCode()).isEqualTo(3);
             assertThat(second.output()).hasLineCount(1).contains("cannot listen");
             until("the disk fault to show", 20, () -> agent.metric("mongowatch_state_saved") == 0);
@@ -77,7 +77,7 @@ class CommandLineIT {
     @Test
     void theUnpackedReleaseWatchesAStandaloneServerAndFollowsItIntoAReplicaSet() {
         Path home = Scratch.directory();
-        Child.run(
+        ChildProcess.run(
                 "sh",
                 "-ec",
                 "tar -xzf agent/target/mongowatch-*.tar.gz --strip-components=1 -C \"$0\"",
@@ -85,11 +85,11 @@ class CommandLineIT {
         assertThat(Stream.of("alerts/mongowatch.findings.yml", "dashboards/overview.json", "mongowatch.service")
                         .map(home::resolve))
                 .allMatch(Files::exists);
-        assertThat(Child.run(home + "/bin/mongowatch", "--version")).containsPattern("commit \\w+");
-        assertThat(Child.run(home + "/bin/mongowatch", "--help")).contains("Examples:");
+        assertThat(ChildProcess.run(home + "/bin/mongowatch", "--version")).containsPattern("commit \\w+");
+        assertThat(ChildProcess.run(home + "/bin/mongowatch", "--help")).contains("Examples:");
         String address = "127.0.0.1:" + Scratch.port();
         try (Cluster cluster = Layout.standalone().start();
-                Child agent = new Child(
+                ChildProcess agent = new ChildProcess(
                         List.of(
                                 "sh",
                                 "-c",

@@ -2,7 +2,7 @@ package io.mongowatch.lab;
 
 import static io.mongowatch.lab.cluster.Await.pause;
 import static io.mongowatch.lab.cluster.Await.until;
-import static io.mongowatch.lab.cluster.Docs.doc;
+import static io.mongowatch.lab.cluster.Documents.doc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.WriteConcern;

@@ -1,22 +1,22 @@
 package io.mongowatch.lab;
 
 import static io.mongowatch.lab.cluster.Await.until;
-import static io.mongowatch.lab.cluster.Docs.doc;
+import static io.mongowatch.lab.cluster.Documents.doc;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.client.MongoCollection;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Await;
-import io.mongowatch.lab.cluster.Child;
+import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Http;
 import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Logins;
 import io.mongowatch.lab.cluster.Node;
 import io.mongowatch.lab.cluster.Scratch;
-import io.mongowatch.lab.incident.Placement;
-import io.mongowatch.lab.incident.Stage;
+import io.mongowatch.lab.incident.PlacementScenarios;
+import io.mongowatch.lab.incident.ScenarioContext;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -170,7 +170,7 @@ class FieldCasesIT {
             Stream.of(0, 8)
                     .forEach(i -> Fixtures.collection(cluster, "odd", "twins")
                             .insertOne(doc("_id", 1, "k", hashedApart.get(i), "pad", new byte[1_200_000 + i])));
-            Child check = AgentProcess.command(
+            ChildProcess check = AgentProcess.command(
                     login,
                     "check",
                     "--for=45s",
@@ -182,7 +182,7 @@ class FieldCasesIT {
                     60,
                     () -> agent.findings().stream().filter(large).count() == keys.size() + 2);
             List<JsonObject> findings = agent.findings().stream().filter(large).toList();
-            String sizes = Shell.run(
+            String sizes = Mongosh.run(
                     cluster,
                     "",
                     findings.stream()
@@ -220,7 +220,7 @@ class FieldCasesIT {
                         "--config.file=" + Scratch.file("settings.yml", "detectors: {reshard: {stalled_after: 8s}}"))
                 .awaitSight()) {
             recipient.failPoint("reshardingPauseRecipientBeforeCloning", true);
-            try (Stage stage = Stage.play(cluster, new Placement.Resharding(false))) {
+            try (ScenarioContext context = ScenarioContext.play(cluster, new PlacementScenarios.Resharding(false))) {
                 until(
                         "the stall",
                         40,
@@ -228,7 +228,7 @@ class FieldCasesIT {
                                 .getString("summary")
                                 .contains("no progress"));
                 assertThat(Fixtures.awaitFinding(agent, "reshard").getString("namespace"))
-                        .startsWith(stage.database());
+                        .startsWith(context.database());
                 recipient.failPoint("reshardingPauseRecipientBeforeCloning", false);
                 until(
                         "the minimum wait to count as context",
@@ -249,7 +249,7 @@ class FieldCasesIT {
     @Test
     void everyCommandInTheRunbooksRuns() throws IOException {
         cluster.admin(doc("shardCollection", "shop.orders", "key", doc("status", 1)));
-        Stage.fill(
+        ScenarioContext.fill(
                 Fixtures.collection(cluster, "shop", "orders"),
                 0,
                 1000,
@@ -267,7 +267,7 @@ class FieldCasesIT {
                             .map(block -> block.group(1)))
                     .collect(Collectors.partitioningBy(block -> block.startsWith("// On the member")));
         }
-        blocks.forEach((onMember, code) -> assertThat(Shell.run(
+        blocks.forEach((onMember, code) -> assertThat(Mongosh.run(
                         cluster,
                         onMember ? cluster.primary("shard1").address() : "",
                         "db = db.getSiblingDB('shop');\n"

@@ -1,14 +1,14 @@
 package io.mongowatch.lab;
 
 import static io.mongowatch.lab.cluster.Await.until;
-import static io.mongowatch.lab.cluster.Docs.doc;
+import static io.mongowatch.lab.cluster.Documents.doc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.MongoException;
 import com.mongodb.client.MongoCollection;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Cluster;
-import io.mongowatch.lab.incident.Stage;
+import io.mongowatch.lab.incident.ScenarioContext;
 import io.vertx.core.json.JsonObject;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,7 +33,7 @@ final class Fixtures {
     }
 
     static void insert(MongoCollection<Document> collection, int count) {
-        Stage.fill(collection, 0, count, i -> doc("n", i));
+        ScenarioContext.fill(collection, 0, count, i -> doc("n", i));
     }
 
     static double inserts(AgentProcess agent, String collection) {

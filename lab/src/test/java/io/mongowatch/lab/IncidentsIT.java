@@ -48,7 +48,7 @@ class IncidentsIT {
                                 || (cluster.version().startsWith("6.") && query.contains("open_files_ratio")))
                         .forEach(ANSWERED::add);
                 if (Programs.onPath("mongosh").isPresent()) {
-                    Shell.confirmAll(cluster, agent);
+                    Mongosh.confirmAll(cluster, agent);
                 }
             }
             assertThat(cluster.nodes())

@@ -1,17 +1,17 @@
 package io.mongowatch.lab;
 
 import static io.mongowatch.lab.cluster.Await.until;
-import static io.mongowatch.lab.cluster.Docs.doc;
+import static io.mongowatch.lab.cluster.Documents.doc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Programs;
-import io.mongowatch.lab.incident.Growth;
-import io.mongowatch.lab.incident.Placement;
-import io.mongowatch.lab.incident.Skew;
-import io.mongowatch.lab.incident.Stage;
+import io.mongowatch.lab.incident.GrowthScenarios;
+import io.mongowatch.lab.incident.LoadScenarios;
+import io.mongowatch.lab.incident.PlacementScenarios;
+import io.mongowatch.lab.incident.ScenarioContext;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -66,14 +66,14 @@ class PageIT {
         try (Cluster cluster = Layout.sharded(2).start();
                 AgentProcess agent = AgentProcess.watching(
                         cluster, "--cluster.name=prod", "--web.external-url=http://proxy.example/watch");
-                Stage hot = Stage.play(cluster, new Skew.RisingKey());
-                Stage growing = Stage.play(cluster, new Growth.GrowingArray());
-                Stage reshard = Stage.play(cluster, new Placement.Resharding(false))) {
+                ScenarioContext hot = ScenarioContext.play(cluster, new LoadScenarios.RisingKey());
+                ScenarioContext growing = ScenarioContext.play(cluster, new GrowthScenarios.GrowingArray());
+                ScenarioContext reshard = ScenarioContext.play(cluster, new PlacementScenarios.Resharding(false))) {
             browser.get(agent.url() + "/watch");
             awaitText("verdict", "Warming up");
             awaitText("findings", "is growing");
             cluster.admin(doc("fsync", 1));
-            Stream.of(hot, growing, reshard).forEach(stage -> awaitText("findings", stage.database()));
+            Stream.of(hot, growing, reshard).forEach(context -> awaitText("findings", context.database()));
             awaitText("verdict", "nothing is blind");
             shoot("overview", 1200, "light");
             shoot("overview", 390, "dark");

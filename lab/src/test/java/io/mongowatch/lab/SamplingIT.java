@@ -1,7 +1,7 @@
 package io.mongowatch.lab;
 
 import static io.mongowatch.lab.cluster.Await.until;
-import static io.mongowatch.lab.cluster.Docs.doc;
+import static io.mongowatch.lab.cluster.Documents.doc;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
@@ -14,7 +14,7 @@ import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Node;
 import io.mongowatch.lab.cluster.Scratch;
-import io.mongowatch.lab.incident.Stage;
+import io.mongowatch.lab.incident.ScenarioContext;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.source.Sampling;
 import io.mongowatch.source.StreamCommand;
@@ -147,7 +147,7 @@ class SamplingIT {
                     List.of("getMore"),
                     doc("blockConnection", true, "blockTimeMS", 2000, "failInternalCommands", true)));
             try (AutoCloseable writes = Fixtures.repeating(
-                    100, turn -> Stage.fill(flood, turn * 200, 200, i -> doc("_id", i + "k".repeat(4000))))) {
+                    100, turn -> ScenarioContext.fill(flood, turn * 200, 200, i -> doc("_id", i + "k".repeat(4000))))) {
                 until("the gap", 90, () -> agent.metric("mongowatch_stream_gaps_total", "too_far_behind") > 0);
             }
             shards.forEach(shard -> shard.failPoint("failCommand", false));

@@ -1,16 +1,16 @@
 package io.mongowatch.lab;
 
-import static io.mongowatch.lab.cluster.Docs.doc;
+import static io.mongowatch.lab.cluster.Documents.doc;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import com.mongodb.client.MongoCollection;
 import io.mongowatch.lab.cluster.AgentProcess;
-import io.mongowatch.lab.cluster.Child;
+import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Http;
 import io.mongowatch.lab.cluster.Layout;
-import io.mongowatch.lab.incident.Stage;
+import io.mongowatch.lab.incident.ScenarioContext;
 import io.vertx.core.json.JsonObject;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -35,7 +35,7 @@ class ShardKeyIT {
     @BeforeAll
     static void start() {
         cluster = Layout.sharded(2).start();
-        Stage.fill(Fixtures.collection(cluster, "shop", "orders"), 0, ORDERS, ShardKeyIT::order);
+        ScenarioContext.fill(Fixtures.collection(cluster, "shop", "orders"), 0, ORDERS, ShardKeyIT::order);
     }
 
     @AfterAll
@@ -55,14 +55,14 @@ class ShardKeyIT {
                 List.of(1));
     }
 
-    private static Child run(String... arguments) {
+    private static ChildProcess run(String... arguments) {
         return AgentProcess.command(
                 Map.of("MONGODB_URI", cluster.uri()),
                 Stream.concat(Stream.of("shard-key"), Stream.of(arguments)).toArray(String[]::new));
     }
 
     private static JsonObject predict(String... arguments) {
-        Child command = run(
+        ChildProcess command = run(
                 Stream.concat(Stream.of("--format=json"), Stream.of(arguments)).toArray(String[]::new));
         assertThat(command.exitCode()).as(command.output()).isZero();
         return new JsonObject(command.output());
@@ -105,9 +105,9 @@ class ShardKeyIT {
             cluster.admin(doc(
                     "moveChunk", "shop." + name, "find", middle, "to", home.equals("shard1") ? "shard2" : "shard1"));
         }
-        Stage.fill(real, 0, ORDERS, ShardKeyIT::order);
+        ScenarioContext.fill(real, 0, ORDERS, ShardKeyIT::order);
         Map<String, Integer> before = counts(real);
-        Stage.fill(real, ORDERS, 10_000, ShardKeyIT::order);
+        ScenarioContext.fill(real, ORDERS, 10_000, ShardKeyIT::order);
         double writeShare = counts(real).entrySet().stream()
                 .mapToDouble(shard -> (shard.getValue() - before.get(shard.getKey())) / 10_000.0)
                 .max()
@@ -169,11 +169,11 @@ class ShardKeyIT {
 
     @Test
     void printsATableOrOneClearError() {
-        Child table = run("shop.orders", "{_id: 1}", "{status: hashed}");
+        ChildProcess table = run("shop.orders", "{_id: 1}", "{status: hashed}");
         assertThat(table.exitCode()).isZero();
         System.out.println(table.output());
         assertThat(table.output()).contains("New writes per shard", "too small to need sharding", "free disk");
-        Child unknown = run("shop.Orders", "{_id: 1}");
+        ChildProcess unknown = run("shop.Orders", "{_id: 1}");
         assertThat(unknown.exitCode()).isEqualTo(3);
         assertThat(unknown.output()).hasLineCount(1).contains("does not exist");
     }

@@ -1,7 +1,7 @@
 package io.mongowatch.lab;
 
 import static io.mongowatch.lab.cluster.Await.until;
-import static io.mongowatch.lab.cluster.Docs.doc;
+import static io.mongowatch.lab.cluster.Documents.doc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.MongoNamespace;
@@ -9,13 +9,13 @@ import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.RenameCollectionOptions;
 import io.mongowatch.lab.cluster.AgentProcess;
-import io.mongowatch.lab.cluster.Child;
+import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Node;
 import io.mongowatch.lab.cluster.Scratch;
-import io.mongowatch.lab.incident.Skew;
-import io.mongowatch.lab.incident.Stage;
+import io.mongowatch.lab.incident.LoadScenarios;
+import io.mongowatch.lab.incident.ScenarioContext;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -82,7 +82,7 @@ class StreamIT {
                             new MongoNamespace("life.replaced"), new RenameCollectionOptions().dropTarget(true));
             Fixtures.awaitInserts(agent, "dropped", 8);
             until("two to resolve", 60, () -> agent.findings().size() == 1);
-            Child check = AgentProcess.command(Map.of("MONGODB_URI", cluster.uri()), "check", "--for=2s");
+            ChildProcess check = AgentProcess.command(Map.of("MONGODB_URI", cluster.uri()), "check", "--for=2s");
             assertThat(check.exitCode()).isZero();
             assertThat(check.output()).contains("Not checked:", "warming up").doesNotContain("\033");
             db.drop();
@@ -106,13 +106,13 @@ class StreamIT {
             assertThat(agent.process().output()).doesNotContain("Reading collection_stats");
             router.failPoint("failCommand", false);
             agent.awaitSight();
-            try (Stage stage = Stage.play(cluster, new Skew.RisingKey())) {
+            try (ScenarioContext context = ScenarioContext.play(cluster, new LoadScenarios.RisingKey())) {
                 Fixtures.insert(Fixtures.hashed(cluster, "merged", "counted"), 1000);
                 Fixtures.awaitInserts(agent, "counted", 1000);
                 assertThat(agent.metric("mongowatch_writes_total", "\"counted\"", "shard=\"\""))
                         .isEqualTo(1000);
                 assertThat(Fixtures.awaitFinding(agent, "hot_shard").encode())
-                        .contains("monotonic_key", "\"shard\":\"shard2\"", stage.database());
+                        .contains("monotonic_key", "\"shard\":\"shard2\"", context.database());
             }
         } finally {
             router.failPoint("failCommand", false);

@@ -1,13 +1,13 @@
 package io.mongowatch.lab;
 
 import static io.mongowatch.lab.cluster.Await.until;
-import static io.mongowatch.lab.cluster.Docs.doc;
+import static io.mongowatch.lab.cluster.Documents.doc;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Await;
-import io.mongowatch.lab.cluster.Child;
+import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Scratch;
@@ -36,7 +36,7 @@ class TlsIT {
 
     @BeforeAll
     static void issueCertificates() {
-        Child.run("sh", "-ec", """
+        ChildProcess.run("sh", "-ec", """
         cd "$0"
         openssl req -x509 -newkey rsa:2048 -nodes -keyout ca.key -out ca.crt -subj /CN=lab-ca -days 2
         for name in server agent; do
@@ -120,7 +120,7 @@ class TlsIT {
                                 .build(),
                         HttpResponse.BodyHandlers.discarding()))
                 .statusCode();
-        try (Child agent = AgentProcess.command(
+        try (ChildProcess agent = AgentProcess.command(
                 Map.of("MONGODB_URI", "mongodb://127.0.0.1:" + Scratch.port()),
                 "--web.listen-address=" + address,
                 "--web.config.file=" + config)) {

@@ -2,15 +2,15 @@ package io.mongowatch.lab.bench;
 
 import static io.mongowatch.lab.cluster.Await.pause;
 import static io.mongowatch.lab.cluster.Await.until;
-import static io.mongowatch.lab.cluster.Docs.doc;
+import static io.mongowatch.lab.cluster.Documents.doc;
 
 import com.mongodb.client.MongoCollection;
 import io.mongowatch.lab.cluster.AgentProcess;
-import io.mongowatch.lab.cluster.Child;
+import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Scratch;
-import io.mongowatch.lab.incident.Stage;
+import io.mongowatch.lab.incident.ScenarioContext;
 import io.vertx.core.json.JsonObject;
 import java.nio.file.Path;
 import java.util.List;
@@ -24,7 +24,7 @@ final class Drain {
     private static final int DOCUMENTS = 250_000;
 
     private final Cluster cluster;
-    private final Runs runs = new Runs();
+    private final BenchmarkFigures runs = new BenchmarkFigures();
     private final int start;
 
     private Drain(Cluster cluster, int start) {
@@ -39,7 +39,7 @@ final class Drain {
             MongoCollection<Document> orders =
                     cluster.client().getDatabase("bench").getCollection("orders");
             Drain mixed = new Drain(cluster, nextSecond());
-            Stage.fill(orders, 0, DOCUMENTS, i -> doc("_id", i, "n", 0, "pad", "x".repeat(270)));
+            ScenarioContext.fill(orders, 0, DOCUMENTS, i -> doc("_id", i, "n", 0, "pad", "x".repeat(270)));
             orders.updateMany(doc(), doc("$inc", doc("n", 1)));
             settle(cluster);
             for (int i = 0; i < repeats; i++) {
@@ -58,7 +58,7 @@ final class Drain {
             }
             storm.report("Storm of 1,000,000 updates, default settings");
             Drain inserts = new Drain(cluster, nextSecond());
-            Stage.fill(orders, DOCUMENTS, 4 * DOCUMENTS, i -> doc("_id", i));
+            ScenarioContext.fill(orders, DOCUMENTS, 4 * DOCUMENTS, i -> doc("_id", i));
             settle(cluster);
             IntStream.range(0, repeats).forEach(i -> inserts.agent("", 4 * DOCUMENTS));
             System.out.println("\nImport of 1,000,000 documents in batches, default settings");
@@ -81,12 +81,12 @@ final class Drain {
     }
 
     private void reader(String name, int events) {
-        Child reader = new Child(
+        ChildProcess reader = new ChildProcess(
                 List.of(
                         ProcessHandle.current().info().command().orElseThrow(),
                         "-cp",
                         System.getProperty("java.class.path"),
-                        Reader.class.getName(),
+                        BaselineReader.class.getName(),
                         cluster.uri(),
                         name,
                         "" + start,
@@ -137,7 +137,7 @@ final class Drain {
             double database = cluster.cpuSeconds();
             // A fresh write on each shard marks the end of the backlog.
             double seconds = until("the backlog to drain", 600, () -> {
-                Stage.fill(cluster.client().getDatabase("bench").getCollection("marks"), 0, 20, i -> doc());
+                ScenarioContext.fill(cluster.client().getDatabase("bench").getCollection("marks"), 0, 20, i -> doc());
                 return Stream.of("shard1", "shard2")
                         .allMatch(shard -> agent.process().output().contains(shard + " has caught up"));
             });

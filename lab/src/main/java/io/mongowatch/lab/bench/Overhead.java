@@ -2,7 +2,7 @@ package io.mongowatch.lab.bench;
 
 import static io.mongowatch.lab.cluster.Await.pause;
 import static io.mongowatch.lab.cluster.Await.until;
-import static io.mongowatch.lab.cluster.Docs.doc;
+import static io.mongowatch.lab.cluster.Documents.doc;
 
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
@@ -10,7 +10,7 @@ import com.mongodb.client.model.UpdateOptions;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Layout;
-import io.mongowatch.lab.incident.Stage;
+import io.mongowatch.lab.incident.ScenarioContext;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -39,7 +39,7 @@ final class Overhead {
             cluster.admin(doc("shardCollection", "bench.orders", "key", doc("_id", "hashed")));
             AtomicInteger next = new AtomicInteger();
             work(cluster, next);
-            Runs runs = new Runs();
+            BenchmarkFigures runs = new BenchmarkFigures();
             for (int i = 0; i < 4 * repeats; i++) {
                 Window alone = work(cluster, next);
                 try (AgentProcess agent = AgentProcess.watching(cluster, "--cluster.role=on")) {
@@ -63,7 +63,7 @@ final class Overhead {
     private static Window work(Cluster cluster, AtomicInteger next) {
         MongoCollection<Document> orders = cluster.client().getDatabase("bench").getCollection("orders");
         double database = cluster.cpuSeconds();
-        double client = Reader.cpuSeconds();
+        double client = BaselineReader.cpuSeconds();
         long start = System.nanoTime();
         for (int round = 0; round < ROUNDS; round++) {
             int id = next.incrementAndGet();
@@ -73,7 +73,9 @@ final class Overhead {
                     .forEach(key -> orders.find(doc("_id", key)).first());
         }
         return new Window(
-                cluster.cpuSeconds() - database, Reader.cpuSeconds() - client, (System.nanoTime() - start) / 1e9);
+                cluster.cpuSeconds() - database,
+                BaselineReader.cpuSeconds() - client,
+                (System.nanoTime() - start) / 1e9);
     }
 
     static void idle(int repeats) {
@@ -88,7 +90,7 @@ final class Overhead {
                                 .insertOne(doc()));
                 made = collections;
                 cluster.admin(doc("fsync", 1));
-                Runs runs = new Runs();
+                BenchmarkFigures runs = new BenchmarkFigures();
 
                 long launched = System.nanoTime();
                 try (AgentProcess agent = new AgentProcess(Map.of("MONGODB_URI", cluster.uri()), "--cluster.role=on")) {
@@ -145,8 +147,8 @@ final class Overhead {
                 AgentProcess agent = AgentProcess.watching(cluster)) {
             cluster.admin(doc("shardCollection", "bench.orders", "key", doc("_id", "hashed")));
             MongoDatabase db = cluster.client().getDatabase("bench");
-            Stage.fill(db.getCollection("orders"), 0, 1_000_000, i -> doc("_id", i, "n", 0));
-            Runs runs = new Runs();
+            ScenarioContext.fill(db.getCollection("orders"), 0, 1_000_000, i -> doc("_id", i, "n", 0));
+            BenchmarkFigures runs = new BenchmarkFigures();
             long start = System.currentTimeMillis();
             long third = minutes * 20_000L;
             int round = 0;

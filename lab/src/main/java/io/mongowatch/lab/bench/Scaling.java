@@ -1,6 +1,6 @@
 package io.mongowatch.lab.bench;
 
-import static io.mongowatch.lab.cluster.Docs.doc;
+import static io.mongowatch.lab.cluster.Documents.doc;
 
 import io.mongowatch.mongo.Reply;
 import io.mongowatch.source.ChunkTable;
@@ -16,9 +16,9 @@ final class Scaling {
     private Scaling() {}
 
     static void run(int repeats) {
-        Runs runs = new Runs();
+        BenchmarkFigures runs = new BenchmarkFigures();
         for (int i = -1; i < repeats; i++) {
-            Runs kept = i < 0 ? new Runs() : runs;
+            BenchmarkFigures kept = i < 0 ? new BenchmarkFigures() : runs;
             IntStream.of(10_000, 100_000).forEach(count -> chunks(count, kept));
             IntStream.of(10, 100).forEach(shards -> seconds(shards, 200, 500, kept));
             IntStream.of(200, 2000).forEach(collections -> seconds(2, collections, 4000, kept));
@@ -28,7 +28,7 @@ final class Scaling {
     }
 
     private static Reply chunk(int from, int to, int version) {
-        return new Reply(Simulated.raw(doc(
+        return new Reply(SimulatedCluster.raw(doc(
                 "min",
                 doc("_id", from),
                 "max",
@@ -39,11 +39,11 @@ final class Scaling {
                 new BsonTimestamp(1, version))));
     }
 
-    private static void chunks(int count, Runs runs) {
+    private static void chunks(int count, BenchmarkFigures runs) {
         List<Reply> replies = IntStream.range(0, count)
                 .mapToObj(i -> chunk(i * 10, i * 10 + 10, i))
                 .toList();
-        Simulated cluster = new Simulated(SHARDS, 1);
+        SimulatedCluster cluster = new SimulatedCluster(SHARDS, 1);
         ChunkTable table = new ChunkTable();
         runs.add("load " + count + " chunks, ms", millis(() -> {
             replies.forEach(table::add);
@@ -57,8 +57,8 @@ final class Scaling {
         }));
     }
 
-    private static void seconds(int shards, int collections, int updatesPerShard, Runs runs) {
-        Simulated cluster = new Simulated(shards, collections);
+    private static void seconds(int shards, int collections, int updatesPerShard, BenchmarkFigures runs) {
+        SimulatedCluster cluster = new SimulatedCluster(shards, collections);
         runs.add(
                 "one second of %d shards, %d collections and %d updates a shard, ms"
                         .formatted(shards, collections, updatesPerShard),

@@ -17,7 +17,7 @@ public final class AgentProcess implements AutoCloseable {
     private static final Path JAR = Path.of("agent/target/mongowatch.jar").toAbsolutePath();
 
     private final String address = "127.0.0.1:" + Scratch.port();
-    private final Child process;
+    private final ChildProcess process;
 
     public AgentProcess(Map<String, String> environment, String... arguments) {
         process = command(
@@ -32,10 +32,10 @@ public final class AgentProcess implements AutoCloseable {
     }
 
     /** Starts any of the agent's commands. */
-    public static Child command(Map<String, String> environment, String... arguments) {
+    public static ChildProcess command(Map<String, String> environment, String... arguments) {
         Map<String, String> all = new HashMap<>(environment);
         all.put("MONGOWATCH_JAR", JAR.toString());
-        return new Child(
+        return new ChildProcess(
                 Stream.concat(Stream.of(LAUNCHER.toString()), Stream.of(arguments))
                         .toList(),
                 all);
@@ -74,7 +74,7 @@ public final class AgentProcess implements AutoCloseable {
         return "http://" + address;
     }
 
-    public Child process() {
+    public ChildProcess process() {
         return process;
     }
 

@@ -1,7 +1,7 @@
 package io.mongowatch.lab.cluster;
 
 import static io.mongowatch.lab.cluster.Await.until;
-import static io.mongowatch.lab.cluster.Docs.doc;
+import static io.mongowatch.lab.cluster.Documents.doc;
 import static java.util.Objects.requireNonNull;
 
 import com.mongodb.client.MongoClient;

@@ -1,6 +1,6 @@
 package io.mongowatch.lab.cluster;
 
-import static io.mongowatch.lab.cluster.Docs.doc;
+import static io.mongowatch.lab.cluster.Documents.doc;
 
 import java.util.HashMap;
 import java.util.List;
@@ -19,7 +19,7 @@ public final class Logins {
 
     /** Creates exactly what {@code mongowatch grants} prints, and returns the agent's environment for it. */
     public static Map<String, String> leastPrivilege(Cluster cluster) {
-        Child grants = AgentProcess.command(Map.of(), "grants");
+        ChildProcess grants = AgentProcess.command(Map.of(), "grants");
         grants.exitCode();
         List<String> roles = ROLE.matcher(grants.output())
                 .results()

@@ -16,14 +16,14 @@ import java.util.Map;
 public final class Monitoring implements AutoCloseable {
     private final String alertmanager = "127.0.0.1:" + Scratch.port();
     private final String prometheus = "127.0.0.1:" + Scratch.port();
-    private final List<Child> processes = new ArrayList<>();
+    private final List<ChildProcess> processes = new ArrayList<>();
 
     /** Starts Alertmanager, sending both pages and tickets to one address. */
     public Monitoring(String webhook) {
         String config = read("alerts/alertmanager.yml")
                 .replaceAll("http://[\\w.:-]+/(page|ticket)", webhook + "/$1")
                 .replaceAll("(group_wait|group_interval): \\w+", "$1: 3s");
-        processes.add(new Child(
+        processes.add(new ChildProcess(
                 List.of(
                         "sh",
                         "-c",
@@ -49,7 +49,7 @@ public final class Monitoring implements AutoCloseable {
                 .replace("alertmanager:9093", alertmanager)
                 .replace("- mongowatch.", "- " + Path.of("alerts").toAbsolutePath() + "/mongowatch.")
                 .replaceAll("(\\w+_interval): \\w+", "$1: 2s");
-        processes.add(new Child(
+        processes.add(new ChildProcess(
                 List.of(
                         Programs.monitoring("prometheus"),
                         "--config.file=" + Scratch.file("prometheus.yml", config),
@@ -82,6 +82,6 @@ public final class Monitoring implements AutoCloseable {
 
     @Override
     public void close() {
-        processes.forEach(Child::close);
+        processes.forEach(ChildProcess::close);
     }
 }

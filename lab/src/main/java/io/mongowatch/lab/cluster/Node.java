@@ -1,7 +1,7 @@
 package io.mongowatch.lab.cluster;
 
 import static io.mongowatch.lab.cluster.Await.until;
-import static io.mongowatch.lab.cluster.Docs.doc;
+import static io.mongowatch.lab.cluster.Documents.doc;
 import static java.util.stream.Collectors.joining;
 
 import com.mongodb.client.MongoClient;
@@ -16,7 +16,7 @@ import org.bson.Document;
 public final class Node {
     private final int port = Scratch.port();
     private final Path data = Scratch.directory();
-    private final Child process;
+    private final ChildProcess process;
     private final MongoClient client;
 
     Node(String program, List<String> arguments, boolean auth) {
@@ -35,7 +35,7 @@ public final class Node {
             command.addAll(List.of("--dbpath", data.toString(), "--wiredTigerCacheSizeGB", "0.5"));
         }
         command.addAll(arguments);
-        process = new Child(command, Map.of());
+        process = new ChildProcess(command, Map.of());
         // With test commands on, the servers take the key file's user on admin, which mongos needs.
         client = MongoClients.create("mongodb://" + (auth ? "__system:" + Cluster.PASSWORD + "@" : "") + address()
                 + "/?directConnection=true&authSource=admin&serverSelectionTimeoutMS=1000&heartbeatFrequencyMS=2000");
@@ -45,7 +45,7 @@ public final class Node {
         return "127.0.0.1:" + port;
     }
 
-    public Child process() {
+    public ChildProcess process() {
         return process;
     }
 

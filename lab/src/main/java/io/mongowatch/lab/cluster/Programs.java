@@ -31,7 +31,7 @@ public final class Programs {
         return onPath("mongod")
                 .map(Path::getParent)
                 .filter(bin -> hasServers(bin)
-                        && Child.run(bin + "/mongod", "--version").contains("db version v" + wanted))
+                        && ChildProcess.run(bin + "/mongod", "--version").contains("db version v" + wanted))
                 .orElseGet(() -> fromConda(wanted.isEmpty() ? DEFAULT_VERSION : wanted));
     }
 
@@ -46,7 +46,7 @@ public final class Programs {
                                     "no MongoDB " + version
                                             + " found. Install micromamba, mamba or conda and the lab fetches it; or install mongod and mongos, and put their directory on PATH or in LAB_MONGODB_BIN"));
             System.err.println("Fetching MongoDB " + version + " from conda-forge into " + prefix);
-            Child.run(
+            ChildProcess.run(
                     conda.toString(),
                     "create",
                     "-q",
@@ -71,7 +71,7 @@ public final class Programs {
             }
             // Debian's Alertmanager reads its templates from a fixed path. The copy gets a relative one of the same
             // length.
-            Child.run(
+            ChildProcess.run(
                     "sh",
                     "-ec",
                     """

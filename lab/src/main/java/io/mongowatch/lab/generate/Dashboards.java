@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 
 /** The four dashboards. Every query takes the maximum across agents, so two that report count once. */
 final class Dashboards {
-    private static final String CLUSTER = "{" + Board.CLUSTER + "}";
+    private static final String CLUSTER = "{" + DashboardBuilder.CLUSTER + "}";
     private static final List<String> SHARDING_METRICS = List.of(
             "shard_variation_ratio",
             "collection_bytes",
@@ -26,8 +26,8 @@ final class Dashboards {
     private Dashboards() {}
 
     static Map<String, String> files(List<DetectorSpec> specs) {
-        Board storage = new Board("storage", "Documents and storage");
-        Board sharding = new Board("sharding", "Sharding");
+        DashboardBuilder storage = new DashboardBuilder("storage", "Documents and storage");
+        DashboardBuilder sharding = new DashboardBuilder("sharding", "Sharding");
         Engine.metrics().stream()
                 .filter(metric -> SHARDING_METRICS.contains(shortName(metric)))
                 .forEach(metric -> graph(sharding, metric));
@@ -36,13 +36,14 @@ final class Dashboards {
                     !Collections.disjoint(spec.needs(), List.of(Source.CHUNKS, Source.RESHARD, Source.ROUTER));
             spec.metrics().forEach(metric -> graph(aboutSharding ? sharding : storage, metric));
         }
-        return Stream.of(overview(), storage, sharding, fleet()).collect(Collectors.toMap(Board::path, Board::json));
+        return Stream.of(overview(), storage, sharding, fleet())
+                .collect(Collectors.toMap(DashboardBuilder::path, DashboardBuilder::json));
     }
 
-    private static Board overview() {
+    private static DashboardBuilder overview() {
         String writes = "max by (cluster, database, collection, shard, op) (rate(mongowatch_writes_total{"
-                + Board.COLLECTION + "}[$__rate_interval]))";
-        return new Board("overview", "Overview")
+                + DashboardBuilder.COLLECTION + "}[$__rate_interval]))";
+        return new DashboardBuilder("overview", "Overview")
                 .stat(
                         "Unwatched clusters",
                         "Clusters with no agent that both watches and reaches the database.",
@@ -84,13 +85,13 @@ final class Dashboards {
                         "Most urgent first. The id opens the finding on the agent's page.",
                         "urgency",
                         JsonObject.of("field", "id", "url", "${__data.fields.finding_url:raw}"),
-                        new Board.Column(
+                        new DashboardBuilder.Column(
                                 "value",
                                 "short",
                                 Stream.of("1 critical", "2 warning", "3 info")
                                         .map(rank ->
                                                 "label_replace(max by (cluster, kind, database, collection, shard, id, culprit, figure, caused_by, finding_url) (mongowatch_finding_detail{"
-                                                        + Board.CLUSTER
+                                                        + DashboardBuilder.CLUSTER
                                                         + ", database=~\"$database|\", collection=~\"$collection|\", severity=\""
                                                         + rank.substring(2) + "\"}), \"urgency\", \"" + rank
                                                         + "\", \"\", \"\")")
@@ -120,8 +121,8 @@ final class Dashboards {
                         List.of("database", "collection"));
     }
 
-    private static Board fleet() {
-        return new Board("fleet", "Fleet")
+    private static DashboardBuilder fleet() {
+        return new DashboardBuilder("fleet", "Fleet")
                 .table(
                         "Clusters",
                         "One row for each cluster. Its name opens the overview.",
@@ -131,15 +132,16 @@ final class Dashboards {
                                 "cluster",
                                 "url",
                                 "d/mongowatch-overview?var-cluster=${__value.text:percentencode}&${datasource:queryparam}"),
-                        new Board.Column("Watched", "bool_yes_no", watched()),
-                        new Board.Column("Critical", "short", findings("critical")),
-                        new Board.Column("Warnings", "short", findings("warning")),
-                        new Board.Column("Blind detectors", "short", blind()),
-                        new Board.Column("Data age", "s", age()),
-                        new Board.Column(
+                        new DashboardBuilder.Column("Watched", "bool_yes_no", watched()),
+                        new DashboardBuilder.Column("Critical", "short", findings("critical")),
+                        new DashboardBuilder.Column("Warnings", "short", findings("warning")),
+                        new DashboardBuilder.Column("Blind detectors", "short", blind()),
+                        new DashboardBuilder.Column("Data age", "s", age()),
+                        new DashboardBuilder.Column(
                                 "Stream lag", "s", "max by (cluster) (mongowatch_stream_lag_seconds" + CLUSTER + ")"),
-                        new Board.Column("Agents", "short", "count by (cluster) (mongowatch_up" + CLUSTER + ")"),
-                        new Board.Column(
+                        new DashboardBuilder.Column(
+                                "Agents", "short", "count by (cluster) (mongowatch_up" + CLUSTER + ")"),
+                        new DashboardBuilder.Column(
                                 "Data",
                                 "bytes",
                                 "sum by (cluster) (max by (cluster, shard) (mongowatch_shard_bytes" + CLUSTER + "))"));
@@ -162,14 +164,15 @@ final class Dashboards {
 
     private static String findings(String severity) {
         return "sum by (cluster) (max by (cluster, kind, database, collection, shard) (mongowatch_finding{"
-                + Board.CLUSTER + ", severity=\"" + severity + "\"})) or 0 * (" + watched() + " == 1)";
+                + DashboardBuilder.CLUSTER + ", severity=\"" + severity + "\"})) or 0 * (" + watched() + " == 1)";
     }
 
-    private static Board.Column shard(String heading, String unit, String metric) {
-        return new Board.Column(heading, unit, "max by (cluster, shard) (mongowatch_" + metric + CLUSTER + ")");
+    private static DashboardBuilder.Column shard(String heading, String unit, String metric) {
+        return new DashboardBuilder.Column(
+                heading, unit, "max by (cluster, shard) (mongowatch_" + metric + CLUSTER + ")");
     }
 
-    private static void graph(Board board, Metric metric) {
+    private static void graph(DashboardBuilder board, Metric metric) {
         String name = shortName(metric);
         List<String> labels =
                 Stream.concat(Stream.of("cluster"), metric.labels().stream()).toList();
@@ -187,7 +190,8 @@ final class Dashboards {
                 metric.help(),
                 unit,
                 "topk(20, max by (" + String.join(", ", labels) + ") (" + metric.name() + "{"
-                        + (labels.contains("collection") ? Board.COLLECTION : Board.CLUSTER) + "}))",
+                        + (labels.contains("collection") ? DashboardBuilder.COLLECTION : DashboardBuilder.CLUSTER)
+                        + "}))",
                 metric.labels().isEmpty() ? labels : metric.labels());
     }
 

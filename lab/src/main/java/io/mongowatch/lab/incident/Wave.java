@@ -1,6 +1,6 @@
 package io.mongowatch.lab.incident;
 
-import static io.mongowatch.lab.cluster.Docs.doc;
+import static io.mongowatch.lab.cluster.Documents.doc;
 
 import io.mongowatch.lab.cluster.Layout;
 import java.util.List;
@@ -18,12 +18,12 @@ public record Wave(String name, Layout layout, String settings, int seconds, Lis
             "",
             0,
             List.of(
-                    new Growth.GrowingArray(),
-                    new Growth.HistoryOfLargeDocument(),
-                    new Fanout.CourseRename(300_000),
-                    new Skew.RisingKey(),
-                    new Placement.HeavyValue(false, false),
-                    new Placement.Resharding(false)));
+                    new GrowthScenarios.GrowingArray(),
+                    new GrowthScenarios.HistoryOfLargeDocument(),
+                    new FanoutScenarios.CourseRename(300_000),
+                    new LoadScenarios.RisingKey(),
+                    new PlacementScenarios.HeavyValue(false, false),
+                    new PlacementScenarios.Resharding(false)));
     public static final List<Wave> ALL = List.of(
             CORE,
             new Wave(
@@ -32,63 +32,63 @@ public record Wave(String name, Layout layout, String settings, int seconds, Lis
                     "",
                     0,
                     List.of(
-                            new Growth.GrowingNestedArray(),
-                            new Growth.GrowingMap(),
-                            new Growth.GrowingString(),
-                            new Growth.OrmSave(false),
-                            new Growth.OrmSave(true),
-                            new Fanout.MassDelete(),
-                            new Skew.DominantTenant(),
-                            new Skew.HotReads(),
-                            new Placement.HeavyValue(true, false),
-                            new Placement.Resharding(true))),
+                            new GrowthScenarios.GrowingNestedArray(),
+                            new GrowthScenarios.GrowingMap(),
+                            new GrowthScenarios.GrowingString(),
+                            new GrowthScenarios.OrmSave(false),
+                            new GrowthScenarios.OrmSave(true),
+                            new FanoutScenarios.MassDelete(),
+                            new LoadScenarios.DominantTenant(),
+                            new LoadScenarios.HotReads(),
+                            new PlacementScenarios.HeavyValue(true, false),
+                            new PlacementScenarios.Resharding(true))),
             new Wave(
                     "look-alikes",
                     Layout.sharded(2).mongod("--setParameter", "ttlMonitorSleepSecs=10"),
                     "",
                     65,
                     List.of(
-                            new Growth.CappedArray(6500),
-                            new Growth.CappedArray(50),
-                            new Growth.FillingAndDrainingQueue(),
-                            new Growth.SteadyBigDocument(),
-                            new Growth.BucketsAndSmallDocuments(),
-                            new Growth.GridFsFile(),
-                            new Fanout.FinishedSmallRename(),
-                            new Fanout.HeavySingleUpdates(),
-                            new Fanout.ImportThenExpiry(),
-                            new Fanout.ScanningReadsBesideKeyedWrites(),
-                            new Skew.EvenUnshardedAndIdleLoad(),
-                            new Skew.ZonedSkew(),
-                            new Placement.LargeChunkOfSmallValues(),
-                            new Shapes.NullsLongsAndDeclaredMigration(),
-                            new Shapes.TimeSeries(false))),
+                            new GrowthScenarios.CappedArray(6500),
+                            new GrowthScenarios.CappedArray(50),
+                            new GrowthScenarios.FillingAndDrainingQueue(),
+                            new GrowthScenarios.SteadyBigDocument(),
+                            new GrowthScenarios.BucketsAndSmallDocuments(),
+                            new GrowthScenarios.GridFsFile(),
+                            new FanoutScenarios.FinishedSmallRename(),
+                            new FanoutScenarios.HeavySingleUpdates(),
+                            new FanoutScenarios.ImportThenExpiry(),
+                            new FanoutScenarios.ScanningReadsBesideKeyedWrites(),
+                            new LoadScenarios.EvenUnshardedAndIdleLoad(),
+                            new LoadScenarios.ZonedSkew(),
+                            new PlacementScenarios.LargeChunkOfSmallValues(),
+                            new SchemaScenarios.NullsLongsAndDeclaredMigration(),
+                            new SchemaScenarios.TimeSeries(false))),
             new Wave(
                     "catalogue",
                     Layout.sharded(2),
                     "",
                     0,
                     List.of(
-                            new Growth.ForgottenLargeDocument(),
-                            new Fanout.InterruptedRename(),
-                            new Fanout.OpenBucketScan(),
-                            new Skew.KeylessQueries(),
-                            new Placement.GrowingWithBalancerOff(),
-                            new Placement.ChunkOutsideItsZone(),
-                            new Placement.GapBetweenZones(),
-                            new Shapes.DoublesAmongInts(),
-                            new Shapes.RunningBackfill(),
-                            new Shapes.ValidatorAddedLater(),
-                            new Shapes.TimeSeries(true))),
+                            new GrowthScenarios.ForgottenLargeDocument(),
+                            new FanoutScenarios.InterruptedRename(),
+                            new FanoutScenarios.OpenBucketScan(),
+                            new LoadScenarios.KeylessQueries(),
+                            new PlacementScenarios.GrowingWithBalancerOff(),
+                            new PlacementScenarios.ChunkOutsideItsZone(),
+                            new PlacementScenarios.GapBetweenZones(),
+                            new SchemaScenarios.DoublesAmongInts(),
+                            new SchemaScenarios.RunningBackfill(),
+                            new SchemaScenarios.ValidatorAddedLater(),
+                            new SchemaScenarios.TimeSeries(true))),
             new Wave(
                     "balancer",
                     Layout.sharded(2),
                     "",
                     0,
                     List.of(
-                            new Placement.HeavyValue(false, true),
-                            new Placement.FailingMigrations(),
-                            new Placement.IdleBalancer())),
+                            new PlacementScenarios.HeavyValue(false, true),
+                            new PlacementScenarios.FailingMigrations(),
+                            new PlacementScenarios.IdleBalancer())),
             new Wave(
                     "members",
                     Layout.replicaSet()
@@ -96,11 +96,11 @@ public record Wave(String name, Layout layout, String settings, int seconds, Lis
                             .member(doc("priority", 0, "votes", 0, "hidden", true, "secondaryDelaySecs", 30)),
                     "",
                     45,
-                    List.of(new Members.StalledSecondary(), new Members.BurstsAfterIdleTime())),
+                    List.of(new MemberScenarios.StalledSecondary(), new MemberScenarios.BurstsAfterIdleTime())),
             new Wave(
                     "limits",
                     Layout.replicaSet().oplogMegabytes(32),
                     "detectors: {memory_pressure: {limit: 200MiB}}",
                     0,
-                    List.of(new Members.OplogFlood(), new Members.CollectionPerTenant())));
+                    List.of(new MemberScenarios.OplogFlood(), new MemberScenarios.CollectionPerTenant())));
 }

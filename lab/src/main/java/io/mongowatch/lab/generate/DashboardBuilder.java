@@ -7,7 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** One Grafana dashboard, laid out left to right and top to bottom. */
-final class Board {
+final class DashboardBuilder {
     static final String CLUSTER = "cluster=~\"$cluster\"";
     static final String COLLECTION = CLUSTER + ", database=~\"$database\", collection=~\"$collection\"";
     private static final JsonObject DATASOURCE = JsonObject.of("type", "prometheus", "uid", "${datasource}");
@@ -19,13 +19,13 @@ final class Board {
     private int y;
     private int rowHeight;
 
-    Board(String name, String title) {
+    DashboardBuilder(String name, String title) {
         this.name = name;
         this.title = title;
     }
 
     /** A number that is green below a limit. With no data it says so in red, so that blindness never looks healthy. */
-    Board stat(String heading, String description, String unit, String query, double limit) {
+    DashboardBuilder stat(String heading, String description, String unit, String query, double limit) {
         JsonObject panel = panel("stat", heading, description, unit, 4, 4, List.of(target(0, query, "", true)));
         panel.put("options", JsonObject.of("colorMode", "background", "graphMode", "none"))
                 .getJsonObject("fieldConfig")
@@ -51,7 +51,7 @@ final class Board {
         return this;
     }
 
-    Board graph(String heading, String description, String unit, String query, List<String> labels) {
+    DashboardBuilder graph(String heading, String description, String unit, String query, List<String> labels) {
         panel(
                 "timeseries",
                 heading,
@@ -70,7 +70,7 @@ final class Board {
     /** A column of a table: one query, joined with the others on their labels. */
     record Column(String heading, String unit, String query) {}
 
-    Board table(String heading, String description, String sortedBy, JsonObject link, Column... columns) {
+    DashboardBuilder table(String heading, String description, String sortedBy, JsonObject link, Column... columns) {
         JsonObject names = new JsonObject();
         List<JsonObject> overrides = new ArrayList<>();
         List<JsonObject> targets = new ArrayList<>();

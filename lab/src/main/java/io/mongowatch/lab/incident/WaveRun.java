@@ -22,12 +22,12 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One playing of a wave, and what the agent made of it. */
-public final class Performance implements AutoCloseable {
-    private final Map<Stage, Scenario> stages = new LinkedHashMap<>();
+public final class WaveRun implements AutoCloseable {
+    private final Map<ScenarioContext, Scenario> contexts = new LinkedHashMap<>();
     private final CountDownLatch prepared;
-    private final CountDownLatch curtain = new CountDownLatch(1);
+    private final CountDownLatch started = new CountDownLatch(1);
     private final List<CompletableFuture<Void>> plays = new ArrayList<>();
-    private final Map<Stage.Expectation, Outcome> outcomes = new LinkedHashMap<>();
+    private final Map<ScenarioContext.Expectation, Outcome> outcomes = new LinkedHashMap<>();
     private final Map<String, JsonObject> seen = new LinkedHashMap<>();
     private final List<JsonObject> falseFindings = new ArrayList<>();
     private Set<String> listed = Set.of();
@@ -41,15 +41,15 @@ public final class Performance implements AutoCloseable {
     }
 
     /** Writes every scenario's data, and returns when all are ready to act. */
-    public Performance(Wave wave, MongoClient client, @Nullable Cluster cluster, long seed) {
+    public WaveRun(Wave wave, MongoClient client, @Nullable Cluster cluster, long seed) {
         prepared = new CountDownLatch(wave.scenarios().size());
         for (Scenario scenario : wave.scenarios()) {
-            Stage stage = new Stage(client, cluster, seed * 1000 + stages.size(), () -> {
+            ScenarioContext context = new ScenarioContext(client, cluster, seed * 1000 + contexts.size(), () -> {
                 prepared.countDown();
-                Await.io(() -> curtain.await(1, TimeUnit.HOURS));
+                Await.io(() -> started.await(1, TimeUnit.HOURS));
             });
-            stages.put(stage, scenario);
-            plays.add(CompletableFuture.runAsync(() -> scenario.play(stage), task -> {
+            contexts.put(context, scenario);
+            plays.add(CompletableFuture.runAsync(() -> scenario.play(context), task -> {
                 Thread thread = new Thread(task);
                 thread.setDaemon(true);
                 thread.start();
@@ -63,7 +63,7 @@ public final class Performance implements AutoCloseable {
     }
 
     public void begin() {
-        curtain.countDown();
+        started.countDown();
     }
 
     /** Watches until every expectation is met or overdue, and at least for the given time. */
@@ -72,8 +72,8 @@ public final class Performance implements AutoCloseable {
         begin();
         while (System.nanoTime() - start < seconds * 1e9
                 || !plays.stream().allMatch(CompletableFuture::isDone)
-                || stages.keySet().stream()
-                        .flatMap(stage -> stage.expectations().stream())
+                || contexts.keySet().stream()
+                        .flatMap(context -> context.expectations().stream())
                         .anyMatch(this::isPending)) {
             rethrow();
             look(agent.findings(), onFinding);
@@ -81,7 +81,7 @@ public final class Performance implements AutoCloseable {
         }
     }
 
-    private boolean isPending(Stage.Expectation expected) {
+    private boolean isPending(ScenarioContext.Expectation expected) {
         Outcome outcome = outcomes.get(expected);
         return outcome == null
                 || (!outcome.rightCulprit()
@@ -96,16 +96,16 @@ public final class Performance implements AutoCloseable {
             }
             // One that comes back has flapped, which is as bad as a false one.
             if (!listed.contains(finding.getString("id"))
-                    && (!fresh || stages.keySet().stream().noneMatch(stage -> stage.explains(finding)))) {
+                    && (!fresh || contexts.keySet().stream().noneMatch(context -> context.explains(finding)))) {
                 falseFindings.add(finding);
             }
         }
         listed = findings.stream().map(finding -> finding.getString("id")).collect(Collectors.toSet());
-        stages.forEach((stage, scenario) -> stage.expectations().stream()
+        contexts.forEach((context, scenario) -> context.expectations().stream()
                 .filter(this::isPending)
                 .forEach(expected -> {
                     List<JsonObject> matching = findings.stream()
-                            .filter(finding -> stage.concerns(finding)
+                            .filter(finding -> context.concerns(finding)
                                     && finding.getString("kind").equals(expected.kind()))
                             .map(finding -> finding.getJsonObject("evidence")
                                     .copy()
@@ -129,7 +129,7 @@ public final class Performance implements AutoCloseable {
 
     private void rethrow() {
         plays.stream().filter(CompletableFuture::isCompletedExceptionally).forEach(CompletableFuture::join);
-        stages.forEach((stage, scenario) -> stage.errors().forEach(error -> {
+        contexts.forEach((context, scenario) -> context.errors().forEach(error -> {
             throw new LabException(scenario.title() + ": " + error);
         }));
     }
@@ -145,6 +145,6 @@ public final class Performance implements AutoCloseable {
     /** Ends every fault. */
     @Override
     public void close() {
-        stages.keySet().forEach(Stage::close);
+        contexts.keySet().forEach(ScenarioContext::close);
     }
 }

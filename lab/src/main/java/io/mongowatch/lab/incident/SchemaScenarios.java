@@ -1,6 +1,6 @@
 package io.mongowatch.lab.incident;
 
-import static io.mongowatch.lab.cluster.Docs.doc;
+import static io.mongowatch.lab.cluster.Documents.doc;
 
 import com.mongodb.client.MongoCollection;
 import java.util.List;
@@ -9,16 +9,16 @@ import org.bson.BsonNull;
 import org.bson.Document;
 
 /** Faults in what documents hold, and data that merely varies. */
-public final class Shapes {
-    private Shapes() {}
+public final class SchemaScenarios {
+    private SchemaScenarios() {}
 
     public record DoublesAmongInts() implements Scenario {
         @Override
-        public void play(Stage stage) {
-            String field = stage.name();
-            Stage.fill(stage.collection(), 0, 30_000, i -> doc(field, i % 100 == 0 ? 0.5 : (Object) i));
-            stage.ready();
-            stage.expect(
+        public void play(ScenarioContext context) {
+            String field = context.name();
+            ScenarioContext.fill(context.collection(), 0, 30_000, i -> doc(field, i % 100 == 0 ? 0.5 : (Object) i));
+            context.ready();
+            context.expect(
                     "schema_drift",
                     120,
                     evidence -> field.equals(evidence.getString("field"))
@@ -28,31 +28,31 @@ public final class Shapes {
 
     public record NullsLongsAndDeclaredMigration() implements Scenario {
         @Override
-        public void play(Stage stage) {
-            Stage.fill(
-                    stage.collection(doc("validator", doc("n", doc("$type", "number")))),
+        public void play(ScenarioContext context) {
+            ScenarioContext.fill(
+                    context.collection(doc("validator", doc("n", doc("$type", "number")))),
                     0,
                     5000,
                     i -> i % 3 == 0 ? doc("n", i) : doc("n", (long) i, "note", i % 2 == 0 ? new BsonNull() : "x"));
-            Stage.fill(
-                    stage.collection(),
+            ScenarioContext.fill(
+                    context.collection(),
                     0,
                     5000,
                     i -> i % 4 == 0
                             ? doc("schema_version", 2, "phone", List.of("1"))
                             : doc("schema_version", 1, "phone", "1"));
-            stage.ready();
+            context.ready();
         }
     }
 
     public record RunningBackfill() implements Scenario {
         @Override
-        public void play(Stage stage) {
-            MongoCollection<Document> collection = stage.collection();
-            Stage.fill(collection, 0, 5000, i -> doc("_id", i, "schema_version", 1, "phone", "1"));
-            stage.ready();
-            stage.expectContext("schema_drift", 120);
-            stage.every(
+        public void play(ScenarioContext context) {
+            MongoCollection<Document> collection = context.collection();
+            ScenarioContext.fill(collection, 0, 5000, i -> doc("_id", i, "schema_version", 1, "phone", "1"));
+            context.ready();
+            context.expectContext("schema_drift", 120);
+            context.every(
                     1000,
                     turn -> collection.updateMany(
                             doc("_id", doc("$gte", turn * 30, "$lt", turn * 30 + 30)),
@@ -62,38 +62,38 @@ public final class Shapes {
 
     public record ValidatorAddedLater() implements Scenario {
         @Override
-        public void play(Stage stage) {
-            String field = stage.name();
-            MongoCollection<Document> collection = stage.sharded(doc("_id", "hashed"));
-            Stage.fill(collection, 0, 10_000, i -> doc(i % 20 == 0 ? "old" : field, "x".repeat(2000)));
-            stage.db.runCommand(doc(
+        public void play(ScenarioContext context) {
+            String field = context.name();
+            MongoCollection<Document> collection = context.sharded(doc("_id", "hashed"));
+            ScenarioContext.fill(collection, 0, 10_000, i -> doc(i % 20 == 0 ? "old" : field, "x".repeat(2000)));
+            context.db.runCommand(doc(
                     "collMod",
                     collection.getNamespace().getCollectionName(),
                     "validator",
                     doc("$jsonSchema", doc("required", List.of(field)))));
-            stage.ready();
-            stage.expect(
+            context.ready();
+            context.expect(
                     "validator_violations",
                     120,
-                    evidence ->
-                            Stage.near(evidence, "share", 0.05, 0.5) && Stage.near(evidence, "sample_size", 1000, 0.2));
+                    evidence -> ScenarioContext.near(evidence, "share", 0.05, 0.5)
+                            && ScenarioContext.near(evidence, "sample_size", 1000, 0.2));
         }
     }
 
     /** A user id as the metaField, or a few sensors. */
     public record TimeSeries(boolean perUser) implements Scenario {
         @Override
-        public void play(Stage stage) {
+        public void play(ScenarioContext context) {
             MongoCollection<Document> series =
-                    stage.collection(doc("timeseries", doc("timeField", "at", "metaField", "source")));
-            stage.ready();
+                    context.collection(doc("timeseries", doc("timeField", "at", "metaField", "source")));
+            context.ready();
             if (perUser) {
-                stage.expect(
+                context.expect(
                         "timeseries_cardinality",
                         60,
-                        evidence -> Stage.near(evidence, "measurements_per_bucket", 3.6, 0.15));
+                        evidence -> ScenarioContext.near(evidence, "measurements_per_bucket", 3.6, 0.15));
             }
-            Stage.fill(
+            ScenarioContext.fill(
                     series,
                     0,
                     7200,

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 
 /** Repeated measurements, printed as median and range. */
-final class Runs {
+final class BenchmarkFigures {
     private final Map<String, List<Double>> values = new LinkedHashMap<>();
 
     void add(String name, double value) {

@@ -11,7 +11,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
 /** A child process with its output in a file. It can be killed, frozen and started again. */
-public final class Child implements AutoCloseable {
+public final class ChildProcess implements AutoCloseable {
     private static final Set<Process> RUNNING = ConcurrentHashMap.newKeySet();
     private static volatile boolean exiting;
 
@@ -27,7 +27,7 @@ public final class Child implements AutoCloseable {
     private final Path log = Scratch.directory().resolve("output");
     private Process process;
 
-    public Child(List<String> command, Map<String, String> environment) {
+    public ChildProcess(List<String> command, Map<String, String> environment) {
         builder = new ProcessBuilder(command)
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()));
@@ -39,7 +39,7 @@ public final class Child implements AutoCloseable {
 
     /** Runs a command to its end and returns its output, or throws with it. */
     public static String run(String... command) {
-        Child child = new Child(List.of(command), Map.of());
+        ChildProcess child = new ChildProcess(List.of(command), Map.of());
         if (child.exitCode() != 0) {
             throw new LabException(String.join(" ", command) + " failed: " + child.output());
         }

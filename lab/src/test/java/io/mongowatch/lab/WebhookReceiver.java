@@ -10,13 +10,13 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** A webhook receiver that keeps each alert that Alertmanager sends to the pager. */
-final class Receiver implements AutoCloseable {
+final class WebhookReceiver implements AutoCloseable {
     private final com.sun.net.httpserver.HttpServer server = Await.io(() ->
             com.sun.net.httpserver.HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0));
     final List<JsonObject> pages = new CopyOnWriteArrayList<>();
     final List<JsonObject> tickets = new CopyOnWriteArrayList<>();
 
-    Receiver() {
+    WebhookReceiver() {
         server.createContext("/", exchange -> {
             (exchange.getRequestURI().getPath().equals("/page") ? pages : tickets)
                     .addAll(Http.objects(

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.lab.cluster.AgentProcess;
-import io.mongowatch.lab.cluster.Child;
+import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Scratch;
 import java.util.List;
@@ -14,14 +14,14 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Runs printed commands in real mongosh, as root. */
-final class Shell {
-    private Shell() {}
+final class Mongosh {
+    private Mongosh() {}
 
     static String run(Cluster cluster, String member, String code) {
         String uri = member.isEmpty() || cluster.routers().isEmpty()
                 ? cluster.rootUri()
                 : "mongodb://__system:labonlysecret@" + member + "/?authSource=admin&directConnection=true";
-        Child shell = new Child(
+        ChildProcess shell = new ChildProcess(
                 List.of("mongosh", "--quiet", uri, "--eval", code),
                 Map.of("HOME", Scratch.directory().toString(), "MONGOSH_FORCE_DISABLE_TELEMETRY_FOR_TESTING", "1"));
         assertThat(shell.exitCode()).as("%s%n%s", code, shell.output()).isZero();

@@ -1,6 +1,6 @@
 package io.mongowatch.lab.bench;
 
-import static io.mongowatch.lab.cluster.Docs.doc;
+import static io.mongowatch.lab.cluster.Documents.doc;
 import static io.mongowatch.model.Unit.MIB;
 import static java.util.Objects.requireNonNull;
 
@@ -39,7 +39,7 @@ import org.bson.codecs.BsonDocumentCodec;
 import org.bson.types.ObjectId;
 
 /** The real parsers and engine, fed with the replies of a cluster that is too large to run. Every collection is on every shard. */
-final class Simulated {
+final class SimulatedCluster {
     private static final int MEMBERS = 3;
     private static final int POLL_SECONDS = 5;
     private static final int COLLECTIONS_PER_SECOND = 4;
@@ -51,7 +51,7 @@ final class Simulated {
     private long now = System.currentTimeMillis();
     private int second;
 
-    Simulated(int shardCount, int collectionCount) {
+    SimulatedCluster(int shardCount, int collectionCount) {
         shards = IntStream.range(0, shardCount).mapToObj(i -> "shard" + i).toList();
         collections = IntStream.range(0, collectionCount)
                 .mapToObj(i -> new Namespace("bench", "c" + i))

@@ -1,6 +1,6 @@
 package io.mongowatch.lab.bench;
 
-import static io.mongowatch.lab.cluster.Docs.doc;
+import static io.mongowatch.lab.cluster.Documents.doc;
 
 import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoClient;
@@ -19,8 +19,8 @@ import org.bson.BsonTimestamp;
 import org.bson.RawBsonDocument;
 
 /** The readers that the agent is compared with. Each runs in a JVM of its own, so that its CPU can be read. */
-public final class Reader {
-    private Reader() {}
+public final class BaselineReader {
+    private BaselineReader() {}
 
     /** Takes the URI, {@code watch} or {@code raw}, the second to start at and the number of events. Prints its seconds and CPU seconds for the last of two passes. */
     public static void main(String[] args) {

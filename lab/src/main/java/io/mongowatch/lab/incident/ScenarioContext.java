@@ -2,7 +2,7 @@ package io.mongowatch.lab.incident;
 
 import static io.mongowatch.lab.cluster.Await.pause;
 import static io.mongowatch.lab.cluster.Await.until;
-import static io.mongowatch.lab.cluster.Docs.doc;
+import static io.mongowatch.lab.cluster.Documents.doc;
 import static java.util.Objects.requireNonNull;
 
 import com.mongodb.client.MongoClient;
@@ -29,7 +29,7 @@ import org.bson.types.ObjectId;
 import org.jspecify.annotations.Nullable;
 
 /** One scenario's database, randomness and background work. Names, key types, sizes and rates follow from the seed. */
-public final class Stage implements AutoCloseable {
+public final class ScenarioContext implements AutoCloseable {
     private static final List<String> WORDS = List.of(
             "reviews", "orders", "events", "notes", "visits", "carts", "posts", "grades", "tickets", "replies", "items",
             "labels", "scores", "trips");
@@ -53,7 +53,7 @@ public final class Stage implements AutoCloseable {
     public record Expectation(String kind, long sinceNanos, double withinSeconds, Predicate<JsonObject> culprit) {}
 
     /** The cluster is null when the lab did not start it, and then scenarios that need its nodes cannot be played. */
-    public Stage(MongoClient client, @Nullable Cluster cluster, long seed, Runnable barrier) {
+    public ScenarioContext(MongoClient client, @Nullable Cluster cluster, long seed, Runnable barrier) {
         this.client = client;
         this.cluster = cluster;
         this.barrier = barrier;
@@ -64,10 +64,11 @@ public final class Stage implements AutoCloseable {
     }
 
     /** Plays one scenario at once, for a test that does its own watching. */
-    public static Stage play(Cluster cluster, Scenario scenario) {
-        Stage stage = new Stage(cluster.client(), cluster, scenario.title().hashCode(), () -> {});
-        scenario.play(stage);
-        return stage;
+    public static ScenarioContext play(Cluster cluster, Scenario scenario) {
+        ScenarioContext context =
+                new ScenarioContext(cluster.client(), cluster, scenario.title().hashCode(), () -> {});
+        scenario.play(context);
+        return context;
     }
 
     Cluster cluster() {
@@ -104,7 +105,7 @@ public final class Stage implements AutoCloseable {
         return client.getDatabase("admin").runCommand(command);
     }
 
-    /** Makes a shard the home of this stage's unsharded collections. The default is the first. */
+    /** Makes a shard the home of this scenario's unsharded collections. The default is the first. */
     void home(String shard) {
         if (!created && "isdbgrid".equals(admin(doc("hello", 1)).get("msg"))) {
             admin(doc("enableSharding", db.getName(), "primaryShard", shard));
@@ -143,7 +144,7 @@ public final class Stage implements AutoCloseable {
     }
 
     void move(MongoCollection<Document> collection, Document key, String shard) {
-        // A shard takes part in one migration at a time, and other stages are moving chunks too.
+        // A shard takes part in one migration at a time, and other scenarios are moving chunks too.
         until(
                 "a chunk to move",
                 120,
@@ -176,7 +177,7 @@ public final class Stage implements AutoCloseable {
         barrier.run();
     }
 
-    /** Repeats an action in the background, on a fixed timetable, until the stage ends. */
+    /** Repeats an action in the background, on a fixed timetable, until the scenario ends. */
     void every(int millis, IntConsumer action) {
         background(() -> {
             long start = System.nanoTime();
@@ -240,7 +241,7 @@ public final class Stage implements AutoCloseable {
         return errors;
     }
 
-    /** Whether a finding is about this stage's database, or about no database at all. */
+    /** Whether a finding is about this scenario's database, or about no database at all. */
     boolean concerns(JsonObject finding) {
         return finding.getString("namespace", database() + ".").startsWith(database() + ".");
     }

@@ -3,8 +3,8 @@ package io.mongowatch.lab.cluster;
 import org.bson.Document;
 
 /** Builds documents tersely. */
-public final class Docs {
-    private Docs() {}
+public final class Documents {
+    private Documents() {}
 
     /** A document of alternating names and values. */
     public static Document doc(Object... pairs) {
