@@ -22,23 +22,25 @@ class ArchitectureTest {
     @ParameterizedTest
     @CsvSource({
         "model,",
-        "config,model",
+        "finding,model",
+        "signal,model",
+        "detect,model finding signal",
+        "config,model detect",
         "mongo,model config",
-        "source,model mongo",
-        "detect,model",
-        "engine,model detect",
-        "state,model",
-        "output,model",
+        "source,model signal mongo",
+        "engine,model finding signal detect",
+        "state,model finding engine",
+        "output,model finding detect engine",
         "web,model config output",
         "shardkey,model config mongo source"
     })
     void aPackageUsesOnlyWhatTheTableAllows(String name, String allowed) {
         String[] packages = Stream.of((name + " " + requireNonNullElse(allowed, name)).split(" "))
-                .map(each -> "io.mongowatch." + each)
+                .map(each -> "io.mongowatch." + each + "..")
                 .toArray(String[]::new);
         ArchRuleDefinition.classes()
                 .that()
-                .resideInAPackage("io.mongowatch." + name)
+                .resideInAPackage("io.mongowatch." + name + "..")
                 .should()
                 .onlyDependOnClassesThat(JavaClass.Predicates.resideInAnyPackage(packages)
                         .or(JavaClass.Predicates.resideOutsideOfPackage("io.mongowatch..")))
@@ -49,7 +51,7 @@ class ArchitectureTest {
     void detectorsAndTheModelArePure() {
         ArchRuleDefinition.noClasses()
                 .that()
-                .resideInAnyPackage("..detect", "..model")
+                .resideInAnyPackage("..detect..", "..model..", "..finding", "..signal")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(

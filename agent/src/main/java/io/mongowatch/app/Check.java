@@ -1,17 +1,17 @@
 package io.mongowatch.app;
 
-import static io.mongowatch.model.Severity.CRITICAL;
-import static io.mongowatch.model.Severity.WARNING;
+import static io.mongowatch.finding.Severity.CRITICAL;
+import static io.mongowatch.finding.Severity.WARNING;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.mongowatch.config.ConfigException;
 import io.mongowatch.config.Settings;
 import io.mongowatch.detect.Detectors;
+import io.mongowatch.engine.Snapshot;
+import io.mongowatch.finding.Finding;
+import io.mongowatch.finding.Severity;
 import io.mongowatch.model.CheckStatus;
-import io.mongowatch.model.Finding;
 import io.mongowatch.model.Printable;
-import io.mongowatch.model.Severity;
-import io.mongowatch.model.Snapshot;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.output.FindingJson;

@@ -6,7 +6,7 @@ import static io.mongowatch.model.Unit.SECONDS;
 import static java.time.Duration.ofSeconds;
 import static java.util.Objects.requireNonNull;
 
-import io.mongowatch.model.DetectorSpec;
+import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.NamespacePattern;
 import io.mongowatch.model.Tuning;

@@ -2,7 +2,7 @@ package io.mongowatch.config;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.mongowatch.model.DetectorSpec;
+import io.mongowatch.detect.DetectorSpec;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Path;

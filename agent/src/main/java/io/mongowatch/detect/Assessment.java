@@ -1,13 +1,13 @@
 package io.mongowatch.detect;
 
-import io.mongowatch.model.Diagnosis;
+import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Threshold;
-import io.mongowatch.model.TrackedDocument;
 import io.mongowatch.model.Tuning;
+import io.mongowatch.model.collection.TrackedDocument;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -15,9 +15,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What a detector may read and say during one call. */
 public final class Assessment {
-    final long now;
-    final Inventory inventory;
-    final Measurements metrics;
+    public final long now;
+    public final Inventory inventory;
+    public final Measurements metrics;
     private final String kind;
     private final Tuning tuning;
     private final Consumer<Probe> probes;
@@ -39,33 +39,33 @@ public final class Assessment {
         this.probes = probes;
     }
 
-    double limit(Threshold threshold, @Nullable Namespace namespace) {
+    public double limit(Threshold threshold, @Nullable Namespace namespace) {
         return tuning.threshold(kind, threshold, namespace);
     }
 
-    double limit(Threshold threshold) {
+    public double limit(Threshold threshold) {
         return limit(threshold, null);
     }
 
-    boolean covers(@Nullable Namespace namespace) {
+    public boolean covers(@Nullable Namespace namespace) {
         return tuning.enabled(kind, namespace);
     }
 
-    double secondsSince(long millis) {
+    public double secondsSince(long millis) {
         return (now - millis) / 1000.0;
     }
 
-    void ask(Probe probe) {
+    public void ask(Probe probe) {
         probes.accept(probe);
     }
 
-    void report(Diagnosis diagnosis) {
+    public void report(Diagnosis diagnosis) {
         if (covers(diagnosis.namespace())) {
             diagnoses.add(diagnosis);
         }
     }
 
-    void track(TrackedDocument document) {
+    public void track(TrackedDocument document) {
         documents.add(document);
     }
 

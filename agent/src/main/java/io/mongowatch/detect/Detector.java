@@ -1,6 +1,5 @@
 package io.mongowatch.detect;
 
-import io.mongowatch.model.DetectorSpec;
 import io.mongowatch.model.Observation;
 
 /** Judges one kind of fault from observations alone. Its state is bounded. */

@@ -1,6 +1,26 @@
 package io.mongowatch.detect;
 
-import io.mongowatch.model.DetectorSpec;
+import io.mongowatch.detect.document.DocumentGrowth;
+import io.mongowatch.detect.document.LargeDocument;
+import io.mongowatch.detect.member.CollectionSprawl;
+import io.mongowatch.detect.member.HistoryStoreGrowth;
+import io.mongowatch.detect.member.MemoryPressure;
+import io.mongowatch.detect.member.OplogWindow;
+import io.mongowatch.detect.member.ReplicationLag;
+import io.mongowatch.detect.query.ScatterGather;
+import io.mongowatch.detect.query.WriteScan;
+import io.mongowatch.detect.schema.SchemaDrift;
+import io.mongowatch.detect.schema.TimeseriesCardinality;
+import io.mongowatch.detect.schema.ValidatorViolations;
+import io.mongowatch.detect.sharding.BalancerStalled;
+import io.mongowatch.detect.sharding.DataImbalance;
+import io.mongowatch.detect.sharding.HotShard;
+import io.mongowatch.detect.sharding.JumboChunk;
+import io.mongowatch.detect.sharding.Reshard;
+import io.mongowatch.detect.sharding.ZoneViolation;
+import io.mongowatch.detect.write.ArrayRewrite;
+import io.mongowatch.detect.write.FanoutInterrupted;
+import io.mongowatch.detect.write.FanoutStorm;
 import java.util.List;
 import java.util.function.Supplier;
 

@@ -2,10 +2,10 @@ package io.mongowatch.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import io.mongowatch.model.DetectorSpec;
-import io.mongowatch.model.Diagnosis;
-import io.mongowatch.model.Evidence;
-import io.mongowatch.model.Finding;
+import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.Evidence;
+import io.mongowatch.finding.Finding;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashMap;

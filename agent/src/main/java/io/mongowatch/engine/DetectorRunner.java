@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.detect.Detector;
+import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.model.CheckStatus;
-import io.mongowatch.model.DetectorSpec;
 import io.mongowatch.model.Source;
 import java.util.List;
 import java.util.Map;

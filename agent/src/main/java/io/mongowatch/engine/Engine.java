@@ -4,16 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
+import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.Evidence;
+import io.mongowatch.finding.Finding;
 import io.mongowatch.model.CheckStatus;
-import io.mongowatch.model.CollectionStats;
 import io.mongowatch.model.Coverage;
-import io.mongowatch.model.DetectorSpec;
-import io.mongowatch.model.Diagnosis;
-import io.mongowatch.model.EngineCheckpoint;
-import io.mongowatch.model.Evidence;
 import io.mongowatch.model.FieldPaths;
-import io.mongowatch.model.Finding;
-import io.mongowatch.model.Gap;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.Metric;
@@ -21,12 +18,13 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Role;
-import io.mongowatch.model.Snapshot;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
-import io.mongowatch.model.TrackedDocument;
 import io.mongowatch.model.Tuning;
-import io.mongowatch.model.WriteBatch;
+import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.TrackedDocument;
+import io.mongowatch.model.write.Gap;
+import io.mongowatch.model.write.WriteBatch;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -164,6 +162,10 @@ public final class Engine {
         return new Assessment(post.spec.kind(), now, inventory, tuning.get(), metrics, probes);
     }
 
+    private boolean isMuted(Diagnosis diagnosis, Instant at) {
+        return tuning.get().mutes(diagnosis.id(), diagnosis.kind(), diagnosis.namespace(), at);
+    }
+
     private Diagnosis shown(Diagnosis diagnosis) {
         return redact ? diagnosis.redacted() : diagnosis;
     }
@@ -191,7 +193,7 @@ public final class Engine {
         }
         Instant at = Instant.ofEpochMilli(now);
         Map<Boolean, List<Finding>> muted = findings.open().stream()
-                .collect(Collectors.partitioningBy(finding -> tuning.get().mutes(finding.diagnosis(), at)));
+                .collect(Collectors.partitioningBy(finding -> isMuted(finding.diagnosis(), at)));
         List<Finding> firing = Causes.link(requireNonNull(muted.get(false)), specs);
         List<CheckStatus> verdicts = sights.stream()
                 .map(seen -> firing.stream().anyMatch(finding -> finding.kind().equals(seen.name()))
@@ -280,7 +282,7 @@ public final class Engine {
                                 diagnosis.namespace() == null || tuning.get().watches(diagnosis.namespace()))
                         .map(this::shown)
                         .toList(),
-                diagnosis -> tuning.get().mutes(diagnosis, Instant.ofEpochMilli(now)),
+                diagnosis -> isMuted(diagnosis, Instant.ofEpochMilli(now)),
                 absent -> post.isSettled(sight, absent.shard(), now) && !restored.contains(absent.id()),
                 now);
         tracked.addAll(round.documents());

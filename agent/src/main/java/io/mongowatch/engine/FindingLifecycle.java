@@ -1,10 +1,9 @@
 package io.mongowatch.engine;
 
-import static io.mongowatch.model.Severity.INFO;
+import static io.mongowatch.finding.Severity.INFO;
 
-import io.mongowatch.model.Diagnosis;
-import io.mongowatch.model.EngineCheckpoint;
-import io.mongowatch.model.Finding;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.Finding;
 import io.mongowatch.model.Printable;
 import java.time.Instant;
 import java.util.ArrayDeque;

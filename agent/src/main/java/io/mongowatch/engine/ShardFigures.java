@@ -1,17 +1,16 @@
 package io.mongowatch.engine;
 
-import io.mongowatch.model.BalancerStatus;
 import io.mongowatch.model.BoundedMap;
-import io.mongowatch.model.CounterReset;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Measurements;
-import io.mongowatch.model.MemberStatus;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Observation;
-import io.mongowatch.model.ReplicaStatus;
-import io.mongowatch.model.Snapshot;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.Topology;
+import io.mongowatch.model.member.CounterReset;
+import io.mongowatch.model.member.MemberStatus;
+import io.mongowatch.model.member.ReplicaStatus;
+import io.mongowatch.model.sharding.BalancerStatus;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,5 +1,6 @@
 package io.mongowatch.model;
 
+import io.mongowatch.model.write.ResumePoint;
 import java.util.HashMap;
 import java.util.Map;
 

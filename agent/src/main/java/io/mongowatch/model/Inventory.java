@@ -1,5 +1,14 @@
 package io.mongowatch.model;
 
+import io.mongowatch.model.collection.Catalog;
+import io.mongowatch.model.collection.CollectionGone;
+import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.member.MemberStatus;
+import io.mongowatch.model.member.ReplicaStatus;
+import io.mongowatch.model.sharding.BalancerStatus;
+import io.mongowatch.model.sharding.ShardedCollection;
+import io.mongowatch.model.sharding.ShardingMap;
+import io.mongowatch.model.write.WriteBatch;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;

@@ -1,5 +1,7 @@
 package io.mongowatch.model;
 
+import io.mongowatch.model.operation.Operations;
+
 /** A question that a detector asks. The answer comes back as an observation, or not at all if the budget is spent. */
 public sealed interface Probe {
     /** Measures one document and, if asked, finds the field that holds its bulk. Answered by {@link Answer.DocumentSize}. */

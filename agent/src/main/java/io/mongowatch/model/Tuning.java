@@ -31,11 +31,11 @@ public record Tuning(
 
     /** Hides the findings that match every part given. */
     public record Mute(String id, String kind, @Nullable NamespacePattern pattern, Instant until) {
-        boolean hides(Diagnosis diagnosis, Instant now) {
+        boolean hides(String findingId, String findingKind, @Nullable Namespace namespace, Instant now) {
             return now.isBefore(until)
-                    && (id.isEmpty() || id.equals(diagnosis.id()))
-                    && (kind.isEmpty() || kind.equals(diagnosis.kind()))
-                    && covers(pattern, diagnosis.namespace());
+                    && (id.isEmpty() || id.equals(findingId))
+                    && (kind.isEmpty() || kind.equals(findingKind))
+                    && covers(pattern, namespace);
         }
     }
 
@@ -61,8 +61,8 @@ public record Tuning(
                                 rule -> rule.kind().equals(kind) && rule.name().equals(ENABLED) && rule.value() != 0);
     }
 
-    public boolean mutes(Diagnosis diagnosis, Instant now) {
-        return mutes.stream().anyMatch(mute -> mute.hides(diagnosis, now));
+    public boolean mutes(String id, String kind, @Nullable Namespace namespace, Instant now) {
+        return mutes.stream().anyMatch(mute -> mute.hides(id, kind, namespace, now));
     }
 
     public Tuning withBudget(double perSecond) {

@@ -2,11 +2,11 @@ package io.mongowatch.output;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.mongowatch.model.Diagnosis;
-import io.mongowatch.model.Finding;
+import io.mongowatch.engine.Snapshot;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.Finding;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Role;
-import io.mongowatch.model.Snapshot;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

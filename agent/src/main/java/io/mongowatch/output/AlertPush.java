@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 
+import io.mongowatch.engine.Snapshot;
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.Role;
-import io.mongowatch.model.Snapshot;
 import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.RequestOptions;

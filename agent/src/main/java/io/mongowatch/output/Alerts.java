@@ -1,16 +1,16 @@
 package io.mongowatch.output;
 
-import static io.mongowatch.model.Severity.CRITICAL;
-import static io.mongowatch.model.Severity.INFO;
-import static io.mongowatch.model.Severity.WARNING;
+import static io.mongowatch.finding.Severity.CRITICAL;
+import static io.mongowatch.finding.Severity.INFO;
+import static io.mongowatch.finding.Severity.WARNING;
 import static java.time.Duration.ofMinutes;
 
+import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.engine.Snapshot;
+import io.mongowatch.finding.Finding;
+import io.mongowatch.finding.Severity;
 import io.mongowatch.model.CheckStatus;
-import io.mongowatch.model.DetectorSpec;
-import io.mongowatch.model.Finding;
 import io.mongowatch.model.Role;
-import io.mongowatch.model.Severity;
-import io.mongowatch.model.Snapshot;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -1,10 +1,10 @@
 package io.mongowatch.output;
 
-import io.mongowatch.model.Chart;
-import io.mongowatch.model.DetectorSpec;
-import io.mongowatch.model.Diagnosis;
-import io.mongowatch.model.Evidence;
-import io.mongowatch.model.Finding;
+import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.finding.Chart;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.Evidence;
+import io.mongowatch.finding.Finding;
 import io.vertx.core.json.JsonObject;
 import java.util.HashMap;
 import java.util.List;

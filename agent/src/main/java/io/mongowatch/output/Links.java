@@ -2,8 +2,8 @@ package io.mongowatch.output;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.mongowatch.model.DetectorSpec;
-import io.mongowatch.model.Finding;
+import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.finding.Finding;
 import io.mongowatch.model.Namespace;
 import java.net.URLEncoder;
 

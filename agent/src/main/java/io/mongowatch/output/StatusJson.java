@@ -1,7 +1,7 @@
 package io.mongowatch.output;
 
+import io.mongowatch.engine.Snapshot;
 import io.mongowatch.model.CheckStatus;
-import io.mongowatch.model.Snapshot;
 import io.vertx.core.json.JsonObject;
 import java.time.Duration;
 import java.time.Instant;

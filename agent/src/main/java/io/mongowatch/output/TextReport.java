@@ -1,15 +1,15 @@
 package io.mongowatch.output;
 
-import static io.mongowatch.model.Severity.CRITICAL;
-import static io.mongowatch.model.Severity.INFO;
-import static io.mongowatch.model.Severity.WARNING;
+import static io.mongowatch.finding.Severity.CRITICAL;
+import static io.mongowatch.finding.Severity.INFO;
+import static io.mongowatch.finding.Severity.WARNING;
 import static java.util.stream.Collectors.joining;
 
+import io.mongowatch.engine.Snapshot;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.Finding;
 import io.mongowatch.model.CheckStatus;
-import io.mongowatch.model.Diagnosis;
-import io.mongowatch.model.Finding;
 import io.mongowatch.model.Printable;
-import io.mongowatch.model.Snapshot;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.stream.Collectors;

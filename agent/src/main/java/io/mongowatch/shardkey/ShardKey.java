@@ -3,7 +3,7 @@ package io.mongowatch.shardkey;
 import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.config.ConfigException;
-import io.mongowatch.model.Confirm;
+import io.mongowatch.finding.Confirm;
 import io.mongowatch.mongo.Reply;
 import java.util.ArrayList;
 import java.util.List;

@@ -3,12 +3,16 @@ package io.mongowatch.source;
 import static io.mongowatch.mongo.Commands.doc;
 import static java.time.Duration.ofSeconds;
 
-import io.mongowatch.model.Gap;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Role;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Topology;
+import io.mongowatch.model.write.Gap;
+import io.mongowatch.source.election.Candidate;
+import io.mongowatch.source.election.RivalSearch;
+import io.mongowatch.source.member.ReplicaSet;
+import io.mongowatch.source.member.RouterPoll;
 import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.Map;

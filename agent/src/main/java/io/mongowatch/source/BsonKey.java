@@ -40,7 +40,7 @@ public final class BsonKey implements Key {
 
     private final byte[] bytes;
 
-    BsonKey(byte[] bytes) {
+    public BsonKey(byte[] bytes) {
         this.bytes = bytes;
     }
 
@@ -54,26 +54,26 @@ public final class BsonKey implements Key {
         return of(BsonDocument.parse(json));
     }
 
-    static BsonDocument document(Key key) {
+    public static BsonDocument document(Key key) {
         return new RawBsonDocument(((BsonKey) key).bytes).decode(CODEC);
     }
 
     /** A filter for exactly this key, in which no value can be read as an operator. */
-    static BsonDocument filter(Key key) {
+    public static BsonDocument filter(Key key) {
         BsonDocument filter = new BsonDocument();
         document(key).forEach((field, value) -> filter.append(field, doc("$eq", value)));
         return filter;
     }
 
     /** An expression for the values of some fields, as an array with null for a missing one. */
-    static BsonArray valuesOf(List<String> fields) {
+    public static BsonArray valuesOf(List<String> fields) {
         return array(fields.stream()
                 .map(field -> doc("$ifNull", array("$" + field, BsonNull.VALUE)))
                 .toArray());
     }
 
     /** The key made of the fields and the array that {@link #valuesOf} gave for them. */
-    static BsonKey fromValues(List<String> fields, @Nullable BsonValue values) {
+    public static BsonKey fromValues(List<String> fields, @Nullable BsonValue values) {
         BsonDocument key = new BsonDocument();
         Iterator<BsonValue> each = requireNonNull(values).asArray().iterator();
         fields.forEach(field -> key.append(field, each.next()));

@@ -7,7 +7,7 @@ import io.vertx.core.Future;
 import java.time.Duration;
 
 /** Repeats one poll, reports its health, and slows it down when the cluster is slow or takes no writes. */
-final class PollSchedule {
+public final class PollSchedule {
     /** A poll rests this many times as long as it took, up to {@link #MAX_STRETCH} intervals. */
     private static final int REST_FACTOR = 5;
 
@@ -46,7 +46,7 @@ final class PollSchedule {
     }
 
     /** Why a source is blind, in words that are safe to show. */
-    static String reason(Source source, Throwable failure) {
+    public static String reason(Source source, Throwable failure) {
         ServerError error = ServerError.of(failure);
         boolean direct = source == Source.MEMBERS || source == Source.REPLICATION || source == Source.LOG;
         return error.code() == ServerError.UNAUTHORIZED || (direct && error.isRefusal())

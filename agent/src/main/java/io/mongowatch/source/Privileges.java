@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Set;
 
 /** What the agent's login may read, from {@code connectionStatus}. Asking first keeps refusals out of the server's log. */
-record Privileges(boolean unrestricted, List<Grant> grants) {
+public record Privileges(boolean unrestricted, List<Grant> grants) {
     /** Actions on a resource. An empty name means any. */
     record Grant(String database, String collection, Set<String> actions) {}
 
@@ -29,13 +29,13 @@ record Privileges(boolean unrestricted, List<Grant> grants) {
     }
 
     /** Whether a stream may be opened on a database or, for an empty name, on the whole cluster. */
-    boolean mayStream(String database) {
+    public boolean mayStream(String database) {
         Namespace whole = new Namespace(database, "");
         return allows(whole, "find") && allows(whole, "changeStream");
     }
 
     /** The user databases named in a grant of {@code find}. */
-    List<String> readableDatabases() {
+    public List<String> readableDatabases() {
         return grants.stream()
                 .filter(grant -> grant.actions().contains("find")
                         && !grant.database().isEmpty()

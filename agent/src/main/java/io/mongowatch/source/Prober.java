@@ -1,12 +1,17 @@
 package io.mongowatch.source;
 
 import io.mongowatch.model.Answer;
-import io.mongowatch.model.Catalog;
-import io.mongowatch.model.CollectionStats;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
-import io.mongowatch.model.ShardedCollection;
+import io.mongowatch.model.collection.Catalog;
+import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.mongo.ServerError;
+import io.mongowatch.source.collection.DocumentProbe;
+import io.mongowatch.source.member.ReplicaSet;
+import io.mongowatch.source.operation.LogProbes;
+import io.mongowatch.source.operation.OperationsPoll;
+import io.mongowatch.source.sharding.KeyProbes;
 import io.vertx.core.Future;
 import java.util.HashSet;
 import java.util.Map;

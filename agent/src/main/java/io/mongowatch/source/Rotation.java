@@ -12,23 +12,23 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** What a poll that reads collections in turn knows of each: when it was last tried, and whether that failed. */
-final class Rotation {
+public final class Rotation {
     private final Source source;
     private final Map<Namespace, Long> triedMillis = new HashMap<>();
     private final Map<Namespace, ServerError> errors = new LinkedHashMap<>();
 
-    Rotation(Source source) {
+    public Rotation(Source source) {
         this.source = source;
     }
 
     /** Forgets all other collections. */
-    void retain(Set<Namespace> wanted) {
+    public void retain(Set<Namespace> wanted) {
         triedMillis.keySet().retainAll(wanted);
         errors.keySet().retainAll(wanted);
     }
 
     /** Records a read and how it ends. The result is its error, if any; a collection that is gone is no error. */
-    Future<Optional<ServerError>> note(Namespace namespace, long now, Future<?> read) {
+    public Future<Optional<ServerError>> note(Namespace namespace, long now, Future<?> read) {
         triedMillis.put(namespace, now);
         return read.transform(result -> {
             Optional<ServerError> error = Optional.ofNullable(result.cause())
@@ -41,24 +41,24 @@ final class Rotation {
     }
 
     /** Zero for a collection that was never tried. */
-    long triedMillis(Namespace namespace) {
+    public long triedMillis(Namespace namespace) {
         return triedMillis.getOrDefault(namespace, 0L);
     }
 
     /** Whether it was tried, and the last try did not fail. */
-    boolean wasRead(Namespace namespace) {
+    public boolean wasRead(Namespace namespace) {
         return triedMillis.containsKey(namespace) && !errors.containsKey(namespace);
     }
 
     /** The failures worth another try soon, longest waiting first. */
-    Stream<Namespace> passing() {
+    public Stream<Namespace> passing() {
         return errors.entrySet().stream()
                 .filter(entry -> !entry.getValue().isRefusal())
                 .map(Map.Entry::getKey);
     }
 
     /** The poll's result: a failure if none of the collections tried can be read, else a note. */
-    Future<String> verdict() {
+    public Future<String> verdict() {
         if (errors.isEmpty()) {
             return Future.succeededFuture("");
         }

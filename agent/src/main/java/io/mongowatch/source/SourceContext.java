@@ -4,8 +4,8 @@ import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
-import io.mongowatch.model.ShardedCollection;
 import io.mongowatch.model.Tuning;
+import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.mongo.Deployment;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.mongo.Reply;
@@ -25,22 +25,22 @@ import org.jspecify.annotations.Nullable;
 public final class SourceContext {
     private static final long QUIET_MILLIS = 20_000;
 
-    final Vertx vertx;
-    final Deployment mongo;
-    final Inventory inventory;
-    final Bookmarks bookmarks;
+    public final Vertx vertx;
+    public final Deployment mongo;
+    public final Inventory inventory;
+    public final Bookmarks bookmarks;
     private final Supplier<Tuning> tuning;
     private final Consumer<Observation> sink;
 
     /** The server's clock minus the agent's. */
-    long skewMillis;
+    public long skewMillis;
     /** Null until the server has said what this login may do. */
     @Nullable
-    Privileges privileges;
+    public Privileges privileges;
     /** The config server's members, which no shard list names. */
-    List<String> configHosts = List.of();
+    public List<String> configHosts = List.of();
     /** The agent's own queries that went to several shards. */
-    long ownScatters;
+    public long ownScatters;
 
     private long streamHeardMillis;
     private long streamBusyMillis;
@@ -60,43 +60,43 @@ public final class SourceContext {
         this.sink = sink;
     }
 
-    long now() {
+    public long now() {
         return System.currentTimeMillis();
     }
 
     /** Notes a batch from a stream, which is busy if it brought writes or cannot be trusted. */
-    void streamed(boolean busy) {
+    public void streamed(boolean busy) {
         streamBusyMillis = busy || now() - streamHeardMillis > QUIET_MILLIS / 4 ? now() : streamBusyMillis;
         streamHeardMillis = now();
     }
 
     /** Whether working streams have shown no write for a while. */
-    boolean isQuiet() {
+    public boolean isQuiet() {
         return now() - streamHeardMillis < QUIET_MILLIS / 4 && now() - streamBusyMillis > QUIET_MILLIS;
     }
 
-    long toAgentTime(double serverMillis) {
+    public long toAgentTime(double serverMillis) {
         return (long) serverMillis - skewMillis;
     }
 
-    Tuning tuning() {
+    public Tuning tuning() {
         return tuning.get();
     }
 
-    Gateway router() {
+    public Gateway router() {
         return mongo.router();
     }
 
-    void emit(Observation observation) {
+    public void emit(Observation observation) {
         sink.accept(observation);
     }
 
-    boolean mayRead(Namespace namespace) {
+    public boolean mayRead(Namespace namespace) {
         return privileges != null && privileges.mayRead(namespace);
     }
 
     /** Runs a query that reaches every shard of a collection, and notes it so that it is not blamed on the application. */
-    Future<List<Reply>> broadcast(Gateway gateway, Namespace namespace, BsonDocument command) {
+    public Future<List<Reply>> broadcast(Gateway gateway, Namespace namespace, BsonDocument command) {
         ShardedCollection sharded = inventory.sharded().get(namespace);
         return gateway.list(namespace.database(), command).onComplete(done -> {
             if (sharded != null && sharded.chunksPerShard().size() != 1) {
@@ -106,7 +106,7 @@ public final class SourceContext {
     }
 
     /** Runs a step for each item, one after another. */
-    static <T> Future<Void> inTurn(Collection<T> items, Function<T, Future<?>> step) {
+    public static <T> Future<Void> inTurn(Collection<T> items, Function<T, Future<?>> step) {
         Promise<Void> done = Promise.promise();
         continueWith(List.copyOf(items).iterator(), step, done);
         return done.future();

@@ -12,7 +12,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** Finds out whether the database is up, what it is, and which shards it has. */
-final class TopologyPoll implements Poll {
+public final class TopologyPoll implements Poll {
     private static final long NOTICED_SKEW_MILLIS = 500;
 
     private final SourceContext context;
@@ -93,7 +93,7 @@ final class TopologyPoll implements Poll {
     }
 
     /** The addresses in a string such as {@code set/h1:1,h2:2}. */
-    static List<String> hosts(String connection) {
+    public static List<String> hosts(String connection) {
         return connection.isEmpty()
                 ? List.of()
                 : List.of(connection.substring(connection.indexOf('/') + 1).split(","));

@@ -1,7 +1,7 @@
 package io.mongowatch.state;
 
+import io.mongowatch.engine.EngineCheckpoint;
 import io.mongowatch.model.Bookmarks;
-import io.mongowatch.model.EngineCheckpoint;
 
 /** The content of the state file. */
 public record SavedState(Bookmarks bookmarks, EngineCheckpoint memory) {

@@ -2,19 +2,19 @@ package io.mongowatch.state;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mongowatch.engine.EngineCheckpoint;
+import io.mongowatch.finding.Confirm;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.Evidence;
+import io.mongowatch.finding.Finding;
+import io.mongowatch.finding.Severity;
 import io.mongowatch.model.Bookmarks;
-import io.mongowatch.model.Confirm;
-import io.mongowatch.model.Diagnosis;
-import io.mongowatch.model.EngineCheckpoint;
-import io.mongowatch.model.Evidence;
-import io.mongowatch.model.Finding;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
-import io.mongowatch.model.ResumePoint;
-import io.mongowatch.model.Severity;
-import io.mongowatch.model.TrackedDocument;
 import io.mongowatch.model.Unit;
+import io.mongowatch.model.collection.TrackedDocument;
+import io.mongowatch.model.write.ResumePoint;
 import io.vertx.core.json.JsonObject;
 import java.time.Instant;
 import java.util.LinkedHashMap;

@@ -1,30 +1,30 @@
 package io.mongowatch.detect;
 
-import io.mongowatch.model.CollectionStats;
-import io.mongowatch.model.Diagnosis;
+import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Tuning;
+import io.mongowatch.model.collection.CollectionStats;
 import java.util.List;
 
 /** One detector with its own inventory and clock. */
-final class Rig {
+public final class Rig {
     private final Detector detector;
     private final Inventory inventory = new Inventory();
-    long now = 1_000_000_000;
+    public long now = 1_000_000_000;
 
-    Rig(Detector detector) {
+    public Rig(Detector detector) {
         this.detector = detector;
     }
 
-    static CollectionStats.Part part(double bytes, CollectionStats.Buckets buckets) {
+    public static CollectionStats.Part part(double bytes, CollectionStats.Buckets buckets) {
         return new CollectionStats.Part(
                 "host", bytes, 1000, 0, new CollectionStats.Work(0, 0, 0, 0, 0, 0, 0, 0), buckets);
     }
 
     /** Takes the observations, gives the detector's verdict, and lets some seconds pass. */
-    List<Diagnosis> step(int seconds, Observation... observations) {
+    public List<Diagnosis> step(int seconds, Observation... observations) {
         Assessment round =
                 new Assessment(detector.spec().kind(), now, inventory, Tuning.DEFAULT, new Measurements(), probe -> {});
         for (Observation observation : observations) {

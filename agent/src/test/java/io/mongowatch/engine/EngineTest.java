@@ -1,28 +1,27 @@
 package io.mongowatch.engine;
 
-import static io.mongowatch.model.Severity.CRITICAL;
-import static io.mongowatch.model.Severity.WARNING;
+import static io.mongowatch.finding.Severity.CRITICAL;
+import static io.mongowatch.finding.Severity.WARNING;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
+import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.finding.Confirm;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.Finding;
+import io.mongowatch.finding.Severity;
 import io.mongowatch.model.CheckStatus;
-import io.mongowatch.model.Confirm;
-import io.mongowatch.model.DetectorSpec;
-import io.mongowatch.model.Diagnosis;
-import io.mongowatch.model.Finding;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Role;
-import io.mongowatch.model.Severity;
-import io.mongowatch.model.Snapshot;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Tuning;
-import io.mongowatch.model.Write;
-import io.mongowatch.model.WriteBatch;
+import io.mongowatch.model.write.Write;
+import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.source.BsonKey;
 import java.time.Instant;
 import java.util.HashMap;
@@ -67,7 +66,7 @@ class EngineTest {
                 }
                 if (firing.containsKey(kind)) {
                     round.diagnoses()
-                            .add(Diagnosis.of(spec, firing.get(kind), ORDERS)
+                            .add(spec.diagnose(firing.get(kind), ORDERS)
                                     .in(ORDERS)
                                     .confirmedBy(Confirm.of("")));
                 }
@@ -165,7 +164,7 @@ class EngineTest {
     void mutedFindingsDoNotCrowdOutAnother() {
         DetectorSpec spec = scripted("cause", List.of()).get().spec();
         List<Diagnosis> reported = IntStream.rangeClosed(0, FindingLifecycle.MAX_PER_KIND)
-                .mapToObj(i -> Diagnosis.of(spec, WARNING, i).confirmedBy(Confirm.of("")))
+                .mapToObj(i -> spec.diagnose(WARNING, i).confirmedBy(Confirm.of("")))
                 .toList();
         Diagnosis last = reported.get(FindingLifecycle.MAX_PER_KIND);
         FindingLifecycle findings = new FindingLifecycle();

@@ -1,21 +1,20 @@
 package io.mongowatch.state;
 
-import static io.mongowatch.model.Severity.CRITICAL;
+import static io.mongowatch.finding.Severity.CRITICAL;
 import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.RATIO;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.Detectors;
+import io.mongowatch.engine.EngineCheckpoint;
+import io.mongowatch.finding.Confirm;
+import io.mongowatch.finding.Finding;
 import io.mongowatch.model.Bookmarks;
-import io.mongowatch.model.Confirm;
-import io.mongowatch.model.Diagnosis;
-import io.mongowatch.model.EngineCheckpoint;
-import io.mongowatch.model.Finding;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
-import io.mongowatch.model.ResumePoint;
-import io.mongowatch.model.TrackedDocument;
+import io.mongowatch.model.collection.TrackedDocument;
+import io.mongowatch.model.write.ResumePoint;
 import io.mongowatch.source.BsonKey;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -35,7 +34,9 @@ class StateFileTest {
             new Bookmarks(Map.of("s1", new ResumePoint(7_500_000_000_000_000_001L, 3)), Map.of(ORDERS, KEY)),
             new EngineCheckpoint(
                     List.of(new Finding(
-                            Diagnosis.of(Detectors.specs().get(0), CRITICAL, ORDERS, KEY)
+                            Detectors.specs()
+                                    .get(0)
+                                    .diagnose(CRITICAL, ORDERS, KEY)
                                     .in(ORDERS)
                                     .on("s1")
                                     .summary("Grows.")

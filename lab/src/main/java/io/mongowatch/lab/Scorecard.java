@@ -1,5 +1,6 @@
 package io.mongowatch.lab;
 
+import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.detect.Detectors;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Cluster;
@@ -8,7 +9,6 @@ import io.mongowatch.lab.cluster.Logins;
 import io.mongowatch.lab.cluster.Scratch;
 import io.mongowatch.lab.incident.Wave;
 import io.mongowatch.lab.incident.WaveRun;
-import io.mongowatch.model.DetectorSpec;
 import io.vertx.core.json.JsonObject;
 import java.util.ArrayList;
 import java.util.List;

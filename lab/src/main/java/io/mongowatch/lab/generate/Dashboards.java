@@ -2,8 +2,8 @@ package io.mongowatch.lab.generate;
 
 import static java.util.stream.Collectors.joining;
 
+import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.engine.Engine;
-import io.mongowatch.model.DetectorSpec;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Source;
 import io.vertx.core.json.JsonObject;

@@ -1,7 +1,7 @@
 package io.mongowatch.lab.generate;
 
+import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.detect.Detectors;
-import io.mongowatch.model.DetectorSpec;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;

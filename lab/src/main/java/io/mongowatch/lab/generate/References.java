@@ -3,8 +3,8 @@ package io.mongowatch.lab.generate;
 import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.config.Option;
+import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.engine.Engine;
-import io.mongowatch.model.DetectorSpec;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.Source;
 import io.mongowatch.output.Exposition;

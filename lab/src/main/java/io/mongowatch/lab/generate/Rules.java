@@ -2,7 +2,7 @@ package io.mongowatch.lab.generate;
 
 import static java.util.stream.Collectors.joining;
 
-import io.mongowatch.model.DetectorSpec;
+import io.mongowatch.detect.DetectorSpec;
 import java.util.List;
 
 /** One Prometheus rule for each kind of finding, and a promtool test for each rule. The rules hold no thresholds. */

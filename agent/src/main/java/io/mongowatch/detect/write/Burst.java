@@ -1,0 +1,101 @@
+package io.mongowatch.detect.write;
+
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.operation.Operations;
+import io.mongowatch.model.write.Write;
+import io.mongowatch.signal.Trend;
+import java.util.HashSet;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** A run of updates to one field, or of deletes, well above the usual rate. The usual rate is left out of its count. */
+final class Burst {
+    private static final int MAX_FIELDS = 8;
+    private static final long OUTLIVED_MILLIS = 10_000;
+
+    final Subject subject;
+    final long startMillis;
+    final Set<String> shards = new HashSet<>();
+    final Set<String> fields = new TreeSet<>();
+    final Trend rates = new Trend(300);
+    final double usualPerSecond;
+    long hotMillis;
+    boolean estimated;
+    boolean ended;
+    /** The multi-document write caught running during the burst. */
+    Operations.@Nullable Operation operation;
+
+    /** When that write was first seen to be over; empty while it runs. */
+    private OptionalLong operationOverMillis = OptionalLong.empty();
+
+    private final double earlier;
+    private double writes;
+    private double oplogBytes;
+    private long lastMillis;
+
+    /** The root is the first segment of the first updated path, and empty for deletes and replacements. */
+    record Subject(Namespace namespace, boolean delete, String root) {
+        String verb() {
+            return delete ? "deleteMany" : "updateMany";
+        }
+    }
+
+    /** Starts at the beginning of a second, with the writes seen since then. */
+    Burst(Subject subject, long startMillis, double earlier, double usualPerSecond) {
+        this.subject = subject;
+        this.startMillis = startMillis;
+        this.earlier = earlier;
+        this.usualPerSecond = usualPerSecond;
+    }
+
+    void add(Write write, String shard) {
+        writes += write.weight();
+        oplogBytes += (double) write.oplogBytes();
+        lastMillis = Math.max(lastMillis, write.atMillis());
+        estimated |= write.weight() > 1;
+        shards.add(shard);
+        if (writes < 5000) {
+            fields.addAll(write.paths().subList(0, Math.min(write.paths().size(), MAX_FIELDS - fields.size())));
+        }
+    }
+
+    void caught(Operations.Operation running) {
+        operation = running;
+        operationOverMillis = OptionalLong.empty();
+    }
+
+    /** Takes the operation to be over, unless it is caught again. */
+    void missed(long atMillis) {
+        if (isOperationRunning()) {
+            operationOverMillis = OptionalLong.of(atMillis);
+        }
+    }
+
+    boolean isOperationRunning() {
+        return operation != null && operationOverMillis.isEmpty();
+    }
+
+    /** If the writes go on long after the operation, it only happened to run beside them. */
+    boolean outlivedItsOperation() {
+        return operationOverMillis.isPresent() && hotMillis - OUTLIVED_MILLIS > operationOverMillis.getAsLong();
+    }
+
+    double documents() {
+        return Math.max(0, Math.rint(earlier + writes - usualPerSecond * (lastMillis - startMillis) / 1000));
+    }
+
+    double seconds() {
+        return Math.max(1, (hotMillis - startMillis) / 1000.0 - 1);
+    }
+
+    double oplogBytes() {
+        return Math.rint(oplogBytes / writes * documents());
+    }
+
+    /** The shard, if it ran on just one. */
+    String shard() {
+        return shards.size() == 1 ? shards.iterator().next() : "";
+    }
+}

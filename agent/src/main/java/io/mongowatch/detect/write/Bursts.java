@@ -1,0 +1,161 @@
+package io.mongowatch.detect.write;
+
+import io.mongowatch.model.BoundedMap;
+import io.mongowatch.model.FieldPaths;
+import io.mongowatch.model.Observation;
+import io.mongowatch.model.collection.CollectionGone;
+import io.mongowatch.model.operation.Operations;
+import io.mongowatch.model.write.Gap;
+import io.mongowatch.model.write.Write;
+import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.signal.RateWindow;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Cuts the stream's updates and deletes into bursts, by event time. */
+final class Bursts {
+    private static final double MIN_PER_SECOND = 300;
+    private static final double TIMES_USUAL = 3;
+    private static final int USUAL_SECONDS = 15;
+    private static final long CALM_MILLIS = 4000;
+    /** An operation that is still running may pause, as for a checkpoint or flow control. */
+    private static final long PAUSE_MILLIS = 30_000;
+    /** A burst that lasts this long with no multi-document write behind it is the new usual rate. */
+    private static final long UNEXPLAINED_MILLIS = 20_000;
+
+    private final Map<Burst.Subject, Flow> flows = new BoundedMap<>(1000);
+    private final Map<String, Long> throughMillis = new BoundedMap<>(1000);
+
+    private static final class Flow {
+        final Burst.Subject subject;
+        RateWindow window = new RateWindow();
+
+        @Nullable
+        Burst burst;
+
+        long usualSecond;
+        double usual;
+
+        Flow(Burst.Subject subject) {
+            this.subject = subject;
+        }
+
+        boolean takes(Write write, boolean delete, String path) {
+            return subject.delete() == delete
+                    && subject.namespace().equals(write.namespace())
+                    && (path.isEmpty() ? subject.root().isEmpty() : FieldPaths.holds(subject.root(), path));
+        }
+
+        void add(Write write, String shard) {
+            long second = write.atMillis() / 1000;
+            long end = (second + 1) * 1000;
+            Burst open = burst;
+            if (open == null && second != usualSecond) {
+                usualSecond = second;
+                usual = window.perSecond(end - 2000, USUAL_SECONDS);
+            }
+            boolean hot = window.sum(end, 1) + write.weight() >= Math.max(MIN_PER_SECOND, TIMES_USUAL * usual);
+            if (hot && open == null) {
+                open = new Burst(subject, end - 2000, window.sum(end, 2), usual);
+                burst = open;
+            }
+            window.add(write.atMillis(), write.weight());
+            if (open != null) {
+                open.add(write, shard);
+                if (hot) {
+                    open.hotMillis = Math.max(open.hotMillis, write.atMillis());
+                }
+            }
+        }
+    }
+
+    void observe(Observation observation) {
+        if (observation instanceof WriteBatch batch) {
+            take(batch);
+        } else if (observation instanceof Operations operations) {
+            open().forEach(burst -> burst.missed(operations.atMillis()));
+            operations.running().stream()
+                    .filter(op -> op.multi() && op.seconds() >= 0.3)
+                    .forEach(op -> explain(op, operations.atMillis()));
+        } else if (observation instanceof Gap) {
+            flows.clear();
+        } else if (observation instanceof CollectionGone gone) {
+            flows.keySet().removeIf(subject -> subject.namespace().equals(gone.namespace()));
+        }
+    }
+
+    private void take(WriteBatch batch) {
+        Flow flow = null;
+        for (Write write : batch.events()) {
+            if (write.op() == Write.Op.INSERT) {
+                continue;
+            }
+            boolean delete = write.op() == Write.Op.DELETE;
+            String path = write.paths().isEmpty() ? "" : write.paths().get(0);
+            if (flow == null || !flow.takes(write, delete, path)) {
+                flow = flows.computeIfAbsent(
+                        new Burst.Subject(write.namespace(), delete, FieldPaths.root(path)), Flow::new);
+            }
+            flow.add(write, batch.shard());
+        }
+        throughMillis.put(batch.shard(), batch.throughMillis());
+    }
+
+    /** An operation explains the largest burst that began with it, and not one that was already under way. */
+    private void explain(Operations.Operation op, long atMillis) {
+        long began = atMillis - (long) (op.seconds() * 1000);
+        open().filter(burst -> burst.subject.namespace().equals(op.namespace())
+                        && burst.subject.delete() == op.op().equals("remove")
+                        && (burst.operation != null || began < burst.startMillis + 3000))
+                .max(Comparator.comparingDouble(Burst::documents))
+                .ifPresent(burst -> burst.caught(op));
+    }
+
+    private Stream<Burst> open() {
+        return flows.values().stream().flatMap(flow -> Stream.ofNullable(flow.burst));
+    }
+
+    /** The bursts under way, and those that have ended since the last call. */
+    List<Burst> advance() {
+        List<Burst> bursts = new ArrayList<>();
+        for (Flow flow : flows.values()) {
+            Burst burst = flow.burst;
+            if (burst == null) {
+                continue;
+            }
+            long through = burst.shards.stream()
+                    .mapToLong(shard -> throughMillis.getOrDefault(shard, 0L))
+                    .min()
+                    .orElse(0);
+            long charted = Math.max(burst.startMillis, burst.rates.last().atMillis());
+            for (long end = Math.max(charted, through / 1000 * 1000 - 60_000) + 1000; end <= through; end += 1000) {
+                burst.rates.add(end, flow.window.sum(end, 1));
+            }
+            burst.ended = through - burst.hotMillis > (burst.isOperationRunning() ? PAUSE_MILLIS : CALM_MILLIS);
+            if (burst.ended) {
+                // The burst must not count as the usual rate when its rerun comes.
+                flow.window = new RateWindow();
+                for (int second = 0; second < USUAL_SECONDS + 2; second++) {
+                    flow.window.add(through - second * 1000L, burst.usualPerSecond);
+                }
+            }
+            if (burst.outlivedItsOperation()) {
+                burst.operation = null;
+            }
+            boolean usual =
+                    !burst.ended && burst.operation == null && burst.hotMillis - burst.startMillis > UNEXPLAINED_MILLIS;
+            if (burst.ended || usual) {
+                flow.burst = null;
+                flow.usualSecond = 0;
+            }
+            if (!usual) {
+                bursts.add(burst);
+            }
+        }
+        return bursts;
+    }
+}

@@ -1,0 +1,79 @@
+package io.mongowatch.finding;
+
+import static java.util.stream.Collectors.joining;
+
+import io.mongowatch.model.FieldPaths;
+import io.mongowatch.model.Unit;
+import java.util.List;
+import java.util.Map;
+
+/** One piece of a finding's evidence. Its type says whether it is user data. */
+public sealed interface Evidence {
+    String REDACTED = "[redacted]";
+
+    /** The value as a person reads it. */
+    String text();
+
+    /** The value without user data. */
+    default Evidence redacted() {
+        return this;
+    }
+
+    /** A measurement. */
+    record Amount(double value, Unit unit) implements Evidence {
+        @Override
+        public String text() {
+            return unit.format(value);
+        }
+    }
+
+    /** Measurements by shard, type or version. */
+    record Table(Map<String, Double> rows, Unit unit) implements Evidence {
+        @Override
+        public String text() {
+            return rows.entrySet().stream()
+                    .map(row -> row.getKey() + ": " + unit.format(row.getValue()))
+                    .collect(joining(", "));
+        }
+    }
+
+    /** Words that hold no user data. */
+    record Text(String text) implements Evidence {}
+
+    /** Yes or no. */
+    record Flag(boolean value) implements Evidence {
+        @Override
+        public String text() {
+            return value ? "yes" : "no";
+        }
+    }
+
+    /** A key, as Extended JSON. */
+    record KeyJson(String text) implements Evidence {
+        @Override
+        public Evidence redacted() {
+            return new Text(REDACTED);
+        }
+    }
+
+    /** A dotted path. Any segment after the first may be a map key. */
+    record Field(String text) implements Evidence {
+        @Override
+        public Evidence redacted() {
+            return new Field(FieldPaths.root(text));
+        }
+    }
+
+    /** Several dotted paths. */
+    record Fields(List<String> paths) implements Evidence {
+        @Override
+        public String text() {
+            return String.join(", ", paths);
+        }
+
+        @Override
+        public Evidence redacted() {
+            return new Fields(paths.stream().map(FieldPaths::root).distinct().toList());
+        }
+    }
+}

@@ -1,4 +1,0 @@
-package io.mongowatch.model;
-
-/** A member restarted or lost its primacy, so its counters no longer continue those read before. */
-public record CounterReset(String shard, String member) implements Observation {}

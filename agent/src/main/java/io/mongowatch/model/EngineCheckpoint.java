@@ -1,8 +1,0 @@
-package io.mongowatch.model;
-
-import java.util.List;
-
-/** What the engine carries over a restart. */
-public record EngineCheckpoint(List<Finding> open, List<Finding> resolved, List<TrackedDocument> documents) {
-    public static final EngineCheckpoint EMPTY = new EngineCheckpoint(List.of(), List.of(), List.of());
-}

@@ -1,0 +1,17 @@
+package io.mongowatch.model.operation;
+
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Observation;
+import java.util.List;
+
+/** Operations caught running on user collections. */
+public record Operations(long atMillis, List<Operation> running) implements Observation {
+    /**
+     * One operation.
+     *
+     * @param op the server's name for it, such as {@code update} or {@code remove}; or {@code transaction}, which has no namespace
+     * @param multi whether it is an {@code updateMany} or {@code deleteMany}
+     */
+    public record Operation(
+            Namespace namespace, String op, boolean multi, String opid, String appName, double seconds) {}
+}

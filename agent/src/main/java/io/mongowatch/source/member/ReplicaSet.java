@@ -1,0 +1,82 @@
+package io.mongowatch.source.member;
+
+import io.mongowatch.mongo.Gateway;
+import io.mongowatch.source.Poll;
+import io.mongowatch.source.SourceContext;
+import io.vertx.core.Future;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One shard's data-bearing members, as far as they are known. Arbiters are never among them: they hold no logins. */
+public final class ReplicaSet {
+    private static final long RETRY_MILLIS = 15_000;
+
+    public final String shard;
+    private final SourceContext context;
+    private final boolean shardLocal;
+    private List<String> seeds = List.of();
+    private List<String> configured = List.of();
+    private List<String> arbiters = List.of();
+    private @Nullable Future<?> screening;
+    private long screenedMillis;
+    private String primary = "";
+
+    public ReplicaSet(SourceContext context, String shard) {
+        this.context = context;
+        this.shard = shard;
+        this.shardLocal = context.inventory.topology().isSharded() && !shard.equals("config");
+    }
+
+    public void seed(List<String> hosts) {
+        if (!Set.copyOf(hosts).equals(Set.copyOf(seeds))) {
+            configured = List.of();
+            screening = null;
+        }
+        seeds = hosts;
+    }
+
+    /** Runs a poll once it is known which of the seeds are arbiters, since a shard's host list names those too. */
+    public Poll screened(Poll poll) {
+        return () -> {
+            Future<?> known = screening;
+            if (known == null || (known.failed() && context.now() - screenedMillis > RETRY_MILLIS)) {
+                screenedMillis = context.now();
+                known = seeds.size() < 2
+                        ? Future.succeededFuture()
+                        : Future.any(seeds.stream()
+                                .map(host -> context.mongo
+                                        .hello(host)
+                                        .onSuccess(hello -> arbiters = hello.texts("arbiters")))
+                                .toList());
+            }
+            screening = known;
+            return known.compose(done -> poll.read());
+        };
+    }
+
+    void configure(List<String> hosts) {
+        configured = hosts;
+    }
+
+    void primary(String host) {
+        primary = host;
+    }
+
+    /** The last known primary comes first. A standalone server has the one empty address. */
+    public List<String> hosts() {
+        List<String> hosts = configured.isEmpty()
+                ? seeds.stream().filter(host -> !arbiters.contains(host)).toList()
+                : configured;
+        return hosts.isEmpty()
+                ? List.of("")
+                : hosts.stream()
+                        .sorted(Comparator.comparing(host -> !host.equals(primary)))
+                        .toList();
+    }
+
+    public Gateway gateway(String host) {
+        return host.isEmpty() ? context.router() : context.mongo.member(host, shardLocal);
+    }
+}

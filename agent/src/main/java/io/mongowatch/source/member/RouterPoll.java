@@ -1,0 +1,44 @@
+package io.mongowatch.source.member;
+
+import static io.mongowatch.mongo.Commands.doc;
+
+import io.mongowatch.model.member.RouterStatus;
+import io.mongowatch.mongo.Reply;
+import io.mongowatch.source.Poll;
+import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.TopologyPoll;
+import io.vertx.core.Future;
+import java.util.stream.Stream;
+
+/** Reads how the agent's own mongos routes queries. */
+public final class RouterPoll implements Poll {
+    private final SourceContext context;
+
+    public RouterPoll(SourceContext context) {
+        this.context = context;
+    }
+
+    @Override
+    public Future<String> read() {
+        return context.router()
+                .admin(doc("serverStatus", 1, "metrics", 0, "tcmalloc", 0, "network", 0))
+                .map(status -> {
+                    context.configHosts = TopologyPoll.hosts(status.text("sharding", "configsvrConnectionString"));
+                    Reply routed = status.child("shardingStatistics", "numHostsTargeted");
+                    context.emit(new RouterStatus(
+                            context.now(),
+                            status.text("host"),
+                            status.number("uptime"),
+                            sum(routed, "oneShard") + sum(routed, "unsharded"),
+                            sum(routed, "manyShards") + sum(routed, "allShards"),
+                            (double) context.ownScatters));
+                    return "";
+                });
+    }
+
+    private static double sum(Reply routed, String reach) {
+        return Stream.of("find", "aggregate", "update", "delete")
+                .mapToDouble(op -> routed.number(op, reach))
+                .sum();
+    }
+}

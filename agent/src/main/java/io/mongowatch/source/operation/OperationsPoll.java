@@ -1,0 +1,68 @@
+package io.mongowatch.source.operation;
+
+import static io.mongowatch.mongo.Commands.doc;
+
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.operation.Operations;
+import io.mongowatch.mongo.Commands;
+import io.mongowatch.mongo.Gateway;
+import io.mongowatch.mongo.Reply;
+import io.mongowatch.source.Poll;
+import io.mongowatch.source.SourceContext;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.List;
+import org.bson.BsonDocument;
+
+/** Lists multi-document writes, long operations and open transactions. Their filters and values stay on the server. */
+public final class OperationsPoll implements Poll {
+    private static final BsonDocument WANTED = BsonDocument.parse("""
+      {$match: {appName: {$ne: "mongowatch"}, $or: [
+        {op: "update", "command.multi": true}, {op: "remove", "command.limit": 0},
+        {active: true, microsecs_running: {$gte: 1000000}, op: {$ne: "none"}, ns: {$not: /^(admin|config|local)\\.|^$/}},
+        {"transaction.timeOpenMicros": {$gte: 10000000}}]}}""");
+    private static final BsonDocument FIELDS = BsonDocument.parse("""
+      {$project: {ns: 1, op: 1, appName: 1, opid: {$toString: "$opid"}, micros: "$microsecs_running",
+        open: "$transaction.timeOpenMicros",
+        multi: {$or: [{$eq: ["$command.multi", true]}, {$eq: ["$command.limit", 0]}]}}}""");
+
+    private final SourceContext context;
+
+    public OperationsPoll(SourceContext context) {
+        this.context = context;
+    }
+
+    @Override
+    public Future<String> read() {
+        return read(context.router());
+    }
+
+    public Future<String> read(Gateway gateway) {
+        return gateway.list(
+                        "admin",
+                        Commands.aggregate(
+                                1,
+                                doc("$currentOp", doc("allUsers", true, "truncateOps", true)),
+                                WANTED,
+                                doc("$limit", 200),
+                                FIELDS))
+                .map(rows -> {
+                    List<Operations.Operation> running = new ArrayList<>();
+                    for (Reply row : rows) {
+                        if (row.has("micros")) {
+                            running.add(operation(row, Namespace.parse(row.text("ns")), row.text("op"), "micros"));
+                        }
+                        if (row.has("open")) {
+                            running.add(operation(row, new Namespace("", ""), "transaction", "open"));
+                        }
+                    }
+                    context.emit(new Operations(context.now(), running));
+                    return "";
+                });
+    }
+
+    private static Operations.Operation operation(Reply row, Namespace namespace, String op, String micros) {
+        return new Operations.Operation(
+                namespace, op, row.isTrue("multi"), row.text("opid"), row.text("appName"), row.number(micros) / 1e6);
+    }
+}

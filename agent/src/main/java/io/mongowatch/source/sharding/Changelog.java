@@ -1,0 +1,93 @@
+package io.mongowatch.source.sharding;
+
+import static io.mongowatch.mongo.Commands.doc;
+
+import io.mongowatch.model.BoundedMap;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.sharding.BalancerStatus;
+import io.mongowatch.model.sharding.Reshards;
+import io.mongowatch.mongo.Reply;
+import io.mongowatch.source.BsonKey;
+import io.mongowatch.source.SourceContext;
+import io.vertx.core.Future;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+
+/** The last few minutes of {@code config.changelog}. It is capped and has no index, so only its tail is read. */
+public final class Changelog {
+    private static final int TAIL = 300;
+    private static final long KEPT_MILLIS = 600_000;
+
+    private final SourceContext context;
+    private final Map<String, BalancerStatus.Migration> migrations = new BoundedMap<>(2000);
+    private final Map<Namespace, Reshards.Aborted> aborted = new BoundedMap<>(100);
+    private String newestId = "";
+
+    public Changelog(SourceContext context) {
+        this.context = context;
+    }
+
+    Future<Void> refresh() {
+        return tail(1).compose(last -> last.isEmpty() || last.get(0).text("_id").equals(newestId)
+                        ? Future.succeededFuture(List.<Reply>of())
+                        : tail(TAIL))
+                .map(entries -> {
+                    for (int i = entries.size() - 1; i >= 0; i--) {
+                        take(entries.get(i));
+                    }
+                    long oldest = context.now() - KEPT_MILLIS;
+                    migrations.values().removeIf(migration -> migration.atMillis() < oldest);
+                    aborted.values().removeIf(reshard -> reshard.atMillis() < oldest);
+                    return entries;
+                })
+                .mapEmpty();
+    }
+
+    List<BalancerStatus.Migration> migrations() {
+        return migrations.values().stream()
+                .sorted(Comparator.comparingLong(BalancerStatus.Migration::atMillis))
+                .toList();
+    }
+
+    List<Reshards.Aborted> aborted() {
+        return List.copyOf(aborted.values());
+    }
+
+    private Future<List<Reply>> tail(int entries) {
+        return context.router()
+                .list(
+                        "config",
+                        doc("find", "changelog", "sort", doc("$natural", -1), "limit", entries, "batchSize", entries));
+    }
+
+    private void take(Reply entry) {
+        newestId = entry.text("_id");
+        Namespace namespace = Namespace.parse(entry.text("ns"));
+        if (!context.tuning().watches(namespace)) {
+            return;
+        }
+        long at = context.toAgentTime(entry.millis("time"));
+        Reply details = entry.child("details");
+        String what = entry.text("what");
+        // One failure writes up to three entries, of which moveChunk.error is always one.
+        if (what.equals("moveChunk.commit") || what.equals("moveChunk.error")) {
+            migrations.put(
+                    newestId,
+                    new BalancerStatus.Migration(
+                            at,
+                            namespace,
+                            BsonKey.of(details.child("min").bson()),
+                            details.text("from"),
+                            details.text("to"),
+                            what.endsWith("error"),
+                            details.numberOr(0, "counts", "clonedBytes")));
+        } else if (what.equals("resharding.coordinator.transition")
+                && details.text("newState").equals("aborting")) {
+            aborted.put(namespace, new Reshards.Aborted(namespace, at));
+        } else if (what.equals("resharding.coordinator.transition")
+                && details.text("newState").equals("committing")) {
+            aborted.remove(namespace);
+        }
+    }
+}

@@ -1,0 +1,78 @@
+package io.mongowatch.source.sharding;
+
+import static java.util.Objects.requireNonNull;
+
+import io.mongowatch.model.sharding.ShardedCollection;
+import io.mongowatch.mongo.Reply;
+import io.mongowatch.source.BsonKey;
+import io.mongowatch.source.BsonOrder;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.bson.BsonDocument;
+import org.bson.BsonTimestamp;
+
+/** One collection's chunks, kept current by merging in those that changed. */
+public final class ChunkTable {
+    private final List<ShardedCollection.Chunk> changes = new ArrayList<>();
+    private List<ShardedCollection.Chunk> chunks = List.of();
+    private Map<String, Integer> perShard = Map.of();
+    private BsonTimestamp version = new BsonTimestamp(0, 0);
+
+    /** Takes one {@code config.chunks} document. A collection's must come in order of {@code lastmod}. */
+    public void add(Reply chunk) {
+        changes.add(parse(chunk));
+        version = requireNonNull(chunk.value("lastmod")).asTimestamp();
+    }
+
+    static ShardedCollection.Chunk parse(Reply chunk) {
+        return new ShardedCollection.Chunk(
+                BsonKey.of(chunk.child("min").bson()),
+                BsonKey.of(chunk.child("max").bson()),
+                chunk.text("shard").intern());
+    }
+
+    BsonTimestamp version() {
+        return version;
+    }
+
+    int size() {
+        return chunks.size() + changes.size();
+    }
+
+    /** In key order. It is a new list only if something changed. */
+    public List<ShardedCollection.Chunk> chunks() {
+        if (!changes.isEmpty()) {
+            merge();
+        }
+        return chunks;
+    }
+
+    Map<String, Integer> perShard() {
+        return perShard;
+    }
+
+    private void merge() {
+        // A chunk may have changed again while the changes were read, so later ones replace earlier ones.
+        TreeMap<BsonDocument, ShardedCollection.Chunk> fresh = new TreeMap<>(BsonOrder::compare);
+        for (ShardedCollection.Chunk chunk : changes) {
+            BsonDocument min = BsonKey.document(chunk.min());
+            fresh.subMap(min, BsonKey.document(chunk.max())).clear();
+            fresh.put(min, chunk);
+        }
+        changes.clear();
+        List<ShardedCollection.Chunk> merged = new ArrayList<>(chunks.size() + fresh.size());
+        int from = 0;
+        for (ShardedCollection.Chunk chunk : fresh.values()) {
+            merged.addAll(chunks.subList(from, Math.max(from, ShardedCollection.firstAtOrAfter(chunks, chunk.min()))));
+            merged.add(chunk);
+            from = Math.max(from, ShardedCollection.firstAtOrAfter(chunks, chunk.max()));
+        }
+        merged.addAll(chunks.subList(from, chunks.size()));
+        chunks = Collections.unmodifiableList(merged);
+        perShard = merged.stream().collect(Collectors.toMap(ShardedCollection.Chunk::shard, chunk -> 1, Integer::sum));
+    }
+}

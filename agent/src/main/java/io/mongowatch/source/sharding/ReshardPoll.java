@@ -1,0 +1,140 @@
+package io.mongowatch.source.sharding;
+
+import static io.mongowatch.mongo.Commands.array;
+import static io.mongowatch.mongo.Commands.doc;
+
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.sharding.Reshards;
+import io.mongowatch.mongo.Commands;
+import io.mongowatch.mongo.Reply;
+import io.mongowatch.source.Poll;
+import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.TopologyPoll;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+
+/** Follows reshards. The phase comes from the config database, because mongos does not list the coordinator. */
+public final class ReshardPoll implements Poll {
+    private static final double DISK_FACTOR = 1.2;
+    private static final double CAUGHT_UP_ENTRIES = 1000;
+
+    private final SourceContext context;
+    private final Changelog changelog;
+
+    public ReshardPoll(SourceContext context, Changelog changelog) {
+        this.context = context;
+        this.changelog = changelog;
+    }
+
+    @Override
+    public Future<String> read() {
+        List<Reshards.Running> running = new ArrayList<>();
+        // A quiesced reshard is over; its document only lingers for a retrying client.
+        return context.router()
+                .list(
+                        "config",
+                        doc(
+                                "find",
+                                "reshardingOperations",
+                                "filter",
+                                doc("state", doc("$nin", array("quiesced", "done"))),
+                                "projection",
+                                doc("ns", 1, "state", 1, "donorShards", 1, "recipientShards.id", 1),
+                                "limit",
+                                20))
+                .compose(coordinators -> SourceContext.inTurn(
+                        coordinators.stream()
+                                .filter(entry -> context.tuning().watches(Namespace.parse(entry.text("ns"))))
+                                .toList(),
+                        entry -> describe(entry).onSuccess(running::add)))
+                .map(done -> {
+                    context.emit(new Reshards(context.now(), running, changelog.aborted()));
+                    return "";
+                });
+    }
+
+    private Future<Reshards.Running> describe(Reply coordinator) {
+        Namespace namespace = Namespace.parse(coordinator.text("ns"));
+        return context.router()
+                .list(
+                        "admin",
+                        Commands.aggregate(
+                                1,
+                                doc("$currentOp", doc("allUsers", true, "localOps", false)),
+                                doc(
+                                        "$match",
+                                        doc(
+                                                "type",
+                                                "op",
+                                                "originatingCommand.reshardCollection",
+                                                namespace.toString())),
+                                doc("$project", doc("originatingCommand", 0))))
+                .compose(rows -> context.router()
+                        .run(namespace.database(), doc("dbStats", 1))
+                        .otherwise(Reply.EMPTY)
+                        .map(disks -> parse(namespace, coordinator, rows, disks)));
+    }
+
+    private Reshards.Running parse(Namespace namespace, Reply coordinator, List<Reply> rows, Reply disks) {
+        List<Reply> recipients =
+                rows.stream().filter(row -> row.has("recipientState")).toList();
+        // Each recipient expects an equal part, so only the sum over all of them is a true ratio.
+        double copied = sum(recipients, "documentsCopied");
+        double expected = sum(recipients, "approxDocumentsToCopy");
+        String phase = coordinator.text("state");
+        double ratio = Set.of("applying", "blocking-writes", "committing").contains(phase)
+                ? 1
+                : expected > 0 ? Math.min(1, copied / expected) : 0;
+        double remaining = max(recipients, "remainingOperationTimeEstimatedSecs");
+        double applied = sum(recipients, "oplogEntriesApplied");
+        return new Reshards.Running(
+                namespace,
+                phase,
+                max(rows, "totalOperationTimeElapsedSecs"),
+                ratio,
+                // 6.0 says -1 for unknown, and every version says 0 while it merely waits.
+                remaining > 0 ? remaining : Double.NaN,
+                // A recipient that is already applying must not hide one that is stuck copying.
+                ratio < 0.99 ? copied : copied + applied,
+                recipients.stream().anyMatch(row -> row.text("recipientState").equals("building-index")),
+                sum(recipients, "oplogEntriesFetched") - applied < CAUGHT_UP_ENTRIES,
+                max(rows, "totalCriticalSectionTimeElapsedSecs"),
+                diskShort(coordinator, ratio, disks));
+    }
+
+    private double diskShort(Reply coordinator, double copiedRatio, Reply disks) {
+        List<String> recipients = coordinator.children("recipientShards").stream()
+                .map(shard -> shard.text("id"))
+                .toList();
+        double total = coordinator.children("donorShards").stream()
+                .mapToDouble(donor -> donor.numberOr(0, "mutableState", "bytesToClone"))
+                .sum();
+        double needed = total * (DISK_FACTOR - copiedRatio) / Math.max(1, recipients.size());
+        List<String> hosts = context.inventory.topology().shards().stream()
+                .filter(shard -> recipients.contains(shard.name()))
+                .flatMap(shard -> shard.hosts().stream())
+                .toList();
+        return disks.child("raw").bson().keySet().stream()
+                .filter(connection -> !Collections.disjoint(hosts, TopologyPoll.hosts(connection)))
+                .map(connection -> disks.child("raw", connection))
+                .filter(disk -> disk.number("fsTotalSize") > 0)
+                .mapToDouble(disk -> Math.max(0, needed - (disk.number("fsTotalSize") - disk.number("fsUsedSize"))))
+                .max()
+                .orElse(0);
+    }
+
+    private static double sum(List<Reply> rows, String field) {
+        return rows.stream().mapToDouble(row -> row.numberOr(0, field)).sum();
+    }
+
+    private static double max(List<Reply> rows, String field) {
+        return rows.stream()
+                .mapToDouble(row -> row.number(field))
+                .filter(Double::isFinite)
+                .max()
+                .orElse(Double.NaN);
+    }
+}
