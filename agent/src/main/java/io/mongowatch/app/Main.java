@@ -179,7 +179,6 @@ public final class Main {
     private static CommandSpec command(String description, List<Option> options) {
         Build build = Build.current();
         CommandSpec spec = CommandSpec.create()
-                .mixinStandardHelpOptions(true)
                 .version("mongowatch " + build.version() + " (commit " + build.commit() + ")")
                 .interpolateVariables(false);
         spec.usageMessage().description(description).abbreviateSynopsis(true).sortOptions(false);
@@ -192,7 +191,15 @@ public final class Main {
                             : flag.type(List.class).auxiliaryTypes(String.class).paramLabel(option.placeholder()))
                     .build());
         });
-        return spec;
+        // The library's own help options have variables for names, which show as such with interpolation off.
+        return spec.addOption(OptionSpec.builder("-h", "--help")
+                        .usageHelp(true)
+                        .description("Show this help and exit.")
+                        .build())
+                .addOption(OptionSpec.builder("-V", "--version")
+                        .versionHelp(true)
+                        .description("Show the version and exit.")
+                        .build());
     }
 
     private static OptionSpec option(String name, String label, String help) {

@@ -19,6 +19,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The packaged agent with no database, or with bad input. */
 class CommandLineIT {
@@ -43,6 +44,14 @@ class CommandLineIT {
         ChildProcess agent = AgentProcess.command(nowhere, arguments.split(" "));
         assertThat(agent.exitCode()).isEqualTo(3);
         assertThat(agent.output()).hasLineCount(1).contains(message).doesNotContain("c4n");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"--help", "run -h", "check --help", "shard-key --help", "grants --help"})
+    void helpNamesItsOwnFlags(String arguments) {
+        ChildProcess agent = AgentProcess.command(nowhere, arguments.split(" "));
+        assertThat(agent.exitCode()).isZero();
+        assertThat(agent.output()).contains("-h, --help", "-V, --version").doesNotContain("${");
     }
 
     @Test
