@@ -19,7 +19,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
@@ -71,8 +70,12 @@ public final class Main {
     private static String withoutValues(CommandLine.ParameterException e) {
         return e instanceof CommandLine.UnmatchedArgumentException unmatched
                         && !unmatched.getUnmatched().isEmpty()
-                ? "unknown argument " + unmatched.getUnmatched().get(0).replaceAll("(?s)([=:@]).*", "$1...")
+                ? "unknown argument " + withoutLogin(unmatched.getUnmatched().get(0))
                 : String.valueOf(e.getMessage()).replaceAll("(?s)('[^'=:@]*[=:@]).*", "$1...'");
+    }
+
+    private static String withoutLogin(String argument) {
+        return argument.replaceAll("(?s)([=:@]).*", "$1...");
     }
 
     private static int fail(@Nullable String message) {
@@ -92,13 +95,15 @@ public final class Main {
         }
         Map<Option, List<String>> flags = new EnumMap<>(Option.class);
         for (Option option : Option.values()) {
-            Stream.of(parsed, command)
+            // A flag may stand before the command's name, after it, or both.
+            List<String> values = parsed.asCommandLineList().stream()
+                    .map(CommandLine::getParseResult)
                     .filter(level -> !option.flag().isEmpty() && level.hasMatchedOption(option.flag()))
-                    .forEach(level -> flags.put(
-                            option,
-                            option.placeholder().isEmpty()
-                                    ? List.of(String.valueOf(level.matchedOptionValue(option.flag(), false)))
-                                    : level.matchedOption(option.flag()).getValue()));
+                    .flatMap(level -> values(level, option).stream())
+                    .toList();
+            if (!values.isEmpty()) {
+                flags.put(option, values);
+            }
         }
         Supplier<Settings> loader = () -> SettingsLoader.load(flags, System.getenv(), Detectors.specs());
         Settings settings = loader.get();
@@ -112,16 +117,31 @@ public final class Main {
                         settings,
                         command.matchedPositionalValue(0, ""),
                         command.commandSpec().positionalParameters().get(1).getValue(),
-                        (int) quantity(command, "--sample", "100000", COUNT),
-                        (int) quantity(command, "--shards", "0", COUNT),
+                        wholeNumber(command, "--sample", "100000"),
+                        wholeNumber(command, "--shards", "0"),
                         isJson(command));
             default -> new Agent(settings, loader).run();
         };
     }
 
+    private static List<String> values(CommandLine.ParseResult level, Option option) {
+        return option.placeholder().isEmpty()
+                ? List.of(String.valueOf(level.matchedOptionValue(option.flag(), false)))
+                : level.matchedOption(option.flag()).getValue();
+    }
+
     private static double quantity(CommandLine.ParseResult command, String flag, String fallback, Unit unit) {
-        return Quantities.parse(command.matchedOptionValue(flag, fallback), unit)
-                .orElseThrow(() -> new ConfigException(flag + " must be " + Quantities.example(unit)));
+        String text = command.matchedOptionValue(flag, fallback);
+        return Quantities.parse(text, unit)
+                .orElseThrow(() -> new ConfigException(Quantities.problem(flag, withoutLogin(text), unit)));
+    }
+
+    private static int wholeNumber(CommandLine.ParseResult command, String flag, String fallback) {
+        double value = quantity(command, flag, fallback, COUNT);
+        if (value != Math.rint(value)) {
+            throw new ConfigException(flag + " must be a whole number");
+        }
+        return (int) value;
     }
 
     private static boolean isJson(CommandLine.ParseResult command) {

@@ -91,6 +91,10 @@ public enum Option {
                 : flag.replace("config.file", "config_file").replace('-', '_');
     }
 
+    boolean isRepeatable() {
+        return this == ALERTMANAGER_URL;
+    }
+
     public String defaultValue() {
         return defaultValue;
     }

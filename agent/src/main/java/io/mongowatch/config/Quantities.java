@@ -7,7 +7,9 @@ import static io.mongowatch.model.Unit.PER_SECOND;
 import static io.mongowatch.model.Unit.RATIO;
 import static io.mongowatch.model.Unit.SECONDS;
 
+import io.mongowatch.model.Printable;
 import io.mongowatch.model.Unit;
+import java.math.BigDecimal;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -17,7 +19,11 @@ import java.util.regex.Pattern;
 /** Reads numbers as people type them: {@code 2MiB}, {@code 1h 30m}, {@code 20%}, {@code 50,000}. */
 public final class Quantities {
     private static final Pattern TERM =
-            Pattern.compile("\\G(\\d{1,3}(?:,\\d{3})+|\\d[\\d_]*(?:\\.\\d+)?|\\.\\d+)\\h*([a-z%/]*)\\h*");
+            Pattern.compile("\\G([1-9]\\d{0,2}(?:,\\d{3})+|\\d[\\d_]*(?:\\.\\d+)?|\\.\\d+)\\h*([a-z%/]*)\\h*");
+    /** Much of the world writes forty-five thousand as 45.000. */
+    private static final Pattern DOT_OR_THOUSANDS =
+            Pattern.compile("(?<![\\d.,_])([1-9]\\d{0,2})\\.(\\d{3})(?![\\d.])");
+
     private static final Map<String, Double> SIZES = Map.of(
             "b", 1.0, "kb", 1e3, "mb", 1e6, "gb", 1e9, "tb", 1e12, "kib", 0x1p10, "mib", 0x1p20, "gib", 0x1p30, "tib",
             0x1p40);
@@ -38,7 +44,11 @@ public final class Quantities {
             total += number == 0 && term.group(2).isEmpty() ? 0 : number * factor(term.group(2), unit);
             end = term.end();
         }
-        boolean valid = end > 0 && end == typed.length() && Double.isFinite(total) && (unit != RATIO || total <= 1);
+        boolean valid = ambiguity(typed, unit).isEmpty()
+                && end > 0
+                && end == typed.length()
+                && Double.isFinite(total)
+                && (unit != RATIO || total <= 1);
         return valid ? Optional.of(total) : Optional.empty();
     }
 
@@ -63,7 +73,25 @@ public final class Quantities {
         };
     }
 
-    public static String example(Unit unit) {
+    /** Says what is wrong with a text that {@link #parse} refused, and how to write it. */
+    public static String problem(String name, String text, Unit unit) {
+        return ambiguity(text, unit)
+                .map(readings -> name + " is ambiguous: " + readings)
+                .orElse(name + " must be " + example(unit) + ", not \"" + Printable.of(text) + "\"");
+    }
+
+    private static Optional<String> ambiguity(String text, Unit unit) {
+        Matcher number = DOT_OR_THOUSANDS.matcher(text);
+        // A share cannot be in the thousands.
+        if (unit == RATIO || !number.find()) {
+            return Optional.empty();
+        }
+        String shortest = new BigDecimal(number.group()).stripTrailingZeros().toPlainString();
+        String decimal = shortest.equals(number.group()) ? shortest + "0" : shortest;
+        return Optional.of("for " + number.group() + " write " + number.group(1) + number.group(2) + " or " + decimal);
+    }
+
+    private static String example(Unit unit) {
         return switch (unit) {
             case BYTES -> "a size with its unit, such as 2MiB";
             case BYTES_PER_SECOND -> "a rate with its unit, such as 2MiB/s";

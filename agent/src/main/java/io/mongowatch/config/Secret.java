@@ -1,8 +1,7 @@
 package io.mongowatch.config;
 
-import static java.util.stream.Collectors.joining;
-
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -17,9 +16,13 @@ public record Secret(String literal, @Nullable Path file) {
         return new Secret(value.isEmpty() ? fallback : value, file.isEmpty() ? null : Path.of(file));
     }
 
+    boolean isGiven() {
+        return file != null || !literal.isEmpty();
+    }
+
     /** The value without the space around it; empty if none was given. */
     public String read() {
-        return (file == null ? literal : TextFile.read(file)).strip();
+        return (file == null ? literal : onlyLine(file)).strip();
     }
 
     /** The value as typed. A space at either end of a file's line may or may not belong to it, so that is refused. */
@@ -27,14 +30,25 @@ public record Secret(String literal, @Nullable Path file) {
         if (file == null) {
             return literal;
         }
-        String password =
-                TextFile.read(file).lines().filter(line -> !line.isBlank()).collect(joining("\n"));
+        String password = onlyLine(file);
         if (!password.equals(password.strip())) {
             throw new ConfigException(
                     file
                             + ": the password starts or ends with a space; remove it or, if it belongs there, give the password in the variable itself");
         }
         return password;
+    }
+
+    private static String onlyLine(Path file) {
+        List<String> lines =
+                TextFile.read(file).lines().filter(line -> !line.isBlank()).toList();
+        if (lines.isEmpty()) {
+            throw new ConfigException(file + ": the file is empty; put the value in it, or unset its _FILE variable");
+        }
+        if (lines.size() > 1) {
+            throw new ConfigException(file + ": the file has " + lines.size() + " lines; it must hold the value alone");
+        }
+        return lines.get(0);
     }
 
     @Override

@@ -9,6 +9,7 @@ import static java.util.Objects.requireNonNull;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.NamespacePattern;
+import io.mongowatch.model.Printable;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.model.Unit;
 import java.time.Instant;
@@ -21,6 +22,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +30,11 @@ import org.jspecify.annotations.Nullable;
 final class SettingsFile {
     private static final List<String> TUNING_KEYS =
             List.of("namespaces", "budget", "stream", "detectors", "overrides", "mute");
+    /**
+     * A collection's name may hold a comma, a semicolon or a space. One counts as a separator where it follows a
+     * database's name, or where what comes after it looks like another pattern.
+     */
+    private static final Pattern SEVERAL_PATTERNS = Pattern.compile("^[^.]*[,;\\s]|, |[,;][^,;]*[.*]|\\s\\S*\\.");
 
     private final YamlNode.Section root;
     private final Map<String, DetectorSpec> detectors = new HashMap<>();
@@ -79,7 +86,7 @@ final class SettingsFile {
                 List.copyOf(rules),
                 root.get("mute").items().stream().map(this::mute).toList(),
                 queries,
-                !stream.get("mode").isAbsent()
+                !stream.get("mode").notBlank("mode").isAbsent()
                         && stream.get("mode")
                                 .oneOf("mode", List.of("per_shard", "merged"))
                                 .equals("merged"),
@@ -114,6 +121,9 @@ final class SettingsFile {
 
     private Tuning.Mute mute(YamlNode item) {
         YamlNode.Section mute = item.section(List.of("id", "kind", "namespace", "until", "reason"));
+        // A blank one would widen the mute, or make it last for ever.
+        Stream.of("id", "kind", "namespace", "until")
+                .forEach(key -> mute.get(key).notBlank(key));
         if (Stream.of("id", "kind", "namespace").allMatch(key -> mute.get(key).isAbsent())) {
             throw item.error("a mute needs an id, a kind or a namespace");
         }
@@ -143,8 +153,14 @@ final class SettingsFile {
     }
 
     private static NamespacePattern pattern(YamlNode node) {
-        if (node.text().isEmpty() || node.text().contains(", ")) {
-            throw node.error("expected one pattern such as shop.*; write several as a list, [shop.*, billing.*]");
+        String text = node.text();
+        if (text.isEmpty()) {
+            throw node.error("expected a pattern such as shop.*");
+        }
+        if (SEVERAL_PATTERNS.matcher(text).find() || (!node.isQuoted() && (text.contains(",") || text.contains(";")))) {
+            throw node.error(
+                    "\"" + Printable.of(text)
+                            + "\" reads as several patterns; write a list, [shop.*, billing.*], or, if it is one name, put * in place of the separator");
         }
         return new NamespacePattern(node.text());
     }

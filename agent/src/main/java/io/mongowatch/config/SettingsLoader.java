@@ -31,8 +31,13 @@ public final class SettingsLoader {
     /** Reads every file afresh, so a reload is another call. */
     public static Settings load(
             Map<Option, List<String>> flags, Map<String, String> environment, List<DetectorSpec> detectors) {
+        flags.forEach((option, values) -> {
+            if (!option.isRepeatable() && Set.copyOf(values).size() > 1) {
+                throw new ConfigException(option.flag() + " is given more than once, with different values; keep one");
+            }
+        });
         List<String> named = flags.get(Option.CONFIG_FILE);
-        YamlNode root = named == null ? YamlNode.EMPTY : YamlNode.read(Path.of(named.get(named.size() - 1)));
+        YamlNode root = named == null ? YamlNode.EMPTY : YamlNode.read(Path.of(named.get(0)));
         return new SettingsLoader(flags, environment, new SettingsFile(root, detectors)).settings();
     }
 
@@ -68,11 +73,8 @@ public final class SettingsLoader {
     }
 
     private MongoSettings mongo() {
-        String uri = text(Option.MONGODB_URI);
         return new MongoSettings(
-                flags.containsKey(Option.MONGODB_URI)
-                        ? new Secret(uri, null)
-                        : Secret.from(environment, Option.MONGODB_URI, uri),
+                uri(),
                 Secret.from(environment, Option.MONGODB_USER, ""),
                 Secret.from(environment, Option.MONGODB_PASSWORD, ""),
                 Secret.from(environment, Option.SHARD_USER, ""),
@@ -81,23 +83,33 @@ public final class SettingsLoader {
                 path(Option.TLS_CERTIFICATE_KEY_FILE));
     }
 
+    private Secret uri() {
+        if (!flags.containsKey(Option.MONGODB_URI)) {
+            Secret given = Secret.from(environment, Option.MONGODB_URI, "");
+            if (given.isGiven()) {
+                return given;
+            }
+        }
+        return new Secret(text(Option.MONGODB_URI), null);
+    }
+
     private List<String> values(Option option) {
         List<String> given = flags.get(option);
         if (given != null) {
             return given;
         }
         YamlNode node = file.option(option);
+        if (!option.defaultValue().isEmpty()) {
+            node.notBlank(option.fileKey());
+        }
         if (node.isAbsent()) {
             return List.of(option.defaultValue());
         }
-        return option == Option.ALERTMANAGER_URL
-                ? node.items().stream().map(YamlNode::text).toList()
-                : List.of(node.text());
+        return option.isRepeatable() ? node.items().stream().map(YamlNode::text).toList() : List.of(node.text());
     }
 
     private String text(Option option) {
-        List<String> values = values(option);
-        return values.get(values.size() - 1).strip();
+        return values(option).get(0).strip();
     }
 
     private @Nullable Path path(Option option) {

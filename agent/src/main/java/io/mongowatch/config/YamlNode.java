@@ -63,6 +63,18 @@ final class YamlNode {
                         && Set.of("", "~", "null").contains(scalar.getValue()));
     }
 
+    /** Refuses a key with nothing after it, which is an unfinished line or an unset template variable. */
+    YamlNode notBlank(String name) {
+        if (node instanceof ScalarNode scalar && scalar.getValue().isBlank()) {
+            throw error(name + " has no value; give it one, or remove the key");
+        }
+        return this;
+    }
+
+    boolean isQuoted() {
+        return node instanceof ScalarNode scalar && !scalar.isPlain();
+    }
+
     boolean isScalar() {
         return node instanceof ScalarNode;
     }
@@ -134,9 +146,7 @@ final class YamlNode {
     }
 
     double quantity(String name, Unit unit) {
-        return Quantities.parse(text(), unit)
-                .orElseThrow(() -> error(
-                        name + " must be " + Quantities.example(unit) + ", not \"" + Printable.of(text()) + "\""));
+        return Quantities.parse(text(), unit).orElseThrow(() -> error(Quantities.problem(name, text(), unit)));
     }
 
     ConfigException error(String problem) {
@@ -153,7 +163,7 @@ final class YamlNode {
         }
 
         double quantity(String key, Unit unit, double fallback) {
-            return get(key).isAbsent() ? fallback : get(key).quantity(key, unit);
+            return get(key).notBlank(key).isAbsent() ? fallback : get(key).quantity(key, unit);
         }
     }
 }

@@ -7,8 +7,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.mongowatch.detect.Detectors;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.NamespacePattern;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.Tuning;
+import io.mongowatch.model.Unit;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -81,6 +83,21 @@ class SettingsLoaderTest {
                 "detectors: {reshard: {stalled_after: 30}}|a time with its unit",
                 "mute: [{reason: x}]|needs an id",
                 "namespaces: {include: *.a}|put quotes around",
+                "namespaces: {exclude: 'shop.tmp,shop.log'}|several patterns",
+                "namespaces: {exclude: ['*.tmp;*.log']}|several patterns",
+                "namespaces: {include: shop billing}|several patterns",
+                "namespaces: {include: shop.a shop.b}|several patterns",
+                "overrides: [{namespace: shop.a;billing}]|several patterns",
+                "detectors: {fanout_storm: {min_documents: 45.000}}|for 45.000 write 45000 or 45",
+                "detectors: {large_document: {min_size: 1.024KiB}}|for 1.024 write 1024 or 1.0240",
+                "stream: {sample_above: '0,002'}|a number, such as 500",
+                "cluster: {name: }|cluster.name has no value",
+                "mongodb: {uri: ''}|mongodb.uri has no value",
+                "redact:|redact has no value",
+                "stream: {max_lag: }|max_lag has no value",
+                "stream: {mode: }|mode has no value",
+                "mute: [{kind: hot_shard, namespace: }]|namespace has no value",
+                "mute: [{kind: hot_shard, until: }]|until has no value",
                 "budget: {queries_per_second: 1}|at least 5"
             })
     void aMistakeNamesItsFileAndLine(String line, String message) {
@@ -102,5 +119,65 @@ class SettingsLoaderTest {
     void aSecurityKeyThatIsNotImplementedIsRefused() throws IOException {
         Path file = Files.writeString(directory.resolve("web.yml"), "tls_server_config:\n  client_allowed_sans: [a]\n");
         assertThatThrownBy(() -> WebSecurity.read(file)).hasMessageContainingAll("web.yml:2", "does not implement");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "0.002|RATIO|0.002",
+                "1.000|RATIO|1",
+                "12.500%|RATIO|0.125",
+                "1.5GiB|BYTES|1610612736",
+                "0.125s|SECONDS|0.125",
+                "50,000|COUNT|50000",
+                "1234.500|PER_SECOND|1234.5",
+                "1.0240|PER_SECOND|1.024"
+            })
+    void aNumberWithOneReadingIsTaken(String text, Unit unit, double value) {
+        assertThat(Quantities.parse(text, unit)).contains(value);
+    }
+
+    @Test
+    void aCollectionNameMayHoldASpaceOrAQuotedComma() throws IOException {
+        assertThat(load("namespaces: {exclude: [shop.old orders*, 'shop.a,b']}")
+                        .tuning()
+                        .exclude())
+                .containsExactly(new NamespacePattern("shop.old orders*"), new NamespacePattern("shop.a,b"));
+    }
+
+    @Test
+    void aBlankKeyIsHarmlessWhereItIsOverriddenOrMeansNone() throws IOException {
+        Settings settings = load(
+                "mongodb: {uri: }\ngrafana: {url: }\ncluster: {name: null}",
+                Map.of(),
+                Map.of("MONGODB_URI", "mongodb://environment"));
+        assertThat(settings.mongo().uri().read()).isEqualTo("mongodb://environment");
+        assertThat(settings.grafanaUrl()).isEmpty();
+        assertThat(settings.clusterName()).isEqualTo("mongodb");
+    }
+
+    @Test
+    void aFlagMayRepeatOnlyIfNoValueIsLost() throws IOException {
+        assertThatThrownBy(() -> load("", Map.of(Option.CLUSTER_NAME, List.of("a", "b")), Map.of()))
+                .hasMessageContaining("--cluster.name is given more than once");
+        Settings settings = load(
+                "",
+                Map.of(
+                        Option.CLUSTER_NAME,
+                        List.of("a", "a"),
+                        Option.ALERTMANAGER_URL,
+                        List.of("http://one", "http://two")),
+                Map.of());
+        assertThat(settings.clusterName()).isEqualTo("a");
+        assertThat(settings.alertmanagers()).hasSize(2);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"'', is empty", "' \n', is empty", "'# production\nword\n', has 2 lines"})
+    void aSecretFileMustHoldOneValue(String content, String message) throws IOException {
+        Secret secret = new Secret("", Files.writeString(directory.resolve("secret"), content));
+        assertThatThrownBy(secret::readPassword).hasMessageContainingAll("secret:", message);
+        assertThatThrownBy(secret::read).hasMessageContainingAll("secret:", message);
     }
 }

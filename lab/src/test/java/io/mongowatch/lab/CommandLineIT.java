@@ -36,6 +36,12 @@ class CommandLineIT {
                 "--cluster.name --mongodb.uri=mongodb://u:c4n@127.0.0.1:1|--cluster.name",
                 "--web.listen-address=nowhere|HOST:PORT",
                 "--config.file=/no/such.yml|no such file",
+                "--mongodb.uri=mongodb://u:c4n@127.0.0.1:1 --mongodb.uri=mongodb://127.0.0.1:2|more than once",
+                "--cluster.name=a check --cluster.name=b|more than once",
+                "check --for=1s --for=2s|only once",
+                "check --for=mongodb://u:c4n@127.0.0.1:1|a time with its unit",
+                "shard-key shop.orders {a:1} --sample=100.000|write 100000 or 100",
+                "shard-key shop.orders {a:1} --shards=2.5|a whole number",
                 "check --for=soon|a time with its unit",
                 "shard-key shop.orders {a:-1}|must be 1",
                 "shard-key orders {a:1}|DB.COLLECTION"
