@@ -30,15 +30,7 @@ final class Demo {
                 finding -> say(finding.getString("severity").toUpperCase(Locale.ROOT) + " " + finding.getString("kind")
                         + ": " + finding.getString("summary")));
         System.out.println();
-        run.outcomes()
-                .forEach(outcome -> System.out.printf(
-                        "  %-22s %s%n",
-                        outcome.kind(),
-                        Double.isNaN(outcome.seconds())
-                                ? "MISSED"
-                                : String.format(
-                                        "found in %.0f s%s",
-                                        outcome.seconds(), outcome.rightCulprit() ? "" : ", with the WRONG evidence")));
+        run.outcomes().forEach(outcome -> System.out.printf("  %-22s %s%n", outcome.kind(), outcome.description()));
         if (!exit) {
             say("Still serving " + agent.url() + "; Ctrl-C stops everything");
             agent.process().exitCode();

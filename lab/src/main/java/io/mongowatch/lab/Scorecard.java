@@ -47,7 +47,9 @@ final class Scorecard {
     /** A line for each expectation that was missed, late or wrong, and for each false finding. */
     List<String> faults() {
         return Stream.concat(
-                        outcomes.stream().filter(outcome -> !outcome.passed()).map(outcome -> "MISS " + outcome),
+                        outcomes.stream()
+                                .filter(outcome -> !outcome.passed())
+                                .map(outcome -> outcome.description() + " " + outcome),
                         falseFindings.stream()
                                 .map(finding -> "FALSE " + finding.getString("summary") + " "
                                         + finding.getJsonObject("evidence")))

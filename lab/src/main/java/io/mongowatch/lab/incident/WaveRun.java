@@ -23,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One playing of a wave, and what the agent made of it. */
 public final class WaveRun implements AutoCloseable {
+    /** How long past its deadline a finding is still awaited, so that a late one is not taken for a missed one. */
+    private static final int LATE_SECONDS = 180;
+
     private final Map<ScenarioContext, Scenario> contexts = new LinkedHashMap<>();
     private final CountDownLatch prepared;
     private final CountDownLatch started = new CountDownLatch(1);
@@ -37,6 +40,18 @@ public final class WaveRun implements AutoCloseable {
             String kind, String scenario, double seconds, double withinSeconds, boolean rightCulprit, String evidence) {
         public boolean passed() {
             return seconds <= withinSeconds && rightCulprit;
+        }
+
+        /** What came of it, in words. */
+        public String description() {
+            if (Double.isNaN(seconds)) {
+                return String.format("MISSED: nothing in %.0f s", withinSeconds + LATE_SECONDS);
+            }
+            return String.format("found in %.0f s", seconds)
+                    + (seconds > withinSeconds
+                            ? String.format(", %.0f s later than expected", Math.ceil(seconds - withinSeconds))
+                            : "")
+                    + (rightCulprit ? "" : ", with the WRONG evidence");
         }
     }
 
@@ -85,7 +100,7 @@ public final class WaveRun implements AutoCloseable {
         Outcome outcome = outcomes.get(expected);
         return outcome == null
                 || (!outcome.rightCulprit()
-                        && System.nanoTime() - expected.sinceNanos() < (expected.withinSeconds() + 20) * 1e9);
+                        && System.nanoTime() - expected.sinceNanos() < (expected.withinSeconds() + LATE_SECONDS) * 1e9);
     }
 
     private void look(List<JsonObject> findings, Consumer<JsonObject> onFinding) {
