@@ -8,20 +8,28 @@ import io.mongowatch.engine.Snapshot;
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.Role;
+import io.vertx.core.Future;
+import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClient;
+import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.RequestOptions;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
+import java.net.ConnectException;
 import java.net.URI;
+import java.net.UnknownHostException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Base64;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import javax.net.ssl.SSLException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,9 +38,11 @@ public final class AlertPush {
     private static final Logger LOG = LoggerFactory.getLogger(AlertPush.class);
     private static final Duration RESEND = ofMinutes(1);
     private static final Duration RETRY = ofSeconds(5);
+    private static final Duration TIMEOUT = ofSeconds(5);
     private static final int MAX_UNSENT_RESOLUTIONS = 1000;
 
     private final HttpClient client;
+    private final Duration timeout;
     private final URI address;
     private final String name;
     private final Alerts alerts;
@@ -45,7 +55,12 @@ public final class AlertPush {
     private final AtomicLong failures = new AtomicLong();
 
     public AlertPush(HttpClient client, URI address, Links links) {
+        this(client, address, links, TIMEOUT);
+    }
+
+    AlertPush(HttpClient client, URI address, Links links, Duration timeout) {
         this.client = client;
+        this.timeout = timeout;
         this.address = address;
         this.alerts = new Alerts(links);
         // The address may carry a password.
@@ -80,7 +95,7 @@ public final class AlertPush {
         RequestOptions request = new RequestOptions()
                 .setMethod(HttpMethod.POST)
                 .setAbsoluteURI(name + "/api/v2/alerts")
-                .setTimeout(RETRY.toMillis())
+                .setConnectTimeout(timeout.toMillis())
                 .putHeader("Content-Type", "application/json");
         if (address.getUserInfo() != null) {
             request.putHeader(
@@ -91,28 +106,49 @@ public final class AlertPush {
         }
         sending = true;
         due = now.plus(RESEND);
-        client.request(request)
-                .compose(open -> open.send(body.toBuffer()))
+        client.request(request).compose(open -> exchange(open, body.toBuffer())).onComplete(status -> {
+            sending = false;
+            boolean accepted = status.succeeded() && status.result() / 100 == 2;
+            if (accepted) {
+                resolved.keySet().removeAll(ended);
+            } else {
+                failures.incrementAndGet();
+                due = now.plus(RETRY);
+                if (up) {
+                    LOG.warn(
+                            "Alertmanager {} did not take the alerts: {}",
+                            name,
+                            status.succeeded() ? "HTTP " + status.result() : reason(status.cause()));
+                }
+            }
+            up = accepted;
+        });
+    }
+
+    /** The client's own timeout ends with the reply's headers, so it would wait for a stalled body for ever. */
+    private Future<Integer> exchange(HttpClientRequest request, Buffer body) {
+        return request.send(body)
                 .compose(response -> response.end().map(response.statusCode()))
-                .onComplete(status -> {
-                    sending = false;
-                    boolean accepted = status.succeeded() && status.result() / 100 == 2;
-                    if (accepted) {
-                        resolved.keySet().removeAll(ended);
-                    } else {
-                        failures.incrementAndGet();
-                        due = now.plus(RETRY);
-                        if (up) {
-                            LOG.warn(
-                                    "Alertmanager {} did not take the alerts: {}",
-                                    name,
-                                    status.succeeded()
-                                            ? "HTTP " + status.result()
-                                            : status.cause().getClass().getSimpleName());
-                        }
-                    }
-                    up = accepted;
+                .timeout(timeout.toMillis(), TimeUnit.MILLISECONDS)
+                .onFailure(failure -> {
+                    // A graceful close would wait for the reply.
+                    request.connection().shutdown(0, TimeUnit.SECONDS);
                 });
+    }
+
+    private static String reason(Throwable failure) {
+        if (failure instanceof TimeoutException) {
+            return "no complete answer in time";
+        }
+        if (failure instanceof UnknownHostException) {
+            return "its host name is not known";
+        }
+        if (failure instanceof SSLException) {
+            return "TLS failed; check its certificate, and that it speaks https";
+        }
+        return failure instanceof ConnectException
+                ? "cannot connect"
+                : "the connection broke, or the answer was not HTTP";
     }
 
     private static JsonObject json(Alerts.Alert alert, Instant endsAt) {
