@@ -109,8 +109,8 @@ final class AgentLoop extends VerticleBase {
                             role.watcher());
                     engine.assume(role, now());
                 });
-        context.exceptionHandler(
-                failure -> LOG.error("Unexpected {}", ServerError.of(failure).reason()));
+        context.exceptionHandler(failure ->
+                LOG.error("A step failed: {}", ServerError.of(failure).reason()));
         vertx.setPeriodic(1, 1000, timer -> publish(engine.tick(now(), budget.spent())));
         return Future.succeededFuture();
     }

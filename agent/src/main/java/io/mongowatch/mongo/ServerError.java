@@ -1,6 +1,6 @@
 package io.mongowatch.mongo;
 
-import com.mongodb.MongoCommandException;
+import com.mongodb.MongoException;
 import com.mongodb.MongoSecurityException;
 import com.mongodb.MongoSocketException;
 import com.mongodb.MongoSocketReadTimeoutException;
@@ -8,8 +8,10 @@ import com.mongodb.MongoTimeoutException;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** A failed command. Its message is safe to log: the server's own text may quote user data, so it is dropped. */
+/** A failed command. Its message is plain words that are safe to show: the server's own text may quote user data, so it is dropped. */
 public final class ServerError extends RuntimeException {
     public static final int UNAUTHORIZED = 13;
     public static final int AUTHENTICATION_FAILED = 18;
@@ -17,6 +19,7 @@ public final class ServerError extends RuntimeException {
     /** Not a server's code: no reply came. */
     public static final int UNREACHABLE = -1;
 
+    private static final Logger LOG = LoggerFactory.getLogger(ServerError.class);
     private static final String TIMED_OUT = "no answer in time";
     private static final long serialVersionUID = 1;
     private final int code;
@@ -41,10 +44,9 @@ public final class ServerError extends RuntimeException {
             }
             return new ServerError(AUTHENTICATION_FAILED, "authentication failed");
         }
-        if (failure instanceof MongoCommandException refused) {
-            return new ServerError(
-                    refused.getErrorCode(),
-                    "the server answered " + refused.getErrorCodeName() + " (" + refused.getErrorCode() + ")");
+        // The driver has classes of its own for some of the server's errors, such as a time limit that ran out.
+        if (failure instanceof MongoException answered && answered.getCode() > 0) {
+            return answered(answered.getCode());
         }
         if (failure instanceof MongoSocketReadTimeoutException || failure instanceof TimeoutException) {
             return new ServerError(UNREACHABLE, TIMED_OUT);
@@ -56,12 +58,45 @@ public final class ServerError extends RuntimeException {
                     UNREACHABLE,
                     tls ? "the TLS handshake failed; check the CA and the host name" : "no server is reachable");
         }
-        String place = Stream.of(failure.getStackTrace())
-                .filter(frame -> frame.getClassName().startsWith("io.mongowatch"))
-                .findFirst()
-                .map(frame -> " at " + frame.getFileName() + ":" + frame.getLineNumber())
-                .orElse("");
-        return new ServerError(0, failure.getClass().getSimpleName() + place);
+        if (failure instanceof MongoException) {
+            LOG.debug("The driver failed with {}", describe(failure));
+            return new ServerError(0, "the connection to the server failed");
+        }
+        LOG.debug("Unexpected {}", describe(failure));
+        return new ServerError(0, "an error inside the agent; the debug log says where");
+    }
+
+    /** The error for a code that a server sent. */
+    public static ServerError answered(int code) {
+        String meaning = switch (code) {
+            case 6, 7, 89, 9001 -> "the server cannot reach another member of the cluster";
+            case UNAUTHORIZED -> "the login is not allowed to do this";
+            case AUTHENTICATION_FAILED -> "authentication failed";
+            case 24, 46 -> "the server could not get a lock in time";
+            case NAMESPACE_NOT_FOUND -> "the collection does not exist";
+            case 43, 175, 237, 11601 -> "the query was ended on the server";
+            case 50, 202, 262 -> "the query ran out of time on the server";
+            case 59, 115 -> "the server does not support this command";
+            case 70 -> "the shard does not exist";
+            case 91, 11600 -> "the server is shutting down";
+            case 133 -> "a replica set has no reachable primary";
+            case 136, 286 -> "the oplog no longer reaches back far enough";
+            case 146, 292 -> "the query needs more memory than the server allows";
+            case 189, 10107, 11602, 13435, 13436 -> "the server is no longer the primary";
+            case 10334 -> "the result is larger than the server can send";
+            default -> "the server refused the command";
+        };
+        return new ServerError(code, meaning + " (error " + code + ")");
+    }
+
+    /** The class and the place, without the message, which may quote user data. */
+    private static String describe(Throwable failure) {
+        return failure.getClass().getSimpleName()
+                + Stream.of(failure.getStackTrace())
+                        .filter(frame -> frame.getClassName().startsWith("io.mongowatch"))
+                        .findFirst()
+                        .map(frame -> " at " + frame.getFileName() + ":" + frame.getLineNumber())
+                        .orElse("");
     }
 
     public int code() {
