@@ -72,6 +72,20 @@ class ArchitectureTest {
     }
 
     @Test
+    void sourcesAndConnectionsAreGivenTheirTime() {
+        ArchRuleDefinition.noClasses()
+                .that()
+                .resideInAnyPackage("io.mongowatch.source..", "io.mongowatch.mongo..")
+                .should()
+                .callMethod(System.class, "currentTimeMillis")
+                .orShould()
+                .callMethod(System.class, "nanoTime")
+                .orShould()
+                .callMethod(Instant.class, "now")
+                .check(CLASSES);
+    }
+
+    @Test
     void onlyTheMongoPackageUsesTheDriver() {
         ArchRuleDefinition.noClasses()
                 .that()

@@ -9,13 +9,16 @@ import io.mongowatch.engine.Engine;
 import io.mongowatch.engine.Snapshot;
 import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.CheckStatus;
+import io.mongowatch.model.Clock;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Role;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.mongo.Budget;
 import io.mongowatch.mongo.Deployment;
+import io.mongowatch.mongo.DriverConnector;
 import io.mongowatch.mongo.ServerError;
+import io.mongowatch.mongo.Timers;
 import io.mongowatch.source.AgentSources;
 import io.mongowatch.source.SourceContext;
 import io.mongowatch.state.SavedState;
@@ -36,6 +39,7 @@ final class AgentLoop extends VerticleBase {
     private static final Logger LOG = LoggerFactory.getLogger(AgentLoop.class);
     private static final long SAVE_MILLIS = 5000;
 
+    private final Clock clock = new SystemClock();
     private final Settings settings;
     private final Supplier<Tuning> tuning;
     private final AgentSources.Participation participation;
@@ -83,7 +87,7 @@ final class AgentLoop extends VerticleBase {
     /** A malformed URI or secret ends the program. An unreachable DNS server does not. */
     private static void checkAccess(Vertx vertx, MongoSettings mongo) {
         try {
-            Deployment.check(vertx, mongo);
+            DriverConnector.check(vertx, mongo);
         } catch (ServerError e) {
             LOG.warn("{}", e.reason());
         }
@@ -95,11 +99,18 @@ final class AgentLoop extends VerticleBase {
 
     @Override
     public Future<?> start() {
-        Budget budget = new Budget(vertx, () -> tuning.get().queriesPerSecond());
-        mongo = new Deployment(context, settings.mongo(), budget);
+        Timers timers = new EventLoopTimers(context);
+        Budget budget = new Budget(clock, timers, () -> tuning.get().queriesPerSecond());
+        mongo = new Deployment(new DriverConnector(context, settings.mongo()), budget, clock);
         sources = new AgentSources(
                 new SourceContext(
-                        vertx, mongo, inventory, bookmarks, tuning, observation -> engine.observe(observation, now())),
+                        clock,
+                        timers,
+                        mongo,
+                        inventory,
+                        bookmarks,
+                        tuning,
+                        observation -> engine.observe(observation, now())),
                 settings.clusterName(),
                 name,
                 participation,
@@ -171,7 +182,7 @@ final class AgentLoop extends VerticleBase {
                 .transform(done -> requireNonNull(mongo).close());
     }
 
-    private static long now() {
-        return System.currentTimeMillis();
+    private long now() {
+        return clock.millis();
     }
 }

@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.mongowatch.config.ConfigException;
 import io.mongowatch.config.Settings;
+import io.mongowatch.model.Clock;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.mongo.Budget;
 import io.mongowatch.mongo.Deployment;
+import io.mongowatch.mongo.DriverConnector;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.shardkey.Comparison;
 import io.mongowatch.shardkey.ComparisonReport;
@@ -44,7 +46,9 @@ final class ShardKeyCommand {
         List<ShardKey> candidates = keys.stream().map(ShardKey::parse).toList();
         Vertx vertx = EventLoops.start();
         Context context = vertx.getOrCreateContext();
-        Deployment mongo = new Deployment(context, settings.mongo(), new Budget(vertx, () -> QUERIES_PER_SECOND));
+        Clock clock = new SystemClock();
+        Budget budget = new Budget(clock, new EventLoopTimers(context), () -> QUERIES_PER_SECOND);
+        Deployment mongo = new Deployment(new DriverConnector(context, settings.mongo()), budget, clock);
         Promise<Sample> sampled = Promise.promise();
         context.runOnContext(start -> mongo.refresh()
                 .compose(connected -> new Sampler(mongo.router(), namespace).take(candidates, sampleSize))

@@ -1,8 +1,8 @@
 package io.mongowatch.mongo;
 
+import io.mongowatch.model.Clock;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import io.vertx.core.Vertx;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.function.DoubleSupplier;
@@ -12,17 +12,20 @@ public final class Budget {
     private static final double MILLIS_PER_EXTRA_QUERY = 100;
     private static final double MAX_EXTRA_QUERIES = 20;
 
-    private final Vertx vertx;
+    private final Clock clock;
+    private final Timers timers;
     private final DoubleSupplier perSecond;
     private final Deque<Promise<Void>> urgent = new ArrayDeque<>();
     private final Deque<Promise<Void>> routine = new ArrayDeque<>();
     private double tokens;
-    private long refilledNanos = System.nanoTime();
+    private long refilledMillis;
     private boolean waking;
     private long spent;
 
-    public Budget(Vertx vertx, DoubleSupplier perSecond) {
-        this.vertx = vertx;
+    public Budget(Clock clock, Timers timers, DoubleSupplier perSecond) {
+        this.clock = clock;
+        this.timers = timers;
+        this.refilledMillis = clock.millis();
         this.perSecond = perSecond;
         this.tokens = perSecond.getAsDouble();
     }
@@ -48,10 +51,10 @@ public final class Budget {
     }
 
     private void release() {
-        long now = System.nanoTime();
+        long now = clock.millis();
         double rate = perSecond.getAsDouble();
-        tokens = Math.min(rate, tokens + (now - refilledNanos) / 1e9 * rate);
-        refilledNanos = now;
+        tokens = Math.min(rate, tokens + (now - refilledMillis) / 1000.0 * rate);
+        refilledMillis = now;
         while (tokens >= 1 && !(urgent.isEmpty() && routine.isEmpty())) {
             tokens--;
             spent++;
@@ -62,7 +65,7 @@ public final class Budget {
         }
         if (!waking && !(urgent.isEmpty() && routine.isEmpty())) {
             waking = true;
-            vertx.setTimer((long) Math.max(10, (1 - tokens) / rate * 1000), timer -> {
+            timers.after((long) Math.max(10, (1 - tokens) / rate * 1000), () -> {
                 waking = false;
                 release();
             });

@@ -3,7 +3,6 @@ package io.mongowatch.mongo;
 import static io.mongowatch.mongo.Commands.array;
 import static io.mongowatch.mongo.Commands.doc;
 
-import com.mongodb.reactivestreams.client.ClientSession;
 import io.vertx.core.Future;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
@@ -16,22 +15,22 @@ import org.jspecify.annotations.Nullable;
  * without them a quiet stream and a stuck one look the same.
  */
 public final class Cursor {
-    private final DriverClient link;
+    private final Connection connection;
     private final String database;
-    private @Nullable ClientSession session;
+    private Connection.@Nullable Session session;
     private @Nullable BsonValue comment;
     private String collection = "";
     private long id;
     private boolean closed;
 
-    Cursor(DriverClient link, String database) {
-        this.link = link;
+    Cursor(Connection connection, String database) {
+        this.connection = connection;
         this.database = database;
     }
 
     public Future<Reply> open(BsonDocument command) {
         comment = command.get("comment");
-        return link.session().compose(started -> {
+        return connection.session().compose(started -> {
             session = started;
             return send(command);
         });
@@ -56,13 +55,13 @@ public final class Cursor {
     /** Kills the server's cursor. It never fails: a server that cannot be told times the cursor out. */
     public Future<Void> close() {
         closed = true;
-        ClientSession held = session;
+        Connection.Session held = session;
         long open = id;
         id = 0;
         session = null;
         Future<Reply> killed = open == 0
                 ? Future.succeededFuture(Reply.EMPTY)
-                : link.send(null, database, doc("killCursors", collection, "cursors", array(open)));
+                : connection.send(database, doc("killCursors", collection, "cursors", array(open)));
         return killed.otherwise(Reply.EMPTY)
                 .onSuccess(done -> {
                     if (held != null) {
@@ -73,7 +72,11 @@ public final class Cursor {
     }
 
     private Future<Reply> send(BsonDocument command) {
-        return link.send(session, database, command).onSuccess(reply -> {
+        Connection.Session held = session;
+        if (held == null) {
+            return Future.failedFuture(new ServerError(0, "the cursor is closed"));
+        }
+        return held.send(database, command).onSuccess(reply -> {
             boolean opening = collection.isEmpty();
             if (opening) {
                 collection = reply.text("cursor", "ns").substring(database.length() + 1);

@@ -4,10 +4,8 @@ import static io.mongowatch.mongo.Commands.doc;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 
-import io.mongowatch.config.MongoSettings;
-import io.vertx.core.Context;
+import io.mongowatch.model.Clock;
 import io.vertx.core.Future;
-import io.vertx.core.Vertx;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -24,30 +22,25 @@ public final class Deployment {
     private static final long MEMBER_IDLE_MILLIS = 60_000;
     private static final int PATIENT_SECONDS = 600;
 
-    private final Context context;
-    private final MongoSettings settings;
+    private final Connector connector;
+    private final Clock clock;
     private final Budget budget;
     private final Map<String, Member> members = new HashMap<>();
-    private @Nullable ClientFactory clients;
+
     private @Nullable Gateway router;
     private @Nullable Gateway patientRouter;
 
     private record Member(Gateway gateway, long usedMillis) {}
 
-    public Deployment(Context context, MongoSettings settings, Budget budget) {
-        this.context = context;
-        this.settings = settings;
+    public Deployment(Connector connector, Budget budget, Clock clock) {
+        this.connector = connector;
         this.budget = budget;
-    }
-
-    /** Reads the URI, secrets and TLS files, and throws if one is wrong. */
-    public static void check(Vertx vertx, MongoSettings settings) {
-        ClientFactory.tls(vertx, new ConnectionTarget(settings));
+        this.clock = clock;
     }
 
     /** Connects, or reconnects if a secret file has changed, and drops members that are no longer asked for. */
     public Future<Void> refresh() {
-        long now = System.currentTimeMillis();
+        long now = clock.millis();
         members.values().removeIf(member -> {
             boolean idle = now - member.usedMillis() > MEMBER_IDLE_MILLIS;
             if (idle) {
@@ -55,23 +48,12 @@ public final class Deployment {
             }
             return idle;
         });
-        ClientFactory current = clients;
-        // Reading files and SRV records blocks. A file caught half way through its rotation must not cut a working
-        // link.
-        return context.executeBlocking(
-                        () -> {
-                            ConnectionTarget target = new ConnectionTarget(settings);
-                            return current != null && current.target().sameAs(target)
-                                    ? current
-                                    : new ClientFactory(context, target);
-                        },
-                        false)
-                .recover(failure -> current == null ? Future.failedFuture(failure) : Future.succeededFuture(current))
-                .onSuccess(factory -> {
-                    if (!factory.equals(current)) {
+        return connector
+                .refresh()
+                .onSuccess(changed -> {
+                    if (changed) {
                         close();
-                        clients = factory;
-                        router = new Gateway(factory.router(ClientFactory.READ_SECONDS), budget, LOGIN_PAUSE);
+                        router = new Gateway(connector.router(ClientFactory.READ_SECONDS), budget, clock, LOGIN_PAUSE);
                     }
                 })
                 .mapEmpty();
@@ -79,13 +61,16 @@ public final class Deployment {
 
     /** The mongos, or the primary of a replica set. */
     public Gateway router() {
-        return connected(router);
+        if (router == null) {
+            throw ServerError.notConnected();
+        }
+        return router;
     }
 
     /** The same server over connections that wait minutes for a reply, and so are slow to notice that it has frozen. */
     public Gateway patientRouter() {
         if (patientRouter == null) {
-            patientRouter = new Gateway(connected(clients).router(PATIENT_SECONDS), budget, LOGIN_PAUSE);
+            patientRouter = new Gateway(connector.router(PATIENT_SECONDS), budget, clock, LOGIN_PAUSE);
         }
         return patientRouter;
     }
@@ -95,18 +80,14 @@ public final class Deployment {
         Member known = members.get(host);
         Gateway gateway = known != null
                 ? known.gateway()
-                : new Gateway(
-                        connected(clients)
-                                .member(host, connected(clients).target().login(shardLocal)),
-                        budget,
-                        REFUSAL_PAUSE);
-        members.put(host, new Member(gateway, System.currentTimeMillis()));
+                : new Gateway(connector.member(host, shardLocal), budget, clock, REFUSAL_PAUSE);
+        members.put(host, new Member(gateway, clock.millis()));
         return gateway;
     }
 
     /** Asks a member what it is without logging in, which an arbiter would refuse. */
     public Future<Reply> hello(String host) {
-        Gateway anonymous = new Gateway(connected(clients).member(host, null), budget, REFUSAL_PAUSE);
+        Gateway anonymous = new Gateway(connector.anonymous(host), budget, clock, REFUSAL_PAUSE);
         return anonymous.admin(doc("hello", 1)).onComplete(done -> anonymous.close());
     }
 
@@ -119,12 +100,5 @@ public final class Deployment {
         members.clear();
         patientRouter = null;
         return Future.join(closing).mapEmpty();
-    }
-
-    private static <T> T connected(@Nullable T value) {
-        if (value == null) {
-            throw new ServerError(ServerError.UNREACHABLE, "not connected yet");
-        }
-        return value;
     }
 }

@@ -17,7 +17,7 @@ import org.reactivestreams.Subscriber;
 import org.reactivestreams.Subscription;
 
 /** One driver client, with its results brought back to the calling event loop. */
-final class DriverClient {
+final class DriverClient implements Connection {
     /** The driver's other time limits together are shorter than this. It is for the case that none of them fires. */
     private static final long BACKSTOP_SECONDS = 12;
 
@@ -33,12 +33,29 @@ final class DriverClient {
         this.onSilence = onSilence;
     }
 
-    Future<ClientSession> session() {
+    @Override
+    public Future<Session> session() {
         return first(() -> client.startSession(
-                ClientSessionOptions.builder().causallyConsistent(false).build()));
+                        ClientSessionOptions.builder().causallyConsistent(false).build()))
+                .map(started -> new Session() {
+                    @Override
+                    public Future<Reply> send(String database, BsonDocument command) {
+                        return run(started, database, command);
+                    }
+
+                    @Override
+                    public void close() {
+                        started.close();
+                    }
+                });
     }
 
-    Future<Reply> send(@Nullable ClientSession session, String database, BsonDocument command) {
+    @Override
+    public Future<Reply> send(String database, BsonDocument command) {
+        return run(null, database, command);
+    }
+
+    private Future<Reply> run(@Nullable ClientSession session, String database, BsonDocument command) {
         return first(() -> {
                     ReadOnly.check(command);
                     // A replica set without a primary is still worth describing.
@@ -59,7 +76,8 @@ final class DriverClient {
     }
 
     /** Closing waits for the server, so it is done off the event loop. */
-    Future<Void> close() {
+    @Override
+    public Future<Void> close() {
         return context.owner()
                 .executeBlocking(
                         () -> {

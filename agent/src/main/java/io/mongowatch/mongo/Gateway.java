@@ -1,6 +1,7 @@
 package io.mongowatch.mongo;
 
 import io.mongowatch.model.BoundedMap;
+import io.mongowatch.model.Clock;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -17,7 +18,8 @@ public final class Gateway {
     private static final int BATCH_SIZE = 2000;
     private static final String LOGIN = "login";
 
-    private final DriverClient link;
+    private final Connection connection;
+    private final Clock clock;
     private final Budget budget;
     private final boolean urgent;
     private final Duration refusalPause;
@@ -26,13 +28,19 @@ public final class Gateway {
     /** Each refusal is a line in the server's log, so it is remembered instead of provoked again. */
     private record Refusal(ServerError error, long untilMillis) {}
 
-    Gateway(DriverClient link, Budget budget, Duration refusalPause) {
-        this(link, budget, false, refusalPause, new BoundedMap<>(1000));
+    Gateway(Connection connection, Budget budget, Clock clock, Duration refusalPause) {
+        this(connection, budget, clock, false, refusalPause, new BoundedMap<>(1000));
     }
 
     private Gateway(
-            DriverClient link, Budget budget, boolean urgent, Duration refusalPause, Map<String, Refusal> refusals) {
-        this.link = link;
+            Connection connection,
+            Budget budget,
+            Clock clock,
+            boolean urgent,
+            Duration refusalPause,
+            Map<String, Refusal> refusals) {
+        this.connection = connection;
+        this.clock = clock;
         this.budget = budget;
         this.urgent = urgent;
         this.refusalPause = refusalPause;
@@ -41,7 +49,7 @@ public final class Gateway {
 
     /** The same server, ahead of routine polls in the budget's queue. */
     public Gateway urgently() {
-        return new Gateway(link, budget, true, refusalPause, refusals);
+        return new Gateway(connection, budget, clock, true, refusalPause, refusals);
     }
 
     public Future<Reply> admin(BsonDocument command) {
@@ -49,7 +57,7 @@ public final class Gateway {
     }
 
     public Future<Reply> run(String database, BsonDocument command) {
-        return guarded(database, command, () -> link.send(null, database, command));
+        return guarded(database, command, () -> connection.send(database, command));
     }
 
     /** All documents of a query whose result is known to be small. */
@@ -73,11 +81,11 @@ public final class Gateway {
 
     /** A cursor outside the budget, for a change stream. */
     public Cursor cursor(String database) {
-        return new Cursor(link, database);
+        return new Cursor(connection, database);
     }
 
     Future<Void> close() {
-        return link.close();
+        return connection.close();
     }
 
     private Future<Void> drain(Cursor cursor, Reply reply, Consumer<Reply> action) {
@@ -97,7 +105,7 @@ public final class Gateway {
                 stages.isEmpty() ? "" : stages.get(0).bson().getFirstKey());
         for (String key : List.of(LOGIN, kind)) {
             Refusal refusal = refusals.get(key);
-            if (refusal != null && System.currentTimeMillis() < refusal.untilMillis()) {
+            if (refusal != null && clock.millis() < refusal.untilMillis()) {
                 return Future.failedFuture(refusal.error());
             }
         }
@@ -105,21 +113,20 @@ public final class Gateway {
         return paid(send).onFailure(failure -> {
             ServerError error = ServerError.of(failure);
             if (error.code() == ServerError.AUTHENTICATION_FAILED) {
-                refusals.put(LOGIN, new Refusal(error, System.currentTimeMillis() + refusalPause.toMillis()));
+                refusals.put(LOGIN, new Refusal(error, clock.millis() + refusalPause.toMillis()));
             } else if (error.isRefusal()) {
-                refusals.put(
-                        kind, new Refusal(error, System.currentTimeMillis() + Deployment.REFUSAL_PAUSE.toMillis()));
+                refusals.put(kind, new Refusal(error, clock.millis() + Deployment.REFUSAL_PAUSE.toMillis()));
             }
         });
     }
 
     private Future<Reply> paid(Supplier<Future<Reply>> send) {
         return budget.acquire(urgent).compose(turn -> {
-            long started = System.nanoTime();
+            long started = clock.millis();
             return send.get().onComplete(done -> {
                 // Waiting for a server that cannot be reached costs the cluster nothing.
                 if (done.succeeded() || ServerError.of(done.cause()).code() != ServerError.UNREACHABLE) {
-                    budget.charge((System.nanoTime() - started) / 1_000_000);
+                    budget.charge(clock.millis() - started);
                 }
             });
         });

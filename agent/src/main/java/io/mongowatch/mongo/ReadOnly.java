@@ -4,7 +4,7 @@ import java.util.Set;
 import org.bson.BsonDocument;
 
 /** The fixed list of what may be sent to a server. */
-final class ReadOnly {
+public final class ReadOnly {
     private static final Set<String> COMMANDS = Set.of(
             "aggregate",
             "balancerStatus",
@@ -26,7 +26,7 @@ final class ReadOnly {
 
     private ReadOnly() {}
 
-    static void check(BsonDocument command) {
+    public static void check(BsonDocument command) {
         boolean writingStage = new Reply(command)
                 .children("pipeline").stream().anyMatch(stage -> stage.has("$out") || stage.has("$merge"));
         if (writingStage || !COMMANDS.contains(command.getFirstKey())) {

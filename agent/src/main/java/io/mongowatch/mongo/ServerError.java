@@ -66,6 +66,10 @@ public final class ServerError extends RuntimeException {
         return new ServerError(0, "an error inside the agent; the debug log says where");
     }
 
+    static ServerError notConnected() {
+        return new ServerError(UNREACHABLE, "not connected yet");
+    }
+
     /** The error for a code that a server sent. */
     public static ServerError answered(int code) {
         String meaning = switch (code) {

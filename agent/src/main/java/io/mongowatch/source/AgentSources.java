@@ -9,6 +9,7 @@ import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.write.Gap;
+import io.mongowatch.mongo.Timers;
 import io.mongowatch.source.election.Candidate;
 import io.mongowatch.source.election.RivalSearch;
 import io.mongowatch.source.member.ReplicaSet;
@@ -33,7 +34,7 @@ public final class AgentSources {
     private final Prober prober;
     private final RivalSearch rivals;
     private final PollSchedule topologies;
-    private long timer;
+    private Timers.Timer timer;
     private Candidate self;
     private Role role = Role.UNDECIDED;
     private @Nullable ClusterSources watch;
@@ -59,7 +60,7 @@ public final class AgentSources {
         prober = new Prober(context, sets);
         rivals = new RivalSearch(context);
         topologies = new PollSchedule(context, Source.TOPOLOGY, "", ofSeconds(3), new TopologyPoll(context));
-        timer = context.vertx.setTimer(STARTING_MILLIS, id -> tick());
+        timer = context.timers.after(STARTING_MILLIS, this::tick);
     }
 
     public void ask(Probe probe) {
@@ -69,7 +70,7 @@ public final class AgentSources {
     /** Stops reading and closes the server's cursors. */
     public Future<Void> stop() {
         stopped = true;
-        context.vertx.cancelTimer(timer);
+        timer.cancel();
         topologies.stop();
         if (router != null) {
             router.stop();
@@ -81,7 +82,7 @@ public final class AgentSources {
         boolean starting = role.equals(Role.UNDECIDED)
                 || nextElectionMillis - context.now() < SETTLED_MILLIS
                 || (watch != null && context.privileges == null);
-        timer = context.vertx.setTimer(starting ? STARTING_MILLIS : SETTLED_MILLIS, id -> tick());
+        timer = context.timers.after(starting ? STARTING_MILLIS : SETTLED_MILLIS, this::tick);
         Topology topology = context.inventory.topology();
         if (topology.kind() == Topology.Kind.UNKNOWN) {
             return;

@@ -3,6 +3,7 @@ package io.mongowatch.source;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.mongo.ServerError;
+import io.mongowatch.mongo.Timers;
 import io.vertx.core.Future;
 import java.time.Duration;
 
@@ -20,7 +21,7 @@ public final class PollSchedule {
     private final String part;
     private final long intervalMillis;
     private final Poll poll;
-    private long timer;
+    private Timers.Timer timer;
     private boolean stopped;
     private boolean easeable;
 
@@ -30,7 +31,7 @@ public final class PollSchedule {
         this.part = part;
         this.intervalMillis = interval.toMillis();
         this.poll = poll;
-        timer = context.vertx.setTimer(1, id -> run());
+        timer = context.timers.after(1, this::run);
     }
 
     /** Lets the poll run a third as often while nothing is written. That suits what mostly changes with writes. */
@@ -41,7 +42,7 @@ public final class PollSchedule {
 
     void stop() {
         stopped = true;
-        context.vertx.cancelTimer(timer);
+        timer.cancel();
         context.emit(SourceHealth.lasting(source, part, SourceHealth.State.GONE, ""));
     }
 
@@ -78,7 +79,7 @@ public final class PollSchedule {
     }
 
     private void rest(long millis, int skips) {
-        timer = context.vertx.setTimer(millis, id -> {
+        timer = context.timers.after(millis, () -> {
             if (skips > 0 && context.isQuiet()) {
                 rest(millis, skips - 1);
             } else {

@@ -38,7 +38,7 @@ final class Prober {
         if (pending.stream().filter(probe.getClass()::isInstance).count() < MAX_PENDING_PER_KIND
                 && pending.add(probe)) {
             // Never in the caller's stack: an answer must not reach a detector that is still asking.
-            context.vertx.runOnContext(later -> Future.succeededFuture()
+            context.timers.soon(() -> Future.succeededFuture()
                     .compose(ready -> run(probe).mapEmpty())
                     .onComplete(done -> pending.remove(probe))
                     .onFailure(failure -> LOG.debug(

@@ -1,6 +1,7 @@
 package io.mongowatch.source;
 
 import io.mongowatch.model.Bookmarks;
+import io.mongowatch.model.Clock;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
@@ -9,9 +10,9 @@ import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.mongo.Deployment;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.mongo.Reply;
+import io.mongowatch.mongo.Timers;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import io.vertx.core.Vertx;
 import java.util.Collection;
 import java.util.Iterator;
 import java.util.List;
@@ -25,10 +26,11 @@ import org.jspecify.annotations.Nullable;
 public final class SourceContext {
     private static final long QUIET_MILLIS = 20_000;
 
-    public final Vertx vertx;
+    public final Timers timers;
     public final Deployment mongo;
     public final Inventory inventory;
     public final Bookmarks bookmarks;
+    private final Clock clock;
     private final Supplier<Tuning> tuning;
     private final Consumer<Observation> sink;
 
@@ -46,13 +48,15 @@ public final class SourceContext {
     private long streamBusyMillis;
 
     public SourceContext(
-            Vertx vertx,
+            Clock clock,
+            Timers timers,
             Deployment mongo,
             Inventory inventory,
             Bookmarks bookmarks,
             Supplier<Tuning> tuning,
             Consumer<Observation> sink) {
-        this.vertx = vertx;
+        this.clock = clock;
+        this.timers = timers;
         this.mongo = mongo;
         this.inventory = inventory;
         this.bookmarks = bookmarks;
@@ -60,8 +64,9 @@ public final class SourceContext {
         this.sink = sink;
     }
 
+    /** The agent's time, which never jumps. */
     public long now() {
-        return System.currentTimeMillis();
+        return clock.millis();
     }
 
     /** Notes a batch from a stream, which is busy if it brought writes or cannot be trusted. */

@@ -98,7 +98,7 @@ final class StreamReader {
         this.owner = owner;
         position = new StreamPosition(context.bookmarks.streams().getOrDefault(scope.name(), present()));
         advancedMillis = context.now();
-        context.vertx.runOnContext(later -> open());
+        context.timers.soon(this::open);
     }
 
     Future<Void> stop() {
@@ -215,7 +215,7 @@ final class StreamReader {
         } else if (single || fullness >= 0.5 || lag > 2) {
             read(open);
         } else {
-            context.vertx.setTimer(PAUSE_MILLIS, timer -> read(open));
+            context.timers.after(PAUSE_MILLIS, () -> read(open));
         }
     }
 
@@ -328,7 +328,7 @@ final class StreamReader {
             long backoff = error.isRefusal()
                     ? 4 * MAX_BACKOFF_MILLIS
                     : Math.min(MAX_BACKOFF_MILLIS, PAUSE_MILLIS << Math.min(failures++, 5));
-            context.vertx.setTimer(backoff + ThreadLocalRandom.current().nextLong(backoff / 4), timer -> open());
+            context.timers.after(backoff + ThreadLocalRandom.current().nextLong(backoff / 4), this::open);
         }
     }
 

@@ -1,0 +1,20 @@
+package io.mongowatch.mongo;
+
+import io.vertx.core.Future;
+import org.bson.BsonDocument;
+
+/** Carries commands to one server. Every failure is a {@link ServerError}. */
+public interface Connection {
+    /** The commands of one cursor, which the server accepts only in the session that opened it. */
+    interface Session {
+        Future<Reply> send(String database, BsonDocument command);
+
+        void close();
+    }
+
+    Future<Reply> send(String database, BsonDocument command);
+
+    Future<Session> session();
+
+    Future<Void> close();
+}

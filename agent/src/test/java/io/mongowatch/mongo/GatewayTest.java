@@ -1,0 +1,49 @@
+package io.mongowatch.mongo;
+
+import static io.mongowatch.mongo.Commands.doc;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mongowatch.source.FakeCluster;
+import java.time.Duration;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class GatewayTest {
+    private final FakeCluster cluster = new FakeCluster();
+    private final Gateway gateway = cluster.context.router();
+
+    @Test
+    void aRefusalIsNotProvokedAgainUntilItsPauseIsOver() {
+        cluster.router.on("hostInfo").answer("{}");
+        cluster.router.on("hostInfo").once().fail(ServerError.UNAUTHORIZED);
+        assertThat(cluster.finish(gateway.admin(doc("hostInfo", 1))).failed()).isTrue();
+
+        cluster.time.stepWallClock(Duration.ofDays(1));
+        assertThat(cluster.finish(gateway.admin(doc("hostInfo", 1))).failed()).isTrue();
+        assertThat(cluster.router.received("hostInfo")).hasSize(1);
+
+        cluster.time.advance(Deployment.REFUSAL_PAUSE);
+        assertThat(cluster.finish(gateway.admin(doc("hostInfo", 1))).succeeded())
+                .isTrue();
+    }
+
+    @Test
+    void queriesBeyondTheBudgetWaitForTheirTurn() {
+        cluster.router.on("hello").answer("{}");
+        IntStream.range(0, 200).forEach(each -> gateway.admin(doc("hello", 1)));
+        assertThat(cluster.router.received("hello")).hasSize(50);
+
+        cluster.time.advance(Duration.ofSeconds(1));
+        assertThat(cluster.router.received("hello")).hasSizeBetween(97, 100);
+    }
+
+    @Test
+    void aQueryIsReadToItsLastBatch() {
+        cluster.router.on("find").answer("{cursor: {id: NumberLong(7), ns: 'shop.orders', firstBatch: [{n: 'a'}]}}");
+        cluster.router.on("getMore").answer("{cursor: {id: NumberLong(0), nextBatch: [{n: 'b'}]}}");
+
+        assertThat(cluster.finish(gateway.list("shop", doc("find", "orders"))).result())
+                .extracting(row -> row.text("n"))
+                .containsExactly("a", "b");
+    }
+}

@@ -1,0 +1,121 @@
+package io.mongowatch.source;
+
+import io.mongowatch.model.Bookmarks;
+import io.mongowatch.model.Inventory;
+import io.mongowatch.model.Observation;
+import io.mongowatch.model.Topology;
+import io.mongowatch.model.Tuning;
+import io.mongowatch.mongo.Budget;
+import io.mongowatch.mongo.Connection;
+import io.mongowatch.mongo.Connector;
+import io.mongowatch.mongo.Deployment;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * A {@link SourceContext} on scripted servers and a fake clock, with the real gateway and budget in between. Nothing
+ * runs until the test moves the clock.
+ *
+ * <pre>{@code
+ * FakeCluster cluster = new FakeCluster().sharded("a", "b");
+ * cluster.router.on("balancerStatus").answer("{mode: 'full'}");
+ * cluster.member("a:1").on("serverStatus").fail(13);
+ * cluster.finish(poll.read());
+ * assertThat(cluster.observed(BalancerStatus.class)).hasSize(1);
+ * }</pre>
+ */
+public final class FakeCluster {
+    public final FakeTime time = new FakeTime();
+    public final FakeServer router = new FakeServer(time);
+    public final SourceContext context;
+    public Tuning tuning = Tuning.DEFAULT;
+    private final Inventory inventory = new Inventory();
+    private final Map<String, FakeServer> members = new HashMap<>();
+    private final List<Observation> observations = new ArrayList<>();
+
+    public FakeCluster() {
+        Deployment mongo =
+                new Deployment(new FakeConnector(), new Budget(time, time, () -> tuning.queriesPerSecond()), time);
+        mongo.refresh();
+        context = new SourceContext(time, time, mongo, inventory, Bookmarks.empty(), () -> tuning, observation -> {
+            inventory.update(observation);
+            observations.add(observation);
+        });
+        context.privileges = new Privileges(true, List.of());
+    }
+
+    /** Makes it known as a sharded cluster. Shard {@code a} has the one member {@code a:1}. */
+    public FakeCluster sharded(String... shards) {
+        return known(new Topology(
+                Topology.Kind.SHARDED,
+                "8.0.0",
+                Stream.of(shards)
+                        .map(name -> new Topology.Shard(name, List.of(name + ":1"), Set.of(), false))
+                        .toList()));
+    }
+
+    /** Makes it known as a replica set. */
+    public FakeCluster replicaSet(String name, String... hosts) {
+        return known(new Topology(
+                Topology.Kind.REPLICA_SET,
+                "8.0.0",
+                List.of(new Topology.Shard(name, List.of(hosts), Set.of(), false))));
+    }
+
+    /** Puts a fact into the inventory, as if another source had read it. */
+    public FakeCluster known(Observation fact) {
+        inventory.update(fact);
+        return this;
+    }
+
+    /** The server behind a direct connection. */
+    public FakeServer member(String host) {
+        return members.computeIfAbsent(host, unused -> new FakeServer(time));
+    }
+
+    /** Moves the clock until the work has succeeded or failed, and returns it. */
+    public <T> Future<T> finish(Future<T> work) {
+        time.advanceUntil(work::isComplete);
+        return work;
+    }
+
+    /** What the sources have emitted of one kind, oldest first. */
+    public <T> List<T> observed(Class<T> kind) {
+        return observations.stream().filter(kind::isInstance).map(kind::cast).toList();
+    }
+
+    public void forgetObservations() {
+        observations.clear();
+    }
+
+    private final class FakeConnector implements Connector {
+        private boolean connected;
+
+        @Override
+        public Future<Boolean> refresh() {
+            boolean first = !connected;
+            connected = true;
+            return Future.succeededFuture(first);
+        }
+
+        @Override
+        public Connection router(int readSeconds) {
+            return router;
+        }
+
+        @Override
+        public Connection member(String host, boolean shardLocal) {
+            return FakeCluster.this.member(host);
+        }
+
+        @Override
+        public Connection anonymous(String host) {
+            return FakeCluster.this.member(host);
+        }
+    }
+}
