@@ -19,6 +19,8 @@
     <dependency><groupId>org.mongodb</groupId><artifactId>mongodb-driver-reactivestreams</artifactId><version>${mongodb.driver.version}</version></dependency>
     <dependency><groupId>io.vertx</groupId><artifactId>vertx-core</artifactId></dependency>
     <dependency><groupId>io.vertx</groupId><artifactId>vertx-web</artifactId></dependency>
+    <!-- Keep at the version of the jackson-core that Vert.x brings. -->
+    <dependency><groupId>com.fasterxml.jackson.core</groupId><artifactId>jackson-databind</artifactId><version>2.21.8</version></dependency>
     <dependency><groupId>io.micrometer</groupId><artifactId>micrometer-registry-prometheus</artifactId><version>1.18.0</version></dependency>
     <dependency><groupId>ch.qos.logback</groupId><artifactId>logback-classic</artifactId><version>1.6.8</version></dependency>
     <dependency><groupId>info.picocli</groupId><artifactId>picocli</artifactId><version>4.7.7</version></dependency>

@@ -22,6 +22,7 @@ class ArchitectureTest {
     @ParameterizedTest
     @CsvSource({
         "model,",
+        "json,",
         "finding,model",
         "signal,model",
         "detect,model finding signal",
@@ -29,10 +30,10 @@ class ArchitectureTest {
         "mongo,model config",
         "source,model signal mongo",
         "engine,model finding signal detect",
-        "state,model finding engine",
-        "output,model finding detect engine",
+        "state,json model finding engine",
+        "output,json model finding detect engine",
         "web,model config output",
-        "shardkey,model config mongo source"
+        "shardkey,json model config mongo source"
     })
     void aPackageUsesOnlyWhatTheTableAllows(String name, String allowed) {
         String[] packages = Stream.of((name + " " + requireNonNullElse(allowed, name)).split(" "))

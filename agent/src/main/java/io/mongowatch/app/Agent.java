@@ -7,9 +7,8 @@ import io.mongowatch.model.Tuning;
 import io.mongowatch.output.AlertPush;
 import io.mongowatch.output.Build;
 import io.mongowatch.output.Exposition;
-import io.mongowatch.output.FindingJson;
+import io.mongowatch.output.JsonReport;
 import io.mongowatch.output.Links;
-import io.mongowatch.output.StatusJson;
 import io.mongowatch.source.AgentSources;
 import io.mongowatch.source.BsonKey;
 import io.mongowatch.state.StateFile;
@@ -17,7 +16,6 @@ import io.mongowatch.web.WebServer;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
-import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -77,24 +75,20 @@ final class Agent {
                 own.flag(Exposition.STATE, state.isSaving());
             }
         });
-        FindingJson findings = new FindingJson(links, Detectors.specs());
+        JsonReport report = new JsonReport(links, Detectors.specs());
         serve(
                 vertx,
                 new WebServer(
                         settings,
                         metrics,
-                        () -> JsonObject.of(
-                                "findings",
-                                findings.of(
-                                        settings.clusterName(),
-                                        watcher.snapshot().findings())),
-                        () -> StatusJson.of(watcher.snapshot(), findings, Instant.now())
-                                .put("version", build.version())
-                                .put(
-                                        "notes",
-                                        Stream.of(reloadError, state == null ? "" : state.note())
-                                                .filter(note -> !note.isEmpty())
-                                                .toList())));
+                        () -> report.findings(watcher.snapshot()),
+                        () -> report.status(
+                                watcher.snapshot(),
+                                Instant.now(),
+                                build.version(),
+                                Stream.of(reloadError, state == null ? "" : state.note())
+                                        .filter(note -> !note.isEmpty())
+                                        .toList())));
         LOG.info("mongowatch {} serves {}", build.version(), address);
         String deployed = vertx.deployVerticle(watcher).await();
         Runtime.getRuntime()

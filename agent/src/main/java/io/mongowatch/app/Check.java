@@ -14,13 +14,11 @@ import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Printable;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.Tuning;
-import io.mongowatch.output.FindingJson;
+import io.mongowatch.output.JsonReport;
 import io.mongowatch.output.Links;
-import io.mongowatch.output.StatusJson;
 import io.mongowatch.output.TextReport;
 import io.mongowatch.source.AgentSources;
 import io.vertx.core.Vertx;
-import io.vertx.core.json.JsonObject;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -79,13 +77,9 @@ final class Check {
                             .orElse("no answer in time")));
         }
         if (json) {
-            FindingJson findings =
-                    new FindingJson(new Links(settings.externalUrl(), settings.grafanaUrl()), Detectors.specs());
-            System.out.writeBytes((JsonObject.of("findings", findings.of(snapshot.cluster(), snapshot.findings()))
-                                    .mergeIn(StatusJson.of(snapshot, findings, snapshot.at()))
-                                    .encodePrettily()
-                            + "\n")
-                    .getBytes(UTF_8));
+            JsonReport report =
+                    new JsonReport(new Links(settings.externalUrl(), settings.grafanaUrl()), Detectors.specs());
+            System.out.writeBytes(report.check(snapshot).getBytes(UTF_8));
             System.out.flush();
         } else if (reached) {
             System.out.print(TextReport.of(snapshot, terminal && System.getenv("NO_COLOR") == null));

@@ -7,8 +7,8 @@ import ch.qos.logback.classic.LoggerContext;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.ConsoleAppender;
 import ch.qos.logback.core.encoder.EncoderBase;
+import io.mongowatch.json.Json;
 import io.mongowatch.model.Printable;
-import io.vertx.core.json.JsonObject;
 import java.time.temporal.ChronoUnit;
 import java.util.Locale;
 import org.slf4j.Logger;
@@ -16,6 +16,8 @@ import org.slf4j.LoggerFactory;
 
 /** Sets up the log. Libraries stay silent at every level, because the driver's lines can quote commands and logins. */
 final class Logging {
+    record JsonLine(String time, String level, String message) {}
+
     private Logging() {}
 
     static void configure(String level, boolean json) {
@@ -36,14 +38,10 @@ final class Logging {
             public byte[] encode(ILoggingEvent event) {
                 String time = event.getInstant().truncatedTo(ChronoUnit.MILLIS).toString();
                 String line = json
-                        ? JsonObject.of(
-                                        "time",
-                                        time,
-                                        "level",
-                                        event.getLevel().toString().toLowerCase(Locale.ROOT),
-                                        "message",
-                                        event.getFormattedMessage())
-                                .encode()
+                        ? Json.write(new JsonLine(
+                                time,
+                                event.getLevel().toString().toLowerCase(Locale.ROOT),
+                                event.getFormattedMessage()))
                         : time + " " + event.getLevel() + " " + Printable.of(event.getFormattedMessage());
                 return (line + "\n").getBytes(UTF_8);
             }

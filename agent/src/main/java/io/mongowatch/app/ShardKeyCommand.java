@@ -58,8 +58,7 @@ final class ShardKeyCommand {
                                 sampled.fail(failure instanceof ConfigException ? failure : ServerError.of(failure))));
         Comparison comparison = Comparison.of(sampled.future().await(), candidates, shards, settings.redact());
         System.out.writeBytes(
-                (json ? ComparisonReport.json(comparison).encodePrettily() + "\n" : ComparisonReport.text(comparison))
-                        .getBytes(UTF_8));
+                (json ? ComparisonReport.json(comparison) : ComparisonReport.text(comparison)).getBytes(UTF_8));
         System.out.flush();
         return 0;
     }

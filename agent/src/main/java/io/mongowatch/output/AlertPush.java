@@ -4,18 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.mongowatch.engine.Snapshot;
+import io.mongowatch.json.Json;
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.Role;
 import io.vertx.core.Future;
-import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.RequestOptions;
-import io.vertx.core.json.JsonArray;
-import io.vertx.core.json.JsonObject;
 import java.net.ConnectException;
 import java.net.URI;
 import java.net.UnknownHostException;
@@ -88,9 +87,9 @@ public final class AlertPush {
 
     private void send(Instant now) {
         Set<Map<String, String>> ended = Set.copyOf(resolved.keySet());
-        JsonArray body = new JsonArray(Stream.concat(
-                        firing.values().stream().map(alert -> json(alert, now.plus(RESEND.multipliedBy(4)))),
-                        resolved.values().stream().map(alert -> json(alert, now)))
+        String body = Json.write(Stream.concat(
+                        firing.values().stream().map(alert -> AlertJson.of(alert, now.plus(RESEND.multipliedBy(4)))),
+                        resolved.values().stream().map(alert -> AlertJson.of(alert, now)))
                 .toList());
         RequestOptions request = new RequestOptions()
                 .setMethod(HttpMethod.POST)
@@ -106,7 +105,7 @@ public final class AlertPush {
         }
         sending = true;
         due = now.plus(RESEND);
-        client.request(request).compose(open -> exchange(open, body.toBuffer())).onComplete(status -> {
+        client.request(request).compose(open -> exchange(open, body)).onComplete(status -> {
             sending = false;
             boolean accepted = status.succeeded() && status.result() / 100 == 2;
             if (accepted) {
@@ -126,7 +125,7 @@ public final class AlertPush {
     }
 
     /** The client's own timeout ends with the reply's headers, so it would wait for a stalled body for ever. */
-    private Future<Integer> exchange(HttpClientRequest request, Buffer body) {
+    private Future<Integer> exchange(HttpClientRequest request, String body) {
         return request.send(body)
                 .compose(response -> response.end().map(response.statusCode()))
                 .timeout(timeout.toMillis(), TimeUnit.MILLISECONDS)
@@ -151,20 +150,20 @@ public final class AlertPush {
                 : "the connection broke, or the answer was not HTTP";
     }
 
-    private static JsonObject json(Alerts.Alert alert, Instant endsAt) {
-        return JsonObject.of(
-                "labels",
-                alert.labels(),
-                "annotations",
-                alert.annotations(),
-                "startsAt",
-                alert.startsAt().toString(),
-                "endsAt",
-                endsAt.toString());
-    }
-
     public void export(Measurements metrics) {
         metrics.flag(Exposition.PUSHED, up, name);
         metrics.put(Exposition.PUSH_FAILURES, (double) failures.get(), name);
+    }
+
+    /** An alert as Alertmanager's API takes it, with names in camel case. */
+    record AlertJson(
+            Map<String, String> labels,
+            Map<String, String> annotations,
+            @JsonProperty("startsAt") String startsAt,
+            @JsonProperty("endsAt") String endsAt) {
+        static AlertJson of(Alerts.Alert alert, Instant endsAt) {
+            return new AlertJson(
+                    alert.labels(), alert.annotations(), alert.startsAt().toString(), endsAt.toString());
+        }
     }
 }

@@ -1,113 +1,125 @@
 package io.mongowatch.output;
 
+import static io.mongowatch.output.JsonValues.known;
+import static io.mongowatch.output.JsonValues.text;
+
 import io.mongowatch.engine.Snapshot;
+import io.mongowatch.finding.Finding;
 import io.mongowatch.model.CheckStatus;
-import io.vertx.core.json.JsonObject;
+import io.mongowatch.model.Coverage;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The state of the agent and the cluster as the API gives it. */
-public final class StatusJson {
-    private StatusJson() {}
+record StatusJson(
+        String cluster,
+        boolean up,
+        String role,
+        @Nullable String watcher,
+        String updatedAt,
+        double ageSeconds,
+        String topology,
+        @Nullable String serverVersion,
+        List<CheckRow> sources,
+        List<CheckRow> detectors,
+        List<CoverageRow> coverage,
+        List<StreamRow> streams,
+        List<ShardRow> shards,
+        List<CollectionRow> busiestCollections,
+        List<DocumentRow> growingDocuments,
+        List<FindingJson> muted,
+        List<FindingJson> resolved) {
 
-    public static JsonObject of(Snapshot snapshot, FindingJson findings, Instant now) {
-        return FindingJson.present(new JsonObject()
-                .put("cluster", snapshot.cluster())
-                .put("up", snapshot.up())
-                .put("role", snapshot.role().label())
-                .put("watcher", snapshot.role().watcher())
-                .put("updated_at", snapshot.at().toString())
-                .put("age_seconds", Duration.between(snapshot.at(), now).toMillis() / 1000.0)
-                .put("topology", snapshot.topology().kind().label())
-                .put("server_version", snapshot.topology().version())
-                .put("sources", rows(snapshot.sources(), StatusJson::verdict))
-                .put("detectors", rows(snapshot.detectors(), StatusJson::verdict))
-                .put(
-                        "coverage",
-                        rows(
-                                snapshot.coverage(),
-                                covered -> JsonObject.of(
-                                        "activity",
-                                        covered.activity(),
-                                        "done",
-                                        covered.done(),
-                                        "total",
-                                        covered.total())))
-                .put(
-                        "streams",
-                        rows(
-                                snapshot.streams(),
-                                stream -> JsonObject.of(
-                                        "name",
-                                        stream.name(),
-                                        "lag_seconds",
-                                        stream.lagSeconds(),
-                                        "sample_ratio",
-                                        stream.sampleRatio(),
-                                        "healthy",
-                                        stream.healthy())))
-                .put(
-                        "shards",
-                        rows(
-                                snapshot.shards(),
-                                shard -> JsonObject.of(
-                                        "name",
-                                        shard.name(),
-                                        "write_share",
-                                        shard.writeShare(),
-                                        "size_bytes",
-                                        shard.sizeBytes(),
-                                        "lag_seconds",
-                                        shard.lagSeconds(),
-                                        "history_store_bytes",
-                                        shard.historyStoreBytes(),
-                                        "oplog_window_seconds",
-                                        shard.oplogWindowSeconds())))
-                .put(
-                        "busiest_collections",
-                        rows(
-                                snapshot.busiest(),
-                                row -> JsonObject.of(
-                                        "namespace",
-                                        row.namespace().toString(),
-                                        "writes_per_second",
-                                        row.writesPerSecond(),
-                                        "size_bytes",
-                                        row.sizeBytes())))
-                .put(
-                        "growing_documents",
-                        rows(
-                                snapshot.documents(),
-                                row -> JsonObject.of(
-                                        "namespace",
-                                        row.namespace().toString(),
-                                        "key",
-                                        row.key(),
-                                        "field",
-                                        row.field(),
-                                        "size_bytes",
-                                        row.sizeBytes(),
-                                        "growth_bytes_per_second",
-                                        row.growthBytesPerSecond())))
-                .put("muted", findings.of(snapshot.cluster(), snapshot.muted()))
-                .put("resolved", findings.of(snapshot.cluster(), snapshot.resolved())));
+    static StatusJson of(Snapshot snapshot, Instant now, Function<Finding, FindingJson> findings) {
+        return new StatusJson(
+                snapshot.cluster(),
+                snapshot.up(),
+                snapshot.role().label(),
+                text(snapshot.role().watcher()),
+                snapshot.at().toString(),
+                Duration.between(snapshot.at(), now).toMillis() / 1000.0,
+                snapshot.topology().kind().label(),
+                text(snapshot.topology().version()),
+                snapshot.sources().stream().map(CheckRow::of).toList(),
+                snapshot.detectors().stream().map(CheckRow::of).toList(),
+                snapshot.coverage().stream().map(CoverageRow::of).toList(),
+                snapshot.streams().stream().map(StreamRow::of).toList(),
+                snapshot.shards().stream().map(ShardRow::of).toList(),
+                snapshot.busiest().stream().map(CollectionRow::of).toList(),
+                snapshot.documents().stream().map(DocumentRow::of).toList(),
+                snapshot.muted().stream().map(findings).toList(),
+                snapshot.resolved().stream().map(findings).toList());
     }
 
-    private static JsonObject verdict(CheckStatus verdict) {
-        return JsonObject.of(
-                "name",
-                verdict.name(),
-                "verdict",
-                verdict.label(),
-                "state",
-                verdict.state().label(),
-                "reason",
-                verdict.reason());
+    record CheckRow(
+            String name,
+            String verdict,
+            String state,
+            @Nullable String reason) {
+        static CheckRow of(CheckStatus check) {
+            return new CheckRow(check.name(), check.label(), check.state().label(), text(check.reason()));
+        }
     }
 
-    private static <T> List<JsonObject> rows(List<T> rows, Function<T, JsonObject> row) {
-        return rows.stream().map(row).map(FindingJson::present).toList();
+    record CoverageRow(String activity, int done, int total) {
+        static CoverageRow of(Coverage coverage) {
+            return new CoverageRow(coverage.activity(), coverage.done(), coverage.total());
+        }
+    }
+
+    record StreamRow(
+            String name,
+            @Nullable Double lagSeconds,
+            @Nullable Double sampleRatio,
+            boolean healthy) {
+        static StreamRow of(Snapshot.StreamRow row) {
+            return new StreamRow(row.name(), known(row.lagSeconds()), known(row.sampleRatio()), row.healthy());
+        }
+    }
+
+    record ShardRow(
+            @Nullable String name,
+            @Nullable Double writeShare,
+            @Nullable Double sizeBytes,
+            @Nullable Double lagSeconds,
+            @Nullable Double historyStoreBytes,
+            @Nullable Double oplogWindowSeconds) {
+        static ShardRow of(Snapshot.ShardRow row) {
+            return new ShardRow(
+                    text(row.name()),
+                    known(row.writeShare()),
+                    known(row.sizeBytes()),
+                    known(row.lagSeconds()),
+                    known(row.historyStoreBytes()),
+                    known(row.oplogWindowSeconds()));
+        }
+    }
+
+    record CollectionRow(
+            String namespace,
+            @Nullable Double writesPerSecond,
+            @Nullable Double sizeBytes) {
+        static CollectionRow of(Snapshot.CollectionRow row) {
+            return new CollectionRow(row.namespace().toString(), known(row.writesPerSecond()), known(row.sizeBytes()));
+        }
+    }
+
+    record DocumentRow(
+            String namespace,
+            @Nullable String key,
+            @Nullable String field,
+            @Nullable Double sizeBytes,
+            @Nullable Double growthBytesPerSecond) {
+        static DocumentRow of(Snapshot.DocumentRow row) {
+            return new DocumentRow(
+                    row.namespace().toString(),
+                    text(row.key()),
+                    text(row.field()),
+                    known(row.sizeBytes()),
+                    known(row.growthBytesPerSecond()));
+        }
     }
 }

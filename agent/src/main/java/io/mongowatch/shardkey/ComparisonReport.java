@@ -5,8 +5,8 @@ import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.RATIO;
 import static java.util.stream.Collectors.joining;
 
+import io.mongowatch.json.Json;
 import io.mongowatch.model.Printable;
-import io.vertx.core.json.JsonObject;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -36,57 +36,8 @@ public final class ComparisonReport {
 
     private ComparisonReport() {}
 
-    public static JsonObject json(Comparison comparison) {
-        Sample sample = comparison.sample;
-        JsonObject json = JsonObject.of(
-                "namespace",
-                sample.namespace().toString(),
-                "documents",
-                Math.round(sample.documents()),
-                "size_bytes",
-                Math.round(sample.sizeBytes()),
-                "sampled",
-                sample.rows().size(),
-                "shards",
-                comparison.shards,
-                "reshard_disk_bytes",
-                Math.round(comparison.reshardDiskBytes()),
-                "candidates",
-                comparison.candidates.stream().map(ComparisonReport::json).toList(),
-                "notes",
-                comparison.notes());
-        comparison.current.ifPresent(current -> json.put("current", json(current)));
-        return json;
-    }
-
-    private static JsonObject json(Prediction prediction) {
-        JsonObject pattern = new JsonObject();
-        prediction
-                .key()
-                .columns()
-                .forEach(column -> pattern.put(column.field(), column.hashed() ? "hashed" : (Object) 1));
-        JsonObject json = JsonObject.of(
-                "key",
-                pattern,
-                "problems",
-                prediction.problems(),
-                "cardinality",
-                prediction.cardinality(),
-                "top_value_share",
-                prediction.topShare(),
-                "monotonicity",
-                prediction.monotonicity(),
-                "missing_share",
-                prediction.missingShare(),
-                "array_share",
-                prediction.arrayShare(),
-                "data_share_per_shard",
-                prediction.dataShares(),
-                "write_share_per_shard",
-                prediction.writeShares(),
-                "jumbo_chunks",
-                prediction.jumboChunks());
-        return prediction.topValue().isEmpty() ? json : json.put("top_value", new JsonObject(prediction.topValue()));
+    public static String json(Comparison comparison) {
+        return Json.pretty(ComparisonJson.of(comparison));
     }
 
     public static String text(Comparison comparison) {

@@ -3,7 +3,6 @@ package io.mongowatch.state;
 import static io.mongowatch.model.Unit.MIB;
 
 import io.mongowatch.model.Key;
-import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,8 +35,8 @@ public final class StateFile {
             return SavedState.empty();
         }
         try {
-            JsonObject json = new JsonObject(Files.size(file) > MAX_BYTES ? "" : Files.readString(file));
-            return json.getInteger("version") > StateFormat.VERSION
+            String json = Files.size(file) > MAX_BYTES ? "" : Files.readString(file);
+            return StateFormat.versionOf(json) > StateFormat.VERSION
                     ? setAside("was written by a newer version")
                     : format.read(json);
         } catch (IOException | RuntimeException e) {
@@ -70,8 +69,7 @@ public final class StateFile {
                     PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
             Files.deleteIfExists(fresh);
             Files.createFile(fresh, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
-            Files.writeString(
-                    fresh, StateFormat.write(saved).encode(), StandardOpenOption.WRITE, StandardOpenOption.DSYNC);
+            Files.writeString(fresh, StateFormat.write(saved), StandardOpenOption.WRITE, StandardOpenOption.DSYNC);
             Files.move(fresh, file, StandardCopyOption.ATOMIC_MOVE);
             problem = "";
         } catch (IOException | UnsupportedOperationException e) {

@@ -1,31 +1,37 @@
 package io.mongowatch.state;
 
-import static java.util.Objects.requireNonNull;
-
 import io.mongowatch.engine.EngineCheckpoint;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Evidence;
 import io.mongowatch.finding.Finding;
-import io.mongowatch.finding.Severity;
+import io.mongowatch.json.Json;
 import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
-import io.mongowatch.model.Unit;
 import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.write.ResumePoint;
-import io.vertx.core.json.JsonObject;
+import io.mongowatch.state.StateJson.AmountJson;
+import io.mongowatch.state.StateJson.DocumentJson;
+import io.mongowatch.state.StateJson.EvidenceJson;
+import io.mongowatch.state.StateJson.FieldJson;
+import io.mongowatch.state.StateJson.FieldsJson;
+import io.mongowatch.state.StateJson.FlagJson;
+import io.mongowatch.state.StateJson.KeyJson;
+import io.mongowatch.state.StateJson.SizeJson;
+import io.mongowatch.state.StateJson.StreamJson;
+import io.mongowatch.state.StateJson.TableJson;
+import io.mongowatch.state.StateJson.TextJson;
 import java.time.Instant;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.Function;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
-/** The state as JSON. A change to what a field means needs a new version, and a reader for this one. */
+/** Turns the state into JSON and back. A change to what a field means needs a new version, and a reader for this one. */
 final class StateFormat {
     static final int VERSION = 1;
 
@@ -35,180 +41,137 @@ final class StateFormat {
         this.keys = keys;
     }
 
-    static JsonObject write(SavedState saved) {
-        JsonObject streams = new JsonObject();
-        saved.bookmarks()
-                .streams()
-                .forEach((name, point) ->
-                        streams.put(name, JsonObject.of("cluster_time", point.clusterTime(), "seen", point.seen())));
-        JsonObject sweeps = new JsonObject();
-        saved.bookmarks().sweeps().forEach((namespace, key) -> sweeps.put(namespace.toString(), key.json()));
-        return JsonObject.of(
-                "version",
-                VERSION,
-                "streams",
-                streams,
-                "sweeps",
-                sweeps,
-                "open",
-                saved.memory().open().stream().map(StateFormat::write).toList(),
-                "resolved",
-                saved.memory().resolved().stream().map(StateFormat::write).toList(),
-                "documents",
-                saved.memory().documents().stream().map(StateFormat::write).toList());
+    static int versionOf(String text) {
+        return Json.read(text, StateJson.Header.class).version();
     }
 
-    SavedState read(JsonObject json) {
+    static String write(SavedState saved) {
+        Map<String, StreamJson> streams = new TreeMap<>();
+        saved.bookmarks()
+                .streams()
+                .forEach((name, point) -> streams.put(name, new StreamJson(point.clusterTime(), point.seen())));
+        Map<String, String> sweeps = new TreeMap<>();
+        saved.bookmarks().sweeps().forEach((namespace, key) -> sweeps.put(namespace.toString(), key.json()));
+        return Json.write(new StateJson(
+                VERSION,
+                streams,
+                sweeps,
+                saved.memory().open().stream().map(StateFormat::json).toList(),
+                saved.memory().resolved().stream().map(StateFormat::json).toList(),
+                saved.memory().documents().stream().map(StateFormat::json).toList()));
+    }
+
+    SavedState read(String text) {
+        StateJson json = Json.read(text, StateJson.class);
         Bookmarks bookmarks = Bookmarks.empty();
-        JsonObject streams = json.getJsonObject("streams");
-        streams.fieldNames()
-                .forEach(name -> bookmarks
-                        .streams()
-                        .put(
-                                name,
-                                new ResumePoint(
-                                        streams.getJsonObject(name).getLong("cluster_time"),
-                                        streams.getJsonObject(name).getLong("seen"))));
-        json.getJsonObject("sweeps")
-                .forEach(sweep ->
-                        bookmarks.sweeps().put(Namespace.parse(sweep.getKey()), keys.apply((String) sweep.getValue())));
+        json.streams()
+                .forEach((name, point) ->
+                        bookmarks.streams().put(name, new ResumePoint(point.clusterTime(), point.seen())));
+        json.sweeps().forEach((namespace, key) -> bookmarks.sweeps().put(Namespace.parse(namespace), keys.apply(key)));
         return new SavedState(
                 bookmarks,
                 new EngineCheckpoint(
-                        objects(json, "open").map(this::finding).toList(),
-                        objects(json, "resolved").map(this::finding).toList(),
-                        objects(json, "documents").map(this::document).toList()));
+                        json.open().stream().map(this::finding).toList(),
+                        json.resolved().stream().map(this::finding).toList(),
+                        json.documents().stream().map(this::document).toList()));
     }
 
-    private static JsonObject write(TrackedDocument document) {
-        return JsonObject.of(
-                "namespace",
-                document.namespace().toString(),
-                "key",
-                document.key().json(),
-                "shard",
-                document.shard(),
-                "field",
-                document.field(),
-                "sizes",
-                document.sizes().stream()
-                        .map(point -> JsonObject.of("at", point.atMillis(), "bytes", point.value()))
+    private static DocumentJson json(TrackedDocument document) {
+        List<SizeJson> sizes = document.sizes().stream()
+                .map(point -> new SizeJson(point.atMillis(), point.value()))
+                .toList();
+        return new DocumentJson(
+                document.namespace().toString(), document.key().json(), document.shard(), document.field(), sizes);
+    }
+
+    private TrackedDocument document(DocumentJson json) {
+        List<Point> sizes = json.sizes().stream()
+                .map(size -> new Point(size.at(), size.bytes()))
+                .toList();
+        return new TrackedDocument(
+                Namespace.parse(json.namespace()), keys.apply(json.key()), json.shard(), json.field(), sizes, 0);
+    }
+
+    private static StateJson.FindingJson json(Finding finding) {
+        Diagnosis diagnosis = finding.diagnosis();
+        return new StateJson.FindingJson(
+                diagnosis.id(),
+                diagnosis.kind(),
+                diagnosis.severity(),
+                Objects.toString(diagnosis.namespace(), ""),
+                diagnosis.shard(),
+                diagnosis.summary(),
+                diagnosis.culprit(),
+                diagnosis.confirm().text(),
+                diagnosis.confirm().redactedText(),
+                diagnosis.remedy(),
+                finding.startedAt().toString(),
+                Objects.toString(finding.resolvedAt(), ""),
+                diagnosis.evidence().entrySet().stream()
+                        .map(entry -> json(entry.getKey(), entry.getValue()))
                         .toList());
     }
 
-    private TrackedDocument document(JsonObject json) {
-        return new TrackedDocument(
-                Namespace.parse(text(json, "namespace")),
-                keys.apply(text(json, "key")),
-                text(json, "shard"),
-                text(json, "field"),
-                objects(json, "sizes")
-                        .map(point -> new Point(point.getLong("at"), point.getDouble("bytes")))
-                        .toList(),
-                0);
-    }
-
-    private static JsonObject write(Finding finding) {
-        Diagnosis diagnosis = finding.diagnosis();
-        return JsonObject.of(
-                        "id",
-                        diagnosis.id(),
-                        "kind",
-                        diagnosis.kind(),
-                        "severity",
-                        diagnosis.severity().name(),
-                        "namespace",
-                        Objects.toString(diagnosis.namespace(), ""),
-                        "shard",
-                        diagnosis.shard(),
-                        "summary",
-                        diagnosis.summary(),
-                        "culprit",
-                        diagnosis.culprit())
-                .put("confirm", diagnosis.confirm().text())
-                .put("confirm_redacted", diagnosis.confirm().redactedText())
-                .put("remedy", diagnosis.remedy())
-                .put("started_at", finding.startedAt().toString())
-                .put("resolved_at", Objects.toString(finding.resolvedAt(), ""))
-                .put(
-                        "evidence",
-                        diagnosis.evidence().entrySet().stream()
-                                .map(entry -> write(entry.getValue()).put("name", entry.getKey()))
-                                .toList());
-    }
-
-    private Finding finding(JsonObject json) {
+    private Finding finding(StateJson.FindingJson json) {
         Map<String, Evidence> evidence = new LinkedHashMap<>();
-        objects(json, "evidence").forEach(item -> evidence.put(text(item, "name"), evidence(item)));
+        json.evidence().forEach(item -> evidence.put(item.name(), evidence(item)));
         return new Finding(
                 new Diagnosis(
-                        text(json, "id"),
-                        text(json, "kind"),
-                        Severity.valueOf(text(json, "severity")),
-                        text(json, "namespace").isEmpty() ? null : Namespace.parse(text(json, "namespace")),
-                        text(json, "shard"),
-                        text(json, "summary"),
-                        text(json, "culprit"),
+                        json.id(),
+                        json.kind(),
+                        json.severity(),
+                        json.namespace().isEmpty() ? null : Namespace.parse(json.namespace()),
+                        json.shard(),
+                        json.summary(),
+                        json.culprit(),
                         evidence,
-                        new Confirm(text(json, "confirm"), text(json, "confirm_redacted")),
-                        text(json, "remedy"),
+                        new Confirm(json.confirm(), json.confirmRedacted()),
+                        json.remedy(),
                         null),
-                Instant.parse(text(json, "started_at")),
-                text(json, "resolved_at").isEmpty() ? null : Instant.parse(text(json, "resolved_at")),
+                Instant.parse(json.startedAt()),
+                json.resolvedAt().isEmpty() ? null : Instant.parse(json.resolvedAt()),
                 null);
     }
 
-    private static JsonObject write(Evidence evidence) {
+    private static EvidenceJson json(String name, Evidence evidence) {
         if (evidence instanceof Evidence.Amount amount) {
-            return JsonObject.of(
-                    "type",
-                    "amount",
-                    "value",
-                    amount.value(),
-                    "unit",
-                    amount.unit().name());
+            return new AmountJson(amount.value(), amount.unit(), name);
         }
         if (evidence instanceof Evidence.Table table) {
-            return JsonObject.of(
-                    "type", "table", "value", table.rows(), "unit", table.unit().name());
+            return new TableJson(table.rows(), table.unit(), name);
         }
         if (evidence instanceof Evidence.Flag flag) {
-            return JsonObject.of("type", "flag", "value", flag.value());
+            return new FlagJson(flag.value(), name);
         }
         if (evidence instanceof Evidence.Fields fields) {
-            return JsonObject.of("type", "fields", "value", fields.paths());
+            return new FieldsJson(fields.paths(), name);
         }
-        return JsonObject.of(
-                "type",
-                evidence instanceof Evidence.KeyJson ? "key" : evidence instanceof Evidence.Field ? "field" : "text",
-                "value",
-                evidence.text());
+        if (evidence instanceof Evidence.KeyJson) {
+            return new KeyJson(evidence.text(), name);
+        }
+        return evidence instanceof Evidence.Field
+                ? new FieldJson(evidence.text(), name)
+                : new TextJson(evidence.text(), name);
     }
 
-    private Evidence evidence(JsonObject json) {
-        return switch (text(json, "type")) {
-            case "amount" -> new Evidence.Amount(json.getDouble("value"), Unit.valueOf(text(json, "unit")));
-            case "table" ->
-                new Evidence.Table(
-                        new TreeMap<>(json.getJsonObject("value").fieldNames().stream()
-                                .collect(Collectors.toMap(name -> name, json.getJsonObject("value")::getDouble))),
-                        Unit.valueOf(text(json, "unit")));
-            case "flag" -> new Evidence.Flag(json.getBoolean("value"));
-            case "fields" ->
-                new Evidence.Fields(json.getJsonArray("value").stream()
-                        .map(String.class::cast)
-                        .toList());
-            case "key" -> new Evidence.KeyJson(keys.apply(text(json, "value")).json());
-            case "field" -> new Evidence.Field(text(json, "value"));
-            default -> new Evidence.Text(text(json, "value"));
-        };
-    }
-
-    private static String text(JsonObject json, String name) {
-        return requireNonNull(json.getString(name));
-    }
-
-    private static Stream<JsonObject> objects(JsonObject json, String name) {
-        return json.getJsonArray(name).stream().map(JsonObject.class::cast);
+    private Evidence evidence(EvidenceJson json) {
+        if (json instanceof AmountJson amount) {
+            return new Evidence.Amount(amount.value(), amount.unit());
+        }
+        if (json instanceof TableJson table) {
+            return new Evidence.Table(new TreeMap<>(table.value()), table.unit());
+        }
+        if (json instanceof FlagJson flag) {
+            return new Evidence.Flag(flag.value());
+        }
+        if (json instanceof FieldsJson fields) {
+            return new Evidence.Fields(List.copyOf(fields.value()));
+        }
+        if (json instanceof KeyJson key) {
+            return new Evidence.KeyJson(keys.apply(key.value()).json());
+        }
+        return json instanceof FieldJson field
+                ? new Evidence.Field(field.value())
+                : new Evidence.Text(((TextJson) json).value());
     }
 }

@@ -9,10 +9,10 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.ClientAuth;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerOptions;
-import io.vertx.core.json.JsonObject;
 import io.vertx.core.net.PemKeyCertOptions;
 import io.vertx.core.net.PemTrustOptions;
 import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
 import java.net.URI;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -28,11 +28,10 @@ public final class WebServer extends VerticleBase {
 
     private final Settings settings;
     private final Exposition metrics;
-    private final Supplier<JsonObject> findings;
-    private final Supplier<JsonObject> status;
+    private final Supplier<String> findings;
+    private final Supplier<String> status;
 
-    public WebServer(
-            Settings settings, Exposition metrics, Supplier<JsonObject> findings, Supplier<JsonObject> status) {
+    public WebServer(Settings settings, Exposition metrics, Supplier<String> findings, Supplier<String> status) {
         this.settings = settings;
         this.metrics = metrics;
         this.findings = findings;
@@ -88,10 +87,14 @@ public final class WebServer extends VerticleBase {
                 .handler(request -> request.response()
                         .putHeader("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
                         .end(metrics.scrape()));
-        router.get("/api/v1/findings").handler(request -> request.json(findings.get()));
-        router.get("/api/v1/status").handler(request -> request.json(status.get()));
+        router.get("/api/v1/findings").handler(request -> json(request, findings.get()));
+        router.get("/api/v1/status").handler(request -> json(request, status.get()));
         Pages.mount(router);
         return router;
+    }
+
+    private static void json(RoutingContext request, String body) {
+        request.response().putHeader("content-type", "application/json").end(body);
     }
 
     private HttpServerOptions options() {

@@ -1,0 +1,55 @@
+package io.mongowatch.output;
+
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.engine.Snapshot;
+import io.mongowatch.finding.Finding;
+import io.mongowatch.json.Json;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A snapshot as JSON text: the answers of the API's routes, and the report of {@code check}. */
+public final class JsonReport {
+    private final Links links;
+    private final Map<String, String> titles = new HashMap<>();
+
+    record FindingsAnswer(List<FindingJson> findings) {}
+
+    record StatusAnswer(@JsonUnwrapped StatusJson status, String version, List<String> notes) {}
+
+    record CheckAnswer(
+            List<FindingJson> findings, @JsonUnwrapped StatusJson status) {}
+
+    public JsonReport(Links links, List<DetectorSpec> specs) {
+        this.links = links;
+        specs.forEach(spec -> titles.put(spec.kind(), spec.title()));
+    }
+
+    public String findings(Snapshot snapshot) {
+        return Json.write(new FindingsAnswer(firing(snapshot)));
+    }
+
+    public String status(Snapshot snapshot, Instant now, String version, List<String> notes) {
+        return Json.write(new StatusAnswer(statusAt(snapshot, now), version, notes));
+    }
+
+    public String check(Snapshot snapshot) {
+        return Json.pretty(new CheckAnswer(firing(snapshot), statusAt(snapshot, snapshot.at())));
+    }
+
+    private StatusJson statusAt(Snapshot snapshot, Instant now) {
+        return StatusJson.of(snapshot, now, finding -> finding(snapshot, finding));
+    }
+
+    private List<FindingJson> firing(Snapshot snapshot) {
+        return snapshot.findings().stream()
+                .map(finding -> finding(snapshot, finding))
+                .toList();
+    }
+
+    private FindingJson finding(Snapshot snapshot, Finding finding) {
+        return FindingJson.of(finding, titles.get(finding.kind()), snapshot.cluster(), links);
+    }
+}
