@@ -33,7 +33,7 @@ class ArchitectureTest {
         "state,json model finding engine",
         "output,json model finding detect engine",
         "web,model config output",
-        "shardkey,json model config mongo source"
+        "shardkey,json model finding config mongo source"
     })
     void aPackageUsesOnlyWhatTheTableAllows(String name, String allowed) {
         String[] packages = Stream.of((name + " " + requireNonNullElse(allowed, name)).split(" "))
