@@ -34,6 +34,14 @@ public record Write(
     /** An oplog entry measures about this much besides its key and values. */
     private static final int OPLOG_ENVELOPE_BYTES = 150;
 
+    /** The size of an empty BSON document, which stands in for a withheld key. */
+    private static final int EMPTY_KEY_BYTES = 5;
+
+    /** False if the key was withheld for being longer than {@link Key#MAX_BYTES}. {@link #key} is then empty. */
+    public boolean hasKey() {
+        return key.sizeBytes() != EMPTY_KEY_BYTES;
+    }
+
     /** An estimate of the oplog taken by the writes that this event stands for. */
     public long oplogBytes() {
         return (long) weight * (OPLOG_ENVELOPE_BYTES + key.sizeBytes() + bytes);
