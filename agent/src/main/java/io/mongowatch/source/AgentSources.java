@@ -153,7 +153,7 @@ public final class AgentSources {
             context.bookmarks.streams().clear();
             return;
         }
-        self = self.since(context.now() + context.skewMillis);
+        self = self.since(context.clocks.serverNow(ServerClocks.ROUTER));
         if (takeover) {
             context.emit(new Gap("", Gap.Reason.TAKEOVER));
         }

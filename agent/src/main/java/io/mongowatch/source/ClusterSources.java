@@ -82,6 +82,7 @@ final class ClusterSources {
                 requireNonNull(shardSchedules.remove(shard)).forEach(PollSchedule::stop);
             }
         }
+        context.clocks.retain(hosts.keySet());
         hosts.forEach((shard, seeds) ->
                 sets.computeIfAbsent(shard, this::startPolling).seed(seeds));
         if (streams != null) {

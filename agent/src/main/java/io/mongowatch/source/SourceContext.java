@@ -30,12 +30,11 @@ public final class SourceContext {
     public final Deployment mongo;
     public final Inventory inventory;
     public final Bookmarks bookmarks;
+    public final ServerClocks clocks;
     private final Clock clock;
     private final Supplier<Tuning> tuning;
     private final Consumer<Observation> sink;
 
-    /** The server's clock minus the agent's. */
-    public long skewMillis;
     /** Null until the server has said what this login may do. */
     @Nullable
     public Privileges privileges;
@@ -56,6 +55,7 @@ public final class SourceContext {
             Supplier<Tuning> tuning,
             Consumer<Observation> sink) {
         this.clock = clock;
+        this.clocks = new ServerClocks(clock);
         this.timers = timers;
         this.mongo = mongo;
         this.inventory = inventory;
@@ -78,10 +78,6 @@ public final class SourceContext {
     /** Whether working streams have shown no write for a while. */
     public boolean isQuiet() {
         return now() - streamHeardMillis < QUIET_MILLIS / 4 && now() - streamBusyMillis > QUIET_MILLIS;
-    }
-
-    public long toAgentTime(double serverMillis) {
-        return (long) serverMillis - skewMillis;
     }
 
     public Tuning tuning() {

@@ -13,7 +13,6 @@ import java.util.stream.Stream;
 
 /** Finds out whether the database is up, what it is, and which shards it has. */
 public final class TopologyPoll implements Poll {
-    private static final long NOTICED_SKEW_MILLIS = 500;
 
     private final SourceContext context;
     private String version = "";
@@ -24,17 +23,12 @@ public final class TopologyPoll implements Poll {
 
     @Override
     public Future<String> read() {
+        long sent = context.now();
         return context.mongo
                 .refresh()
                 .compose(connected -> context.router().urgently().admin(doc("hello", 1)))
                 .compose(hello -> {
-                    long skew = (long) hello.millis("localTime") - context.now();
-                    // A slow reply looks like a clock that is behind, so the estimate follows it only gradually.
-                    if (version.isEmpty() || skew > context.skewMillis) {
-                        context.skewMillis = Math.abs(skew) < NOTICED_SKEW_MILLIS ? 0 : skew;
-                    } else if (skew < context.skewMillis - NOTICED_SKEW_MILLIS) {
-                        context.skewMillis -= 100;
-                    }
+                    context.clocks.heard(ServerClocks.ROUTER, sent, hello);
                     return version().compose(known -> describe(hello));
                 })
                 .onFailure(failure -> version = "");

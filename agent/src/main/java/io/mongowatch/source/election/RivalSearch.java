@@ -4,6 +4,7 @@ import static io.mongowatch.mongo.Commands.doc;
 
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Reply;
+import io.mongowatch.source.ServerClocks;
 import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
 import java.util.List;
@@ -48,7 +49,7 @@ public final class RivalSearch {
     }
 
     private boolean isLive(Candidate self, Reply row) {
-        long used = context.toAgentTime(row.millis("used"));
+        long used = context.clocks.toAgentTime(ServerClocks.ROUTER, (long) row.millis("used"));
         boolean ownPast = row.text("_id", "name").equals(self.name()) && used < startedMillis + 1000;
         return context.now() - used < LIVE_MILLIS && !ownPast;
     }

@@ -67,6 +67,7 @@ public final class MemberPoll implements Poll {
 
     private Future<Void> readMember(String host, Member member) {
         Gateway gateway = set.gateway(host);
+        long sent = context.now();
         return gateway.admin(doc(
                         "serverStatus",
                         1,
@@ -83,6 +84,9 @@ public final class MemberPoll implements Poll {
                         "metrics",
                         doc("commands", false, "aggStageCounters", false, "operatorCounters", false)))
                 .compose(status -> {
+                    if (isPrimary(status)) {
+                        context.clocks.heard(set.shard, sent, status);
+                    }
                     MemberStatus last = member.last;
                     boolean restarted = last != null && status.number("uptime") < last.uptimeSeconds();
                     if (last != null && (restarted || last.primary() != isPrimary(status))) {

@@ -12,6 +12,7 @@ import io.mongowatch.mongo.Gateway;
 import io.mongowatch.mongo.Reply;
 import io.mongowatch.source.BsonKey;
 import io.mongowatch.source.Poll;
+import io.mongowatch.source.ServerClocks;
 import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.member.ReplicaSet;
 import io.vertx.core.Future;
@@ -40,13 +41,13 @@ public final class LogProbes {
     public Future<Void> findFailedWrite(ReplicaSet set, Probe.FindFailedWrite probe) {
         return slowLines(set.gateway(set.hosts().get(0)), "\"errName\"").compose(lines -> {
             Optional<Reply> failed = lines.stream()
-                    .filter(line -> context.toAgentTime(line.millis("t")) >= probe.sinceMillis()
+                    .filter(line -> timeOf(set.shard, line) >= probe.sinceMillis()
                             && line.text("attr", "ns").equals(probe.namespace().toString())
                             && isMultiWrite(line.child("attr")))
                     .reduce((earlier, later) -> later);
             return failed.isEmpty()
                     ? Future.succeededFuture()
-                    : describe(probe.namespace(), failed.get())
+                    : describe(set.shard, probe.namespace(), failed.get())
                             .onSuccess(context::emit)
                             .mapEmpty();
         });
@@ -55,7 +56,7 @@ public final class LogProbes {
     public Future<Void> findScatter() {
         return slowLines(context.router(), "\"nShards\"")
                 .onSuccess(lines -> lines.stream()
-                        .filter(line -> context.now() - context.toAgentTime(line.millis("t")) < 120_000)
+                        .filter(line -> context.now() - timeOf(ServerClocks.ROUTER, line) < 120_000)
                         .map(line -> line.child("attr"))
                         .filter(attr -> attr.number("nShards") > 1
                                 && !attr.has("command", "insert")
@@ -72,6 +73,10 @@ public final class LogProbes {
                         .max(Map.Entry.comparingByValue())
                         .ifPresent(suspect -> context.emit(suspect.getKey())))
                 .mapEmpty();
+    }
+
+    private long timeOf(String shard, Reply line) {
+        return context.clocks.toAgentTime(shard, (long) line.millis("t"));
     }
 
     private static Future<List<Reply>> slowLines(Gateway gateway, String marker) {
@@ -98,7 +103,7 @@ public final class LogProbes {
                         || (attr.text("type").equals("remove") && attr.number("command", "limit") == 0));
     }
 
-    private Future<Answer> describe(Namespace namespace, Reply line) {
+    private Future<Answer> describe(String shard, Namespace namespace, Reply line) {
         Reply attr = line.child("attr");
         BsonDocument filter = attr.child("command", "q").bson();
         boolean delete = attr.text("type").equals("remove");
@@ -120,7 +125,7 @@ public final class LogProbes {
                     .otherwise(Double.NaN);
         }
         return remaining.map(count -> new Answer.FailedWrite(
-                context.toAgentTime(line.millis("t")),
+                timeOf(shard, line),
                 namespace,
                 delete,
                 attr.text("errName"),

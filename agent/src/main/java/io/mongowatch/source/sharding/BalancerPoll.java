@@ -40,7 +40,7 @@ public final class BalancerPoll implements Poll {
                     context.emit(new BalancerStatus(
                             now,
                             !status.text("mode").equals("off"),
-                            insideWindow(settings.child("activeWindow"), now + context.skewMillis),
+                            insideWindow(settings.child("activeWindow"), context.clocks.serverNow("config")),
                             (now - roundStartMillis) / 1000.0,
                             changelog.migrations()));
                     return "";

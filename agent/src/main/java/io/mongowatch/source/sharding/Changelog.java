@@ -67,7 +67,7 @@ public final class Changelog {
         if (!context.tuning().watches(namespace)) {
             return;
         }
-        long at = context.toAgentTime(entry.millis("time"));
+        long at = context.clocks.toAgentTime(entry.text("shard"), (long) entry.millis("time"));
         Reply details = entry.child("details");
         String what = entry.text("what");
         // One failure writes up to three entries, of which moveChunk.error is always one.

@@ -133,7 +133,9 @@ final class SimulatedCluster {
                         new WriteBatch(
                                 shard,
                                 shard,
-                                EventBatch.parse(batch, Sampling.NONE, 0).events().stream()
+                                EventBatch.parse(batch, Sampling.NONE, (wallMillis, clusterTime) -> wallMillis)
+                                        .events()
+                                        .stream()
                                         .map(event -> requireNonNull(event.write()))
                                         .toList(),
                                 now,

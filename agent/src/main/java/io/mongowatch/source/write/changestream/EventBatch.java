@@ -7,6 +7,7 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.mongo.Reply;
 import io.mongowatch.source.BsonKey;
+import io.mongowatch.source.ServerClocks;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -35,7 +36,7 @@ public record EventBatch(List<Event> events, long highWaterMark) {
     /** One event. It is a write, or else names collections that ceased to be what they were. */
     public record Event(long clusterTime, @Nullable Write write, List<Namespace> gone) {}
 
-    public static EventBatch parse(RawBsonDocument reply, Sampling sampling, long skewMillis) {
+    public static EventBatch parse(RawBsonDocument reply, Sampling sampling, ServerClocks.WriteTimes times) {
         List<Event> events = new ArrayList<>();
         long mark = 0;
         try (BsonBinaryReader reader = new BsonBinaryReader(
@@ -46,7 +47,7 @@ public record EventBatch(List<Event> events, long highWaterMark) {
                 reader.skipValue();
             }
             reader.readStartDocument();
-            EventReader parser = new EventReader(reader, reply.getBackingArray(), sampling, skewMillis);
+            EventReader parser = new EventReader(reader, reply.getBackingArray(), sampling, times);
             while (reader.readBsonType() != BsonType.END_OF_DOCUMENT) {
                 switch (reader.readName()) {
                     case "firstBatch", "nextBatch" -> {
@@ -77,7 +78,7 @@ public record EventBatch(List<Event> events, long highWaterMark) {
         private final BsonBinaryReader reader;
         private final byte[] bytes;
         private final Sampling sampling;
-        private final long skewMillis;
+        private final ServerClocks.WriteTimes times;
         private Namespace lastNamespace = NO_NAMESPACE;
         private byte[] lastNamespaceBytes = new byte[0];
         private List<String> paths = List.of();
@@ -85,11 +86,11 @@ public record EventBatch(List<Event> events, long highWaterMark) {
         private int largestBytes;
         private int size;
 
-        EventReader(BsonBinaryReader reader, byte[] bytes, Sampling sampling, long skewMillis) {
+        EventReader(BsonBinaryReader reader, byte[] bytes, Sampling sampling, ServerClocks.WriteTimes times) {
             this.reader = reader;
             this.bytes = bytes;
             this.sampling = sampling;
-            this.skewMillis = skewMillis;
+            this.times = times;
         }
 
         Event read() {
@@ -135,7 +136,7 @@ public record EventBatch(List<Event> events, long highWaterMark) {
                                 ? List.of(namespace)
                                 : type.equals("rename") ? List.of(namespace, target) : List.of());
             }
-            long at = (wallMillis != 0 ? wallMillis : (clusterTime >>> 32) * 1000) - skewMillis;
+            long at = times.atMillis(wallMillis, clusterTime);
             return new Event(
                     clusterTime,
                     new Write(

@@ -108,7 +108,7 @@ final class StreamReader {
     }
 
     private ResumePoint present() {
-        return ResumePoint.atSecond((context.now() + context.skewMillis) / 1000);
+        return new ResumePoint(context.clocks.presentClusterTime(scope.shard()), 0);
     }
 
     private Future<Void> closeCursor() {
@@ -146,7 +146,7 @@ final class StreamReader {
                 .map(reply -> {
                     if (!stopped) {
                         RawBsonDocument raw = (RawBsonDocument) reply.bson();
-                        EventBatch batch = EventBatch.parse(raw, sampling, context.skewMillis);
+                        EventBatch batch = EventBatch.parse(raw, sampling, context.clocks.writeTimes(scope.shard()));
                         take(open, batch, batchSize.received(batch.events().size(), raw.getByteLength()));
                     }
                     return reply;
@@ -179,7 +179,7 @@ final class StreamReader {
         if (!events.isEmpty()) {
             cutShort = behind || fullness >= 1;
         }
-        long reachedMillis = context.toAgentTime((reached >>> 32) * 1000.0);
+        long reachedMillis = context.clocks.clusterTimeToAgentTime(reached);
         for (EventBatch.Event event : events) {
             Write write = event.write();
             if (write != null) {
@@ -222,7 +222,8 @@ final class StreamReader {
     private double lagSeconds(List<EventBatch.Event> events, long reached) {
         Write last = events.isEmpty() ? null : events.get(events.size() - 1).write();
         long age = context.now()
-                - context.toAgentTime((Math.max(reached, position.point().clusterTime()) >>> 32) * 1000.0);
+                - context.clocks.clusterTimeToAgentTime(
+                        Math.max(reached, position.point().clusterTime()));
         if (last != null) {
             return Math.max(0, Math.min(age, context.now() - last.atMillis())) / 1000.0;
         }
