@@ -18,12 +18,14 @@ public final class AgentProcess implements AutoCloseable {
 
     private final String address = "127.0.0.1:" + Scratch.port();
     private final ChildProcess process;
+    private String statusAtClose = "It has ended, and left no status.\n";
 
     public AgentProcess(Map<String, String> environment, String... arguments) {
-        process = command(
+        process = launch(
                 environment,
                 Stream.concat(Stream.of("--web.listen-address", address), Stream.of(arguments))
                         .toArray(String[]::new));
+        AgentReports.add("at " + address, process, this::describeStatus);
         awaitReady();
     }
 
@@ -33,6 +35,12 @@ public final class AgentProcess implements AutoCloseable {
 
     /** Starts any of the agent's commands. */
     public static ChildProcess command(Map<String, String> environment, String... arguments) {
+        ChildProcess command = launch(environment, arguments);
+        AgentReports.add(String.join(" ", arguments), command, () -> "");
+        return command;
+    }
+
+    private static ChildProcess launch(Map<String, String> environment, String... arguments) {
         Map<String, String> all = new HashMap<>(environment);
         all.put("MONGOWATCH_JAR", JAR.toString());
         return new ChildProcess(
@@ -112,8 +120,21 @@ public final class AgentProcess implements AutoCloseable {
                 .orElse(Double.NaN);
     }
 
+    private String describeStatus() {
+        if (!process.isAlive()) {
+            return statusAtClose;
+        }
+        try {
+            return AgentReports.describe(status(), findings());
+        } catch (RuntimeException e) {
+            return "It gave no status: " + e.getMessage() + "\n";
+        }
+    }
+
+    /** Kills it. A test has closed its agents by the time it is known to have failed, so the status is kept. */
     @Override
     public void close() {
+        statusAtClose = describeStatus();
         process.close();
     }
 }
