@@ -10,6 +10,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Order;
@@ -22,6 +23,12 @@ import org.junit.jupiter.params.provider.MethodSource;
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class IncidentsIT {
     private static final Set<String> ANSWERED = new HashSet<>();
+
+    /** Fails at once, and not after each wave has been played. */
+    @BeforeAll
+    static void findMongosh() {
+        Programs.mongosh();
+    }
 
     static Stream<Named<Wave>> waves() {
         return Wave.ALL.stream().map(wave -> Named.of(wave.name(), wave));
@@ -47,9 +54,7 @@ class IncidentsIT {
                         .filter(query -> !monitoring.query(query).isEmpty()
                                 || (cluster.version().startsWith("6.") && query.contains("open_files_ratio")))
                         .forEach(ANSWERED::add);
-                if (Programs.onPath("mongosh").isPresent()) {
-                    Mongosh.confirmAll(cluster, agent);
-                }
+                Mongosh.confirmAll(cluster, agent);
             }
             assertThat(cluster.nodes())
                     .allSatisfy(node -> assertThat(node.process()

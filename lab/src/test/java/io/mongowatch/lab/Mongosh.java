@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Cluster;
+import io.mongowatch.lab.cluster.Programs;
 import io.mongowatch.lab.cluster.Scratch;
 import java.util.List;
 import java.util.Map;
@@ -22,7 +23,7 @@ final class Mongosh {
                 ? cluster.rootUri()
                 : "mongodb://__system:labonlysecret@" + member + "/?authSource=admin&directConnection=true";
         ChildProcess shell = new ChildProcess(
-                List.of("mongosh", "--quiet", uri, "--eval", code),
+                List.of(Programs.mongosh(), "--quiet", uri, "--eval", code),
                 Map.of("HOME", Scratch.directory().toString(), "MONGOSH_FORCE_DISABLE_TELEMETRY_FOR_TESTING", "1"));
         assertThat(shell.exitCode()).as("%s%n%s", code, shell.output()).isZero();
         return shell.output();
@@ -36,6 +37,7 @@ final class Mongosh {
                         finding -> finding.getString("confirm"),
                         (first, other) -> first))
                 .values()
+                .parallelStream()
                 .forEach(code -> {
                     Matcher member =
                             Pattern.compile("// connected to \"(.*)\"$").matcher(code);

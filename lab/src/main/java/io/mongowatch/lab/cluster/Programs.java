@@ -87,6 +87,17 @@ public final class Programs {
         return found.orElse(unpacked).toString();
     }
 
+    /** From PATH, else the copy that {@code scripts/test} installs. */
+    public static String mongosh() {
+        return onPath("mongosh")
+                .or(() -> Optional.of(CACHE.resolve("mongosh/node_modules/.bin/mongosh"))
+                        .filter(Files::isExecutable))
+                .orElseThrow(
+                        () -> new LabException(
+                                "mongosh is needed to run the findings' confirm commands. Put it on PATH, or run scripts/test, which installs it"))
+                .toString();
+    }
+
     public static Optional<Path> onPath(String name) {
         return Stream.of(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator))
                 .map(directory -> Path.of(directory, name))
