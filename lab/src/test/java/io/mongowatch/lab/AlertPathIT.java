@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** From a fault to a page and its resolution, through real Prometheus and Alertmanager, and by direct push. */
@@ -40,6 +41,7 @@ class AlertPathIT {
     void oneIncidentIsOnePageAcrossAgentsAndRestartsAndLeaksNothing() throws Exception {
         Path state = Scratch.directory();
         Path redactedState = Scratch.directory();
+        SeenOutput output = new SeenOutput();
         try (Cluster cluster = Layout.sharded(2).start();
                 WebhookReceiver relayed = new WebhookReceiver();
                 WebhookReceiver pushed = new WebhookReceiver();
@@ -60,6 +62,7 @@ class AlertPathIT {
                         "--cluster.name=prod",
                         "--redact",
                         "--state.dir=" + redactedState,
+                        "--alertmanager.url=" + pushed.url(),
                         "--grafana.url=http://grafana.example",
                         "--alertmanager.url=" + direct.alertmanagerUrl())) {
             viaRules.scraping(List.of(agent, redacting));
@@ -120,6 +123,8 @@ class AlertPathIT {
                                 Files.readString(redactedState.resolve("state.json"))))
                         .noneMatch(text -> text.contains(CANARY));
 
+                output.read(agent);
+                pushed.pushes.forEach(alerts -> output.json("push", alerts));
                 redacting.process().stop();
                 agent.close();
                 Fixtures.insert(Fixtures.collection(cluster, "shop", "meanwhile"), 700);
@@ -134,6 +139,12 @@ class AlertPathIT {
                         .containsEntry("started_at", finding.getString("started_at"));
                 Fixtures.awaitInserts(agent, "meanwhile", 700);
             }
+            checkExitsBySeverity(cluster, output);
+            try (AgentProcess standby = new AgentProcess(Map.of("MONGODB_URI", cluster.uri()), "--cluster.name=prod")) {
+                until("a standby", 60, () -> standby.status().getString("role").equals("standby"));
+                output.json("status", standby.status());
+            }
+            output.assertOffersAllOf("alert-path.txt");
             until(
                     "both resolutions",
                     120,
@@ -150,6 +161,28 @@ class AlertPathIT {
                     .noneMatch(text -> text.contains(CANARY));
             assertThat(Files.getPosixFilePermissions(state.resolve("state.json")))
                     .isEqualTo(PosixFilePermissions.fromString("rw-------"));
+        }
+    }
+
+    /** Runs while the alert is on its way to being resolved, so it adds no time. */
+    private static void checkExitsBySeverity(Cluster cluster, SeenOutput output) {
+        List<ChildProcess> checks = Stream.of(
+                        "",
+                        "detectors: {collection_sprawl: {max_collections: 1}}",
+                        "detectors: {memory_pressure: {limit: 1MiB}}")
+                .map(settings -> AgentProcess.command(
+                        Map.of("MONGODB_URI", cluster.uri()),
+                        "check",
+                        "--for=25s",
+                        "--format=json",
+                        "--config.file=" + Scratch.file("settings.yml", settings)))
+                .toList();
+        assertThat(checks).extracting(ChildProcess::exitCode).containsExactly(0, 1, 2);
+        for (ChildProcess check : checks) {
+            // Its progress, on standard error, comes first.
+            output.json(
+                    "check",
+                    new JsonObject(check.output().substring(check.output().indexOf('{'))));
         }
     }
 }

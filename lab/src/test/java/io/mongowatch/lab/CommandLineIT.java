@@ -11,10 +11,13 @@ import io.mongowatch.lab.cluster.Http;
 import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Node;
 import io.mongowatch.lab.cluster.Scratch;
+import io.vertx.core.json.JsonObject;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -86,6 +89,43 @@ class CommandLineIT {
             assertThat(agent.status().getJsonArray("notes").encode()).contains("settings.yml:2", "hot_shard");
             assertThat(agent.verdict("detectors", "hot_shard").getString("state"))
                     .isEqualTo("off");
+        }
+    }
+
+    @Test
+    void itServesTheFindingsThatTheFirstReleaseSaved() {
+        String saved = ReleaseSample.text("state.json");
+        Path directory = Scratch.file("state.json", saved).getParent();
+        try (AgentProcess agent = new AgentProcess(
+                nowhere,
+                "--state.dir=" + directory,
+                "--cluster.role=on",
+                "--config.file=" + Scratch.file("settings.yml", "mute: {id: 0dff4399}"))) {
+            until("the saved findings", 20, () -> !agent.findings().isEmpty());
+            // The file has severities in capitals, and the API in lower case.
+            JsonObject expected =
+                    new JsonObject(saved.replace("WARNING", "warning").replace("CRITICAL", "critical"));
+            List<JsonObject> open = new ArrayList<>(agent.findings());
+            List<JsonObject> muted = Http.objects(agent.status(), "muted");
+            assertThat(muted).hasSize(1);
+            open.addAll(muted);
+            String[] kept = {"id", "kind", "severity", "namespace", "summary", "confirm", "remedy", "started_at"};
+            Function<JsonObject, List<String>> essence =
+                    finding -> Stream.of(kept).map(finding::getString).toList();
+            assertThat(open)
+                    .map(essence)
+                    .containsExactlyInAnyOrderElementsOf(
+                            Http.objects(expected, "open").stream().map(essence).toList());
+            assertThat(Http.objects(agent.status(), "resolved"))
+                    .map(essence)
+                    .isEqualTo(Http.objects(expected, "resolved").stream()
+                            .map(essence)
+                            .toList());
+            SeenOutput output = new SeenOutput();
+            output.read(agent);
+            output.assertOffersAllOf("restart.txt");
+            agent.process().stop();
+            assertThat(agent.process().exitCode()).isEqualTo(143);
         }
     }
 

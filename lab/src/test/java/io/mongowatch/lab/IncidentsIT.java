@@ -3,12 +3,16 @@ package io.mongowatch.lab;
 import static io.mongowatch.lab.cluster.Await.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Monitoring;
 import io.mongowatch.lab.cluster.Programs;
 import io.mongowatch.lab.incident.Wave;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -23,6 +27,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class IncidentsIT {
     private static final Set<String> ANSWERED = new HashSet<>();
+    private static final SeenOutput OUTPUT = new SeenOutput();
 
     /** Fails at once, and not after each wave has been played. */
     @BeforeAll
@@ -41,7 +46,7 @@ class IncidentsIT {
         Scorecard card = new Scorecard();
         card.play(wave, 1, (cluster, agent, watch) -> {
             try (Monitoring monitoring = new Monitoring(agent.url()).scraping(List.of(agent))) {
-                watch.run();
+                watchAndReadOutput(agent, watch);
                 double judged = agent.metric("mongowatch_snapshot_timestamp_seconds");
                 until(
                         "a scrape",
@@ -72,5 +77,22 @@ class IncidentsIT {
     void everyDashboardQueryHasReturnedData() {
         assertThat(DashboardQueries.all().stream().filter(query -> !ANSWERED.contains(query)))
                 .isEmpty();
+    }
+
+    @Order(3)
+    @Test
+    void everyFieldMetricAndIdOfTheFirstReleaseHasBeenServed() {
+        OUTPUT.assertOffersAllOf("incidents.txt");
+    }
+
+    private static void watchAndReadOutput(AgentProcess agent, Runnable watch) {
+        ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+        timer.scheduleWithFixedDelay(() -> OUTPUT.read(agent), 0, 2, TimeUnit.SECONDS);
+        try {
+            watch.run();
+        } finally {
+            timer.shutdown();
+        }
+        OUTPUT.read(agent);
     }
 }

@@ -3,6 +3,7 @@ package io.mongowatch.lab;
 import io.mongowatch.lab.cluster.Await;
 import io.mongowatch.lab.cluster.Http;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -16,7 +17,15 @@ final class WebhookReceiver implements AutoCloseable {
     final List<JsonObject> pages = new CopyOnWriteArrayList<>();
     final List<JsonObject> tickets = new CopyOnWriteArrayList<>();
 
+    /** What an agent sent when it was given this receiver as its Alertmanager. */
+    final List<JsonArray> pushes = new CopyOnWriteArrayList<>();
+
     WebhookReceiver() {
+        server.createContext("/api/v2/alerts", exchange -> {
+            pushes.add(new JsonArray(Buffer.buffer(exchange.getRequestBody().readAllBytes())));
+            exchange.sendResponseHeaders(200, -1);
+            exchange.close();
+        });
         server.createContext("/", exchange -> {
             (exchange.getRequestURI().getPath().equals("/page") ? pages : tickets)
                     .addAll(Http.objects(
