@@ -44,7 +44,7 @@ public record WebSecurity(@Nullable Tls tls, Map<String, String> users, Map<Stri
                     file + ": the file is empty; to serve with no TLS and no login, leave out --web.config.file");
         }
         Map<String, String> users = new HashMap<>();
-        root.get("basic_auth_users").entries().forEach((user, hash) -> {
+        root.get("basic_auth_users").notBlank("basic_auth_users").entries().forEach((user, hash) -> {
             if (!BCRYPT.matcher(hash.text()).matches()) {
                 throw hash.error("expected a bcrypt hash, as made by htpasswd -nBC 10");
             }
@@ -55,9 +55,22 @@ public record WebSecurity(@Nullable Tls tls, Map<String, String> users, Map<Stri
                 .get("headers")
                 .section(HEADERS)
                 .entries()
-                .forEach((name, value) -> headers.put(name.replace('_', '-'), value.text()));
-        YamlNode tls = root.get("tls_server_config");
+                .forEach((name, value) -> headers.put(name.replace('_', '-'), headerValue(name, value)));
+        YamlNode tls = root.get("tls_server_config").notBlank("tls_server_config");
         return new WebSecurity(tls.isAbsent() ? null : tls(tls), users, headers);
+    }
+
+    /** A browser ignores a value that it does not know, and the protection would be lost without a word. */
+    private static String headerValue(String name, YamlNode node) {
+        String value = node.text();
+        if (!value.matches("[ -~]+")) {
+            throw node.error(name.replace('_', '-') + " needs a value of plain ASCII, on one line");
+        }
+        return switch (name) {
+            case "x_frame_options" -> node.oneOf("value", List.of("deny", "sameorigin"));
+            case "x_content_type_options" -> node.oneOf("value", List.of("nosniff"));
+            default -> value;
+        };
     }
 
     private static Tls tls(YamlNode node) {

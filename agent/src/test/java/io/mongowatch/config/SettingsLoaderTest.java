@@ -115,6 +115,32 @@ class SettingsLoaderTest {
                 .hasMessageContaining("ends with a space");
     }
 
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "http_server_config: {headers: {X-Frame-Options: }}|x-frame-options needs a value",
+                "http_server_config: {headers: {X-Frame-Options: deny.}}|the nearest valid value is \"deny\"",
+                "http_server_config: {headers: {X-Content-Type-Options: no-sniff}}|the nearest valid value is \"nosniff\"",
+                "http_server_config: {headers: {Strict-Transport-Security: max-age=６０}}|plain ASCII",
+                "basic_auth_users:|basic_auth_users has no value",
+                "tls_server_config:|tls_server_config has no value"
+            })
+    void aWebSettingThatWouldProtectNothingIsRefused(String line, String message) throws IOException {
+        Path file = Files.writeString(directory.resolve("web.yml"), "# web\n" + line);
+        assertThatThrownBy(() -> WebSecurity.read(file)).hasMessageContainingAll("web.yml:2", message);
+    }
+
+    @Test
+    void aHeadersKeywordMayBeInCapitals() throws IOException {
+        Path file = Files.writeString(
+                directory.resolve("web.yml"),
+                "http_server_config: {headers: {X-Frame-Options: SAMEORIGIN, Strict-Transport-Security: max-age=60; includeSubDomains}}");
+        assertThat(WebSecurity.read(file).headers())
+                .isEqualTo(Map.of(
+                        "x-frame-options", "sameorigin", "strict-transport-security", "max-age=60; includeSubDomains"));
+    }
+
     @Test
     void aSecurityKeyThatIsNotImplementedIsRefused() throws IOException {
         Path file = Files.writeString(directory.resolve("web.yml"), "tls_server_config:\n  client_allowed_sans: [a]\n");
