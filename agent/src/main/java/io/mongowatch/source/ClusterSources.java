@@ -19,6 +19,7 @@ import io.mongowatch.source.sharding.BalancerPoll;
 import io.mongowatch.source.sharding.Changelog;
 import io.mongowatch.source.sharding.ReshardPoll;
 import io.mongowatch.source.sharding.ShardingPoll;
+import io.mongowatch.source.write.WriteFeed;
 import io.mongowatch.source.write.changestream.Streams;
 import io.vertx.core.Future;
 import java.time.Duration;
@@ -38,7 +39,7 @@ final class ClusterSources {
     private final List<PollSchedule> schedules = new ArrayList<>();
     private final Map<String, List<PollSchedule>> shardSchedules = new HashMap<>();
     private final Map<String, ReplicaSet> sets;
-    private final @Nullable Streams streams;
+    private final @Nullable WriteFeed streams;
 
     ClusterSources(SourceContext context, BsonDocument comment, Map<String, ReplicaSet> sets) {
         this.context = context;

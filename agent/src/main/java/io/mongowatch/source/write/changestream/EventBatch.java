@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.OptionalLong;
 import org.bson.BsonBinaryReader;
 import org.bson.BsonDocument;
 import org.bson.BsonType;
@@ -65,6 +66,22 @@ public record EventBatch(List<Event> events, long highWaterMark) {
             }
         }
         return new EventBatch(events, mark);
+    }
+
+    /** The cluster time up to which this reply accounts for the stream. */
+    long reached() {
+        return Math.max(
+                highWaterMark,
+                events.isEmpty() ? 0 : events.get(events.size() - 1).clusterTime());
+    }
+
+    /** The time of the last event, if there is any. One that is not a write takes the given time. */
+    OptionalLong lastEventMillis(long otherwise) {
+        if (events.isEmpty()) {
+            return OptionalLong.empty();
+        }
+        Write last = events.get(events.size() - 1).write();
+        return OptionalLong.of(last == null ? otherwise : last.atMillis());
     }
 
     /** A token is hex: one type byte, then the cluster time. */

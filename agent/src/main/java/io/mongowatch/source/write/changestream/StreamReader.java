@@ -1,120 +1,64 @@
 package io.mongowatch.source.write.changestream;
 
-import static io.mongowatch.model.Unit.SECONDS;
-
-import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Point;
-import io.mongowatch.model.Source;
-import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.ResumePoint;
 import io.mongowatch.model.write.Write;
-import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.mongo.Cursor;
 import io.mongowatch.mongo.ServerError;
-import io.mongowatch.source.PollSchedule;
 import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
-import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Tails one change stream for as long as the agent watches, and accounts for every write that it cannot read. */
+/** The loop that tails one change stream: open, read, hand on, and read again. Its policies make the decisions. */
 final class StreamReader {
     private static final Logger LOG = LoggerFactory.getLogger(StreamReader.class);
-
     private static final int AWAIT_MILLIS = 1000;
 
     /** A write ends the wait at once, so a longer one only saves round trips. */
     private static final int QUIET_AWAIT_MILLIS = 2000;
+
     /** Light traffic would otherwise cost a round trip for each event. */
     private static final long PAUSE_MILLIS = 250;
-    /** An idle primary writes a no-op at least every 20 s, so a position older than this is stuck, not quiet. */
-    private static final long STALL_MILLIS = 25_000;
-
-    private static final long MAX_BACKOFF_MILLIS = 5000;
-    private static final Set<Integer> HISTORY_LOST = Set.of(286, 280, 260, 326, 136);
-    private static final Set<Integer> OVERSIZED = Set.of(10334, 16490, 17419, 7182500);
-    /** How servers and proxies turn down an option that they do not know or allow. */
-    private static final Set<Integer> OPTION_REFUSED = Set.of(2, 9, 13, 20, 59, 72, 115, 323, 8000, 40415, 6273801);
 
     private final SourceContext context;
-    private final Scope scope;
-    private final Owner owner;
+    private final StreamScope scope;
+    private final StreamOwner owner;
+    private final StreamOutput output;
     private final StreamPosition position;
+    private final LagPolicy lag;
+    private final RetryPolicy retry = new RetryPolicy();
     private final WriteRates rates = new WriteRates();
-    private final SamplingPolicy policy = new SamplingPolicy(rates);
+    private final SamplingPolicy samplingPolicy = new SamplingPolicy(rates);
     private final OversizeSearch oversize = new OversizeSearch();
     private final BatchSize batchSize = new BatchSize();
+    private CursorOptions opened = new CursorOptions(Sampling.NONE, false);
     private Sampling sampling = Sampling.NONE;
     private @Nullable Cursor cursor;
     private boolean stopped;
-    private boolean behind;
-    /** The last events were old or filled their batch. Mongos sends empty batches while a shard fills the next, so one now does not mean an idle stream. */
-    private boolean cutShort;
 
-    /** Without a mongos, nothing answers while the server scans past oplog entries that are not this stream's. Asking again with the usual time limit would never get past them. */
-    private boolean patient;
+    /** What is fixed for the life of a cursor. To change any of it, the stream is opened again. */
+    private record CursorOptions(Sampling sampling, boolean patient) {}
 
-    private int failures;
-    private long advancedMillis;
-    private Point lagCheck = new Point(0, Double.MAX_VALUE);
-
-    /**
-     * What one stream covers.
-     *
-     * @param database empty for the whole cluster
-     * @param shard the label of its events; empty when merged
-     * @param passThrough whether mongos is asked for that shard's events alone
-     */
-    record Scope(String database, String shard, boolean passThrough) {
-        String name() {
-            return (shard.isEmpty() ? "merged" : shard) + (database.isEmpty() ? "" : "/" + database);
-        }
-    }
-
-    /** What a reader needs from, and tells, the set that it belongs to. */
-    interface Owner {
-        BsonDocument comment();
-
-        int streams();
-
-        String coverageNote();
-
-        void passThroughRefused(ServerError error);
-
-        void noticed(Namespace namespace, boolean gone);
-    }
-
-    StreamReader(SourceContext context, Scope scope, Owner owner) {
+    StreamReader(SourceContext context, StreamScope scope, StreamOwner owner) {
         this.context = context;
         this.scope = scope;
         this.owner = owner;
+        output = new StreamOutput(context, scope, owner);
         position = new StreamPosition(context.bookmarks.streams().getOrDefault(scope.name(), present()));
-        advancedMillis = context.now();
+        lag = new LagPolicy(context.now());
         context.timers.soon(this::open);
     }
 
     Future<Void> stop() {
         stopped = true;
-        context.emit(SourceHealth.lasting(Source.STREAM, scope.name(), SourceHealth.State.GONE, ""));
+        output.closed();
         return closeCursor();
-    }
-
-    private ResumePoint present() {
-        return new ResumePoint(context.clocks.presentClusterTime(scope.shard()), 0);
-    }
-
-    private Future<Void> closeCursor() {
-        Cursor open = cursor;
-        cursor = null;
-        return open == null ? Future.succeededFuture() : open.close();
     }
 
     private void open() {
@@ -124,16 +68,17 @@ final class StreamReader {
         }
         LOG.debug("Opened the stream {}, reading 1 in {}", scope.name(), sampling.oneIn());
         position.reopened();
-        Cursor opened = (patient ? context.mongo.patientRouter() : context.router())
+        opened = wantedOptions();
+        Cursor fresh = (opened.patient() ? context.mongo.patientRouter() : context.router())
                 .cursor(scope.database().isEmpty() ? "admin" : scope.database());
-        cursor = opened;
-        opened.open(StreamCommand.open(
+        cursor = fresh;
+        fresh.open(StreamCommand.open(
                         scope.database(),
                         scope.passThrough() ? scope.shard() : "",
                         position.point().clusterTime(),
                         sampling,
                         owner.comment()))
-                .onComplete(reply -> read(opened), failure -> failed(ServerError.of(failure), true));
+                .onComplete(reply -> read(fresh), failure -> failed(ServerError.of(failure), true));
     }
 
     private void read(Cursor open) {
@@ -155,185 +100,136 @@ final class StreamReader {
     }
 
     private void take(Cursor open, EventBatch batch, double fullness) {
-        failures = 0;
         if (oversize.isTrial()) {
             position.jumpTo(oversize.trialPassed());
             open();
             return;
         }
         if (oversize.isSkipping()) {
-            context.emit(new Gap(scope.shard(), Gap.Reason.OVERSIZED_EVENT));
+            output.gap(Gap.Reason.OVERSIZED_EVENT);
         }
-        boolean single = oversize.isActive();
         oversize.readOne();
-        List<EventBatch.Event> events = batch.events();
-        long reached = Math.max(
-                batch.highWaterMark(),
-                events.isEmpty() ? 0 : events.get(events.size() - 1).clusterTime());
-        cutShort &= reached <= position.point().clusterTime();
-        double lag = lagSeconds(events, reached);
-        if (behind && lag < 2) {
-            LOG.info("The stream {} has caught up", scope.name());
-        }
-        behind = lag >= (behind ? 2 : 5);
-        if (!events.isEmpty()) {
-            cutShort = behind || fullness >= 1;
-        }
-        long reachedMillis = context.clocks.clusterTimeToAgentTime(reached);
-        for (EventBatch.Event event : events) {
-            Write write = event.write();
-            if (write != null) {
-                rates.count(write.namespace(), event.clusterTime(), write.atMillis(), write.weight());
-            }
-        }
-        // The ratio changes at a cluster time: this cursor supplies all before it, and the next one the rest.
-        Sampling wanted = reached > position.point().clusterTime()
-                ? policy.choose(sampling, reachedMillis, lag, context.tuning().sampleAbove())
-                : sampling;
-        boolean resample = !wanted.equals(sampling);
-        deliver(
-                resample
-                        ? events.stream()
-                                .filter(event -> event.clusterTime() < reached)
-                                .toList()
-                        : events,
-                reached,
-                lag);
-        if (resample) {
-            sampling = wanted;
-            policy.changed(reachedMillis);
-        }
+        double lagSeconds = measureLag(batch, fullness >= 1);
+        retry.succeeded(lagSeconds);
+        deliver(batch, lagSeconds);
         // A database's stream is closed by its drop, and would meet the same event again.
         if (!open.isOpen()) {
-            position.reach(reached + 1);
+            position.reach(batch.reached() + 1);
         }
-        if (isHopeless(lag)) {
-            skipAhead(Gap.Reason.TOO_FAR_BEHIND);
-        } else if (resample || !open.isOpen() || (patient && lag < 2)) {
-            patient &= lag >= 2;
+        if (lag.isHopeless(context.now(), lagSeconds, context.tuning().maxLag())) {
+            skipToPresent(Gap.Reason.TOO_FAR_BEHIND);
+        } else if (!open.isOpen() || !opened.equals(wantedOptions())) {
             open();
-        } else if (single || fullness >= 0.5 || lag > 2) {
+        } else if (oversize.isActive() || fullness >= 0.5 || lagSeconds > LagPolicy.CURRENT_SECONDS) {
             read(open);
         } else {
             context.timers.after(PAUSE_MILLIS, () -> read(open));
         }
     }
 
-    private double lagSeconds(List<EventBatch.Event> events, long reached) {
-        Write last = events.isEmpty() ? null : events.get(events.size() - 1).write();
-        long age = context.now()
-                - context.clocks.clusterTimeToAgentTime(
-                        Math.max(reached, position.point().clusterTime()));
-        if (last != null) {
-            return Math.max(0, Math.min(age, context.now() - last.atMillis())) / 1000.0;
+    private double measureLag(EventBatch batch, boolean full) {
+        long at = position.point().clusterTime();
+        long reachedMillis = context.clocks.clusterTimeToAgentTime(Math.max(batch.reached(), at));
+        boolean wasBehind = lag.isBehind();
+        double lagSeconds = lag.measure(
+                context.now(),
+                new LagPolicy.Progress(
+                        reachedMillis, batch.lastEventMillis(reachedMillis), batch.reached() > at, full));
+        if (wasBehind && !lag.isBehind()) {
+            LOG.info("The stream {} has caught up", scope.name());
         }
-        return age > STALL_MILLIS || cutShort || !events.isEmpty() ? Math.max(0, age) / 1000.0 : 0;
+        return lagSeconds;
     }
 
-    private void deliver(List<EventBatch.Event> events, long reached, double lag) {
+    private void deliver(EventBatch batch, double lagSeconds) {
         ResumePoint before = position.point();
-        List<Write> writes = new ArrayList<>(events.size());
-        Namespace run = null;
-        boolean watched = false;
-        boolean written = false;
-        for (EventBatch.Event event : events) {
-            if (!position.accept(event.clusterTime())) {
-                continue;
-            }
-            Write write = event.write();
-            if (write == null) {
-                emit(writes, lag);
-                writes = new ArrayList<>();
-                run = null;
-                event.gone().stream()
-                        .filter(context.tuning()::watches)
-                        .forEach(namespace -> owner.noticed(namespace, true));
-                continue;
-            }
-            if (!write.namespace().equals(run)) {
-                run = write.namespace();
-                watched = context.tuning().watches(run);
-                if (watched) {
-                    owner.noticed(run, false);
-                }
-            }
-            if (watched) {
-                writes.add(write);
-                written = true;
+        Sampling next = nextSampling(batch, lagSeconds);
+        // The ratio changes at a cluster time: this cursor supplies all before it, and the next one the rest.
+        long end = next.equals(sampling) ? Long.MAX_VALUE : batch.reached();
+        List<EventBatch.Event> unseen = new ArrayList<>(batch.events().size());
+        for (EventBatch.Event event : batch.events()) {
+            if (event.clusterTime() < end && position.accept(event.clusterTime())) {
+                unseen.add(event);
             }
         }
-        position.reach(reached);
+        position.reach(batch.reached());
         context.bookmarks.streams().put(scope.name(), position.point());
         if (!position.point().equals(before)) {
-            advancedMillis = context.now();
+            lag.advanced(context.now());
         }
-        emit(writes, lag);
-        boolean stalled = context.now() - advancedMillis > STALL_MILLIS;
-        context.streamed(stalled || written);
-        report(
-                stalled ? SourceHealth.State.BLIND : SourceHealth.State.FINE,
-                stalled
-                        ? "stalled: nothing has been majority-committed for "
-                                + SECONDS.format((context.now() - advancedMillis) / 1000.0)
-                        : owner.coverageNote());
+        boolean written = output.events(unseen, lagSeconds, sampling);
+        sampling = next;
+        if (lag.isStalled(context.now())) {
+            output.stalled(lag.stillMillis(context.now()));
+        } else {
+            output.working(written);
+        }
     }
 
-    private void emit(List<Write> writes, double lag) {
-        context.emit(new WriteBatch(
-                scope.name(),
-                scope.shard(),
-                writes,
-                context.now() - (long) (Math.max(lag, PAUSE_MILLIS / 1000.0) * 1000),
-                lag,
-                1.0 / sampling.oneIn()));
-    }
-
-    /** Far behind is fine while the distance shrinks, and a stalled stream has nothing to skip to. */
-    private boolean isHopeless(double lag) {
-        if (lag <= context.tuning().maxLag().toSeconds() || context.now() - advancedMillis > STALL_MILLIS) {
-            lagCheck = new Point(0, Double.MAX_VALUE);
-            return false;
+    private Sampling nextSampling(EventBatch batch, double lagSeconds) {
+        for (EventBatch.Event event : batch.events()) {
+            Write write = event.write();
+            if (write != null) {
+                rates.count(write.namespace(), event.clusterTime(), write.atMillis(), write.weight());
+            }
         }
-        if (context.now() - lagCheck.atMillis() < 15_000) {
-            return false;
+        if (batch.reached() <= position.point().clusterTime()) {
+            return sampling;
         }
-        boolean losing = lag >= lagCheck.value();
-        lagCheck = new Point(context.now(), lag);
-        return losing;
-    }
-
-    private void skipAhead(Gap.Reason reason) {
-        position.jumpTo(present());
-        context.emit(new Gap(scope.shard(), reason));
-        open();
+        long reachedMillis = context.clocks.clusterTimeToAgentTime(batch.reached());
+        Sampling next = samplingPolicy.choose(
+                sampling, reachedMillis, lagSeconds, context.tuning().sampleAbove());
+        if (!next.equals(sampling)) {
+            samplingPolicy.changed(reachedMillis);
+        }
+        return next;
     }
 
     private void failed(ServerError error, boolean opening) {
         if (stopped) {
             return;
         }
-        if (opening && scope.passThrough() && OPTION_REFUSED.contains(error.code())) {
-            owner.passThroughRefused(error);
-        } else if (OVERSIZED.contains(error.code())) {
-            position.jumpTo(oversize.failed(position.point()));
-            open();
-        } else if (HISTORY_LOST.contains(error.code())
-                && position.point().seconds() < present().seconds()) {
-            skipAhead(Gap.Reason.HISTORY_LOST);
-        } else {
-            patient |= !opening
-                    && error.isTimeout()
-                    && !context.inventory.topology().isSharded();
-            context.streamed(true);
-            report(SourceHealth.State.BLIND, PollSchedule.reason(Source.STREAM, error));
-            long backoff = error.isRefusal()
-                    ? 4 * MAX_BACKOFF_MILLIS
-                    : Math.min(MAX_BACKOFF_MILLIS, PAUSE_MILLIS << Math.min(failures++, 5));
-            context.timers.after(backoff + ThreadLocalRandom.current().nextLong(backoff / 4), this::open);
+        switch (RetryPolicy.remedy(
+                error,
+                opening && scope.passThrough(),
+                position.point().seconds() < present().seconds())) {
+            case MERGE_STREAMS -> owner.passThroughRefused(error);
+            case STEP_OVER_EVENT -> {
+                position.jumpTo(oversize.failed(position.point()));
+                open();
+            }
+            case SKIP_TO_PRESENT -> skipToPresent(Gap.Reason.HISTORY_LOST);
+            case WAIT -> {
+                output.failed(error);
+                boolean withoutRouter =
+                        !opening && !context.inventory.topology().isSharded();
+                context.timers.after(
+                        retry.backOff(
+                                error,
+                                withoutRouter,
+                                ThreadLocalRandom.current().nextDouble()),
+                        this::open);
+            }
         }
     }
 
-    private void report(SourceHealth.State state, String note) {
-        context.emit(new SourceHealth(Source.STREAM, scope.name(), state, note, Double.NaN, context.now() + 10_000));
+    private void skipToPresent(Gap.Reason reason) {
+        position.jumpTo(present());
+        output.gap(reason);
+        open();
+    }
+
+    private CursorOptions wantedOptions() {
+        return new CursorOptions(sampling, retry.isPatient());
+    }
+
+    private ResumePoint present() {
+        return new ResumePoint(context.clocks.presentClusterTime(scope.shard()), 0);
+    }
+
+    private Future<Void> closeCursor() {
+        Cursor open = cursor;
+        cursor = null;
+        return open == null ? Future.succeededFuture() : open.close();
     }
 }

@@ -13,6 +13,7 @@ import io.mongowatch.source.Privileges;
 import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.collection.CatalogPoll;
 import io.mongowatch.source.collection.StatsPoll;
+import io.mongowatch.source.write.WriteFeed;
 import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.List;
@@ -23,7 +24,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Keeps one reader for each shard, or one merged reader, as the topology, the grants and the settings change. */
-public final class Streams implements StreamReader.Owner {
+public final class Streams implements WriteFeed, StreamOwner {
     private static final Logger LOG = LoggerFactory.getLogger(Streams.class);
     private static final int MAX_STREAMS = 500;
 
@@ -31,7 +32,7 @@ public final class Streams implements StreamReader.Owner {
     private final BsonDocument comment;
     private final CatalogPoll catalog;
     private final StatsPoll stats;
-    private final Map<StreamReader.Scope, StreamReader> readers = new HashMap<>();
+    private final Map<StreamScope, StreamReader> readers = new HashMap<>();
     private boolean refused;
     private String note = "";
 
@@ -42,6 +43,7 @@ public final class Streams implements StreamReader.Owner {
         this.stats = stats;
     }
 
+    @Override
     public void reconcile() {
         Privileges privileges = context.privileges;
         if (privileges == null) {
@@ -61,9 +63,9 @@ public final class Streams implements StreamReader.Owner {
         List<String> shards = merged
                 ? List.of("")
                 : topology.shards().stream().map(Topology.Shard::name).toList();
-        List<StreamReader.Scope> wanted = databases.stream()
-                .flatMap(database -> shards.stream()
-                        .map(shard -> new StreamReader.Scope(database, shard, topology.isSharded() && !merged)))
+        List<StreamScope> wanted = databases.stream()
+                .flatMap(database ->
+                        shards.stream().map(shard -> new StreamScope(database, shard, topology.isSharded() && !merged)))
                 .limit(MAX_STREAMS)
                 .toList();
         note = databases.contains("")
@@ -85,15 +87,16 @@ public final class Streams implements StreamReader.Owner {
     }
 
     /** Positions do not translate between merged and per-shard streams, so that change is a gap. */
-    private void carryOver(List<StreamReader.Scope> wanted) {
+    private void carryOver(List<StreamScope> wanted) {
         Set<String> saved = context.bookmarks.streams().keySet();
         boolean had = !saved.isEmpty();
-        saved.retainAll(wanted.stream().map(StreamReader.Scope::name).toList());
+        saved.retainAll(wanted.stream().map(StreamScope::name).toList());
         if (had && saved.isEmpty()) {
             context.emit(new Gap("", Gap.Reason.TAKEOVER));
         }
     }
 
+    @Override
     public Future<Void> stop() {
         return Future.join(readers.values().stream().map(StreamReader::stop).toList())
                 .mapEmpty();

@@ -1,0 +1,21 @@
+package io.mongowatch.source.write;
+
+import io.vertx.core.Future;
+
+/**
+ * Reads the cluster's writes for as long as this agent is the watcher. A feed keeps these promises:
+ *
+ * <ul>
+ *   <li>It emits each write to a watched collection once, in a {@code WriteBatch}, timed on the agent's clock.
+ *   <li>It emits a {@code Gap} wherever it skips writes, and a {@code CollectionGone} for a drop or a rename.
+ *   <li>It reports the health of each of its streams, and keeps their places in the bookmarks.
+ *   <li>Its memory is bounded in bytes, whatever is written.
+ * </ul>
+ */
+public interface WriteFeed {
+    /** Opens and closes streams to match the topology, the grants and the settings. Call it every second or so. */
+    void reconcile();
+
+    /** Stops reading and closes the server's cursors. */
+    Future<Void> stop();
+}
