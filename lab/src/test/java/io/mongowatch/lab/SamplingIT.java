@@ -141,8 +141,7 @@ class SamplingIT {
                 cluster,
                 "--cluster.role=on",
                 "--config.file=" + Scratch.file("settings.yml", "stream: {sample_above: 0, max_lag: 5s}"))) {
-            // With keys this long, a shard's reply of 16 MB holds about 1,300 events. Twice that many are written
-            // meanwhile.
+            // With keys this long, a shard's reply holds about 100 events. Many times that are written meanwhile.
             shards.forEach(shard -> shard.failAgent(
                     List.of("getMore"),
                     doc("blockConnection", true, "blockTimeMS", 2000, "failInternalCommands", true)));

@@ -5,6 +5,7 @@ import static io.mongowatch.lab.cluster.Documents.doc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.MongoNamespace;
+import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.RenameCollectionOptions;
@@ -16,12 +17,22 @@ import io.mongowatch.lab.cluster.Node;
 import io.mongowatch.lab.cluster.Scratch;
 import io.mongowatch.lab.incident.LoadScenarios;
 import io.mongowatch.lab.incident.ScenarioContext;
+import io.mongowatch.model.Key;
+import io.mongowatch.model.write.Write;
+import io.mongowatch.source.write.changestream.EventBatch;
+import io.mongowatch.source.write.changestream.Sampling;
+import io.mongowatch.source.write.changestream.StreamCommand;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.bson.BsonDateTime;
+import org.bson.BsonDocument;
+import org.bson.BsonInt64;
+import org.bson.BsonTimestamp;
 import org.bson.Document;
+import org.bson.RawBsonDocument;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -136,6 +147,50 @@ class StreamIT {
             Fixtures.awaitInserts(agent, "later", 20);
         } finally {
             huge.drop();
+        }
+    }
+
+    @Test
+    void theServerShortensPathsAndWithholdsLongKeys() {
+        MongoCollection<Document> sent = Fixtures.collection(cluster, "wide", "sent");
+        String key = "k".repeat(Key.MAX_BYTES);
+        String name = "😀".repeat(1000);
+        sent.insertOne(doc("_id", key, "old" + name, 1));
+        long start = cluster.admin(doc("hello", 1))
+                        .get("operationTime", BsonTimestamp.class)
+                        .getValue()
+                + 1;
+        sent.updateOne(doc("_id", key), doc("$set", doc("new" + name, 1), "$unset", doc("old" + name, 1)));
+        String shard = Fixtures.collection(cluster, "config", "databases")
+                .find(doc("_id", "wide"))
+                .first()
+                .getString("primary");
+        MongoDatabase db = cluster.client().getDatabase("wide");
+        try (ClientSession session = cluster.client().startSession()) {
+            BsonInt64 id = db.runCommand(
+                            session,
+                            StreamCommand.open("wide", shard, start, Sampling.NONE, 32 * 1024, new BsonDocument()),
+                            BsonDocument.class)
+                    .getDocument("cursor")
+                    .getInt64("id");
+            List<Write> writes = new ArrayList<>();
+            until("the update", 30, () -> {
+                RawBsonDocument reply = db.runCommand(
+                        session, doc("getMore", id, "collection", "$cmd.aggregate"), RawBsonDocument.class);
+                assertThat(reply.toJson()).doesNotContain(key);
+                assertThat(reply.getByteLength()).isLessThan(4 * Key.MAX_BYTES + 3000);
+                EventBatch.parse(reply, Sampling.NONE, (wallMillis, clusterTime) -> wallMillis).events().stream()
+                        .map(EventBatch.Event::write)
+                        .filter(write -> write != null && write.op() == Write.Op.UPDATE)
+                        .forEach(writes::add);
+                return !writes.isEmpty();
+            });
+            db.runCommand(session, doc("killCursors", "$cmd.aggregate", "cursors", List.of(id)));
+            assertThat(writes.get(0).hasKey()).isFalse();
+            assertThat(writes.get(0).paths())
+                    .containsExactlyInAnyOrder("old" + "😀".repeat(197) + "…", "new" + "😀".repeat(197) + "…");
+        } finally {
+            sent.drop();
         }
     }
 }

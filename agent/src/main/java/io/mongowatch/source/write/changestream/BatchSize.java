@@ -1,30 +1,30 @@
 package io.mongowatch.source.write.changestream;
 
-/** How many events one stream asks for at a time. */
-final class BatchSize {
+/**
+ * How many events one stream asks for at a time. It plans for every event to be as large as the server may send.
+ *
+ * @param inTurn whether the reply may exceed the stream's share of memory, so that it must wait its turn
+ */
+record BatchSize(int events, boolean inTurn) {
     private static final int MAX_EVENTS = 4000;
-    private static final int MIN_EVENTS = 50;
 
     /** A sampled batch is not sent until it is full, so it must not take long to fill. */
     private static final int MAX_WRITES_SCANNED = 32_000;
 
-    /** The replies of all streams may arrive at once, and the driver holds each several times over. */
-    private static final long ALL_REPLIES_BYTES = Runtime.getRuntime().maxMemory() / 16;
-
-    private int eventBytes = 2000;
-    private int asked = MAX_EVENTS;
-
-    int next(int streams, Sampling sampling) {
-        long affordable = Math.max(MIN_EVENTS, ALL_REPLIES_BYTES / Math.max(1, streams) / eventBytes);
-        asked = (int) Math.min(affordable, Math.min(MAX_EVENTS, MAX_WRITES_SCANNED / sampling.oneIn()));
-        return asked;
+    static BatchSize of(long allRepliesBytes, int streams, int eventLimitBytes, Sampling sampling) {
+        long inShare = eventsIn(allRepliesBytes / Math.max(1, streams), eventLimitBytes);
+        boolean inTurn = inShare < 1;
+        long affordable = inTurn ? Math.max(1, eventsIn(allRepliesBytes, eventLimitBytes)) : inShare;
+        return new BatchSize(
+                (int) Math.min(affordable, Math.min(MAX_EVENTS, MAX_WRITES_SCANNED / sampling.oneIn())), inTurn);
     }
 
-    /** Notes a reply, and returns how full it was, from 0 to 1. */
-    double received(int events, int bytes) {
-        if (events > 0) {
-            eventBytes = bytes / events;
-        }
-        return (double) events / asked;
+    BatchSize single() {
+        return new BatchSize(1, inTurn);
+    }
+
+    /** A reply repeats the token of its last event, which can take as much room as one more event. */
+    private static long eventsIn(long bytes, int eventLimitBytes) {
+        return bytes / eventLimitBytes - 1;
     }
 }

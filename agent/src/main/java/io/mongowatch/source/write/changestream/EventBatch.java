@@ -25,8 +25,9 @@ import org.jspecify.annotations.Nullable;
  * One reply of a change stream, parsed in a single pass over its bytes.
  *
  * @param highWaterMark the cluster time that the server has scanned up to, from the post-batch token; zero if absent
+ * @param largestEventBytes the size of the largest event as it was sent
  */
-public record EventBatch(List<Event> events, long highWaterMark) {
+public record EventBatch(List<Event> events, long highWaterMark, int largestEventBytes) {
     /** The bytes that the projection's wrapper adds to each value's size. */
     private static final int WRAPPER_BYTES = 8;
 
@@ -40,6 +41,7 @@ public record EventBatch(List<Event> events, long highWaterMark) {
     public static EventBatch parse(RawBsonDocument reply, Sampling sampling, ServerClocks.WriteTimes times) {
         List<Event> events = new ArrayList<>();
         long mark = 0;
+        int largest = 0;
         try (BsonBinaryReader reader = new BsonBinaryReader(
                 ByteBuffer.wrap(reply.getBackingArray(), reply.getByteOffset(), reply.getByteLength()))) {
             reader.readStartDocument();
@@ -54,7 +56,9 @@ public record EventBatch(List<Event> events, long highWaterMark) {
                     case "firstBatch", "nextBatch" -> {
                         reader.readStartArray();
                         while (reader.readBsonType() != BsonType.END_OF_DOCUMENT) {
+                            int start = parser.position();
                             events.add(parser.read());
+                            largest = Math.max(largest, parser.position() - start);
                         }
                         reader.readEndArray();
                     }
@@ -65,7 +69,7 @@ public record EventBatch(List<Event> events, long highWaterMark) {
                 }
             }
         }
-        return new EventBatch(events, mark);
+        return new EventBatch(events, mark, largest);
     }
 
     /** The cluster time up to which this reply accounts for the stream. */
@@ -207,7 +211,7 @@ public record EventBatch(List<Event> events, long highWaterMark) {
                 reader.readStartArray();
                 while (reader.readBsonType() != BsonType.END_OF_DOCUMENT) {
                     if (name.equals("r")) {
-                        paths.add(reader.readString());
+                        paths.add(readPath());
                     } else {
                         total += readField();
                         sized++;
@@ -221,7 +225,7 @@ public record EventBatch(List<Event> events, long highWaterMark) {
 
         private int readField() {
             reader.readStartArray();
-            String path = reader.readString();
+            String path = readPath();
             int valueBytes = reader.readInt32() - WRAPPER_BYTES;
             reader.readEndArray();
             paths.add(path);
@@ -230,6 +234,15 @@ public record EventBatch(List<Event> events, long highWaterMark) {
                 largestBytes = valueBytes;
             }
             return valueBytes;
+        }
+
+        /** Marks a path that the server cut, so that it cannot pass for a whole one. */
+        private String readPath() {
+            String path = reader.readString();
+            int limit = StreamCommand.MAX_PATH_LENGTH;
+            return path.length() > limit && path.codePointCount(0, path.length()) > limit
+                    ? path.substring(0, path.offsetByCodePoints(0, limit)) + "…"
+                    : path;
         }
 
         /** Skips the current value and returns where it began. */

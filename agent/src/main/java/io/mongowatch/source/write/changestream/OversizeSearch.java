@@ -3,7 +3,7 @@ package io.mongowatch.source.write.changestream;
 import io.mongowatch.model.write.ResumePoint;
 
 /**
- * Steps over an event that the server cannot build. The error does not say where the event is, so this reads singly up
+ * Steps over an event that the server cannot build or the agent cannot hold. The error does not say where the event is, so this reads singly up
  * to it, finds its second by trial, and then finds the nearest time in that second from which the stream opens.
  */
 final class OversizeSearch {

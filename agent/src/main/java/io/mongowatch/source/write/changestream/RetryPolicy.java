@@ -12,7 +12,9 @@ final class RetryPolicy {
     private static final long REFUSED_BACKOFF_MILLIS = 20_000;
 
     private static final Set<Integer> HISTORY_LOST = Set.of(286, 280, 260, 326, 136);
-    private static final Set<Integer> OVERSIZED = Set.of(10334, 16490, 17419, 7182500);
+
+    /** The server cannot build the event: it is too large, or a long field name in it is not UTF-8. */
+    private static final Set<Integer> OVERSIZED = Set.of(10334, 16490, 17419, 7182500, 34456, 34457, 34458, 34459);
 
     /** How servers and proxies turn down an option that they do not know or allow. */
     private static final Set<Integer> OPTION_REFUSED = Set.of(2, 9, 13, 20, 59, 72, 115, 323, 8000, 40415, 6273801);
@@ -23,6 +25,7 @@ final class RetryPolicy {
     /** What to do about an error. */
     enum Remedy {
         MERGE_STREAMS,
+        RAISE_EVENT_LIMIT,
         STEP_OVER_EVENT,
         SKIP_TO_PRESENT,
         WAIT
@@ -35,6 +38,9 @@ final class RetryPolicy {
     static Remedy remedy(ServerError error, boolean openingOneShard, boolean inThePast) {
         if (openingOneShard && OPTION_REFUSED.contains(error.code())) {
             return Remedy.MERGE_STREAMS;
+        }
+        if (error.code() == StreamCommand.ABOVE_LIMIT) {
+            return Remedy.RAISE_EVENT_LIMIT;
         }
         if (OVERSIZED.contains(error.code())) {
             return Remedy.STEP_OVER_EVENT;

@@ -3,6 +3,7 @@ package io.mongowatch.source.write.changestream;
 import static io.mongowatch.mongo.Commands.array;
 import static io.mongowatch.mongo.Commands.doc;
 
+import io.mongowatch.model.Key;
 import java.util.ArrayList;
 import java.util.List;
 import org.bson.BsonBoolean;
@@ -11,14 +12,22 @@ import org.bson.BsonTimestamp;
 
 /** The aggregation that opens a change stream. The server sends keys, paths and sizes, and no other values. */
 public final class StreamCommand {
+    /** The error with which the server fails a cursor at an event above its limit: a conversion that cannot succeed. */
+    static final int ABOVE_LIMIT = 241;
+
+    /** The longest path, in code points. The server sends one more, which shows that a path was cut. */
+    static final int MAX_PATH_LENGTH = 200;
+
     /** Each value is sized alone: all of an update's paths together can exceed the size of a document. */
-    private static final BsonDocument SIZES = BsonDocument.parse("""
-      {$project: {o: "$operationType", ns: 1, to: 1, k: "$documentKey", t: "$clusterTime", w: "$wallTime",
-        u: {$cond: [{$eq: ["$operationType", "update"]},
-          {$let: {vars: {f: {$objectToArray: "$updateDescription.updatedFields"}},
-            in: {n: {$size: "$$f"}, r: {$slice: ["$updateDescription.removedFields", 4]},
-              f: {$map: {input: {$slice: ["$$f", 24]}, in: ["$$this.k", {$bsonSize: {v: "$$this.v"}}]}}}}},
-          {$bsonSize: "$fullDocument"}]}}}""");
+    private static final BsonDocument SIZES =
+            BsonDocument.parse("""
+            {$project: {o: "$operationType", ns: 1, to: 1, t: "$clusterTime", w: "$wallTime",
+              k: {$cond: [{$gt: [{$bsonSize: "$documentKey"}, %s]}, "$$REMOVE", "$documentKey"]},
+              u: {$cond: [{$eq: ["$operationType", "update"]},
+                {$let: {vars: {f: {$objectToArray: "$updateDescription.updatedFields"}}, in: {n: {$size: "$$f"},
+                  r: {$map: {input: {$slice: ["$updateDescription.removedFields", 4]}, in: %s}},
+                  f: {$map: {input: {$slice: ["$$f", 24]}, in: [%s, {$bsonSize: {v: "$$this.v"}}]}}}}},
+                {$bsonSize: "$fullDocument"}]}}}""".formatted(Key.MAX_BYTES, shortened("$$this"), shortened("$$this.k")));
 
     private static final BsonDocument TICK =
             BsonDocument.parse("{$add: [{$tsSecond: '$clusterTime'}, {$tsIncrement: '$clusterTime'}]}");
@@ -34,9 +43,20 @@ public final class StreamCommand {
 
     private StreamCommand() {}
 
-    /** The database is empty for the whole cluster, and the shard is empty for a merged stream or a replica set. */
+    /** The command that a stream starts with, before it has met any large event. */
     public static BsonDocument open(
             String database, String shard, long clusterTime, Sampling sampling, BsonDocument comment) {
+        return open(database, shard, clusterTime, sampling, EventLimit.LOWEST_BYTES, comment);
+    }
+
+    /** The database is empty for the whole cluster, and the shard is empty for a merged stream or a replica set. */
+    public static BsonDocument open(
+            String database,
+            String shard,
+            long clusterTime,
+            Sampling sampling,
+            int eventLimitBytes,
+            BsonDocument comment) {
         BsonDocument options = doc("startAtOperationTime", new BsonTimestamp(clusterTime));
         if (database.isEmpty()) {
             options.append("allChangesForCluster", BsonBoolean.TRUE);
@@ -46,6 +66,7 @@ public final class StreamCommand {
             stages.add(doc("$match", filter(sampling)));
         }
         stages.add(SIZES);
+        stages.add(failAbove(eventLimitBytes));
         BsonDocument command = doc(
                 "aggregate",
                 1,
@@ -58,6 +79,22 @@ public final class StreamCommand {
                 "maxTimeMS",
                 5000);
         return shard.isEmpty() ? command : command.append("$_passthroughToShard", doc("shard", shard));
+    }
+
+    /** Cutting by code points fails on a name that is not UTF-8, which the server stores, so short ones are left alone. */
+    private static String shortened(String path) {
+        return "{$cond: [{$gt: [{$strLenBytes: '" + path + "'}, " + MAX_PATH_LENGTH + "]}, {$substrCP: ['" + path
+                + "', 0, " + (MAX_PATH_LENGTH + 1) + "]}, '" + path + "']}";
+    }
+
+    /** Passes every event up to the limit. {@link EventLimit} says why a larger one fails the cursor. */
+    private static BsonDocument failAbove(int eventLimitBytes) {
+        BsonDocument above = doc("$gt", array(doc("$bsonSize", "$$ROOT"), eventLimitBytes));
+        return doc(
+                "$match",
+                doc(
+                        "$expr",
+                        doc("$toInt", doc("$cond", array(above, "mongowatch asks again with a smaller batch", 1)))));
     }
 
     /** The increment restarts each second, so the seconds are added in. Drops and renames always pass. */

@@ -23,12 +23,16 @@ final class StreamReader {
     /** A write ends the wait at once, so a longer one only saves round trips. */
     private static final int QUIET_AWAIT_MILLIS = 2000;
 
+    /** Other streams may be waiting for the turn. */
+    private static final int IN_TURN_AWAIT_MILLIS = 20;
+
     /** Light traffic would otherwise cost a round trip for each event. */
     private static final long PAUSE_MILLIS = 250;
 
     private final SourceContext context;
     private final StreamScope scope;
     private final StreamOwner owner;
+    private final ReplyBudget replies;
     private final StreamOutput output;
     private final StreamPosition position;
     private final LagPolicy lag;
@@ -36,19 +40,20 @@ final class StreamReader {
     private final WriteRates rates = new WriteRates();
     private final SamplingPolicy samplingPolicy = new SamplingPolicy(rates);
     private final OversizeSearch oversize = new OversizeSearch();
-    private final BatchSize batchSize = new BatchSize();
-    private CursorOptions opened = new CursorOptions(Sampling.NONE, false);
+    private final EventLimit eventLimit = new EventLimit();
+    private CursorOptions opened = new CursorOptions(Sampling.NONE, EventLimit.LOWEST_BYTES, false);
     private Sampling sampling = Sampling.NONE;
     private @Nullable Cursor cursor;
     private boolean stopped;
 
     /** What is fixed for the life of a cursor. To change any of it, the stream is opened again. */
-    private record CursorOptions(Sampling sampling, boolean patient) {}
+    private record CursorOptions(Sampling sampling, int eventLimitBytes, boolean patient) {}
 
-    StreamReader(SourceContext context, StreamScope scope, StreamOwner owner) {
+    StreamReader(SourceContext context, StreamScope scope, StreamOwner owner, ReplyBudget replies) {
         this.context = context;
         this.scope = scope;
         this.owner = owner;
+        this.replies = replies;
         output = new StreamOutput(context, scope, owner);
         position = new StreamPosition(context.bookmarks.streams().getOrDefault(scope.name(), present()));
         lag = new LagPolicy(context.now());
@@ -77,29 +82,30 @@ final class StreamReader {
                         scope.passThrough() ? scope.shard() : "",
                         position.point().clusterTime(),
                         sampling,
+                        opened.eventLimitBytes(),
                         owner.comment()))
                 .onComplete(reply -> read(fresh), failure -> failed(ServerError.of(failure), true));
     }
 
     private void read(Cursor open) {
-        if (stopped) {
-            return;
-        }
-        open.next(
-                        oversize.isActive() ? 1 : batchSize.next(owner.streams(), sampling),
-                        context.isQuiet() ? QUIET_AWAIT_MILLIS : AWAIT_MILLIS)
-                .map(reply -> {
-                    if (!stopped) {
-                        RawBsonDocument raw = (RawBsonDocument) reply.bson();
-                        EventBatch batch = EventBatch.parse(raw, sampling, context.clocks.writeTimes(scope.shard()));
-                        take(open, batch, batchSize.received(batch.events().size(), raw.getByteLength()));
-                    }
-                    return reply;
-                })
+        BatchSize planned = replies.batchSize(owner.streams(), opened.eventLimitBytes(), sampling);
+        BatchSize size = oversize.isActive() ? planned.single() : planned;
+        replies.spend(size, () -> stopped ? Future.succeededFuture() : fetch(open, size))
                 .onFailure(failure -> failed(ServerError.of(failure), false));
     }
 
-    private void take(Cursor open, EventBatch batch, double fullness) {
+    private Future<Void> fetch(Cursor open, BatchSize size) {
+        int awaitMillis = size.inTurn() ? IN_TURN_AWAIT_MILLIS : context.isQuiet() ? QUIET_AWAIT_MILLIS : AWAIT_MILLIS;
+        return open.next(size.events(), awaitMillis).compose(reply -> {
+            if (!stopped) {
+                RawBsonDocument raw = (RawBsonDocument) reply.bson();
+                take(open, size, EventBatch.parse(raw, sampling, context.clocks.writeTimes(scope.shard())));
+            }
+            return Future.succeededFuture();
+        });
+    }
+
+    private void take(Cursor open, BatchSize size, EventBatch batch) {
         if (oversize.isTrial()) {
             position.jumpTo(oversize.trialPassed());
             open();
@@ -109,9 +115,14 @@ final class StreamReader {
             output.gap(Gap.Reason.OVERSIZED_EVENT);
         }
         oversize.readOne();
+        double fullness = (double) batch.events().size() / size.events();
         double lagSeconds = measureLag(batch, fullness >= 1);
         retry.succeeded(lagSeconds);
         deliver(batch, lagSeconds);
+        eventLimit.received(
+                batch.largestEventBytes(),
+                position.point().clusterTime(),
+                !oversize.isActive() && (fullness >= 1 || size.inTurn()));
         // A database's stream is closed by its drop, and would meet the same event again.
         if (!open.isOpen()) {
             position.reach(batch.reached() + 1);
@@ -194,10 +205,14 @@ final class StreamReader {
                 opening && scope.passThrough(),
                 position.point().seconds() < present().seconds())) {
             case MERGE_STREAMS -> owner.passThroughRefused(error);
-            case STEP_OVER_EVENT -> {
-                position.jumpTo(oversize.failed(position.point()));
-                open();
+            case RAISE_EVENT_LIMIT -> {
+                if (eventLimit.raise()) {
+                    open();
+                } else {
+                    stepOverEvent();
+                }
             }
+            case STEP_OVER_EVENT -> stepOverEvent();
             case SKIP_TO_PRESENT -> skipToPresent(Gap.Reason.HISTORY_LOST);
             case WAIT -> {
                 output.failed(error);
@@ -213,6 +228,11 @@ final class StreamReader {
         }
     }
 
+    private void stepOverEvent() {
+        position.jumpTo(oversize.failed(position.point()));
+        open();
+    }
+
     private void skipToPresent(Gap.Reason reason) {
         position.jumpTo(present());
         output.gap(reason);
@@ -220,7 +240,7 @@ final class StreamReader {
     }
 
     private CursorOptions wantedOptions() {
-        return new CursorOptions(sampling, retry.isPatient());
+        return new CursorOptions(sampling, eventLimit.bytes(), retry.isPatient());
     }
 
     private ResumePoint present() {

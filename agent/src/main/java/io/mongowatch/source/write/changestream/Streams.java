@@ -33,6 +33,7 @@ public final class Streams implements WriteFeed, StreamOwner {
     private final CatalogPoll catalog;
     private final StatsPoll stats;
     private final Map<StreamScope, StreamReader> readers = new HashMap<>();
+    private final ReplyBudget replies = new ReplyBudget(Runtime.getRuntime().maxMemory());
     private boolean refused;
     private String note = "";
 
@@ -83,7 +84,8 @@ public final class Streams implements WriteFeed, StreamOwner {
         List.copyOf(readers.keySet()).stream()
                 .filter(scope -> !wanted.contains(scope))
                 .forEach(scope -> requireNonNull(readers.remove(scope)).stop());
-        wanted.forEach(scope -> readers.computeIfAbsent(scope, unused -> new StreamReader(context, scope, this)));
+        wanted.forEach(
+                scope -> readers.computeIfAbsent(scope, unused -> new StreamReader(context, scope, this, replies)));
     }
 
     /** Positions do not translate between merged and per-shard streams, so that change is a gap. */

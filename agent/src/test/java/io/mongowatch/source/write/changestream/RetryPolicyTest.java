@@ -18,6 +18,7 @@ class RetryPolicyTest {
         "40415, true, true, MERGE_STREAMS",
         "13, true, true, MERGE_STREAMS",
         "13, false, true, WAIT",
+        "241, false, true, RAISE_EVENT_LIMIT",
         "10334, false, true, STEP_OVER_EVENT",
         "16490, false, false, STEP_OVER_EVENT",
         "286, true, true, SKIP_TO_PRESENT",

@@ -1,0 +1,152 @@
+package io.mongowatch.source.write.changestream;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.SourceHealth;
+import io.mongowatch.model.write.Gap;
+import io.mongowatch.model.write.Write;
+import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.mongo.ServerError;
+import io.mongowatch.source.FakeCluster;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.bson.BsonDocument;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Several readers at once, on scripted shards. */
+class StreamReaderTest {
+    private static final long HEAP_BYTES = 96 << 20;
+    private final FakeCluster cluster = new FakeCluster();
+    private final List<FakeShardStream> shards = new ArrayList<>();
+
+    @Test
+    void largeTransactionsOnSixShardsAfterSmallWritesStayWithinTheBudget() {
+        start(6);
+        shards.forEach(shard -> shard.write(10, 200));
+        awaitWrites(60);
+        shards.forEach(shard -> shard.write(4000, 4000));
+        awaitWrites(60 + 6 * 4000);
+        assertThat(mostBytesAtOnce()).isLessThanOrEqualTo(HEAP_BYTES / 16);
+        assertThat(cluster.observed(Gap.class)).isEmpty();
+        assertThat(cluster.observed(SourceHealth.class))
+                .noneMatch(health -> health.state() == SourceHealth.State.BLIND);
+    }
+
+    @Test
+    void shardsWithMegabyteKeysTakeTurnsAndThenSpeedUpAgain() {
+        start(6);
+        shards.forEach(shard -> shard.write(3, 2_000_000));
+        awaitWrites(18);
+        assertThat(mostBytesAtOnce()).isLessThan(2_100_000);
+        shards.forEach(shard -> shard.write(3000, 200));
+        awaitWrites(18 + 6 * 3000);
+        assertThat(cluster.observed(WriteBatch.class).stream()
+                        .mapToInt(batch -> batch.events().size())
+                        .max())
+                .hasValue(1023);
+        assertThat(cluster.observed(Gap.class)).isEmpty();
+    }
+
+    @Test
+    void anEventAboveTheHighestLimitIsOneGap() {
+        start(1);
+        FakeShardStream shard = shards.get(0);
+        shard.write(5, 200);
+        shard.write(1, 3_000_000);
+        shard.write(7, 200);
+        awaitWrites(12);
+        assertThat(cluster.observed(Gap.class)).containsExactly(new Gap("s0", Gap.Reason.OVERSIZED_EVENT));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {-35, 35, 300})
+    void aShardWhoseClockDiffersIsNeitherLateNorEarly(int aheadSeconds) {
+        start(2);
+        shards.get(0).setClockAhead(Duration.ZERO);
+        shards.get(1).setClockAhead(Duration.ofSeconds(aheadSeconds));
+        long made = cluster.time.millis();
+        shards.forEach(shard -> shard.write(1, 200));
+        awaitWrites(2);
+        assertThat(writes()).extracting(Write::atMillis).containsExactly(made, made);
+        assertThat(cluster.observed(WriteBatch.class))
+                .filteredOn(batch -> !batch.events().isEmpty())
+                .allMatch(batch -> batch.lagSeconds() < 1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {5, -5})
+    void aStepOfTheAgentsWallClockChangesNothing(int minutes) {
+        start(1);
+        cluster.time.stepWallClock(Duration.ofMinutes(minutes));
+        long made = cluster.time.millis();
+        shards.get(0).write(1, 200);
+        awaitWrites(1);
+        assertThat(writes()).extracting(Write::atMillis).containsExactly(made);
+        assertThat(cluster.observed(WriteBatch.class)).allMatch(batch -> batch.lagSeconds() < 1);
+    }
+
+    private void start(int count) {
+        ReplyBudget budget = new ReplyBudget(HEAP_BYTES);
+        for (int i = 0; i < count; i++) {
+            shards.add(new FakeShardStream(cluster, "s" + i));
+            new StreamReader(cluster.context, new StreamScope("", "s" + i, true), new Owner(), budget);
+        }
+        cluster.time.advance(Duration.ofSeconds(1));
+    }
+
+    /** Waits for this many writes, and for long enough after them that a repeated one would show. */
+    private void awaitWrites(int count) {
+        cluster.time.advanceUntil(() -> cluster.observed(WriteBatch.class).stream()
+                        .mapToInt(batch -> batch.events().size())
+                        .sum()
+                >= count);
+        cluster.time.advance(Duration.ofSeconds(1));
+        assertThat(writes().size()).isEqualTo(count);
+    }
+
+    private List<Write> writes() {
+        return cluster.observed(WriteBatch.class).stream()
+                .flatMap(batch -> batch.events().stream())
+                .toList();
+    }
+
+    private long mostBytesAtOnce() {
+        Map<Long, Long> total = new HashMap<>();
+        shards.forEach(shard -> shard.sentBytes.forEach((at, bytes) -> total.merge(at, bytes, Long::sum)));
+        return Collections.max(total.values());
+    }
+
+    private final class Owner implements StreamOwner {
+        @Override
+        public BsonDocument comment() {
+            return new BsonDocument();
+        }
+
+        @Override
+        public int streams() {
+            return shards.size();
+        }
+
+        @Override
+        public String coverageNote() {
+            return "";
+        }
+
+        @Override
+        public void passThroughRefused(ServerError error) {
+            throw new AssertionError(error);
+        }
+
+        @Override
+        public void noticed(Namespace namespace, boolean gone) {
+            assertThat(gone).isFalse();
+        }
+    }
+}
