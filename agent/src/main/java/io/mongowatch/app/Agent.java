@@ -11,6 +11,8 @@ import io.mongowatch.output.JsonReport;
 import io.mongowatch.output.Links;
 import io.mongowatch.source.AgentSources;
 import io.mongowatch.source.BsonKey;
+import io.mongowatch.source.election.Identity;
+import io.mongowatch.state.StateDirectory;
 import io.mongowatch.state.StateFile;
 import io.mongowatch.web.WebServer;
 import io.vertx.core.Future;
@@ -19,6 +21,7 @@ import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -44,6 +47,18 @@ final class Agent {
     }
 
     int run() {
+        Path path = settings.stateDir();
+        if (path == null) {
+            return watch("");
+        }
+        try (StateDirectory directory = StateDirectory.claim(path)
+                .orElseThrow(() -> new ConfigException("another agent is using the state directory " + path
+                        + "; stop it, or give this one its own --state.dir"))) {
+            return watch(directory.id());
+        }
+    }
+
+    private int watch(String stateId) {
         String host = hostName();
         boolean everywhere =
                 settings.listenHost().equals("0.0.0.0") || settings.listenHost().equals("::");
@@ -64,7 +79,7 @@ final class Agent {
                 settings,
                 () -> tuning,
                 AgentSources.Participation.valueOf(settings.roleMode().name()),
-                host + ":" + settings.listenPort(),
+                new Identity(host + ":" + settings.listenPort(), stateId),
                 state,
                 snapshot -> pushes.forEach(push -> push.offer(snapshot)));
         Build build = Build.current();

@@ -21,6 +21,7 @@ import io.mongowatch.mongo.ServerError;
 import io.mongowatch.mongo.Timers;
 import io.mongowatch.source.AgentSources;
 import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.election.Identity;
 import io.mongowatch.state.SavedState;
 import io.mongowatch.state.StateFile;
 import io.vertx.core.Future;
@@ -43,7 +44,7 @@ final class AgentLoop extends VerticleBase {
     private final Settings settings;
     private final Supplier<Tuning> tuning;
     private final AgentSources.Participation participation;
-    private final String name;
+    private final Identity identity;
     private final @Nullable StateFile state;
     private final Consumer<Snapshot> listener;
     private final Inventory inventory = new Inventory();
@@ -60,13 +61,13 @@ final class AgentLoop extends VerticleBase {
             Settings settings,
             Supplier<Tuning> tuning,
             AgentSources.Participation participation,
-            String name,
+            Identity identity,
             @Nullable StateFile state,
             Consumer<Snapshot> listener) {
         this.settings = settings;
         this.tuning = tuning;
         this.participation = participation;
-        this.name = name;
+        this.identity = identity;
         this.state = state;
         this.listener = listener;
         checkAccess(vertx, settings.mongo());
@@ -112,7 +113,7 @@ final class AgentLoop extends VerticleBase {
                         tuning,
                         observation -> engine.observe(observation, now())),
                 settings.clusterName(),
-                name,
+                identity,
                 participation,
                 role -> {
                     LOG.info(

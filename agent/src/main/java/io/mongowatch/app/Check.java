@@ -18,6 +18,7 @@ import io.mongowatch.output.JsonReport;
 import io.mongowatch.output.Links;
 import io.mongowatch.output.TextReport;
 import io.mongowatch.source.AgentSources;
+import io.mongowatch.source.election.Identity;
 import io.vertx.core.Vertx;
 import java.util.List;
 import java.util.Set;
@@ -57,7 +58,7 @@ final class Check {
                 settings,
                 () -> tuning,
                 AgentSources.Participation.GUEST,
-                "check",
+                new Identity("check", ""),
                 null,
                 snapshot -> progress(snapshot, seconds));
         String deployed = vertx.deployVerticle(watcher).await();

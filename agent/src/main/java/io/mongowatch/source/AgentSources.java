@@ -11,6 +11,7 @@ import io.mongowatch.model.Topology;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.mongo.Timers;
 import io.mongowatch.source.election.Candidate;
+import io.mongowatch.source.election.Identity;
 import io.mongowatch.source.election.RivalSearch;
 import io.mongowatch.source.member.ReplicaSet;
 import io.mongowatch.source.member.RouterPoll;
@@ -52,11 +53,15 @@ public final class AgentSources {
     }
 
     public AgentSources(
-            SourceContext context, String cluster, String name, Participation participation, Consumer<Role> onRole) {
+            SourceContext context,
+            String cluster,
+            Identity identity,
+            Participation participation,
+            Consumer<Role> onRole) {
         this.context = context;
         this.participation = participation;
         this.onRole = onRole;
-        self = new Candidate(cluster, UUID.randomUUID().toString(), name, 0, participation == Participation.ON);
+        self = new Candidate(cluster, UUID.randomUUID().toString(), identity, 0, participation == Participation.ON);
         prober = new Prober(context, sets);
         rivals = new RivalSearch(context);
         topologies = new PollSchedule(context, Source.TOPOLOGY, "", ofSeconds(3), new TopologyPoll(context));

@@ -18,6 +18,7 @@ public final class StateFile {
     private static final Logger LOG = LoggerFactory.getLogger(StateFile.class);
     private static final long MAX_BYTES = 32 * MIB;
 
+    private final Path directory;
     private final Path file;
     private final StateFormat format;
     private volatile String problem = "";
@@ -26,6 +27,7 @@ public final class StateFile {
     private boolean blocked;
 
     public StateFile(Path directory, Function<String, Key> keys) {
+        this.directory = directory;
         file = directory.resolve("state.json");
         format = new StateFormat(keys);
     }
@@ -64,9 +66,7 @@ public final class StateFile {
         }
         Path fresh = file.resolveSibling("state.json.new");
         try {
-            Files.createDirectories(
-                    file.getParent(),
-                    PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+            StateDirectory.create(directory);
             Files.deleteIfExists(fresh);
             Files.createFile(fresh, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
             Files.writeString(fresh, StateFormat.write(saved), StandardOpenOption.WRITE, StandardOpenOption.DSYNC);

@@ -12,11 +12,11 @@ import org.bson.BsonDocument;
  * An agent as it describes itself in the comment of its cursors.
  *
  * @param id differs for each process
- * @param name stays the same across a restart
+ * @param identity stays the same across a restart
  * @param sinceMillis when it began to watch
  * @param forced whether it watches whatever the others do
  */
-public record Candidate(String cluster, String id, String name, long sinceMillis, boolean forced) {
+public record Candidate(String cluster, String id, Identity identity, long sinceMillis, boolean forced) {
     private static final Comparator<Candidate> SENIORITY = Comparator.comparing((Candidate agent) -> !agent.forced())
             .thenComparingLong(Candidate::sinceMillis)
             .thenComparing(Candidate::id);
@@ -27,23 +27,40 @@ public record Candidate(String cluster, String id, String name, long sinceMillis
                 .min(SENIORITY)
                 .filter(senior -> !watching || SENIORITY.compare(senior, this) < 0)
                 .map(senior -> new Role(false, senior.name()))
-                .orElse(new Role(true, name));
+                .orElse(new Role(true, name()));
+    }
+
+    public String name() {
+        return identity.name();
     }
 
     public Candidate since(long millis) {
-        return new Candidate(cluster, id, name, millis, forced);
+        return new Candidate(cluster, id, identity, millis, forced);
     }
 
     public BsonDocument comment() {
         return doc(
-                "mongowatch", doc("cluster", cluster, "id", id, "name", name, "since", sinceMillis, "forced", forced));
+                "mongowatch",
+                doc(
+                        "cluster",
+                        cluster,
+                        "id",
+                        id,
+                        "name",
+                        name(),
+                        "state",
+                        identity.stateId(),
+                        "since",
+                        sinceMillis,
+                        "forced",
+                        forced));
     }
 
     static Candidate parse(Reply agent) {
         return new Candidate(
                 agent.text("cluster"),
                 agent.text("id"),
-                agent.text("name"),
+                new Identity(agent.text("name"), agent.text("state")),
                 (long) agent.number("since"),
                 agent.isTrue("forced"));
     }

@@ -4,17 +4,35 @@ import static io.mongowatch.mongo.Commands.doc;
 
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Reply;
-import io.mongowatch.source.ServerClocks;
 import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
 
 /** Finds the other agents that are watching, by their cursors in {@code $currentOp}. Nothing is written. */
 public final class RivalSearch {
     /** A crashed agent's cursors linger for ten minutes, so only recent use counts. */
     private static final long LIVE_MILLIS = 15_000;
 
+    /** A killed agent's last {@code getMore} waits on in the server, and its end counts as a use of the cursor. */
+    private static final long LAST_READ_MILLIS = 3000;
+
     private static final String COMMENT = "cursor.originatingCommand.comment.mongowatch";
+
+    /**
+     * Each cursor's age is taken on the clock of the server that holds it. An idle cursor's row does not show that
+     * clock, but a running operation's does, and this search is running on every server.
+     */
+    private static final List<BsonDocument> AGES = Stream.of(
+                    "{$group: {_id: {host: '$host', agent: '$" + COMMENT
+                            + "'}, used: {$max: '$cursor.lastAccessDate'}, now: {$max: '$currentOpTime'}}}",
+                    "{$group: {_id: '$_id.host', now: {$max: '$now'}, seen: {$push: {agent: '$_id.agent', used: '$used'}}}}",
+                    "{$unwind: '$seen'}",
+                    "{$group: {_id: '$seen.agent', idleMillis: {$min: {$subtract: [{$toDate: {$ifNull: ['$now', '$$NOW']}}, '$seen.used']}}}}")
+            .map(BsonDocument::parse)
+            .toList();
 
     private final SourceContext context;
     private final long startedMillis;
@@ -25,32 +43,30 @@ public final class RivalSearch {
     }
 
     public Future<List<Candidate>> find(Candidate self) {
+        List<BsonDocument> stages = new ArrayList<>();
+        stages.add(doc("$currentOp", doc("allUsers", true, "idleCursors", true)));
+        stages.addAll(AGES);
+        stages.add(doc("$match", doc("_id.cluster", self.cluster(), "_id.id", doc("$ne", self.id()))));
+        stages.add(doc("$sort", doc("idleMillis", 1)));
+        stages.add(doc("$limit", 100));
         return context.router()
                 .urgently()
-                .list(
-                        "admin",
-                        Commands.aggregate(
-                                1,
-                                doc("$currentOp", doc("allUsers", true, "idleCursors", true)),
-                                doc(
-                                        "$match",
-                                        doc(
-                                                COMMENT + ".cluster",
-                                                self.cluster(),
-                                                COMMENT + ".id",
-                                                doc("$ne", self.id()))),
-                                doc("$group", doc("_id", "$" + COMMENT, "used", doc("$max", "$cursor.lastAccessDate"))),
-                                doc("$sort", doc("used", -1)),
-                                doc("$limit", 100)))
+                .list("admin", Commands.aggregate(1, stages.toArray(BsonDocument[]::new)))
                 .map(rows -> rows.stream()
                         .filter(row -> isLive(self, row))
                         .map(row -> Candidate.parse(row.child("_id")))
                         .toList());
     }
 
+    /**
+     * Cursors of this agent's identity are those of its dead self, unless they have been used since it started. Then
+     * they belong to an agent with a copy of its state directory.
+     */
     private boolean isLive(Candidate self, Reply row) {
-        long used = context.clocks.toAgentTime(ServerClocks.ROUTER, (long) row.millis("used"));
-        boolean ownPast = row.text("_id", "name").equals(self.name()) && used < startedMillis + 1000;
-        return context.now() - used < LIVE_MILLIS && !ownPast;
+        double idleMillis = row.number("idleMillis");
+        boolean ownPast = Candidate.parse(row.child("_id")).identity().isSameAgentAs(self.identity())
+                && context.now() - idleMillis < startedMillis + LAST_READ_MILLIS;
+        // A use far in the future was made before the server's clock stepped back, and has not been repeated.
+        return Math.abs(idleMillis) < LIVE_MILLIS && !ownPast;
     }
 }

@@ -63,6 +63,18 @@ public final class ChildProcess implements AutoCloseable {
         process = launch(builder);
     }
 
+    /** Starts it again once it has ended, with further environment variables. */
+    public void startAgain(Map<String, String> environment) {
+        builder.environment().putAll(environment);
+        startAgain();
+    }
+
+    /** Whether a STOP signal has taken effect. It needs Linux. */
+    public boolean isFrozen() {
+        return Await.io(() -> Files.readString(Path.of("/proc/" + process.pid() + "/status")))
+                .contains("(stopped)");
+    }
+
     public boolean isAlive() {
         return process.isAlive();
     }

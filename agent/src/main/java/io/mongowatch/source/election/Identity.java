@@ -1,0 +1,13 @@
+package io.mongowatch.source.election;
+
+/**
+ * What stays the same about an agent across a restart.
+ *
+ * @param name its host and port, which a new pod does not keep
+ * @param stateId the id in its state directory, or empty if it has none
+ */
+public record Identity(String name, String stateId) {
+    boolean isSameAgentAs(Identity other) {
+        return name.equals(other.name) || (!stateId.isEmpty() && stateId.equals(other.stateId));
+    }
+}

@@ -1,0 +1,43 @@
+package io.mongowatch.source.election;
+
+import static io.mongowatch.mongo.Commands.doc;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mongowatch.source.FakeCluster;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class RivalSearchTest {
+    @ParameterizedTest(name = "{0}")
+    @CsvSource({
+        "another agent at work, mine, other:1, theirs, 0, 1000, true",
+        "another agent that died, mine, other:1, theirs, 0, 15000, false",
+        "its dead self under another name, mine, old-pod:1, mine, 0, 1000, false",
+        "its dead self whose last read ended late, mine, old-pod:1, mine, 5000, 3000, false",
+        "its dead self without a state directory, '', self:1, '', 0, 1000, false",
+        "another agent without a state directory, '', other:1, '', 0, 1000, true",
+        "a live copy of its state directory, mine, other:1, mine, 5000, 500, true",
+        "a dead agent on a server whose clock stepped back, mine, other:1, theirs, 0, -300000, false"
+    })
+    void countsOnlyLiveAgentsOtherThanItself(
+            String name,
+            String ownStateId,
+            String otherName,
+            String otherStateId,
+            long runningMillis,
+            long idleMillis,
+            boolean rival) {
+        FakeCluster cluster = new FakeCluster();
+        RivalSearch search = new RivalSearch(cluster.context);
+        Candidate other = new Candidate("shop", "2", new Identity(otherName, otherStateId), 7, false);
+        cluster.router
+                .on("$currentOp")
+                .rows(command ->
+                        List.of(doc("_id", other.comment().getDocument("mongowatch"), "idleMillis", idleMillis)));
+        cluster.time.advance(Duration.ofMillis(runningMillis));
+        Candidate self = new Candidate("shop", "1", new Identity("self:1", ownStateId), 0, false);
+        assertThat(cluster.finish(search.find(self)).result()).isEqualTo(rival ? List.of(other) : List.of());
+    }
+}
