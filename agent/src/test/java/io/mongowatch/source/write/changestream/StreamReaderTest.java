@@ -92,6 +92,35 @@ class StreamReaderTest {
         assertThat(cluster.observed(WriteBatch.class)).allMatch(batch -> batch.lagSeconds() < 1);
     }
 
+    @Test
+    void aStreamThatStandsStillIsBlindUntilItMovesAgain() {
+        start(1);
+        cluster.time.advance(Duration.ofSeconds(23));
+        assertThat(health().state()).isEqualTo(SourceHealth.State.FINE);
+        cluster.time.advance(Duration.ofSeconds(2));
+        assertThat(health().state()).isEqualTo(SourceHealth.State.BLIND);
+        assertThat(health().note()).startsWith("stalled");
+        shards.get(0).write(1, 200);
+        awaitWrites(1);
+        assertThat(health().state()).isEqualTo(SourceHealth.State.FINE);
+    }
+
+    @Test
+    void aFailoverInsideATransactionLosesAndRepeatsNothing() {
+        start(1);
+        shards.get(0).write(10_000, 200);
+        cluster.time.advanceUntil(() -> !writes().isEmpty());
+        cluster.router.on("getMore").once().fail(189);
+        cluster.time.advanceUntil(() -> health().state() == SourceHealth.State.BLIND);
+        awaitWrites(10_000);
+        assertThat(cluster.observed(Gap.class)).isEmpty();
+    }
+
+    private SourceHealth health() {
+        List<SourceHealth> reports = cluster.observed(SourceHealth.class);
+        return reports.get(reports.size() - 1);
+    }
+
     private void start(int count) {
         ReplyBudget budget = new ReplyBudget(HEAP_BYTES);
         for (int i = 0; i < count; i++) {
