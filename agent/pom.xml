@@ -50,6 +50,25 @@
         </configuration>
       </plugin>
       <plugin><artifactId>maven-shade-plugin</artifactId></plugin>
+      <!-- Run only by scripts/mutants. -->
+      <plugin>
+        <groupId>org.pitest</groupId>
+        <artifactId>pitest-maven</artifactId>
+        <version>1.30.2</version>
+        <dependencies>
+          <dependency><groupId>org.pitest</groupId><artifactId>pitest-junit5-plugin</artifactId><version>1.2.3</version></dependency>
+        </dependencies>
+        <configuration>
+          <targetClasses>io.mongowatch.detect.*,io.mongowatch.signal.*,io.mongowatch.engine.*</targetClasses>
+          <targetTests>io.mongowatch.detect.*,io.mongowatch.signal.*,io.mongowatch.engine.*</targetTests>
+          <!-- It runs every detector, so it would be repeated for every mutant that survives. -->
+          <excludedTestClasses>io.mongowatch.detect.MissingInputTest</excludedTestClasses>
+          <jvmArgs>-XX:+UseSerialGC,-XX:TieredStopAtLevel=1</jvmArgs>
+          <outputFormats>HTML,CSV</outputFormats>
+          <threads>2</threads>
+          <mutationThreshold>80</mutationThreshold>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-assembly-plugin</artifactId>
         <version>3.8.0</version>

@@ -338,3 +338,12 @@ tests:
             exp_annotations: {summary: 'Member near its memory limit in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoMemoryPressure, exp_alerts: *memory_pressure}
       - {eval_time: 7m, alertname: MongoMemoryPressure, exp_alerts: []}
+  # A watcher that has looked for 15 minutes lets a held alert go, although its rotation is not through.
+  - interval: 1m
+    input_series:
+      - {series: 'mongowatch_finding{cluster="prod",kind="document_growth",severity="warning"}', values: 1 1 stale}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="document_growth"}', values: 0 0 0 0}
+      - {series: 'mongowatch_watching_seconds{cluster="prod"}', values: 760 820 880 940}
+    promql_expr_test:
+      - {expr: 'count(ALERTS)', eval_time: 2m, exp_samples: [{labels: '{}', value: 1}]}
+      - {expr: 'count(ALERTS)', eval_time: 3m, exp_samples: []}

@@ -10,7 +10,9 @@ const byId = id => document.getElementById(id);
 let latest;
 
 function trust(status) {
-  const named = state => status.detectors.filter(detector => detector.state === state).map(detector => words(detector.name));
+  // A detector that fires for one subject can still be unable to judge another.
+  const has = (detector, state) => detector.state === state || detector.unjudged?.subjects.some(subject => subject.state === state);
+  const named = state => status.detectors.filter(detector => has(detector, state)).map(detector => words(detector.name));
   const blind = status.sources.filter(source => source.state === "blind");
   if (status.age_seconds > STALE_SECONDS) return ["blind", "The agent has stopped judging; nothing below is current"];
   if (!status.up) return ["blind", `Cannot reach the database: ${status.sources[0].reason}`];
@@ -18,7 +20,7 @@ function trust(status) {
   if (blind.length > 0) return ["blind", `Partly blind: cannot read ${blind.map(source => words(source.name)).join(", ")}`];
   if (named("blind").length > 0) return ["blind", `Partly blind: ${named("blind").join(", ")}`];
   if (named("warming").length > 0) return ["unknown", `Warming up: ${named("warming").length} detectors have no verdict yet`];
-  if (status.sources.some(source => source.state === "fine" && source.reason)) return ["unknown", "Watching in part; see what was checked, below"];
+  if (named("partial").length > 0 || status.sources.some(source => source.state === "fine" && source.reason)) return ["unknown", "Watching in part; see what was checked, below"];
   return ["fine", "Watching, and nothing is blind"];
 }
 

@@ -22,7 +22,6 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
-import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -99,7 +98,7 @@ final class Agent {
                         () -> report.findings(watcher.snapshot()),
                         () -> report.status(
                                 watcher.snapshot(),
-                                Instant.now(),
+                                watcher.snapshotAgeMillis(),
                                 build.version(),
                                 Stream.of(reloadError, state == null ? "" : state.note())
                                         .filter(note -> !note.isEmpty())

@@ -6,13 +6,13 @@ import io.mongowatch.config.MongoSettings;
 import io.mongowatch.config.Settings;
 import io.mongowatch.detect.Detectors;
 import io.mongowatch.engine.Engine;
+import io.mongowatch.engine.EngineSettings;
 import io.mongowatch.engine.Snapshot;
 import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Clock;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Role;
-import io.mongowatch.model.Source;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.mongo.Budget;
 import io.mongowatch.mongo.Deployment;
@@ -21,6 +21,8 @@ import io.mongowatch.mongo.ServerError;
 import io.mongowatch.mongo.Timers;
 import io.mongowatch.source.AgentSources;
 import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.Sources;
+import io.mongowatch.source.TopologyPoll;
 import io.mongowatch.source.election.Identity;
 import io.mongowatch.state.SavedState;
 import io.mongowatch.state.StateFile;
@@ -47,7 +49,7 @@ final class AgentLoop extends VerticleBase {
     private final Identity identity;
     private final @Nullable StateFile state;
     private final Consumer<Snapshot> listener;
-    private final Inventory inventory = new Inventory();
+    private final Inventory inventory = new Inventory(Runtime.getRuntime().maxMemory() / 8);
     private final Engine engine;
     private final Bookmarks bookmarks;
     private volatile Snapshot snapshot;
@@ -74,15 +76,13 @@ final class AgentLoop extends VerticleBase {
         SavedState saved = state == null ? SavedState.empty() : state.load();
         bookmarks = saved.bookmarks();
         engine = new Engine(
-                settings.clusterName(),
-                settings.redact(),
-                Detectors.ALL,
+                new EngineSettings(
+                        settings.clusterName(), settings.redact(), Sources.declared(), Detectors.ALL, tuning),
                 inventory,
-                tuning,
                 probe -> requireNonNull(sources).ask(probe),
-                now());
-        engine.restore(saved.memory(), now());
-        snapshot = engine.tick(now(), 0);
+                clock);
+        engine.restore(saved.memory());
+        snapshot = engine.tick(0);
     }
 
     /** A malformed URI or secret ends the program. An unreachable DNS server does not. */
@@ -98,20 +98,17 @@ final class AgentLoop extends VerticleBase {
         return snapshot;
     }
 
+    long snapshotAgeMillis() {
+        return now() - snapshot.monotonicMillis();
+    }
+
     @Override
     public Future<?> start() {
         Timers timers = new EventLoopTimers(context);
         Budget budget = new Budget(clock, timers, () -> tuning.get().queriesPerSecond());
         mongo = new Deployment(new DriverConnector(context, settings.mongo()), budget, clock);
         sources = new AgentSources(
-                new SourceContext(
-                        clock,
-                        timers,
-                        mongo,
-                        inventory,
-                        bookmarks,
-                        tuning,
-                        observation -> engine.observe(observation, now())),
+                new SourceContext(clock, timers, mongo, inventory, bookmarks, tuning, engine::observe),
                 settings.clusterName(),
                 identity,
                 participation,
@@ -119,11 +116,11 @@ final class AgentLoop extends VerticleBase {
                     LOG.info(
                             role.watching() ? "Watching the cluster as {}" : "Standing by; the watcher is {}",
                             role.watcher());
-                    engine.assume(role, now());
+                    engine.assume(role);
                 });
         context.exceptionHandler(failure ->
                 LOG.error("A step failed: {}", ServerError.of(failure).reason()));
-        vertx.setPeriodic(1, 1000, timer -> publish(engine.tick(now(), budget.spent())));
+        vertx.setPeriodic(1, 1000, timer -> publish(engine.tick(budget.spent())));
         return Future.succeededFuture();
     }
 
@@ -132,7 +129,7 @@ final class AgentLoop extends VerticleBase {
         snapshot = fresh;
         for (CheckStatus source : fresh.sources()) {
             // Until there is a role, only the topology has been tried.
-            boolean topology = source.name().equals(Source.TOPOLOGY.label());
+            boolean topology = source.name().equals(TopologyPoll.SPEC.name());
             CheckStatus before = last.sources().stream()
                     .filter(each -> each.name().equals(source.name())
                             && (topology || !last.role().equals(Role.UNDECIDED)))
@@ -166,7 +163,7 @@ final class AgentLoop extends VerticleBase {
                     new Bookmarks(
                             Map.copyOf(bookmarks.streams()),
                             settings.redact() ? Map.of() : Map.copyOf(bookmarks.sweeps())),
-                    engine.memory());
+                    engine.checkpoint());
             saving = vertx.executeBlocking(
                     () -> {
                         file.save(saved);

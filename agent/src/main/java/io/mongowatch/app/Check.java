@@ -12,13 +12,17 @@ import io.mongowatch.finding.Finding;
 import io.mongowatch.finding.Severity;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Printable;
-import io.mongowatch.model.Source;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.output.JsonReport;
 import io.mongowatch.output.Links;
 import io.mongowatch.output.TextReport;
 import io.mongowatch.source.AgentSources;
+import io.mongowatch.source.SourceSpec;
+import io.mongowatch.source.collection.CatalogPoll;
 import io.mongowatch.source.election.Identity;
+import io.mongowatch.source.member.MemberPoll;
+import io.mongowatch.source.sharding.ShardingPoll;
+import io.mongowatch.source.write.changestream.Streams;
 import io.vertx.core.Vertx;
 import java.util.List;
 import java.util.Set;
@@ -33,8 +37,8 @@ final class Check {
     private static final double GIVE_UP_SECONDS = 8;
     private static final double MAX_SECONDS = 86_400;
     private static final List<String> ESSENTIAL = Stream.of(
-                    Source.STREAM, Source.MEMBERS, Source.CATALOG, Source.CHUNKS)
-            .map(Source::label)
+                    Streams.SPEC, MemberPoll.SPEC, CatalogPoll.SPEC, ShardingPoll.SPEC)
+            .map(SourceSpec::name)
             .toList();
 
     private final Settings settings;

@@ -90,7 +90,7 @@ public final class Main {
         CommandLine.ParseResult command = parsed.hasSubcommand() ? parsed.subcommand() : parsed;
         String name = command.commandSpec().name();
         if (name.equals("grants")) {
-            System.out.print(Grants.SCRIPT);
+            System.out.print(Grants.script());
             return 0;
         }
         Map<Option, List<String>> flags = new EnumMap<>(Option.class);

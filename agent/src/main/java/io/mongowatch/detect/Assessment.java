@@ -1,79 +1,258 @@
 package io.mongowatch.detect;
 
+import static java.util.Objects.requireNonNull;
+
 import io.mongowatch.finding.Diagnosis;
-import io.mongowatch.model.Inventory;
+import io.mongowatch.finding.Doubt;
+import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.OpenFinding;
+import io.mongowatch.finding.Verdict;
+import io.mongowatch.model.DocumentId;
+import io.mongowatch.model.Fact;
 import io.mongowatch.model.Measurements;
+import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
+import io.mongowatch.model.ShardId;
+import io.mongowatch.model.Subject;
 import io.mongowatch.model.Threshold;
-import io.mongowatch.model.Tuning;
+import io.mongowatch.model.Topology;
+import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.TrackedDocument;
-import java.util.ArrayList;
+import io.mongowatch.model.member.Roster;
+import io.mongowatch.model.sharding.ShardedCollection;
+import io.mongowatch.model.sharding.ShardingMap;
+import io.mongowatch.model.write.StreamProgress;
+import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.signal.Condition;
+import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What a detector may read and say during one call. */
+/** What a detector may read, ask and say. It can read and ask only what its {@link DetectorSpec} declares. */
 public final class Assessment {
-    public final long now;
-    public final Inventory inventory;
-    public final Measurements metrics;
-    private final String kind;
-    private final Tuning tuning;
-    private final Consumer<Probe> probes;
-    private final List<Diagnosis> diagnoses = new ArrayList<>();
-    private final List<TrackedDocument> documents = new ArrayList<>();
+    private static final Verdict UNCONFIRMED = Verdict.warming("over its threshold, but not yet for long enough");
+    private static final Doubt NOT_REACHED = new Doubt(Doubt.Kind.PARTIAL, "not reached yet");
+    private static final Doubt NO_ROOM =
+            new Doubt(Doubt.Kind.PARTIAL, "past the memory limit for collections' statistics");
+    private static final double FIRST_READ_SECONDS = 30;
 
-    public Assessment(
-            String kind,
-            long nowMillis,
-            Inventory inventory,
-            Tuning tuning,
-            Measurements metrics,
-            Consumer<Probe> probes) {
-        this.kind = kind;
-        this.now = nowMillis;
-        this.inventory = inventory;
-        this.tuning = tuning;
-        this.metrics = metrics;
-        this.probes = probes;
+    private final DetectorSpec spec;
+    private final DetectorHost host;
+
+    public Assessment(DetectorSpec spec, DetectorHost host) {
+        this.spec = spec;
+        this.host = host;
+    }
+
+    public long now() {
+        return host.now();
+    }
+
+    public double secondsSince(long millis) {
+        return (now() - millis) / 1000.0;
+    }
+
+    /** How long this detector has been running. */
+    public double runningSeconds() {
+        return host.runningSeconds();
     }
 
     public double limit(Threshold threshold, @Nullable Namespace namespace) {
-        return tuning.threshold(kind, threshold, namespace);
+        return host.tuning().threshold(spec.kind(), threshold, namespace);
     }
 
     public double limit(Threshold threshold) {
         return limit(threshold, null);
     }
 
-    public boolean covers(@Nullable Namespace namespace) {
-        return tuning.enabled(kind, namespace);
+    /** Whether the settings leave this detector on for a collection. */
+    public boolean covers(Namespace namespace) {
+        return host.tuning().enabled(spec.kind(), namespace);
     }
 
-    public double secondsSince(long millis) {
-        return (now - millis) / 1000.0;
+    public Topology topology() {
+        return host.inventory().topology();
     }
 
-    public void ask(Probe probe) {
-        probes.accept(probe);
+    public StreamProgress streams() {
+        spec.requireDeclared(WriteBatch.class);
+        return host.inventory().streams();
     }
 
-    public void report(Diagnosis diagnosis) {
-        if (covers(diagnosis.namespace())) {
-            diagnoses.add(diagnosis);
+    /** The newest fact about the whole cluster. */
+    public <T extends Fact> Reading<T> read(Class<T> kind) {
+        return read(kind, Subject.CLUSTER);
+    }
+
+    /** The newest fact about a subject. It is missing if it is out of date, or its source or its last read has failed. */
+    public <T extends Fact> Reading<T> read(Class<T> kind, Subject subject) {
+        return recall(kind, subject, host.inventory().last(kind, subject).filter(fact -> fact.isCurrent(now())));
+    }
+
+    /** What the detector kept of a fact that the inventory does not keep. It is missing when the fact would be. */
+    public <T> Reading<T> recall(Class<? extends Fact> kind, Subject subject, Optional<T> kept) {
+        spec.requireDeclared(kind);
+        Optional<Doubt> doubt = host.sourceDoubt(kind, subject)
+                .or(() -> host.inventory().failure(kind, subject).map(reason -> new Doubt(Doubt.Kind.BLIND, reason)));
+        return doubt.isEmpty() && kept.isPresent()
+                ? Reading.of(kept.get())
+                : Reading.missing(doubt.orElseGet(() -> whyUnread(subject)));
+    }
+
+    private Doubt whyUnread(Subject subject) {
+        if (subject instanceof Namespace) {
+            return host.inventory().isFull() ? NO_ROOM : NOT_REACHED;
         }
+        return runningSeconds() < FIRST_READ_SECONDS
+                ? new Doubt(Doubt.Kind.WARMING, "not read yet")
+                : new Doubt(Doubt.Kind.BLIND, "no recent answer");
     }
 
+    /** Gives the verdict on one subject. Most detectors go through one of the methods named {@code each} instead. */
+    public void judge(Subject subject, Verdict verdict) {
+        host.judge(subject, verdict);
+    }
+
+    /** Judges every shard, and the config servers. */
+    public void eachShard(Function<ShardId, Verdict> rule) {
+        host.inventory().replicaSets().forEach(shard -> judge(shard, rule.apply(shard)));
+    }
+
+    /** Judges every data-bearing member of every shard. */
+    public void eachMember(Function<MemberId, Verdict> rule) {
+        eachShard(shard -> read(Roster.class, shard).judge(roster -> {
+            roster.members().forEach(member -> judge(member, rule.apply(member)));
+            return roster.complete()
+                    ? Verdict.CLEAR
+                    : Verdict.partial("its hidden members, if it has any, are not known");
+        }));
+    }
+
+    /** Judges every watched collection. */
+    public void eachCollection(Function<Namespace, Verdict> rule) {
+        judge(Subject.CLUSTER, read(Catalog.class).judge(catalog -> {
+            eachCollection(catalog.collections().keySet(), rule);
+            return catalog.cut()
+                    ? Verdict.partial("some collections are past the limit on those polled")
+                    : Verdict.CLEAR;
+        }));
+    }
+
+    /** Judges these collections and those with an open finding. It is for rules that clear a collection with no writes. */
+    public void eachCollection(Set<Namespace> chosen, Function<Namespace, Verdict> rule) {
+        each(Namespace.class, chosen, rule);
+    }
+
+    /** Judges every sharded collection. One with an open finding that is no longer sharded is clear. */
+    public void eachShardedCollection(Function<ShardedCollection, Verdict> rule) {
+        judge(Subject.CLUSTER, read(ShardingMap.class).judge(map -> {
+            eachCollection(
+                    map.collections().keySet(),
+                    namespace -> Optional.ofNullable(map.collections().get(namespace))
+                            .map(rule)
+                            .orElse(Verdict.CLEAR));
+            return Verdict.CLEAR;
+        }));
+    }
+
+    /** Judges these documents, and those with an open finding. */
+    public void eachDocument(Set<DocumentId> chosen, Function<DocumentId, Verdict> rule) {
+        each(DocumentId.class, chosen, rule);
+    }
+
+    private <S extends Subject> void each(Class<S> type, Set<S> chosen, Function<S, Verdict> rule) {
+        Stream<S> open = host.openFindings().stream()
+                .map(OpenFinding::subject)
+                .filter(type::isInstance)
+                .map(type::cast);
+        Stream.concat(
+                        chosen.stream(),
+                        open.filter(subject -> !chosen.contains(subject)).distinct())
+                .filter(subject -> covers(requireNonNull(subject.namespace())))
+                .forEach(subject -> judge(subject, rule.apply(subject)));
+    }
+
+    /**
+     * Fires while a value meets a condition. The hold time is counted up to the reading's own time, so that one old
+     * reading cannot age into a finding. A finding that is already open, as after a restart, does not wait again.
+     */
+    public Verdict when(FindingId id, Condition condition, double value, long atMillis, Supplier<Diagnosis> diagnosis) {
+        if (!condition.isMetBy(value, host.stopwatches().isRunning(id) || isOpen(id))) {
+            return Verdict.CLEAR;
+        }
+        return heldSeconds(id, atMillis) >= condition.hold().toSeconds() || isOpen(id)
+                ? Verdict.firing(diagnosis.get())
+                : UNCONFIRMED;
+    }
+
+    /** Fires once something has been true for a time. */
+    public Verdict when(FindingId id, boolean isTrue, Duration hold, long atMillis, Supplier<Diagnosis> diagnosis) {
+        return when(id, Condition.above(1).heldFor(hold), isTrue ? 1 : 0, atMillis, diagnosis);
+    }
+
+    /** How long the condition behind a finding has been met. Call it only while that is so. */
+    public double heldSeconds(FindingId id, long atMillis) {
+        return host.stopwatches().seconds(id, atMillis);
+    }
+
+    public boolean isOpen(FindingId id) {
+        return host.openFinding(id).isPresent();
+    }
+
+    public Optional<OpenFinding> openFinding(FindingId id) {
+        return host.openFinding(id);
+    }
+
+    public Collection<OpenFinding> openFindings() {
+        return host.openFindings();
+    }
+
+    public List<OpenFinding> openFindings(Subject subject) {
+        return host.openFindings().stream()
+                .filter(finding -> finding.subject().equals(subject))
+                .toList();
+    }
+
+    /** Says that one finding is over, although another part of its subject may be unknown. */
+    public void clear(OpenFinding finding) {
+        host.clear(finding);
+    }
+
+    /** Makes a subject unknown for a while, because of something that the detector missed. It raises no alert. */
+    public void missed(Subject subject, String reason, Duration lasting) {
+        host.doubt(subject, new Doubt(Doubt.Kind.PARTIAL, reason), lasting);
+    }
+
+    /**
+     * Asks for an answer that a verdict needs. Ask in every round until it comes: a probe that is under way is not sent
+     * again, and one that failed waits its turn, while its subject is unknown.
+     *
+     * @return whether it was sent now
+     */
+    public boolean ask(Probe probe) {
+        spec.requireDeclared(probe.getClass());
+        return host.ask(probe, true);
+    }
+
+    /** Asks for an answer that only adds detail, so that its failure changes no verdict. */
+    public boolean askForDetail(Probe probe) {
+        spec.requireDeclared(probe.getClass());
+        return host.ask(probe, false);
+    }
+
+    public Measurements metrics() {
+        return host.metrics();
+    }
+
+    /** Lists a document on the page and in the saved state. */
     public void track(TrackedDocument document) {
-        documents.add(document);
-    }
-
-    public List<Diagnosis> diagnoses() {
-        return diagnoses;
-    }
-
-    public List<TrackedDocument> documents() {
-        return documents;
+        host.track(document);
     }
 }

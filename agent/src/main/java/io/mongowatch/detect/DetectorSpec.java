@@ -1,13 +1,25 @@
 package io.mongowatch.detect;
 
+import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_KEY;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKeys;
+import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.Severity;
+import io.mongowatch.model.DocumentId;
+import io.mongowatch.model.Input;
+import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Metric;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.ShardId;
 import io.mongowatch.model.Source;
+import io.mongowatch.model.Subject;
 import io.mongowatch.model.Threshold;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -16,28 +28,80 @@ import java.util.stream.Stream;
  *
  * @param sees what it reports, in a sentence
  * @param cannotSee what it misses
- * @param needs the sources without which its verdict is unknown
- * @param warmup how long those sources must be readable before silence means fine
+ * @param needs the observations and probes without whose sources it is never clear
+ * @param uses those that it also reads or asks, and can do without
+ * @param warmup how long it must have had all that it needs before it may be clear
  * @param causedBy the kinds of finding that can explain this one, likeliest first
  */
 public record DetectorSpec(
         String kind,
         String title,
+        Scope scope,
         String sees,
         String cannotSee,
         String remedy,
-        List<Source> needs,
+        List<Class<? extends Input>> needs,
+        List<Class<? extends Input>> uses,
         Duration warmup,
         List<Threshold> thresholds,
         List<Metric> metrics,
         List<String> causedBy) {
-    public Diagnosis.Builder diagnose(Severity severity, Object... subject) {
-        return Diagnosis.of(kind, remedy, severity, subject);
+
+    /** What each of a detector's findings is about. */
+    public enum Scope {
+        CLUSTER,
+        SHARD,
+        MEMBER,
+        COLLECTION,
+        DOCUMENT
     }
 
-    /** Whether every agent runs this against its own mongos, whatever its role. */
-    public boolean isLocal() {
-        return needs.stream().allMatch(Source::isLocal);
+    public static Builder of(String kind, String title, Scope scope) {
+        return new Builder(kind, title, scope);
+    }
+
+    /** The id of one of its findings. The parts are whatever tells that apart from others of its kind. */
+    public FindingId id(Object... parts) {
+        return new FindingId(kind, List.of(parts));
+    }
+
+    /** Starts a diagnosis that has the usual remedy. */
+    public Diagnosis.Builder diagnose(FindingId id, Severity severity) {
+        return Diagnosis.of(id, severity).remedy(remedy);
+    }
+
+    /** The subject of a saved diagnosis. A document whose key was redacted is known only by its collection. */
+    public Subject subjectOf(Diagnosis diagnosis) {
+        Namespace namespace = requireNonNullElse(diagnosis.namespace(), new Namespace("", ""));
+        return switch (scope) {
+            case CLUSTER -> Subject.CLUSTER;
+            case SHARD -> new ShardId(diagnosis.shard());
+            case MEMBER ->
+                new MemberId(
+                        diagnosis.shard(), diagnosis.get(EvidenceKeys.MEMBER).orElse(""));
+            case COLLECTION -> namespace;
+            case DOCUMENT ->
+                diagnosis
+                        .get(DOCUMENT_KEY)
+                        .<Subject>map(key -> new DocumentId(namespace, key))
+                        .orElse(namespace);
+        };
+    }
+
+    /** Those of the sources that it needs. */
+    public List<Source> neededAmong(List<Source> sources) {
+        return needs.stream()
+                .flatMap(input ->
+                        sources.stream().filter(source -> source.offers().contains(input)))
+                .distinct()
+                .toList();
+    }
+
+    /** Throws unless it declares this input, so that no verdict rests on something whose loss goes unnoticed. */
+    void requireDeclared(Class<? extends Input> input) {
+        if (!needs.contains(input) && !uses.contains(input)) {
+            throw new IllegalStateException(kind + " does not declare " + input.getSimpleName());
+        }
     }
 
     /** The name of the alert for a kind of finding, and of its runbook. */
@@ -46,5 +110,90 @@ public record DetectorSpec(
                 + Stream.of(kind.split("_"))
                         .map(word -> Character.toUpperCase(word.charAt(0)) + word.substring(1))
                         .collect(joining());
+    }
+
+    /** Collects the parts of a declaration by name. */
+    public static final class Builder {
+        private final String kind;
+        private final String title;
+        private final Scope scope;
+        private final List<Class<? extends Input>> needs = new ArrayList<>();
+        private final List<Class<? extends Input>> uses = new ArrayList<>();
+        private String sees = "";
+        private String cannotSee = "";
+        private String remedy = "";
+        private Duration warmup = Duration.ZERO;
+        private List<Threshold> thresholds = List.of();
+        private List<Metric> metrics = List.of();
+        private List<String> causedBy = List.of();
+
+        private Builder(String kind, String title, Scope scope) {
+            this.kind = kind;
+            this.title = title;
+            this.scope = scope;
+        }
+
+        public Builder sees(String text) {
+            sees = text;
+            return this;
+        }
+
+        public Builder cannotSee(String text) {
+            cannotSee = text;
+            return this;
+        }
+
+        public Builder remedy(String text) {
+            remedy = text;
+            return this;
+        }
+
+        @SafeVarargs
+        public final Builder needs(Class<? extends Input>... inputs) {
+            Collections.addAll(needs, inputs);
+            return this;
+        }
+
+        @SafeVarargs
+        public final Builder uses(Class<? extends Input>... inputs) {
+            Collections.addAll(uses, inputs);
+            return this;
+        }
+
+        public Builder warmup(Duration duration) {
+            warmup = duration;
+            return this;
+        }
+
+        public Builder thresholds(Threshold... all) {
+            thresholds = List.of(all);
+            return this;
+        }
+
+        public Builder metrics(Metric... all) {
+            metrics = List.of(all);
+            return this;
+        }
+
+        public Builder causedBy(String... kinds) {
+            causedBy = List.of(kinds);
+            return this;
+        }
+
+        public DetectorSpec build() {
+            return new DetectorSpec(
+                    kind,
+                    title,
+                    scope,
+                    sees,
+                    cannotSee,
+                    remedy,
+                    List.copyOf(needs),
+                    List.copyOf(uses),
+                    warmup,
+                    thresholds,
+                    metrics,
+                    causedBy);
+        }
     }
 }

@@ -1,10 +1,16 @@
 package io.mongowatch.engine;
 
+import static io.mongowatch.finding.EvidenceKeys.CAUSE;
+import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_COUNT;
+import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_KEY;
+import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_RATE;
+import static io.mongowatch.finding.EvidenceKeys.OPLOG_BYTES;
+import static io.mongowatch.finding.EvidenceKeys.OPLOG_RATE;
+import static io.mongowatch.finding.EvidenceKeys.SECONDS_TO_LIMIT;
 import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.Diagnosis;
-import io.mongowatch.finding.Evidence;
 import io.mongowatch.finding.Finding;
 import java.util.Collection;
 import java.util.Comparator;
@@ -12,15 +18,16 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 
 /** Links each finding to the one that explains it, on evidence, and orders them as stories: cause first. */
 final class Causes {
     private static final Comparator<Finding> URGENCY = Comparator.comparing(Finding::severity)
-            .thenComparingDouble(finding -> finding.diagnosis().amount("seconds_to_limit"))
+            .thenComparingDouble(
+                    finding -> finding.diagnosis().get(SECONDS_TO_LIMIT).orElse(Double.POSITIVE_INFINITY))
             .thenComparing(Finding::startedAt)
             .thenComparing(Finding::id);
 
@@ -65,35 +72,52 @@ final class Causes {
     }
 
     private static Optional<Finding.Cause> explain(Diagnosis cause, Diagnosis effect) {
-        BiFunction<Finding.Confidence, String, Optional<Finding.Cause>> because =
-                (confidence, basis) -> Optional.of(new Finding.Cause(cause.id(), cause.kind(), confidence, basis));
-        boolean otherShard = !cause.shard().isEmpty()
+        if (!cause.shard().isEmpty()
                 && !effect.shard().isEmpty()
-                && !cause.shard().equals(effect.shard());
-        if (effect.namespace() != null) {
-            Evidence key = effect.evidence().get("document_key");
-            if (!effect.namespace().equals(cause.namespace())
-                    || otherShard
-                    || (key != null && !key.equals(cause.evidence().get("document_key")))) {
-                return Optional.empty();
-            }
-            if (new Evidence.Text(Evidence.REDACTED).equals(key)) {
-                return because.apply(Finding.Confidence.POSSIBLE, "the same collection; the keys are redacted");
-            }
-            return because.apply(Finding.Confidence.LIKELY, key == null ? "the same collection" : "the same document");
-        }
-        if (otherShard) {
+                && !cause.shard().equals(effect.shard())) {
             return Optional.empty();
         }
-        double causeRate = cause.evidence().containsKey("oplog_bytes")
-                ? cause.amount("oplog_bytes") / cause.amount("documents") * cause.amount("documents_per_second")
-                : cause.amount("oplog_bytes_per_second");
-        if (causeRate >= effect.amount("oplog_bytes_per_second") / 2) {
-            return because.apply(Finding.Confidence.LIKELY, "it writes most of this shard's oplog");
+        return effect.namespace() != null
+                ? explainInCollection(cause, effect)
+                : Optional.of(explainOnShard(cause, effect));
+    }
+
+    private static Optional<Finding.Cause> explainInCollection(Diagnosis cause, Diagnosis effect) {
+        if (!Objects.equals(effect.namespace(), cause.namespace())) {
+            return Optional.empty();
         }
-        Evidence named = effect.evidence().get("cause");
-        return named != null && named.equals(cause.evidence().get("cause"))
-                ? because.apply(Finding.Confidence.LIKELY, "the same shard and cause")
-                : because.apply(Finding.Confidence.POSSIBLE, "only that both are happening now, on the same shard");
+        if (!effect.has(DOCUMENT_KEY)) {
+            return Optional.of(link(cause, Finding.Confidence.LIKELY, "the same collection"));
+        }
+        if (!cause.has(DOCUMENT_KEY) || !effect.get(DOCUMENT_KEY).equals(cause.get(DOCUMENT_KEY))) {
+            return Optional.empty();
+        }
+        return Optional.of(
+                effect.get(DOCUMENT_KEY).isPresent()
+                        ? link(cause, Finding.Confidence.LIKELY, "the same document")
+                        : link(cause, Finding.Confidence.POSSIBLE, "the same collection; the keys are redacted"));
+    }
+
+    private static Finding.Cause explainOnShard(Diagnosis cause, Diagnosis effect) {
+        if (oplogRate(cause)
+                .flatMap(written -> effect.get(OPLOG_RATE).filter(all -> written >= all / 2))
+                .isPresent()) {
+            return link(cause, Finding.Confidence.LIKELY, "it writes most of this shard's oplog");
+        }
+        return effect.has(CAUSE) && effect.get(CAUSE).equals(cause.get(CAUSE))
+                ? link(cause, Finding.Confidence.LIKELY, "the same shard and cause")
+                : link(cause, Finding.Confidence.POSSIBLE, "only that both are happening now, on the same shard");
+    }
+
+    /** A storm gives its total and its pace, and others give the rate itself. */
+    private static Optional<Double> oplogRate(Diagnosis cause) {
+        return cause.get(OPLOG_RATE)
+                .or(() -> cause.get(OPLOG_BYTES)
+                        .flatMap(bytes -> cause.get(DOCUMENT_COUNT).map(documents -> bytes / documents))
+                        .flatMap(each -> cause.get(DOCUMENT_RATE).map(rate -> each * rate)));
+    }
+
+    private static Finding.Cause link(Diagnosis cause, Finding.Confidence confidence, String basis) {
+        return new Finding.Cause(cause.id(), cause.kind(), confidence, basis);
     }
 }

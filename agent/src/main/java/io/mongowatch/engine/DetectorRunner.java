@@ -1,47 +1,245 @@
 package io.mongowatch.engine;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
+import static java.time.Duration.ofSeconds;
 
+import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
+import io.mongowatch.detect.DetectorHost;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.Doubt;
+import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.OpenFinding;
+import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.CheckStatus;
+import io.mongowatch.model.DatabaseId;
+import io.mongowatch.model.DocumentId;
+import io.mongowatch.model.Fact;
+import io.mongowatch.model.Inventory;
+import io.mongowatch.model.Measurements;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Observation;
+import io.mongowatch.model.Probe;
+import io.mongowatch.model.ProbeOutcome;
 import io.mongowatch.model.Source;
+import io.mongowatch.model.Subject;
+import io.mongowatch.model.Topology;
+import io.mongowatch.model.Tuning;
+import io.mongowatch.model.collection.Catalog;
+import io.mongowatch.model.collection.TrackedDocument;
+import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.signal.Stopwatches;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One detector at its post. If it throws, it is replaced by a fresh one and says unknown until that has warmed up. */
-final class DetectorRunner {
+/** Runs one detector, and replaces it with a new one if it throws. It believes a clear verdict only if the detector could see. */
+final class DetectorRunner implements DetectorHost {
     private static final Logger LOG = LoggerFactory.getLogger(DetectorRunner.class);
-    private static final long BROKEN_MILLIS = 60_000;
+    private static final Duration BROKEN = ofSeconds(60);
+    private static final Duration FORGOTTEN = ofSeconds(60);
+    private static final Doubt EVICTED =
+            new Doubt(Doubt.Kind.PARTIAL, "partly forgotten, to stay within the memory limit");
+    private static final Doubt UNLISTED =
+            new Doubt(Doubt.Kind.PARTIAL, "firing, but there are more findings than can be listed");
+    private static final Doubt PASSED_OVER =
+            new Doubt(Doubt.Kind.PARTIAL, "not judged since its finding was last seen");
+    private static final Doubt UNSTREAMED = new Doubt(
+            Doubt.Kind.BLIND, "missing grant: find and changeStream on this database; or exclude it in the settings");
 
-    final DetectorSpec spec;
     private final Supplier<Detector> fresh;
+    private final EngineContext context;
+    private final FindingLifecycle findings;
+    private final DetectorSpec spec;
+    private final List<Source> needed;
+    private final Assessment assessment;
+    private final LastingDoubts doubts = new LastingDoubts();
+    private final Stopwatches stopwatches = new Stopwatches();
     private Detector detector;
+    private ProbeQueue probes;
+    private Tuning tuning;
+    private boolean enabled;
+    private long now;
+    private long startedMillis;
     private long errors;
-    private long failedMillis;
+    private long brokenUntilMillis;
+    private Map<String, OpenFinding> open = Map.of();
+    private Verdicts verdicts = new Verdicts(List.of());
+    private Measurements metrics = new Measurements();
+    private List<TrackedDocument> tracked = new ArrayList<>();
 
-    DetectorRunner(Supplier<Detector> fresh) {
+    DetectorRunner(Supplier<Detector> fresh, EngineContext context, FindingLifecycle findings) {
         this.fresh = fresh;
-        this.detector = fresh.get();
-        this.spec = detector.spec();
+        this.context = context;
+        this.findings = findings;
+        detector = fresh.get();
+        spec = detector.spec();
+        needed = spec.neededAmong(context.settings().sources());
+        assessment = new Assessment(spec, this);
+        probes = new ProbeQueue(context.probes());
+        tuning = context.tuning();
+        enabled = tuning.enabledAnywhere(spec.kind());
+        startedMillis = context.clock().millis();
+    }
+
+    DetectorSpec spec() {
+        return spec;
+    }
+
+    /** Whether every agent runs it against its own mongos, whatever its role. */
+    boolean isLocal() {
+        return needed.stream().allMatch(Source::local);
     }
 
     void restart() {
         detector = fresh.get();
+        probes = new ProbeQueue(context.probes());
+        startedMillis = context.clock().millis();
     }
 
-    void call(Consumer<Detector> action, long now) {
+    /** Takes up reloaded settings, and says whether the detector is on. It warms up again if it now covers other collections. */
+    boolean followSettings() {
+        Tuning latest = context.tuning();
+        if (!latest.coversSameAs(tuning, spec.kind())) {
+            startedMillis = context.clock().millis();
+        }
+        tuning = latest;
+        if (enabled != tuning.enabledAnywhere(spec.kind())) {
+            enabled = !enabled;
+            restart();
+        }
+        return enabled;
+    }
+
+    void observe(Observation observation) {
+        now = context.clock().millis();
+        if (observation instanceof ProbeOutcome outcome) {
+            probes.finished(outcome, now);
+        } else if (enabled) {
+            guarded(() -> detector.observe(observation, assessment));
+        }
+    }
+
+    /** Has the detector judge, passes the result on to the findings, and returns how much it could see. */
+    CheckStatus assess(Measurements exported, List<TrackedDocument> documents) {
+        now = context.clock().millis();
+        Optional<String> notApplicable = context.availability().whyNotApplicable(needed);
+        if (notApplicable.isPresent()) {
+            findings.age(spec.kind(), finding -> true, now, context.wallTime());
+            return new CheckStatus(spec.kind(), CheckStatus.State.NOT_APPLICABLE, notApplicable.get());
+        }
+        open = findings.openOfKind(spec.kind());
+        verdicts = new Verdicts(open.values());
+        tracked = documents;
+        // What a detector last measured is stale once the whole database is away.
+        metrics = context.availability().isUp() ? exported : new Measurements();
+        stopwatches.nextRound();
+        guarded(() -> detector.assess(assessment));
+        addDoubts();
+        updateFindings();
+        CheckStatus status = verdicts.status(
+                spec.kind(), wholeDoubt(""), context.availability().notes(needed));
+        exported.flag(HealthMetrics.BLIND, status.isBlind(), spec.kind());
+        exported.flag(HealthMetrics.SETTLED, status.isKnown(), spec.kind());
+        exported.put(HealthMetrics.ERRORS, (double) errors, spec.kind());
+        return status;
+    }
+
+    private void addDoubts() {
+        detector.takeEvicted().forEach(subject -> doubt(subject, EVICTED, FORGOTTEN));
+        doubts.current(now).forEach(verdicts::doubt);
+        probes.failing(now).forEach(verdicts::doubt);
+        unstreamedDatabases().forEach(database -> verdicts.doubt(new DatabaseId(database), UNSTREAMED));
+        verdicts.passedOver().stream()
+                .filter(subject -> !isRemoved(subject))
+                .forEach(subject -> verdicts.doubt(subject, PASSED_OVER));
+    }
+
+    private Set<String> unstreamedDatabases() {
+        return spec.needs().contains(WriteBatch.class)
+                ? inventory()
+                        .last(Catalog.class, Subject.CLUSTER)
+                        .map(Catalog::unstreamedDatabases)
+                        .orElse(Set.of())
+                : Set.of();
+    }
+
+    private void updateFindings() {
+        long ahead = context.wallAheadMillis();
+        List<Verdicts.Firing> firing = verdicts.firing().stream()
+                .filter(each -> isCovered(each.diagnosis().namespace()))
+                .sorted(Comparator.comparing(each -> each.diagnosis().severity()))
+                .toList();
+        for (Verdicts.Firing each : firing) {
+            Diagnosis shown = context.redactedIfAsked(each.diagnosis()).shifted(ahead);
+            if (!findings.see(each.subject(), shown, context::isMuted, now, context.wallTime())) {
+                verdicts.doubt(each.subject(), UNLISTED);
+            }
+        }
+        findings.age(spec.kind(), this::isOver, now, context.wallTime());
+    }
+
+    private boolean isOver(OpenFinding finding) {
+        Subject subject = finding.subject();
+        Namespace namespace = subject.namespace();
+        // A document's writes all come from one shard. A collection's may come from any.
+        String shard = subject instanceof DocumentId ? finding.diagnosis().shard() : subject.shard();
+        return isRemoved(subject)
+                || (verdicts.clears(finding)
+                        && wholeDoubt(shard).isEmpty()
+                        && (subject instanceof DocumentId || !doubts.covers(Subject.CLUSTER))
+                        && (namespace == null || !unstreamedDatabases().contains(namespace.database())));
+    }
+
+    /** A list that can no longer be read proves nothing about what it lacks. */
+    private boolean isRemoved(Subject subject) {
+        Class<? extends Fact> list = subject.namespace() != null ? Catalog.class : Topology.class;
+        return !isCovered(subject.namespace())
+                || (inventory().isGone(subject)
+                        && sourceDoubt(list, Subject.CLUSTER).isEmpty());
+    }
+
+    private boolean isCovered(@Nullable Namespace namespace) {
+        return tuning.enabled(spec.kind(), namespace) && (namespace == null || tuning.watches(namespace));
+    }
+
+    /** Why nothing on a shard, or in the whole cluster for an empty name, can be taken for clear. */
+    private Optional<Doubt> wholeDoubt(String shard) {
+        SourceAvailability availability = context.availability();
+        Optional<Doubt> blindness = availability.blindness(needed, shard).or(this::shardsUnknown);
+        if (blindness.isPresent()) {
+            return blindness;
+        }
+        if (now < brokenUntilMillis) {
+            return Optional.of(new Doubt(Doubt.Kind.BLIND, "the detector failed; see the log"));
+        }
+        boolean warm = now - Math.max(startedMillis, availability.readableSince(needed, shard))
+                >= spec.warmup().toMillis();
+        return warm ? Optional.empty() : Optional.of(new Doubt(Doubt.Kind.WARMING, "warming up"));
+    }
+
+    private Optional<Doubt> shardsUnknown() {
+        return inventory()
+                .failure(Topology.class, Subject.CLUSTER)
+                .filter(reason -> !isLocal())
+                .map(reason -> new Doubt(Doubt.Kind.BLIND, reason));
+    }
+
+    private void guarded(Runnable call) {
         try {
-            action.accept(detector);
+            call.run();
         } catch (RuntimeException e) {
-            if (!isBroken(now)) {
+            if (now >= brokenUntilMillis) {
                 // The message could quote a key, so only the place is logged.
                 LOG.error(
                         "The detector {} failed with {} at {}",
@@ -53,53 +251,78 @@ final class DetectorRunner {
                                 .toList());
             }
             errors++;
-            failedMillis = now;
+            brokenUntilMillis = now + BROKEN.toMillis();
             restart();
         }
     }
 
-    long errors() {
-        return errors;
+    @Override
+    public long now() {
+        return now;
     }
 
-    boolean isBroken(long now) {
-        return errors > 0 && now - failedMillis < BROKEN_MILLIS;
+    @Override
+    public Tuning tuning() {
+        return tuning;
     }
 
-    boolean isSettled(SourceAvailability sight, String shard, long now) {
-        return !isBroken(now)
-                && now - sight.readableSince(spec.needs(), shard, now)
-                        >= spec.warmup().toMillis();
+    @Override
+    public Inventory inventory() {
+        return context.inventory();
     }
 
-    /** The verdict of a detector that is running, whether or not it has findings. */
-    CheckStatus sight(Map<Source, CheckStatus> sources, SourceAvailability sight, long now) {
-        List<CheckStatus> needed = Stream.concat(Stream.of(Source.TOPOLOGY), spec.needs().stream())
-                .map(source -> requireNonNull(sources.get(source)))
-                .toList();
-        for (CheckStatus.State state : List.of(CheckStatus.State.NOT_APPLICABLE, CheckStatus.State.BLIND)) {
-            Optional<CheckStatus> lacking =
-                    needed.stream().filter(source -> source.state() == state).findFirst();
-            if (lacking.isPresent()) {
-                return new CheckStatus(
-                        spec.kind(),
-                        state,
-                        (state == CheckStatus.State.BLIND ? lacking.get().name() + ": " : "")
-                                + lacking.get().reason());
-            }
-        }
-        if (isBroken(now)) {
-            return new CheckStatus(spec.kind(), CheckStatus.State.BLIND, "the detector failed; see the log");
-        }
-        return isSettled(sight, "", now)
-                ? new CheckStatus(
-                        spec.kind(),
-                        CheckStatus.State.FINE,
-                        needed.stream()
-                                .map(CheckStatus::reason)
-                                .filter(note -> !note.isEmpty())
-                                .distinct()
-                                .collect(joining("; ")))
-                : new CheckStatus(spec.kind(), CheckStatus.State.WARMING, "warming up");
+    @Override
+    public Measurements metrics() {
+        return metrics;
+    }
+
+    @Override
+    public Stopwatches stopwatches() {
+        return stopwatches;
+    }
+
+    @Override
+    public Optional<Doubt> sourceDoubt(Class<? extends Fact> kind, Subject subject) {
+        return context.availability().blindness(kind, subject.shard());
+    }
+
+    @Override
+    public double runningSeconds() {
+        return (now - startedMillis) / 1000.0;
+    }
+
+    @Override
+    public Collection<OpenFinding> openFindings() {
+        return open.values();
+    }
+
+    @Override
+    public Optional<OpenFinding> openFinding(FindingId id) {
+        return open.isEmpty() ? Optional.empty() : Optional.ofNullable(open.get(id.text()));
+    }
+
+    @Override
+    public boolean ask(Probe probe, boolean needed) {
+        return probes.ask(probe, needed, now);
+    }
+
+    @Override
+    public void judge(Subject subject, Verdict verdict) {
+        verdicts.add(subject, verdict);
+    }
+
+    @Override
+    public void clear(OpenFinding finding) {
+        verdicts.clear(finding);
+    }
+
+    @Override
+    public void doubt(Subject subject, Doubt doubt, Duration lasting) {
+        doubts.add(subject, doubt, now + lasting.toMillis());
+    }
+
+    @Override
+    public void track(TrackedDocument document) {
+        tracked.add(document);
     }
 }

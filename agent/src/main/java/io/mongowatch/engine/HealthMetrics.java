@@ -7,6 +7,7 @@ import java.util.List;
 final class HealthMetrics {
     static final Metric UP = Metric.of("up", "1 if the agent's mongos or replica set answers.");
     static final Metric ROLE = Metric.of("cluster_role", "1 on the agent that does the cluster-wide work.");
+    static final Metric WATCHING = Metric.of("watching_seconds", "For how long this agent has been the watcher.");
     static final Metric TIME = Metric.of("snapshot_timestamp_seconds", "When the agent last judged the cluster.");
     static final Metric LAG = Metric.of(
             "stream_lag_seconds", "How far a stream is behind, or for how long it has not answered.", "shard");
@@ -19,17 +20,21 @@ final class HealthMetrics {
             Metric.of("collector_success", "1 if every part of a source can be read.", "collector");
     static final Metric DURATION =
             Metric.of("collector_duration_seconds", "How long a source's last poll took.", "collector");
-    static final Metric BLIND =
-            Metric.of("detector_blind", "1 if a detector lacks a source that it needs.", "detector");
+    static final Metric BLIND = Metric.of(
+            "detector_blind",
+            "1 if a detector cannot see a source, member, collection or document that it should.",
+            "detector");
     static final Metric SETTLED = Metric.of(
-            "detector_settled", "1 if a detector is warm and can see, so that no finding means no fault.", "detector");
+            "detector_settled",
+            "1 if a detector has judged all of its subjects, so that no finding means no fault.",
+            "detector");
     static final Metric ERRORS =
             Metric.of("detector_errors_total", "Times that a detector failed and was started afresh.", "detector");
     static final Metric COVERAGE = Metric.of(
             "coverage_ratio", "The share of collections that a rotating source has been through.", "activity");
     static final Metric QUERIES = Metric.of("queries_total", "Polls and probes sent, not counting the streams.");
-    static final List<Metric> METRICS =
-            List.of(UP, ROLE, TIME, LAG, GAPS, SAMPLED, SUCCESS, DURATION, BLIND, SETTLED, ERRORS, COVERAGE, QUERIES);
+    static final List<Metric> METRICS = List.of(
+            UP, ROLE, WATCHING, TIME, LAG, GAPS, SAMPLED, SUCCESS, DURATION, BLIND, SETTLED, ERRORS, COVERAGE, QUERIES);
 
     private HealthMetrics() {}
 }

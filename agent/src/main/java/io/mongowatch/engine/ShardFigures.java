@@ -3,24 +3,28 @@ package io.mongowatch.engine;
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Measurements;
+import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Observation;
-import io.mongowatch.model.Source;
+import io.mongowatch.model.ShardId;
+import io.mongowatch.model.Subject;
 import io.mongowatch.model.Topology;
+import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.member.CounterReset;
 import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.model.member.ReplicaStatus;
 import io.mongowatch.model.sharding.BalancerStatus;
-import java.util.ArrayDeque;
+import io.mongowatch.model.sharding.ShardingMap;
+import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.signal.CounterRate;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
-import java.util.function.ToDoubleFunction;
-import java.util.stream.Collectors;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.function.Function;
 
 /** The figures about shards and the balancer that belong to no one detector. */
 final class ShardFigures {
@@ -46,102 +50,130 @@ final class ShardFigures {
             List.of(SIZE, CHUNKS, SHARE, COLLECTION_SIZE, COLLECTION_CHUNKS, VARIATION, BALANCER, ROUND);
     private static final int POLLS = 7;
 
+    private final EngineContext context;
     private final Inventory inventory;
-    private final Map<String, Deque<MemberStatus>> primaries = new BoundedMap<>(1000);
+    private final Map<String, Primary> primaries = new BoundedMap<>(1000);
 
-    ShardFigures(Inventory inventory) {
-        this.inventory = inventory;
+    private record Primary(MemberId member, CounterRate operations, CounterRate cpuSeconds) {}
+
+    ShardFigures(EngineContext context) {
+        this.context = context;
+        inventory = context.inventory();
     }
 
     void observe(Observation observation) {
-        if (observation instanceof MemberStatus member && member.primary()) {
-            Deque<MemberStatus> polls = primaries.computeIfAbsent(member.shard(), unused -> new ArrayDeque<>());
-            polls.removeIf(poll -> !poll.member().equals(member.member()));
-            polls.add(member);
-            if (polls.size() > POLLS) {
-                polls.remove();
-            }
+        if (observation instanceof MemberStatus status && status.primary()) {
+            Primary primary = primaries.compute(
+                    status.shard(),
+                    (shard, last) -> last != null && last.member().equals(status.subject())
+                            ? last
+                            : new Primary(status.subject(), new CounterRate(POLLS), new CounterRate(POLLS)));
+            status.load().operations().ifPresent(count -> primary.operations().add(status.atMillis(), count));
+            status.load().cpuSeconds().ifPresent(seconds -> primary.cpuSeconds().add(status.atMillis(), seconds));
         } else if (observation instanceof CounterReset reset) {
-            primaries.remove(reset.shard());
+            primaries.remove(reset.member().shard());
         }
     }
 
     /** Exports the figures of the sources that are readable, and returns a row for each shard. */
-    List<Snapshot.ShardRow> export(
-            Measurements metrics, Predicate<Source> readable, ToDoubleFunction<String> writeShare) {
-        Map<String, Double> bytes = new HashMap<>();
-        Map<String, Double> chunks = new HashMap<>();
-        if (readable.test(Source.COLLECTION_STATS)) {
-            inventory
-                    .stats()
-                    .forEach((namespace, stats) -> stats.shards().forEach((shard, part) -> {
-                        bytes.merge(shard, Double.isNaN(part.ownedBytes()) ? 0 : part.ownedBytes(), Double::sum);
-                        metrics.put(COLLECTION_SIZE, part.ownedBytes(), namespace, shard);
-                    }));
+    List<Snapshot.ShardRow> export(Measurements metrics, Function<String, OptionalDouble> writeShare) {
+        SourceAvailability availability = context.availability();
+        Function<String, OptionalDouble> bytes = exportBytes(metrics);
+        Function<String, OptionalDouble> chunks = exportChunks(metrics);
+        inventory
+                .last(BalancerStatus.class, Subject.CLUSTER)
+                .filter(unused -> availability.canRead(BalancerStatus.class))
+                .ifPresent(balancer -> {
+                    metrics.flag(BALANCER, balancer.enabled() && balancer.insideWindow());
+                    metrics.put(ROUND, balancer.roundSeconds());
+                });
+        if (availability.canRead(MemberStatus.class)) {
+            metrics.put(VARIATION, variation(shard -> rate(shard, Primary::operations)), "operations");
+            metrics.put(VARIATION, variation(shard -> rate(shard, Primary::cpuSeconds)), "cpu");
         }
-        if (readable.test(Source.CHUNKS)) {
-            inventory
-                    .sharded()
-                    .forEach((namespace, collection) -> collection
-                            .chunksPerShard()
-                            .forEach((shard, count) -> {
-                                chunks.merge(shard, (double) count, Double::sum);
-                                metrics.put(COLLECTION_CHUNKS, count, namespace, shard);
-                            }));
-        }
-        BalancerStatus balancer = inventory.balancer();
-        if (balancer != null && readable.test(Source.BALANCER)) {
-            metrics.flag(BALANCER, balancer.enabled() && balancer.insideWindow());
-            metrics.put(ROUND, balancer.roundSeconds());
-        }
-        if (readable.test(Source.MEMBERS)) {
-            metrics.put(VARIATION, variation(shard -> rate(shard, MemberStatus.Load::operations)), "operations");
-            metrics.put(VARIATION, variation(shard -> rate(shard, MemberStatus.Load::cpuSeconds)), "cpu");
-        }
-        metrics.put(VARIATION, variation(shard -> bytes.getOrDefault(shard, 0.0)), "bytes");
-        Map<String, MemberStatus> members = inventory.members().stream()
-                .filter(MemberStatus::primary)
-                .collect(Collectors.toMap(MemberStatus::shard, member -> member, (one, other) -> other));
+        metrics.put(VARIATION, variation(bytes), "bytes");
+        boolean streamed = availability.canRead(WriteBatch.class);
         List<Snapshot.ShardRow> rows = new ArrayList<>();
         for (Topology.Shard each : inventory.topology().shards()) {
             String shard = each.name();
-            MemberStatus primary = members.get(shard);
-            ReplicaStatus set = inventory.replicaSets().get(shard);
-            Snapshot.ShardRow row = new Snapshot.ShardRow(
-                    shard,
-                    readable.test(Source.STREAM) ? writeShare.applyAsDouble(shard) : Double.NaN,
-                    bytes.getOrDefault(shard, readable.test(Source.COLLECTION_STATS) ? 0 : Double.NaN),
-                    set == null ? Double.NaN : set.worstLagSeconds(),
-                    primary == null ? Double.NaN : primary.historyStoreBytes(),
-                    primary == null ? Double.NaN : primary.oplog().windowSeconds());
+            Snapshot.ShardRow row =
+                    row(shard, streamed ? writeShare.apply(shard) : OptionalDouble.empty(), bytes.apply(shard));
             metrics.put(SIZE, row.sizeBytes(), shard);
             metrics.put(SHARE, row.writeShare(), shard);
-            metrics.put(CHUNKS, chunks.getOrDefault(shard, readable.test(Source.CHUNKS) ? 0 : Double.NaN), shard);
+            metrics.put(CHUNKS, chunks.apply(shard), shard);
             rows.add(row);
         }
         return rows;
     }
 
-    private double rate(String shard, ToDoubleFunction<MemberStatus.Load> counter) {
-        Deque<MemberStatus> polls = primaries.get(shard);
-        return polls == null
-                ? Double.NaN
-                : (counter.applyAsDouble(polls.getLast().load())
-                                - counter.applyAsDouble(polls.getFirst().load()))
-                        / (polls.getLast().atMillis() - polls.getFirst().atMillis());
+    /** Exports each collection's bytes, and returns their sum by shard. */
+    private Function<String, OptionalDouble> exportBytes(Measurements metrics) {
+        if (!context.availability().canRead(CollectionStats.class)) {
+            return shard -> OptionalDouble.empty();
+        }
+        Map<String, Double> sums = new HashMap<>();
+        inventory
+                .all(CollectionStats.class)
+                .forEach(stats -> stats.shards().forEach((shard, part) -> {
+                    sums.merge(shard, part.ownedBytes(), Double::sum);
+                    metrics.put(COLLECTION_SIZE, part.ownedBytes(), stats.namespace(), shard);
+                }));
+        return shard -> OptionalDouble.of(sums.getOrDefault(shard, 0.0));
     }
 
-    private double variation(ToDoubleFunction<String> measure) {
-        double[] values = inventory.topology().activeShards().stream()
-                .mapToDouble(measure)
+    /** Exports each collection's chunks, and returns their sum by shard. */
+    private Function<String, OptionalDouble> exportChunks(Measurements metrics) {
+        if (!context.availability().canRead(ShardingMap.class)) {
+            return shard -> OptionalDouble.empty();
+        }
+        Map<String, Integer> sums = new HashMap<>();
+        inventory
+                .sharded()
+                .forEach((namespace, collection) -> collection.chunksPerShard().forEach((shard, count) -> {
+                    sums.merge(shard, count, Integer::sum);
+                    metrics.put(COLLECTION_CHUNKS, count, namespace, shard);
+                }));
+        return shard -> OptionalDouble.of(sums.getOrDefault(shard, 0));
+    }
+
+    private Snapshot.ShardRow row(String shard, OptionalDouble writeShare, OptionalDouble sizeBytes) {
+        long now = context.clock().millis();
+        Optional<MemberStatus> primary = Optional.ofNullable(primaries.get(shard))
+                .flatMap(known -> inventory.current(MemberStatus.class, known.member(), now));
+        return new Snapshot.ShardRow(
+                shard,
+                writeShare,
+                sizeBytes,
+                inventory.current(ReplicaStatus.class, new ShardId(shard), now).stream()
+                        .mapToDouble(ReplicaStatus::worstLagSeconds)
+                        .findFirst(),
+                primary.map(MemberStatus::historyStoreBytes).orElse(OptionalDouble.empty()),
+                primary.flatMap(MemberStatus::oplog).stream()
+                        .mapToDouble(MemberStatus.Oplog::windowSeconds)
+                        .findFirst());
+    }
+
+    private OptionalDouble rate(String shard, Function<Primary, CounterRate> counter) {
+        return Optional.ofNullable(primaries.get(shard))
+                .map(counter)
+                .map(CounterRate::perSecond)
+                .orElse(OptionalDouble.empty());
+    }
+
+    /** Empty unless there are several shards, the measure is known for each, and it is not zero on all. */
+    private OptionalDouble variation(Function<String, OptionalDouble> measure) {
+        List<String> shards = inventory.topology().activeShards();
+        double[] values = shards.stream()
+                .flatMapToDouble(shard -> measure.apply(shard).stream())
                 .toArray();
-        double mean = Arrays.stream(values).average().orElse(Double.NaN);
-        return values.length < 2
-                ? Double.NaN
-                : Math.sqrt(Arrays.stream(values)
-                                        .map(value -> (value - mean) * (value - mean))
-                                        .sum()
-                                / values.length)
-                        / mean;
+        double mean = Arrays.stream(values).average().orElse(0);
+        if (values.length < Math.max(2, shards.size()) || mean == 0) {
+            return OptionalDouble.empty();
+        }
+        return OptionalDouble.of(Math.sqrt(Arrays.stream(values)
+                                .map(value -> (value - mean) * (value - mean))
+                                .sum()
+                        / values.length)
+                / mean);
     }
 }

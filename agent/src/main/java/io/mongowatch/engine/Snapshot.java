@@ -10,15 +10,19 @@ import io.mongowatch.model.Topology;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalDouble;
 
 /**
  * All that the outputs show, as of one moment. Nothing in it changes after it is published.
  *
+ * @param at on the wall clock, which can jump
+ * @param monotonicMillis the same moment on the clock for durations
  * @param findings firing, most urgent first, with each cause ahead of its effects
  * @param resolved most recent first
  */
 public record Snapshot(
         Instant at,
+        long monotonicMillis,
         String cluster,
         Role role,
         boolean up,
@@ -40,16 +44,16 @@ public record Snapshot(
     /** One shard at a glance. */
     public record ShardRow(
             String name,
-            double writeShare,
-            double sizeBytes,
-            double lagSeconds,
-            double historyStoreBytes,
-            double oplogWindowSeconds) {}
+            OptionalDouble writeShare,
+            OptionalDouble sizeBytes,
+            OptionalDouble lagSeconds,
+            OptionalDouble historyStoreBytes,
+            OptionalDouble oplogWindowSeconds) {}
 
     /** One of the fastest-growing documents, with its key as Extended JSON. */
     public record DocumentRow(
             Namespace namespace, String key, String field, double sizeBytes, double growthBytesPerSecond) {}
 
     /** One of the busiest collections. */
-    public record CollectionRow(Namespace namespace, double writesPerSecond, double sizeBytes) {}
+    public record CollectionRow(Namespace namespace, double writesPerSecond, OptionalDouble sizeBytes) {}
 }

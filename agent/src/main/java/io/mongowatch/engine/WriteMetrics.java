@@ -10,6 +10,8 @@ import io.mongowatch.signal.RateWindow;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.OptionalDouble;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
@@ -96,14 +98,16 @@ final class WriteMetrics {
         return recent;
     }
 
-    /** Each shard's share of the recent writes, or NaN for one that has not been read. */
-    ToDoubleFunction<String> shares(long endMillis) {
+    /** Each shard's share of the recent writes. It has none if it has not been read, or nothing was written anywhere. */
+    Function<String, OptionalDouble> shares(long endMillis) {
         double all = shardRates.values().stream()
                 .mapToDouble(window -> window.sum(endMillis, RATE_SECONDS))
                 .sum();
         return shard -> {
             RateWindow own = shardRates.get(shard);
-            return own == null ? Double.NaN : own.sum(endMillis, RATE_SECONDS) / all;
+            return own == null || all == 0
+                    ? OptionalDouble.empty()
+                    : OptionalDouble.of(own.sum(endMillis, RATE_SECONDS) / all);
         };
     }
 

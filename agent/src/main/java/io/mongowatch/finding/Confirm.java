@@ -1,5 +1,6 @@
 package io.mongowatch.finding;
 
+import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
@@ -20,6 +21,14 @@ public record Confirm(String text, String redactedText) {
     /** Starts a command that runs on one member, and says so in a comment. */
     public static Confirm onMember(String member, String code) {
         return of(code + " // connected to " + quote(member));
+    }
+
+    /** A command that prints a document's size. */
+    public static Confirm sizeOf(DocumentId document) {
+        return on(document.namespace())
+                .code(".aggregate([{$match: ")
+                .filter(document.key())
+                .code("}, {$project: {bytes: {$bsonSize: \"$$ROOT\"}}}])");
     }
 
     public Confirm code(String code) {

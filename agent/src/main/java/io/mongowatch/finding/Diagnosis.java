@@ -1,28 +1,23 @@
 package io.mongowatch.finding;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
+import static java.util.Objects.requireNonNull;
 
-import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Unit;
-import java.util.Collection;
+import io.mongowatch.model.Point;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
-import java.util.UUID;
-import java.util.stream.Stream;
+import java.util.Optional;
+import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a detector concludes at one moment. The summary, culprit and amounts hold no user data, so they may go to logs,
  * metrics and alerts.
  *
- * @param id derived from the kind and the subject, so it is the same on every agent and after a restart
  * @param shard empty where none applies
  * @param culprit the field, application or cause to blame, or empty
- * @param evidence in order; the first amount is the figure that an alert quotes
+ * @param evidence by name, in the order shown
+ * @param headline the name of the amount that an alert quotes, or empty
  */
 public record Diagnosis(
         String id,
@@ -33,35 +28,47 @@ public record Diagnosis(
         String summary,
         String culprit,
         Map<String, Evidence> evidence,
+        String headline,
         Confirm confirm,
         String remedy,
         @Nullable Chart chart) {
 
-    /** Starts a diagnosis. The subject is whatever tells it apart from others of its kind. */
-    public static Builder of(String kind, String remedy, Severity severity, Object... subject) {
-        String identity = kind
-                + Stream.of(subject)
-                        .map(part -> "\0" + (part instanceof Key key ? key.json() : part))
-                        .collect(joining());
-        return new Builder(
-                UUID.nameUUIDFromBytes(identity.getBytes(UTF_8)).toString().substring(0, 8), kind, remedy, severity);
+    public static Builder of(FindingId id, Severity severity) {
+        return new Builder(id, severity);
+    }
+
+    /** A piece of the evidence. It is empty if it was not known, or has been redacted. */
+    public <T> Optional<T> get(EvidenceKey<T> key) {
+        return key.unwrap(evidence.get(key.name()));
+    }
+
+    /** Whether it has this evidence, even if redacted. */
+    public boolean has(EvidenceKey<?> key) {
+        return evidence.containsKey(key.name());
     }
 
     public Diagnosis withSeverity(Severity changed) {
-        return new Diagnosis(id, kind, changed, namespace, shard, summary, culprit, evidence, confirm, remedy, chart);
+        return new Diagnosis(
+                id, kind, changed, namespace, shard, summary, culprit, evidence, headline, confirm, remedy, chart);
     }
 
-    /** A measurement in the evidence, or NaN. */
-    public double amount(String name) {
-        return evidence.get(name) instanceof Evidence.Amount amount ? amount.value() : Double.NaN;
-    }
-
-    /** The name of the amount that matters most, or empty. */
-    public String figure() {
-        return evidence.keySet().stream()
-                .filter(name -> !Double.isNaN(amount(name)))
-                .findFirst()
-                .orElse("");
+    /** The same diagnosis, with the times in its chart moved. */
+    public Diagnosis shifted(long millis) {
+        return chart instanceof Chart.Series series
+                ? new Diagnosis(
+                        id,
+                        kind,
+                        severity,
+                        namespace,
+                        shard,
+                        summary,
+                        culprit,
+                        evidence,
+                        headline,
+                        confirm,
+                        remedy,
+                        series.shifted(millis))
+                : this;
     }
 
     public Diagnosis redacted() {
@@ -76,30 +83,43 @@ public record Diagnosis(
                 summary,
                 culprit,
                 hidden,
+                headline,
                 Confirm.of(confirm.redactedText()),
                 remedy,
                 chart);
     }
 
+    /** An estimate of the memory that keeping it costs. */
+    public int sizeBytes() {
+        int texts = summary.length()
+                + confirm.text().length()
+                + confirm.redactedText().length()
+                + evidence.values().stream()
+                        .mapToInt(value -> 48 + value.text().length())
+                        .sum();
+        return 512
+                + 2 * texts
+                + (chart instanceof Chart.Series series
+                        ? Point.BYTES * series.points().size()
+                        : 0);
+    }
+
     /** Collects the parts of a diagnosis. Evidence that is unknown or empty is left out. */
     public static final class Builder {
-        private final String id;
-        private final String kind;
+        private final FindingId id;
         private final Severity severity;
         private final Map<String, Evidence> evidence = new LinkedHashMap<>();
         private @Nullable Namespace namespace;
         private String shard = "";
         private String summary = "";
         private String culprit = "";
-
-        private String remedy;
+        private String headline = "";
+        private String remedy = "";
         private @Nullable Chart chart;
 
-        private Builder(String id, String kind, String remedy, Severity severity) {
+        private Builder(FindingId id, Severity severity) {
             this.id = id;
-            this.kind = kind;
             this.severity = severity;
-            this.remedy = remedy;
         }
 
         public Builder in(@Nullable Namespace value) {
@@ -133,46 +153,30 @@ public record Diagnosis(
             return this;
         }
 
-        public Builder amount(String name, double value, Unit unit) {
-            return Double.isFinite(value) ? add(name, new Evidence.Amount(value, unit)) : this;
+        /** Adds the amount that an alert quotes. */
+        public Builder headline(EvidenceKey<Double> key, double value) {
+            headline = key.name();
+            return with(key, value);
         }
 
-        public Builder table(String name, Map<String, Double> rows, Unit unit) {
-            return add(name, new Evidence.Table(new TreeMap<>(rows), unit));
-        }
-
-        public Builder text(String name, String value) {
-            return add(name, new Evidence.Text(value));
-        }
-
-        public Builder flag(String name, boolean value) {
-            return add(name, new Evidence.Flag(value));
-        }
-
-        public Builder key(String name, @Nullable Key value) {
-            return value == null ? this : add(name, new Evidence.KeyJson(value.json()));
-        }
-
-        public Builder field(String name, String path) {
-            return add(name, new Evidence.Field(path));
-        }
-
-        public Builder fields(String name, Collection<String> paths) {
-            evidence.put(name, new Evidence.Fields(List.copyOf(paths)));
-            return this;
-        }
-
-        private Builder add(String name, Evidence value) {
-            if (!value.text().isEmpty()) {
-                evidence.put(name, value);
+        public <T> Builder with(EvidenceKey<T> key, @Nullable T value) {
+            boolean absent =
+                    value == null || value.equals("") || (value instanceof Double number && !Double.isFinite(number));
+            if (!absent) {
+                evidence.put(key.name(), key.wrap(requireNonNull(value)));
             }
             return this;
+        }
+
+        public Builder with(EvidenceKey<Double> key, OptionalDouble value) {
+            return value.isPresent() ? with(key, value.getAsDouble()) : this;
         }
 
         /** Finishes with the command that confirms it. */
         public Diagnosis confirmedBy(Confirm confirm) {
             return new Diagnosis(
-                    id, kind, severity, namespace, shard, summary, culprit, evidence, confirm, remedy, chart);
+                    id.text(), id.kind(), severity, namespace, shard, summary, culprit, evidence, headline, confirm,
+                    remedy, chart);
         }
     }
 }

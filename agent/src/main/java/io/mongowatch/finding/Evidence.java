@@ -3,6 +3,7 @@ package io.mongowatch.finding;
 import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.model.FieldPaths;
+import io.mongowatch.model.Key;
 import io.mongowatch.model.Unit;
 import java.util.List;
 import java.util.Map;
@@ -48,8 +49,13 @@ public sealed interface Evidence {
         }
     }
 
-    /** A key, as Extended JSON. */
-    record KeyJson(String text) implements Evidence {
+    /** A key, which reads as Extended JSON. */
+    record KeyJson(Key key) implements Evidence {
+        @Override
+        public String text() {
+            return key.json();
+        }
+
         @Override
         public Evidence redacted() {
             return new Text(REDACTED);

@@ -2,17 +2,17 @@ package io.mongowatch.model;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
 /** What a {@link Probe} found. */
 public sealed interface Answer extends Observation {
-    /**
-     * A document's measured size, zero if it is gone. The sweep sends these too.
-     *
-     * @param fields if asked for, the size of each of its largest fields, under the deepest path that holds most of it
-     */
-    record DocumentSize(long atMillis, Namespace namespace, Key key, double sizeBytes, Map<String, Double> fields)
-            implements Answer {
+    /** A document's measured size, which is zero if it is gone. The sweep sends these too. */
+    record DocumentSize(long atMillis, DocumentId document, double sizeBytes) implements Answer {}
+
+    /** The size of each of a document's largest fields, under the deepest path that holds most of it. */
+    record FieldSizes(DocumentId document, Map<String, Double> fields) implements Answer {
         public String largestField() {
             return fields.entrySet().stream()
                     .max(Map.Entry.comparingByValue())
@@ -22,33 +22,41 @@ public sealed interface Answer extends Observation {
     }
 
     /**
+     * The failed multi-document writes that the logs hold, at most one for each shard.
+     *
+     * @param complete false if a log no longer reaches back to the time asked about
+     */
+    record LogSearch(Probe.FindFailedWrite probe, List<FailedWrite> failures, boolean complete) implements Answer {}
+
+    /**
      * A multi-document write that stopped half way.
      *
      * @param filterFields the paths that its filter names
      * @param setFields the paths that it sets to constants, if that is all it does
+     * @param remaining the documents that it left unchanged, where they could be counted
      */
     record FailedWrite(
             long atMillis,
-            Namespace namespace,
             boolean delete,
             String error,
             String appName,
             List<String> filterFields,
             List<String> setFields,
-            double remaining)
-            implements Answer {}
+            OptionalDouble remaining) {}
 
     /** Shard-key values seen more than once in a sample, with the share of the sampled bytes under each. */
     record CommonValues(Namespace namespace, Map<Key, Double> shares) implements Answer {}
 
-    /** A value in the range that starts at {@code min}, or null if the range is empty. */
-    record RangeContent(
-            Namespace namespace, Key min, @Nullable Key value) implements Answer {}
+    /** A value in the range that was asked about, or null if the range is empty. */
+    record RangeContent(Probe.PeekRange range, @Nullable Key value) implements Answer {}
 
     /** The data under one value. {@code routedAs} is the value with its hashed field hashed. */
     record ValueSize(Namespace namespace, Key value, Key routedAs, double documents, double sizeBytes)
             implements Answer {}
 
-    /** The collection most often named by slow queries that scattered. */
-    record ScatterSuspect(Namespace namespace, String appName) implements Answer {}
+    /** The collection most often named by slow queries that scattered, if the log names one often enough. */
+    record ScatterSuspects(Optional<ScatterSuspect> commonest) implements Answer {}
+
+    /** A collection, and the application whose queries on it scatter. */
+    record ScatterSuspect(Namespace namespace, String appName) {}
 }

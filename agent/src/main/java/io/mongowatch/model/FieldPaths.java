@@ -2,6 +2,9 @@ package io.mongowatch.model;
 
 /** Operations on dotted field paths. */
 public final class FieldPaths {
+    /** Longer paths are shortened, since a field name can be as long as a document. */
+    public static final int MAX_CODE_POINTS = 200;
+
     private FieldPaths() {}
 
     /** The first segment: the only one that cannot be a map key. */

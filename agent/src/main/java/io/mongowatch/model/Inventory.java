@@ -2,140 +2,171 @@ package io.mongowatch.model;
 
 import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.CollectionGone;
-import io.mongowatch.model.collection.CollectionStats;
-import io.mongowatch.model.member.MemberStatus;
-import io.mongowatch.model.member.ReplicaStatus;
-import io.mongowatch.model.sharding.BalancerStatus;
+import io.mongowatch.model.member.Roster;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.sharding.ShardingMap;
+import io.mongowatch.model.write.StreamProgress;
 import io.mongowatch.model.write.WriteBatch;
-import java.util.Collections;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The newest observation of each kind: what is known about the cluster now. Only the engine updates it. */
+/**
+ * What is known about the cluster now: the newest fact of each kind about each subject, or why it could not be read.
+ * Only the engine updates it.
+ */
 public final class Inventory {
-    /** A member's figures are dropped after this long without an answer, so that stale ones are never shown. */
-    private static final long STALE_MILLIS = 20_000;
+    private static final String CONFIG_SERVERS = "config";
 
-    private static final long STUCK_MILLIS = 30_000;
+    private final long maxCollectionBytes;
+    private final Map<Class<?>, Map<Subject, Fact>> facts = new HashMap<>();
+    private final Map<Class<?>, Map<Subject, String>> failures = new HashMap<>();
+    private final StreamProgress streams = new StreamProgress();
+    private long collectionBytes;
+    private boolean full;
 
-    private Topology topology = Topology.UNKNOWN;
-    private Map<Namespace, Catalog.Type> collections = Map.of();
-    private Map<Namespace, ShardedCollection> sharded = Map.of();
-    private @Nullable BalancerStatus balancer;
-    private final Map<Namespace, CollectionStats> stats = new HashMap<>();
-    private final Map<String, MemberStatus> members = new TreeMap<>();
-    private final Map<String, ReplicaStatus> replicaSets = new TreeMap<>();
-    private final Map<String, WriteBatch> streams = new TreeMap<>();
+    /** Facts about collections may take this much memory together. Those of further collections are not kept. */
+    public Inventory(long maxCollectionBytes) {
+        this.maxCollectionBytes = maxCollectionBytes;
+    }
 
     public void update(Observation observation) {
         if (observation instanceof WriteBatch batch) {
-            streams.put(
-                    batch.stream(),
-                    new WriteBatch(
-                            batch.stream(),
-                            batch.shard(),
-                            List.of(),
-                            batch.throughMillis(),
-                            batch.lagSeconds(),
-                            batch.sampleRatio()));
-        } else if (observation instanceof CollectionStats collection) {
-            stats.put(collection.namespace(), collection);
-        } else if (observation instanceof MemberStatus member) {
-            members.put(member.member(), member);
-        } else if (observation instanceof ReplicaStatus set) {
-            replicaSets.put(set.shard(), set);
-        } else if (observation instanceof Topology found) {
-            topology = found;
-        } else if (observation instanceof Catalog catalog) {
-            collections = catalog.collections();
-        } else if (observation instanceof ShardingMap map) {
-            sharded = map.collections();
-        } else if (observation instanceof BalancerStatus status) {
-            balancer = status;
+            streams.update(batch);
+        } else if (observation instanceof Fact fact) {
+            keep(fact);
+        } else if (observation instanceof ReadFailure failure) {
+            failures.computeIfAbsent(failure.kind(), unused -> new HashMap<>())
+                    .put(failure.subject(), failure.reason().intern());
         } else if (observation instanceof CollectionGone gone) {
-            stats.remove(gone.namespace());
-        } else if (observation instanceof SourceHealth health
-                && health.source() == Source.STREAM
-                && health.state() == SourceHealth.State.GONE) {
-            streams.remove(health.part());
+            facts.values().forEach(known -> release(known.remove(gone.namespace())));
+            failures.values().forEach(known -> known.remove(gone.namespace()));
         }
     }
 
-    public void expire(long nowMillis) {
-        members.values().removeIf(member -> nowMillis - member.atMillis() > STALE_MILLIS);
-        replicaSets.values().removeIf(set -> nowMillis - set.atMillis() > STALE_MILLIS);
+    private void keep(Fact fact) {
+        Map<Subject, String> failed = failures.get(fact.getClass());
+        if (failed != null) {
+            failed.remove(fact.subject());
+        }
+        if (!fact.isKept()) {
+            return;
+        }
+        Map<Subject, Fact> known = facts.computeIfAbsent(fact.getClass(), unused -> new HashMap<>());
+        Fact earlier = known.remove(fact.subject());
+        release(earlier);
+        if (collectionBytes + weight(fact) > maxCollectionBytes) {
+            full = true;
+            return;
+        }
+        collectionBytes += weight(fact);
+        known.put(fact.subject(), fact);
+        if ((fact instanceof Topology || fact instanceof Roster) && earlier != null && !fact.equals(earlier)) {
+            forgetRemovedServers();
+        }
     }
 
-    /** Forgets all that only the watcher keeps current. */
-    public void standBy() {
-        collections = Map.of();
-        sharded = Map.of();
-        balancer = null;
-        stats.clear();
-        members.clear();
-        replicaSets.clear();
+    private void release(@Nullable Fact fact) {
+        collectionBytes -= fact == null ? 0 : weight(fact);
+    }
+
+    private static int weight(Fact fact) {
+        return fact.subject() instanceof Namespace ? fact.sizeBytes() : 0;
+    }
+
+    private void forgetRemovedServers() {
+        Set<Subject> removed = Stream.<Map<Subject, ?>>concat(facts.values().stream(), failures.values().stream())
+                .flatMap(known -> known.keySet().stream())
+                .filter(subject -> subject.namespace() == null && isGone(subject))
+                .collect(Collectors.toSet());
+        facts.values().forEach(known -> known.keySet().removeAll(removed));
+        failures.values().forEach(known -> known.keySet().removeAll(removed));
+    }
+
+    /** Forgets all but the given kinds of fact. */
+    public void keepOnly(Collection<Class<? extends Input>> kinds) {
+        facts.keySet().retainAll(kinds);
+        failures.keySet().retainAll(kinds);
         streams.clear();
+        collectionBytes = 0;
+        full = false;
+    }
+
+    /** The newest fact that was read, however old it is and whatever has failed since. */
+    public <T extends Fact> Optional<T> last(Class<T> kind, Subject subject) {
+        return Optional.ofNullable(kind.cast(facts.getOrDefault(kind, Map.of()).get(subject)));
+    }
+
+    /** The newest fact, unless it is out of date or a later read has failed. */
+    public <T extends Fact> Optional<T> current(Class<T> kind, Subject subject, long now) {
+        return last(kind, subject)
+                .filter(fact -> fact.isCurrent(now) && failure(kind, subject).isEmpty());
+    }
+
+    /** The newest fact of a kind about each subject that has one. */
+    public <T extends Fact> Stream<T> all(Class<T> kind) {
+        return facts.getOrDefault(kind, Map.of()).values().stream().map(kind::cast);
+    }
+
+    /** Why the last read of a fact failed, if it did. */
+    public Optional<String> failure(Class<? extends Fact> kind, Subject subject) {
+        return Optional.ofNullable(failures.getOrDefault(kind, Map.of()).get(subject));
+    }
+
+    /** Whether some collection's facts found no room. */
+    public boolean isFull() {
+        return full;
+    }
+
+    /** Whether a subject is known to exist no longer. One that is merely out of sight is not gone. */
+    public boolean isGone(Subject subject) {
+        Namespace namespace = subject.namespace();
+        if (namespace != null) {
+            return last(Catalog.class, Subject.CLUSTER)
+                    .filter(catalog -> catalog.rulesOut(namespace))
+                    .isPresent();
+        }
+        boolean server = subject instanceof ShardId || subject instanceof MemberId;
+        if (server && !topology().shards().isEmpty() && !replicaSets().contains(new ShardId(subject.shard()))) {
+            return true;
+        }
+        return subject instanceof MemberId member
+                && last(Roster.class, new ShardId(member.shard()))
+                        .filter(roster -> roster.rulesOut(member))
+                        .isPresent();
     }
 
     public Topology topology() {
-        return topology;
+        return last(Topology.class, Subject.CLUSTER).orElse(Topology.UNKNOWN);
+    }
+
+    /** Every shard, and in a sharded cluster the config servers too. */
+    public List<ShardId> replicaSets() {
+        return Stream.concat(
+                        topology().shards().stream().map(Topology.Shard::name),
+                        topology().isSharded() ? Stream.of(CONFIG_SERVERS) : Stream.empty())
+                .distinct()
+                .map(ShardId::new)
+                .toList();
     }
 
     public Map<Namespace, Catalog.Type> collections() {
-        return collections;
+        return last(Catalog.class, Subject.CLUSTER).map(Catalog::collections).orElse(Map.of());
     }
 
     public Map<Namespace, ShardedCollection> sharded() {
-        return sharded;
+        return last(ShardingMap.class, Subject.CLUSTER)
+                .map(ShardingMap::collections)
+                .orElse(Map.of());
     }
 
-    public @Nullable BalancerStatus balancer() {
-        return balancer;
-    }
-
-    public Map<Namespace, CollectionStats> stats() {
-        return Collections.unmodifiableMap(stats);
-    }
-
-    public List<MemberStatus> members() {
-        return List.copyOf(members.values());
-    }
-
-    public Map<String, ReplicaStatus> replicaSets() {
-        return Collections.unmodifiableMap(replicaSets);
-    }
-
-    /** The last batch of each stream, without its events. */
-    public List<WriteBatch> streams() {
-        return List.copyOf(streams.values());
-    }
-
-    /** The lag of a stream's last batch; zero before its first. */
-    public double lagSeconds(String stream) {
-        WriteBatch last = streams.get(stream);
-        return last == null ? 0 : last.lagSeconds();
-    }
-
-    /** The event time up to which the streams have been read. One that is stuck does not hold back the others. */
-    public long streamMillis() {
-        long newest = streams.values().stream()
-                .mapToLong(WriteBatch::throughMillis)
-                .max()
-                .orElse(0);
-        return streams.values().stream()
-                .mapToLong(WriteBatch::throughMillis)
-                .filter(through -> newest - through <= STUCK_MILLIS)
-                .min()
-                .orElse(0);
-    }
-
-    /** Whether every stream has been read up to about this time. */
-    public boolean streamsReach(long millis) {
-        return streams.values().stream().allMatch(stream -> millis - stream.throughMillis() <= STUCK_MILLIS / 2);
+    public StreamProgress streams() {
+        return streams;
     }
 }

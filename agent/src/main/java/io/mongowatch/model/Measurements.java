@@ -4,9 +4,10 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalDouble;
 import java.util.stream.Collectors;
 
-/** The series of one snapshot. Each family is capped, keeping its largest values, and no label set appears twice. */
+/** The series of one snapshot. No label set appears twice. */
 public final class Measurements {
     public static final int MAX_SERIES_PER_METRIC = 400;
 
@@ -30,11 +31,23 @@ public final class Measurements {
         put(metric, value, labels);
     }
 
+    public void put(Metric metric, OptionalDouble value, String... labels) {
+        value.ifPresent(known -> put(metric, known, labels));
+    }
+
+    public void put(Metric metric, OptionalDouble value, Namespace namespace, String... more) {
+        value.ifPresent(known -> put(metric, known, namespace, more));
+    }
+
     public void flag(Metric metric, boolean value, String... labels) {
         put(metric, value ? 1 : 0, labels);
     }
 
-    /** The capped series. Call it once all values are in. */
+    public Map<Metric, Map<List<String>, Double>> all() {
+        return families;
+    }
+
+    /** The largest values of each family. Call it once all values are in. */
     public Map<Metric, Map<List<String>, Double>> capped() {
         families.replaceAll((metric, series) -> series.size() <= MAX_SERIES_PER_METRIC || metric.isCounter()
                 ? series

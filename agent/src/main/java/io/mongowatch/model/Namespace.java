@@ -4,7 +4,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A collection, under the name that its user knows. */
-public record Namespace(String database, String collection) implements Comparable<Namespace> {
+public record Namespace(String database, String collection) implements Subject, Comparable<Namespace> {
     private static final Set<String> SERVER_DATABASES = Set.of("admin", "config", "local");
 
     /** Splits at the first dot, since a database name has none. */
@@ -25,6 +25,20 @@ public record Namespace(String database, String collection) implements Comparabl
         return SERVER_DATABASES.contains(database)
                 || collection.startsWith("system.")
                 || collection.startsWith("tmp.agg_out.");
+    }
+
+    public boolean isGridFsChunks() {
+        return collection.endsWith(".chunks");
+    }
+
+    @Override
+    public Namespace namespace() {
+        return this;
+    }
+
+    @Override
+    public String label() {
+        return toString();
     }
 
     /** Written out because several detectors call it for each write, and the generated one is slow under the quick compiler. */

@@ -2,26 +2,35 @@ package io.mongowatch.model;
 
 import io.mongowatch.model.operation.Operations;
 
-/** A question that a detector asks. The answer comes back as an observation, or not at all if the budget is spent. */
-public sealed interface Probe {
-    /** Measures one document and, if asked, finds the field that holds its bulk. Answered by {@link Answer.DocumentSize}. */
-    record SizeDocument(Namespace namespace, Key key, boolean findField) implements Probe {}
+/** A question that a detector asks. It ends in a {@link ProbeOutcome}, which follows the answer if there is one. */
+public sealed interface Probe extends Input, Scoped {
+    @Override
+    default Subject subject() {
+        return Subject.CLUSTER;
+    }
+
+    /** Measures one document. Answered by {@link Answer.DocumentSize}. */
+    record SizeDocument(@Override DocumentId subject) implements Probe {}
+
+    /** Finds the fields that hold a document's bulk, which costs far more. Answered by {@link Answer.FieldSizes}. */
+    record SizeFields(@Override DocumentId subject) implements Probe {}
 
     /** Lists running operations now. Answered by {@link Operations}. */
     record ListOperations() implements Probe {}
 
-    /** Looks in one shard's log for a failed multi-document write. Answered by {@link Answer.FailedWrite} if there is one. */
-    record FindFailedWrite(Namespace namespace, String shard, long sinceMillis) implements Probe {}
+    /** Looks for a failed multi-document write in one shard's log, or in all. Answered by {@link Answer.LogSearch}. */
+    record FindFailedWrite(@Override Namespace subject, String shard, long sinceMillis, long untilMillis)
+            implements Probe {}
 
     /** Finds the commonest shard-key values. Answered by {@link Answer.CommonValues}. */
-    record SampleKeys(Namespace namespace) implements Probe {}
+    record SampleKeys(@Override Namespace subject) implements Probe {}
 
     /** Finds a shard-key value inside a range. Answered by {@link Answer.RangeContent}. */
-    record PeekRange(Namespace namespace, Key min, Key max) implements Probe {}
+    record PeekRange(@Override Namespace subject, Key min, Key max) implements Probe {}
 
     /** Measures the documents under one shard-key value. Answered by {@link Answer.ValueSize}. */
-    record MeasureValue(Namespace namespace, Key value) implements Probe {}
+    record MeasureValue(@Override Namespace subject, Key value) implements Probe {}
 
-    /** Names the collection of recent slow queries that went to several shards. Answered by {@link Answer.ScatterSuspect}. */
+    /** Names the collection of recent slow queries that went to several shards. Answered by {@link Answer.ScatterSuspects}. */
     record FindScatter() implements Probe {}
 }

@@ -1,14 +1,17 @@
 package io.mongowatch.model;
 
+import java.util.OptionalDouble;
+
 /**
  * How one part of a source fared.
  *
+ * @param source the source's name
  * @param part the shard or database read, or empty for the whole source
  * @param note the reason when blind; otherwise a limit on coverage, or empty
  * @param validUntilMillis after this time, silence from the source counts as blindness
  */
 public record SourceHealth(
-        Source source, String part, State state, String note, double durationSeconds, long validUntilMillis)
+        String source, String part, State state, String note, OptionalDouble durationSeconds, long validUntilMillis)
         implements Observation {
     /** A part that is {@code GONE}, such as a removed shard, is forgotten. */
     public enum State {
@@ -18,7 +21,7 @@ public record SourceHealth(
         GONE
     }
 
-    public static SourceHealth lasting(Source source, String part, State state, String note) {
-        return new SourceHealth(source, part, state, note, Double.NaN, Long.MAX_VALUE);
+    public static SourceHealth lasting(String source, String part, State state, String note) {
+        return new SourceHealth(source, part, state, note, OptionalDouble.empty(), Long.MAX_VALUE);
     }
 }

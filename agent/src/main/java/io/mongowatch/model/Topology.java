@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Set;
 
 /** What the agent is connected to. A replica set or standalone server appears as a single shard. */
-public record Topology(Kind kind, String version, List<Shard> shards) implements Observation {
+public record Topology(Kind kind, String version, List<Shard> shards) implements Fact {
     public static final Topology UNKNOWN = new Topology(Kind.UNKNOWN, "", List.of());
 
     /** The kinds of deployment. */

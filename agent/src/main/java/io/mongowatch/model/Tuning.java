@@ -45,6 +45,23 @@ public record Tuning(
                 && exclude.stream().noneMatch(pattern -> pattern.matches(namespace));
     }
 
+    /** Whether a detector looks at the same collections under both settings. */
+    public boolean coversSameAs(Tuning other, String kind) {
+        return include.equals(other.include)
+                && exclude.equals(other.exclude)
+                && switches(kind).equals(other.switches(kind));
+    }
+
+    public List<Rule> rulesOf(String kind) {
+        return rules.stream().filter(rule -> rule.kind().equals(kind)).toList();
+    }
+
+    private List<Rule> switches(String kind) {
+        return rulesOf(kind).stream()
+                .filter(rule -> rule.name().equals(ENABLED))
+                .toList();
+    }
+
     public double threshold(String kind, Threshold threshold, @Nullable Namespace namespace) {
         return lookUp(kind, threshold.name(), namespace, threshold.defaultValue());
     }

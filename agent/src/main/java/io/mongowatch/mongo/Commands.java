@@ -30,7 +30,7 @@ public final class Commands {
 
     /** An aggregation on a collection, or on the database if {@code target} is 1. */
     public static BsonDocument aggregate(Object target, BsonDocument... stages) {
-        return doc("aggregate", target, "pipeline", List.of(stages), "cursor", doc("batchSize", 2000));
+        return doc("aggregate", target, "pipeline", List.of(stages), "cursor", doc("batchSize", Gateway.BATCH_SIZE));
     }
 
     private static BsonValue value(Object value) {

@@ -14,8 +14,11 @@ import org.bson.BsonInt32;
 
 /** The way to one server: read commands only, inside the budget, each with a time limit. */
 public final class Gateway {
+    /** With keys of the greatest length allowed, a batch of this many rows still fits the heap. */
+    public static final int BATCH_SIZE = 1000;
+
     private static final int MAX_TIME_MILLIS = 5000;
-    private static final int BATCH_SIZE = 2000;
+
     private static final String LOGIN = "login";
 
     private final Connection connection;

@@ -1,6 +1,7 @@
 package io.mongowatch.mongo;
 
 import java.util.List;
+import java.util.OptionalDouble;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
@@ -11,7 +12,7 @@ import org.bson.BsonTimestamp;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
-/** A server document, read by path. What is missing or of another type reads as NaN, empty or false. */
+/** A server document, read by path. A text, list or flag that is missing reads as empty or false; for a number, the caller says what that means. */
 public record Reply(BsonDocument bson) {
     public static final Reply EMPTY = new Reply(new BsonDocument());
 
@@ -31,15 +32,29 @@ public record Reply(BsonDocument bson) {
         return value(path) instanceof BsonDocument document ? new Reply(document) : EMPTY;
     }
 
-    public double number(String... path) {
+    /** For a figure that a server may leave out. */
+    public OptionalDouble optional(String... path) {
         BsonValue value = value(path);
-        return value != null && value.isNumber() ? value.asNumber().doubleValue() : Double.NaN;
+        return value != null && value.isNumber()
+                ? OptionalDouble.of(value.asNumber().doubleValue())
+                : OptionalDouble.empty();
+    }
+
+    /** Fails the read if the figure is missing. */
+    public double number(String... path) {
+        return optional(path).orElseThrow(() -> lacking(path));
+    }
+
+    /** The sum of several fields, if all are there. */
+    public OptionalDouble sum(String... names) {
+        return Stream.of(names).allMatch(name -> optional(name).isPresent())
+                ? OptionalDouble.of(Stream.of(names).mapToDouble(this::number).sum())
+                : OptionalDouble.empty();
     }
 
     /** For a setting or count that the server leaves out when it has its default. */
     public double numberOr(double fallback, String... path) {
-        double number = number(path);
-        return Double.isNaN(number) ? fallback : number;
+        return optional(path).orElse(fallback);
     }
 
     public String text(String... path) {
@@ -50,13 +65,20 @@ public record Reply(BsonDocument bson) {
         return BsonBoolean.TRUE.equals(value(path));
     }
 
-    /** A date or timestamp in milliseconds on the server's clock. */
-    public double millis(String... path) {
+    /** A date or timestamp in milliseconds on the server's clock. Fails the read if it is missing. */
+    public long millis(String... path) {
         BsonValue value = value(path);
         if (value instanceof BsonTimestamp timestamp) {
-            return Integer.toUnsignedLong(timestamp.getTime()) * 1000.0;
+            return Integer.toUnsignedLong(timestamp.getTime()) * 1000;
         }
-        return value instanceof BsonDateTime date ? (double) date.getValue() : Double.NaN;
+        if (value instanceof BsonDateTime date) {
+            return date.getValue();
+        }
+        throw lacking(path);
+    }
+
+    private static ServerError lacking(String... path) {
+        return new ServerError(0, "the server's reply lacks " + String.join(".", path));
     }
 
     public List<Reply> children(String... path) {

@@ -48,7 +48,7 @@ public final class AlertPush {
     private final Map<Map<String, String>, Alerts.Alert> resolved = new BoundedMap<>(MAX_UNSENT_RESOLUTIONS);
     private Map<Map<String, String>, Alerts.Alert> firing = Map.of();
     private Role role = Role.UNDECIDED;
-    private Instant due = Instant.MIN;
+    private long dueMillis;
     private boolean sending;
     private volatile boolean up = true;
     private final AtomicLong failures = new AtomicLong();
@@ -76,16 +76,16 @@ public final class AlertPush {
         }
         resolved.keySet().removeAll(current.keySet());
         if (up && !current.keySet().equals(firing.keySet())) {
-            due = Instant.MIN;
+            dueMillis = 0;
         }
         role = snapshot.role();
         firing = current;
-        if (!sending && !snapshot.at().isBefore(due)) {
-            send(snapshot.at());
+        if (!sending && snapshot.monotonicMillis() >= dueMillis) {
+            send(snapshot.at(), snapshot.monotonicMillis());
         }
     }
 
-    private void send(Instant now) {
+    private void send(Instant now, long monotonicMillis) {
         Set<Map<String, String>> ended = Set.copyOf(resolved.keySet());
         String body = Json.write(Stream.concat(
                         firing.values().stream().map(alert -> AlertJson.of(alert, now.plus(RESEND.multipliedBy(4)))),
@@ -104,7 +104,7 @@ public final class AlertPush {
                                     .encodeToString(address.getUserInfo().getBytes(UTF_8)));
         }
         sending = true;
-        due = now.plus(RESEND);
+        dueMillis = monotonicMillis + RESEND.toMillis();
         client.request(request).compose(open -> exchange(open, body)).onComplete(status -> {
             sending = false;
             boolean accepted = status.succeeded() && status.result() / 100 == 2;
@@ -112,7 +112,7 @@ public final class AlertPush {
                 resolved.keySet().removeAll(ended);
             } else {
                 failures.incrementAndGet();
-                due = now.plus(RETRY);
+                dueMillis = monotonicMillis + RETRY.toMillis();
                 if (up) {
                     LOG.warn(
                             "Alertmanager {} did not take the alerts: {}",

@@ -25,7 +25,7 @@ final class Alerts {
     private static final double STALLED_SECONDS = 60;
 
     private final Links links;
-    private final Map<Map<String, String>, Instant> since = new HashMap<>();
+    private final Map<Map<String, String>, Long> sinceMillis = new HashMap<>();
 
     record Alert(Map<String, String> labels, Map<String, String> annotations, Instant startsAt) {}
 
@@ -63,7 +63,7 @@ final class Alerts {
                                     "The change stream of " + shard + " in " + snapshot.cluster()
                                             + " is more than a minute behind."),
                             ofMinutes(5)));
-            if (snapshot.detectors().stream().anyMatch(verdict -> verdict.state() == CheckStatus.State.BLIND)) {
+            if (snapshot.detectors().stream().anyMatch(CheckStatus::isBlind)) {
                 troubles.put(
                         health(
                                 snapshot,
@@ -74,11 +74,15 @@ final class Alerts {
                         ofMinutes(15));
             }
         }
-        since.keySet().retainAll(troubles.keySet().stream().map(Alert::labels).toList());
+        sinceMillis
+                .keySet()
+                .retainAll(troubles.keySet().stream().map(Alert::labels).toList());
         troubles.forEach((alert, wait) -> {
-            Instant began = since.computeIfAbsent(alert.labels(), unused -> snapshot.at());
-            if (snapshot.at().isAfter(began.plus(wait))) {
-                alerts.add(new Alert(alert.labels(), alert.annotations(), began));
+            long lastedMillis = snapshot.monotonicMillis()
+                    - sinceMillis.computeIfAbsent(alert.labels(), unused -> snapshot.monotonicMillis());
+            if (lastedMillis > wait.toMillis()) {
+                alerts.add(new Alert(
+                        alert.labels(), alert.annotations(), snapshot.at().minusMillis(lastedMillis)));
             }
         });
         return alerts;

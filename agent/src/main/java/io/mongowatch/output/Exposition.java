@@ -84,7 +84,7 @@ public final class Exposition {
         for (AlertGroup incident : AlertGroup.of(snapshot)) {
             Finding worst = incident.worst();
             Diagnosis diagnosis = worst.diagnosis();
-            Evidence.Amount figure = diagnosis.evidence().get(diagnosis.figure()) instanceof Evidence.Amount amount
+            Evidence.Amount figure = diagnosis.evidence().get(diagnosis.headline()) instanceof Evidence.Amount amount
                     ? amount
                     : new Evidence.Amount(1, COUNT);
             more.put(FINDING, incident.count(), incident.labels().toArray(String[]::new));
@@ -101,7 +101,7 @@ public final class Exposition {
                                                     .limit(MAX_CULPRIT_LENGTH)
                                                     .mapToObj(Character::toString)
                                                     .collect(joining()),
-                                            diagnosis.figure().replace('_', ' '),
+                                            diagnosis.headline().replace('_', ' '),
                                             figure.unit().label(),
                                             incident.causedBy(),
                                             links.page(worst),
@@ -109,8 +109,9 @@ public final class Exposition {
                                             links.dashboard(snapshot.cluster(), worst)))
                             .toArray(String[]::new));
         }
+        // A finding without its series would have no alert, so these are not capped. The engine bounds their number.
         MetricSnapshots.Builder all = MetricSnapshots.builder();
-        Stream.of(snapshot.metrics(), more.capped())
+        Stream.of(snapshot.metrics(), more.all())
                 .forEach(families -> families.forEach(
                         (metric, series) -> all.metricSnapshot(family(snapshot.cluster(), metric, series))));
         return all.build();

@@ -5,7 +5,6 @@ import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.json.Json;
-import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,16 +30,16 @@ public final class JsonReport {
         return Json.write(new FindingsAnswer(firing(snapshot)));
     }
 
-    public String status(Snapshot snapshot, Instant now, String version, List<String> notes) {
-        return Json.write(new StatusAnswer(statusAt(snapshot, now), version, notes));
+    public String status(Snapshot snapshot, long ageMillis, String version, List<String> notes) {
+        return Json.write(new StatusAnswer(status(snapshot, ageMillis), version, notes));
     }
 
     public String check(Snapshot snapshot) {
-        return Json.pretty(new CheckAnswer(firing(snapshot), statusAt(snapshot, snapshot.at())));
+        return Json.pretty(new CheckAnswer(firing(snapshot), status(snapshot, 0)));
     }
 
-    private StatusJson statusAt(Snapshot snapshot, Instant now) {
-        return StatusJson.of(snapshot, now, finding -> finding(snapshot, finding));
+    private StatusJson status(Snapshot snapshot, long ageMillis) {
+        return StatusJson.of(snapshot, ageMillis, finding -> finding(snapshot, finding));
     }
 
     private List<FindingJson> firing(Snapshot snapshot) {

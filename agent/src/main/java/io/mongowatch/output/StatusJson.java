@@ -7,8 +7,6 @@ import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Coverage;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -33,14 +31,14 @@ record StatusJson(
         List<FindingJson> muted,
         List<FindingJson> resolved) {
 
-    static StatusJson of(Snapshot snapshot, Instant now, Function<Finding, FindingJson> findings) {
+    static StatusJson of(Snapshot snapshot, long ageMillis, Function<Finding, FindingJson> findings) {
         return new StatusJson(
                 snapshot.cluster(),
                 snapshot.up(),
                 snapshot.role().label(),
                 text(snapshot.role().watcher()),
                 snapshot.at().toString(),
-                Duration.between(snapshot.at(), now).toMillis() / 1000.0,
+                ageMillis / 1000.0,
                 snapshot.topology().kind().label(),
                 text(snapshot.topology().version()),
                 snapshot.sources().stream().map(CheckRow::of).toList(),
@@ -58,11 +56,30 @@ record StatusJson(
             String name,
             String verdict,
             String state,
-            @Nullable String reason) {
+            @Nullable String reason,
+            @Nullable UnjudgedRow unjudged) {
         static CheckRow of(CheckStatus check) {
-            return new CheckRow(check.name(), check.label(), check.state().label(), text(check.reason()));
+            return new CheckRow(
+                    check.name(),
+                    check.label(),
+                    check.state().label(),
+                    text(check.reason()),
+                    check.unjudged().count() == 0 ? null : UnjudgedRow.of(check.unjudged()));
         }
     }
+
+    record UnjudgedRow(int count, List<SubjectRow> subjects) {
+        static UnjudgedRow of(CheckStatus.Unjudged unjudged) {
+            return new UnjudgedRow(
+                    unjudged.count(),
+                    unjudged.subjects().stream()
+                            .map(entry -> new SubjectRow(
+                                    entry.subject(), entry.state().label(), entry.reason()))
+                            .toList());
+        }
+    }
+
+    record SubjectRow(String subject, String state, String reason) {}
 
     record CoverageRow(String activity, int done, int total) {
         static CoverageRow of(Coverage coverage) {

@@ -27,8 +27,9 @@ public final class TextReport {
     public static String of(Snapshot snapshot, boolean colour) {
         TextReport report = new TextReport(colour);
         snapshot.findings().forEach(report::finding);
-        long checked =
-                snapshot.detectors().stream().filter(CheckStatus::isKnown).count();
+        long checked = snapshot.detectors().stream()
+                .filter(verdict -> verdict.isKnown() || verdict.state() == CheckStatus.State.PARTIAL)
+                .count();
         int count = snapshot.findings().size();
         report.line(
                 "1",
@@ -37,12 +38,15 @@ public final class TextReport {
                         + (snapshot.muted().isEmpty()
                                 ? "."
                                 : "; " + snapshot.muted().size() + " muted."));
-        report.group("Not checked:", snapshot.detectors().stream().filter(verdict -> !verdict.isKnown()));
+        report.group(
+                "Not checked:",
+                snapshot.detectors().stream()
+                        .filter(verdict -> !verdict.isKnown() && verdict.state() != CheckStatus.State.PARTIAL));
         report.group(
                 "Checked in part:",
                 snapshot.detectors().stream()
-                        .filter(verdict ->
-                                verdict.isKnown() && !verdict.reason().isEmpty()));
+                        .filter(verdict -> verdict.state() == CheckStatus.State.PARTIAL
+                                || (verdict.isKnown() && !verdict.reason().isEmpty())));
         snapshot.coverage().stream()
                 .filter(covered -> covered.ratio() < 1)
                 .forEach(covered -> report.line(

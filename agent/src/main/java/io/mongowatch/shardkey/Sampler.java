@@ -123,7 +123,7 @@ public final class Sampler {
                                         sample,
                                         size,
                                         stats.result().stream()
-                                                .mapToDouble(part -> part.number("count"))
+                                                .mapToDouble(part -> part.numberOr(0, "count"))
                                                 .filter(count -> count > 0)
                                                 .min()
                                                 .orElse(0)))

@@ -2,6 +2,9 @@ package io.mongowatch.signal;
 
 /** Sums per second over the last minute of event time. */
 public final class RateWindow {
+    /** The memory that one takes. */
+    public static final int BYTES = 320;
+
     private static final int SLOTS = 64;
 
     private final float[] sums = new float[SLOTS];

@@ -4,6 +4,8 @@ import io.mongowatch.model.Point;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
+import java.util.OptionalDouble;
 
 /** The newest measurements of one quantity, oldest first. */
 public final class Trend {
@@ -14,13 +16,20 @@ public final class Trend {
         this.capacity = capacity;
     }
 
+    /** The memory that a full trend of this capacity takes. */
+    public static int sizeBytes(int capacity) {
+        return 64 + capacity * Point.BYTES;
+    }
+
     public void add(long atMillis, double value) {
-        if (Double.isFinite(value)) {
-            if (points.size() == capacity) {
-                points.remove();
-            }
-            points.add(new Point(atMillis, value));
+        if (points.size() == capacity) {
+            points.remove();
         }
+        points.add(new Point(atMillis, value));
+    }
+
+    public void clear() {
+        points.clear();
     }
 
     public List<Point> points() {
@@ -31,28 +40,38 @@ public final class Trend {
         return points.stream().filter(point -> point.atMillis() >= millis).toList();
     }
 
-    /** The newest point; its value is NaN if there is none. */
-    public Point last() {
-        return points.isEmpty() ? new Point(0, Double.NaN) : points.getLast();
+    public Optional<Point> last() {
+        return Optional.ofNullable(points.peekLast());
     }
 
-    /** The value last measured at or before a time, or NaN. */
-    public double at(long millis) {
+    /** The time of the newest point, or zero if there is none. */
+    public long lastMillis() {
+        return points.isEmpty() ? 0 : points.getLast().atMillis();
+    }
+
+    /** The time from the oldest point to the newest. */
+    public long spanMillis() {
+        return points.isEmpty() ? 0 : lastMillis() - points.getFirst().atMillis();
+    }
+
+    /** The value last measured at or before a time. */
+    public OptionalDouble at(long millis) {
         return points.stream()
                 .filter(point -> point.atMillis() <= millis)
                 .mapToDouble(Point::value)
-                .reduce((earlier, later) -> later)
-                .orElse(Double.NaN);
+                .reduce((earlier, later) -> later);
     }
 
     /** How far the newest value stands above the lowest since a time. */
     public double riseSince(long millis) {
-        return last().value()
-                - since(millis).stream().mapToDouble(Point::value).min().orElse(Double.NaN);
+        return since(millis).stream()
+                .mapToDouble(point -> points.getLast().value() - point.value())
+                .max()
+                .orElse(0);
     }
 
-    /** The least-squares slope per second, or NaN for fewer than two points. */
-    public static double slope(List<Point> points) {
+    /** The least-squares slope per second. It takes two points at different times. */
+    public static OptionalDouble slope(List<Point> points) {
         double meanMillis = points.stream().mapToLong(Point::atMillis).average().orElse(0);
         double meanValue = points.stream().mapToDouble(Point::value).average().orElse(0);
         double covariance = 0;
@@ -62,6 +81,6 @@ public final class Trend {
             covariance += seconds * (point.value() - meanValue);
             variance += seconds * seconds;
         }
-        return covariance / variance;
+        return variance > 0 ? OptionalDouble.of(covariance / variance) : OptionalDouble.empty();
     }
 }

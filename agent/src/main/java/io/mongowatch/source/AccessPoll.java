@@ -1,35 +1,60 @@
 package io.mongowatch.source;
 
 import static io.mongowatch.mongo.Commands.doc;
+import static java.time.Duration.ofSeconds;
 
+import io.mongowatch.model.Answer;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Source;
+import io.mongowatch.model.Probe;
 import io.mongowatch.mongo.ServerError;
+import io.mongowatch.source.collection.DocumentProbes;
+import io.mongowatch.source.sharding.KeyProbes;
 import io.vertx.core.Future;
 
-/** Learns which documents the agent may read. Probes, samples and the sweep depend on it. */
-final class AccessPoll implements Poll {
+/** Learns which documents the agent may read. The probes of documents and keys, the samples and the sweep depend on it. */
+public final class AccessPoll implements Poll {
+    static final SourceSpec SPEC = SourceSpec.named("documents")
+            .answers(Probe.SizeDocument.class, Answer.DocumentSize.class, DocumentProbes::size)
+            .answers(Probe.SizeFields.class, Answer.FieldSizes.class, DocumentProbes::fields)
+            .answers(
+                    Probe.SampleKeys.class,
+                    Answer.CommonValues.class,
+                    (context, probe) -> new KeyProbes(context, probe.subject()).sample())
+            .answers(
+                    Probe.PeekRange.class,
+                    Answer.RangeContent.class,
+                    (context, probe) -> new KeyProbes(context, probe.subject()).peek(probe))
+            .answers(
+                    Probe.MeasureValue.class,
+                    Answer.ValueSize.class,
+                    (context, probe) -> new KeyProbes(context, probe.subject()).measure(probe.value()))
+            .needs(Grant.Resource.DATABASES, "find")
+            .polled(ofSeconds(10), AccessPoll::new);
+
     private final SourceContext context;
 
-    AccessPoll(SourceContext context) {
+    private AccessPoll(SourceContext context) {
         this.context = context;
+    }
+
+    /** Asks the server what this login may do, and tells the other sources. */
+    public static Future<Privileges> refresh(SourceContext context) {
+        return context.router()
+                .admin(doc("connectionStatus", 1, "showPrivileges", true))
+                .map(Privileges::parse)
+                .onSuccess(found -> context.privileges = found);
     }
 
     @Override
     public Future<String> read() {
-        return context.router()
-                .admin(doc("connectionStatus", 1, "showPrivileges", true))
-                .map(status -> {
-                    Privileges privileges = Privileges.parse(status);
-                    context.privileges = privileges;
-                    if (privileges.mayRead(new Namespace("", ""))) {
-                        return "";
-                    }
-                    if (privileges.readableDatabases().isEmpty()) {
-                        throw new ServerError(ServerError.UNAUTHORIZED, "");
-                    }
-                    return "only " + String.join(", ", privileges.readableDatabases()) + "; elsewhere "
-                            + Source.DOCUMENTS.missingGrant();
-                });
+        return refresh(context).map(privileges -> {
+            if (privileges.mayRead(new Namespace("", ""))) {
+                return "";
+            }
+            if (privileges.readableDatabases().isEmpty()) {
+                throw ServerError.answered(ServerError.UNAUTHORIZED);
+            }
+            return "only " + String.join(", ", privileges.readableDatabases()) + "; elsewhere " + SPEC.missingGrant();
+        });
     }
 }

@@ -1,23 +1,17 @@
 package io.mongowatch.source;
 
 import static io.mongowatch.mongo.Commands.doc;
-import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Role;
-import io.mongowatch.model.Source;
-import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.mongo.Timers;
 import io.mongowatch.source.election.Candidate;
 import io.mongowatch.source.election.Identity;
 import io.mongowatch.source.election.RivalSearch;
-import io.mongowatch.source.member.ReplicaSet;
-import io.mongowatch.source.member.RouterPoll;
 import io.vertx.core.Future;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.List;
 import java.util.UUID;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -31,17 +25,17 @@ public final class AgentSources {
     private final SourceContext context;
     private final Participation participation;
     private final Consumer<Role> onRole;
-    private final Map<String, ReplicaSet> sets = new HashMap<>();
+
     private final Prober prober;
     private final RivalSearch rivals;
-    private final PollSchedule topologies;
+    private final RunningSource topologies;
     private Timers.Timer timer;
     private Candidate self;
     private Role role = Role.UNDECIDED;
     private @Nullable ClusterSources watch;
     private long nextElectionMillis;
     private Topology.Kind kind = Topology.Kind.UNKNOWN;
-    private @Nullable PollSchedule router;
+    private List<RunningSource> local = List.of();
     private boolean stopped;
 
     /** How an agent takes part in choosing the watcher. A guest watches without being seen by the others. */
@@ -62,9 +56,9 @@ public final class AgentSources {
         this.participation = participation;
         this.onRole = onRole;
         self = new Candidate(cluster, UUID.randomUUID().toString(), identity, 0, participation == Participation.ON);
-        prober = new Prober(context, sets);
+        prober = new Prober(context);
         rivals = new RivalSearch(context);
-        topologies = new PollSchedule(context, Source.TOPOLOGY, "", ofSeconds(3), new TopologyPoll(context));
+        topologies = TopologyPoll.SPEC.start(context);
         timer = context.timers.after(STARTING_MILLIS, this::tick);
     }
 
@@ -77,9 +71,7 @@ public final class AgentSources {
         stopped = true;
         timer.cancel();
         topologies.stop();
-        if (router != null) {
-            router.stop();
-        }
+        local.forEach(RunningSource::stop);
         return watch == null ? Future.succeededFuture() : watch.stop();
     }
 
@@ -106,16 +98,11 @@ public final class AgentSources {
     /** The same address can come back as something else, such as a standalone server turned into a replica set. */
     private void adapt(Topology topology) {
         kind = topology.kind();
-        if (router != null) {
-            router.stop();
-        }
-        router = topology.isSharded()
-                ? new PollSchedule(context, Source.ROUTER, "", ofSeconds(5), new RouterPoll(context))
-                : null;
-        if (router == null) {
-            context.emit(SourceHealth.lasting(
-                    Source.ROUTER, "", SourceHealth.State.NOT_APPLICABLE, "not a sharded cluster"));
-        }
+        local.forEach(RunningSource::stop);
+        local = Sources.ALL.stream()
+                .filter(spec -> spec.source().local() && !spec.equals(TopologyPoll.SPEC))
+                .map(spec -> spec.start(context))
+                .toList();
         if (watch != null) {
             restart(false);
         }
@@ -162,7 +149,7 @@ public final class AgentSources {
         if (takeover) {
             context.emit(new Gap("", Gap.Reason.TAKEOVER));
         }
-        watch = new ClusterSources(
-                context, participation == Participation.GUEST ? doc("mongowatchCheck", true) : self.comment(), sets);
+        context.cursorComment = participation == Participation.GUEST ? doc("mongowatchCheck", true) : self.comment();
+        watch = new ClusterSources(context);
     }
 }

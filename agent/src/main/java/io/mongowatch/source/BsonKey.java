@@ -1,15 +1,15 @@
 package io.mongowatch.source;
 
+import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.mongo.Commands.array;
 import static io.mongowatch.mongo.Commands.doc;
-import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.model.Key;
+import io.mongowatch.mongo.ServerError;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.zip.CRC32C;
-import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonNull;
 import org.bson.BsonValue;
@@ -65,17 +65,27 @@ public final class BsonKey implements Key {
         return filter;
     }
 
-    /** An expression for the values of some fields, as an array with null for a missing one. */
-    public static BsonArray valuesOf(List<String> fields) {
-        return array(fields.stream()
+    /** An expression for the values of some fields, as an array with null for a missing one. Long ones are withheld. */
+    public static BsonDocument valuesOf(List<String> fields) {
+        return unlessTooLong(array(fields.stream()
                 .map(field -> doc("$ifNull", array("$" + field, BsonNull.VALUE)))
-                .toArray());
+                .toArray()));
     }
 
-    /** The key made of the fields and the array that {@link #valuesOf} gave for them. */
+    /** An expression that is missing where its value would be longer than a key may be. */
+    public static BsonDocument unlessTooLong(Object expression) {
+        return doc(
+                "$cond",
+                array(doc("$lte", array(doc("$bsonSize", doc("v", expression)), MAX_BYTES)), expression, "$$REMOVE"));
+    }
+
+    /** The key made of the fields and the array that {@link #valuesOf} gave for them. It fails the read if they were withheld. */
     public static BsonKey fromValues(List<String> fields, @Nullable BsonValue values) {
+        if (values == null || !values.isArray()) {
+            throw new ServerError(0, "a key is longer than " + BYTES.format(MAX_BYTES));
+        }
         BsonDocument key = new BsonDocument();
-        Iterator<BsonValue> each = requireNonNull(values).asArray().iterator();
+        Iterator<BsonValue> each = values.asArray().iterator();
         fields.forEach(field -> key.append(field, each.next()));
         return of(key);
     }

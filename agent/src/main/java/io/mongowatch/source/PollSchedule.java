@@ -1,14 +1,13 @@
 package io.mongowatch.source;
 
-import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
-import io.mongowatch.mongo.ServerError;
 import io.mongowatch.mongo.Timers;
 import io.vertx.core.Future;
 import java.time.Duration;
+import java.util.OptionalDouble;
 
 /** Repeats one poll, reports its health, and slows it down when the cluster is slow or takes no writes. */
-public final class PollSchedule {
+final class PollSchedule implements RunningSource {
     /** A poll rests this many times as long as it took, up to {@link #MAX_STRETCH} intervals. */
     private static final int REST_FACTOR = 5;
 
@@ -17,42 +16,31 @@ public final class PollSchedule {
     private static final long GRACE_MILLIS = 10_000;
 
     private final SourceContext context;
-    private final Source source;
+    private final SourceSpec source;
     private final String part;
     private final long intervalMillis;
+    private final boolean easeable;
     private final Poll poll;
     private Timers.Timer timer;
     private boolean stopped;
-    private boolean easeable;
 
-    PollSchedule(SourceContext context, Source source, String part, Duration interval, Poll poll) {
+    PollSchedule(
+            SourceContext context, SourceSpec source, String part, Duration interval, boolean easeable, Poll poll) {
         this.context = context;
         this.source = source;
         this.part = part;
         this.intervalMillis = interval.toMillis();
+        this.easeable = easeable;
         this.poll = poll;
         timer = context.timers.after(1, this::run);
     }
 
-    /** Lets the poll run a third as often while nothing is written. That suits what mostly changes with writes. */
-    PollSchedule easedWhenQuiet() {
-        easeable = true;
-        return this;
-    }
-
-    void stop() {
+    @Override
+    public Future<Void> stop() {
         stopped = true;
         timer.cancel();
-        context.emit(SourceHealth.lasting(source, part, SourceHealth.State.GONE, ""));
-    }
-
-    /** Why a source is blind, in words that are safe to show. */
-    public static String reason(Source source, Throwable failure) {
-        ServerError error = ServerError.of(failure);
-        boolean direct = source == Source.MEMBERS || source == Source.REPLICATION || source == Source.LOG;
-        return error.code() == ServerError.UNAUTHORIZED || (direct && error.isRefusal())
-                ? source.missingGrant()
-                : error.reason();
+        context.emit(SourceHealth.lasting(source.name(), part, SourceHealth.State.GONE, ""));
+        return Future.succeededFuture();
     }
 
     private void run() {
@@ -69,11 +57,11 @@ public final class PollSchedule {
             int skips = eased ? MAX_STRETCH - 1 : 0;
             rest(rest, skips);
             context.emit(new SourceHealth(
-                    source,
+                    source.name(),
                     part,
                     result.failed() ? SourceHealth.State.BLIND : SourceHealth.State.FINE,
-                    result.failed() ? reason(source, result.cause()) : result.result(),
-                    elapsed / 1000.0,
+                    result.failed() ? source.reason(result.cause()) : result.result(),
+                    OptionalDouble.of(elapsed / 1000.0),
                     context.now() + rest * (1 + skips) + 2 * elapsed + GRACE_MILLIS));
         });
     }

@@ -4,11 +4,12 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.mongo.Reply;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** What the agent's login may read, from {@code connectionStatus}. Asking first keeps refusals out of the server's log. */
-public record Privileges(boolean unrestricted, List<Grant> grants) {
+public record Privileges(boolean unrestricted, Set<Held> grants) {
     /** Actions on a resource. An empty name means any. */
-    record Grant(String database, String collection, Set<String> actions) {}
+    record Held(String database, String collection, Set<String> actions) {}
 
     static Privileges parse(Reply status) {
         Reply info = status.child("authInfo");
@@ -16,12 +17,28 @@ public record Privileges(boolean unrestricted, List<Grant> grants) {
                 info.children("authenticatedUsers").isEmpty(),
                 info.children("authenticatedUserPrivileges").stream()
                         .filter(privilege ->
-                                privilege.has("resource", "db") || privilege.isTrue("resource", "anyResource"))
-                        .map(privilege -> new Grant(
+                                privilege.has("resource", "collection") || privilege.isTrue("resource", "anyResource"))
+                        .map(privilege -> new Held(
                                 privilege.text("resource", "db"),
                                 privilege.text("resource", "collection"),
                                 Set.copyOf(privilege.texts("actions"))))
-                        .toList());
+                        .collect(Collectors.toSet()));
+    }
+
+    /** Any action on every database makes the server list them all, with all their collections. */
+    public boolean listsEveryDatabase() {
+        return unrestricted
+                || grants.stream()
+                        .anyMatch(grant ->
+                                grant.database().isEmpty() && grant.collection().isEmpty());
+    }
+
+    /** The databases that a grant names whole. */
+    public Set<String> whollyListedDatabases() {
+        return grants.stream()
+                .filter(grant -> grant.collection().isEmpty())
+                .map(Held::database)
+                .collect(Collectors.toSet());
     }
 
     boolean mayRead(Namespace namespace) {
@@ -40,7 +57,7 @@ public record Privileges(boolean unrestricted, List<Grant> grants) {
                 .filter(grant -> grant.actions().contains("find")
                         && !grant.database().isEmpty()
                         && !new Namespace(grant.database(), grant.collection()).isInternal())
-                .map(Grant::database)
+                .map(Held::database)
                 .distinct()
                 .sorted()
                 .toList();

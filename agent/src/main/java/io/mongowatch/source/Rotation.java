@@ -1,24 +1,34 @@
 package io.mongowatch.source;
 
+import io.mongowatch.model.Fact;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Source;
+import io.mongowatch.model.ReadFailure;
+import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.mongo.ServerError;
 import io.vertx.core.Future;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** What a poll that reads collections in turn knows of each: when it was last tried, and whether that failed. */
 public final class Rotation {
-    private final Source source;
+    private final SourceContext context;
+    private final SourceSpec source;
+    private final List<Class<? extends Fact>> kinds;
     private final Map<Namespace, Long> triedMillis = new HashMap<>();
     private final Map<Namespace, ServerError> errors = new LinkedHashMap<>();
 
-    public Rotation(Source source) {
+    /** A failed read stands in place of these kinds of fact about its collection. */
+    public Rotation(SourceContext context, SourceSpec source, List<Class<? extends Fact>> kinds) {
+        this.context = context;
         this.source = source;
+        this.kinds = kinds;
     }
 
     /** Forgets all other collections. */
@@ -27,15 +37,33 @@ public final class Rotation {
         errors.keySet().retainAll(wanted);
     }
 
+    /** Forgets all other collections, and returns those whose documents may be read. The rest count as refused. */
+    public List<CollectionStats> retainReadable(List<CollectionStats> wanted) {
+        retain(wanted.stream().map(CollectionStats::namespace).collect(Collectors.toSet()));
+        List<CollectionStats> readable = new ArrayList<>();
+        for (CollectionStats stats : wanted) {
+            Future<Void> allowed = context.ifReadable(stats.namespace());
+            if (allowed.succeeded()) {
+                readable.add(stats);
+            } else if (!errors.containsKey(stats.namespace())) {
+                note(stats.namespace(), allowed);
+            }
+        }
+        return readable;
+    }
+
     /** Records a read and how it ends. The result is its error, if any; a collection that is gone is no error. */
-    public Future<Optional<ServerError>> note(Namespace namespace, long now, Future<?> read) {
-        triedMillis.put(namespace, now);
+    public Future<Optional<ServerError>> note(Namespace namespace, Future<?> read) {
+        triedMillis.put(namespace, context.now());
         return read.transform(result -> {
             Optional<ServerError> error = Optional.ofNullable(result.cause())
                     .map(ServerError::of)
                     .filter(found -> found.code() != ServerError.NAMESPACE_NOT_FOUND);
             errors.remove(namespace);
-            error.ifPresent(found -> errors.put(namespace, found));
+            error.ifPresent(found -> {
+                errors.put(namespace, found);
+                kinds.forEach(kind -> context.emit(new ReadFailure(kind, namespace, source.reason(found))));
+            });
             return Future.succeededFuture(error);
         });
     }
@@ -65,7 +93,7 @@ public final class Rotation {
         ServerError first = errors.values().iterator().next();
         return errors.size() == triedMillis.size()
                 ? Future.failedFuture(first)
-                : Future.succeededFuture(errors.size() + " of " + triedMillis.size() + " collections: "
-                        + PollSchedule.reason(source, first));
+                : Future.succeededFuture(
+                        errors.size() + " of " + triedMillis.size() + " collections: " + source.reason(first));
     }
 }

@@ -10,12 +10,17 @@ import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.mongo.Deployment;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.mongo.Reply;
+import io.mongowatch.mongo.ServerError;
 import io.mongowatch.mongo.Timers;
+import io.mongowatch.source.member.ReplicaSet;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -30,6 +35,11 @@ public final class SourceContext {
     public final Deployment mongo;
     public final Inventory inventory;
     public final Bookmarks bookmarks;
+    public final CollectionActivity activity;
+
+    /** Each shard, and the config servers, while this agent is the watcher. */
+    public final Map<String, ReplicaSet> replicaSets = new HashMap<>();
+
     public final ServerClocks clocks;
     private final Clock clock;
     private final Supplier<Tuning> tuning;
@@ -42,6 +52,9 @@ public final class SourceContext {
     public List<String> configHosts = List.of();
     /** The agent's own queries that went to several shards. */
     public long ownScatters;
+
+    /** What this agent's streams tell other agents about it. */
+    public BsonDocument cursorComment = new BsonDocument();
 
     private long streamHeardMillis;
     private long streamBusyMillis;
@@ -60,6 +73,7 @@ public final class SourceContext {
         this.mongo = mongo;
         this.inventory = inventory;
         this.bookmarks = bookmarks;
+        this.activity = new CollectionActivity(clock, inventory);
         this.tuning = tuning;
         this.sink = sink;
     }
@@ -92,18 +106,27 @@ public final class SourceContext {
         sink.accept(observation);
     }
 
-    public boolean mayRead(Namespace namespace) {
-        return privileges != null && privileges.mayRead(namespace);
+    /** Fails as the server would if the login may not read a collection, without a line in the server's log. */
+    public Future<Void> ifReadable(Namespace namespace) {
+        return privileges == null || privileges.mayRead(namespace)
+                ? Future.succeededFuture()
+                : Future.failedFuture(ServerError.answered(ServerError.UNAUTHORIZED));
     }
 
     /** Runs a query that reaches every shard of a collection, and notes it so that it is not blamed on the application. */
-    public Future<List<Reply>> broadcast(Gateway gateway, Namespace namespace, BsonDocument command) {
+    public Future<Void> broadcast(Namespace namespace, BsonDocument command, Consumer<Reply> action) {
         ShardedCollection sharded = inventory.sharded().get(namespace);
-        return gateway.list(namespace.database(), command).onComplete(done -> {
+        return router().each(namespace.database(), command, action).onComplete(done -> {
             if (sharded != null && sharded.chunksPerShard().size() != 1) {
                 ownScatters++;
             }
         });
+    }
+
+    /** The same, for a result that is known to be small. */
+    public Future<List<Reply>> broadcast(Namespace namespace, BsonDocument command) {
+        List<Reply> rows = new ArrayList<>();
+        return broadcast(namespace, command, rows::add).map(rows);
     }
 
     /** Runs a step for each item, one after another. */

@@ -1,8 +1,10 @@
 package io.mongowatch.source;
 
 import static io.mongowatch.mongo.Commands.doc;
+import static java.time.Duration.ofSeconds;
 
-import io.mongowatch.model.Source;
+import io.mongowatch.model.ReadFailure;
+import io.mongowatch.model.Subject;
 import io.mongowatch.model.Topology;
 import io.mongowatch.mongo.Reply;
 import io.vertx.core.Future;
@@ -13,6 +15,12 @@ import java.util.stream.Stream;
 
 /** Finds out whether the database is up, what it is, and which shards it has. */
 public final class TopologyPoll implements Poll {
+
+    public static final SourceSpec SPEC = SourceSpec.named("topology")
+            .offers(Topology.class)
+            .needs(Grant.Resource.CLUSTER, "listShards")
+            .onEveryAgent()
+            .polled(ofSeconds(3), TopologyPoll::new);
 
     private final SourceContext context;
     private String version = "";
@@ -67,11 +75,11 @@ public final class TopologyPoll implements Poll {
                             listed.succeeded()
                                     ? shards(listed.result())
                                     : context.inventory.topology().shards()));
-                    return Future.succeededFuture(
-                            listed.succeeded()
-                                    ? ""
-                                    : "shards cannot be listed: "
-                                            + PollSchedule.reason(Source.TOPOLOGY, listed.cause()));
+                    String note = listed.succeeded() ? "" : "shards cannot be listed: " + SPEC.reason(listed.cause());
+                    if (listed.failed() && context.inventory.topology().shards().isEmpty()) {
+                        context.emit(new ReadFailure(Topology.class, Subject.CLUSTER, note));
+                    }
+                    return Future.succeededFuture(note);
                 });
     }
 

@@ -1,5 +1,7 @@
 package io.mongowatch.state;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.mongowatch.engine.EngineCheckpoint;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
@@ -109,12 +111,18 @@ final class StateFormat {
                 Objects.toString(finding.resolvedAt(), ""),
                 diagnosis.evidence().entrySet().stream()
                         .map(entry -> json(entry.getKey(), entry.getValue()))
-                        .toList());
+                        .toList(),
+                diagnosis.headline());
     }
 
     private Finding finding(StateJson.FindingJson json) {
         Map<String, Evidence> evidence = new LinkedHashMap<>();
         json.evidence().forEach(item -> evidence.put(item.name(), evidence(item)));
+        String firstAmount = json.evidence().stream()
+                .filter(AmountJson.class::isInstance)
+                .map(EvidenceJson::name)
+                .findFirst()
+                .orElse("");
         return new Finding(
                 new Diagnosis(
                         json.id(),
@@ -125,6 +133,7 @@ final class StateFormat {
                         json.summary(),
                         json.culprit(),
                         evidence,
+                        requireNonNullElse(json.headline(), firstAmount),
                         new Confirm(json.confirm(), json.confirmRedacted()),
                         json.remedy(),
                         null),
@@ -168,7 +177,7 @@ final class StateFormat {
             return new Evidence.Fields(List.copyOf(fields.value()));
         }
         if (json instanceof KeyJson key) {
-            return new Evidence.KeyJson(keys.apply(key.value()).json());
+            return new Evidence.KeyJson(keys.apply(key.value()));
         }
         return json instanceof FieldJson field
                 ? new Evidence.Field(field.value())

@@ -1,12 +1,15 @@
 package io.mongowatch.state;
 
+import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import com.fasterxml.jackson.annotation.Nulls;
 import io.mongowatch.finding.Severity;
 import io.mongowatch.json.Json;
 import io.mongowatch.model.Unit;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The layout of {@code state.json}. Every field must be present, and an empty text stands for none. A field added
@@ -27,6 +30,7 @@ record StateJson(
 
     record StreamJson(long clusterTime, long seen) {}
 
+    /** Where the headline is missing, it is the first amount in the evidence. */
     record FindingJson(
             String id,
             String kind,
@@ -40,7 +44,8 @@ record StateJson(
             String remedy,
             String startedAt,
             String resolvedAt,
-            List<EvidenceJson> evidence) {}
+            List<EvidenceJson> evidence,
+            @JsonSetter(nulls = Nulls.SET) @Nullable String headline) {}
 
     record DocumentJson(String namespace, String key, String shard, String field, List<SizeJson> sizes) {}
 

@@ -1,38 +1,256 @@
 package io.mongowatch.detect;
 
+import static io.mongowatch.model.Unit.MIB;
+import static java.time.Duration.ofMinutes;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mongowatch.engine.Engine;
+import io.mongowatch.engine.EngineCheckpoint;
+import io.mongowatch.engine.EngineSettings;
+import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.Finding;
+import io.mongowatch.model.Answer;
+import io.mongowatch.model.CheckStatus;
+import io.mongowatch.model.Clock;
+import io.mongowatch.model.Fact;
+import io.mongowatch.model.Input;
 import io.mongowatch.model.Inventory;
-import io.mongowatch.model.Measurements;
+import io.mongowatch.model.NamespacePattern;
 import io.mongowatch.model.Observation;
+import io.mongowatch.model.Probe;
+import io.mongowatch.model.ProbeOutcome;
+import io.mongowatch.model.ReadFailure;
+import io.mongowatch.model.Role;
+import io.mongowatch.model.Source;
+import io.mongowatch.model.SourceHealth;
+import io.mongowatch.model.Topology;
 import io.mongowatch.model.Tuning;
-import io.mongowatch.model.collection.CollectionStats;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
-/** One detector with its own inventory and clock. */
-public final class Rig {
-    private final Detector detector;
-    private final Inventory inventory = new Inventory();
-    public long now = 1_000_000_000;
+/**
+ * One detector in the real engine, on a clock that the test moves a second at a time. Each input that the detector declares has a source of its own, so that any one can be taken away.
+ */
+public final class Rig implements Clock {
+    private static final long START_MILLIS = 1_800_000_000_000L;
+    private static final long HEALTH_LASTS_MILLIS = 15_000;
 
-    public Rig(Detector detector) {
+    private final Supplier<Detector> detector;
+    private final DetectorSpec spec;
+    private final Function<Probe, Observation> answers;
+    private final List<Class<? extends Input>> inputs;
+    private final Map<Class<?>, Loss> lost = new HashMap<>();
+    private final List<Probe> asked = new ArrayList<>();
+    private final List<Probe> unanswered = new ArrayList<>();
+    private final List<Tuning.Rule> rules = new ArrayList<>();
+    private Tuning tuning = Tuning.DEFAULT;
+    private Engine engine;
+    private Snapshot snapshot;
+    private int second;
+
+    /** The ways in which an input goes missing. */
+    public enum Loss {
+        /** Its source says that it cannot read. */
+        BLIND,
+        /** Its source says nothing at all, and a probe is never answered. */
+        SILENT,
+        /** Its source works, but each read or probe fails. */
+        FAILING,
+        /** The same, for lack of a grant. */
+        REFUSED
+    }
+
+    /** The answers may be null, for a probe that finds nothing to say. */
+    public Rig(Supplier<Detector> detector, Function<Probe, Observation> answers) {
         this.detector = detector;
+        this.answers = answers;
+        spec = detector.get().spec();
+        inputs = Stream.of(List.<Class<? extends Input>>of(Topology.class), spec.needs(), spec.uses())
+                .flatMap(List::stream)
+                .distinct()
+                .toList();
+        start(EngineCheckpoint.EMPTY);
     }
 
-    public static CollectionStats.Part part(double bytes, CollectionStats.Buckets buckets) {
-        return new CollectionStats.Part(
-                "host", bytes, 1000, 0, new CollectionStats.Work(0, 0, 0, 0, 0, 0, 0, 0), buckets);
+    private void start(EngineCheckpoint saved) {
+        List<Source> sources = inputs.stream()
+                .map(input -> new Source(input.getSimpleName(), Set.of(input), input == Topology.class))
+                .toList();
+        unanswered.clear();
+        engine = new Engine(
+                new EngineSettings("test", false, sources, List.of(detector), () -> tuning),
+                new Inventory(16 * MIB),
+                unanswered::add,
+                this);
+        engine.restore(saved);
+        engine.assume(new Role(true, "this agent"));
     }
 
-    /** Takes the observations, gives the detector's verdict, and lets some seconds pass. */
-    public List<Diagnosis> step(int seconds, Observation... observations) {
-        Assessment round =
-                new Assessment(detector.spec().kind(), now, inventory, Tuning.DEFAULT, new Measurements(), probe -> {});
+    /** Replaces the engine with a new one that knows only what the old one saved. */
+    public void restart() {
+        start(engine.checkpoint());
+    }
+
+    @Override
+    public long millis() {
+        return START_MILLIS + second * 1000L;
+    }
+
+    @Override
+    public long wallMillis() {
+        return millis();
+    }
+
+    /** Seconds since the test began. */
+    public int second() {
+        return second;
+    }
+
+    /** Whether a poll with this interval is due. */
+    public boolean every(int seconds) {
+        return second % seconds == 1 % seconds;
+    }
+
+    /** Changes one of the detector's settings. */
+    public void set(String name, double value) {
+        rules.add(new Tuning.Rule(null, spec.kind(), name, value));
+        applyRules();
+    }
+
+    /** Changes one of the detector's settings for some collections. */
+    public void set(String pattern, String name, double value) {
+        rules.add(new Tuning.Rule(new NamespacePattern(pattern), spec.kind(), name, value));
+        applyRules();
+    }
+
+    private void applyRules() {
+        tuning = new Tuning(List.of(), List.of(), List.copyOf(rules), List.of(), 50, false, 0, ofMinutes(10));
+    }
+
+    /** What can be taken away: the topology, and all that the detector declares. An answer goes with its probe. */
+    public List<Class<? extends Input>> inputs() {
+        return inputs.stream()
+                .filter(input -> !Answer.class.isAssignableFrom(input))
+                .toList();
+    }
+
+    public void lose(Class<? extends Input> input, Loss how) {
+        boolean perSubject = Fact.class.isAssignableFrom(input) || Probe.class.isAssignableFrom(input);
+        lost.put(input, how == Loss.SILENT || (perSubject && input != Topology.class) ? how : Loss.BLIND);
+    }
+
+    public void regain(Class<? extends Input> input) {
+        lost.remove(input);
+    }
+
+    /** Hands over what the sources saw, except for what has been taken away. */
+    public void emit(Observation... observations) {
         for (Observation observation : observations) {
-            inventory.update(observation);
-            detector.observe(observation, round);
+            Loss loss = lost.get(observation.getClass());
+            if (loss == null) {
+                engine.observe(observation);
+            } else if (observation instanceof Fact fact && (loss == Loss.FAILING || loss == Loss.REFUSED)) {
+                engine.observe(new ReadFailure(fact.getClass(), fact.subject(), "the read failed"));
+            }
         }
-        detector.assess(round);
-        now += seconds * 1000L;
-        return round.diagnoses();
+    }
+
+    /** Lets time pass. In each second the script emits what the sources see, probes are answered, and the detector judges. */
+    public void run(int seconds, Runnable script) {
+        for (int i = 0; i < seconds; i++) {
+            second++;
+            inputs.forEach(this::reportHealth);
+            script.run();
+            List<Probe> due = List.copyOf(unanswered);
+            unanswered.clear();
+            due.forEach(this::answer);
+            snapshot = engine.tick(0);
+            assertThat(metric("detector_errors_total", spec.kind()).orElse(0))
+                    .as("times that the detector threw")
+                    .isZero();
+        }
+    }
+
+    private void reportHealth(Class<? extends Input> input) {
+        Loss loss = lost.get(input);
+        if (loss != Loss.SILENT) {
+            boolean blind = loss == Loss.BLIND;
+            engine.observe(new SourceHealth(
+                    input.getSimpleName(),
+                    "",
+                    blind ? SourceHealth.State.BLIND : SourceHealth.State.FINE,
+                    blind ? "away" : "",
+                    OptionalDouble.empty(),
+                    millis() + HEALTH_LASTS_MILLIS));
+        }
+    }
+
+    private void answer(Probe probe) {
+        asked.add(probe);
+        Loss loss = lost.get(probe.getClass());
+        if (loss == null) {
+            Optional.ofNullable(answers.apply(probe)).ifPresent(this::emit);
+            engine.observe(ProbeOutcome.answered(probe));
+        } else if (loss != Loss.SILENT) {
+            engine.observe(new ProbeOutcome(
+                    probe, loss == Loss.REFUSED ? ProbeOutcome.Result.REFUSED : ProbeOutcome.Result.FAILED, "no"));
+        }
+    }
+
+    /** Every probe of a kind that has been sent, oldest first. */
+    public <T extends Probe> List<T> asked(Class<T> kind) {
+        return asked.stream().filter(kind::isInstance).map(kind::cast).toList();
+    }
+
+    public DetectorSpec spec() {
+        return spec;
+    }
+
+    public Snapshot snapshot() {
+        return snapshot;
+    }
+
+    public CheckStatus status() {
+        return snapshot.detectors().get(0);
+    }
+
+    public CheckStatus.State state() {
+        return status().state();
+    }
+
+    public List<Diagnosis> findings() {
+        return snapshot.findings().stream().map(Finding::diagnosis).toList();
+    }
+
+    /** The one open finding. */
+    public Diagnosis finding() {
+        assertThat(findings()).as("the findings, with the status %s", status()).hasSize(1);
+        return findings().get(0);
+    }
+
+    /** The one open finding's evidence, as people read it. */
+    public Map<String, String> evidence() {
+        Map<String, String> texts = new LinkedHashMap<>();
+        finding().evidence().forEach((name, value) -> texts.put(name, value.text()));
+        return texts;
+    }
+
+    /** One series, by its name without the prefix. */
+    public OptionalDouble metric(String name, String... labels) {
+        return snapshot.metrics().entrySet().stream()
+                .filter(family -> family.getKey().name().equals("mongowatch_" + name))
+                .flatMap(family -> Stream.ofNullable(family.getValue().get(List.of(labels))))
+                .mapToDouble(Double::doubleValue)
+                .findFirst();
     }
 }

@@ -98,6 +98,7 @@ class AlertPushTest {
     private static Snapshot quietAt(Instant at) {
         return new Snapshot(
                 at,
+                at.toEpochMilli(),
                 "prod",
                 Role.UNDECIDED,
                 true,

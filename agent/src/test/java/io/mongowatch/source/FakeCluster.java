@@ -1,5 +1,7 @@
 package io.mongowatch.source;
 
+import static io.mongowatch.model.Unit.MIB;
+
 import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Observation;
@@ -34,7 +36,7 @@ public final class FakeCluster {
     public final FakeServer router = new FakeServer(time);
     public final SourceContext context;
     public Tuning tuning = Tuning.DEFAULT;
-    private final Inventory inventory = new Inventory();
+    private final Inventory inventory = new Inventory(16 * MIB);
     private final Map<String, FakeServer> members = new HashMap<>();
     private final List<Observation> observations = new ArrayList<>();
 
@@ -46,7 +48,7 @@ public final class FakeCluster {
             inventory.update(observation);
             observations.add(observation);
         });
-        context.privileges = new Privileges(true, List.of());
+        context.privileges = new Privileges(true, Set.of());
     }
 
     /** Makes it known as a sharded cluster. Shard {@code a} has the one member {@code a:1}. */

@@ -1,14 +1,20 @@
 package io.mongowatch.state;
 
+import static io.mongowatch.finding.EvidenceKeys.CAUSE;
+import static io.mongowatch.finding.EvidenceKeys.FIELD;
+import static io.mongowatch.finding.EvidenceKeys.FIELDS;
+import static io.mongowatch.finding.EvidenceKeys.KEY_VALUE;
+import static io.mongowatch.finding.EvidenceKeys.SIZE_BYTES;
 import static io.mongowatch.finding.Severity.CRITICAL;
-import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.RATIO;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.Detectors;
 import io.mongowatch.engine.EngineCheckpoint;
 import io.mongowatch.finding.Confirm;
+import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.Finding;
+import io.mongowatch.finding.FindingId;
 import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
@@ -36,19 +42,19 @@ class StateFileTest {
                     List.of(new Finding(
                             Detectors.specs()
                                     .get(0)
-                                    .diagnose(CRITICAL, ORDERS, KEY)
+                                    .diagnose(new FindingId("document_growth", List.of(ORDERS, KEY)), CRITICAL)
                                     .in(ORDERS)
                                     .on("s1")
                                     .summary("Grows.")
                                     .culprit("a")
                                     .remedy("Split it.")
-                                    .amount("size_bytes", 5, BYTES)
-                                    .table("by", Map.of("s1", 1.0), RATIO)
-                                    .flag("running", true)
-                                    .fields("fields", List.of("a.b"))
-                                    .key("key", KEY)
-                                    .field("field", "a.b")
-                                    .text("cause", "x")
+                                    .headline(SIZE_BYTES, 5)
+                                    .with(EvidenceKey.table("by", RATIO), Map.of("s1", 1.0))
+                                    .with(EvidenceKey.flag("running"), true)
+                                    .with(FIELDS, List.of("a.b"))
+                                    .with(KEY_VALUE, KEY)
+                                    .with(FIELD, "a.b")
+                                    .with(CAUSE, "x")
                                     .confirmedBy(new Confirm("shown", "hidden")),
                             Instant.ofEpochSecond(1000),
                             null,

@@ -1,12 +1,15 @@
 package io.mongowatch.detect.document;
 
+import static io.mongowatch.model.Unit.KIB;
 import static io.mongowatch.model.Unit.MIB;
 
-import io.mongowatch.model.BoundedMap;
+import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.write.Write;
+import io.mongowatch.signal.SubjectMap;
+import io.mongowatch.signal.SubjectMaps;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -14,7 +17,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Recently updated documents that might be large. A flood in one collection evicts only that collection's. */
+/**
+ * Recently updated documents that might be large. Those written once or twice are only hints, and the collection with
+ * the most of them gives some up when they fill their memory. So a flood in one collection costs no other its suspects.
+ */
 final class GrowthSuspects {
     private static final long MAX_BYTES = 4 * MIB;
     private static final int ENTRY_BYTES = 200;
@@ -22,7 +28,7 @@ final class GrowthSuspects {
     private static final long REST_MILLIS = 5000;
 
     private final Map<Namespace, LinkedHashMap<Key, Suspect>> byCollection = new HashMap<>();
-    private final Map<DocumentId, Suspect> due = new BoundedMap<>(2000);
+    private final SubjectMap<DocumentId, Suspect> due;
     private long bytes;
 
     private static final class Suspect {
@@ -31,6 +37,10 @@ final class GrowthSuspects {
         double mightBe;
 
         long measuredMillis;
+    }
+
+    GrowthSuspects(SubjectMaps memory) {
+        due = memory.map(512 * KIB, suspect -> 64);
     }
 
     /** Notes an update. The document becomes due once it is written repeatedly, or could have reached the floor. */
@@ -47,10 +57,11 @@ final class GrowthSuspects {
                 ? suspect.hits >= HITS_TO_MEASURE || suspect.mightBe >= floorBytes / 2
                 : suspect.mightBe >= floorBytes && now - suspect.measuredMillis >= REST_MILLIS;
         if (worthMeasuring) {
-            due.put(new DocumentId(write.namespace(), write.key()), suspect);
+            due.touch(new DocumentId(write.namespace(), write.key()), () -> suspect);
         }
     }
 
+    /** Notes that a document is small. */
     void measured(DocumentId id, double sizeBytes, long now) {
         Suspect suspect = find(id.namespace(), id.key());
         suspect.mightBe = sizeBytes;
@@ -58,23 +69,25 @@ final class GrowthSuspects {
         due.remove(id);
     }
 
-    /** Removes and returns the due documents that are likeliest to be large. */
-    List<DocumentId> take(int count) {
-        List<DocumentId> taken = due.entrySet().stream()
-                .sorted(Comparator.comparingDouble(entry -> -entry.getValue().mightBe))
-                .limit(count)
-                .map(Map.Entry::getKey)
-                .toList();
-        taken.forEach(due::remove);
-        return taken;
+    /** Notes that a document is followed from now on. */
+    void forget(DocumentId id) {
+        due.remove(id);
     }
 
-    void forget(Namespace namespace) {
+    /** The documents to measure, those likeliest to be large first. Each stays due until it has been measured. */
+    List<DocumentId> due() {
+        return due.entries().entrySet().stream()
+                .sorted(Comparator.comparingDouble(entry -> -entry.getValue().mightBe))
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
+    /** A collection made anew can hold large documents under keys that were measured as small. */
+    void dropped(Namespace namespace) {
         Map<Key, Suspect> gone = byCollection.remove(namespace);
         if (gone != null) {
             gone.keySet().forEach(key -> bytes -= ENTRY_BYTES + key.sizeBytes());
         }
-        due.keySet().removeIf(id -> id.namespace().equals(namespace));
     }
 
     private Suspect find(Namespace namespace, Key key) {

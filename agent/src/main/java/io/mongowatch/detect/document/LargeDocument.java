@@ -1,155 +1,228 @@
 package io.mongowatch.detect.document;
 
+import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_KEY;
+import static io.mongowatch.finding.EvidenceKeys.FIELD;
+import static io.mongowatch.finding.EvidenceKeys.SIZE_BYTES;
 import static io.mongowatch.finding.Severity.CRITICAL;
 import static io.mongowatch.finding.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES;
+import static io.mongowatch.model.Unit.KIB;
 import static io.mongowatch.model.Unit.MIB;
 import static java.time.Duration.ofSeconds;
+import static java.util.Objects.requireNonNullElse;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.Chart;
+import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Answer;
-import io.mongowatch.model.BoundedMap;
+import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Metric;
-import io.mongowatch.model.Observation;
+import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
-import io.mongowatch.model.Source;
+import io.mongowatch.model.Probe;
 import io.mongowatch.model.Threshold;
-import io.mongowatch.model.collection.CollectionGone;
+import io.mongowatch.model.collection.Catalog;
+import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.SweepPass;
 import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.signal.SubjectMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** Keeps the documents that the sweep or a probe found past half the limit, and measures them again after a write. */
-public final class LargeDocument implements Detector {
+/**
+ * Keeps the documents past half the limit that the sweep, a write or another detector's probe has shown, and measures
+ * each again after it is written. One fires when it has not grown for 30 seconds, since a growing one belongs to
+ * {@link DocumentGrowth}. It clears when it measures smaller or is gone. A collection is clear only once the sweep has
+ * been through it, or if it is too small to hold such a document.
+ */
+public final class LargeDocument extends Detector {
     private static final Threshold LARGE =
             new Threshold("min_size", BYTES, 8 * MIB, "Reported from this size. The sweep sees nothing under 1 MiB.");
     private static final Threshold FULL = new Threshold("critical_size", BYTES, 15 * MIB, "Critical from this size.");
     private static final Metric FOUND =
             Metric.perCollection("large_documents", "Documents known to be over the large_document size.");
-    private static final DetectorSpec SPEC = new DetectorSpec(
-            "large_document",
-            "Document near the size limit",
-            "A document over half the limit that is not growing, and its largest field.",
-            "Documents that the sweep has not reached yet; see its coverage. Capped collections and GridFS chunks are not swept.",
-            "Move the largest field to its own collection, or to GridFS, before something adds to it. Copy first and $unset afterwards, since readers may still expect the field.",
-            List.of(Source.SWEEP, Source.DOCUMENTS, Source.COLLECTION_STATS),
-            ofSeconds(35),
-            List.of(LARGE, FULL),
-            List.of(FOUND),
-            List.of("document_growth"));
-    private static final double STEADY_SECONDS = 30;
+    private static final DetectorSpec SPEC = DetectorSpec.of(
+                    "large_document", "Document near the size limit", DetectorSpec.Scope.DOCUMENT)
+            .sees("A document over half the limit that is not growing, and its largest field.")
+            .cannotSee(
+                    "Documents that the sweep has not reached yet; see its coverage. Capped collections and GridFS chunks are not swept.")
+            .remedy(
+                    "Move the largest field to its own collection, or to GridFS, before something adds to it. Copy first and $unset afterwards, since readers may still expect the field.")
+            .needs(SweepPass.class, Probe.SizeDocument.class, CollectionStats.class, Catalog.class)
+            .uses(
+                    Answer.DocumentSize.class,
+                    Probe.SizeFields.class,
+                    Answer.FieldSizes.class,
+                    TrackedDocument.class,
+                    WriteBatch.class)
+            .warmup(ofSeconds(35))
+            .thresholds(LARGE, FULL)
+            .metrics(FOUND)
+            .causedBy("document_growth")
+            .build();
 
-    private final Map<DocumentId, Known> known = new BoundedMap<>(200);
+    private static final double STEADY_SECONDS = 30;
+    private static final double WRITTEN_REST_SECONDS = 10;
+    private static final double IDLE_REST_SECONDS = 600;
+    private static final int PROBES_PER_ROUND = 2;
+
+    private final SubjectMap<DocumentId, Known> known = memory.map(256 * KIB, document -> 512);
+    private final SubjectMap<Namespace, SweepPass> passes = memory.cache(2 * MIB, pass -> 24);
 
     private static final class Known {
-        Point size = new Point(0, 0);
-        String field = "";
-        long grewMillis;
-        long askedMillis;
+        @Nullable
+        Point size;
+        /** When a measurement first showed it, or last showed it larger. */
+        long changedMillis;
+
+        boolean grew;
         boolean written;
-        boolean reported;
+        /** Null until the probe for it has answered. */
+        @Nullable
+        String field;
     }
 
-    @Override
-    public DetectorSpec spec() {
-        return SPEC;
+    public LargeDocument() {
+        super(SPEC);
+        on(SweepPass.class, (pass, assessment) -> passes.put(pass.subject(), pass));
+        on(WriteBatch.class, (batch, assessment) -> batch.events().forEach(write -> take(write, assessment)));
+        on(
+                Answer.DocumentSize.class,
+                (answer, assessment) ->
+                        measured(answer.document(), new Point(answer.atMillis(), answer.sizeBytes()), assessment));
+        on(
+                Answer.FieldSizes.class,
+                (answer, assessment) ->
+                        known.find(answer.document()).ifPresent(document -> document.field = answer.largestField()));
+        on(TrackedDocument.class, this::restore);
     }
 
-    @Override
-    public void observe(Observation observation, Assessment round) {
-        if (observation instanceof WriteBatch batch) {
-            batch.events().forEach(write -> take(write, round));
-        } else if (observation instanceof Answer.DocumentSize answer) {
-            measured(
-                    new DocumentId(answer.namespace(), answer.key()),
-                    new Point(answer.atMillis(), answer.sizeBytes()),
-                    answer.largestField(),
-                    round);
-        } else if (observation instanceof TrackedDocument saved
-                && !saved.sizes().isEmpty()) {
-            measured(
-                    new DocumentId(saved.namespace(), saved.key()),
-                    saved.sizes().get(saved.sizes().size() - 1),
-                    saved.field(),
-                    round);
-        } else if (observation instanceof CollectionGone gone) {
-            known.keySet().removeIf(id -> id.namespace().equals(gone.namespace()));
-        }
-    }
-
-    private void take(Write write, Assessment round) {
-        Known document = known.isEmpty() ? null : known.get(new DocumentId(write.namespace(), write.key()));
-        if (document != null) {
+    private void restore(TrackedDocument saved, Assessment assessment) {
+        saved.sizes().stream()
+                .reduce((earlier, later) -> later)
+                .ifPresent(size -> measured(saved.id(), size, assessment));
+        known.find(saved.id()).ifPresent(document -> {
+            document.field = saved.field().isEmpty() ? null : saved.field();
             document.written = true;
-        } else if (write.op() == Write.Op.INSERT && write.bytes() >= MIB) {
-            measured(
-                    new DocumentId(write.namespace(), write.key()),
-                    new Point(write.atMillis(), write.bytes()),
-                    "",
-                    round);
-        }
-    }
-
-    private void measured(DocumentId id, Point size, String field, Assessment round) {
-        if (size.value() < round.limit(LARGE, id.namespace())
-                || id.namespace().collection().endsWith(".chunks")) {
-            known.remove(id);
-            return;
-        }
-        Known document = known.computeIfAbsent(id, unused -> new Known());
-        if (size.value() > document.size.value()) {
-            document.grewMillis = round.now;
-        }
-        document.size = size;
-        if (!field.isEmpty()) {
-            document.field = field;
-        }
-    }
-
-    @Override
-    public void assess(Assessment round) {
-        known.entrySet().stream()
-                .filter(entry -> round.secondsSince(entry.getValue().askedMillis)
-                        > (entry.getValue().written || entry.getValue().field.isEmpty() ? 10 : 600))
-                .limit(2)
-                .forEach(entry -> {
-                    entry.getValue().askedMillis = round.now;
-                    entry.getValue().written = false;
-                    round.ask(entry.getKey().size(entry.getValue().field.isEmpty()));
-                });
-        known.keySet().stream()
-                .collect(Collectors.groupingBy(DocumentId::namespace, Collectors.counting()))
-                .forEach((namespace, count) -> round.metrics.put(FOUND, (double) count, namespace));
-        known.forEach((id, document) -> {
-            round.track(new TrackedDocument(id.namespace(), id.key(), "", document.field, List.of(document.size), 0));
-            document.reported |= round.secondsSince(document.grewMillis) >= STEADY_SECONDS;
-            if (document.reported) {
-                round.report(diagnose(id, document, round));
-            }
         });
     }
 
-    private static Diagnosis diagnose(DocumentId id, Known document, Assessment round) {
-        double size = document.size.value();
-        String root = FieldPaths.root(document.field);
-        return SPEC.diagnose(size >= round.limit(FULL, id.namespace()) ? CRITICAL : WARNING, id.namespace(), id.key())
+    private void take(Write write, Assessment assessment) {
+        Known document = known.isEmpty() ? null : known.get(new DocumentId(write.namespace(), write.key()));
+        if (document != null) {
+            document.written = true;
+        } else if (write.op() != Write.Op.UPDATE && write.bytes() >= SweepPass.REPORTED_BYTES) {
+            if (write.hasKey()) {
+                measured(
+                        new DocumentId(write.namespace(), write.key()),
+                        new Point(write.atMillis(), write.bytes()),
+                        assessment);
+            } else if (write.bytes() >= assessment.limit(LARGE, write.namespace())) {
+                passes.put(write.namespace(), new SweepPass(write.namespace(), 1));
+            }
+        }
+    }
+
+    private void measured(DocumentId id, Point size, Assessment assessment) {
+        boolean large = size.value() >= assessment.limit(LARGE, id.namespace())
+                && !id.namespace().isGridFsChunks();
+        if (!large && !assessment.isOpen(findingId(id))) {
+            known.remove(id);
+            return;
+        }
+        Known document = known.touch(id, Known::new);
+        Point last = document.size;
+        if (last == null || size.value() > last.value()) {
+            document.changedMillis = assessment.now();
+            document.grew = last != null;
+        }
+        document.size = size;
+        document.written = false;
+    }
+
+    @Override
+    public void assess(Assessment assessment) {
+        assessment.eachCollection(namespace -> assessment
+                .read(CollectionStats.class, namespace)
+                .judge(stats -> SweepPass.isMadeOf(stats) ? swept(namespace, assessment) : Verdict.CLEAR));
+        Map<Namespace, Integer> counts = new HashMap<>();
+        assessment.eachDocument(Set.copyOf(known.keys()), id -> judge(id, counts, assessment));
+        counts.forEach((namespace, count) -> assessment.metrics().put(FOUND, count, namespace));
+        int sent = 0;
+        for (Map.Entry<DocumentId, Known> entry : known.entries().entrySet()) {
+            if (sent < PROBES_PER_ROUND && measureIfDue(entry.getKey(), entry.getValue(), assessment)) {
+                sent++;
+            }
+        }
+    }
+
+    private Verdict swept(Namespace namespace, Assessment assessment) {
+        return assessment
+                .recall(SweepPass.class, namespace, passes.find(namespace))
+                .judge(pass -> pass.unreported() == 0
+                        ? Verdict.CLEAR
+                        : Verdict.partial("it holds large documents that are too many to list, or have keys too long"));
+    }
+
+    private static boolean measureIfDue(DocumentId id, Known document, Assessment assessment) {
+        Point size = document.size;
+        boolean due = size == null
+                || assessment.secondsSince(size.atMillis())
+                        > (document.written ? WRITTEN_REST_SECONDS : IDLE_REST_SECONDS);
+        return (due && assessment.ask(new Probe.SizeDocument(id)))
+                || (document.field == null && assessment.askForDetail(new Probe.SizeFields(id)));
+    }
+
+    private Verdict judge(DocumentId id, Map<Namespace, Integer> counts, Assessment assessment) {
+        Known document = known.touch(id, Known::new);
+        Point size = document.size;
+        if (size == null) {
+            return Verdict.warming("not measured yet");
+        }
+        if (size.value() < assessment.limit(LARGE, id.namespace())) {
+            if (!assessment.isOpen(findingId(id))) {
+                known.remove(id);
+            }
+            return Verdict.CLEAR;
+        }
+        counts.merge(id.namespace(), 1, Integer::sum);
+        String field = requireNonNullElse(document.field, "");
+        assessment.track(new TrackedDocument(id.namespace(), id.key(), "", field, List.of(size), 0));
+        if (assessment.secondsSince(document.changedMillis) >= STEADY_SECONDS || assessment.isOpen(findingId(id))) {
+            return Verdict.firing(diagnose(id, size.value(), field, assessment));
+        }
+        return document.grew
+                ? Verdict.CLEAR
+                : Verdict.warming("large, but not watched for long enough to tell whether it grows");
+    }
+
+    private static FindingId findingId(DocumentId id) {
+        return SPEC.id(id.namespace(), id.key());
+    }
+
+    private static Diagnosis diagnose(DocumentId id, double size, String field, Assessment assessment) {
+        String root = FieldPaths.root(field);
+        return SPEC.diagnose(findingId(id), size >= assessment.limit(FULL, id.namespace()) ? CRITICAL : WARNING)
                 .in(id.namespace())
                 .summary("A document in " + id.namespace() + " takes " + BYTES.format(size) + " of the 16 MiB allowed"
                         + (root.isEmpty() ? "." : "; its largest field is " + root + "."))
                 .culprit(root)
-                .key("document_key", id.key())
-                .field("field", document.field)
-                .amount("size_bytes", size, BYTES)
+                .with(DOCUMENT_KEY, id.key())
+                .with(FIELD, field)
+                .headline(SIZE_BYTES, size)
                 .chart(new Chart.Bars(
                         "Size against the limit", BYTES, Map.of("document", size), DocumentId.LIMIT_BYTES))
-                .confirmedBy(id.confirmSize());
+                .confirmedBy(Confirm.sizeOf(id));
     }
 }

@@ -8,7 +8,11 @@ import java.util.List;
 
 /** One document's measured sizes, judged by their shape: a run that keeps rising, past any peak that it fell from. */
 final class SizeHistory {
-    private static final long MIN_RUN_MILLIS = 21_000;
+    static final int POINTS = 60;
+
+    /** Six rises at the usual three seconds apart, with room for an answer that comes a little early. */
+    private static final long MIN_RUN_MILLIS = 20_500;
+
     private static final long MIN_QUIET_MILLIS = 30_000;
     private static final long PEAK_MEMORY_MILLIS = 600_000;
     /** Growth that comes in batches is one run across pauses up to this long. */
@@ -18,8 +22,8 @@ final class SizeHistory {
     private static final double MIN_GROWTH_BYTES = 2 * KIB;
     private static final int MIN_RISES = 3;
 
-    private final Trend sizes = new Trend(60);
-    private Point start = new Point(0, Double.NaN);
+    private final Trend sizes = new Trend(POINTS);
+    private Point start = new Point(0, 0);
     private Point top = start;
     private long firstRiseMillis;
     private long longestGapMillis;
@@ -29,9 +33,9 @@ final class SizeHistory {
     private long peakUntilMillis;
 
     void add(long atMillis, double size) {
-        Point last = sizes.last();
         Point point = new Point(atMillis, size);
-        if (Double.isNaN(last.value())) {
+        Point last = sizes.last().orElse(point);
+        if (isEmpty()) {
             restart(point);
         } else if (size < top.value() - Math.max(KIB, (top.value() - start.value()) / 10)) {
             peak = Math.max(top.value(), atMillis < peakUntilMillis ? peak : 0);
@@ -54,14 +58,20 @@ final class SizeHistory {
         sizes.add(atMillis, size);
     }
 
-    boolean isGrowing(long now) {
+    /** Whether a run of growth is under way. A pause counts only up to the time for which the size is known. */
+    boolean isGrowing(long now, long knownMillis) {
         return rises >= MIN_RISES
-                && dips * 3 <= rises
                 && top.atMillis() - firstRiseMillis >= MIN_RUN_MILLIS - stepMillis()
                 && now - firstRiseMillis >= MIN_RUN_MILLIS - 3000
                 && top.value() - start.value() >= MIN_GROWTH_BYTES
-                && !hasPaused(now)
-                && (now >= peakUntilMillis || top.value() > peak * 1.1);
+                && !isAtRest(knownMillis);
+    }
+
+    /** Whether it has been seen to stand still, to wander, or to stay under a peak that it fell from. */
+    boolean isAtRest(long knownMillis) {
+        return hasPaused(knownMillis)
+                || dips * 3 > rises
+                || (knownMillis < peakUntilMillis && top.value() <= peak * 1.1);
     }
 
     /** Bytes per second over the recent part of the run, up to its last rise. */
@@ -70,8 +80,9 @@ final class SizeHistory {
                 firstRiseMillis,
                 top.atMillis() - Math.max(FIT_MILLIS, Math.max(8 * stepMillis(), 4 * longestGapMillis)));
         return Trend.slope(sizes.since(from).stream()
-                .filter(point -> point.atMillis() <= top.atMillis())
-                .toList());
+                        .filter(point -> point.atMillis() <= top.atMillis())
+                        .toList())
+                .orElse(0);
     }
 
     int rises() {
@@ -82,8 +93,17 @@ final class SizeHistory {
         return top.atMillis();
     }
 
-    Point last() {
-        return sizes.last();
+    boolean isEmpty() {
+        return sizes.last().isEmpty();
+    }
+
+    /** The last measured size, or zero before the first. */
+    double size() {
+        return sizes.last().map(Point::value).orElse(0.0);
+    }
+
+    long lastMillis() {
+        return sizes.lastMillis();
     }
 
     List<Point> points() {

@@ -1,5 +1,6 @@
 package io.mongowatch.detect.member;
 
+import static io.mongowatch.finding.EvidenceKeys.MEMBER;
 import static io.mongowatch.finding.Severity.CRITICAL;
 import static io.mongowatch.finding.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
@@ -10,21 +11,29 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
-import io.mongowatch.detect.Held;
 import io.mongowatch.finding.Confirm;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Observation;
-import io.mongowatch.model.Source;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.collection.Catalog;
+import io.mongowatch.model.member.HostLimits;
 import io.mongowatch.model.member.MemberStatus;
-import java.util.List;
+import io.mongowatch.model.member.Roster;
+import io.mongowatch.signal.Condition;
 import java.util.Map;
+import java.util.OptionalDouble;
 import java.util.stream.Collectors;
 
-/** Judges each primary's number of collections, and its open files against their limit. */
-public final class CollectionSprawl implements Detector {
+/**
+ * Judges each shard by its primary: the number of collections, and the open files and connections against the limit of
+ * the process. The limit counts only if data files take most of it, since otherwise the trouble is connections. Both
+ * change slowly, so it fires at once, and clears 5% lower. Where the server reports no limit, the count alone decides.
+ */
+public final class CollectionSprawl extends Detector {
     private static final Threshold COLLECTIONS =
             new Threshold("max_collections", COUNT, 1000, "Collections on one member.");
     private static final Threshold FILES = new Threshold(
@@ -40,73 +49,123 @@ public final class CollectionSprawl implements Detector {
             "member");
     private static final Metric CHECKPOINT =
             Metric.of("checkpoint_seconds", "How long a member's last checkpoint took.", "shard", "member");
-    private static final DetectorSpec SPEC = new DetectorSpec(
-            "collection_sprawl",
-            "Too many collections",
-            "A member with so many collections that files, memory and checkpoints suffer.",
-            "The open-file limit on 6.0, which does not report it.",
-            "Raise the open-file limit, which needs a restart of each member. Then merge per-tenant collections into one with a tenant field.",
-            List.of(Source.MEMBERS),
-            ofSeconds(5),
-            List.of(COLLECTIONS, FILES),
-            List.of(HELD, OPEN, CHECKPOINT),
-            List.of());
+    private static final DetectorSpec SPEC = DetectorSpec.of(
+                    "collection_sprawl", "Too many collections", DetectorSpec.Scope.SHARD)
+            .sees("A member with so many collections that files, memory and checkpoints suffer.")
+            .cannotSee("The open-file limit on 6.0, which does not report it.")
+            .remedy(
+                    "Raise the open-file limit, which needs a restart of each member. Then merge per-tenant collections into one with a tenant field.")
+            .needs(MemberStatus.class, Roster.class, HostLimits.class)
+            .uses(Catalog.class)
+            .warmup(ofSeconds(5))
+            .thresholds(COLLECTIONS, FILES)
+            .metrics(HELD, OPEN, CHECKPOINT)
+            .build();
 
-    private final Held held = new Held();
-    /** The database with the most collections. */
-    private String database = "";
+    private static final EvidenceKey<String> LARGEST_DATABASE = EvidenceKey.text("largest_database");
+    private static final EvidenceKey<Double> COLLECTION_COUNT = EvidenceKey.amount("collections", COUNT);
+    private static final EvidenceKey<Double> DATA_HANDLES = EvidenceKey.amount("data_handles", COUNT);
+    private static final EvidenceKey<Double> OPEN_FILES = EvidenceKey.amount("open_files", COUNT);
+    private static final EvidenceKey<Double> OPEN_FILES_LIMIT = EvidenceKey.amount("open_files_limit", COUNT);
+    private static final EvidenceKey<Double> CHECKPOINT_SECONDS = EvidenceKey.amount("checkpoint_seconds", SECONDS);
+    private static final double EASING = 0.95;
 
-    @Override
-    public DetectorSpec spec() {
-        return SPEC;
+    private String largestDatabase = "";
+
+    public CollectionSprawl() {
+        super(SPEC);
+        on(Catalog.class, (catalog, assessment) -> largestDatabase = largestDatabase(catalog));
+    }
+
+    private static String largestDatabase(Catalog catalog) {
+        return catalog.collections().keySet().stream()
+                .collect(Collectors.groupingBy(Namespace::database, Collectors.counting()))
+                .entrySet()
+                .stream()
+                .max(Map.Entry.comparingByValue())
+                .map(Map.Entry::getKey)
+                .orElse("");
     }
 
     @Override
-    public void observe(Observation observation, Assessment round) {
-        if (observation instanceof Catalog catalog) {
-            database = catalog.collections().keySet().stream()
-                    .collect(Collectors.groupingBy(Namespace::database, Collectors.counting()))
-                    .entrySet()
-                    .stream()
-                    .max(Map.Entry.comparingByValue())
-                    .map(Map.Entry::getKey)
-                    .orElse("");
-        }
+    public void assess(Assessment assessment) {
+        assessment.eachShard(shard -> {
+            Members.answering(shard, assessment).forEach(member -> export(member, assessment));
+            return Members.judgePrimary(shard, assessment, primary -> judge(primary, assessment));
+        });
     }
 
-    @Override
-    public void assess(Assessment round) {
-        held.nextRound();
-        for (MemberStatus member : round.inventory.members()) {
-            MemberStatus.Files files = member.files();
-            double open = files.open() + member.memory().connections();
-            double used = open / files.openLimit();
-            round.metrics.put(HELD, files.collections(), member.shard(), member.member());
-            round.metrics.put(OPEN, used, member.shard(), member.member());
-            round.metrics.put(CHECKPOINT, files.checkpointSeconds(), member.shard(), member.member());
-            double easing = held.held(member.shard()) ? 0.95 : 1;
-            boolean nearLimit = used >= round.limit(FILES) * easing && files.open() > open / 2;
-            if (member.primary() && (nearLimit || files.collections() >= round.limit(COLLECTIONS) * easing)) {
-                held.seconds(round, member.shard());
+    private static void export(MemberStatus member, Assessment assessment) {
+        assessment.metrics().put(HELD, member.files().collections(), member.shard(), member.host());
+        assessment.metrics().put(OPEN, shareOfLimit(member, assessment), member.shard(), member.host());
+        assessment.metrics().put(CHECKPOINT, member.files().checkpointSeconds(), member.shard(), member.host());
+    }
 
-                String count = COUNT.format(files.collections()) + " collections";
-                round.report(SPEC.diagnose(nearLimit && used >= 0.9 ? CRITICAL : WARNING, member.shard())
-                        .on(member.shard())
-                        .summary(member.member() + " holds " + count + " in " + COUNT.format(files.open())
-                                + " open files"
-                                + (nearLimit
-                                        ? ", and has used " + RATIO.format(used) + " of its open-file limit."
-                                        : "."))
-                        .culprit(database)
-                        .text("member", member.member())
-                        .text("largest_database", database)
-                        .amount("collections", files.collections(), COUNT)
-                        .amount("data_handles", files.dataHandles(), COUNT)
-                        .amount("open_files", open, COUNT)
-                        .amount("open_files_limit", files.openLimit(), COUNT)
-                        .amount("checkpoint_seconds", files.checkpointSeconds(), SECONDS)
-                        .confirmedBy(Confirm.onMember(member.member(), "db.serverStatus().catalogStats")));
-            }
+    private static OptionalDouble descriptors(MemberStatus member) {
+        return member.files().open().stream()
+                .flatMap(files -> member.memory().connections().stream().map(connections -> files + connections))
+                .findFirst();
+    }
+
+    private static OptionalDouble limit(MemberStatus member, Assessment assessment) {
+        return assessment
+                .read(HostLimits.class, member.subject())
+                .ifKnown()
+                .map(HostLimits::openFiles)
+                .orElse(OptionalDouble.empty());
+    }
+
+    private static OptionalDouble shareOfLimit(MemberStatus member, Assessment assessment) {
+        return limit(member, assessment).stream()
+                .filter(limit -> limit > 0)
+                .flatMap(limit -> descriptors(member).stream().map(open -> open / limit))
+                .findFirst();
+    }
+
+    private Verdict judge(MemberStatus primary, Assessment assessment) {
+        if (primary.files().collections().isEmpty()) {
+            return Verdict.blind("its primary does not report its number of collections");
         }
+        FindingId id = SPEC.id(primary.shard());
+        double collections = primary.files().collections().getAsDouble();
+        Condition full = Condition.above(assessment.limit(FILES)).clearsBelow(assessment.limit(FILES) * EASING);
+        OptionalDouble nearLimit = shareOfLimit(primary, assessment).stream()
+                .filter(used -> full.isMetBy(used, assessment.isOpen(id))
+                        && primary.files().open().orElse(0)
+                                > descriptors(primary).orElse(0) / 2)
+                .findFirst();
+        Condition many =
+                Condition.above(assessment.limit(COLLECTIONS)).clearsBelow(assessment.limit(COLLECTIONS) * EASING);
+        if (nearLimit.isPresent() || many.isMetBy(collections, assessment.isOpen(id))) {
+            return Verdict.firing(diagnose(id, primary, collections, nearLimit, assessment));
+        }
+        return assessment
+                .read(HostLimits.class, primary.subject())
+                .judge(host -> descriptors(primary).isPresent()
+                        ? Verdict.CLEAR
+                        : Verdict.blind("its primary does not report its open files"));
+    }
+
+    private Diagnosis diagnose(
+            FindingId id, MemberStatus primary, double collections, OptionalDouble nearLimit, Assessment assessment) {
+        MemberStatus.Files files = primary.files();
+        return SPEC.diagnose(id, nearLimit.orElse(0) >= 0.9 ? CRITICAL : WARNING)
+                .on(primary.shard())
+                .summary(primary.host() + " holds " + COUNT.format(collections) + " collections"
+                        + (files.open().isPresent()
+                                ? " in " + COUNT.format(files.open().getAsDouble()) + " open files"
+                                : "")
+                        + (nearLimit.isPresent()
+                                ? ", and has used " + RATIO.format(nearLimit.getAsDouble()) + " of its open-file limit."
+                                : "."))
+                .culprit(largestDatabase)
+                .with(MEMBER, primary.host())
+                .with(LARGEST_DATABASE, largestDatabase)
+                .headline(COLLECTION_COUNT, collections)
+                .with(DATA_HANDLES, files.dataHandles())
+                .with(OPEN_FILES, descriptors(primary))
+                .with(OPEN_FILES_LIMIT, limit(primary, assessment))
+                .with(CHECKPOINT_SECONDS, files.checkpointSeconds())
+                .confirmedBy(Confirm.onMember(primary.host(), "db.serverStatus().catalogStats"));
     }
 }

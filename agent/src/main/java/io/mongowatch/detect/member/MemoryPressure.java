@@ -1,5 +1,6 @@
 package io.mongowatch.detect.member;
 
+import static io.mongowatch.finding.EvidenceKeys.MEMBER;
 import static io.mongowatch.finding.Severity.CRITICAL;
 import static io.mongowatch.finding.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES;
@@ -10,19 +11,29 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
-import io.mongowatch.detect.Held;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Metric;
-import io.mongowatch.model.Source;
 import io.mongowatch.model.Threshold;
+import io.mongowatch.model.member.HostLimits;
 import io.mongowatch.model.member.MemberStatus;
-import java.util.List;
+import io.mongowatch.model.member.Roster;
+import io.mongowatch.signal.Condition;
 import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.TreeMap;
 
-/** Compares each member's resident memory with its limit, and estimates what holds the part outside the cache. */
-public final class MemoryPressure implements Detector {
+/**
+ * Divides each member's resident memory by its limit, which is a setting or else the one that its host reports. It
+ * fires when the share has stayed over the threshold for ten seconds, so that one large sort does not, and clears three
+ * points lower. The culprit is the largest estimated consumer that explains a fifth of what lies outside the cache.
+ */
+public final class MemoryPressure extends Detector {
     private static final Threshold USED =
             new Threshold("max_used", RATIO, 0.85, "Resident memory as a share of the limit. Critical from 95%.");
     private static final Threshold LIMIT = new Threshold(
@@ -32,69 +43,92 @@ public final class MemoryPressure implements Detector {
             "Each member's memory limit. Zero takes the container's or host's, as the server reports it.");
     private static final Metric RATIO_USED =
             Metric.of("member_memory_ratio", "A member's resident memory as a share of its limit.", "shard", "member");
-    private static final DetectorSpec SPEC = new DetectorSpec(
-            "memory_pressure",
-            "Member near its memory limit",
-            "A mongod that is close to being killed for memory, and the largest consumer outside its cache.",
-            "Other processes under the same limit. The sizes of data handles and connections are estimates.",
-            "Lower the cache size to make room now, which slows reads, or raise the limit. Then shrink the consumer that is named.",
-            List.of(Source.MEMBERS),
-            ofSeconds(15),
-            List.of(USED, LIMIT),
-            List.of(RATIO_USED),
-            List.of("collection_sprawl", "timeseries_cardinality"));
+    private static final DetectorSpec SPEC = DetectorSpec.of(
+                    "memory_pressure", "Member near its memory limit", DetectorSpec.Scope.MEMBER)
+            .sees("A mongod that is close to being killed for memory, and the largest consumer outside its cache.")
+            .cannotSee("Other processes under the same limit. The sizes of data handles and connections are estimates.")
+            .remedy(
+                    "Lower the cache size to make room now, which slows reads, or raise the limit. Then shrink the consumer that is named.")
+            .needs(MemberStatus.class, Roster.class, HostLimits.class)
+            .warmup(ofSeconds(15))
+            .thresholds(USED, LIMIT)
+            .metrics(RATIO_USED)
+            .causedBy("collection_sprawl", "timeseries_cardinality")
+            .build();
+
+    private static final EvidenceKey<Double> SHARE_OF_LIMIT = EvidenceKey.amount("share_of_limit", RATIO);
+    private static final EvidenceKey<Double> RESIDENT_BYTES = EvidenceKey.amount("resident_bytes", BYTES);
+    private static final EvidenceKey<Double> LIMIT_BYTES = EvidenceKey.amount("limit_bytes", BYTES);
+    private static final EvidenceKey<String> LARGEST_CONSUMER = EvidenceKey.text("largest_consumer");
     private static final double BYTES_PER_DATA_HANDLE = 40 * KIB;
     private static final double BYTES_PER_CONNECTION = 256 * KIB;
 
-    private final Held held = new Held();
-
-    @Override
-    public DetectorSpec spec() {
-        return SPEC;
+    public MemoryPressure() {
+        super(SPEC);
     }
 
     @Override
-    public void assess(Assessment round) {
-        held.nextRound();
-        for (MemberStatus member : round.inventory.members()) {
-            MemberStatus.Memory memory = member.memory();
-            double limit = round.limit(LIMIT) > 0 ? round.limit(LIMIT) : memory.limitBytes();
-            double used = memory.residentBytes() / limit;
-            round.metrics.put(RATIO_USED, used, member.shard(), member.member());
-            if (used >= round.limit(USED) - (held.held(member.member()) ? 0.03 : 0)
-                    && held.seconds(round, member.member()) >= 10) {
-                Map<String, Double> consumers = new TreeMap<>(Map.of(
-                        "data_handles",
-                        member.files().dataHandles() * BYTES_PER_DATA_HANDLE,
-                        "bucket_catalog",
-                        memory.bucketCatalogBytes(),
-                        "connections",
-                        memory.connections() * BYTES_PER_CONNECTION));
-                consumers.values().removeIf(bytes -> bytes.isNaN());
-                double outside = memory.residentBytes() - memory.cacheBytes();
-                String largest = consumers.entrySet().stream()
-                        .filter(consumer -> consumer.getValue() >= outside / 5)
-                        .max(Map.Entry.comparingByValue())
-                        .map(Map.Entry::getKey)
-                        .orElse("unattributed");
-                consumers.put("cache", memory.cacheBytes());
-                round.report(SPEC.diagnose(used >= 0.95 ? CRITICAL : WARNING, member.member())
-                        .on(member.shard())
-                        .summary(member.member() + " uses " + RATIO.format(used) + " of its " + BYTES.format(limit)
-                                + " memory limit, with " + BYTES.format(outside) + " outside the cache"
-                                + (consumers.containsKey(largest)
-                                        ? ", led by " + largest.replace('_', ' ') + "."
-                                        : "."))
-                        .culprit(largest)
-                        .text("member", member.member())
-                        .amount("share_of_limit", used, RATIO)
-                        .amount("resident_bytes", memory.residentBytes(), BYTES)
-                        .amount("limit_bytes", limit, BYTES)
-                        .text("largest_consumer", largest)
-                        .chart(new Chart.Bars("Memory by consumer", BYTES, consumers, limit))
-                        .confirmedBy(Confirm.onMember(
-                                member.member(), "[db.serverStatus().mem, db.hostInfo().system.memLimitMB]")));
-            }
+    public void assess(Assessment assessment) {
+        double stated = assessment.limit(LIMIT);
+        assessment.eachMember(member -> assessment
+                .read(MemberStatus.class, member)
+                .judge(status -> stated > 0
+                        ? judge(status, OptionalDouble.of(stated), assessment)
+                        : assessment
+                                .read(HostLimits.class, member)
+                                .judge(host -> judge(status, host.memoryBytes(), assessment))));
+    }
+
+    private static Verdict judge(MemberStatus status, OptionalDouble limit, Assessment assessment) {
+        OptionalDouble resident = status.memory().residentBytes();
+        if (resident.isEmpty() || limit.orElse(0) <= 0) {
+            return Verdict.blind(
+                    resident.isEmpty()
+                            ? "it does not report its resident memory"
+                            : "it does not report its memory limit; state one in the settings");
         }
+        double used = resident.getAsDouble() / limit.getAsDouble();
+        assessment.metrics().put(RATIO_USED, used, status.shard(), status.host());
+        double threshold = assessment.limit(USED);
+        FindingId id = SPEC.id(status.host());
+        return assessment.when(
+                id,
+                Condition.above(threshold).heldFor(ofSeconds(10)).clearsBelow(threshold - 0.03),
+                used,
+                status.atMillis(),
+                () -> diagnose(id, status, resident.getAsDouble(), limit.getAsDouble()));
+    }
+
+    private static Diagnosis diagnose(FindingId id, MemberStatus status, double resident, double limit) {
+        MemberStatus.Memory memory = status.memory();
+        Map<String, Double> consumers = new TreeMap<>();
+        status.files().dataHandles().ifPresent(count -> consumers.put("data_handles", count * BYTES_PER_DATA_HANDLE));
+        memory.bucketCatalogBytes().ifPresent(bytes -> consumers.put("bucket_catalog", bytes));
+        memory.connections().ifPresent(count -> consumers.put("connections", count * BYTES_PER_CONNECTION));
+        double outside = resident - memory.cacheBytes().orElse(0);
+        Optional<String> largest = consumers.entrySet().stream()
+                .filter(consumer -> consumer.getValue() >= outside / 5)
+                .max(Map.Entry.comparingByValue())
+                .map(Map.Entry::getKey);
+        memory.cacheBytes().ifPresent(bytes -> consumers.put("cache", bytes));
+        double used = resident / limit;
+        return SPEC.diagnose(id, used >= 0.95 ? CRITICAL : WARNING)
+                .on(status.shard())
+                .summary(status.host() + " uses " + RATIO.format(used) + " of its " + BYTES.format(limit)
+                        + " memory limit"
+                        + (memory.cacheBytes().isPresent()
+                                ? ", with " + BYTES.format(outside) + " outside the cache"
+                                : "")
+                        + largest.map(name -> ", led by " + name.replace('_', ' ') + ".")
+                                .orElse("."))
+                .culprit(largest.orElse("unattributed"))
+                .with(MEMBER, status.host())
+                .headline(SHARE_OF_LIMIT, used)
+                .with(RESIDENT_BYTES, resident)
+                .with(LIMIT_BYTES, limit)
+                .with(LARGEST_CONSUMER, largest.orElse("unattributed"))
+                .chart(new Chart.Bars("Memory by consumer", BYTES, consumers, limit))
+                .confirmedBy(
+                        Confirm.onMember(status.host(), "[db.serverStatus().mem, db.hostInfo().system.memLimitMB]"));
     }
 }

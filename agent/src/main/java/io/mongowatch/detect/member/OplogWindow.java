@@ -1,30 +1,42 @@
 package io.mongowatch.detect.member;
 
+import static io.mongowatch.finding.EvidenceKeys.LAG_SECONDS;
+import static io.mongowatch.finding.EvidenceKeys.MEMBER;
+import static io.mongowatch.finding.EvidenceKeys.OPLOG_RATE;
 import static io.mongowatch.finding.Severity.CRITICAL;
 import static io.mongowatch.finding.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES_PER_SECOND;
+import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.SECONDS;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
-import io.mongowatch.detect.Held;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
-import io.mongowatch.model.BoundedMap;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Metric;
-import io.mongowatch.model.Observation;
-import io.mongowatch.model.Source;
+import io.mongowatch.model.Point;
+import io.mongowatch.model.ShardId;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.model.member.ReplicaStatus;
+import io.mongowatch.model.member.Roster;
+import io.mongowatch.signal.Condition;
+import io.mongowatch.signal.SubjectMap;
 import io.mongowatch.signal.Trend;
 import java.util.List;
-import java.util.Map;
 
-/** Compares each primary's oplog window with a minimum and with its slowest secondary, once the oplog has wrapped. */
-public final class OplogWindow implements Detector {
+/**
+ * Compares the oplog window of each primary with a minimum, and with four times the lag of its slowest secondary. An
+ * oplog that has not wrapped is clear, since its window is merely its age. A short window must last ten seconds, and
+ * clears 10% higher, because truncation moves it in steps. It is critical when a secondary has used half of it.
+ */
+public final class OplogWindow extends Detector {
     private static final Threshold MINIMUM = new Threshold(
             "min_window",
             SECONDS,
@@ -32,70 +44,90 @@ public final class OplogWindow implements Detector {
             "The shortest acceptable window. It must also be four times the replication lag.");
     private static final Metric WINDOW = Metric.of(
             "oplog_window_seconds", "The time between the oldest and newest oplog entries on the primary.", "shard");
-    private static final DetectorSpec SPEC = new DetectorSpec(
-            "oplog_window",
-            "Oplog window short",
-            "An oplog that covers too little time, critical when a secondary is about to fall off it.",
-            "The oplogs of secondaries, which may be sized differently.",
-            "Grow the oplog with replSetResizeOplog, which works online and costs disk, and pause the bulk job that fills it.",
-            List.of(Source.MEMBERS, Source.REPLICATION),
-            ofSeconds(15),
-            List.of(MINIMUM),
-            List.of(WINDOW),
-            List.of("fanout_storm", "array_rewrite"));
+    private static final DetectorSpec SPEC = DetectorSpec.of(
+                    "oplog_window", "Oplog window short", DetectorSpec.Scope.SHARD)
+            .sees("An oplog that covers too little time, critical when a secondary is about to fall off it.")
+            .cannotSee("The oplogs of secondaries, which may be sized differently.")
+            .remedy(
+                    "Grow the oplog with replSetResizeOplog, which works online and costs disk, and pause the bulk job that fills it.")
+            .needs(MemberStatus.class, Roster.class, ReplicaStatus.class)
+            .warmup(ofSeconds(15))
+            .thresholds(MINIMUM)
+            .metrics(WINDOW)
+            .causedBy("fanout_storm", "array_rewrite")
+            .build();
 
-    private final Map<String, Trend> windows = new BoundedMap<>(1000);
-    private final Held held = new Held();
+    private static final EvidenceKey<Double> WINDOW_SECONDS = EvidenceKey.amount("window_seconds", SECONDS);
+    private static final EvidenceKey<Double> TREND = EvidenceKey.amount("trend_seconds_per_minute", SECONDS);
+    private static final EvidenceKey<Double> BEARABLE_RATE =
+            EvidenceKey.amount("bearable_bytes_per_second", BYTES_PER_SECOND);
+    private static final int CHARTED_POLLS = 60;
 
-    @Override
-    public DetectorSpec spec() {
-        return SPEC;
+    private final SubjectMap<ShardId, Trend> windows = memory.cache(MIB, trend -> Trend.sizeBytes(CHARTED_POLLS));
+
+    public OplogWindow() {
+        super(SPEC);
+        on(
+                MemberStatus.class,
+                (status, assessment) -> status.oplog()
+                        .filter(oplog -> status.primary())
+                        .ifPresent(oplog -> windows.touch(new ShardId(status.shard()), () -> new Trend(CHARTED_POLLS))
+                                .add(status.atMillis(), oplog.windowSeconds())));
     }
 
     @Override
-    public void observe(Observation observation, Assessment round) {
-        if (observation instanceof MemberStatus member && member.primary()) {
-            windows.computeIfAbsent(member.shard(), unused -> new Trend(60))
-                    .add(member.atMillis(), member.oplog().windowSeconds());
-        }
+    public void assess(Assessment assessment) {
+        assessment.eachShard(shard -> Members.judgePrimary(
+                shard,
+                assessment,
+                primary -> primary.oplog()
+                        .map(oplog -> judge(shard, primary, oplog, assessment))
+                        .orElse(Verdict.blind("its primary does not report its oplog"))));
     }
 
-    @Override
-    public void assess(Assessment round) {
-        held.nextRound();
-        for (MemberStatus member : round.inventory.members()) {
-            Trend trend = windows.get(member.shard());
-            if (!member.primary() || trend == null) {
-                continue;
-            }
-            String shard = member.shard();
-            double window = member.oplog().windowSeconds();
-            round.metrics.put(WINDOW, window, shard);
-            ReplicaStatus set = round.inventory.replicaSets().get(shard);
-            double lag = set == null ? 0 : set.worstLagSeconds();
-            double wanted = Math.max(round.limit(MINIMUM), 4 * lag);
-            if (member.oplog().wrapped()
-                    && window < wanted * (held.held(shard) ? 1.1 : 1)
-                    && held.seconds(round, shard) >= 10) {
-                double bearable = member.oplog().maxBytes() / wanted;
-                round.report(SPEC.diagnose(lag >= 15 && window < 2 * lag ? CRITICAL : WARNING, shard)
-                        .on(shard)
-                        .summary("The oplog of " + shard + " covers " + SECONDS.format(window)
-                                + ", and a member that falls further behind needs a full resync; the slowest is "
-                                + SECONDS.format(lag) + " behind.")
-                        .culprit(member.member())
-                        .text("member", member.member())
-                        .amount("window_seconds", window, SECONDS)
-                        .amount("lag_seconds", lag, SECONDS)
-                        .amount("trend_seconds_per_minute", 60 * Trend.slope(trend.points()), SECONDS)
-                        .amount(
-                                "oplog_bytes_per_second",
-                                member.oplog().maxBytes() / Math.max(1, window),
-                                BYTES_PER_SECOND)
-                        .amount("bearable_bytes_per_second", bearable, BYTES_PER_SECOND)
-                        .chart(new Chart.Series("Oplog window", SECONDS, trend.points()))
-                        .confirmedBy(Confirm.onMember(member.member(), "db.getReplicationInfo()")));
-            }
-        }
+    private Verdict judge(ShardId shard, MemberStatus primary, MemberStatus.Oplog oplog, Assessment assessment) {
+        assessment.metrics().put(WINDOW, oplog.windowSeconds(), shard.shard());
+        return assessment.read(ReplicaStatus.class, shard).judge(set -> {
+            double wanted = Math.max(assessment.limit(MINIMUM), 4 * set.worstLagSeconds());
+            FindingId id = SPEC.id(shard.shard());
+            Condition tooShort = Condition.below(wanted).heldFor(ofSeconds(10)).clearsAbove(wanted * 1.1);
+            return switch (oplog.fill()) {
+                case YOUNG -> Verdict.CLEAR;
+                case UNKNOWN ->
+                    tooShort.isMetBy(oplog.windowSeconds(), assessment.isOpen(id))
+                            ? Verdict.blind(
+                                    "the size of its oplog cannot be read, which takes collStats on local.oplog.rs")
+                            : Verdict.CLEAR;
+                case WRAPPED ->
+                    assessment.when(
+                            id,
+                            tooShort,
+                            oplog.windowSeconds(),
+                            primary.atMillis(),
+                            () -> diagnose(id, primary, oplog, set.worstLagSeconds(), wanted));
+            };
+        });
+    }
+
+    private Diagnosis diagnose(
+            FindingId id, MemberStatus primary, MemberStatus.Oplog oplog, double lag, double wanted) {
+        double window = oplog.windowSeconds();
+        List<Point> points =
+                windows.find(new ShardId(primary.shard())).map(Trend::points).orElse(List.of());
+        Diagnosis.Builder finding = SPEC.diagnose(id, lag >= 15 && window < 2 * lag ? CRITICAL : WARNING)
+                .on(primary.shard())
+                .summary("The oplog of " + primary.shard() + " covers " + SECONDS.format(window)
+                        + ", and a member that falls further behind needs a full resync; the slowest is "
+                        + SECONDS.format(lag) + " behind.")
+                .culprit(primary.host())
+                .with(MEMBER, primary.host())
+                .headline(WINDOW_SECONDS, window)
+                .with(LAG_SECONDS, lag)
+                .chart(new Chart.Series("Oplog window", SECONDS, points));
+        Trend.slope(points).ifPresent(slope -> finding.with(TREND, 60 * slope));
+        oplog.maxBytes()
+                .ifPresent(bytes ->
+                        finding.with(OPLOG_RATE, bytes / Math.max(1, window)).with(BEARABLE_RATE, bytes / wanted));
+        return finding.confirmedBy(Confirm.onMember(primary.host(), "db.getReplicationInfo()"));
     }
 }

@@ -1,5 +1,8 @@
 package io.mongowatch.detect.member;
 
+import static io.mongowatch.finding.EvidenceKeys.CAUSE;
+import static io.mongowatch.finding.EvidenceKeys.LAG_SECONDS;
+import static io.mongowatch.finding.EvidenceKeys.MEMBER;
 import static io.mongowatch.finding.Severity.CRITICAL;
 import static io.mongowatch.finding.Severity.WARNING;
 import static io.mongowatch.model.Unit.SECONDS;
@@ -9,17 +12,24 @@ import static java.util.stream.Collectors.joining;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
-import io.mongowatch.detect.Held;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.Severity;
+import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Metric;
-import io.mongowatch.model.Source;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.member.ReplicaStatus;
-import java.util.List;
+import io.mongowatch.signal.Condition;
+import java.time.Duration;
 
-/** Reports members that stay behind or down, and sets that cannot commit. Each must outlast an election or a burst. */
-public final class ReplicationLag implements Detector {
+/**
+ * Judges each replica set in its primary's view. A set that cannot commit for 15 seconds, longer than an election, is
+ * critical, and its members are then not judged one by one. Otherwise a member fires when it has been over the lag
+ * limit for 15 seconds, which outlasts a burst, and clears at half that lag; or when it has been down for 45 seconds,
+ * which outlasts a restart.
+ */
+public final class ReplicationLag extends Detector {
     private static final Threshold LAG =
             new Threshold("max_lag", SECONDS, 15, "Lag beyond a member's configured delay, held for 15 s.");
     private static final Metric BEHIND = Metric.of(
@@ -29,91 +39,107 @@ public final class ReplicationLag implements Detector {
             "member");
     private static final Metric MAJORITY =
             Metric.of("write_majority", "1 if the set has a primary and enough members to commit a write.", "shard");
-    private static final DetectorSpec SPEC = new DetectorSpec(
-            "replication_lag",
-            "Replication behind",
-            "A secondary that falls behind or is down, and a set that has lost its majority.",
-            "A set none of whose members can be reached; that shows as blind.",
-            "Pause bulk writes, and look at that member's disk and network. Do not restart it first: it loses its cache and falls further behind.",
-            List.of(Source.REPLICATION),
-            ofSeconds(20),
-            List.of(LAG),
-            List.of(BEHIND, MAJORITY),
-            List.of("fanout_storm", "array_rewrite"));
-    private static final double HELD_SECONDS = 15;
-    private static final double DOWN_SECONDS = 45;
+    private static final DetectorSpec SPEC = DetectorSpec.of(
+                    "replication_lag", "Replication behind", DetectorSpec.Scope.SHARD)
+            .sees("A secondary that falls behind or is down, and a set that has lost its majority.")
+            .cannotSee("A set none of whose members can be reached; that shows as blind.")
+            .remedy(
+                    "Pause bulk writes, and look at that member's disk and network. Do not restart it first: it loses its cache and falls further behind.")
+            .needs(ReplicaStatus.class)
+            .warmup(ofSeconds(20))
+            .thresholds(LAG)
+            .metrics(BEHIND, MAJORITY)
+            .causedBy("fanout_storm", "array_rewrite")
+            .build();
 
-    private final Held held = new Held();
+    private static final Duration HELD = ofSeconds(15);
+    private static final Duration DOWN = ofSeconds(45);
 
-    @Override
-    public DetectorSpec spec() {
-        return SPEC;
+    public ReplicationLag() {
+        super(SPEC);
     }
 
     @Override
-    public void assess(Assessment round) {
-        held.nextRound();
-        for (ReplicaStatus set : round.inventory.replicaSets().values()) {
-            boolean commits = set.hasPrimary() && set.writeMajority();
-            round.metrics.flag(MAJORITY, commits, set.shard());
-            set.members().forEach(member -> round.metrics.put(BEHIND, member.lagSeconds(), set.shard(), member.name()));
-            // Time is counted up to the last poll, so that one old reading cannot age into a finding.
-            double unseen = round.secondsSince(set.atMillis());
-            if (!commits && held.seconds(round, set.shard()) - unseen >= HELD_SECONDS) {
-                String down = set.members().stream()
-                        .filter(member -> !member.up())
-                        .map(ReplicaStatus.Member::name)
-                        .collect(joining(", "));
-                double seconds = held.seconds(round, set.shard());
-                round.report(finding(
-                                SPEC.diagnose(CRITICAL, set.shard()),
-                                set,
-                                down,
-                                Math.max(seconds, Double.isNaN(set.commitLagSeconds()) ? 0 : set.commitLagSeconds()),
-                                "lost_majority",
-                                set.shard()
-                                        + (set.hasPrimary()
-                                                ? " has lost its majority, so majority writes hang and its change stream stands still"
-                                                : " has no primary, so it takes no writes")
-                                        + (down.isEmpty() ? "." : "; down: " + down + "."))
-                        .remedy(
-                                "Bring back the missing member. If it will be long, reconfigure it with no vote, which lowers durability until it returns.")
+    public void assess(Assessment assessment) {
+        assessment.eachShard(
+                shard -> assessment.read(ReplicaStatus.class, shard).judge(set -> judge(set, assessment)));
+    }
+
+    private static Verdict judge(ReplicaStatus set, Assessment assessment) {
+        String shard = set.subject().shard();
+        boolean commits = set.hasPrimary() && set.writeMajority();
+        assessment.metrics().flag(MAJORITY, commits, shard);
+        set.members().forEach(member -> assessment.metrics().put(BEHIND, member.lagSeconds(), shard, member.name()));
+        if (commits) {
+            return Verdict.all(set.members().stream().map(member -> judge(set, member, assessment)));
+        }
+        FindingId id = SPEC.id(shard);
+        return assessment
+                .when(
+                        id,
+                        true,
+                        HELD,
+                        set.atMillis(),
+                        () -> lostMajority(id, set, assessment.heldSeconds(id, set.atMillis())))
+                .and(Verdict.warming("its members are not judged while it cannot commit"));
+    }
+
+    private static Verdict judge(ReplicaStatus set, ReplicaStatus.Member member, Assessment assessment) {
+        FindingId id = SPEC.id(set.subject().shard(), member.name());
+        String who = member.name() + " in " + set.subject().shard();
+        if (!member.up()) {
+            return assessment.when(id, true, DOWN, set.atMillis(), () -> {
+                double seconds = Math.max((double) DOWN.toSeconds(), assessment.heldSeconds(id, set.atMillis()));
+                return finding(id, WARNING, set, member.name(), seconds, "down")
+                        .summary(who + " has not replicated for at least " + SECONDS.format(seconds) + ".")
+                        .confirmedBy(confirm(set));
+            });
+        }
+        if (member.lagSeconds().isEmpty()) {
+            return Verdict.blind("the position of " + member.name() + " is not reported");
+        }
+        double lag = member.lagSeconds().getAsDouble();
+        double limit = assessment.limit(LAG);
+        return assessment.when(
+                id,
+                Condition.above(limit).heldFor(HELD).clearsBelow(limit / 2),
+                lag,
+                set.atMillis(),
+                () -> finding(id, WARNING, set, member.name(), lag, "behind")
+                        .summary(who + " is " + SECONDS.format(lag) + " behind the primary.")
                         .confirmedBy(confirm(set)));
-            } else if (commits) {
-                set.members().forEach(member -> judge(set, member, unseen, round));
-            }
-        }
     }
 
-    private void judge(ReplicaStatus set, ReplicaStatus.Member member, double unseen, Assessment round) {
-        if (member.up() && member.lagSeconds() < round.limit(LAG) * (held.held(set.shard(), member.name()) ? 0.5 : 1)) {
-            return;
-        }
-        double seconds = held.seconds(round, set.shard(), member.name()) - unseen;
-        if (seconds >= (member.up() ? HELD_SECONDS : DOWN_SECONDS)) {
-            double lag = member.up() ? member.lagSeconds() : seconds;
-            round.report(finding(
-                            SPEC.diagnose(WARNING, set.shard(), member.name()),
-                            set,
-                            member.name(),
-                            lag,
-                            member.up() ? "behind" : "down",
-                            member.name() + " in " + set.shard()
-                                    + (member.up()
-                                            ? " is " + SECONDS.format(lag) + " behind the primary."
-                                            : " has not replicated for at least " + SECONDS.format(lag) + "."))
-                    .confirmedBy(confirm(set)));
-        }
+    private static Diagnosis lostMajority(FindingId id, ReplicaStatus set, double seconds) {
+        String down = set.members().stream()
+                .filter(member -> !member.up())
+                .map(ReplicaStatus.Member::name)
+                .collect(joining(", "));
+        return finding(
+                        id,
+                        CRITICAL,
+                        set,
+                        down,
+                        Math.max(seconds, set.commitLagSeconds().orElse(0)),
+                        "lost_majority")
+                .summary(set.subject().shard()
+                        + (set.hasPrimary()
+                                ? " has lost its majority, so majority writes hang and its change stream stands still"
+                                : " has no primary, so it takes no writes")
+                        + (down.isEmpty() ? "." : "; down: " + down + "."))
+                .remedy(
+                        "Bring back the missing member. If it will be long, reconfigure it with no vote, which lowers durability until it returns.")
+                .confirmedBy(confirm(set));
     }
 
     private static Diagnosis.Builder finding(
-            Diagnosis.Builder finding, ReplicaStatus set, String member, double lag, String cause, String summary) {
-        return finding.on(set.shard())
-                .summary(summary)
+            FindingId id, Severity severity, ReplicaStatus set, String member, double lag, String cause) {
+        return SPEC.diagnose(id, severity)
+                .on(set.subject().shard())
                 .culprit(member)
-                .text("member", member)
-                .amount("lag_seconds", lag, SECONDS)
-                .text("cause", cause);
+                .with(MEMBER, member)
+                .headline(LAG_SECONDS, lag)
+                .with(CAUSE, cause);
     }
 
     private static Confirm confirm(ReplicaStatus set) {
@@ -122,7 +148,7 @@ public final class ReplicationLag implements Detector {
                         .filter(ReplicaStatus.Member::up)
                         .map(ReplicaStatus.Member::name)
                         .findFirst()
-                        .orElse(set.shard()),
+                        .orElse(set.subject().shard()),
                 "rs.status().members.map(m => [m.name, m.stateStr, m.optimeDate])");
     }
 }

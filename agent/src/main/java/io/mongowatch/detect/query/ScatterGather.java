@@ -1,5 +1,7 @@
 package io.mongowatch.detect.query;
 
+import static io.mongowatch.finding.EvidenceKeys.APP_NAME;
+import static io.mongowatch.finding.EvidenceKeys.MEASURED_SHARE;
 import static io.mongowatch.finding.Severity.WARNING;
 import static io.mongowatch.model.Unit.PER_SECOND;
 import static io.mongowatch.model.Unit.RATIO;
@@ -9,117 +11,150 @@ import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.Confirm;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.Metric;
-import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
-import io.mongowatch.model.Source;
+import io.mongowatch.model.Subject;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.member.RouterStatus;
+import io.mongowatch.signal.Condition;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
-/** Judges the share of this agent's own router's queries that went to several shards. */
-public final class ScatterGather implements Detector {
+/**
+ * Reads the counters of this agent's own router, and takes away the agent's own queries. It fires when, in each of six
+ * polls in a row, both the share and the rate of queries that went to several shards were over their thresholds, so
+ * that one report or batch does not. It clears when either, over the whole half minute, falls 30% below. The router's
+ * slow-query log may name the collection.
+ */
+public final class ScatterGather extends Detector {
     private static final Threshold SHARE =
             new Threshold("max_share", RATIO, 0.1, "The share of queries that may scatter.");
     private static final Threshold RATE =
             new Threshold("min_rate", PER_SECOND, 10, "Fewer scattered queries than this are not judged.");
     private static final Metric SCATTERED = Metric.of(
             "scatter_ratio", "The share of this router's queries, updates and deletes that went to several shards.");
-    private static final DetectorSpec SPEC = new DetectorSpec(
-            "scatter_gather",
-            "Queries that scatter",
-            "A router on which many queries go to several shards.",
-            "The collection, unless some of those queries are slow enough to be logged. The server does not count findAndModify, count or distinct.",
-            "Add the shard key to the commonest filter, or reshard on the field that queries do use. More shards make these queries slower, not faster.",
-            List.of(Source.ROUTER),
-            ofSeconds(40),
-            List.of(SHARE, RATE),
-            List.of(SCATTERED),
-            List.of());
+    private static final DetectorSpec SPEC = DetectorSpec.of(
+                    "scatter_gather", "Queries that scatter", DetectorSpec.Scope.CLUSTER)
+            .sees("A router on which many queries go to several shards.")
+            .cannotSee(
+                    "The collection, unless some of those queries are slow enough to be logged. The server does not count findAndModify, count or distinct.")
+            .remedy(
+                    "Add the shard key to the commonest filter, or reshard on the field that queries do use. More shards make these queries slower, not faster.")
+            .needs(RouterStatus.class)
+            .uses(Probe.FindScatter.class, Answer.ScatterSuspects.class)
+            .warmup(ofSeconds(40))
+            .thresholds(SHARE, RATE)
+            .metrics(SCATTERED)
+            .build();
+
+    private static final EvidenceKey<Double> QUERY_RATE = EvidenceKey.amount("queries_per_second", PER_SECOND);
+    private static final EvidenceKey<String> ROUTER = EvidenceKey.text("router");
+    private static final EvidenceKey<String> COLLECTION = EvidenceKey.text("collection");
     private static final int INTERVALS = 6;
+    private static final double EASING = 0.7;
 
     private final Deque<RouterStatus> polls = new ArrayDeque<>();
-    private Answer.@Nullable ScatterSuspect suspect;
-    private long askedMillis;
-    private boolean firing;
+    private Optional<Answer.ScatterSuspect> suspect = Optional.empty();
+    private long searchedMillis;
 
-    private record Load(double share, double perSecond) {
+    private record Load(double scattered, double all, double seconds) {
         static Load between(RouterStatus from, RouterStatus to) {
             double scattered = Math.max(0, to.scattered() - from.scattered() - (to.ownQueries() - from.ownQueries()));
             return new Load(
-                    scattered / (scattered + to.targeted() - from.targeted()),
-                    scattered * 1000 / (to.atMillis() - from.atMillis()));
+                    scattered,
+                    scattered + to.targeted() - from.targeted(),
+                    Math.max(1, to.atMillis() - from.atMillis()) / 1000.0);
         }
 
-        boolean exceeds(double easing, Assessment round) {
-            return share > round.limit(SHARE) * easing && perSecond >= round.limit(RATE) * easing;
+        double share() {
+            return scattered / Math.max(1, all);
+        }
+
+        boolean isHigh(boolean eased, Assessment assessment) {
+            double share = assessment.limit(SHARE);
+            double rate = assessment.limit(RATE);
+            return scattered > 0
+                    && Condition.above(share).clearsBelow(share * EASING).isMetBy(share(), eased)
+                    && Condition.above(rate).clearsBelow(rate * EASING).isMetBy(scattered / seconds, eased);
+        }
+    }
+
+    public ScatterGather() {
+        super(SPEC);
+        on(RouterStatus.class, (status, assessment) -> take(status));
+        on(Answer.ScatterSuspects.class, (found, assessment) -> {
+            suspect = found.commonest();
+            searchedMillis = assessment.now();
+        });
+    }
+
+    private void take(RouterStatus status) {
+        RouterStatus last = polls.peekLast();
+        if (last != null
+                && (!last.host().equals(status.host())
+                        || status.targeted() < last.targeted()
+                        || status.uptimeSeconds() < last.uptimeSeconds())) {
+            polls.clear();
+        }
+        polls.add(status);
+        if (polls.size() > INTERVALS + 1) {
+            polls.remove();
         }
     }
 
     @Override
-    public DetectorSpec spec() {
-        return SPEC;
+    public void assess(Assessment assessment) {
+        assessment.judge(
+                Subject.CLUSTER,
+                assessment.read(RouterStatus.class).judge(status -> judge(List.copyOf(polls), assessment)));
     }
 
-    @Override
-    public void observe(Observation observation, Assessment round) {
-        if (observation instanceof RouterStatus status) {
-            RouterStatus last = polls.peekLast();
-            if (last != null
-                    && (!last.host().equals(status.host())
-                            || status.targeted() < last.targeted()
-                            || status.uptimeSeconds() < last.uptimeSeconds())) {
-                polls.clear();
-            }
-            polls.add(status);
-            if (polls.size() > INTERVALS + 1) {
-                polls.remove();
-            }
-        } else if (observation instanceof Answer.ScatterSuspect found) {
-            suspect = found;
-        }
-    }
-
-    @Override
-    public void assess(Assessment round) {
-        List<RouterStatus> seen = List.copyOf(polls);
+    private Verdict judge(List<RouterStatus> seen, Assessment assessment) {
+        Verdict otherwise = seen.size() > INTERVALS
+                ? Verdict.CLEAR
+                : Verdict.warming("its router has not been watched for half a minute yet");
         if (seen.size() < 2) {
-            return;
+            return otherwise;
         }
         Load load = Load.between(seen.get(0), polls.getLast());
-        round.metrics.put(SCATTERED, load.share());
-        firing = firing
-                ? load.exceeds(0.7, round)
-                : seen.size() > INTERVALS
+        if (load.all() > 0) {
+            assessment.metrics().put(SCATTERED, load.share());
+        }
+        if (!load.isHigh(true, assessment)) {
+            suspect = Optional.empty();
+            return otherwise;
+        }
+        boolean firing = assessment.isOpen(SPEC.id())
+                || (seen.size() > INTERVALS
                         && IntStream.range(1, seen.size())
                                 .allMatch(i -> Load.between(seen.get(i - 1), seen.get(i))
-                                        .exceeds(1, round));
-        if (!load.exceeds(0.7, round)) {
-            suspect = null;
-        } else if (suspect == null && round.secondsSince(askedMillis) > (firing ? 60 : 10)) {
-            askedMillis = round.now;
-            round.ask(new Probe.FindScatter());
+                                        .isHigh(false, assessment)));
+        if (suspect.isEmpty() && assessment.secondsSince(searchedMillis) > (firing ? 60 : 10)) {
+            assessment.askForDetail(new Probe.FindScatter());
         }
-        if (firing) {
-            String router = polls.getLast().host();
-            // The collection is a hint that may come late, so it stays out of the labels that identify the alert.
-            round.report(SPEC.diagnose(WARNING)
-                    .summary(RATIO.format(load.share()) + " of the queries on " + router + " go to several shards"
-                            + (suspect == null ? "." : "; the slow ones are mostly on " + suspect.namespace() + "."))
-                    .culprit(suspect == null ? "" : suspect.namespace().toString())
-                    .amount("share", load.share(), RATIO)
-                    .amount("queries_per_second", load.perSecond(), PER_SECOND)
-                    .text("router", router)
-                    .text(
-                            "collection",
-                            suspect == null ? "" : suspect.namespace().toString())
-                    .text("app_name", suspect == null ? "" : suspect.appName())
-                    .confirmedBy(Confirm.of("db.serverStatus().shardingStatistics.numHostsTargeted")));
-        }
+        return firing ? Verdict.firing(diagnose(load)) : otherwise;
+    }
+
+    /** The collection is a hint that may come late, so it stays out of the labels that identify the alert. */
+    private Diagnosis diagnose(Load load) {
+        String router = polls.getLast().host();
+        String collection = suspect.map(found -> found.namespace().toString()).orElse("");
+        return SPEC.diagnose(SPEC.id(), WARNING)
+                .summary(RATIO.format(load.share()) + " of the queries on " + router + " go to several shards"
+                        + (collection.isEmpty() ? "." : "; the slow ones are mostly on " + collection + "."))
+                .culprit(collection)
+                .headline(MEASURED_SHARE, load.share())
+                .with(QUERY_RATE, load.scattered() / load.seconds())
+                .with(ROUTER, router)
+                .with(COLLECTION, collection)
+                .with(APP_NAME, suspect.map(Answer.ScatterSuspect::appName).orElse(""))
+                .confirmedBy(Confirm.of("db.serverStatus().shardingStatistics.numHostsTargeted"));
     }
 }

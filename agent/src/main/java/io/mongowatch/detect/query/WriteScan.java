@@ -1,187 +1,210 @@
 package io.mongowatch.detect.query;
 
+import static io.mongowatch.finding.EvidenceKeys.WRITE_RATE;
 import static io.mongowatch.finding.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
+import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.PER_SECOND;
 import static java.time.Duration.ofSeconds;
-import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
-import io.mongowatch.model.BoundedMap;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Observation;
 import io.mongowatch.model.Point;
-import io.mongowatch.model.Source;
 import io.mongowatch.model.Threshold;
-import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.CollectionWork;
+import io.mongowatch.model.collection.Work;
 import io.mongowatch.model.operation.Operations;
 import io.mongowatch.model.sharding.BalancerStatus;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.RateWindow;
+import io.mongowatch.signal.SubjectMap;
 import io.mongowatch.signal.Trend;
-import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Divides the records that a collection's cursors touched by the documents written. Reads move the same counters, so
- * they are credited with all that they could have touched in the time they took.
+ * For each collection that is being written, divides the records that its cursors touched between two polls by the
+ * documents written. Reads move the same counters, so they are credited with all that they could have touched in the
+ * time they took. An interval with a migration or a long command in it is left out. The figure is the third highest of
+ * the last five intervals, so that a rare scan does not fire it; with fewer than four the collection is unknown.
  */
-public final class WriteScan implements Detector {
+public final class WriteScan extends Detector {
     private static final Threshold EXAMINED =
             new Threshold("min_examined", COUNT, 100, "Documents examined per write.");
     private static final Threshold RATE =
             new Threshold("min_rate", PER_SECOND, 2, "Fewer writes than this are not judged.");
     private static final Metric PER_WRITE = Metric.perCollection(
             "examined_per_write", "Documents examined for each one written, after allowing for reads.");
-    private static final DetectorSpec SPEC = new DetectorSpec(
-            "write_scan",
-            "Writes that scan",
-            "Updates and deletes that examine many documents to find the one that they change.",
-            "Scanning writes on a collection whose reads take about as much time as they do, since both move one counter. It does not see the filter.",
-            "Find the filter with the confirm command, and index the whole of it or address the document by key. An index build adds load, so start it off-peak.",
-            List.of(Source.COLLECTION_STATS, Source.STREAM),
-            ofSeconds(30),
-            List.of(EXAMINED, RATE),
-            List.of(PER_WRITE),
-            List.of());
+    private static final DetectorSpec SPEC = DetectorSpec.of(
+                    "write_scan", "Writes that scan", DetectorSpec.Scope.COLLECTION)
+            .sees("Updates and deletes that examine many documents to find the one that they change.")
+            .cannotSee(
+                    "Scanning writes on a collection whose reads take about as much time as they do, since both move one counter. It does not see the filter.")
+            .remedy(
+                    "Find the filter with the confirm command, and index the whole of it or address the document by key. An index build adds load, so start it off-peak.")
+            .needs(CollectionWork.class, CollectionStats.class, WriteBatch.class)
+            .uses(Operations.class, BalancerStatus.class)
+            .warmup(ofSeconds(30))
+            .thresholds(EXAMINED, RATE)
+            .metrics(PER_WRITE)
+            .build();
+
+    private static final EvidenceKey<Double> EXAMINED_PER_WRITE = EvidenceKey.amount("examined_per_write", COUNT);
+    private static final EvidenceKey<Boolean> COLLECTION_SCAN = EvidenceKey.flag("collection_scan");
     private static final double FASTEST_SCAN_PER_SECOND = 4e6;
     private static final double FASTEST_FETCH_PER_SECOND = 1.5e6;
     private static final double READ_OVERHEAD_SECONDS = 20e-6;
     private static final int INTERVALS = 5;
-    private static final long MEMORY_MILLIS = 60_000;
+    private static final long MEMORY_MILLIS = 120_000;
 
-    private final Map<Namespace, Activity> active = new BoundedMap<>(500);
+    private final SubjectMap<Namespace, Activity> active =
+            memory.map(2 * MIB, activity -> RateWindow.BYTES + Trend.sizeBytes(INTERVALS));
 
     private static final class Activity {
         final RateWindow changed = new RateWindow();
         final Trend perWrite = new Trend(INTERVALS);
-
-        @Nullable
-        CollectionStats last;
-
         long disturbedMillis;
         double writesPerSecond;
         boolean scans;
     }
 
-    @Override
-    public DetectorSpec spec() {
-        return SPEC;
+    public WriteScan() {
+        super(SPEC);
+        on(WriteBatch.class, (batch, assessment) -> take(batch));
+        on(
+                CollectionWork.class,
+                (done, assessment) -> active.find(done.namespace())
+                        .ifPresent(activity ->
+                                done.fromMillis().ifPresent(from -> measure(activity, done, from, assessment))));
+        // These have touched records and are not in the latency counters yet.
+        on(
+                Operations.class,
+                (operations, assessment) -> operations.running().stream()
+                        .filter(op ->
+                                op.seconds() >= 1 && !Set.of("update", "remove").contains(op.op()))
+                        .forEach(op -> disturbed(op.namespace(), operations.atMillis())));
+        on(
+                BalancerStatus.class,
+                (balancer, assessment) -> balancer.migrations()
+                        .forEach(migration -> disturbed(migration.namespace(), migration.atMillis())));
     }
 
-    @Override
-    public void observe(Observation observation, Assessment round) {
-        if (observation instanceof WriteBatch batch) {
-            Namespace run = null;
-            Activity activity = null;
-            for (Write write : batch.events()) {
-                if (activity == null || !write.namespace().equals(run)) {
-                    run = write.namespace();
-                    activity = active.computeIfAbsent(run, unused -> new Activity());
-                }
-                activity.changed.add(write.atMillis(), write.weight());
+    private void take(WriteBatch batch) {
+        Namespace run = null;
+        Activity activity = null;
+        for (Write write : batch.events()) {
+            if (activity == null || !write.namespace().equals(run)) {
+                run = write.namespace();
+                activity = active.touch(run, Activity::new);
             }
-        } else if (observation instanceof CollectionStats stats && active.containsKey(stats.namespace())) {
-            measure(requireNonNull(active.get(stats.namespace())), stats, round);
-        } else if (observation instanceof Operations operations) {
-            // These have touched records and are not in the latency counters yet.
-            operations.running().stream()
-                    .filter(op ->
-                            op.seconds() >= 1 && !Set.of("update", "remove").contains(op.op()))
-                    .forEach(op -> disturbed(op.namespace(), round.now));
-        } else if (observation instanceof BalancerStatus balancer) {
-            balancer.migrations().forEach(migration -> disturbed(migration.namespace(), migration.atMillis()));
-        } else if (observation instanceof CollectionGone gone) {
-            active.remove(gone.namespace());
+            activity.changed.add(write.atMillis(), write.weight());
         }
     }
 
     private void disturbed(Namespace namespace, long atMillis) {
-        Activity activity = active.get(namespace);
-        if (activity != null) {
-            activity.disturbedMillis = Math.max(activity.disturbedMillis, atMillis);
-        }
+        active.find(namespace)
+                .ifPresent(activity -> activity.disturbedMillis = Math.max(activity.disturbedMillis, atMillis));
     }
 
-    private static void measure(Activity activity, CollectionStats stats, Assessment round) {
-        CollectionStats earlier = activity.last;
-        activity.last = stats;
-        if (earlier == null) {
+    private static void measure(Activity activity, CollectionWork done, long fromMillis, Assessment assessment) {
+        long atMillis = done.stats().atMillis();
+        if (!assessment.streams().allReach(atMillis)
+                || activity.disturbedMillis >= fromMillis - 5000
+                || done.orphansChanged()) {
             return;
         }
-        double seconds = (stats.atMillis() - earlier.atMillis()) / 1000.0;
-        double examined = 0;
-        double writes = 0;
-        activity.scans = false;
-        for (CollectionStats.Work work : stats.workSince(earlier).values()) {
-            double reading =
-                    Math.max(0, work.readSeconds() - work.reads() * READ_OVERHEAD_SECONDS) + work.commandSeconds();
-            examined += Math.max(
-                    0,
-                    work.examined()
-                            - 2 * work.reads()
-                            - reading * (work.scans() > 0 ? FASTEST_SCAN_PER_SECOND : FASTEST_FETCH_PER_SECOND));
-            writes += work.writes();
-            activity.scans |= work.scans() >= Math.max(1, work.writes() / 2);
-        }
+        double seconds = Math.max(1, atMillis - fromMillis) / 1000.0;
+        double writes = done.sum(Work::writes);
         double changed = activity.changed.perSecond(
-                        Math.min(stats.atMillis(), round.inventory.streamMillis()), (int) Math.min(30, seconds + 3))
+                        Math.min(atMillis, assessment.streams().throughMillis()), (int) Math.min(30, seconds + 3))
                 * seconds;
-        boolean disturbed = !round.inventory.streamsReach(stats.atMillis())
-                || activity.disturbedMillis >= earlier.atMillis() - 5000
-                || stats.sum(CollectionStats.Part::orphanBytes) != earlier.sum(CollectionStats.Part::orphanBytes);
         activity.writesPerSecond = writes / seconds;
+        activity.scans = done.shards().values().stream()
+                .anyMatch(work -> work.cursors()
+                        .filter(cursors -> cursors.scans() >= Math.max(1, work.writes() / 2))
+                        .isPresent());
+        boolean busy = activity.writesPerSecond >= assessment.limit(RATE, done.namespace());
         activity.perWrite.add(
-                stats.atMillis(),
-                disturbed || activity.writesPerSecond < round.limit(RATE, stats.namespace())
-                        ? 0
-                        : examined / Math.max(writes, changed));
+                atMillis, busy ? done.sum(WriteScan::examinedByWrites) / Math.max(1, Math.max(writes, changed)) : 0);
+    }
+
+    private static double examinedByWrites(Work work) {
+        double reading = Math.max(0, work.readSeconds() - work.reads() * READ_OVERHEAD_SECONDS) + work.commandSeconds();
+        return work.cursors()
+                .map(cursors -> Math.max(
+                        0,
+                        cursors.examined()
+                                - 2 * work.reads()
+                                - reading * (cursors.scans() > 0 ? FASTEST_SCAN_PER_SECOND : FASTEST_FETCH_PER_SECOND)))
+                .orElse(0.0);
     }
 
     @Override
-    public void assess(Assessment round) {
-        long streamed = round.inventory.streamMillis();
-        active.values().removeIf(activity -> activity.changed.isIdle(streamed));
-        active.forEach((namespace, activity) -> {
-            double[] recent = activity.perWrite.since(round.now - MEMORY_MILLIS).stream()
+    public void assess(Assessment assessment) {
+        long streamed = assessment.streams().throughMillis();
+        active.removeIf((namespace, activity) -> activity.changed.isIdle(streamed));
+        assessment.eachCollection(
+                Set.copyOf(active.keys()),
+                namespace -> active.find(namespace)
+                        .map(activity -> judge(namespace, activity, streamed, assessment))
+                        .orElse(Verdict.CLEAR));
+    }
+
+    private static Verdict judge(Namespace namespace, Activity activity, long streamed, Assessment assessment) {
+        double rate = assessment.limit(RATE, namespace);
+        if (activity.changed.perSecond(streamed, 30) < rate / 4) {
+            return Verdict.CLEAR;
+        }
+        return assessment.read(CollectionStats.class, namespace).judge(stats -> {
+            if (stats.shards().values().stream()
+                    .anyMatch(part -> part.work().cursors().isEmpty())) {
+                return Verdict.blind("the server does not report its storage engine's counters");
+            }
+            double[] recent = activity.perWrite.since(assessment.now() - MEMORY_MILLIS).stream()
                     .mapToDouble(Point::value)
                     .sorted()
                     .toArray();
             if (recent.length < INTERVALS - 1) {
-                return;
+                return Verdict.partial("its writes have not been measured over enough undisturbed polls");
             }
             double perWrite = recent[recent.length - 3];
-            round.metrics.put(PER_WRITE, perWrite, namespace);
-            if (perWrite >= round.limit(EXAMINED, namespace)) {
-                round.report(
-                        SPEC.diagnose(WARNING, namespace)
-                                .in(namespace)
-                                .summary("Each write to " + namespace + " examines about " + COUNT.format(perWrite)
-                                        + " documents"
-                                        + (activity.scans
-                                                ? ", by scanning the collection."
-                                                : ", because its index covers only part of the filter."))
-                                .culprit(activity.scans ? "collection_scan" : "partial_index")
-                                .amount("examined_per_write", perWrite, COUNT)
-                                .amount("writes_per_second", activity.writesPerSecond, PER_SECOND)
-                                .flag("collection_scan", activity.scans)
-                                .chart(new Chart.Series(
-                                        "Documents examined per write", COUNT, activity.perWrite.points()))
-                                .confirmedBy(
-                                        Confirm.of("db.currentOp({ns: ")
-                                                .name(namespace)
-                                                .code(
-                                                        ", planSummary: {$exists: true}}).inprog.map(op => ({plan: op.planSummary, command: op.command}))")));
-            }
+            assessment.metrics().put(PER_WRITE, perWrite, namespace);
+            double limit = assessment.limit(EXAMINED, namespace);
+            return assessment.when(
+                    SPEC.id(namespace),
+                    Condition.above(limit).clearsBelow(limit * 0.8),
+                    perWrite,
+                    stats.atMillis(),
+                    () -> diagnose(namespace, activity, perWrite));
         });
+    }
+
+    private static Diagnosis diagnose(Namespace namespace, Activity activity, double perWrite) {
+        return SPEC.diagnose(SPEC.id(namespace), WARNING)
+                .in(namespace)
+                .summary("Each write to " + namespace + " examines about " + COUNT.format(perWrite) + " documents"
+                        + (activity.scans
+                                ? ", by scanning the collection."
+                                : ", because its index covers only part of the filter."))
+                .culprit(activity.scans ? "collection_scan" : "partial_index")
+                .headline(EXAMINED_PER_WRITE, perWrite)
+                .with(WRITE_RATE, activity.writesPerSecond)
+                .with(COLLECTION_SCAN, activity.scans)
+                .chart(new Chart.Series("Documents examined per write", COUNT, activity.perWrite.points()))
+                .confirmedBy(
+                        Confirm.of("db.currentOp({ns: ")
+                                .name(namespace)
+                                .code(
+                                        ", planSummary: {$exists: true}}).inprog.map(op => ({plan: op.planSummary, command: op.command}))"));
     }
 }

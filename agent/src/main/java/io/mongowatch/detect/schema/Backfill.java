@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
 
 /**
  * A migration seen at work: between samples, documents moved to a newer schema version, or from one field to another.
@@ -36,6 +37,13 @@ record Backfill(String field, Map<String, Double> shares, double done, double se
                 }
             });
             return new Mix(sample.atMillis(), sample.size(), sample.versionField(), versions, fields);
+        }
+
+        int sizeBytes() {
+            return 128
+                    + Stream.concat(versions.keySet().stream(), fields.keySet().stream())
+                            .mapToInt(name -> 104 + 2 * name.length())
+                            .sum();
         }
 
         /** This mix, dated as the later one if nothing has moved, so that a backfill's pace counts from when it began. */

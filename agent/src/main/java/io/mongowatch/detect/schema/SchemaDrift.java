@@ -1,8 +1,12 @@
 package io.mongowatch.detect.schema;
 
+import static io.mongowatch.finding.EvidenceKeys.FIELD;
+import static io.mongowatch.finding.EvidenceKeys.MEASURED_SHARE;
+import static io.mongowatch.finding.EvidenceKeys.SAMPLE_SIZE;
+import static io.mongowatch.finding.EvidenceKeys.SECONDS_REMAINING;
 import static io.mongowatch.finding.Severity.INFO;
 import static io.mongowatch.finding.Severity.WARNING;
-import static io.mongowatch.model.Unit.COUNT;
+import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.RATIO;
 import static io.mongowatch.model.Unit.SECONDS;
 import static java.time.Duration.ofSeconds;
@@ -12,159 +16,165 @@ import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
-import io.mongowatch.model.BoundedMap;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Observation;
-import io.mongowatch.model.Source;
 import io.mongowatch.model.Threshold;
-import io.mongowatch.model.collection.CollectionGone;
+import io.mongowatch.model.collection.Catalog;
+import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.ShapeSample;
-import java.util.Collections;
-import java.util.HashMap;
+import io.mongowatch.signal.SubjectMap;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeMap;
-import java.util.stream.Collectors;
 
-/** Looks in each sample for a field of mixed types. A mix of schema versions declares a migration, and excuses it. */
-public final class SchemaDrift implements Detector {
+/**
+ * Looks in each collection's sample for a field of mixed types. It fires when at least three documents, and the
+ * threshold's share, hold another type than the usual one. Samples vary, so it clears only on one with none of them. A
+ * mix of schema versions declares a migration and excuses drift. A {@link Backfill} seen between samples is context.
+ */
+public final class SchemaDrift extends Detector {
     private static final Threshold SHARE = new Threshold(
             "min_share", RATIO, 0.002, "The share of sampled documents in other types. Three must be seen.");
     private static final Metric DRIFTED = Metric.perCollection(
             "type_drift_ratio", "The largest share of sampled documents that hold a field in an unusual type.");
     private static final Metric VERSIONS = Metric.perCollection(
             "schema_version_ratio", "The share of sampled documents at each schema_version.", "version");
-    private static final DetectorSpec SPEC = new DetectorSpec(
-            "schema_drift",
-            "Field of mixed types",
-            "A field that some documents hold in another type; and, as context, a backfill's progress and finish time.",
-            "Drift in under about 0.5% of documents, inside arrays, or deeper than two levels.",
-            "Mend the writer first, then convert the odd documents in batches, and add a validator for the field. A validator added first makes their updates fail.",
-            List.of(Source.SAMPLES, Source.DOCUMENTS, Source.COLLECTION_STATS),
-            ofSeconds(20),
-            List.of(SHARE),
-            List.of(DRIFTED, VERSIONS),
-            List.of());
-    private static final Set<String> NUMBERS = Set.of("integer", "double", "decimal");
-    /** JavaScript drivers store whole numbers as ints, so a price field is often an even mix. */
-    private static final double NUMBERS_MIXED_BY_DESIGN = 0.2;
+    private static final DetectorSpec SPEC = DetectorSpec.of(
+                    "schema_drift", "Field of mixed types", DetectorSpec.Scope.COLLECTION)
+            .sees(
+                    "A field that some documents hold in another type; and, as context, a backfill's progress and finish time.")
+            .cannotSee("Drift in under about 0.5% of documents, inside arrays, or deeper than two levels.")
+            .remedy(
+                    "Mend the writer first, then convert the odd documents in batches, and add a validator for the field. A validator added first makes their updates fail.")
+            .needs(ShapeSample.class, CollectionStats.class, Catalog.class)
+            .warmup(ofSeconds(20))
+            .thresholds(SHARE)
+            .metrics(DRIFTED, VERSIONS)
+            .build();
 
+    private static final EvidenceKey<Map<String, Double>> SHARE_BY_TYPE = EvidenceKey.table("share_by_type", RATIO);
+    private static final EvidenceKey<Map<String, Double>> SHARE_BY_VERSION =
+            EvidenceKey.table("share_by_version", RATIO);
+    private static final int MIN_HITS = 3;
     private static final int MAX_FIELDS = 5;
     private static final long BASELINE_MILLIS = 6 * 3_600_000;
+    /** A backfill shows only between samples, so one from before a restart gets this long to show again. */
+    private static final double BACKFILL_SECONDS = 600;
 
-    private final Map<Namespace, Shape> shapes = new BoundedMap<>(2000);
+    private final SubjectMap<Namespace, Shape> shapes = memory.cache(
+            3 * MIB,
+            shape -> 64 + 512 * shape.drifts().size() + 96 * shape.versions().size());
+    private final SubjectMap<Namespace, Backfill.Mix> baselines = memory.cache(2 * MIB, Backfill.Mix::sizeBytes);
 
-    private record Drift(String path, String usual, Map<String, Double> shares, double share, int hits) {}
+    /** The versions are empty unless there are several. */
+    private record Shape(int size, List<TypeDrift> drifts, Map<String, Double> versions, Optional<Backfill> backfill) {}
 
-    private record Shape(
-            int size,
-            List<Drift> drifts,
-            Map<String, Double> versions,
-            Backfill.Mix baseline,
-            Optional<Backfill> backfill) {}
+    public SchemaDrift() {
+        super(SPEC);
+        on(ShapeSample.class, this::take);
+    }
 
-    @Override
-    public DetectorSpec spec() {
-        return SPEC;
+    private void take(ShapeSample sample, Assessment assessment) {
+        Namespace namespace = sample.subject();
+        Backfill.Mix mix = Backfill.Mix.of(sample);
+        boolean declared = sample.versions().size() > 1;
+        List<TypeDrift> drifts = sample.types().entrySet().stream()
+                .filter(entry -> !declared)
+                .flatMap(entry -> TypeDrift.of(entry.getKey(), entry.getValue()).stream())
+                .filter(drift -> isOpen(namespace, drift, assessment)
+                        || (drift.hits() >= MIN_HITS && drift.share() >= assessment.limit(SHARE, namespace)))
+                .sorted(Comparator.comparing(drift -> !isOpen(namespace, drift, assessment)))
+                .limit(MAX_FIELDS)
+                .toList();
+        Backfill.Mix baseline = baselines
+                .find(namespace)
+                .map(earlier -> earlier.confirmedBy(mix))
+                .orElse(mix);
+        shapes.put(
+                namespace,
+                new Shape(
+                        sample.size(), drifts, declared ? mix.versions() : Map.of(), Backfill.between(baseline, mix)));
+        baselines.put(namespace, mix.atMillis() - baseline.atMillis() > BASELINE_MILLIS ? mix : baseline);
+    }
+
+    private static boolean isOpen(Namespace namespace, TypeDrift drift, Assessment assessment) {
+        return assessment.isOpen(SPEC.id(namespace, drift.path()));
     }
 
     @Override
-    public void observe(Observation observation, Assessment round) {
-        if (observation instanceof ShapeSample sample && sample.size() > 0) {
-            Shape last = shapes.get(sample.namespace());
-            Set<String> known = last == null
-                    ? Set.of()
-                    : last.drifts().stream().map(Drift::path).collect(Collectors.toSet());
-            Backfill.Mix mix = Backfill.Mix.of(sample);
-            boolean declared = sample.versions().size() > 1;
-            // Samples vary, so a known drift stays until one has none of it.
-            List<Drift> drifts = sample.types().entrySet().stream()
-                    .filter(entry -> !declared)
-                    .flatMap(entry -> drift(entry.getKey(), entry.getValue()).stream())
-                    .filter(drift -> known.contains(drift.path())
-                            || (drift.hits() >= 3 && drift.share() >= round.limit(SHARE, sample.namespace())))
-                    .limit(MAX_FIELDS)
-                    .toList();
-            Backfill.Mix baseline = last == null ? mix : last.baseline().confirmedBy(mix);
-            shapes.put(
-                    sample.namespace(),
-                    new Shape(
-                            sample.size(),
-                            drifts,
-                            declared ? mix.versions() : Map.of(),
-                            mix.atMillis() - baseline.atMillis() > BASELINE_MILLIS ? mix : baseline,
-                            Backfill.between(baseline, mix)));
-        } else if (observation instanceof CollectionGone gone) {
-            shapes.remove(gone.namespace());
-        }
+    public void assess(Assessment assessment) {
+        assessment.eachCollection(namespace -> assessment
+                .read(CollectionStats.class, namespace)
+                .judge(stats -> ShapeSample.isTakenOf(stats)
+                        ? assessment
+                                .recall(ShapeSample.class, namespace, shapes.find(namespace))
+                                .judge(shape -> judge(namespace, shape, assessment))
+                        : Verdict.CLEAR));
     }
 
-    private static Optional<Drift> drift(String path, Map<String, Integer> types) {
-        Map<String, Integer> counts = new HashMap<>();
-        types.forEach((type, count) -> {
-            if (!type.equals("null") && !type.equals("undefined")) {
-                counts.merge(type.equals("int") || type.equals("long") ? "integer" : type, count, Integer::sum);
-            }
-        });
-        if (counts.size() < 2) {
-            return Optional.empty();
-        }
-        Map.Entry<String, Integer> usual = Collections.max(counts.entrySet(), Map.Entry.comparingByValue());
-        int total = counts.values().stream().mapToInt(Integer::intValue).sum();
-        int hits = total - usual.getValue();
-        Map<String, Double> shares = new TreeMap<>();
-        counts.forEach((type, count) -> shares.put(type, (double) count / total));
-        boolean byDesign = NUMBERS.containsAll(counts.keySet())
-                && (hits > total * NUMBERS_MIXED_BY_DESIGN || usual.getKey().equals("double"));
-        return byDesign
-                ? Optional.empty()
-                : Optional.of(new Drift(path, usual.getKey(), shares, (double) hits / total, hits));
+    private static Verdict judge(Namespace namespace, Shape shape, Assessment assessment) {
+        shape.versions().forEach((version, share) -> assessment.metrics().put(VERSIONS, share, namespace, version));
+        shape.drifts().forEach(drift -> assessment.metrics().put(DRIFTED, drift.share(), namespace));
+        Verdict backfill = shape.backfill()
+                .map(found -> Verdict.firing(
+                        diagnose(namespace, found, !shape.versions().isEmpty())))
+                .orElseGet(() -> awaitBackfill(namespace, assessment));
+        return Verdict.all(
+                        shape.drifts().stream().map(drift -> Verdict.firing(diagnose(namespace, drift, shape.size()))))
+                .and(backfill);
     }
 
-    @Override
-    public void assess(Assessment round) {
-        shapes.forEach((namespace, shape) -> {
-            shape.versions().forEach((version, share) -> round.metrics.put(VERSIONS, share, namespace, version));
-            for (Drift drift : shape.drifts()) {
-                round.metrics.put(DRIFTED, drift.share(), namespace);
-                String name = (FieldPaths.root(drift.path()).equals(drift.path()) ? "" : "a field under ")
-                        + FieldPaths.root(drift.path());
-                round.report(SPEC.diagnose(WARNING, namespace, drift.path())
-                        .in(namespace)
-                        .summary("In about " + RATIO.format(drift.share()) + " of " + namespace + ", " + name
-                                + " is not the usual " + drift.usual() + ".")
-                        .culprit(FieldPaths.root(drift.path()))
-                        .field("field", drift.path())
-                        .amount("share", drift.share(), RATIO)
-                        .table("share_by_type", drift.shares(), RATIO)
-                        .amount("sample_size", shape.size(), COUNT)
-                        .chart(new Chart.Bars("Share by type", RATIO, drift.shares(), Double.NaN))
-                        .confirmedBy(Confirm.on(namespace)
-                                .code(".aggregate([{$sample: {size: 1000}}, {$sortByCount: {$type: ")
-                                .path("$", drift.path())
-                                .code("}}])")));
-            }
-            shape.backfill()
-                    .ifPresent(backfill -> round.report(SPEC.diagnose(INFO, namespace)
-                            .in(namespace)
-                            .summary("A backfill of " + backfill.field() + " in " + namespace + " is "
-                                    + RATIO.format(backfill.done()) + " done, and ends in about "
-                                    + SECONDS.format(backfill.secondsRemaining()) + " at its pace so far.")
-                            .culprit(backfill.field())
-                            .field("field", backfill.field())
-                            .table("share_by_version", backfill.shares(), RATIO)
-                            .amount("seconds_remaining", backfill.secondsRemaining(), SECONDS)
-                            .remedy("Keep reading both shapes until the old share is zero.")
-                            .chart(new Chart.Bars("Share of documents", RATIO, backfill.shares(), Double.NaN))
-                            .confirmedBy(Confirm.on(namespace)
-                                    .code(".aggregate([{$sample: {size: 1000}}, {$sortByCount: "
-                                            + (shape.versions().isEmpty() ? "{$type: " : "{$toString: "))
-                                    .path("$", backfill.field())
-                                    .code("}}])"))));
-        });
+    private static Verdict awaitBackfill(Namespace namespace, Assessment assessment) {
+        boolean inherited = assessment.runningSeconds() < BACKFILL_SECONDS
+                && assessment
+                        .openFinding(SPEC.id(namespace))
+                        .filter(open -> assessment.secondsSince(open.startedMillis()) > assessment.runningSeconds())
+                        .isPresent();
+        return inherited
+                ? Verdict.warming("its backfill has not been seen to move since the agent started")
+                : Verdict.CLEAR;
+    }
+
+    private static Diagnosis diagnose(Namespace namespace, TypeDrift drift, int sampleSize) {
+        String root = FieldPaths.root(drift.path());
+        return SPEC.diagnose(SPEC.id(namespace, drift.path()), WARNING)
+                .in(namespace)
+                .summary("In about " + RATIO.format(drift.share()) + " of " + namespace + ", "
+                        + (root.equals(drift.path()) ? "" : "a field under ") + root + " is not the usual "
+                        + drift.usual() + ".")
+                .culprit(root)
+                .with(FIELD, drift.path())
+                .headline(MEASURED_SHARE, drift.share())
+                .with(SHARE_BY_TYPE, drift.shares())
+                .with(SAMPLE_SIZE, (double) sampleSize)
+                .chart(new Chart.Bars("Share by type", RATIO, drift.shares()))
+                .confirmedBy(countBy("$type", namespace, drift.path()));
+    }
+
+    private static Diagnosis diagnose(Namespace namespace, Backfill backfill, boolean versioned) {
+        return SPEC.diagnose(SPEC.id(namespace), INFO)
+                .in(namespace)
+                .summary("A backfill of " + backfill.field() + " in " + namespace + " is "
+                        + RATIO.format(backfill.done()) + " done, and ends in about "
+                        + SECONDS.format(backfill.secondsRemaining()) + " at its pace so far.")
+                .culprit(backfill.field())
+                .with(FIELD, backfill.field())
+                .with(SHARE_BY_VERSION, backfill.shares())
+                .headline(SECONDS_REMAINING, backfill.secondsRemaining())
+                .remedy("Keep reading both shapes until the old share is zero.")
+                .chart(new Chart.Bars("Share of documents", RATIO, backfill.shares()))
+                .confirmedBy(countBy(versioned ? "$toString" : "$type", namespace, backfill.field()));
+    }
+
+    private static Confirm countBy(String operator, Namespace namespace, String path) {
+        return Confirm.on(namespace)
+                .code(".aggregate([{$sample: {size: 1000}}, {$sortByCount: {" + operator + ": ")
+                .path("$", path)
+                .code("}}])");
     }
 }

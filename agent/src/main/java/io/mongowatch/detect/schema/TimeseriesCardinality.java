@@ -3,135 +3,151 @@ package io.mongowatch.detect.schema;
 import static io.mongowatch.finding.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.COUNT;
+import static io.mongowatch.model.Unit.KIB;
+import static io.mongowatch.model.Unit.MIB;
+import static java.time.Duration.ofHours;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
-import io.mongowatch.detect.Held;
 import io.mongowatch.finding.Confirm;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.Verdict;
+import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Observation;
-import io.mongowatch.model.Source;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.collection.Catalog;
-import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.collection.CollectionStats;
-import io.mongowatch.signal.Trend;
-import java.util.HashMap;
-import java.util.List;
+import io.mongowatch.model.member.MemberStatus;
+import io.mongowatch.signal.SubjectMap;
+import java.time.Duration;
 import java.util.Map;
-import java.util.function.ToDoubleFunction;
+import java.util.function.Function;
 
-/** Divides a time series' measurements by the buckets opened for them. Buckets that are still filling do not count. */
-public final class TimeseriesCardinality implements Detector {
+/**
+ * Divides a time series' measurements by the buckets opened for them since its members started. It fires when many
+ * buckets have held only a few each for 30 seconds, unless they are still filling. Every series opens its next bucket
+ * at about the same time, so a collection with a healthy past, or with buckets older than the counters, must stay
+ * that way for an hour. It clears when measurements go into open buckets again.
+ */
+public final class TimeseriesCardinality extends Detector {
     private static final Threshold FILL =
             new Threshold("min_per_bucket", COUNT, 10, "Measurements per bucket below which it fires.");
     private static final Threshold BUCKETS = new Threshold("min_buckets", COUNT, 1000, "Fewer buckets are not judged.");
     private static final Metric PER_BUCKET = Metric.perCollection(
             "measurements_per_bucket", "Measurements per bucket inserted since the members started.");
-    private static final DetectorSpec SPEC = new DetectorSpec(
-            "timeseries_cardinality",
-            "Time-series buckets nearly empty",
-            "A time series whose metaField has so many values that its buckets hold a few measurements each.",
-            "Anything written before a member's restart, which resets the counters. A collection that is older than its counters, or was healthy before, is judged after an hour.",
-            "Copy into a new time series whose metaField names the source, such as a device or region, and keep the user id as a measurement. A coarser granularity helps a little, and cannot be undone.",
-            List.of(Source.COLLECTION_STATS, Source.CATALOG),
-            ofSeconds(35),
-            List.of(FILL, BUCKETS),
-            List.of(PER_BUCKET),
-            List.of());
-    private static final long WINDOW_MILLIS = 20_000;
+    private static final DetectorSpec SPEC = DetectorSpec.of(
+                    "timeseries_cardinality", "Time-series buckets nearly empty", DetectorSpec.Scope.COLLECTION)
+            .sees("A time series whose metaField has so many values that its buckets hold a few measurements each.")
+            .cannotSee(
+                    "Anything written before a member's restart, which resets the counters. A collection that is older than its counters, or was healthy before, is judged after an hour.")
+            .remedy(
+                    "Copy into a new time series whose metaField names the source, such as a device or region, and keep the user id as a measurement. A coarser granularity helps a little, and cannot be undone.")
+            .needs(CollectionStats.class, Catalog.class)
+            .uses(MemberStatus.class)
+            .warmup(ofSeconds(35))
+            .thresholds(FILL, BUCKETS)
+            .metrics(PER_BUCKET)
+            .build();
 
-    private final Map<Namespace, Counters> series = new HashMap<>();
-    private final Held held = new Held();
+    private static final EvidenceKey<Double> MEASUREMENTS_PER_BUCKET =
+            EvidenceKey.amount("measurements_per_bucket", COUNT);
+    private static final EvidenceKey<Double> BUCKET_COUNT = EvidenceKey.amount("buckets", COUNT);
+    private static final EvidenceKey<Double> CATALOG_BYTES = EvidenceKey.amount("catalog_bytes", BYTES);
 
-    private static final class Counters {
-        final Trend buckets = new Trend(12);
-        final Trend measurements = new Trend(12);
-        double stored;
-        /** Measurements per new bucket, when measurements last arrived. */
-        double recentFill;
-        /** The counters when that was last healthy. */
-        double healthyBuckets;
+    private final SubjectMap<Namespace, BucketFill> series = memory.cache(2 * MIB, fill -> BucketFill.SIZE_BYTES);
+    private final SubjectMap<MemberId, Double> catalogBytes = memory.cache(128 * KIB, bytes -> 16);
 
-        double healthyMeasurements;
-    }
-
-    @Override
-    public DetectorSpec spec() {
-        return SPEC;
-    }
-
-    @Override
-    public void observe(Observation observation, Assessment round) {
-        if (observation instanceof CollectionStats stats
-                && round.inventory.collections().get(stats.namespace()) == Catalog.Type.TIMESERIES) {
-            Counters counters = series.computeIfAbsent(stats.namespace(), unused -> new Counters());
-            counters.buckets.add(stats.atMillis(), known(stats, CollectionStats.Buckets::inserted));
-            counters.measurements.add(stats.atMillis(), known(stats, CollectionStats.Buckets::measurements));
-            counters.stored = known(stats, CollectionStats.Buckets::stored);
-            double arrived = counters.measurements.riseSince(stats.atMillis() - WINDOW_MILLIS);
-            if (arrived > 0) {
-                counters.recentFill = arrived / counters.buckets.riseSince(stats.atMillis() - WINDOW_MILLIS);
-            }
-            if (counters.recentFill >= round.limit(FILL, stats.namespace())
-                    || counters.buckets.last().value() < counters.healthyBuckets) {
-                counters.healthyBuckets = counters.buckets.last().value();
-                counters.healthyMeasurements = counters.measurements.last().value();
-            }
-        } else if (observation instanceof CollectionGone gone) {
-            series.remove(gone.namespace());
-        }
-    }
-
-    /** A shard that has taken no write since it started has no counters. */
-    private static double known(CollectionStats stats, ToDoubleFunction<CollectionStats.Buckets> counter) {
-        return stats.shards().values().stream()
-                .map(CollectionStats.Part::buckets)
-                .mapToDouble(counter)
-                .filter(Double::isFinite)
-                .sum();
-    }
-
-    @Override
-    public void assess(Assessment round) {
-        held.nextRound();
-        series.forEach((namespace, counters) -> {
-            double buckets = counters.buckets.last().value();
-            double fill = counters.measurements.last().value() / buckets;
-            double wanted = round.limit(FILL, namespace);
-            round.metrics.put(PER_BUCKET, fill, namespace);
-            // Every series opens its next bucket at about the same time, so a healthy past is set aside only slowly.
-            if (fill >= wanted) {
-                buckets -= counters.healthyBuckets;
-                fill = (counters.measurements.last().value() - counters.healthyMeasurements) / buckets;
-            }
-            if (buckets >= round.limit(BUCKETS, namespace)
-                    && fill < wanted
-                    && counters.recentFill < wanted
-                    && held.seconds(round, namespace) >= (counters.stored > buckets * 1.1 ? 3600 : 30)) {
-                double catalog = round.inventory.members().stream()
-                        .mapToDouble(member -> member.memory().bucketCatalogBytes())
-                        .filter(Double::isFinite)
-                        .max()
-                        .orElse(Double.NaN);
-                round.report(
-                        SPEC.diagnose(WARNING, namespace)
-                                .in(namespace)
-                                .summary("The " + COUNT.format(buckets) + " buckets of " + namespace + " hold "
-                                        + COUNT.format(fill)
-                                        + " measurements each, where 1,000 fit; its metaField has too many values.")
-                                .culprit("metaField")
-                                .amount("measurements_per_bucket", fill, COUNT)
-                                .amount("buckets", buckets, COUNT)
-                                .amount("catalog_bytes", catalog, BYTES)
-                                .confirmedBy(
-                                        Confirm.on(namespace)
-                                                .code(
-                                                        ".aggregate([{$collStats: {storageStats: {}}}, {$project: {buckets: \"$storageStats.timeseries.numBucketInserts\", measurements: \"$storageStats.timeseries.numMeasurementsCommitted\"}}])")));
+    public TimeseriesCardinality() {
+        super(SPEC);
+        on(CollectionStats.class, (stats, assessment) -> {
+            if (stats.isTimeSeries()) {
+                take(stats, assessment);
             }
         });
+        on(
+                MemberStatus.class,
+                (member, assessment) -> member.memory()
+                        .bucketCatalogBytes()
+                        .ifPresent(bytes -> catalogBytes.put(member.subject(), bytes)));
+    }
+
+    private BucketFill take(CollectionStats stats, Assessment assessment) {
+        BucketFill fill = series.touch(stats.namespace(), BucketFill::new);
+        fill.add(
+                stats.atMillis(),
+                new BucketFill.Counts(
+                        sum(stats, CollectionStats.Buckets::inserted),
+                        sum(stats, CollectionStats.Buckets::measurements)),
+                assessment.limit(FILL, stats.namespace()));
+        return fill;
+    }
+
+    private static double sum(CollectionStats stats, Function<CollectionStats.Buckets, Double> counter) {
+        return stats.sum(part -> part.buckets().map(counter).orElse(0.0));
+    }
+
+    @Override
+    public void assess(Assessment assessment) {
+        Map<Namespace, Catalog.Type> types = assessment
+                .read(Catalog.class)
+                .ifKnown()
+                .map(Catalog::collections)
+                .orElse(Map.of());
+        assessment.eachCollection(namespace -> types.get(namespace) == Catalog.Type.TIMESERIES
+                ? assessment.read(CollectionStats.class, namespace).judge(stats -> judge(stats, assessment))
+                : Verdict.CLEAR);
+    }
+
+    private Verdict judge(CollectionStats stats, Assessment assessment) {
+        if (!stats.isTimeSeries() && !stats.shards().isEmpty()) {
+            return Verdict.blind("the server does not report its buckets");
+        }
+        Namespace namespace = stats.namespace();
+        BucketFill fill = series.find(namespace).orElseGet(() -> take(stats, assessment));
+        double wanted = assessment.limit(FILL, namespace);
+        double many = assessment.limit(BUCKETS, namespace);
+        if (fill.sinceStart().buckets() > 0) {
+            assessment.metrics().put(PER_BUCKET, fill.sinceStart().perBucket(), namespace);
+        }
+        FindingId id = SPEC.id(namespace);
+        double stored = stats.sum(CollectionStats.Part::documents);
+        if (fill.sinceStart().buckets() < many && stored >= many && assessment.isOpen(id)) {
+            return Verdict.partial("a member's restart has reset its counters");
+        }
+        BucketFill.Counts counts = fill.sinceStart().perBucket() < wanted ? fill.sinceStart() : fill.sinceHealthy();
+        Duration hold = stored > counts.buckets() * 1.1 ? ofHours(1) : ofSeconds(30);
+        Verdict sparse = assessment.when(
+                id,
+                counts.buckets() >= many && counts.perBucket() < wanted,
+                hold,
+                stats.atMillis(),
+                () -> diagnose(id, namespace, counts));
+        // The hold runs on meanwhile, so that the verdict does not depend on where in a load the polls fell.
+        return fill.isStillFilling() ? Verdict.CLEAR : sparse;
+    }
+
+    private Diagnosis diagnose(FindingId id, Namespace namespace, BucketFill.Counts counts) {
+        return SPEC.diagnose(id, WARNING)
+                .in(namespace)
+                .summary("The " + COUNT.format(counts.buckets()) + " buckets of " + namespace + " hold "
+                        + COUNT.format(counts.perBucket())
+                        + " measurements each, where 1,000 fit; its metaField has too many values.")
+                .culprit("metaField")
+                .headline(MEASUREMENTS_PER_BUCKET, counts.perBucket())
+                .with(BUCKET_COUNT, counts.buckets())
+                .with(
+                        CATALOG_BYTES,
+                        catalogBytes.values().stream()
+                                .mapToDouble(Double::doubleValue)
+                                .max())
+                .confirmedBy(
+                        Confirm.on(namespace)
+                                .code(
+                                        ".aggregate([{$collStats: {storageStats: {}}}, {$project: {buckets: \"$storageStats.timeseries.numBucketInserts\", measurements: \"$storageStats.timeseries.numMeasurementsCommitted\"}}])"));
     }
 }

@@ -1,8 +1,9 @@
 package io.mongowatch.detect.schema;
 
+import static io.mongowatch.finding.EvidenceKeys.MEASURED_SHARE;
+import static io.mongowatch.finding.EvidenceKeys.SAMPLE_SIZE;
 import static io.mongowatch.finding.Severity.INFO;
 import static io.mongowatch.finding.Severity.WARNING;
-import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.RATIO;
 import static java.time.Duration.ofSeconds;
 
@@ -10,95 +11,95 @@ import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.Confirm;
-import io.mongowatch.model.BoundedMap;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Observation;
-import io.mongowatch.model.Source;
 import io.mongowatch.model.Threshold;
-import io.mongowatch.model.collection.CollectionGone;
+import io.mongowatch.model.collection.Catalog;
+import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.ShapeSample;
-import java.util.List;
-import java.util.Map;
+import io.mongowatch.model.collection.ValidatorSample;
+import io.mongowatch.signal.Condition;
 
-/** Reports a collection in whose sample some documents break its own validator. */
-public final class ValidatorViolations implements Detector {
+/**
+ * Fires when the share of a collection's sample that breaks its own validator reaches the threshold. Samples vary, so it
+ * clears only on one without any violation, or when the validator is taken away. At level moderate the updates of such
+ * documents are not checked, so it is only context.
+ */
+public final class ValidatorViolations extends Detector {
     private static final Threshold SHARE =
             new Threshold("min_share", RATIO, 0.002, "The share of sampled documents that break the validator.");
     private static final Metric BROKEN = Metric.perCollection(
             "validator_violation_ratio", "The share of sampled documents that break the collection's validator.");
-    private static final DetectorSpec SPEC = new DetectorSpec(
-            "validator_violations",
-            "Documents break their validator",
-            "Stored documents that break the collection's validator, and what the server will do when they are updated.",
-            "Rejected writes, which the server does not count, and violations in under about 0.5% of documents.",
-            "Mend the documents that the confirm command finds. Meanwhile validationLevel moderate lets their updates through, unchecked.",
-            List.of(Source.SAMPLES, Source.DOCUMENTS, Source.COLLECTION_STATS),
-            ofSeconds(20),
-            List.of(SHARE),
-            List.of(BROKEN),
-            List.of("schema_drift"));
+    private static final DetectorSpec SPEC = DetectorSpec.of(
+                    "validator_violations", "Documents break their validator", DetectorSpec.Scope.COLLECTION)
+            .sees(
+                    "Stored documents that break the collection's validator, and what the server will do when they are updated.")
+            .cannotSee(
+                    "Rejected writes, which the server does not count, and violations in under about 0.5% of documents.")
+            .remedy(
+                    "Mend the documents that the confirm command finds. Meanwhile validationLevel moderate lets their updates through, unchecked.")
+            .needs(ValidatorSample.class, CollectionStats.class, Catalog.class)
+            .warmup(ofSeconds(20))
+            .thresholds(SHARE)
+            .metrics(BROKEN)
+            .causedBy("schema_drift")
+            .build();
 
-    private final Map<Namespace, Check> checks = new BoundedMap<>(2000);
+    private static final EvidenceKey<String> ACTION = EvidenceKey.text("validation_action");
+    private static final EvidenceKey<String> LEVEL = EvidenceKey.text("validation_level");
 
-    private record Check(double share, int size, String action, String level, boolean firing) {}
-
-    @Override
-    public DetectorSpec spec() {
-        return SPEC;
+    public ValidatorViolations() {
+        super(SPEC);
     }
 
     @Override
-    public void observe(Observation observation, Assessment round) {
-        if (observation instanceof ShapeSample sample) {
-            double share = sample.violations() / sample.size();
-            checks.compute(
-                    sample.namespace(),
-                    (namespace, last) -> Double.isNaN(share)
-                            ? null
-                            : new Check(
-                                    share,
-                                    sample.size(),
-                                    sample.validationAction(),
-                                    sample.validationLevel(),
-                                    share > 0
-                                            && (share >= round.limit(SHARE, namespace)
-                                                    || (last != null && last.firing()))));
-        } else if (observation instanceof CollectionGone gone) {
-            checks.remove(gone.namespace());
-        }
+    public void assess(Assessment assessment) {
+        assessment.eachCollection(namespace -> assessment
+                .read(CollectionStats.class, namespace)
+                .judge(stats -> ShapeSample.isTakenOf(stats)
+                        ? assessment
+                                .read(ValidatorSample.class, namespace)
+                                .judge(sample -> sample.result()
+                                        .map(result -> judge(namespace, result, assessment))
+                                        .orElse(Verdict.CLEAR))
+                        : Verdict.CLEAR));
     }
 
-    @Override
-    public void assess(Assessment round) {
-        checks.forEach((namespace, check) -> {
-            round.metrics.put(BROKEN, check.share(), namespace);
-            if (!check.firing()) {
-                return;
-            }
-            boolean exempt = check.level().equals("moderate");
-            String outcome = exempt
-                    ? "at level moderate their updates are not checked"
-                    : switch (check.action()) {
-                        case "warn" -> "each update of one writes the whole document to the server's log";
-                        case "errorAndLog" -> "their next update fails with error 121, and logs the whole document";
-                        default -> "their next update fails with error 121";
-                    };
-            round.report(SPEC.diagnose(exempt ? INFO : WARNING, namespace)
-                    .in(namespace)
-                    .summary("About " + RATIO.format(check.share()) + " of " + namespace + " breaks its validator; "
-                            + outcome + ".")
-                    .culprit("validator")
-                    .amount("share", check.share(), RATIO)
-                    .amount("sample_size", check.size(), COUNT)
-                    .text("validation_action", check.action())
-                    .text("validation_level", check.level())
-                    .confirmedBy(Confirm.on(namespace)
-                            .code(".find({$nor: [db.getSiblingDB(")
-                            .name(namespace.database())
-                            .code(").getCollectionInfos({name: ")
-                            .name(namespace.collection())
-                            .code("})[0].options.validator]}, {_id: 1}).limit(5)")));
-        });
+    private static Verdict judge(Namespace namespace, ValidatorSample.Result result, Assessment assessment) {
+        double share = (double) result.violations() / Math.max(1, result.size());
+        assessment.metrics().put(BROKEN, share, namespace);
+        Condition broken = Condition.above(Math.max(Double.MIN_VALUE, assessment.limit(SHARE, namespace)))
+                .clearsBelow(Double.MIN_VALUE);
+        return assessment.when(
+                SPEC.id(namespace), broken, share, assessment.now(), () -> diagnose(namespace, result, share));
+    }
+
+    private static Diagnosis diagnose(Namespace namespace, ValidatorSample.Result result, double share) {
+        boolean exempt = result.level().equals("moderate");
+        String outcome = exempt
+                ? "at level moderate their updates are not checked"
+                : switch (result.action()) {
+                    case "warn" -> "each update of one writes the whole document to the server's log";
+                    case "errorAndLog" -> "their next update fails with error 121, and logs the whole document";
+                    default -> "their next update fails with error 121";
+                };
+        return SPEC.diagnose(SPEC.id(namespace), exempt ? INFO : WARNING)
+                .in(namespace)
+                .summary(
+                        "About " + RATIO.format(share) + " of " + namespace + " breaks its validator; " + outcome + ".")
+                .culprit("validator")
+                .headline(MEASURED_SHARE, share)
+                .with(SAMPLE_SIZE, (double) result.size())
+                .with(ACTION, result.action())
+                .with(LEVEL, result.level())
+                .confirmedBy(Confirm.on(namespace)
+                        .code(".find({$nor: [db.getSiblingDB(")
+                        .name(namespace.database())
+                        .code(").getCollectionInfos({name: ")
+                        .name(namespace.collection())
+                        .code("})[0].options.validator]}, {_id: 1}).limit(5)"));
     }
 }

@@ -1,203 +1,231 @@
 package io.mongowatch.detect.sharding;
 
+import static io.mongowatch.finding.EvidenceKeys.BYTES_PER_SHARD;
+import static io.mongowatch.finding.EvidenceKeys.CAUSE;
+import static io.mongowatch.finding.EvidenceKeys.EXCESS_BYTES;
 import static io.mongowatch.finding.Severity.WARNING;
-import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.BYTES_PER_SECOND;
 import static io.mongowatch.model.Unit.COUNT;
+import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.SECONDS;
+import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
-import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
-import io.mongowatch.detect.Held;
 import io.mongowatch.finding.Confirm;
-import io.mongowatch.model.Labelled;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Source;
 import io.mongowatch.model.Threshold;
+import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.sharding.BalancerStatus;
+import io.mongowatch.model.sharding.ShardingMap;
+import io.mongowatch.signal.Condition;
+import io.mongowatch.signal.SubjectMap;
 import io.mongowatch.signal.Trend;
-import java.util.HashMap;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
-/** Looks for a reason why a collection that needs balancing is not getting it. */
-public final class BalancerStalled implements Detector {
+/**
+ * Looks for a reason why a sharded collection that needs balancing is not getting it, in the order of {@link StallCause}:
+ * the imbalance has grown by a chunk with the balancer off or outside its window; migrations failed several times in a
+ * row; one range went there and back twice; a round does not end; only jumbo chunks are left; or the imbalance grew
+ * by three chunks in ten minutes although data is moving. It clears when none holds. Growth is measured from what this
+ * run has seen, so a finding about growth from before a restart stays while the collection is uneven and the balancer
+ * no better.
+ */
+public final class BalancerStalled extends Detector {
     private static final Threshold FAILURES =
             new Threshold("min_failures", COUNT, 3, "Migrations that failed since the last that succeeded.");
     private static final Threshold ROUND =
             new Threshold("max_round", SECONDS, 1800, "The longest that one balancer round may last.");
     private static final Metric FAILED =
             Metric.perCollection("recent_migration_failures", "Migrations that failed in the last ten minutes.");
-    private static final DetectorSpec SPEC = new DetectorSpec(
-            "balancer_stalled",
-            "Balancer not keeping up",
-            "A balancer that is off or outside its window while imbalance grows, fails, moves data back and forth, hangs, or is outrun.",
-            "Why a migration failed: before 8.3 the changelog does not say. The balancing window is taken to be in UTC.",
-            "Read the reason in the donor shard's log, and mend that first. Moving chunks by hand meets the same error and competes with the balancer.",
-            List.of(Source.BALANCER, Source.CHUNKS, Source.COLLECTION_STATS),
-            ofSeconds(35),
-            List.of(FAILURES, ROUND),
-            List.of(FAILED),
-            List.of("jumbo_chunk", "hot_shard"));
-    private static final long WINDOW_MILLIS = 600_000;
-    private static final int BACK_AND_FORTH_MOVES = 4;
+    private static final DetectorSpec SPEC = DetectorSpec.of(
+                    "balancer_stalled", "Balancer not keeping up", DetectorSpec.Scope.COLLECTION)
+            .sees(
+                    "A balancer that is off or outside its window while imbalance grows, fails, moves data back and forth, hangs, or is outrun.")
+            .cannotSee(
+                    "Why a migration failed: before 8.3 the changelog does not say. The balancing window is taken to be in UTC.")
+            .remedy(StallCause.FAILING.remedy)
+            .needs(BalancerStatus.class, ShardingMap.class, CollectionStats.class)
+            .warmup(ofSeconds(35))
+            .thresholds(FAILURES, ROUND)
+            .metrics(FAILED)
+            .causedBy("jumbo_chunk", "hot_shard")
+            .build();
 
-    private final Map<Namespace, Growth> uneven = new HashMap<>();
-    private final Held held = new Held();
+    private static final EvidenceKey<Double> FAILURE_COUNT = EvidenceKey.amount("failures", COUNT);
+    private static final EvidenceKey<Double> MIGRATION_RATE =
+            EvidenceKey.amount("migration_bytes_per_second", BYTES_PER_SECOND);
+    private static final EvidenceKey<Double> INGEST_RATE =
+            EvidenceKey.amount("ingest_bytes_per_second", BYTES_PER_SECOND);
+    private static final Duration WINDOW = ofMinutes(10);
+    private static final int POINTS = 60;
+
+    private final SubjectMap<Namespace, Growth> uneven = memory.map(2 * MIB, growth -> 2 * Trend.sizeBytes(POINTS));
 
     private static final class Growth {
-        final Trend difference = new Trend(120);
-        final Trend total = new Trend(120);
+        final Trend difference = new Trend(POINTS);
+        final Trend total = new Trend(POINTS);
         /** The least difference since balancing was last on. */
         double lowest = Double.MAX_VALUE;
+
+        /** Takes the present distribution, and returns how far the imbalance has risen. */
+        double rise(ShardDistribution distribution, boolean on, long now) {
+            if (now - total.lastMillis() >= WINDOW.toMillis() / POINTS) {
+                difference.add(now, distribution.difference());
+                total.add(now, distribution.total());
+            }
+            lowest = Math.min(on ? Double.MAX_VALUE : lowest, distribution.difference());
+            return on ? difference.riseSince(now - WINDOW.toMillis()) : distribution.difference() - lowest;
+        }
     }
 
-    private enum Cause implements Labelled {
-        OFF(
-                "the balancer is off while the imbalance grows",
-                "Turn balancing back on, unless a backup or upgrade needs it off. Catching up adds migration load."),
-        OUTSIDE_WINDOW(
-                "the balancer is outside its window while the imbalance grows",
-                "Widen the balancing window if the imbalance outlasts it. Migrations then compete with daytime traffic."),
-        FAILING("its migrations keep failing", SPEC.remedy()),
-        BACK_AND_FORTH(
-                "one range keeps moving back and forth",
-                "Look for a script or a zone that undoes the balancer's moves, and stop one of the two."),
-        LONG_ROUND(
-                "a balancer round does not end",
-                "Find the migration in $currentOp, and look at its recipient's replication lag. Killing it only makes it start again."),
-        JUMBO("only jumbo chunks are left to move", "Refine or change the shard key, as for the jumbo chunk itself."),
-        TOO_SLOW(
-                "data arrives on one shard faster than it is moved",
-                "Spread new writes with a hashed or compound key; no balancer setting outruns a rising one.");
-
-        final String words;
-        final String remedy;
-
-        Cause(String words, String remedy) {
-            this.words = words;
-            this.remedy = remedy;
-        }
+    public BalancerStalled() {
+        super(SPEC);
     }
 
     @Override
-    public DetectorSpec spec() {
-        return SPEC;
+    public void assess(Assessment assessment) {
+        ShardDistribution.judgeEach(assessment, (distribution, balancer) -> judge(distribution, balancer, assessment));
     }
 
-    @Override
-    public void assess(Assessment round) {
-        held.nextRound();
-        BalancerStatus balancer = round.inventory.balancer();
-        List<ShardDistribution> spreads = ShardDistribution.all(round);
-        uneven.keySet()
-                .retainAll(spreads.stream()
-                        .filter(ShardDistribution::isUneven)
-                        .map(ShardDistribution::namespace)
-                        .collect(Collectors.toSet()));
-        for (ShardDistribution spread : balancer == null ? List.<ShardDistribution>of() : spreads) {
-            Namespace namespace = spread.namespace();
-            Growth growth =
-                    spread.isUneven() ? uneven.computeIfAbsent(namespace, unused -> new Growth()) : new Growth();
-            if (round.secondsSince(growth.total.last().atMillis()) >= 5) {
-                growth.difference.add(round.now, spread.difference());
-                growth.total.add(round.now, ShardLoad.total(spread.bytes()));
-            }
-            boolean on =
-                    requireNonNull(balancer).enabled() && spread.collection().balancingEnabled();
-            growth.lowest = Math.min(on ? Double.MAX_VALUE : growth.lowest, spread.difference());
-            double rise =
-                    on ? growth.difference.riseSince(round.now - WINDOW_MILLIS) : spread.difference() - growth.lowest;
-            List<BalancerStatus.Migration> migrations = ShardDistribution.migrations(namespace, round);
-            double failures = (double)
-                    migrations.stream().filter(BalancerStatus.Migration::failed).count();
-            round.metrics.put(FAILED, migrations.isEmpty() ? Double.NaN : failures, namespace);
-            Cause cause = cause(balancer, on, spread, rise, migrations, round);
-            if (cause == null
-                    || held.seconds(round, namespace) < (cause == Cause.JUMBO || cause == Cause.TOO_SLOW ? 30 : 10)) {
-                continue;
-            }
-            double seconds = migrations.isEmpty()
-                    ? 1
-                    : Math.max(30, round.secondsSince(migrations.get(0).atMillis()));
-            round.report(SPEC.diagnose(WARNING, namespace)
-                    .in(namespace)
-                    .summary(namespace + " is not being balanced: " + cause.words + ".")
-                    .culprit(cause.label())
-                    .remedy(cause.remedy)
-                    .text("cause", cause.label())
-                    .amount("excess_bytes", spread.difference(), BYTES)
-                    .amount("failures", failures, COUNT)
-                    .amount(
-                            "migration_bytes_per_second",
-                            migrations.stream()
-                                            .mapToDouble(BalancerStatus.Migration::bytes)
-                                            .sum()
-                                    / seconds,
-                            BYTES_PER_SECOND)
-                    .amount(
-                            "ingest_bytes_per_second",
-                            growth.total.points().size() < 2 ? 0 : Math.max(0, Trend.slope(growth.total.points())),
-                            BYTES_PER_SECOND)
-                    .table("bytes_per_shard", spread.bytes(), BYTES)
-                    .chart(spread.chart())
-                    .confirmedBy(Confirm.of(
-                                    "[db.adminCommand({balancerStatus: 1}), db.getSiblingDB(\"config\").changelog.find({what: /^moveChunk/, ns: ")
-                            .name(namespace)
-                            .code("}).sort({time: -1}).limit(5).toArray()]")));
+    private Verdict judge(ShardDistribution distribution, BalancerStatus balancer, Assessment assessment) {
+        Namespace namespace = distribution.namespace();
+        if (!distribution.isUneven()) {
+            uneven.remove(namespace);
         }
+        Growth growth = distribution.isUneven() ? uneven.touch(namespace, Growth::new) : new Growth();
+        boolean on = balancer.enabled() && distribution.collection().balancingEnabled();
+        double rise = growth.rise(distribution, on, assessment.now());
+        List<BalancerStatus.Migration> migrations = balancer.migrationsOf(namespace);
+        if (!migrations.isEmpty()) {
+            assessment.metrics().put(FAILED, failures(migrations), namespace);
+        }
+        FindingId id = SPEC.id(namespace);
+        Optional<StallCause> cause = idleCause(distribution, balancer, on, rise, assessment.isOpen(id))
+                .or(() -> workingCause(distribution, balancer, on, rise, assessment));
+        if (cause.isPresent()) {
+            return assessment.when(
+                    id,
+                    true,
+                    cause.get().hold(),
+                    assessment.now(),
+                    () -> diagnose(cause.get(), distribution, migrations, growth, assessment));
+        }
+        boolean outrunBefore = assessment
+                .openFinding(id)
+                .flatMap(open -> open.diagnosis().get(CAUSE))
+                .filter(StallCause.TOO_SLOW.label()::equals)
+                .isPresent();
+        return outrunBefore && distribution.isUneven() && assessment.runningSeconds() < WINDOW.toSeconds()
+                ? Verdict.warming("its imbalance has not been watched for ten minutes yet")
+                : Verdict.CLEAR;
     }
 
-    private static @Nullable Cause cause(
-            BalancerStatus balancer,
-            boolean on,
-            ShardDistribution spread,
-            double rise,
-            List<BalancerStatus.Migration> migrations,
-            Assessment round) {
-        Namespace namespace = spread.namespace();
-        int failedInARow = 0;
-        for (BalancerStatus.Migration migration : migrations) {
-            failedInARow = migration.failed() ? failedInARow + 1 : 0;
+    private static Optional<StallCause> idleCause(
+            ShardDistribution distribution, BalancerStatus balancer, boolean on, double rise, boolean open) {
+        boolean growing = Condition.above(distribution.collection().chunkSizeBytes())
+                .clearsBelow(0)
+                .isMetBy(rise, open);
+        if (!distribution.isUneven() || !growing || (on && balancer.insideWindow())) {
+            return Optional.empty();
         }
-        if (spread.isUneven() && rise >= spread.collection().chunkSizeBytes() && !(on && balancer.insideWindow())) {
-            return on ? Cause.OUTSIDE_WINDOW : Cause.OFF;
-        }
-        String fullest = spread.fullest();
+        return Optional.of(on ? StallCause.OUTSIDE_WINDOW : StallCause.OFF);
+    }
+
+    private static Optional<StallCause> workingCause(
+            ShardDistribution distribution, BalancerStatus balancer, boolean on, double rise, Assessment assessment) {
+        Namespace namespace = distribution.namespace();
+        List<BalancerStatus.Migration> migrations = balancer.migrationsOf(namespace);
+        String fullest = distribution.fullest();
         // The balancer fails once on each chunk that it then flags.
-        long jumbo = spread.collection().flagged().stream()
+        long jumbo = distribution.collection().flagged().stream()
                 .filter(chunk -> chunk.shard().equals(fullest))
                 .count();
-        if (failedInARow - jumbo >= Math.max(1, round.limit(FAILURES, namespace))) {
-            return Cause.FAILING;
+        if (failedInARow(migrations) - jumbo >= Math.max(1, assessment.limit(FAILURES, namespace))) {
+            return Optional.of(StallCause.FAILING);
         }
-        boolean moving = balancer.roundSeconds() >= 10 || ShardDistribution.movedWithin(20, namespace, round);
-        if (on && spread.isUneven() && jumbo > 0 && !moving) {
-            return Cause.JUMBO;
+        if (goesBackAndForth(migrations)) {
+            return Optional.of(StallCause.BACK_AND_FORTH);
         }
-        if (migrations.stream()
-                        .filter(migration -> !migration.failed())
-                        .collect(Collectors.groupingBy(
-                                migration -> List.of(migration.min(), migration.from(), migration.to()),
-                                Collectors.counting()))
-                        .values()
-                        .stream()
-                        .filter(moves -> moves >= BACK_AND_FORTH_MOVES / 2)
-                        .count()
-                >= 2) {
-            return Cause.BACK_AND_FORTH;
+        if (!distribution.isUneven()) {
+            return Optional.empty();
         }
-        if (spread.isUneven() && balancer.roundSeconds() > round.limit(ROUND, namespace)) {
-            return Cause.LONG_ROUND;
+        if (balancer.roundSeconds() > assessment.limit(ROUND, namespace)) {
+            return Optional.of(StallCause.LONG_ROUND);
         }
-        return spread.isUneven() && rise >= spread.tolerated() && ShardDistribution.movedWithin(600, namespace, round)
-                ? Cause.TOO_SLOW
-                : null;
+        if (on && jumbo > 0 && balancer.roundSeconds() < 10 && !balancer.movedWithin(ofSeconds(20), namespace)) {
+            return Optional.of(StallCause.JUMBO);
+        }
+        return Optional.of(StallCause.TOO_SLOW)
+                .filter(cause -> rise >= distribution.tolerated() && balancer.movedWithin(WINDOW, namespace));
+    }
+
+    private static double failures(List<BalancerStatus.Migration> migrations) {
+        return (double)
+                migrations.stream().filter(BalancerStatus.Migration::failed).count();
+    }
+
+    private static int failedInARow(List<BalancerStatus.Migration> migrations) {
+        int failed = 0;
+        for (BalancerStatus.Migration migration : migrations) {
+            failed = migration.failed() ? failed + 1 : 0;
+        }
+        return failed;
+    }
+
+    /** Whether two moves, such as one range's there and back, were each made twice. */
+    private static boolean goesBackAndForth(List<BalancerStatus.Migration> migrations) {
+        Map<List<Object>, Long> repeats = migrations.stream()
+                .filter(migration -> !migration.failed())
+                .collect(Collectors.groupingBy(
+                        migration -> List.of(migration.min(), migration.from(), migration.to()),
+                        Collectors.counting()));
+        return repeats.values().stream().filter(times -> times >= 2).count() >= 2;
+    }
+
+    private static Diagnosis diagnose(
+            StallCause cause,
+            ShardDistribution distribution,
+            List<BalancerStatus.Migration> migrations,
+            Growth growth,
+            Assessment assessment) {
+        Namespace namespace = distribution.namespace();
+        double seconds = migrations.isEmpty()
+                ? 1
+                : Math.max(30, assessment.secondsSince(migrations.get(0).atMillis()));
+        return SPEC.diagnose(SPEC.id(namespace), WARNING)
+                .in(namespace)
+                .summary(namespace + " is not being balanced: " + cause.words + ".")
+                .culprit(cause.label())
+                .remedy(cause.remedy)
+                .with(CAUSE, cause.label())
+                .headline(EXCESS_BYTES, distribution.difference())
+                .with(FAILURE_COUNT, failures(migrations))
+                .with(
+                        MIGRATION_RATE,
+                        migrations.stream()
+                                        .mapToDouble(BalancerStatus.Migration::bytes)
+                                        .sum()
+                                / seconds)
+                .with(
+                        INGEST_RATE,
+                        Math.max(0, Trend.slope(growth.total.points()).orElse(0)))
+                .with(BYTES_PER_SHARD, distribution.bytes())
+                .chart(distribution.chart())
+                .confirmedBy(Confirm.of(
+                                "[db.adminCommand({balancerStatus: 1}), db.getSiblingDB(\"config\").changelog.find({what: /^moveChunk/, ns: ")
+                        .name(namespace)
+                        .code("}).sort({time: -1}).limit(5).toArray()]"));
     }
 }

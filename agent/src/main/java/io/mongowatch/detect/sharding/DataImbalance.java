@@ -1,25 +1,39 @@
 package io.mongowatch.detect.sharding;
 
+import static io.mongowatch.finding.EvidenceKeys.BYTES_PER_SHARD;
+import static io.mongowatch.finding.EvidenceKeys.CAUSE;
+import static io.mongowatch.finding.EvidenceKeys.EXCESS_BYTES;
 import static io.mongowatch.finding.Severity.INFO;
 import static io.mongowatch.finding.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.RATIO;
+import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
-import io.mongowatch.detect.Held;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Source;
 import io.mongowatch.model.Threshold;
-import java.util.List;
+import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.sharding.BalancerStatus;
+import io.mongowatch.model.sharding.ShardingMap;
+import io.mongowatch.signal.Condition;
+import java.time.Duration;
 
-/** Compares owned bytes, never chunk counts, across shards. While the balancer is at work on it, it is only context. */
-public final class DataImbalance implements Detector {
+/**
+ * Compares each sharded collection's owned bytes, never its chunk counts, across shards. It fires when the fullest
+ * shard's lead has been more than the balancer tolerates, and over the threshold's share of the mean, for 30 seconds,
+ * and clears 10% lower. While the balancer is on and moving its data, that is only context. Orphans are judged apart in
+ * the same way, and are context for as long as the range deleter may wait.
+ */
+public final class DataImbalance extends Detector {
     private static final Threshold DIFFERENCE = new Threshold(
             "max_difference",
             RATIO,
@@ -31,73 +45,99 @@ public final class DataImbalance implements Detector {
             Metric.perCollection("imbalance_bytes", "The fullest shard's lead over the emptiest.");
     private static final Metric ORPHANED = Metric.perCollection(
             "orphaned_bytes", "Bytes that migrations left behind and the range deleter has not yet removed.");
-    private static final DetectorSpec SPEC = new DetectorSpec(
-            "data_imbalance",
-            "Data unevenly spread",
-            "A sharded collection whose bytes differ widely by shard, or whose orphans pile up.",
-            "Imbalance inside a zone.",
-            "See whether the balancer is on and whether a jumbo chunk holds it back. Turning it on adds migration load, so give it a window outside peak hours.",
-            List.of(Source.CHUNKS, Source.COLLECTION_STATS, Source.BALANCER),
-            ofSeconds(35),
-            List.of(DIFFERENCE, ORPHANS),
-            List.of(LEAD, ORPHANED),
-            List.of("jumbo_chunk", "balancer_stalled", "hot_shard"));
-    private static final double HELD_SECONDS = 30;
+    private static final DetectorSpec SPEC = DetectorSpec.of(
+                    "data_imbalance", "Data unevenly spread", DetectorSpec.Scope.COLLECTION)
+            .sees("A sharded collection whose bytes differ widely by shard, or whose orphans pile up.")
+            .cannotSee("Imbalance inside a zone.")
+            .remedy(
+                    "See whether the balancer is on and whether a jumbo chunk holds it back. Turning it on adds migration load, so give it a window outside peak hours.")
+            .needs(ShardingMap.class, CollectionStats.class, BalancerStatus.class)
+            .warmup(ofSeconds(35))
+            .thresholds(DIFFERENCE, ORPHANS)
+            .metrics(LEAD, ORPHANED)
+            .causedBy("jumbo_chunk", "balancer_stalled", "hot_shard")
+            .build();
 
-    private final Held held = new Held();
+    private static final EvidenceKey<Double> ORPHANED_BYTES = EvidenceKey.amount("orphaned_bytes", BYTES);
+    private static final Duration HELD = ofSeconds(30);
+    private static final double EASING = 0.9;
+    /** The range deleter waits 15 minutes by default, and up to an hour on newer servers. */
+    private static final double DELETER_WAIT_SECONDS = 4000;
 
-    @Override
-    public DetectorSpec spec() {
-        return SPEC;
+    public DataImbalance() {
+        super(SPEC);
     }
 
     @Override
-    public void assess(Assessment round) {
-        held.nextRound();
-        for (ShardDistribution spread : ShardDistribution.all(round)) {
-            Namespace namespace = spread.namespace();
-            round.metrics.put(LEAD, spread.difference(), namespace);
-            round.metrics.put(ORPHANED, spread.orphanBytes(), namespace);
-            double easing = held.held(namespace, "bytes") ? 0.9 : 1;
-            if (spread.isUneven()
-                    && spread.difference() > spread.mean() * round.limit(DIFFERENCE, namespace) * easing
-                    && held.seconds(round, namespace, "bytes") >= HELD_SECONDS) {
-                boolean moving = ShardDistribution.movedWithin(120, namespace, round);
-                round.report(finding(spread, "bytes", moving)
-                        .on(spread.fullest())
-                        .culprit("bytes")
-                        .summary(spread.fullest() + " holds " + BYTES.format(spread.difference()) + " more of "
-                                + namespace + " than the emptiest shard"
-                                + (moving ? "; the balancer is moving data." : ", and nothing is being moved."))
-                        .confirmedBy(confirm(namespace)));
-            }
-            if (spread.orphanBytes()
-                            > Math.max(
-                                    spread.tolerated(),
-                                    ShardLoad.total(spread.bytes()) * round.limit(ORPHANS, namespace))
-                    && held.seconds(round, namespace, "orphans") >= HELD_SECONDS) {
-                // The range deleter waits 15 minutes by default, and up to an hour on newer servers.
-                boolean expected = held.seconds(round, namespace, "orphans") < 4000
-                        || ShardDistribution.movedWithin(600, namespace, round);
-                round.report(finding(spread, "orphans", expected)
-                        .culprit("orphans")
-                        .summary(BYTES.format(spread.orphanBytes()) + " of " + namespace
-                                + " is orphaned and waits for the range deleter.")
-                        .remedy(
-                                "Look for a cursor that has been open since before the migrations, which holds the range deleter back. Never delete orphans directly on a shard.")
-                        .confirmedBy(confirm(namespace)));
-            }
+    public void assess(Assessment assessment) {
+        ShardDistribution.judgeEach(assessment, (distribution, balancer) -> {
+            assessment.metrics().put(LEAD, distribution.difference(), distribution.namespace());
+            assessment.metrics().put(ORPHANED, distribution.orphanBytes(), distribution.namespace());
+            return judgeBytes(distribution, balancer, assessment).and(judgeOrphans(distribution, balancer, assessment));
+        });
+    }
+
+    private static Verdict judgeBytes(ShardDistribution distribution, BalancerStatus balancer, Assessment assessment) {
+        if (!distribution.isUneven()) {
+            return Verdict.CLEAR;
         }
+        Namespace namespace = distribution.namespace();
+        FindingId id = SPEC.id(namespace, "bytes");
+        double limit = distribution.mean() * assessment.limit(DIFFERENCE, namespace);
+        return assessment.when(
+                id,
+                Condition.above(limit).heldFor(HELD).clearsBelow(limit * EASING),
+                distribution.difference(),
+                assessment.now(),
+                () -> {
+                    boolean on = balancer.enabled() && distribution.collection().balancingEnabled();
+                    boolean moving = on && balancer.insideWindow() && balancer.movedWithin(ofMinutes(2), namespace);
+                    return finding(id, distribution, "bytes", distribution.difference(), moving)
+                            .on(distribution.fullest())
+                            .summary(distribution.fullest() + " holds " + BYTES.format(distribution.difference())
+                                    + " more of " + namespace + " than the emptiest shard"
+                                    + (moving
+                                            ? "; the balancer is moving data."
+                                            : on ? ", and nothing is being moved." : ", and the balancer is off."))
+                            .confirmedBy(confirm(namespace));
+                });
     }
 
-    private static Diagnosis.Builder finding(ShardDistribution spread, String cause, boolean expected) {
-        return SPEC.diagnose(expected ? INFO : WARNING, spread.namespace(), cause)
-                .in(spread.namespace())
-                .text("cause", cause)
-                .amount("excess_bytes", cause.equals("bytes") ? spread.difference() : spread.orphanBytes(), BYTES)
-                .table("bytes_per_shard", spread.bytes(), BYTES)
-                .amount("orphaned_bytes", spread.orphanBytes(), BYTES)
-                .chart(spread.chart());
+    private static Verdict judgeOrphans(
+            ShardDistribution distribution, BalancerStatus balancer, Assessment assessment) {
+        Namespace namespace = distribution.namespace();
+        FindingId id = SPEC.id(namespace, "orphans");
+        double limit = Math.max(distribution.tolerated(), distribution.total() * assessment.limit(ORPHANS, namespace));
+        return assessment.when(
+                id,
+                Condition.above(limit).heldFor(HELD).clearsBelow(limit * EASING),
+                distribution.orphanBytes(),
+                assessment.now(),
+                () -> {
+                    double waited = assessment
+                            .openFinding(id)
+                            .map(open -> assessment.secondsSince(open.startedMillis()))
+                            .orElse(0.0);
+                    boolean expected = waited < DELETER_WAIT_SECONDS || balancer.movedWithin(ofMinutes(10), namespace);
+                    return finding(id, distribution, "orphans", distribution.orphanBytes(), expected)
+                            .summary(BYTES.format(distribution.orphanBytes()) + " of " + namespace
+                                    + " is orphaned and waits for the range deleter.")
+                            .remedy(
+                                    "Look for a cursor that has been open since before the migrations, which holds the range deleter back. Never delete orphans directly on a shard.")
+                            .confirmedBy(confirm(namespace));
+                });
+    }
+
+    private static Diagnosis.Builder finding(
+            FindingId id, ShardDistribution distribution, String cause, double excess, boolean expected) {
+        return SPEC.diagnose(id, expected ? INFO : WARNING)
+                .in(distribution.namespace())
+                .culprit(cause)
+                .with(CAUSE, cause)
+                .headline(EXCESS_BYTES, excess)
+                .with(BYTES_PER_SHARD, distribution.bytes())
+                .with(ORPHANED_BYTES, distribution.orphanBytes())
+                .chart(distribution.chart());
     }
 
     private static Confirm confirm(Namespace namespace) {

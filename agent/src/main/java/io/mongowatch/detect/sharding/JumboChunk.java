@@ -1,11 +1,16 @@
 package io.mongowatch.detect.sharding;
 
+import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_COUNT;
+import static io.mongowatch.finding.EvidenceKeys.KEY_VALUE;
+import static io.mongowatch.finding.EvidenceKeys.RANGE_MAX;
+import static io.mongowatch.finding.EvidenceKeys.RANGE_MIN;
+import static io.mongowatch.finding.EvidenceKeys.SIZE_BYTES;
 import static io.mongowatch.finding.Severity.INFO;
 import static io.mongowatch.finding.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.COUNT;
+import static io.mongowatch.model.Unit.MIB;
 import static java.time.Duration.ofSeconds;
-import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
@@ -13,23 +18,30 @@ import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.OpenFinding;
+import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
-import io.mongowatch.model.Source;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.sharding.ShardingMap;
-import java.util.HashMap;
-import java.util.List;
+import io.mongowatch.signal.SubjectMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 
-/** Reports shard-key values that hold more than a chunk can carry, whether or not the balancer has met them yet. */
-public final class JumboChunk implements Detector {
+/**
+ * Searches each sharded collection for shard-key values that hold more than a chunk can carry, whether or not the
+ * balancer has met them yet: see {@link HeavyValues}. A value fires when its counted size is over twice the chunk size,
+ * the most that the server moves, and clears when a later count is not. A flagged chunk with no such value is context.
+ * A collection is unknown until its first search is complete.
+ */
+public final class JumboChunk extends Detector {
     private static final Threshold MULTIPLE = new Threshold(
             "times_chunk_size",
             COUNT,
@@ -39,99 +51,152 @@ public final class JumboChunk implements Detector {
             Metric.perCollection("jumbo_chunks", "Chunks that the balancer has flagged as jumbo.");
     private static final Metric LARGEST =
             Metric.perCollection("largest_key_value_bytes", "The most data found under one shard-key value.");
-    private static final DetectorSpec SPEC = new DetectorSpec(
-            "jumbo_chunk",
-            "Jumbo chunk",
-            "A shard-key value with too much data to split or move, and whether it blocks a shard's removal.",
-            "An unflagged value with under about 0.5% of its collection, which a sample of 1,000 can miss.",
-            "Add a high-cardinality suffix with refineCollectionShardKey, which needs an index first, or reshard. Clearing the flag alone changes nothing, and a forced move blocks writes while it runs.",
-            List.of(Source.CHUNKS, Source.COLLECTION_STATS, Source.DOCUMENTS),
-            ofSeconds(20),
-            List.of(MULTIPLE),
-            List.of(FLAGGED, LARGEST),
-            List.of());
+    private static final DetectorSpec SPEC = DetectorSpec.of(
+                    "jumbo_chunk", "Jumbo chunk", DetectorSpec.Scope.COLLECTION)
+            .sees("A shard-key value with too much data to split or move, and whether it blocks a shard's removal.")
+            .cannotSee("An unflagged value with under about 0.5% of its collection, which a sample of 1,000 can miss.")
+            .remedy(
+                    "Add a high-cardinality suffix with refineCollectionShardKey, which needs an index first, or reshard. Clearing the flag alone changes nothing, and a forced move blocks writes while it runs.")
+            .needs(
+                    ShardingMap.class,
+                    CollectionStats.class,
+                    Probe.SampleKeys.class,
+                    Probe.PeekRange.class,
+                    Probe.MeasureValue.class)
+            .uses(Answer.CommonValues.class, Answer.RangeContent.class, Answer.ValueSize.class)
+            .warmup(ofSeconds(20))
+            .thresholds(MULTIPLE)
+            .metrics(FLAGGED, LARGEST)
+            .build();
+
+    private static final EvidenceKey<Boolean> IS_FLAGGED = EvidenceKey.flag("flagged");
+    private static final EvidenceKey<Boolean> BLOCKS_DRAIN = EvidenceKey.flag("blocks_drain");
     private static final int PROBES_PER_ROUND = 2;
 
-    private final Map<Namespace, HeavyValues> searches = new HashMap<>();
-    private final Map<Namespace, List<String>> keys = new HashMap<>();
+    private final SubjectMap<Namespace, HeavyValues> searches = memory.map(2 * MIB, HeavyValues::sizeBytes);
+    private int sentThisRound;
 
-    @Override
-    public DetectorSpec spec() {
-        return SPEC;
+    public JumboChunk() {
+        super(SPEC);
+        on(
+                Answer.CommonValues.class,
+                (common, assessment) -> update(
+                        common.namespace(),
+                        assessment,
+                        (search, collection) -> search.take(common, collection.chunkSizeBytes())));
+        on(
+                Answer.RangeContent.class,
+                (content, assessment) -> update(
+                        content.range().subject(),
+                        assessment,
+                        (search, collection) -> search.take(content, collection)));
+        on(
+                Answer.ValueSize.class,
+                (size, assessment) -> update(size.namespace(), assessment, (search, collection) -> search.take(size)));
+    }
+
+    private void update(Namespace namespace, Assessment assessment, BiConsumer<HeavyValues, ShardedCollection> change) {
+        HeavyValues search = searches.get(namespace);
+        ShardedCollection collection = assessment
+                .read(ShardingMap.class)
+                .ifKnown()
+                .map(map -> map.collections().get(namespace))
+                .orElse(null);
+        if (search != null && collection != null) {
+            change.accept(search, collection);
+            searches.put(namespace, search);
+        }
     }
 
     @Override
-    public void observe(Observation observation, Assessment round) {
-        if (observation instanceof ShardingMap map) {
-            keys.keySet().retainAll(map.collections().keySet());
-            searches.keySet().retainAll(keys.keySet());
-            // After a reshard or a refinement the old values mean nothing.
-            map.collections().forEach((namespace, collection) -> {
-                if (!collection.keyFields().equals(keys.put(namespace, collection.keyFields()))) {
-                    searches.put(namespace, new HeavyValues());
-                }
-            });
-        }
-        Namespace about = observation instanceof Answer.CommonValues common
-                ? common.namespace()
-                : observation instanceof Answer.RangeContent content
-                        ? content.namespace()
-                        : observation instanceof Answer.ValueSize size ? size.namespace() : null;
-        HeavyValues search = about == null ? null : searches.get(about);
-        if (search != null) {
-            search.observe(observation, requireNonNull(round.inventory.sharded().get(about)));
-        }
+    public void assess(Assessment assessment) {
+        sentThisRound = 0;
+        assessment.eachShardedCollection(collection -> {
+            assessment.metrics().put(FLAGGED, collection.flagged().size(), collection.namespace());
+            return assessment
+                    .read(CollectionStats.class, collection.namespace())
+                    .judge(stats -> judge(collection, stats, assessment));
+        });
     }
 
-    @Override
-    public void assess(Assessment round) {
-        int asked = 0;
-        for (ShardedCollection collection : round.inventory.sharded().values()) {
-            Namespace namespace = collection.namespace();
-            HeavyValues search = searches.get(namespace);
-            CollectionStats stats = round.inventory.stats().get(namespace);
-            round.metrics.put(FLAGGED, collection.flagged().size(), namespace);
-            if (search == null || stats == null || !round.covers(namespace)) {
-                continue;
+    private Verdict judge(ShardedCollection collection, CollectionStats stats, Assessment assessment) {
+        Namespace namespace = collection.namespace();
+        if (!HeavyValues.hasRoomForOne(collection, stats)
+                && collection.flagged().isEmpty()) {
+            searches.remove(namespace);
+            return Verdict.CLEAR;
+        }
+        if (stats.isTimeSeries()) {
+            return Verdict.partial("a time series cannot be queried by its shard key");
+        }
+        // After a reshard or a refinement the old values mean nothing.
+        HeavyValues search = searches.find(namespace)
+                .filter(known -> known.keyFields.equals(collection.keyFields()))
+                .orElseGet(() -> begin(collection, assessment));
+        for (Probe probe : search.wanted(collection, stats, assessment.now())) {
+            if (sentThisRound < PROBES_PER_ROUND && assessment.ask(probe)) {
+                sentThisRound++;
             }
-            Optional<Probe> probe = asked < PROBES_PER_ROUND ? search.next(collection, stats, round) : Optional.empty();
-            probe.ifPresent(round::ask);
-            asked += probe.isPresent() ? 1 : 0;
-            double limit = round.limit(MULTIPLE, namespace) * collection.chunkSizeBytes();
-            for (Answer.ValueSize value : search.measured()) {
-                round.metrics.put(LARGEST, value.sizeBytes(), namespace);
-                if (value.sizeBytes() > limit) {
-                    round.report(jumbo(collection, value, round));
-                }
-            }
-            collection.flagged().stream()
-                    .filter(chunk -> search.bytesIn(chunk) <= limit)
-                    .forEach(chunk -> round.report(staleFlag(collection, chunk, search.bytesIn(chunk))));
         }
+        double limit = assessment.limit(MULTIPLE, namespace) * collection.chunkSizeBytes();
+        search.measured().forEach(value -> assessment.metrics().put(LARGEST, value.sizeBytes(), namespace));
+        Stream<Diagnosis> heavy = search.measured().stream()
+                .filter(value -> value.sizeBytes() > limit)
+                .map(value -> jumbo(collection, value, assessment));
+        Stream<Diagnosis> stale = collection.flagged().stream()
+                .flatMap(chunk -> search
+                        .bytesIn(chunk)
+                        .filter(bytes -> bytes <= limit)
+                        .map(bytes -> staleFlag(collection, chunk, bytes))
+                        .stream());
+        return Verdict.all(Stream.concat(heavy, stale).map(Verdict::firing)).and(coverage(search, collection, stats));
     }
 
-    private static Diagnosis jumbo(ShardedCollection collection, Answer.ValueSize value, Assessment round) {
+    /** A sample can miss a value, so those of open findings are counted again by name. */
+    private HeavyValues begin(ShardedCollection collection, Assessment assessment) {
+        HeavyValues search = new HeavyValues(collection.keyFields());
+        assessment.openFindings(collection.namespace()).stream()
+                .map(OpenFinding::diagnosis)
+                .filter(diagnosis -> diagnosis.culprit().equals(keyName(collection)))
+                .forEach(diagnosis -> diagnosis.get(KEY_VALUE).ifPresent(search::suspect));
+        searches.put(collection.namespace(), search);
+        return search;
+    }
+
+    private static Verdict coverage(HeavyValues search, ShardedCollection collection, CollectionStats stats) {
+        if (!search.isComplete(collection, stats)) {
+            return Verdict.partial("its shard-key values have not all been measured yet");
+        }
+        return collection.flagged().size() > HeavyValues.MAX_FLAGS
+                ? Verdict.partial("only " + HeavyValues.MAX_FLAGS + " of its flagged chunks are looked into")
+                : Verdict.CLEAR;
+    }
+
+    private static String keyName(ShardedCollection collection) {
+        return String.join(", ", collection.keyFields());
+    }
+
+    private static Diagnosis jumbo(ShardedCollection collection, Answer.ValueSize value, Assessment assessment) {
         Namespace namespace = collection.namespace();
         Optional<ShardedCollection.Chunk> chunk =
                 collection.chunksFrom(value.routedAs()).stream().findFirst();
         String shard = chunk.map(ShardedCollection.Chunk::shard).orElse("");
-        boolean blocksDrain = round.inventory.topology().isDraining(shard);
-        String key = String.join(", ", collection.keyFields());
-        return SPEC.diagnose(WARNING, namespace, value.value())
+        boolean blocksDrain = assessment.topology().isDraining(shard);
+        return SPEC.diagnose(SPEC.id(namespace, value.value()), WARNING)
                 .in(namespace)
                 .on(shard)
-                .summary("One value of " + key + " holds " + BYTES.format(value.sizeBytes()) + " in " + namespace
-                        + ", against a chunk size of " + BYTES.format(collection.chunkSizeBytes())
+                .summary("One value of " + keyName(collection) + " holds " + BYTES.format(value.sizeBytes()) + " in "
+                        + namespace + ", against a chunk size of " + BYTES.format(collection.chunkSizeBytes())
                         + "; it can be neither split nor moved"
                         + (blocksDrain ? ", and blocks the removal of " + shard + "." : "."))
-                .culprit(key)
-                .key("key", value.value())
-                .amount("size_bytes", Math.rint(value.sizeBytes()), BYTES)
-                .amount("documents", value.documents(), COUNT)
-                .flag("flagged", chunk.filter(collection.flagged()::contains).isPresent())
-                .key("min", chunk.map(ShardedCollection.Chunk::min).orElse(null))
-                .key("max", chunk.map(ShardedCollection.Chunk::max).orElse(null))
-                .flag("blocks_drain", blocksDrain)
+                .culprit(keyName(collection))
+                .with(KEY_VALUE, value.value())
+                .headline(SIZE_BYTES, Math.rint(value.sizeBytes()))
+                .with(DOCUMENT_COUNT, value.documents())
+                .with(IS_FLAGGED, chunk.filter(collection.flagged()::contains).isPresent())
+                .with(RANGE_MIN, chunk.map(ShardedCollection.Chunk::min).orElse(null))
+                .with(RANGE_MAX, chunk.map(ShardedCollection.Chunk::max).orElse(null))
+                .with(BLOCKS_DRAIN, blocksDrain)
                 .chart(new Chart.Bars(
                         "Size against what can be moved",
                         BYTES,
@@ -144,18 +209,18 @@ public final class JumboChunk implements Detector {
     }
 
     private static Diagnosis staleFlag(ShardedCollection collection, ShardedCollection.Chunk chunk, double bytes) {
-        return SPEC.diagnose(INFO, collection.namespace(), "flag", chunk.min())
+        return SPEC.diagnose(SPEC.id(collection.namespace(), "flag", chunk.min()), INFO)
                 .in(collection.namespace())
                 .on(chunk.shard())
                 .summary(
                         "A chunk of " + collection.namespace()
                                 + " is flagged jumbo, but no heavy value was found in it; the balancer skips it until the flag is cleared.")
                 .culprit("stale_flag")
-                .key("key", chunk.min())
-                .amount("size_bytes", Math.rint(bytes), BYTES)
-                .flag("flagged", true)
-                .key("min", chunk.min())
-                .key("max", chunk.max())
+                .with(KEY_VALUE, chunk.min())
+                .headline(SIZE_BYTES, Math.rint(bytes))
+                .with(IS_FLAGGED, true)
+                .with(RANGE_MIN, chunk.min())
+                .with(RANGE_MAX, chunk.max())
                 .remedy(
                         "Run clearJumboFlag on the chunk. If it is still too large, the balancer flags it again and nothing is harmed.")
                 .confirmedBy(Confirm.of("db.getSiblingDB(\"config\").chunks.find({jumbo: true, shard: ")

@@ -2,7 +2,6 @@ package io.mongowatch.detect.sharding;
 
 import io.mongowatch.model.Key;
 import io.mongowatch.model.sharding.ShardedCollection;
-import io.mongowatch.model.write.Write;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -20,10 +19,26 @@ record KeyPattern(
         @Nullable Key key,
         @Nullable Key min,
         @Nullable Key max) {
+    /** The keys of reads are not known. */
+    static final KeyPattern READS = new KeyPattern("reads", null, null, null);
+
     private static final int MIN_SAMPLE = 12;
 
+    /** The key of one sampled write. */
+    record Written(Key key, boolean inserted) {}
+
+    String explanation(String shardKey) {
+        return switch (cause) {
+            case "monotonic_key" ->
+                "the key " + shardKey + " only moves one way, so every insert lands in the same chunk";
+            case "hot_key" -> "one value of " + shardKey + " dominates";
+            case "reads" -> "the data in demand lives there";
+            default -> "the writes fall in one range of " + shardKey;
+        };
+    }
+
     /** The writes are in the order that they were made. */
-    static KeyPattern of(List<Write> sample, ShardedCollection collection) {
+    static KeyPattern of(List<Written> sample, ShardedCollection collection) {
         List<String> fields = collection.keyFields();
         if (sample.size() < MIN_SAMPLE) {
             return new KeyPattern("hot_range", null, null, null);
@@ -49,11 +64,7 @@ record KeyPattern(
                 .orElse(0);
         boolean monotonic = Math.abs(direction) >= 0.7
                 && !collection.hashedField().equals(fields.get(0))
-                && sample.stream()
-                                        .filter(write -> write.op() == Write.Op.INSERT)
-                                        .count()
-                                * 2
-                        >= sample.size();
+                && sample.stream().filter(Written::inserted).count() * 2 >= sample.size();
         return new KeyPattern(
                 monotonic ? "monotonic_key" : "hot_range", null, Collections.min(keys), Collections.max(keys));
     }

@@ -1,9 +1,11 @@
 package io.mongowatch.detect.sharding;
 
+import static io.mongowatch.finding.EvidenceKeys.SECONDS_REMAINING;
 import static io.mongowatch.finding.Severity.CRITICAL;
 import static io.mongowatch.finding.Severity.INFO;
 import static io.mongowatch.finding.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES;
+import static io.mongowatch.model.Unit.KIB;
 import static io.mongowatch.model.Unit.RATIO;
 import static io.mongowatch.model.Unit.SECONDS;
 import static java.time.Duration.ofSeconds;
@@ -11,21 +13,32 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
-import io.mongowatch.detect.Held;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Severity;
+import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Observation;
-import io.mongowatch.model.Source;
+import io.mongowatch.model.Subject;
 import io.mongowatch.model.Threshold;
+import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.sharding.Reshards;
+import io.mongowatch.signal.SubjectMap;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
-/** Follows each reshard through its phases, and notices when one stops moving or keeps writes blocked. */
-public final class Reshard implements Detector {
+/**
+ * Lists each running reshard as context. It is a warning when the reshard is aborting, lacks disk, or has made no
+ * progress for the stall time; the server's five-minute minimum wait and index builds are no stall. It is critical when
+ * writes stay blocked. Time is counted up to the last poll, so that a blind agent sees no stall. It clears when the
+ * reshard is gone, or some minutes after an abort.
+ */
+public final class Reshard extends Detector {
     private static final Threshold STALL =
             new Threshold("stalled_after", SECONDS, 120, "Time without progress that counts as a stall.");
     private static final Threshold BLOCKED =
@@ -34,111 +47,157 @@ public final class Reshard implements Detector {
             new Threshold("listed_for", SECONDS, 300, "How long an aborted reshard stays listed, up to ten minutes.");
     private static final Metric COPIED =
             Metric.perCollection("reshard_copied_ratio", "The share of documents that a running reshard has copied.");
-    private static final DetectorSpec SPEC = new DetectorSpec(
-            "reshard",
-            "Reshard",
-            "A reshard's phase and progress, and one that is stalled, aborted, short of disk or blocking writes.",
-            "One that starts and commits between two polls, three seconds apart.",
-            "Leave it running; it goes on even if its client has timed out. Until it commits, abortReshardCollection ends it safely and discards the copy.",
-            List.of(Source.RESHARD),
-            ofSeconds(0),
-            List.of(STALL, BLOCKED, LISTED),
-            List.of(COPIED),
-            List.of());
+    private static final DetectorSpec SPEC = DetectorSpec.of("reshard", "Reshard", DetectorSpec.Scope.COLLECTION)
+            .sees("A reshard's phase and progress, and one that is stalled, aborted, short of disk or blocking writes.")
+            .cannotSee("One that starts and commits between two polls, three seconds apart.")
+            .remedy(
+                    "Leave it running; it goes on even if its client has timed out. Until it commits, abortReshardCollection ends it safely and discards the copy.")
+            .needs(Reshards.class)
+            .uses(Catalog.class)
+            .warmup(ofSeconds(0))
+            .thresholds(STALL, BLOCKED, LISTED)
+            .metrics(COPIED)
+            .build();
+
+    private static final EvidenceKey<String> PHASE = EvidenceKey.text("phase");
+    private static final EvidenceKey<Double> BLOCKED_SECONDS = EvidenceKey.amount("blocked_seconds", SECONDS);
+    private static final EvidenceKey<Double> COPIED_RATIO = EvidenceKey.amount("copied_ratio", RATIO);
+    private static final EvidenceKey<Boolean> ABORTABLE = EvidenceKey.flag("abortable");
     private static final List<String> PHASES =
             List.of("initializing", "preparing-to-donate", "cloning", "applying", "blocking-writes", "committing");
     /** The server's default minimum duration, with time to spare. */
     private static final double MINIMUM_WAIT_SECONDS = 360;
 
-    private final Held held = new Held();
-    private Reshards latest = new Reshards(0, List.of(), List.of());
+    private final SubjectMap<Namespace, Progress> watched = memory.map(64 * KIB, progress -> 128);
 
-    @Override
-    public DetectorSpec spec() {
-        return SPEC;
-    }
-
-    @Override
-    public void observe(Observation observation, Assessment round) {
-        if (observation instanceof Reshards reshards) {
-            latest = reshards;
+    /** When a reshard was first seen, last moved, and last let writes through. */
+    private record Progress(
+            Reshards.Running last, long firstMillis, long movedMillis, long unblockedMillis, double diskShortBytes) {
+        Progress next(Reshards.Running now, long atMillis) {
+            boolean moved = !now.phase().equals(last.phase()) || now.progress() != last.progress();
+            return new Progress(
+                    now,
+                    firstMillis,
+                    moved ? atMillis : movedMillis,
+                    blocksWrites(last) ? unblockedMillis : atMillis,
+                    now.diskShortBytes().orElse(diskShortBytes));
         }
     }
 
+    public Reshard() {
+        super(SPEC);
+    }
+
+    private static boolean blocksWrites(Reshards.Running reshard) {
+        return reshard.phase().equals("blocking-writes") || reshard.phase().equals("committing");
+    }
+
     @Override
-    public void assess(Assessment round) {
-        held.nextRound();
-        latest.running().forEach(reshard -> round.report(running(reshard, round)));
-        for (Reshards.Aborted aborted : latest.aborted()) {
-            Namespace namespace = aborted.namespace();
-            if (round.secondsSince(aborted.atMillis()) < round.limit(LISTED, namespace)
-                    && round.inventory.collections().containsKey(namespace)
-                    && latest.running().stream()
-                            .noneMatch(reshard -> reshard.namespace().equals(namespace))) {
-                round.report(SPEC.diagnose(WARNING, namespace)
-                        .in(namespace)
-                        .summary("The reshard of " + namespace + " was aborted; the collection keeps its old key.")
-                        .culprit("aborted")
-                        .text("phase", "aborted")
-                        .amount("copied_ratio", 0, RATIO)
-                        .flag("abortable", false)
-                        .remedy(
-                                "Find the reason in the config server's log, and mend it before starting again. Nothing was changed.")
-                        .confirmedBy(Confirm.of("db.getSiblingDB(\"config\").changelog.find({what: /^resharding/, ns: ")
-                                .name(namespace)
-                                .code("}).sort({time: -1}).limit(5)")));
+    public void assess(Assessment assessment) {
+        assessment.judge(Subject.CLUSTER, assessment.read(Reshards.class).judge(reshards -> {
+            Map<Namespace, Diagnosis> found = new HashMap<>();
+            reshards.aborted().stream()
+                    .filter(aborted -> isListed(aborted, assessment))
+                    .forEach(aborted -> found.put(aborted.namespace(), aborted(aborted.namespace())));
+            watched.removeIf((namespace, progress) -> reshards.running().stream()
+                    .noneMatch(running -> running.namespace().equals(namespace)));
+            for (Reshards.Running running : reshards.running()) {
+                Progress progress = watched.find(running.namespace())
+                        .orElseGet(() -> first(running, reshards.atMillis(), assessment))
+                        .next(running, reshards.atMillis());
+                watched.put(running.namespace(), progress);
+                assessment.metrics().put(COPIED, running.copiedRatio(), running.namespace());
+                found.put(running.namespace(), running(progress, reshards.atMillis(), assessment));
             }
-        }
+            assessment.eachCollection(
+                    found.keySet(),
+                    namespace -> Optional.ofNullable(found.get(namespace))
+                            .map(Verdict::firing)
+                            .orElse(Verdict.CLEAR));
+            return Verdict.CLEAR;
+        }));
     }
 
-    private Diagnosis running(Reshards.Running reshard, Assessment round) {
+    private static boolean isListed(Reshards.Aborted aborted, Assessment assessment) {
+        return assessment.secondsSince(aborted.atMillis()) < assessment.limit(LISTED, aborted.namespace())
+                && assessment
+                        .read(Catalog.class)
+                        .ifKnown()
+                        .filter(catalog -> catalog.rulesOut(aborted.namespace()))
+                        .isEmpty();
+    }
+
+    /** One that an earlier run found stuck at the same place has been stuck all along. */
+    private static Progress first(Reshards.Running running, long atMillis, Assessment assessment) {
+        long stuckMillis = assessment
+                .openFinding(SPEC.id(running.namespace()))
+                .map(OpenFinding::diagnosis)
+                .filter(before -> before.severity() != INFO
+                        && before.get(PHASE).equals(Optional.of(running.phase()))
+                        && before.get(COPIED_RATIO).equals(Optional.of(running.copiedRatio())))
+                .map(before -> atMillis
+                        - 1000
+                                * (1
+                                        + (long) assessment.limit(
+                                                before.severity() == CRITICAL ? BLOCKED : STALL, running.namespace())))
+                .orElse(atMillis);
+        return new Progress(running, atMillis, stuckMillis, stuckMillis, 0);
+    }
+
+    /** The wait falls in applying or, on newer servers, at the end of cloning. */
+    private static boolean isInMinimumWait(Progress progress, long atMillis) {
+        Reshards.Running reshard = progress.last();
+        boolean done = reshard.phase().equals("applying")
+                ? reshard.caughtUp()
+                : reshard.phase().equals("cloning") && reshard.copiedRatio() >= 0.99;
+        return done
+                && reshard.elapsedSeconds().orElse((atMillis - progress.firstMillis()) / 1000.0) < MINIMUM_WAIT_SECONDS;
+    }
+
+    private static Diagnosis running(Progress progress, long atMillis, Assessment assessment) {
+        Reshards.Running reshard = progress.last();
         Namespace namespace = reshard.namespace();
         String phase = reshard.phase();
-        round.metrics.put(COPIED, reshard.copiedRatio(), namespace);
-        // Time is counted up to the last poll, so that a blind agent does not see a stall.
-        double unseen = round.secondsSince(latest.atMillis());
-        double age = held.seconds(round, namespace) - unseen;
-        double idle = held.seconds(round, namespace, phase, reshard.progress()) - unseen;
-        boolean committing = phase.equals("committing");
-        double blocked = committing || phase.equals("blocking-writes")
+        double idle = (atMillis - progress.movedMillis()) / 1000.0;
+        double blocked = blocksWrites(reshard)
                 ? Math.max(
-                        held.seconds(round, namespace, "blocked") - unseen,
-                        Double.isNaN(reshard.blockedSeconds()) ? 0 : reshard.blockedSeconds())
-                : Double.NaN;
-        // The wait falls in applying or, on newer servers, at the end of cloning.
-        boolean waiting = (phase.equals("applying")
-                        ? reshard.caughtUp()
-                        : phase.equals("cloning") && reshard.copiedRatio() >= 0.99)
-                && (Double.isNaN(reshard.elapsedSeconds()) ? age : reshard.elapsedSeconds()) < MINIMUM_WAIT_SECONDS;
+                        (atMillis - progress.unblockedMillis()) / 1000.0,
+                        reshard.blockedSeconds().orElse(0))
+                : 0;
         Severity severity = WARNING;
         String state;
-        if (blocked > round.limit(BLOCKED, namespace)) {
+        if (blocked > assessment.limit(BLOCKED, namespace)) {
             severity = CRITICAL;
             state = "has blocked writes for " + SECONDS.format(blocked);
         } else if (phase.equals("aborting")) {
             state = "is being aborted";
-        } else if (reshard.diskShortBytes() > 0) {
-            state = "needs " + BYTES.format(reshard.diskShortBytes()) + " more free disk on a recipient";
-        } else if (idle > round.limit(STALL, namespace) && !waiting && !reshard.buildingIndexes()) {
+        } else if (progress.diskShortBytes() > 0) {
+            state = "needs " + BYTES.format(progress.diskShortBytes()) + " more free disk on a recipient";
+        } else if (idle > assessment.limit(STALL, namespace)
+                && !isInMinimumWait(progress, atMillis)
+                && !reshard.buildingIndexes()) {
             state = "has made no progress in " + phase + " for " + SECONDS.format(idle);
         } else {
             severity = INFO;
             state = "is in " + phase + " with " + RATIO.format(reshard.copiedRatio()) + " copied";
         }
+        boolean committing = phase.equals("committing");
         boolean abortable = !committing && !phase.equals("aborting");
-        Diagnosis.Builder finding = SPEC.diagnose(severity, namespace)
+        Diagnosis.Builder finding = SPEC.diagnose(SPEC.id(namespace), severity)
                 .in(namespace)
                 .summary("The reshard of " + namespace + " " + state
                         + (abortable
                                 ? "; it can still be aborted."
                                 : committing ? "; it is committing and can no longer be aborted." : "."))
                 .culprit(phase)
-                .text("phase", phase)
-                .amount("blocked_seconds", blocked, SECONDS)
-                .amount("copied_ratio", reshard.copiedRatio(), RATIO)
-                .amount("seconds_remaining", reshard.secondsRemaining(), SECONDS)
-                .flag("abortable", abortable)
+                .with(PHASE, phase)
+                .headline(COPIED_RATIO, reshard.copiedRatio())
+                .with(SECONDS_REMAINING, reshard.secondsRemaining())
+                .with(ABORTABLE, abortable)
                 .chart(new Chart.Phases("Reshard", PHASES, phase, reshard.copiedRatio()));
+        if (blocksWrites(reshard)) {
+            finding.headline(BLOCKED_SECONDS, blocked);
+        }
         if (severity == CRITICAL) {
             finding.remedy(
                     abortable
@@ -148,5 +207,20 @@ public final class Reshard implements Detector {
         return finding.confirmedBy(Confirm.of("db.getSiblingDB(\"config\").reshardingOperations.find({ns: ")
                 .name(namespace)
                 .code("})"));
+    }
+
+    private static Diagnosis aborted(Namespace namespace) {
+        return SPEC.diagnose(SPEC.id(namespace), WARNING)
+                .in(namespace)
+                .summary("The reshard of " + namespace + " was aborted; the collection keeps its old key.")
+                .culprit("aborted")
+                .with(PHASE, "aborted")
+                .headline(COPIED_RATIO, 0)
+                .with(ABORTABLE, false)
+                .remedy(
+                        "Find the reason in the config server's log, and mend it before starting again. Nothing was changed.")
+                .confirmedBy(Confirm.of("db.getSiblingDB(\"config\").changelog.find({what: /^resharding/, ns: ")
+                        .name(namespace)
+                        .code("}).sort({time: -1}).limit(5)"));
     }
 }

@@ -1,9 +1,11 @@
 package io.mongowatch.detect.sharding;
 
+import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.RateWindow;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /** One collection's operations of one kind, by shard and second. */
@@ -12,7 +14,6 @@ final class ShardLoad {
     private static final int SLICE_SECONDS = 10;
 
     private final Map<String, RateWindow> shards = new HashMap<>();
-    private boolean hot;
 
     RateWindow of(String shard) {
         return shards.computeIfAbsent(shard, unused -> new RateWindow());
@@ -32,14 +33,18 @@ final class ShardLoad {
         return rates;
     }
 
-    /** Hot once every slice of the window is busy and skewed; it cools only well below both limits. */
-    boolean judge(long endMillis, double floor, double share) {
-        hot = hot
-                ? exceeds(rates(endMillis, WINDOW_SECONDS), floor / 2, share * 0.9)
+    /** Hot once every slice of the window is busy and skewed. One that was hot is judged by the whole window. */
+    boolean isHot(long endMillis, Condition busy, Condition skewed, boolean wasHot) {
+        Predicate<Map<String, Double>> hot = rates ->
+                total(rates) > 0 && busy.isMetBy(total(rates), wasHot) && skewed.isMetBy(topShare(rates), wasHot);
+        return wasHot
+                ? hot.test(rates(endMillis, WINDOW_SECONDS))
                 : IntStream.range(0, WINDOW_SECONDS / SLICE_SECONDS)
-                        .allMatch(slice ->
-                                exceeds(rates(endMillis - 1000L * slice * SLICE_SECONDS, SLICE_SECONDS), floor, share));
-        return hot;
+                        .allMatch(slice -> hot.test(rates(endMillis - 1000L * slice * SLICE_SECONDS, SLICE_SECONDS)));
+    }
+
+    int sizeBytes() {
+        return shards.size() * (RateWindow.BYTES + 48);
     }
 
     boolean isIdle(long nowMillis) {
@@ -54,7 +59,11 @@ final class ShardLoad {
         return rates.values().stream().mapToDouble(Double::doubleValue).max().orElse(0) / total(rates);
     }
 
-    private static boolean exceeds(Map<String, Double> rates, double floor, double share) {
-        return total(rates) >= floor && topShare(rates) >= share;
+    /** The shard with the highest rate, or empty if there is none. */
+    static String busiest(Map<String, Double> rates) {
+        return rates.entrySet().stream()
+                .max(Map.Entry.comparingByValue())
+                .map(Map.Entry::getKey)
+                .orElse("");
     }
 }

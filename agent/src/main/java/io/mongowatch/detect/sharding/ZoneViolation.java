@@ -1,190 +1,207 @@
 package io.mongowatch.detect.sharding;
 
+import static io.mongowatch.finding.EvidenceKeys.CAUSE;
+import static io.mongowatch.finding.EvidenceKeys.RANGE_MAX;
+import static io.mongowatch.finding.EvidenceKeys.RANGE_MIN;
 import static io.mongowatch.finding.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
+import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.SECONDS;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
-import io.mongowatch.detect.Held;
-import io.mongowatch.detect.document.DocumentId;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Answer;
-import io.mongowatch.model.BoundedMap;
-import io.mongowatch.model.Key;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
-import io.mongowatch.model.Source;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.Topology;
+import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.sharding.BalancerStatus;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.sharding.ShardingMap;
-import java.util.ArrayList;
-import java.util.HashMap;
+import io.mongowatch.signal.SubjectMap;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
-import java.util.stream.Stream;
+import java.util.Optional;
 
-/** Checks each zone's range against the chunk map and the shards' tags, and looks for documents between zones. */
-public final class ZoneViolation implements Detector {
+/**
+ * Checks each zone's range against the chunk map and the shards' zones, and probes each gap between two zones for a
+ * document every half minute. A zone with no shard, an occupied gap, or a misplaced chunk with no migration under way
+ * fires when it has lasted the grace time. A gap that could not be probed, and a collection whose chunk map is past the
+ * limit, are unknown.
+ */
+public final class ZoneViolation extends Detector {
     private static final Threshold GRACE =
             new Threshold("grace", SECONDS, 30, "How long a violation may last with no migration under way.");
     private static final Metric MISPLACED =
             Metric.perCollection("misplaced_chunks", "Chunks on a shard outside their zone.");
-    private static final DetectorSpec SPEC = new DetectorSpec(
-            "zone_violation",
-            "Data outside its zone",
-            "A chunk on a shard outside its zone, a zone with no shard, and documents in a gap between zones.",
-            "Documents before the first zone or after the last, and gaps after a collection's first ten.",
-            "Turn the balancer on for this collection, and see that the zone's shards have room. It then moves the chunks, which adds load.",
-            List.of(Source.CHUNKS, Source.BALANCER),
-            ofSeconds(35),
-            List.of(GRACE),
-            List.of(MISPLACED),
-            List.of("jumbo_chunk", "balancer_stalled"));
-    private static final int MAX_GAPS = 10;
+    private static final DetectorSpec SPEC = DetectorSpec.of(
+                    "zone_violation", "Data outside its zone", DetectorSpec.Scope.COLLECTION)
+            .sees("A chunk on a shard outside its zone, a zone with no shard, and documents in a gap between zones.")
+            .cannotSee("Documents before the first zone or after the last, and gaps after a collection's first ten.")
+            .remedy(
+                    "Turn the balancer on for this collection, and see that the zone's shards have room. It then moves the chunks, which adds load.")
+            .needs(ShardingMap.class, BalancerStatus.class)
+            .uses(Probe.PeekRange.class, Answer.RangeContent.class, Catalog.class)
+            .warmup(ofSeconds(35))
+            .thresholds(GRACE)
+            .metrics(MISPLACED)
+            .causedBy("jumbo_chunk", "balancer_stalled")
+            .build();
+
+    private static final EvidenceKey<String> ZONE = EvidenceKey.text("zone");
+    private static final EvidenceKey<Double> CHUNK_COUNT = EvidenceKey.amount("chunks", COUNT);
     private static final double PEEK_SECONDS = 30;
 
-    private final Map<Namespace, Survey> surveys = new HashMap<>();
-    private final Map<DocumentId, Boolean> occupied = new BoundedMap<>(1000);
-    private final Map<Probe, Long> askedMillis = new BoundedMap<>(1000);
-    private final Held held = new Held();
+    private final SubjectMap<Namespace, ZoneSurvey> surveys =
+            memory.cache(MIB, survey -> 64 + 64 * survey.violations().size());
+    private final SubjectMap<Probe.PeekRange, Peek> peeks = memory.cache(
+            MIB,
+            peek -> 64 + peek.range().min().sizeBytes() + peek.range().max().sizeBytes());
 
-    private record Violation(String cause, String zone, Key min, Key max, String shard, int chunks) {}
+    private record Peek(Probe.PeekRange range, boolean occupied, long atMillis) {}
 
-    /** The violations that follow from a routing table and a set of shards. */
-    private record Survey(ShardedCollection collection, List<Topology.Shard> shards, List<Violation> violations) {}
-
-    @Override
-    public DetectorSpec spec() {
-        return SPEC;
+    public ZoneViolation() {
+        super(SPEC);
+        on(
+                Answer.RangeContent.class,
+                (content, assessment) -> peeks.put(
+                        content.range(), new Peek(content.range(), content.value() != null, assessment.now())));
+        // A survey holds on to its collection's chunks.
+        on(
+                ShardingMap.class,
+                (map, assessment) -> surveys.removeIf((namespace, survey) ->
+                        !survey.collection().equals(map.collections().get(namespace))));
     }
 
     @Override
-    public void observe(Observation observation, Assessment round) {
-        if (observation instanceof ShardingMap map) {
-            List<Topology.Shard> shards = round.inventory.topology().shards();
-            surveys.keySet().retainAll(map.collections().keySet());
-            map.collections()
-                    .forEach((namespace, collection) -> surveys.compute(
-                            namespace,
-                            (unused, last) -> collection.zones().isEmpty()
-                                    ? null
-                                    : last != null
-                                                    && last.collection().equals(collection)
-                                                    && last.shards().equals(shards)
-                                            ? last
-                                            : new Survey(collection, shards, survey(collection, shards))));
-        } else if (observation instanceof Answer.RangeContent content) {
-            occupied.put(new DocumentId(content.namespace(), content.min()), content.value() != null);
-        }
-    }
-
-    private static List<Violation> survey(ShardedCollection collection, List<Topology.Shard> shards) {
-        Map<String, Violation> byZone = new TreeMap<>();
-        List<Violation> gaps = new ArrayList<>();
-        ShardedCollection.Zone previous = null;
-        for (ShardedCollection.Zone zone : collection.zones()) {
-            List<String> serving = shards.stream()
-                    .filter(shard -> shard.zones().contains(zone.name()) && !shard.draining())
-                    .map(Topology.Shard::name)
-                    .toList();
-            if (serving.isEmpty()) {
-                byZone.putIfAbsent(zone.name(), new Violation("no_shard", zone.name(), zone.min(), zone.max(), "", 0));
-            } else {
-                collection.chunksIn(zone).stream()
-                        .filter(chunk -> !serving.contains(chunk.shard()))
-                        .forEach(chunk -> byZone.merge(
-                                zone.name(),
-                                new Violation(
-                                        "misplaced_chunk", zone.name(), chunk.min(), chunk.max(), chunk.shard(), 1),
-                                (first, next) -> new Violation(
-                                        first.cause(),
-                                        first.zone(),
-                                        first.min(),
-                                        first.max(),
-                                        first.shard(),
-                                        first.chunks() + 1)));
-            }
-            if (previous != null && gaps.size() < MAX_GAPS && previous.max().compareTo(zone.min()) < 0) {
-                gaps.add(new Violation("gap", previous.name(), previous.max(), zone.min(), "", 0));
-            }
-            previous = zone;
-        }
-        return Stream.concat(byZone.values().stream(), gaps.stream()).toList();
-    }
-
-    @Override
-    public void assess(Assessment round) {
-        held.nextRound();
-        BalancerStatus balancer = round.inventory.balancer();
-        surveys.forEach((namespace, survey) -> {
-            round.metrics.put(
-                    MISPLACED,
-                    survey.violations().stream().mapToInt(Violation::chunks).sum(),
-                    namespace);
-            boolean migrating = ShardDistribution.movedWithin(20, namespace, round)
-                    || (balancer != null
-                            && balancer.enabled()
-                            && survey.collection().balancingEnabled()
-                            && balancer.roundSeconds() > 0);
-            for (Violation violation : survey.violations()) {
-                boolean real = violation.cause().equals("gap")
-                        ? holdsDocuments(namespace, violation, round)
-                        : violation.chunks() == 0 || !migrating;
-                if (real
-                        && held.seconds(round, namespace, violation.cause(), violation.zone())
-                                >= round.limit(GRACE, namespace)) {
-                    round.report(diagnose(namespace, violation));
-                }
-            }
+    public void assess(Assessment assessment) {
+        assessment.eachShardedCollection(collection -> {
+            Verdict coverage = collection.whole()
+                    ? Verdict.CLEAR
+                    : Verdict.partial("its chunks or zones are past the limit on those held");
+            return collection.zones().isEmpty()
+                    ? coverage
+                    : coverage.and(assessment
+                            .read(BalancerStatus.class)
+                            .judge(balancer -> judge(survey(collection, assessment), balancer, assessment)));
         });
     }
 
-    private boolean holdsDocuments(Namespace namespace, Violation gap, Assessment round) {
-        Probe peek = new Probe.PeekRange(namespace, gap.min(), gap.max());
-        if (round.covers(namespace) && round.secondsSince(askedMillis.getOrDefault(peek, 0L)) > PEEK_SECONDS) {
-            askedMillis.put(peek, round.now);
-            round.ask(peek);
-        }
-        return occupied.getOrDefault(new DocumentId(namespace, gap.min()), false);
+    private ZoneSurvey survey(ShardedCollection collection, Assessment assessment) {
+        List<Topology.Shard> shards = assessment.topology().shards();
+        ZoneSurvey survey = surveys.find(collection.namespace())
+                .filter(last -> last.shards().equals(shards))
+                .orElseGet(() -> ZoneSurvey.of(collection, shards));
+        surveys.put(collection.namespace(), survey);
+        return survey;
     }
 
-    private static Diagnosis diagnose(Namespace namespace, Violation violation) {
-        Diagnosis.Builder finding = SPEC.diagnose(
-                        WARNING,
-                        namespace,
-                        violation.cause(),
-                        violation.zone(),
-                        violation.cause().equals("gap") ? violation.min() : "")
+    private Verdict judge(ZoneSurvey survey, BalancerStatus balancer, Assessment assessment) {
+        ShardedCollection collection = survey.collection();
+        Namespace namespace = collection.namespace();
+        assessment
+                .metrics()
+                .put(
+                        MISPLACED,
+                        survey.violations().stream()
+                                .mapToInt(ZoneSurvey.Violation::chunks)
+                                .sum(),
+                        namespace);
+        if (collection.whole()) {
+            clearMended(survey, assessment);
+        }
+        boolean migrating = balancer.movedWithin(ofSeconds(20), namespace)
+                || (balancer.enabled() && collection.balancingEnabled() && balancer.roundSeconds() > 0);
+        Verdict found = Verdict.all(survey.violations().stream().map(violation -> switch (violation.cause()) {
+            case GAP -> judgeGap(namespace, violation, assessment);
+            case NO_SHARD -> afterGrace(namespace, violation, true, assessment);
+            case MISPLACED_CHUNK -> afterGrace(namespace, violation, !migrating, assessment);
+        }));
+        return survey.moreGaps()
+                ? found.and(Verdict.partial("only its first " + ZoneSurvey.MAX_GAPS + " gaps between zones are probed"))
+                : found;
+    }
+
+    /** What the routing table alone shows to be mended is over, even while a gap cannot be probed. */
+    private static void clearMended(ZoneSurvey survey, Assessment assessment) {
+        Namespace namespace = survey.collection().namespace();
+        assessment.openFindings(namespace).stream()
+                .filter(open -> !survey.moreGaps()
+                        || !open.diagnosis().get(CAUSE).equals(Optional.of(ZoneSurvey.Cause.GAP.label())))
+                .filter(open -> survey.violations().stream()
+                        .noneMatch(violation -> findingId(namespace, violation)
+                                .text()
+                                .equals(open.diagnosis().id())))
+                .forEach(assessment::clear);
+    }
+
+    private Verdict judgeGap(Namespace namespace, ZoneSurvey.Violation gap, Assessment assessment) {
+        if (assessment
+                .read(Catalog.class)
+                .ifKnown()
+                .filter(catalog -> catalog.collections().get(namespace) == Catalog.Type.TIMESERIES)
+                .isPresent()) {
+            return Verdict.partial("a time series cannot be queried by its shard key");
+        }
+        Probe.PeekRange range = new Probe.PeekRange(namespace, gap.min(), gap.max());
+        Optional<Peek> last = peeks.find(range);
+        if (last.filter(peek -> assessment.secondsSince(peek.atMillis()) <= PEEK_SECONDS)
+                .isEmpty()) {
+            assessment.ask(range);
+        }
+        return last.map(peek -> afterGrace(namespace, gap, peek.occupied(), assessment))
+                .orElse(Verdict.partial("a gap between its zones has not been probed yet"));
+    }
+
+    private static Verdict afterGrace(
+            Namespace namespace, ZoneSurvey.Violation violation, boolean real, Assessment assessment) {
+        return assessment.when(
+                findingId(namespace, violation),
+                real,
+                ofSeconds((long) assessment.limit(GRACE, namespace)),
+                assessment.now(),
+                () -> diagnose(namespace, violation));
+    }
+
+    private static FindingId findingId(Namespace namespace, ZoneSurvey.Violation violation) {
+        return SPEC.id(
+                namespace,
+                violation.cause().label(),
+                violation.zone(),
+                violation.cause() == ZoneSurvey.Cause.GAP ? violation.min() : "");
+    }
+
+    private static Diagnosis diagnose(Namespace namespace, ZoneSurvey.Violation violation) {
+        Diagnosis.Builder finding = SPEC.diagnose(findingId(namespace, violation), WARNING)
                 .in(namespace)
                 .on(violation.shard());
         switch (violation.cause()) {
-            case "gap" ->
+            case GAP ->
                 finding.summary("Documents of " + namespace + " lie in a gap after the zone " + violation.zone()
                                 + ", so they may go to any shard.")
                         .remedy("Add a zone range that covers the gap. The balancer then moves those documents.");
-            case "no_shard" ->
+            case NO_SHARD ->
                 finding.summary("The zone " + violation.zone() + " of " + namespace + " has no shard to hold it.")
                         .remedy(
                                 "Add a shard to the zone with sh.addShardToZone. The balancer then moves the zone's data there.");
-            default ->
+            case MISPLACED_CHUNK ->
                 finding.summary(violation.shard() + " holds data of " + namespace + " that belongs in the zone "
                                 + violation.zone() + ", and nothing is moving it.")
-                        .amount("chunks", violation.chunks(), COUNT);
+                        .headline(CHUNK_COUNT, violation.chunks());
         }
         return finding.culprit("zone " + violation.zone())
-                .text("cause", violation.cause())
-                .text("zone", violation.zone())
-                .key("min", violation.min())
-                .key("max", violation.max())
+                .with(CAUSE, violation.cause().label())
+                .with(ZONE, violation.zone())
+                .with(RANGE_MIN, violation.min())
+                .with(RANGE_MAX, violation.max())
                 .confirmedBy(Confirm.of("[db.getSiblingDB(\"config\").tags.find({ns: ")
                         .name(namespace)
                         .code("}).toArray(), db.adminCommand({listShards: 1}).shards]"));

@@ -1,6 +1,8 @@
 package io.mongowatch.detect.write;
 
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Scoped;
+import io.mongowatch.model.Subject;
 import io.mongowatch.model.operation.Operations;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.signal.Trend;
@@ -11,19 +13,22 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** A run of updates to one field, or of deletes, well above the usual rate. The usual rate is left out of its count. */
-final class Burst {
+final class Burst implements Scoped {
     private static final int MAX_FIELDS = 8;
+    private static final int CHARTED_SECONDS = 300;
     private static final long OUTLIVED_MILLIS = 10_000;
 
-    final Subject subject;
+    final Place place;
     final long startMillis;
     final Set<String> shards = new HashSet<>();
     final Set<String> fields = new TreeSet<>();
-    final Trend rates = new Trend(300);
+    final Trend rates = new Trend(CHARTED_SECONDS);
     final double usualPerSecond;
     long hotMillis;
     boolean estimated;
     boolean ended;
+    /** Whether a list of operations was too full of multi-document writes to rule this one's out. */
+    boolean crowdedOut;
     /** The multi-document write caught running during the burst. */
     Operations.@Nullable Operation operation;
 
@@ -36,18 +41,28 @@ final class Burst {
     private long lastMillis;
 
     /** The root is the first segment of the first updated path, and empty for deletes and replacements. */
-    record Subject(Namespace namespace, boolean delete, String root) {
+    record Place(@Override Namespace subject, boolean delete, String root) implements Scoped {
         String verb() {
             return delete ? "deleteMany" : "updateMany";
         }
     }
 
     /** Starts at the beginning of a second, with the writes seen since then. */
-    Burst(Subject subject, long startMillis, double earlier, double usualPerSecond) {
-        this.subject = subject;
+    Burst(Place place, long startMillis, double earlier, double usualPerSecond) {
+        this.place = place;
         this.startMillis = startMillis;
         this.earlier = earlier;
         this.usualPerSecond = usualPerSecond;
+    }
+
+    @Override
+    public Subject subject() {
+        return place.subject();
+    }
+
+    /** The memory that it can come to take. */
+    int sizeBytes() {
+        return Trend.sizeBytes(CHARTED_SECONDS) + MAX_FIELDS * 256;
     }
 
     void add(Write write, String shard) {

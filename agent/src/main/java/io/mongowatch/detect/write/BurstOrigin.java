@@ -1,23 +1,28 @@
 package io.mongowatch.detect.write;
 
+import static io.mongowatch.model.Unit.KIB;
+import static io.mongowatch.model.Unit.MIB;
+
 import io.mongowatch.detect.Assessment;
-import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Observation;
-import io.mongowatch.model.collection.CollectionGone;
+import io.mongowatch.model.ShardId;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.member.CounterReset;
 import io.mongowatch.model.member.MemberStatus;
+import io.mongowatch.signal.CounterRate;
+import io.mongowatch.signal.SubjectMap;
+import io.mongowatch.signal.SubjectMaps;
 import io.mongowatch.signal.Trend;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.List;
+import java.util.Optional;
 
 /** Tells, after the fact, whether a burst came from a few operations, from many, or from the TTL monitor. */
 final class BurstOrigin {
     private static final double DOCUMENTS_PER_OPERATION = 20;
+    private static final int READINGS = 16;
 
-    private final Map<Namespace, Trend> operations = new HashMap<>();
-    private final Map<String, Trend> ttlDeletes = new BoundedMap<>(1000);
+    private final SubjectMap<Namespace, CounterRate> operations;
+    private final SubjectMap<ShardId, CounterRate> ttlDeletes;
 
     enum Origin {
         FEW_OPERATIONS,
@@ -25,53 +30,66 @@ final class BurstOrigin {
         NOT_YET_KNOWN
     }
 
-    void observe(Observation observation) {
-        if (observation instanceof CollectionStats stats) {
-            operations
-                    .computeIfAbsent(stats.namespace(), unused -> new Trend(16))
-                    .add(stats.atMillis(), stats.sum(part -> part.work().writes()));
-        } else if (observation instanceof MemberStatus member && member.primary()) {
-            ttlDeletes
-                    .computeIfAbsent(member.shard(), unused -> new Trend(16))
-                    .add(member.atMillis(), member.load().ttlDeletes());
-        } else if (observation instanceof CollectionGone gone) {
-            operations.remove(gone.namespace());
-        } else if (observation instanceof CounterReset) {
-            operations.clear();
-            ttlDeletes.clear();
+    BurstOrigin(SubjectMaps memory) {
+        operations = memory.cache(2 * MIB, counter -> Trend.sizeBytes(READINGS));
+        ttlDeletes = memory.cache(512 * KIB, counter -> Trend.sizeBytes(READINGS));
+    }
+
+    void take(CollectionStats stats) {
+        operations
+                .touch(stats.namespace(), () -> new CounterRate(READINGS))
+                .add(stats.atMillis(), stats.sum(part -> part.work().writes()));
+    }
+
+    void take(MemberStatus member) {
+        if (member.primary()) {
+            member.load()
+                    .ttlDeletes()
+                    .ifPresent(count -> ttlDeletes
+                            .touch(new ShardId(member.shard()), () -> new CounterRate(READINGS))
+                            .add(member.atMillis(), count));
         }
     }
 
-    Origin origin(Burst burst, Assessment round) {
-        Trend counted = operations.get(burst.subject.namespace());
-        CollectionStats stats = round.inventory.stats().get(burst.subject.namespace());
-        if (counted == null || stats == null || !coversEnd(counted, burst)) {
+    /** A collection's counter is a sum over members, so a reset of any one spoils it. */
+    void take(CounterReset reset) {
+        operations.removeIf((namespace, counter) -> true);
+        ttlDeletes.remove(new ShardId(reset.member().shard()));
+    }
+
+    Origin of(Burst burst, Assessment assessment) {
+        CounterRate counted = operations.get(burst.place.subject());
+        Optional<CollectionStats> stats =
+                assessment.read(CollectionStats.class, burst.place.subject()).ifKnown();
+        if (counted == null || stats.isEmpty() || !coversEnd(counted, burst)) {
             return Origin.NOT_YET_KNOWN;
         }
-        double ops = during(counted, burst);
-        if (!(ops >= 1 && ops <= burst.documents() / DOCUMENTS_PER_OPERATION)) {
+        double during = during(counted, burst);
+        if (during < 1 || during > burst.documents() / DOCUMENTS_PER_OPERATION) {
             return Origin.OTHER;
         }
-        if (!burst.subject.delete()) {
+        if (!burst.place.delete()) {
             return Origin.FEW_OPERATIONS;
         }
-        if (ttlDeletes.isEmpty() || !ttlDeletes.values().stream().allMatch(trend -> coversEnd(trend, burst))) {
+        List<Optional<CounterRate>> expiries = stats.get().shards().keySet().stream()
+                .map(shard -> ttlDeletes.find(new ShardId(shard)).filter(counter -> coversEnd(counter, burst)))
+                .toList();
+        if (expiries.stream().anyMatch(Optional::isEmpty)) {
             return Origin.NOT_YET_KNOWN;
         }
-        double expired = ttlDeletes.values().stream()
-                .mapToDouble(trend -> during(trend, burst))
+        double expired = expiries.stream()
+                .flatMap(Optional::stream)
+                .mapToDouble(counter -> during(counter, burst))
                 .sum();
-        return !stats.capped() && expired < burst.documents() / 2 ? Origin.FEW_OPERATIONS : Origin.OTHER;
+        return !stats.get().capped() && expired < burst.documents() / 2 ? Origin.FEW_OPERATIONS : Origin.OTHER;
     }
 
     /** The server counts an operation when it ends. */
-    private static boolean coversEnd(Trend counter, Burst burst) {
-        return counter.last().atMillis() > burst.hotMillis + 2000;
+    private static boolean coversEnd(CounterRate counter, Burst burst) {
+        return counter.lastMillis() > burst.hotMillis + 2000;
     }
 
-    /** With no reading from before the burst, the whole counter is an upper bound. */
-    private static double during(Trend counter, Burst burst) {
-        double before = counter.at(burst.startMillis + 1000);
-        return counter.last().value() - (Double.isNaN(before) ? 0 : before);
+    private static double during(CounterRate counter, Burst burst) {
+        return counter.mostRiseSince(burst.startMillis + 1000);
     }
 }

@@ -1,14 +1,15 @@
 package io.mongowatch.detect.write;
 
+import static io.mongowatch.model.Unit.MIB;
+
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.FieldPaths;
-import io.mongowatch.model.Observation;
-import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.operation.Operations;
-import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.RateWindow;
+import io.mongowatch.signal.SubjectMap;
+import io.mongowatch.signal.SubjectMaps;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -27,11 +28,11 @@ final class Bursts {
     /** A burst that lasts this long with no multi-document write behind it is the new usual rate. */
     private static final long UNEXPLAINED_MILLIS = 20_000;
 
-    private final Map<Burst.Subject, Flow> flows = new BoundedMap<>(1000);
+    private final SubjectMap<Burst.Place, Flow> flows;
     private final Map<String, Long> throughMillis = new BoundedMap<>(1000);
 
     private static final class Flow {
-        final Burst.Subject subject;
+        final Burst.Place place;
         RateWindow window = new RateWindow();
 
         @Nullable
@@ -40,14 +41,18 @@ final class Bursts {
         long usualSecond;
         double usual;
 
-        Flow(Burst.Subject subject) {
-            this.subject = subject;
+        Flow(Burst.Place place) {
+            this.place = place;
+        }
+
+        int sizeBytes() {
+            return 2 * RateWindow.BYTES + 2 * place.root().length() + (burst == null ? 0 : burst.sizeBytes());
         }
 
         boolean takes(Write write, boolean delete, String path) {
-            return subject.delete() == delete
-                    && subject.namespace().equals(write.namespace())
-                    && (path.isEmpty() ? subject.root().isEmpty() : FieldPaths.holds(subject.root(), path));
+            return place.delete() == delete
+                    && place.subject().equals(write.namespace())
+                    && (path.isEmpty() ? place.root().isEmpty() : FieldPaths.holds(place.root(), path));
         }
 
         void add(Write write, String shard) {
@@ -60,7 +65,7 @@ final class Bursts {
             }
             boolean hot = window.sum(end, 1) + write.weight() >= Math.max(MIN_PER_SECOND, TIMES_USUAL * usual);
             if (hot && open == null) {
-                open = new Burst(subject, end - 2000, window.sum(end, 2), usual);
+                open = new Burst(place, end - 2000, window.sum(end, 2), usual);
                 burst = open;
             }
             window.add(write.atMillis(), write.weight());
@@ -73,22 +78,26 @@ final class Bursts {
         }
     }
 
-    void observe(Observation observation) {
-        if (observation instanceof WriteBatch batch) {
-            take(batch);
-        } else if (observation instanceof Operations operations) {
-            open().forEach(burst -> burst.missed(operations.atMillis()));
-            operations.running().stream()
-                    .filter(op -> op.multi() && op.seconds() >= 0.3)
-                    .forEach(op -> explain(op, operations.atMillis()));
-        } else if (observation instanceof Gap) {
-            flows.clear();
-        } else if (observation instanceof CollectionGone gone) {
-            flows.keySet().removeIf(subject -> subject.namespace().equals(gone.namespace()));
-        }
+    Bursts(SubjectMaps memory) {
+        flows = memory.windows(2 * MIB, Flow::sizeBytes);
     }
 
-    private void take(WriteBatch batch) {
+    void take(Operations operations) {
+        // Multi-document writes are listed first, so one is missing for sure unless they fill the list.
+        if (operations.cut()
+                && operations.running().stream()
+                        .filter(op -> !op.op().equals("transaction"))
+                        .allMatch(Operations.Operation::multi)) {
+            open().forEach(burst -> burst.crowdedOut = true);
+        } else {
+            open().forEach(burst -> burst.missed(operations.atMillis()));
+        }
+        operations.running().stream()
+                .filter(op -> op.multi() && op.seconds() >= 0.3)
+                .forEach(op -> explain(op, operations.atMillis()));
+    }
+
+    void take(WriteBatch batch) {
         Flow flow = null;
         for (Write write : batch.events()) {
             if (write.op() == Write.Op.INSERT) {
@@ -97,8 +106,8 @@ final class Bursts {
             boolean delete = write.op() == Write.Op.DELETE;
             String path = write.paths().isEmpty() ? "" : write.paths().get(0);
             if (flow == null || !flow.takes(write, delete, path)) {
-                flow = flows.computeIfAbsent(
-                        new Burst.Subject(write.namespace(), delete, FieldPaths.root(path)), Flow::new);
+                Burst.Place place = new Burst.Place(write.namespace(), delete, FieldPaths.root(path));
+                flow = flows.touch(place, () -> new Flow(place));
             }
             flow.add(write, batch.shard());
         }
@@ -108,8 +117,8 @@ final class Bursts {
     /** An operation explains the largest burst that began with it, and not one that was already under way. */
     private void explain(Operations.Operation op, long atMillis) {
         long began = atMillis - (long) (op.seconds() * 1000);
-        open().filter(burst -> burst.subject.namespace().equals(op.namespace())
-                        && burst.subject.delete() == op.op().equals("remove")
+        open().filter(burst -> burst.place.subject().equals(op.namespace())
+                        && burst.place.delete() == op.op().equals("remove")
                         && (burst.operation != null || began < burst.startMillis + 3000))
                 .max(Comparator.comparingDouble(Burst::documents))
                 .ifPresent(burst -> burst.caught(op));
@@ -122,6 +131,9 @@ final class Bursts {
     /** The bursts under way, and those that have ended since the last call. */
     List<Burst> advance() {
         List<Burst> bursts = new ArrayList<>();
+        long newest =
+                throughMillis.values().stream().mapToLong(Long::longValue).max().orElse(0);
+        flows.removeIf((place, flow) -> flow.burst == null && flow.window.isIdle(newest));
         for (Flow flow : flows.values()) {
             Burst burst = flow.burst;
             if (burst == null) {
@@ -131,7 +143,7 @@ final class Bursts {
                     .mapToLong(shard -> throughMillis.getOrDefault(shard, 0L))
                     .min()
                     .orElse(0);
-            long charted = Math.max(burst.startMillis, burst.rates.last().atMillis());
+            long charted = Math.max(burst.startMillis, burst.rates.lastMillis());
             for (long end = Math.max(charted, through / 1000 * 1000 - 60_000) + 1000; end <= through; end += 1000) {
                 burst.rates.add(end, flow.window.sum(end, 1));
             }
@@ -152,6 +164,7 @@ final class Bursts {
                 flow.burst = null;
                 flow.usualSecond = 0;
             }
+            flows.put(flow.place, flow);
             if (!usual) {
                 bursts.add(burst);
             }

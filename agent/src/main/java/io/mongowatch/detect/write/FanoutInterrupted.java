@@ -1,10 +1,17 @@
 package io.mongowatch.detect.write;
 
+import static io.mongowatch.finding.EvidenceKeys.APP_NAME;
+import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_COUNT;
+import static io.mongowatch.finding.EvidenceKeys.ESTIMATED;
+import static io.mongowatch.finding.EvidenceKeys.FIELDS;
 import static io.mongowatch.finding.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
+import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.PER_SECOND;
 import static io.mongowatch.model.Unit.SECONDS;
+import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
+import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
@@ -12,110 +19,196 @@ import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Answer;
-import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
-import io.mongowatch.model.Source;
+import io.mongowatch.model.Scoped;
 import io.mongowatch.model.Threshold;
-import io.mongowatch.model.collection.CollectionGone;
+import io.mongowatch.model.operation.Operations;
+import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.signal.SubjectMap;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
-/** After each burst, asks the shards' logs whether a multi-document write failed. Only the stream knows how far it got. */
-public final class FanoutInterrupted implements Detector {
+/**
+ * After each burst of updates or deletes, asks the shards' logs whether a multi-document write failed; only the stream
+ * knows how far it got. It fires on a failure that left documents unchanged. The data does not heal, so the finding
+ * stays, also across a restart, until a later burst on the same field ends without a failure and covers four fifths of
+ * what was left, or until its listing time is up. A collection whose log could not be searched is unknown.
+ */
+public final class FanoutInterrupted extends Detector {
     private static final Threshold DOCUMENTS =
             new Threshold("min_documents", COUNT, 1000, "Documents changed before the failure.");
     private static final Threshold LISTED =
             new Threshold("listed_for", SECONDS, 3600, "How long it stays listed if no rerun is seen.");
     private static final Metric CHANGED =
             Metric.perCollection("interrupted_documents", "Documents changed by a write that then failed.");
-    private static final DetectorSpec SPEC = new DetectorSpec(
-            "fanout_interrupted",
-            "Multi-document write stopped half way",
-            "An updateMany or deleteMany that a time limit, killOp or an error stopped, leaving some documents changed.",
-            "A failure faster than the server's slow-operation threshold, or one that has left its last 1,024 log lines.",
-            "Count what is left with the confirm command, then run the write again on those documents alone. Repeating an $inc or $push on all of them would apply it twice.",
-            List.of(Source.STREAM, Source.LOG),
-            ofSeconds(10),
-            List.of(DOCUMENTS, LISTED),
-            List.of(CHANGED),
-            List.of("fanout_storm"));
-    private static final double WAIT_SECONDS = 20;
+    private static final DetectorSpec SPEC = DetectorSpec.of(
+                    "fanout_interrupted", "Multi-document write stopped half way", DetectorSpec.Scope.COLLECTION)
+            .sees(
+                    "An updateMany or deleteMany that a time limit, killOp or an error stopped, leaving some documents changed.")
+            .cannotSee(
+                    "A failure faster than the server's slow-operation threshold, or one that has left its last 1,024 log lines.")
+            .remedy(
+                    "Count what is left with the confirm command, then run the write again on those documents alone. Repeating an $inc or $push on all of them would apply it twice.")
+            .needs(WriteBatch.class, Probe.FindFailedWrite.class)
+            .uses(Answer.LogSearch.class, Operations.class)
+            .warmup(ofSeconds(10))
+            .thresholds(DOCUMENTS, LISTED)
+            .metrics(CHANGED)
+            .causedBy("fanout_storm")
+            .build();
 
-    private final Bursts bursts = new Bursts();
-    private final Map<Burst.Subject, Ended> ended = new BoundedMap<>(100);
-    private final Map<Burst.Subject, Failure> failures = new BoundedMap<>(100);
+    private static final EvidenceKey<String> ERROR = EvidenceKey.text("error");
+    private static final EvidenceKey<Double> REMAINING = EvidenceKey.amount("remaining", COUNT);
+    private static final double RERUN_SHARE = 0.8;
 
-    private record Ended(Burst burst, long askedMillis) {}
+    private final Bursts bursts = new Bursts(memory);
+    private final SubjectMap<Probe.FindFailedWrite, List<Burst>> searches =
+            memory.map(MIB, ended -> ended.stream().mapToInt(Burst::sizeBytes).sum());
+    private final SubjectMap<Listing, Failure> failures =
+            memory.map(MIB, failure -> failure.diagnosis().sizeBytes());
+    private boolean inherited;
 
-    private record Failure(Burst burst, Answer.FailedWrite write) {}
+    private record Listing(@Override Namespace subject, String id) implements Scoped {}
 
-    @Override
-    public DetectorSpec spec() {
-        return SPEC;
+    private record Failure(Diagnosis diagnosis, long atMillis) {}
+
+    public FanoutInterrupted() {
+        super(SPEC);
+        on(WriteBatch.class, (batch, assessment) -> bursts.take(batch));
+        on(Operations.class, (operations, assessment) -> bursts.take(operations));
+        on(Answer.LogSearch.class, this::searched);
     }
 
-    @Override
-    public void observe(Observation observation, Assessment round) {
-        bursts.observe(observation);
-        if (observation instanceof Answer.FailedWrite write && write.remaining() != 0) {
-            ended.values().stream()
-                    .map(Ended::burst)
-                    .filter(burst -> burst.subject.namespace().equals(write.namespace())
-                            && burst.subject.delete() == write.delete()
-                            && write.atMillis() >= burst.startMillis
-                            && (write.setFields().isEmpty()
-                                    || write.setFields().stream()
-                                            .anyMatch(field ->
-                                                    FieldPaths.root(field).equals(burst.subject.root()))))
+    private void searched(Answer.LogSearch search, Assessment assessment) {
+        List<Burst> ended = searches.find(search.probe()).orElse(List.of());
+        searches.remove(search.probe());
+        if (!search.complete() && search.failures().isEmpty()) {
+            assessment.missed(
+                    search.probe().subject(), "the log no longer reached back to a burst of writes", ofMinutes(10));
+            return;
+        }
+        List<Burst> finished = new ArrayList<>(ended);
+        for (Answer.FailedWrite write : search.failures()) {
+            ended.stream()
+                    .filter(burst -> write.remaining().orElse(1) > 0 && wasStoppedBy(burst, write))
                     .max(Comparator.comparingDouble(Burst::documents))
-                    .ifPresent(burst -> failures.put(burst.subject, new Failure(burst, write)));
-        } else if (observation instanceof CollectionGone gone) {
-            failures.keySet().removeIf(subject -> subject.namespace().equals(gone.namespace()));
+                    .ifPresent(burst -> {
+                        finished.remove(burst);
+                        failures.put(listing(burst), new Failure(diagnose(burst, write), write.atMillis()));
+                    });
         }
+        finished.stream().filter(this::isRerun).forEach(burst -> failures.remove(listing(burst)));
+    }
+
+    private static boolean wasStoppedBy(Burst burst, Answer.FailedWrite write) {
+        return burst.place.delete() == write.delete()
+                && (write.setFields().isEmpty()
+                        || write.setFields().stream()
+                                .anyMatch(field -> FieldPaths.root(field).equals(burst.place.root())));
+    }
+
+    private boolean isRerun(Burst burst) {
+        return failures.find(listing(burst))
+                .filter(failure -> failure.atMillis() < burst.hotMillis
+                        && burst.documents()
+                                >= RERUN_SHARE
+                                        * failure.diagnosis().get(REMAINING).orElse(0.0))
+                .isPresent();
     }
 
     @Override
-    public void assess(Assessment round) {
-        for (Burst burst : bursts.advance()) {
-            Namespace namespace = burst.subject.namespace();
-            if (burst.ended && round.covers(namespace) && burst.documents() >= round.limit(DOCUMENTS, namespace)) {
-                ended.put(burst.subject, new Ended(burst, round.now));
-                round.ask(new Probe.FindFailedWrite(namespace, burst.shard(), burst.startMillis));
-            }
+    public void assess(Assessment assessment) {
+        if (!inherited) {
+            inherited = true;
+            assessment
+                    .openFindings()
+                    .forEach(open -> failures.put(
+                            new Listing(
+                                    requireNonNull(open.subject().namespace()),
+                                    open.diagnosis().id()),
+                            new Failure(open.diagnosis(), open.startedMillis())));
         }
-        ended.values().removeIf(each -> {
-            boolean over = round.secondsSince(each.askedMillis()) > WAIT_SECONDS;
-            Failure earlier = failures.get(each.burst().subject);
-            // A later burst on the same field that did not fail, and covered what was left, is the rerun.
-            if (over
-                    && earlier != null
-                    && earlier.burst().startMillis < each.burst().startMillis
-                    && !(each.burst().documents() < earlier.write().remaining() * 0.8)) {
-                failures.remove(each.burst().subject);
-            }
-            return over;
+        bursts.advance().stream()
+                .filter(burst -> burst.ended && isLargeEnough(burst, assessment))
+                .forEach(this::queueSearch);
+        searches.removeIf((probe, ended) ->
+                assessment.secondsSince(probe.untilMillis()) > assessment.limit(LISTED, probe.subject()));
+        failures.removeIf((listing, failure) ->
+                assessment.secondsSince(failure.atMillis()) > assessment.limit(LISTED, listing.subject()));
+        Map<Namespace, Verdict> verdicts = new HashMap<>();
+        for (Probe.FindFailedWrite probe : searches.keys()) {
+            assessment.ask(probe);
+            verdicts.put(probe.subject(), Verdict.warming("the log has not been searched since a burst of writes"));
+        }
+        failures.entries().forEach((listing, failure) -> {
+            failure.diagnosis()
+                    .get(DOCUMENT_COUNT)
+                    .ifPresent(changed -> assessment.metrics().put(CHANGED, changed, listing.subject()));
+            verdicts.merge(listing.subject(), Verdict.firing(failure.diagnosis()), Verdict::and);
         });
-        failures.values()
-                .removeIf(failure -> round.secondsSince(failure.write().atMillis())
-                        > round.limit(LISTED, failure.write().namespace()));
-        failures.values().forEach(failure -> {
-            round.metrics.put(
-                    CHANGED, failure.burst().documents(), failure.write().namespace());
-            round.report(diagnose(failure.burst(), failure.write()));
-        });
+        assessment.eachCollection(verdicts.keySet(), namespace -> verdicts.getOrDefault(namespace, Verdict.CLEAR));
+    }
+
+    /** A rerun can be smaller than the threshold. */
+    private boolean isLargeEnough(Burst burst, Assessment assessment) {
+        Namespace namespace = burst.place.subject();
+        return assessment.covers(namespace)
+                && (burst.documents() >= assessment.limit(DOCUMENTS, namespace)
+                        || failures.get(listing(burst)) != null);
+    }
+
+    private void queueSearch(Burst burst) {
+        Probe.FindFailedWrite probe =
+                new Probe.FindFailedWrite(burst.place.subject(), burst.shard(), burst.startMillis, burst.hotMillis);
+        searches.put(
+                probe,
+                Stream.concat(searches.find(probe).orElse(List.of()).stream(), Stream.of(burst))
+                        .toList());
+    }
+
+    private static FindingId findingId(Burst burst) {
+        return SPEC.id(burst.place.subject(), burst.place.verb(), burst.place.root());
+    }
+
+    private static Listing listing(Burst burst) {
+        return new Listing(burst.place.subject(), findingId(burst).text());
     }
 
     private static Diagnosis diagnose(Burst burst, Answer.FailedWrite write) {
-        Namespace namespace = write.namespace();
-        String changed = COUNT.format(burst.documents()) + " changed";
-        String left = Double.isNaN(write.remaining()) ? "" : " and " + COUNT.format(write.remaining()) + " not";
-        Confirm confirm = Confirm.on(namespace).code(".countDocuments({$and: [{");
+        Namespace namespace = burst.place.subject();
+        String left = write.remaining().isPresent()
+                ? " and " + COUNT.format(write.remaining().getAsDouble()) + " not"
+                : "";
+        return SPEC.diagnose(findingId(burst), WARNING)
+                .in(namespace)
+                .on(burst.shard())
+                .summary(write.error() + " stopped " + (write.delete() ? "a " : "an ") + burst.place.verb() + " on "
+                        + namespace + " with " + COUNT.format(burst.documents()) + " changed" + left
+                        + "; nothing rolls back.")
+                .culprit(write.appName().isEmpty() ? burst.place.root() : write.appName())
+                .headline(DOCUMENT_COUNT, burst.documents())
+                .with(ERROR, write.error())
+                .with(REMAINING, write.remaining())
+                .with(FIELDS, List.copyOf(burst.fields))
+                .with(APP_NAME, write.appName())
+                .with(ESTIMATED, burst.estimated)
+                .chart(new Chart.Series("Documents changed", PER_SECOND, burst.rates.points()))
+                .confirmedBy(countWhatIsLeft(burst, write));
+    }
+
+    private static Confirm countWhatIsLeft(Burst burst, Answer.FailedWrite write) {
+        Confirm confirm = Confirm.on(burst.place.subject()).code(".countDocuments({$and: [{");
         for (String field : write.filterFields()) {
             confirm = confirm.path("", field).code(": \"<as in the original filter>\", ");
         }
@@ -127,19 +220,6 @@ public final class FanoutInterrupted implements Detector {
             }
             confirm = confirm.code("}]}");
         }
-        return SPEC.diagnose(WARNING, namespace, burst.subject.verb(), burst.subject.root())
-                .in(namespace)
-                .on(burst.shard())
-                .summary(write.error() + " stopped " + (write.delete() ? "a " : "an ") + burst.subject.verb() + " on "
-                        + namespace + " with " + changed + left + "; nothing rolls back.")
-                .culprit(write.appName().isEmpty() ? burst.subject.root() : write.appName())
-                .amount("documents", burst.documents(), COUNT)
-                .text("error", write.error())
-                .amount("remaining", write.remaining(), COUNT)
-                .fields("fields", burst.fields)
-                .text("app_name", write.appName())
-                .flag("estimated", burst.estimated)
-                .chart(new Chart.Series("Documents changed", PER_SECOND, burst.rates.points()))
-                .confirmedBy(confirm.code("]})"));
+        return confirm.code("]})");
     }
 }

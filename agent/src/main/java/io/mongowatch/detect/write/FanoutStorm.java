@@ -1,11 +1,18 @@
 package io.mongowatch.detect.write;
 
+import static io.mongowatch.finding.EvidenceKeys.APP_NAME;
+import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_COUNT;
+import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_RATE;
+import static io.mongowatch.finding.EvidenceKeys.ESTIMATED;
+import static io.mongowatch.finding.EvidenceKeys.FIELDS;
+import static io.mongowatch.finding.EvidenceKeys.OPLOG_BYTES;
 import static io.mongowatch.finding.Severity.CRITICAL;
 import static io.mongowatch.finding.Severity.WARNING;
-import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.COUNT;
+import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.PER_SECOND;
 import static io.mongowatch.model.Unit.SECONDS;
+import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.detect.Assessment;
@@ -14,23 +21,33 @@ import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
-import io.mongowatch.model.Source;
 import io.mongowatch.model.Threshold;
-import io.mongowatch.model.collection.CollectionGone;
-import java.util.ArrayList;
+import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.member.CounterReset;
+import io.mongowatch.model.member.MemberStatus;
+import io.mongowatch.model.operation.Operations;
+import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.signal.SubjectMap;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 
 /**
- * The stream counts a burst but cannot tell one updateMany from many updateOne. A burst is a storm once a
- * multi-document write is caught running, or the collection's counters show far fewer operations than documents.
+ * The stream counts a burst of updates or deletes, but cannot tell one updateMany from many updateOne. A large burst is
+ * a storm once a multi-document write is caught running with it or, after it has ended, the collection's counters show
+ * twenty documents or more to an operation and the TTL monitor does not explain it. It is over within seconds, so it
+ * stays listed for some minutes, also across a restart. A large burst that could not be explained is unknown.
  */
-public final class FanoutStorm implements Detector {
+public final class FanoutStorm extends Detector {
     private static final Threshold DOCUMENTS =
             new Threshold("min_documents", COUNT, 45_000, "Documents changed by one storm.");
     private static final Threshold HUGE =
@@ -39,108 +56,163 @@ public final class FanoutStorm implements Detector {
             new Threshold("listed_for", SECONDS, 300, "How long a storm stays listed after it ends.");
     private static final Metric CHANGED =
             Metric.perCollection("fanout_documents", "Documents changed by the current or last listed storm.");
-    private static final DetectorSpec SPEC = new DetectorSpec(
-            "fanout_storm",
-            "One write fanning out",
-            "An updateMany or deleteMany that changes very many documents, with the fields and the application.",
-            "A storm slower than 300 documents a second, or one that ran while no agent was watching.",
-            "Let it finish: killing it leaves some copies changed and some not. Afterwards, keep a reference in place of the copied value, or run such changes in paced batches.",
-            List.of(Source.STREAM, Source.OPERATIONS, Source.COLLECTION_STATS),
-            ofSeconds(10),
-            List.of(DOCUMENTS, HUGE, LISTED),
-            List.of(CHANGED),
-            List.of());
-    private static final int MAX_WAITING = 100;
+    private static final DetectorSpec SPEC = DetectorSpec.of(
+                    "fanout_storm", "One write fanning out", DetectorSpec.Scope.COLLECTION)
+            .sees("An updateMany or deleteMany that changes very many documents, with the fields and the application.")
+            .cannotSee("A storm slower than 300 documents a second, or one that ran while no agent was watching.")
+            .remedy(
+                    "Let it finish: killing it leaves some copies changed and some not. Afterwards, keep a reference in place of the copied value, or run such changes in paced batches.")
+            .needs(WriteBatch.class, Operations.class, Probe.ListOperations.class, CollectionStats.class)
+            .uses(MemberStatus.class, CounterReset.class)
+            .warmup(ofSeconds(10))
+            .thresholds(DOCUMENTS, HUGE, LISTED)
+            .metrics(CHANGED)
+            .build();
 
-    private final Bursts bursts = new Bursts();
-    private final BurstOrigin counters = new BurstOrigin();
-    private final List<Burst> unexplained = new ArrayList<>();
-    private final Map<Burst.Subject, Burst> storms = new BoundedMap<>(100);
+    private static final EvidenceKey<String> OPERATION = EvidenceKey.text("operation");
+    private static final EvidenceKey<String> OPID = EvidenceKey.text("opid");
+    private static final EvidenceKey<String> NOTE = EvidenceKey.text("note");
+    private static final EvidenceKey<Boolean> RUNNING = EvidenceKey.flag("running");
+    private static final double EXPLAINED_WITHIN_SECONDS = 60;
 
-    @Override
-    public DetectorSpec spec() {
-        return SPEC;
+    private final Bursts bursts = new Bursts(memory);
+    private final BurstOrigin origin = new BurstOrigin(memory);
+    private final SubjectMap<Burst, Burst> unexplained = memory.map(MIB, Burst::sizeBytes);
+    private final SubjectMap<Burst.Place, Burst> storms = memory.map(MIB, Burst::sizeBytes);
+    private final Set<String> reported = Collections.newSetFromMap(new BoundedMap<>(500));
+
+    public FanoutStorm() {
+        super(SPEC);
+        on(WriteBatch.class, (batch, assessment) -> bursts.take(batch));
+        on(Operations.class, (operations, assessment) -> bursts.take(operations));
+        on(CollectionStats.class, (stats, assessment) -> origin.take(stats));
+        on(MemberStatus.class, (member, assessment) -> origin.take(member));
+        on(CounterReset.class, (reset, assessment) -> origin.take(reset));
     }
 
     @Override
-    public void observe(Observation observation, Assessment round) {
-        bursts.observe(observation);
-        counters.observe(observation);
-        if (observation instanceof CollectionGone gone) {
-            storms.keySet().removeIf(subject -> subject.namespace().equals(gone.namespace()));
-        }
-    }
-
-    @Override
-    public void assess(Assessment round) {
+    public void assess(Assessment assessment) {
+        Map<Namespace, Verdict> verdicts = new HashMap<>();
         for (Burst burst : bursts.advance()) {
-            if (!burst.ended
-                    && (burst.operation == null || round.secondsSince(burst.startMillis) < 10)
-                    && round.secondsSince(burst.hotMillis) < 15) {
-                round.ask(new Probe.ListOperations());
-            }
-            if (burst.documents() < round.limit(DOCUMENTS, burst.subject.namespace())) {
-                continue;
-            }
-            if (burst.operation != null) {
-                storms.put(burst.subject, burst);
-            } else if (burst.ended && unexplained.size() < MAX_WAITING) {
-                unexplained.add(burst);
-            }
+            verdicts.merge(burst.place.subject(), follow(burst, assessment), Verdict::and);
         }
-        unexplained.removeIf(burst -> {
-            BurstOrigin.Origin origin = counters.origin(burst, round);
-            if (origin == BurstOrigin.Origin.FEW_OPERATIONS) {
-                storms.put(burst.subject, burst);
-            }
-            return origin != BurstOrigin.Origin.NOT_YET_KNOWN || round.secondsSince(burst.hotMillis) > 60;
-        });
-        storms.values()
-                .removeIf(storm -> storm.outlivedItsOperation()
-                        || round.inventory.streamMillis() - storm.hotMillis
-                                > 1000 * Math.max(5, round.limit(LISTED, storm.subject.namespace())));
-        storms.values().forEach(storm -> {
-            round.metrics.put(CHANGED, storm.documents(), storm.subject.namespace());
-            round.report(diagnose(storm, round));
-        });
+        for (Burst burst : unexplained.keys()) {
+            verdicts.merge(burst.place.subject(), explain(burst, assessment), Verdict::and);
+        }
+        long streamed = assessment.streams().throughMillis();
+        storms.removeIf((place, storm) ->
+                storm.outlivedItsOperation() || streamed - storm.hotMillis > listedMillis(place.subject(), assessment));
+        for (Burst storm : storms.values()) {
+            Diagnosis diagnosis = diagnose(storm, assessment);
+            reported.add(diagnosis.id());
+            assessment.metrics().put(CHANGED, storm.documents(), storm.place.subject());
+            verdicts.merge(storm.place.subject(), Verdict.firing(diagnosis), Verdict::and);
+        }
+        assessment.eachCollection(
+                verdicts.keySet(),
+                namespace -> verdicts.getOrDefault(namespace, Verdict.CLEAR).and(inherited(namespace, assessment)));
     }
 
-    private static Diagnosis diagnose(Burst storm, Assessment round) {
-        Burst.Subject subject = storm.subject;
-        Namespace namespace = subject.namespace();
-        String app = storm.operation == null ? "" : storm.operation.appName();
+    private static double listedMillis(Namespace namespace, Assessment assessment) {
+        return 1000 * Math.max(5, assessment.limit(LISTED, namespace));
+    }
+
+    private Verdict follow(Burst burst, Assessment assessment) {
+        if (!burst.ended
+                && (burst.operation == null || assessment.secondsSince(burst.startMillis) < 10)
+                && assessment.secondsSince(burst.hotMillis) < 15) {
+            assessment.askForDetail(new Probe.ListOperations());
+        }
+        if (burst.documents() < assessment.limit(DOCUMENTS, burst.place.subject())) {
+            return Verdict.CLEAR;
+        }
+        if (burst.operation != null) {
+            storms.put(burst.place, burst);
+        } else if (burst.ended) {
+            unexplained.put(burst, burst);
+        } else {
+            return Verdict.warming("a burst of writes is not explained yet");
+        }
+        return Verdict.CLEAR;
+    }
+
+    private Verdict explain(Burst burst, Assessment assessment) {
+        BurstOrigin.Origin found = origin.of(burst, assessment);
+        if (found == BurstOrigin.Origin.FEW_OPERATIONS) {
+            storms.put(burst.place, burst);
+        } else if (found == BurstOrigin.Origin.NOT_YET_KNOWN) {
+            if (assessment.secondsSince(burst.hotMillis) <= EXPLAINED_WITHIN_SECONDS) {
+                return Verdict.warming("a burst of writes is not explained yet");
+            }
+            Namespace namespace = burst.place.subject();
+            assessment.missed(namespace, "a burst of writes could not be told from a storm", ofMillis((long)
+                    listedMillis(namespace, assessment)));
+        }
+        unexplained.remove(burst);
+        return Verdict.CLEAR;
+    }
+
+    /** Storms that an earlier run saw stay listed for the rest of their time. */
+    private Verdict inherited(Namespace namespace, Assessment assessment) {
+        return Verdict.all(assessment.openFindings(namespace).stream()
+                .filter(open -> !reported.contains(open.diagnosis().id()))
+                .filter(open -> assessment.now() - open.startedMillis()
+                        < 1000 * lastedSeconds(open.diagnosis()) + listedMillis(namespace, assessment))
+                .map(open -> Verdict.firing(open.diagnosis())));
+    }
+
+    private static double lastedSeconds(Diagnosis storm) {
+        return storm.get(DOCUMENT_COUNT).orElse(0.0)
+                / Math.max(1, storm.get(DOCUMENT_RATE).orElse(1.0));
+    }
+
+    private static Diagnosis diagnose(Burst storm, Assessment assessment) {
+        Burst.Place place = storm.place;
+        Namespace namespace = place.subject();
+        Optional<Operations.Operation> operation = Optional.ofNullable(storm.operation);
+        String app = operation.map(Operations.Operation::appName).orElse("");
         String count = (storm.estimated ? "about " : "") + COUNT.format(storm.documents()) + " documents";
-        String action = subject.delete()
-                ? "deleted "
-                : subject.root().isEmpty() ? "rewrote " : "rewrote " + subject.root() + " in ";
-        Confirm confirm = storm.ended
+        String action =
+                place.delete() ? "deleted " : place.root().isEmpty() ? "rewrote " : "rewrote " + place.root() + " in ";
+        return SPEC.diagnose(
+                        SPEC.id(namespace, place.verb(), place.root()),
+                        storm.documents() >= assessment.limit(HUGE, namespace) ? CRITICAL : WARNING)
+                .in(namespace)
+                .on(storm.shard())
+                .summary((place.delete() ? "A " : "An ") + place.verb() + (app.isEmpty() ? "" : " from " + app) + " "
+                        + action + count + " of " + namespace + " in " + SECONDS.format(storm.seconds())
+                        + (storm.ended ? "." : ", and is still running."))
+                .culprit(app.isEmpty() ? place.root() : app)
+                .headline(DOCUMENT_COUNT, storm.documents())
+                .with(DOCUMENT_RATE, storm.documents() / storm.seconds())
+                .with(FIELDS, List.copyOf(storm.fields))
+                .with(OPLOG_BYTES, storm.oplogBytes())
+                .with(OPERATION, place.verb())
+                .with(APP_NAME, app)
+                .with(OPID, operation.map(Operations.Operation::opid).orElse(""))
+                .with(NOTE, operation.isPresent() ? "" : whyUncaught(storm))
+                .with(RUNNING, !storm.ended)
+                .with(ESTIMATED, storm.estimated)
+                .chart(new Chart.Series("Documents changed", PER_SECOND, storm.rates.points()))
+                .confirmedBy(confirm(storm));
+    }
+
+    private static String whyUncaught(Burst storm) {
+        return "The application is not known: "
+                + (storm.crowdedOut
+                        ? "more multi-document writes were running than the agent lists."
+                        : "the write was not caught running.")
+                + " The shard's slow-query log names it.";
+    }
+
+    private static Confirm confirm(Burst storm) {
+        Namespace namespace = storm.place.subject();
+        return storm.ended
                 ? Confirm.on(namespace)
                         .code(
                                 ".aggregate([{$collStats: {latencyStats: {histograms: true}}}, {$project: {shard: 1, slowestWrites: {$last: \"$latencyStats.writes.histogram\"}}}])")
                 : Confirm.of("db.currentOp({ns: ")
                         .name(namespace)
-                        .code(subject.delete() ? ", \"command.limit\": 0})" : ", \"command.multi\": true})");
-        return SPEC.diagnose(
-                        storm.documents() >= round.limit(HUGE, namespace) ? CRITICAL : WARNING,
-                        namespace,
-                        subject.verb(),
-                        subject.root())
-                .in(namespace)
-                .on(storm.shard())
-                .summary((subject.delete() ? "A " : "An ") + subject.verb() + (app.isEmpty() ? "" : " from " + app)
-                        + " " + action + count + " of " + namespace + " in " + SECONDS.format(storm.seconds())
-                        + (storm.ended ? "." : ", and is still running."))
-                .culprit(app.isEmpty() ? subject.root() : app)
-                .amount("documents", storm.documents(), COUNT)
-                .amount("documents_per_second", storm.documents() / storm.seconds(), PER_SECOND)
-                .fields("fields", storm.fields)
-                .amount("oplog_bytes", storm.oplogBytes(), BYTES)
-                .text("operation", subject.verb())
-                .text("app_name", app)
-                .text("opid", storm.operation == null ? "" : storm.operation.opid())
-                .flag("running", !storm.ended)
-                .flag("estimated", storm.estimated)
-                .chart(new Chart.Series("Documents changed", PER_SECOND, storm.rates.points()))
-                .confirmedBy(confirm);
+                        .code(storm.place.delete() ? ", \"command.limit\": 0})" : ", \"command.multi\": true})");
     }
 }

@@ -1,14 +1,40 @@
 package io.mongowatch.model.collection;
 
+import io.mongowatch.model.Fact;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Observation;
 import java.util.Map;
+import java.util.Set;
 
-/** The watched collections, without views. */
-public record Catalog(Map<Namespace, Type> collections) implements Observation {
+/**
+ * The watched collections, without views.
+ *
+ * @param cut whether there are more than the agent polls
+ * @param complete whether the agent may list every database
+ * @param listedDatabases if it is not complete, the databases that were listed whole
+ * @param unstreamedDatabases those that hold watched collections whose writes the agent may not read
+ */
+public record Catalog(
+        Map<Namespace, Type> collections,
+        boolean cut,
+        boolean complete,
+        Set<String> listedDatabases,
+        Set<String> unstreamedDatabases)
+        implements Fact {
     /** The kinds of collection that hold data. */
     public enum Type {
         COLLECTION,
         TIMESERIES
+    }
+
+    /** The catalog of an agent that sees everything. */
+    public Catalog(Map<Namespace, Type> collections) {
+        this(collections, false, true, Set.of(), Set.of());
+    }
+
+    /** Whether a collection would be listed if it existed, and is not. */
+    public boolean rulesOut(Namespace namespace) {
+        return !cut
+                && (complete || listedDatabases.contains(namespace.database()))
+                && !collections.containsKey(namespace);
     }
 }

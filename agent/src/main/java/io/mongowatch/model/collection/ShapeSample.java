@@ -1,7 +1,7 @@
 package io.mongowatch.model.collection;
 
+import io.mongowatch.model.Fact;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Observation;
 import java.util.Map;
 
 /**
@@ -9,18 +9,24 @@ import java.util.Map;
  *
  * @param types for each path, how many documents hold each BSON type there
  * @param versions how many documents carry each schema version; the key {@code none} counts those without
- * @param violations how many break the validator; NaN if there is no validator in force
- * @param validationAction what the server does about a violation
- * @param validationLevel which updates the server checks
  */
 public record ShapeSample(
         long atMillis,
-        Namespace namespace,
+        @Override Namespace subject,
         int size,
         Map<String, Map<String, Integer>> types,
         String versionField,
-        Map<String, Integer> versions,
-        double violations,
-        String validationAction,
-        String validationLevel)
-        implements Observation {}
+        Map<String, Integer> versions)
+        implements Fact {
+    private static final int MIN_DOCUMENTS = 100;
+
+    /** Shares mean little in a small collection, and a time series has no schema of its own. */
+    public static boolean isTakenOf(CollectionStats stats) {
+        return stats.sum(CollectionStats.Part::documents) >= MIN_DOCUMENTS && !stats.isTimeSeries();
+    }
+
+    @Override
+    public boolean isKept() {
+        return false;
+    }
+}

@@ -1,12 +1,22 @@
 package io.mongowatch.model.collection;
 
+import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Point;
 import java.util.List;
 
-/** A large document whose size is being followed. Saved ones return to the detector as observations. */
+/** A large document whose size is being followed. Saved ones return to the detectors as observations. */
 public record TrackedDocument(
         Namespace namespace, Key key, String shard, String field, List<Point> sizes, double growthBytesPerSecond)
-        implements Observation {}
+        implements Observation {
+    public DocumentId id() {
+        return new DocumentId(namespace, key);
+    }
+
+    /** The same document, with the times of its measurements moved. */
+    public TrackedDocument shifted(long millis) {
+        return new TrackedDocument(namespace, key, shard, field, Point.shifted(sizes, millis), growthBytesPerSecond);
+    }
+}

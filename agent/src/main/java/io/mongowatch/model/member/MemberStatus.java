@@ -1,39 +1,65 @@
 package io.mongowatch.model.member;
 
-import io.mongowatch.model.Observation;
+import io.mongowatch.model.Fact;
+import io.mongowatch.model.MemberId;
+import java.util.Optional;
+import java.util.OptionalDouble;
 
 /**
- * One data-bearing member's {@code serverStatus}.
+ * One data-bearing member's {@code serverStatus}. What the server did not report is empty.
  *
  * @param historyStoreBytes the live size where the server reports one, else the file's
  */
 public record MemberStatus(
         long atMillis,
-        String shard,
-        String member,
+        @Override MemberId subject,
         boolean primary,
-        double uptimeSeconds,
         Load load,
-        double historyStoreBytes,
-        Oplog oplog,
+        OptionalDouble historyStoreBytes,
+        Optional<Oplog> oplog,
         Memory memory,
         Files files)
-        implements Observation {
+        implements Fact {
+    /** Twice the longest rest between polls. */
+    static final long CURRENT_MILLIS = 30_000;
+
     /** Counters of work done. */
-    public record Load(double operations, double cpuSeconds, double ttlDeletes) {}
+    public record Load(OptionalDouble operations, OptionalDouble cpuSeconds, OptionalDouble ttlDeletes) {}
 
     /** The oplog. Until it has wrapped, its window is merely its age. */
-    public record Oplog(double windowSeconds, double maxBytes, boolean wrapped) {}
+    public record Oplog(double windowSeconds, OptionalDouble maxBytes, Fill fill) {}
 
-    /** Memory of the process. The limit is the container's where there is one. */
+    /** Whether an oplog has begun to drop its oldest entries. Without its size, a young one cannot be told for sure. */
+    public enum Fill {
+        YOUNG,
+        WRAPPED,
+        UNKNOWN
+    }
+
+    /** Memory of the process. */
     public record Memory(
-            double residentBytes,
-            double limitBytes,
-            double cacheBytes,
-            double bucketCatalogBytes,
-            double connections) {}
+            OptionalDouble residentBytes,
+            OptionalDouble cacheBytes,
+            OptionalDouble bucketCatalogBytes,
+            OptionalDouble connections) {}
 
     /** What the number of collections costs. */
     public record Files(
-            double collections, double dataHandles, double open, double openLimit, double checkpointSeconds) {}
+            OptionalDouble collections,
+            OptionalDouble dataHandles,
+            OptionalDouble open,
+            OptionalDouble checkpointSeconds) {}
+
+    public String shard() {
+        return subject.shard();
+    }
+
+    public String host() {
+        return subject.host();
+    }
+
+    @Override
+    public boolean isCurrent(long nowMillis) {
+        return nowMillis - atMillis <= CURRENT_MILLIS;
+    }
 }

@@ -1,7 +1,9 @@
 package io.mongowatch.model.member;
 
-import io.mongowatch.model.Observation;
+import io.mongowatch.model.Fact;
+import io.mongowatch.model.ShardId;
 import java.util.List;
+import java.util.OptionalDouble;
 
 /**
  * One replica set, in its primary's view where it has one.
@@ -11,20 +13,24 @@ import java.util.List;
  */
 public record ReplicaStatus(
         long atMillis,
-        String shard,
+        @Override ShardId subject,
         boolean hasPrimary,
         boolean writeMajority,
-        double commitLagSeconds,
+        OptionalDouble commitLagSeconds,
         List<Member> members)
-        implements Observation {
-    /** A data-bearing member. Its lag allows for a configured delay, and is NaN while it is down. */
-    public record Member(String name, boolean up, double lagSeconds) {}
+        implements Fact {
+    /** A data-bearing member. Its lag allows for a configured delay, and is empty while it is down. */
+    public record Member(String name, boolean up, OptionalDouble lagSeconds) {}
 
     public double worstLagSeconds() {
         return members.stream()
-                .mapToDouble(Member::lagSeconds)
-                .filter(Double::isFinite)
+                .flatMapToDouble(member -> member.lagSeconds().stream())
                 .max()
                 .orElse(0);
+    }
+
+    @Override
+    public boolean isCurrent(long nowMillis) {
+        return nowMillis - atMillis <= MemberStatus.CURRENT_MILLIS;
     }
 }

@@ -1,6 +1,6 @@
 package io.mongowatch.model.member;
 
-import io.mongowatch.model.Observation;
+import io.mongowatch.model.Fact;
 
 /**
  * Counters of the agent's own mongos. Inserts are left out, because a healthy batch spans shards.
@@ -11,4 +11,4 @@ import io.mongowatch.model.Observation;
  */
 public record RouterStatus(
         long atMillis, String host, double uptimeSeconds, double targeted, double scattered, double ownQueries)
-        implements Observation {}
+        implements Fact {}

@@ -1,11 +1,15 @@
 package io.mongowatch.model.operation;
 
+import io.mongowatch.model.Fact;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Observation;
 import java.util.List;
 
-/** Operations caught running on user collections. */
-public record Operations(long atMillis, List<Operation> running) implements Observation {
+/**
+ * Operations caught running on user collections: multi-document writes first, then the longest.
+ *
+ * @param cut whether there were more than these
+ */
+public record Operations(long atMillis, List<Operation> running, boolean cut) implements Fact {
     /**
      * One operation.
      *

@@ -1,8 +1,9 @@
 package io.mongowatch.model.sharding;
 
+import io.mongowatch.model.Fact;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Observation;
+import java.time.Duration;
 import java.util.List;
 
 /**
@@ -13,8 +14,20 @@ import java.util.List;
  */
 public record BalancerStatus(
         long atMillis, boolean enabled, boolean insideWindow, double roundSeconds, List<Migration> migrations)
-        implements Observation {
-    /** One finished or failed migration of the range that starts at {@code min}. */
+        implements Fact {
+    /** One finished or failed migration of one range. {@code min} stands for its lower bound, and is good only for comparing. */
     public record Migration(
             long atMillis, Namespace namespace, Key min, String from, String to, boolean failed, double bytes) {}
+
+    /** One collection's recent migrations, oldest first. */
+    public List<Migration> migrationsOf(Namespace namespace) {
+        return migrations.stream()
+                .filter(migration -> migration.namespace().equals(namespace))
+                .toList();
+    }
+
+    public boolean movedWithin(Duration time, Namespace namespace) {
+        return migrationsOf(namespace).stream()
+                .anyMatch(migration -> !migration.failed() && atMillis - migration.atMillis() < time.toMillis());
+    }
 }

@@ -13,6 +13,7 @@ import java.util.Map;
  * @param hashedField the hashed field of the key, or empty
  * @param chunks in key order; the same list object for as long as nothing changed, and empty past the chunk limit
  * @param flagged the chunks that the balancer has marked jumbo
+ * @param whole false if its chunks or zones are past a limit, and so are not all here
  */
 public record ShardedCollection(
         Namespace namespace,
@@ -23,7 +24,8 @@ public record ShardedCollection(
         List<Chunk> chunks,
         Map<String, Integer> chunksPerShard,
         List<Chunk> flagged,
-        List<Zone> zones) {
+        List<Zone> zones,
+        boolean whole) {
     /** A range of keys, from {@code min} up to but excluding {@code max}, and its owner. */
     public record Chunk(Key min, Key max, String shard) {}
 

@@ -2,22 +2,28 @@ package io.mongowatch.source.collection;
 
 import static io.mongowatch.mongo.Commands.array;
 import static io.mongowatch.mongo.Commands.doc;
+import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.Coverage;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Source;
-import io.mongowatch.model.collection.Catalog;
+import io.mongowatch.model.ReadFailure;
+import io.mongowatch.model.Tuning;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.ShapeSample;
+import io.mongowatch.model.collection.ValidatorSample;
 import io.mongowatch.mongo.Reply;
+import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.Rotation;
 import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.SourceSpec;
 import io.vertx.core.Future;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
@@ -26,22 +32,28 @@ import org.bson.BsonDocument;
 
 /** Samples one collection at a time for field types, schema versions and breaches of its validator. */
 public final class ShapePoll implements Poll {
+    public static final SourceSpec SPEC = SourceSpec.named("samples")
+            .offers(ShapeSample.class)
+            .offers(ValidatorSample.class)
+            .needs(Grant.Resource.DATABASES, "find", "listCollections")
+            .polled(ofSeconds(2), ShapePoll::new);
+
     private static final int WANTED = 1000;
-    private static final int MIN_DOCUMENTS = 100;
+
     private static final long CHANGED_REST_MILLIS = 45_000;
     private static final long IDLE_REST_MILLIS = 3_600_000;
     private static final List<String> VERSION_FIELDS = List.of("schema_version", "schemaVersion");
     /** Anything else under that name could be user data. */
     private static final Pattern VERSION = Pattern.compile("v?\\d{1,4}(\\.\\d{1,4}){0,2}");
-    /** Top-level fields, and those of small embedded documents; a large one is a map. */
+    /** Top-level fields, and those of small embedded documents; a large one is a map. Long names are shortened. */
     private static final BsonDocument SHAPE = BsonDocument.parse("""
       {$project: {_id: 0,
         version: {$convert: {input: {$ifNull: ["$schema_version", "$schemaVersion", "none"]}, to: "string", onError: "other"}},
         fields: {$reduce: {input: {$slice: [{$objectToArray: "$$ROOT"}, 100]}, initialValue: [], in: {$concatArrays: [
-          "$$value", [{k: "$$this.k", t: {$type: "$$this.v"}}],
+          "$$value", [{k: {$substrCP: ["$$this.k", 0, 200]}, t: {$type: "$$this.v"}}],
           {$let: {vars: {inner: {$cond: [{$eq: [{$type: "$$this.v"}, "object"]}, {$objectToArray: "$$this.v"}, []]}},
             in: {$map: {input: {$cond: [{$lte: [{$size: "$$inner"}, 20]}, "$$inner", []]}, as: "f",
-              in: {k: {$concat: ["$$this.k", ".", "$$f.k"]}, t: {$type: "$$f.v"}}}}}}]}}}}}""");
+              in: {k: {$substrCP: [{$concat: ["$$this.k", ".", "$$f.k"]}, 0, 200]}, t: {$type: "$$f.v"}}}}}}]}}}}}""");
 
     private static final BsonDocument TALLY = BsonDocument.parse("""
       {$facet: {
@@ -51,43 +63,49 @@ public final class ShapePoll implements Poll {
 
     private final SourceContext context;
     private final Map<Namespace, Double> sampledActivity = new HashMap<>();
-    private final Rotation rotation = new Rotation(Source.SAMPLES);
+    private final Rotation rotation;
+    private List<Tuning.Rule> sampledUnder = List.of();
 
-    public ShapePoll(SourceContext context) {
+    ShapePoll(SourceContext context) {
         this.context = context;
+        rotation = new Rotation(context, SPEC, List.of(ShapeSample.class, ValidatorSample.class));
     }
 
     @Override
     public Future<String> read() {
-        List<CollectionStats> wanted = context.inventory.stats().values().stream()
+        // A detector that has just been turned on has not heard the earlier samples.
+        List<Tuning.Rule> rules = context.tuning().rulesOf("schema_drift");
+        if (!rules.equals(sampledUnder)) {
+            sampledUnder = rules;
+            rotation.retain(Set.of());
+        }
+        List<CollectionStats> wanted = context.inventory
+                .all(CollectionStats.class)
                 .filter(this::worthSampling)
                 .toList();
-        Set<Namespace> names = wanted.stream().map(CollectionStats::namespace).collect(Collectors.toSet());
+        List<CollectionStats> readable = rotation.retainReadable(wanted);
+        Set<Namespace> names = readable.stream().map(CollectionStats::namespace).collect(Collectors.toSet());
         sampledActivity.keySet().retainAll(names);
-        rotation.retain(names);
         context.emit(new Coverage(
-                "sample", (int) names.stream().filter(rotation::wasRead).count(), names.size()));
-        return wanted.stream()
+                "sample", (int) names.stream().filter(rotation::wasRead).count(), wanted.size()));
+        return readable.stream()
                 .filter(this::isDue)
                 .min(Comparator.comparingLong(each -> rotation.triedMillis(each.namespace())))
-                .map(due -> rotation.note(due.namespace(), context.now(), sample(due)))
+                .map(due -> rotation.note(due.namespace(), sample(due)))
                 .orElse(Future.succeededFuture())
                 .compose(done -> rotation.verdict());
     }
 
     private boolean worthSampling(CollectionStats stats) {
-        Namespace namespace = stats.namespace();
-        return stats.sum(CollectionStats.Part::documents) >= MIN_DOCUMENTS
-                && context.inventory.collections().get(namespace) == Catalog.Type.COLLECTION
-                && context.mayRead(namespace)
-                && (context.tuning().enabled("schema_drift", namespace)
-                        || context.tuning().enabled("validator_violations", namespace));
+        return ShapeSample.isTakenOf(stats)
+                && (context.tuning().enabled("schema_drift", stats.namespace())
+                        || context.tuning().enabled("validator_violations", stats.namespace()));
     }
 
     private boolean isDue(CollectionStats stats) {
         Namespace namespace = stats.namespace();
         boolean unchanged =
-                rotation.wasRead(namespace) && sampledActivity.getOrDefault(namespace, Double.NaN) == activity(stats);
+                rotation.wasRead(namespace) && Objects.equals(sampledActivity.get(namespace), activity(stats));
         return context.now() - rotation.triedMillis(namespace) > (unchanged ? IDLE_REST_MILLIS : CHANGED_REST_MILLIS);
     }
 
@@ -96,39 +114,57 @@ public final class ShapePoll implements Poll {
         return stats.sum(part -> part.work().writes() + part.work().commandSeconds() + part.sizeBytes());
     }
 
-    private Future<String> sample(CollectionStats stats) {
+    private Future<Void> sample(CollectionStats stats) {
         Namespace namespace = stats.namespace();
         sampledActivity.put(namespace, activity(stats));
-        return context.broadcast(context.router(), namespace, CheapSample.aggregate(stats, WANTED, SHAPE, TALLY))
-                .compose(shape -> context.router()
-                        .first(
-                                namespace.database(),
-                                doc("listCollections", 1, "filter", doc("name", namespace.collection())))
-                        .otherwise(Reply.EMPTY)
-                        .compose(entry -> {
-                            Reply options = entry.child("options");
-                            return violations(stats, options).map(violations -> {
-                                context.emit(parse(namespace, shape.get(0), options, violations));
-                                return "";
-                            });
-                        }));
+        return context.broadcast(namespace, CheapSample.aggregate(stats, WANTED, SHAPE, TALLY))
+                .map(rows -> parse(namespace, rows.get(0)))
+                .compose(shape -> {
+                    context.emit(shape);
+                    return checkValidator(stats, shape.size())
+                            .onSuccess(context::emit)
+                            .onFailure(failure -> {
+                                sampledActivity.remove(namespace);
+                                context.emit(new ReadFailure(ValidatorSample.class, namespace, SPEC.reason(failure)));
+                            })
+                            .otherwiseEmpty()
+                            .mapEmpty();
+                });
     }
 
-    private Future<Double> violations(CollectionStats stats, Reply options) {
-        BsonDocument validator = options.child("validator").bson();
-        if (validator.isEmpty() || options.text("validationLevel").equals("off")) {
-            return Future.succeededFuture(Double.NaN);
-        }
-        // With the $match first, the server would scan the whole collection.
-        return context.broadcast(
-                        context.router(),
-                        stats.namespace(),
-                        CheapSample.aggregate(
-                                stats, WANTED, doc("$match", doc("$nor", array(validator))), doc("$count", "n")))
-                .map(rows -> rows.isEmpty() ? 0 : rows.get(0).number("n"));
+    private Future<ValidatorSample> checkValidator(CollectionStats stats, int sampleSize) {
+        Namespace namespace = stats.namespace();
+        return context.router()
+                .first(namespace.database(), doc("listCollections", 1, "filter", doc("name", namespace.collection())))
+                .compose(entry -> {
+                    Reply options = entry.child("options");
+                    BsonDocument validator = options.child("validator").bson();
+                    String level = options.has("validationLevel") ? options.text("validationLevel") : "strict";
+                    String action = options.has("validationAction") ? options.text("validationAction") : "error";
+                    if (validator.isEmpty() || level.equals("off")) {
+                        return Future.succeededFuture(new ValidatorSample(namespace, Optional.empty()));
+                    }
+                    // With the $match first, the server would scan the whole collection.
+                    return context.broadcast(
+                                    namespace,
+                                    CheapSample.aggregate(
+                                            stats,
+                                            WANTED,
+                                            doc("$match", doc("$nor", array(validator))),
+                                            doc("$count", "n")))
+                            .map(rows -> new ValidatorSample(
+                                    namespace,
+                                    Optional.of(new ValidatorSample.Result(
+                                            sampleSize,
+                                            rows.isEmpty()
+                                                    ? 0
+                                                    : (int) rows.get(0).number("n"),
+                                            action,
+                                            level))));
+                });
     }
 
-    private ShapeSample parse(Namespace namespace, Reply shape, Reply options, double violations) {
+    private ShapeSample parse(Namespace namespace, Reply shape) {
         Map<String, Map<String, Integer>> types = new TreeMap<>();
         shape.children("types")
                 .forEach(row -> types.computeIfAbsent(row.text("_id", "k"), unused -> new TreeMap<>())
@@ -149,9 +185,6 @@ public final class ShapePoll implements Poll {
                         .sum(),
                 types,
                 VERSION_FIELDS.stream().filter(types::containsKey).findFirst().orElse(""),
-                versions,
-                violations,
-                options.has("validationAction") ? options.text("validationAction") : "error",
-                options.has("validationLevel") ? options.text("validationLevel") : "strict");
+                versions);
     }
 }

@@ -61,7 +61,7 @@ public record Candidate(String cluster, String id, Identity identity, long since
                 agent.text("cluster"),
                 agent.text("id"),
                 new Identity(agent.text("name"), agent.text("state")),
-                (long) agent.number("since"),
+                (long) agent.numberOr(0, "since"),
                 agent.isTrue("forced"));
     }
 }

@@ -63,7 +63,7 @@ public final class RivalSearch {
      * they belong to an agent with a copy of its state directory.
      */
     private boolean isLive(Candidate self, Reply row) {
-        double idleMillis = row.number("idleMillis");
+        double idleMillis = row.numberOr((double) LIVE_MILLIS, "idleMillis");
         boolean ownPast = Candidate.parse(row.child("_id")).identity().isSameAgentAs(self.identity())
                 && context.now() - idleMillis < startedMillis + LAST_READ_MILLIS;
         // A use far in the future was made before the server's clock stepped back, and has not been repeated.

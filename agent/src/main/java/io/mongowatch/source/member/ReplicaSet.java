@@ -1,5 +1,8 @@
 package io.mongowatch.source.member;
 
+import io.mongowatch.model.MemberId;
+import io.mongowatch.model.ShardId;
+import io.mongowatch.model.member.Roster;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.SourceContext;
@@ -7,6 +10,7 @@ import io.vertx.core.Future;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One shard's data-bearing members, as far as they are known. Arbiters are never among them: they hold no logins. */
@@ -58,6 +62,17 @@ public final class ReplicaSet {
 
     void configure(List<String> hosts) {
         configured = hosts;
+        announce();
+    }
+
+    /** Tells the engine which members there are. */
+    void announce() {
+        if (!seeds.isEmpty()) {
+            context.emit(new Roster(
+                    new ShardId(shard),
+                    hosts().stream().map(host -> new MemberId(shard, host)).collect(Collectors.toSet()),
+                    !configured.isEmpty()));
+        }
     }
 
     void primary(String host) {
@@ -76,7 +91,12 @@ public final class ReplicaSet {
                         .toList();
     }
 
-    public Gateway gateway(String host) {
+    /** The way to the last known primary. */
+    public Gateway primaryGateway() {
+        return gateway(hosts().get(0));
+    }
+
+    Gateway gateway(String host) {
         return host.isEmpty() ? context.router() : context.mongo.member(host, shardLocal);
     }
 }

@@ -1,27 +1,39 @@
 package io.mongowatch.source.member;
 
 import static io.mongowatch.mongo.Commands.doc;
+import static java.time.Duration.ofSeconds;
 
+import io.mongowatch.model.ShardId;
 import io.mongowatch.model.member.ReplicaStatus;
 import io.mongowatch.mongo.Reply;
 import io.mongowatch.mongo.ServerError;
+import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.SourceSpec;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalDouble;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Reads one replica set's state, from its primary where it has one, and finds its hidden members. */
 public final class ReplicationPoll implements Poll {
+    public static final SourceSpec SPEC = SourceSpec.named("replication")
+            .offers(ReplicaStatus.class)
+            .needs(Grant.Resource.CLUSTER, "replSetGetStatus", "replSetGetConfig")
+            .onlyWithAnOplog()
+            .easedWhenQuiet()
+            .polledOnEachShard(ofSeconds(5), ReplicationPoll::new);
+
     private final SourceContext context;
     private final ReplicaSet set;
     private Reply config = Reply.EMPTY;
 
-    public ReplicationPoll(SourceContext context, ReplicaSet set) {
+    ReplicationPoll(SourceContext context, ReplicaSet set) {
         this.context = context;
         this.set = set;
     }
@@ -59,8 +71,9 @@ public final class ReplicationPoll implements Poll {
 
     private Future<Reply> config(String host, Reply status) {
         boolean current = status.children("members").stream()
-                .anyMatch(
-                        member -> member.isTrue("self") && member.number("configVersion") == config.number("version"));
+                .anyMatch(member -> member.isTrue("self")
+                        && config.has("version")
+                        && member.optional("configVersion").equals(config.optional("version")));
         Future<Reply> known = current
                 ? Future.succeededFuture(config)
                 : set.gateway(host).admin(doc("replSetGetConfig", 1)).map(reply -> reply.child("config"));
@@ -73,29 +86,41 @@ public final class ReplicationPoll implements Poll {
     static ReplicaStatus parse(long now, String shard, Reply status, Reply config) {
         Map<String, Reply> states = status.children("members").stream()
                 .collect(Collectors.toMap(member -> member.text("name"), member -> member));
-        double newest = states.values().stream()
-                .mapToDouble(member -> member.millis("optimeDate"))
-                .filter(Double::isFinite)
+        long newest = states.values().stream()
+                .filter(member -> member.has("optimeDate"))
+                .mapToLong(member -> member.millis("optimeDate"))
                 .max()
-                .orElse(Double.NaN);
+                .orElse(0);
         List<ReplicaStatus.Member> members = new ArrayList<>();
         int votersUp = 0;
         for (Reply member : dataBearing(config).toList()) {
             Reply state = states.getOrDefault(member.text("host"), Reply.EMPTY);
-            boolean up = state.number("health") == 1
+            boolean up = state.numberOr(0, "health") == 1
                     && (isPrimary(state) || state.text("stateStr").equals("SECONDARY"));
-            double lag = (newest - state.millis("optimeDate")) / 1000 - member.numberOr(0, "secondaryDelaySecs");
-            members.add(new ReplicaStatus.Member(member.text("host"), up, up ? Math.max(0, lag) : Double.NaN));
+            OptionalDouble lag = up && state.has("optimeDate")
+                    ? OptionalDouble.of(Math.max(
+                            0,
+                            (newest - state.millis("optimeDate")) / 1000.0 - member.numberOr(0, "secondaryDelaySecs")))
+                    : OptionalDouble.empty();
+            members.add(new ReplicaStatus.Member(member.text("host"), up, lag));
             votersUp += up && member.numberOr(1, "votes") > 0 ? 1 : 0;
         }
-        Reply optimes = status.child("optimes");
+
         return new ReplicaStatus(
                 now,
-                shard,
+                new ShardId(shard),
                 states.values().stream().anyMatch(ReplicationPoll::isPrimary),
                 votersUp >= status.numberOr(1, "writeMajorityCount"),
-                Math.max(0, optimes.millis("appliedOpTime", "ts") - optimes.millis("lastCommittedOpTime", "ts")) / 1000,
+                commitLag(status.child("optimes")),
                 members);
+    }
+
+    private static OptionalDouble commitLag(Reply optimes) {
+        return optimes.has("appliedOpTime", "ts") && optimes.has("lastCommittedOpTime", "ts")
+                ? OptionalDouble.of(
+                        Math.max(0, optimes.millis("appliedOpTime", "ts") - optimes.millis("lastCommittedOpTime", "ts"))
+                                / 1000.0)
+                : OptionalDouble.empty();
     }
 
     private static Stream<Reply> dataBearing(Reply config) {

@@ -1,20 +1,38 @@
 package io.mongowatch.source.member;
 
 import static io.mongowatch.mongo.Commands.doc;
+import static java.time.Duration.ofSeconds;
 
+import io.mongowatch.model.Answer;
+import io.mongowatch.model.Probe;
 import io.mongowatch.model.member.RouterStatus;
 import io.mongowatch.mongo.Reply;
+import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.SourceSpec;
 import io.mongowatch.source.TopologyPoll;
+import io.mongowatch.source.operation.ScatterSearch;
 import io.vertx.core.Future;
 import java.util.stream.Stream;
 
 /** Reads how the agent's own mongos routes queries. */
 public final class RouterPoll implements Poll {
+    public static final SourceSpec SPEC = SourceSpec.named("router")
+            .offers(RouterStatus.class)
+            .answers(
+                    Probe.FindScatter.class,
+                    Answer.ScatterSuspects.class,
+                    (context, probe) -> ScatterSearch.run(context))
+            .needs(Grant.Resource.CLUSTER, "serverStatus")
+            .uses(Grant.Resource.CLUSTER, "getLog")
+            .onlyWhenSharded()
+            .onEveryAgent()
+            .polled(ofSeconds(5), RouterPoll::new);
+
     private final SourceContext context;
 
-    public RouterPoll(SourceContext context) {
+    RouterPoll(SourceContext context) {
         this.context = context;
     }
 

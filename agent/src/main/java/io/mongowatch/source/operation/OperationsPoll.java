@@ -1,14 +1,18 @@
 package io.mongowatch.source.operation;
 
 import static io.mongowatch.mongo.Commands.doc;
+import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Probe;
 import io.mongowatch.model.operation.Operations;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.mongo.Reply;
+import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.SourceSpec;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,36 +20,52 @@ import org.bson.BsonDocument;
 
 /** Lists multi-document writes, long operations and open transactions. Their filters and values stay on the server. */
 public final class OperationsPoll implements Poll {
+    public static final SourceSpec SPEC = SourceSpec.named("operations")
+            .offers(Operations.class)
+            .answers(
+                    Probe.ListOperations.class,
+                    Operations.class,
+                    (context, probe) -> list(context, context.router().urgently()))
+            .needs(Grant.Resource.CLUSTER, "inprog")
+            .easedWhenQuiet()
+            .polled(ofSeconds(5), OperationsPoll::new);
+
+    private static final int MAX_LISTED = 200;
+
+    /** A tailing cursor only waits, and an application may have thousands. */
     private static final BsonDocument WANTED = BsonDocument.parse("""
-      {$match: {appName: {$ne: "mongowatch"}, $or: [
-        {op: "update", "command.multi": true}, {op: "remove", "command.limit": 0},
-        {active: true, microsecs_running: {$gte: 1000000}, op: {$ne: "none"}, ns: {$not: /^(admin|config|local)\\.|^$/}},
-        {"transaction.timeOpenMicros": {$gte: 10000000}}]}}""");
+            {$match: {appName: {$ne: "mongowatch"}, "cursor.tailable": {$ne: true}, $or: [
+              {op: "update", "command.multi": true}, {op: "remove", "command.limit": 0},
+              {active: true, microsecs_running: {$gte: 1000000}, op: {$ne: "none"}, ns: {$not: /^(admin|config|local)\\.|^$/}},
+              {"transaction.timeOpenMicros": {$gte: 10000000}}]}}""");
+
     private static final BsonDocument FIELDS = BsonDocument.parse("""
-      {$project: {ns: 1, op: 1, appName: 1, opid: {$toString: "$opid"}, micros: "$microsecs_running",
-        open: "$transaction.timeOpenMicros",
-        multi: {$or: [{$eq: ["$command.multi", true]}, {$eq: ["$command.limit", 0]}]}}}""");
+            {$project: {ns: 1, op: 1, appName: 1, opid: {$toString: "$opid"}, micros: "$microsecs_running",
+              open: "$transaction.timeOpenMicros",
+              multi: {$or: [{$and: [{$eq: ["$op", "update"]}, {$eq: ["$command.multi", true]}]},
+                {$and: [{$eq: ["$op", "remove"]}, {$eq: ["$command.limit", 0]}]}]}}}""");
 
     private final SourceContext context;
 
-    public OperationsPoll(SourceContext context) {
+    OperationsPoll(SourceContext context) {
         this.context = context;
     }
 
     @Override
     public Future<String> read() {
-        return read(context.router());
+        return list(context, context.router()).onSuccess(context::emit).map("");
     }
 
-    public Future<String> read(Gateway gateway) {
+    private static Future<Operations> list(SourceContext context, Gateway gateway) {
         return gateway.list(
                         "admin",
                         Commands.aggregate(
                                 1,
                                 doc("$currentOp", doc("allUsers", true, "truncateOps", true)),
                                 WANTED,
-                                doc("$limit", 200),
-                                FIELDS))
+                                FIELDS,
+                                doc("$sort", doc("multi", -1, "open", -1, "micros", -1)),
+                                doc("$limit", MAX_LISTED)))
                 .map(rows -> {
                     List<Operations.Operation> running = new ArrayList<>();
                     for (Reply row : rows) {
@@ -56,8 +76,7 @@ public final class OperationsPoll implements Poll {
                             running.add(operation(row, new Namespace("", ""), "transaction", "open"));
                         }
                     }
-                    context.emit(new Operations(context.now(), running));
-                    return "";
+                    return new Operations(context.now(), running, rows.size() == MAX_LISTED);
                 });
     }
 

@@ -1,28 +1,39 @@
 package io.mongowatch.source.sharding;
 
 import static io.mongowatch.mongo.Commands.doc;
+import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.sharding.BalancerStatus;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.mongo.Reply;
+import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.SourceSpec;
 import io.vertx.core.Future;
+import java.util.OptionalDouble;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads whether the balancer may run, and what it has done lately. */
 public final class BalancerPoll implements Poll {
+    public static final SourceSpec SPEC = SourceSpec.named("balancer")
+            .offers(BalancerStatus.class)
+            .needs(Grant.Resource.CONFIG, "find")
+            .onlyWhenSharded()
+            .easedWhenQuiet()
+            .polled(ofSeconds(5), BalancerPoll::new);
+
     private static final Pattern TIME = Pattern.compile("(\\d{1,2}):(\\d{1,2})");
 
     private final SourceContext context;
     private final Changelog changelog;
-    private double rounds = Double.NaN;
+    private OptionalDouble rounds = OptionalDouble.empty();
     private long roundStartMillis;
 
-    public BalancerPoll(SourceContext context, Changelog changelog) {
+    BalancerPoll(SourceContext context) {
         this.context = context;
-        this.changelog = changelog;
+        this.changelog = new Changelog(context);
     }
 
     @Override
@@ -33,10 +44,12 @@ public final class BalancerPoll implements Poll {
                 .compose(done -> router.first("config", doc("find", "settings", "filter", doc("_id", "balancer"))))
                 .compose(settings -> router.admin(doc("balancerStatus", 1)).map(status -> {
                     long now = context.now();
-                    if (!status.isTrue("inBalancerRound") || status.number("numBalancerRounds") != rounds) {
+                    if (!status.isTrue("inBalancerRound")
+                            || rounds.isEmpty()
+                            || !rounds.equals(status.optional("numBalancerRounds"))) {
                         roundStartMillis = now;
                     }
-                    rounds = status.number("numBalancerRounds");
+                    rounds = status.optional("numBalancerRounds");
                     context.emit(new BalancerStatus(
                             now,
                             !status.text("mode").equals("off"),

@@ -13,18 +13,24 @@ import io.vertx.core.Future;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import org.bson.BsonDocument;
 
 /** The last few minutes of {@code config.changelog}. It is capped and has no index, so only its tail is read. */
-public final class Changelog {
+final class Changelog {
     private static final int TAIL = 300;
     private static final long KEPT_MILLIS = 600_000;
+
+    /** A bound only tells one range from another here, and it can be long, so the server sends its hash. */
+    private static final BsonDocument FIELDS = BsonDocument.parse("""
+            {ns: 1, what: 1, time: 1, shard: 1, "details.from": 1, "details.to": 1, "details.newState": 1,
+              "details.counts.clonedBytes": 1, "details.min.hash": {$toHashedIndexKey: "$details.min"}}""");
 
     private final SourceContext context;
     private final Map<String, BalancerStatus.Migration> migrations = new BoundedMap<>(2000);
     private final Map<Namespace, Reshards.Aborted> aborted = new BoundedMap<>(100);
     private String newestId = "";
 
-    public Changelog(SourceContext context) {
+    Changelog(SourceContext context) {
         this.context = context;
     }
 
@@ -58,7 +64,17 @@ public final class Changelog {
         return context.router()
                 .list(
                         "config",
-                        doc("find", "changelog", "sort", doc("$natural", -1), "limit", entries, "batchSize", entries));
+                        doc(
+                                "find",
+                                "changelog",
+                                "sort",
+                                doc("$natural", -1),
+                                "projection",
+                                FIELDS,
+                                "limit",
+                                entries,
+                                "batchSize",
+                                entries));
     }
 
     private void take(Reply entry) {
@@ -67,7 +83,7 @@ public final class Changelog {
         if (!context.tuning().watches(namespace)) {
             return;
         }
-        long at = context.clocks.toAgentTime(entry.text("shard"), (long) entry.millis("time"));
+        long at = context.clocks.toAgentTime(entry.text("shard"), entry.millis("time"));
         Reply details = entry.child("details");
         String what = entry.text("what");
         // One failure writes up to three entries, of which moveChunk.error is always one.

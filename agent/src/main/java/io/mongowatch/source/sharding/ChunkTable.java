@@ -17,14 +17,19 @@ import org.bson.BsonTimestamp;
 
 /** One collection's chunks, kept current by merging in those that changed. */
 public final class ChunkTable {
+    private static final int CHUNK_BYTES = 100;
+
     private final List<ShardedCollection.Chunk> changes = new ArrayList<>();
     private List<ShardedCollection.Chunk> chunks = List.of();
+    private long sizeBytes;
     private Map<String, Integer> perShard = Map.of();
     private BsonTimestamp version = new BsonTimestamp(0, 0);
 
     /** Takes one {@code config.chunks} document. A collection's must come in order of {@code lastmod}. */
     public void add(Reply chunk) {
-        changes.add(parse(chunk));
+        ShardedCollection.Chunk parsed = parse(chunk);
+        changes.add(parsed);
+        sizeBytes += sizeBytes(parsed);
         version = requireNonNull(chunk.value("lastmod")).asTimestamp();
     }
 
@@ -37,6 +42,15 @@ public final class ChunkTable {
 
     BsonTimestamp version() {
         return version;
+    }
+
+    /** An estimate of the memory that it takes. */
+    long sizeBytes() {
+        return sizeBytes;
+    }
+
+    private static int sizeBytes(ShardedCollection.Chunk chunk) {
+        return CHUNK_BYTES + chunk.min().sizeBytes() + chunk.max().sizeBytes();
     }
 
     int size() {
@@ -73,6 +87,7 @@ public final class ChunkTable {
         }
         merged.addAll(chunks.subList(from, chunks.size()));
         chunks = Collections.unmodifiableList(merged);
+        sizeBytes = merged.stream().mapToLong(ChunkTable::sizeBytes).sum();
         perShard = merged.stream().collect(Collectors.toMap(ShardedCollection.Chunk::shard, chunk -> 1, Integer::sum));
     }
 }

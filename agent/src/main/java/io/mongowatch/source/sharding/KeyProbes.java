@@ -5,11 +5,13 @@ import static io.mongowatch.mongo.Commands.doc;
 
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.Key;
+import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Reply;
+import io.mongowatch.mongo.ServerError;
 import io.mongowatch.source.BsonKey;
 import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.collection.CheapSample;
@@ -17,6 +19,7 @@ import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
@@ -32,15 +35,20 @@ public final class KeyProbes {
 
     private final SourceContext context;
     private final ShardedCollection collection;
-    private final BsonArray values;
+    private final BsonDocument values;
 
-    public KeyProbes(SourceContext context, ShardedCollection collection) {
+    /** Fails the probe if the collection is no longer sharded. */
+    public KeyProbes(SourceContext context, Namespace namespace) {
         this.context = context;
-        this.collection = collection;
+        this.collection = Optional.ofNullable(context.inventory.sharded().get(namespace))
+                .orElseThrow(() -> ServerError.answered(ServerError.NAMESPACE_NOT_FOUND));
         this.values = BsonKey.valuesOf(collection.keyFields());
     }
 
-    public Future<Answer> sample(CollectionStats stats) {
+    public Future<Answer> sample() {
+        CollectionStats stats = context.inventory
+                .last(CollectionStats.class, collection.namespace())
+                .orElseThrow(() -> ServerError.answered(ServerError.NAMESPACE_NOT_FOUND));
         return query(CheapSample.aggregate(
                         stats,
                         SAMPLE,
@@ -100,8 +108,7 @@ public final class KeyProbes {
                         "batchSize",
                         PEEKED))
                 .map(rows -> new Answer.RangeContent(
-                        collection.namespace(),
-                        range.min(),
+                        range,
                         rows.isEmpty()
                                 ? null
                                 : BsonKey.fromValues(
@@ -151,7 +158,8 @@ public final class KeyProbes {
 
     /** Shard keys compare bytewise whatever the collection's own collation. */
     private Future<List<Reply>> query(BsonDocument command) {
-        return context.broadcast(
-                context.router(), collection.namespace(), command.append("collation", doc("locale", "simple")));
+        command.append("collation", doc("locale", "simple"));
+        return context.ifReadable(collection.namespace())
+                .compose(allowed -> context.broadcast(collection.namespace(), command));
     }
 }

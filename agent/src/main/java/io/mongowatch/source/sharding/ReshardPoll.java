@@ -2,31 +2,44 @@ package io.mongowatch.source.sharding;
 
 import static io.mongowatch.mongo.Commands.array;
 import static io.mongowatch.mongo.Commands.doc;
+import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.sharding.Reshards;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Reply;
+import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.SourceSpec;
 import io.mongowatch.source.TopologyPoll;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.OptionalDouble;
 import java.util.Set;
 
 /** Follows reshards. The phase comes from the config database, because mongos does not list the coordinator. */
 public final class ReshardPoll implements Poll {
+    public static final SourceSpec SPEC = SourceSpec.named("reshard")
+            .offers(Reshards.class)
+            .needs(Grant.Resource.CONFIG, "find")
+            .needs(Grant.Resource.CLUSTER, "inprog")
+            .uses(Grant.Resource.DATABASES, "dbStats")
+            .onlyWhenSharded()
+            .easedWhenQuiet()
+            .polled(ofSeconds(3), ReshardPoll::new);
+
     private static final double DISK_FACTOR = 1.2;
     private static final double CAUGHT_UP_ENTRIES = 1000;
 
     private final SourceContext context;
     private final Changelog changelog;
 
-    public ReshardPoll(SourceContext context, Changelog changelog) {
+    ReshardPoll(SourceContext context) {
         this.context = context;
-        this.changelog = changelog;
+        this.changelog = new Changelog(context);
     }
 
     @Override
@@ -50,6 +63,8 @@ public final class ReshardPoll implements Poll {
                                 .filter(entry -> context.tuning().watches(Namespace.parse(entry.text("ns"))))
                                 .toList(),
                         entry -> describe(entry).onSuccess(running::add)))
+                // Read second, so that a reshard which has just left the list is already logged as aborted.
+                .compose(done -> changelog.refresh())
                 .map(done -> {
                     context.emit(new Reshards(context.now(), running, changelog.aborted()));
                     return "";
@@ -88,7 +103,7 @@ public final class ReshardPoll implements Poll {
         double ratio = Set.of("applying", "blocking-writes", "committing").contains(phase)
                 ? 1
                 : expected > 0 ? Math.min(1, copied / expected) : 0;
-        double remaining = max(recipients, "remainingOperationTimeEstimatedSecs");
+        OptionalDouble remaining = max(recipients, "remainingOperationTimeEstimatedSecs");
         double applied = sum(recipients, "oplogEntriesApplied");
         return new Reshards.Running(
                 namespace,
@@ -96,7 +111,7 @@ public final class ReshardPoll implements Poll {
                 max(rows, "totalOperationTimeElapsedSecs"),
                 ratio,
                 // 6.0 says -1 for unknown, and every version says 0 while it merely waits.
-                remaining > 0 ? remaining : Double.NaN,
+                remaining.orElse(0) > 0 ? remaining : OptionalDouble.empty(),
                 // A recipient that is already applying must not hide one that is stuck copying.
                 ratio < 0.99 ? copied : copied + applied,
                 recipients.stream().anyMatch(row -> row.text("recipientState").equals("building-index")),
@@ -105,7 +120,7 @@ public final class ReshardPoll implements Poll {
                 diskShort(coordinator, ratio, disks));
     }
 
-    private double diskShort(Reply coordinator, double copiedRatio, Reply disks) {
+    private OptionalDouble diskShort(Reply coordinator, double copiedRatio, Reply disks) {
         List<String> recipients = coordinator.children("recipientShards").stream()
                 .map(shard -> shard.text("id"))
                 .toList();
@@ -120,21 +135,18 @@ public final class ReshardPoll implements Poll {
         return disks.child("raw").bson().keySet().stream()
                 .filter(connection -> !Collections.disjoint(hosts, TopologyPoll.hosts(connection)))
                 .map(connection -> disks.child("raw", connection))
-                .filter(disk -> disk.number("fsTotalSize") > 0)
+                .filter(disk -> disk.numberOr(0, "fsTotalSize") > 0 && disk.has("fsUsedSize"))
                 .mapToDouble(disk -> Math.max(0, needed - (disk.number("fsTotalSize") - disk.number("fsUsedSize"))))
-                .max()
-                .orElse(0);
+                .max();
     }
 
     private static double sum(List<Reply> rows, String field) {
         return rows.stream().mapToDouble(row -> row.numberOr(0, field)).sum();
     }
 
-    private static double max(List<Reply> rows, String field) {
+    private static OptionalDouble max(List<Reply> rows, String field) {
         return rows.stream()
-                .mapToDouble(row -> row.number(field))
-                .filter(Double::isFinite)
-                .max()
-                .orElse(Double.NaN);
+                .flatMapToDouble(row -> row.optional(field).stream())
+                .max();
     }
 }

@@ -1,6 +1,6 @@
 package io.mongowatch.source.write;
 
-import io.vertx.core.Future;
+import io.mongowatch.source.RunningSource;
 
 /**
  * Reads the cluster's writes for as long as this agent is the watcher. A feed keeps these promises:
@@ -12,10 +12,4 @@ import io.vertx.core.Future;
  *   <li>Its memory is bounded in bytes, whatever is written.
  * </ul>
  */
-public interface WriteFeed {
-    /** Opens and closes streams to match the topology, the grants and the settings. Call it every second or so. */
-    void reconcile();
-
-    /** Stops reading and closes the server's cursors. */
-    Future<Void> stop();
-}
+public interface WriteFeed extends RunningSource {}

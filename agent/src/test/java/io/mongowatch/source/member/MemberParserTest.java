@@ -2,15 +2,17 @@ package io.mongowatch.source.member;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mongowatch.model.MemberId;
 import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.mongo.Reply;
 import java.util.List;
+import java.util.OptionalDouble;
 import org.bson.BsonDocument;
 import org.junit.jupiter.api.Test;
 
 class MemberParserTest {
     private static MemberStatus parse(String status) {
-        return MemberParser.parse(0, "s", "m", new Reply(BsonDocument.parse(status)), Reply.EMPTY, Reply.EMPTY);
+        return MemberParser.parse(0, new MemberId("s", "m"), new Reply(BsonDocument.parse(status)), Reply.EMPTY);
     }
 
     @Test
@@ -18,10 +20,11 @@ class MemberParserTest {
         MemberStatus status = parse("{version: '99.0'}");
         assertThat(List.of(
                         status.historyStoreBytes(),
-                        status.files().openLimit(),
-                        status.oplog().windowSeconds(),
+                        status.files().open(),
+                        status.load().operations(),
                         status.memory().residentBytes()))
-                .allMatch(value -> value.isNaN());
+                .allMatch(OptionalDouble::isEmpty);
+        assertThat(status.oplog()).isEmpty();
     }
 
     @Test
@@ -29,6 +32,6 @@ class MemberParserTest {
         assertThat(parse(
                                 "{wiredTiger: {cache: {'history store table on-disk size': 300}, historyStorageStats: {'block-manager': {'checkpoint size': 4}}}}")
                         .historyStoreBytes())
-                .isEqualTo(4);
+                .hasValue(4);
     }
 }

@@ -6,31 +6,41 @@ import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.detect.Detectors;
 import io.mongowatch.engine.Engine;
+import io.mongowatch.engine.EngineSettings;
+import io.mongowatch.model.Clock;
 import io.mongowatch.model.Inventory;
+import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Role;
-import io.mongowatch.model.Source;
+import io.mongowatch.model.ShardId;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.model.collection.Catalog;
+import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.member.ReplicaStatus;
+import io.mongowatch.model.member.Roster;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.sharding.ShardingMap;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.mongo.Reply;
 import io.mongowatch.source.BsonKey;
-import io.mongowatch.source.collection.StatsPoll;
+import io.mongowatch.source.SourceSpec;
+import io.mongowatch.source.Sources;
+import io.mongowatch.source.collection.StatsParser;
 import io.mongowatch.source.member.MemberParser;
 import io.mongowatch.source.write.changestream.EventBatch;
 import io.mongowatch.source.write.changestream.Sampling;
+import io.mongowatch.source.write.changestream.Streams;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.bson.BsonDateTime;
 import org.bson.BsonTimestamp;
 import org.bson.Document;
@@ -39,13 +49,14 @@ import org.bson.codecs.BsonDocumentCodec;
 import org.bson.types.ObjectId;
 
 /** The real parsers and engine, fed with the replies of a cluster that is too large to run. Every collection is on every shard. */
-final class SimulatedCluster {
+final class SimulatedCluster implements Clock {
     private static final int MEMBERS = 3;
     private static final int POLL_SECONDS = 5;
     private static final int COLLECTIONS_PER_SECOND = 4;
 
     private final List<String> shards;
     private final List<Namespace> collections;
+    private final Inventory inventory = new Inventory(Runtime.getRuntime().maxMemory() / 8);
     private final Engine engine;
     private final Random random = new Random(1);
     private long now = System.currentTimeMillis();
@@ -56,23 +67,33 @@ final class SimulatedCluster {
         collections = IntStream.range(0, collectionCount)
                 .mapToObj(i -> new Namespace("bench", "c" + i))
                 .toList();
-        engine = new Engine("bench", false, Detectors.ALL, new Inventory(), () -> Tuning.DEFAULT, probe -> {}, now);
-        engine.assume(new Role(true, "bench"), now);
-        engine.observe(
-                new Topology(
-                        Topology.Kind.SHARDED,
-                        "8.0",
-                        shards.stream()
-                                .map(name -> new Topology.Shard(name, List.of(), Set.of("all"), false))
-                                .toList()),
-                now);
-        engine.observe(
-                new Catalog(
-                        collections.stream().collect(Collectors.toMap(name -> name, name -> Catalog.Type.COLLECTION))),
-                now);
-        Stream.of(Source.values()).forEach(source -> report(source, ""));
+        engine = new Engine(
+                new EngineSettings("bench", false, Sources.declared(), Detectors.ALL, () -> Tuning.DEFAULT),
+                inventory,
+                probe -> {},
+                this);
+        engine.assume(new Role(true, "bench"));
+        engine.observe(new Topology(
+                Topology.Kind.SHARDED,
+                "8.0",
+                shards.stream()
+                        .map(name -> new Topology.Shard(name, List.of(), Set.of("all"), false))
+                        .toList()));
+        engine.observe(new Catalog(
+                collections.stream().collect(Collectors.toMap(name -> name, name -> Catalog.Type.COLLECTION))));
+        Sources.ALL.forEach(source -> report(source, ""));
         route(List.of());
-        collections.forEach(collection -> engine.observe(StatsPoll.parse(now, collection, "", statistics()), now));
+        collections.forEach(collection -> read(collection, statistics()));
+    }
+
+    @Override
+    public long millis() {
+        return now;
+    }
+
+    @Override
+    public long wallMillis() {
+        return now;
     }
 
     static RawBsonDocument raw(Document document) {
@@ -85,22 +106,21 @@ final class SimulatedCluster {
                 "all", BsonKey.parse("{_id: {$minKey: 1}}"), BsonKey.parse("{_id: {$maxKey: 1}}")));
         Map<String, Integer> perShard =
                 shards.stream().collect(Collectors.toMap(shard -> shard, shard -> chunks.size() / shards.size()));
-        engine.observe(
-                new ShardingMap(collections.stream()
-                        .collect(Collectors.toMap(
-                                name -> name,
-                                name -> new ShardedCollection(
-                                        name,
-                                        List.of("_id"),
-                                        "",
-                                        128 * MIB,
-                                        true,
-                                        chunks,
-                                        perShard,
-                                        List.of(),
-                                        zones)))),
-                now);
-        engine.tick(now, 0);
+        engine.observe(new ShardingMap(collections.stream()
+                .collect(Collectors.toMap(
+                        name -> name,
+                        name -> new ShardedCollection(
+                                name,
+                                List.of("_id"),
+                                "",
+                                128 * MIB,
+                                true,
+                                chunks,
+                                perShard,
+                                List.of(),
+                                zones,
+                                true)))));
+        engine.tick(0);
     }
 
     /** Makes the next second's replies, and returns the agent's work on them. Each update is to a new key in a random collection. */
@@ -129,28 +149,33 @@ final class SimulatedCluster {
         return () -> {
             for (int i = 0; i < shards.size(); i++) {
                 String shard = shards.get(i);
-                engine.observe(
-                        new WriteBatch(
-                                shard,
-                                shard,
-                                EventBatch.parse(batch, Sampling.NONE, (wallMillis, clusterTime) -> wallMillis)
-                                        .events()
-                                        .stream()
-                                        .map(event -> requireNonNull(event.write()))
-                                        .toList(),
-                                now,
-                                0,
-                                1),
-                        now);
-                report(Source.STREAM, shard);
+                engine.observe(new WriteBatch(
+                        shard,
+                        shard,
+                        EventBatch.parse(batch, Sampling.NONE, (wallMillis, clusterTime) -> wallMillis)
+                                .events()
+                                .stream()
+                                .map(event -> requireNonNull(event.write()))
+                                .toList(),
+                        now,
+                        0,
+                        1));
+                report(Streams.SPEC, shard);
                 if ((second + i) % POLL_SECONDS == 0) {
                     poll(shard, status);
                 }
             }
-            IntStream.range(0, COLLECTIONS_PER_SECOND)
-                    .forEach(i -> engine.observe(StatsPoll.parse(now, anyCollection(), "", statistics), now));
-            engine.tick(now, 0);
+            IntStream.range(0, COLLECTIONS_PER_SECOND).forEach(i -> read(anyCollection(), statistics));
+            engine.tick(0);
         };
+    }
+
+    private void read(Namespace collection, List<Reply> rows) {
+        CollectionStats stats = StatsParser.parse(now, collection, "", rows);
+        Optional<CollectionWork> done = CollectionWork.between(
+                inventory.last(CollectionStats.class, collection).orElse(null), stats);
+        engine.observe(stats);
+        done.ifPresent(engine::observe);
     }
 
     private Document update(int increment) {
@@ -181,32 +206,36 @@ final class SimulatedCluster {
                         "count",
                         1000,
                         "latencyStats",
-                        doc("reads", doc("ops", 0, "latency", 0), "writes", doc("ops", second))))))
+                        doc(
+                                "reads",
+                                doc("ops", 0, "latency", 0),
+                                "writes",
+                                doc("ops", second),
+                                "commands",
+                                doc("latency", 0))))))
                 .toList();
     }
 
     private void poll(String shard, Reply status) {
-        IntStream.range(0, MEMBERS)
-                .forEach(i -> engine.observe(
-                        MemberParser.parse(
-                                now, shard, shard + ":" + i, i == 0 ? status : Reply.EMPTY, Reply.EMPTY, Reply.EMPTY),
-                        now));
-        engine.observe(
-                new ReplicaStatus(
-                        now,
-                        shard,
-                        true,
-                        true,
-                        0,
-                        IntStream.range(0, MEMBERS)
-                                .mapToObj(i -> new ReplicaStatus.Member(shard + ":" + i, true, 0))
-                                .toList()),
-                now);
-        Stream.of(Source.MEMBERS, Source.REPLICATION, Source.LOG).forEach(source -> report(source, shard));
+        List<MemberId> members = IntStream.range(0, MEMBERS)
+                .mapToObj(i -> new MemberId(shard, shard + ":" + i))
+                .toList();
+        engine.observe(new Roster(new ShardId(shard), Set.copyOf(members), true));
+        members.forEach(member -> engine.observe(MemberParser.parse(now, member, status, Reply.EMPTY)));
+        engine.observe(new ReplicaStatus(
+                now,
+                new ShardId(shard),
+                true,
+                true,
+                OptionalDouble.of(0),
+                members.stream()
+                        .map(member -> new ReplicaStatus.Member(member.host(), true, OptionalDouble.of(0)))
+                        .toList()));
+        Sources.ALL.stream().filter(SourceSpec::isPerShard).forEach(source -> report(source, shard));
     }
 
-    private void report(Source source, String part) {
-        engine.observe(SourceHealth.lasting(source, part, SourceHealth.State.FINE, ""), now);
+    private void report(SourceSpec source, String part) {
+        engine.observe(SourceHealth.lasting(source.name(), part, SourceHealth.State.FINE, ""));
     }
 
     private Namespace anyCollection() {

@@ -5,7 +5,9 @@ import static java.util.stream.Collectors.joining;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.engine.Engine;
 import io.mongowatch.model.Metric;
-import io.mongowatch.model.Source;
+import io.mongowatch.model.member.RouterStatus;
+import io.mongowatch.model.sharding.Reshards;
+import io.mongowatch.model.sharding.ShardingMap;
 import io.vertx.core.json.JsonObject;
 import java.util.Collections;
 import java.util.List;
@@ -33,7 +35,7 @@ final class Dashboards {
                 .forEach(metric -> graph(sharding, metric));
         for (DetectorSpec spec : specs) {
             boolean aboutSharding =
-                    !Collections.disjoint(spec.needs(), List.of(Source.CHUNKS, Source.RESHARD, Source.ROUTER));
+                    !Collections.disjoint(spec.needs(), List.of(ShardingMap.class, Reshards.class, RouterStatus.class));
             spec.metrics().forEach(metric -> graph(aboutSharding ? sharding : storage, metric));
         }
         return Stream.of(overview(), storage, sharding, fleet())

@@ -8,6 +8,7 @@ import io.mongowatch.engine.Engine;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.Source;
 import io.mongowatch.output.Exposition;
+import io.mongowatch.source.Sources;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -41,7 +42,7 @@ final class References {
             String alert = DetectorSpec.alertName(spec.kind());
             page.append("\n## " + spec.kind() + "\n\n" + spec.sees() + " Alert: [" + alert + "](runbooks/" + alert
                     + ".md).\n\n**Cannot see:** " + spec.cannotSee() + "\n\nNeeds "
-                    + codes(spec.needs().stream().map(Source::label))
+                    + codes(spec.neededAmong(Sources.declared()).stream().map(Source::name))
                     + (spec.causedBy().isEmpty() ? "" : ". Can be an effect of " + codes(spec.causedBy().stream()))
                     + ".\n\n| Setting | Default | Meaning |\n|---|---|---|\n");
             spec.thresholds()
@@ -55,7 +56,7 @@ final class References {
 
     static String metrics(List<DetectorSpec> specs) {
         return HEADER
-                + "# Metrics\n\nEvery series also has the label `cluster`. Aggregate across agents with `max`. A value that is unknown has no series. A gauge keeps its "
+                + "# Metrics\n\nEvery series also has the label `cluster`. Aggregate across agents with `max`. A value that is unknown has no series. A gauge, other than those of findings, keeps its "
                 + Measurements.MAX_SERIES_PER_METRIC
                 + " largest series. The usual `jvm_*` and `process_*` metrics are there too.\n\n| Metric | Labels | Meaning |\n|---|---|---|\n"
                 + Stream.of(

@@ -16,6 +16,7 @@ final class Rules {
                   max by (LABELS) (max_over_time(mongowatch_finding{kind="KIND"}[15m]))
                   and on (LABELS) ALERTS{alertname="ALERT", alertstate="firing"}
                   unless on (cluster) mongowatch_detector_settled{detector="KIND"} == 1
+                  unless on (cluster) mongowatch_watching_seconds > 900
                 )
               annotations:
                 summary: 'TITLE in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
@@ -49,12 +50,24 @@ final class Rules {
                     "SERIES",
                     "cluster=\"prod\",kind=\"KIND\",severity=\"warning\",database=\"shop\",collection=\"orders\",shard=\"s1\"");
 
+    private static final String RELEASE_TEST = """
+        # A watcher that has looked for 15 minutes lets a held alert go, although its rotation is not through.
+        - interval: 1m
+          input_series:
+            - {series: 'mongowatch_finding{cluster="prod",kind="KIND",severity="warning"}', values: 1 1 stale}
+            - {series: 'mongowatch_detector_settled{cluster="prod",detector="KIND"}', values: 0 0 0 0}
+            - {series: 'mongowatch_watching_seconds{cluster="prod"}', values: 760 820 880 940}
+          promql_expr_test:
+            - {expr: 'count(ALERTS)', eval_time: 2m, exp_samples: [{labels: '{}', value: 1}]}
+            - {expr: 'count(ALERTS)', eval_time: 3m, exp_samples: []}
+      """;
+
     private Rules() {}
 
     static String of(List<DetectorSpec> specs) {
         StringBuilder rules = new StringBuilder(
                 HEADER
-                        + "# The second half of each expression keeps an alert firing while no agent can judge it, so a restart does not page again.\ngroups:\n  - name: mongowatch.findings\n    rules:\n");
+                        + "# The second half of each expression keeps an alert firing while no agent can judge it, so a restart does not page again.\n# After 15 minutes a watcher is believed, even if some of its rotations are still on their way.\ngroups:\n  - name: mongowatch.findings\n    rules:\n");
         for (DetectorSpec spec : specs) {
             rules.append(fill(RULE, spec).replace("LABELS", "cluster, kind, severity, database, collection, shard"));
             for (String name : List.of("description", "finding_url", "runbook_url", "dashboard_url")) {
@@ -69,7 +82,7 @@ final class Rules {
 
     static String tests(List<DetectorSpec> specs) {
         return HEADER + "rule_files: [../mongowatch.findings.yml]\nevaluation_interval: 1m\ntests:\n"
-                + specs.stream().map(spec -> fill(TEST, spec)).collect(joining());
+                + specs.stream().map(spec -> fill(TEST, spec)).collect(joining()) + fill(RELEASE_TEST, specs.get(0));
     }
 
     private static String fill(String template, DetectorSpec spec) {

@@ -3,16 +3,15 @@ package io.mongowatch.source.write.changestream;
 import static io.mongowatch.model.Unit.SECONDS;
 
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.mongo.ServerError;
-import io.mongowatch.source.PollSchedule;
 import io.mongowatch.source.SourceContext;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalDouble;
 
 /** Turns what one stream reads into observations. */
 final class StreamOutput {
@@ -78,11 +77,11 @@ final class StreamOutput {
     }
 
     void failed(ServerError error) {
-        blind(PollSchedule.reason(Source.STREAM, error));
+        blind(Streams.SPEC.reason(error));
     }
 
     void closed() {
-        context.emit(SourceHealth.lasting(Source.STREAM, scope.name(), SourceHealth.State.GONE, ""));
+        context.emit(SourceHealth.lasting(Streams.SPEC.name(), scope.name(), SourceHealth.State.GONE, ""));
     }
 
     private void batch(List<Write> writes, double lagSeconds, Sampling sampling) {
@@ -98,6 +97,11 @@ final class StreamOutput {
 
     private void report(SourceHealth.State state, String note) {
         context.emit(new SourceHealth(
-                Source.STREAM, scope.name(), state, note, Double.NaN, context.now() + HEALTH_VALID_MILLIS));
+                Streams.SPEC.name(),
+                scope.name(),
+                state,
+                note,
+                OptionalDouble.empty(),
+                context.now() + HEALTH_VALID_MILLIS));
     }
 }

@@ -3,16 +3,16 @@ package io.mongowatch.source.write.changestream;
 import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.write.Gap;
+import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.mongo.ServerError;
+import io.mongowatch.source.Grant;
 import io.mongowatch.source.Privileges;
 import io.mongowatch.source.SourceContext;
-import io.mongowatch.source.collection.CatalogPoll;
-import io.mongowatch.source.collection.StatsPoll;
+import io.mongowatch.source.SourceSpec;
 import io.mongowatch.source.write.WriteFeed;
 import io.vertx.core.Future;
 import java.util.HashMap;
@@ -25,23 +25,26 @@ import org.slf4j.LoggerFactory;
 
 /** Keeps one reader for each shard, or one merged reader, as the topology, the grants and the settings change. */
 public final class Streams implements WriteFeed, StreamOwner {
+    public static final SourceSpec SPEC = SourceSpec.named("stream")
+            .offers(WriteBatch.class)
+            .offers(Gap.class)
+            .offers(CollectionGone.class)
+            .needs(Grant.Resource.DATABASES, "find", "changeStream")
+            .onlyWithAnOplog()
+            .runBy(Streams::new);
+
     private static final Logger LOG = LoggerFactory.getLogger(Streams.class);
     private static final int MAX_STREAMS = 500;
 
     private final SourceContext context;
-    private final BsonDocument comment;
-    private final CatalogPoll catalog;
-    private final StatsPoll stats;
+
     private final Map<StreamScope, StreamReader> readers = new HashMap<>();
     private final ReplyBudget replies = new ReplyBudget(Runtime.getRuntime().maxMemory());
     private boolean refused;
     private String note = "";
 
-    public Streams(SourceContext context, BsonDocument comment, CatalogPoll catalog, StatsPoll stats) {
+    Streams(SourceContext context) {
         this.context = context;
-        this.comment = comment;
-        this.catalog = catalog;
-        this.stats = stats;
     }
 
     @Override
@@ -71,12 +74,12 @@ public final class Streams implements WriteFeed, StreamOwner {
                 .toList();
         note = databases.contains("")
                 ? ""
-                : "only " + String.join(", ", databases) + "; elsewhere " + Source.STREAM.missingGrant();
+                : "only " + String.join(", ", databases) + "; elsewhere " + SPEC.missingGrant();
         context.emit(SourceHealth.lasting(
-                Source.STREAM,
+                SPEC.name(),
                 "",
                 wanted.isEmpty() ? SourceHealth.State.BLIND : SourceHealth.State.GONE,
-                Source.STREAM.missingGrant()));
+                SPEC.missingGrant()));
         if (readers.keySet().equals(Set.copyOf(wanted))) {
             return;
         }
@@ -106,7 +109,7 @@ public final class Streams implements WriteFeed, StreamOwner {
 
     @Override
     public BsonDocument comment() {
-        return comment;
+        return context.cursorComment;
     }
 
     @Override
@@ -132,10 +135,9 @@ public final class Streams implements WriteFeed, StreamOwner {
     public void noticed(Namespace namespace, boolean gone) {
         if (gone) {
             context.emit(new CollectionGone(namespace));
-            catalog.dropped(namespace);
+            context.activity.dropped(namespace);
         } else {
-            catalog.noticed(namespace);
+            context.activity.used(namespace);
         }
-        stats.noticed(namespace);
     }
 }

@@ -1,0 +1,52 @@
+package io.mongowatch.detect;
+
+import io.mongowatch.finding.Doubt;
+import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.OpenFinding;
+import io.mongowatch.finding.Verdict;
+import io.mongowatch.model.Fact;
+import io.mongowatch.model.Inventory;
+import io.mongowatch.model.Measurements;
+import io.mongowatch.model.Probe;
+import io.mongowatch.model.Subject;
+import io.mongowatch.model.Tuning;
+import io.mongowatch.model.collection.TrackedDocument;
+import io.mongowatch.signal.Stopwatches;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Optional;
+
+/** What the engine does for one detector. Detectors reach it only through their {@link Assessment}. */
+public interface DetectorHost {
+    long now();
+
+    Tuning tuning();
+
+    Inventory inventory();
+
+    Measurements metrics();
+
+    Stopwatches stopwatches();
+
+    /** Why the source of a kind of fact cannot be read for a subject, if it cannot. */
+    Optional<Doubt> sourceDoubt(Class<? extends Fact> kind, Subject subject);
+
+    /** How long the detector has been running. */
+    double runningSeconds();
+
+    /** The detector's open findings, muted or not. */
+    Collection<OpenFinding> openFindings();
+
+    Optional<OpenFinding> openFinding(FindingId id);
+
+    /** Whether the probe was sent now. If a needed one fails, its subject is unknown. */
+    boolean ask(Probe probe, boolean needed);
+
+    void judge(Subject subject, Verdict verdict);
+
+    void clear(OpenFinding finding);
+
+    void doubt(Subject subject, Doubt doubt, Duration lasting);
+
+    void track(TrackedDocument document);
+}

@@ -1,0 +1,79 @@
+package io.mongowatch.detect.member;
+
+import static io.mongowatch.model.Unit.KIB;
+
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Scoped;
+import io.mongowatch.model.collection.CollectionWork;
+import io.mongowatch.model.write.Write;
+import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.signal.SubjectMap;
+import io.mongowatch.signal.SubjectMaps;
+import java.util.Comparator;
+import java.util.Optional;
+
+/** The sizes of the large documents updated in the last few minutes, summed by collection and shard, with old ones fading. */
+final class LargeUpdates {
+    private static final long BLAME_MILLIS = 300_000;
+    private static final double LARGE_BYTES = 256 * KIB;
+
+    private final SubjectMap<Place, Sum> sums;
+    private final SubjectMap<Namespace, Boolean> updated;
+
+    /** The shard is empty for writes from a merged stream. */
+    private record Place(@Override Namespace subject, String shard) implements Scoped {}
+
+    private record Sum(double bytes, long atMillis) {}
+
+    LargeUpdates(SubjectMaps memory) {
+        sums = memory.cache(128 * KIB, sum -> 64);
+        updated = memory.cache(128 * KIB, seen -> 0);
+    }
+
+    void take(WriteBatch batch, long now) {
+        Namespace run = null;
+        for (Write write : batch.events()) {
+            if (write.op() == Write.Op.UPDATE && !write.namespace().equals(run)) {
+                run = write.namespace();
+                updated.touch(run, () -> true);
+            }
+            if (write.op() != Write.Op.INSERT && write.bytes() >= LARGE_BYTES) {
+                add(new Place(write.namespace(), batch.shard()), write.bytes(), now);
+            }
+        }
+    }
+
+    /** Small updates of large documents show only in the storage engine's counters. */
+    void take(CollectionWork done, long now) {
+        // Counters first read after the updates began can only be taken whole.
+        if (done.fromMillis().isEmpty() && updated.get(done.namespace()) == null) {
+            return;
+        }
+        // What each update may weigh before it counts, so that many ordinary ones neither hide a large one nor add up
+        // to one.
+        double ordinary =
+                Math.max(16 * KIB, Math.min(LARGE_BYTES / 2, 4 * done.stats().averageDocumentBytes()));
+        done.shards()
+                .forEach((shard, work) -> work.cursors()
+                        .filter(cursors -> cursors.modifiedBytes() - cursors.modifies() * ordinary >= 5 * LARGE_BYTES)
+                        .ifPresent(cursors -> add(new Place(done.namespace(), shard), cursors.modifiedBytes(), now)));
+    }
+
+    private void add(Place place, double bytes, long now) {
+        double faded = sums.find(place)
+                .map(old -> old.bytes() * Math.exp((double) (old.atMillis() - now) / BLAME_MILLIS))
+                .orElse(0.0);
+        sums.put(place, new Sum(bytes + faded, now));
+    }
+
+    /** The collection with the most such updates on a shard, if they add up to at least this many bytes. */
+    Optional<Namespace> heaviest(String shard, double leastBytes, long now) {
+        sums.removeIf((place, sum) -> now - sum.atMillis() > BLAME_MILLIS);
+        return sums.entries().entrySet().stream()
+                .filter(entry -> (entry.getKey().shard().isEmpty()
+                                || entry.getKey().shard().equals(shard))
+                        && entry.getValue().bytes() >= leastBytes)
+                .max(Comparator.comparingDouble(entry -> entry.getValue().bytes()))
+                .map(entry -> entry.getKey().subject());
+    }
+}

@@ -1,0 +1,42 @@
+package io.mongowatch.detect.schema;
+
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * A field that the documents of one sample hold in several types.
+ *
+ * @param hits how many hold it in a type other than the usual one
+ */
+record TypeDrift(String path, String usual, Map<String, Double> shares, double share, int hits) {
+    private static final Set<String> NUMBERS = Set.of("integer", "double", "decimal");
+    /** JavaScript drivers store whole numbers as ints, so a price field is often an even mix. */
+    private static final double NUMBERS_MIXED_BY_DESIGN = 0.2;
+
+    /** Empty if the types are one but for nulls and the width of integers, or are numbers mixed by design. */
+    static Optional<TypeDrift> of(String path, Map<String, Integer> types) {
+        Map<String, Integer> counts = new HashMap<>();
+        types.forEach((type, count) -> {
+            if (!type.equals("null") && !type.equals("undefined")) {
+                counts.merge(type.equals("int") || type.equals("long") ? "integer" : type, count, Integer::sum);
+            }
+        });
+        if (counts.size() < 2) {
+            return Optional.empty();
+        }
+        Map.Entry<String, Integer> usual = Collections.max(counts.entrySet(), Map.Entry.comparingByValue());
+        int total = counts.values().stream().mapToInt(Integer::intValue).sum();
+        int hits = total - usual.getValue();
+        Map<String, Double> shares = new TreeMap<>();
+        counts.forEach((type, count) -> shares.put(type, (double) count / total));
+        boolean byDesign = NUMBERS.containsAll(counts.keySet())
+                && (hits > total * NUMBERS_MIXED_BY_DESIGN || usual.getKey().equals("double"));
+        return byDesign
+                ? Optional.empty()
+                : Optional.of(new TypeDrift(path, usual.getKey(), shares, (double) hits / total, hits));
+    }
+}

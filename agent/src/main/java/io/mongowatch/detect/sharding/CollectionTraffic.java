@@ -1,0 +1,102 @@
+package io.mongowatch.detect.sharding;
+
+import io.mongowatch.model.collection.CollectionWork;
+import io.mongowatch.model.collection.Work;
+import io.mongowatch.model.sharding.ShardedCollection;
+import io.mongowatch.model.write.Write;
+import io.mongowatch.signal.RateWindow;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+
+/** One sharded collection's recent writes and reads by shard, with a sample of the keys written. */
+final class CollectionTraffic {
+    private static final int SAMPLE = 120;
+    private static final int SAMPLED_PER_BATCH = 4;
+    private static final int MAX_SAMPLE_BYTES = 16 * 1024;
+    private static final int SAMPLED_KEY_OVERHEAD_BYTES = 64;
+
+    final ShardLoad writes = new ShardLoad();
+    final ShardLoad reads = new ShardLoad();
+    /** Writes from a merged stream, whose shard is unknown. */
+    private final RateWindow unplaced = new RateWindow();
+
+    private final Deque<KeyPattern.Written> sample = new ArrayDeque<>();
+    private int sampleBytes;
+    private long polledMillis;
+    private long thinnedMillis;
+    /** The shard whose keys are sampled, since the pattern is sought in its writes; empty for any. */
+    private String busiest = "";
+
+    int sizeBytes() {
+        return RateWindow.BYTES + writes.sizeBytes() + reads.sizeBytes() + sampleBytes;
+    }
+
+    void take(List<Write> batch, String shard) {
+        RateWindow window = shard.isEmpty() ? unplaced : writes.of(shard);
+        batch.forEach(write -> window.add(write.atMillis(), write.weight()));
+        Write newest = batch.get(batch.size() - 1);
+        if (newest.weight() > 1) {
+            thinnedMillis = newest.atMillis();
+        }
+        if (shard.isEmpty() || busiest.isEmpty() || shard.equals(busiest)) {
+            int stride = Math.max(3, batch.size() / SAMPLED_PER_BATCH);
+            for (int i = Math.floorMod(
+                            batch.get(0).key().hashCode() + batch.get(0).atMillis(), stride);
+                    i < batch.size();
+                    i += stride) {
+                keep(batch.get(i));
+            }
+        }
+    }
+
+    private void keep(Write write) {
+        if (write.hasKey()) {
+            sample.add(new KeyPattern.Written(write.key(), write.op() == Write.Op.INSERT));
+            sampleBytes += SAMPLED_KEY_OVERHEAD_BYTES + write.key().sizeBytes();
+        }
+        while (sample.size() > SAMPLE || sampleBytes > MAX_SAMPLE_BYTES) {
+            sampleBytes -= SAMPLED_KEY_OVERHEAD_BYTES + sample.remove().key().sizeBytes();
+        }
+    }
+
+    void take(CollectionWork done, long fromMillis) {
+        polledMillis = done.stats().atMillis();
+        double operations = done.sum(Work::writes);
+        // A merged stream may be ten seconds late, and the poll counts a batch as one operation.
+        double documents =
+                Math.max(operations, unplaced.perSecond(polledMillis, 20) * (polledMillis - fromMillis) / 1000);
+        done.shards().forEach((shard, work) -> {
+            reads.spread(shard, work.reads(), fromMillis, polledMillis);
+            if (!unplaced.isIdle(polledMillis) && operations > 0) {
+                writes.spread(shard, work.writes() / operations * documents, fromMillis, polledMillis);
+            }
+        });
+    }
+
+    /** Samples keys from now on only where the most writes go. */
+    void focusOn(String shard) {
+        busiest = shard;
+    }
+
+    long polledMillis() {
+        return polledMillis;
+    }
+
+    /** Up to when writes are known by shard. Those of a merged stream are placed by the polls. */
+    long writesEndMillis(long streamedMillis, long now) {
+        return unplaced.isIdle(now) ? streamedMillis : polledMillis;
+    }
+
+    boolean isEstimated(long endMillis) {
+        return endMillis - thinnedMillis < ShardLoad.WINDOW_SECONDS * 1000L;
+    }
+
+    boolean isIdle(long streamedMillis, long now) {
+        return writes.isIdle(streamedMillis) && reads.isIdle(now) && unplaced.isIdle(streamedMillis);
+    }
+
+    KeyPattern pattern(ShardedCollection collection) {
+        return KeyPattern.of(List.copyOf(sample), collection);
+    }
+}

@@ -1,0 +1,20 @@
+package io.mongowatch.engine;
+
+import io.mongowatch.detect.Detector;
+import io.mongowatch.model.Source;
+import io.mongowatch.model.Tuning;
+import java.util.List;
+import java.util.function.Supplier;
+
+/**
+ * What an engine is made of.
+ *
+ * @param detectors makers of detectors, since one that fails is replaced
+ * @param tuning the settings as they are now, which a reload changes
+ */
+public record EngineSettings(
+        String cluster,
+        boolean redact,
+        List<Source> sources,
+        List<Supplier<Detector>> detectors,
+        Supplier<Tuning> tuning) {}

@@ -1,0 +1,189 @@
+package io.mongowatch.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.finding.Evidence;
+import io.mongowatch.finding.Finding;
+import io.mongowatch.model.CheckStatus;
+import io.mongowatch.model.Coverage;
+import io.mongowatch.model.FieldPaths;
+import io.mongowatch.model.Measurements;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Observation;
+import io.mongowatch.model.Role;
+import io.mongowatch.model.Source;
+import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.TrackedDocument;
+import io.mongowatch.model.write.Gap;
+import io.mongowatch.model.write.StreamProgress;
+import io.mongowatch.model.write.WriteBatch;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Puts the findings, the verdicts and the cluster's figures together for the outputs. */
+final class SnapshotAssembler {
+    private static final int LISTED_ROWS = 10;
+
+    private final EngineContext context;
+    private final Map<String, DetectorSpec> specs;
+    private final WriteMetrics writes = new WriteMetrics();
+    private final ShardFigures shards;
+    private final Map<String, Coverage> coverage = new TreeMap<>();
+    private final Map<Gap.Reason, Long> gaps = new EnumMap<>(Gap.Reason.class);
+
+    SnapshotAssembler(EngineContext context, Map<String, DetectorSpec> specs) {
+        this.context = context;
+        this.specs = specs;
+        shards = new ShardFigures(context);
+    }
+
+    void observe(Observation observation) {
+        shards.observe(observation);
+        if (observation instanceof WriteBatch batch) {
+            writes.count(batch);
+        } else if (observation instanceof Coverage covered) {
+            coverage.put(covered.activity(), covered);
+        } else if (observation instanceof Gap gap) {
+            gaps.merge(gap.reason(), 1L, Long::sum);
+        }
+    }
+
+    void roleChanged() {
+        writes.clear();
+        coverage.clear();
+    }
+
+    Snapshot assemble(
+            Role role,
+            FindingLifecycle findings,
+            List<CheckStatus> detectors,
+            List<TrackedDocument> documents,
+            Measurements metrics,
+            long queriesSent) {
+        SourceAvailability availability = context.availability();
+        Map<Boolean, List<Finding>> muted = findings.open().stream()
+                .collect(Collectors.partitioningBy(finding -> context.isMuted(finding.diagnosis())));
+        List<Finding> firing = Causes.link(requireNonNull(muted.get(false)), specs);
+        long streamed = context.inventory().streams().throughMillis();
+        List<CheckStatus> sources = sources(role, metrics);
+        List<Snapshot.StreamRow> streams = streams(metrics);
+        List<Snapshot.ShardRow> rows = role.watching() ? shards.export(metrics, writes.shares(streamed)) : List.of();
+        exportHealth(role, metrics, queriesSent);
+        return new Snapshot(
+                context.wallTime(),
+                context.clock().millis(),
+                context.settings().cluster(),
+                role,
+                availability.isUp(),
+                context.inventory().topology(),
+                firing,
+                requireNonNull(muted.get(true)),
+                findings.resolved(),
+                sources,
+                detectors.stream().map(status -> withFindings(status, firing)).toList(),
+                List.copyOf(coverage.values()),
+                streams,
+                rows,
+                availability.canRead(WriteBatch.class) ? busiest(streamed) : List.of(),
+                documents.stream()
+                        .filter(document -> document.growthBytesPerSecond() > 0)
+                        .limit(LISTED_ROWS)
+                        .map(this::row)
+                        .toList(),
+                metrics.capped());
+    }
+
+    private static CheckStatus withFindings(CheckStatus status, List<Finding> firing) {
+        if (firing.stream().noneMatch(finding -> finding.kind().equals(status.name()))) {
+            return status;
+        }
+        return new CheckStatus(
+                status.name(),
+                CheckStatus.State.FIRING,
+                status.state() == CheckStatus.State.WARMING ? "" : status.reason(),
+                status.unjudged());
+    }
+
+    private List<CheckStatus> sources(Role role, Measurements metrics) {
+        SourceAvailability availability = context.availability();
+        List<CheckStatus> statuses = new ArrayList<>();
+        for (Source source : context.settings().sources()) {
+            CheckStatus status = source.local() || role.watching()
+                    ? availability.status(source, "")
+                    : availability.notWatching(source.name(), role);
+            if (status.isKnown() || status.isBlind()) {
+                metrics.flag(HealthMetrics.SUCCESS, status.isKnown(), source.name());
+                metrics.put(HealthMetrics.DURATION, availability.durationSeconds(source), source.name());
+            }
+            statuses.add(status);
+        }
+        return statuses;
+    }
+
+    private List<Snapshot.StreamRow> streams(Measurements metrics) {
+        StreamProgress progress = context.inventory().streams();
+        boolean up = context.availability().isUp();
+        List<Snapshot.StreamRow> rows = new ArrayList<>();
+        Set<String> read = new HashSet<>();
+        for (WriteBatch stream : progress.lastBatches()) {
+            boolean healthy = up && context.availability().isStreamFine(stream.stream());
+            double silent = (context.clock().millis() - stream.throughMillis()) / 1000.0;
+            double lag = silent > stream.lagSeconds() + 3 ? silent : stream.lagSeconds();
+            rows.add(new Snapshot.StreamRow(stream.stream(), lag, stream.sampleRatio(), healthy));
+            metrics.put(HealthMetrics.LAG, lag, stream.shard());
+            metrics.put(HealthMetrics.SAMPLED, stream.sampleRatio(), stream.shard());
+            if (healthy) {
+                read.add(stream.shard());
+            }
+        }
+        writes.rebalance(context.inventory().topology().shards().size(), progress.throughMillis());
+        writes.export(metrics, read::contains);
+        return rows;
+    }
+
+    private void exportHealth(Role role, Measurements metrics, long queriesSent) {
+        metrics.flag(HealthMetrics.UP, context.availability().isUp());
+        metrics.flag(HealthMetrics.ROLE, role.watching());
+        if (role.watching()) {
+            metrics.put(HealthMetrics.WATCHING, context.availability().roleSeconds());
+        }
+        metrics.put(HealthMetrics.TIME, context.clock().wallMillis() / 1000.0);
+        metrics.put(HealthMetrics.QUERIES, (double) queriesSent);
+        Stream.of(Gap.Reason.values())
+                .forEach(reason ->
+                        metrics.put(HealthMetrics.GAPS, (double) gaps.getOrDefault(reason, 0L), reason.label()));
+        coverage.values().forEach(covered -> metrics.put(HealthMetrics.COVERAGE, covered.ratio(), covered.activity()));
+    }
+
+    private List<Snapshot.CollectionRow> busiest(long endMillis) {
+        return writes.perSecond(endMillis).entrySet().stream()
+                .filter(entry -> entry.getValue() > 0)
+                .sorted(Map.Entry.<Namespace, Double>comparingByValue().reversed())
+                .limit(LISTED_ROWS)
+                .map(entry -> new Snapshot.CollectionRow(
+                        entry.getKey(),
+                        entry.getValue(),
+                        context.inventory().last(CollectionStats.class, entry.getKey()).stream()
+                                .mapToDouble(stats -> stats.sum(CollectionStats.Part::ownedBytes))
+                                .findFirst()))
+                .toList();
+    }
+
+    private Snapshot.DocumentRow row(TrackedDocument document) {
+        boolean redact = context.settings().redact();
+        return new Snapshot.DocumentRow(
+                document.namespace(),
+                redact ? Evidence.REDACTED : document.key().json(),
+                redact ? FieldPaths.root(document.field()) : document.field(),
+                document.sizes().get(document.sizes().size() - 1).value(),
+                document.growthBytesPerSecond());
+    }
+}

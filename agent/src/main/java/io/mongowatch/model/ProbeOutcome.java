@@ -1,0 +1,19 @@
+package io.mongowatch.model;
+
+/**
+ * How a probe ended.
+ *
+ * @param reason why there is no answer, in plain words; empty if there is one
+ */
+public record ProbeOutcome(Probe probe, Result result, String reason) implements Observation {
+    /** A failure may pass by itself. A refusal lasts until someone changes a grant. */
+    public enum Result {
+        ANSWERED,
+        FAILED,
+        REFUSED
+    }
+
+    public static ProbeOutcome answered(Probe probe) {
+        return new ProbeOutcome(probe, Result.ANSWERED, "");
+    }
+}

@@ -1,0 +1,101 @@
+package io.mongowatch.signal;
+
+import io.mongowatch.model.Scoped;
+import io.mongowatch.model.Subject;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiPredicate;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a detector remembers about subjects, within a limit in bytes. When it is full, the entry that was stored or
+ * touched longest ago goes. {@link SubjectMaps} makes these, and empties them as collections are dropped and writes skipped.
+ */
+public final class SubjectMap<K extends Scoped, V> {
+    private static final int ENTRY_BYTES = 64;
+
+    private final Map<K, Weighed<V>> entries = new LinkedHashMap<>();
+    private final long maxBytes;
+    private final ToIntFunction<V> sizeBytes;
+    private final Consumer<Subject> onEviction;
+    private long bytes;
+
+    private record Weighed<V>(V value, int bytes) {}
+
+    SubjectMap(long maxBytes, ToIntFunction<V> sizeBytes, Consumer<Subject> onEviction) {
+        this.maxBytes = maxBytes;
+        this.sizeBytes = sizeBytes;
+        this.onEviction = onEviction;
+    }
+
+    public @Nullable V get(K key) {
+        Weighed<V> entry = entries.get(key);
+        return entry == null ? null : entry.value();
+    }
+
+    public Optional<V> find(K key) {
+        return Optional.ofNullable(get(key));
+    }
+
+    /** Stores a value as the newest. Storing one again also weighs it again. */
+    public void put(K key, V value) {
+        remove(key);
+        Weighed<V> entry = new Weighed<>(value, ENTRY_BYTES + key.subject().sizeBytes() + sizeBytes.applyAsInt(value));
+        entries.put(key, entry);
+        bytes += entry.bytes();
+        while (bytes > maxBytes) {
+            K oldest = entries.keySet().iterator().next();
+            remove(oldest);
+            onEviction.accept(oldest.subject());
+        }
+    }
+
+    /** The value for a key, made if there is none, and now the last to be evicted. */
+    public V touch(K key, Supplier<V> fresh) {
+        Weighed<V> entry = entries.remove(key);
+        if (entry != null) {
+            entries.put(key, entry);
+            return entry.value();
+        }
+        V value = fresh.get();
+        put(key, value);
+        return value;
+    }
+
+    public void remove(K key) {
+        Weighed<V> entry = entries.remove(key);
+        bytes -= entry == null ? 0 : entry.bytes();
+    }
+
+    public void removeIf(BiPredicate<K, V> unwanted) {
+        entries.entrySet().stream()
+                .filter(entry -> unwanted.test(entry.getKey(), entry.getValue().value()))
+                .map(Map.Entry::getKey)
+                .toList()
+                .forEach(this::remove);
+    }
+
+    public boolean isEmpty() {
+        return entries.isEmpty();
+    }
+
+    /** A copy, oldest first, so that the map may be changed while it is gone through. */
+    public Map<K, V> entries() {
+        Map<K, V> copy = new LinkedHashMap<>();
+        entries.forEach((key, entry) -> copy.put(key, entry.value()));
+        return copy;
+    }
+
+    public List<K> keys() {
+        return List.copyOf(entries.keySet());
+    }
+
+    public List<V> values() {
+        return entries.values().stream().map(Weighed::value).toList();
+    }
+}

@@ -1,0 +1,57 @@
+package io.mongowatch.source;
+
+import io.mongowatch.model.BoundedMap;
+import io.mongowatch.model.Clock;
+import io.mongowatch.model.Inventory;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Subject;
+import io.mongowatch.model.collection.Catalog;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Set;
+
+/** What the streams have shown of each collection, which tells the polls where to look first. */
+public final class CollectionActivity {
+    private static final int MAX_ACTIVE = 2000;
+    private static final int MAX_CHANGED = 2000;
+
+    private final Clock clock;
+    private final Inventory inventory;
+    private final Map<Namespace, Long> activeMillis = new BoundedMap<>(MAX_ACTIVE);
+    private final Set<String> changedDatabases = Collections.newSetFromMap(new BoundedMap<>(MAX_CHANGED));
+
+    CollectionActivity(Clock clock, Inventory inventory) {
+        this.clock = clock;
+        this.inventory = inventory;
+    }
+
+    /** Notes that a collection is in use. If the catalog should hold it and does not, it is new. */
+    public void used(Namespace namespace) {
+        activeMillis.put(namespace, clock.millis());
+        if (inventory
+                .last(Catalog.class, Subject.CLUSTER)
+                .filter(catalog -> catalog.cut() || catalog.collections().containsKey(namespace))
+                .isEmpty()) {
+            changedDatabases.add(namespace.database());
+        }
+    }
+
+    /** Notes that a collection was dropped or renamed. */
+    public void dropped(Namespace namespace) {
+        activeMillis.put(namespace, clock.millis());
+        changedDatabases.add(namespace.database());
+    }
+
+    public Set<Namespace> usedWithin(Duration time) {
+        activeMillis.values().removeIf(at -> clock.millis() - at > time.toMillis());
+        return Set.copyOf(activeMillis.keySet());
+    }
+
+    /** The databases that have gained or lost a collection since the last call. */
+    public Set<String> takeChangedDatabases() {
+        Set<String> taken = Set.copyOf(changedDatabases);
+        changedDatabases.clear();
+        return taken;
+    }
+}

@@ -1,0 +1,44 @@
+package io.mongowatch.source;
+
+import io.mongowatch.model.Source;
+import io.mongowatch.source.collection.CatalogPoll;
+import io.mongowatch.source.collection.ShapePoll;
+import io.mongowatch.source.collection.StatsPoll;
+import io.mongowatch.source.collection.Sweep;
+import io.mongowatch.source.member.MemberPoll;
+import io.mongowatch.source.member.ReplicationPoll;
+import io.mongowatch.source.member.RouterPoll;
+import io.mongowatch.source.operation.FailedWriteSearch;
+import io.mongowatch.source.operation.OperationsPoll;
+import io.mongowatch.source.sharding.BalancerPoll;
+import io.mongowatch.source.sharding.ReshardPoll;
+import io.mongowatch.source.sharding.ShardingPoll;
+import io.mongowatch.source.write.changestream.Streams;
+import java.util.List;
+
+/** The list of sources, in the order that the status shows them. */
+public final class Sources {
+    public static final List<SourceSpec> ALL = List.of(
+            TopologyPoll.SPEC,
+            RouterPoll.SPEC,
+            Streams.SPEC,
+            MemberPoll.SPEC,
+            ReplicationPoll.SPEC,
+            CatalogPoll.SPEC,
+            ShardingPoll.SPEC,
+            BalancerPoll.SPEC,
+            StatsPoll.SPEC,
+            ReshardPoll.SPEC,
+            OperationsPoll.SPEC,
+            FailedWriteSearch.SPEC,
+            AccessPoll.SPEC,
+            Sweep.SPEC,
+            ShapePoll.SPEC);
+
+    private Sources() {}
+
+    /** The sources as the engine knows them. */
+    public static List<Source> declared() {
+        return ALL.stream().map(SourceSpec::source).toList();
+    }
+}

@@ -1,0 +1,77 @@
+package io.mongowatch.source.collection;
+
+import static io.mongowatch.mongo.Commands.doc;
+
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.Work;
+import io.mongowatch.mongo.Commands;
+import io.mongowatch.mongo.Reply;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
+
+/** The command for one collection's statistics, and the meaning of its reply. */
+public final class StatsParser {
+    private static final BsonDocument FIELDS = BsonDocument.parse("""
+            {$project: {shard: 1, host: 1, latencyStats: 1, scans: "$queryExecStats.collectionScans.total",
+              size: "$storageStats.size", count: "$storageStats.count", capped: "$storageStats.capped",
+              orphans: "$storageStats.numOrphanDocs", cursor: "$storageStats.wiredTiger.cursor",
+              stored: "$storageStats.timeseries.bucketCount", buckets: "$storageStats.timeseries.numBucketInserts",
+              measurements: "$storageStats.timeseries.numMeasurementsCommitted"}}""");
+
+    private StatsParser() {}
+
+    static BsonDocument command(Namespace namespace) {
+        return Commands.aggregate(
+                namespace.collection(),
+                doc("$collStats", doc("latencyStats", doc(), "storageStats", doc(), "queryExecStats", doc())),
+                FIELDS);
+    }
+
+    /** Only a mongos names the shard of each row. */
+    public static CollectionStats parse(long now, Namespace namespace, String onlyShard, List<Reply> rows) {
+        Map<String, CollectionStats.Part> parts = new HashMap<>();
+        rows.forEach(row -> parts.put((row.has("shard") ? row.text("shard") : onlyShard).intern(), part(row)));
+        return new CollectionStats(
+                now, namespace, rows.stream().anyMatch(row -> row.isTrue("capped")), Map.copyOf(parts));
+    }
+
+    private static CollectionStats.Part part(Reply row) {
+        Reply latency = row.child("latencyStats");
+        Work work = new Work(
+                latency.number("reads", "ops"),
+                latency.number("writes", "ops"),
+                latency.number("reads", "latency") / 1e6,
+                latency.number("commands", "latency") / 1e6,
+                cursors(row));
+        // A time series that nothing has been written to since the member started has no counters yet.
+        Optional<CollectionStats.Buckets> buckets = row.has("stored")
+                ? Optional.of(new CollectionStats.Buckets(row.numberOr(0, "buckets"), row.numberOr(0, "measurements")))
+                : Optional.empty();
+        return new CollectionStats.Part(
+                row.text("host").intern(),
+                row.number("size"),
+                row.number(buckets.isPresent() ? "stored" : "count"),
+                row.numberOr(0, "orphans"),
+                work,
+                buckets);
+    }
+
+    private static Optional<Work.Cursors> cursors(Reply row) {
+        Reply cursor = row.child("cursor");
+        String modifiedBytes = "modify key and value bytes affected";
+        return row.has("scans")
+                        && Stream.of("search calls", "next calls", "modify", modifiedBytes)
+                                .allMatch(cursor::has)
+                ? Optional.of(new Work.Cursors(
+                        cursor.number("search calls") + cursor.number("next calls"),
+                        cursor.number("modify"),
+                        cursor.number(modifiedBytes),
+                        row.number("scans")))
+                : Optional.empty();
+    }
+}

@@ -1,0 +1,120 @@
+package io.mongowatch.source.collection;
+
+import static io.mongowatch.mongo.Commands.array;
+import static io.mongowatch.mongo.Commands.doc;
+import static java.util.Objects.requireNonNull;
+
+import io.mongowatch.model.Answer;
+import io.mongowatch.model.DocumentId;
+import io.mongowatch.model.Key;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.collection.SweepPass;
+import io.mongowatch.model.sharding.ShardedCollection;
+import io.mongowatch.mongo.Gateway;
+import io.mongowatch.mongo.Reply;
+import io.mongowatch.source.BsonKey;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/** One page of the sweep: its query, and what its rows show. The server sends only ids and sizes, and withholds long keys. */
+final class SweepPage {
+    private static final int MAX_REPORTED = 20;
+
+    private final Namespace namespace;
+    private final List<String> keyFields;
+    private final int limit;
+    private final List<Large> found = new ArrayList<>();
+    private int rows;
+    private int withheld;
+    private @Nullable BsonValue lastId;
+
+    private record Large(Key key, double sizeBytes) {}
+
+    SweepPage(Namespace namespace, @Nullable ShardedCollection sharded, int limit) {
+        this.namespace = namespace;
+        this.limit = limit;
+        keyFields = Stream.concat(sharded == null ? Stream.empty() : sharded.keyFields().stream(), Stream.of("_id"))
+                .distinct()
+                .toList();
+    }
+
+    BsonDocument command(@Nullable Key after) {
+        // A plain $gt stops at the end of the last key's BSON type; $expr crosses types and still seeks.
+        BsonDocument filter = after == null
+                ? doc()
+                : doc(
+                        "$expr",
+                        doc(
+                                "$gt",
+                                array(
+                                        "$_id",
+                                        doc(
+                                                "$literal",
+                                                requireNonNull(
+                                                        BsonKey.document(after).get("_id"))))));
+        BsonDocument size = doc("$bsonSize", "$$ROOT");
+        BsonDocument large = doc(
+                "$cond",
+                array(
+                        doc("$gte", array(size, (long) SweepPass.REPORTED_BYTES)),
+                        doc("size", size, "key", BsonKey.valuesOf(keyFields)),
+                        "$$REMOVE"));
+        return doc(
+                "find",
+                namespace.collection(),
+                "filter",
+                filter,
+                "sort",
+                doc("_id", 1),
+                "projection",
+                doc("_id", 0, "id", BsonKey.unlessTooLong("$_id"), "large", large),
+                "limit",
+                limit,
+                "batchSize",
+                Math.min(limit, Gateway.BATCH_SIZE));
+    }
+
+    void take(Reply row) {
+        rows++;
+        lastId = row.has("id") ? row.value("id") : lastId;
+        if (row.has("large", "key")) {
+            found.add(new Large(
+                    withoutNulls(BsonKey.fromValues(keyFields, row.value("large", "key"))),
+                    row.number("large", "size")));
+        } else if (row.has("large")) {
+            withheld++;
+        }
+    }
+
+    List<Answer.DocumentSize> largest(long now) {
+        return found.stream()
+                .sorted(Comparator.comparingDouble(large -> -large.sizeBytes()))
+                .limit(MAX_REPORTED)
+                .map(large -> new Answer.DocumentSize(now, new DocumentId(namespace, large.key()), large.sizeBytes()))
+                .toList();
+    }
+
+    /** The large documents that are not among those given. A full page of long ids ends the pass early, and counts as one. */
+    int unreported() {
+        return withheld + Math.max(0, found.size() - MAX_REPORTED) + (rows == limit && lastId == null ? 1 : 0);
+    }
+
+    /** Where the next page begins, or empty if the pass ends here. */
+    Optional<Key> nextAfter() {
+        return Optional.ofNullable(lastId).filter(id -> rows == limit).map(id -> BsonKey.of(doc("_id", id)));
+    }
+
+    /** The stream leaves a missing shard-key field out of a key, and the two must agree. */
+    private static Key withoutNulls(Key key) {
+        BsonDocument fields = BsonKey.document(key);
+        fields.entrySet()
+                .removeIf(field -> field.getValue().isNull() && !field.getKey().equals("_id"));
+        return BsonKey.of(fields);
+    }
+}

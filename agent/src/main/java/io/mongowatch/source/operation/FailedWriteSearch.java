@@ -1,0 +1,118 @@
+package io.mongowatch.source.operation;
+
+import static io.mongowatch.mongo.Commands.array;
+import static io.mongowatch.mongo.Commands.doc;
+import static java.time.Duration.ofSeconds;
+
+import io.mongowatch.model.Answer;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Probe;
+import io.mongowatch.model.Topology;
+import io.mongowatch.mongo.Commands;
+import io.mongowatch.mongo.Reply;
+import io.mongowatch.source.BsonKey;
+import io.mongowatch.source.Grant;
+import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.SourceSpec;
+import io.mongowatch.source.member.ReplicaSet;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalDouble;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
+
+/** Looks in the shards' logs for a multi-document write that failed, and counts what it left unchanged. */
+public final class FailedWriteSearch {
+    /** The poll only proves that each shard's log can be read, without reading it. */
+    public static final SourceSpec SPEC = SourceSpec.named("log")
+            .answers(
+                    Probe.FindFailedWrite.class,
+                    Answer.LogSearch.class,
+                    (context, probe) -> new FailedWriteSearch(context, probe).run())
+            .needs(Grant.Resource.CLUSTER, "getLog")
+            .polledOnEachShard(
+                    ofSeconds(60),
+                    (context, set) ->
+                            () -> set.primaryGateway().admin(doc("getLog", "*")).map(""));
+
+    /** A failure is logged after the last write, give or take what is not known about the server's clock. */
+    private static final long MARGIN_MILLIS = 1000;
+
+    private final SourceContext context;
+    private final Probe.FindFailedWrite probe;
+    private final List<Answer.FailedWrite> failures = new ArrayList<>();
+    private boolean complete = true;
+
+    private FailedWriteSearch(SourceContext context, Probe.FindFailedWrite probe) {
+        this.context = context;
+        this.probe = probe;
+    }
+
+    private Future<Answer.LogSearch> run() {
+        List<ReplicaSet> sets = context.inventory.topology().shards().stream()
+                .map(Topology.Shard::name)
+                .filter(shard -> probe.shard().isEmpty() || shard.equals(probe.shard()))
+                .flatMap(shard -> Stream.ofNullable(context.replicaSets.get(shard)))
+                .toList();
+        return SourceContext.inTurn(sets, this::search)
+                .map(done -> new Answer.LogSearch(probe, failures, complete && !sets.isEmpty()));
+    }
+
+    private Future<?> search(ReplicaSet set) {
+        return ServerLog.read(set.primaryGateway()).compose(log -> {
+            long aheadMillis = context.clocks.serverNow(set.shard) - context.now();
+            complete &= log.reachesBackTo(probe.untilMillis() + aheadMillis - MARGIN_MILLIS);
+            return log.slowOperationsWith("errName")
+                    .filter(line -> line.millis("t") - aheadMillis >= probe.sinceMillis()
+                            && line.text("attr", "ns").equals(probe.subject().toString())
+                            && isMultiWrite(line.child("attr")))
+                    .reduce((earlier, later) -> later)
+                    .map(line -> describe(line, line.millis("t") - aheadMillis).onSuccess(failures::add))
+                    .orElse(Future.succeededFuture());
+        });
+    }
+
+    private static boolean isMultiWrite(Reply attr) {
+        // The router itself retries a write that met a stale routing table.
+        return !attr.text("errName").startsWith("Stale")
+                && ((attr.text("type").equals("update") && attr.isTrue("command", "multi"))
+                        || (attr.text("type").equals("remove") && attr.numberOr(1, "command", "limit") == 0));
+    }
+
+    private Future<Answer.FailedWrite> describe(Reply line, long atMillis) {
+        Reply attr = line.child("attr");
+        BsonDocument filter = attr.child("command", "q").bson();
+        boolean delete = attr.text("type").equals("remove");
+        Reply update = attr.child("command", "u");
+        BsonDocument set = update.bson().size() == 1 ? update.child("$set").bson() : new BsonDocument();
+        // The original filter still matches what was changed, so only a constant $set shows what is left.
+        boolean countable = (delete || !set.isEmpty())
+                && !line.has("truncated")
+                && !filter.toJson().matches("(?s).*(\\$where|\\$function|\"###\").*");
+        Future<OptionalDouble> remaining = countable
+                ? count(
+                        delete
+                                ? filter
+                                : doc("$and", array(filter, doc("$nor", array(BsonKey.filter(BsonKey.of(set)))))))
+                : Future.succeededFuture(OptionalDouble.empty());
+        return remaining.map(count -> new Answer.FailedWrite(
+                atMillis,
+                delete,
+                attr.text("errName"),
+                attr.text("appName"),
+                filter.keySet().stream().filter(field -> !field.startsWith("$")).toList(),
+                List.copyOf(set.keySet()),
+                count));
+    }
+
+    private Future<OptionalDouble> count(BsonDocument filter) {
+        Namespace namespace = probe.subject();
+        return context.ifReadable(namespace)
+                .compose(allowed -> context.broadcast(
+                        namespace,
+                        Commands.aggregate(namespace.collection(), doc("$match", filter), doc("$count", "n"))))
+                .map(rows -> OptionalDouble.of(rows.isEmpty() ? 0 : rows.get(0).number("n")))
+                .otherwise(OptionalDouble.empty());
+    }
+}

@@ -1,0 +1,44 @@
+package io.mongowatch.source.operation;
+
+import static io.mongowatch.mongo.Commands.doc;
+
+import io.mongowatch.mongo.Gateway;
+import io.mongowatch.mongo.Reply;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
+
+/** The last lines of one server's log, which it keeps in memory. They hold user values, so none may be kept. */
+record ServerLog(List<String> lines) {
+    private static final String SLOW_OPERATION = "\"id\":51803";
+
+    static Future<ServerLog> read(Gateway gateway) {
+        return gateway.admin(doc("getLog", "global")).map(log -> new ServerLog(log.texts("log")));
+    }
+
+    /** The lines about slow operations that have an attribute of this name. */
+    Stream<Reply> slowOperationsWith(String attribute) {
+        return lines.stream()
+                .filter(line -> line.contains(SLOW_OPERATION) && line.contains('"' + attribute + '"'))
+                .flatMap(ServerLog::parse);
+    }
+
+    /** Whether it still holds everything since a time on the server's clock. */
+    boolean reachesBackTo(long serverMillis) {
+        return lines.stream()
+                .flatMap(ServerLog::parse)
+                .findFirst()
+                .filter(first -> first.millis("t") <= serverMillis)
+                .isPresent();
+    }
+
+    private static Stream<Reply> parse(String line) {
+        try {
+            return Stream.of(new Reply(BsonDocument.parse(line)));
+        } catch (RuntimeException e) {
+            // The server cuts long lines, and a filter can look like malformed Extended JSON.
+            return Stream.empty();
+        }
+    }
+}

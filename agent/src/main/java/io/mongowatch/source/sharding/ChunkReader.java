@@ -1,0 +1,163 @@
+package io.mongowatch.source.sharding;
+
+import static io.mongowatch.model.Unit.MIB;
+import static io.mongowatch.mongo.Commands.doc;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.mongowatch.model.sharding.ShardedCollection;
+import io.mongowatch.mongo.Reply;
+import io.mongowatch.source.BsonKey;
+import io.mongowatch.source.SourceContext;
+import io.vertx.core.Future;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.bson.BsonDocument;
+import org.bson.BsonNull;
+import org.bson.BsonValue;
+
+/** Keeps the chunks of all sharded collections, by their UUIDs, within one limit in bytes. It reads again only what changed. */
+final class ChunkReader {
+    /** About 200,000 chunks with short keys. */
+    private static final long MAX_BYTES = 28 * MIB;
+
+    private static final int MAX_FLAGGED = 200;
+    private static final int COLLECTIONS_PER_QUERY = 100;
+    /** The jumbo flag has no index and does not raise a chunk's version, so looking for it scans every chunk. */
+    private static final double FLAG_SCAN_MILLIS_PER_CHUNK = 0.5;
+
+    private static final BsonDocument FIELDS = doc(
+            "_id",
+            0,
+            "uuid",
+            1,
+            "shard",
+            1,
+            "lastmod",
+            1,
+            "min",
+            BsonKey.unlessTooLong("$min"),
+            "max",
+            BsonKey.unlessTooLong("$max"));
+
+    private final SourceContext context;
+    private final Map<BsonValue, ChunkTable> tables = new HashMap<>();
+    private final Set<BsonValue> overLimit = new HashSet<>();
+    private final Deque<BsonValue> turns = new ArrayDeque<>();
+    private Map<BsonValue, List<ShardedCollection.Chunk>> flagged = Map.of();
+    private long flagsReadMillis;
+    private long heldBytes;
+
+    ChunkReader(SourceContext context) {
+        this.context = context;
+    }
+
+    static BsonValue uuid(Reply entry) {
+        return requireNonNullElse(entry.value("uuid"), BsonNull.VALUE);
+    }
+
+    static boolean hasBounds(Reply range) {
+        return range.has("min") && range.has("max");
+    }
+
+    /** Empty for a collection that is past the limit, or has a bound that is too long. */
+    Optional<ChunkTable> table(BsonValue uuid) {
+        return Optional.ofNullable(tables.get(uuid));
+    }
+
+    List<ShardedCollection.Chunk> flagged(BsonValue uuid) {
+        return flagged.getOrDefault(uuid, List.of());
+    }
+
+    /** Loads new collections whole, and takes turns among the known ones. */
+    Future<?> refresh(Set<BsonValue> present) {
+        tables.keySet().retainAll(present);
+        overLimit.retainAll(present);
+        turns.removeIf(uuid -> !tables.containsKey(uuid));
+        List<BsonValue> due = new ArrayList<>();
+        for (int i = Math.min(turns.size(), COLLECTIONS_PER_QUERY); i > 0; i--) {
+            due.add(turns.element());
+            turns.add(turns.remove());
+        }
+        for (BsonValue uuid : present) {
+            if (!overLimit.contains(uuid) && tables.putIfAbsent(uuid, new ChunkTable()) == null) {
+                turns.add(uuid);
+                due.add(uuid);
+            }
+        }
+        List<Integer> starts = IntStream.iterate(0, start -> start < due.size(), start -> start + COLLECTIONS_PER_QUERY)
+                .boxed()
+                .toList();
+        return SourceContext.inTurn(
+                        starts,
+                        start -> readChanges(due.subList(start, Math.min(due.size(), start + COLLECTIONS_PER_QUERY))))
+                .compose(done -> readFlags());
+    }
+
+    private Future<Void> readChanges(List<BsonValue> uuids) {
+        List<BsonDocument> newer = uuids.stream()
+                .map(uuid -> doc(
+                        "uuid",
+                        uuid,
+                        "lastmod",
+                        doc("$gt", requireNonNull(tables.get(uuid)).version())))
+                .toList();
+        heldBytes = tables.values().stream().mapToLong(ChunkTable::sizeBytes).sum();
+        return context.router()
+                .each(
+                        "config",
+                        doc(
+                                "find",
+                                "chunks",
+                                "filter",
+                                doc("$or", newer),
+                                "sort",
+                                doc("uuid", 1, "lastmod", 1),
+                                "projection",
+                                FIELDS),
+                        this::take);
+    }
+
+    private void take(Reply chunk) {
+        BsonValue uuid = uuid(chunk);
+        ChunkTable table = tables.get(uuid);
+        if (table == null) {
+            return;
+        }
+        heldBytes -= table.sizeBytes();
+        table.add(chunk);
+        if (hasBounds(chunk) && heldBytes + table.sizeBytes() <= MAX_BYTES) {
+            heldBytes += table.sizeBytes();
+        } else {
+            tables.remove(uuid);
+            overLimit.add(uuid);
+        }
+    }
+
+    private Future<?> readFlags() {
+        if (context.now() - flagsReadMillis
+                < tables.values().stream().mapToInt(ChunkTable::size).sum() * FLAG_SCAN_MILLIS_PER_CHUNK) {
+            return Future.succeededFuture();
+        }
+        return context.router()
+                .list(
+                        "config",
+                        doc("find", "chunks", "filter", doc("jumbo", true), "projection", FIELDS, "limit", MAX_FLAGGED))
+                .onSuccess(chunks -> {
+                    flagsReadMillis = context.now();
+                    flagged = chunks.stream()
+                            .filter(ChunkReader::hasBounds)
+                            .collect(Collectors.groupingBy(
+                                    ChunkReader::uuid, Collectors.mapping(ChunkTable::parse, Collectors.toList())));
+                });
+    }
+}

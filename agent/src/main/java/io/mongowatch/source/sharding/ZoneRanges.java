@@ -1,0 +1,82 @@
+package io.mongowatch.source.sharding;
+
+import static io.mongowatch.model.Unit.MIB;
+import static io.mongowatch.mongo.Commands.doc;
+
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.sharding.ShardedCollection;
+import io.mongowatch.mongo.Reply;
+import io.mongowatch.source.BsonKey;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.bson.BsonDocument;
+import org.jspecify.annotations.Nullable;
+
+/** The zone ranges of all collections, as one query gives them, within a limit in bytes. */
+final class ZoneRanges {
+    private static final int MAX_RANGES = 10_000;
+    private static final long MAX_BYTES = 2 * MIB;
+    private static final int RANGE_BYTES = 128;
+
+    private final Map<Namespace, List<ShardedCollection.Zone>> zones = new HashMap<>();
+    private final Set<Namespace> cut = new HashSet<>();
+    private @Nullable Namespace last;
+    private int rows;
+    private long bytes;
+
+    static BsonDocument command() {
+        return doc(
+                "find",
+                "tags",
+                "sort",
+                doc("ns", 1, "min", 1),
+                "limit",
+                MAX_RANGES,
+                "projection",
+                doc(
+                        "_id",
+                        0,
+                        "ns",
+                        1,
+                        "tag",
+                        1,
+                        "min",
+                        BsonKey.unlessTooLong("$min"),
+                        "max",
+                        BsonKey.unlessTooLong("$max")));
+    }
+
+    void take(Reply range) {
+        Namespace namespace = Namespace.parse(range.text("ns"));
+        last = namespace;
+        rows++;
+        if (bytes > MAX_BYTES || !ChunkReader.hasBounds(range)) {
+            cut.add(namespace);
+            return;
+        }
+        ShardedCollection.Zone zone = new ShardedCollection.Zone(
+                range.text("tag"),
+                BsonKey.of(range.child("min").bson()),
+                BsonKey.of(range.child("max").bson()));
+        bytes += RANGE_BYTES
+                + zone.name().length()
+                + zone.min().sizeBytes()
+                + zone.max().sizeBytes();
+        zones.computeIfAbsent(namespace, unused -> new ArrayList<>()).add(zone);
+    }
+
+    /** In key order. A collection with some left out has none here, since those would look like gaps. */
+    List<ShardedCollection.Zone> of(Namespace namespace) {
+        return areWhole(namespace) ? zones.getOrDefault(namespace, List.of()) : List.of();
+    }
+
+    /** A result that reached its limit vouches only for the collections that it went past. */
+    boolean areWhole(Namespace namespace) {
+        return !cut.contains(namespace)
+                && (rows < MAX_RANGES || (zones.containsKey(namespace) && !namespace.equals(last)));
+    }
+}

@@ -1,0 +1,102 @@
+package io.mongowatch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import io.mongowatch.detect.Detector;
+import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Detectors;
+import io.mongowatch.model.Coverage;
+import io.mongowatch.model.Input;
+import io.mongowatch.model.Observation;
+import io.mongowatch.model.Probe;
+import io.mongowatch.model.ProbeOutcome;
+import io.mongowatch.model.ReadFailure;
+import io.mongowatch.model.Source;
+import io.mongowatch.model.SourceHealth;
+import io.mongowatch.model.Topology;
+import io.mongowatch.model.collection.TrackedDocument;
+import io.mongowatch.model.write.Gap;
+import io.mongowatch.source.SourceSpec;
+import io.mongowatch.source.Sources;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** A kind of observation or probe, a source or a detector that is left out of its list fails here. */
+class DeclarationsTest {
+    private static final JavaClasses CLASSES = new ClassFileImporter()
+            .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+            .importPackages("io.mongowatch");
+
+    /** What every source may emit, and what the engine gives back to the detectors after a restart. */
+    private static final Set<Class<?>> COMMON =
+            Set.of(SourceHealth.class, ReadFailure.class, ProbeOutcome.class, Coverage.class, TrackedDocument.class);
+
+    private static List<Class<?>> kindsOf(Class<?> type) {
+        return CLASSES.stream()
+                .filter(each -> each.isAssignableTo(type)
+                        && !each.getModifiers().contains(JavaModifier.ABSTRACT)
+                        && !each.isInterface())
+                .<Class<?>>map(JavaClass::reflect)
+                .toList();
+    }
+
+    private static List<String> offering(Class<?> input) {
+        return Sources.declared().stream()
+                .filter(source -> source.offers().contains(input))
+                .map(Source::name)
+                .toList();
+    }
+
+    @Test
+    void everyObservationHasASource() {
+        assertThat(kindsOf(Observation.class))
+                .isNotEmpty()
+                .filteredOn(kind -> !COMMON.contains(kind) && offering(kind).isEmpty())
+                .isEmpty();
+    }
+
+    @Test
+    void everyProbeIsAnsweredByOneSource() {
+        assertThat(kindsOf(Probe.class))
+                .isNotEmpty()
+                .allSatisfy(
+                        kind -> assertThat(offering(kind)).as(kind.getName()).hasSize(1));
+    }
+
+    @Test
+    void everyObservationAndProbeIsOfUseToADetector() {
+        Set<Class<?>> declared = new HashSet<>(COMMON);
+        // Every detector is given the topology, and has its windows cleared by a gap.
+        declared.addAll(List.of(Topology.class, Gap.class));
+        Detectors.specs().forEach(spec -> Stream.of(spec.needs(), spec.uses()).forEach(declared::addAll));
+        assertThat(kindsOf(Input.class)).isSubsetOf(declared);
+    }
+
+    @Test
+    void everyDetectorIsListedUnderAKindOfItsOwn() {
+        assertThat(Detectors.ALL.stream().<Class<?>>map(maker -> maker.get().getClass()))
+                .containsExactlyInAnyOrderElementsOf(kindsOf(Detector.class));
+        assertThat(Detectors.specs()).extracting(DetectorSpec::kind).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void everySourceIsListedUnderANameOfItsOwn() {
+        long declared = CLASSES.stream()
+                .flatMap(each -> each.getFields().stream())
+                .filter(field -> field.getRawType().isEquivalentTo(SourceSpec.class)
+                        && field.getModifiers().contains(JavaModifier.STATIC))
+                .count();
+        assertThat(Sources.ALL)
+                .extracting(SourceSpec::name)
+                .hasSize((int) declared)
+                .doesNotHaveDuplicates();
+    }
+}

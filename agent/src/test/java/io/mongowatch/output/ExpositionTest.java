@@ -1,0 +1,77 @@
+package io.mongowatch.output;
+
+import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_COUNT;
+import static io.mongowatch.finding.EvidenceKeys.SIZE_BYTES;
+import static io.mongowatch.finding.Severity.CRITICAL;
+import static io.mongowatch.finding.Severity.WARNING;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Detectors;
+import io.mongowatch.engine.Snapshot;
+import io.mongowatch.finding.Confirm;
+import io.mongowatch.finding.Finding;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Role;
+import io.mongowatch.model.Topology;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class ExpositionTest {
+    /** Ten kinds of finding in 45 collections each. Those of the last kind are critical, and have the smallest figures. */
+    private static List<Finding> manyFindings() {
+        return IntStream.range(0, 450)
+                .mapToObj(i -> {
+                    DetectorSpec spec = Detectors.specs().get(i / 45);
+                    Namespace namespace = new Namespace("shop", "c" + i % 45);
+                    return new Finding(
+                            spec.diagnose(spec.id(namespace), i >= 405 ? CRITICAL : WARNING)
+                                    .in(namespace)
+                                    .with(DOCUMENT_COUNT, 7.0)
+                                    .headline(SIZE_BYTES, 450 - i)
+                                    .confirmedBy(Confirm.of("")),
+                            Instant.EPOCH,
+                            null,
+                            null);
+                })
+                .toList();
+    }
+
+    @Test
+    void everyAlertGroupHasItsSeriesAndItsHeadlineFigure() {
+        Snapshot snapshot = new Snapshot(
+                Instant.EPOCH,
+                0,
+                "prod",
+                new Role(true, "me"),
+                true,
+                Topology.UNKNOWN,
+                manyFindings(),
+                List.of(),
+                List.of(),
+                List.of(),
+                List.of(),
+                List.of(),
+                List.of(),
+                List.of(),
+                List.of(),
+                List.of(),
+                Map.of());
+        List<String> lines = new Exposition(() -> snapshot, new Links("", ""), Build.current(), own -> {})
+                .scrape()
+                .lines()
+                .toList();
+        assertThat(lines)
+                .filteredOn(line -> line.startsWith("mongowatch_finding{"))
+                .hasSize(450)
+                .filteredOn(line -> line.contains("critical"))
+                .hasSize(45);
+        assertThat(lines)
+                .filteredOn(line -> line.startsWith("mongowatch_finding_detail{"))
+                .hasSize(450)
+                .allMatch(line -> line.contains("figure=\"size bytes\""));
+    }
+}

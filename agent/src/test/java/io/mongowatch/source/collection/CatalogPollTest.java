@@ -1,0 +1,39 @@
+package io.mongowatch.source.collection;
+
+import static java.time.Duration.ofMinutes;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.collection.CollectionGone;
+import io.mongowatch.source.FakeCluster;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class CatalogPollTest {
+    private static final Namespace ORDERS = new Namespace("shop", "orders");
+
+    private final FakeCluster cluster = new FakeCluster().sharded("a");
+    private final CatalogPoll poll = new CatalogPoll(cluster.context);
+
+    @ParameterizedTest
+    @CsvSource({"'', true", "shop, true", "other, false"})
+    void aCollectionThatLeavesTheListIsGoneOnlyIfTheLoginCouldStillSeeIt(String granted, boolean gone) {
+        cluster.router.on("listDatabases").answer("{databases: [{name: 'shop'}, {name: 'admin'}]}");
+        cluster.router
+                .on("listCollections")
+                .rows("{name: 'orders', type: 'collection'}", "{name: 'recent', type: 'view'}");
+        cluster.finish(poll.read());
+        assertThat(cluster.context.inventory.collections()).containsOnlyKeys(ORDERS);
+
+        cluster.router.on("listDatabases").answer("{databases: []}");
+        cluster.router
+                .on("connectionStatus")
+                .answer(
+                        "{authInfo: {authenticatedUsers: [{user: 'agent'}], authenticatedUserPrivileges: [{resource: {db: '"
+                                + granted + "', collection: ''}, actions: ['find']}]}}");
+        cluster.time.advance(ofMinutes(1));
+        cluster.finish(poll.read());
+        assertThat(cluster.observed(CollectionGone.class)).hasSize(gone ? 1 : 0);
+        assertThat(cluster.context.inventory.isGone(ORDERS)).isEqualTo(gone);
+    }
+}

@@ -1,0 +1,86 @@
+package io.mongowatch.source.collection;
+
+import static io.mongowatch.model.Unit.MIB;
+import static java.time.Duration.ofMinutes;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mongowatch.detect.Facts;
+import io.mongowatch.model.Answer;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.ReadFailure;
+import io.mongowatch.model.Tuning;
+import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.SweepPass;
+import io.mongowatch.mongo.ServerError;
+import io.mongowatch.source.BsonKey;
+import io.mongowatch.source.FakeCluster;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class SweepTest {
+    private static final Namespace ORDERS = new Namespace("shop", "orders");
+
+    /** Its documents are so large that a page holds two. */
+    private final FakeCluster cluster = new FakeCluster()
+            .sharded("a")
+            .known(Facts.catalog(ORDERS))
+            .known(new CollectionStats(0, ORDERS, false, Map.of("a", Facts.part(30.0 * MIB, 3, Facts.NO_WORK))));
+
+    private final Sweep sweep = new Sweep(cluster.context);
+
+    private void page(String... rows) {
+        cluster.router.on("\"find\"").rows(rows);
+        cluster.finish(sweep.read());
+    }
+
+    @Test
+    void aPassIsReportedOnlyAtTheEndOfTheCollection() {
+        page("{id: 1}", "{id: 2, large: {size: 9000000, key: [2]}}");
+        assertThat(cluster.observed(Answer.DocumentSize.class))
+                .extracting(size -> size.document().key())
+                .containsExactly(BsonKey.parse("{_id: 2}"));
+        assertThat(cluster.observed(SweepPass.class)).isEmpty();
+        page("{id: 3}");
+        assertThat(cluster.router.received("\"$literal\": 2")).hasSize(1);
+        assertThat(cluster.observed(SweepPass.class)).containsExactly(new SweepPass(ORDERS, 0));
+    }
+
+    @Test
+    void aLargeDocumentWhoseKeyWasWithheldIsCounted() {
+        page("{large: {size: 9000000}}");
+        assertThat(cluster.observed(SweepPass.class)).containsExactly(new SweepPass(ORDERS, 1));
+    }
+
+    @Test
+    void aPageOfWithheldIdsDoesNotPassForTheEnd() {
+        page("{}", "{}");
+        assertThat(cluster.observed(SweepPass.class)).containsExactly(new SweepPass(ORDERS, 1));
+    }
+
+    @Test
+    void aFailedPageStandsInPlaceOfThePass() {
+        cluster.router.on("\"find\"").fail(ServerError.UNAUTHORIZED);
+        assertThat(cluster.finish(sweep.read()).failed()).isTrue();
+        assertThat(cluster.observed(ReadFailure.class))
+                .containsExactly(new ReadFailure(SweepPass.class, ORDERS, "missing grant: find on the databases"));
+    }
+
+    @Test
+    void changedSettingsStartItAgain() {
+        page("{id: 1}");
+        page("{id: 1}");
+        assertThat(cluster.observed(SweepPass.class)).hasSize(1);
+        cluster.tuning = new Tuning(
+                List.of(),
+                List.of(),
+                List.of(new Tuning.Rule(null, "large_document", "min_size", MIB)),
+                List.of(),
+                50,
+                false,
+                0,
+                ofMinutes(1));
+        page("{id: 1}");
+        assertThat(cluster.observed(SweepPass.class)).hasSize(2);
+    }
+}

@@ -1,0 +1,64 @@
+package io.mongowatch.source.sharding;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.sharding.ShardedCollection;
+import io.mongowatch.source.FakeCluster;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ShardingPollTest {
+    private static final String LONG_BOUND = "{k: '" + "x".repeat(4000) + "%06d'}";
+
+    private final FakeCluster cluster = new FakeCluster().sharded("a");
+
+    @BeforeEach
+    void oneShardedCollection() {
+        cluster.router.on("\"find\"").rows();
+        cluster.router.on("\"collections\"").rows("{_id: 'shop.orders', uuid: 1, key: {k: 1}}");
+    }
+
+    private ShardedCollection read() {
+        cluster.finish(new ShardingPoll(cluster.context).read());
+        return cluster.context.inventory.sharded().get(new Namespace("shop", "orders"));
+    }
+
+    private static String[] ranges(int count, String fields) {
+        return IntStream.range(0, count)
+                .mapToObj(i -> "{" + fields + ", min: " + LONG_BOUND.formatted(i) + ", max: "
+                        + LONG_BOUND.formatted(i + 1) + "}")
+                .toArray(String[]::new);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"100, 100", "4000, 0"})
+    void chunksAreHeldWithinALimitInBytes(int chunks, int held) {
+        cluster.router
+                .on("\"chunks\"", "$or")
+                .rows(ranges(chunks, "uuid: 1, shard: 'a', lastmod: {$timestamp: {t: 1, i: 1}}"));
+        ShardedCollection orders = read();
+        assertThat(orders.chunks()).hasSize(held);
+        assertThat(orders.whole()).isEqualTo(held == chunks);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"100, 100", "400, 0"})
+    void zonesAreHeldWithinALimitInBytes(int ranges, int held) {
+        cluster.router.on("\"tags\"").rows(ranges(ranges, "ns: 'shop.orders', tag: 'east'"));
+        ShardedCollection orders = read();
+        assertThat(orders.zones()).hasSize(held);
+        assertThat(orders.whole()).isEqualTo(held == ranges);
+    }
+
+    @Test
+    void aWithheldBoundLeavesTheCollectionWithoutAMap() {
+        cluster.router
+                .on("\"chunks\"", "$or")
+                .rows("{uuid: 1, shard: 'a', lastmod: {$timestamp: {t: 1, i: 1}}, min: {k: 1}}");
+        assertThat(read()).matches(orders -> orders.chunks().isEmpty() && !orders.whole());
+    }
+}
