@@ -36,11 +36,11 @@ import java.util.stream.Collectors;
 
 /**
  * Looks for a reason why a sharded collection that needs balancing is not getting it, in the order of {@link StallCause}:
- * the imbalance has grown by a chunk with the balancer off or outside its window; migrations failed several times in a
- * row; one range went there and back twice; a round does not end; only jumbo chunks are left; or the imbalance grew
- * by three chunks in ten minutes although data is moving. It clears when none holds. Growth is measured from what this
- * run has seen, so a finding about growth from before a restart stays while the collection is uneven and the balancer
- * no better.
+ * the imbalance has grown by a chunk since the balancer was turned off, or within ten minutes outside its window;
+ * migrations failed several times in a row; one range went there and back twice; a round does not end; only jumbo chunks
+ * are left; or the imbalance grew by three chunks in ten minutes although data is moving. It clears when none holds.
+ * Growth is measured from what this run has seen, so a finding about growth from before a restart stays while the
+ * collection is uneven and the balancer no better.
  */
 public final class BalancerStalled extends Detector {
     private static final Threshold FAILURES =
