@@ -59,6 +59,8 @@ public final class ZoneViolation extends Detector {
     private static final EvidenceKey<String> ZONE = EvidenceKey.text("zone");
     private static final EvidenceKey<Double> CHUNK_COUNT = EvidenceKey.amount("chunks", COUNT);
     private static final double PEEK_SECONDS = 30;
+    /** An answer stands until the next is well overdue. */
+    private static final double PEEK_LASTS_SECONDS = 45;
 
     private final SubjectMap<Namespace, ZoneSurvey> surveys =
             memory.cache(MIB, survey -> 64 + 64 * survey.violations().size());
@@ -122,8 +124,8 @@ public final class ZoneViolation extends Detector {
                 || (balancer.enabled() && collection.balancingEnabled() && balancer.roundSeconds() > 0);
         Verdict found = Verdict.all(survey.violations().stream().map(violation -> switch (violation.cause()) {
             case GAP -> judgeGap(namespace, violation, assessment);
-            case NO_SHARD -> afterGrace(namespace, violation, true, assessment);
-            case MISPLACED_CHUNK -> afterGrace(namespace, violation, !migrating, assessment);
+            case NO_SHARD -> afterGrace(namespace, violation, true, assessment.now(), assessment);
+            case MISPLACED_CHUNK -> afterGrace(namespace, violation, !migrating, assessment.now(), assessment);
         }));
         return survey.moreGaps()
                 ? found.and(Verdict.partial("only its first " + ZoneSurvey.MAX_GAPS + " gaps between zones are probed"))
@@ -153,21 +155,24 @@ public final class ZoneViolation extends Detector {
         }
         Probe.PeekRange range = new Probe.PeekRange(namespace, gap.min(), gap.max());
         Optional<Peek> last = peeks.find(range);
-        if (last.filter(peek -> assessment.secondsSince(peek.atMillis()) <= PEEK_SECONDS)
-                .isEmpty()) {
+        // It takes a second answer to show that a document has stayed for the grace time.
+        boolean unconfirmed = last.filter(Peek::occupied).isPresent() && !assessment.isOpen(findingId(namespace, gap));
+        double rest = unconfirmed ? Math.min(PEEK_SECONDS, assessment.limit(GRACE, namespace)) : PEEK_SECONDS;
+        if (last.filter(peek -> assessment.secondsSince(peek.atMillis()) < rest).isEmpty()) {
             assessment.ask(range);
         }
-        return last.map(peek -> afterGrace(namespace, gap, peek.occupied(), assessment))
-                .orElse(Verdict.partial("a gap between its zones has not been probed yet"));
+        return last.filter(peek -> assessment.secondsSince(peek.atMillis()) <= PEEK_LASTS_SECONDS)
+                .map(peek -> afterGrace(namespace, gap, peek.occupied(), peek.atMillis(), assessment))
+                .orElse(Verdict.partial("a gap between its zones is waiting to be probed"));
     }
 
     private static Verdict afterGrace(
-            Namespace namespace, ZoneSurvey.Violation violation, boolean real, Assessment assessment) {
+            Namespace namespace, ZoneSurvey.Violation violation, boolean real, long atMillis, Assessment assessment) {
         return assessment.when(
                 findingId(namespace, violation),
                 real,
                 ofSeconds((long) assessment.limit(GRACE, namespace)),
-                assessment.now(),
+                atMillis,
                 () -> diagnose(namespace, violation));
     }
 
