@@ -22,8 +22,8 @@ import java.util.stream.Stream;
  */
 final class HeavyValues {
     static final int MAX_FLAGS = 20;
+    static final int MAX_SUSPECTS = 40;
 
-    private static final int MAX_SUSPECTS = 40;
     private static final double IDLE_SECONDS = 1800;
     private static final double CHANGED_SECONDS = 15;
     /** Counting costs more in a larger collection, so a small change there is looked into less often. */
@@ -37,6 +37,7 @@ final class HeavyValues {
 
     private final Set<Probe> answeredThisPass = new HashSet<>();
     private boolean sampled;
+    private double limitBytes;
     private double totalBytes;
     private double bytesAtPass;
     private long passMillis;
@@ -52,11 +53,12 @@ final class HeavyValues {
                         .sum();
     }
 
-    /** When there are too many, the smallest that has been counted makes room. */
+    /** When there are too many, the smallest that has been counted makes room, unless it is itself too heavy. */
     void suspect(Key value) {
         if (suspects.size() >= MAX_SUSPECTS && !suspects.containsKey(value)) {
             measured().stream()
                     .min(Comparator.comparingDouble(Answer.ValueSize::sizeBytes))
+                    .filter(smallest -> smallest.sizeBytes() <= limitBytes)
                     .ifPresent(smallest -> {
                         suspects.remove(smallest.value());
                         answeredThisPass.remove(new Probe.MeasureValue(smallest.namespace(), smallest.value()));
@@ -67,12 +69,13 @@ final class HeavyValues {
         }
     }
 
-    void take(Answer.CommonValues common, double chunkSizeBytes) {
-        common.shares().forEach((value, share) -> {
-            if (share * totalBytes >= chunkSizeBytes) {
-                suspect(value);
-            }
-        });
+    /** A sample is rough, so half the limit makes a suspect. The largest come first, since there may not be room for all. */
+    void take(Answer.CommonValues common) {
+        common.shares().entrySet().stream()
+                .filter(share -> share.getValue() * totalBytes >= limitBytes / 2)
+                .sorted(Map.Entry.<Key, Double>comparingByValue().reversed())
+                .limit(MAX_SUSPECTS)
+                .forEach(share -> suspect(share.getKey()));
         sampled = true;
         answeredThisPass.add(new Probe.SampleKeys(common.namespace()));
     }
@@ -92,7 +95,8 @@ final class HeavyValues {
     }
 
     /** The probes that this pass still lacks the answers to. */
-    List<Probe> wanted(ShardedCollection collection, CollectionStats stats, long now) {
+    List<Probe> wanted(ShardedCollection collection, CollectionStats stats, double limit, long now) {
+        limitBytes = limit;
         Namespace namespace = collection.namespace();
         totalBytes = stats.sum(CollectionStats.Part::ownedBytes);
         contents.keySet().retainAll(peeks(collection).map(Probe.PeekRange::min).toList());
@@ -104,7 +108,7 @@ final class HeavyValues {
         return Stream.<Stream<? extends Probe>>of(
                         suspects.keySet().stream().map(value -> new Probe.MeasureValue(namespace, value)),
                         peeks(collection),
-                        Stream.of(new Probe.SampleKeys(namespace)).filter(sample -> hasRoomForOne(collection, stats)))
+                        Stream.of(new Probe.SampleKeys(namespace)).filter(sample -> hasRoomForOne(stats, limitBytes)))
                 .<Probe>flatMap(probes -> probes)
                 .filter(probe -> !answeredThisPass.contains(probe))
                 .toList();
@@ -112,13 +116,13 @@ final class HeavyValues {
 
     /** Whether it has been sampled, and every suspect and flagged chunk looked into, at least once. */
     boolean isComplete(ShardedCollection collection, CollectionStats stats) {
-        return (sampled || !hasRoomForOne(collection, stats))
+        return (sampled || !hasRoomForOne(stats, limitBytes))
                 && suspects.values().stream().allMatch(Optional::isPresent)
                 && peeks(collection).allMatch(range -> contents.containsKey(range.min()));
     }
 
-    static boolean hasRoomForOne(ShardedCollection collection, CollectionStats stats) {
-        return stats.shards().values().stream().anyMatch(part -> part.ownedBytes() > 2 * collection.chunkSizeBytes());
+    static boolean hasRoomForOne(CollectionStats stats, double limitBytes) {
+        return stats.shards().values().stream().anyMatch(part -> part.ownedBytes() > limitBytes);
     }
 
     private static Stream<Probe.PeekRange> peeks(ShardedCollection collection) {
@@ -137,6 +141,14 @@ final class HeavyValues {
                 : Math.min(
                         IDLE_SECONDS,
                         2 * CHANGED_SECONDS + stats.sum(CollectionStats.Part::documents) / DOCUMENTS_PER_SECOND);
+    }
+
+    /** Whether heavy values fill every place, so that further ones are not counted. */
+    boolean isFull() {
+        return measured().stream()
+                        .filter(value -> value.sizeBytes() > limitBytes)
+                        .count()
+                >= MAX_SUSPECTS;
     }
 
     List<Answer.ValueSize> measured() {

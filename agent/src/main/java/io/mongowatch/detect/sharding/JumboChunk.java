@@ -80,10 +80,8 @@ public final class JumboChunk extends Detector {
         super(SPEC);
         on(
                 Answer.CommonValues.class,
-                (common, assessment) -> update(
-                        common.namespace(),
-                        assessment,
-                        (search, collection) -> search.take(common, collection.chunkSizeBytes())));
+                (common, assessment) ->
+                        update(common.namespace(), assessment, (search, collection) -> search.take(common)));
         on(
                 Answer.RangeContent.class,
                 (content, assessment) -> update(
@@ -121,8 +119,8 @@ public final class JumboChunk extends Detector {
 
     private Verdict judge(ShardedCollection collection, CollectionStats stats, Assessment assessment) {
         Namespace namespace = collection.namespace();
-        if (!HeavyValues.hasRoomForOne(collection, stats)
-                && collection.flagged().isEmpty()) {
+        double limit = assessment.limit(MULTIPLE, namespace) * collection.chunkSizeBytes();
+        if (!HeavyValues.hasRoomForOne(stats, limit) && collection.flagged().isEmpty()) {
             searches.remove(namespace);
             return Verdict.CLEAR;
         }
@@ -133,12 +131,12 @@ public final class JumboChunk extends Detector {
         HeavyValues search = searches.find(namespace)
                 .filter(known -> known.keyFields.equals(collection.keyFields()))
                 .orElseGet(() -> begin(collection, assessment));
-        for (Probe probe : search.wanted(collection, stats, assessment.now())) {
+        for (Probe probe : search.wanted(collection, stats, limit, assessment.now())) {
             if (sentThisRound < PROBES_PER_ROUND && assessment.ask(probe)) {
                 sentThisRound++;
             }
         }
-        double limit = assessment.limit(MULTIPLE, namespace) * collection.chunkSizeBytes();
+
         search.measured().forEach(value -> assessment.metrics().put(LARGEST, value.sizeBytes(), namespace));
         Stream<Diagnosis> heavy = search.measured().stream()
                 .filter(value -> value.sizeBytes() > limit)
@@ -166,6 +164,9 @@ public final class JumboChunk extends Detector {
     private static Verdict coverage(HeavyValues search, ShardedCollection collection, CollectionStats stats) {
         if (!search.isComplete(collection, stats)) {
             return Verdict.partial("its shard-key values have not all been measured yet");
+        }
+        if (search.isFull()) {
+            return Verdict.partial("only " + HeavyValues.MAX_SUSPECTS + " of its heavy values are counted");
         }
         return collection.flagged().size() > HeavyValues.MAX_FLAGS
                 ? Verdict.partial("only " + HeavyValues.MAX_FLAGS + " of its flagged chunks are looked into")
