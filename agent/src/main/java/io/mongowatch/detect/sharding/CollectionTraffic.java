@@ -15,6 +15,8 @@ final class CollectionTraffic {
     private static final int SAMPLED_PER_BATCH = 4;
     private static final int MAX_SAMPLE_BYTES = 16 * 1024;
     private static final int SAMPLED_KEY_OVERHEAD_BYTES = 64;
+    private static final double IGNORED_READS = 20;
+    private static final long QUIET_MILLIS = 60_000;
 
     final ShardLoad writes = new ShardLoad();
     final ShardLoad reads = new ShardLoad();
@@ -24,6 +26,7 @@ final class CollectionTraffic {
     private final Deque<KeyPattern.Written> sample = new ArrayDeque<>();
     private int sampleBytes;
     private long polledMillis;
+    private long readMillis;
     private long thinnedMillis;
     /** The shard whose keys are sampled, since the pattern is sought in its writes; empty for any. */
     private String busiest = "";
@@ -60,8 +63,16 @@ final class CollectionTraffic {
         }
     }
 
+    /** Whether there were more reads than the polls themselves make. */
+    static boolean hasReads(CollectionWork done) {
+        return done.shards().values().stream().anyMatch(work -> work.reads() >= IGNORED_READS);
+    }
+
     void take(CollectionWork done, long fromMillis) {
         polledMillis = done.stats().atMillis();
+        if (hasReads(done)) {
+            readMillis = polledMillis;
+        }
         double operations = done.sum(Work::writes);
         // A merged stream may be ten seconds late, and the poll counts a batch as one operation.
         double documents =
@@ -92,8 +103,10 @@ final class CollectionTraffic {
         return endMillis - thinnedMillis < ShardLoad.WINDOW_SECONDS * 1000L;
     }
 
-    boolean isIdle(long streamedMillis, long now) {
-        return writes.isIdle(streamedMillis) && reads.isIdle(now) && unplaced.isIdle(streamedMillis);
+    /** Only a poll shows that reads have stopped, however long it takes to come. */
+    boolean isIdle(long streamedMillis) {
+        boolean unread = readMillis == 0 || polledMillis - readMillis > QUIET_MILLIS;
+        return unread && writes.isIdle(streamedMillis) && unplaced.isIdle(streamedMillis);
     }
 
     KeyPattern pattern(ShardedCollection collection) {

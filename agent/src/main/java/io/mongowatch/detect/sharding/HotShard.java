@@ -22,9 +22,11 @@ import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.ShardId;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.collection.CollectionStats;
@@ -37,6 +39,7 @@ import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.SubjectMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.TreeMap;
@@ -47,7 +50,7 @@ import java.util.stream.Collectors;
  * Compares each shard's share of a sharded collection's writes, from the stream, and of its reads, from its counters,
  * with the fair share. It fires when each third of the last 30 seconds was both busy and skewed, so that one batch does
  * not, and clears when the whole window falls to half the rate or 10% under the share. Shares cannot be compared while
- * one shard's writes are late, so the collection is then unknown. Skew that zones pin in place is context.
+ * one shard's writes are late or unread, so the collection is then unknown. Skew that zones pin in place is context.
  */
 public final class HotShard extends Detector {
     private static final Threshold RATE =
@@ -72,7 +75,12 @@ public final class HotShard extends Detector {
 
     private static final EvidenceKey<Double> READ_RATE = EvidenceKey.amount("reads_per_second", PER_SECOND);
     private static final EvidenceKey<String> SHARD_KEY = EvidenceKey.text("shard_key");
-    private static final double IGNORED_READS = 20;
+
+    /** Two thirds of the window, each of which must be skewed by itself. */
+    private static final long MIN_COMMON_MILLIS = 20_000;
+
+    /** The event time from which each shard's writes have been read without a gap. */
+    private final SubjectMap<ShardId, Long> streamedFromMillis = memory.windows(MIB, from -> 16);
 
     private final SubjectMap<Namespace, CollectionTraffic> traffic =
             memory.windows(4 * MIB, CollectionTraffic::sizeBytes);
@@ -96,6 +104,11 @@ public final class HotShard extends Detector {
     }
 
     private void take(WriteBatch batch, Assessment assessment) {
+        streamedFromMillis.touch(
+                new ShardId(batch.shard()),
+                () -> batch.events().isEmpty()
+                        ? batch.throughMillis()
+                        : batch.events().get(0).atMillis());
         Set<Namespace> sharded = sharded(assessment);
         if (!sharded.isEmpty()) {
             batch.events().stream()
@@ -109,8 +122,7 @@ public final class HotShard extends Detector {
         Namespace namespace = done.namespace();
         if (sharded(assessment).contains(namespace)) {
             countedMillis.touch(namespace, () -> fromMillis);
-            if (traffic.get(namespace) != null
-                    || done.shards().values().stream().anyMatch(work -> work.reads() >= IGNORED_READS)) {
+            if (traffic.get(namespace) != null || CollectionTraffic.hasReads(done)) {
                 update(namespace, seen -> seen.take(done, fromMillis));
             }
         }
@@ -125,21 +137,42 @@ public final class HotShard extends Detector {
     @Override
     public void assess(Assessment assessment) {
         long streamed = assessment.streams().throughMillis();
-        traffic.removeIf((namespace, seen) -> seen.isIdle(streamed, assessment.now()));
+        traffic.removeIf((namespace, seen) -> seen.isIdle(streamed));
         boolean comparable = assessment.streams().allReach(streamed);
+        boolean allRead = isEveryShardStreamed(assessment);
+        // After a start or a gap, a stream that is behind delivers writes from before the others' first.
+        boolean overlapping =
+                streamedFromMillis.values().stream().allMatch(from -> streamed - from >= MIN_COMMON_MILLIS);
         boolean oneShard = assessment.topology().activeShards().size() < 2;
         assessment.eachShardedCollection(collection -> {
             if (oneShard) {
                 return Verdict.CLEAR;
             }
+            if (!allRead) {
+                String reason = "one shard's writes have not been read, so shares cannot be compared";
+                return assessment.runningSeconds() < ShardLoad.WINDOW_SECONDS
+                        ? Verdict.warming(reason)
+                        : Verdict.blind(reason);
+            }
             if (!comparable) {
                 return Verdict.blind("one shard's writes are late, so shares cannot be compared");
             }
-            return traffic.find(collection.namespace())
+            Verdict verdict = traffic.find(collection.namespace())
                     .map(seen -> judge(collection, seen, streamed, assessment))
-                    .orElse(Verdict.CLEAR)
-                    .and(readsCounted(collection.namespace(), assessment));
+                    .orElse(Verdict.CLEAR);
+            return overlapping
+                    ? verdict.and(readsCounted(collection.namespace(), assessment))
+                    : Verdict.warming("its shards' writes have not been read side by side for long enough");
         });
+    }
+
+    /** A stream that never opened is not late, and its shard would pass for idle. A merged stream covers them all. */
+    private static boolean isEveryShardStreamed(Assessment assessment) {
+        Set<String> streamed = assessment.streams().lastBatches().stream()
+                .map(WriteBatch::shard)
+                .collect(Collectors.toSet());
+        return streamed.contains("")
+                || streamed.containsAll(assessment.topology().activeShards());
     }
 
     private Verdict readsCounted(Namespace namespace, Assessment assessment) {
@@ -170,9 +203,10 @@ public final class HotShard extends Detector {
         double share = hotShare(assessment.topology().activeShards().size(), namespace, assessment);
         Condition busy = Condition.above(floor).clearsBelow(floor / 2);
         Condition skewed = Condition.above(share).clearsBelow(share * 0.9);
-        boolean open = assessment.isOpen(SPEC.id(namespace));
-        boolean hotWrites = seen.writes.isHot(writesEnd, busy, skewed, open);
-        if (!hotWrites && !seen.reads.isHot(seen.polledMillis(), busy, skewed, open)) {
+        Optional<Diagnosis> open = assessment.openFinding(SPEC.id(namespace)).map(OpenFinding::diagnosis);
+        boolean readsWereHot = open.filter(finding -> finding.has(READ_RATE)).isPresent();
+        boolean hotWrites = seen.writes.isHot(writesEnd, busy, skewed, open.isPresent() && !readsWereHot);
+        if (!hotWrites && !seen.reads.isHot(seen.polledMillis(), busy, skewed, readsWereHot)) {
             return Verdict.CLEAR;
         }
         KeyPattern pattern = hotWrites ? seen.pattern(collection) : KeyPattern.READS;
