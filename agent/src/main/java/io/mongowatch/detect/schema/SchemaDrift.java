@@ -63,7 +63,7 @@ public final class SchemaDrift extends Detector {
     private static final int MIN_HITS = 3;
     private static final int MAX_FIELDS = 5;
     private static final long BASELINE_MILLIS = 6 * 3_600_000;
-    /** A backfill shows only between samples, so one from before a restart gets this long to show again. */
+    /** A backfill shows only between samples, so one from before a restart or an eviction gets this long to show again. */
     private static final double BACKFILL_SECONDS = 600;
 
     private final SubjectMap<Namespace, Shape> shapes = memory.cache(
@@ -71,8 +71,18 @@ public final class SchemaDrift extends Detector {
             shape -> 64 + 512 * shape.drifts().size() + 96 * shape.versions().size());
     private final SubjectMap<Namespace, Backfill.Mix> baselines = memory.cache(2 * MIB, Backfill.Mix::sizeBytes);
 
-    /** The versions are empty unless there are several. */
-    private record Shape(int size, List<TypeDrift> drifts, Map<String, Double> versions, Optional<Backfill> backfill) {}
+    /**
+     * What the latest sample showed.
+     *
+     * @param versions empty unless there are several
+     * @param comparedSinceMillis since when each sample has had an earlier one to be compared with
+     */
+    private record Shape(
+            int size,
+            List<TypeDrift> drifts,
+            Map<String, Double> versions,
+            Optional<Backfill> backfill,
+            long comparedSinceMillis) {}
 
     public SchemaDrift() {
         super(SPEC);
@@ -88,17 +98,27 @@ public final class SchemaDrift extends Detector {
                 .flatMap(entry -> TypeDrift.of(entry.getKey(), entry.getValue()).stream())
                 .filter(drift -> isOpen(namespace, drift, assessment)
                         || (drift.hits() >= MIN_HITS && drift.share() >= assessment.limit(SHARE, namespace)))
-                .sorted(Comparator.comparing(drift -> !isOpen(namespace, drift, assessment)))
+                .sorted(Comparator.comparing((TypeDrift drift) -> !isOpen(namespace, drift, assessment))
+                        .thenComparingDouble(drift -> -drift.share()))
                 .limit(MAX_FIELDS)
                 .toList();
         Backfill.Mix baseline = baselines
                 .find(namespace)
                 .map(earlier -> earlier.confirmedBy(mix))
                 .orElse(mix);
+        long comparedSince = baselines
+                .find(namespace)
+                .flatMap(earlier -> shapes.find(namespace))
+                .map(Shape::comparedSinceMillis)
+                .orElse(assessment.now());
         shapes.put(
                 namespace,
                 new Shape(
-                        sample.size(), drifts, declared ? mix.versions() : Map.of(), Backfill.between(baseline, mix)));
+                        sample.size(),
+                        drifts,
+                        declared ? mix.versions() : Map.of(),
+                        Backfill.between(baseline, mix),
+                        comparedSince));
         baselines.put(namespace, mix.atMillis() - baseline.atMillis() > BASELINE_MILLIS ? mix : baseline);
     }
 
@@ -123,21 +143,19 @@ public final class SchemaDrift extends Detector {
         Verdict backfill = shape.backfill()
                 .map(found -> Verdict.firing(
                         diagnose(namespace, found, !shape.versions().isEmpty())))
-                .orElseGet(() -> awaitBackfill(namespace, assessment));
+                .orElseGet(() -> awaitBackfill(namespace, shape.comparedSinceMillis(), assessment));
         return Verdict.all(
                         shape.drifts().stream().map(drift -> Verdict.firing(diagnose(namespace, drift, shape.size()))))
                 .and(backfill);
     }
 
-    private static Verdict awaitBackfill(Namespace namespace, Assessment assessment) {
-        boolean inherited = assessment.runningSeconds() < BACKFILL_SECONDS
+    private static Verdict awaitBackfill(Namespace namespace, long comparedSinceMillis, Assessment assessment) {
+        boolean inherited = assessment.secondsSince(comparedSinceMillis) < BACKFILL_SECONDS
                 && assessment
                         .openFinding(SPEC.id(namespace))
-                        .filter(open -> assessment.secondsSince(open.startedMillis()) > assessment.runningSeconds())
+                        .filter(open -> open.startedMillis() < comparedSinceMillis)
                         .isPresent();
-        return inherited
-                ? Verdict.warming("its backfill has not been seen to move since the agent started")
-                : Verdict.CLEAR;
+        return inherited ? Verdict.warming("its backfill has not been seen to move again yet") : Verdict.CLEAR;
     }
 
     private static Diagnosis diagnose(Namespace namespace, TypeDrift drift, int sampleSize) {

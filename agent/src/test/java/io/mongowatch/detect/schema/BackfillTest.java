@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class BackfillTest {
     private static Backfill.Mix mix(int minute, double old, double renamed) {
@@ -22,5 +24,31 @@ class BackfillTest {
     @Test
     void aRenameOfAnOptionalFieldEnds() {
         assertThat(Backfill.between(mix(0, 0.8, 0), mix(10, 0, 0.8))).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1000, 0.09, false", "1000, 0.11, true", "100, 0.29, false", "100, 0.31, true"})
+    void aSmallerSampleMustShowALargerMove(int size, double moved, boolean found) {
+        Backfill.Mix later =
+                new Backfill.Mix(60_000, size, "", Map.of(), Map.of("phone", 0.8 - moved, "phones", moved));
+        assertThat(Backfill.between(mix(0, 0.8, 0), later).isPresent()).isEqualTo(found);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0.04, 600000", "0.05, 0"})
+    void onlyAMoveWithinTheNoiseRedatesAMix(double moved, long atMillis) {
+        assertThat(mix(0, 0.8, 0).confirmedBy(mix(10, 0.8 - moved, moved)).atMillis())
+                .isEqualTo(atMillis);
+    }
+
+    @Test
+    void oneThatWasAlreadyUnderWayIsTimedByWhatItHasDoneSince() {
+        assertThat(Backfill.between(mix(0, 0.75, 0.25), mix(1, 0.5, 0.5)).map(Backfill::secondsRemaining))
+                .hasValue(120.0);
+    }
+
+    @Test
+    void aNewFieldThatReplacesNoneIsNoBackfill() {
+        assertThat(Backfill.between(mix(0, 0.8, 0), mix(10, 0.8, 0.5))).isEmpty();
     }
 }

@@ -1,0 +1,220 @@
+package io.mongowatch.detect.schema;
+
+import static io.mongowatch.model.Unit.MIB;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mongowatch.detect.DetectorTable;
+import io.mongowatch.detect.Facts;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKeys;
+import io.mongowatch.finding.Severity;
+import io.mongowatch.model.CheckStatus;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.collection.CollectionGone;
+import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.ShapeSample;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SchemaDriftTest extends DetectorTable {
+    private Map<String, Map<String, Integer>> typesWhenHealthy = Map.of("price", Map.of("int", 1000));
+    private Map<String, Map<String, Integer>> typesWhenFaulty = Map.of("price", Map.of("int", 997, "string", 3));
+    private Map<String, Integer> versions = Map.of();
+    private double documents = 5000;
+
+    SchemaDriftTest() {
+        super(SchemaDrift::new, new Timing(25, 0, 45, 10, 61));
+    }
+
+    @Override
+    protected void play(boolean faulty) {
+        if (rig.every(5)) {
+            rig.emit(
+                    Facts.replicaSet("a"),
+                    Facts.catalog(Facts.ORDERS),
+                    new CollectionStats(
+                            rig.millis(), Facts.ORDERS, false, Map.of("a", Facts.part(MIB, documents, Facts.NO_WORK))));
+        }
+        if (rig.every(45) && documents >= 100) {
+            rig.emit(new ShapeSample(
+                    rig.millis(),
+                    Facts.ORDERS,
+                    1000,
+                    faulty ? typesWhenFaulty : typesWhenHealthy,
+                    versions.isEmpty() ? "" : "schema_version",
+                    versions));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "int, string, 2, FINE",
+        "int, string, 3, FIRING",
+        "int, long, 100, FINE",
+        "string, null, 100, FINE",
+        "string, undefined, 100, FINE",
+        "int, double, 200, FIRING",
+        "int, double, 201, FINE",
+        "double, int, 10, FINE",
+        "decimal, double, 10, FIRING",
+        "double, string, 400, FIRING"
+    })
+    void threeDocumentsOfAnotherTypeAreDriftUnlessTheMixIsByDesign(
+            String usual, String other, int hits, CheckStatus.State state) {
+        typesWhenFaulty = Map.of("price", Map.of(usual, 1000 - hits, other, hits));
+        faulty(25);
+        assertThat(rig.state()).isEqualTo(state);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0.003, FIRING", "0.004, FINE"})
+    void theShareMustReachTheThreshold(double share, CheckStatus.State state) {
+        rig.set("min_share", share);
+        healthy(25);
+        faulty(25);
+        assertThat(rig.state()).isEqualTo(state);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"price, price", "price.net, a field under price"})
+    void theSummaryNamesOnlyTheTopOfThePath(String path, String named) {
+        typesWhenFaulty = Map.of(path, Map.of("int", 900, "string", 100));
+        Diagnosis finding = fire();
+        assertThat(finding.summary()).isEqualTo("In about 10% of shop.orders, " + named + " is not the usual integer.");
+        assertThat(List.of(finding.severity(), finding.culprit())).containsExactly(Severity.WARNING, "price");
+        assertThat(rig.evidence())
+                .isEqualTo(Map.of(
+                        "field",
+                        path,
+                        "share",
+                        "10%",
+                        "share_by_type",
+                        "integer: 90%, string: 10%",
+                        "sample_size",
+                        "1,000"));
+        assertThat(rig.metric("type_drift_ratio", "shop", "orders")).hasValue(0.1);
+    }
+
+    @Test
+    void oneOddDocumentKeepsAFinding() {
+        fire();
+        typesWhenHealthy = Map.of("price", Map.of("int", 999, "string", 1));
+        healthy(120);
+        assertThat(rig.evidence()).containsEntry("share", "0.1%");
+    }
+
+    @Test
+    void ofManyFieldsItKeepsTheOpenOnesAndAddsTheWorst() {
+        fire();
+        typesWhenFaulty = new TreeMap<>(typesWhenFaulty);
+        IntStream.rangeClosed(1, 8)
+                .forEach(i -> typesWhenFaulty.put("f" + i, Map.of("int", 1000 - 10 * i, "string", 10 * i)));
+        faulty(70);
+        assertThat(rig.findings())
+                .extracting(Diagnosis::culprit)
+                .containsExactlyInAnyOrder("price", "f5", "f6", "f7", "f8");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, FIRING", "300, FINE"})
+    void aMixOfVersionsExcusesDrift(int newer, CheckStatus.State state) {
+        versions = newer == 0 ? Map.of("1", 1000) : Map.of("1", 1000 - newer, "2", newer);
+        faulty(100);
+        assertThat(rig.state()).isEqualTo(state);
+        assertThat(rig.metric("schema_version_ratio", "shop", "orders", "2").orElse(0))
+                .isEqualTo(newer / 1000.0);
+    }
+
+    private void startBackfill() {
+        versions = Map.of("1", 1000);
+        healthy(90);
+        versions = Map.of("1", 750, "2", 250);
+        healthy(1);
+    }
+
+    @Test
+    void aBackfillIsContextUntilItIsDone() {
+        startBackfill();
+        assertThat(rig.finding().summary())
+                .isEqualTo(
+                        "A backfill of schema_version in shop.orders is 25% done, and ends in about 2 minutes at its pace so far.");
+        assertThat(rig.finding().severity()).isEqualTo(Severity.INFO);
+        assertThat(rig.finding().get(EvidenceKeys.SECONDS_REMAINING)).hasValue(135.0);
+        assertThat(rig.finding().confirm().text()).contains("$toString");
+        versions = Map.of("2", 1000);
+        healthy(61);
+        assertThat(rig.state()).isEqualTo(CheckStatus.State.FINE);
+    }
+
+    @Test
+    void aRenamedFieldIsABackfillToo() {
+        typesWhenFaulty = Map.of(
+                "price", Map.of("int", 600), "cost", Map.of("int", 300, "long", 100), "tax.rate", Map.of("int", 900));
+        assertThat(fire().confirm().text()).contains("$type");
+        assertThat(rig.finding().summary()).startsWith("A backfill of cost in shop.orders is 40% done");
+    }
+
+    @Test
+    void aBackfillFromBeforeARestartGetsTenMinutesToMoveAgain() {
+        startBackfill();
+        rig.restart();
+        healthy(640);
+        assertThat(rig.findings()).hasSize(1);
+        healthy(22);
+        assertThat(rig.state()).isEqualTo(CheckStatus.State.FINE);
+    }
+
+    /** Samples of other collections, each of which is remembered as five drifts or as so many fields. */
+    private void sampleOthers(int collections, int fields, Map<String, Integer> types) {
+        Map<String, Map<String, Integer>> shape =
+                IntStream.range(0, fields).boxed().collect(Collectors.toMap(i -> "f" + i, i -> types));
+        IntStream.range(0, collections)
+                .forEach(i -> rig.emit(
+                        new ShapeSample(rig.millis(), new Namespace("other", "c" + i), 1000, shape, "", Map.of())));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"false, 0", "true, 1"})
+    void anEvictedCollectionIsUnknownUntilItIsSampledAgain(boolean drifted, int findings) {
+        rig.run(47, () -> play(drifted));
+        sampleOthers(1300, 5, Map.of("int", 900, "string", 100));
+        healthy(40);
+        assertThat(rig.findings()).hasSize(findings);
+        assertThat(rig.status().unjudged().subjects())
+                .containsExactly(
+                        new CheckStatus.Unjudged.Entry("shop.orders", CheckStatus.State.PARTIAL, "not reached yet"));
+        healthy(20);
+        assertThat(rig.state()).isEqualTo(CheckStatus.State.FINE);
+    }
+
+    @Test
+    void aBackfillOutlastsTheEvictionOfItsEarlierSample() {
+        startBackfill();
+        sampleOthers(220, 100, Map.of("int", 1000));
+        healthy(120);
+        assertThat(rig.findings()).hasSize(1);
+        assertThat(rig.status().unjudged().count()).isOne();
+    }
+
+    @Test
+    void aSmallCollectionNeedsNoSample() {
+        documents = 99;
+        faulty(25);
+        assertThat(rig.state()).isEqualTo(CheckStatus.State.FINE);
+    }
+
+    @Test
+    void aCollectionMadeAgainUnderItsNameStartsUnknown() {
+        fire();
+        rig.emit(new CollectionGone(Facts.ORDERS));
+        healthy(17);
+        assertThat(rig.findings()).isEmpty();
+        assertThat(rig.state()).isEqualTo(CheckStatus.State.PARTIAL);
+    }
+}
