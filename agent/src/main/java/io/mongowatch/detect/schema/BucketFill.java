@@ -15,7 +15,7 @@ final class BucketFill {
     private final Trend buckets = new Trend(READINGS);
     private final Trend measurements = new Trend(READINGS);
     private Counts latest = new Counts(0, 0);
-    /** The counters when measurements last went mostly into buckets that were already open. */
+    /** The counters when measurements last went mostly into buckets that were already open, or else the first read. */
     private Counts healthy = latest;
 
     private boolean toppingUp;
@@ -30,10 +30,13 @@ final class BucketFill {
     }
 
     void add(long atMillis, Counts counts, double wanted) {
-        if (counts.buckets() < latest.buckets() || counts.measurements() < latest.measurements()) {
+        if (buckets.last().isEmpty()) {
+            healthy = counts;
+        } else if (counts.buckets() < latest.buckets() || counts.measurements() < latest.measurements()) {
             buckets.clear();
             measurements.clear();
             healthy = new Counts(0, 0);
+            toppingUp = false;
         }
         boolean arrived = buckets.last().isPresent() && counts.measurements() > latest.measurements();
         long from = Math.min(atMillis - WINDOW_MILLIS, buckets.lastMillis());
@@ -46,6 +49,11 @@ final class BucketFill {
             toppingUp = measurements.riseSince(from) >= wanted * buckets.riseSince(from);
             healthy = toppingUp ? counts : healthy;
         }
+    }
+
+    /** Whether the last measurements that were seen to arrive went mostly into open buckets. */
+    boolean wasToppedUp() {
+        return toppingUp;
     }
 
     Counts sinceStart() {

@@ -116,10 +116,10 @@ public final class TimeseriesCardinality extends Detector {
         }
         FindingId id = SPEC.id(namespace);
         double stored = stats.sum(CollectionStats.Part::documents);
-        if (fill.sinceStart().buckets() < many && stored >= many && assessment.isOpen(id)) {
-            return Verdict.partial("a member's restart has reset its counters");
-        }
         BucketFill.Counts counts = fill.sinceStart().perBucket() < wanted ? fill.sinceStart() : fill.sinceHealthy();
+        if (counts.buckets() < many && stored >= many && assessment.isOpen(id) && !fill.wasToppedUp()) {
+            return Verdict.partial("too few buckets have been opened since a member or the agent restarted");
+        }
         Duration hold = stored > counts.buckets() * 1.1 ? ofHours(1) : ofSeconds(30);
         Verdict sparse = assessment.when(
                 id,
