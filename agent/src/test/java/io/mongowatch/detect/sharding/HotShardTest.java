@@ -271,6 +271,19 @@ class HotShardTest extends DetectorTable {
     }
 
     @Test
+    void readsAreCountedAfreshAfterAGap() {
+        pollSeconds = 20;
+        healthy(60);
+        rig.emit(new Gap("a", Gap.Reason.TOO_FAR_BEHIND));
+        healthy(20);
+        assertThat(rig.status().unjudged().subjects())
+                .extracting(CheckStatus.Unjudged.Entry::state)
+                .containsExactly(CheckStatus.State.WARMING);
+        healthy(16);
+        assertThat(rig.state()).isEqualTo(CheckStatus.State.FINE);
+    }
+
+    @Test
     void writesOfAMergedStreamArePlacedByTheCounters() {
         merged = true;
         load("10 90");

@@ -144,6 +144,16 @@ class JumboChunkTest extends DetectorTable {
     }
 
     @Test
+    void aFlagInASmallCollectionIsLookedIntoWithoutASample() {
+        otherMib = 0;
+        layout.flagged = List.of(layout.chunks.get(0));
+        healthy(30);
+        assertThat(rig.asked(Probe.SampleKeys.class)).isEmpty();
+        assertThat(rig.finding().culprit()).isEqualTo("stale_flag");
+        assertThat(rig.status().unjudged().count()).isZero();
+    }
+
+    @Test
     void aCollectionTooSmallToHoldOneIsNotProbed() {
         otherMib = 0;
         healthy(30);
@@ -180,9 +190,11 @@ class JumboChunkTest extends DetectorTable {
         assertThat(rig.asked(Probe.SampleKeys.class)).hasSize(2);
     }
 
-    @Test
-    void itIsUnknownUntilItsFirstSearchIsComplete() {
-        healthy(1);
+    /** The sample is asked for in the first second, and the value that it suspects is counted in the third. */
+    @ParameterizedTest
+    @CsvSource({"1", "2"})
+    void itIsUnknownUntilItsFirstSearchIsComplete(int seconds) {
+        healthy(seconds);
         assertThat(rig.status().unjudged().subjects())
                 .containsExactly(new CheckStatus.Unjudged.Entry(
                         "shop.orders",
