@@ -29,6 +29,11 @@ public final class CounterRate {
         return span == 0 ? OptionalDouble.empty() : OptionalDouble.of(readings.riseSince(0) * 1000 / span);
     }
 
+    /** Whether there is a reading from this time or before. */
+    public boolean reachesBackTo(long millis) {
+        return readings.at(millis).isPresent();
+    }
+
     /** The most that it can have risen since a time. With no reading from before then, that is the whole counter. */
     public double mostRiseSince(long millis) {
         return readings.last().map(Point::value).orElse(0.0)
