@@ -20,6 +20,7 @@ import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.DocumentId;
@@ -146,6 +147,13 @@ public final class DocumentGrowth extends Detector {
     public void assess(Assessment assessment) {
         Set<Namespace> waiting = measureSuspects(assessment);
         assessment.eachCollection(waiting, namespace -> judge(namespace, waiting.contains(namespace), assessment));
+        // Documents with findings are the last to make room, and a forgotten one comes back before the others are
+        // judged.
+        for (OpenFinding open : assessment.openFindings()) {
+            if (open.subject() instanceof DocumentId id) {
+                followed.touch(id, FollowedDocument::new);
+            }
+        }
         assessment.eachDocument(Set.copyOf(followed.keys()), id -> judge(id, assessment));
         measureFollowed(assessment);
     }
@@ -190,7 +198,7 @@ public final class DocumentGrowth extends Detector {
     }
 
     private Verdict judge(DocumentId id, Assessment assessment) {
-        FollowedDocument document = followed.find(id).orElseGet(() -> followed.touch(id, FollowedDocument::new));
+        FollowedDocument document = followed.find(id).orElseGet(FollowedDocument::new);
         SizeHistory sizes = document.sizes;
         if (sizes.isEmpty()) {
             return Verdict.warming("not measured yet");
@@ -198,20 +206,25 @@ public final class DocumentGrowth extends Detector {
         long knownMillis = document.knownUntilMillis(
                 Math.min(assessment.now(), assessment.streams().throughMillis()));
         double size = sizes.size();
+        if (size == 0 && !assessment.isOpen(findingId(id))) {
+            followed.remove(id);
+            return Verdict.CLEAR;
+        }
         double rate = sizes.isGrowing(assessment.now(), knownMillis) ? sizes.rate() : 0;
         assessment.track(new TrackedDocument(
                 id.namespace(), id.key(), document.shard(), document.field(), sizes.points(), rate));
         assessment.metrics().put(SIZE, size, id.namespace());
         assessment.metrics().put(GROWTH, rate, id.namespace());
-        if (size < assessment.limit(FLOOR, id.namespace())) {
-            return Verdict.CLEAR;
-        }
-        if (rate > 0) {
+        boolean small = size < assessment.limit(FLOOR, id.namespace());
+        if (!small && rate > 0) {
             // Documents that do not grow are the first to make room.
             followed.touch(id, () -> document);
             return Verdict.firing(diagnose(id, document, size, rate, assessment));
         }
-        return sizes.isAtRest(knownMillis)
+        if (document.isOverdue(assessment.now())) {
+            return Verdict.partial("written, and not measured since");
+        }
+        return small || sizes.isAtRest(knownMillis)
                 ? Verdict.CLEAR
                 : Verdict.warming("not measured for long enough to tell whether it grows");
     }

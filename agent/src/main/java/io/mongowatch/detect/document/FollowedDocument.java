@@ -16,14 +16,19 @@ final class FollowedDocument {
     /** A write heard of this shortly before an answer may have come after the server read the document. */
     private static final long ANSWER_MILLIS = 1000;
 
+    /** Time for the longest rest of a busy document, and for its turn among the others. */
+    private static final long OVERDUE_MILLIS = 20_000;
+
     final SizeHistory sizes = new SizeHistory();
     private final GrowingField field = new GrowingField();
     private String shard = "";
     private long writtenMillis;
+    private long wokenMillis;
     private long fieldsMillis;
 
     /** It may have been written while no agent ran, so it counts as written now. */
     void restore(TrackedDocument saved, long now) {
+        wokenMillis = now;
         writtenMillis = now;
         if (sizes.isEmpty()) {
             shard = saved.shard();
@@ -33,6 +38,9 @@ final class FollowedDocument {
     }
 
     void written(Write write, String onShard, long now) {
+        if (!wasWrittenSinceMeasured()) {
+            wokenMillis = now;
+        }
         writtenMillis = now;
         shard = onShard;
         if (!write.largestPath().isEmpty()) {
@@ -47,6 +55,11 @@ final class FollowedDocument {
 
     private boolean wasWrittenSinceMeasured() {
         return sizes.isEmpty() || writtenMillis > sizes.lastMillis() - ANSWER_MILLIS;
+    }
+
+    /** Whether a write has waited too long for a measurement. The time for which it was idle before does not count. */
+    boolean isOverdue(long now) {
+        return wasWrittenSinceMeasured() && now - Math.max(wokenMillis, sizes.lastMillis()) > OVERDUE_MILLIS;
     }
 
     /** Up to when its size is known: its last measurement or, if it has not been written since, as far as writes have been read. */

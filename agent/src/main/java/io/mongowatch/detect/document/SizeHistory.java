@@ -122,6 +122,7 @@ final class SizeHistory {
     private void restart(Point point) {
         start = point;
         top = point;
+        firstRiseMillis = point.atMillis();
         rises = 0;
         dips = 0;
         longestGapMillis = 0;
