@@ -28,6 +28,7 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Scoped;
 import io.mongowatch.model.Threshold;
+import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.Condition;
@@ -55,7 +56,7 @@ public final class ArrayRewrite extends Detector {
             .remedy(
                     "Change single elements with $push or a positional $set, or give each element its own document. With an ORM, turn on its dirty-field tracking; check first that no code relies on the save overwriting concurrent changes.")
             .needs(WriteBatch.class)
-            .uses(Probe.SizeFields.class, Answer.FieldSizes.class)
+            .uses(Probe.SizeFields.class, Answer.FieldSizes.class, Gap.class)
             .warmup(ofSeconds(15))
             .thresholds(SIZE, WRITES)
             .metrics(RATE)
@@ -69,6 +70,8 @@ public final class ArrayRewrite extends Detector {
 
     private final SubjectMap<Place, Rewrites> rewrites =
             memory.map(MIB, seen -> 2 * RateWindow.BYTES + 1024 + seen.document.sizeBytes());
+
+    private long gapMillis;
 
     /** The root is empty for whole documents. */
     private record Place(@Override Namespace subject, String root) implements Scoped {}
@@ -93,6 +96,7 @@ public final class ArrayRewrite extends Detector {
 
     public ArrayRewrite() {
         super(SPEC);
+        on(Gap.class, (gap, assessment) -> gapMillis = assessment.now());
         on(WriteBatch.class, (batch, assessment) -> batch.events().forEach(write -> take(write, assessment)));
         on(
                 Answer.FieldSizes.class,
@@ -138,9 +142,9 @@ public final class ArrayRewrite extends Detector {
                 namespace -> verdicts.getOrDefault(namespace, Verdict.CLEAR).and(wholeWindow(namespace, assessment)));
     }
 
-    /** A finding from before a restart is over only after a whole window without a rewrite. */
-    private static Verdict wholeWindow(Namespace namespace, Assessment assessment) {
-        return assessment.runningSeconds() < WINDOW_SECONDS
+    /** A finding from before a restart or a gap is over only after a whole window without a rewrite. */
+    private Verdict wholeWindow(Namespace namespace, Assessment assessment) {
+        return Math.min(assessment.runningSeconds(), assessment.secondsSince(gapMillis)) < WINDOW_SECONDS
                         && !assessment.openFindings(namespace).isEmpty()
                 ? Verdict.warming("not watched for a whole minute yet")
                 : Verdict.CLEAR;
