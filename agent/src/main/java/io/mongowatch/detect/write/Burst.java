@@ -29,6 +29,12 @@ final class Burst implements Scoped {
     boolean ended;
     /** Whether a list of operations was too full of multi-document writes to rule this one's out. */
     boolean crowdedOut;
+    /** What the latest list of operations during the burst could show. */
+    Listed listed = Listed.NEVER;
+
+    /** Whether it was taken for the new usual rate, although no list of operations had ruled out a multi-document write. */
+    boolean abandoned;
+
     /** The multi-document write caught running during the burst. */
     Operations.@Nullable Operation operation;
 
@@ -39,6 +45,13 @@ final class Burst implements Scoped {
     private double writes;
     private double oplogBytes;
     private long lastMillis;
+
+    /** How many of the running multi-document writes a list held. */
+    enum Listed {
+        NEVER,
+        SOME,
+        ALL
+    }
 
     /** The root is the first segment of the first updated path, and empty for deletes and replacements. */
     record Place(@Override Namespace subject, boolean delete, String root) implements Scoped {
@@ -71,7 +84,7 @@ final class Burst implements Scoped {
         lastMillis = Math.max(lastMillis, write.atMillis());
         estimated |= write.weight() > 1;
         shards.add(shard);
-        if (writes < 5000) {
+        if (writes < 5000 || fields.isEmpty()) {
             fields.addAll(write.paths().subList(0, Math.min(write.paths().size(), MAX_FIELDS - fields.size())));
         }
     }
@@ -83,9 +96,16 @@ final class Burst implements Scoped {
 
     /** Takes the operation to be over, unless it is caught again. */
     void missed(long atMillis) {
+        listed = Listed.ALL;
         if (isOperationRunning()) {
             operationOverMillis = OptionalLong.of(atMillis);
         }
+    }
+
+    /** Notes a list of operations from which its own may have been cut. */
+    void crowded() {
+        crowdedOut = true;
+        listed = Listed.SOME;
     }
 
     boolean isOperationRunning() {

@@ -65,11 +65,17 @@ final class BurstOrigin {
             return Origin.NOT_YET_KNOWN;
         }
         double during = during(counted, burst);
-        if (during < 1 || during > burst.documents() / DOCUMENTS_PER_OPERATION) {
+        if (during < 1) {
             return Origin.OTHER;
+        }
+        if (during > burst.documents() / DOCUMENTS_PER_OPERATION) {
+            return coversStart(counted, burst) ? Origin.OTHER : Origin.NOT_YET_KNOWN;
         }
         if (!burst.place.delete()) {
             return Origin.FEW_OPERATIONS;
+        }
+        if (stats.get().capped()) {
+            return Origin.OTHER;
         }
         List<Optional<CounterRate>> expiries = stats.get().shards().keySet().stream()
                 .map(shard -> ttlDeletes.find(new ShardId(shard)).filter(counter -> coversEnd(counter, burst)))
@@ -81,7 +87,17 @@ final class BurstOrigin {
                 .flatMap(Optional::stream)
                 .mapToDouble(counter -> during(counter, burst))
                 .sum();
-        return !stats.get().capped() && expired < burst.documents() / 2 ? Origin.FEW_OPERATIONS : Origin.OTHER;
+        if (expired < burst.documents() / 2) {
+            return Origin.FEW_OPERATIONS;
+        }
+        return expiries.stream().flatMap(Optional::stream).allMatch(counter -> coversStart(counter, burst))
+                ? Origin.OTHER
+                : Origin.NOT_YET_KNOWN;
+    }
+
+    /** Without an earlier reading the rise is only an upper bound, which can prove a storm but not rule one out. */
+    private static boolean coversStart(CounterRate counter, Burst burst) {
+        return counter.reachesBackTo(burst.startMillis + 1000);
     }
 
     /** The server counts an operation when it ends. */

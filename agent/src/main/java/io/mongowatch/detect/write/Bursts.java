@@ -88,7 +88,7 @@ final class Bursts {
                 && operations.running().stream()
                         .filter(op -> !op.op().equals("transaction"))
                         .allMatch(Operations.Operation::multi)) {
-            open().forEach(burst -> burst.crowdedOut = true);
+            open().forEach(Burst::crowded);
         } else {
             open().forEach(burst -> burst.missed(operations.atMillis()));
         }
@@ -128,7 +128,7 @@ final class Bursts {
         return flows.values().stream().flatMap(flow -> Stream.ofNullable(flow.burst));
     }
 
-    /** The bursts under way, and those that have ended since the last call. */
+    /** The bursts under way, and those that have ended or been abandoned since the last call. */
     List<Burst> advance() {
         List<Burst> bursts = new ArrayList<>();
         long newest =
@@ -151,21 +151,25 @@ final class Bursts {
             if (burst.ended) {
                 // The burst must not count as the usual rate when its rerun comes.
                 flow.window = new RateWindow();
-                for (int second = 0; second < USUAL_SECONDS + 2; second++) {
+                flow.window.add(through, burst.usualPerSecond * (through % 1000) / 1000);
+                for (int second = 1; second < USUAL_SECONDS + 2; second++) {
                     flow.window.add(through - second * 1000L, burst.usualPerSecond);
                 }
             }
             if (burst.outlivedItsOperation()) {
                 burst.operation = null;
             }
-            boolean usual =
-                    !burst.ended && burst.operation == null && burst.hotMillis - burst.startMillis > UNEXPLAINED_MILLIS;
+            boolean usual = !burst.ended
+                    && burst.operation == null
+                    && burst.listed != Burst.Listed.SOME
+                    && burst.hotMillis - burst.startMillis > UNEXPLAINED_MILLIS;
+            burst.abandoned = usual && burst.listed == Burst.Listed.NEVER;
             if (burst.ended || usual) {
                 flow.burst = null;
                 flow.usualSecond = 0;
             }
             flows.put(flow.place, flow);
-            if (!usual) {
+            if (!usual || burst.abandoned) {
                 bursts.add(burst);
             }
         }

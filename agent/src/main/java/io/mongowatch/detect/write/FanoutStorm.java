@@ -22,11 +22,13 @@ import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
+import io.mongowatch.model.Subject;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.member.CounterReset;
@@ -92,6 +94,7 @@ public final class FanoutStorm extends Detector {
 
     @Override
     public void assess(Assessment assessment) {
+        assessment.judge(Subject.CLUSTER, assessment.read(Operations.class).judge(listed -> Verdict.CLEAR));
         Map<Namespace, Verdict> verdicts = new HashMap<>();
         for (Burst burst : bursts.advance()) {
             verdicts.merge(burst.place.subject(), follow(burst, assessment), Verdict::and);
@@ -118,13 +121,22 @@ public final class FanoutStorm extends Detector {
     }
 
     private Verdict follow(Burst burst, Assessment assessment) {
+        if (burst.abandoned) {
+            giveUp(burst, assessment);
+            return Verdict.CLEAR;
+        }
         if (!burst.ended
                 && (burst.operation == null || assessment.secondsSince(burst.startMillis) < 10)
                 && assessment.secondsSince(burst.hotMillis) < 15) {
             assessment.askForDetail(new Probe.ListOperations());
         }
         if (burst.documents() < assessment.limit(DOCUMENTS, burst.place.subject())) {
-            return Verdict.CLEAR;
+            FindingId id = findingId(burst.place);
+            // After a restart the count begins again, and a slow storm can take longer than its listing time to reach
+            // the threshold.
+            return burst.isOperationRunning() && assessment.isOpen(id) && !reported.contains(id.text())
+                    ? Verdict.warming("its storm may still be running")
+                    : Verdict.CLEAR;
         }
         if (burst.operation != null) {
             storms.put(burst.place, burst);
@@ -144,12 +156,18 @@ public final class FanoutStorm extends Detector {
             if (assessment.secondsSince(burst.hotMillis) <= EXPLAINED_WITHIN_SECONDS) {
                 return Verdict.warming("a burst of writes is not explained yet");
             }
-            Namespace namespace = burst.place.subject();
-            assessment.missed(namespace, "a burst of writes could not be told from a storm", ofMillis((long)
-                    listedMillis(namespace, assessment)));
+            giveUp(burst, assessment);
         }
         unexplained.remove(burst);
         return Verdict.CLEAR;
+    }
+
+    private static void giveUp(Burst burst, Assessment assessment) {
+        Namespace namespace = burst.place.subject();
+        if (assessment.covers(namespace)) {
+            assessment.missed(namespace, "a burst of writes could not be told from a storm", ofMillis((long)
+                    listedMillis(namespace, assessment)));
+        }
     }
 
     /** Storms that an earlier run saw stay listed for the rest of their time. */
@@ -166,6 +184,10 @@ public final class FanoutStorm extends Detector {
                 / Math.max(1, storm.get(DOCUMENT_RATE).orElse(1.0));
     }
 
+    private static FindingId findingId(Burst.Place place) {
+        return SPEC.id(place.subject(), place.verb(), place.root());
+    }
+
     private static Diagnosis diagnose(Burst storm, Assessment assessment) {
         Burst.Place place = storm.place;
         Namespace namespace = place.subject();
@@ -175,8 +197,7 @@ public final class FanoutStorm extends Detector {
         String action =
                 place.delete() ? "deleted " : place.root().isEmpty() ? "rewrote " : "rewrote " + place.root() + " in ";
         return SPEC.diagnose(
-                        SPEC.id(namespace, place.verb(), place.root()),
-                        storm.documents() >= assessment.limit(HUGE, namespace) ? CRITICAL : WARNING)
+                        findingId(place), storm.documents() >= assessment.limit(HUGE, namespace) ? CRITICAL : WARNING)
                 .in(namespace)
                 .on(storm.shard())
                 .summary((place.delete() ? "A " : "An ") + place.verb() + (app.isEmpty() ? "" : " from " + app) + " "

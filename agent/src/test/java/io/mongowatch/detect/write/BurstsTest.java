@@ -1,0 +1,168 @@
+package io.mongowatch.detect.write;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import io.mongowatch.detect.Facts;
+import io.mongowatch.model.Key;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Point;
+import io.mongowatch.model.operation.Operations;
+import io.mongowatch.model.write.Gap;
+import io.mongowatch.model.write.Write;
+import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.signal.SubjectMaps;
+import io.mongowatch.source.BsonKey;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class BurstsTest {
+    private static final Namespace ORDERS = new Namespace("shop", "orders");
+    private final SubjectMaps memory = new SubjectMaps();
+    private final Bursts bursts = new Bursts(memory);
+    private final List<Burst> ended = new ArrayList<>();
+    private long now = 1_000_000;
+
+    private void feed(int seconds, int perSecond) {
+        for (int i = 0; i < seconds; i++) {
+            List<Write> writes = IntStream.range(0, 100)
+                    .mapToObj(part -> new Write(
+                            now + part * 10L,
+                            ORDERS,
+                            Write.Op.UPDATE,
+                            BsonKey.parse("{}"),
+                            perSecond / 100,
+                            8,
+                            List.of("title"),
+                            "title",
+                            8))
+                    .toList();
+            now += 1000;
+            bursts.take(new WriteBatch("s", "s", writes, now, 0, 1));
+            bursts.advance().stream().filter(burst -> burst.ended).forEach(ended::add);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 200, 2000})
+    void aBurstIsCountedWithoutTheTrafficBeneathIt(int usual) {
+        feed(60, usual);
+        feed(5, usual + 20_000);
+        feed(10, usual);
+        assertThat(ended)
+                .singleElement()
+                .satisfies(burst -> assertThat(burst.documents()).isCloseTo(100_000, withinPercentage(2)));
+    }
+
+    @Test
+    void aLastingRiseBecomesTheUsualRate() {
+        feed(60, 5000);
+        feed(10, 0);
+        assertThat(ended).isEmpty();
+    }
+
+    @Test
+    void anUpdateManyThatMerelyCoincidesDoesNotExplainSteadyTraffic() {
+        feed(2, 1000);
+        bursts.take(
+                new Operations(now, List.of(new Operations.Operation(ORDERS, "update", true, "1", "app", 0.5)), false));
+        assertThat(bursts.advance()).singleElement().matches(burst -> burst.operation != null);
+        bursts.take(new Operations(now, List.of(), false));
+        feed(30, 1000);
+        assertThat(bursts.advance()).isEmpty();
+    }
+
+    @Test
+    void anOperationThatPausesIsStillOneBurst() {
+        feed(2, 20_000);
+        bursts.take(
+                new Operations(now, List.of(new Operations.Operation(ORDERS, "update", true, "1", "app", 2)), false));
+        feed(8, 0);
+        feed(3, 20_000);
+        bursts.take(new Operations(now, List.of(), false));
+        feed(10, 0);
+        assertThat(ended).extracting(Burst::documents).containsExactly(100_000.0);
+    }
+
+    @Test
+    void aGapForgetsTheBurst() {
+        feed(3, 20_000);
+        memory.observe(new Gap("s", Gap.Reason.HISTORY_LOST));
+        feed(10, 0);
+        assertThat(ended).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, 200, 0", "0, 300, 1", "1000, 2900, 0", "1000, 3000, 1"})
+    void aBurstIsThreeHundredASecondAndThreeTimesTheUsualRate(int usual, int raised, int count) {
+        feed(40, usual);
+        feed(1, raised);
+        feed(10, usual);
+        assertThat(ended).hasSize(count);
+    }
+
+    @Test
+    void aRerunIsCountedWithoutTheTrafficBeneathItOrTheBurstBefore() {
+        feed(40, 1000);
+        for (int run = 0; run < 2; run++) {
+            feed(5, 5000);
+            feed(6, 1000);
+        }
+        assertThat(ended)
+                .hasSize(2)
+                .allSatisfy(burst -> assertThat(burst.documents()).isCloseTo(20_000, withinPercentage(1)));
+    }
+
+    @Test
+    void aBurstIsChartedBySecond() {
+        feed(2, 1000);
+        feed(1, 3000);
+        feed(10, 0);
+        assertThat(ended.get(0).rates.points()).extracting(Point::value).startsWith(0.0, 1000.0, 1000.0, 3000.0, 0.0);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "orders, update, true, 5, true",
+        "orders, update, true, 3, false",
+        "orders, update, false, 5, false",
+        "orders, remove, true, 5, false",
+        "log, update, true, 5, false"
+    })
+    void onlyAMultiDocumentWriteOfItsKindThatBeganWithItExplainsABurst(
+            String collection, String op, boolean multi, double seconds, boolean explains) {
+        feed(5, 1000);
+        bursts.take(new Operations(
+                now,
+                List.of(new Operations.Operation(new Namespace("shop", collection), op, multi, "1", "app", seconds)),
+                false));
+        assertThat(bursts.advance().get(0).isOperationRunning()).isEqualTo(explains);
+    }
+
+    @Test
+    void fieldsAndDeletesAreSeparateBurstsThatWaitForEachOfTheirShards() {
+        Key key = Facts.key("{_id: 1}");
+        List<Write> writes = List.of(
+                Facts.update(now, ORDERS, key, "a.x", 8, 400),
+                Facts.update(now, ORDERS, key, "a.y", 8, 400),
+                Facts.update(now, ORDERS, key, "ab", 8, 500),
+                new Write(now, ORDERS, Write.Op.REPLACE, key, 600, 8, List.of(), "", 0),
+                new Write(now, ORDERS, Write.Op.DELETE, key, 700, 0, List.of(), "", 0),
+                new Write(now, ORDERS, Write.Op.INSERT, key, 900, 8, List.of(), "", 0));
+        bursts.take(Facts.batch(now + 9000, "s", writes));
+        bursts.take(Facts.batch(now, "t", writes.subList(0, 1)));
+        assertThat(bursts.advance())
+                .extracting(burst -> burst.place.root(), Burst::documents, Burst::shard, burst -> burst.ended)
+                .containsExactlyInAnyOrder(
+                        tuple("a", 1200.0, "", false),
+                        tuple("ab", 500.0, "s", true),
+                        tuple("", 600.0, "s", true),
+                        tuple("", 700.0, "s", true));
+    }
+}
