@@ -21,6 +21,7 @@ import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.FieldPaths;
@@ -32,6 +33,7 @@ import io.mongowatch.model.Threshold;
 import io.mongowatch.model.operation.Operations;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.SubjectMap;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -71,12 +73,17 @@ public final class FanoutInterrupted extends Detector {
     private static final EvidenceKey<String> ERROR = EvidenceKey.text("error");
     private static final EvidenceKey<Double> REMAINING = EvidenceKey.amount("remaining", COUNT);
     private static final double RERUN_SHARE = 0.8;
+    private static final Duration UNKNOWN_FOR = ofMinutes(10);
 
     private final Bursts bursts = new Bursts(memory);
     private final SubjectMap<Probe.FindFailedWrite, List<Burst>> searches =
             memory.map(MIB, ended -> ended.stream().mapToInt(Burst::sizeBytes).sum());
     private final SubjectMap<Listing, Failure> failures =
             memory.map(MIB, failure -> failure.diagnosis().sizeBytes());
+
+    /** Failures that were rerun or have had their time. They end even while later bursts keep their collection unknown. */
+    private final SubjectMap<Listing, Boolean> over = memory.cache(MIB, unused -> 0);
+
     private boolean inherited;
 
     private record Listing(@Override Namespace subject, String id) implements Scoped {}
@@ -93,11 +100,7 @@ public final class FanoutInterrupted extends Detector {
     private void searched(Answer.LogSearch search, Assessment assessment) {
         List<Burst> ended = searches.find(search.probe()).orElse(List.of());
         searches.remove(search.probe());
-        if (!search.complete() && search.failures().isEmpty()) {
-            assessment.missed(
-                    search.probe().subject(), "the log no longer reached back to a burst of writes", ofMinutes(10));
-            return;
-        }
+
         List<Burst> finished = new ArrayList<>(ended);
         for (Answer.FailedWrite write : search.failures()) {
             ended.stream()
@@ -105,10 +108,21 @@ public final class FanoutInterrupted extends Detector {
                     .max(Comparator.comparingDouble(Burst::documents))
                     .ifPresent(burst -> {
                         finished.remove(burst);
+                        over.remove(listing(burst));
                         failures.put(listing(burst), new Failure(diagnose(burst, write), write.atMillis()));
                     });
         }
-        finished.stream().filter(this::isRerun).forEach(burst -> failures.remove(listing(burst)));
+        if (search.complete()) {
+            finished.stream().filter(burst -> isRerun(burst, assessment)).forEach(burst -> end(listing(burst)));
+        } else if (!finished.isEmpty()) {
+            assessment.missed(
+                    search.probe().subject(), "the log no longer reached back to a burst of writes", UNKNOWN_FOR);
+        }
+    }
+
+    private void end(Listing listing) {
+        failures.remove(listing);
+        over.put(listing, true);
     }
 
     private static boolean wasStoppedBy(Burst burst, Answer.FailedWrite write) {
@@ -118,12 +132,15 @@ public final class FanoutInterrupted extends Detector {
                                 .anyMatch(field -> FieldPaths.root(field).equals(burst.place.root())));
     }
 
-    private boolean isRerun(Burst burst) {
+    /** Where what was left could not be counted, it takes a burst large enough to be reported itself. */
+    private boolean isRerun(Burst burst, Assessment assessment) {
         return failures.find(listing(burst))
                 .filter(failure -> failure.atMillis() < burst.hotMillis
                         && burst.documents()
-                                >= RERUN_SHARE
-                                        * failure.diagnosis().get(REMAINING).orElse(0.0))
+                                >= failure.diagnosis()
+                                        .get(REMAINING)
+                                        .map(left -> RERUN_SHARE * left)
+                                        .orElse(assessment.limit(DOCUMENTS, burst.place.subject())))
                 .isPresent();
     }
 
@@ -133,19 +150,28 @@ public final class FanoutInterrupted extends Detector {
             inherited = true;
             assessment
                     .openFindings()
-                    .forEach(open -> failures.put(
-                            new Listing(
-                                    requireNonNull(open.subject().namespace()),
-                                    open.diagnosis().id()),
-                            new Failure(open.diagnosis(), open.startedMillis())));
+                    .forEach(open -> failures.put(listing(open), new Failure(open.diagnosis(), open.startedMillis())));
         }
-        bursts.advance().stream()
-                .filter(burst -> burst.ended && isLargeEnough(burst, assessment))
-                .forEach(this::queueSearch);
+        for (Burst burst : bursts.advance()) {
+            if (burst.ended && isLargeEnough(burst, assessment)) {
+                queueSearch(burst);
+            } else if (burst.abandoned && assessment.covers(burst.place.subject())) {
+                assessment.missed(
+                        burst.place.subject(),
+                        "a long burst of writes could not be followed without a list of operations",
+                        UNKNOWN_FOR);
+            }
+        }
         searches.removeIf((probe, ended) ->
                 assessment.secondsSince(probe.untilMillis()) > assessment.limit(LISTED, probe.subject()));
-        failures.removeIf((listing, failure) ->
-                assessment.secondsSince(failure.atMillis()) > assessment.limit(LISTED, listing.subject()));
+        failures.entries().forEach((listing, failure) -> {
+            if (assessment.secondsSince(failure.atMillis()) > assessment.limit(LISTED, listing.subject())) {
+                end(listing);
+            }
+        });
+        assessment.openFindings().stream()
+                .filter(open -> over.get(listing(open)) != null)
+                .forEach(assessment::clear);
         Map<Namespace, Verdict> verdicts = new HashMap<>();
         for (Probe.FindFailedWrite probe : searches.keys()) {
             assessment.ask(probe);
@@ -179,6 +205,11 @@ public final class FanoutInterrupted extends Detector {
 
     private static FindingId findingId(Burst burst) {
         return SPEC.id(burst.place.subject(), burst.place.verb(), burst.place.root());
+    }
+
+    private static Listing listing(OpenFinding open) {
+        return new Listing(
+                requireNonNull(open.subject().namespace()), open.diagnosis().id());
     }
 
     private static Listing listing(Burst burst) {
