@@ -64,6 +64,7 @@ public final class WriteScan extends Detector {
     private static final double FASTEST_SCAN_PER_SECOND = 4e6;
     private static final double FASTEST_FETCH_PER_SECOND = 1.5e6;
     private static final double READ_OVERHEAD_SECONDS = 20e-6;
+    private static final double EASING = 0.8;
     private static final int INTERVALS = 5;
     private static final long MEMORY_MILLIS = 120_000;
 
@@ -74,7 +75,11 @@ public final class WriteScan extends Detector {
         final RateWindow changed = new RateWindow();
         final Trend perWrite = new Trend(INTERVALS);
         long disturbedMillis;
+        boolean busy;
+
+        /** These two are of the last interval that showed the fault, since a healthy one says nothing of its cause. */
         double writesPerSecond;
+
         boolean scans;
     }
 
@@ -128,14 +133,17 @@ public final class WriteScan extends Detector {
         double changed = activity.changed.perSecond(
                         Math.min(atMillis, assessment.streams().throughMillis()), (int) Math.min(30, seconds + 3))
                 * seconds;
-        activity.writesPerSecond = writes / seconds;
-        activity.scans = done.shards().values().stream()
-                .anyMatch(work -> work.cursors()
-                        .filter(cursors -> cursors.scans() >= Math.max(1, work.writes() / 2))
-                        .isPresent());
-        boolean busy = activity.writesPerSecond >= assessment.limit(RATE, done.namespace());
-        activity.perWrite.add(
-                atMillis, busy ? done.sum(WriteScan::examinedByWrites) / Math.max(1, Math.max(writes, changed)) : 0);
+        activity.busy = writes / seconds >= assessment.limit(RATE, done.namespace());
+        double perWrite =
+                activity.busy ? done.sum(WriteScan::examinedByWrites) / Math.max(1, Math.max(writes, changed)) : 0;
+        activity.perWrite.add(atMillis, perWrite);
+        if (perWrite >= assessment.limit(EXAMINED, done.namespace()) * EASING) {
+            activity.writesPerSecond = writes / seconds;
+            activity.scans = done.shards().values().stream()
+                    .anyMatch(work -> work.cursors()
+                            .filter(cursors -> cursors.scans() >= Math.max(1, work.writes() / 2))
+                            .isPresent());
+        }
     }
 
     private static double examinedByWrites(Work work) {
@@ -162,7 +170,8 @@ public final class WriteScan extends Detector {
 
     private static Verdict judge(Namespace namespace, Activity activity, long streamed, Assessment assessment) {
         double rate = assessment.limit(RATE, namespace);
-        if (activity.changed.perSecond(streamed, 30) < rate / 4) {
+        // A write that matches nothing scans all the same, and is not in the stream.
+        if (!activity.busy && activity.changed.perSecond(streamed, 30) < rate / 4) {
             return Verdict.CLEAR;
         }
         return assessment.read(CollectionStats.class, namespace).judge(stats -> {
@@ -182,7 +191,7 @@ public final class WriteScan extends Detector {
             double limit = assessment.limit(EXAMINED, namespace);
             return assessment.when(
                     SPEC.id(namespace),
-                    Condition.above(limit).clearsBelow(limit * 0.8),
+                    Condition.above(limit).clearsBelow(limit * EASING),
                     perWrite,
                     stats.atMillis(),
                     () -> diagnose(namespace, activity, perWrite));
