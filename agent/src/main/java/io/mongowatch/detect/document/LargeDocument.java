@@ -18,6 +18,7 @@ import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.DocumentId;
@@ -26,6 +27,7 @@ import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
 import io.mongowatch.model.Probe;
+import io.mongowatch.model.Subject;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.CollectionStats;
@@ -34,6 +36,7 @@ import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.SubjectMap;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -75,6 +78,7 @@ public final class LargeDocument extends Detector {
     private static final double STEADY_SECONDS = 30;
     private static final double WRITTEN_REST_SECONDS = 10;
     private static final double IDLE_REST_SECONDS = 600;
+    private static final double STREAM_BEHIND_SECONDS = 60;
     private static final int PROBES_PER_ROUND = 2;
 
     private final SubjectMap<DocumentId, Known> known = memory.map(256 * KIB, document -> 512);
@@ -83,9 +87,10 @@ public final class LargeDocument extends Detector {
     private static final class Known {
         @Nullable
         Point size;
-        /** When a measurement first showed it, or last showed it larger. */
+        /** When a measurement first showed it, or last showed it larger than ever. */
         long changedMillis;
 
+        double peakBytes;
         boolean grew;
         boolean written;
         /** Null until the probe for it has answered. */
@@ -142,10 +147,10 @@ public final class LargeDocument extends Detector {
             return;
         }
         Known document = known.touch(id, Known::new);
-        Point last = document.size;
-        if (last == null || size.value() > last.value()) {
+        if (size.value() > document.peakBytes) {
+            document.peakBytes = size.value();
             document.changedMillis = assessment.now();
-            document.grew = last != null;
+            document.grew = document.size != null;
         }
         document.size = size;
         document.written = false;
@@ -156,12 +161,29 @@ public final class LargeDocument extends Detector {
         assessment.eachCollection(namespace -> assessment
                 .read(CollectionStats.class, namespace)
                 .judge(stats -> SweepPass.isMadeOf(stats) ? swept(namespace, assessment) : Verdict.CLEAR));
+        // A standalone server has no stream, so the detector cannot need one. But one that has stopped hides new
+        // documents.
+        if (assessment.streams().lastBatches().stream()
+                .anyMatch(batch -> assessment.secondsSince(batch.throughMillis()) > STREAM_BEHIND_SECONDS)) {
+            assessment.judge(Subject.CLUSTER, Verdict.partial("recent writes have not been read"));
+        }
         Map<Namespace, Integer> counts = new HashMap<>();
+        // Forgotten documents with findings come back first, so that making room for them disturbs no verdict.
+        for (OpenFinding open : assessment.openFindings()) {
+            if (open.subject() instanceof DocumentId id) {
+                known.touch(id, Known::new);
+            }
+        }
         assessment.eachDocument(Set.copyOf(known.keys()), id -> judge(id, counts, assessment));
         counts.forEach((namespace, count) -> assessment.metrics().put(FOUND, count, namespace));
         int sent = 0;
-        for (Map.Entry<DocumentId, Known> entry : known.entries().entrySet()) {
-            if (sent < PROBES_PER_ROUND && measureIfDue(entry.getKey(), entry.getValue(), assessment)) {
+        List<Map.Entry<DocumentId, Known>> unmeasuredFirst = known.entries().entrySet().stream()
+                .sorted(Comparator.comparing(entry -> entry.getValue().size != null))
+                .toList();
+        for (Map.Entry<DocumentId, Known> entry : unmeasuredFirst) {
+            if (sent < PROBES_PER_ROUND
+                    && assessment.covers(entry.getKey().namespace())
+                    && measureIfDue(entry.getKey(), entry.getValue(), assessment)) {
                 sent++;
             }
         }
@@ -185,7 +207,7 @@ public final class LargeDocument extends Detector {
     }
 
     private Verdict judge(DocumentId id, Map<Namespace, Integer> counts, Assessment assessment) {
-        Known document = known.touch(id, Known::new);
+        Known document = known.find(id).orElseGet(Known::new);
         Point size = document.size;
         if (size == null) {
             return Verdict.warming("not measured yet");
