@@ -13,13 +13,33 @@ public final class Measurements {
 
     private final Map<Metric, Map<List<String>, Double>> families = new LinkedHashMap<>();
 
+    private final int maxSeries;
+
+    public Measurements() {
+        this(MAX_SERIES_PER_METRIC);
+    }
+
+    private Measurements(int maxSeries) {
+        this.maxSeries = maxSeries;
+    }
+
+    /** For series whose number is bounded where they are made, and of which none may be lost. */
+    public static Measurements uncapped() {
+        return new Measurements(Integer.MAX_VALUE);
+    }
+
     /** Records a value, unless it is unknown. Of two values for one series the larger stays. */
     public void put(Metric metric, double value, String... labels) {
         if (labels.length != metric.labels().size()) {
             throw new IllegalArgumentException(metric.name() + " takes " + metric.labels());
         }
         if (Double.isFinite(value)) {
-            families.computeIfAbsent(metric, unused -> new HashMap<>()).merge(List.of(labels), value, Math::max);
+            Map<List<String>, Double> series = families.computeIfAbsent(metric, unused -> new HashMap<>());
+            series.merge(List.of(labels), value, Math::max);
+            // The series of 20,000 collections would take megabytes for each family, only to be cut at the end.
+            if (series.size() >= 4L * maxSeries) {
+                families.put(metric, largest(metric, series));
+            }
         }
     }
 
@@ -43,19 +63,19 @@ public final class Measurements {
         put(metric, value ? 1 : 0, labels);
     }
 
-    public Map<Metric, Map<List<String>, Double>> all() {
+    /** The largest values of each family. Call it once all values are in. */
+    public Map<Metric, Map<List<String>, Double>> capped() {
+        families.replaceAll(this::largest);
         return families;
     }
 
-    /** The largest values of each family. Call it once all values are in. */
-    public Map<Metric, Map<List<String>, Double>> capped() {
-        families.replaceAll((metric, series) -> series.size() <= MAX_SERIES_PER_METRIC || metric.isCounter()
+    private Map<List<String>, Double> largest(Metric metric, Map<List<String>, Double> series) {
+        return series.size() <= maxSeries || metric.isCounter()
                 ? series
                 : series.entrySet().stream()
                         .sorted(Map.Entry.<List<String>, Double>comparingByValue()
                                 .reversed())
-                        .limit(MAX_SERIES_PER_METRIC)
-                        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
-        return families;
+                        .limit(maxSeries)
+                        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, Math::max, HashMap::new));
     }
 }

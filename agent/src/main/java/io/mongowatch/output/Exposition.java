@@ -78,7 +78,8 @@ public final class Exposition {
     }
 
     private MetricSnapshots collect(Snapshot snapshot, Consumer<Measurements> own) {
-        Measurements more = new Measurements();
+        // A finding without its series would have no alert. The engine bounds their number.
+        Measurements more = Measurements.uncapped();
         own.accept(more);
         more.put(BUILD, 1, build.version(), build.commit(), links.agent());
         for (AlertGroup incident : AlertGroup.of(snapshot)) {
@@ -109,9 +110,9 @@ public final class Exposition {
                                             links.dashboard(snapshot.cluster(), worst)))
                             .toArray(String[]::new));
         }
-        // A finding without its series would have no alert, so these are not capped. The engine bounds their number.
+
         MetricSnapshots.Builder all = MetricSnapshots.builder();
-        Stream.of(snapshot.metrics(), more.all())
+        Stream.of(snapshot.metrics(), more.capped())
                 .forEach(families -> families.forEach(
                         (metric, series) -> all.metricSnapshot(family(snapshot.cluster(), metric, series))));
         return all.build();
