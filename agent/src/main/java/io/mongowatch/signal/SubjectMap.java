@@ -1,11 +1,14 @@
 package io.mongowatch.signal;
 
+import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Scoped;
 import io.mongowatch.model.Subject;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -18,11 +21,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SubjectMap<K extends Scoped, V> {
     private static final int ENTRY_BYTES = 64;
+    private static final int MAX_DROPPED = 256;
 
     private final Map<K, Weighed<V>> entries = new LinkedHashMap<>();
     private final long maxBytes;
     private final ToIntFunction<V> sizeBytes;
     private final Consumer<Subject> onEviction;
+    private Set<Namespace> dropped = new HashSet<>();
     private long bytes;
 
     private record Weighed<V>(V value, int bytes) {}
@@ -34,7 +39,7 @@ public final class SubjectMap<K extends Scoped, V> {
     }
 
     public @Nullable V get(K key) {
-        Weighed<V> entry = entries.get(key);
+        Weighed<V> entry = live().get(key);
         return entry == null ? null : entry.value();
     }
 
@@ -46,10 +51,15 @@ public final class SubjectMap<K extends Scoped, V> {
     public void put(K key, V value) {
         remove(key);
         Weighed<V> entry = new Weighed<>(value, ENTRY_BYTES + key.subject().sizeBytes() + sizeBytes.applyAsInt(value));
-        entries.put(key, entry);
+        if (entry.bytes() > maxBytes) {
+            // Making room would empty the map, and still not be enough.
+            onEviction.accept(key.subject());
+            return;
+        }
+        live().put(key, entry);
         bytes += entry.bytes();
         while (bytes > maxBytes) {
-            K oldest = entries.keySet().iterator().next();
+            K oldest = live().keySet().iterator().next();
             remove(oldest);
             onEviction.accept(oldest.subject());
         }
@@ -57,9 +67,9 @@ public final class SubjectMap<K extends Scoped, V> {
 
     /** The value for a key, made if there is none, and now the last to be evicted. */
     public V touch(K key, Supplier<V> fresh) {
-        Weighed<V> entry = entries.remove(key);
+        Weighed<V> entry = live().remove(key);
         if (entry != null) {
-            entries.put(key, entry);
+            live().put(key, entry);
             return entry.value();
         }
         V value = fresh.get();
@@ -68,34 +78,55 @@ public final class SubjectMap<K extends Scoped, V> {
     }
 
     public void remove(K key) {
-        Weighed<V> entry = entries.remove(key);
+        Weighed<V> entry = live().remove(key);
         bytes -= entry == null ? 0 : entry.bytes();
     }
 
     public void removeIf(BiPredicate<K, V> unwanted) {
-        entries.entrySet().stream()
+        live().entrySet().stream()
                 .filter(entry -> unwanted.test(entry.getKey(), entry.getValue().value()))
                 .map(Map.Entry::getKey)
                 .toList()
                 .forEach(this::remove);
     }
 
+    /** Dropping a database ends thousands of collections at once, so one search at the next use serves for many. */
+    void removeCollection(Namespace namespace) {
+        dropped.add(namespace);
+        if (dropped.size() >= MAX_DROPPED) {
+            removeDropped();
+        }
+    }
+
+    private Map<K, Weighed<V>> live() {
+        if (!dropped.isEmpty()) {
+            removeDropped();
+        }
+        return entries;
+    }
+
+    private void removeDropped() {
+        Set<Namespace> gone = dropped;
+        dropped = new HashSet<>();
+        removeIf((key, value) -> gone.contains(key.subject().namespace()));
+    }
+
     public boolean isEmpty() {
-        return entries.isEmpty();
+        return live().isEmpty();
     }
 
     /** A copy, oldest first, so that the map may be changed while it is gone through. */
     public Map<K, V> entries() {
         Map<K, V> copy = new LinkedHashMap<>();
-        entries.forEach((key, entry) -> copy.put(key, entry.value()));
+        live().forEach((key, entry) -> copy.put(key, entry.value()));
         return copy;
     }
 
     public List<K> keys() {
-        return List.copyOf(entries.keySet());
+        return List.copyOf(live().keySet());
     }
 
     public List<V> values() {
-        return entries.values().stream().map(Weighed::value).toList();
+        return live().values().stream().map(Weighed::value).toList();
     }
 }

@@ -52,8 +52,7 @@ public final class SubjectMaps {
 
     public void observe(Observation observation) {
         if (observation instanceof CollectionGone gone) {
-            all.forEach(map -> map.removeIf(
-                    (key, value) -> gone.namespace().equals(key.subject().namespace())));
+            all.forEach(map -> map.removeCollection(gone.namespace()));
         } else if (observation instanceof Gap) {
             windows.forEach(map -> map.removeIf((key, value) -> true));
         }
