@@ -6,6 +6,7 @@ import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Doubt;
 import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.OpenFinding;
+import io.mongowatch.finding.Severity;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Fact;
@@ -37,6 +38,10 @@ import org.jspecify.annotations.Nullable;
 
 /** What a detector may read, ask and say. It can read and ask only what its {@link DetectorSpec} declares. */
 public final class Assessment {
+    /** The doubt about a subject whose finding has no room. */
+    public static final Doubt UNLISTED =
+            new Doubt(Doubt.Kind.PARTIAL, "firing, but there are more findings than can be listed");
+
     private static final Verdict UNCONFIRMED = Verdict.warming("over its threshold, but not yet for long enough");
     private static final Doubt NOT_REACHED = new Doubt(Doubt.Kind.PARTIAL, "not reached yet");
     private static final Doubt NO_ROOM =
@@ -187,9 +192,11 @@ public final class Assessment {
         if (!condition.isMetBy(value, host.stopwatches().isRunning(id) || isOpen(id))) {
             return Verdict.CLEAR;
         }
-        return heldSeconds(id, atMillis) >= condition.hold().toSeconds() || isOpen(id)
-                ? Verdict.firing(diagnosis.get())
-                : UNCONFIRMED;
+        boolean held = heldSeconds(id, atMillis) >= condition.hold().toSeconds();
+        if (isOpen(id) || (held && host.wantsNew(id))) {
+            return Verdict.firing(diagnosis.get());
+        }
+        return held ? Verdict.unknown(UNLISTED) : UNCONFIRMED;
     }
 
     /** Fires once something has been true for a time. */
@@ -204,6 +211,13 @@ public final class Assessment {
 
     public boolean isOpen(FindingId id) {
         return host.openFinding(id).isPresent();
+    }
+
+    /** Whether a finding is open and critical. A rule that cannot see what made it so should not fire it as a warning. */
+    public boolean isCritical(FindingId id) {
+        return host.openFinding(id)
+                .filter(finding -> finding.diagnosis().severity() == Severity.CRITICAL)
+                .isPresent();
     }
 
     public Optional<OpenFinding> openFinding(FindingId id) {

@@ -42,6 +42,9 @@ public interface DetectorHost {
     /** Whether the probe was sent now. If a needed one fails, its subject is unknown. */
     boolean ask(Probe probe, boolean needed);
 
+    /** Whether to build the diagnosis of a finding that is not open yet. If not, it would hardly find room. */
+    boolean wantsNew(FindingId id);
+
     void judge(Subject subject, Verdict verdict);
 
     void clear(OpenFinding finding);

@@ -38,6 +38,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -48,10 +49,11 @@ final class DetectorRunner implements DetectorHost {
     private static final Logger LOG = LoggerFactory.getLogger(DetectorRunner.class);
     private static final Duration BROKEN = ofSeconds(60);
     private static final Duration FORGOTTEN = ofSeconds(60);
+    private static final int NEW_IN_FULL = 500;
+    private static final int TURNS = 16;
     private static final Doubt EVICTED =
             new Doubt(Doubt.Kind.PARTIAL, "partly forgotten, to stay within the memory limit");
-    private static final Doubt UNLISTED =
-            new Doubt(Doubt.Kind.PARTIAL, "firing, but there are more findings than can be listed");
+
     private static final Doubt PASSED_OVER =
             new Doubt(Doubt.Kind.PARTIAL, "not judged since its finding was last seen");
     private static final Doubt UNSTREAMED = new Doubt(
@@ -64,7 +66,7 @@ final class DetectorRunner implements DetectorHost {
     private final List<Source> needed;
     private final Assessment assessment;
     private final LastingDoubts doubts = new LastingDoubts();
-    private final Stopwatches stopwatches = new Stopwatches();
+    private Stopwatches stopwatches = new Stopwatches();
     private Detector detector;
     private ProbeQueue probes;
     private Tuning tuning;
@@ -72,8 +74,11 @@ final class DetectorRunner implements DetectorHost {
     private long now;
     private long startedMillis;
     private long errors;
+    private int round;
+    private int newInRound;
     private long brokenUntilMillis;
     private Map<String, OpenFinding> open = Map.of();
+    private Set<Subject> openSubjects = Set.of();
     private Verdicts verdicts = new Verdicts(List.of());
     private Measurements metrics = new Measurements();
     private List<TrackedDocument> tracked = new ArrayList<>();
@@ -101,10 +106,22 @@ final class DetectorRunner implements DetectorHost {
         return needed.stream().allMatch(Source::local);
     }
 
+    /** Starts again after a time in which the detector was not run, and missed the outcomes of its probes. */
     void restart() {
-        detector = fresh.get();
         probes = new ProbeQueue(context.probes());
+        replaceDetector();
+    }
+
+    private void replaceDetector() {
+        detector = fresh.get();
+        stopwatches = new Stopwatches();
         startedMillis = context.clock().millis();
+        noteOpenFindings();
+    }
+
+    private void noteOpenFindings() {
+        open = findings.openOfKind(spec.kind());
+        openSubjects = open.values().stream().map(OpenFinding::subject).collect(Collectors.toSet());
     }
 
     /** Takes up reloaded settings, and says whether the detector is on. It warms up again if it now covers other collections. */
@@ -138,12 +155,14 @@ final class DetectorRunner implements DetectorHost {
             findings.age(spec.kind(), finding -> true, now, context.wallTime());
             return new CheckStatus(spec.kind(), CheckStatus.State.NOT_APPLICABLE, notApplicable.get());
         }
-        open = findings.openOfKind(spec.kind());
+        noteOpenFindings();
         verdicts = new Verdicts(open.values());
         tracked = documents;
         // What a detector last measured is stale once the whole database is away.
         metrics = context.availability().isUp() ? exported : new Measurements();
         stopwatches.nextRound();
+        round++;
+        newInRound = 0;
         guarded(() -> detector.assess(assessment));
         addDoubts();
         updateFindings();
@@ -152,6 +171,9 @@ final class DetectorRunner implements DetectorHost {
         exported.flag(HealthMetrics.BLIND, status.isBlind(), spec.kind());
         exported.flag(HealthMetrics.SETTLED, status.isKnown(), spec.kind());
         exported.put(HealthMetrics.ERRORS, (double) errors, spec.kind());
+        // A doubt about each of 20,000 collections takes a megabyte, so only one detector at a time may hold them.
+        verdicts = new Verdicts(List.of());
+        noteOpenFindings();
         return status;
     }
 
@@ -177,13 +199,12 @@ final class DetectorRunner implements DetectorHost {
     private void updateFindings() {
         long ahead = context.wallAheadMillis();
         List<Verdicts.Firing> firing = verdicts.firing().stream()
-                .filter(each -> isCovered(each.diagnosis().namespace()))
                 .sorted(Comparator.comparing(each -> each.diagnosis().severity()))
                 .toList();
         for (Verdicts.Firing each : firing) {
             Diagnosis shown = context.redactedIfAsked(each.diagnosis()).shifted(ahead);
             if (!findings.see(each.subject(), shown, context::isMuted, now, context.wallTime())) {
-                verdicts.doubt(each.subject(), UNLISTED);
+                verdicts.doubt(each.subject(), Assessment.UNLISTED);
             }
         }
         findings.age(spec.kind(), this::isOver, now, context.wallTime());
@@ -206,7 +227,8 @@ final class DetectorRunner implements DetectorHost {
         Class<? extends Fact> list = subject.namespace() != null ? Catalog.class : Topology.class;
         return !isCovered(subject.namespace())
                 || (inventory().isGone(subject)
-                        && sourceDoubt(list, Subject.CLUSTER).isEmpty());
+                        && sourceDoubt(list, Subject.CLUSTER).isEmpty()
+                        && inventory().failure(list, Subject.CLUSTER).isEmpty());
     }
 
     private boolean isCovered(@Nullable Namespace namespace) {
@@ -252,7 +274,7 @@ final class DetectorRunner implements DetectorHost {
             }
             errors++;
             brokenUntilMillis = now + BROKEN.toMillis();
-            restart();
+            replaceDetector();
         }
     }
 
@@ -306,9 +328,26 @@ final class DetectorRunner implements DetectorHost {
         return probes.ask(probe, needed, now);
     }
 
+    /** Thousands of diagnoses take most of a second to build, so past a few hundred they take turns. A critical one is then late, but not lost. */
+    @Override
+    public boolean wantsNew(FindingId id) {
+        return ++newInRound <= NEW_IN_FULL || Math.floorMod(id.hashCode() + round, TURNS) == 0;
+    }
+
     @Override
     public void judge(Subject subject, Verdict verdict) {
         verdicts.add(subject, verdict);
+        for (Diagnosis diagnosis : verdict.firing()) {
+            if (!isCovered(diagnosis.namespace())) {
+                continue;
+            }
+            // One fault can be in every tenant's collection, and that many diagnoses would fill the heap.
+            if (open.containsKey(diagnosis.id()) || verdicts.admits(diagnosis, context.isMuted(diagnosis))) {
+                verdicts.fire(subject, diagnosis);
+            } else {
+                verdicts.doubt(subject, Assessment.UNLISTED);
+            }
+        }
     }
 
     @Override
@@ -318,7 +357,7 @@ final class DetectorRunner implements DetectorHost {
 
     @Override
     public void doubt(Subject subject, Doubt doubt, Duration lasting) {
-        doubts.add(subject, doubt, now + lasting.toMillis());
+        doubts.add(subject, doubt, now + lasting.toMillis(), openSubjects::contains);
     }
 
     @Override

@@ -5,11 +5,13 @@ import static io.mongowatch.model.Unit.COUNT;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Doubt;
 import io.mongowatch.finding.OpenFinding;
+import io.mongowatch.finding.Severity;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Subject;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,19 +29,32 @@ final class Verdicts {
     private final Map<Subject, Doubt> doubts = new LinkedHashMap<>();
     private final List<Firing> firing = new ArrayList<>();
 
+    /** The muted findings are one class, whatever their severity. */
+    private final Map<Optional<Severity>, Integer> newByClass = new HashMap<>();
+
     record Firing(Subject subject, Diagnosis diagnosis) {}
 
     Verdicts(Collection<OpenFinding> open) {
         open.forEach(finding -> unmentioned.add(finding.subject()));
     }
 
+    /** Notes that a subject was judged. What fires for it is passed to {@link #fire} if it may be listed. */
     void add(Subject subject, Verdict verdict) {
         unmentioned.remove(subject);
-        verdict.firing().forEach(diagnosis -> firing.add(new Firing(subject, diagnosis)));
         Doubt doubt = verdict.doubt();
         if (doubt != null) {
             doubt(subject, doubt);
         }
+    }
+
+    void fire(Subject subject, Diagnosis diagnosis) {
+        firing.add(new Firing(subject, diagnosis));
+    }
+
+    /** Counts a new finding, and says whether so few of its class came before it that it may find room. */
+    boolean admits(Diagnosis diagnosis, boolean muted) {
+        return newByClass.merge(muted ? Optional.empty() : Optional.of(diagnosis.severity()), 1, Integer::sum)
+                <= FindingLifecycle.MAX_PER_CLASS;
     }
 
     void doubt(Subject subject, Doubt doubt) {
@@ -72,9 +87,10 @@ final class Verdicts {
      * @param notes limits of its sources, to go with a verdict of fine
      */
     CheckStatus status(String kind, Optional<Doubt> whole, String notes) {
-        if (doubts.isEmpty()) {
-            whole.ifPresent(doubt -> doubts.put(Subject.CLUSTER, doubt));
-        }
+        // Once the detector fires, only the list says that it is blind, so milder doubts must not stand in for that.
+        whole.filter(doubt -> doubts.isEmpty()
+                        || (isBlind(doubt) && doubts.values().stream().noneMatch(Verdicts::isBlind)))
+                .ifPresent(doubt -> doubts.put(Subject.CLUSTER, doubt));
         if (doubts.isEmpty()) {
             return new CheckStatus(kind, CheckStatus.State.FINE, notes);
         }
@@ -90,7 +106,7 @@ final class Verdicts {
                 .toList();
         CheckStatus.Unjudged unjudged = new CheckStatus.Unjudged(doubts.size(), listed);
         CheckStatus.Unjudged.Entry gravest = listed.get(0);
-        return whole.filter(doubt -> doubt.kind() == Doubt.Kind.BLIND || gravest.state() != CheckStatus.State.BLIND)
+        return whole.filter(doubt -> isBlind(doubt) || gravest.state() != CheckStatus.State.BLIND)
                 .map(doubt -> new CheckStatus(kind, state(doubt), doubt.reason(), unjudged))
                 .orElseGet(() -> new CheckStatus(
                         kind,
@@ -98,6 +114,10 @@ final class Verdicts {
                         gravest.subject() + ": " + gravest.reason()
                                 + (doubts.size() == 1 ? "" : "; and " + COUNT.format(doubts.size() - 1) + " more"),
                         unjudged));
+    }
+
+    private static boolean isBlind(Doubt doubt) {
+        return doubt.kind() == Doubt.Kind.BLIND;
     }
 
     private static CheckStatus.State state(Doubt doubt) {

@@ -1,0 +1,240 @@
+package io.mongowatch.engine;
+
+import static io.mongowatch.model.Unit.MIB;
+import static java.time.Duration.ofMinutes;
+import static java.time.Duration.ofSeconds;
+
+import io.mongowatch.detect.Assessment;
+import io.mongowatch.detect.Detector;
+import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.finding.Confirm;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKeys;
+import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.Severity;
+import io.mongowatch.finding.Verdict;
+import io.mongowatch.model.CheckStatus;
+import io.mongowatch.model.Clock;
+import io.mongowatch.model.Coverage;
+import io.mongowatch.model.DocumentId;
+import io.mongowatch.model.Inventory;
+import io.mongowatch.model.MemberId;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.NamespacePattern;
+import io.mongowatch.model.Observation;
+import io.mongowatch.model.Probe;
+import io.mongowatch.model.Role;
+import io.mongowatch.model.Source;
+import io.mongowatch.model.SourceHealth;
+import io.mongowatch.model.Subject;
+import io.mongowatch.model.Topology;
+import io.mongowatch.model.Tuning;
+import io.mongowatch.model.collection.Catalog;
+import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.TrackedDocument;
+import io.mongowatch.model.member.MemberStatus;
+import io.mongowatch.model.member.ReplicaStatus;
+import io.mongowatch.model.member.Roster;
+import io.mongowatch.model.member.RouterStatus;
+import io.mongowatch.model.sharding.BalancerStatus;
+import io.mongowatch.model.sharding.ShardingMap;
+import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.signal.SubjectMap;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalDouble;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** An engine whose detectors do what a test says, on a clock that moves a second for each tick. Its sources report that they are fine, on the shards a and b, until the test says otherwise. */
+final class ScriptedEngine implements Clock {
+    static final Role WATCHER = new Role(true, "me");
+    static final Role STANDBY = new Role(false, "other");
+    static final List<Source> SOURCES = List.of(
+            new Source("topology", Set.of(Topology.class), true),
+            new Source("router", Set.of(RouterStatus.class), true),
+            new Source("stream", Set.of(WriteBatch.class), false),
+            new Source("members", Set.of(MemberStatus.class, Roster.class, ReplicaStatus.class), false),
+            new Source(
+                    "collections",
+                    Set.of(Catalog.class, CollectionStats.class, ShardingMap.class, BalancerStatus.class),
+                    false));
+
+    /** What each kind of detector does when it is asked for its verdicts. */
+    final Map<String, Consumer<Assessment>> scripts = new HashMap<>();
+
+    final List<Probe> sent = new ArrayList<>();
+    final List<TrackedDocument> handedBack = new ArrayList<>();
+    /** The sources that say nothing. */
+    final Set<String> silent = new HashSet<>();
+
+    Tuning tuning = Tuning.DEFAULT;
+    boolean redact;
+    long wallAheadMillis;
+    long inventoryBytes = 16 * MIB;
+
+    private final List<DetectorSpec> specs;
+    private final Map<List<String>, SourceHealth> healths = new LinkedHashMap<>();
+    private long now = 1_800_000_000_000L;
+    private Engine engine;
+    private Snapshot snapshot;
+
+    ScriptedEngine(DetectorSpec... specs) {
+        this.specs = List.of(specs);
+        List.of("topology", "router", "collections").forEach(source -> fine(source, ""));
+        List.of("stream", "members").forEach(source -> List.of("a", "b").forEach(shard -> fine(source, shard)));
+        start(EngineCheckpoint.EMPTY, WATCHER);
+    }
+
+    /** A detector that needs the stream, and five seconds to warm up. */
+    static DetectorSpec.Builder spec(String kind, DetectorSpec.Scope scope) {
+        return DetectorSpec.of(kind, kind, scope).needs(WriteBatch.class).warmup(ofSeconds(5));
+    }
+
+    static Diagnosis.Builder diagnosis(String kind, Subject subject, Severity severity) {
+        return Diagnosis.of(new FindingId(kind, List.of(subject)), severity)
+                .in(subject.namespace())
+                .on(subject.shard())
+                .with(EvidenceKeys.MEMBER, subject instanceof MemberId member ? member.host() : null)
+                .with(EvidenceKeys.DOCUMENT_KEY, subject instanceof DocumentId document ? document.key() : null);
+    }
+
+    static Verdict firing(Diagnosis.Builder diagnosis) {
+        return Verdict.firing(diagnosis.confirmedBy(Confirm.of("db.hello()")));
+    }
+
+    static Namespace collection(int number) {
+        return new Namespace("tenants", "c" + number);
+    }
+
+    void start(EngineCheckpoint saved, Role role) {
+        List<Supplier<Detector>> detectors = specs.stream()
+                .<Supplier<Detector>>map(spec -> () -> new Scripted(spec))
+                .toList();
+        engine = new Engine(
+                new EngineSettings("prod", redact, SOURCES, detectors, () -> tuning),
+                new Inventory(inventoryBytes),
+                sent::add,
+                this);
+        engine.restore(saved);
+        if (!role.equals(Role.UNDECIDED)) {
+            engine.assume(role);
+        }
+    }
+
+    void restart() {
+        start(engine.checkpoint(), WATCHER);
+    }
+
+    private final class Scripted extends Detector {
+        Scripted(DetectorSpec spec) {
+            super(spec);
+            if (spec.uses().contains(TrackedDocument.class)) {
+                on(TrackedDocument.class, (document, assessment) -> handedBack.add(document));
+            }
+            if (spec.uses().contains(Coverage.class)) {
+                // Room for one collection, so that each report of coverage evicts the one before.
+                SubjectMap<Namespace, Boolean> seen = memory.map(200, value -> 0);
+                on(Coverage.class, (coverage, assessment) -> seen.put(collection(coverage.done()), true));
+            }
+        }
+
+        @Override
+        public void assess(Assessment assessment) {
+            scripts.getOrDefault(spec().kind(), unused -> {}).accept(assessment);
+        }
+    }
+
+    @Override
+    public long millis() {
+        return now;
+    }
+
+    @Override
+    public long wallMillis() {
+        return now + wallAheadMillis;
+    }
+
+    Engine engine() {
+        return engine;
+    }
+
+    void says(String kind, Subject subject, Verdict verdict) {
+        scripts.put(kind, assessment -> assessment.judge(subject, verdict));
+    }
+
+    void fires(String kind, Subject subject, Severity severity) {
+        says(kind, subject, firing(diagnosis(kind, subject, severity)));
+    }
+
+    void fine(String source, String part) {
+        health(source, part, SourceHealth.State.FINE, "");
+    }
+
+    void blind(String source, String part) {
+        health(source, part, SourceHealth.State.BLIND, "away");
+    }
+
+    void health(String source, String part, SourceHealth.State state, String note) {
+        healths.put(List.of(source, part), SourceHealth.lasting(source, part, state, note));
+    }
+
+    void emit(Observation... observations) {
+        Stream.of(observations).forEach(engine::observe);
+    }
+
+    void reload(List<NamespacePattern> exclude, List<Tuning.Rule> rules, List<Tuning.Mute> mutes) {
+        tuning = new Tuning(List.of(), exclude, rules, mutes, 50, false, 0, ofMinutes(10));
+    }
+
+    void turn(String kind, boolean on) {
+        reload(List.of(), List.of(new Tuning.Rule(null, kind, Tuning.ENABLED, on ? 1 : 0)), List.of());
+    }
+
+    /** Moves the clock on without a tick. */
+    void skip(Duration time) {
+        now += time.toMillis();
+    }
+
+    Snapshot after(int seconds) {
+        for (int i = 0; i < seconds; i++) {
+            now += 1000;
+            healths.values().stream()
+                    .filter(health -> !silent.contains(health.source()))
+                    .forEach(health -> engine.observe(new SourceHealth(
+                            health.source(),
+                            health.part(),
+                            health.state(),
+                            health.note(),
+                            OptionalDouble.of(0.25),
+                            now + 10_000)));
+            snapshot = engine.tick(7);
+        }
+        return snapshot;
+    }
+
+    /** The first detector's status. */
+    CheckStatus statusAfter(int seconds) {
+        return after(seconds).detectors().get(0);
+    }
+
+    CheckStatus.State stateAfter(int seconds) {
+        return statusAfter(seconds).state();
+    }
+
+    /** A family of the last snapshot, by its name without the prefix, with each series' labels joined by spaces. */
+    Map<String, Double> series(String name) {
+        return snapshot.metrics().entrySet().stream()
+                .filter(family -> family.getKey().name().equals("mongowatch_" + name))
+                .flatMap(family -> family.getValue().entrySet().stream())
+                .collect(Collectors.toMap(each -> String.join(" ", each.getKey()), Map.Entry::getValue));
+    }
+}
