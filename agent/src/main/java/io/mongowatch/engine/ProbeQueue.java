@@ -18,6 +18,7 @@ import java.util.function.Consumer;
 final class ProbeQueue {
     private static final int MAX_UNDER_WAY = 8;
     private static final int MAX_FAILED = 64;
+    private static final int MAX_HELD_BACK = 256;
     private static final int FAILURES_TO_HOLD_BACK = 4;
     private static final long FIRST_WAIT_MILLIS = 2000;
     private static final long MAX_WAIT_MILLIS = 120_000;
@@ -30,7 +31,11 @@ final class ProbeQueue {
     private final Map<Probe, Sent> underWay = new HashMap<>();
     private final Map<Probe, Failure> failed = new BoundedMap<>(MAX_FAILED);
 
+    private final Map<Subject, HeldBack> heldBack = new BoundedMap<>(MAX_HELD_BACK);
+
     private record Sent(long atMillis, boolean needed) {}
+
+    private record HeldBack(String reason, long wantedMillis) {}
 
     private static final class Failure {
         String reason = "";
@@ -49,9 +54,13 @@ final class ProbeQueue {
         Failure failure = failed.get(probe);
         if (failure != null) {
             failure.wantedMillis = now;
+            failure.needed |= needed;
         }
-        boolean waits = failure != null ? now < failure.retryMillis : isHeldBack(probe, now);
-        if (waits || underWay.size() >= MAX_UNDER_WAY || underWay.containsKey(probe)) {
+        if (underWay.containsKey(probe)) {
+            return false;
+        }
+        boolean waits = failure != null ? now < failure.retryMillis : holdsBack(probe, needed, now);
+        if (waits || underWay.size() >= MAX_UNDER_WAY) {
             return false;
         }
         underWay.put(probe, new Sent(now, needed));
@@ -59,7 +68,7 @@ final class ProbeQueue {
         return true;
     }
 
-    private boolean isHeldBack(Probe probe, long now) {
+    private boolean holdsBack(Probe probe, boolean needed, long now) {
         List<Failure> alike = failed.entrySet().stream()
                 .filter(entry -> entry.getKey().getClass() == probe.getClass()
                         && Objects.equals(
@@ -70,7 +79,9 @@ final class ProbeQueue {
         if (alike.size() < FAILURES_TO_HOLD_BACK || alike.stream().allMatch(failure -> now >= failure.retryMillis)) {
             return false;
         }
-        alike.get(0).wantedMillis = now;
+        if (needed) {
+            heldBack.put(probe.subject(), new HeldBack(alike.get(0).reason, now));
+        }
         return true;
     }
 
@@ -78,6 +89,7 @@ final class ProbeQueue {
         Sent sent = underWay.remove(outcome.probe());
         if (outcome.result() == ProbeOutcome.Result.ANSWERED) {
             failed.remove(outcome.probe());
+            heldBack.remove(outcome.probe().subject());
         } else if (sent != null) {
             Failure failure = failed.computeIfAbsent(outcome.probe(), unused -> new Failure());
             failure.reason = outcome.reason();
@@ -90,7 +102,7 @@ final class ProbeQueue {
         }
     }
 
-    /** The subjects of needed probes that have failed and are still wanted. */
+    /** The subjects of needed probes that have failed or are held back, and are still wanted. */
     Map<Subject, Doubt> failing(long now) {
         underWay.entrySet().stream()
                 .filter(entry -> now - entry.getValue().atMillis() > LOST_MILLIS)
@@ -99,7 +111,10 @@ final class ProbeQueue {
                 .forEach(lost -> finished(lost, now));
         failed.values()
                 .removeIf(failure -> now - Math.max(failure.wantedMillis, failure.retryMillis) > MAX_WAIT_MILLIS);
+        heldBack.values().removeIf(held -> now - held.wantedMillis() > WANTED_MILLIS);
         Map<Subject, Doubt> doubts = new HashMap<>();
+        heldBack.forEach((subject, held) ->
+                doubts.put(subject, new Doubt(Doubt.Kind.BLIND, "probes of its collection fail: " + held.reason())));
         failed.forEach((probe, failure) -> {
             if (failure.needed && now - failure.wantedMillis <= WANTED_MILLIS) {
                 doubts.put(probe.subject(), new Doubt(Doubt.Kind.BLIND, "its probe failed: " + failure.reason));
