@@ -222,7 +222,7 @@ final class SourceAvailability {
 
     private String whyBlind(Source source, SourceHealth health) {
         if (health.state() == SourceHealth.State.BLIND) {
-            return health.note();
+            return health.note().isEmpty() ? "cannot be read" : health.note();
         }
         if (clock.millis() > health.validUntilMillis()) {
             return "no answer in time";
