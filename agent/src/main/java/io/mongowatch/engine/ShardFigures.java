@@ -71,7 +71,8 @@ final class ShardFigures {
             status.load().operations().ifPresent(count -> primary.operations().add(status.atMillis(), count));
             status.load().cpuSeconds().ifPresent(seconds -> primary.cpuSeconds().add(status.atMillis(), seconds));
         } else if (observation instanceof CounterReset reset) {
-            primaries.remove(reset.member().shard());
+            primaries.computeIfPresent(
+                    reset.member().shard(), (shard, last) -> last.member().equals(reset.member()) ? null : last);
         }
     }
 
@@ -92,7 +93,9 @@ final class ShardFigures {
             metrics.put(VARIATION, variation(shard -> rate(shard, Primary::cpuSeconds)), "cpu");
         }
         metrics.put(VARIATION, variation(bytes), "bytes");
-        boolean streamed = availability.canRead(WriteBatch.class);
+        // A shard whose stream is far behind the others would seem to take no writes.
+        boolean streamed = availability.canRead(WriteBatch.class)
+                && inventory.streams().allReach(inventory.streams().throughMillis());
         List<Snapshot.ShardRow> rows = new ArrayList<>();
         for (Topology.Shard each : inventory.topology().shards()) {
             String shard = each.name();

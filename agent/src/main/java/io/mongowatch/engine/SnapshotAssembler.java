@@ -20,6 +20,7 @@ import io.mongowatch.model.write.StreamProgress;
 import io.mongowatch.model.write.WriteBatch;
 import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -133,17 +134,19 @@ final class SnapshotAssembler {
         boolean up = context.availability().isUp();
         List<Snapshot.StreamRow> rows = new ArrayList<>();
         Set<String> read = new HashSet<>();
+        Map<String, Double> sampled = new HashMap<>();
         for (WriteBatch stream : progress.lastBatches()) {
             boolean healthy = up && context.availability().isStreamFine(stream.stream());
             double silent = (context.clock().millis() - stream.throughMillis()) / 1000.0;
             double lag = silent > stream.lagSeconds() + 3 ? silent : stream.lagSeconds();
             rows.add(new Snapshot.StreamRow(stream.stream(), lag, stream.sampleRatio(), healthy));
             metrics.put(HealthMetrics.LAG, lag, stream.shard());
-            metrics.put(HealthMetrics.SAMPLED, stream.sampleRatio(), stream.shard());
+            sampled.merge(stream.shard(), stream.sampleRatio(), Math::min);
             if (healthy) {
                 read.add(stream.shard());
             }
         }
+        sampled.forEach((shard, ratio) -> metrics.put(HealthMetrics.SAMPLED, ratio, shard));
         writes.rebalance(context.inventory().topology().shards().size(), progress.throughMillis());
         writes.export(metrics, read::contains);
         return rows;

@@ -9,6 +9,7 @@ import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.RateWindow;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.function.Function;
@@ -59,19 +60,22 @@ final class WriteMetrics {
         shardRates.clear();
     }
 
-    /** Gives the quietest named collection's place to a much busier one. */
+    /** Names fewer collections the more shards there are, and gives the quietest one's place to a much busier one. */
     void rebalance(int shards, long endMillis) {
         places = Math.max(5, Math.min(MAX_NAMED, MAX_NAMED_ON_SHARDS / Math.max(1, shards)));
         rates.values().removeIf(window -> window.isIdle(endMillis));
-        if (!counts.containsKey(OTHER)) {
+        if (!counts.containsKey(OTHER) && counts.size() <= places) {
             return;
         }
         Map<Namespace, Double> recent = perSecond(endMillis);
         ToDoubleFunction<Namespace> rate = namespace -> recent.getOrDefault(namespace, 0.0);
-        Namespace quietest = counts.keySet().stream()
+        List<Namespace> named = counts.keySet().stream()
                 .filter(namespace -> !namespace.equals(OTHER))
-                .min(Comparator.comparingDouble(rate))
-                .orElse(OTHER);
+                .sorted(Comparator.comparingDouble(rate))
+                .toList();
+        int surplus = Math.max(0, named.size() - places);
+        named.subList(0, surplus).forEach(counts::remove);
+        Namespace quietest = named.get(surplus);
         recent.keySet().stream()
                 .filter(namespace -> !counts.containsKey(namespace)
                         && rate.applyAsDouble(namespace) > Math.max(0.2, 2 * rate.applyAsDouble(quietest)))
