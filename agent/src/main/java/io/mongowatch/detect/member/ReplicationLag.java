@@ -70,10 +70,18 @@ public final class ReplicationLag extends Detector {
         boolean commits = set.hasPrimary() && set.writeMajority();
         assessment.metrics().flag(MAJORITY, commits, shard);
         set.members().forEach(member -> assessment.metrics().put(BEHIND, member.lagSeconds(), shard, member.name()));
-        if (commits) {
-            return Verdict.all(set.members().stream().map(member -> judge(set, member, assessment)));
-        }
         FindingId id = SPEC.id(shard);
+        if (commits) {
+            // The shard has several findings, and a doubt about one member must not hold the others open.
+            assessment.openFinding(id).ifPresent(assessment::clear);
+            return Verdict.all(set.members().stream().map(member -> {
+                Verdict verdict = judge(set, member, assessment);
+                if (verdict.equals(Verdict.CLEAR)) {
+                    assessment.openFinding(SPEC.id(shard, member.name())).ifPresent(assessment::clear);
+                }
+                return verdict;
+            }));
+        }
         return assessment
                 .when(
                         id,
