@@ -13,6 +13,7 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Reading;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
@@ -30,11 +31,12 @@ import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.SubjectMap;
 import io.mongowatch.signal.Trend;
 import java.util.List;
+import java.util.OptionalDouble;
 
 /**
  * Compares the oplog window of each primary with a minimum, and with four times the lag of its slowest secondary. An
  * oplog that has not wrapped is clear, since its window is merely its age. A short window must last ten seconds, and
- * clears 10% higher, because truncation moves it in steps. It is critical when a secondary has used half of it.
+ * clears 10% higher, because truncation moves it in steps. It is critical when a secondary has used half of it. Where the lag cannot be read, the minimum alone can fire, but nothing is clear.
  */
 public final class OplogWindow extends Detector {
     private static final Threshold MINIMUM = new Threshold(
@@ -87,38 +89,48 @@ public final class OplogWindow extends Detector {
 
     private Verdict judge(ShardId shard, MemberStatus primary, MemberStatus.Oplog oplog, Assessment assessment) {
         assessment.metrics().put(WINDOW, oplog.windowSeconds(), shard.shard());
-        return assessment.read(ReplicaStatus.class, shard).judge(set -> {
-            double wanted = Math.max(assessment.limit(MINIMUM), 4 * set.worstLagSeconds());
-            FindingId id = SPEC.id(shard.shard());
-            Condition tooShort = Condition.below(wanted).heldFor(ofSeconds(10)).clearsAbove(wanted * 1.1);
-            return switch (oplog.fill()) {
-                case YOUNG -> Verdict.CLEAR;
-                case UNKNOWN ->
-                    tooShort.isMetBy(oplog.windowSeconds(), assessment.isOpen(id))
-                            ? Verdict.blind(
-                                    "the size of its oplog cannot be read, which takes collStats on local.oplog.rs")
-                            : Verdict.CLEAR;
-                case WRAPPED ->
-                    assessment.when(
-                            id,
-                            tooShort,
-                            oplog.windowSeconds(),
-                            primary.atMillis(),
-                            () -> diagnose(id, primary, oplog, set.worstLagSeconds(), wanted));
-            };
-        });
+        Reading<ReplicaStatus> set = assessment.read(ReplicaStatus.class, shard);
+        Verdict sight = set.judge(known -> Verdict.CLEAR);
+        OptionalDouble lag = set.ifKnown().stream()
+                .mapToDouble(ReplicaStatus::worstLagSeconds)
+                .findFirst();
+        FindingId id = SPEC.id(shard.shard());
+        if (lag.isEmpty() && assessment.isCritical(id)) {
+            return sight;
+        }
+        double wanted = Math.max(assessment.limit(MINIMUM), 4 * lag.orElse(0));
+        Condition tooShort = Condition.below(wanted).heldFor(ofSeconds(10)).clearsAbove(wanted * 1.1);
+        return sight.and(
+                switch (oplog.fill()) {
+                    case YOUNG -> Verdict.CLEAR;
+                    case UNKNOWN ->
+                        tooShort.isMetBy(oplog.windowSeconds(), assessment.isOpen(id))
+                                ? Verdict.blind(
+                                        "the size of its oplog cannot be read, which takes collStats on local.oplog.rs")
+                                : Verdict.CLEAR;
+                    case WRAPPED ->
+                        assessment.when(
+                                id,
+                                tooShort,
+                                oplog.windowSeconds(),
+                                primary.atMillis(),
+                                () -> diagnose(id, primary, oplog, lag, wanted));
+                });
     }
 
     private Diagnosis diagnose(
-            FindingId id, MemberStatus primary, MemberStatus.Oplog oplog, double lag, double wanted) {
+            FindingId id, MemberStatus primary, MemberStatus.Oplog oplog, OptionalDouble lag, double wanted) {
         double window = oplog.windowSeconds();
         List<Point> points =
                 windows.find(new ShardId(primary.shard())).map(Trend::points).orElse(List.of());
-        Diagnosis.Builder finding = SPEC.diagnose(id, lag >= 15 && window < 2 * lag ? CRITICAL : WARNING)
+        Diagnosis.Builder finding = SPEC.diagnose(
+                        id, lag.orElse(0) >= 15 && window < 2 * lag.orElse(0) ? CRITICAL : WARNING)
                 .on(primary.shard())
                 .summary("The oplog of " + primary.shard() + " covers " + SECONDS.format(window)
-                        + ", and a member that falls further behind needs a full resync; the slowest is "
-                        + SECONDS.format(lag) + " behind.")
+                        + ", and a member that falls further behind needs a full resync"
+                        + (lag.isPresent()
+                                ? "; the slowest is " + SECONDS.format(lag.getAsDouble()) + " behind."
+                                : "."))
                 .culprit(primary.host())
                 .with(MEMBER, primary.host())
                 .headline(WINDOW_SECONDS, window)
