@@ -136,14 +136,18 @@ public final class CollectionSprawl extends Detector {
                 .findFirst();
         Condition many =
                 Condition.above(assessment.limit(COLLECTIONS)).clearsBelow(assessment.limit(COLLECTIONS) * EASING);
-        if (nearLimit.isPresent() || many.isMetBy(collections, assessment.isOpen(id))) {
-            return Verdict.firing(diagnose(id, primary, collections, nearLimit, assessment));
-        }
-        return assessment
+        Verdict sight = assessment
                 .read(HostLimits.class, primary.subject())
                 .judge(host -> descriptors(primary).isPresent()
                         ? Verdict.CLEAR
                         : Verdict.blind("its primary does not report its open files"));
+        boolean fires = nearLimit.isPresent() || many.isMetBy(collections, assessment.isOpen(id));
+        // The count alone would make a warning of a finding whose files may still be running out.
+        if (!fires || (sight.doubt() != null && assessment.isCritical(id))) {
+            return sight;
+        }
+        return Verdict.firing(diagnose(id, primary, collections, nearLimit, assessment))
+                .and(sight);
     }
 
     private Diagnosis diagnose(
