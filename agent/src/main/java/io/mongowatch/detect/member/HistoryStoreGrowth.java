@@ -34,6 +34,7 @@ import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.model.member.ReplicaStatus;
 import io.mongowatch.model.member.Roster;
 import io.mongowatch.model.operation.Operations;
+import io.mongowatch.model.write.StreamProgress;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.SubjectMap;
 import io.mongowatch.signal.Trend;
@@ -111,14 +112,32 @@ public final class HistoryStoreGrowth extends Detector {
             List<MemberStatus> members = Members.answering(shard, assessment);
             members.forEach(member ->
                     assessment.metrics().put(SIZE, member.historyStoreBytes(), member.shard(), member.host()));
-            return members.stream()
+            Verdict known = members.stream()
                     .filter(member -> member.historyStoreBytes().isPresent()
                             && growth(member, assessment) >= assessment.limit(GROWTH))
                     .max(Comparator.comparingDouble(member -> growth(member, assessment)))
                     .map(worst -> explain(worst, assessment))
                     .orElse(Verdict.CLEAR)
                     .and(Members.judgeAll(shard, assessment, member -> watchedEnough(member, assessment)));
+            return allowingForHidden(shard, members, known, assessment);
         });
+    }
+
+    /** A finding on a member that is in sight can end although the hidden members are not known. */
+    private static Verdict allowingForHidden(
+            ShardId shard, List<MemberStatus> members, Verdict known, Assessment assessment) {
+        if (known.equals(Verdict.CLEAR)) {
+            assessment
+                    .openFinding(SPEC.id(shard.shard()))
+                    .filter(open -> members.stream()
+                            .anyMatch(member -> open.diagnosis().get(MEMBER).equals(Optional.of(member.host()))))
+                    .ifPresent(assessment::clear);
+        }
+        return known.and(assessment
+                .read(Roster.class, shard)
+                .judge(roster -> roster.complete()
+                        ? Verdict.CLEAR
+                        : Verdict.partial("its hidden members, if it has any, are not known")));
     }
 
     private List<Point> window(MemberStatus member, Assessment assessment) {
@@ -201,15 +220,24 @@ public final class HistoryStoreGrowth extends Detector {
     }
 
     /** A rise with no cause is clear only if the causes could be looked for. An open finding waits for the rise to end. */
-    private static Verdict withoutCause(MemberStatus member, boolean open, Assessment assessment) {
+    private Verdict withoutCause(MemberStatus member, boolean open, Assessment assessment) {
         if (open) {
             return Verdict.partial("its history store still grows, but the cause is no longer seen");
         }
-        Verdict operations = assessment.read(Operations.class).judge(seen -> Verdict.CLEAR);
-        return assessment.topology().kind() == Topology.Kind.STANDALONE
-                ? operations
-                : operations.and(assessment
-                        .read(ReplicaStatus.class, new ShardId(member.shard()))
-                        .judge(seen -> Verdict.CLEAR));
+        Verdict looked = assessment.read(Operations.class).judge(seen -> Verdict.CLEAR);
+        if (largeUpdates.isUncounted(assessment.now())) {
+            looked = looked.and(
+                    Verdict.partial("its history store grows, and the counters that show large updates are withheld"));
+        }
+        if (assessment.topology().kind() == Topology.Kind.STANDALONE) {
+            return looked;
+        }
+        StreamProgress streams = assessment.streams();
+        if (streams.lastBatches().isEmpty() || !streams.allReach(assessment.now())) {
+            looked = looked.and(Verdict.partial("its history store grows, and the latest writes have not been read"));
+        }
+        return looked.and(assessment
+                .read(ReplicaStatus.class, new ShardId(member.shard()))
+                .judge(seen -> Verdict.CLEAR));
     }
 }

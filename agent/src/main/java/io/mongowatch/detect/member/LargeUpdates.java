@@ -19,6 +19,7 @@ final class LargeUpdates {
 
     private final SubjectMap<Place, Sum> sums;
     private final SubjectMap<Namespace, Boolean> updated;
+    private long uncountedUntilMillis;
 
     /** The shard is empty for writes from a merged stream. */
     private record Place(@Override Namespace subject, String shard) implements Scoped {}
@@ -38,13 +39,17 @@ final class LargeUpdates {
                 updated.touch(run, () -> true);
             }
             if (write.op() != Write.Op.INSERT && write.bytes() >= LARGE_BYTES) {
-                add(new Place(write.namespace(), batch.shard()), write.bytes(), now);
+                add(new Place(write.namespace(), batch.shard()), (double) write.weight() * write.bytes(), now);
             }
         }
     }
 
     /** Small updates of large documents show only in the storage engine's counters. */
     void take(CollectionWork done, long now) {
+        if (done.shards().values().stream()
+                .anyMatch(work -> work.writes() > 0 && work.cursors().isEmpty())) {
+            uncountedUntilMillis = now + BLAME_MILLIS;
+        }
         // Counters first read after the updates began can only be taken whole.
         if (done.fromMillis().isEmpty() && updated.get(done.namespace()) == null) {
             return;
@@ -57,6 +62,11 @@ final class LargeUpdates {
                 .forEach((shard, work) -> work.cursors()
                         .filter(cursors -> cursors.modifiedBytes() - cursors.modifies() * ordinary >= 5 * LARGE_BYTES)
                         .ifPresent(cursors -> add(new Place(done.namespace(), shard), cursors.modifiedBytes(), now)));
+    }
+
+    /** Whether a collection was lately written to whose counters the server withholds. */
+    boolean isUncounted(long now) {
+        return now < uncountedUntilMillis;
     }
 
     private void add(Place place, double bytes, long now) {
