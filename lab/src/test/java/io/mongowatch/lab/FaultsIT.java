@@ -27,11 +27,11 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Servers killed, frozen, stepped down and restarted under load. */
-@Tag("long")
 class FaultsIT {
     private static final int RANDOM_FAULTS = Integer.getInteger("faults", 50);
 
     @Test
+    @Tag("long")
     void staysHonestAndCountsEachWriteOnceThroughRandomFaults() throws Exception {
         try (Cluster cluster = Layout.sharded(2).member(doc()).member(doc()).start();
                 AgentProcess agent = AgentProcess.watching(cluster)) {
@@ -140,6 +140,7 @@ class FaultsIT {
     }
 
     @Test
+    @Tag("long")
     void reportsALostMajorityAndLeavesTheArbiterAlone() throws Exception {
         try (Cluster cluster = Layout.sharded(2)
                         .member(doc("priority", 0))
@@ -178,6 +179,7 @@ class FaultsIT {
     }
 
     @Test
+    @Tag("long")
     void sixtyStreamsCatchUpAtOnceInTheShippedHeap() {
         List<String> databases = IntStream.range(0, 60).mapToObj(i -> "db" + i).toList();
         List<Object> roles = Stream.<Object>concat(
@@ -208,6 +210,7 @@ class FaultsIT {
     }
 
     @Test
+    @Tag("long")
     void getsPastAStretchOfOplogThatTakesLongToScan() {
         try (Cluster cluster = Layout.replicaSet().start();
                 AgentProcess agent = AgentProcess.watching(cluster)) {
@@ -225,6 +228,7 @@ class FaultsIT {
     }
 
     @Test
+    @Tag("long")
     void anIdleStreamKeepsItsPlaceAndALostOneIsOneGap() {
         try (Cluster cluster = Layout.replicaSet()
                         .oplogMegabytes(8)

@@ -9,11 +9,9 @@ import io.mongowatch.lab.cluster.Layout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Three identical agents, each beside its own router. */
-@Tag("long")
 class SidecarsIT {
     private static List<AgentProcess> watchers(List<AgentProcess> agents) {
         return agents.stream()
