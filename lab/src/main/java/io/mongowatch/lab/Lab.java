@@ -11,6 +11,7 @@ import io.mongowatch.lab.cluster.Scratch;
 import io.mongowatch.lab.generate.Generated;
 import io.mongowatch.lab.incident.Wave;
 import io.mongowatch.lab.incident.WaveRun;
+import io.mongowatch.lab.record.ReplyRecorder;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -97,6 +98,11 @@ public final class Lab {
                     int minutes) {
         System.out.println("| Measure | Median | Range |");
         parts.forEach(part -> part.run(Math.max(1, repeats), minutes));
+    }
+
+    @CommandLine.Command(description = "Records a real cluster's replies for the agent's unit tests.")
+    void record() {
+        System.out.println("Wrote " + ReplyRecorder.record());
     }
 
     @CommandLine.Command(description = "Rewrites the alert rules, dashboards and reference docs from the code.")
