@@ -24,6 +24,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Reads {@code $collStats}: for busy collections each round, and for the rest in turn, on a fixed allowance. */
 public final class StatsPoll implements Poll {
@@ -60,12 +62,14 @@ public final class StatsPoll implements Poll {
         Set<Namespace> all = context.inventory.collections().keySet();
         rotation.retain(all);
         AtomicInteger failed = new AtomicInteger();
+        Set<Namespace> failing = rotation.passing().collect(Collectors.toSet());
         return SourceContext.inTurn(
                         choose(all),
                         namespace -> rotation.note(namespace, readOne(namespace))
-                                .compose(error -> error.isPresent() && endsRound(error.get(), failed)
-                                        ? Future.failedFuture(error.get())
-                                        : Future.succeededFuture()))
+                                .compose(error ->
+                                        error.isPresent() && endsRound(error.get(), failing.contains(namespace), failed)
+                                                ? Future.failedFuture(error.get())
+                                                : Future.succeededFuture()))
                 .compose(done -> {
                     context.emit(new Coverage(
                             "collection_stats",
@@ -78,9 +82,10 @@ public final class StatsPoll implements Poll {
                 });
     }
 
-    /** A sick shard would make each of the rest wait for its own time limit. */
-    private static boolean endsRound(ServerError error, AtomicInteger failed) {
-        return error.code() == ServerError.UNREACHABLE || (!error.isRefusal() && failed.incrementAndGet() >= 2);
+    /** A sick shard would make each of the rest wait for its own time limit. A collection that fails every time is no sign of one. */
+    private static boolean endsRound(ServerError error, boolean failedBefore, AtomicInteger failed) {
+        return error.code() == ServerError.UNREACHABLE
+                || (!error.isRefusal() && !failedBefore && failed.incrementAndGet() >= 2);
     }
 
     private List<Namespace> choose(Set<Namespace> all) {
@@ -97,11 +102,20 @@ public final class StatsPoll implements Poll {
                 .sorted(neediest)
                 .limit((long) (budget * BUSY_SHARE_OF_BUDGET))
                 .toList());
-        List<Namespace> idle = all.stream()
+        List<Namespace> waiting = all.stream()
                 .filter(namespace ->
                         !busy.contains(namespace) && now - rotation.triedMillis(namespace) >= MIN_IDLE_AGE_MILLIS)
                 .sorted(neediest)
-                .limit((long) Math.min(allowance, budget / 2))
+                .toList();
+        // Half the room is kept for collections never read, which those that come round often would otherwise starve.
+        long room = (long) Math.min(allowance, budget / 2);
+        List<Namespace> idle = Stream.concat(
+                        waiting.stream()
+                                .filter(namespace -> rotation.triedMillis(namespace) == 0)
+                                .limit((room + 1) / 2),
+                        waiting.stream())
+                .distinct()
+                .limit(room)
                 .toList();
         allowance -= idle.size();
         due.addAll(idle);
