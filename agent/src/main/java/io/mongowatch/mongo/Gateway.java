@@ -105,7 +105,9 @@ public final class Gateway {
                 database,
                 command.getFirstKey(),
                 new Reply(command).text(command.getFirstKey()),
-                stages.isEmpty() ? "" : stages.get(0).bson().getFirstKey());
+                stages.isEmpty() ? "" : stages.get(0).bson().getFirstKey(),
+                // Listing only the names that one may see needs no grant, while listing their options does.
+                command.containsKey("authorizedCollections") ? "names" : "");
         for (String key : List.of(LOGIN, kind)) {
             Refusal refusal = refusals.get(key);
             if (refusal != null && clock.millis() < refusal.untilMillis()) {

@@ -1,11 +1,14 @@
 package io.mongowatch.source.collection;
 
+import static io.mongowatch.mongo.Commands.doc;
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.CollectionGone;
+import io.mongowatch.mongo.ServerError;
 import io.mongowatch.source.FakeCluster;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -35,5 +38,17 @@ class CatalogPollTest {
         cluster.finish(poll.read());
         assertThat(cluster.observed(CollectionGone.class)).hasSize(gone ? 1 : 0);
         assertThat(cluster.context.inventory.isGone(ORDERS)).isEqualTo(gone);
+    }
+
+    @Test
+    void aRefusedReadOfOneCollectionsOptionsDoesNotStopTheListing() {
+        cluster.router.on("listDatabases").answer("{databases: [{name: 'shop'}]}");
+        cluster.router.on("listCollections").fail(ServerError.UNAUTHORIZED);
+        cluster.router.on("authorizedCollections").rows("{name: 'orders', type: 'collection'}");
+        assertThat(cluster.finish(cluster.context.router().first("shop", doc("listCollections", 1)))
+                        .failed())
+                .isTrue();
+        cluster.finish(poll.read());
+        assertThat(cluster.context.inventory.collections()).containsOnlyKeys(ORDERS);
     }
 }
