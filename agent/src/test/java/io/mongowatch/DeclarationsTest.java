@@ -16,6 +16,7 @@ import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.ProbeOutcome;
 import io.mongowatch.model.ReadFailure;
+import io.mongowatch.model.ReadResumed;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Topology;
@@ -36,8 +37,13 @@ class DeclarationsTest {
             .importPackages("io.mongowatch");
 
     /** What every source may emit, and what the engine gives back to the detectors after a restart. */
-    private static final Set<Class<?>> COMMON =
-            Set.of(SourceHealth.class, ReadFailure.class, ProbeOutcome.class, Coverage.class, TrackedDocument.class);
+    private static final Set<Class<?>> COMMON = Set.of(
+            SourceHealth.class,
+            ReadFailure.class,
+            ReadResumed.class,
+            ProbeOutcome.class,
+            Coverage.class,
+            TrackedDocument.class);
 
     private static List<Class<?>> kindsOf(Class<?> type) {
         return CLASSES.stream()

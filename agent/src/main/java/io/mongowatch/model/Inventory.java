@@ -44,17 +44,23 @@ public final class Inventory {
         } else if (observation instanceof ReadFailure failure) {
             failures.computeIfAbsent(failure.kind(), unused -> new HashMap<>())
                     .put(failure.subject(), failure.reason().intern());
+        } else if (observation instanceof ReadResumed resumed) {
+            forgetFailure(resumed.kind(), resumed.subject());
         } else if (observation instanceof CollectionGone gone) {
             facts.values().forEach(known -> release(known.remove(gone.namespace())));
             failures.values().forEach(known -> known.remove(gone.namespace()));
         }
     }
 
-    private void keep(Fact fact) {
-        Map<Subject, String> failed = failures.get(fact.getClass());
+    private void forgetFailure(Class<?> kind, Subject subject) {
+        Map<Subject, String> failed = failures.get(kind);
         if (failed != null) {
-            failed.remove(fact.subject());
+            failed.remove(subject);
         }
+    }
+
+    private void keep(Fact fact) {
+        forgetFailure(fact.getClass(), fact.subject());
         if (!fact.isKept()) {
             return;
         }

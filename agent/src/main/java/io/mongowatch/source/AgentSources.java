@@ -143,6 +143,7 @@ public final class AgentSources {
         onRole.accept(role);
         if (!role.watching()) {
             context.bookmarks.streams().clear();
+            context.bookmarks.sweeps().clear();
             return;
         }
         self = self.since(context.clocks.serverNow(ServerClocks.ROUTER));

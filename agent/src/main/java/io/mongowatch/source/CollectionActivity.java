@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /** What the streams have shown of each collection, which tells the polls where to look first. */
 public final class CollectionActivity {
@@ -20,6 +21,8 @@ public final class CollectionActivity {
     private final Inventory inventory;
     private final Map<Namespace, Long> activeMillis = new BoundedMap<>(MAX_ACTIVE);
     private final Set<String> changedDatabases = Collections.newSetFromMap(new BoundedMap<>(MAX_CHANGED));
+
+    private Consumer<Namespace> onDrop = namespace -> {};
 
     CollectionActivity(Clock clock, Inventory inventory) {
         this.clock = clock;
@@ -37,8 +40,14 @@ public final class CollectionActivity {
         }
     }
 
+    /** Has the sweep told of each drop, since another collection can take the name before the catalog shows it. */
+    public void onDrop(Consumer<Namespace> listener) {
+        onDrop = listener;
+    }
+
     /** Notes that a collection was dropped or renamed. */
     public void dropped(Namespace namespace) {
+        onDrop.accept(namespace);
         activeMillis.put(namespace, clock.millis());
         changedDatabases.add(namespace.database());
     }

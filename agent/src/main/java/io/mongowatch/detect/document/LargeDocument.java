@@ -134,7 +134,7 @@ public final class LargeDocument extends Detector {
                         new Point(write.atMillis(), write.bytes()),
                         assessment);
             } else if (write.bytes() >= assessment.limit(LARGE, write.namespace())) {
-                passes.put(write.namespace(), new SweepPass(write.namespace(), 1));
+                passes.put(write.namespace(), new SweepPass(write.namespace(), write.bytes()));
             }
         }
     }
@@ -192,7 +192,7 @@ public final class LargeDocument extends Detector {
     private Verdict swept(Namespace namespace, Assessment assessment) {
         return assessment
                 .recall(SweepPass.class, namespace, passes.find(namespace))
-                .judge(pass -> pass.unreported() == 0
+                .judge(pass -> pass.unreportedBytes() < assessment.limit(LARGE, namespace)
                         ? Verdict.CLEAR
                         : Verdict.partial("it holds large documents that are too many to list, or have keys too long"));
     }

@@ -8,9 +8,9 @@ import io.mongowatch.model.Namespace;
 /**
  * The sweep has reached the end of a collection, and has reported the large documents on its way.
  *
- * @param unreported how many it met but could not report, because a page held too many or their keys were too long
+ * @param unreportedBytes the size of the largest that it met but could not report, because a page held too many or their keys were too long
  */
-public record SweepPass(@Override Namespace subject, int unreported) implements Fact {
+public record SweepPass(@Override Namespace subject, double unreportedBytes) implements Fact {
     /** The sweep ignores smaller documents. */
     public static final double REPORTED_BYTES = MIB;
 

@@ -8,6 +8,7 @@ import io.mongowatch.model.Answer;
 import io.mongowatch.model.Coverage;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.ReadResumed;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.SweepPass;
@@ -23,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Walks each collection in {@code _id} order, a page at a time, for large documents that nobody writes to. */
 public final class Sweep implements Poll {
@@ -40,9 +42,11 @@ public final class Sweep implements Poll {
 
     private final SourceContext context;
     private final Map<Namespace, Pass> finished = new HashMap<>();
-    private final Map<Namespace, Integer> unreported = new HashMap<>();
+    private final Map<Namespace, Double> unreported = new HashMap<>();
     private final Rotation rotation;
     private Tuning sweptUnder;
+    /** The collection whose page is being read, unless it has been dropped meanwhile. */
+    private @Nullable Namespace reading;
 
     private record Pass(long atMillis, double sizeBytes) {}
 
@@ -50,6 +54,14 @@ public final class Sweep implements Poll {
         this.context = context;
         rotation = new Rotation(context, SPEC, List.of(SweepPass.class));
         sweptUnder = context.tuning();
+        context.activity.onDrop(this::forget);
+    }
+
+    private void forget(Namespace namespace) {
+        context.bookmarks.sweeps().remove(namespace);
+        finished.remove(namespace);
+        unreported.remove(namespace);
+        reading = namespace.equals(reading) ? null : reading;
     }
 
     @Override
@@ -94,14 +106,19 @@ public final class Sweep implements Poll {
         Namespace namespace = stats.namespace();
         double affordable = Math.min(MAX_PAGE, context.tuning().queriesPerSecond() * DOCUMENTS_PER_PAGE_AND_QUERY);
         int limit = (int) Math.max(2, Math.min(affordable, PAGE_BYTES / stats.averageDocumentBytes()));
+        reading = namespace;
         SweepPage page = new SweepPage(namespace, context.inventory.sharded().get(namespace), limit);
         return context.broadcast(
                         namespace, page.command(context.bookmarks.sweeps().get(namespace)), page::take)
                 .onSuccess(done -> {
-                    page.largest(context.now()).forEach(context::emit);
-                    if (page.unreported() > 0) {
-                        unreported.merge(namespace, page.unreported(), Integer::sum);
+                    if (!namespace.equals(reading)) {
+                        return;
                     }
+                    if (context.inventory.failure(SweepPass.class, namespace).isPresent()) {
+                        context.emit(new ReadResumed(SweepPass.class, namespace));
+                    }
+                    page.largest(context.now()).forEach(context::emit);
+                    unreported.merge(namespace, page.unreportedBytes(), Math::max);
                     page.nextAfter()
                             .ifPresentOrElse(
                                     key -> context.bookmarks.sweeps().put(namespace, key), () -> finish(stats));
@@ -112,6 +129,6 @@ public final class Sweep implements Poll {
         Namespace namespace = stats.namespace();
         context.bookmarks.sweeps().remove(namespace);
         finished.put(namespace, new Pass(context.now(), stats.sum(CollectionStats.Part::sizeBytes)));
-        context.emit(new SweepPass(namespace, requireNonNullElse(unreported.remove(namespace), 0)));
+        context.emit(new SweepPass(namespace, requireNonNullElse(unreported.remove(namespace), 0.0)));
     }
 }

@@ -31,7 +31,7 @@ final class SweepPage {
     private final int limit;
     private final List<Large> found = new ArrayList<>();
     private int rows;
-    private int withheld;
+    private double withheldBytes;
     private @Nullable BsonValue lastId;
 
     private record Large(Key key, double sizeBytes) {}
@@ -88,21 +88,30 @@ final class SweepPage {
                     withoutNulls(BsonKey.fromValues(keyFields, row.value("large", "key"))),
                     row.number("large", "size")));
         } else if (row.has("large")) {
-            withheld++;
+            withheldBytes = Math.max(withheldBytes, row.number("large", "size"));
         }
     }
 
     List<Answer.DocumentSize> largest(long now) {
-        return found.stream()
-                .sorted(Comparator.comparingDouble(large -> -large.sizeBytes()))
-                .limit(MAX_REPORTED)
+        return bySize().limit(MAX_REPORTED)
                 .map(large -> new Answer.DocumentSize(now, new DocumentId(namespace, large.key()), large.sizeBytes()))
                 .toList();
     }
 
-    /** The large documents that are not among those given. A full page of long ids ends the pass early, and counts as one. */
-    int unreported() {
-        return withheld + Math.max(0, found.size() - MAX_REPORTED) + (rows == limit && lastId == null ? 1 : 0);
+    /** The size of the largest document that is not among those. A full page of long ids ends the pass early, and anything may lie beyond. */
+    double unreportedBytes() {
+        return rows == limit && lastId == null
+                ? DocumentId.LIMIT_BYTES
+                : Math.max(
+                        withheldBytes,
+                        bySize().skip(MAX_REPORTED)
+                                .mapToDouble(Large::sizeBytes)
+                                .findFirst()
+                                .orElse(0));
+    }
+
+    private Stream<Large> bySize() {
+        return found.stream().sorted(Comparator.comparingDouble(large -> -large.sizeBytes()));
     }
 
     /** Where the next page begins, or empty if the pass ends here. */

@@ -149,7 +149,7 @@ class LargeDocumentTest extends DetectorTable {
     }
 
     @ParameterizedTest
-    @CsvSource({"1, false, too many to list", "0, true, past the limit on those polled"})
+    @CsvSource({"8388608, false, too many to list", "8388607, true, past the limit on those polled"})
     void aCutListIsPartial(int leftOut, boolean cut, String reason) {
         unreported = leftOut;
         catalogCut = cut;

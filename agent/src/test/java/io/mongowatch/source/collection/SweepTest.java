@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.Facts;
 import io.mongowatch.model.Answer;
+import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.Tuning;
@@ -14,6 +15,7 @@ import io.mongowatch.model.collection.SweepPass;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.source.BsonKey;
 import io.mongowatch.source.FakeCluster;
+import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -49,13 +51,13 @@ class SweepTest {
     @Test
     void aLargeDocumentWhoseKeyWasWithheldIsCounted() {
         page("{large: {size: 9000000}}");
-        assertThat(cluster.observed(SweepPass.class)).containsExactly(new SweepPass(ORDERS, 1));
+        assertThat(cluster.observed(SweepPass.class)).containsExactly(new SweepPass(ORDERS, 9_000_000));
     }
 
     @Test
     void aPageOfWithheldIdsDoesNotPassForTheEnd() {
         page("{}", "{}");
-        assertThat(cluster.observed(SweepPass.class)).containsExactly(new SweepPass(ORDERS, 1));
+        assertThat(cluster.observed(SweepPass.class)).containsExactly(new SweepPass(ORDERS, DocumentId.LIMIT_BYTES));
     }
 
     @Test
@@ -80,6 +82,28 @@ class SweepTest {
                 false,
                 0,
                 ofMinutes(1));
+        page("{id: 1}");
+        assertThat(cluster.observed(SweepPass.class)).hasSize(2);
+    }
+
+    @Test
+    void aGoodPageEndsTheFailureOfAnEarlierOne() {
+        cluster.router.on("\"find\"").fail(189);
+        cluster.finish(sweep.read());
+        page("{id: 1}", "{id: 2}");
+        assertThat(cluster.context.inventory.failure(SweepPass.class, ORDERS)).isEmpty();
+        assertThat(cluster.observed(SweepPass.class)).isEmpty();
+    }
+
+    @Test
+    void aCollectionThatTakesADroppedOnesNameIsSweptFromItsStart() {
+        page("{id: 1}", "{id: 2}");
+        Future<String> underWay = sweep.read();
+        cluster.context.activity.dropped(ORDERS);
+        cluster.finish(underWay);
+        assertThat(cluster.context.bookmarks.sweeps()).isEmpty();
+        page("{id: 1}");
+        cluster.context.activity.dropped(ORDERS);
         page("{id: 1}");
         assertThat(cluster.observed(SweepPass.class)).hasSize(2);
     }
