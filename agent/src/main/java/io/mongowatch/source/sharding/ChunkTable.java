@@ -18,6 +18,8 @@ import org.bson.BsonTimestamp;
 /** One collection's chunks, kept current by merging in those that changed. */
 public final class ChunkTable {
     private static final int CHUNK_BYTES = 100;
+    /** A merge decodes the bounds of its changes, which then take many times their size. */
+    private static final int MAX_UNMERGED = 20_000;
 
     private final List<ShardedCollection.Chunk> changes = new ArrayList<>();
     private List<ShardedCollection.Chunk> chunks = List.of();
@@ -31,6 +33,9 @@ public final class ChunkTable {
         changes.add(parsed);
         sizeBytes += sizeBytes(parsed);
         version = requireNonNull(chunk.value("lastmod")).asTimestamp();
+        if (changes.size() >= MAX_UNMERGED) {
+            merge();
+        }
     }
 
     static ShardedCollection.Chunk parse(Reply chunk) {
@@ -81,9 +86,13 @@ public final class ChunkTable {
         List<ShardedCollection.Chunk> merged = new ArrayList<>(chunks.size() + fresh.size());
         int from = 0;
         for (ShardedCollection.Chunk chunk : fresh.values()) {
-            merged.addAll(chunks.subList(from, Math.max(from, ShardedCollection.firstAtOrAfter(chunks, chunk.min()))));
+            int next = from + ShardedCollection.firstAtOrAfter(chunks.subList(from, chunks.size()), chunk.min());
+            merged.addAll(chunks.subList(from, next));
             merged.add(chunk);
-            from = Math.max(from, ShardedCollection.firstAtOrAfter(chunks, chunk.max()));
+            from = next;
+            while (from < chunks.size() && chunks.get(from).min().compareTo(chunk.max()) < 0) {
+                from++;
+            }
         }
         merged.addAll(chunks.subList(from, chunks.size()));
         chunks = Collections.unmodifiableList(merged);

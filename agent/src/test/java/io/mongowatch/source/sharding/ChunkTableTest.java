@@ -3,11 +3,15 @@ package io.mongowatch.source.sharding;
 import static io.mongowatch.mongo.Commands.doc;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.mongo.Reply;
 import io.mongowatch.source.BsonKey;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.TreeSet;
+import java.util.stream.IntStream;
 import org.bson.BsonTimestamp;
 import org.junit.jupiter.api.Test;
 
@@ -42,5 +46,18 @@ class ChunkTableTest {
                         .containsExactlyElementsOf(bounds.headSet(200));
             }
         }
+    }
+
+    @Test
+    void aLoadTooLargeForOneMergeComesOutWhole() {
+        List<Integer> order = new ArrayList<>(IntStream.range(0, 21_000).boxed().toList());
+        Collections.shuffle(order, new Random(3));
+        ChunkTable table = new ChunkTable();
+        order.forEach(i -> table.add(new Reply(
+                doc("min", doc("k", i), "max", doc("k", i + 1), "shard", "a", "lastmod", new BsonTimestamp(1, 1)))));
+        assertThat(table.chunks().stream().map(ShardedCollection.Chunk::min).toList())
+                .isEqualTo(IntStream.range(0, 21_000)
+                        .mapToObj(i -> BsonKey.of(doc("k", i)))
+                        .toList());
     }
 }
