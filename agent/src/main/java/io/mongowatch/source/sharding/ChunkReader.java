@@ -12,11 +12,12 @@ import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -30,6 +31,7 @@ final class ChunkReader {
     /** About 200,000 chunks with short keys. */
     private static final long MAX_BYTES = 28 * MIB;
 
+    private static final long RETRY_MILLIS = 3_600_000;
     private static final int MAX_FLAGGED = 200;
     private static final int COLLECTIONS_PER_QUERY = 100;
     /** The jumbo flag has no index and does not raise a chunk's version, so looking for it scans every chunk. */
@@ -51,7 +53,8 @@ final class ChunkReader {
 
     private final SourceContext context;
     private final Map<BsonValue, ChunkTable> tables = new HashMap<>();
-    private final Set<BsonValue> overLimit = new HashSet<>();
+    private final Map<BsonValue, Long> overLimitMillis = new HashMap<>();
+    private Map<BsonValue, BsonValue> epochs = Map.of();
     private final Deque<BsonValue> turns = new ArrayDeque<>();
     private Map<BsonValue, List<ShardedCollection.Chunk>> flagged = Map.of();
     private long flagsReadMillis;
@@ -78,10 +81,15 @@ final class ChunkReader {
         return flagged.getOrDefault(uuid, List.of());
     }
 
-    /** Loads new collections whole, and takes turns among the known ones. */
-    Future<?> refresh(Set<BsonValue> present) {
-        tables.keySet().retainAll(present);
-        overLimit.retainAll(present);
+    /** Loads new collections whole, and takes turns among the known ones. Refining a shard key rewrites every bound, and changes only the collection's epoch. */
+    Future<?> refresh(Collection<Reply> collections) {
+        Map<BsonValue, BsonValue> earlier = epochs;
+        epochs = collections.stream()
+                .collect(Collectors.toMap(
+                        ChunkReader::uuid, entry -> requireNonNullElse(entry.value("lastmodEpoch"), BsonNull.VALUE)));
+        Set<BsonValue> present = epochs.keySet();
+        tables.keySet().removeIf(uuid -> !Objects.equals(epochs.get(uuid), earlier.get(uuid)));
+        overLimitMillis.values().removeIf(since -> context.now() - since > RETRY_MILLIS);
         turns.removeIf(uuid -> !tables.containsKey(uuid));
         List<BsonValue> due = new ArrayList<>();
         for (int i = Math.min(turns.size(), COLLECTIONS_PER_QUERY); i > 0; i--) {
@@ -89,7 +97,7 @@ final class ChunkReader {
             turns.add(turns.remove());
         }
         for (BsonValue uuid : present) {
-            if (!overLimit.contains(uuid) && tables.putIfAbsent(uuid, new ChunkTable()) == null) {
+            if (!overLimitMillis.containsKey(uuid) && tables.putIfAbsent(uuid, new ChunkTable()) == null) {
                 turns.add(uuid);
                 due.add(uuid);
             }
@@ -139,7 +147,7 @@ final class ChunkReader {
             heldBytes += table.sizeBytes();
         } else {
             tables.remove(uuid);
-            overLimit.add(uuid);
+            overLimitMillis.put(uuid, context.now());
         }
     }
 

@@ -53,7 +53,7 @@ public final class ShardingPoll implements Poll {
                 "filter",
                 doc("unsplittable", doc("$ne", true)),
                 "projection",
-                doc("key", 1, "uuid", 1, "noBalance", 1, "maxChunkSizeBytes", 1),
+                doc("key", 1, "uuid", 1, "lastmodEpoch", 1, "noBalance", 1, "maxChunkSizeBytes", 1),
                 "limit",
                 CatalogPoll.MAX_COLLECTIONS);
         return router.each("config", sharded, entry -> {
@@ -61,7 +61,7 @@ public final class ShardingPoll implements Poll {
                         collections.put(ChunkReader.uuid(entry), entry);
                     }
                 })
-                .compose(done -> chunks.refresh(collections.keySet()).mapEmpty())
+                .compose(done -> chunks.refresh(collections.values()).mapEmpty())
                 .compose(done -> router.each("config", ZoneRanges.command(), zones::take))
                 .compose(done -> router.first("config", doc("find", "settings", "filter", doc("_id", "chunksize"))))
                 .map(setting -> {

@@ -1,10 +1,13 @@
 package io.mongowatch.source.sharding;
 
+import static java.time.Duration.ofHours;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.sharding.ShardedCollection;
+import io.mongowatch.source.BsonKey;
 import io.mongowatch.source.FakeCluster;
+import io.mongowatch.source.Poll;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -22,8 +25,10 @@ class ShardingPollTest {
         cluster.router.on("\"collections\"").rows("{_id: 'shop.orders', uuid: 1, key: {k: 1}}");
     }
 
+    private final Poll poll = new ShardingPoll(cluster.context);
+
     private ShardedCollection read() {
-        cluster.finish(new ShardingPoll(cluster.context).read());
+        cluster.finish(poll.read());
         return cluster.context.inventory.sharded().get(new Namespace("shop", "orders"));
     }
 
@@ -60,5 +65,20 @@ class ShardingPollTest {
                 .on("\"chunks\"", "$or")
                 .rows("{uuid: 1, shard: 'a', lastmod: {$timestamp: {t: 1, i: 1}}, min: {k: 1}}");
         assertThat(read()).matches(orders -> orders.chunks().isEmpty() && !orders.whole());
+        cluster.router.on("\"chunks\"", "$or").rows();
+        cluster.time.advance(ofHours(2));
+        assertThat(read().whole()).isTrue();
+    }
+
+    @Test
+    void aRefinedKeyHasItsChunksReadAgain() {
+        String chunk = "{uuid: 1, shard: 'a', lastmod: {$timestamp: {t: 1, i: 1}}, min: %s, max: {k: 2}}";
+        cluster.router.on("\"chunks\"", "\"t\": 0").rows(chunk.formatted("{k: 1}"));
+        read();
+        cluster.router.on("\"chunks\"", "\"t\": 0").rows(chunk.formatted("{k: 1, j: 0}"));
+        cluster.router.on("\"collections\"").rows("{_id: 'shop.orders', uuid: 1, lastmodEpoch: 2, key: {k: 1, j: 1}}");
+        assertThat(read().chunks())
+                .extracting(ShardedCollection.Chunk::min)
+                .containsExactly(BsonKey.parse("{k: 1, j: 0}"));
     }
 }
