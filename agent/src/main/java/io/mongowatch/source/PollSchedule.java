@@ -14,6 +14,8 @@ final class PollSchedule implements RunningSource {
     private static final int MAX_STRETCH = 3;
     private static final long RETRY_MILLIS = 3000;
     private static final long GRACE_MILLIS = 10_000;
+    /** Some polls make a long pass now and then, so silence is measured against the slowest within this time. */
+    private static final long SLOWEST_MEMORY_MILLIS = 6 * 3_600_000;
 
     private final SourceContext context;
     private final SourceSpec source;
@@ -23,6 +25,8 @@ final class PollSchedule implements RunningSource {
     private final Poll poll;
     private Timers.Timer timer;
     private boolean stopped;
+    private long slowestMillis;
+    private long slowestAtMillis;
 
     PollSchedule(
             SourceContext context, SourceSpec source, String part, Duration interval, boolean easeable, Poll poll) {
@@ -50,6 +54,10 @@ final class PollSchedule implements RunningSource {
                 return;
             }
             long elapsed = context.now() - started;
+            if (result.succeeded() && (elapsed >= slowestMillis || started - slowestAtMillis > SLOWEST_MEMORY_MILLIS)) {
+                slowestMillis = elapsed;
+                slowestAtMillis = started;
+            }
             long rest = result.failed()
                     ? Math.min(intervalMillis, RETRY_MILLIS)
                     : Math.max(intervalMillis, Math.min(elapsed * REST_FACTOR, intervalMillis * MAX_STRETCH));
@@ -62,7 +70,7 @@ final class PollSchedule implements RunningSource {
                     result.failed() ? SourceHealth.State.BLIND : SourceHealth.State.FINE,
                     result.failed() ? source.reason(result.cause()) : result.result(),
                     OptionalDouble.of(elapsed / 1000.0),
-                    context.now() + rest * (1 + skips) + 2 * elapsed + GRACE_MILLIS));
+                    context.now() + rest * (1 + skips) + 2 * Math.max(elapsed, slowestMillis) + GRACE_MILLIS));
         });
     }
 
