@@ -24,6 +24,7 @@ import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.Document;
 import org.junit.jupiter.api.AfterAll;
@@ -58,7 +59,10 @@ class BlindnessIT {
         secondary = cluster.members("shard1").get(1);
         Fixtures.insert(Fixtures.collection(cluster, "shop", "orders"), 250_000);
         ScenarioContext.fill(
-                Fixtures.collection(cluster, "shop", "prices"), 0, 500, i -> doc("price", i % 10 == 0 ? "free" : i));
+                Fixtures.collection(cluster, "shop", "prices"),
+                0,
+                500,
+                i -> wideDocument().append("price", i % 10 == 0 ? "free" : i));
         primary.failAgent(List.of("hostInfo"), doc("errorCode", 8));
         settings = Scratch.file("mongowatch.yml", SETTINGS.formatted(false));
         agent = AgentProcess.watching(cluster, "--config.file=" + settings, "--state.dir=" + Scratch.directory());
@@ -70,6 +74,15 @@ class BlindnessIT {
         growth.close();
         agent.close();
         cluster.close();
+    }
+
+    /** It has more paths than a sample reports, and each is commoner than a drifted type. */
+    private static Document wideDocument() {
+        Document section = doc();
+        IntStream.range(0, 20).forEach(i -> section.append("f" + i, i));
+        Document wide = doc();
+        IntStream.range(0, 20).forEach(i -> wide.append("s" + i, section));
+        return wide;
     }
 
     private static String state(String detector) {

@@ -48,7 +48,8 @@ public final class SchemaDrift extends Detector {
                     "schema_drift", "Field of mixed types", DetectorSpec.Scope.COLLECTION)
             .sees(
                     "A field that some documents hold in another type; and, as context, a backfill's progress and finish time.")
-            .cannotSee("Drift in under about 0.5% of documents, inside arrays, or deeper than two levels.")
+            .cannotSee(
+                    "Drift in under about 0.5% of documents, inside arrays, deeper than two levels, or past a document's first 100 fields.")
             .remedy(
                     "Mend the writer first, then convert the odd documents in batches, and add a validator for the field. A validator added first makes their updates fail.")
             .needs(ShapeSample.class, CollectionStats.class, Catalog.class)

@@ -55,11 +55,15 @@ public final class ShapePoll implements Poll {
             in: {$map: {input: {$cond: [{$lte: [{$size: "$$inner"}, 20]}, "$$inner", []]}, as: "f",
               in: {k: {$substrCP: [{$concat: ["$$this.k", ".", "$$f.k"]}, 0, 200]}, t: {$type: "$$f.v"}}}}}}]}}}}}""");
 
+    /** Paths of mixed types come first, so that the limit cuts only those that show nothing. */
     private static final BsonDocument TALLY = BsonDocument.parse("""
       {$facet: {
         size: [{$count: "n"}],
         versions: [{$sortByCount: {$substrCP: ["$version", 0, 20]}}, {$limit: 10}],
-        types: [{$unwind: "$fields"}, {$group: {_id: "$fields", count: {$sum: 1}}}, {$sort: {count: -1}}, {$limit: 300}]}}""");
+        types: [{$unwind: "$fields"}, {$group: {_id: "$fields", count: {$sum: 1}}},
+          {$group: {_id: "$_id.k", total: {$sum: "$count"}, rows: {$push: "$$ROOT"}}},
+          {$set: {mixed: {$gt: [{$size: "$rows"}, 1]}, nested: {$gte: [{$indexOfCP: ["$_id", "."]}, 0]}}},
+          {$sort: {mixed: -1, nested: 1, total: -1, _id: 1}}, {$unwind: "$rows"}, {$replaceWith: "$rows"}, {$limit: 300}]}}""");
 
     private final SourceContext context;
     private final Map<Namespace, Double> sampledActivity = new HashMap<>();
