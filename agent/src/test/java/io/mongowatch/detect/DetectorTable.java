@@ -38,7 +38,7 @@ public abstract class DetectorTable {
         rig = new Rig(detector, this::answer);
     }
 
-    /** Emits what the sources see in one second. Without the fault, the cluster is just on the healthy side of the threshold. */
+    /** Emits what the sources see in one second. Without the fault, the cluster is just on the healthy side of the value at which the rule clears. */
     protected abstract void play(boolean faulty);
 
     /** What a probe finds in the cluster as it was last played. */
