@@ -112,13 +112,16 @@ public final class HistoryStoreGrowth extends Detector {
             List<MemberStatus> members = Members.answering(shard, assessment);
             members.forEach(member ->
                     assessment.metrics().put(SIZE, member.historyStoreBytes(), member.shard(), member.host()));
-            Verdict known = members.stream()
+            Verdict growing = members.stream()
                     .filter(member -> member.historyStoreBytes().isPresent()
                             && growth(member, assessment) >= assessment.limit(GROWTH))
                     .max(Comparator.comparingDouble(member -> growth(member, assessment)))
                     .map(worst -> explain(worst, assessment))
-                    .orElse(Verdict.CLEAR)
-                    .and(Members.judgeAll(shard, assessment, member -> watchedEnough(member, assessment)));
+                    .orElse(Verdict.CLEAR);
+            // An open finding may have needed two checkpoints to reach the threshold, so it takes two to end it.
+            int checkpoints = growing.firing().isEmpty() && assessment.isOpen(SPEC.id(shard.shard())) ? 2 : 1;
+            Verdict known = growing.and(
+                    Members.judgeAll(shard, assessment, member -> watchedOver(checkpoints, member, assessment)));
             return allowingForHidden(shard, members, known, assessment);
         });
     }
@@ -152,14 +155,13 @@ public final class HistoryStoreGrowth extends Detector {
                 .orElse(0.0);
     }
 
-    private Verdict watchedEnough(MemberStatus member, Assessment assessment) {
+    private Verdict watchedOver(int checkpoints, MemberStatus member, Assessment assessment) {
         if (member.historyStoreBytes().isEmpty()) {
             return Verdict.blind("it does not report its history store");
         }
-        // An open finding may have needed two checkpoints to reach the threshold.
-        long wanted = assessment.isOpen(SPEC.id(member.shard())) ? 2 * CHECKPOINT_MILLIS : CHECKPOINT_MILLIS;
+
         List<Point> points = window(member, assessment);
-        return !points.isEmpty() && member.atMillis() - points.get(0).atMillis() >= wanted
+        return !points.isEmpty() && member.atMillis() - points.get(0).atMillis() >= checkpoints * CHECKPOINT_MILLIS
                 ? Verdict.CLEAR
                 : Verdict.warming("waiting for a checkpoint");
     }

@@ -274,6 +274,13 @@ class HistoryStoreGrowthTest extends DetectorTable {
     }
 
     @Test
+    void aShardThatFiresAfterOneCheckpointIsNotAlsoWarming() {
+        faulty(80);
+        assertThat(rig.findings()).hasSize(1);
+        assertThat(rig.status().unjudged().count()).isZero();
+    }
+
+    @Test
     void afterARestartAFindingWaitsForTwoCheckpoints() {
         fire();
         rig.restart();
