@@ -50,12 +50,13 @@ public final class MemberScenarios {
             IntStream.range(0, 950).forEach(i -> context.db.createCollection("tenant" + i));
             context.ready();
             context.expect("memory_pressure", 60, evidence -> evidence.getDouble("share_of_limit") > 0.85);
-            IntStream.range(950, 1100).forEach(i -> context.db.createCollection("tenant" + i));
+
             context.expect(
                     "collection_sprawl",
                     60,
                     evidence -> ScenarioContext.near(evidence, "collections", 1100, 0.02)
                             && evidence.getString("largest_database").equals(context.database()));
+            IntStream.range(950, 1100).forEach(i -> context.db.createCollection("tenant" + i));
         }
     }
 
