@@ -6,6 +6,7 @@ import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.PER_SECOND;
 import static java.time.Duration.ofSeconds;
+import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
@@ -65,6 +66,10 @@ public final class WriteScan extends Detector {
     private static final double FASTEST_FETCH_PER_SECOND = 1.5e6;
     private static final double READ_OVERHEAD_SECONDS = 20e-6;
     private static final double EASING = 0.8;
+
+    /** The server counts the poll for its statistics as this many reads, or one fewer. */
+    private static final double OWN_READS = 3;
+
     private static final int INTERVALS = 5;
     private static final long MEMORY_MILLIS = 120_000;
 
@@ -134,10 +139,17 @@ public final class WriteScan extends Detector {
                         Math.min(atMillis, assessment.streams().throughMillis()), (int) Math.min(30, seconds + 3))
                 * seconds;
         activity.busy = writes / seconds >= assessment.limit(RATE, done.namespace());
-        double perWrite =
-                activity.busy ? done.sum(WriteScan::examinedByWrites) / Math.max(1, Math.max(writes, changed)) : 0;
+        double written = Math.max(1, Math.max(writes, changed));
+        double perWrite = activity.busy ? examinedByWrites(done) / written : 0;
+        double eased = assessment.limit(EXAMINED, done.namespace()) * EASING;
+        // On a busy server the poll itself can be slow enough to explain the work away, and that is no cure.
+        boolean unclear =
+                activity.busy && perWrite < eased && done.sum(WriteScan::examinedWithNoReader) / written >= eased;
+        if (unclear && assessment.isOpen(SPEC.id(done.namespace()))) {
+            return;
+        }
         activity.perWrite.add(atMillis, perWrite);
-        if (perWrite >= assessment.limit(EXAMINED, done.namespace()) * EASING) {
+        if (perWrite >= eased) {
             activity.writesPerSecond = writes / seconds;
             activity.scans = done.shards().values().stream()
                     .anyMatch(work -> work.cursors()
@@ -146,15 +158,31 @@ public final class WriteScan extends Detector {
         }
     }
 
-    private static double examinedByWrites(Work work) {
-        double reading = Math.max(0, work.readSeconds() - work.reads() * READ_OVERHEAD_SECONDS) + work.commandSeconds();
+    private static double examinedByWrites(CollectionWork done) {
+        return done.shards().entrySet().stream()
+                .mapToDouble(shard -> examinedByWrites(
+                        shard.getValue(),
+                        requireNonNull(done.stats().shards().get(shard.getKey()))
+                                .documents()))
+                .sum();
+    }
+
+    /** However long a read took, it touched each document at most once on its way and once to fetch it. */
+    private static double examinedByWrites(Work work, double documents) {
         return work.cursors()
-                .map(cursors -> Math.max(
-                        0,
-                        cursors.examined()
-                                - 2 * work.reads()
-                                - reading * (cursors.scans() > 0 ? FASTEST_SCAN_PER_SECOND : FASTEST_FETCH_PER_SECOND)))
+                .map(cursors -> {
+                    double pace = cursors.scans() > 0 ? FASTEST_SCAN_PER_SECOND : FASTEST_FETCH_PER_SECOND;
+                    double reading = Math.max(0, work.readSeconds() - work.reads() * READ_OVERHEAD_SECONDS);
+                    double byReads = 2 * work.reads() + Math.min(reading * pace, 2 * documents * work.reads());
+                    return Math.max(0, cursors.examined() - byReads - work.commandSeconds() * pace);
+                })
                 .orElse(0.0);
+    }
+
+    private static double examinedWithNoReader(Work work) {
+        return work.reads() <= OWN_READS
+                ? work.cursors().map(Work.Cursors::examined).orElse(0.0)
+                : 0;
     }
 
     @Override

@@ -133,7 +133,8 @@ class WriteScanTest extends DetectorTable {
         "true, 1000, 0.52, 0, 799800",
         "false, 1000, 0.52, 0, 924800",
         "true, 0, 0, 0.5, 800000",
-        "true, 0, 3, 0, 0"
+        "true, 1000, 3, 0, 0",
+        "true, 0.2, 3, 0, 960000"
     })
     void readsAndCommandsAreCreditedWithAllThatTheyCouldHaveExamined(
             boolean scansCollection, double reads, double reading, double commanding, double expected) {
@@ -145,6 +146,17 @@ class WriteScanTest extends DetectorTable {
         faulty(31);
         assertThat(rig.metric("examined_per_write", "shop", "orders").orElseThrow())
                 .isCloseTo(expected, within(1.0));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0.5, 1", "5, 0"})
+    void aSlowPollOfItsOwnDoesNotEndAFindingButOtherReadersCan(double reads, int findings) {
+        readsPerSecond = reads;
+        examinedWhenFaulty = 300;
+        fire();
+        readShare = 0.01;
+        faulty(90);
+        assertThat(rig.findings()).hasSize(findings);
     }
 
     @Test
