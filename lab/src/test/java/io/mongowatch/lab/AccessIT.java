@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Logins and grants on an authenticated sharded cluster. */
@@ -112,6 +113,7 @@ class AccessIT {
     }
 
     @Test
+    @Tag("long")
     void clusterMonitorAloneIsBlindToWritesAndDoesNotFillTheServersLog() {
         try (AgentProcess agent = new AgentProcess(
                 Logins.create(cluster, "monitor", List.of("clusterMonitor"), List.of()), "--cluster.role=on")) {

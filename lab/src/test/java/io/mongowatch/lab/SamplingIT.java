@@ -30,6 +30,7 @@ import org.bson.BsonTimestamp;
 import org.bson.Document;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Floods of writes: what is sampled, how well it is counted, and what happens when even that is too slow. */
@@ -75,6 +76,7 @@ class SamplingIT {
     }
 
     @Test
+    @Tag("long")
     void countsABatchedImportThatItReadsLate() {
         MongoCollection<Document> imported = Fixtures.hashed(cluster, "late", "imported");
         try (AgentProcess agent = AgentProcess.watching(
@@ -134,6 +136,7 @@ class SamplingIT {
     }
 
     @Test
+    @Tag("long")
     void skipsAheadAndReportsTheGapWhenItKeepsLosingGround() throws Exception {
         List<Node> shards = List.of(cluster.primary("shard1"), cluster.primary("shard2"));
         MongoCollection<Document> flood = Fixtures.collection(cluster, "hopeless", "flood");

@@ -23,6 +23,7 @@ import java.util.stream.Stream;
 import org.bson.Document;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -77,6 +78,7 @@ class ShardKeyIT {
 
     @ParameterizedTest
     @ValueSource(strings = {"{_id: 1}", "{'user.id': 'hashed'}", "{'user.id': 1, _id: 1}"})
+    @Tag("long")
     void predictsTheSharesOfDataAndOfNewWrites(String typed) {
         JsonObject predicted =
                 Http.objects(predict("shop.orders", typed), "candidates").get(0);

@@ -35,6 +35,7 @@ import org.bson.Document;
 import org.bson.RawBsonDocument;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Counting writes exactly, through all that can happen to collections and events. */
@@ -104,6 +105,7 @@ class StreamIT {
     }
 
     @Test
+    @Tag("long")
     void fallsBackToAMergedStreamAndStillFindsTheHotShard() {
         Node router = cluster.routers().get(0);
         Fixtures.insert(Fixtures.collection(cluster, "merged", "idle"), 1);
