@@ -71,7 +71,9 @@ public final class Cluster implements AutoCloseable {
 
     private Node node(String program, List<String> arguments) {
         return new Node(
-                program, Stream.concat(arguments.stream(), common.stream()).toList(), layout.auth);
+                Programs.mongodb(layout.version).resolve(program),
+                Stream.concat(arguments.stream(), common.stream()).toList(),
+                layout.auth);
     }
 
     private void launch(String name, int members) {

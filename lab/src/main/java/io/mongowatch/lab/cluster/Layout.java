@@ -13,6 +13,7 @@ public final class Layout {
     int routers = 1;
     int oplogMegabytes = 2048;
     boolean auth;
+    String version = "";
 
     private Layout(int shards) {
         this.shards = shards;
@@ -43,6 +44,12 @@ public final class Layout {
 
     public Layout oplogMegabytes(int size) {
         oplogMegabytes = size;
+        return this;
+    }
+
+    /** For a test that can run on only one version of the server, whatever the environment asks for. */
+    public Layout version(String wanted) {
+        version = wanted;
         return this;
     }
 

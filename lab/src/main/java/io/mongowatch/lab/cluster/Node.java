@@ -19,9 +19,9 @@ public final class Node {
     private final ChildProcess process;
     private final MongoClient client;
 
-    Node(String program, List<String> arguments, boolean auth) {
+    Node(Path program, List<String> arguments, boolean auth) {
         List<String> command = new ArrayList<>(List.of(
-                Programs.mongodb().resolve(program).toString(),
+                program.toString(),
                 "--port",
                 "" + port,
                 "--bind_ip",
@@ -31,7 +31,7 @@ public final class Node {
                 "enableTestCommands=1",
                 "--setParameter",
                 "diagnosticDataCollectionEnabled=false"));
-        if (program.equals("mongod")) {
+        if (program.endsWith("mongod")) {
             command.addAll(List.of("--dbpath", data.toString(), "--wiredTigerCacheSizeGB", "0.5"));
         }
         command.addAll(arguments);

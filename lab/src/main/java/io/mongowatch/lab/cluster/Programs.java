@@ -14,8 +14,13 @@ public final class Programs {
 
     private Programs() {}
 
+    /** The servers of one version or, if none is named, those that the environment chooses. */
+    static synchronized Path mongodb(String version) {
+        return version.isEmpty() ? chosenByEnvironment() : fromConda(version);
+    }
+
     /** The directory in LAB_MONGODB_BIN; else PATH, unless LAB_MONGODB_VERSION asks for another; else conda-forge. */
-    static synchronized Path mongodb() {
+    private static Path chosenByEnvironment() {
         String named = System.getenv().getOrDefault("LAB_MONGODB_BIN", "");
         if (!named.isEmpty()) {
             if (!hasServers(Path.of(named))) {

@@ -1,0 +1,100 @@
+package io.mongowatch.lab;
+
+import static io.mongowatch.lab.cluster.Await.until;
+import static io.mongowatch.lab.cluster.Documents.doc;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.mongodb.client.MongoCollection;
+import io.mongowatch.lab.cluster.AgentProcess;
+import io.mongowatch.lab.cluster.Cluster;
+import io.mongowatch.lab.cluster.Layout;
+import io.mongowatch.lab.cluster.Node;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.util.Map;
+import org.bson.Document;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Clocks that step, and clocks that disagree. */
+@Tag("long")
+class ClocksIT {
+    @ParameterizedTest
+    @ValueSource(ints = {300, -300})
+    void aStepOfTheAgentsClockBlindsNothingAndMissesNothing(int seconds) throws Exception {
+        FakedClock clock = new FakedClock();
+        try (Cluster cluster = Layout.replicaSet().start();
+                AgentProcess agent =
+                        new AgentProcess(clock.environment(), "--mongodb.uri=" + cluster.uri()).awaitSight()) {
+            clock.setAhead(seconds);
+            until("the agent's log to show the step", 30, () -> {
+                agent.process().signal("HUP");
+                return Math.abs(secondsAheadInLog(agent) - seconds) < 30;
+            });
+            try (AutoCloseable growth =
+                    Fixtures.growing(Fixtures.collection(cluster, "shop", "growing"), 1, "log", "day")) {
+                Fixtures.insert(Fixtures.collection(cluster, "shop", "orders"), 100);
+                Fixtures.awaitInserts(agent, "orders", 100);
+                assertThat(Fixtures.awaitFinding(agent, "document_growth").getString("namespace"))
+                        .isEqualTo("shop.growing");
+                assertThat(agent.metric("mongowatch_stream_lag_seconds")).isLessThan(5);
+            }
+            assertThat(agent.seesAll()).as(agent.status().encode()).isTrue();
+            assertThat(agent.metric("mongowatch_stream_gaps_total") + agent.metric("mongowatch_detector_errors_total"))
+                    .isZero();
+            assertThat(agent.process().output()).doesNotContain("Cannot read", "ERROR");
+        }
+    }
+
+    @Test
+    void aShardWhoseClockIsBehindIsNotTakenForIdle() throws Exception {
+        FakedClock clock = new FakedClock();
+        clock.setAhead(-35);
+        // From 8.0 on the server hangs at its start under libfaketime.
+        try (Cluster cluster = Layout.sharded(2).version("7.0").start()) {
+            MongoCollection<Document> orders = Fixtures.hashed(cluster, "shop", "orders");
+            Node slow = cluster.primary("shard2");
+            slow.process().stop();
+            slow.process().startAgain(clock.environment());
+            until("the shard to return", 90, slow::isPrimary);
+            assertThat(Duration.between(
+                                    slow.admin(doc("hello", 1))
+                                            .getDate("localTime")
+                                            .toInstant(),
+                                    Instant.now())
+                            .toSeconds())
+                    .isBetween(33L, 37L);
+            try (AutoCloseable load = Fixtures.repeating(100, turn -> Fixtures.insert(orders, 40));
+                    AgentProcess agent = AgentProcess.watching(cluster);
+                    AgentProcess standby = new AgentProcess(Map.of("MONGODB_URI", cluster.uri()))) {
+                until(
+                        "hot_shard to judge",
+                        90,
+                        () -> agent.verdict("detectors", "hot_shard")
+                                        .getString("verdict")
+                                        .equals("fine")
+                                || agent.process().output().contains("hot_shard"));
+                double judged = Fixtures.inserts(agent, "orders");
+                until("another window of writes", 120, () -> Fixtures.inserts(agent, "orders") > judged + 10_000);
+                assertThat(agent.process().output()).doesNotContain("hot_shard");
+                assertThat(agent.verdict("detectors", "hot_shard").getString("verdict"))
+                        .isEqualTo("fine");
+                assertThat(agent.metric("mongowatch_stream_lag_seconds", "shard2"))
+                        .isLessThan(5);
+                assertThat(standby.process().output()).contains("Standing by").doesNotContain("Watching the cluster");
+            }
+        }
+    }
+
+    private static long secondsAheadInLog(AgentProcess agent) {
+        String last = agent.process().output().lines().reduce("", (earlier, later) -> later);
+        return Duration.between(
+                        Instant.now(),
+                        OffsetDateTime.parse(last.substring(0, last.indexOf(' ')))
+                                .toInstant())
+                .toSeconds();
+    }
+}
