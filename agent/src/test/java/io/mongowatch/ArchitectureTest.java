@@ -30,7 +30,7 @@ class ArchitectureTest {
         "mongo,model config",
         "source,model signal mongo",
         "engine,model finding signal detect",
-        "state,json model finding engine",
+        "history,json model finding engine",
         "output,json model finding detect engine",
         "web,model config output",
         "shardkey,json model finding config mongo source"

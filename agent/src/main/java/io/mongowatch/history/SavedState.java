@@ -1,4 +1,4 @@
-package io.mongowatch.state;
+package io.mongowatch.history;
 
 import io.mongowatch.engine.EngineCheckpoint;
 import io.mongowatch.model.Bookmarks;

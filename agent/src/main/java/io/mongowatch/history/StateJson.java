@@ -1,4 +1,4 @@
-package io.mongowatch.state;
+package io.mongowatch.history;
 
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.JsonSubTypes;

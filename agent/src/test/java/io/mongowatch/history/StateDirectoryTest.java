@@ -1,4 +1,4 @@
-package io.mongowatch.state;
+package io.mongowatch.history;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

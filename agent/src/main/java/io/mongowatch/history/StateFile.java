@@ -1,4 +1,4 @@
-package io.mongowatch.state;
+package io.mongowatch.history;
 
 import static io.mongowatch.model.Unit.MIB;
 

@@ -1,4 +1,4 @@
-package io.mongowatch.state;
+package io.mongowatch.history;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
