@@ -5,8 +5,8 @@ tests:
   # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
   - interval: 1m
     input_series:
-      - {series: 'mongowatch_finding{cluster="prod",kind="document_growth",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
-      - {series: 'mongowatch_finding{cluster="prod",kind="document_growth",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="document_growth",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="document_growth",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="document_growth",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
       - {series: 'mongowatch_detector_settled{cluster="prod",detector="document_growth"}', values: 1 1 1 1 stale _ 0 1}
     alert_rule_test:
@@ -21,8 +21,8 @@ tests:
   # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
   - interval: 1m
     input_series:
-      - {series: 'mongowatch_finding{cluster="prod",kind="large_document",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
-      - {series: 'mongowatch_finding{cluster="prod",kind="large_document",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="large_document",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="large_document",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="large_document",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
       - {series: 'mongowatch_detector_settled{cluster="prod",detector="large_document"}', values: 1 1 1 1 stale _ 0 1}
     alert_rule_test:
@@ -37,8 +37,8 @@ tests:
   # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
   - interval: 1m
     input_series:
-      - {series: 'mongowatch_finding{cluster="prod",kind="array_rewrite",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
-      - {series: 'mongowatch_finding{cluster="prod",kind="array_rewrite",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="array_rewrite",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="array_rewrite",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="array_rewrite",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
       - {series: 'mongowatch_detector_settled{cluster="prod",detector="array_rewrite"}', values: 1 1 1 1 stale _ 0 1}
     alert_rule_test:
@@ -53,8 +53,8 @@ tests:
   # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
   - interval: 1m
     input_series:
-      - {series: 'mongowatch_finding{cluster="prod",kind="history_store_growth",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
-      - {series: 'mongowatch_finding{cluster="prod",kind="history_store_growth",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="history_store_growth",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="history_store_growth",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="history_store_growth",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
       - {series: 'mongowatch_detector_settled{cluster="prod",detector="history_store_growth"}', values: 1 1 1 1 stale _ 0 1}
     alert_rule_test:
@@ -69,8 +69,8 @@ tests:
   # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
   - interval: 1m
     input_series:
-      - {series: 'mongowatch_finding{cluster="prod",kind="fanout_storm",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
-      - {series: 'mongowatch_finding{cluster="prod",kind="fanout_storm",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="fanout_storm",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="fanout_storm",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="fanout_storm",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
       - {series: 'mongowatch_detector_settled{cluster="prod",detector="fanout_storm"}', values: 1 1 1 1 stale _ 0 1}
     alert_rule_test:
@@ -85,8 +85,8 @@ tests:
   # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
   - interval: 1m
     input_series:
-      - {series: 'mongowatch_finding{cluster="prod",kind="fanout_interrupted",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
-      - {series: 'mongowatch_finding{cluster="prod",kind="fanout_interrupted",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="fanout_interrupted",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="fanout_interrupted",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="fanout_interrupted",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
       - {series: 'mongowatch_detector_settled{cluster="prod",detector="fanout_interrupted"}', values: 1 1 1 1 stale _ 0 1}
     alert_rule_test:
@@ -101,8 +101,8 @@ tests:
   # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
   - interval: 1m
     input_series:
-      - {series: 'mongowatch_finding{cluster="prod",kind="write_scan",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
-      - {series: 'mongowatch_finding{cluster="prod",kind="write_scan",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="write_scan",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="write_scan",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="write_scan",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
       - {series: 'mongowatch_detector_settled{cluster="prod",detector="write_scan"}', values: 1 1 1 1 stale _ 0 1}
     alert_rule_test:
@@ -117,8 +117,8 @@ tests:
   # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
   - interval: 1m
     input_series:
-      - {series: 'mongowatch_finding{cluster="prod",kind="hot_shard",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
-      - {series: 'mongowatch_finding{cluster="prod",kind="hot_shard",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="hot_shard",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="hot_shard",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="hot_shard",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
       - {series: 'mongowatch_detector_settled{cluster="prod",detector="hot_shard"}', values: 1 1 1 1 stale _ 0 1}
     alert_rule_test:
@@ -133,8 +133,8 @@ tests:
   # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
   - interval: 1m
     input_series:
-      - {series: 'mongowatch_finding{cluster="prod",kind="jumbo_chunk",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
-      - {series: 'mongowatch_finding{cluster="prod",kind="jumbo_chunk",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="jumbo_chunk",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="jumbo_chunk",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="jumbo_chunk",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
       - {series: 'mongowatch_detector_settled{cluster="prod",detector="jumbo_chunk"}', values: 1 1 1 1 stale _ 0 1}
     alert_rule_test:
@@ -149,8 +149,8 @@ tests:
   # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
   - interval: 1m
     input_series:
-      - {series: 'mongowatch_finding{cluster="prod",kind="reshard",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
-      - {series: 'mongowatch_finding{cluster="prod",kind="reshard",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="reshard",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="reshard",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="reshard",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
       - {series: 'mongowatch_detector_settled{cluster="prod",detector="reshard"}', values: 1 1 1 1 stale _ 0 1}
     alert_rule_test:
@@ -165,8 +165,8 @@ tests:
   # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
   - interval: 1m
     input_series:
-      - {series: 'mongowatch_finding{cluster="prod",kind="scatter_gather",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
-      - {series: 'mongowatch_finding{cluster="prod",kind="scatter_gather",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="scatter_gather",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="scatter_gather",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="scatter_gather",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
       - {series: 'mongowatch_detector_settled{cluster="prod",detector="scatter_gather"}', values: 1 1 1 1 stale _ 0 1}
     alert_rule_test:
@@ -181,8 +181,8 @@ tests:
   # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
   - interval: 1m
     input_series:
-      - {series: 'mongowatch_finding{cluster="prod",kind="data_imbalance",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
-      - {series: 'mongowatch_finding{cluster="prod",kind="data_imbalance",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="data_imbalance",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="data_imbalance",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="data_imbalance",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
       - {series: 'mongowatch_detector_settled{cluster="prod",detector="data_imbalance"}', values: 1 1 1 1 stale _ 0 1}
     alert_rule_test:
@@ -197,8 +197,8 @@ tests:
   # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
   - interval: 1m
     input_series:
-      - {series: 'mongowatch_finding{cluster="prod",kind="balancer_stalled",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
-      - {series: 'mongowatch_finding{cluster="prod",kind="balancer_stalled",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="balancer_stalled",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="balancer_stalled",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="balancer_stalled",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
       - {series: 'mongowatch_detector_settled{cluster="prod",detector="balancer_stalled"}', values: 1 1 1 1 stale _ 0 1}
     alert_rule_test:
@@ -213,8 +213,8 @@ tests:
   # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
   - interval: 1m
     input_series:
-      - {series: 'mongowatch_finding{cluster="prod",kind="zone_violation",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
-      - {series: 'mongowatch_finding{cluster="prod",kind="zone_violation",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="zone_violation",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="zone_violation",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="zone_violation",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
       - {series: 'mongowatch_detector_settled{cluster="prod",detector="zone_violation"}', values: 1 1 1 1 stale _ 0 1}
     alert_rule_test:
@@ -229,8 +229,8 @@ tests:
   # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
   - interval: 1m
     input_series:
-      - {series: 'mongowatch_finding{cluster="prod",kind="oplog_window",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
-      - {series: 'mongowatch_finding{cluster="prod",kind="oplog_window",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="oplog_window",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="oplog_window",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="oplog_window",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
       - {series: 'mongowatch_detector_settled{cluster="prod",detector="oplog_window"}', values: 1 1 1 1 stale _ 0 1}
     alert_rule_test:
@@ -245,8 +245,8 @@ tests:
   # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
   - interval: 1m
     input_series:
-      - {series: 'mongowatch_finding{cluster="prod",kind="replication_lag",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
-      - {series: 'mongowatch_finding{cluster="prod",kind="replication_lag",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="replication_lag",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="replication_lag",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="replication_lag",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
       - {series: 'mongowatch_detector_settled{cluster="prod",detector="replication_lag"}', values: 1 1 1 1 stale _ 0 1}
     alert_rule_test:
@@ -261,8 +261,8 @@ tests:
   # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
   - interval: 1m
     input_series:
-      - {series: 'mongowatch_finding{cluster="prod",kind="collection_sprawl",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
-      - {series: 'mongowatch_finding{cluster="prod",kind="collection_sprawl",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="collection_sprawl",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="collection_sprawl",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="collection_sprawl",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
       - {series: 'mongowatch_detector_settled{cluster="prod",detector="collection_sprawl"}', values: 1 1 1 1 stale _ 0 1}
     alert_rule_test:
@@ -277,8 +277,8 @@ tests:
   # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
   - interval: 1m
     input_series:
-      - {series: 'mongowatch_finding{cluster="prod",kind="timeseries_cardinality",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
-      - {series: 'mongowatch_finding{cluster="prod",kind="timeseries_cardinality",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="timeseries_cardinality",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="timeseries_cardinality",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="timeseries_cardinality",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
       - {series: 'mongowatch_detector_settled{cluster="prod",detector="timeseries_cardinality"}', values: 1 1 1 1 stale _ 0 1}
     alert_rule_test:
@@ -293,8 +293,8 @@ tests:
   # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
   - interval: 1m
     input_series:
-      - {series: 'mongowatch_finding{cluster="prod",kind="schema_drift",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
-      - {series: 'mongowatch_finding{cluster="prod",kind="schema_drift",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="schema_drift",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="schema_drift",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="schema_drift",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
       - {series: 'mongowatch_detector_settled{cluster="prod",detector="schema_drift"}', values: 1 1 1 1 stale _ 0 1}
     alert_rule_test:
@@ -309,8 +309,8 @@ tests:
   # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
   - interval: 1m
     input_series:
-      - {series: 'mongowatch_finding{cluster="prod",kind="validator_violations",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
-      - {series: 'mongowatch_finding{cluster="prod",kind="validator_violations",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="validator_violations",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="validator_violations",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="validator_violations",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
       - {series: 'mongowatch_detector_settled{cluster="prod",detector="validator_violations"}', values: 1 1 1 1 stale _ 0 1}
     alert_rule_test:
@@ -325,8 +325,8 @@ tests:
   # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
   - interval: 1m
     input_series:
-      - {series: 'mongowatch_finding{cluster="prod",kind="memory_pressure",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
-      - {series: 'mongowatch_finding{cluster="prod",kind="memory_pressure",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="memory_pressure",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="memory_pressure",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="memory_pressure",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
       - {series: 'mongowatch_detector_settled{cluster="prod",detector="memory_pressure"}', values: 1 1 1 1 stale _ 0 1}
     alert_rule_test:
@@ -341,9 +341,22 @@ tests:
   # A watcher that has looked for 15 minutes lets a held alert go, although its rotation is not through.
   - interval: 1m
     input_series:
-      - {series: 'mongowatch_finding{cluster="prod",kind="document_growth",severity="warning"}', values: 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="document_growth",severity="warning"}', values: 1 1 stale}
       - {series: 'mongowatch_detector_settled{cluster="prod",detector="document_growth"}', values: 0 0 0 0}
       - {series: 'mongowatch_watching_seconds{cluster="prod"}', values: 760 820 880 940}
     promql_expr_test:
       - {expr: 'count(ALERTS)', eval_time: 2m, exp_samples: [{labels: '{}', value: 1}]}
       - {expr: 'count(ALERTS)', eval_time: 3m, exp_samples: []}
+  # A finding that is not alerting is silent. Two agents make one alert, with the user's labels, and it is held.
+  - interval: 1m
+    input_series:
+      - {series: 'mongowatch_finding{cluster="prod",kind="document_growth",severity="warning"}', values: 1 1 1 1}
+      - {series: 'mongowatch_alert{cluster="prod",kind="document_growth",severity="warning",routed="true",team="pay",instance="a",pod="a"}', values: _ 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="document_growth",severity="warning",routed="true",team="pay",instance="b",pod="b"}', values: _ 1 stale}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 0m, exp_samples: []}
+      - expr: ALERTS
+        eval_time: 1m
+        exp_samples: &routed
+          - {labels: 'ALERTS{alertname="MongoDocumentGrowth",alertstate="firing",cluster="prod",kind="document_growth",severity="warning",team="pay"}', value: 1}
+      - {expr: ALERTS, eval_time: 3m, exp_samples: *routed}

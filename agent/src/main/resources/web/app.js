@@ -8,6 +8,7 @@ const POLL_MILLIS = 2000;
 const STALE_SECONDS = 10;
 const byId = id => document.getElementById(id);
 let latest;
+let recalled = {};
 
 function trust(status) {
   // A detector that fires for one subject can still be unable to judge another.
@@ -42,17 +43,29 @@ function render() {
   const {status, findings} = latest;
   banner(...trust(status), vitals(status));
   document.title = `${findings.length > 0 ? `(${findings.length}) ` : ""}${status.cluster} · mongowatch`;
-  update(byId("notes"), status.notes.map(note => element("p", {class: "card warning"}, note)));
+  update(byId("notes"), status.notes.map(note => element("p", {class: note.includes("is in memory") ? "soft" : "card warning"}, note)));
   const id = location.hash.match(/^#finding-(\w+)$/)?.[1];
   byId("detail").hidden = !id;
   byId("overview").hidden = Boolean(id);
-  if (id) return show(byId("detail"), id, [...findings, ...status.muted, ...status.resolved].find(finding => finding.id === id), status.role === "standby" && status.watcher);
+  if (id) return show(byId("detail"), id, [...findings, ...status.muted, ...status.resolved].find(finding => finding.id === id) ?? recall(id), status.role === "standby" && status.watcher);
   hide();
   const fine = status.detectors.filter(detector => detector.verdict === "fine").length;
   const whole = trust(status)[0] === "fine";
   update(byId("findings"), element("h2", {}, "Findings"), findings.length > 0 ? findings.map(card)
     : element("p", {class: `card ${whole ? "fine" : "unknown"}`}, `None from the ${fine} of ${status.detectors.length} detectors that have a verdict. They are listed under "What was checked".`));
   update(byId("cluster"), cluster(status));
+}
+
+// The last episode of a finding that is no longer listed. The page is drawn again when it comes.
+function recall(id) {
+  if (recalled.id !== id) {
+    const asked = recalled = {id};
+    read(`api/v1/episodes?id=${id}`).then(({episodes}) => {
+      asked.episode = episodes[0];
+      render();
+    }, () => recalled = {});
+  }
+  return recalled.episode;
 }
 
 async function read(path) {

@@ -31,8 +31,8 @@ class ArchitectureTest {
         "source,model signal mongo",
         "engine,model finding signal detect",
         "history,json model finding engine",
-        "output,json model finding detect engine",
-        "web,model config output",
+        "output,json model finding detect engine history",
+        "web,json model config history output",
         "shardkey,json model finding config mongo source"
     })
     void aPackageUsesOnlyWhatTheTableAllows(String name, String allowed) {

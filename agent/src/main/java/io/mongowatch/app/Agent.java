@@ -3,8 +3,11 @@ package io.mongowatch.app;
 import io.mongowatch.config.ConfigException;
 import io.mongowatch.config.Settings;
 import io.mongowatch.detect.Detectors;
+import io.mongowatch.engine.Snapshot;
+import io.mongowatch.finding.Finding;
+import io.mongowatch.history.History;
+import io.mongowatch.history.HistoryQuery;
 import io.mongowatch.history.StateDirectory;
-import io.mongowatch.history.StateFile;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.output.AlertPush;
 import io.mongowatch.output.Build;
@@ -68,7 +71,7 @@ final class Agent {
                 + settings.listenPort();
         Links links =
                 new Links(settings.externalUrl().isEmpty() ? address : settings.externalUrl(), settings.grafanaUrl());
-        StateFile state = settings.stateDir() == null ? null : new StateFile(settings.stateDir(), BsonKey::parse);
+        History history = new History(settings.stateDir(), BsonKey::parse, settings.redact());
         Vertx vertx = EventLoops.start();
         List<AlertPush> pushes = settings.alertmanagers().stream()
                 .map(url -> new AlertPush(vertx.createHttpClient(), url, links))
@@ -79,14 +82,14 @@ final class Agent {
                 () -> tuning,
                 AgentSources.Participation.valueOf(settings.roleMode().name()),
                 new Identity(host + ":" + settings.listenPort(), stateId),
-                state,
+                history,
                 snapshot -> pushes.forEach(push -> push.offer(snapshot)));
         Build build = Build.current();
         Exposition metrics = new Exposition(watcher::snapshot, links, build, own -> {
             pushes.forEach(push -> push.export(own));
             own.flag(Exposition.RELOAD, reloadError.isEmpty());
-            if (state != null) {
-                own.flag(Exposition.STATE, state.isSaving());
+            if (history.isOnDisk()) {
+                own.flag(Exposition.STATE, history.isSaving());
             }
         });
         JsonReport report = new JsonReport(links, Detectors.specs());
@@ -100,9 +103,11 @@ final class Agent {
                                 watcher.snapshot(),
                                 watcher.snapshotAgeMillis(),
                                 build.version(),
-                                Stream.of(reloadError, state == null ? "" : state.note())
-                                        .filter(note -> !note.isEmpty())
-                                        .toList())));
+                                Stream.concat(
+                                                Stream.of(reloadError).filter(note -> !note.isEmpty()),
+                                                history.notes().stream())
+                                        .toList()),
+                        query -> episodes(report, watcher.snapshot(), history, query)));
         LOG.info("mongowatch {} serves {}", build.version(), address);
         String deployed = vertx.deployVerticle(watcher).await();
         Runtime.getRuntime()
@@ -112,6 +117,14 @@ final class Agent {
                         .await()));
         HangupSignal.handle(this::reload);
         return Promise.<Integer>promise().future().await();
+    }
+
+    /** An episode that has just ended is in the snapshot a moment before it is in the history. */
+    private static String episodes(JsonReport report, Snapshot snapshot, History history, HistoryQuery query) {
+        List<Finding> listed = Stream.of(snapshot.findings(), snapshot.muted(), snapshot.resolved())
+                .flatMap(List::stream)
+                .toList();
+        return report.episodes(snapshot, history.read(query, listed));
     }
 
     private void serve(Vertx vertx, WebServer server) {

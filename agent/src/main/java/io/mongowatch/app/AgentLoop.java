@@ -7,9 +7,11 @@ import io.mongowatch.config.Settings;
 import io.mongowatch.detect.Detectors;
 import io.mongowatch.engine.Engine;
 import io.mongowatch.engine.EngineSettings;
+import io.mongowatch.engine.Records;
 import io.mongowatch.engine.Snapshot;
+import io.mongowatch.finding.Finding;
+import io.mongowatch.history.History;
 import io.mongowatch.history.SavedState;
-import io.mongowatch.history.StateFile;
 import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Clock;
@@ -32,6 +34,7 @@ import io.vertx.core.Vertx;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -47,7 +50,7 @@ final class AgentLoop extends VerticleBase {
     private final Supplier<Tuning> tuning;
     private final AgentSources.Participation participation;
     private final Identity identity;
-    private final @Nullable StateFile state;
+    private final @Nullable History history;
     private final Consumer<Snapshot> listener;
     private final Inventory inventory = new Inventory(Runtime.getRuntime().maxMemory() / 8);
     private final Engine engine;
@@ -64,16 +67,16 @@ final class AgentLoop extends VerticleBase {
             Supplier<Tuning> tuning,
             AgentSources.Participation participation,
             Identity identity,
-            @Nullable StateFile state,
+            @Nullable History history,
             Consumer<Snapshot> listener) {
         this.settings = settings;
         this.tuning = tuning;
         this.participation = participation;
         this.identity = identity;
-        this.state = state;
+        this.history = history;
         this.listener = listener;
         checkAccess(vertx, settings.mongo());
-        SavedState saved = state == null ? SavedState.empty() : state.load();
+        SavedState saved = history == null ? SavedState.empty() : history.load();
         bookmarks = saved.bookmarks();
         engine = new Engine(
                 new EngineSettings(
@@ -82,6 +85,9 @@ final class AgentLoop extends VerticleBase {
                 probe -> requireNonNull(sources).ask(probe),
                 clock);
         engine.restore(saved.memory());
+        if (history != null) {
+            engine.restoreHours(history.lastHours());
+        }
         snapshot = engine.tick(0);
     }
 
@@ -149,24 +155,31 @@ final class AgentLoop extends VerticleBase {
         }
         listener.accept(fresh);
         if (saving.isComplete()
-                && (now() - savedMillis >= SAVE_MILLIS
-                        || fresh.findings().size() != last.findings().size())) {
+                && (now() - savedMillis >= SAVE_MILLIS || !alerts(fresh).equals(alerts(last)))) {
             save();
         }
     }
 
+    /** A change in these is saved at once. */
+    private static Map<String, Boolean> alerts(Snapshot snapshot) {
+        return snapshot.findings().stream()
+                .collect(Collectors.toMap(
+                        Finding::id, finding -> finding.alerting().on()));
+    }
+
     private Future<?> save() {
-        StateFile file = state;
-        if (file != null) {
+        History store = history;
+        if (store != null) {
             savedMillis = now();
             SavedState saved = new SavedState(
                     new Bookmarks(
                             Map.copyOf(bookmarks.streams()),
                             settings.redact() ? Map.of() : Map.copyOf(bookmarks.sweeps())),
                     engine.checkpoint());
+            Records added = engine.takeRecords();
             saving = vertx.executeBlocking(
                     () -> {
-                        file.save(saved);
+                        store.save(saved, added, clock.wallMillis());
                         return true;
                     },
                     false);

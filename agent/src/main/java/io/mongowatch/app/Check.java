@@ -1,7 +1,7 @@
 package io.mongowatch.app;
 
-import static io.mongowatch.finding.Severity.CRITICAL;
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.CRITICAL;
+import static io.mongowatch.model.Severity.WARNING;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.mongowatch.config.ConfigException;
@@ -9,9 +9,9 @@ import io.mongowatch.config.Settings;
 import io.mongowatch.detect.Detectors;
 import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Finding;
-import io.mongowatch.finding.Severity;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Printable;
+import io.mongowatch.model.Severity;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.output.JsonReport;
 import io.mongowatch.output.Links;

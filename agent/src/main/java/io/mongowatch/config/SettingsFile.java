@@ -1,40 +1,30 @@
 package io.mongowatch.config;
 
-import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.PER_SECOND;
 import static io.mongowatch.model.Unit.SECONDS;
 import static java.time.Duration.ofSeconds;
 import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.model.AlertSettings;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.NamespacePattern;
-import io.mongowatch.model.Printable;
+import io.mongowatch.model.Threshold;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.model.Unit;
-import java.time.Instant;
-import java.time.LocalDate;
-import java.time.OffsetDateTime;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The content of {@code --config.file}. */
 final class SettingsFile {
     private static final List<String> TUNING_KEYS =
-            List.of("namespaces", "budget", "stream", "detectors", "overrides", "mute");
-    /**
-     * A collection's name may hold a comma, a semicolon or a space. One counts as a separator where it follows a
-     * database's name, or where what comes after it looks like another pattern.
-     */
-    private static final Pattern SEVERAL_PATTERNS = Pattern.compile("^[^.]*[,;\\s]|, |[,;][^,;]*[.*]|\\s\\S*\\.");
+            List.of("namespaces", "budget", "stream", "detectors", "overrides", "mute", "alerts", "expect");
 
     private final YamlNode.Section root;
     private final Map<String, DetectorSpec> detectors = new HashMap<>();
@@ -72,19 +62,30 @@ final class SettingsFile {
             throw budget.get("queries_per_second").error("queries_per_second must be at least 5");
         }
         List<Tuning.Rule> rules = new ArrayList<>(rules(root.get("detectors"), null));
+        List<AlertSettings.Route> routes = new ArrayList<>();
         for (YamlNode item : root.get("overrides").items()) {
-            YamlNode.Section override = item.section(List.of("namespace", "detectors"));
+            YamlNode.Section override = item.section(List.of("namespace", "detectors", "labels"));
             if (override.get("namespace").isAbsent()) {
                 throw item.error("an override needs a namespace");
             }
-            patterns(override.get("namespace"))
-                    .forEach(pattern -> rules.addAll(rules(override.get("detectors"), pattern)));
+            for (NamespacePattern pattern : NamespacePatterns.all(override.get("namespace"))) {
+                rules.addAll(rules(override.get("detectors"), pattern));
+                routes.add(new AlertSettings.Route(pattern, AlertSettingsReader.labels(override.get("labels"))));
+            }
         }
+        AlertSettingsReader alerts = new AlertSettingsReader(detectors);
         return new Tuning(
-                patterns(namespaces.get("include")),
-                patterns(namespaces.get("exclude")),
+                NamespacePatterns.all(namespaces.get("include")),
+                NamespacePatterns.all(namespaces.get("exclude")),
                 List.copyOf(rules),
-                root.get("mute").items().stream().map(this::mute).toList(),
+                root.get("mute").items().stream().map(alerts::mute).toList(),
+                new AlertSettings(
+                        AlertSettingsReader.afterSeconds(root.get("alerts"))
+                                .orElse(AlertSettings.DEFAULT.afterSeconds()),
+                        root.get("expect").items().stream()
+                                .map(alerts::expectation)
+                                .toList(),
+                        List.copyOf(routes)),
                 queries,
                 !stream.get("mode").notBlank("mode").isAbsent()
                         && stream.get("mode")
@@ -102,66 +103,31 @@ final class SettingsFile {
                 rules.add(new Tuning.Rule(pattern, kind, Tuning.ENABLED, body.flag(kind) ? 1 : 0));
                 return;
             }
-            Map<String, Unit> units = new HashMap<>(Map.of(Tuning.ENABLED, COUNT));
-            requireNonNull(detectors.get(kind))
-                    .thresholds()
-                    .forEach(threshold -> units.put(threshold.name(), threshold.unit()));
-            body.section(units.keySet())
-                    .entries()
-                    .forEach((name, value) -> rules.add(new Tuning.Rule(
-                            pattern,
-                            kind,
-                            name,
-                            name.equals(Tuning.ENABLED)
-                                    ? (value.flag(name) ? 1 : 0)
-                                    : value.quantity(name, requireNonNull(units.get(name))))));
+            detectorSettings(requireNonNull(detectors.get(kind)), body)
+                    .forEach((name, value) -> rules.add(new Tuning.Rule(pattern, kind, name, value)));
         });
         return rules;
     }
 
-    private Tuning.Mute mute(YamlNode item) {
-        YamlNode.Section mute = item.section(List.of("id", "kind", "namespace", "until", "reason"));
-        // A blank one would widen the mute, or make it last for ever.
-        Stream.of("id", "kind", "namespace", "until")
-                .forEach(key -> mute.get(key).notBlank(key));
-        if (Stream.of("id", "kind", "namespace").allMatch(key -> mute.get(key).isAbsent())) {
-            throw item.error("a mute needs an id, a kind or a namespace");
-        }
-        return new Tuning.Mute(
-                mute.get("id").text().toLowerCase(Locale.ROOT),
-                mute.get("kind").isAbsent() ? "" : mute.get("kind").oneOf("kind", detectors.keySet()),
-                mute.get("namespace").isAbsent() ? null : pattern(mute.get("namespace")),
-                until(mute.get("until")));
-    }
-
-    private static Instant until(YamlNode node) {
-        String text = node.text();
-        try {
-            if (text.isEmpty()) {
-                return Instant.MAX;
-            }
-            return text.length() <= 10
-                    ? LocalDate.parse(text).atStartOfDay(ZoneOffset.UTC).toInstant()
-                    : OffsetDateTime.parse(text.replace(' ', 'T')).toInstant();
-        } catch (DateTimeParseException e) {
-            throw node.error("until must be a date such as 2030-01-31, or a time such as 2030-01-31T08:00:00Z");
-        }
-    }
-
-    private static List<NamespacePattern> patterns(YamlNode node) {
-        return node.items().stream().map(SettingsFile::pattern).toList();
-    }
-
-    private static NamespacePattern pattern(YamlNode node) {
-        String text = node.text();
-        if (text.isEmpty()) {
-            throw node.error("expected a pattern such as shop.*");
-        }
-        if (SEVERAL_PATTERNS.matcher(text).find() || (!node.isQuoted() && (text.contains(",") || text.contains(";")))) {
-            throw node.error(
-                    "\"" + Printable.of(text)
-                            + "\" reads as several patterns; write a list, [shop.*, billing.*], or, if it is one name, put * in place of the separator");
-        }
-        return new NamespacePattern(node.text());
+    private static Map<String, Double> detectorSettings(DetectorSpec spec, YamlNode body) {
+        Map<String, Unit> units =
+                spec.thresholds().stream().collect(Collectors.toMap(Threshold::name, Threshold::unit));
+        Map<String, Double> settings = new LinkedHashMap<>();
+        body.section(Stream.concat(units.keySet().stream(), Stream.of(Tuning.ENABLED, Tuning.SEVERITY, "alerts"))
+                        .toList())
+                .entries()
+                .forEach((name, value) -> {
+                    switch (name) {
+                        case Tuning.ENABLED -> settings.put(name, value.flag(name) ? 1.0 : 0.0);
+                        case Tuning.SEVERITY ->
+                            settings.put(name, (double) Tuning.SEVERITIES.indexOf(
+                                    value.notBlank(name).oneOf(name, Tuning.SEVERITIES)));
+                        case "alerts" ->
+                            AlertSettingsReader.afterSeconds(value)
+                                    .ifPresent(seconds -> settings.put(Tuning.ALERTS_AFTER, seconds));
+                        default -> settings.put(name, value.quantity(name, requireNonNull(units.get(name))));
+                    }
+                });
+        return settings;
     }
 }

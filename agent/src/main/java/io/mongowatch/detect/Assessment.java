@@ -2,18 +2,21 @@ package io.mongowatch.detect;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mongowatch.finding.Course;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Doubt;
 import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.OpenFinding;
-import io.mongowatch.finding.Severity;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Fact;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.MemberId;
+import io.mongowatch.model.Memo;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Point;
 import io.mongowatch.model.Probe;
+import io.mongowatch.model.Severity;
 import io.mongowatch.model.ShardId;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.Threshold;
@@ -26,6 +29,7 @@ import io.mongowatch.model.sharding.ShardingMap;
 import io.mongowatch.model.write.StreamProgress;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.Condition;
+import io.mongowatch.signal.SubjectMap;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -192,9 +196,15 @@ public final class Assessment {
         if (!condition.isMetBy(value, host.stopwatches().isRunning(id) || isOpen(id))) {
             return Verdict.CLEAR;
         }
-        boolean held = heldSeconds(id, atMillis) >= condition.hold().toSeconds();
+        double seconds = heldSeconds(id, atMillis);
+        boolean held = seconds >= condition.hold().toSeconds();
         if (isOpen(id) || (held && host.wantsNew(id))) {
-            return Verdict.firing(diagnosis.get());
+            Diagnosis found = diagnosis.get();
+            Course course = found.course();
+            return Verdict.firing(
+                    course.onsetMillis().isPresent()
+                            ? found
+                            : found.withCourse(course.withOnset(atMillis - Math.round(seconds * 1000))));
         }
         return held ? Verdict.unknown(UNLISTED) : UNCONFIRMED;
     }
@@ -239,6 +249,11 @@ public final class Assessment {
         host.clear(finding);
     }
 
+    /** Ends an open finding at once, with a last diagnosis that gives the outcome. It is for an end that is certain, such as a commit. */
+    public void conclude(Diagnosis last) {
+        host.conclude(last);
+    }
+
     /** Makes a subject unknown for a while, because of something that the detector missed. It raises no alert. */
     public void missed(Subject subject, String reason, Duration lasting) {
         host.doubt(subject, new Doubt(Doubt.Kind.PARTIAL, reason), lasting);
@@ -268,5 +283,10 @@ public final class Assessment {
     /** Lists a document on the page and in the saved state. */
     public void track(TrackedDocument document) {
         host.track(document);
+    }
+
+    /** Series that outlive the agent, within a limit in bytes. The one stored longest ago makes room. Store lists that do not change. */
+    public SubjectMap<Memo.Name, List<Point>> memos() {
+        return host.memos();
     }
 }

@@ -1,5 +1,6 @@
 package io.mongowatch.detect;
 
+import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Doubt;
 import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.OpenFinding;
@@ -7,13 +8,17 @@ import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Fact;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Measurements;
+import io.mongowatch.model.Memo;
+import io.mongowatch.model.Point;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.signal.Stopwatches;
+import io.mongowatch.signal.SubjectMap;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.List;
 import java.util.Optional;
 
 /** What the engine does for one detector. Detectors reach it only through their {@link Assessment}. */
@@ -52,4 +57,8 @@ public interface DetectorHost {
     void doubt(Subject subject, Doubt doubt, Duration lasting);
 
     void track(TrackedDocument document);
+
+    void conclude(Diagnosis last);
+
+    SubjectMap<Memo.Name, List<Point>> memos();
 }

@@ -5,23 +5,28 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.FindingId;
-import io.mongowatch.finding.Severity;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Input;
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Severity;
 import io.mongowatch.model.ShardId;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.Threshold;
+import io.mongowatch.model.Unit;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A detector's declaration. Settings, alert rules, dashboard panels and the reference docs are made from it.
@@ -32,6 +37,8 @@ import java.util.stream.Stream;
  * @param uses those that it also reads or asks, and can do without
  * @param warmup how long it must have had all that it needs before it may be clear
  * @param causedBy the kinds of finding that can explain this one, likeliest first
+ * @param size the evidence by which one finding is larger or worse than another, if there is any
+ * @param isHarm whether its findings are harm, so that their likely cause alerts at once
  */
 public record DetectorSpec(
         String kind,
@@ -45,7 +52,9 @@ public record DetectorSpec(
         Duration warmup,
         List<Threshold> thresholds,
         List<Metric> metrics,
-        List<String> causedBy) {
+        List<String> causedBy,
+        @Nullable EvidenceKey<Double> size,
+        boolean isHarm) {
 
     /** What each of a detector's findings is about. */
     public enum Scope {
@@ -68,6 +77,17 @@ public record DetectorSpec(
     /** Starts a diagnosis that has the usual remedy. */
     public Diagnosis.Builder diagnose(FindingId id, Severity severity) {
         return Diagnosis.of(id, severity).remedy(remedy);
+    }
+
+    public OptionalDouble sizeOf(Diagnosis diagnosis) {
+        return Stream.ofNullable(size)
+                .flatMap(key -> diagnosis.get(key).stream())
+                .mapToDouble(Double::doubleValue)
+                .findFirst();
+    }
+
+    public Optional<Unit> sizeUnit() {
+        return Optional.ofNullable(size).flatMap(EvidenceKey::unit);
     }
 
     /** The subject of a saved diagnosis. A document whose key was redacted is known only by its collection. */
@@ -126,6 +146,8 @@ public record DetectorSpec(
         private List<Threshold> thresholds = List.of();
         private List<Metric> metrics = List.of();
         private List<String> causedBy = List.of();
+        private @Nullable EvidenceKey<Double> size;
+        private boolean isHarm;
 
         private Builder(String kind, String title, Scope scope) {
             this.kind = kind;
@@ -180,6 +202,16 @@ public record DetectorSpec(
             return this;
         }
 
+        public Builder sizedBy(EvidenceKey<Double> key) {
+            size = key;
+            return this;
+        }
+
+        public Builder asHarm() {
+            isHarm = true;
+            return this;
+        }
+
         public DetectorSpec build() {
             return new DetectorSpec(
                     kind,
@@ -193,7 +225,9 @@ public record DetectorSpec(
                     warmup,
                     thresholds,
                     metrics,
-                    causedBy);
+                    causedBy,
+                    size,
+                    isHarm);
         }
     }
 }

@@ -41,15 +41,11 @@ final class Causes {
                 .sorted(URGENCY)
                 .forEach(effect -> linked.put(
                         effect.id(),
-                        new Finding(
-                                effect.diagnosis(),
-                                effect.startedAt(),
-                                null,
-                                requireNonNull(specs.get(effect.kind())).causedBy().stream()
-                                        .flatMap(kind -> byKind.getOrDefault(kind, List.of()).stream())
-                                        .flatMap(cause -> explain(cause.diagnosis(), effect.diagnosis()).stream())
-                                        .min(Comparator.comparing(Finding.Cause::confidence))
-                                        .orElse(null))));
+                        effect.withCause(requireNonNull(specs.get(effect.kind())).causedBy().stream()
+                                .flatMap(kind -> byKind.getOrDefault(kind, List.of()).stream())
+                                .flatMap(cause -> explain(cause.diagnosis(), effect.diagnosis()).stream())
+                                .min(Comparator.comparing(Finding.Cause::confidence))
+                                .orElse(null))));
         // A story ranks by its most urgent finding.
         Set<Finding> ordered = new LinkedHashSet<>();
         linked.values().forEach(finding -> tell(root(finding, linked), linked.values(), ordered));

@@ -1,5 +1,6 @@
 package io.mongowatch.engine;
 
+import static io.mongowatch.model.Unit.MIB;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.detect.Assessment;
@@ -10,6 +11,7 @@ import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Doubt;
 import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.OpenFinding;
+import io.mongowatch.finding.Outcome;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.DatabaseId;
@@ -17,8 +19,10 @@ import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Fact;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Measurements;
+import io.mongowatch.model.Memo;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
+import io.mongowatch.model.Point;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.ProbeOutcome;
 import io.mongowatch.model.Source;
@@ -26,9 +30,12 @@ import io.mongowatch.model.Subject;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.model.collection.Catalog;
+import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.Stopwatches;
+import io.mongowatch.signal.SubjectMap;
+import io.mongowatch.signal.SubjectMaps;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -66,6 +73,9 @@ final class DetectorRunner implements DetectorHost {
     private final List<Source> needed;
     private final Assessment assessment;
     private final LastingDoubts doubts = new LastingDoubts();
+    private final SubjectMaps lasting = new SubjectMaps();
+    private final SubjectMap<Memo.Name, List<Point>> memos =
+            lasting.cache(MIB, points -> 256 + Point.BYTES * points.size());
     private Stopwatches stopwatches = new Stopwatches();
     private Detector detector;
     private ProbeQueue probes;
@@ -140,6 +150,9 @@ final class DetectorRunner implements DetectorHost {
 
     void observe(Observation observation) {
         now = context.clock().millis();
+        if (observation instanceof CollectionGone) {
+            lasting.observe(observation);
+        }
         if (observation instanceof ProbeOutcome outcome) {
             probes.finished(outcome, now);
         } else if (enabled) {
@@ -152,7 +165,7 @@ final class DetectorRunner implements DetectorHost {
         now = context.clock().millis();
         Optional<String> notApplicable = context.availability().whyNotApplicable(needed);
         if (notApplicable.isPresent()) {
-            findings.age(spec.kind(), finding -> true, now, context.wallTime());
+            findings.age(spec.kind(), finding -> Optional.of(Outcome.SUBJECT_GONE), now);
             return new CheckStatus(spec.kind(), CheckStatus.State.NOT_APPLICABLE, notApplicable.get());
         }
         noteOpenFindings();
@@ -197,29 +210,34 @@ final class DetectorRunner implements DetectorHost {
     }
 
     private void updateFindings() {
-        long ahead = context.wallAheadMillis();
+
         List<Verdicts.Firing> firing = verdicts.firing().stream()
                 .sorted(Comparator.comparing(each -> each.diagnosis().severity()))
                 .toList();
         for (Verdicts.Firing each : firing) {
-            Diagnosis shown = context.redactedIfAsked(each.diagnosis()).shifted(ahead);
-            if (!findings.see(each.subject(), shown, context::isMuted, now, context.wallTime())) {
+            if (!findings.see(spec, each.subject(), context.shown(each.diagnosis()))) {
                 verdicts.doubt(each.subject(), Assessment.UNLISTED);
             }
         }
-        findings.age(spec.kind(), this::isOver, now, context.wallTime());
+        findings.age(spec.kind(), this::ending, now);
     }
 
-    private boolean isOver(OpenFinding finding) {
+    private Optional<Outcome> ending(OpenFinding finding) {
+        if (isRemoved(finding.subject())) {
+            return Optional.of(isCovered(finding.subject().namespace()) ? Outcome.SUBJECT_GONE : Outcome.LOST_SIGHT);
+        }
+        return isClear(finding) ? Optional.of(finding.diagnosis().course().outcome()) : Optional.empty();
+    }
+
+    private boolean isClear(OpenFinding finding) {
         Subject subject = finding.subject();
         Namespace namespace = subject.namespace();
         // A document's writes all come from one shard. A collection's may come from any.
         String shard = subject instanceof DocumentId ? finding.diagnosis().shard() : subject.shard();
-        return isRemoved(subject)
-                || (verdicts.clears(finding)
-                        && wholeDoubt(shard).isEmpty()
-                        && (subject instanceof DocumentId || !doubts.covers(Subject.CLUSTER))
-                        && (namespace == null || !unstreamedDatabases().contains(namespace.database())));
+        return verdicts.clears(finding)
+                && wholeDoubt(shard).isEmpty()
+                && (subject instanceof DocumentId || !doubts.covers(Subject.CLUSTER))
+                && (namespace == null || !unstreamedDatabases().contains(namespace.database()));
     }
 
     /** A list that can no longer be read proves nothing about what it lacks. */
@@ -363,5 +381,15 @@ final class DetectorRunner implements DetectorHost {
     @Override
     public void track(TrackedDocument document) {
         tracked.add(document);
+    }
+
+    @Override
+    public void conclude(Diagnosis last) {
+        findings.conclude(context.shown(last));
+    }
+
+    @Override
+    public SubjectMap<Memo.Name, List<Point>> memos() {
+        return memos;
     }
 }

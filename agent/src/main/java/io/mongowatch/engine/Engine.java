@@ -8,6 +8,7 @@ import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Clock;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Measurements;
+import io.mongowatch.model.Memo;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
@@ -15,6 +16,7 @@ import io.mongowatch.model.Role;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.collection.CollectionGone;
+import io.mongowatch.model.collection.CollectionHour;
 import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.write.Gap;
 import java.util.ArrayList;
@@ -34,7 +36,9 @@ public final class Engine {
     private final EngineContext context;
     private final List<DetectorRunner> runners;
     private final Map<String, DetectorSpec> specs = new HashMap<>();
-    private final FindingLifecycle findings = new FindingLifecycle();
+    private final FindingLifecycle findings;
+    private final Triage triage;
+    private final Journal journal;
     private final SnapshotAssembler assembler;
     private List<TrackedDocument> documents = List.of();
     private Role role = Role.UNDECIDED;
@@ -42,11 +46,19 @@ public final class Engine {
     public Engine(EngineSettings settings, Inventory inventory, Consumer<Probe> probes, Clock clock) {
         context = new EngineContext(
                 settings, inventory, new SourceAvailability(settings.sources(), inventory, clock), probes, clock);
+        triage = new Triage(context, specs);
+        journal = new Journal(context);
+        findings = new FindingLifecycle(context, this::ended);
         runners = settings.detectors().stream()
                 .map(fresh -> new DetectorRunner(fresh, context, findings))
                 .toList();
         runners.forEach(runner -> specs.put(runner.spec().kind(), runner.spec()));
-        assembler = new SnapshotAssembler(context, specs);
+        assembler = new SnapshotAssembler(context);
+    }
+
+    private void ended(Finding finding) {
+        triage.learn(finding);
+        journal.ended(finding);
     }
 
     /** The metrics that the engine exports besides the detectors' own. */
@@ -60,15 +72,24 @@ public final class Engine {
     public void restore(EngineCheckpoint saved) {
         long ahead = context.wallAheadMillis();
         ofKnownKinds(saved.open())
-                .forEach(finding -> findings.restoreOpen(
-                        requireNonNull(specs.get(finding.kind())).subjectOf(finding.diagnosis()),
-                        shown(finding),
-                        finding.startedAt().toEpochMilli() - ahead,
-                        context.clock().millis()));
+                .forEach(finding -> findings.restoreOpen(requireNonNull(specs.get(finding.kind())), shown(finding)));
         ofKnownKinds(saved.resolved()).map(this::shown).forEach(findings::restoreResolved);
         documents = saved.documents().stream()
                 .map(document -> document.shifted(-ahead))
                 .toList();
+        for (DetectorRunner runner : runners) {
+            saved.memos().stream()
+                    .filter(memo -> memo.kind().equals(runner.spec().kind()))
+                    .forEach(memo ->
+                            runner.memos().put(memo.name(), memo.shifted(-ahead).points()));
+        }
+        triage.restore(saved);
+        journal.restore(saved.watch());
+    }
+
+    /** Takes up the newest hourly figures, oldest first. */
+    public void restoreHours(List<CollectionHour> hours) {
+        journal.restoreHours(hours);
     }
 
     private Stream<Finding> ofKnownKinds(List<Finding> saved) {
@@ -76,7 +97,7 @@ public final class Engine {
     }
 
     private Finding shown(Finding saved) {
-        return new Finding(context.redactedIfAsked(saved.diagnosis()), saved.startedAt(), saved.resolvedAt(), null);
+        return saved.withDiagnosis(context.redactedIfAsked(saved.diagnosis()));
     }
 
     public EngineCheckpoint checkpoint() {
@@ -88,7 +109,20 @@ public final class Engine {
                         ? List.of()
                         : documents.stream()
                                 .map(document -> document.shifted(ahead))
-                                .toList());
+                                .toList(),
+                runners.stream()
+                        .flatMap(runner -> runner.memos().entries().entrySet().stream()
+                                .map(memo ->
+                                        new Memo(runner.spec().kind(), memo.getKey(), memo.getValue()).shifted(ahead)))
+                        .toList(),
+                triage.habits(),
+                triage.acceptances(),
+                journal.watch());
+    }
+
+    /** What has been added to the history since the last call. Save it together with a checkpoint of the same moment. */
+    public Records takeRecords() {
+        return journal.take();
     }
 
     /** Starts afresh in a role, keeping only what every agent reads. */
@@ -114,6 +148,7 @@ public final class Engine {
         }
         context.inventory().update(observation);
         assembler.observe(observation);
+        journal.observe(observation);
         if (observation instanceof CollectionGone gone) {
             findings.collectionGone(gone.namespace());
         } else if (observation instanceof Gap gap) {
@@ -145,7 +180,11 @@ public final class Engine {
                     .sorted(Comparator.comparingDouble(document -> -document.growthBytesPerSecond()))
                     .toList();
         }
-        return assembler.assemble(role, findings, detectors, documents, metrics, queriesSent);
+        journal.endRound(role.watching() && context.availability().isUp());
+        Triage.Result open = triage.sort(findings.open(), journal.watch().seconds());
+        open.firing().forEach(findings::triaged);
+        open.muted().forEach(findings::triaged);
+        return assembler.assemble(role, open, findings.resolved(), detectors, documents, metrics, queriesSent);
     }
 
     private CheckStatus assess(DetectorRunner runner, Measurements metrics, List<TrackedDocument> tracked) {

@@ -1,10 +1,27 @@
 package io.mongowatch.engine;
 
 import io.mongowatch.finding.Finding;
+import io.mongowatch.model.Memo;
 import io.mongowatch.model.collection.TrackedDocument;
 import java.util.List;
 
-/** What the engine carries over a restart. */
-public record EngineCheckpoint(List<Finding> open, List<Finding> resolved, List<TrackedDocument> documents) {
+/**
+ * What the engine carries over a restart. Its times are on the wall clock.
+ *
+ * @param resolved most recent first
+ */
+public record EngineCheckpoint(
+        List<Finding> open,
+        List<Finding> resolved,
+        List<TrackedDocument> documents,
+        List<Memo> memos,
+        List<Habit> habits,
+        List<Acceptance> acceptances,
+        Watch watch) {
     public static final EngineCheckpoint EMPTY = new EngineCheckpoint(List.of(), List.of(), List.of());
+
+    /** One with no memory of earlier days. */
+    public EngineCheckpoint(List<Finding> open, List<Finding> resolved, List<TrackedDocument> documents) {
+        this(open, resolved, documents, List.of(), List.of(), List.of(), Watch.NONE);
+    }
 }

@@ -6,6 +6,8 @@ import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Tuning;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.function.Consumer;
 
 /** What the parts of the engine share. */
@@ -23,6 +25,10 @@ record EngineContext(
         return Instant.ofEpochMilli(clock.wallMillis());
     }
 
+    Instant wallSecond() {
+        return wallTime().truncatedTo(ChronoUnit.SECONDS);
+    }
+
     /** How far the wall clock has been stepped since the start, in whole seconds so that it reads the same each time. */
     long wallAheadMillis() {
         return Math.round((clock.wallMillis() - clock.millis()) / 1000.0) * 1000;
@@ -32,7 +38,17 @@ record EngineContext(
         return settings.redact() ? diagnosis.redacted() : diagnosis;
     }
 
+    /** A detector's diagnosis as others may see it, with its times on the wall clock. */
+    Diagnosis shown(Diagnosis diagnosis) {
+        return redactedIfAsked(diagnosis).shifted(wallAheadMillis());
+    }
+
+    List<Tuning.Mute> mutesOf(Diagnosis diagnosis) {
+        return tuning().mutesOf(diagnosis.id(), diagnosis.kind(), diagnosis.namespace(), wallTime());
+    }
+
+    /** Whether a mute hides it, however bad it may get. */
     boolean isMuted(Diagnosis diagnosis) {
-        return tuning().mutes(diagnosis.id(), diagnosis.kind(), diagnosis.namespace(), wallTime());
+        return mutesOf(diagnosis).stream().anyMatch(mute -> !mute.untilWorse());
     }
 }

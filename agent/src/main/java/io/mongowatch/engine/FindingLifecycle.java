@@ -1,23 +1,26 @@
 package io.mongowatch.engine;
 
-import static io.mongowatch.finding.Severity.CRITICAL;
-import static io.mongowatch.finding.Severity.INFO;
+import static io.mongowatch.model.Severity.CRITICAL;
+import static io.mongowatch.model.Severity.INFO;
+import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.MIB;
+import static java.util.Objects.requireNonNull;
 
+import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.finding.OpenFinding;
+import io.mongowatch.finding.Outcome;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Printable;
+import io.mongowatch.model.Severity;
 import io.mongowatch.model.Subject;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,94 +34,71 @@ final class FindingLifecycle {
     static final int MAX_PER_CLASS = 50;
 
     private static final Logger LOG = LoggerFactory.getLogger(FindingLifecycle.class);
-    private static final int MAX_RESOLVED = 50;
     private static final long MAX_BYTES = 4 * MIB;
     private static final long MAX_BYTES_WITH_CRITICAL = 6 * MIB;
     private static final long OVER_MILLIS = 15_000;
-    private static final long DOWNGRADE_MILLIS = 60_000;
 
-    private final Map<String, Open> open = new LinkedHashMap<>();
-    private final Deque<Finding> resolved = new ArrayDeque<>();
+    private final EngineContext context;
+    private final Consumer<Finding> onEnd;
+    private final Map<String, OpenEpisode> open = new LinkedHashMap<>();
+    private final ResolvedFindings resolved = new ResolvedFindings();
     private long bytes;
 
-    private static final class Open {
-        final long startedMillis;
-        Subject subject;
-        Finding finding;
-        int sizeBytes;
-        /** When it last fired or was unknown. */
-        long standingMillis;
-        /** When it last fired at its present severity. */
-        long severeMillis;
-
-        boolean dropped;
-
-        Open(Subject subject, Finding finding, long startedMillis, long now) {
-            this.subject = subject;
-            this.finding = finding;
-            this.startedMillis = startedMillis;
-            standingMillis = now;
-            severeMillis = now;
-        }
-
-        OpenFinding view() {
-            return new OpenFinding(subject, finding.diagnosis(), startedMillis);
-        }
+    FindingLifecycle(EngineContext context, Consumer<Finding> onEnd) {
+        this.context = context;
+        this.onEnd = onEnd;
     }
 
-    void restoreOpen(Subject subject, Finding finding, long startedMillis, long now) {
-        Open restored = new Open(subject, finding, startedMillis, now);
-        open.put(finding.id(), restored);
-        weigh(restored);
+    void restoreOpen(DetectorSpec spec, Finding finding) {
+        add(OpenEpisode.restored(context, spec, finding));
     }
 
     void restoreResolved(Finding finding) {
-        resolved.add(finding);
+        resolved.restore(finding);
+    }
+
+    private void add(OpenEpisode episode) {
+        open.put(episode.finding().id(), episode);
+        bytes += episode.sizeBytes();
     }
 
     /** Opens or renews a finding. Returns false if it is new and there is no room for it. */
-    boolean see(Subject subject, Diagnosis diagnosis, Predicate<Diagnosis> muted, long now, Instant wallTime) {
-        Open known = open.get(diagnosis.id());
+    boolean see(DetectorSpec spec, Subject subject, Diagnosis reported) {
+        OpenEpisode known = open.get(reported.id());
+        Diagnosis diagnosis = reported.withSeverity(
+                severityOf(reported, known != null && known.finding().alerting().harmful()));
         if (known == null) {
-            if (!hasRoomFor(diagnosis, muted)) {
+            if (!hasRoomFor(diagnosis)) {
                 return false;
             }
             log(diagnosis, "opened");
-            resolved.removeIf(finding -> finding.id().equals(diagnosis.id()));
-            restoreOpen(
-                    subject, new Finding(diagnosis, wallTime.truncatedTo(ChronoUnit.SECONDS), null, null), now, now);
+            double after = context.tuning().alertsAfterSeconds(diagnosis.kind(), diagnosis.namespace());
+            add(OpenEpisode.detected(
+                    context, spec, subject, diagnosis, resolved.reopen(diagnosis.id(), context.wallTime(), after)));
             return true;
         }
-        int milder = diagnosis.severity().compareTo(known.finding.severity());
-        if (milder < 0) {
+        if (diagnosis.severity().compareTo(known.finding().severity()) < 0) {
             log(diagnosis, "worsened");
         }
-        // A new severity is a new alert, so a figure that hovers at a threshold keeps the higher one.
-        boolean kept = milder > 0 && now - known.severeMillis < DOWNGRADE_MILLIS;
-        known.finding = new Finding(
-                kept ? diagnosis.withSeverity(known.finding.severity()) : diagnosis,
-                known.finding.startedAt(),
-                null,
-                null);
-        known.severeMillis = kept ? known.severeMillis : now;
-        known.standingMillis = now;
-        known.subject = subject;
-        known.dropped = false;
-        weigh(known);
+        bytes -= known.sizeBytes();
+        known.renew(subject, diagnosis);
+        bytes += known.sizeBytes();
         return true;
     }
 
-    private void weigh(Open entry) {
-        bytes -= entry.sizeBytes;
-        entry.sizeBytes = entry.finding.diagnosis().sizeBytes();
-        bytes += entry.sizeBytes;
+    /** The user's choice, or else the detector's. What has done harm is more than context. */
+    private Severity severityOf(Diagnosis diagnosis, boolean harmful) {
+        return context.tuning()
+                .severity(diagnosis.kind(), diagnosis.namespace())
+                .orElse(harmful && diagnosis.severity() == INFO ? WARNING : diagnosis.severity());
     }
 
-    private boolean hasRoomFor(Diagnosis diagnosis, Predicate<Diagnosis> muted) {
-        boolean isMuted = muted.test(diagnosis);
+    private boolean hasRoomFor(Diagnosis diagnosis) {
+        boolean isMuted = context.isMuted(diagnosis);
         long alike = ofKind(diagnosis.kind())
-                .map(each -> each.finding.diagnosis())
-                .filter(other -> muted.test(other) == isMuted && (isMuted || other.severity() == diagnosis.severity()))
+                .map(each -> each.finding().diagnosis())
+                .filter(other ->
+                        context.isMuted(other) == isMuted && (isMuted || other.severity() == diagnosis.severity()))
                 .count();
         return alike < MAX_PER_CLASS
                 && bytes < (diagnosis.severity() == CRITICAL && !isMuted ? MAX_BYTES_WITH_CRITICAL : MAX_BYTES);
@@ -135,61 +115,88 @@ final class FindingLifecycle {
                         Printable.of(diagnosis.summary()));
     }
 
-    /** Goes through the findings of one kind that did not fire just now, and resolves those that have been over for long enough. */
-    void age(String kind, Predicate<OpenFinding> isOver, long now, Instant wallTime) {
-        for (Open each : ofKind(kind).filter(each -> each.standingMillis < now).toList()) {
-            if (!each.dropped && !isOver.test(each.view())) {
-                each.standingMillis = now;
-            } else if (now - each.standingMillis >= OVER_MILLIS) {
-                resolve(each, wallTime);
+    /** Keeps what was decided about an open finding's alert and cause. */
+    void triaged(Finding finding) {
+        OpenEpisode episode = requireNonNull(open.get(finding.id()));
+        if (finding.alerting().on() && !episode.finding().alerting().on()) {
+            LOG.warn(
+                    "Finding {} is alerting: {}",
+                    finding.id(),
+                    finding.alerting().reason());
+        }
+        episode.triaged(finding);
+    }
+
+    /**
+     * Goes through the findings of one kind that did not fire in this round, and resolves those that have been over for long enough.
+     *
+     * @param ending how a finding has ended, or empty if it is not known to have
+     */
+    void age(String kind, Function<OpenFinding, Optional<Outcome>> ending, long roundMillis) {
+        for (OpenEpisode each :
+                ofKind(kind).filter(each -> !each.stoodSince(roundMillis)).toList()) {
+            Optional<Outcome> outcome =
+                    each.isDropped() ? Optional.of(Outcome.SUBJECT_GONE) : ending.apply(each.view());
+            if (outcome.isEmpty()) {
+                each.unknown();
+            } else if (each.over() >= OVER_MILLIS) {
+                resolve(each, each.finding(), outcome.get());
             }
         }
     }
 
-    private void resolve(Open entry, Instant wallTime) {
-        Finding finding = entry.finding;
-        LOG.info("Finding {} resolved: {}", finding.id(), finding.kind());
-        forget(entry);
-        resolved.addFirst(
-                new Finding(finding.diagnosis(), finding.startedAt(), wallTime.truncatedTo(ChronoUnit.SECONDS), null));
-        if (resolved.size() > MAX_RESOLVED) {
-            resolved.removeLast();
+    /** Resolves an open finding at once, with its detector's last word on it. */
+    void conclude(Diagnosis last) {
+        OpenEpisode episode = open.get(last.id());
+        if (episode != null) {
+            resolve(
+                    episode,
+                    episode.finding().withDiagnosis(last),
+                    last.course().outcome());
         }
     }
 
-    private void forget(Open entry) {
-        open.remove(entry.finding.id());
-        bytes -= entry.sizeBytes;
+    private void resolve(OpenEpisode episode, Finding last, Outcome outcome) {
+        LOG.info("Finding {} resolved: {}, {}", last.id(), last.kind(), outcome.label());
+        resolved.add(end(episode, last, outcome));
+    }
+
+    private Finding end(OpenEpisode episode, Finding last, Outcome outcome) {
+        open.remove(last.id());
+        bytes -= episode.sizeBytes();
+        Finding ended = last.ended(outcome, context.wallSecond());
+        onEnd.accept(ended);
+        return ended;
     }
 
     /** The findings in a dropped collection are over, even if another collection takes its name. */
     void collectionGone(Namespace namespace) {
-        open.values().stream()
-                .filter(each -> namespace.equals(each.subject.namespace()))
-                .forEach(each -> each.dropped = true);
+        open.values().forEach(each -> each.collectionGone(namespace));
     }
 
-    /** Forgets findings without resolving them, because another agent now answers for them or their detector is off. */
+    /** Ends episodes without resolving their findings, because another agent now answers for them or their detector is off. */
     void drop(String kind) {
-        ofKind(kind).toList().forEach(this::forget);
+        ofKind(kind).toList().forEach(each -> end(each, each.finding(), Outcome.LOST_SIGHT));
     }
 
     /** By id, those whose subjects still exist. */
     Map<String, OpenFinding> openOfKind(String kind) {
         Map<String, OpenFinding> found = new LinkedHashMap<>();
-        ofKind(kind).filter(each -> !each.dropped).forEach(each -> found.put(each.finding.id(), each.view()));
+        ofKind(kind)
+                .filter(each -> !each.isDropped())
+                .forEach(each -> found.put(each.finding().id(), each.view()));
         return found;
     }
 
-    private Stream<Open> ofKind(String kind) {
-        return open.values().stream().filter(each -> each.finding.kind().equals(kind));
+    private Stream<OpenEpisode> ofKind(String kind) {
+        return open.values().stream().filter(each -> each.finding().kind().equals(kind));
     }
 
     List<Finding> open() {
-        return open.values().stream().map(each -> each.finding).toList();
+        return open.values().stream().map(OpenEpisode::finding).toList();
     }
 
     List<Finding> resolved() {
-        return List.copyOf(resolved);
+        return resolved.newestFirst();
     }
 }

@@ -1,8 +1,5 @@
 package io.mongowatch.engine;
 
-import static java.util.Objects.requireNonNull;
-
-import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.Evidence;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.CheckStatus;
@@ -26,7 +23,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Puts the findings, the verdicts and the cluster's figures together for the outputs. */
@@ -34,15 +30,15 @@ final class SnapshotAssembler {
     private static final int LISTED_ROWS = 10;
 
     private final EngineContext context;
-    private final Map<String, DetectorSpec> specs;
+
     private final WriteMetrics writes = new WriteMetrics();
     private final ShardFigures shards;
     private final Map<String, Coverage> coverage = new TreeMap<>();
     private final Map<Gap.Reason, Long> gaps = new EnumMap<>(Gap.Reason.class);
 
-    SnapshotAssembler(EngineContext context, Map<String, DetectorSpec> specs) {
+    SnapshotAssembler(EngineContext context) {
         this.context = context;
-        this.specs = specs;
+
         shards = new ShardFigures(context);
     }
 
@@ -64,15 +60,14 @@ final class SnapshotAssembler {
 
     Snapshot assemble(
             Role role,
-            FindingLifecycle findings,
+            Triage.Result open,
+            List<Finding> resolved,
             List<CheckStatus> detectors,
             List<TrackedDocument> documents,
             Measurements metrics,
             long queriesSent) {
         SourceAvailability availability = context.availability();
-        Map<Boolean, List<Finding>> muted = findings.open().stream()
-                .collect(Collectors.partitioningBy(finding -> context.isMuted(finding.diagnosis())));
-        List<Finding> firing = Causes.link(requireNonNull(muted.get(false)), specs);
+        List<Finding> firing = open.firing();
         long streamed = context.inventory().streams().throughMillis();
         List<CheckStatus> sources = sources(role, metrics);
         List<Snapshot.StreamRow> streams = streams(metrics);
@@ -86,8 +81,8 @@ final class SnapshotAssembler {
                 availability.isUp(),
                 context.inventory().topology(),
                 firing,
-                requireNonNull(muted.get(true)),
-                findings.resolved(),
+                open.muted(),
+                resolved,
                 sources,
                 detectors.stream().map(status -> withFindings(status, firing)).toList(),
                 List.copyOf(coverage.values()),

@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
+import io.mongowatch.model.Severity;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,8 +33,8 @@ public record Diagnosis(
         String headline,
         Confirm confirm,
         String remedy,
-        @Nullable Chart chart) {
-
+        @Nullable Chart chart,
+        Course course) {
     public static Builder of(FindingId id, Severity severity) {
         return new Builder(id, severity);
     }
@@ -48,27 +50,36 @@ public record Diagnosis(
     }
 
     public Diagnosis withSeverity(Severity changed) {
-        return new Diagnosis(
-                id, kind, changed, namespace, shard, summary, culprit, evidence, headline, confirm, remedy, chart);
+        return with(changed, chart, course);
     }
 
-    /** The same diagnosis, with the times in its chart moved. */
+    public Diagnosis withCourse(Course changed) {
+        return with(severity, chart, changed);
+    }
+
+    /** The same diagnosis, with its onset and the times in its chart moved. */
     public Diagnosis shifted(long millis) {
-        return chart instanceof Chart.Series series
-                ? new Diagnosis(
-                        id,
-                        kind,
-                        severity,
-                        namespace,
-                        shard,
-                        summary,
-                        culprit,
-                        evidence,
-                        headline,
-                        confirm,
-                        remedy,
-                        series.shifted(millis))
-                : this;
+        return with(
+                severity,
+                chart instanceof Chart.Series series ? series.shifted(millis) : chart,
+                course.shifted(millis));
+    }
+
+    private Diagnosis with(Severity newSeverity, @Nullable Chart newChart, Course newCourse) {
+        return new Diagnosis(
+                id,
+                kind,
+                newSeverity,
+                namespace,
+                shard,
+                summary,
+                culprit,
+                evidence,
+                headline,
+                confirm,
+                remedy,
+                newChart,
+                newCourse);
     }
 
     public Diagnosis redacted() {
@@ -86,7 +97,8 @@ public record Diagnosis(
                 headline,
                 Confirm.of(confirm.redactedText()),
                 remedy,
-                chart);
+                chart,
+                course);
     }
 
     /** An estimate of the memory that keeping it costs. */
@@ -116,6 +128,10 @@ public record Diagnosis(
         private String headline = "";
         private String remedy = "";
         private @Nullable Chart chart;
+        private AlertRule alerts = Course.USUAL.alerts();
+        private boolean paused;
+        private OptionalLong onsetMillis = OptionalLong.empty();
+        private Outcome outcome = Course.USUAL.outcome();
 
         private Builder(FindingId id, Severity severity) {
             this.id = id;
@@ -153,6 +169,30 @@ public record Diagnosis(
             return this;
         }
 
+        /** For a warning that is not about a state, or is too small to alert. */
+        public Builder alerts(AlertRule value) {
+            alerts = value;
+            return this;
+        }
+
+        /** Says that the fault rests or is over, and the finding is only still listed. That time does not count toward an alert. */
+        public Builder paused(boolean value) {
+            paused = value;
+            return this;
+        }
+
+        /** Says when the fault began. The time from then until it is first reported counts toward an alert. */
+        public Builder since(long millis) {
+            onsetMillis = OptionalLong.of(millis);
+            return this;
+        }
+
+        /** For an episode that does not end as {@link Outcome#CLEARED}. */
+        public Builder endsAs(Outcome value) {
+            outcome = value;
+            return this;
+        }
+
         /** Adds the amount that an alert quotes. */
         public Builder headline(EvidenceKey<Double> key, double value) {
             headline = key.name();
@@ -175,8 +215,19 @@ public record Diagnosis(
         /** Finishes with the command that confirms it. */
         public Diagnosis confirmedBy(Confirm confirm) {
             return new Diagnosis(
-                    id.text(), id.kind(), severity, namespace, shard, summary, culprit, evidence, headline, confirm,
-                    remedy, chart);
+                    id.text(),
+                    id.kind(),
+                    severity,
+                    namespace,
+                    shard,
+                    summary,
+                    culprit,
+                    evidence,
+                    headline,
+                    confirm,
+                    remedy,
+                    chart,
+                    new Course(alerts, paused, onsetMillis, outcome));
         }
     }
 }

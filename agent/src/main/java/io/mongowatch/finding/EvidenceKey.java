@@ -12,24 +12,27 @@ import org.jspecify.annotations.Nullable;
 /** The name of a piece of evidence, with the type of its value. Those that several detectors use are in {@link EvidenceKeys}. */
 public final class EvidenceKey<T> {
     private final String name;
+    private final @Nullable Unit unit;
     private final Function<T, Evidence> wrap;
     private final Function<Evidence, @Nullable T> unwrap;
 
     private <E extends Evidence> EvidenceKey(
-            String name, Class<E> type, Function<T, Evidence> wrap, Function<E, T> unwrap) {
+            String name, @Nullable Unit unit, Class<E> type, Function<T, Evidence> wrap, Function<E, T> unwrap) {
         this.name = name;
+        this.unit = unit;
         this.wrap = wrap;
         this.unwrap = evidence -> type.isInstance(evidence) ? unwrap.apply(type.cast(evidence)) : null;
     }
 
     public static EvidenceKey<Double> amount(String name, Unit unit) {
         return new EvidenceKey<>(
-                name, Evidence.Amount.class, value -> new Evidence.Amount(value, unit), Evidence.Amount::value);
+                name, unit, Evidence.Amount.class, value -> new Evidence.Amount(value, unit), Evidence.Amount::value);
     }
 
     public static EvidenceKey<Map<String, Double>> table(String name, Unit unit) {
         return new EvidenceKey<>(
                 name,
+                unit,
                 Evidence.Table.class,
                 rows -> new Evidence.Table(new TreeMap<>(rows), unit),
                 Evidence.Table::rows);
@@ -37,29 +40,34 @@ public final class EvidenceKey<T> {
 
     /** For words that hold no user data. */
     public static EvidenceKey<String> text(String name) {
-        return new EvidenceKey<>(name, Evidence.Text.class, Evidence.Text::new, Evidence.Text::text);
+        return new EvidenceKey<>(name, null, Evidence.Text.class, Evidence.Text::new, Evidence.Text::text);
     }
 
     public static EvidenceKey<Boolean> flag(String name) {
-        return new EvidenceKey<>(name, Evidence.Flag.class, Evidence.Flag::new, Evidence.Flag::value);
+        return new EvidenceKey<>(name, null, Evidence.Flag.class, Evidence.Flag::new, Evidence.Flag::value);
     }
 
     /** For a document key, shard-key value or bound, which redaction hides. */
     public static EvidenceKey<Key> key(String name) {
-        return new EvidenceKey<>(name, Evidence.KeyJson.class, Evidence.KeyJson::new, Evidence.KeyJson::key);
+        return new EvidenceKey<>(name, null, Evidence.KeyJson.class, Evidence.KeyJson::new, Evidence.KeyJson::key);
     }
 
     /** For a dotted path, which redaction cuts to its first segment. */
     public static EvidenceKey<String> field(String name) {
-        return new EvidenceKey<>(name, Evidence.Field.class, Evidence.Field::new, Evidence.Field::text);
+        return new EvidenceKey<>(name, null, Evidence.Field.class, Evidence.Field::new, Evidence.Field::text);
     }
 
     public static EvidenceKey<List<String>> fields(String name) {
-        return new EvidenceKey<>(name, Evidence.Fields.class, Evidence.Fields::new, Evidence.Fields::paths);
+        return new EvidenceKey<>(name, null, Evidence.Fields.class, Evidence.Fields::new, Evidence.Fields::paths);
     }
 
     public String name() {
         return name;
+    }
+
+    /** Empty unless it is a measurement. */
+    public Optional<Unit> unit() {
+        return Optional.ofNullable(unit);
     }
 
     Evidence wrap(T value) {

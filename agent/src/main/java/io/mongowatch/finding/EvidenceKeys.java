@@ -14,6 +14,9 @@ import java.util.Map;
 /** The evidence that means the same in several kinds of finding, or that the engine reads to link and order them. */
 public final class EvidenceKeys {
     public static final EvidenceKey<String> APP_NAME = EvidenceKey.text("app_name");
+    /** The login, as {@code name@database}. */
+    public static final EvidenceKey<String> USER = EvidenceKey.text("user");
+
     public static final EvidenceKey<String> CAUSE = EvidenceKey.text("cause");
     public static final EvidenceKey<String> MEMBER = EvidenceKey.text("member");
     public static final EvidenceKey<String> FIELD = EvidenceKey.field("field");

@@ -1,14 +1,16 @@
 package io.mongowatch.finding;
 
 import io.mongowatch.model.Labelled;
+import io.mongowatch.model.Severity;
 import java.time.Instant;
+import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
-/** A diagnosis with its history: when it opened, when it resolved, and what caused it. */
+/** A diagnosis with its episode, its alert, and what caused it. */
 public record Finding(
         Diagnosis diagnosis,
-        Instant startedAt,
-        @Nullable Instant resolvedAt,
+        Episode episode,
+        Alerting alerting,
         @Nullable Cause cause) {
     /** Another firing finding that explains this one. */
     public record Cause(String id, String kind, Confidence confidence, String basis) {}
@@ -17,6 +19,12 @@ public record Finding(
     public enum Confidence implements Labelled {
         LIKELY,
         POSSIBLE
+    }
+
+    /** A finding of which no more is known than when it opened. */
+    public static Finding opened(Diagnosis diagnosis, Instant at) {
+        Episode.Peak peak = new Episode.Peak(diagnosis.severity(), OptionalDouble.empty(), at);
+        return new Finding(diagnosis, Episode.begin(diagnosis.id(), at, peak, 0), Alerting.UNDECIDED, null);
     }
 
     public String id() {
@@ -29,5 +37,39 @@ public record Finding(
 
     public Severity severity() {
         return diagnosis.severity();
+    }
+
+    /** The detector's sentence, and how it compares with what is usual. */
+    public String summary() {
+        return alerting.remark().isEmpty() ? diagnosis.summary() : diagnosis.summary() + " " + alerting.remark();
+    }
+
+    public Instant startedAt() {
+        return episode.startedAt();
+    }
+
+    public @Nullable Instant resolvedAt() {
+        Episode.End end = episode.end();
+        return end == null ? null : end.resolvedAt();
+    }
+
+    public Finding withDiagnosis(Diagnosis changed) {
+        return new Finding(changed, episode, alerting, cause);
+    }
+
+    public Finding withEpisode(Episode changed) {
+        return new Finding(diagnosis, changed, alerting, cause);
+    }
+
+    public Finding withAlerting(Alerting changed) {
+        return new Finding(diagnosis, episode, changed, cause);
+    }
+
+    public Finding withCause(@Nullable Cause changed) {
+        return new Finding(diagnosis, episode, alerting, changed);
+    }
+
+    public Finding ended(Outcome outcome, Instant now) {
+        return new Finding(diagnosis, episode.ended(outcome, now), alerting.off("it has ended"), cause);
     }
 }

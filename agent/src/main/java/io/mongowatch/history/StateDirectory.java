@@ -69,6 +69,13 @@ public final class StateDirectory implements AutoCloseable {
                 directory, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
     }
 
+    /** Renames a file that cannot be used, and returns a sentence that says so. */
+    static String setAside(Path file, String why) throws IOException {
+        Path aside = file.resolveSibling(file.getFileName() + ".set-aside-" + System.currentTimeMillis());
+        Files.move(file, aside);
+        return file + " " + why + ", and was set aside as " + aside.getFileName();
+    }
+
     /** The same for every agent that has run on this directory; empty if it cannot be kept. */
     public String id() {
         return id;

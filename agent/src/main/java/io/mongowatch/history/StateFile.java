@@ -1,92 +1,106 @@
 package io.mongowatch.history;
 
+import static io.mongowatch.model.Severity.INFO;
 import static io.mongowatch.model.Unit.MIB;
 
-import io.mongowatch.model.Key;
+import io.mongowatch.engine.EngineCheckpoint;
+import io.mongowatch.finding.Alerting;
+import io.mongowatch.finding.Course;
+import io.mongowatch.finding.Finding;
+import io.mongowatch.finding.Outcome;
+import io.mongowatch.json.Json;
+import io.mongowatch.model.Bookmarks;
+import io.mongowatch.model.Namespace;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.util.function.Function;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** {@code state.json}: private to its owner and replaced atomically. No fault of the disk stops the agent. */
-public final class StateFile {
+/** {@code state.json}, as release 0.1.0 wrote it. It is read until its content is safe in the history. */
+final class StateFile {
     private static final Logger LOG = LoggerFactory.getLogger(StateFile.class);
+    private static final int VERSION = 1;
     private static final long MAX_BYTES = 32 * MIB;
 
-    private final Path directory;
     private final Path file;
-    private final StateFormat format;
-    private volatile String problem = "";
-    private volatile String setAside = "";
-    /** A file that could be neither read nor moved must not be overwritten. */
-    private boolean blocked;
+    private final FindingFormat format;
+    private boolean wasRead;
+    private volatile String note = "";
 
-    public StateFile(Path directory, Function<String, Key> keys) {
-        this.directory = directory;
+    StateFile(Path directory, FindingFormat format) {
         file = directory.resolve("state.json");
-        format = new StateFormat(keys);
+        this.format = format;
     }
 
-    public synchronized SavedState load() {
+    Optional<SavedState> read() {
         if (!Files.exists(file)) {
-            return SavedState.empty();
+            return Optional.empty();
         }
         try {
             String json = Files.size(file) > MAX_BYTES ? "" : Files.readString(file);
-            return StateFormat.versionOf(json) > StateFormat.VERSION
-                    ? setAside("was written by a newer version")
-                    : format.read(json);
+            if (Json.read(json, StateJson.Header.class).version() > VERSION) {
+                return setAside("was written by a newer version");
+            }
+            SavedState state = state(Json.read(json, StateJson.class));
+            wasRead = true;
+            return Optional.of(state);
         } catch (IOException | RuntimeException e) {
             return setAside("is damaged or unreadable");
         }
     }
 
-    private SavedState setAside(String why) {
-        Path aside = file.resolveSibling("state.json.set-aside-" + System.currentTimeMillis());
+    private SavedState state(StateJson json) {
+        Bookmarks bookmarks = Bookmarks.empty();
+        json.streams().forEach((name, point) -> bookmarks.streams().put(name, point.toPoint()));
+        json.sweeps().forEach((namespace, key) -> bookmarks.sweeps().put(Namespace.parse(namespace), format.key(key)));
+        return new SavedState(
+                bookmarks,
+                new EngineCheckpoint(
+                        json.open().stream().map(this::finding).toList(),
+                        json.resolved().stream().map(this::finding).toList(),
+                        json.documents().stream().map(format::document).toList()));
+    }
+
+    /** That release alerted on all but context at once, and an upgrade must not end those alerts. */
+    private Finding finding(StateJson.FindingJson json) {
+        Finding finding = Finding.opened(format.diagnosis(json, null, Course.USUAL), Instant.parse(json.startedAt()));
+        if (finding.severity() != INFO) {
+            finding = finding.withAlerting(new Alerting(
+                    true, "it was alerting before the upgrade", finding.startedAt(), null, false, "", "", Map.of()));
+        }
+        return json.resolvedAt().isEmpty() ? finding : finding.ended(Outcome.CLEARED, Instant.parse(json.resolvedAt()));
+    }
+
+    private Optional<SavedState> setAside(String why) {
         try {
-            Files.move(file, aside);
-            setAside = file + " " + why + ", and was set aside as " + aside.getFileName();
+            note = StateDirectory.setAside(file, why);
         } catch (IOException e) {
-            blocked = true;
-            problem = file + " " + why + ", and cannot be moved; no state is saved";
+            note = file + " " + why + ", and cannot be moved";
         }
-        LOG.warn("{}", note());
-        return SavedState.empty();
+        LOG.warn("{}", note);
+        return Optional.empty();
     }
 
-    /** Blocks until the state is on disk. */
-    public synchronized void save(SavedState saved) {
-        if (blocked) {
-            return;
+    /** Call it once the history holds what was read. The file is kept for a way back, unless its keys must go. */
+    void retire(boolean redact) throws IOException {
+        Path migrated = file.resolveSibling("state.json.migrated");
+        if (wasRead) {
+            Files.move(file, migrated, StandardCopyOption.REPLACE_EXISTING);
+            wasRead = false;
+            LOG.info("Moved the content of {} into the history", file);
         }
-        Path fresh = file.resolveSibling("state.json.new");
-        try {
-            StateDirectory.create(directory);
-            Files.deleteIfExists(fresh);
-            Files.createFile(fresh, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
-            Files.writeString(fresh, StateFormat.write(saved), StandardOpenOption.WRITE, StandardOpenOption.DSYNC);
-            Files.move(fresh, file, StandardCopyOption.ATOMIC_MOVE);
-            problem = "";
-        } catch (IOException | UnsupportedOperationException e) {
-            String reason = file + " cannot be saved (" + e.getClass().getSimpleName() + ": " + e.getMessage() + ")";
-            if (problem.isEmpty()) {
-                LOG.warn("{}. The agent goes on without it.", reason);
-            }
-            problem = reason;
+        if (redact) {
+            Files.deleteIfExists(migrated);
         }
-    }
-
-    public boolean isSaving() {
-        return problem.isEmpty();
     }
 
     /** What the user should know about the file, or empty. */
-    public String note() {
-        return problem.isEmpty() ? setAside : problem;
+    String note() {
+        return note;
     }
 }

@@ -4,15 +4,17 @@ import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import com.fasterxml.jackson.annotation.Nulls;
-import io.mongowatch.finding.Severity;
 import io.mongowatch.json.Json;
+import io.mongowatch.model.Severity;
 import io.mongowatch.model.Unit;
+import io.mongowatch.model.write.ResumePoint;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The layout of {@code state.json}. Every field must be present, and an empty text stands for none. A field added
+ * The layout of {@code state.json}, whose parts the history uses too.
+ * Every field must be present, and an empty text stands for none. A field added
  * within one version must be optional, as {@link Json} describes, because older files lack it.
  *
  * @param sweeps the last key that the sweep reached, by namespace
@@ -28,7 +30,11 @@ record StateJson(
     /** The part that every version shares. */
     record Header(int version) {}
 
-    record StreamJson(long clusterTime, long seen) {}
+    record StreamJson(long clusterTime, long seen) {
+        ResumePoint toPoint() {
+            return new ResumePoint(clusterTime, seen);
+        }
+    }
 
     /** Where the headline is missing, it is the first amount in the evidence. */
     record FindingJson(

@@ -1,5 +1,7 @@
 package io.mongowatch.model;
 
+import org.jspecify.annotations.Nullable;
+
 /** A pattern such as {@code shop.*}, where {@code *} matches any text. One without a dot means a whole database. */
 public record NamespacePattern(String text) {
     public boolean matches(Namespace namespace) {
@@ -15,5 +17,10 @@ public record NamespacePattern(String text) {
         }
         String last = pieces[pieces.length - 1];
         return at >= 0 && name.startsWith(pieces[0]) && name.endsWith(last) && name.length() - last.length() >= at;
+    }
+
+    /** No pattern covers everything, also what lies in no collection. */
+    public static boolean covers(@Nullable NamespacePattern pattern, @Nullable Namespace namespace) {
+        return pattern == null || (namespace != null && pattern.matches(namespace));
     }
 }

@@ -1,10 +1,14 @@
 package io.mongowatch.model;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofMinutes;
 
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,24 +22,46 @@ public record Tuning(
         List<NamespacePattern> exclude,
         List<Rule> rules,
         List<Mute> mutes,
+        AlertSettings alerts,
         double queriesPerSecond,
         boolean mergedStream,
         double sampleAbove,
         Duration maxLag) {
-    public static final Tuning DEFAULT =
-            new Tuning(List.of(), List.of(), List.of(), List.of(), 50, false, 5000, ofMinutes(10));
+    public static final Tuning DEFAULT = new Tuning(
+            List.of(), List.of(), List.of(), List.of(), AlertSettings.DEFAULT, 50, false, 5000, ofMinutes(10));
     public static final String ENABLED = "enabled";
+
+    /** The name of a rule whose value is a place in {@link #SEVERITIES}. */
+    public static final String SEVERITY = "severity";
+
+    public static final List<String> SEVERITIES =
+            Stream.of(Severity.values()).map(Severity::label).toList();
+
+    public static final String ALERTS_AFTER = "alerts.after";
 
     /** One detector setting, for the namespaces that match or, without a pattern, for all. */
     public record Rule(@Nullable NamespacePattern pattern, String kind, String name, double value) {}
 
-    /** Hides the findings that match every part given. */
-    public record Mute(String id, String kind, @Nullable NamespacePattern pattern, Instant until) {
+    /** Hides the findings that match every part given, until a time or until they get worse. */
+    public record Mute(
+            String id,
+            String kind,
+            @Nullable NamespacePattern pattern,
+            Instant until,
+            boolean untilWorse,
+            String reason) {
+        /** The same in every run of the agent, for as long as the mute is not edited. */
+        public String identity() {
+            return UUID.nameUUIDFromBytes(String.join("\0", id, kind, pattern == null ? "" : pattern.text(), reason)
+                            .getBytes(UTF_8))
+                    .toString();
+        }
+
         boolean hides(String findingId, String findingKind, @Nullable Namespace namespace, Instant now) {
             return now.isBefore(until)
                     && (id.isEmpty() || id.equals(findingId))
                     && (kind.isEmpty() || kind.equals(findingKind))
-                    && covers(pattern, namespace);
+                    && NamespacePattern.covers(pattern, namespace);
         }
     }
 
@@ -78,25 +104,35 @@ public record Tuning(
                                 rule -> rule.kind().equals(kind) && rule.name().equals(ENABLED) && rule.value() != 0);
     }
 
-    public boolean mutes(String id, String kind, @Nullable Namespace namespace, Instant now) {
-        return mutes.stream().anyMatch(mute -> mute.hides(id, kind, namespace, now));
+    public List<Mute> mutesOf(String id, String kind, @Nullable Namespace namespace, Instant now) {
+        return mutes.stream()
+                .filter(mute -> mute.hides(id, kind, namespace, now))
+                .toList();
+    }
+
+    /** The severity that the user has set for a detector's findings, if any. */
+    public Optional<Severity> severity(String kind, @Nullable Namespace namespace) {
+        int place = (int) lookUp(kind, SEVERITY, namespace, -1);
+        return place < 0 ? Optional.empty() : Optional.of(Severity.values()[place]);
+    }
+
+    public double alertsAfterSeconds(String kind, @Nullable Namespace namespace) {
+        return lookUp(kind, ALERTS_AFTER, namespace, alerts.afterSeconds());
     }
 
     public Tuning withBudget(double perSecond) {
-        return new Tuning(include, exclude, rules, mutes, perSecond, mergedStream, sampleAbove, maxLag);
+        return new Tuning(include, exclude, rules, mutes, alerts, perSecond, mergedStream, sampleAbove, maxLag);
     }
 
     private double lookUp(String kind, String name, @Nullable Namespace namespace, double fallback) {
         double value = fallback;
         for (Rule rule : rules) {
-            if (rule.kind().equals(kind) && rule.name().equals(name) && covers(rule.pattern(), namespace)) {
+            if (rule.kind().equals(kind)
+                    && rule.name().equals(name)
+                    && NamespacePattern.covers(rule.pattern(), namespace)) {
                 value = rule.value();
             }
         }
         return value;
-    }
-
-    private static boolean covers(@Nullable NamespacePattern pattern, @Nullable Namespace namespace) {
-        return pattern == null || (namespace != null && pattern.matches(namespace));
     }
 }

@@ -1,16 +1,15 @@
 package io.mongowatch.output;
 
-import static io.mongowatch.finding.Severity.CRITICAL;
-import static io.mongowatch.finding.Severity.INFO;
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.CRITICAL;
+import static io.mongowatch.model.Severity.WARNING;
 import static java.time.Duration.ofMinutes;
 
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Finding;
-import io.mongowatch.finding.Severity;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Role;
+import io.mongowatch.model.Severity;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -36,7 +35,7 @@ final class Alerts {
     List<Alert> of(Snapshot snapshot) {
         List<Alert> alerts = new ArrayList<>();
         AlertGroup.of(snapshot).stream()
-                .filter(incident -> incident.worst().severity() != INFO)
+                .filter(incident -> incident.alerting() > 0)
                 .forEach(incident -> alerts.add(of(snapshot.cluster(), incident)));
         Map<Alert, Duration> troubles = new LinkedHashMap<>();
         if (!snapshot.up()) {
@@ -90,20 +89,17 @@ final class Alerts {
 
     private Alert of(String cluster, AlertGroup incident) {
         Finding worst = incident.worst();
-        Map<String, String> labels =
-                new TreeMap<>(Map.of("alertname", DetectorSpec.alertName(worst.kind()), "cluster", cluster));
-        for (int i = 0; i < AlertGroup.LABELS.size(); i++) {
-            labels.put(AlertGroup.LABELS.get(i), incident.labels().get(i));
-        }
+        Map<String, String> labels = incident.alertLabels(cluster);
+        labels.put("alertname", DetectorSpec.alertName(worst.kind()));
         labels.values().removeIf(String::isEmpty);
-        String description = worst.diagnosis().summary()
-                + (incident.count() > 1 ? " There are " + incident.count() + " such findings." : "")
+        String description = worst.summary()
+                + (incident.alerting() > 1 ? " There are " + incident.alerting() + " such findings." : "")
                 + (incident.causedBy().isEmpty() ? "" : " Likely cause: " + incident.causedBy() + ".");
         return new Alert(
                 labels,
                 Map.of(
                         "summary",
-                        cluster + ": " + worst.diagnosis().summary(),
+                        cluster + ": " + worst.summary(),
                         "description",
                         description + " " + worst.diagnosis().remedy(),
                         "finding_url",

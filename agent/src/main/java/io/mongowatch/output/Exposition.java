@@ -13,6 +13,7 @@ import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Evidence;
 import io.mongowatch.finding.Finding;
+import io.mongowatch.model.AlertSettings;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.Metric;
 import io.prometheus.metrics.model.registry.MultiCollector;
@@ -32,6 +33,10 @@ import java.util.stream.Stream;
 public final class Exposition {
     static final Metric FINDING =
             Metric.of("finding", "How many findings are firing.", AlertGroup.LABELS.toArray(String[]::new));
+    static final Metric ALERT = Metric.of(
+            "alert",
+            "How many of those findings are alerting. It also has the labels that an override gives, and then the label routed.",
+            AlertGroup.LABELS.toArray(String[]::new));
     static final Metric DETAIL = Metric.of(
             "finding_detail",
             "The worst of those findings, for an alert's text. The value is the figure that the labels figure and unit describe.",
@@ -52,10 +57,12 @@ public final class Exposition {
             Metric.of("alertmanager_up", "1 if the last push to an Alertmanager was accepted.", "alertmanager");
     public static final Metric PUSH_FAILURES =
             Metric.of("alertmanager_failures_total", "Pushes that an Alertmanager did not accept.", "alertmanager");
-    public static final Metric STATE = Metric.of("state_saved", "1 if the state file was last saved without fault.");
+    public static final Metric STATE =
+            Metric.of("state_saved", "1 if the history was last saved to the state directory without fault.");
     public static final Metric RELOAD =
             Metric.of("config_reload_success", "0 if the last reload of the settings was refused.");
-    public static final List<Metric> METRICS = List.of(FINDING, DETAIL, BUILD, PUSHED, PUSH_FAILURES, STATE, RELOAD);
+    public static final List<Metric> METRICS =
+            List.of(FINDING, ALERT, DETAIL, BUILD, PUSHED, PUSH_FAILURES, STATE, RELOAD);
     private static final int MAX_CULPRIT_LENGTH = 200;
 
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
@@ -82,7 +89,8 @@ public final class Exposition {
         Measurements more = Measurements.uncapped();
         own.accept(more);
         more.put(BUILD, 1, build.version(), build.commit(), links.agent());
-        for (AlertGroup incident : AlertGroup.of(snapshot)) {
+        List<AlertGroup> incidents = AlertGroup.of(snapshot);
+        for (AlertGroup incident : incidents) {
             Finding worst = incident.worst();
             Diagnosis diagnosis = worst.diagnosis();
             Evidence.Amount figure = diagnosis.evidence().get(diagnosis.headline()) instanceof Evidence.Amount amount
@@ -115,7 +123,22 @@ public final class Exposition {
         Stream.of(snapshot.metrics(), more.capped())
                 .forEach(families -> families.forEach(
                         (metric, series) -> all.metricSnapshot(family(snapshot.cluster(), metric, series))));
-        return all.build();
+        return all.metricSnapshot(alerts(snapshot.cluster(), incidents)).build();
+    }
+
+    private static MetricSnapshot alerts(String cluster, List<AlertGroup> incidents) {
+        GaugeSnapshot.Builder gauge = GaugeSnapshot.builder().name(ALERT.name()).help(ALERT.help());
+        incidents.stream().filter(incident -> incident.alerting() > 0).forEach(incident -> {
+            Map<String, String> labels = incident.alertLabels(cluster);
+            if (!incident.worst().alerting().labels().isEmpty()) {
+                labels.put(AlertSettings.ROUTED, "true");
+            }
+            gauge.dataPoint(GaugeSnapshot.GaugeDataPointSnapshot.builder()
+                    .labels(Labels.of(List.copyOf(labels.keySet()), List.copyOf(labels.values())))
+                    .value(incident.alerting())
+                    .build());
+        });
+        return gauge.build();
     }
 
     private static MetricSnapshot family(String cluster, Metric metric, Map<List<String>, Double> series) {

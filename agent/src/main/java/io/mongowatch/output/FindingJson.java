@@ -3,7 +3,9 @@ package io.mongowatch.output;
 import static io.mongowatch.output.JsonValues.rounded;
 import static io.mongowatch.output.JsonValues.text;
 
+import io.mongowatch.finding.Alerting;
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.Episode;
 import io.mongowatch.finding.Evidence;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.json.Json;
@@ -14,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** A finding as the API gives it. */
 record FindingJson(
         String id,
+        String episodeId,
         String kind,
         @Nullable String title,
         String severity,
@@ -21,7 +24,15 @@ record FindingJson(
         @Nullable String namespace,
         @Nullable String shard,
         String startedAt,
+        String lastSeenAt,
         @Nullable String resolvedAt,
+        @Nullable String outcome,
+        boolean alerting,
+        @Nullable String alertingReason,
+        @Nullable String alertsAt,
+        @Nullable String alertedAt,
+        @Nullable String expected,
+        @Nullable Map<String, String> labels,
         @Nullable String summary,
         @Nullable String culprit,
         Map<String, Object> evidence,
@@ -44,8 +55,11 @@ record FindingJson(
             texts.put(name, evidence.text());
         });
         Finding.Cause cause = finding.cause();
+        Episode.End end = finding.episode().end();
+        Alerting alerting = finding.alerting();
         return new FindingJson(
                 finding.id(),
+                finding.episode().id(),
                 finding.kind(),
                 title,
                 finding.severity().label(),
@@ -53,8 +67,16 @@ record FindingJson(
                 text(diagnosis.namespace()),
                 text(diagnosis.shard()),
                 finding.startedAt().toString(),
+                finding.episode().lastSeenAt().toString(),
                 text(finding.resolvedAt()),
-                text(diagnosis.summary()),
+                end == null ? null : end.outcome().label(),
+                alerting.on(),
+                text(alerting.reason()),
+                text(alerting.dueAt()),
+                text(alerting.firstAt()),
+                text(alerting.expected()),
+                alerting.labels().isEmpty() ? null : alerting.labels(),
+                text(finding.summary()),
                 text(diagnosis.culprit()),
                 values,
                 texts,

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Finding;
+import io.mongowatch.history.Past;
 import io.mongowatch.json.Json;
 import java.util.HashMap;
 import java.util.List;
@@ -17,6 +18,8 @@ public final class JsonReport {
     record FindingsAnswer(List<FindingJson> findings) {}
 
     record StatusAnswer(@JsonUnwrapped StatusJson status, String version, List<String> notes) {}
+
+    record EpisodesAnswer(List<EpisodeJson> episodes, List<EventJson> events, boolean complete) {}
 
     record CheckAnswer(
             List<FindingJson> findings, @JsonUnwrapped StatusJson status) {}
@@ -32,6 +35,15 @@ public final class JsonReport {
 
     public String status(Snapshot snapshot, long ageMillis, String version, List<String> notes) {
         return Json.write(new StatusAnswer(status(snapshot, ageMillis), version, notes));
+    }
+
+    public String episodes(Snapshot snapshot, Past past) {
+        return Json.write(new EpisodesAnswer(
+                past.episodes().stream()
+                        .map(finding -> EpisodeJson.of(finding(snapshot, finding), finding.episode()))
+                        .toList(),
+                past.events().stream().map(EventJson::of).toList(),
+                past.complete()));
     }
 
     public String check(Snapshot snapshot) {

@@ -1,8 +1,8 @@
 package io.mongowatch.output;
 
-import static io.mongowatch.finding.Severity.CRITICAL;
-import static io.mongowatch.finding.Severity.INFO;
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.CRITICAL;
+import static io.mongowatch.model.Severity.INFO;
+import static io.mongowatch.model.Severity.WARNING;
 import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.engine.Snapshot;
@@ -67,7 +67,7 @@ public final class TextReport {
             case INFO -> "1;36";
         };
         line(style, finding.severity().name() + " " + finding.kind() + " " + finding.id());
-        line("", "  " + diagnosis.summary());
+        line("", "  " + finding.summary());
         Finding.Cause cause = finding.cause();
         if (cause != null) {
             line(

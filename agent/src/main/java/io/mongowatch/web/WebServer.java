@@ -2,6 +2,7 @@ package io.mongowatch.web;
 
 import io.mongowatch.config.Settings;
 import io.mongowatch.config.WebSecurity;
+import io.mongowatch.history.HistoryQuery;
 import io.mongowatch.output.Exposition;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
@@ -14,6 +15,7 @@ import io.vertx.core.net.PemTrustOptions;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import java.net.URI;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -30,12 +32,19 @@ public final class WebServer extends VerticleBase {
     private final Exposition metrics;
     private final Supplier<String> findings;
     private final Supplier<String> status;
+    private final Function<HistoryQuery, String> episodes;
 
-    public WebServer(Settings settings, Exposition metrics, Supplier<String> findings, Supplier<String> status) {
+    public WebServer(
+            Settings settings,
+            Exposition metrics,
+            Supplier<String> findings,
+            Supplier<String> status,
+            Function<HistoryQuery, String> episodes) {
         this.settings = settings;
         this.metrics = metrics;
         this.findings = findings;
         this.status = status;
+        this.episodes = episodes;
     }
 
     @Override
@@ -89,11 +98,12 @@ public final class WebServer extends VerticleBase {
                         .end(metrics.scrape()));
         router.get("/api/v1/findings").handler(request -> json(request, findings.get()));
         router.get("/api/v1/status").handler(request -> json(request, status.get()));
+        router.get("/api/v1/episodes").handler(new EpisodesRoute(episodes));
         Pages.mount(router);
         return router;
     }
 
-    private static void json(RoutingContext request, String body) {
+    static void json(RoutingContext request, String body) {
         request.response().putHeader("content-type", "application/json").end(body);
     }
 

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKeys;
-import io.mongowatch.finding.Severity;
 import io.mongowatch.model.Metric;
+import io.mongowatch.model.Severity;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.Unit;
 import io.mongowatch.model.collection.Catalog;
@@ -51,7 +51,9 @@ class DetectorSpecTest {
                         ofSeconds(3),
                         List.of(threshold),
                         List.of(metric),
-                        List.of("other")));
+                        List.of("other"),
+                        null,
+                        false));
     }
 
     @Test

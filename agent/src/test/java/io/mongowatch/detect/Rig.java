@@ -10,6 +10,7 @@ import io.mongowatch.engine.EngineSettings;
 import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Finding;
+import io.mongowatch.model.AlertSettings;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Clock;
@@ -134,7 +135,16 @@ public final class Rig implements Clock {
     }
 
     private void applyRules() {
-        tuning = new Tuning(List.of(), List.of(), List.copyOf(rules), List.of(), 50, false, 0, ofMinutes(10));
+        tuning = new Tuning(
+                List.of(),
+                List.of(),
+                List.copyOf(rules),
+                List.of(),
+                AlertSettings.DEFAULT,
+                50,
+                false,
+                0,
+                ofMinutes(10));
     }
 
     /** What can be taken away: the topology, and all that the detector declares. An answer goes with its probe. */

@@ -6,12 +6,12 @@ import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.detect.Facts;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Finding;
-import io.mongowatch.finding.Severity;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Point;
 import io.mongowatch.model.Role;
+import io.mongowatch.model.Severity;
 import io.mongowatch.model.ShardId;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.collection.TrackedDocument;
@@ -53,7 +53,9 @@ class EngineCheckpointTest {
         List<Finding> before = scoped.after(10).findings();
         scoped.says("k", new ShardId("b"), Verdict.CLEAR);
         scoped.restart();
-        assertThat(scoped.after(60).findings()).hasSize(1).isEqualTo(before);
+        assertThat(ScriptedEngine.essence(scoped.after(60).findings()))
+                .hasSize(1)
+                .isEqualTo(ScriptedEngine.essence(before));
         scoped.says("k", subject, Verdict.CLEAR);
         List<Finding> resolved = scoped.after(15).resolved();
         scoped.restart();
@@ -71,20 +73,23 @@ class EngineCheckpointTest {
         EngineCheckpoint saved = agent.engine().checkpoint();
         agent.start(saved, Role.UNDECIDED);
         agent.after(60);
-        assertThat(agent.engine().checkpoint()).isEqualTo(saved).isNotEqualTo(EngineCheckpoint.EMPTY);
+        assertThat(agent.engine().checkpoint())
+                .usingRecursiveComparison()
+                .ignoringFields("open.alerting.dueAt")
+                .isEqualTo(saved);
+        assertThat(saved.open()).hasSize(1);
         agent.engine().assume(ScriptedEngine.STANDBY);
         agent.after(1);
-        assertThat(agent.engine().checkpoint()).isEqualTo(EngineCheckpoint.EMPTY);
+        assertThat(agent.engine().checkpoint().open()).isEmpty();
+        assertThat(agent.engine().checkpoint().documents()).isEmpty();
         assertThat(agent.handedBack).isEmpty();
     }
 
     @Test
     void findingsOfAnUnknownKindAreLeftBehind() {
-        List<Finding> saved = List.of(new Finding(
+        List<Finding> saved = List.of(Finding.opened(
                 ScriptedEngine.diagnosis("newer", DOCUMENT, Severity.WARNING).confirmedBy(Confirm.of("")),
-                Instant.EPOCH,
-                null,
-                null));
+                Instant.EPOCH));
         agent.start(new EngineCheckpoint(saved, saved, List.of()), ScriptedEngine.WATCHER);
         assertThat(agent.engine().checkpoint()).isEqualTo(EngineCheckpoint.EMPTY);
     }

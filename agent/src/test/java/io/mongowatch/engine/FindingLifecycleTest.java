@@ -10,7 +10,6 @@ import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.finding.FindingId;
-import io.mongowatch.finding.Severity;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.MemberId;
@@ -18,6 +17,7 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.NamespacePattern;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.ReadFailure;
+import io.mongowatch.model.Severity;
 import io.mongowatch.model.ShardId;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.Tuning;
@@ -71,12 +71,12 @@ class FindingLifecycleTest {
         long start = agent.millis();
         Finding opened = open(Facts.ORDERS);
         agent.says("k", Facts.ORDERS, Verdict.CLEAR);
-        assertThat(agent.after(14).findings()).containsExactly(opened);
+        assertThat(agent.after(14).findings()).extracting(Finding::diagnosis).containsExactly(opened.diagnosis());
         Snapshot snapshot = agent.after(1);
         assertThat(snapshot.findings()).isEmpty();
         assertThat(snapshot.resolved())
-                .containsExactly(
-                        new Finding(opened.diagnosis(), Instant.ofEpochMilli(start + 1000), snapshot.at(), null));
+                .extracting(Finding::diagnosis, Finding::startedAt, Finding::resolvedAt)
+                .containsExactly(tuple(opened.diagnosis(), Instant.ofEpochMilli(start + 1000), snapshot.at()));
         assertThat(open(Facts.ORDERS).startedAt()).isAfter(snapshot.at());
         assertThat(agent.after(1).resolved()).isEmpty();
     }
@@ -105,7 +105,8 @@ class FindingLifecycleTest {
         agent.after(20);
         for (int day = 0; day < 31; day++) {
             agent.skip(Duration.ofDays(1));
-            assertThat(agent.after(2).findings()).containsExactly(opened);
+            assertThat(ScriptedEngine.essence(agent.after(2).findings()))
+                    .isEqualTo(ScriptedEngine.essence(List.of(opened)));
         }
         assertThat(agent.statusAfter(1).unjudged().count()).isPositive();
     }
@@ -209,7 +210,8 @@ class FindingLifecycleTest {
         agent.after(30);
         agent.fires("k", Facts.ORDERS, Severity.WARNING);
         assertThat(agent.after(59).findings()).extracting(Finding::severity).containsExactly(Severity.CRITICAL);
-        assertThat(agent.after(1).findings()).containsExactly(opened);
+        assertThat(ScriptedEngine.essence(agent.after(1).findings()))
+                .isEqualTo(ScriptedEngine.essence(List.of(opened)));
     }
 
     @Test
@@ -217,11 +219,13 @@ class FindingLifecycleTest {
         agent.reload(
                 List.of(),
                 List.of(),
-                List.of(new Tuning.Mute("", "k", null, Instant.ofEpochMilli(agent.millis() + 5000))));
+                List.of(new Tuning.Mute("", "k", null, Instant.ofEpochMilli(agent.millis() + 5000), false, "")));
         agent.fires("k", Facts.ORDERS, Severity.WARNING);
         Snapshot muted = agent.after(4);
         assertThat(muted.findings()).isEmpty();
-        assertThat(agent.after(1).findings()).hasSize(1).isEqualTo(muted.muted());
+        assertThat(ScriptedEngine.essence(agent.after(1).findings()))
+                .hasSize(1)
+                .isEqualTo(ScriptedEngine.essence(muted.muted()));
     }
 
     @Test
@@ -263,7 +267,7 @@ class FindingLifecycleTest {
         agent.reload(
                 List.of(),
                 List.of(),
-                List.of(new Tuning.Mute("", "", new NamespacePattern("tenants.c1*"), Instant.MAX)));
+                List.of(new Tuning.Mute("", "", new NamespacePattern("tenants.c1*"), Instant.MAX, false, "")));
         fireMany(201, i -> i >= 150 ? Severity.WARNING : Severity.INFO);
         Snapshot snapshot = agent.after(2);
         assertThat(snapshot.muted()).hasSize(50);
@@ -275,14 +279,15 @@ class FindingLifecycleTest {
     @Test
     void largeFindingsAreBoundedInBytesWithAReserveForCriticalOnes() {
         String megabyte = "x".repeat(512 * 1024);
-        FindingLifecycle findings = new FindingLifecycle();
+        FindingLifecycle findings = new FindingLifecycle(agent.context(), ended -> {});
+        DetectorSpec spec =
+                ScriptedEngine.spec("k", DetectorSpec.Scope.COLLECTION).build();
         Predicate<Severity> opens = severity -> {
             Namespace namespace = ScriptedEngine.collection(findings.open().size());
             Diagnosis diagnosis = ScriptedEngine.diagnosis("k", namespace, severity)
                     .with(EvidenceKeys.CAUSE, megabyte)
                     .confirmedBy(Confirm.of(""));
-            return IntStream.range(0, 2)
-                    .allMatch(again -> findings.see(namespace, diagnosis, unused -> false, 0, Instant.EPOCH));
+            return IntStream.range(0, 2).allMatch(again -> findings.see(spec, namespace, diagnosis));
         };
         assertThat(Stream.generate(() -> Severity.WARNING)
                         .limit(9)

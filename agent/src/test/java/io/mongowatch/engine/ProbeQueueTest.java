@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.detect.Facts;
-import io.mongowatch.finding.Severity;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.ProbeOutcome;
+import io.mongowatch.model.Severity;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;

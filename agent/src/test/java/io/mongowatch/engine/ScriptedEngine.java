@@ -10,9 +10,10 @@ import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKeys;
+import io.mongowatch.finding.Finding;
 import io.mongowatch.finding.FindingId;
-import io.mongowatch.finding.Severity;
 import io.mongowatch.finding.Verdict;
+import io.mongowatch.model.AlertSettings;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Clock;
 import io.mongowatch.model.Coverage;
@@ -24,6 +25,7 @@ import io.mongowatch.model.NamespacePattern;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Role;
+import io.mongowatch.model.Severity;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Subject;
@@ -111,6 +113,14 @@ final class ScriptedEngine implements Clock {
         return Verdict.firing(diagnosis.confirmedBy(Confirm.of("db.hello()")));
     }
 
+    /** What stays the same while an episode lasts and its fault does not change. */
+    static List<List<Object>> essence(List<Finding> findings) {
+        return findings.stream()
+                .map(finding -> List.of(finding.diagnosis(), finding.episode().id(), finding.startedAt()))
+                .map(List::<Object>copyOf)
+                .toList();
+    }
+
     static Namespace collection(int number) {
         return new Namespace("tenants", "c" + number);
     }
@@ -163,6 +173,17 @@ final class ScriptedEngine implements Clock {
         return now + wallAheadMillis;
     }
 
+    /** For a test of one part of the engine. */
+    EngineContext context() {
+        Inventory inventory = new Inventory(inventoryBytes);
+        return new EngineContext(
+                new EngineSettings("prod", redact, SOURCES, List.of(), () -> tuning),
+                inventory,
+                new SourceAvailability(SOURCES, inventory, this),
+                sent::add,
+                this);
+    }
+
     Engine engine() {
         return engine;
     }
@@ -192,7 +213,7 @@ final class ScriptedEngine implements Clock {
     }
 
     void reload(List<NamespacePattern> exclude, List<Tuning.Rule> rules, List<Tuning.Mute> mutes) {
-        tuning = new Tuning(List.of(), exclude, rules, mutes, 50, false, 0, ofMinutes(10));
+        tuning = new Tuning(List.of(), exclude, rules, mutes, AlertSettings.DEFAULT, 50, false, 0, ofMinutes(10));
     }
 
     void turn(String kind, boolean on) {

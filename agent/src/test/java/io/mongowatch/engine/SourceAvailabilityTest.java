@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.detect.Facts;
-import io.mongowatch.finding.Severity;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.CheckStatus;
+import io.mongowatch.model.Severity;
 import io.mongowatch.model.ShardId;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.write.Gap;

@@ -2,8 +2,8 @@ package io.mongowatch.output;
 
 import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_COUNT;
 import static io.mongowatch.finding.EvidenceKeys.SIZE_BYTES;
-import static io.mongowatch.finding.Severity.CRITICAL;
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.CRITICAL;
+import static io.mongowatch.model.Severity.WARNING;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.DetectorSpec;
@@ -27,15 +27,13 @@ class ExpositionTest {
                 .mapToObj(i -> {
                     DetectorSpec spec = Detectors.specs().get(i / 45);
                     Namespace namespace = new Namespace("shop", "c" + i % 45);
-                    return new Finding(
+                    return Finding.opened(
                             spec.diagnose(spec.id(namespace), i >= 405 ? CRITICAL : WARNING)
                                     .in(namespace)
                                     .with(DOCUMENT_COUNT, 7.0)
                                     .headline(SIZE_BYTES, 450 - i)
                                     .confirmedBy(Confirm.of("")),
-                            Instant.EPOCH,
-                            null,
-                            null);
+                            Instant.EPOCH);
                 })
                 .toList();
     }

@@ -8,9 +8,10 @@ import io.mongowatch.config.Secret;
 import io.mongowatch.config.Settings;
 import io.mongowatch.config.SettingsLoader;
 import io.mongowatch.detect.Detectors;
+import io.mongowatch.engine.Records;
 import io.mongowatch.finding.Finding;
+import io.mongowatch.history.History;
 import io.mongowatch.history.SavedState;
-import io.mongowatch.history.StateFile;
 import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Http;
 import io.mongowatch.lab.cluster.Scratch;
@@ -113,12 +114,12 @@ class ReleaseTest {
         assertThat(tuning.sampleAbove()).isEqualTo(4000);
         assertThat(tuning.maxLag()).hasMinutes(5);
         assertThat(tuning.enabled("hot_shard", Namespace.parse("shop.audit_1"))).isFalse();
-        assertThat(tuning.mutes(
+        assertThat(tuning.mutesOf(
                         "0dff4399",
                         "jumbo_chunk",
                         Namespace.parse("shop.orders"),
                         Instant.parse("2030-01-30T00:00:00Z")))
-                .isTrue();
+                .isNotEmpty();
     }
 
     /** The reference is generated from the code, and lists the metrics that only a rare fault brings out too. */
@@ -149,15 +150,22 @@ class ReleaseTest {
     void theStateFileOpensWhole(@TempDir Path directory) throws IOException {
         Files.copy(ReleaseSample.file("state.json"), directory.resolve("state.json"));
         JsonObject written = new JsonObject(ReleaseSample.text("state.json"));
-        SavedState state = new StateFile(directory, BsonKey::parse).load();
+        try (History history = new History(directory, BsonKey::parse, false)) {
+            history.save(history.load(), Records.NONE, 0);
+        }
+        assertThat(directory.resolve("state.json")).doesNotExist();
+        SavedState state;
+        try (History history = new History(directory, BsonKey::parse, false)) {
+            state = history.load();
+        }
         assertThat(state.memory().open()).extracting(Finding::id).isEqualTo(each(written, "open", "id"));
         assertThat(state.memory().resolved()).extracting(Finding::id).isEqualTo(each(written, "resolved", "id"));
         assertThat(state.memory().documents())
                 .extracting(document -> document.key().json())
-                .isEqualTo(each(written, "documents", "key"));
-        assertThat(state.memory().documents().get(0).sizes())
-                .hasSize(6)
-                .startsWith(new Point(1_798_301_919_336L, 9_243_204));
+                .hasSameElementsAs(each(written, "documents", "key"));
+        assertThat(state.memory().documents())
+                .anySatisfy(document ->
+                        assertThat(document.sizes()).hasSize(6).startsWith(new Point(1_798_301_919_336L, 9_243_204)));
         ResumePoint point = new ResumePoint(7_723_648_304_101_195_777L, 0);
         assertThat(state.bookmarks().streams()).isEqualTo(Map.of("shard1", point, "shard2", point));
         assertThat(state.bookmarks().sweeps())

@@ -5,8 +5,8 @@ import static io.mongowatch.finding.EvidenceKeys.FIELD;
 import static io.mongowatch.finding.EvidenceKeys.GROWTH_RATE;
 import static io.mongowatch.finding.EvidenceKeys.SECONDS_TO_LIMIT;
 import static io.mongowatch.finding.EvidenceKeys.SIZE_BYTES;
-import static io.mongowatch.finding.Severity.CRITICAL;
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.CRITICAL;
+import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.SECONDS;
@@ -71,6 +71,7 @@ public final class DocumentGrowth extends Detector {
             .warmup(ofSeconds(30))
             .thresholds(FLOOR, DEADLINE)
             .metrics(SIZE, GROWTH)
+            .sizedBy(SIZE_BYTES)
             .build();
 
     private static final int PROBES_PER_ROUND = 4;

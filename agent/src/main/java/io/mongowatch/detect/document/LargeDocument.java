@@ -3,8 +3,8 @@ package io.mongowatch.detect.document;
 import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_KEY;
 import static io.mongowatch.finding.EvidenceKeys.FIELD;
 import static io.mongowatch.finding.EvidenceKeys.SIZE_BYTES;
-import static io.mongowatch.finding.Severity.CRITICAL;
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.CRITICAL;
+import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.KIB;
 import static io.mongowatch.model.Unit.MIB;
@@ -73,6 +73,7 @@ public final class LargeDocument extends Detector {
             .thresholds(LARGE, FULL)
             .metrics(FOUND)
             .causedBy("document_growth")
+            .sizedBy(SIZE_BYTES)
             .build();
 
     private static final double STEADY_SECONDS = 30;

@@ -1,8 +1,8 @@
 package io.mongowatch.detect.member;
 
 import static io.mongowatch.finding.EvidenceKeys.MEMBER;
-import static io.mongowatch.finding.Severity.CRITICAL;
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.CRITICAL;
+import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.RATIO;
 import static io.mongowatch.model.Unit.SECONDS;
@@ -49,6 +49,7 @@ public final class CollectionSprawl extends Detector {
             "member");
     private static final Metric CHECKPOINT =
             Metric.of("checkpoint_seconds", "How long a member's last checkpoint took.", "shard", "member");
+    private static final EvidenceKey<Double> COLLECTION_COUNT = EvidenceKey.amount("collections", COUNT);
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "collection_sprawl", "Too many collections", DetectorSpec.Scope.SHARD)
             .sees("A member with so many collections that files, memory and checkpoints suffer.")
@@ -60,10 +61,10 @@ public final class CollectionSprawl extends Detector {
             .warmup(ofSeconds(5))
             .thresholds(COLLECTIONS, FILES)
             .metrics(HELD, OPEN, CHECKPOINT)
+            .sizedBy(COLLECTION_COUNT)
             .build();
 
     private static final EvidenceKey<String> LARGEST_DATABASE = EvidenceKey.text("largest_database");
-    private static final EvidenceKey<Double> COLLECTION_COUNT = EvidenceKey.amount("collections", COUNT);
     private static final EvidenceKey<Double> DATA_HANDLES = EvidenceKey.amount("data_handles", COUNT);
     private static final EvidenceKey<Double> OPEN_FILES = EvidenceKey.amount("open_files", COUNT);
     private static final EvidenceKey<Double> OPEN_FILES_LIMIT = EvidenceKey.amount("open_files_limit", COUNT);

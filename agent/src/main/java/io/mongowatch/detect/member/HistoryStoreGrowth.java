@@ -5,7 +5,7 @@ import static io.mongowatch.finding.EvidenceKeys.CAUSE;
 import static io.mongowatch.finding.EvidenceKeys.GROWTH_RATE;
 import static io.mongowatch.finding.EvidenceKeys.MEMBER;
 import static io.mongowatch.finding.EvidenceKeys.SIZE_BYTES;
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.GIB;
 import static io.mongowatch.model.Unit.MIB;
@@ -73,6 +73,7 @@ public final class HistoryStoreGrowth extends Detector {
             .thresholds(GROWTH, UNEXPLAINED)
             .metrics(SIZE)
             .causedBy("document_growth", "array_rewrite", "large_document", "replication_lag")
+            .sizedBy(SIZE_BYTES)
             .build();
 
     private static final long WINDOW_MILLIS = 150_000;

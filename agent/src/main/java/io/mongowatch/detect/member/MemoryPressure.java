@@ -1,8 +1,8 @@
 package io.mongowatch.detect.member;
 
 import static io.mongowatch.finding.EvidenceKeys.MEMBER;
-import static io.mongowatch.finding.Severity.CRITICAL;
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.CRITICAL;
+import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.KIB;
 import static io.mongowatch.model.Unit.RATIO;
@@ -43,6 +43,7 @@ public final class MemoryPressure extends Detector {
             "Each member's memory limit. Zero takes the container's or host's, as the server reports it.");
     private static final Metric RATIO_USED =
             Metric.of("member_memory_ratio", "A member's resident memory as a share of its limit.", "shard", "member");
+    private static final EvidenceKey<Double> SHARE_OF_LIMIT = EvidenceKey.amount("share_of_limit", RATIO);
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "memory_pressure", "Member near its memory limit", DetectorSpec.Scope.MEMBER)
             .sees("A mongod that is close to being killed for memory, and the largest consumer outside its cache.")
@@ -54,9 +55,9 @@ public final class MemoryPressure extends Detector {
             .thresholds(USED, LIMIT)
             .metrics(RATIO_USED)
             .causedBy("collection_sprawl", "timeseries_cardinality")
+            .sizedBy(SHARE_OF_LIMIT)
             .build();
 
-    private static final EvidenceKey<Double> SHARE_OF_LIMIT = EvidenceKey.amount("share_of_limit", RATIO);
     private static final EvidenceKey<Double> RESIDENT_BYTES = EvidenceKey.amount("resident_bytes", BYTES);
     private static final EvidenceKey<Double> LIMIT_BYTES = EvidenceKey.amount("limit_bytes", BYTES);
     private static final EvidenceKey<String> LARGEST_CONSUMER = EvidenceKey.text("largest_consumer");

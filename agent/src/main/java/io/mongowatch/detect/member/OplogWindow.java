@@ -3,8 +3,8 @@ package io.mongowatch.detect.member;
 import static io.mongowatch.finding.EvidenceKeys.LAG_SECONDS;
 import static io.mongowatch.finding.EvidenceKeys.MEMBER;
 import static io.mongowatch.finding.EvidenceKeys.OPLOG_RATE;
-import static io.mongowatch.finding.Severity.CRITICAL;
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.CRITICAL;
+import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES_PER_SECOND;
 import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.SECONDS;
@@ -57,6 +57,7 @@ public final class OplogWindow extends Detector {
             .thresholds(MINIMUM)
             .metrics(WINDOW)
             .causedBy("fanout_storm", "array_rewrite")
+            .asHarm()
             .build();
 
     private static final EvidenceKey<Double> WINDOW_SECONDS = EvidenceKey.amount("window_seconds", SECONDS);

@@ -3,8 +3,8 @@ package io.mongowatch.detect.member;
 import static io.mongowatch.finding.EvidenceKeys.CAUSE;
 import static io.mongowatch.finding.EvidenceKeys.LAG_SECONDS;
 import static io.mongowatch.finding.EvidenceKeys.MEMBER;
-import static io.mongowatch.finding.Severity.CRITICAL;
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.CRITICAL;
+import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.SECONDS;
 import static java.time.Duration.ofSeconds;
 import static java.util.stream.Collectors.joining;
@@ -15,9 +15,9 @@ import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.FindingId;
-import io.mongowatch.finding.Severity;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Metric;
+import io.mongowatch.model.Severity;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.member.ReplicaStatus;
 import io.mongowatch.signal.Condition;
@@ -50,6 +50,8 @@ public final class ReplicationLag extends Detector {
             .thresholds(LAG)
             .metrics(BEHIND, MAJORITY)
             .causedBy("fanout_storm", "array_rewrite")
+            .asHarm()
+            .sizedBy(LAG_SECONDS)
             .build();
 
     private static final Duration HELD = ofSeconds(15);

@@ -2,7 +2,7 @@ package io.mongowatch.detect.query;
 
 import static io.mongowatch.finding.EvidenceKeys.APP_NAME;
 import static io.mongowatch.finding.EvidenceKeys.MEASURED_SHARE;
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.PER_SECOND;
 import static io.mongowatch.model.Unit.RATIO;
 import static java.time.Duration.ofSeconds;
@@ -52,6 +52,7 @@ public final class ScatterGather extends Detector {
             .warmup(ofSeconds(40))
             .thresholds(SHARE, RATE)
             .metrics(SCATTERED)
+            .sizedBy(MEASURED_SHARE)
             .build();
 
     private static final EvidenceKey<Double> QUERY_RATE = EvidenceKey.amount("queries_per_second", PER_SECOND);

@@ -1,7 +1,7 @@
 package io.mongowatch.detect.query;
 
 import static io.mongowatch.finding.EvidenceKeys.WRITE_RATE;
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.PER_SECOND;
@@ -46,6 +46,7 @@ public final class WriteScan extends Detector {
             new Threshold("min_rate", PER_SECOND, 2, "Fewer writes than this are not judged.");
     private static final Metric PER_WRITE = Metric.perCollection(
             "examined_per_write", "Documents examined for each one written, after allowing for reads.");
+    private static final EvidenceKey<Double> EXAMINED_PER_WRITE = EvidenceKey.amount("examined_per_write", COUNT);
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "write_scan", "Writes that scan", DetectorSpec.Scope.COLLECTION)
             .sees("Updates and deletes that examine many documents to find the one that they change.")
@@ -58,9 +59,9 @@ public final class WriteScan extends Detector {
             .warmup(ofSeconds(30))
             .thresholds(EXAMINED, RATE)
             .metrics(PER_WRITE)
+            .sizedBy(EXAMINED_PER_WRITE)
             .build();
 
-    private static final EvidenceKey<Double> EXAMINED_PER_WRITE = EvidenceKey.amount("examined_per_write", COUNT);
     private static final EvidenceKey<Boolean> COLLECTION_SCAN = EvidenceKey.flag("collection_scan");
     private static final double FASTEST_SCAN_PER_SECOND = 4e6;
     private static final double FASTEST_FETCH_PER_SECOND = 1.5e6;

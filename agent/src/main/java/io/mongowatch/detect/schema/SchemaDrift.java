@@ -4,8 +4,8 @@ import static io.mongowatch.finding.EvidenceKeys.FIELD;
 import static io.mongowatch.finding.EvidenceKeys.MEASURED_SHARE;
 import static io.mongowatch.finding.EvidenceKeys.SAMPLE_SIZE;
 import static io.mongowatch.finding.EvidenceKeys.SECONDS_REMAINING;
-import static io.mongowatch.finding.Severity.INFO;
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.INFO;
+import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.RATIO;
 import static io.mongowatch.model.Unit.SECONDS;
@@ -56,6 +56,7 @@ public final class SchemaDrift extends Detector {
             .warmup(ofSeconds(20))
             .thresholds(SHARE)
             .metrics(DRIFTED, VERSIONS)
+            .sizedBy(MEASURED_SHARE)
             .build();
 
     private static final EvidenceKey<Map<String, Double>> SHARE_BY_TYPE = EvidenceKey.table("share_by_type", RATIO);

@@ -1,6 +1,6 @@
 package io.mongowatch.detect.schema;
 
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.KIB;

@@ -2,8 +2,8 @@ package io.mongowatch.detect.schema;
 
 import static io.mongowatch.finding.EvidenceKeys.MEASURED_SHARE;
 import static io.mongowatch.finding.EvidenceKeys.SAMPLE_SIZE;
-import static io.mongowatch.finding.Severity.INFO;
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.INFO;
+import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.RATIO;
 import static java.time.Duration.ofSeconds;
 
@@ -46,6 +46,7 @@ public final class ValidatorViolations extends Detector {
             .thresholds(SHARE)
             .metrics(BROKEN)
             .causedBy("schema_drift")
+            .sizedBy(MEASURED_SHARE)
             .build();
 
     private static final EvidenceKey<String> ACTION = EvidenceKey.text("validation_action");

@@ -3,7 +3,7 @@ package io.mongowatch.detect.sharding;
 import static io.mongowatch.finding.EvidenceKeys.BYTES_PER_SHARD;
 import static io.mongowatch.finding.EvidenceKeys.CAUSE;
 import static io.mongowatch.finding.EvidenceKeys.EXCESS_BYTES;
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES_PER_SECOND;
 import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.MIB;
@@ -61,6 +61,7 @@ public final class BalancerStalled extends Detector {
             .thresholds(FAILURES, ROUND)
             .metrics(FAILED)
             .causedBy("jumbo_chunk", "hot_shard")
+            .sizedBy(EXCESS_BYTES)
             .build();
 
     private static final EvidenceKey<Double> FAILURE_COUNT = EvidenceKey.amount("failures", COUNT);

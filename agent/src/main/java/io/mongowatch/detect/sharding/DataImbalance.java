@@ -3,8 +3,8 @@ package io.mongowatch.detect.sharding;
 import static io.mongowatch.finding.EvidenceKeys.BYTES_PER_SHARD;
 import static io.mongowatch.finding.EvidenceKeys.CAUSE;
 import static io.mongowatch.finding.EvidenceKeys.EXCESS_BYTES;
-import static io.mongowatch.finding.Severity.INFO;
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.INFO;
+import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.RATIO;
 import static java.time.Duration.ofMinutes;
@@ -56,6 +56,7 @@ public final class DataImbalance extends Detector {
             .thresholds(DIFFERENCE, ORPHANS)
             .metrics(LEAD, ORPHANED)
             .causedBy("jumbo_chunk", "balancer_stalled", "hot_shard")
+            .sizedBy(EXCESS_BYTES)
             .build();
 
     private static final EvidenceKey<Double> ORPHANED_BYTES = EvidenceKey.amount("orphaned_bytes", BYTES);

@@ -7,8 +7,8 @@ import static io.mongowatch.finding.EvidenceKeys.MEASURED_SHARE;
 import static io.mongowatch.finding.EvidenceKeys.RANGE_MAX;
 import static io.mongowatch.finding.EvidenceKeys.RANGE_MIN;
 import static io.mongowatch.finding.EvidenceKeys.WRITE_RATE;
-import static io.mongowatch.finding.Severity.INFO;
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.INFO;
+import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.PER_SECOND;
@@ -71,6 +71,7 @@ public final class HotShard extends Detector {
             .warmup(ofSeconds(35))
             .thresholds(RATE, MULTIPLE)
             .metrics(SHARE)
+            .sizedBy(WRITE_RATE)
             .build();
 
     private static final EvidenceKey<Double> READ_RATE = EvidenceKey.amount("reads_per_second", PER_SECOND);

@@ -5,8 +5,8 @@ import static io.mongowatch.finding.EvidenceKeys.KEY_VALUE;
 import static io.mongowatch.finding.EvidenceKeys.RANGE_MAX;
 import static io.mongowatch.finding.EvidenceKeys.RANGE_MIN;
 import static io.mongowatch.finding.EvidenceKeys.SIZE_BYTES;
-import static io.mongowatch.finding.Severity.INFO;
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.INFO;
+import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.MIB;
@@ -67,6 +67,7 @@ public final class JumboChunk extends Detector {
             .warmup(ofSeconds(20))
             .thresholds(MULTIPLE)
             .metrics(FLAGGED, LARGEST)
+            .sizedBy(SIZE_BYTES)
             .build();
 
     private static final EvidenceKey<Boolean> IS_FLAGGED = EvidenceKey.flag("flagged");

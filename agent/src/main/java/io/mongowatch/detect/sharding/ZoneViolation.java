@@ -3,7 +3,7 @@ package io.mongowatch.detect.sharding;
 import static io.mongowatch.finding.EvidenceKeys.CAUSE;
 import static io.mongowatch.finding.EvidenceKeys.RANGE_MAX;
 import static io.mongowatch.finding.EvidenceKeys.RANGE_MIN;
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.SECONDS;
@@ -42,6 +42,7 @@ public final class ZoneViolation extends Detector {
             new Threshold("grace", SECONDS, 30, "How long a violation may last with no migration under way.");
     private static final Metric MISPLACED =
             Metric.perCollection("misplaced_chunks", "Chunks on a shard outside their zone.");
+    private static final EvidenceKey<Double> CHUNK_COUNT = EvidenceKey.amount("chunks", COUNT);
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "zone_violation", "Data outside its zone", DetectorSpec.Scope.COLLECTION)
             .sees("A chunk on a shard outside its zone, a zone with no shard, and documents in a gap between zones.")
@@ -54,10 +55,10 @@ public final class ZoneViolation extends Detector {
             .thresholds(GRACE)
             .metrics(MISPLACED)
             .causedBy("jumbo_chunk", "balancer_stalled")
+            .sizedBy(CHUNK_COUNT)
             .build();
 
     private static final EvidenceKey<String> ZONE = EvidenceKey.text("zone");
-    private static final EvidenceKey<Double> CHUNK_COUNT = EvidenceKey.amount("chunks", COUNT);
     private static final double PEEK_SECONDS = 30;
     /** An answer stands until the next is well overdue. */
     private static final double PEEK_LASTS_SECONDS = 45;

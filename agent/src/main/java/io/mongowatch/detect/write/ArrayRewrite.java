@@ -4,7 +4,7 @@ import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_KEY;
 import static io.mongowatch.finding.EvidenceKeys.ESTIMATED;
 import static io.mongowatch.finding.EvidenceKeys.FIELD;
 import static io.mongowatch.finding.EvidenceKeys.OPLOG_RATE;
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.BYTES_PER_SECOND;
 import static io.mongowatch.model.Unit.COUNT;
@@ -60,6 +60,7 @@ public final class ArrayRewrite extends Detector {
             .warmup(ofSeconds(15))
             .thresholds(SIZE, WRITES)
             .metrics(RATE)
+            .sizedBy(OPLOG_RATE)
             .build();
 
     private static final EvidenceKey<Double> BYTES_PER_WRITE = EvidenceKey.amount("bytes_per_write", BYTES);

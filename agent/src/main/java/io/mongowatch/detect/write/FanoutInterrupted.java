@@ -4,7 +4,7 @@ import static io.mongowatch.finding.EvidenceKeys.APP_NAME;
 import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_COUNT;
 import static io.mongowatch.finding.EvidenceKeys.ESTIMATED;
 import static io.mongowatch.finding.EvidenceKeys.FIELDS;
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.PER_SECOND;
@@ -68,6 +68,7 @@ public final class FanoutInterrupted extends Detector {
             .thresholds(DOCUMENTS, LISTED)
             .metrics(CHANGED)
             .causedBy("fanout_storm")
+            .sizedBy(DOCUMENT_COUNT)
             .build();
 
     private static final EvidenceKey<String> ERROR = EvidenceKey.text("error");

@@ -6,8 +6,8 @@ import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_RATE;
 import static io.mongowatch.finding.EvidenceKeys.ESTIMATED;
 import static io.mongowatch.finding.EvidenceKeys.FIELDS;
 import static io.mongowatch.finding.EvidenceKeys.OPLOG_BYTES;
-import static io.mongowatch.finding.Severity.CRITICAL;
-import static io.mongowatch.finding.Severity.WARNING;
+import static io.mongowatch.model.Severity.CRITICAL;
+import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.PER_SECOND;
@@ -69,6 +69,7 @@ public final class FanoutStorm extends Detector {
             .warmup(ofSeconds(10))
             .thresholds(DOCUMENTS, HUGE, LISTED)
             .metrics(CHANGED)
+            .sizedBy(DOCUMENT_COUNT)
             .build();
 
     private static final EvidenceKey<String> OPERATION = EvidenceKey.text("operation");

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.DetectorTable;
 import io.mongowatch.detect.Facts;
-import io.mongowatch.finding.Severity;
 import io.mongowatch.model.CheckStatus;
+import io.mongowatch.model.Severity;
 import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.sharding.Reshards;
 import java.util.List;

@@ -5,6 +5,7 @@ import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.Facts;
+import io.mongowatch.model.AlertSettings;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Namespace;
@@ -78,6 +79,7 @@ class SweepTest {
                 List.of(),
                 List.of(new Tuning.Rule(null, "large_document", "min_size", MIB)),
                 List.of(),
+                AlertSettings.DEFAULT,
                 50,
                 false,
                 0,

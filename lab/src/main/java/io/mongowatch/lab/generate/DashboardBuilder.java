@@ -186,8 +186,7 @@ final class DashboardBuilder {
                 "iconColor",
                 "red",
                 "expr",
-                "max by (cluster, kind, severity, database, collection) (mongowatch_finding{" + CLUSTER
-                        + ", severity!=\"info\"})",
+                "max by (cluster, kind, severity, database, collection) (mongowatch_alert{" + CLUSTER + "})",
                 "step",
                 "30s",
                 "titleFormat",

@@ -1,7 +1,5 @@
 package io.mongowatch.lab.generate;
 
-import static java.util.stream.Collectors.joining;
-
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.engine.Engine;
 import io.mongowatch.model.Metric;
@@ -78,9 +76,9 @@ final class Dashboards {
                         1)
                 .stat(
                         "Critical findings",
-                        "Unknown unless a watcher reports.",
+                        "Those that are alerting. Unknown unless a watcher reports.",
                         "short",
-                        "sum(" + findings("critical") + ")",
+                        "sum(" + alerting("critical") + ")",
                         1)
                 .table(
                         "Findings",
@@ -90,14 +88,12 @@ final class Dashboards {
                         new DashboardBuilder.Column(
                                 "value",
                                 "short",
-                                Stream.of("1 critical", "2 warning", "3 info")
-                                        .map(rank ->
-                                                "label_replace(max by (cluster, kind, database, collection, shard, id, culprit, figure, caused_by, finding_url) (mongowatch_finding_detail{"
-                                                        + DashboardBuilder.CLUSTER
-                                                        + ", database=~\"$database|\", collection=~\"$collection|\", severity=\""
-                                                        + rank.substring(2) + "\"}), \"urgency\", \"" + rank
-                                                        + "\", \"\", \"\")")
-                                        .collect(joining(" or "))))
+                                String.join(
+                                        " or ",
+                                        findings("1 critical", "critical", "and"),
+                                        findings("2 warning", "warning", "and"),
+                                        findings("3 not alerting", "critical|warning", "unless"),
+                                        findings("4 info", "info", "unless"))))
                 .table(
                         "Shards",
                         "One row for each shard.",
@@ -135,8 +131,8 @@ final class Dashboards {
                                 "url",
                                 "d/mongowatch-overview?var-cluster=${__value.text:percentencode}&${datasource:queryparam}"),
                         new DashboardBuilder.Column("Watched", "bool_yes_no", watched()),
-                        new DashboardBuilder.Column("Critical", "short", findings("critical")),
-                        new DashboardBuilder.Column("Warnings", "short", findings("warning")),
+                        new DashboardBuilder.Column("Critical", "short", alerting("critical")),
+                        new DashboardBuilder.Column("Warnings", "short", alerting("warning")),
                         new DashboardBuilder.Column("Blind detectors", "short", blind()),
                         new DashboardBuilder.Column("Data age", "s", age()),
                         new DashboardBuilder.Column(
@@ -147,6 +143,15 @@ final class Dashboards {
                                 "Data",
                                 "bytes",
                                 "sum by (cluster) (max by (cluster, shard) (mongowatch_shard_bytes" + CLUSTER + "))"));
+    }
+
+    /** The findings of some severities, ranked. The operator keeps those that are alerting, or those that are not. */
+    private static String findings(String rank, String severities, String operator) {
+        return "label_replace(max by (cluster, kind, database, collection, shard, id, culprit, figure, caused_by, finding_url) (mongowatch_finding_detail{"
+                + DashboardBuilder.CLUSTER + ", database=~\"$database|\", collection=~\"$collection|\", severity=~\""
+                + severities + "\"} " + operator
+                + " on (cluster, kind, severity, database, collection, shard) mongowatch_alert" + CLUSTER
+                + "), \"urgency\", \"" + rank + "\", \"\", \"\")";
     }
 
     private static String watched() {
@@ -164,8 +169,8 @@ final class Dashboards {
         return "sum by (cluster) (min by (cluster, detector) (mongowatch_detector_blind" + CLUSTER + "))";
     }
 
-    private static String findings(String severity) {
-        return "sum by (cluster) (max by (cluster, kind, database, collection, shard) (mongowatch_finding{"
+    private static String alerting(String severity) {
+        return "sum by (cluster) (max by (cluster, kind, database, collection, shard) (mongowatch_alert{"
                 + DashboardBuilder.CLUSTER + ", severity=\"" + severity + "\"})) or 0 * (" + watched() + " == 1)";
     }
 

@@ -3,6 +3,7 @@ package io.mongowatch.lab.generate;
 import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.model.AlertSettings;
 import java.util.List;
 
 /** One Prometheus rule for each kind of finding, and a promtool test for each rule. The rules hold no thresholds. */
@@ -11,9 +12,13 @@ final class Rules {
     private static final String RULE = """
             - alert: ALERT
               expr: |
-                max by (LABELS) (mongowatch_finding{kind="KIND", severity!="info"})
+                max by (LABELS) (mongowatch_alert{kind="KIND", routed=""})
+                or max without (DROPPED) (mongowatch_alert{kind="KIND", routed!=""})
                 or (
-                  max by (LABELS) (max_over_time(mongowatch_finding{kind="KIND"}[15m]))
+                  (
+                    max by (LABELS) (max_over_time(mongowatch_alert{kind="KIND", routed=""}[15m]))
+                    or max without (DROPPED) (max_over_time(mongowatch_alert{kind="KIND", routed!=""}[15m]))
+                  )
                   and on (LABELS) ALERTS{alertname="ALERT", alertstate="firing"}
                   unless on (cluster) mongowatch_detector_settled{detector="KIND"} == 1
                   unless on (cluster) mongowatch_watching_seconds > 900
@@ -33,8 +38,8 @@ final class Rules {
         # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
         - interval: 1m
           input_series:
-            - {series: 'mongowatch_finding{SERIES,instance="a"}', values: _ _ 1 1 stale}
-            - {series: 'mongowatch_finding{SERIES,instance="b"}', values: _ _ 1 1 stale}
+            - {series: 'mongowatch_alert{SERIES,instance="a"}', values: _ _ 1 1 stale}
+            - {series: 'mongowatch_alert{SERIES,instance="b"}', values: _ _ 1 1 stale}
             - {series: 'mongowatch_finding_detail{SERIES,culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
             - {series: 'mongowatch_detector_settled{cluster="prod",detector="KIND"}', values: 1 1 1 1 stale _ 0 1}
           alert_rule_test:
@@ -54,7 +59,7 @@ final class Rules {
         # A watcher that has looked for 15 minutes lets a held alert go, although its rotation is not through.
         - interval: 1m
           input_series:
-            - {series: 'mongowatch_finding{cluster="prod",kind="KIND",severity="warning"}', values: 1 1 stale}
+            - {series: 'mongowatch_alert{cluster="prod",kind="KIND",severity="warning"}', values: 1 1 stale}
             - {series: 'mongowatch_detector_settled{cluster="prod",detector="KIND"}', values: 0 0 0 0}
             - {series: 'mongowatch_watching_seconds{cluster="prod"}', values: 760 820 880 940}
           promql_expr_test:
@@ -62,14 +67,32 @@ final class Rules {
             - {expr: 'count(ALERTS)', eval_time: 3m, exp_samples: []}
       """;
 
+    private static final String ROUTING_TEST = """
+              # A finding that is not alerting is silent. Two agents make one alert, with the user's labels, and it is held.
+              - interval: 1m
+                input_series:
+                  - {series: 'mongowatch_finding{cluster="prod",kind="KIND",severity="warning"}', values: 1 1 1 1}
+                  - {series: 'mongowatch_alert{cluster="prod",kind="KIND",severity="warning",routed="true",team="pay",instance="a",pod="a"}', values: _ 1 stale}
+                  - {series: 'mongowatch_alert{cluster="prod",kind="KIND",severity="warning",routed="true",team="pay",instance="b",pod="b"}', values: _ 1 stale}
+                promql_expr_test:
+                  - {expr: ALERTS, eval_time: 0m, exp_samples: []}
+                  - expr: ALERTS
+                    eval_time: 1m
+                    exp_samples: &routed
+                      - {labels: 'ALERTS{alertname="ALERT",alertstate="firing",cluster="prod",kind="KIND",severity="warning",team="pay"}', value: 1}
+                  - {expr: ALERTS, eval_time: 3m, exp_samples: *routed}
+            """;
+
     private Rules() {}
 
     static String of(List<DetectorSpec> specs) {
         StringBuilder rules = new StringBuilder(
                 HEADER
-                        + "# The second half of each expression keeps an alert firing while no agent can judge it, so a restart does not page again.\n# After 15 minutes a watcher is believed, even if some of its rotations are still on their way.\ngroups:\n  - name: mongowatch.findings\n    rules:\n");
+                        + "# A series with the label routed carries labels from the settings, which are kept; those that tell agents apart are dropped.\n# The second half of each expression keeps an alert firing while no agent can judge it, so a restart does not page again.\n# After 15 minutes a watcher is believed, even if some of its rotations are still on their way.\ngroups:\n  - name: mongowatch.findings\n    rules:\n");
         for (DetectorSpec spec : specs) {
-            rules.append(fill(RULE, spec).replace("LABELS", "cluster, kind, severity, database, collection, shard"));
+            rules.append(fill(RULE, spec)
+                    .replace("DROPPED", AlertSettings.ROUTED + ", " + String.join(", ", AlertSettings.TARGET_LABELS))
+                    .replace("LABELS", "cluster, kind, severity, database, collection, shard"));
             for (String name : List.of("description", "finding_url", "runbook_url", "dashboard_url")) {
                 String template =
                         DETAIL.replace("BODY", name.equals("description") ? DESCRIPTION : "{{ .Labels." + name + " }}");
@@ -82,7 +105,8 @@ final class Rules {
 
     static String tests(List<DetectorSpec> specs) {
         return HEADER + "rule_files: [../mongowatch.findings.yml]\nevaluation_interval: 1m\ntests:\n"
-                + specs.stream().map(spec -> fill(TEST, spec)).collect(joining()) + fill(RELEASE_TEST, specs.get(0));
+                + specs.stream().map(spec -> fill(TEST, spec)).collect(joining())
+                + fill(RELEASE_TEST + ROUTING_TEST, specs.get(0));
     }
 
     private static String fill(String template, DetectorSpec spec) {

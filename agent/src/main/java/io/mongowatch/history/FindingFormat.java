@@ -2,8 +2,9 @@ package io.mongowatch.history;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.mongowatch.engine.EngineCheckpoint;
+import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
+import io.mongowatch.finding.Course;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Evidence;
 import io.mongowatch.finding.Finding;
@@ -15,70 +16,34 @@ import io.mongowatch.history.StateJson.FieldsJson;
 import io.mongowatch.history.StateJson.FlagJson;
 import io.mongowatch.history.StateJson.KeyJson;
 import io.mongowatch.history.StateJson.SizeJson;
-import io.mongowatch.history.StateJson.StreamJson;
 import io.mongowatch.history.StateJson.TableJson;
 import io.mongowatch.history.StateJson.TextJson;
-import io.mongowatch.json.Json;
-import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
 import io.mongowatch.model.collection.TrackedDocument;
-import io.mongowatch.model.write.ResumePoint;
-import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
-/** Turns the state into JSON and back. A change to what a field means needs a new version, and a reader for this one. */
-final class StateFormat {
-    static final int VERSION = 1;
+/** Turns diagnoses and documents into their stored JSON and back. The history shares these layouts with {@code state.json}. */
+final class FindingFormat {
 
     private final Function<String, Key> keys;
 
-    StateFormat(Function<String, Key> keys) {
+    FindingFormat(Function<String, Key> keys) {
         this.keys = keys;
     }
 
-    static int versionOf(String text) {
-        return Json.read(text, StateJson.Header.class).version();
+    Key key(String json) {
+        return keys.apply(json);
     }
 
-    static String write(SavedState saved) {
-        Map<String, StreamJson> streams = new TreeMap<>();
-        saved.bookmarks()
-                .streams()
-                .forEach((name, point) -> streams.put(name, new StreamJson(point.clusterTime(), point.seen())));
-        Map<String, String> sweeps = new TreeMap<>();
-        saved.bookmarks().sweeps().forEach((namespace, key) -> sweeps.put(namespace.toString(), key.json()));
-        return Json.write(new StateJson(
-                VERSION,
-                streams,
-                sweeps,
-                saved.memory().open().stream().map(StateFormat::json).toList(),
-                saved.memory().resolved().stream().map(StateFormat::json).toList(),
-                saved.memory().documents().stream().map(StateFormat::json).toList()));
-    }
-
-    SavedState read(String text) {
-        StateJson json = Json.read(text, StateJson.class);
-        Bookmarks bookmarks = Bookmarks.empty();
-        json.streams()
-                .forEach((name, point) ->
-                        bookmarks.streams().put(name, new ResumePoint(point.clusterTime(), point.seen())));
-        json.sweeps().forEach((namespace, key) -> bookmarks.sweeps().put(Namespace.parse(namespace), keys.apply(key)));
-        return new SavedState(
-                bookmarks,
-                new EngineCheckpoint(
-                        json.open().stream().map(this::finding).toList(),
-                        json.resolved().stream().map(this::finding).toList(),
-                        json.documents().stream().map(this::document).toList()));
-    }
-
-    private static DocumentJson json(TrackedDocument document) {
+    static DocumentJson json(TrackedDocument document) {
         List<SizeJson> sizes = document.sizes().stream()
                 .map(point -> new SizeJson(point.atMillis(), point.value()))
                 .toList();
@@ -86,7 +51,7 @@ final class StateFormat {
                 document.namespace().toString(), document.key().json(), document.shard(), document.field(), sizes);
     }
 
-    private TrackedDocument document(DocumentJson json) {
+    TrackedDocument document(DocumentJson json) {
         List<Point> sizes = json.sizes().stream()
                 .map(size -> new Point(size.at(), size.bytes()))
                 .toList();
@@ -94,7 +59,7 @@ final class StateFormat {
                 Namespace.parse(json.namespace()), keys.apply(json.key()), json.shard(), json.field(), sizes, 0);
     }
 
-    private static StateJson.FindingJson json(Finding finding) {
+    static StateJson.FindingJson json(Finding finding) {
         Diagnosis diagnosis = finding.diagnosis();
         return new StateJson.FindingJson(
                 diagnosis.id(),
@@ -115,7 +80,7 @@ final class StateFormat {
                 diagnosis.headline());
     }
 
-    private Finding finding(StateJson.FindingJson json) {
+    Diagnosis diagnosis(StateJson.FindingJson json, @Nullable Chart chart, Course course) {
         Map<String, Evidence> evidence = new LinkedHashMap<>();
         json.evidence().forEach(item -> evidence.put(item.name(), evidence(item)));
         String firstAmount = json.evidence().stream()
@@ -123,23 +88,20 @@ final class StateFormat {
                 .map(EvidenceJson::name)
                 .findFirst()
                 .orElse("");
-        return new Finding(
-                new Diagnosis(
-                        json.id(),
-                        json.kind(),
-                        json.severity(),
-                        json.namespace().isEmpty() ? null : Namespace.parse(json.namespace()),
-                        json.shard(),
-                        json.summary(),
-                        json.culprit(),
-                        evidence,
-                        requireNonNullElse(json.headline(), firstAmount),
-                        new Confirm(json.confirm(), json.confirmRedacted()),
-                        json.remedy(),
-                        null),
-                Instant.parse(json.startedAt()),
-                json.resolvedAt().isEmpty() ? null : Instant.parse(json.resolvedAt()),
-                null);
+        return new Diagnosis(
+                json.id(),
+                json.kind(),
+                json.severity(),
+                StoredValues.namespace(json.namespace()),
+                json.shard(),
+                json.summary(),
+                json.culprit(),
+                evidence,
+                requireNonNullElse(json.headline(), firstAmount),
+                new Confirm(json.confirm(), json.confirmRedacted()),
+                json.remedy(),
+                chart,
+                course);
     }
 
     private static EvidenceJson json(String name, Evidence evidence) {

@@ -1,6 +1,4 @@
-package io.mongowatch.finding;
-
-import io.mongowatch.model.Labelled;
+package io.mongowatch.model;
 
 /** Critical pages, warning is a ticket, info is context. Declared most urgent first. */
 public enum Severity implements Labelled {

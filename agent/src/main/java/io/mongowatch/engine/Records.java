@@ -1,0 +1,31 @@
+package io.mongowatch.engine;
+
+import io.mongowatch.finding.Finding;
+import io.mongowatch.model.ClusterEvent;
+import io.mongowatch.model.collection.CollectionHour;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** What has been added to the history. Its times are on the wall clock. */
+public record Records(List<Finding> ended, List<ClusterEvent> events, List<CollectionHour> hours) {
+    public static final Records NONE = new Records(List.of(), List.of(), List.of());
+
+    private static final int MAX_EPISODES = 300;
+    private static final int MAX_OTHERS = 5000;
+
+    /** Both together. While nothing can be saved, only the newest are kept. */
+    public Records and(Records later) {
+        return new Records(
+                newest(ended, later.ended, MAX_EPISODES),
+                newest(events, later.events, MAX_OTHERS),
+                newest(hours, later.hours, MAX_OTHERS));
+    }
+
+    private static <T> List<T> newest(List<T> earlier, List<T> later, int limit) {
+        return later.isEmpty()
+                ? earlier
+                : Stream.concat(earlier.stream(), later.stream())
+                        .skip(Math.max(0, earlier.size() + later.size() - Math.max(limit, later.size())))
+                        .toList();
+    }
+}

@@ -1,0 +1,224 @@
+package io.mongowatch.history;
+
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
+import io.mongowatch.engine.Acceptance;
+import io.mongowatch.engine.EngineCheckpoint;
+import io.mongowatch.engine.Habit;
+import io.mongowatch.engine.Watch;
+import io.mongowatch.finding.AlertRule;
+import io.mongowatch.finding.Finding;
+import io.mongowatch.json.Json;
+import io.mongowatch.model.Bookmarks;
+import io.mongowatch.model.Key;
+import io.mongowatch.model.Memo;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Severity;
+import io.mongowatch.model.collection.TrackedDocument;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the state into rows of the table {@code carried} and back. A row is small, so that a save writes only what has changed. */
+final class CarriedRows {
+    private final FindingFormat format;
+
+    /** The kinds of row. Their names are part of the stored format. */
+    enum Kind {
+        STREAM,
+        SWEEP,
+        OPEN,
+        RESOLVED,
+        DOCUMENT,
+        MEMO,
+        HABIT,
+        ACCEPTANCE,
+        WATCH
+    }
+
+    record Address(Kind kind, String name) {}
+
+    /** What a row holds, for comparing, and its JSON, which is made only if it has to be written. */
+    record Content(Object value, Supplier<String> json) {}
+
+    private record MemoJson(String kind, String namespace, String name, List<List<Number>> points) {}
+
+    private record HabitJson(String kind, AlertRule alerts, String place, String appName, List<RunJson> runs) {}
+
+    private record RunJson(
+            long startedAt,
+            @JsonSetter(nulls = Nulls.SET) @Nullable Double size,
+            double seconds) {}
+
+    private record AcceptanceJson(
+            String mute,
+            Severity severity,
+            @JsonSetter(nulls = Nulls.SET) @Nullable Double size,
+            String worseEpisode) {}
+
+    private record WatchJson(double seconds, long lastAt) {}
+
+    CarriedRows(FindingFormat format) {
+        this.format = format;
+    }
+
+    static Map<Address, Content> of(SavedState state) {
+        Map<Address, Content> rows = new LinkedHashMap<>();
+        EngineCheckpoint memory = state.memory();
+        state.bookmarks()
+                .streams()
+                .forEach((name, point) -> put(
+                        rows,
+                        Kind.STREAM,
+                        name,
+                        point,
+                        each -> new StateJson.StreamJson(each.clusterTime(), each.seen())));
+        state.bookmarks()
+                .sweeps()
+                .forEach((namespace, key) -> put(rows, Kind.SWEEP, namespace.toString(), key, Key::json));
+        memory.open().forEach(finding -> put(rows, Kind.OPEN, finding.id(), finding, StoredFinding::of));
+        // Rows are read in the order in which they were first written, so the oldest goes first.
+        for (int i = memory.resolved().size() - 1; i >= 0; i--) {
+            Finding finding = memory.resolved().get(i);
+            put(rows, Kind.RESOLVED, finding.episode().id(), finding, StoredFinding::of);
+        }
+        // Two detectors can follow one document, and the longer record serves both.
+        memory.documents().stream()
+                .sorted(Comparator.comparingInt(document -> document.sizes().size()))
+                .forEach(document -> put(
+                        rows,
+                        Kind.DOCUMENT,
+                        name(document.namespace(), document.key().json()),
+                        document,
+                        FindingFormat::json));
+        memory.memos()
+                .forEach(memo -> put(
+                        rows,
+                        Kind.MEMO,
+                        name(memo.kind(), memo.name().namespace(), memo.name().text()),
+                        memo,
+                        CarriedRows::json));
+        memory.habits()
+                .forEach(habit -> put(
+                        rows,
+                        Kind.HABIT,
+                        name(
+                                habit.job().kind(),
+                                habit.job().alerts(),
+                                habit.job().place(),
+                                habit.job().appName()),
+                        habit,
+                        CarriedRows::json));
+        memory.acceptances()
+                .forEach(accepted -> put(
+                        rows,
+                        Kind.ACCEPTANCE,
+                        accepted.findingId(),
+                        accepted,
+                        each -> new AcceptanceJson(
+                                each.mute(), each.severity(), StoredValues.boxed(each.size()), each.worseEpisode())));
+        put(rows, Kind.WATCH, "", memory.watch(), watch -> new WatchJson(watch.seconds(), watch.lastMillis()));
+        return rows;
+    }
+
+    private static <T> void put(Map<Address, Content> rows, Kind kind, String name, T value, Function<T, Object> json) {
+        rows.put(new Address(kind, name), new Content(value, () -> Json.write(json.apply(value))));
+    }
+
+    private static String name(@Nullable Object... parts) {
+        return Json.write(
+                Stream.of(parts).map(part -> Objects.toString(part, "")).toList());
+    }
+
+    private static MemoJson json(Memo memo) {
+        return new MemoJson(
+                memo.kind(),
+                Objects.toString(memo.name().namespace(), ""),
+                memo.name().text(),
+                StoredValues.pairs(memo.points()));
+    }
+
+    private static HabitJson json(Habit habit) {
+        Habit.Job job = habit.job();
+        return new HabitJson(
+                job.kind(),
+                job.alerts(),
+                job.place(),
+                job.appName(),
+                habit.runs().stream()
+                        .map(run -> new RunJson(run.startedMillis(), StoredValues.boxed(run.size()), run.seconds()))
+                        .toList());
+    }
+
+    /** Takes each row's JSON, in the order in which the rows were first written. */
+    SavedState read(Map<Address, String> rows) {
+        Bookmarks bookmarks = Bookmarks.empty();
+        List<Finding> open = new ArrayList<>();
+        Deque<Finding> resolved = new ArrayDeque<>();
+        List<TrackedDocument> documents = new ArrayList<>();
+        List<Memo> memos = new ArrayList<>();
+        List<Habit> habits = new ArrayList<>();
+        List<Acceptance> acceptances = new ArrayList<>();
+        Watch watch = Watch.NONE;
+        for (Map.Entry<Address, String> row : rows.entrySet()) {
+            String name = row.getKey().name();
+            String json = row.getValue();
+            switch (row.getKey().kind()) {
+                case STREAM ->
+                    bookmarks
+                            .streams()
+                            .put(
+                                    name,
+                                    Json.read(json, StateJson.StreamJson.class).toPoint());
+                case SWEEP -> bookmarks.sweeps().put(Namespace.parse(name), format.key(Json.read(json, String.class)));
+                case OPEN -> open.add(finding(json));
+                case RESOLVED -> resolved.addFirst(finding(json));
+                case DOCUMENT -> documents.add(format.document(Json.read(json, StateJson.DocumentJson.class)));
+                case MEMO -> memos.add(memo(Json.read(json, MemoJson.class)));
+                case HABIT -> habits.add(habit(Json.read(json, HabitJson.class)));
+                case ACCEPTANCE -> acceptances.add(acceptance(name, Json.read(json, AcceptanceJson.class)));
+                case WATCH -> watch = watch(Json.read(json, WatchJson.class));
+            }
+        }
+        return new SavedState(
+                bookmarks,
+                new EngineCheckpoint(open, List.copyOf(resolved), documents, memos, habits, acceptances, watch));
+    }
+
+    Finding finding(String json) {
+        return Json.read(json, StoredFinding.class).toFinding(format);
+    }
+
+    private static Memo memo(MemoJson json) {
+        return new Memo(
+                json.kind(),
+                new Memo.Name(StoredValues.namespace(json.namespace()), json.name()),
+                StoredValues.points(json.points()));
+    }
+
+    private static Habit habit(HabitJson json) {
+        return new Habit(
+                new Habit.Job(json.kind(), json.alerts(), json.place(), json.appName()),
+                json.runs().stream()
+                        .map(run -> new Habit.Run(run.startedAt(), StoredValues.optional(run.size()), run.seconds()))
+                        .toList());
+    }
+
+    private static Acceptance acceptance(String findingId, AcceptanceJson json) {
+        return new Acceptance(
+                findingId, json.mute(), json.severity(), StoredValues.optional(json.size()), json.worseEpisode());
+    }
+
+    private static Watch watch(WatchJson json) {
+        return new Watch(json.seconds(), json.lastAt());
+    }
+}

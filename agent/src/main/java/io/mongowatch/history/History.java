@@ -1,0 +1,275 @@
+package io.mongowatch.history;
+
+import static io.mongowatch.model.Unit.BYTES;
+import static io.mongowatch.model.Unit.MIB;
+
+import io.mongowatch.engine.EngineCheckpoint;
+import io.mongowatch.engine.Records;
+import io.mongowatch.finding.Finding;
+import io.mongowatch.finding.Outcome;
+import io.mongowatch.model.ClusterEvent;
+import io.mongowatch.model.Key;
+import io.mongowatch.model.collection.CollectionHour;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.sqlite.SQLiteErrorCode;
+
+/**
+ * What outlives the process, in SQLite. Without a directory it is kept in memory. No fault of the disk stops the agent:
+ * what cannot be saved waits, within limits, for the next try. Loading, saving and reading block.
+ */
+public final class History implements AutoCloseable {
+    /** With SQLite's journal, the directory stays under 256 MB. */
+    static final long MAX_FILE_BYTES = 200 * MIB;
+
+    private static final Logger LOG = LoggerFactory.getLogger(History.class);
+    private static final long MAX_MEMORY_BYTES = 6 * MIB;
+
+    /** A day's growth takes the hour from a day ago. */
+    private static final Duration RESTORED_HOURS = Duration.ofHours(25);
+
+    private final @Nullable HistoryFile file;
+    private final @Nullable StateFile oldFile;
+    private final CarriedRows rows;
+    private final boolean redact;
+    private final long maxBytes;
+    private @Nullable Tables tables;
+    private Map<CarriedRows.Address, CarriedRows.Content> written = Map.of();
+    private Records unsaved = Records.NONE;
+
+    /** A file that could be neither read nor moved must not be overwritten. */
+    private boolean blocked;
+
+    private volatile String problem = "";
+    private volatile String setAside = "";
+    private volatile String shortened = "";
+
+    public History(@Nullable Path directory, Function<String, Key> keys, boolean redact) {
+        this(directory, keys, redact, directory == null ? MAX_MEMORY_BYTES : MAX_FILE_BYTES);
+    }
+
+    History(@Nullable Path directory, Function<String, Key> keys, boolean redact, long maxBytes) {
+        FindingFormat format = new FindingFormat(keys);
+        file = directory == null ? null : new HistoryFile(directory);
+        oldFile = directory == null ? null : new StateFile(directory, format);
+        rows = new CarriedRows(format);
+        this.redact = redact;
+        this.maxBytes = maxBytes;
+        if (directory != null) {
+            NativeLibrary.unpackInto(directory);
+        }
+    }
+
+    /** Call it once, first. A {@code state.json} wins, since release 0.1.0 can only have written it after any history. */
+    public synchronized SavedState load() {
+        SavedState stored = readStored();
+        SavedState released = oldFile == null ? null : oldFile.read().orElse(null);
+        if (released == null) {
+            return stored;
+        }
+        EngineCheckpoint old = released.memory();
+        EngineCheckpoint memory = stored.memory();
+        Set<String> stillOpen =
+                old.open().stream().map(finding -> finding.episode().id()).collect(Collectors.toSet());
+        Stream<Finding> superseded = memory.open().stream()
+                .filter(finding -> !stillOpen.contains(finding.episode().id()))
+                .map(finding ->
+                        finding.ended(Outcome.LOST_SIGHT, finding.episode().lastSeenAt()));
+        unsaved = new Records(
+                Stream.concat(superseded, old.resolved().stream())
+                        .map(this::shown)
+                        .toList(),
+                List.of(),
+                List.of());
+        return new SavedState(
+                released.bookmarks(),
+                new EngineCheckpoint(
+                        old.open(),
+                        old.resolved(),
+                        old.documents(),
+                        memory.memos(),
+                        memory.habits(),
+                        memory.acceptances(),
+                        memory.watch()));
+    }
+
+    private SavedState readStored() {
+        try {
+            return rows.read(open().carried());
+        } catch (IOException | SQLException | RuntimeException e) {
+            failed(e, isDamage(e) || e instanceof RuntimeException);
+            blocked = file != null && file.hasContent();
+            return SavedState.empty();
+        }
+    }
+
+    /** The newest hourly figures, oldest first. */
+    public synchronized List<CollectionHour> lastHours() {
+        try {
+            return tables == null ? List.of() : tables.lastHours(RESTORED_HOURS);
+        } catch (SQLException e) {
+            failed(e, isDamage(e));
+            return List.of();
+        }
+    }
+
+    private Tables open() throws IOException, SQLException {
+        if (tables == null) {
+            tables = Tables.open(file == null ? null : file.createIfMissing(), maxBytes);
+        }
+        return tables;
+    }
+
+    /** Stores the state and the records of one moment, all or nothing. */
+    public synchronized void save(SavedState state, Records added, long wallMillis) {
+        unsaved = unsaved.and(added);
+        if (blocked) {
+            return;
+        }
+        try {
+            write(state, wallMillis);
+            if (file != null && redact && !open().isRedacted()) {
+                scrub(file);
+            }
+            if (oldFile != null) {
+                oldFile.retire(redact);
+            }
+            if (!problem.isEmpty()) {
+                LOG.info("The history is saved again");
+            }
+            problem = "";
+        } catch (IOException | SQLException | RuntimeException e) {
+            failed(e, isDamage(e));
+        }
+    }
+
+    private void write(SavedState state, long wallMillis) throws IOException, SQLException {
+        Tables open = open();
+        // In memory, no later run will read the state.
+        Map<CarriedRows.Address, CarriedRows.Content> latest = file == null ? Map.of() : CarriedRows.of(state);
+        if (open.prune(wallMillis)) {
+            shortened = "the history has reached its limit of " + BYTES.format((double) maxBytes)
+                    + ", so it reaches back less than " + Tables.KEPT.toDays() + " days";
+        }
+        open.inTransaction(() -> {
+            if (!redact) {
+                open.markRedacted(false);
+            }
+            open.carry(written, latest);
+            open.add(unsaved);
+        });
+        written = latest;
+        unsaved = Records.NONE;
+    }
+
+    /** Removes what a run without {@code --redact} left behind. */
+    private void scrub(HistoryFile scrubbed) throws IOException, SQLException {
+        Tables open = open();
+        open.inTransaction(() -> open.rewriteEpisodes(this::episode));
+        scrubbed.rebuild(open);
+        tables = null;
+        open().markRedacted(true);
+    }
+
+    /** The episodes and events of a span of time, among them the given episodes that are still open. */
+    public synchronized Past read(HistoryQuery query, List<Finding> open) {
+        List<Finding> episodes = new ArrayList<>(unsaved.ended());
+        List<ClusterEvent> events = new ArrayList<>(unsaved.events());
+        boolean readable = !blocked;
+        try {
+            if (tables != null) {
+                episodes.addAll(tables.episodes(query, Past.MAX_EPISODES + 1, this::episode));
+                events.addAll(tables.events(query, Past.MAX_EVENTS + 1));
+            }
+        } catch (SQLException | RuntimeException e) {
+            readable = false;
+            failed(e, isDamage(e));
+        }
+        episodes.addAll(open);
+        return Past.of(episodes.stream().filter(query::matches), events.stream().filter(query::matches), readable);
+    }
+
+    private Finding episode(String json) {
+        return shown(rows.finding(json));
+    }
+
+    private Finding shown(Finding finding) {
+        return redact ? finding.withDiagnosis(finding.diagnosis().redacted()) : finding;
+    }
+
+    private static boolean isDamage(Exception failure) {
+        return failure instanceof Tables.Unusable
+                || (failure instanceof SQLException error
+                        && Set.of(SQLiteErrorCode.SQLITE_CORRUPT.code, SQLiteErrorCode.SQLITE_NOTADB.code)
+                                .contains(error.getErrorCode()));
+    }
+
+    /** A damaged file is set aside only once in a run, so that a failing disk does not fill with them. */
+    private void failed(Exception failure, boolean damaged) {
+        if (damaged && file != null && setAside.isEmpty()) {
+            close();
+            try {
+                setAside = file.setAside(
+                        failure instanceof Tables.Unusable ? String.valueOf(failure.getMessage()) : "is damaged");
+                written = Map.of();
+                LOG.warn("{}", setAside);
+                return;
+            } catch (IOException e) {
+                blocked = true;
+            }
+        }
+        // Other messages could quote a row, and with it a key.
+        String detail = failure instanceof RuntimeException ? "" : ": " + failure.getMessage();
+        String reason = (file == null ? "the history" : file.path()) + " cannot be saved ("
+                + failure.getClass().getSimpleName() + detail + ")";
+        if (problem.isEmpty()) {
+            LOG.warn("{}. The agent goes on without it.", reason);
+        }
+        problem = reason;
+    }
+
+    public boolean isOnDisk() {
+        return file != null;
+    }
+
+    public boolean isSaving() {
+        return problem.isEmpty();
+    }
+
+    /** What the user should know about the store. */
+    public List<String> notes() {
+        return Stream.of(
+                        file == null
+                                ? "the history is in memory and will be lost when the agent stops; set --state.dir to keep it"
+                                : shortened,
+                        problem,
+                        setAside,
+                        oldFile == null ? "" : oldFile.note())
+                .filter(note -> !note.isEmpty())
+                .toList();
+    }
+
+    @Override
+    public synchronized void close() {
+        try {
+            if (tables != null) {
+                tables.close();
+            }
+        } catch (SQLException e) {
+            LOG.debug("The history was not closed, and loses nothing by it", e);
+        }
+        tables = null;
+    }
+}

@@ -1,0 +1,35 @@
+package io.mongowatch.history;
+
+import io.mongowatch.finding.Finding;
+import io.mongowatch.model.ClusterEvent;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * The answer to a {@link HistoryQuery}, newest first.
+ *
+ * @param complete false if there was more than one answer holds, or the store could not be read
+ */
+public record Past(List<Finding> episodes, List<ClusterEvent> events, boolean complete) {
+    static final int MAX_EPISODES = 300;
+    static final int MAX_EVENTS = 2000;
+
+    /** Puts episodes and events in order, once each, and cuts them to the limits. Of two records of an episode the first counts. */
+    static Past of(Stream<Finding> episodes, Stream<ClusterEvent> events, boolean readable) {
+        Set<String> seen = new HashSet<>();
+        List<Finding> allEpisodes = episodes.filter(
+                        finding -> seen.add(finding.episode().id()))
+                .sorted(Comparator.comparing(Finding::startedAt).reversed())
+                .toList();
+        List<ClusterEvent> allEvents = events.distinct()
+                .sorted(Comparator.comparingLong(ClusterEvent::atMillis).reversed())
+                .toList();
+        return new Past(
+                allEpisodes.stream().limit(MAX_EPISODES).toList(),
+                allEvents.stream().limit(MAX_EVENTS).toList(),
+                readable && allEpisodes.size() <= MAX_EPISODES && allEvents.size() <= MAX_EVENTS);
+    }
+}

@@ -1,0 +1,270 @@
+package io.mongowatch.history;
+
+import static java.util.Objects.requireNonNull;
+
+import io.mongowatch.engine.Records;
+import io.mongowatch.finding.Finding;
+import io.mongowatch.json.Json;
+import io.mongowatch.model.ClusterEvent;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.collection.CollectionHour;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The tables of the history. A change to what a column or a JSON field means needs a new version, and a migration from
+ * this one. The rollback journal is used, and not a write-ahead log, so that the file can be read on a read-only disk.
+ */
+final class Tables implements AutoCloseable {
+    static final int VERSION = 1;
+    static final Duration KEPT = Duration.ofDays(35);
+
+    private static final List<String> SCHEMA = List.of(
+            "CREATE TABLE carried (kind TEXT NOT NULL, name TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (kind, name))",
+            "CREATE TABLE episodes (id TEXT PRIMARY KEY, finding_id TEXT NOT NULL, started_at INTEGER NOT NULL, at INTEGER NOT NULL, body TEXT NOT NULL)",
+            "CREATE INDEX episodes_by_end ON episodes (at, started_at, finding_id)",
+            "CREATE TABLE events (at INTEGER NOT NULL, kind TEXT NOT NULL, namespace TEXT NOT NULL, shard TEXT NOT NULL, summary TEXT NOT NULL, until INTEGER, PRIMARY KEY (at, kind, namespace, shard, summary)) WITHOUT ROWID",
+            "CREATE TABLE hours (at INTEGER NOT NULL, namespace TEXT NOT NULL, measured_at INTEGER NOT NULL, size_bytes REAL NOT NULL, documents REAL NOT NULL, writes REAL NOT NULL, oplog_bytes REAL NOT NULL, PRIMARY KEY (at, namespace)) WITHOUT ROWID",
+            "CREATE TABLE flags (name TEXT PRIMARY KEY)",
+            "PRAGMA user_version = " + VERSION);
+
+    /** The tables whose rows age, by the column {@code at}. */
+    private static final List<String> AGEING = List.of("episodes", "events", "hours");
+
+    private static final double FULL_SHARE = 0.85;
+
+    private final Sql sql;
+    private final long maxBytes;
+
+    /** Thrown for a file that must not be written to. */
+    static final class Unusable extends SQLException {
+        private static final long serialVersionUID = 1;
+
+        Unusable(String why) {
+            super(why);
+        }
+    }
+
+    private Tables(Sql sql, long maxBytes) {
+        this.sql = sql;
+        this.maxBytes = maxBytes;
+    }
+
+    static Tables open(@Nullable Path file, long maxBytes) throws SQLException {
+        Sql sql = new Sql(file);
+        try {
+            long version = sql.number("PRAGMA user_version");
+            if (version > VERSION) {
+                throw new Unusable("was written by a newer version");
+            }
+            if (!sql.query("PRAGMA quick_check(1)", row -> row.getString(1)).equals(List.of("ok"))) {
+                throw new Unusable("is damaged");
+            }
+            sql.execute("PRAGMA max_page_count = " + maxBytes / sql.number("PRAGMA page_size"));
+            if (version == 0) {
+                sql.inTransaction(() -> {
+                    for (String statement : SCHEMA) {
+                        sql.execute(statement);
+                    }
+                });
+            }
+            return new Tables(sql, maxBytes);
+        } catch (SQLException e) {
+            sql.close();
+            throw e;
+        }
+    }
+
+    void inTransaction(Sql.Work work) throws SQLException {
+        sql.inTransaction(work);
+    }
+
+    Map<CarriedRows.Address, String> carried() throws SQLException {
+        Map<CarriedRows.Address, String> rows = new LinkedHashMap<>();
+        sql.query(
+                        "SELECT kind, name, body FROM carried ORDER BY rowid",
+                        row -> Map.entry(
+                                new CarriedRows.Address(CarriedRows.Kind.valueOf(row.getString(1)), row.getString(2)),
+                                row.getString(3)))
+                .forEach(row -> rows.put(row.getKey(), row.getValue()));
+        return rows;
+    }
+
+    /** Writes the difference between two sets of rows, of which the first is in the table. */
+    void carry(
+            Map<CarriedRows.Address, CarriedRows.Content> before, Map<CarriedRows.Address, CarriedRows.Content> after)
+            throws SQLException {
+        if (before.isEmpty()) {
+            sql.execute("DELETE FROM carried");
+        }
+        for (CarriedRows.Address address : before.keySet()) {
+            if (!after.containsKey(address)) {
+                sql.execute(
+                        "DELETE FROM carried WHERE kind = ? AND name = ?",
+                        address.kind().name(),
+                        address.name());
+            }
+        }
+        for (Map.Entry<CarriedRows.Address, CarriedRows.Content> row : after.entrySet()) {
+            CarriedRows.Content written = before.get(row.getKey());
+            if (written == null || !written.value().equals(row.getValue().value())) {
+                sql.execute(
+                        "INSERT INTO carried VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body",
+                        row.getKey().kind().name(),
+                        row.getKey().name(),
+                        row.getValue().json().get());
+            }
+        }
+    }
+
+    void add(Records records) throws SQLException {
+        for (Finding ended : records.ended()) {
+            add(ended);
+        }
+        for (ClusterEvent event : records.events()) {
+            sql.execute(
+                    "INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?)",
+                    event.atMillis(),
+                    event.kind().name(),
+                    Objects.toString(event.namespace(), ""),
+                    event.shard(),
+                    event.summary(),
+                    event.untilMillis().isPresent() ? event.untilMillis().getAsLong() : null);
+        }
+        for (CollectionHour hour : records.hours()) {
+            sql.execute(
+                    "INSERT OR REPLACE INTO hours VALUES (?, ?, ?, ?, ?, ?, ?)",
+                    hour.hourMillis(),
+                    hour.namespace().toString(),
+                    hour.measuredMillis(),
+                    hour.sizeBytes(),
+                    hour.documents(),
+                    hour.writes(),
+                    hour.oplogBytes());
+        }
+    }
+
+    private void add(Finding ended) throws SQLException {
+        sql.execute(
+                "INSERT INTO episodes VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body",
+                ended.episode().id(),
+                ended.id(),
+                ended.startedAt().toEpochMilli(),
+                requireNonNull(ended.resolvedAt()).toEpochMilli(),
+                Json.write(StoredFinding.of(ended)));
+    }
+
+    /** Changes every episode, one at a time, since together they need not fit in memory. */
+    void rewriteEpisodes(Function<String, Finding> change) throws SQLException {
+        for (long rowid : sql.query("SELECT rowid FROM episodes", row -> row.getLong(1))) {
+            Finding changed = change.apply(body(rowid));
+            sql.execute("UPDATE episodes SET body = ? WHERE rowid = ?", Json.write(StoredFinding.of(changed)), rowid);
+        }
+    }
+
+    private String body(long rowid) throws SQLException {
+        return sql.query("SELECT body FROM episodes WHERE rowid = ?", row -> row.getString(1), rowid)
+                .get(0);
+    }
+
+    /** The newest episodes that ended and that match. */
+    List<Finding> episodes(HistoryQuery query, int limit, Function<String, Finding> reader) throws SQLException {
+        List<Finding> found = new ArrayList<>();
+        // Sorting the bodies too would take them all into memory.
+        for (long rowid : sql.query(
+                "SELECT rowid FROM episodes WHERE at >= ?1 AND started_at <= ?2 AND ?3 IN ('', finding_id) ORDER BY started_at DESC, rowid DESC LIMIT ?4",
+                row -> row.getLong(1),
+                query.sinceMillis(),
+                query.untilMillis(),
+                query.findingId(),
+                limit)) {
+            found.add(reader.apply(body(rowid)));
+        }
+        return found;
+    }
+
+    List<ClusterEvent> events(HistoryQuery query, int limit) throws SQLException {
+        return sql.query(
+                "SELECT at, until, kind, namespace, shard, summary FROM events WHERE at <= ? AND coalesce(until, at) >= ? ORDER BY at DESC LIMIT ?",
+                row -> new ClusterEvent(
+                        row.getLong(1),
+                        row.getObject(2) == null ? OptionalLong.empty() : OptionalLong.of(row.getLong(2)),
+                        ClusterEvent.Kind.valueOf(row.getString(3)),
+                        StoredValues.namespace(row.getString(4)),
+                        row.getString(5),
+                        row.getString(6)),
+                query.untilMillis(),
+                query.sinceMillis(),
+                limit);
+    }
+
+    /** Those of the newest hours that were recorded, oldest first. */
+    List<CollectionHour> lastHours(Duration span) throws SQLException {
+        return sql.query(
+                "SELECT * FROM hours WHERE at >= (SELECT max(at) FROM hours) - ? ORDER BY at",
+                row -> new CollectionHour(
+                        row.getLong(1),
+                        Namespace.parse(row.getString(2)),
+                        row.getLong(3),
+                        row.getDouble(4),
+                        row.getDouble(5),
+                        row.getDouble(6),
+                        row.getDouble(7)),
+                span.toMillis());
+    }
+
+    /**
+     * Deletes what is too old and, when space is short, the oldest tenth of the largest table. So a flood of one kind of
+     * row does not push out the others.
+     *
+     * @return whether rows had to go before their time
+     */
+    boolean prune(long nowMillis) throws SQLException {
+        for (String table : AGEING) {
+            sql.execute("DELETE FROM " + table + " WHERE at < ?", nowMillis - KEPT.toMillis());
+        }
+        long usedPages = sql.number("PRAGMA page_count") - sql.number("PRAGMA freelist_count");
+        if (usedPages * sql.number("PRAGMA page_size") < FULL_SHARE * maxBytes) {
+            return false;
+        }
+        String largest = sql.query(
+                        "SELECT name FROM dbstat WHERE aggregate AND name IN ('episodes', 'events', 'hours') ORDER BY pgsize DESC",
+                        row -> row.getString(1))
+                .get(0);
+        sql.execute(
+                "DELETE FROM " + largest + " WHERE at <= (SELECT at FROM " + largest + " ORDER BY at LIMIT 1 OFFSET ?)",
+                sql.number("SELECT count(*) FROM " + largest) / 10);
+        return true;
+    }
+
+    /** Whether the file is known to hold no user data. */
+    boolean isRedacted() throws SQLException {
+        return sql.number("SELECT count(*) FROM flags WHERE name = 'redacted'") > 0;
+    }
+
+    void markRedacted(boolean redacted) throws SQLException {
+        sql.execute(
+                redacted
+                        ? "INSERT OR IGNORE INTO flags VALUES ('redacted')"
+                        : "DELETE FROM flags WHERE name = 'redacted'");
+    }
+
+    /** Writes the rows, and nothing that was deleted or overwritten, to an empty file. */
+    void copyTo(Path file) throws SQLException {
+        sql.execute("VACUUM INTO ?", file.toAbsolutePath().toString());
+    }
+
+    @Override
+    public void close() throws SQLException {
+        sql.close();
+    }
+}

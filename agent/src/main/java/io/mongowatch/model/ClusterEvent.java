@@ -1,0 +1,37 @@
+package io.mongowatch.model;
+
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Something that happened to the cluster, or to the agent's sight of it, and that may explain an episode.
+ *
+ * @param untilMillis the end, for one that lasted
+ * @param shard empty where none applies
+ * @param summary one sentence that holds no user values
+ */
+public record ClusterEvent(
+        long atMillis,
+        OptionalLong untilMillis,
+        Kind kind,
+        @Nullable Namespace namespace,
+        String shard,
+        String summary) {
+    /** The kinds of event. */
+    public enum Kind implements Labelled {
+        ELECTION,
+        MIGRATION,
+        INDEX_CREATED,
+        INDEX_DROPPED,
+        COLLECTION_CREATED,
+        COLLECTION_DROPPED,
+        /** The agent did not watch, or skipped writes. */
+        GAP
+    }
+
+    /** The same event, with its times moved. */
+    public ClusterEvent shifted(long millis) {
+        OptionalLong until = untilMillis.stream().map(end -> end + millis).findFirst();
+        return new ClusterEvent(atMillis + millis, until, kind, namespace, shard, summary);
+    }
+}

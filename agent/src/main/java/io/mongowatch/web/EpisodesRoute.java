@@ -1,0 +1,69 @@
+package io.mongowatch.web;
+
+import static io.mongowatch.model.Unit.SECONDS;
+import static java.util.Objects.requireNonNullElse;
+
+import io.mongowatch.config.Quantities;
+import io.mongowatch.history.HistoryQuery;
+import io.mongowatch.json.Json;
+import io.vertx.core.Handler;
+import io.vertx.core.MultiMap;
+import io.vertx.ext.web.RoutingContext;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.OffsetDateTime;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** {@code /api/v1/episodes}. It reads the history off the event loop, one request at a time. */
+final class EpisodesRoute implements Handler<RoutingContext> {
+    private final Function<HistoryQuery, String> answers;
+
+    EpisodesRoute(Function<HistoryQuery, String> answers) {
+        this.answers = answers;
+    }
+
+    @Override
+    public void handle(RoutingContext request) {
+        HistoryQuery query;
+        try {
+            query = query(request.queryParams(), System.currentTimeMillis());
+        } catch (IllegalArgumentException e) {
+            request.response().setStatusCode(400);
+            WebServer.json(request, Json.write(Map.of("error", String.valueOf(e.getMessage()))));
+            return;
+        }
+        request.vertx()
+                .executeBlocking(() -> answers.apply(query))
+                .onSuccess(body -> WebServer.json(request, body))
+                .onFailure(request::fail);
+    }
+
+    /** A day back, unless told otherwise or asked for one finding. */
+    static HistoryQuery query(MultiMap parameters, long nowMillis) {
+        String id = requireNonNullElse(parameters.get("id"), "").toLowerCase(Locale.ROOT);
+        long since = time("since", parameters, nowMillis)
+                .orElse(id.isEmpty() ? nowMillis - Duration.ofDays(1).toMillis() : 0);
+        return new HistoryQuery(since, time("until", parameters, nowMillis).orElse(Long.MAX_VALUE), id);
+    }
+
+    private static Optional<Long> time(String name, MultiMap parameters, long nowMillis) {
+        String text = parameters.get(name);
+        if (text == null) {
+            return Optional.empty();
+        }
+        try {
+            // A plus sign that was not escaped arrives as a space.
+            return Quantities.parse(text, SECONDS)
+                    .map(seconds -> nowMillis - (long) (seconds * 1000))
+                    .or(() -> Optional.of(OffsetDateTime.parse(text.replace(' ', '+'))
+                            .toInstant()
+                            .toEpochMilli()));
+        } catch (DateTimeException | ArithmeticException e) {
+            throw new IllegalArgumentException(
+                    name + " must be a time ago such as 12h or 7d, or a moment such as 2030-01-31T08:00:00Z", e);
+        }
+    }
+}
