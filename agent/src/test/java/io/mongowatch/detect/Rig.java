@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mongowatch.engine.Engine;
 import io.mongowatch.engine.EngineCheckpoint;
 import io.mongowatch.engine.EngineSettings;
+import io.mongowatch.engine.Records;
 import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Finding;
@@ -58,6 +59,7 @@ public final class Rig implements Clock {
     private Engine engine;
     private Snapshot snapshot;
     private int second;
+    private Records records = Records.NONE;
 
     /** The ways in which an input goes missing. */
     public enum Loss {
@@ -97,8 +99,20 @@ public final class Rig implements Clock {
         engine.assume(new Role(true, "this agent"));
     }
 
+    /** The episodes that have ended, oldest first. */
+    public List<Finding> ended() {
+        records = records.and(engine.takeRecords());
+        return records.ended();
+    }
+
+    /** Moves the clock on with nothing seen or judged, as while no agent runs. */
+    public void skip(int seconds) {
+        second += seconds;
+    }
+
     /** Replaces the engine with a new one that knows only what the old one saved. */
     public void restart() {
+        ended();
         start(engine.checkpoint());
     }
 

@@ -18,6 +18,7 @@ import java.util.stream.Stream;
 final class Scorecard {
     private final List<WaveRun.Outcome> outcomes = new ArrayList<>();
     private final List<JsonObject> falseFindings = new ArrayList<>();
+    private final List<JsonObject> falseAlerts = new ArrayList<>();
     private String version = "";
 
     /** Lets a test observe a wave. It must run {@code watch} once. */
@@ -41,34 +42,46 @@ final class Scorecard {
             }
             outcomes.addAll(run.outcomes());
             falseFindings.addAll(run.falseFindings());
+            falseAlerts.addAll(run.falseAlerts());
         }
     }
 
-    /** A line for each expectation that was missed, late or wrong, and for each false finding. */
+    /** A line for each expectation that was missed, late or wrong, and for each false finding or alert. */
     List<String> faults() {
-        return Stream.concat(
+        return Stream.of(
                         outcomes.stream()
                                 .filter(outcome -> !outcome.passed())
                                 .map(outcome -> outcome.description() + " " + outcome),
-                        falseFindings.stream()
-                                .map(finding -> "FALSE " + finding.getString("summary") + " "
-                                        + finding.getJsonObject("evidence")))
+                        describe("FALSE ", falseFindings),
+                        describe("FALSE ALERT ", falseAlerts))
+                .flatMap(lines -> lines)
                 .toList();
     }
 
+    private static Stream<String> describe(String prefix, List<JsonObject> findings) {
+        return findings.stream()
+                .map(finding -> prefix + finding.getString("summary") + " " + finding.getJsonObject("evidence"));
+    }
+
+    private static long count(List<JsonObject> findings, String kind) {
+        return findings.stream()
+                .filter(finding -> finding.getString("kind").equals(kind))
+                .count();
+    }
+
     String table() {
-        StringBuilder table = new StringBuilder("MongoDB " + version
-                + "\n\n| Kind | Found | Right culprit | Slowest, s | False findings |\n|---|---|---|---|---|\n");
+        StringBuilder table = new StringBuilder(
+                "MongoDB " + version
+                        + "\n\n| Kind | Found | Right culprit | Slowest, s | False findings | False alerts |\n|---|---|---|---|---|---|\n");
         for (DetectorSpec spec : Detectors.specs()) {
             List<WaveRun.Outcome> own = outcomes.stream()
                     .filter(outcome -> outcome.kind().equals(spec.kind()))
                     .toList();
-            long wrong = falseFindings.stream()
-                    .filter(finding -> finding.getString("kind").equals(spec.kind()))
-                    .count();
-            if (!own.isEmpty() || wrong > 0) {
+            long wrong = count(falseFindings, spec.kind());
+            long alerted = count(falseAlerts, spec.kind());
+            if (!own.isEmpty() || wrong + alerted > 0) {
                 table.append(String.format(
-                        "| %s | %d of %d | %d | %.0f | %d |%n",
+                        "| %s | %d of %d | %d | %.0f | %d | %d |%n",
                         spec.kind(),
                         own.stream()
                                 .filter(outcome -> !Double.isNaN(outcome.seconds()))
@@ -76,7 +89,8 @@ final class Scorecard {
                         own.size(),
                         own.stream().filter(WaveRun.Outcome::rightCulprit).count(),
                         own.stream().mapToDouble(WaveRun.Outcome::seconds).max().orElse(Double.NaN),
-                        wrong));
+                        wrong,
+                        alerted));
             }
         }
         return table.toString();

@@ -94,6 +94,17 @@ public final class AgentProcess implements AutoCloseable {
         return Http.objects(new JsonObject(get("/api/v1/findings")), "findings");
     }
 
+    /** The last day's episodes and events. */
+    public JsonObject past() {
+        return new JsonObject(get("/api/v1/episodes"));
+    }
+
+    public List<JsonObject> episodes(String kind) {
+        return Http.objects(past(), "episodes").stream()
+                .filter(episode -> episode.getString("kind").equals(kind))
+                .toList();
+    }
+
     public JsonObject status() {
         return new JsonObject(get("/api/v1/status"));
     }

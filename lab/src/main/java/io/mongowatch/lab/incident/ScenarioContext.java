@@ -42,6 +42,7 @@ public final class ScenarioContext implements AutoCloseable {
     private final int keyType;
     private final List<Expectation> expectations = new CopyOnWriteArrayList<>();
     private final Set<String> consequences = ConcurrentHashMap.newKeySet();
+    private final Set<String> harmless = ConcurrentHashMap.newKeySet();
     private final List<Runnable> endings = new CopyOnWriteArrayList<>();
     private final List<Thread> workers = new CopyOnWriteArrayList<>();
     private final List<String> errors = new CopyOnWriteArrayList<>();
@@ -206,7 +207,7 @@ public final class ScenarioContext implements AutoCloseable {
         worker.start();
     }
 
-    /** Says that a fault begins now. The predicate gets the finding's evidence, with its severity added. */
+    /** Says that a fault begins now. The predicate gets the finding's evidence, with its severity, summary and alerting added. */
     void expect(String kind, double withinSeconds, Predicate<JsonObject> culprit) {
         expectations.add(new Expectation(kind, System.nanoTime(), withinSeconds, culprit));
     }
@@ -214,6 +215,17 @@ public final class ScenarioContext implements AutoCloseable {
     /** Says that something begins which must be listed as context, and no more. */
     void expectContext(String kind, double withinSeconds) {
         expect(kind, withinSeconds, evidence -> evidence.getString("severity").equals("info"));
+    }
+
+    /** Says that a chore begins which must be listed, and must never alert. */
+    void expectUnalerted(String kind, double withinSeconds) {
+        mayList(kind);
+        expect(kind, withinSeconds, evidence -> !evidence.getBoolean("alerting"));
+    }
+
+    /** Names findings that this scenario may bring out, and that must never alert. */
+    void mayList(String... kinds) {
+        harmless.addAll(List.of(kinds));
     }
 
     /** Names findings that would be true consequences of what this scenario does. */
@@ -246,10 +258,15 @@ public final class ScenarioContext implements AutoCloseable {
         return finding.getString("namespace", database() + ".").startsWith(database() + ".");
     }
 
+    boolean justifiesAlert(JsonObject finding) {
+        return explains(finding) && !harmless.contains(finding.getString("kind"));
+    }
+
     boolean explains(JsonObject finding) {
         String kind = finding.getString("kind");
         return concerns(finding)
                 && (consequences.contains(kind)
+                        || harmless.contains(kind)
                         || expectations.stream()
                                 .anyMatch(expected -> expected.kind().equals(kind)));
     }

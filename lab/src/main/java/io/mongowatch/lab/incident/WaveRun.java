@@ -33,6 +33,7 @@ public final class WaveRun implements AutoCloseable {
     private final Map<ScenarioContext.Expectation, Outcome> outcomes = new LinkedHashMap<>();
     private final Map<String, JsonObject> seen = new LinkedHashMap<>();
     private final List<JsonObject> falseFindings = new ArrayList<>();
+    private final Map<String, JsonObject> falseAlerts = new LinkedHashMap<>();
     private Set<String> listed = Set.of();
 
     /** What came of one expectation. The seconds are NaN if nothing was found. */
@@ -114,6 +115,10 @@ public final class WaveRun implements AutoCloseable {
                     && (!fresh || contexts.keySet().stream().noneMatch(context -> context.explains(finding)))) {
                 falseFindings.add(finding);
             }
+            if (finding.getBoolean("alerting")
+                    && contexts.keySet().stream().noneMatch(context -> context.justifiesAlert(finding))) {
+                falseAlerts.putIfAbsent(finding.getString("id"), finding);
+            }
         }
         listed = findings.stream().map(finding -> finding.getString("id")).collect(Collectors.toSet());
         contexts.forEach((context, scenario) -> context.expectations().stream()
@@ -124,7 +129,9 @@ public final class WaveRun implements AutoCloseable {
                                     && finding.getString("kind").equals(expected.kind()))
                             .map(finding -> finding.getJsonObject("evidence")
                                     .copy()
-                                    .put("severity", finding.getString("severity")))
+                                    .put("severity", finding.getString("severity"))
+                                    .put("summary", finding.getString("summary"))
+                                    .put("alerting", finding.getBoolean("alerting")))
                             .toList();
                     Outcome last = outcomes.get(expected);
                     double seconds = last != null && !Double.isNaN(last.seconds())
@@ -155,6 +162,11 @@ public final class WaveRun implements AutoCloseable {
 
     public List<JsonObject> falseFindings() {
         return falseFindings;
+    }
+
+    /** Findings that alerted with no fault behind them. */
+    public List<JsonObject> falseAlerts() {
+        return List.copyOf(falseAlerts.values());
     }
 
     /** Ends every fault. */
