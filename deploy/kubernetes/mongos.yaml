@@ -61,7 +61,7 @@ spec:
         - name: mongowatch-login
           secret: {secretName: mongowatch, defaultMode: 0440}
         - name: mongowatch-state
-          emptyDir: {sizeLimit: 64Mi}
+          emptyDir: {sizeLimit: 512Mi}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor

@@ -13,4 +13,15 @@
       <includes><include>README.md</include><include>alerts/*.yml</include><include>dashboards/**</include><include>docs/**</include></includes>
     </fileSet>
   </fileSets>
+  <!-- SQLite's native code, unpacked so that the agent needs no writable directory for it. -->
+  <dependencySets>
+    <dependencySet>
+      <includes><include>org.xerial:sqlite-jdbc</include></includes>
+      <outputDirectory>lib</outputDirectory>
+      <unpack>true</unpack>
+      <unpackOptions>
+        <includes><include>org/sqlite/native/Linux/x86_64/*</include><include>org/sqlite/native/Linux/aarch64/*</include></includes>
+      </unpackOptions>
+    </dependencySet>
+  </dependencySets>
 </assembly>

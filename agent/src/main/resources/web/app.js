@@ -43,7 +43,7 @@ function render() {
   const {status, findings} = latest;
   banner(...trust(status), vitals(status));
   document.title = `${findings.length > 0 ? `(${findings.length}) ` : ""}${status.cluster} · mongowatch`;
-  update(byId("notes"), status.notes.map(note => element("p", {class: note.includes("is in memory") ? "soft" : "card warning"}, note)));
+  update(byId("notes"), status.notes.map(note => element("p", {class: "card warning"}, note)));
   const id = location.hash.match(/^#finding-(\w+)$/)?.[1];
   byId("detail").hidden = !id;
   byId("overview").hidden = Boolean(id);

@@ -34,7 +34,10 @@ final class YamlNode {
     }
 
     static YamlNode read(Path file) {
-        String text = TextFile.read(file);
+        return parse(file, TextFile.read(file));
+    }
+
+    static YamlNode parse(Path file, String text) {
         try {
             return new YamlNode(
                     file,

@@ -40,7 +40,8 @@ final class Tables implements AutoCloseable {
     /** The tables whose rows age, by the column {@code at}. */
     private static final List<String> AGEING = List.of("episodes", "events", "hours");
 
-    private static final double FULL_SHARE = 0.85;
+    /** The rest is room for one save. */
+    private static final double FULL_SHARE = 0.8;
 
     private final Sql sql;
     private final long maxBytes;
@@ -232,18 +233,28 @@ final class Tables implements AutoCloseable {
         for (String table : AGEING) {
             sql.execute("DELETE FROM " + table + " WHERE at < ?", nowMillis - KEPT.toMillis());
         }
-        long usedPages = sql.number("PRAGMA page_count") - sql.number("PRAGMA freelist_count");
-        if (usedPages * sql.number("PRAGMA page_size") < FULL_SHARE * maxBytes) {
-            return false;
+        boolean shortened = false;
+        while (usedBytes() >= FULL_SHARE * maxBytes && deleteOldestTenth()) {
+            shortened = true;
         }
+        return shortened;
+    }
+
+    private long usedBytes() throws SQLException {
+        return (sql.number("PRAGMA page_count") - sql.number("PRAGMA freelist_count")) * sql.number("PRAGMA page_size");
+    }
+
+    /** Returns whether there was anything to delete. */
+    private boolean deleteOldestTenth() throws SQLException {
         String largest = sql.query(
-                        "SELECT name FROM dbstat WHERE aggregate AND name IN ('episodes', 'events', 'hours') ORDER BY pgsize DESC",
+                        "SELECT name FROM dbstat WHERE aggregate = TRUE AND name IN ('episodes', 'events', 'hours') ORDER BY pgsize DESC",
                         row -> row.getString(1))
                 .get(0);
+        long count = sql.number("SELECT count(*) FROM " + largest);
         sql.execute(
                 "DELETE FROM " + largest + " WHERE at <= (SELECT at FROM " + largest + " ORDER BY at LIMIT 1 OFFSET ?)",
-                sql.number("SELECT count(*) FROM " + largest) / 10);
-        return true;
+                count / 10);
+        return count > 0;
     }
 
     /** Whether the file is known to hold no user data. */

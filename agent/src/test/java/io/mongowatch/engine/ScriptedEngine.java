@@ -4,6 +4,7 @@ import static io.mongowatch.model.Unit.MIB;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 
+import io.mongowatch.config.Tunings;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
@@ -214,6 +215,14 @@ final class ScriptedEngine implements Clock {
 
     void reload(List<NamespacePattern> exclude, List<Tuning.Rule> rules, List<Tuning.Mute> mutes) {
         tuning = new Tuning(List.of(), exclude, rules, mutes, AlertSettings.DEFAULT, 50, false, 0, ofMinutes(10));
+    }
+
+    void settings(String yaml) {
+        tuning = Tunings.of(yaml, specs);
+    }
+
+    Snapshot last() {
+        return snapshot;
     }
 
     void turn(String kind, boolean on) {

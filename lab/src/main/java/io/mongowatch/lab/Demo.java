@@ -3,6 +3,7 @@ package io.mongowatch.lab;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Monitoring;
+import io.mongowatch.lab.cluster.Scratch;
 import io.mongowatch.lab.incident.Wave;
 import io.mongowatch.lab.incident.WaveRun;
 import java.util.List;
@@ -17,7 +18,8 @@ final class Demo {
         Cluster cluster = Wave.CORE.layout().start();
         say("MongoDB " + cluster.version() + " is at " + cluster.uri() + "; writing the data");
         WaveRun run = new WaveRun(Wave.CORE, cluster.client(), cluster, seed);
-        AgentProcess agent = AgentProcess.watching(cluster, "--cluster.name", "demo");
+        AgentProcess agent =
+                AgentProcess.watching(cluster, "--cluster.name", "demo", "--state.dir=" + Scratch.directory());
         say("The agent's page is " + agent.url());
         if (monitoring) {
             Monitoring stack = new Monitoring(agent.url()).scraping(List.of(agent));

@@ -12,6 +12,7 @@ import io.mongowatch.lab.cluster.Monitoring;
 import io.mongowatch.lab.cluster.Programs;
 import io.mongowatch.lab.cluster.Scratch;
 import io.vertx.core.json.JsonObject;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -42,6 +43,8 @@ class AlertPathIT {
         Path state = Scratch.directory();
         Path redactedState = Scratch.directory();
         SeenOutput output = new SeenOutput();
+        String routing = "--config.file="
+                + Scratch.file("settings.yml", "overrides: {namespace: shop, labels: {team: reviews}}");
         try (Cluster cluster = Layout.sharded(2).start();
                 WebhookReceiver relayed = new WebhookReceiver();
                 WebhookReceiver pushed = new WebhookReceiver();
@@ -50,6 +53,7 @@ class AlertPathIT {
                 AgentProcess agent = AgentProcess.watching(
                         cluster,
                         "--cluster.role=on",
+                        routing,
                         "--cluster.name=prod",
                         "--state.dir=" + state,
                         "--log.level=debug",
@@ -59,6 +63,7 @@ class AlertPathIT {
                 AgentProcess redacting = AgentProcess.watching(
                         cluster,
                         "--cluster.role=on",
+                        routing,
                         "--cluster.name=prod",
                         "--redact",
                         "--state.dir=" + redactedState,
@@ -92,6 +97,8 @@ class AlertPathIT {
                                     "shop",
                                     "collection",
                                     "re\"views",
+                                    "team",
+                                    "reviews",
                                     "shard",
                                     finding.getString("shard")));
                     JsonObject text = page.getJsonObject("annotations");
@@ -120,7 +127,8 @@ class AlertPathIT {
                                 agent.get("/metrics"),
                                 redacting.get("/api/v1/findings"),
                                 redacting.get("/api/v1/status"),
-                                Files.readString(redactedState.resolve("state.json"))))
+                                redacting.get("/api/v1/episodes"),
+                                Files.readString(redactedState.resolve("history.db"), StandardCharsets.ISO_8859_1)))
                         .noneMatch(text -> text.contains(CANARY));
 
                 output.read(agent);
@@ -159,7 +167,7 @@ class AlertPathIT {
                             relayed.pages + "" + relayed.tickets,
                             pushed.pages + "" + pushed.tickets))
                     .noneMatch(text -> text.contains(CANARY));
-            assertThat(Files.getPosixFilePermissions(state.resolve("state.json")))
+            assertThat(Files.getPosixFilePermissions(state.resolve("history.db")))
                     .isEqualTo(PosixFilePermissions.fromString("rw-------"));
         }
     }

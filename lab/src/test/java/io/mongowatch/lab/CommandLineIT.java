@@ -126,6 +126,17 @@ class CommandLineIT {
             output.assertOffersAllOf("restart.txt");
             agent.process().stop();
             assertThat(agent.process().exitCode()).isEqualTo(143);
+            assertThat(directory.resolve("state.json")).doesNotExist();
+            agent.process().startAgain();
+            agent.awaitReady();
+            for (String list : List.of("open", "resolved")) {
+                assertThat(Http.objects(expected, list))
+                        .allSatisfy(finding -> assertThat(Http.objects(
+                                        new JsonObject(agent.get("/api/v1/episodes?id=" + finding.getString("id"))),
+                                        "episodes"))
+                                .map(essence)
+                                .containsExactly(essence.apply(finding)));
+            }
         }
     }
 
@@ -151,7 +162,8 @@ class CommandLineIT {
                                 "cd / && exec \"$0\" \"$@\"",
                                 home + "/bin/mongowatch",
                                 "--web.listen-address=" + address),
-                        Map.of("MONGODB_URI", cluster.uri()))) {
+                        // As on a read-only root file system, there is nowhere to unpack SQLite.
+                        Map.of("MONGODB_URI", cluster.uri(), "JAVA_OPTS", "-Djava.io.tmpdir=" + home + "/missing"))) {
             Fixtures.insert(Fixtures.collection(cluster, "shop", "orders"), 10);
             until(
                     "polls of the collection and the member",
@@ -161,6 +173,8 @@ class CommandLineIT {
             assertThat(agent.output())
                     .containsOnlyOnce("Not reading stream: a standalone server has no oplog")
                     .doesNotContain("WARN", "ERROR");
+
+            assertThat(Http.get("http://" + address + "/api/v1/status")).contains("history is in memory");
 
             Node server = cluster.nodes().get(0);
             server.process().stop();

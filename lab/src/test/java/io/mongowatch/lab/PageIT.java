@@ -85,6 +85,7 @@ class PageIT {
                     return true;
                 });
                 awaitText("detail", "Mitigation");
+                awaitText("told", "lerting: it ");
                 assertThat(browser.getCurrentUrl()).endsWith("/watch/#finding-" + id);
                 assertThat(browser.findElements(By.cssSelector("#detail figure :is(canvas, .bar)")))
                         .isNotEmpty();

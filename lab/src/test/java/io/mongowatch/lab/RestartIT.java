@@ -3,27 +3,42 @@ package io.mongowatch.lab;
 import static io.mongowatch.lab.cluster.Await.until;
 import static io.mongowatch.lab.cluster.Documents.doc;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.tuple;
 
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoClients;
+import com.mongodb.client.MongoCollection;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Await;
 import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Cluster;
+import io.mongowatch.lab.cluster.Http;
 import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Scratch;
 import io.vertx.core.json.JsonObject;
 import java.io.File;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.bson.Document;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
-/** A watcher's identity, place and findings belong to its state directory. */
+/** A watcher's identity, place and history belong to its state directory. */
 class RestartIT {
+    private static final String SETTINGS = """
+            alerts: {after: 15s}
+            overrides:
+              - {namespace: shop.large, labels: {team: checkout}}
+            expect:
+              - {kind: fanout_storm, namespace: shop.scores, app_name: nightly, reason: the nightly rescore}
+            """;
+
     private static Cluster cluster;
 
     @BeforeAll
@@ -36,18 +51,55 @@ class RestartIT {
         cluster.close();
     }
 
+    private static JsonObject only(List<JsonObject> episodes, String namespace) {
+        List<JsonObject> own = episodes.stream()
+                .filter(episode -> namespace.equals(episode.getString("namespace")))
+                .toList();
+        assertThat(own).hasSize(1);
+        return own.get(0);
+    }
+
+    private static void storm(String application, String collection) {
+        Fixtures.insert(Fixtures.collection(cluster, "shop", collection), 70_000);
+        try (MongoClient client = MongoClients.create(
+                cluster.uri() + (cluster.uri().contains("?") ? "&" : "/?") + "appName=" + application)) {
+            client.getDatabase("shop").getCollection(collection).updateMany(doc(), doc("$set", doc("score", 1)));
+        }
+    }
+
     @Test
-    void aKilledWatcherGoesOnAtOnceUnderAnotherPort() {
+    void episodesAndAlertsOutlastAKillAndARestartUnderAnotherPort() throws IOException {
         Path state = Scratch.directory();
-        String[] arguments = {"--cluster.name=killed", "--state.dir=" + state};
+        String[] arguments = {
+            "--cluster.name=killed", "--state.dir=" + state, "--config.file=" + Scratch.file("settings.yml", SETTINGS)
+        };
+        MongoCollection<Document> large = Fixtures.collection(cluster, "shop", "large");
         JsonObject before;
+        JsonObject ended;
         try (AgentProcess killed = AgentProcess.watching(cluster, arguments)) {
-            Fixtures.collection(cluster, "shop", "large").insertOne(doc("blob", new byte[9_000_000]));
+            large.insertOne(doc("blob", new byte[9_000_000]));
+            storm("nightly", "scores");
+            JsonObject expected = Fixtures.awaitFinding(killed, "fanout_storm");
+            assertThat(expected.getMap())
+                    .containsEntry("alerting", false)
+                    .containsEntry("expected", "the nightly rescore");
+            assertThat(killed.metric("mongowatch_alert")).isNaN();
+            Fixtures.collection(cluster, "shop", "scores").drop();
+
             before = Fixtures.awaitFinding(killed, "large_document");
+            until("the alert", 40, () -> killed.metric("mongowatch_alert", "large_document", "team=\"checkout\"") == 1);
             until(
-                    "the finding to be saved",
+                    "the storm's end",
+                    40,
+                    () -> only(killed.episodes("fanout_storm"), "shop.scores").containsKey("outcome"));
+            ended = only(killed.episodes("fanout_storm"), "shop.scores");
+            assertThat(ended.getString("outcome")).isEqualTo("subject_gone");
+            assertThat(ended.getJsonObject("chart").getJsonArray("points")).isNotEmpty();
+            long judged = System.currentTimeMillis();
+            until(
+                    "a save",
                     20,
-                    () -> Files.readString(state.resolve("state.json")).contains("large_document"));
+                    () -> Files.getLastModifiedTime(state.resolve("history.db")).toMillis() > judged + 1000);
         }
         Fixtures.insert(Fixtures.collection(cluster, "shop", "meanwhile"), 100);
         try (AgentProcess again = AgentProcess.watching(cluster, arguments)) {
@@ -56,17 +108,31 @@ class RestartIT {
                     .contains("Watching the cluster")
                     .doesNotContain("Standing by");
             assertThat(again.metric("mongowatch_stream_gaps_total")).isZero();
-            assertThat(again.findings())
-                    .extracting(finding -> finding.getString("id"), finding -> finding.getString("started_at"))
-                    .contains(tuple(before.getString("id"), before.getString("started_at")));
+            assertThat(again.status().getJsonArray("notes")).isEmpty();
+            JsonObject kept = only(again.episodes("fanout_storm"), "shop.scores");
+            // Links name the agent's port.
+            Stream.of("url", "runbook_url")
+                    .forEach(link -> List.of(kept, ended).forEach(episode -> episode.remove(link)));
+            assertThat(kept).isEqualTo(ended);
+            assertThat(only(again.episodes("large_document"), "shop.large").getMap())
+                    .containsEntry("id", before.getString("id"))
+                    .containsEntry("episode_id", before.getString("episode_id"))
+                    .containsEntry("started_at", before.getString("started_at"))
+                    .containsEntry("alerting", true);
+            assertThat(Http.objects(again.past(), "events"))
+                    .anyMatch(event -> event.getString("kind").equals("gap") && event.containsKey("until"));
         }
+        large.drop();
     }
 
     @Test
     void aSecondAgentOnOneStateDirectoryIsRefusedAndChangesNothing() {
         Path state = Scratch.directory();
         try (AgentProcess first = AgentProcess.watching(cluster, "--cluster.name=locked", "--state.dir=" + state)) {
-            until("the state to be saved", 20, () -> Files.exists(state.resolve("state.json")));
+            until(
+                    "the state to be saved",
+                    20,
+                    () -> state.resolve("history.db").toFile().length() > 0);
             // While the first is frozen, any change is the second's.
             first.process().signal("STOP");
             until("the first to freeze", 10, first.process()::isFrozen);
@@ -88,6 +154,8 @@ class RestartIT {
     private static Map<String, String> contents(Path directory) {
         return Stream.of(directory.toFile().listFiles())
                 .collect(Collectors.toMap(
-                        File::getName, file -> file.lastModified() + Await.io(() -> Files.readString(file.toPath()))));
+                        File::getName,
+                        file -> file.lastModified()
+                                + Await.io(() -> Files.readString(file.toPath(), StandardCharsets.ISO_8859_1))));
     }
 }

@@ -44,6 +44,9 @@ final class References {
                     + ".md).\n\n**Cannot see:** " + spec.cannotSee() + "\n\nNeeds "
                     + codes(spec.neededAmong(Sources.declared()).stream().map(Source::name))
                     + (spec.causedBy().isEmpty() ? "" : ". Can be an effect of " + codes(spec.causedBy().stream()))
+                    + (spec.size() == null
+                            ? ""
+                            : ". Its measure of size is " + code(spec.size().name()))
                     + ".\n\n| Setting | Default | Meaning |\n|---|---|---|\n");
             spec.thresholds()
                     .forEach(threshold -> page.append(row(

@@ -1,0 +1,302 @@
+package io.mongowatch.history;
+
+import static io.mongowatch.model.Unit.MIB;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import io.mongowatch.engine.EngineCheckpoint;
+import io.mongowatch.engine.Records;
+import io.mongowatch.finding.Confirm;
+import io.mongowatch.finding.Finding;
+import io.mongowatch.finding.Outcome;
+import io.mongowatch.model.Bookmarks;
+import io.mongowatch.model.ClusterEvent;
+import io.mongowatch.model.Key;
+import io.mongowatch.source.BsonKey;
+import java.io.File;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class HistoryTest {
+    private static final long NOW = Samples.NOW;
+    private static final HistoryQuery ALL = new HistoryQuery(0, Long.MAX_VALUE, "");
+
+    @TempDir
+    Path directory;
+
+    private History history;
+    private SavedState loaded;
+
+    private void open(boolean redact, long maxBytes) {
+        close();
+        history = new History(directory, BsonKey::parse, redact, maxBytes);
+        loaded = history.load();
+    }
+
+    private void open() {
+        open(false, History.MAX_FILE_BYTES);
+    }
+
+    @AfterEach
+    void close() {
+        if (history != null) {
+            history.close();
+        }
+    }
+
+    private Path file() {
+        return directory.resolve("history.db");
+    }
+
+    private void saveSamples() {
+        open();
+        history.save(Samples.state(), Samples.records(), NOW);
+    }
+
+    private void assertHoldsSamples() {
+        assertThat(loaded).isEqualTo(Samples.state());
+        assertThat(history.read(ALL, List.of()))
+                .isEqualTo(new Past(Samples.records().ended(), Samples.records().events(), true));
+        assertThat(history.lastHours()).isEqualTo(Samples.records().hours());
+        assertThat(history.notes()).isEmpty();
+    }
+
+    @Test
+    void whatIsSavedIsLoadedFromAPrivateFileUnderAnyName() throws IOException {
+        directory = directory.resolve("new dir?a=%20#'");
+        saveSamples();
+        open();
+        assertHoldsSamples();
+        assertThat(Files.getPosixFilePermissions(file())).isEqualTo(PosixFilePermissions.fromString("rw-------"));
+    }
+
+    @Test
+    void aFileOfVersionOneOpensWhole() throws IOException {
+        Files.copy(Path.of("src/test/resources/history-v1.db"), file());
+        open();
+        assertHoldsSamples();
+    }
+
+    @Test
+    void whatLeavesTheStateLeavesTheFile() {
+        saveSamples();
+        history.save(SavedState.empty(), Records.NONE, NOW);
+        open();
+        assertThat(loaded).isEqualTo(SavedState.empty());
+        assertThat(history.read(ALL, List.of()).episodes()).hasSize(2);
+    }
+
+    @Test
+    void theStateFileOfTheFirstReleaseMigratesWholeAndKeepsAlerting() throws IOException {
+        Path released = Path.of("src/test/resources/state-v1.json");
+        Files.copy(released, directory.resolve("state.json"));
+        open();
+        // An agent that dies before its first save has lost nothing.
+        open();
+        history.save(loaded, Records.NONE, NOW);
+        open();
+        assertThat(directory.resolve("state.json")).doesNotExist();
+        assertThat(directory.resolve("state.json.migrated")).hasSameBinaryContentAs(released);
+        assertThat(loaded.bookmarks()).isEqualTo(Samples.BOOKMARKS);
+        assertThat(loaded.memory().documents()).containsExactly(Samples.DOCUMENT);
+        assertThat(loaded.memory().open())
+                .extracting(
+                        Finding::diagnosis,
+                        Finding::startedAt,
+                        finding -> finding.alerting().on())
+                .containsExactly(tuple(
+                        Samples.diagnosis(Samples.KEY).confirmedBy(new Confirm("shown", "hidden")),
+                        Instant.ofEpochSecond(1000),
+                        true));
+    }
+
+    @Test
+    void aReturnToTheFirstReleaseAndBackKeepsTheHistory() throws IOException {
+        saveSamples();
+        Files.copy(Path.of("src/test/resources/state-v1.json"), directory.resolve("state.json"));
+        open();
+        assertThat(loaded.memory().open()).extracting(Finding::startedAt).containsExactly(Instant.ofEpochSecond(1000));
+        assertThat(loaded.memory().habits()).hasSize(1);
+        assertThat(history.read(ALL, List.of()).episodes())
+                .extracting(finding -> finding.episode().end().outcome())
+                .containsExactly(Outcome.LOST_SIGHT, Outcome.FINISHED, Outcome.FINISHED);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "{\"version\": 1, \"str", "{\"version\": 1}", "{\"version\": 2}"})
+    void aDamagedOrNewerStateFileIsSetAsideAndReported(String content) throws IOException {
+        Files.writeString(directory.resolve("state.json"), content);
+        open();
+        assertThat(loaded).isEqualTo(SavedState.empty());
+        assertThat(setAside()).hasContent(content);
+    }
+
+    private Path setAside() {
+        assertThat(history.notes()).hasSize(1);
+        return directory.resolve(history.notes().get(0).replaceAll(".* set aside as ", ""));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"noise", "cut", "page", "PRAGMA user_version = 2", "UPDATE carried SET body = '{'"})
+    void aDamagedOrNewerHistoryIsSetAsideAndANewOneBegun(String damage) throws IOException, SQLException {
+        saveSamples();
+        close();
+        byte[] bytes = Files.readAllBytes(file());
+        switch (damage) {
+            case "noise" -> Files.writeString(file(), "not a database, but long enough to be read as one");
+            case "cut" -> Files.write(file(), Arrays.copyOf(bytes, bytes.length / 2));
+            case "page" -> {
+                Arrays.fill(bytes, 3 * 4096, 4 * 4096, (byte) 0x5a);
+                Files.write(file(), bytes);
+            }
+            default -> {
+                try (Sql sql = new Sql(file())) {
+                    sql.execute(damage);
+                }
+            }
+        }
+        byte[] damaged = Files.readAllBytes(file());
+        saveSamples();
+        assertThat(loaded).isEqualTo(SavedState.empty());
+        assertThat(setAside()).hasBinaryContent(damaged);
+        assertThat(history.isSaving()).isTrue();
+        open();
+        assertHoldsSamples();
+    }
+
+    @Test
+    void damageWhileRunningCostsThePastButNotTheState() throws IOException {
+        saveSamples();
+        Files.write(file(), new byte[8192]);
+        history.save(Samples.state(), Records.NONE, NOW);
+        history.save(Samples.state(), Records.NONE, NOW);
+        assertThat(setAside()).exists();
+        open();
+        assertThat(loaded).isEqualTo(Samples.state());
+    }
+
+    @Test
+    void whatCannotBeSavedIsServedFromMemoryAndSavedLater() throws IOException {
+        Path obstacle = Files.createFile(directory.resolve("in the way"));
+        directory = obstacle.resolve("state");
+        saveSamples();
+        assertThat(history.isSaving()).isFalse();
+        assertThat(history.notes()).singleElement().asString().contains("cannot be saved");
+        assertThat(history.read(ALL, List.of()).episodes())
+                .isEqualTo(Samples.records().ended());
+        Files.delete(obstacle);
+        history.save(Samples.state(), Records.NONE, NOW);
+        assertThat(history.isSaving()).isTrue();
+        open();
+        assertHoldsSamples();
+    }
+
+    @Test
+    void withoutADirectoryItAnswersTheSameAndSaysThatItWillBeLost() {
+        directory = null;
+        saveSamples();
+        assertThat(history.read(ALL, List.of()).episodes())
+                .isEqualTo(Samples.records().ended());
+        assertThat(history.notes()).singleElement().asString().contains("will be lost");
+    }
+
+    @Test
+    void aQueryGetsWhatOverlapsItNewestFirst() {
+        saveSamples();
+        Finding open = Samples.finding(BsonKey.parse("{_id: 1}"), NOW, null);
+        Finding newer = Samples.records().ended().get(0);
+        Finding older = Samples.records().ended().get(1);
+        assertThat(history.read(new HistoryQuery(NOW - 150_000, NOW, ""), List.of(open, newer))
+                        .episodes())
+                .containsExactly(open, newer);
+        assertThat(history.read(new HistoryQuery(0, NOW - 300_000, ""), List.of(open)))
+                .isEqualTo(new Past(List.of(older), List.of(), true));
+        assertThat(history.read(new HistoryQuery(0, NOW, older.id()), List.of(open))
+                        .episodes())
+                .containsExactly(newer, older);
+        assertThat(history.read(new HistoryQuery(NOW - 6000, NOW - 5500, ""), List.of())
+                        .events())
+                .extracting(ClusterEvent::summary)
+                .containsExactly("Away.");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"34, true", "36, false"})
+    void itKeepsThirtyFiveDays(int days, boolean kept) {
+        saveSamples();
+        history.save(Samples.state(), Records.NONE, NOW + Duration.ofDays(days).toMillis());
+        Past past = history.read(ALL, List.of());
+        assertThat(List.of(past.episodes(), past.events(), history.lastHours()))
+                .allMatch(rows -> rows.isEmpty() != kept);
+    }
+
+    @Test
+    void aFloodStaysWithinTheLimitAndPushesOutOnlyItsOwnKind() {
+        open(false, MIB);
+        history.save(Samples.state(), Samples.records(), NOW);
+        for (int save = 0; save < 40; save++) {
+            long start = NOW + save * 100_000L;
+            List<Finding> flood = IntStream.range(0, 25)
+                    .mapToObj(i -> Samples.ended(Samples.KEY, start + i * 1000L, Samples.series()))
+                    .toList();
+            history.save(Samples.state(), new Records(flood, List.of(), List.of()), NOW);
+            assertThat(history.isSaving()).as("%s", history.notes()).isTrue();
+        }
+        assertThat(file().toFile().length()).isLessThanOrEqualTo(MIB);
+        assertThat(history.notes()).singleElement().asString().contains("has reached its limit");
+        Past past = history.read(ALL, List.of());
+        assertThat(past.complete()).isFalse();
+        assertThat(past.episodes())
+                .hasSize(Past.MAX_EPISODES)
+                .first()
+                .extracting(Finding::startedAt)
+                .isEqualTo(Instant.ofEpochMilli(NOW + 3_924_000));
+        assertThat(past.events()).isEqualTo(Samples.records().events());
+    }
+
+    @Test
+    void turningOnRedactionLeavesNoKeyInTheDirectory() throws IOException {
+        Key secret = BsonKey.parse("{_id: 'c4nary'}");
+        List<Finding> ended = IntStream.range(0, 50)
+                .mapToObj(i -> Samples.ended(secret, NOW + i * 1000L, null))
+                .toList();
+        Files.writeString(directory.resolve("state.json.migrated"), "c4nary");
+        for (int round = 0; round < 2; round++) {
+            open();
+            history.save(
+                    new SavedState(new Bookmarks(Map.of(), Map.of(Samples.ORDERS, secret)), EngineCheckpoint.EMPTY),
+                    new Records(ended, List.of(), List.of()),
+                    NOW);
+            assertThat(Files.readString(file(), StandardCharsets.ISO_8859_1)).contains("c4nary");
+            open(true, History.MAX_FILE_BYTES);
+            assertThat(history.read(ALL, List.of()).episodes())
+                    .hasSize(50)
+                    .allMatch(finding -> !finding.diagnosis().confirm().text().contains("c4nary"));
+            history.save(SavedState.empty(), Records.NONE, NOW);
+            for (File each : directory.toFile().listFiles()) {
+                assertThat(Files.readString(each.toPath(), StandardCharsets.ISO_8859_1)
+                                .contains("c4nary"))
+                        .as(each.getName())
+                        .isFalse();
+            }
+            assertThat(history.read(ALL, List.of()).episodes()).hasSize(50);
+            assertThat(history.isSaving()).isTrue();
+        }
+    }
+}
