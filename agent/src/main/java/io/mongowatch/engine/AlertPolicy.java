@@ -102,7 +102,8 @@ final class AlertPolicy {
             return Decision.yes(finding.alerting().reason());
         }
         AlertRule rule = finding.diagnosis().course().alerts();
-        if (rule != AlertRule.NEVER && !excused.remark().isEmpty() && (rule.isForEvents() || isUnderWay(finding))) {
+        // A state that has outgrown its excuse waits like any other, or having a habit would make it alert sooner.
+        if (rule.isForEvents() && !excused.remark().isEmpty()) {
             return Decision.yes("it is far beyond what is usual or expected");
         }
         return switch (rule) {
@@ -111,10 +112,6 @@ final class AlertPolicy {
             case WHEN_UNPRECEDENTED -> byPrecedent(finding, watchedSeconds);
             case WHEN_LASTING -> byTime(finding, after);
         };
-    }
-
-    private static boolean isUnderWay(Finding finding) {
-        return finding.episode().quietSince() == null;
     }
 
     private Decision byPrecedent(Finding finding, double watchedSeconds) {

@@ -113,7 +113,9 @@ public record Tuning(
     /** The severity that the user has set for a detector's findings, if any. */
     public Optional<Severity> severity(String kind, @Nullable Namespace namespace) {
         int place = (int) lookUp(kind, SEVERITY, namespace, -1);
-        return place < 0 ? Optional.empty() : Optional.of(Severity.values()[place]);
+        return place < 0
+                ? Optional.empty()
+                : Optional.of(List.of(Severity.values()).get(place));
     }
 
     public double alertsAfterSeconds(String kind, @Nullable Namespace namespace) {

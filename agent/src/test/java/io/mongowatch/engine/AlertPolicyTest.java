@@ -244,6 +244,18 @@ class AlertPolicyTest {
     }
 
     @ParameterizedTest
+    @CsvSource({"60, false", "660, true"})
+    void aStateFarBeyondItsUsualSizeStillHasToLast(int seconds, boolean alerts) {
+        for (int day = 0; day < 2; day++) {
+            run(job(WARNING, AlertRule.WHEN_LASTING, 100), 60);
+            stopFor(Duration.ofDays(1));
+        }
+        Finding large = run(job(WARNING, AlertRule.WHEN_LASTING, 800), seconds);
+        assertThat(large.summary()).endsWith("8 times its usual size.");
+        assertThat(large.alerting().on()).isEqualTo(alerts);
+    }
+
+    @ParameterizedTest
     @CsvSource({"6, 0, 100, false", "8, 0, 100, true", "8, 40, 100, false", "8, 30, 100, true"})
     void aMassDeleteAlertsWhenAWeekShowsNothingLikeIt(int days, double earlierSize, double size, boolean alerts) {
         if (earlierSize > 0) {

@@ -119,8 +119,11 @@ class RestartIT {
                     .containsEntry("episode_id", before.getString("episode_id"))
                     .containsEntry("started_at", before.getString("started_at"))
                     .containsEntry("alerting", true);
-            assertThat(Http.objects(again.past(), "events"))
-                    .anyMatch(event -> event.getString("kind").equals("gap") && event.containsKey("until"));
+            until(
+                    "the downtime to be saved as a gap",
+                    20,
+                    () -> Http.objects(again.past(), "events").stream()
+                            .anyMatch(event -> event.getString("kind").equals("gap") && event.containsKey("until")));
         }
         large.drop();
     }
