@@ -53,13 +53,19 @@ final class OpenEpisode {
         severeMillis = standingMillis;
     }
 
+    /** An onset from before the finding's last episode ended belongs to that episode. */
     static OpenEpisode detected(
-            EngineContext context, DetectorSpec spec, Subject subject, Diagnosis diagnosis, double earlierSeconds) {
+            EngineContext context,
+            DetectorSpec spec,
+            Subject subject,
+            Diagnosis diagnosis,
+            ResolvedFindings.Earlier earlier) {
         Instant now = context.wallSecond();
-        Instant onset = Instant.ofEpochSecond(
+        Instant reported = Instant.ofEpochSecond(
                 Math.min(now.toEpochMilli(), diagnosis.course().onsetMillis().orElse(Long.MAX_VALUE)) / 1000);
+        Instant onset = reported.isBefore(earlier.lastSeenAt()) ? now : reported;
         Episode.Peak peak = new Episode.Peak(diagnosis.severity(), spec.sizeOf(diagnosis), now);
-        Episode episode = Episode.begin(diagnosis.id(), onset, peak, earlierSeconds);
+        Episode episode = Episode.begin(diagnosis.id(), onset, peak, earlier.secondsTowardAlert());
         Finding finding = new Finding(
                 diagnosis, diagnosis.course().paused() ? episode.quiet(peak) : episode, Alerting.UNDECIDED, null);
         return new OpenEpisode(

@@ -19,6 +19,11 @@ final class ResolvedFindings {
     private final Deque<Finding> listed = new ArrayDeque<>();
     private final Map<String, Episode> lastEpisodes = new BoundedMap<>(MAX_REMEMBERED);
 
+    /** What a finding brings along from its last episode. */
+    record Earlier(Instant lastSeenAt, double secondsTowardAlert) {
+        static final Earlier NONE = new Earlier(Instant.MIN, 0);
+    }
+
     /** Takes them most recent first. */
     void restore(Finding finding) {
         listed.add(finding);
@@ -34,17 +39,18 @@ final class ResolvedFindings {
     }
 
     /**
-     * Notes that a finding is open again, and returns the time toward its alert that it brings along. A rest of up to
+     * Notes that a finding is open again. A rest of up to
      * ten minutes, or the alert's own wait if that is longer, is a pause. A longer one starts the wait again.
      */
-    double reopen(String id, Instant now, double afterSeconds) {
+    Earlier reopen(String id, Instant now, double afterSeconds) {
         listed.removeIf(finding -> finding.id().equals(id));
         Episode last = lastEpisodes.remove(id);
-        return last == null
-                        || Duration.between(last.lastSeenAt(), now).toSeconds()
-                                > Math.max(MIN_PAUSE_SECONDS, afterSeconds)
-                ? 0
-                : last.activeSeconds() + last.earlierSeconds();
+        if (last == null) {
+            return Earlier.NONE;
+        }
+        boolean paused =
+                Duration.between(last.lastSeenAt(), now).toSeconds() <= Math.max(MIN_PAUSE_SECONDS, afterSeconds);
+        return new Earlier(last.lastSeenAt(), paused ? last.activeSeconds() + last.earlierSeconds() : 0);
     }
 
     List<Finding> newestFirst() {

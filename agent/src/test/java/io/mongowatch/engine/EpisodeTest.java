@@ -80,6 +80,22 @@ class EpisodeTest {
         assertThat(finding.alerting().firstAt()).isEqualTo(peak);
     }
 
+    @Test
+    void aSecondEpisodeDoesNotReachBackIntoTheFirst() {
+        long onset = agent.millis();
+        after(60, fault(WARNING, 5).since(onset));
+        agent.says("k", Facts.ORDERS, Verdict.CLEAR);
+        agent.after(540);
+        Instant back = after(1, fault(WARNING, 5).since(onset));
+
+        assertThat(agent.last().findings()).singleElement().satisfies(finding -> {
+            assertThat(finding.startedAt()).isEqualTo(back);
+            assertThat(finding.alerting().on())
+                    .as("the pause does not count toward the alert")
+                    .isFalse();
+        });
+    }
+
     static Stream<Arguments> endings() {
         return Stream.of(
                 ending("it is clear", Outcome.CLEARED, agent -> agent.says("k", Facts.ORDERS, Verdict.CLEAR)),
