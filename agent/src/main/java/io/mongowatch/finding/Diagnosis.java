@@ -49,6 +49,13 @@ public record Diagnosis(
         return evidence.containsKey(key.name());
     }
 
+    /** For a finding that goes on under the id of an earlier diagnosis. */
+    public Diagnosis withId(String earlier) {
+        return new Diagnosis(
+                earlier, kind, severity, namespace, shard, summary, culprit, evidence, headline, confirm, remedy, chart,
+                course);
+    }
+
     public Diagnosis withSeverity(Severity changed) {
         return with(changed, chart, course);
     }

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What a {@link Probe} found. */
@@ -11,8 +12,18 @@ public sealed interface Answer extends Observation {
     /** A document's measured size, which is zero if it is gone. The sweep sends these too. */
     record DocumentSize(long atMillis, DocumentId document, double sizeBytes) implements Answer {}
 
-    /** The size of each of a document's largest fields, under the deepest path that holds most of it. */
-    record FieldSizes(DocumentId document, Map<String, Double> fields) implements Answer {
+    /** The longest part of a path that most documents of the collection have, which is at least its first segment. */
+    record CommonPath(Probe.FindCommonPath probe, String path) implements Answer {}
+
+    /** The size of each of a document's largest fields, under the deepest path that holds most of it.
+     *
+     * @param blobs the paths among those that lead, through no array, to one string or binary value
+     */
+    record FieldSizes(DocumentId document, Map<String, Double> fields, Set<String> blobs) implements Answer {
+        public FieldSizes(DocumentId document, Map<String, Double> fields) {
+            this(document, fields, Set.of());
+        }
+
         public String largestField() {
             return fields.entrySet().stream()
                     .max(Map.Entry.comparingByValue())

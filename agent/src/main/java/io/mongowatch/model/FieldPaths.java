@@ -1,11 +1,23 @@
 package io.mongowatch.model;
 
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
 /** Operations on dotted field paths. */
 public final class FieldPaths {
     /** Longer paths are shortened, since a field name can be as long as a document. */
     public static final int MAX_CODE_POINTS = 200;
 
+    /** Names as programmers write them. An id, an address or a date is none. */
+    private static final Pattern PLAIN = Pattern.compile("[A-Za-z_]\\w*(\\.[A-Za-z_]{1,40}\\d?(?=\\.|$))*");
+
     private FieldPaths() {}
+
+    /** The leading segments that could be the names of fields; empty if not even the first could. */
+    public static String plainPrefix(String path) {
+        Matcher plain = PLAIN.matcher(path);
+        return plain.lookingAt() && holds(plain.group(), path) ? plain.group() : "";
+    }
 
     /** The first segment: the only one that cannot be a map key. */
     public static String root(String path) {

@@ -59,6 +59,7 @@ public final class Rig implements Clock {
     private Engine engine;
     private Snapshot snapshot;
     private int second;
+    private int stride = 1;
     private Records records = Records.NONE;
 
     /** The ways in which an input goes missing. */
@@ -108,6 +109,12 @@ public final class Rig implements Clock {
     /** Moves the clock on with nothing seen or judged, as while no agent runs. */
     public void skip(int seconds) {
         second += seconds;
+    }
+
+    /** Makes each round stand for this many seconds, for a test of days. */
+    public void stride(int seconds) {
+        stride = seconds;
+        inputs.forEach(this::reportHealth);
     }
 
     /** Replaces the engine with a new one that knows only what the old one saved. */
@@ -191,8 +198,8 @@ public final class Rig implements Clock {
 
     /** Lets time pass. In each second the script emits what the sources see, probes are answered, and the detector judges. */
     public void run(int seconds, Runnable script) {
-        for (int i = 0; i < seconds; i++) {
-            second++;
+        for (int i = 0; i < seconds; i += stride) {
+            second += stride;
             inputs.forEach(this::reportHealth);
             script.run();
             List<Probe> due = List.copyOf(unanswered);
@@ -215,7 +222,7 @@ public final class Rig implements Clock {
                     blind ? SourceHealth.State.BLIND : SourceHealth.State.FINE,
                     blind ? "away" : "",
                     OptionalDouble.empty(),
-                    millis() + HEALTH_LASTS_MILLIS));
+                    millis() + HEALTH_LASTS_MILLIS + (stride - 1) * 1000L));
         }
     }
 

@@ -32,7 +32,7 @@ class EngineCheckpointTest {
             .build());
 
     private static TrackedDocument tracked(long atMillis) {
-        return new TrackedDocument(Facts.ORDERS, DOCUMENT.key(), "a", "items", List.of(new Point(atMillis, 5)), 1);
+        return new TrackedDocument(Facts.ORDERS, DOCUMENT.key(), "a", "items", List.of(new Point(atMillis, 5)), 0);
     }
 
     static Stream<Arguments> subjects() {

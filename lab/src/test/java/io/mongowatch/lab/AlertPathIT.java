@@ -1,8 +1,10 @@
 package io.mongowatch.lab;
 
 import static io.mongowatch.lab.cluster.Await.until;
+import static io.mongowatch.lab.cluster.Documents.doc;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.mongodb.client.MongoCollection;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Cluster;
@@ -19,6 +21,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.bson.Document;
 import org.junit.jupiter.api.Test;
 
 /** From a fault to a page and its resolution, through real Prometheus and Alertmanager, and by direct push. */
@@ -71,8 +74,9 @@ class AlertPathIT {
                         "--grafana.url=http://grafana.example",
                         "--alertmanager.url=" + direct.alertmanagerUrl())) {
             viaRules.scraping(List.of(agent, redacting));
-            try (AutoCloseable fault = Fixtures.growing(
-                    Fixtures.collection(cluster, "shop", "re\"views"), CANARY + "-key", "replies", CANARY)) {
+            MongoCollection<Document> reviews = Fixtures.collection(cluster, "shop", "re\"views");
+            // Past half the limit, a forecast is critical without first lasting ten minutes.
+            try (AutoCloseable fault = Fixtures.growing(reviews, CANARY + "-key", "replies", CANARY, 8_500_000)) {
                 JsonObject finding = Fixtures.awaitFinding(agent, "document_growth");
                 assertThat(finding.getJsonObject("evidence").getString("field")).isEqualTo("replies." + CANARY);
                 assertThat(finding.getJsonObject("evidence")
@@ -147,6 +151,7 @@ class AlertPathIT {
                         .containsEntry("started_at", finding.getString("started_at"));
                 Fixtures.awaitInserts(agent, "meanwhile", 700);
             }
+            reviews.updateMany(doc(), doc("$unset", doc("replies", 1)));
             checkExitsBySeverity(cluster, output);
             try (AgentProcess standby = new AgentProcess(Map.of("MONGODB_URI", cluster.uri()), "--cluster.name=prod")) {
                 until("a standby", 60, () -> standby.status().getString("role").equals("standby"));

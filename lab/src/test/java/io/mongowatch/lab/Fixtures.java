@@ -32,6 +32,15 @@ final class Fixtures {
         return collection(cluster, database, name);
     }
 
+    /** Of two shards, the one that is not a database's home. */
+    static String awayShard(Cluster cluster, String database) {
+        String home = collection(cluster, "config", "databases")
+                .find(doc("_id", database))
+                .first()
+                .getString("primary");
+        return home.equals("shard1") ? "shard2" : "shard1";
+    }
+
     static void insert(MongoCollection<Document> collection, int count) {
         ScenarioContext.fill(collection, 0, count, i -> doc("n", i));
     }
@@ -91,9 +100,14 @@ final class Fixtures {
         };
     }
 
-    /** Grows one document under a key and through map keys that are user data. */
     static AutoCloseable growing(MongoCollection<Document> collection, Object key, String field, String mapKey) {
-        collection.insertOne(doc("_id", key, field, doc("filler", "x".repeat(1_500_000))));
+        return growing(collection, key, field, mapKey, 1_500_000);
+    }
+
+    /** Grows one document under a key and through map keys that are user data. */
+    static AutoCloseable growing(
+            MongoCollection<Document> collection, Object key, String field, String mapKey, int fromBytes) {
+        collection.insertOne(doc("_id", key, field, doc("filler", "x".repeat(fromBytes))));
         return repeating(
                 500,
                 turn -> collection.updateOne(

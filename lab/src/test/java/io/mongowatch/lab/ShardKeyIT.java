@@ -98,14 +98,8 @@ class ShardKeyIT {
                     .forEach(field ->
                             middle.append(field, median.getEmbedded(List.of(field.split("\\.")), Object.class)));
             cluster.admin(doc("split", "shop." + name, "middle", middle));
-            String home = cluster.client()
-                    .getDatabase("config")
-                    .getCollection("databases")
-                    .find(doc("_id", "shop"))
-                    .first()
-                    .getString("primary");
-            cluster.admin(doc(
-                    "moveChunk", "shop." + name, "find", middle, "to", home.equals("shard1") ? "shard2" : "shard1"));
+
+            cluster.admin(doc("moveChunk", "shop." + name, "find", middle, "to", Fixtures.awayShard(cluster, "shop")));
         }
         ScenarioContext.fill(real, 0, ORDERS, ShardKeyIT::order);
         Map<String, Integer> before = counts(real);

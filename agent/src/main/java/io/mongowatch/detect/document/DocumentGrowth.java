@@ -1,31 +1,22 @@
 package io.mongowatch.detect.document;
 
-import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_KEY;
-import static io.mongowatch.finding.EvidenceKeys.FIELD;
-import static io.mongowatch.finding.EvidenceKeys.GROWTH_RATE;
-import static io.mongowatch.finding.EvidenceKeys.SECONDS_TO_LIMIT;
 import static io.mongowatch.finding.EvidenceKeys.SIZE_BYTES;
-import static io.mongowatch.model.Severity.CRITICAL;
-import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.MIB;
-import static io.mongowatch.model.Unit.SECONDS;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
-import io.mongowatch.finding.Chart;
-import io.mongowatch.finding.Confirm;
-import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.DocumentId;
-import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Key;
+import io.mongowatch.model.Memo;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
@@ -36,29 +27,32 @@ import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.SubjectMap;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalDouble;
+import java.util.Optional;
 import java.util.Set;
 
 /**
  * The stream gives no document's size, so it only points to suspects, and a probe measures those. One past the floor is
- * followed: measured every few seconds while it is written. It fires while {@link SizeHistory} sees a run of growth,
- * and is critical when that pace reaches 16 MiB within the deadline. It clears when measurements show that the run has
- * ended; a document that was written and could not be measured since is never clear.
+ * followed, for weeks if need be. It fires while {@link SizeHistory} sees a run of growth that reaches 16 MiB within the
+ * horizon, in one finding for its collection and field. It is critical when a pace that has been kept up reaches the limit
+ * within the deadline, and stays so once the document is full. It clears when the document shrinks or the run has ended; one
+ * that was written and could not be measured since is never clear. {@link GrowingInserts} are judged by the same rule.
  */
 public final class DocumentGrowth extends Detector {
     private static final Threshold FLOOR = new Threshold("min_size", BYTES, MIB, "Smaller documents are not followed.");
-    private static final Threshold DEADLINE =
-            new Threshold("critical_within", SECONDS, 6 * 3600, "Critical when the limit is nearer than this.");
+
     private static final Metric SIZE = Metric.perCollection("document_size_bytes", "The largest followed document.");
     private static final Metric GROWTH =
             Metric.perCollection("document_growth_bytes_per_second", "The fastest growth of a followed document.");
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "document_growth", "Document growing toward 16 MiB", DetectorSpec.Scope.DOCUMENT)
-            .sees("A document that keeps growing, the field that holds the growth, and when writes to it will fail.")
-            .cannotSee("A queue that fills for longer than 20 s looks like growth until it has drained once.")
+            .sees(
+                    "Documents that keep growing, over seconds or weeks, in place or from one insert to the next; the field that holds the growth; and when writes will fail.")
+            .cannotSee(
+                    "A queue that fills for longer than 20 s looks like growth until it has drained once, and so does a bucket that fills past min_size until it has been closed for a while. Inserts that grow below the largest of the last six hours are missed.")
             .remedy(
                     "Send new elements to their own collection or to fixed-size buckets, then move the old ones out in batches. Capping the field with $slice stops the growth at once, but discards data.")
             .needs(WriteBatch.class, Probe.SizeDocument.class)
@@ -66,27 +60,35 @@ public final class DocumentGrowth extends Detector {
                     Answer.DocumentSize.class,
                     Probe.SizeFields.class,
                     Answer.FieldSizes.class,
+                    Probe.FindCommonPath.class,
+                    Answer.CommonPath.class,
                     TrackedDocument.class,
                     CollectionGone.class)
             .warmup(ofSeconds(30))
-            .thresholds(FLOOR, DEADLINE)
+            .thresholds(FLOOR, Growth.DEADLINE, Growth.HORIZON)
             .metrics(SIZE, GROWTH)
             .sizedBy(SIZE_BYTES)
             .build();
 
     private static final int PROBES_PER_ROUND = 4;
-    /** After a restart under {@code --redact}, a finding's document can only be found again by its writes. */
-    private static final double REDISCOVERY_SECONDS = 600;
+    /** After a restart under {@code --redact}, a finding's document can only be found again by its writes or the sweep. */
+    private static final double MIN_REDISCOVERY_SECONDS = 600;
+
+    private static final double MAX_REDISCOVERY_SECONDS = 4 * 86_400;
 
     private final GrowthSuspects suspects = new GrowthSuspects(memory);
+    private final GrowingInserts inserts = new GrowingInserts(memory);
+    private final FieldNames names = new FieldNames(memory);
     private final SubjectMap<DocumentId, FollowedDocument> followed =
-            memory.map(MIB, document -> FollowedDocument.SIZE_BYTES);
+            memory.map(3 * MIB, document -> FollowedDocument.SIZE_BYTES);
 
     public DocumentGrowth() {
         super(SPEC);
         on(WriteBatch.class, this::take);
         on(CollectionGone.class, (gone, assessment) -> suspects.dropped(gone.namespace()));
         on(Answer.DocumentSize.class, this::measured);
+        on(Answer.CommonPath.class, (answer, assessment) -> names.take(answer));
+        on(Answer.FieldSizes.class, (answer, assessment) -> inserts.fieldsMeasured(answer));
         on(
                 Answer.FieldSizes.class,
                 (answer, assessment) -> followed.find(answer.document())
@@ -102,13 +104,20 @@ public final class DocumentGrowth extends Detector {
         boolean covered = false;
         double floor = 0;
         for (Write write : batch.events()) {
-            if (write.op() == Write.Op.INSERT) {
-                continue;
-            }
+
             if (!write.namespace().equals(run)) {
                 run = write.namespace();
                 covered = assessment.covers(run);
                 floor = assessment.limit(FLOOR, run);
+            }
+            if (write.op() == Write.Op.INSERT) {
+                if (covered
+                        && write.bytes() >= floor
+                        && write.hasKey()
+                        && !write.namespace().isGridFsChunks()) {
+                    inserts.inserted(write, batch.shard(), assessment);
+                }
+                continue;
             }
             FollowedDocument document =
                     followed.isEmpty() ? null : followed.get(new DocumentId(write.namespace(), write.key()));
@@ -135,19 +144,45 @@ public final class DocumentGrowth extends Detector {
         DocumentId id = answer.document();
         // A followed document is kept far below the floor, so that a queue is remembered between its fillings.
         double least = assessment.limit(FLOOR, id.namespace()) * (followed.get(id) != null ? 0.25 : 0.9);
-        if (answer.sizeBytes() >= least || assessment.isOpen(findingId(id))) {
+        if (answer.sizeBytes() >= least || !assessment.openFindings(id).isEmpty()) {
             suspects.forget(id);
-            followed.touch(id, FollowedDocument::new).sizes.add(answer.atMillis(), answer.sizeBytes());
+            FollowedDocument document = followed.touch(id, FollowedDocument::new);
+            if (document.sizes.isEmpty()) {
+                assessment.memos().find(memoName(id)).ifPresent(document::recall);
+            }
+            document.measured(answer.atMillis(), answer.sizeBytes());
         } else {
             followed.remove(id);
             suspects.measured(id, answer.sizeBytes(), assessment.now());
         }
     }
 
+    /** Under {@code --redact} no key is saved, so a long run is also kept under a hash of its key. */
+    private static Memo.Name memoName(DocumentId id) {
+        return new Memo.Name(id.namespace(), SPEC.id(id.namespace(), id.key()).text());
+    }
+
     @Override
     public void assess(Assessment assessment) {
         Set<Namespace> waiting = measureSuspects(assessment);
-        assessment.eachCollection(waiting, namespace -> judge(namespace, waiting.contains(namespace), assessment));
+        Map<Namespace, Verdict> inserted =
+                inserts.judge(DocumentGrowth::insertsId, growth -> report(growth, assessment), assessment);
+        // Suspects that wait in a busy collection say nothing about its inserts.
+        assessment.openFindings().stream()
+                .filter(open -> isOfInserts(open)
+                        && !inserted.containsKey(open.diagnosis().namespace()))
+                .forEach(assessment::clear);
+        Set<Namespace> judged = new HashSet<>(waiting);
+        judged.addAll(inserted.keySet());
+        assessment.eachCollection(
+                judged,
+                namespace -> inserted.getOrDefault(namespace, Verdict.CLEAR)
+                        .and(judge(namespace, waiting.contains(namespace), assessment)));
+        judgeDocuments(assessment);
+        measureFollowed(assessment);
+    }
+
+    private void judgeDocuments(Assessment assessment) {
         // Documents with findings are the last to make room, and a forgotten one comes back before the others are
         // judged.
         for (OpenFinding open : assessment.openFindings()) {
@@ -155,8 +190,25 @@ public final class DocumentGrowth extends Detector {
                 followed.touch(id, FollowedDocument::new);
             }
         }
-        assessment.eachDocument(Set.copyOf(followed.keys()), id -> judge(id, assessment));
-        measureFollowed(assessment);
+        GrowthGroups groups = new GrowthGroups(
+                SPEC,
+                assessment.openFindings().stream()
+                        .filter(open -> !isOfInserts(open))
+                        .toList());
+        Map<DocumentId, Verdict> verdicts = new HashMap<>();
+        followed.entries().forEach((id, document) -> {
+            if (assessment.covers(id.namespace())) {
+                verdicts.put(id, judge(id, document, groups, assessment));
+            }
+        });
+        for (GrowthGroups.Group group : groups.all()) {
+            verdicts.put(
+                    group.worst().document(),
+                    Verdict.firing(
+                            GrowthReport.inPlace(SPEC, group, sayable(group.worst(), assessment), assessment.now())));
+        }
+        assessment.eachDocument(
+                verdicts.keySet(), id -> verdicts.getOrDefault(id, Verdict.warming("not measured yet")));
     }
 
     /** Returns the collections in which suspects still wait their turn. */
@@ -177,7 +229,7 @@ public final class DocumentGrowth extends Detector {
         List<Map.Entry<DocumentId, FollowedDocument>> due = followed.entries().entrySet().stream()
                 .filter(entry -> entry.getValue().dueMillis() <= assessment.now()
                         && assessment.covers(entry.getKey().namespace()))
-                .sorted(Comparator.comparingLong(entry -> entry.getValue().dueMillis()))
+                .sorted(Comparator.comparingDouble(entry -> -entry.getValue().claim(assessment.now())))
                 .toList();
         int sent = 0;
         for (Map.Entry<DocumentId, FollowedDocument> entry : due) {
@@ -191,71 +243,84 @@ public final class DocumentGrowth extends Detector {
     }
 
     private static Verdict judge(Namespace namespace, boolean suspectsWait, Assessment assessment) {
-        if (assessment.runningSeconds() < REDISCOVERY_SECONDS
-                && !assessment.openFindings(namespace).isEmpty()) {
+        double running = assessment.runningSeconds();
+        // The longer it had grown before the restart, the longer it may rest.
+        boolean sought = assessment.openFindings(namespace).stream()
+                .filter(open -> !isOfInserts(open))
+                .anyMatch(open -> running
+                        < Math.max(
+                                MIN_REDISCOVERY_SECONDS,
+                                Math.min(
+                                        MAX_REDISCOVERY_SECONDS,
+                                        assessment.secondsSince(open.startedMillis()) - running)));
+        if (sought) {
             return Verdict.warming("the key of its growing document was not saved");
         }
         return suspectsWait ? Verdict.partial("some updated documents have not been measured yet") : Verdict.CLEAR;
     }
 
-    private Verdict judge(DocumentId id, Assessment assessment) {
-        FollowedDocument document = followed.find(id).orElseGet(FollowedDocument::new);
+    private static FindingId insertsId(Namespace namespace) {
+        return SPEC.id(namespace, "inserts");
+    }
+
+    private static boolean isOfInserts(OpenFinding open) {
+        return open.diagnosis().has(EvidenceKeys.CAUSE);
+    }
+
+    private Verdict report(Growth inserted, Assessment assessment) {
+        Namespace namespace = inserted.document().namespace();
+        export(namespace, inserted.sizes().size(), inserted.estimate().bytesPerSecond(), assessment);
+        return Verdict.firing(GrowthReport.byInserts(
+                SPEC, insertsId(namespace), inserted, sayable(inserted, assessment), assessment.now()));
+    }
+
+    /** Adds the document to its group if it is worth a finding. The group then speaks for it. */
+    private Verdict judge(DocumentId id, FollowedDocument document, GrowthGroups groups, Assessment assessment) {
         SizeHistory sizes = document.sizes;
         if (sizes.isEmpty()) {
             return Verdict.warming("not measured yet");
         }
-        long knownMillis = document.knownUntilMillis(
-                Math.min(assessment.now(), assessment.streams().throughMillis()));
-        double size = sizes.size();
-        if (size == 0 && !assessment.isOpen(findingId(id))) {
+        if (sizes.size() == 0 && assessment.openFindings(id).isEmpty()) {
             followed.remove(id);
             return Verdict.CLEAR;
         }
-        double rate = sizes.isGrowing(assessment.now(), knownMillis) ? sizes.rate() : 0;
-        assessment.track(new TrackedDocument(
-                id.namespace(), id.key(), document.shard(), document.field(), sizes.points(), rate));
-        assessment.metrics().put(SIZE, size, id.namespace());
-        assessment.metrics().put(GROWTH, rate, id.namespace());
-        boolean small = size < assessment.limit(FLOOR, id.namespace());
-        if (!small && rate > 0) {
-            // Documents that do not grow are the first to make room.
+        long knownMillis = document.knownUntilMillis(
+                Math.min(assessment.now(), assessment.streams().throughMillis()));
+        String field = document.field();
+        Optional<Growth> growth =
+                Growth.of(id, document.shard(), field, sizes, knownMillis, groups.standingOf(id, field), assessment);
+        double rate = growth.map(found -> found.estimate().bytesPerSecond()).orElse(0.0);
+        assessment.track(new TrackedDocument(id.namespace(), id.key(), document.shard(), field, sizes.points(), rate));
+        export(id.namespace(), sizes.size(), rate, assessment);
+        if (sizes.rises() > 0) {
+            // Documents that have never grown are the first to make room.
             followed.touch(id, () -> document);
-            return Verdict.firing(diagnose(id, document, size, rate, assessment));
+        }
+        if (document.takeMemoTurn()) {
+            assessment.memos().put(memoName(id), sizes.points());
+        }
+        boolean small = sizes.size() < assessment.limit(FLOOR, id.namespace());
+        if (!small && growth.isPresent()) {
+            groups.add(growth.get());
+            return Verdict.CLEAR;
         }
         if (document.isOverdue(assessment.now())) {
             return Verdict.partial("written, and not measured since");
         }
-        return small || sizes.isAtRest(knownMillis)
+        return small
+                        || sizes.isPaused(knownMillis)
+                        || sizes.isAtRest(knownMillis)
+                        || sizes.isGrowing(assessment.now(), knownMillis)
                 ? Verdict.CLEAR
                 : Verdict.warming("not measured for long enough to tell whether it grows");
     }
 
-    private static FindingId findingId(DocumentId id) {
-        return SPEC.id(id.namespace(), id.key());
+    private static void export(Namespace namespace, double size, double rate, Assessment assessment) {
+        assessment.metrics().put(SIZE, size, namespace);
+        assessment.metrics().put(GROWTH, rate, namespace);
     }
 
-    private static Diagnosis diagnose(
-            DocumentId id, FollowedDocument document, double size, double rate, Assessment assessment) {
-        double seconds = Math.max(0, DocumentId.LIMIT_BYTES - size) / rate;
-        String field = document.field();
-        String growing = field.isEmpty() ? "" : "; the field " + FieldPaths.root(field) + " is growing";
-        return SPEC.diagnose(findingId(id), seconds < assessment.limit(DEADLINE, id.namespace()) ? CRITICAL : WARNING)
-                .in(id.namespace())
-                .on(document.shard())
-                .summary("A document of " + BYTES.format(size) + " in " + id.namespace() + " reaches 16 MiB in about "
-                        + SECONDS.format(seconds) + growing + ".")
-                .culprit(FieldPaths.root(field))
-                .with(DOCUMENT_KEY, id.key())
-                .with(FIELD, field)
-                .headline(SECONDS_TO_LIMIT, seconds)
-                .with(SIZE_BYTES, size)
-                .with(GROWTH_RATE, rate)
-                .chart(new Chart.Series(
-                        "Document size",
-                        BYTES,
-                        document.sizes.points(),
-                        OptionalDouble.of(DocumentId.LIMIT_BYTES),
-                        OptionalDouble.of(rate)))
-                .confirmedBy(Confirm.sizeOf(id));
+    private String sayable(Growth growth, Assessment assessment) {
+        return names.sayable(growth.document().namespace(), growth.field(), assessment);
     }
 }

@@ -29,6 +29,11 @@ final class GrowingField {
         latest = fields;
     }
 
+    /** Whether the updates alone show where it grows. */
+    boolean isEvident() {
+        return addsChildren && !requireNonNullElse(written, "").isEmpty();
+    }
+
     String path() {
         String streamed = requireNonNullElse(written, "");
         Optional<String> grown = latest.keySet().stream()

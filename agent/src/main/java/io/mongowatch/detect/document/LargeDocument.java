@@ -45,7 +45,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the documents past half the limit that the sweep, a write or another detector's probe has shown, and measures
- * each again after it is written. One fires when it has not grown for 30 seconds, since a growing one belongs to
+ * each again after it is written. One fires when it has not grown for 30 seconds, since one that grows, however slowly, belongs to
  * {@link DocumentGrowth}. It clears when it measures smaller or is gone. A collection is clear only once the sweep has
  * been through it, or if it is too small to hold such a document.
  */
@@ -175,7 +175,8 @@ public final class LargeDocument extends Detector {
                 known.touch(id, Known::new);
             }
         }
-        assessment.eachDocument(Set.copyOf(known.keys()), id -> judge(id, counts, assessment));
+        Set<DocumentId> growing = known.isEmpty() ? Set.of() : assessment.growingDocuments();
+        assessment.eachDocument(Set.copyOf(known.keys()), id -> judge(id, growing.contains(id), counts, assessment));
         counts.forEach((namespace, count) -> assessment.metrics().put(FOUND, count, namespace));
         int sent = 0;
         List<Map.Entry<DocumentId, Known>> unmeasuredFirst = known.entries().entrySet().stream()
@@ -207,7 +208,7 @@ public final class LargeDocument extends Detector {
                 || (document.field == null && assessment.askForDetail(new Probe.SizeFields(id)));
     }
 
-    private Verdict judge(DocumentId id, Map<Namespace, Integer> counts, Assessment assessment) {
+    private Verdict judge(DocumentId id, boolean growing, Map<Namespace, Integer> counts, Assessment assessment) {
         Known document = known.find(id).orElseGet(Known::new);
         Point size = document.size;
         if (size == null) {
@@ -222,10 +223,11 @@ public final class LargeDocument extends Detector {
         counts.merge(id.namespace(), 1, Integer::sum);
         String field = requireNonNullElse(document.field, "");
         assessment.track(new TrackedDocument(id.namespace(), id.key(), "", field, List.of(size), 0));
-        if (assessment.secondsSince(document.changedMillis) >= STEADY_SECONDS || assessment.isOpen(findingId(id))) {
+        if ((!growing && assessment.secondsSince(document.changedMillis) >= STEADY_SECONDS)
+                || assessment.isOpen(findingId(id))) {
             return Verdict.firing(diagnose(id, size.value(), field, assessment));
         }
-        return document.grew
+        return growing || document.grew
                 ? Verdict.CLEAR
                 : Verdict.warming("large, but not watched for long enough to tell whether it grows");
     }

@@ -1,28 +1,45 @@
 package io.mongowatch.detect.document;
 
 import static io.mongowatch.model.Unit.KIB;
+import static io.mongowatch.model.Unit.MIB;
 
+import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Point;
+import io.mongowatch.signal.Curve;
 import io.mongowatch.signal.Trend;
+import java.time.Duration;
 import java.util.List;
 
-/** One document's measured sizes, judged by their shape: a run that keeps rising, past any peak that it fell from. */
+/**
+ * One document's measured sizes, judged by their shape: a run that keeps rising, past any peak that it fell from. A run
+ * goes on across pauses, and the longer it has lasted, the longer a pause it takes to end it.
+ */
 final class SizeHistory {
-    static final int POINTS = 60;
+    static final int POINTS = 64;
 
     /** Six rises at the usual three seconds apart, with room for an answer that comes a little early. */
     private static final long MIN_RUN_MILLIS = 20_500;
 
     private static final long MIN_QUIET_MILLIS = 30_000;
+    private static final long MAX_QUIET_MILLIS = Duration.ofHours(2).toMillis();
     private static final long PEAK_MEMORY_MILLIS = 600_000;
-    /** Growth that comes in batches is one run across pauses up to this long. */
-    private static final long SAME_RUN_MILLIS = 600_000;
 
-    private static final long FIT_MILLIS = 120_000;
+    /** A size that only wanders never rises for this many times as long as it did before a fall. */
+    private static final int PEAK_MEMORY_PER_RUN = 10;
+
+    /** A run this long is no job that builds one document and stops. */
+    private static final long LASTING_MILLIS = 600_000;
+
+    /** Ten minutes of growth then bridge a night, and forty a weekend. */
+    private static final int PAUSE_PER_RUN = 100;
+
+    private static final long LONG_WEEKEND_MILLIS = Duration.ofDays(4).toMillis();
+    private static final long LONGEST_GAP_MILLIS = Duration.ofDays(8).toMillis();
+    private static final double NEGLIGIBLE_BYTES_PER_SECOND = 0.1;
     private static final double MIN_GROWTH_BYTES = 2 * KIB;
     private static final int MIN_RISES = 3;
 
-    private final Trend sizes = new Trend(POINTS);
+    final Curve curve = new Curve(POINTS);
     private Point start = new Point(0, 0);
     private Point top = start;
     private long firstRiseMillis;
@@ -34,17 +51,15 @@ final class SizeHistory {
 
     void add(long atMillis, double size) {
         Point point = new Point(atMillis, size);
-        Point last = sizes.last().orElse(point);
+        Point last = curve.last().orElse(point);
         if (isEmpty()) {
             restart(point);
-        } else if (size < top.value() - Math.max(KIB, (top.value() - start.value()) / 10)) {
-            peak = Math.max(top.value(), atMillis < peakUntilMillis ? peak : 0);
-            peakUntilMillis = Math.max(
-                    peakUntilMillis, atMillis + Math.max(PEAK_MEMORY_MILLIS, 3 * (atMillis - start.atMillis())));
+        } else if (size < top.value() - Math.max(KIB, grownBytes() / 10)) {
+            rememberPeak(atMillis);
             restart(point);
         } else if (size > top.value()) {
             long gap = atMillis - top.atMillis();
-            if (rises == 0 || (rises >= MIN_RISES && gap > SAME_RUN_MILLIS && hasPaused(atMillis))) {
+            if (rises == 0 || (gap > LASTING_MILLIS && isNotWorthContinuing(atMillis))) {
                 restart(last);
                 firstRiseMillis = atMillis;
             } else {
@@ -55,64 +70,122 @@ final class SizeHistory {
         } else if (size < last.value()) {
             dips++;
         }
-        sizes.add(atMillis, size);
+        curve.add(atMillis, size);
     }
 
-    /** Whether a run of growth is under way. A pause counts only up to the time for which the size is known. */
+    /** A document that was emptied near the limit is no queue, and must be reported when it fills again. */
+    private void rememberPeak(long now) {
+        peak = top.value() > 0.9 * DocumentId.LIMIT_BYTES ? 0 : Math.max(top.value(), now < peakUntilMillis ? peak : 0);
+        long memory = Math.max(
+                PEAK_MEMORY_MILLIS, Math.min(LONGEST_GAP_MILLIS, PEAK_MEMORY_PER_RUN * (now - start.atMillis())));
+        peakUntilMillis = Math.max(peakUntilMillis, now + memory);
+    }
+
+    private boolean isNotWorthContinuing(long now) {
+        return wanders()
+                || now - top.atMillis() > LONGEST_GAP_MILLIS
+                || grownBytes() < NEGLIGIBLE_BYTES_PER_SECOND * (now - start.atMillis()) / 1000;
+    }
+
+    /** Whether a run of growth is under way, or only pauses. A pause counts up to the time for which the size is known. */
     boolean isGrowing(long now, long knownMillis) {
+        return hasRun(now) && !isAtRest(knownMillis);
+    }
+
+    private boolean hasRun(long now) {
         return rises >= MIN_RISES
                 && top.atMillis() - firstRiseMillis >= MIN_RUN_MILLIS - stepMillis()
                 && now - firstRiseMillis >= MIN_RUN_MILLIS - 3000
-                && top.value() - start.value() >= MIN_GROWTH_BYTES
-                && !isAtRest(knownMillis);
+                && grownBytes() >= MIN_GROWTH_BYTES;
     }
 
-    /** Whether it has been seen to stand still, to wander, or to stay under a peak that it fell from. */
+    /** Whether it has been seen to stand still for good, to wander, or to stay under a peak that it fell from. */
     boolean isAtRest(long knownMillis) {
-        return hasPaused(knownMillis)
-                || dips * 3 > rises
-                || (knownMillis < peakUntilMillis && top.value() <= peak * 1.1);
+        return knownMillis - top.atMillis() > patienceMillis()
+                || wanders()
+                || (top.atMillis() < peakUntilMillis && top.value() <= peak * 1.1);
     }
 
-    /** Bytes per second over the recent part of the run, up to its last rise. */
-    double rate() {
-        long from = Math.max(
-                firstRiseMillis,
-                top.atMillis() - Math.max(FIT_MILLIS, Math.max(8 * stepMillis(), 4 * longestGapMillis)));
-        return Trend.slope(sizes.since(from).stream()
-                        .filter(point -> point.atMillis() <= top.atMillis())
+    /** Whether it has not grown for longer than its usual step, or for two hours. */
+    boolean isPaused(long knownMillis) {
+        return knownMillis - top.atMillis() > Math.min(MAX_QUIET_MILLIS, quietMillis());
+    }
+
+    /** Whether it stopped growing because there is no room for another step. */
+    boolean isFull(long now, long knownMillis) {
+        double room = Math.min((double) MIB, Math.max(16.0 * KIB, 2 * grownBytes() / Math.max(1, rises)));
+        return hasRun(now) && isPaused(knownMillis) && DocumentId.LIMIT_BYTES - size() <= room;
+    }
+
+    /** A document that grows once an hour has not paused after a quiet minute. */
+    private long quietMillis() {
+        return Math.max(MIN_QUIET_MILLIS, Math.max(5 * stepMillis(), 2 * longestGapMillis));
+    }
+
+    private long patienceMillis() {
+        long earned = rises >= MIN_RISES && runMillis() >= LASTING_MILLIS ? PAUSE_PER_RUN * runMillis() : 0;
+        return Math.min(Math.max(quietMillis(), earned), Math.max(LONG_WEEKEND_MILLIS, longestGapMillis * 5 / 4));
+    }
+
+    /** A size that varies at random rises three times running once in 24 tries, and six times once in 5,040. */
+    boolean isBeyondChance() {
+        return rises >= 2 * MIN_RISES || grownBytes() >= size() / 4;
+    }
+
+    private boolean wanders() {
+        return dips * 3L > rises;
+    }
+
+    /** The least-squares pace from the run's first rise to its last, which evens out the steps of a young run. */
+    double fittedPerSecond() {
+        return Trend.slope(points().stream()
+                        .filter(point -> point.atMillis() >= firstRiseMillis && point.atMillis() <= top.atMillis())
                         .toList())
                 .orElse(0);
+    }
+
+    /** The length of the run's longest pause if it stands out from the steps, or else zero. */
+    long pauseMillis() {
+        long otherSteps = (top.atMillis() - firstRiseMillis - longestGapMillis) / Math.max(1, rises - 2);
+        return longestGapMillis > Math.max(MIN_QUIET_MILLIS, 10 * otherSteps) ? longestGapMillis : 0;
+    }
+
+    double grownBytes() {
+        return top.value() - start.value();
     }
 
     int rises() {
         return rises;
     }
 
+    /** When it was last seen at the size from which the run began. */
+    long startMillis() {
+        return start.atMillis();
+    }
+
     long lastRiseMillis() {
         return top.atMillis();
     }
 
+    long runMillis() {
+        return top.atMillis() - start.atMillis();
+    }
+
     boolean isEmpty() {
-        return sizes.last().isEmpty();
+        return curve.points().isEmpty();
     }
 
     /** The last measured size, or zero before the first. */
     double size() {
-        return sizes.last().map(Point::value).orElse(0.0);
+        return curve.last().map(Point::value).orElse(0.0);
     }
 
     long lastMillis() {
-        return sizes.lastMillis();
+        return curve.last().map(Point::atMillis).orElse(0L);
     }
 
     List<Point> points() {
-        return sizes.points();
-    }
-
-    /** A document that grows once an hour has not stopped after a quiet minute. */
-    private boolean hasPaused(long now) {
-        return now - top.atMillis() > Math.max(MIN_QUIET_MILLIS, Math.max(5 * stepMillis(), 2 * longestGapMillis));
+        return curve.points();
     }
 
     private long stepMillis() {

@@ -15,8 +15,8 @@ public record TrackedDocument(
         return new DocumentId(namespace, key);
     }
 
-    /** The same document, with the times of its measurements moved. */
+    /** Its measurements, with their times moved. The pace is left out, since it follows from them. */
     public TrackedDocument shifted(long millis) {
-        return new TrackedDocument(namespace, key, shard, field, Point.shifted(sizes, millis), growthBytesPerSecond);
+        return new TrackedDocument(namespace, key, shard, field, Point.shifted(sizes, millis), 0);
     }
 }

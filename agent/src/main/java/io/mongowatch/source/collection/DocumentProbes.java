@@ -13,8 +13,15 @@ import io.mongowatch.mongo.Reply;
 import io.mongowatch.source.BsonKey;
 import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 
@@ -22,8 +29,13 @@ import org.bson.BsonDocument;
 public final class DocumentProbes {
     private static final int TOP_FIELDS = 4;
     private static final int DEPTH = 5;
-    /** A longer array is the culprit itself, and sizing each of its elements would be slow. */
-    private static final int OPENED_ARRAY_LENGTH = 200;
+    /** A longer array or map is the culprit itself, and sizing each of its children would take seconds. */
+    private static final int MAX_CHILDREN = 200;
+
+    private static final int MAX_TOP_LEVEL_FIELDS = 2000;
+    private static final int COMPARED_DOCUMENTS = 20;
+    private static final int MIN_ALIKE = 3;
+    private static final double COMMON_SHARE = 0.8;
 
     private static final BsonDocument ANATOMY = largest("$$ROOT", TOP_FIELDS, DEPTH);
 
@@ -37,10 +49,47 @@ public final class DocumentProbes {
     public static Future<Answer.FieldSizes> fields(SourceContext context, Probe.SizeFields probe) {
         return measure(context, probe.subject(), doc("fields", ANATOMY)).map(reply -> {
             Map<String, Double> fields = new HashMap<>();
-            reply.children("fields")
-                    .forEach(field -> fields.put(deepest(field, FieldPaths.MAX_CODE_POINTS), field.number("b")));
-            return new Answer.FieldSizes(probe.subject(), fields);
+            Set<String> blobs = new HashSet<>();
+            for (Reply field : reply.children("fields")) {
+                List<Reply> chain = deepest(field);
+                String path = chain.stream().map(level -> level.text("k")).collect(Collectors.joining("."));
+                fields.put(path, field.number("b"));
+                if (chain.stream().noneMatch(level -> level.text("t").equals("array"))
+                        && Set.of("string", "binData")
+                                .contains(chain.get(chain.size() - 1).text("t"))) {
+                    blobs.add(path);
+                }
+            }
+            return new Answer.FieldSizes(probe.subject(), fields, blobs);
         });
+    }
+
+    /** Compares a path with a few documents of its collection. The path's segments are plain names, so they are safe in an expression. */
+    public static Future<Answer.CommonPath> commonPath(SourceContext context, Probe.FindCommonPath probe) {
+        List<String> prefixes = Stream.iterate(probe.path(), path -> !path.isEmpty(), FieldPaths::parent)
+                .toList();
+        BsonDocument counts = doc("_id", 0);
+        for (int i = 0; i < prefixes.size(); i++) {
+            BsonDocument absent = doc("$eq", array(doc("$type", "$" + prefixes.get(i)), "missing"));
+            counts.append("n" + i, doc("$sum", doc("$cond", array(absent, 0, 1))));
+        }
+        Namespace namespace = probe.subject();
+        return context.ifReadable(namespace)
+                .compose(allowed -> context.broadcast(
+                        namespace,
+                        Commands.aggregate(
+                                namespace.collection(), doc("$limit", COMPARED_DOCUMENTS), doc("$group", counts))))
+                .map(rows -> {
+                    Reply found = rows.isEmpty() ? Reply.EMPTY : rows.get(0);
+                    double least = Math.max(MIN_ALIKE, COMMON_SHARE * found.numberOr(0, "n" + (prefixes.size() - 1)));
+                    return new Answer.CommonPath(
+                            probe,
+                            IntStream.range(0, prefixes.size())
+                                    .filter(i -> found.numberOr(0, "n" + i) >= least)
+                                    .mapToObj(prefixes::get)
+                                    .findFirst()
+                                    .orElse(FieldPaths.root(probe.path())));
+                });
     }
 
     /** The reply is empty if the document is gone. */
@@ -56,18 +105,25 @@ public final class DocumentProbes {
     }
 
     /** Follows a field down for as long as one child holds most of its bytes, and the path has room for it. */
-    private static String deepest(Reply field, int room) {
-        int left = room - field.text("k").length() - 1;
-        return field.text("k")
-                + field.children("children").stream()
-                        .filter(child -> child.number("b") > field.number("b") * 0.6
-                                && child.text("k").length() <= left)
-                        .findFirst()
-                        .map(child -> "." + deepest(child, left))
-                        .orElse("");
+    private static List<Reply> deepest(Reply field) {
+        List<Reply> chain = new ArrayList<>(List.of(field));
+        int room = FieldPaths.MAX_CODE_POINTS - field.text("k").length();
+        Reply parent = field;
+        for (List<Reply> children = field.children("children");
+                !children.isEmpty();
+                children = parent.children("children")) {
+            Reply child = children.get(0);
+            room -= child.text("k").length() + 1;
+            if (room < 0 || child.number("b") <= parent.number("b") * 0.6) {
+                break;
+            }
+            chain.add(child);
+            parent = child;
+        }
+        return chain;
     }
 
-    /** An expression for the largest children of a value, each as {@code {k, b, children}}. */
+    /** An expression for the largest children of a value, each as {@code {k, t, b, children}}. */
     private static BsonDocument largest(String value, int count, int depth) {
         BsonDocument elements = doc(
                 "$map",
@@ -78,6 +134,14 @@ public final class DocumentProbes {
                         "i",
                         "in",
                         doc("k", doc("$toString", "$$i"), "v", doc("$arrayElemAt", array(value, "$$i")))));
+        int most = depth == DEPTH ? MAX_TOP_LEVEL_FIELDS : MAX_CHILDREN;
+        BsonDocument members = doc(
+                "$let",
+                doc(
+                        "vars",
+                        doc("all", doc("$objectToArray", value)),
+                        "in",
+                        doc("$cond", array(doc("$lte", array(doc("$size", "$$all"), most)), "$$all", array()))));
         BsonDocument children = doc(
                 "$switch",
                 doc(
@@ -85,11 +149,7 @@ public final class DocumentProbes {
                         array(),
                         "branches",
                         array(
-                                doc(
-                                        "case",
-                                        doc("$eq", array(doc("$type", value), "object")),
-                                        "then",
-                                        doc("$objectToArray", value)),
+                                doc("case", doc("$eq", array(doc("$type", value), "object")), "then", members),
                                 doc(
                                         "case",
                                         doc("$isArray", array(value)),
@@ -97,7 +157,7 @@ public final class DocumentProbes {
                                         doc(
                                                 "$cond",
                                                 array(
-                                                        doc("$lte", array(doc("$size", value), OPENED_ARRAY_LENGTH)),
+                                                        doc("$lte", array(doc("$size", value), MAX_CHILDREN)),
                                                         elements,
                                                         array()))))));
         BsonDocument sized = doc(
@@ -113,6 +173,8 @@ public final class DocumentProbes {
         BsonDocument described = doc(
                 "k",
                 doc("$substrCP", array("$$" + each + ".k", 0, FieldPaths.MAX_CODE_POINTS)),
+                "t",
+                doc("$type", "$$" + each + ".v"),
                 "b",
                 "$$" + each + ".b");
         if (depth > 1) {

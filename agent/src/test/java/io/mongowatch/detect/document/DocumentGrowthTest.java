@@ -36,6 +36,7 @@ class DocumentGrowthTest extends DetectorTable {
     private int growth = 1024;
     private boolean answers = true;
     private int elements = 100;
+    private String commonPath = "chat";
     private boolean writtenWhenHealthy = true;
 
     DocumentGrowthTest() {
@@ -66,6 +67,9 @@ class DocumentGrowthTest extends DetectorTable {
     protected Observation answer(Probe probe) {
         if (!answers) {
             return null;
+        }
+        if (probe instanceof Probe.FindCommonPath path) {
+            return new Answer.CommonPath(path, commonPath);
         }
         DocumentId id = (DocumentId) probe.subject();
         return probe instanceof Probe.SizeFields
@@ -99,10 +103,22 @@ class DocumentGrowthTest extends DetectorTable {
     }
 
     @ParameterizedTest
-    @CsvSource({"670, WARNING", "690, CRITICAL"})
+    @CsvSource({"640, WARNING", "680, CRITICAL"})
     void itIsCriticalWithinSixHoursOfTheLimit(int bytesPerSecond, Severity severity) {
         growth = bytesPerSecond;
-        assertThat(fire().severity()).isEqualTo(severity);
+        fire();
+        faulty(600);
+        assertThat(rig.finding().severity()).isEqualTo(severity);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"chat, chat", "chat.messages, chat.messages"})
+    void theSummaryGivesAsMuchOfThePathAsOtherDocumentsShare(String common, String said) {
+        commonPath = common;
+        fire();
+        faulty(30);
+        assertThat(rig.finding().summary()).endsWith("the field " + said + " is growing.");
+        assertThat(rig.asked(Probe.FindCommonPath.class)).hasSize(1);
     }
 
     @ParameterizedTest
@@ -182,7 +198,7 @@ class DocumentGrowthTest extends DetectorTable {
     }
 
     @ParameterizedTest
-    @CsvSource({"true, true, 30, 2", "false, true, 17, 0", "false, false, 0, 0"})
+    @CsvSource({"true, true, 25, 0", "false, true, 17, 0", "false, false, 0, 0"})
     void theQuieterADocumentIsTheLessItIsMeasured(boolean grows, boolean written, int sizes, int fields) {
         healthy(70);
         writtenWhenHealthy = written;
@@ -305,7 +321,7 @@ class DocumentGrowthTest extends DetectorTable {
     void documentsAtRestMakeRoomBeforeAGrowingOne() {
         fire();
         rig.run(6, () -> {
-            sweepFinds(100 * rig.second(), 100);
+            sweepFinds(300 * rig.second(), 300);
             play(true);
         });
         assertThat(rig.snapshot().documents().get(0).growthBytesPerSecond()).isEqualTo(1024);
@@ -314,7 +330,7 @@ class DocumentGrowthTest extends DetectorTable {
     @Test
     void aGrowingDocumentThatWasForgottenKeepsItsFindingUntilItIsMeasuredAgain() {
         Diagnosis finding = fire();
-        sweepFinds(10, 600);
+        sweepFinds(10, 1000);
         rig.run(1, this::emit);
         assertThat(rig.metric("document_growth_bytes_per_second", "shop", "orders"))
                 .hasValue(0);

@@ -58,7 +58,7 @@ class SizeHistoryTest {
     void theRateIgnoresTheTimeBeforeGrowthBegan() {
         SizeHistory history = new SizeHistory();
         IntStream.range(0, 40).forEach(i -> history.add(i * 3000L, 2e6 + Math.max(0, i - 30) * 3000));
-        assertThat(history.rate()).isCloseTo(1000, withinPercentage(1));
+        assertThat(history.fittedPerSecond()).isCloseTo(1000, withinPercentage(1));
     }
 
     @Test
@@ -92,9 +92,9 @@ class SizeHistoryTest {
     }
 
     @Test
-    void growthThatResumesAfterALongRestIsANewRun() {
+    void growthThatResumesAfterARestIsTheSameRun() {
         assertThat(growingAt(3, 1000, second -> (Math.min(second, 60) + Math.max(0, second - 900)) * 500))
-                .containsSequence(90, 921);
+                .containsSequence(90, 903);
     }
 
     @Test
@@ -106,20 +106,23 @@ class SizeHistoryTest {
     }
 
     @Test
-    void aPeakThatTookLongToReachIsRememberedThreeTimesAsLong() {
+    void aPeakThatTookLongToReachIsRememberedTenTimesAsLong() {
         SizeHistory history = new SizeHistory();
         history.add(1_000_000, 2e6);
         history.add(1_200_000, 3e6);
         history.add(1_400_000, 2e6);
-        IntStream.rangeClosed(1, 12).forEach(i -> history.add(1_400_000 + i * 100_000L, 2e6 + i * 1000));
-        assertThat(history.isAtRest(2_599_999)).isTrue();
-        assertThat(history.isAtRest(2_600_000)).isFalse();
+        IntStream.rangeClosed(1, 39).forEach(i -> history.add(1_400_000 + i * 100_000L, 2e6 + i * 1000));
+        assertThat(history.isAtRest(5_400_000)).isTrue();
+        history.add(5_400_000, 2.04e6);
+        assertThat(history.isAtRest(5_400_000)).isFalse();
     }
 
     @Test
-    void theRateOfSlowGrowthIsFittedOverItsLastEightSteps() {
+    void aRunThatWasNextToNothingIsNotContinued() {
         SizeHistory history = new SizeHistory();
-        IntStream.rangeClosed(0, 20).forEach(i -> history.add(i * 100_000L, 2e6 + i * 1000 + (i == 20 ? 15_000 : 0)));
-        assertThat(history.rate()).isCloseTo(20, withinPercentage(1));
+        IntStream.rangeClosed(0, 5).forEach(i -> history.add(i * 3000L, 2e6 + i));
+        history.add(86_400_000, 2e6 + 5);
+        history.add(86_403_000, 3e6);
+        assertThat(history.startMillis()).isEqualTo(86_400_000);
     }
 }

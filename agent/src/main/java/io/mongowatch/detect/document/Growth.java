@@ -1,0 +1,116 @@
+package io.mongowatch.detect.document;
+
+import static io.mongowatch.model.Unit.SECONDS;
+
+import io.mongowatch.detect.Assessment;
+import io.mongowatch.model.DocumentId;
+import io.mongowatch.model.Severity;
+import io.mongowatch.model.Threshold;
+import java.util.Comparator;
+import java.util.Optional;
+
+/**
+ * One document, or one succession of inserted documents, that is on its way to the limit or has reached it.
+ *
+ * @param convincing whether it has grown for long enough, against the time left, to trouble someone
+ */
+record Growth(
+        DocumentId document,
+        String shard,
+        String field,
+        SizeHistory sizes,
+        GrowthForecast.Estimate estimate,
+        Urgency urgency,
+        boolean paused,
+        boolean convincing) {
+    static final Threshold DEADLINE = new Threshold(
+            "critical_within",
+            SECONDS,
+            6 * 3600,
+            "Critical when the limit is nearer than this, at a pace kept up for as long as the time left, for ten minutes, or past half the limit.");
+    static final Threshold HORIZON = new Threshold(
+            "warn_within", SECONDS, 90 * 86_400, "Growth that takes longer to reach the limit is not reported.");
+
+    static final Comparator<Growth> WORST_FIRST = Comparator.comparing(Growth::urgency)
+            .thenComparingDouble(growth -> growth.estimate().seconds());
+
+    /** A weekend's pause can stretch the forecast of a young run this many times. */
+    private static final int HORIZON_ONCE_OPEN = 4;
+
+    /** A forecast may reach this many times as far ahead as its run has lasted before it alerts. */
+    private static final int FORESIGHT = 1000;
+
+    /** Declared most urgent first. */
+    enum Urgency {
+        FULL,
+        NEAR,
+        FAR
+    }
+
+    /** What is already being reported of it. */
+    enum Standing {
+        UNREPORTED,
+        REPORTED,
+        CRITICAL
+    }
+
+    /** Empty unless it is worth a finding. */
+    static Optional<Growth> of(
+            DocumentId document,
+            String shard,
+            String field,
+            SizeHistory sizes,
+            long knownMillis,
+            Standing standing,
+            Assessment assessment) {
+        boolean full = sizes.isFull(assessment.now(), knownMillis);
+        if (!full && !sizes.isGrowing(assessment.now(), knownMillis)) {
+            return Optional.empty();
+        }
+        GrowthForecast forecast = new GrowthForecast(sizes, knownMillis);
+        GrowthForecast.Estimate estimate = forecast.estimate();
+        double deadline = assessment.limit(DEADLINE, document.namespace());
+        double horizon = assessment.limit(HORIZON, document.namespace());
+        double runaway = forecast.runawaySeconds();
+        // After weeks of next to nothing, only the latest hours show that it has taken off.
+        double proven =
+                Math.min(forecast.cautiousSeconds(), runaway < 4 * deadline ? runaway : Double.POSITIVE_INFINITY);
+        if (!full
+                && (standing == Standing.UNREPORTED
+                        ? proven > horizon
+                        : estimate.seconds() > HORIZON_ONCE_OPEN * horizon)) {
+            return Optional.empty();
+        }
+        boolean paused = sizes.isPaused(knownMillis);
+        boolean near =
+                runaway < deadline || (standing == Standing.CRITICAL && !paused && estimate.soonest() < 2 * deadline);
+        return Optional.of(new Growth(
+                document,
+                shard,
+                field,
+                sizes,
+                estimate,
+                full ? Urgency.FULL : near ? Urgency.NEAR : Urgency.FAR,
+                paused && !full,
+                sizes.isBeyondChance() && sizes.runMillis() / 1000.0 * FORESIGHT >= proven));
+    }
+
+    Severity severity() {
+        return urgency == Urgency.FAR ? Severity.WARNING : Severity.CRITICAL;
+    }
+
+    double secondsToLimit() {
+        return urgency == Urgency.FULL ? 0 : estimate.seconds();
+    }
+
+    /** The forecast as the end of a sentence about the document. */
+    String outlook() {
+        if (urgency == Urgency.FULL) {
+            return "has no room left, so writes that add to it fail";
+        }
+        return "reaches 16 MiB in about " + SECONDS.format(estimate.seconds())
+                + (estimate.isUncertain()
+                        ? " (" + SECONDS.format(estimate.soonest()) + " to " + SECONDS.format(estimate.latest()) + ")"
+                        : "");
+    }
+}

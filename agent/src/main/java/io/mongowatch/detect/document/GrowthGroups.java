@@ -1,0 +1,94 @@
+package io.mongowatch.detect.document;
+
+import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.finding.OpenFinding;
+import io.mongowatch.model.DocumentId;
+import io.mongowatch.model.FieldPaths;
+import io.mongowatch.model.Key;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Severity;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * Gathers growing documents by collection and field, since one cause is one finding. A group keeps the id that it got
+ * from its first document, whichever is the worst later, so that links and mutes hold.
+ */
+final class GrowthGroups {
+    private final DetectorSpec spec;
+    private final List<OpenFinding> open;
+    private final Map<Place, List<Growth>> groups = new LinkedHashMap<>();
+
+    /** The documents of one finding, and its id. */
+    record Group(String id, Growth worst, List<Growth> all) {}
+
+    private record Place(Namespace namespace, String root) {
+        boolean isOf(OpenFinding finding) {
+            return namespace.equals(finding.diagnosis().namespace())
+                    && root.equals(finding.diagnosis().culprit());
+        }
+    }
+
+    /** Takes the open findings about documents that grow in place, oldest first. */
+    GrowthGroups(DetectorSpec spec, List<OpenFinding> open) {
+        this.spec = spec;
+        this.open = open;
+    }
+
+    Growth.Standing standingOf(DocumentId document, String field) {
+        Place place = new Place(document.namespace(), FieldPaths.root(field));
+        Growth.Standing standing = Growth.Standing.UNREPORTED;
+        for (OpenFinding finding : open) {
+            boolean own = finding.subject().equals(document);
+            if (own && finding.diagnosis().severity() == Severity.CRITICAL) {
+                return Growth.Standing.CRITICAL;
+            }
+            standing = own || place.isOf(finding) ? Growth.Standing.REPORTED : standing;
+        }
+        return standing;
+    }
+
+    void add(Growth growth) {
+        groups.computeIfAbsent(
+                        new Place(growth.document().namespace(), FieldPaths.root(growth.field())),
+                        unused -> new ArrayList<>())
+                .add(growth);
+    }
+
+    List<Group> all() {
+        Map<Place, String> ids = new HashMap<>();
+        groups.keySet()
+                .forEach(place -> open.stream()
+                        .filter(place::isOf)
+                        .findFirst()
+                        .ifPresent(finding -> ids.put(place, finding.diagnosis().id())));
+        List<Group> all = new ArrayList<>();
+        groups.forEach((place, members) -> {
+            Growth worst = Collections.min(members, Growth.WORST_FIRST);
+            String id = ids.containsKey(place) ? ids.get(place) : unusedId(place, worst, members, ids.values());
+            ids.put(place, id);
+            all.add(new Group(id, worst, members));
+        });
+        return all;
+    }
+
+    /** A finding whose document has since had its field named goes on under that field. */
+    private String unusedId(Place place, Growth worst, List<Growth> members, Collection<String> used) {
+        Key key = worst.document().key();
+        return Stream.concat(
+                        open.stream()
+                                .filter(finding -> members.stream()
+                                        .anyMatch(member -> member.document().equals(finding.subject())))
+                                .map(finding -> finding.diagnosis().id()),
+                        Stream.of(spec.id(place.namespace(), key).text()))
+                .filter(id -> !used.contains(id))
+                .findFirst()
+                .orElseGet(() -> spec.id(place.namespace(), key, place.root()).text());
+    }
+}

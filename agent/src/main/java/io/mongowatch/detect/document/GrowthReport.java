@@ -1,0 +1,98 @@
+package io.mongowatch.detect.document;
+
+import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_KEY;
+import static io.mongowatch.finding.EvidenceKeys.FIELD;
+import static io.mongowatch.finding.EvidenceKeys.GROWTH_RATE;
+import static io.mongowatch.finding.EvidenceKeys.SECONDS_TO_LIMIT;
+import static io.mongowatch.finding.EvidenceKeys.SIZE_BYTES;
+import static io.mongowatch.model.Unit.BYTES;
+import static io.mongowatch.model.Unit.COUNT;
+import static io.mongowatch.model.Unit.SECONDS;
+
+import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.finding.AlertRule;
+import io.mongowatch.finding.Chart;
+import io.mongowatch.finding.Confirm;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.EvidenceKeys;
+import io.mongowatch.finding.FindingId;
+import io.mongowatch.model.DocumentId;
+import io.mongowatch.model.FieldPaths;
+import io.mongowatch.model.Namespace;
+import java.util.OptionalDouble;
+
+/** Words the findings of {@link DocumentGrowth}. */
+final class GrowthReport {
+    private static final EvidenceKey<Double> AFFECTED = EvidenceKey.amount("affected_documents", COUNT);
+    private static final EvidenceKey<Double> SOONEST = EvidenceKey.amount("soonest_seconds_to_limit", SECONDS);
+    private static final EvidenceKey<Double> LATEST = EvidenceKey.amount("latest_seconds_to_limit", SECONDS);
+    private static final EvidenceKey<Double> IDLE = EvidenceKey.amount("seconds_since_growth", SECONDS);
+
+    private GrowthReport() {}
+
+    /** The field is the part of the worst document's path that may be said. */
+    static Diagnosis inPlace(DetectorSpec spec, GrowthGroups.Group group, String field, long now) {
+        Growth worst = group.worst();
+        Namespace namespace = worst.document().namespace();
+        int count = group.all().size();
+        boolean paused = group.all().stream().allMatch(Growth::paused);
+        String size = BYTES.format(worst.sizes().size());
+        String verb = worst.urgency() == Growth.Urgency.FULL ? " grew" : paused ? " grows with pauses" : " is growing";
+        String summary = count == 1
+                ? "A document of " + size + " in " + namespace + " " + worst.outlook()
+                        + (field.isEmpty() ? "" : "; the field " + field + verb)
+                : COUNT.format(count) + " documents in " + namespace + " keep growing"
+                        + (field.isEmpty() ? "" : " in the field " + field) + "; the worst, of " + size + ", "
+                        + worst.outlook();
+        return describe(spec, spec.id(), worst, now)
+                .summary(summary + ".")
+                .with(AFFECTED, (double) count)
+                .paused(paused)
+                .alerts(group.all().stream().anyMatch(Growth::convincing) ? AlertRule.WHEN_LASTING : AlertRule.NEVER)
+                .confirmedBy(Confirm.sizeOf(worst.document()))
+                .withId(group.id());
+    }
+
+    static Diagnosis byInserts(DetectorSpec spec, FindingId id, Growth growth, String field, long now) {
+        return describe(spec, id, growth, now)
+                .summary("The documents inserted into " + growth.document().namespace() + " keep getting larger"
+                        + (field.isEmpty() ? "" : " in the field " + field) + "; the latest has "
+                        + BYTES.format(growth.sizes().size()) + ", and the next in line " + growth.outlook() + ".")
+                .with(EvidenceKeys.CAUSE, "growing_inserts")
+                .remedy(
+                        "Store only what each step adds, and a reference to the step before it. Until then, cut or summarise what is copied; an insert over the limit is refused.")
+                .paused(growth.paused())
+                .alerts(growth.convincing() ? AlertRule.WHEN_LASTING : AlertRule.NEVER)
+                .confirmedBy(Confirm.sizeOf(growth.document()));
+    }
+
+    private static Diagnosis.Builder describe(DetectorSpec spec, FindingId id, Growth growth, long now) {
+        GrowthForecast.Estimate estimate = growth.estimate();
+        SizeHistory sizes = growth.sizes();
+        boolean full = growth.urgency() == Growth.Urgency.FULL;
+        Diagnosis.Builder finding = spec.diagnose(id, growth.severity())
+                .in(growth.document().namespace())
+                .on(growth.shard())
+                .culprit(FieldPaths.root(growth.field()))
+                .since(sizes.startMillis())
+                .with(DOCUMENT_KEY, growth.document().key())
+                .with(FIELD, growth.field())
+                .headline(SECONDS_TO_LIMIT, growth.secondsToLimit())
+                .with(SIZE_BYTES, sizes.size())
+                .with(GROWTH_RATE, estimate.bytesPerSecond())
+                .chart(new Chart.Series(
+                        "Document size",
+                        BYTES,
+                        sizes.points(),
+                        OptionalDouble.of(DocumentId.LIMIT_BYTES),
+                        full ? OptionalDouble.empty() : OptionalDouble.of(estimate.bytesPerSecond())));
+        if (full || growth.paused()) {
+            finding.with(IDLE, Math.rint((now - sizes.lastRiseMillis()) / 1000.0));
+        }
+        if (!full && estimate.isUncertain()) {
+            finding.with(SOONEST, estimate.soonest()).with(LATEST, estimate.latest());
+        }
+        return finding;
+    }
+}
