@@ -12,11 +12,13 @@ import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
+import io.mongowatch.model.Severity;
 import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.Write;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -29,6 +31,8 @@ class ArrayRewriteTest extends DetectorTable {
     private Key key = CART;
     private String path = "cart.items";
     private int weight = 1;
+    private int faultyBytes = LARGE;
+    private Set<String> blobs = Set.of();
 
     ArrayRewriteTest() {
         super(ArrayRewrite::new, new Timing(16, 10, 11, 70, 76));
@@ -36,7 +40,7 @@ class ArrayRewriteTest extends DetectorTable {
 
     @Override
     protected void play(boolean faulty) {
-        emit(List.of(write(faulty ? LARGE : LARGE - 1)));
+        emit(List.of(write(faulty ? faultyBytes : 32 * 1024 - 1)));
     }
 
     /** An empty path stands for a replacement. */
@@ -56,7 +60,8 @@ class ArrayRewriteTest extends DetectorTable {
 
     @Override
     protected Observation answer(Probe probe) {
-        return new Answer.FieldSizes((DocumentId) probe.subject(), Map.of("lines.all", 250_000.0, "title", 20.0));
+        return new Answer.FieldSizes(
+                (DocumentId) probe.subject(), Map.of("lines.all", 250_000.0, "title", 20.0), blobs);
     }
 
     @ParameterizedTest
@@ -76,7 +81,7 @@ class ArrayRewriteTest extends DetectorTable {
         assertThat(rig.evidence().get("possible_causes")).contains("$pull");
         assertThat(rig.metric("rewrite_oplog_bytes_per_second", "shop", "orders"))
                 .hasValue((double) write(LARGE).oplogBytes());
-        assertThat(rig.asked(Probe.class)).isEmpty();
+        assertThat(rig.asked(Probe.class)).hasSize(1);
     }
 
     @Test
@@ -166,5 +171,47 @@ class ArrayRewriteTest extends DetectorTable {
         rig.emit(new CollectionGone(Facts.ORDERS));
         healthy(16);
         assertThat(rig.state()).isEqualTo(CheckStatus.State.FINE);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"150000, 15, FIRING", "200000, 4, FIRING", "100000, 5, FINE", "32768, 16, FIRING", "32767, 100, FINE"})
+    void smallerValuesAreJudgedByTheirSum(int bytes, int perSecond, CheckStatus.State state) {
+        faultyBytes = bytes;
+        weight = perSecond;
+        faulty(90);
+        assertThat(rig.state()).isEqualTo(state);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "cart.items, cart.items, INFO",
+        "cart, cart.items, INFO",
+        "cart.items, note, WARNING",
+        "'', lines.all, INFO",
+        "'', title, WARNING"
+    })
+    void aStringOrBinaryValueIsContextAlsoAfterARestart(String written, String blob, Severity severity) {
+        path = written;
+        blobs = Set.of(blob);
+        assertThat(fire().severity()).isEqualTo(severity);
+        rig.restart();
+        faulty(1);
+        assertThat(rig.finding().severity()).isEqualTo(severity);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, true", "10, false"})
+    void itAlertsOnlyIfTheRewritesAddUp(int interval, boolean alerting) {
+        rewriteEvery(interval, 700);
+        assertThat(rig.snapshot().findings().get(0).alerting().on()).isEqualTo(alerting);
+    }
+
+    @Test
+    void aOneOffJobAmongSmallerRewritesIsNoFinding() {
+        faultyBytes = LARGE / 2;
+        faulty(30);
+        faultyBytes = LARGE;
+        faulty(5);
+        assertThat(rig.findings()).isEmpty();
     }
 }
