@@ -69,7 +69,10 @@ final class Bursts {
                 burst = open;
             }
             window.add(write.atMillis(), write.weight());
-            if (open != null) {
+            // While the streams catch up, one shard can be hours ahead of another.
+            if (open != null
+                    && write.atMillis() >= open.startMillis - PAUSE_MILLIS
+                    && (hot || write.atMillis() <= Math.max(open.startMillis, open.hotMillis) + PAUSE_MILLIS)) {
                 open.add(write, shard);
                 if (hot) {
                     open.hotMillis = Math.max(open.hotMillis, write.atMillis());
@@ -159,12 +162,12 @@ final class Bursts {
             if (burst.outlivedItsOperation()) {
                 burst.operation = null;
             }
-            boolean usual = !burst.ended
-                    && burst.operation == null
+            boolean usual = burst.operation == null
                     && burst.listed != Burst.Listed.SOME
                     && burst.hotMillis - burst.startMillis > UNEXPLAINED_MILLIS;
             burst.abandoned = usual && burst.listed == Burst.Listed.NEVER;
-            if (burst.ended || usual) {
+            burst.ended &= !usual;
+            if (usual || burst.ended) {
                 flow.burst = null;
                 flow.usualSecond = 0;
             }

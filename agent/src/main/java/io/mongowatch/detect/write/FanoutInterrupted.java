@@ -16,6 +16,7 @@ import static java.util.Objects.requireNonNull;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.finding.AlertRule;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
@@ -225,6 +226,8 @@ public final class FanoutInterrupted extends Detector {
         return SPEC.diagnose(findingId(burst), WARNING)
                 .in(namespace)
                 .on(burst.shard())
+                .alerts(AlertRule.AT_ONCE)
+                .since(burst.startMillis)
                 .summary(write.error() + " stopped " + (write.delete() ? "a " : "an ") + burst.place.verb() + " on "
                         + namespace + " with " + COUNT.format(burst.documents()) + " changed" + left
                         + "; nothing rolls back.")

@@ -18,11 +18,14 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.finding.AlertRule;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.OpenFinding;
+import io.mongowatch.finding.Outcome;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Metric;
@@ -31,9 +34,11 @@ import io.mongowatch.model.Probe;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.member.CounterReset;
 import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.model.operation.Operations;
+import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.SubjectMap;
 import java.util.Collections;
@@ -48,24 +53,27 @@ import java.util.Set;
  * a storm once a multi-document write is caught running with it or, after it has ended, the collection's counters show
  * twenty documents or more to an operation and the TTL monitor does not explain it. It is over within seconds, so it
  * stays listed for some minutes, also across a restart. A large burst that could not be explained is unknown.
+ * {@link SmallFanouts} that add up to as many documents are a state, which lasts until they fall to half of that.
  */
 public final class FanoutStorm extends Detector {
-    private static final Threshold DOCUMENTS =
-            new Threshold("min_documents", COUNT, 45_000, "Documents changed by one storm.");
-    private static final Threshold HUGE =
-            new Threshold("critical_documents", COUNT, 2_000_000, "Critical from this many.");
+    private static final Threshold DOCUMENTS = new Threshold(
+            "min_documents", COUNT, 45_000, "Documents changed by one storm, or by many small ones in five minutes.");
+    private static final Threshold HUGE = new Threshold(
+            "critical_documents", COUNT, 2_000_000, "An update of this many is critical. A delete never is.");
     private static final Threshold LISTED =
             new Threshold("listed_for", SECONDS, 300, "How long a storm stays listed after it ends.");
     private static final Metric CHANGED =
             Metric.perCollection("fanout_documents", "Documents changed by the current or last listed storm.");
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "fanout_storm", "One write fanning out", DetectorSpec.Scope.COLLECTION)
-            .sees("An updateMany or deleteMany that changes very many documents, with the fields and the application.")
-            .cannotSee("A storm slower than 300 documents a second, or one that ran while no agent was watching.")
+            .sees(
+                    "An updateMany or deleteMany that changes very many documents, with the fields and the application; and many small updateMany that add up to as much.")
+            .cannotSee(
+                    "A single storm slower than 300 documents a second, or one that ran while no agent was watching. The application behind many small ones.")
             .remedy(
                     "Let it finish: killing it leaves some copies changed and some not. Afterwards, keep a reference in place of the copied value, or run such changes in paced batches.")
             .needs(WriteBatch.class, Operations.class, Probe.ListOperations.class, CollectionStats.class)
-            .uses(MemberStatus.class, CounterReset.class)
+            .uses(MemberStatus.class, CounterReset.class, CollectionWork.class, Gap.class)
             .warmup(ofSeconds(10))
             .thresholds(DOCUMENTS, HUGE, LISTED)
             .metrics(CHANGED)
@@ -73,19 +81,26 @@ public final class FanoutStorm extends Detector {
             .build();
 
     private static final EvidenceKey<String> OPERATION = EvidenceKey.text("operation");
+    private static final EvidenceKey<Double> OPERATIONS = EvidenceKey.amount("operations", COUNT);
     private static final EvidenceKey<String> OPID = EvidenceKey.text("opid");
     private static final EvidenceKey<String> NOTE = EvidenceKey.text("note");
     private static final EvidenceKey<Boolean> RUNNING = EvidenceKey.flag("running");
     private static final double EXPLAINED_WITHIN_SECONDS = 60;
 
     private final Bursts bursts = new Bursts(memory);
+    private final SmallFanouts small = new SmallFanouts(memory);
     private final BurstOrigin origin = new BurstOrigin(memory);
     private final SubjectMap<Burst, Burst> unexplained = memory.map(MIB, Burst::sizeBytes);
     private final SubjectMap<Burst.Place, Burst> storms = memory.map(MIB, Burst::sizeBytes);
     private final Set<String> reported = Collections.newSetFromMap(new BoundedMap<>(500));
 
+    private long gapMillis;
+
     public FanoutStorm() {
         super(SPEC);
+        on(WriteBatch.class, (batch, assessment) -> small.take(batch));
+        on(CollectionWork.class, (done, assessment) -> small.take(done));
+        on(Gap.class, (gap, assessment) -> gapMillis = assessment.now());
         on(WriteBatch.class, (batch, assessment) -> bursts.take(batch));
         on(Operations.class, (operations, assessment) -> bursts.take(operations));
         on(CollectionStats.class, (stats, assessment) -> origin.take(stats));
@@ -112,9 +127,43 @@ public final class FanoutStorm extends Detector {
             assessment.metrics().put(CHANGED, storm.documents(), storm.place.subject());
             verdicts.merge(storm.place.subject(), Verdict.firing(diagnosis), Verdict::and);
         }
-        assessment.eachCollection(
-                verdicts.keySet(),
-                namespace -> verdicts.getOrDefault(namespace, Verdict.CLEAR).and(inherited(namespace, assessment)));
+        small.updated(streamed).forEach((namespace, documents) -> {
+            // A large burst, explained or not, has the first say.
+            if (verdicts.getOrDefault(namespace, Verdict.CLEAR).equals(Verdict.CLEAR)) {
+                verdicts.put(namespace, judgeSum(namespace, documents, streamed, assessment));
+            }
+        });
+        assessment.eachCollection(verdicts.keySet(), namespace -> {
+            Verdict verdict = verdicts.getOrDefault(namespace, Verdict.CLEAR).and(inherited(namespace, assessment));
+            return verdict.equals(Verdict.CLEAR) ? sumAwaited(namespace, assessment) : verdict;
+        });
+    }
+
+    private Verdict judgeSum(Namespace namespace, double updated, long streamed, Assessment assessment) {
+        Optional<Diagnosis> open = assessment.openFindings(namespace).stream()
+                .map(OpenFinding::diagnosis)
+                .filter(finding -> finding.has(OPERATIONS))
+                .findFirst();
+        double least = assessment.limit(DOCUMENTS, namespace) / (open.isPresent() ? 2 : 1);
+        if (updated < least || !assessment.covers(namespace)) {
+            return Verdict.CLEAR;
+        }
+        return small.sum(namespace, streamed)
+                .map(sum -> {
+                    if (sum.documents() < least || !sum.isFanout()) {
+                        return Verdict.CLEAR;
+                    }
+                    Diagnosis found = diagnose(namespace, sum);
+                    assessment.metrics().put(CHANGED, sum.documents(), namespace);
+                    return Verdict.firing(found.withId(open.orElse(found).id()));
+                })
+                .orElse(Verdict.partial(
+                        "many documents were updated, and the operations behind them have not been counted"));
+    }
+
+    private void list(Burst storm) {
+        storms.put(storm.place, storm);
+        small.forget(storm.place.subject());
     }
 
     private static double listedMillis(Namespace namespace, Assessment assessment) {
@@ -140,7 +189,7 @@ public final class FanoutStorm extends Detector {
                     : Verdict.CLEAR;
         }
         if (burst.operation != null) {
-            storms.put(burst.place, burst);
+            list(burst);
         } else if (burst.ended) {
             unexplained.put(burst, burst);
         } else {
@@ -152,7 +201,7 @@ public final class FanoutStorm extends Detector {
     private Verdict explain(Burst burst, Assessment assessment) {
         BurstOrigin.Origin found = origin.of(burst, assessment);
         if (found == BurstOrigin.Origin.FEW_OPERATIONS) {
-            storms.put(burst.place, burst);
+            list(burst);
         } else if (found == BurstOrigin.Origin.NOT_YET_KNOWN) {
             if (assessment.secondsSince(burst.hotMillis) <= EXPLAINED_WITHIN_SECONDS) {
                 return Verdict.warming("a burst of writes is not explained yet");
@@ -173,11 +222,23 @@ public final class FanoutStorm extends Detector {
 
     /** Storms that an earlier run saw stay listed for the rest of their time. */
     private Verdict inherited(Namespace namespace, Assessment assessment) {
+
         return Verdict.all(assessment.openFindings(namespace).stream()
-                .filter(open -> !reported.contains(open.diagnosis().id()))
+                .filter(open -> !open.diagnosis().has(OPERATIONS)
+                        && !reported.contains(open.diagnosis().id()))
                 .filter(open -> assessment.now() - open.startedMillis()
                         < 1000 * lastedSeconds(open.diagnosis()) + listedMillis(namespace, assessment))
-                .map(open -> Verdict.firing(open.diagnosis())));
+                .map(open -> Verdict.firing(
+                        open.diagnosis().withCourse(open.diagnosis().course().withPause(true)))));
+    }
+
+    /** After a restart or a gap, a sum is over only once a whole window has been counted. */
+    private Verdict sumAwaited(Namespace namespace, Assessment assessment) {
+        return Math.min(assessment.runningSeconds(), assessment.secondsSince(gapMillis)) < SmallFanouts.WINDOW_SECONDS
+                        && assessment.openFindings(namespace).stream()
+                                .anyMatch(open -> open.diagnosis().has(OPERATIONS))
+                ? Verdict.warming("its small updates have not been summed for five minutes yet")
+                : Verdict.CLEAR;
     }
 
     private static double lastedSeconds(Diagnosis storm) {
@@ -198,7 +259,12 @@ public final class FanoutStorm extends Detector {
         String action =
                 place.delete() ? "deleted " : place.root().isEmpty() ? "rewrote " : "rewrote " + place.root() + " in ";
         return SPEC.diagnose(
-                        findingId(place), storm.documents() >= assessment.limit(HUGE, namespace) ? CRITICAL : WARNING)
+                        findingId(place),
+                        !place.delete() && storm.documents() >= assessment.limit(HUGE, namespace) ? CRITICAL : WARNING)
+                .alerts(place.delete() ? AlertRule.WHEN_UNPRECEDENTED : AlertRule.AT_ONCE)
+                .since(storm.startMillis)
+                .paused(storm.ended)
+                .endsAs(Outcome.FINISHED)
                 .in(namespace)
                 .on(storm.shard())
                 .summary((place.delete() ? "A " : "An ") + place.verb() + (app.isEmpty() ? "" : " from " + app) + " "
@@ -217,6 +283,32 @@ public final class FanoutStorm extends Detector {
                 .with(ESTIMATED, storm.estimated)
                 .chart(new Chart.Series("Documents changed", PER_SECOND, storm.rates.points()))
                 .confirmedBy(confirm(storm));
+    }
+
+    private static Diagnosis diagnose(Namespace namespace, SmallFanouts.Sum sum) {
+        return SPEC.diagnose(findingId(new Burst.Place(namespace, false, sum.root())), WARNING)
+                .in(namespace)
+                .summary("About " + COUNT.format(Math.rint(sum.operations())) + " small updateMany rewrote "
+                        + (sum.root().isEmpty() ? "" : sum.root() + " in ") + COUNT.format(sum.documents())
+                        + " documents of " + namespace + " in " + SECONDS.format(sum.seconds()) + ".")
+                .culprit(sum.root())
+                .paused(sum.paused())
+                .remedy(
+                        "If these keep copies of a value in step, keep a reference in place of the copies. If they are a paced migration, let it finish, or announce it with an expect rule.")
+                .headline(DOCUMENT_COUNT, sum.documents())
+                .with(OPERATIONS, Math.rint(sum.operations()))
+                .with(DOCUMENT_RATE, sum.documents() / sum.seconds())
+                .with(FIELDS, sum.root().isEmpty() ? List.of() : List.of(sum.root()))
+                .with(OPLOG_BYTES, Math.rint(sum.oplogBytes()))
+                .with(OPERATION, "updateMany")
+                .with(
+                        NOTE,
+                        "The application is not known: each write is over too soon to be caught running. The profiler names it.")
+                .with(ESTIMATED, sum.estimated())
+                .confirmedBy(
+                        Confirm.on(namespace)
+                                .code(
+                                        ".aggregate([{$collStats: {latencyStats: {}}}, {$project: {shard: 1, writes: \"$latencyStats.writes.ops\"}}])"));
     }
 
     private static String whyUncaught(Burst storm) {

@@ -165,4 +165,23 @@ class BurstsTest {
                         tuple("", 600.0, "s", true),
                         tuple("", 700.0, "s", true));
     }
+
+    @Test
+    void oldWritesOfAShardThatIsCatchingUpAreNotCountedIntoABurst() {
+        feed(1, 1000);
+        bursts.take(Facts.batch(
+                now + 9000, "t", List.of(Facts.update(now - 600_000, ORDERS, Facts.key("{_id: 1}"), "title", 8, 100))));
+        feed(10, 0);
+        assertThat(ended).extracting(Burst::documents).containsExactly(1000.0);
+    }
+
+    @Test
+    void anHourOfPulsesThatIsReadAtOnceIsNoBurst() {
+        List<Write> pulses = IntStream.range(0, 60)
+                .mapToObj(
+                        minute -> Facts.update(now + minute * 60_000L, ORDERS, Facts.key("{_id: 1}"), "title", 8, 2000))
+                .toList();
+        bursts.take(Facts.batch(now + 3_600_000, "s", pulses));
+        assertThat(bursts.advance()).noneMatch(burst -> burst.ended);
+    }
 }

@@ -2,12 +2,15 @@ package io.mongowatch.detect.write;
 
 import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_RATE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.mongowatch.detect.DetectorTable;
 import io.mongowatch.detect.Facts;
 import io.mongowatch.detect.Rig;
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.Finding;
+import io.mongowatch.finding.Outcome;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Input;
 import io.mongowatch.model.MemberId;
@@ -17,11 +20,13 @@ import io.mongowatch.model.Probe;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.collection.Work;
 import io.mongowatch.model.member.CounterReset;
 import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.model.operation.Operations;
 import io.mongowatch.model.write.Write;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -42,6 +47,8 @@ class FanoutStormTest extends DetectorTable {
     private Write.Op op = Write.Op.UPDATE;
     private Origin origin = Origin.LISTED;
     private boolean capped;
+    private CollectionStats lastStats;
+    private int documentsPerOperation = 1;
     private int runningSeconds;
     private double operations = 1e6;
     private double ttlDeletes = 1e6;
@@ -70,15 +77,16 @@ class FanoutStormTest extends DetectorTable {
             ttlDeletes += documents;
         }
         // The server counts an operation when it ends.
-        operations += origin == Origin.SINGLE_WRITES ? documents : justEnded ? 1 : 0;
+        operations +=
+                origin == Origin.SINGLE_WRITES ? Math.floorDiv(documents, documentsPerOperation) : justEnded ? 1 : 0;
         rig.emit(Facts.batch(rig.millis(), "a", faulty ? List.of(write(documents)) : List.of()));
         if (rig.every(5)) {
             Work work = new Work(0, operations, 0, 0, Optional.empty());
-            rig.emit(
-                    Facts.replicaSet("a"),
-                    list(),
-                    status(),
-                    new CollectionStats(rig.millis(), Facts.ORDERS, capped, Map.of("a", Facts.part(1e9, 1e7, work))));
+            CollectionStats stats =
+                    new CollectionStats(rig.millis(), Facts.ORDERS, capped, Map.of("a", Facts.part(1e9, 1e7, work)));
+            rig.emit(Facts.replicaSet("a"), list(), status(), stats);
+            CollectionWork.between(lastStats, stats).ifPresent(rig::emit);
+            lastStats = stats;
         }
     }
 
@@ -328,5 +336,62 @@ class FanoutStormTest extends DetectorTable {
         rig.emit(new CollectionGone(Facts.ORDERS));
         healthy(16);
         assertThat(rig.state()).isEqualTo(CheckStatus.State.FINE);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"UPDATE, true, WARNING", "DELETE, false, WARNING"})
+    void anUpdateAlertsAtOnceAndADeleteDoesNot(Write.Op kind, boolean alerting, Severity severity) {
+        op = kind;
+        perSecond = kind == Write.Op.DELETE ? 1_000_000 : 15_000;
+        storm(4);
+        assertThat(rig.snapshot().findings())
+                .extracting(finding -> finding.alerting().on(), Finding::severity)
+                .containsExactly(tuple(alerting, severity));
+        healthy(40);
+        assertThat(rig.ended()).singleElement().satisfies(ended -> {
+            assertThat(ended.episode().end().outcome()).isEqualTo(Outcome.FINISHED);
+            assertThat(Duration.between(ended.startedAt(), ended.episode().end().endedAt())
+                            .toSeconds())
+                    .isBetween(4L, 12L);
+        });
+    }
+
+    @ParameterizedTest
+    @CsvSource({"200, 50, FIRING", "200, 5, FIRING", "200, 4, FINE", "140, 20, FINE", "5000, 1, FINE"})
+    void manySmallUpdatesOfManyAddUp(int rate, int each, CheckStatus.State state) {
+        origin = Origin.SINGLE_WRITES;
+        perSecond = rate;
+        documentsPerOperation = each;
+        faulty(400);
+        assertThat(rig.state()).isEqualTo(state);
+    }
+
+    @Test
+    void aSumIsAStateThatOutlastsARestartAndAlertsWhenItLasts() {
+        origin = Origin.SINGLE_WRITES;
+        perSecond = 200;
+        documentsPerOperation = 50;
+        faulty(400);
+        assertThat(rig.finding().summary())
+                .isEqualTo(
+                        "About 1,200 small updateMany rewrote course in 60,000 documents of shop.orders in 5 minutes.");
+        assertThat(rig.snapshot().findings().get(0).alerting().on()).isFalse();
+        rig.restart();
+        faulty(500);
+        assertThat(rig.snapshot().findings())
+                .singleElement()
+                .matches(finding -> finding.alerting().on());
+        healthy(220);
+        assertThat(rig.ended()).hasSize(1);
+        assertThat(rig.state()).isEqualTo(CheckStatus.State.FINE);
+    }
+
+    @Test
+    void manyUpdatesAreUnknownWhileTheirOperationsAreNotCounted() {
+        origin = Origin.SINGLE_WRITES;
+        perSecond = 200;
+        rig.lose(CollectionWork.class, Rig.Loss.SILENT);
+        faulty(300);
+        assertThat(rig.status().reason()).contains("the operations behind them have not been counted");
     }
 }
