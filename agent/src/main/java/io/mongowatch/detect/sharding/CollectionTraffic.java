@@ -12,11 +12,11 @@ import java.util.List;
 /** One sharded collection's recent writes and reads by shard, with a sample of the keys written. */
 final class CollectionTraffic {
     private static final int SAMPLE = 120;
-    private static final int SAMPLED_PER_BATCH = 4;
+    private static final int SAMPLED_PER_BATCH = 8;
     private static final int MAX_SAMPLE_BYTES = 16 * 1024;
     private static final int SAMPLED_KEY_OVERHEAD_BYTES = 64;
     private static final double IGNORED_READS = 20;
-    private static final long QUIET_MILLIS = 60_000;
+    private static final long QUIET_MILLIS = ShardLoad.LONG_WINDOW_SECONDS * 1000L;
 
     final ShardLoad writes = new ShardLoad();
     final ShardLoad reads = new ShardLoad();
@@ -36,8 +36,12 @@ final class CollectionTraffic {
     }
 
     void take(List<Write> batch, String shard) {
-        RateWindow window = shard.isEmpty() ? unplaced : writes.of(shard);
-        batch.forEach(write -> window.add(write.atMillis(), write.weight()));
+        if (shard.isEmpty()) {
+            batch.forEach(write -> unplaced.add(write.atMillis(), write.weight()));
+        } else {
+            ShardLoad.Windows windows = writes.of(shard);
+            batch.forEach(write -> windows.add(write.atMillis(), write.weight()));
+        }
         Write newest = batch.get(batch.size() - 1);
         if (newest.weight() > 1) {
             thinnedMillis = newest.atMillis();
@@ -78,9 +82,9 @@ final class CollectionTraffic {
         double documents =
                 Math.max(operations, unplaced.perSecond(polledMillis, 20) * (polledMillis - fromMillis) / 1000);
         done.shards().forEach((shard, work) -> {
-            reads.spread(shard, work.reads(), fromMillis, polledMillis);
+            reads.of(shard).spread(work.reads(), fromMillis, polledMillis);
             if (!unplaced.isIdle(polledMillis) && operations > 0) {
-                writes.spread(shard, work.writes() / operations * documents, fromMillis, polledMillis);
+                writes.of(shard).spread(work.writes() / operations * documents, fromMillis, polledMillis);
             }
         });
     }

@@ -29,6 +29,7 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.ShardId;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.Topology;
+import io.mongowatch.model.Unit;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.sharding.ShardedCollection;
@@ -49,7 +50,8 @@ import java.util.stream.Collectors;
 /**
  * Compares each shard's share of a sharded collection's writes, from the stream, and of its reads, from its counters,
  * with the fair share. It fires when each third of the last 30 seconds was both busy and skewed, so that one batch does
- * not, and clears when the whole window falls to half the rate or 10% under the share. Shares cannot be compared while
+ * not, and clears when the whole window falls to half the rate or 10% under the share. It also fires on bursts that keep coming, if they are busy and skewed with their pauses counted in.
+ * Shares cannot be compared while
  * one shard's writes are late or unread, so the collection is then unknown. Skew that zones pin in place is context.
  */
 public final class HotShard extends Detector {
@@ -64,7 +66,8 @@ public final class HotShard extends Detector {
             "top_shard_share", "The busiest shard's share of a collection's operations over 30 s.", "op");
     private static final DetectorSpec SPEC = DetectorSpec.of("hot_shard", "Hot shard", DetectorSpec.Scope.COLLECTION)
             .sees("One shard that takes most of a collection's writes or reads, and the key or range behind it.")
-            .cannotSee("Reads on secondaries, and the keys of reads. Unsharded collections are not judged.")
+            .cannotSee(
+                    "Reads on secondaries, the keys of reads, and bursts more than two minutes apart. Unsharded collections are not judged.")
             .remedy(
                     "Try other keys with mongowatch shard-key, then reshard or refine the key; a reshard needs about 1.2 times the collection in free disk. The balancer evens out bytes, not load.")
             .needs(WriteBatch.class, ShardingMap.class, CollectionStats.class, CollectionWork.class)
@@ -75,6 +78,8 @@ public final class HotShard extends Detector {
             .build();
 
     private static final EvidenceKey<Double> READ_RATE = EvidenceKey.amount("reads_per_second", PER_SECOND);
+    private static final EvidenceKey<Double> BURST_INTERVAL =
+            EvidenceKey.amount("burst_interval_seconds", Unit.SECONDS);
     private static final EvidenceKey<String> SHARD_KEY = EvidenceKey.text("shard_key");
 
     /** Two thirds of the window, each of which must be skewed by itself. */
@@ -84,9 +89,12 @@ public final class HotShard extends Detector {
     private final SubjectMap<ShardId, Long> streamedFromMillis = memory.windows(MIB, from -> 16);
 
     private final SubjectMap<Namespace, CollectionTraffic> traffic =
-            memory.windows(4 * MIB, CollectionTraffic::sizeBytes);
+            memory.windows(6 * MIB, CollectionTraffic::sizeBytes);
     /** Since when the reads of each collection have been counted. */
     private final SubjectMap<Namespace, Long> countedMillis = memory.windows(2 * MIB, since -> 16);
+
+    /** The rates by shard that make a collection hot, and the time between its bursts if it has any. */
+    private record Heat(Map<String, Double> rates, OptionalDouble intervalSeconds) {}
 
     public HotShard() {
         super(SPEC);
@@ -163,6 +171,10 @@ public final class HotShard extends Detector {
                     .orElse(Verdict.CLEAR);
             return overlapping
                     ? verdict.and(readsCounted(collection.namespace(), assessment))
+                            .and(
+                                    verdict.firing().isEmpty()
+                                            ? burstsAwaited(collection.namespace(), streamed, assessment)
+                                            : Verdict.CLEAR)
                     : Verdict.warming("its shards' writes have not been read side by side for long enough");
         });
     }
@@ -174,6 +186,16 @@ public final class HotShard extends Detector {
                 .collect(Collectors.toSet());
         return streamed.contains("")
                 || streamed.containsAll(assessment.topology().activeShards());
+    }
+
+    /** After a restart or a gap, a finding about bursts is over only once there has been time to see them again. */
+    private Verdict burstsAwaited(Namespace namespace, long streamed, Assessment assessment) {
+        return assessment.openFindings(namespace).stream()
+                                .anyMatch(open -> open.diagnosis().has(BURST_INTERVAL))
+                        && streamedFromMillis.values().stream()
+                                .anyMatch(from -> streamed - from < ShardLoad.LONG_WINDOW_SECONDS * 1000L)
+                ? Verdict.warming("not watched for long enough to see its bursts again")
+                : Verdict.CLEAR;
     }
 
     private Verdict readsCounted(Namespace namespace, Assessment assessment) {
@@ -199,25 +221,37 @@ public final class HotShard extends Detector {
         if (ShardLoad.total(reads) >= 5) {
             assessment.metrics().put(SHARE, ShardLoad.topShare(reads), namespace, "read");
         }
-        seen.focusOn(ShardLoad.busiest(writes));
+        if (ShardLoad.total(writes) > 0) {
+            seen.focusOn(ShardLoad.busiest(writes));
+        }
         double floor = assessment.limit(RATE, namespace);
         double share = hotShare(assessment.topology().activeShards().size(), namespace, assessment);
         Condition busy = Condition.above(floor).clearsBelow(floor / 2);
         Condition skewed = Condition.above(share).clearsBelow(share * 0.9);
         Optional<Diagnosis> open = assessment.openFinding(SPEC.id(namespace)).map(OpenFinding::diagnosis);
         boolean readsWereHot = open.filter(finding -> finding.has(READ_RATE)).isPresent();
-        boolean hotWrites = seen.writes.isHot(writesEnd, busy, skewed, open.isPresent() && !readsWereHot);
-        if (!hotWrites && !seen.reads.isHot(seen.polledMillis(), busy, skewed, readsWereHot)) {
-            return Verdict.CLEAR;
-        }
-        KeyPattern pattern = hotWrites ? seen.pattern(collection) : KeyPattern.READS;
-        return Verdict.firing(diagnose(
-                collection,
-                hotWrites ? writes : reads,
-                pattern,
-                ShardLoad.total(writes),
-                seen.isEstimated(writesEnd),
-                assessment));
+        boolean wasBursty = open.filter(finding -> finding.has(BURST_INTERVAL)).isPresent();
+        Optional<Heat> hotWrites =
+                heat(seen.writes, writesEnd, busy, skewed, open.isPresent() && !readsWereHot, wasBursty);
+        return hotWrites
+                .or(() -> heat(seen.reads, seen.polledMillis(), busy, skewed, readsWereHot, wasBursty))
+                .map(heat -> Verdict.firing(diagnose(
+                        collection,
+                        heat,
+                        hotWrites.isPresent() ? seen.pattern(collection) : KeyPattern.READS,
+                        ShardLoad.total(hotWrites.map(Heat::rates).orElse(writes)),
+                        seen.isEstimated(writesEnd),
+                        assessment)))
+                .orElse(Verdict.CLEAR);
+    }
+
+    private static Optional<Heat> heat(
+            ShardLoad load, long endMillis, Condition busy, Condition skewed, boolean wasHot, boolean wasBursty) {
+        return load.hotCycles(endMillis, busy, skewed, wasHot && wasBursty)
+                .map(cycles -> new Heat(cycles.rates(), OptionalDouble.of(cycles.intervalSeconds())))
+                .or(() -> load.isHot(endMillis, busy, skewed, wasHot)
+                        ? Optional.of(new Heat(load.rates(endMillis, ShardLoad.WINDOW_SECONDS), OptionalDouble.empty()))
+                        : Optional.empty());
     }
 
     private static double hotShare(long shards, Namespace namespace, Assessment assessment) {
@@ -241,11 +275,12 @@ public final class HotShard extends Detector {
 
     private static Diagnosis diagnose(
             ShardedCollection collection,
-            Map<String, Double> rates,
+            Heat heat,
             KeyPattern pattern,
             double writesPerSecond,
             boolean estimated,
             Assessment assessment) {
+        Map<String, Double> rates = heat.rates();
         Namespace namespace = collection.namespace();
         String hot = ShardLoad.busiest(rates);
         double share = ShardLoad.topShare(rates);
@@ -265,7 +300,9 @@ public final class HotShard extends Detector {
                 .headline(MEASURED_SHARE, share)
                 .with(WRITE_RATE, writesPerSecond)
                 .with(READ_RATE, reads ? OptionalDouble.of(ShardLoad.total(rates)) : OptionalDouble.empty())
+                .with(BURST_INTERVAL, heat.intervalSeconds())
                 .with(ESTIMATED, estimated)
+                .since(assessment.now() - ShardLoad.WINDOW_SECONDS * 1000L)
                 .with(CAUSE, pattern.cause())
                 .with(SHARD_KEY, key)
                 .with(KEY_VALUE, pattern.key())

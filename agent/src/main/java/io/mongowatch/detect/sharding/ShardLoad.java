@@ -2,53 +2,119 @@ package io.mongowatch.detect.sharding;
 
 import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.RateWindow;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
-/** One collection's operations of one kind, by shard and second. */
+/** One collection's operations of one kind by shard: by the second for a minute, and in longer slots for five. */
 final class ShardLoad {
     static final int WINDOW_SECONDS = 30;
+    static final int LONG_WINDOW_SECONDS = 300;
+
     private static final int SLICE_SECONDS = 10;
+    private static final int SLOT_SECONDS = 5;
+    private static final int MIN_BURSTS = 3;
 
-    private final Map<String, RateWindow> shards = new HashMap<>();
+    /** A burst stands this far above the shard's average. */
+    private static final double BURST_FACTOR = 1.5;
 
-    RateWindow of(String shard) {
-        return shards.computeIfAbsent(shard, unused -> new RateWindow());
-    }
+    private final Map<String, Windows> shards = new HashMap<>();
 
-    /** Spreads a counter's rise evenly over the time between two polls. */
-    void spread(String shard, double count, long fromMillis, long toMillis) {
-        long seconds = Math.max(1, toMillis / 1000 - fromMillis / 1000);
-        for (long second = Math.min(seconds, 60); second >= 1; second--) {
-            of(shard).add(toMillis - second * 1000, count / seconds);
+    /** One shard's operations. */
+    record Windows(RateWindow recent, RateWindow longer) {
+        void add(long atMillis, double count) {
+            recent.add(atMillis, count);
+            longer.add(atMillis, count);
+        }
+
+        void spread(double count, long fromMillis, long toMillis) {
+            recent.spread(count, fromMillis, toMillis);
+            longer.spread(count, fromMillis, toMillis);
         }
     }
 
+    /** Load that comes in bursts, with the rates over its whole cycles. */
+    record Cycles(Map<String, Double> rates, double intervalSeconds) {}
+
+    Windows of(String shard) {
+        return shards.computeIfAbsent(shard, unused -> new Windows(new RateWindow(), new RateWindow(SLOT_SECONDS)));
+    }
+
     Map<String, Double> rates(long endMillis, int seconds) {
+        return rates(Windows::recent, endMillis, seconds);
+    }
+
+    private Map<String, Double> rates(Function<Windows, RateWindow> window, long endMillis, int seconds) {
         Map<String, Double> rates = new TreeMap<>();
-        shards.forEach((shard, window) -> rates.put(shard, window.perSecond(endMillis, seconds)));
+        shards.forEach(
+                (shard, windows) -> rates.put(shard, window.apply(windows).perSecond(endMillis, seconds)));
         return rates;
     }
 
     /** Hot once every slice of the window is busy and skewed. One that was hot is judged by the whole window. */
     boolean isHot(long endMillis, Condition busy, Condition skewed, boolean wasHot) {
-        Predicate<Map<String, Double>> hot = rates ->
-                total(rates) > 0 && busy.isMetBy(total(rates), wasHot) && skewed.isMetBy(topShare(rates), wasHot);
+        Predicate<Map<String, Double>> hot = rates -> isHot(rates, busy, skewed, wasHot);
         return wasHot
                 ? hot.test(rates(endMillis, WINDOW_SECONDS))
                 : IntStream.range(0, WINDOW_SECONDS / SLICE_SECONDS)
                         .allMatch(slice -> hot.test(rates(endMillis - 1000L * slice * SLICE_SECONDS, SLICE_SECONDS)));
     }
 
+    private static boolean isHot(Map<String, Double> rates, Condition busy, Condition skewed, boolean wasHot) {
+        return total(rates) > 0 && busy.isMetBy(total(rates), wasHot) && skewed.isMetBy(topShare(rates), wasHot);
+    }
+
+    /**
+     * Present if skewed bursts keep coming, and are hot with their pauses counted in. It takes three, or two if they
+     * were hot before, and ends when the next is overdue by half.
+     */
+    Optional<Cycles> hotCycles(long endMillis, Condition busy, Condition skewed, boolean wasHot) {
+        Map<String, Double> overall = rates(Windows::longer, endMillis, LONG_WINDOW_SECONDS);
+        if (total(overall) < busy.release() / 10) {
+            return Optional.empty();
+        }
+        String hot = busiest(overall);
+        double least = Math.max(busy.release(), BURST_FACTOR * overall.getOrDefault(hot, 0.0));
+        List<Integer> startsAgo = new ArrayList<>();
+        int endAgo = Integer.MAX_VALUE;
+        int pauseSeconds = 0;
+        for (int ago = LONG_WINDOW_SECONDS; ago > 0; ago -= SLOT_SECONDS) {
+            Map<String, Double> slot = rates(Windows::longer, endMillis - 1000L * (ago - SLOT_SECONDS), SLOT_SECONDS);
+            double own = slot.getOrDefault(hot, 0.0);
+            if (own > 0 && own >= least && skewed.isMetBy(own / total(slot), wasHot)) {
+                if (endAgo != ago) {
+                    pauseSeconds += startsAgo.isEmpty() ? 0 : endAgo - ago;
+                    startsAgo.add(ago);
+                }
+                endAgo = ago - SLOT_SECONDS;
+            }
+        }
+        if (startsAgo.size() < (wasHot ? MIN_BURSTS - 1 : MIN_BURSTS)) {
+            return Optional.empty();
+        }
+        int lastAgo = startsAgo.get(startsAgo.size() - 1);
+        int span = startsAgo.get(0) - lastAgo;
+        Cycles cycles = new Cycles(
+                rates(Windows::longer, endMillis - 1000L * lastAgo, span), (double) span / (startsAgo.size() - 1));
+        // Steady load with a few hiccups is no run of bursts, or it would fire again after it has ended.
+        boolean goesOn = wasHot
+                ? endAgo <= 1.5 * cycles.intervalSeconds() + SLOT_SECONDS
+                : endAgo <= SLOT_SECONDS && 4 * pauseSeconds >= span;
+        return Optional.of(cycles).filter(found -> goesOn && isHot(found.rates(), busy, skewed, wasHot));
+    }
+
     int sizeBytes() {
-        return shards.size() * (RateWindow.BYTES + 48);
+        return shards.size() * (2 * RateWindow.BYTES + 72);
     }
 
     boolean isIdle(long nowMillis) {
-        return shards.values().stream().allMatch(window -> window.isIdle(nowMillis));
+        return shards.values().stream().allMatch(windows -> windows.longer().isIdle(nowMillis));
     }
 
     static double total(Map<String, Double> rates) {

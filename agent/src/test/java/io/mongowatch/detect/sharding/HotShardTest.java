@@ -253,7 +253,8 @@ class HotShardTest extends DetectorTable {
         fire();
         load("0 0");
         reads = List.of(0, 0);
-        faulty(80);
+        faulty(340);
+
         // Too few to be followed from nothing, but enough for the metric of a collection that is remembered.
         reads = List.of(3, 3);
         faulty(40);
@@ -359,5 +360,41 @@ class HotShardTest extends DetectorTable {
         assertThat(rig.finding().severity()).isEqualTo(severity);
         assertThat(rig.finding().summary().endsWith("zones keep that data there."))
                 .isEqualTo(severity == Severity.INFO);
+    }
+
+    private void flush(int interval, int seconds, String writes) {
+        writesWhenHealthy = List.of(0, 0);
+        load(writes);
+        rig.run(seconds, () -> play(rig.every(interval)));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "30, 2700 300, FIRING",
+        "120, 10800 1200, FIRING",
+        "30, 1500 1500, FINE",
+        "30, 1300 100, FINE",
+        "200, 30000 0, FINE"
+    })
+    void burstsAreJudgedWithTheirPauses(int interval, String writes, CheckStatus.State state) {
+        flush(interval, 900, writes);
+        assertThat(rig.state()).isEqualTo(state);
+        assertThat(rig.ended()).isEmpty();
+    }
+
+    @Test
+    void burstsAreOneEpisodeAcrossARestartThatEndsWhenTheyStop() {
+        flush(30, 100, "2700 300");
+        assertThat(rig.evidence())
+                .containsEntry("share", "90%")
+                .containsEntry("writes_per_second", "100/s")
+                .containsEntry("burst_interval_seconds", "30 s");
+        rig.restart();
+        flush(30, 600, "2700 300");
+        assertThat(rig.snapshot().findings())
+                .singleElement()
+                .matches(finding -> finding.alerting().on());
+        healthy(70);
+        assertThat(rig.ended()).hasSize(1);
     }
 }
