@@ -4,14 +4,17 @@ import static io.mongowatch.finding.EvidenceKeys.CAUSE;
 import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_COUNT;
 import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_KEY;
 import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_RATE;
+import static io.mongowatch.finding.EvidenceKeys.MAIN_WRITER;
 import static io.mongowatch.finding.EvidenceKeys.OPLOG_BYTES;
 import static io.mongowatch.finding.EvidenceKeys.OPLOG_RATE;
 import static io.mongowatch.finding.EvidenceKeys.SECONDS_TO_LIMIT;
+import static io.mongowatch.finding.EvidenceKeys.TOP_WRITERS;
 import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Finding;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -31,6 +34,8 @@ final class Causes {
             .thenComparing(Finding::startedAt)
             .thenComparing(Finding::id);
 
+    private static final Duration PROMPTLY = Duration.ofMinutes(10);
+
     private Causes() {}
 
     static List<Finding> link(List<Finding> findings, Map<String, DetectorSpec> specs) {
@@ -43,7 +48,7 @@ final class Causes {
                         effect.id(),
                         effect.withCause(requireNonNull(specs.get(effect.kind())).causedBy().stream()
                                 .flatMap(kind -> byKind.getOrDefault(kind, List.of()).stream())
-                                .flatMap(cause -> explain(cause.diagnosis(), effect.diagnosis()).stream())
+                                .flatMap(cause -> explain(cause, effect).stream())
                                 .min(Comparator.comparing(Finding.Cause::confidence))
                                 .orElse(null))));
         // A story ranks by its most urgent finding.
@@ -67,7 +72,9 @@ final class Causes {
         }
     }
 
-    private static Optional<Finding.Cause> explain(Diagnosis cause, Diagnosis effect) {
+    private static Optional<Finding.Cause> explain(Finding earlier, Finding later) {
+        Diagnosis cause = earlier.diagnosis();
+        Diagnosis effect = later.diagnosis();
         if (!cause.shard().isEmpty()
                 && !effect.shard().isEmpty()
                 && !cause.shard().equals(effect.shard())) {
@@ -75,7 +82,7 @@ final class Causes {
         }
         return effect.namespace() != null
                 ? explainInCollection(cause, effect)
-                : Optional.of(explainOnShard(cause, effect));
+                : Optional.of(explainOnShard(cause, effect, Duration.between(earlier.startedAt(), later.startedAt())));
     }
 
     private static Optional<Finding.Cause> explainInCollection(Diagnosis cause, Diagnosis effect) {
@@ -94,11 +101,17 @@ final class Causes {
                         : link(cause, Finding.Confidence.POSSIBLE, "the same collection; the keys are redacted"));
     }
 
-    private static Finding.Cause explainOnShard(Diagnosis cause, Diagnosis effect) {
-        if (oplogRate(cause)
-                .flatMap(written -> effect.get(OPLOG_RATE).filter(all -> written >= all / 2))
-                .isPresent()) {
+    private static Finding.Cause explainOnShard(Diagnosis cause, Diagnosis effect, Duration delay) {
+        boolean mainWriter = effect.get(MAIN_WRITER).equals(Optional.of(String.valueOf(cause.namespace())));
+        if ((mainWriter || !effect.has(TOP_WRITERS))
+                && oplogRate(cause)
+                        .flatMap(written -> effect.get(OPLOG_RATE).filter(all -> written >= all / 2))
+                        .isPresent()) {
             return link(cause, Finding.Confidence.LIKELY, "it writes most of this shard's oplog");
+        }
+        if (mainWriter && !effect.has(OPLOG_RATE) && !delay.isNegative() && delay.compareTo(PROMPTLY) <= 0) {
+            return link(
+                    cause, Finding.Confidence.LIKELY, "it writes most of this shard's oplog, and began just before");
         }
         return effect.has(CAUSE) && effect.get(CAUSE).equals(cause.get(CAUSE))
                 ? link(cause, Finding.Confidence.LIKELY, "the same shard and cause")

@@ -42,5 +42,12 @@ public final class EvidenceKeys {
     public static final EvidenceKey<Double> SECONDS_TO_LIMIT = EvidenceKey.amount("seconds_to_limit", SECONDS);
     public static final EvidenceKey<Double> SECONDS_REMAINING = EvidenceKey.amount("seconds_remaining", SECONDS);
 
+    /** Oplog bytes a second on a shard, by collection and top-level field. */
+    public static final EvidenceKey<Map<String, Double>> TOP_WRITERS =
+            EvidenceKey.table("top_writers", BYTES_PER_SECOND);
+
+    /** The collection that makes most of a shard's oplog, if one does. */
+    public static final EvidenceKey<String> MAIN_WRITER = EvidenceKey.text("main_writer");
+
     private EvidenceKeys() {}
 }

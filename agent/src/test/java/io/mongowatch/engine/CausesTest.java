@@ -50,6 +50,12 @@ class CausesTest {
                 .with(EvidenceKeys.DOCUMENT_RATE, documentsPerSecond);
     }
 
+    private static Diagnosis.Builder writtenBy(String namespace) {
+        return effect(new ShardId("a"))
+                .with(EvidenceKeys.TOP_WRITERS, Map.of(namespace, 100.0))
+                .with(EvidenceKeys.MAIN_WRITER, namespace);
+    }
+
     static Stream<Arguments> links() {
         ShardId shard = new ShardId("a");
         DocumentId document = new DocumentId(Facts.ORDERS, Facts.key("{_id: 1}"));
@@ -71,6 +77,18 @@ class CausesTest {
                         "LIKELY it writes most of this shard's oplog"),
                 Arguments.of(storm(5), oplog, "LIKELY it writes most of this shard's oplog"),
                 Arguments.of(storm(4.9), oplog, coincidence),
+                Arguments.of(
+                        storm(5),
+                        writtenBy("shop.orders").with(EvidenceKeys.OPLOG_RATE, 100.0),
+                        "LIKELY it writes most of this shard's oplog"),
+                Arguments.of(storm(5), writtenBy("shop.users").with(EvidenceKeys.OPLOG_RATE, 100.0), coincidence),
+                Arguments.of(
+                        storm(5),
+                        writtenBy("shop.orders"),
+                        "LIKELY it writes most of this shard's oplog, and began just before"),
+                Arguments.of(storm(5).since(0), writtenBy("shop.orders"), coincidence),
+                Arguments.of(storm(5), writtenBy("shop.orders").since(0), coincidence),
+                Arguments.of(storm(5), writtenBy("shop.users"), coincidence),
                 Arguments.of(cause(ScriptedEngine.collection(1)), effect(Facts.ORDERS), ""),
                 Arguments.of(cause(document), effect(Facts.ORDERS), "LIKELY the same collection"),
                 Arguments.of(cause(document), effect(document), "LIKELY the same document"),

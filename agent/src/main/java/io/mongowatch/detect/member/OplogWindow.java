@@ -27,9 +27,11 @@ import io.mongowatch.model.Threshold;
 import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.model.member.ReplicaStatus;
 import io.mongowatch.model.member.Roster;
+import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.SubjectMap;
 import io.mongowatch.signal.Trend;
+import java.time.Duration;
 import java.util.List;
 import java.util.OptionalDouble;
 
@@ -46,16 +48,23 @@ public final class OplogWindow extends Detector {
             "The shortest acceptable window. It must also be four times the replication lag.");
     private static final Metric WINDOW = Metric.of(
             "oplog_window_seconds", "The time between the oldest and newest oplog entries on the primary.", "shard");
+    private static final Metric WRITTEN = Metric.perCollection(
+            "written_oplog_bytes_per_second",
+            "Estimated oplog of the 20 top writers over about 15 minutes. The field is empty for whole documents and deletes.",
+            "shard",
+            "field");
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "oplog_window", "Oplog window short", DetectorSpec.Scope.SHARD)
-            .sees("An oplog that covers too little time, critical when a secondary is about to fall off it.")
+            .sees(
+                    "An oplog that covers too little time, critical when a secondary is about to fall off it, and the collections and fields that fill it.")
             .cannotSee("The oplogs of secondaries, which may be sized differently.")
             .remedy(
                     "Grow the oplog with replSetResizeOplog, which works online and costs disk, and pause the bulk job that fills it.")
             .needs(MemberStatus.class, Roster.class, ReplicaStatus.class)
+            .uses(WriteBatch.class)
             .warmup(ofSeconds(15))
             .thresholds(MINIMUM)
-            .metrics(WINDOW)
+            .metrics(WINDOW, WRITTEN)
             .causedBy("fanout_storm", "array_rewrite")
             .asHarm()
             .build();
@@ -65,11 +74,15 @@ public final class OplogWindow extends Detector {
     private static final EvidenceKey<Double> BEARABLE_RATE =
             EvidenceKey.amount("bearable_bytes_per_second", BYTES_PER_SECOND);
     private static final int CHARTED_POLLS = 60;
+    private static final int EXPORTED_WRITERS = 20;
 
     private final SubjectMap<ShardId, Trend> windows = memory.cache(MIB, trend -> Trend.sizeBytes(CHARTED_POLLS));
 
+    private final OplogWriters writers = new OplogWriters(memory, Duration.ofMinutes(15));
+
     public OplogWindow() {
         super(SPEC);
+        on(WriteBatch.class, (batch, assessment) -> writers.take(batch));
         on(
                 MemberStatus.class,
                 (status, assessment) -> status.oplog()
@@ -80,6 +93,19 @@ public final class OplogWindow extends Detector {
 
     @Override
     public void assess(Assessment assessment) {
+        long streamed = assessment.streams().throughMillis();
+        if (assessment.streams().allReach(assessment.now())) {
+            writers.rates(streamed).entrySet().stream()
+                    .limit(EXPORTED_WRITERS)
+                    .forEach(top -> assessment
+                            .metrics()
+                            .put(
+                                    WRITTEN,
+                                    top.getValue(),
+                                    top.getKey().subject(),
+                                    top.getKey().shard(),
+                                    top.getKey().root()));
+        }
         assessment.eachShard(shard -> Members.judgePrimary(
                 shard,
                 assessment,
@@ -115,23 +141,34 @@ public final class OplogWindow extends Detector {
                                 tooShort,
                                 oplog.windowSeconds(),
                                 primary.atMillis(),
-                                () -> diagnose(id, primary, oplog, lag, wanted));
+                                () -> diagnose(
+                                        id,
+                                        primary,
+                                        oplog,
+                                        lag,
+                                        wanted,
+                                        assessment.streams().throughMillis()));
                 });
     }
 
     private Diagnosis diagnose(
-            FindingId id, MemberStatus primary, MemberStatus.Oplog oplog, OptionalDouble lag, double wanted) {
+            FindingId id,
+            MemberStatus primary,
+            MemberStatus.Oplog oplog,
+            OptionalDouble lag,
+            double wanted,
+            long streamedMillis) {
         double window = oplog.windowSeconds();
         List<Point> points =
                 windows.find(new ShardId(primary.shard())).map(Trend::points).orElse(List.of());
         Diagnosis.Builder finding = SPEC.diagnose(
                         id, lag.orElse(0) >= 15 && window < 2 * lag.orElse(0) ? CRITICAL : WARNING)
-                .on(primary.shard())
-                .summary("The oplog of " + primary.shard() + " covers " + SECONDS.format(window)
+                .on(primary.shard());
+        String writing = writers.describe(primary.shard(), streamedMillis, finding);
+        finding.summary("The oplog of " + primary.shard() + " covers " + SECONDS.format(window)
                         + ", and a member that falls further behind needs a full resync"
-                        + (lag.isPresent()
-                                ? "; the slowest is " + SECONDS.format(lag.getAsDouble()) + " behind."
-                                : "."))
+                        + (lag.isPresent() ? "; the slowest is " + SECONDS.format(lag.getAsDouble()) + " behind." : ".")
+                        + writing)
                 .culprit(primary.host())
                 .with(MEMBER, primary.host())
                 .headline(WINDOW_SECONDS, window)

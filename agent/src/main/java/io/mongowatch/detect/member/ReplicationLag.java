@@ -20,6 +20,7 @@ import io.mongowatch.model.Metric;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.member.ReplicaStatus;
+import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.Condition;
 import java.time.Duration;
 
@@ -46,6 +47,7 @@ public final class ReplicationLag extends Detector {
             .remedy(
                     "Pause bulk writes, and look at that member's disk and network. Do not restart it first: it loses its cache and falls further behind.")
             .needs(ReplicaStatus.class)
+            .uses(WriteBatch.class)
             .warmup(ofSeconds(20))
             .thresholds(LAG)
             .metrics(BEHIND, MAJORITY)
@@ -57,8 +59,11 @@ public final class ReplicationLag extends Detector {
     private static final Duration HELD = ofSeconds(15);
     private static final Duration DOWN = ofSeconds(45);
 
+    private final OplogWriters writers = new OplogWriters(memory, Duration.ofMinutes(1));
+
     public ReplicationLag() {
         super(SPEC);
+        on(WriteBatch.class, (batch, assessment) -> writers.take(batch));
     }
 
     @Override
@@ -67,7 +72,7 @@ public final class ReplicationLag extends Detector {
                 shard -> assessment.read(ReplicaStatus.class, shard).judge(set -> judge(set, assessment)));
     }
 
-    private static Verdict judge(ReplicaStatus set, Assessment assessment) {
+    private Verdict judge(ReplicaStatus set, Assessment assessment) {
         String shard = set.subject().shard();
         boolean commits = set.hasPrimary() && set.writeMajority();
         assessment.metrics().flag(MAJORITY, commits, shard);
@@ -94,7 +99,7 @@ public final class ReplicationLag extends Detector {
                 .and(Verdict.warming("its members are not judged while it cannot commit"));
     }
 
-    private static Verdict judge(ReplicaStatus set, ReplicaStatus.Member member, Assessment assessment) {
+    private Verdict judge(ReplicaStatus set, ReplicaStatus.Member member, Assessment assessment) {
         FindingId id = SPEC.id(set.subject().shard(), member.name());
         String who = member.name() + " in " + set.subject().shard();
         if (!member.up()) {
@@ -111,13 +116,14 @@ public final class ReplicationLag extends Detector {
         double lag = member.lagSeconds().getAsDouble();
         double limit = assessment.limit(LAG);
         return assessment.when(
-                id,
-                Condition.above(limit).heldFor(HELD).clearsBelow(limit / 2),
-                lag,
-                set.atMillis(),
-                () -> finding(id, WARNING, set, member.name(), lag, "behind")
-                        .summary(who + " is " + SECONDS.format(lag) + " behind the primary.")
-                        .confirmedBy(confirm(set)));
+                id, Condition.above(limit).heldFor(HELD).clearsBelow(limit / 2), lag, set.atMillis(), () -> {
+                    Diagnosis.Builder finding = finding(id, WARNING, set, member.name(), lag, "behind");
+                    // Who writes is evidence for a link to a cause, and no cause by itself, so the summary leaves it
+                    // out.
+                    writers.describe(set.subject().shard(), assessment.streams().throughMillis(), finding);
+                    return finding.summary(who + " is " + SECONDS.format(lag) + " behind the primary.")
+                            .confirmedBy(confirm(set));
+                });
     }
 
     private static Diagnosis lostMajority(FindingId id, ReplicaStatus set, double seconds) {

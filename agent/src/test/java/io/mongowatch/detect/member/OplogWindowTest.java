@@ -2,16 +2,21 @@ package io.mongowatch.detect.member;
 
 import static io.mongowatch.model.Unit.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.mongowatch.detect.DetectorTable;
 import io.mongowatch.detect.Facts;
 import io.mongowatch.detect.Rig;
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.model.CheckStatus;
+import io.mongowatch.model.Key;
 import io.mongowatch.model.MemberId;
+import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.model.member.ReplicaStatus;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
@@ -152,5 +157,31 @@ class OplogWindowTest extends DetectorTable {
         rig.lose(ReplicaStatus.class, Rig.Loss.FAILING);
         faulty(120);
         assertThat(rig.finding().severity()).isEqualTo(Severity.CRITICAL);
+    }
+
+    @Test
+    void itNamesTheTopWritersOfItsShard() {
+        Key key = Facts.key("{_id: 1}");
+        Namespace users = new Namespace("shop", "users");
+        rig.run(200, () -> {
+            rig.emit(
+                    Facts.batch(
+                            rig.millis(),
+                            "a",
+                            List.of(
+                                    Facts.update(rig.millis(), Facts.ORDERS, key, "cart.items", 102_236, 3),
+                                    Facts.update(rig.millis(), users, key, "seen", 860, 10))),
+                    Facts.batch(
+                            rig.millis(), "b", List.of(Facts.update(rig.millis(), users, key, "photo", 5_000_000, 1))));
+            play(true);
+        });
+        assertThat(rig.finding().summary())
+                .matches(".* The top writer is shop.orders \\(cart\\), with 30\\d KiB/s of 31\\d KiB/s.");
+        assertThat(rig.finding().get(EvidenceKeys.TOP_WRITERS).orElseThrow())
+                .containsOnlyKeys("shop.orders (cart)", "shop.users (seen)");
+        assertThat(rig.evidence()).containsEntry("main_writer", "shop.orders");
+        assertThat(rig.metric("written_oplog_bytes_per_second", "shop", "users", "a", "seen")
+                        .orElseThrow())
+                .isCloseTo(10_240, withinPercentage(1));
     }
 }

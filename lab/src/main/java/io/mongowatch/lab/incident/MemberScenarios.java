@@ -36,7 +36,11 @@ public final class MemberScenarios {
         public void play(ScenarioContext context) {
             MongoCollection<Document> collection = context.collection();
             context.ready();
-            context.expect("oplog_window", 60, evidence -> evidence.getDouble("window_seconds") < 300);
+            context.expect(
+                    "oplog_window",
+                    60,
+                    evidence -> evidence.getDouble("window_seconds") < 300
+                            && ScenarioContext.namespace(collection).equals(evidence.getString("main_writer")));
             context.every(
                     1000,
                     turn -> ScenarioContext.fill(collection, 0, 30, i -> doc("pad", ScenarioContext.text(100_000))));
