@@ -3,6 +3,7 @@ package io.mongowatch.detect;
 import io.mongowatch.detect.document.DocumentGrowth;
 import io.mongowatch.detect.document.LargeDocument;
 import io.mongowatch.detect.member.CollectionSprawl;
+import io.mongowatch.detect.member.DiskSpace;
 import io.mongowatch.detect.member.HistoryStoreGrowth;
 import io.mongowatch.detect.member.MemoryPressure;
 import io.mongowatch.detect.member.OplogWindow;
@@ -47,7 +48,8 @@ public final class Detectors {
             TimeseriesCardinality::new,
             SchemaDrift::new,
             ValidatorViolations::new,
-            MemoryPressure::new);
+            MemoryPressure::new,
+            DiskSpace::new);
 
     private Detectors() {}
 

@@ -5,6 +5,7 @@ import io.mongowatch.source.collection.CatalogPoll;
 import io.mongowatch.source.collection.ShapePoll;
 import io.mongowatch.source.collection.StatsPoll;
 import io.mongowatch.source.collection.Sweep;
+import io.mongowatch.source.member.DiskPoll;
 import io.mongowatch.source.member.MemberPoll;
 import io.mongowatch.source.member.ReplicationPoll;
 import io.mongowatch.source.member.RouterPoll;
@@ -24,6 +25,7 @@ public final class Sources {
             Streams.SPEC,
             MemberPoll.SPEC,
             ReplicationPoll.SPEC,
+            DiskPoll.SPEC,
             CatalogPoll.SPEC,
             ShardingPoll.SPEC,
             BalancerPoll.SPEC,
