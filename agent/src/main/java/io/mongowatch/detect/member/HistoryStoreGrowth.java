@@ -16,6 +16,7 @@ import static java.util.Objects.requireNonNull;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.finding.AlertRule;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
@@ -30,6 +31,7 @@ import io.mongowatch.model.Threshold;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.member.CounterReset;
+import io.mongowatch.model.member.DiskUse;
 import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.model.member.ReplicaStatus;
 import io.mongowatch.model.member.Roster;
@@ -46,7 +48,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Judges each shard by the member whose history store rose most in the last 150 seconds, which spans two checkpoints.
  * Busy small documents raise it too, so a rise fires only with a cause: a lost majority, updates of large documents
- * that add up to half of it, or a long transaction. A far larger rise fires without one. The store moves only at a
+ * that add up to half of it, or a long transaction. A far larger rise fires without one. Once
+ * the store is large enough to alert, its finding stays for as long as the cause does, also when the size levels off. The store moves only at a
  * checkpoint, so a shard is clear only once each member has been watched for longer than the minute between two.
  */
 public final class HistoryStoreGrowth extends Detector {
@@ -54,6 +57,11 @@ public final class HistoryStoreGrowth extends Detector {
             new Threshold("min_growth", BYTES, 32 * MIB, "Growth within 150 s that counts when a cause is seen.");
     private static final Threshold UNEXPLAINED =
             new Threshold("unexplained_growth", BYTES, GIB, "Growth within 150 s that counts with no cause seen.");
+    private static final Threshold ALERTING = new Threshold(
+            "alert_size",
+            BYTES,
+            GIB,
+            "It alerts from this size, or from a tenth of the free disk. Below that its cause alerts, if anything does.");
     private static final Metric SIZE = Metric.of(
             "history_store_bytes",
             "Size of the history store: the live size from 8.0, the file's before.",
@@ -68,9 +76,9 @@ public final class HistoryStoreGrowth extends Detector {
             .remedy(
                     "Make the updated documents small: one document per element, or buckets. Do not zero minSnapshotHistoryWindowInSeconds, which breaks snapshot reads and leaves the cause.")
             .needs(MemberStatus.class, Roster.class, CollectionWork.class)
-            .uses(WriteBatch.class, Operations.class, ReplicaStatus.class, CounterReset.class)
+            .uses(WriteBatch.class, Operations.class, ReplicaStatus.class, CounterReset.class, DiskUse.class)
             .warmup(ofSeconds(15))
-            .thresholds(GROWTH, UNEXPLAINED)
+            .thresholds(GROWTH, UNEXPLAINED, ALERTING)
             .metrics(SIZE)
             .causedBy("document_growth", "array_rewrite", "large_document", "replication_lag")
             .sizedBy(SIZE_BYTES)
@@ -113,14 +121,16 @@ public final class HistoryStoreGrowth extends Detector {
             List<MemberStatus> members = Members.answering(shard, assessment);
             members.forEach(member ->
                     assessment.metrics().put(SIZE, member.historyStoreBytes(), member.shard(), member.host()));
+            boolean open = assessment.isOpen(SPEC.id(shard.shard()));
             Verdict growing = members.stream()
                     .filter(member -> member.historyStoreBytes().isPresent()
-                            && growth(member, assessment) >= assessment.limit(GROWTH))
+                            && (growth(member, assessment) >= assessment.limit(GROWTH)
+                                    || (open && matters(member, assessment))))
                     .max(Comparator.comparingDouble(member -> growth(member, assessment)))
                     .map(worst -> explain(worst, assessment))
                     .orElse(Verdict.CLEAR);
             // An open finding may have needed two checkpoints to reach the threshold, so it takes two to end it.
-            int checkpoints = growing.firing().isEmpty() && assessment.isOpen(SPEC.id(shard.shard())) ? 2 : 1;
+            int checkpoints = growing.firing().isEmpty() && open ? 2 : 1;
             Verdict known = growing.and(
                     Members.judgeAll(shard, assessment, member -> watchedOver(checkpoints, member, assessment)));
             return allowingForHidden(shard, members, known, assessment);
@@ -171,7 +181,9 @@ public final class HistoryStoreGrowth extends Detector {
         double growth = growth(member, assessment);
         FindingId id = SPEC.id(member.shard());
         Diagnosis.Builder finding = SPEC.diagnose(id, WARNING).on(member.shard());
-        Optional<Namespace> blamed = largeUpdates.heaviest(member.shard(), growth / 2, assessment.now());
+        boolean rising = growth >= assessment.limit(GROWTH);
+        Optional<Namespace> blamed =
+                largeUpdates.heaviest(member.shard(), Math.max(growth, assessment.limit(GROWTH)) / 2, assessment.now());
         String cause;
         String because;
         if (assessment
@@ -197,12 +209,14 @@ public final class HistoryStoreGrowth extends Detector {
             cause = "unknown";
             because = "no single collection or transaction explains it";
         } else {
-            return withoutCause(member, assessment.isOpen(id), assessment);
+            return withoutCause(member, rising && assessment.isOpen(id), assessment);
         }
         List<Point> points = requireNonNull(sizes.get(member.subject())).points();
         double size = member.historyStoreBytes().orElseThrow();
-        return Verdict.firing(finding.summary("The history store on " + member.host() + " grew by "
-                        + BYTES.format(growth) + " to " + BYTES.format(size) + "; " + because + ".")
+        finding.alerts(matters(member, assessment) ? AlertRule.WHEN_LASTING : AlertRule.NEVER);
+        return Verdict.firing(finding.summary("The history store on " + member.host()
+                        + (rising ? " grew by " + BYTES.format(growth) + " to " : " stays at ") + BYTES.format(size)
+                        + "; " + because + ".")
                 .culprit(cause)
                 .with(MEMBER, member.host())
                 .headline(SIZE_BYTES, size)
@@ -222,9 +236,19 @@ public final class HistoryStoreGrowth extends Detector {
                         member.host(), "db.serverStatus().wiredTiger.cache[\"history store table on-disk size\"]")));
     }
 
+    private static boolean matters(MemberStatus member, Assessment assessment) {
+        double size = member.historyStoreBytes().orElseThrow();
+        return size >= assessment.limit(ALERTING)
+                || assessment
+                        .read(DiskUse.class, new ShardId(member.shard()))
+                        .ifKnown()
+                        .filter(disk -> size >= disk.freeBytes() / 10)
+                        .isPresent();
+    }
+
     /** A rise with no cause is clear only if the causes could be looked for. An open finding waits for the rise to end. */
-    private Verdict withoutCause(MemberStatus member, boolean open, Assessment assessment) {
-        if (open) {
+    private Verdict withoutCause(MemberStatus member, boolean openAndRising, Assessment assessment) {
+        if (openAndRising) {
             return Verdict.partial("its history store still grows, but the cause is no longer seen");
         }
         Verdict looked = assessment.read(Operations.class).judge(seen -> Verdict.CLEAR);

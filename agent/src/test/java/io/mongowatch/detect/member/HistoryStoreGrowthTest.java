@@ -17,6 +17,7 @@ import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.collection.Work;
 import io.mongowatch.model.member.CounterReset;
+import io.mongowatch.model.member.DiskUse;
 import io.mongowatch.model.member.ReplicaStatus;
 import io.mongowatch.model.member.Roster;
 import io.mongowatch.model.operation.Operations;
@@ -299,5 +300,29 @@ class HistoryStoreGrowthTest extends DetectorTable {
         secondaryListed = listed;
         healthy(230);
         assertThat(cause()).isEqualTo(cause);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"100, 100000, false", "1024, 100000, true", "100, 1000, true"})
+    void itAlertsFromAGibibyteOrATenthOfTheFreeDisk(double mib, double freeMib, boolean alerting) {
+        sizeBytes = mib * MIB;
+        rig.run(700, () -> {
+            rig.emit(new DiskUse(rig.millis(), new ShardId("a"), 0, freeMib * MIB));
+            play(true);
+        });
+        assertThat(rig.snapshot().findings().get(0).alerting().on()).isEqualTo(alerting);
+    }
+
+    @Test
+    void aLargeStoreThatLevelsOffStaysOneFindingUntilItsCauseEnds() {
+        sizeBytes = 2000.0 * MIB;
+        fire();
+        stepWhenFaulty = 0;
+        faulty(600);
+        assertThat(rig.finding().summary()).startsWith("The history store on a:2 stays at 2 GiB;");
+
+        updatesPerPoll = 0;
+        faulty(600);
+        assertThat(cause()).isEqualTo("fine");
     }
 }
