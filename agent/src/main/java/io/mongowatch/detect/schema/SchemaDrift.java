@@ -18,6 +18,7 @@ import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.Outcome;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Metric;
@@ -26,6 +27,7 @@ import io.mongowatch.model.Threshold;
 import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.ShapeSample;
+import io.mongowatch.model.collection.ValidatorSample;
 import io.mongowatch.signal.SubjectMap;
 import java.util.Comparator;
 import java.util.List;
@@ -35,7 +37,9 @@ import java.util.Optional;
 /**
  * Looks in each collection's sample for a field of mixed types. It fires when at least three documents, and the
  * threshold's share, hold another type than the usual one. Samples vary, so it clears only on one with none of them. A
- * mix of schema versions declares a migration and excuses drift. A {@link Backfill} seen between samples is context.
+ * mix of schema versions declares a migration and excuses drift. A mix of number types that no validator forbids is context, and so is a field that is polymorphic by design or
+ * has its type by the kind of document.
+ * A {@link Backfill} seen between samples is context.
  */
 public final class SchemaDrift extends Detector {
     private static final Threshold SHARE = new Threshold(
@@ -53,6 +57,7 @@ public final class SchemaDrift extends Detector {
             .remedy(
                     "Mend the writer first, then convert the odd documents in batches, and add a validator for the field. A validator added first makes their updates fail.")
             .needs(ShapeSample.class, CollectionStats.class, Catalog.class)
+            .uses(ValidatorSample.class)
             .warmup(ofSeconds(20))
             .thresholds(SHARE)
             .metrics(DRIFTED, VERSIONS)
@@ -97,7 +102,12 @@ public final class SchemaDrift extends Detector {
         boolean declared = sample.versions().size() > 1;
         List<TypeDrift> drifts = sample.types().entrySet().stream()
                 .filter(entry -> !declared)
-                .flatMap(entry -> TypeDrift.of(entry.getKey(), entry.getValue()).stream())
+                .flatMap(entry ->
+                        TypeDrift.of(
+                                entry.getKey(),
+                                entry.getValue(),
+                                sample.typedByKind().contains(entry.getKey()))
+                                .stream())
                 .filter(drift -> isOpen(namespace, drift, assessment)
                         || (drift.hits() >= MIN_HITS && drift.share() >= assessment.limit(SHARE, namespace)))
                 .sorted(Comparator.comparing((TypeDrift drift) -> !isOpen(namespace, drift, assessment))
@@ -146,8 +156,8 @@ public final class SchemaDrift extends Detector {
                 .map(found -> Verdict.firing(
                         diagnose(namespace, found, !shape.versions().isEmpty())))
                 .orElseGet(() -> awaitBackfill(namespace, shape.comparedSinceMillis(), assessment));
-        return Verdict.all(
-                        shape.drifts().stream().map(drift -> Verdict.firing(diagnose(namespace, drift, shape.size()))))
+        return Verdict.all(shape.drifts().stream()
+                        .map(drift -> Verdict.firing(diagnose(namespace, drift, shape.size(), assessment))))
                 .and(backfill);
     }
 
@@ -160,13 +170,31 @@ public final class SchemaDrift extends Detector {
         return inherited ? Verdict.warming("its backfill has not been seen to move again yet") : Verdict.CLEAR;
     }
 
-    private static Diagnosis diagnose(Namespace namespace, TypeDrift drift, int sampleSize) {
+    /** About as many documents break the validator as hold the odd type. */
+    private static boolean isForbidden(Namespace namespace, TypeDrift drift, Assessment assessment) {
+        return assessment
+                .read(ValidatorSample.class, namespace)
+                .ifKnown()
+                .flatMap(ValidatorSample::result)
+                .filter(checked ->
+                        checked.violations() > 0 && 3.0 * checked.violations() >= drift.share() * checked.size())
+                .isPresent();
+    }
+
+    private static Diagnosis diagnose(Namespace namespace, TypeDrift drift, int sampleSize, Assessment assessment) {
+        String excuse = isForbidden(namespace, drift, assessment)
+                ? ""
+                : drift.isOfNumbersOnly()
+                        ? "; all are numbers, which compare alike"
+                        : drift.byKind()
+                                ? "; its type goes with the kind of document"
+                                : drift.isPolymorphic() ? "; it seems to take any type by design" : "";
         String root = FieldPaths.root(drift.path());
-        return SPEC.diagnose(SPEC.id(namespace, drift.path()), WARNING)
+        return SPEC.diagnose(SPEC.id(namespace, drift.path()), excuse.isEmpty() ? WARNING : INFO)
                 .in(namespace)
                 .summary("In about " + RATIO.format(drift.share()) + " of " + namespace + ", "
                         + (root.equals(drift.path()) ? "" : "a field under ") + root + " is not the usual "
-                        + drift.usual() + ".")
+                        + drift.usual() + excuse + ".")
                 .culprit(root)
                 .with(FIELD, drift.path())
                 .headline(MEASURED_SHARE, drift.share())
@@ -183,6 +211,7 @@ public final class SchemaDrift extends Detector {
                         + RATIO.format(backfill.done()) + " done, and ends in about "
                         + SECONDS.format(backfill.secondsRemaining()) + " at its pace so far.")
                 .culprit(backfill.field())
+                .endsAs(Outcome.FINISHED)
                 .with(FIELD, backfill.field())
                 .with(SHARE_BY_VERSION, backfill.shares())
                 .headline(SECONDS_REMAINING, backfill.secondsRemaining())

@@ -11,14 +11,36 @@ import java.util.TreeMap;
  * A field that the documents of one sample hold in several types.
  *
  * @param hits how many hold it in a type other than the usual one
+ * @param byKind whether the documents of each type are of another kind too
  */
-record TypeDrift(String path, String usual, Map<String, Double> shares, double share, int hits) {
+record TypeDrift(String path, String usual, Map<String, Double> shares, double share, int hits, boolean byKind) {
     private static final Set<String> NUMBERS = Set.of("integer", "double", "decimal");
     /** JavaScript drivers store whole numbers as ints, so a price field is often an even mix. */
     private static final double NUMBERS_MIXED_BY_DESIGN = 0.2;
 
+    /** Fields of a key-value document, whose type goes with the key. */
+    private static final Set<String> VALUE_NAMES = Set.of("value", "val", "v");
+
+    private static final int POLYMORPHIC_KINDS = 3;
+    private static final double POLYMORPHIC_SHARE = 0.1;
+
+    /** JavaScript picks a number's type by its value, and queries compare numbers across types. */
+    boolean isOfNumbersOnly() {
+        return NUMBERS.containsAll(shares.keySet());
+    }
+
+    /** A slip adds one wrong type. A field that is meant to hold anything has several, and not rarely. */
+    boolean isPolymorphic() {
+        long kinds = shares.keySet().stream()
+                .map(type -> NUMBERS.contains(type) ? "number" : type)
+                .distinct()
+                .count();
+        return share >= POLYMORPHIC_SHARE
+                && (kinds >= POLYMORPHIC_KINDS || VALUE_NAMES.contains(path.substring(path.lastIndexOf('.') + 1)));
+    }
+
     /** Empty if the types are one but for nulls and the width of integers, or are numbers mixed by design. */
-    static Optional<TypeDrift> of(String path, Map<String, Integer> types) {
+    static Optional<TypeDrift> of(String path, Map<String, Integer> types, boolean byKind) {
         Map<String, Integer> counts = new HashMap<>();
         types.forEach((type, count) -> {
             if (!type.equals("null") && !type.equals("undefined")) {
@@ -37,6 +59,6 @@ record TypeDrift(String path, String usual, Map<String, Double> shares, double s
                 && (hits > total * NUMBERS_MIXED_BY_DESIGN || usual.getKey().equals("double"));
         return byDesign
                 ? Optional.empty()
-                : Optional.of(new TypeDrift(path, usual.getKey(), shares, (double) hits / total, hits));
+                : Optional.of(new TypeDrift(path, usual.getKey(), shares, (double) hits / total, hits, byKind));
     }
 }

@@ -122,7 +122,7 @@ public final class ShapePoll implements Poll {
         Namespace namespace = stats.namespace();
         sampledActivity.put(namespace, activity(stats));
         return context.broadcast(namespace, CheapSample.aggregate(stats, WANTED, SHAPE, TALLY))
-                .map(rows -> parse(namespace, rows.get(0)))
+                .compose(rows -> compareKinds(stats, parse(namespace, rows.get(0))))
                 .compose(shape -> {
                     context.emit(shape);
                     return checkValidator(stats, shape.size())
@@ -134,6 +134,14 @@ public final class ShapePoll implements Poll {
                             .otherwiseEmpty()
                             .mapEmpty();
                 });
+    }
+
+    private Future<ShapeSample> compareKinds(CollectionStats stats, ShapeSample shape) {
+        DocumentKinds kinds = new DocumentKinds(shape.types());
+        return kinds.hasNothingToAsk()
+                ? Future.succeededFuture(shape)
+                : context.broadcast(stats.namespace(), CheapSample.aggregate(stats, WANTED, SHAPE, kinds.stage()))
+                        .map(rows -> shape.withTypedByKind(kinds.read(rows.get(0))));
     }
 
     private Future<ValidatorSample> checkValidator(CollectionStats stats, int sampleSize) {

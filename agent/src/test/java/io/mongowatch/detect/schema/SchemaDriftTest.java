@@ -13,11 +13,15 @@ import io.mongowatch.model.Severity;
 import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.ShapeSample;
+import io.mongowatch.model.collection.ValidatorSample;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -216,5 +220,37 @@ class SchemaDriftTest extends DetectorTable {
         healthy(17);
         assertThat(rig.findings()).isEmpty();
         assertThat(rig.state()).isEqualTo(CheckStatus.State.PARTIAL);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "price, int=990 double=10, 0, INFO",
+        "price, int=990 double=10, 9, WARNING",
+        "price, int=990 string=10, 0, WARNING",
+        "price, int=600 string=400, 0, WARNING",
+        "price, int=980 string=10 bool=10, 0, WARNING",
+        "price, int=500 double=300 string=200, 0, WARNING",
+        "choice, string=500 bool=300 int=200, 0, INFO",
+        "setting.value, string=700 bool=300, 0, INFO"
+    })
+    void mixedNumbersAndFieldsOfAnyTypeAreContext(String path, String counts, int violations, Severity severity) {
+        typesWhenFaulty = Map.of(
+                path,
+                Stream.of(counts.split(" "))
+                        .map(each -> each.split("="))
+                        .collect(Collectors.toMap(each -> each[0], each -> Integer.valueOf(each[1]))));
+        rig.emit(new ValidatorSample(
+                Facts.ORDERS, Optional.of(new ValidatorSample.Result(1000, violations, "error", "strict"))));
+        assertThat(fire().severity()).isEqualTo(severity);
+    }
+
+    @Test
+    void aTypeThatGoesWithTheKindOfDocumentIsContext() {
+        rig.run(30, () -> {
+            play(true);
+            rig.emit(new ShapeSample(rig.millis(), Facts.ORDERS, 1000, typesWhenFaulty, "", Map.of(), Set.of("price")));
+        });
+        assertThat(rig.finding().summary()).endsWith("its type goes with the kind of document.");
+        assertThat(rig.finding().severity()).isEqualTo(Severity.INFO);
     }
 }
