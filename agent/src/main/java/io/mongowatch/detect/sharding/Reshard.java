@@ -13,11 +13,13 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.finding.AlertRule;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.OpenFinding;
+import io.mongowatch.finding.Outcome;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
@@ -31,12 +33,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * Lists each running reshard as context. It is a warning when the reshard is aborting, lacks disk, or has made no
  * progress for the stall time; the server's five-minute minimum wait and index builds are no stall. It is critical when
- * writes stay blocked. Time is counted up to the last poll, so that a blind agent sees no stall. It clears when the
- * reshard is gone, or some minutes after an abort.
+ * writes stay blocked. Time is counted up to the last poll, so that a blind agent sees no stall. Its episode ends as committed
+ * at once, or as aborted some minutes after an abort or as soon as a retry begins.
  */
 public final class Reshard extends Detector {
     private static final Threshold STALL =
@@ -44,12 +47,14 @@ public final class Reshard extends Detector {
     private static final Threshold BLOCKED =
             new Threshold("blocked_after", SECONDS, 10, "Critical when writes stay blocked for longer.");
     private static final Threshold LISTED =
-            new Threshold("listed_for", SECONDS, 300, "How long an aborted reshard stays listed, up to ten minutes.");
+            new Threshold("listed_for", SECONDS, 300, "How long an aborted reshard stays listed.");
     private static final Metric COPIED =
             Metric.perCollection("reshard_copied_ratio", "The share of documents that a running reshard has copied.");
     private static final DetectorSpec SPEC = DetectorSpec.of("reshard", "Reshard", DetectorSpec.Scope.COLLECTION)
-            .sees("A reshard's phase and progress, and one that is stalled, aborted, short of disk or blocking writes.")
-            .cannotSee("One that starts and commits between two polls, three seconds apart.")
+            .sees(
+                    "A reshard's phase and progress, and one that is stalled, aborted, short of disk or blocking writes; and whether it committed, with the new key.")
+            .cannotSee(
+                    "The outcome of one that ended while no agent ran, once 300 later entries have followed it in the changelog.")
             .remedy(
                     "Leave it running; it goes on even if its client has timed out. Until it commits, abortReshardCollection ends it safely and discards the copy.")
             .needs(Reshards.class)
@@ -62,6 +67,7 @@ public final class Reshard extends Detector {
     private static final EvidenceKey<String> PHASE = EvidenceKey.text("phase");
     private static final EvidenceKey<Double> BLOCKED_SECONDS = EvidenceKey.amount("blocked_seconds", SECONDS);
     private static final EvidenceKey<Double> COPIED_RATIO = EvidenceKey.amount("copied_ratio", RATIO);
+    private static final EvidenceKey<String> NEW_KEY = EvidenceKey.text("shard_key");
     private static final EvidenceKey<Boolean> ABORTABLE = EvidenceKey.flag("abortable");
     private static final List<String> PHASES =
             List.of("initializing", "preparing-to-donate", "cloning", "applying", "blocking-writes", "committing");
@@ -69,6 +75,9 @@ public final class Reshard extends Detector {
     private static final double MINIMUM_WAIT_SECONDS = 360;
 
     private final SubjectMap<Namespace, Progress> watched = memory.map(64 * KIB, progress -> 128);
+
+    /** The time of the last commit that was reported for each collection. */
+    private final SubjectMap<Namespace, Long> reportedMillis = memory.cache(64 * KIB, at -> 16);
 
     /** When a reshard was first seen, last moved, and last let writes through. */
     private record Progress(
@@ -96,9 +105,12 @@ public final class Reshard extends Detector {
     public void assess(Assessment assessment) {
         assessment.judge(Subject.CLUSTER, assessment.read(Reshards.class).judge(reshards -> {
             Map<Namespace, Diagnosis> found = new HashMap<>();
-            reshards.aborted().stream()
-                    .filter(aborted -> isListed(aborted, assessment))
-                    .forEach(aborted -> found.put(aborted.namespace(), aborted(aborted.namespace())));
+            reshards.aborted()
+                    .forEach(aborted -> afterAbort(aborted, reshards, assessment)
+                            .ifPresent(listed -> found.put(aborted.namespace(), listed)));
+            reshards.committed()
+                    .forEach(commit -> afterCommit(commit, reshards, assessment)
+                            .ifPresent(listed -> found.put(commit.namespace(), listed)));
             watched.removeIf((namespace, progress) -> reshards.running().stream()
                     .noneMatch(running -> running.namespace().equals(namespace)));
             for (Reshards.Running running : reshards.running()) {
@@ -116,6 +128,61 @@ public final class Reshard extends Detector {
                             .orElse(Verdict.CLEAR));
             return Verdict.CLEAR;
         }));
+    }
+
+    /** An aborted reshard stays listed, unless a retry has begun. Its episode then ends at once, so that the retry has its own. */
+    private static Optional<Diagnosis> afterAbort(Reshards.Aborted aborted, Reshards reshards, Assessment assessment) {
+        Namespace namespace = aborted.namespace();
+        boolean retried = reshards.running().stream()
+                        .anyMatch(running -> running.namespace().equals(namespace)
+                                && !running.phase().equals("aborting"))
+                || reshards.committed().stream()
+                        .anyMatch(commit ->
+                                commit.namespace().equals(namespace) && commit.atMillis() > aborted.atMillis());
+        if (!retried && isListed(aborted, assessment)) {
+            return Optional.of(aborted(namespace));
+        }
+        assessment
+                .openFinding(SPEC.id(namespace))
+                .filter(open -> isAborted(open) ? retried : open.startedMillis() < aborted.atMillis())
+                .ifPresent(open -> assessment.conclude(aborted(namespace)));
+        return Optional.empty();
+    }
+
+    private static boolean isAborted(OpenFinding open) {
+        return open.diagnosis().course().outcome() == Outcome.ABORTED;
+    }
+
+    /** Ends the episode of a reshard that has committed. One that came and went between two polls is listed for a round first. */
+    private Optional<Diagnosis> afterCommit(Reshards.Committed commit, Reshards reshards, Assessment assessment) {
+        Namespace namespace = commit.namespace();
+        if (reportedMillis
+                .find(namespace)
+                .filter(reported -> reported >= commit.atMillis())
+                .isPresent()) {
+            return Optional.empty();
+        }
+        Optional<OpenFinding> open = assessment.openFinding(SPEC.id(namespace));
+        boolean superseded = reshards.aborted().stream()
+                .anyMatch(aborted -> aborted.namespace().equals(namespace) && aborted.atMillis() > commit.atMillis());
+        boolean running =
+                reshards.running().stream().anyMatch(each -> each.namespace().equals(namespace));
+        if (open.isEmpty()) {
+            return Optional.of(committed(commit))
+                    .filter(unused -> !superseded
+                            && !running
+                            && assessment.secondsSince(commit.atMillis()) < assessment.runningSeconds());
+        }
+        boolean itsOwn = open.get().startedMillis() <= commit.atMillis()
+                || (!running
+                        && !superseded
+                        && Set.of("committing", "committed")
+                                .contains(open.get().diagnosis().culprit()));
+        if (itsOwn && !isAborted(open.get())) {
+            assessment.conclude(committed(commit));
+            reportedMillis.put(namespace, commit.atMillis());
+        }
+        return Optional.empty();
     }
 
     private static boolean isListed(Reshards.Aborted aborted, Assessment assessment) {
@@ -190,6 +257,7 @@ public final class Reshard extends Detector {
                                 ? "; it can still be aborted."
                                 : committing ? "; it is committing and can no longer be aborted." : "."))
                 .culprit(phase)
+                .endsAs(phase.equals("aborting") ? Outcome.ABORTED : committing ? Outcome.COMMITTED : Outcome.FINISHED)
                 .with(PHASE, phase)
                 .headline(COPIED_RATIO, reshard.copiedRatio())
                 .with(SECONDS_REMAINING, reshard.secondsRemaining())
@@ -209,18 +277,41 @@ public final class Reshard extends Detector {
                 .code("})"));
     }
 
+    private static Diagnosis committed(Reshards.Committed commit) {
+        Namespace namespace = commit.namespace();
+        return SPEC.diagnose(SPEC.id(namespace), INFO)
+                .in(namespace)
+                .summary("The reshard of " + namespace + " committed"
+                        + (commit.key().isEmpty() ? "." : "; its key is now " + commit.key() + "."))
+                .culprit("committed")
+                .endsAs(Outcome.COMMITTED)
+                .with(PHASE, "committed")
+                .with(NEW_KEY, commit.key())
+                .headline(COPIED_RATIO, 1)
+                .with(ABORTABLE, false)
+                .remedy("Nothing is left to do. Queries that lack the new key now go to every shard.")
+                .confirmedBy(lastTransitions(namespace));
+    }
+
+    private static Confirm lastTransitions(Namespace namespace) {
+        return Confirm.of("db.getSiblingDB(\"config\").changelog.find({what: /^resharding/, ns: ")
+                .name(namespace)
+                .code("}).sort({time: -1}).limit(5)");
+    }
+
     private static Diagnosis aborted(Namespace namespace) {
         return SPEC.diagnose(SPEC.id(namespace), WARNING)
                 .in(namespace)
                 .summary("The reshard of " + namespace + " was aborted; the collection keeps its old key.")
                 .culprit("aborted")
+                .alerts(AlertRule.AT_ONCE)
+                .paused(true)
+                .endsAs(Outcome.ABORTED)
                 .with(PHASE, "aborted")
                 .headline(COPIED_RATIO, 0)
                 .with(ABORTABLE, false)
                 .remedy(
                         "Find the reason in the config server's log, and mend it before starting again. Nothing was changed.")
-                .confirmedBy(Confirm.of("db.getSiblingDB(\"config\").changelog.find({what: /^resharding/, ns: ")
-                        .name(namespace)
-                        .code("}).sort({time: -1}).limit(5)"));
+                .confirmedBy(lastTransitions(namespace));
     }
 }

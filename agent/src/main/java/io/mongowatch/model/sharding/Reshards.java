@@ -5,8 +5,13 @@ import io.mongowatch.model.Namespace;
 import java.util.List;
 import java.util.OptionalDouble;
 
-/** The reshards under way, and those aborted in the last few minutes. */
-public record Reshards(long atMillis, List<Running> running, List<Aborted> aborted) implements Fact {
+/** The reshards under way, and how the last one of each collection ended, as far as the changelog tells. */
+public record Reshards(long atMillis, List<Running> running, List<Aborted> aborted, List<Committed> committed)
+        implements Fact {
+    public Reshards(long atMillis, List<Running> running, List<Aborted> aborted) {
+        this(atMillis, running, aborted, List.of());
+    }
+
     /**
      * One running reshard.
      *
@@ -28,4 +33,7 @@ public record Reshards(long atMillis, List<Running> running, List<Aborted> abort
 
     /** A reshard that ended without committing. */
     public record Aborted(Namespace namespace, long atMillis) {}
+
+    /** A reshard that took effect. The key is its fields, as in {@code user_id (hashed)}; empty if the collection has none now. */
+    public record Committed(Namespace namespace, long atMillis, String key) {}
 }

@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 import org.bson.BsonDocument;
 
-/** The last few minutes of {@code config.changelog}. It is capped and has no index, so only its tail is read. */
+/** The last few minutes of {@code config.changelog}, and the last ends of reshards. It is capped and has no index, so only its tail is read. */
 final class Changelog {
     private static final int TAIL = 300;
     private static final long KEPT_MILLIS = 600_000;
@@ -28,6 +28,7 @@ final class Changelog {
     private final SourceContext context;
     private final Map<String, BalancerStatus.Migration> migrations = new BoundedMap<>(2000);
     private final Map<Namespace, Reshards.Aborted> aborted = new BoundedMap<>(100);
+    private final Map<Namespace, Long> committedMillis = new BoundedMap<>(100);
     private String newestId = "";
 
     Changelog(SourceContext context) {
@@ -44,7 +45,7 @@ final class Changelog {
                     }
                     long oldest = context.now() - KEPT_MILLIS;
                     migrations.values().removeIf(migration -> migration.atMillis() < oldest);
-                    aborted.values().removeIf(reshard -> reshard.atMillis() < oldest);
+
                     return entries;
                 })
                 .mapEmpty();
@@ -58,6 +59,11 @@ final class Changelog {
 
     List<Reshards.Aborted> aborted() {
         return List.copyOf(aborted.values());
+    }
+
+    /** When the last reshard of each collection reached its commit. */
+    Map<Namespace, Long> committedMillis() {
+        return Map.copyOf(committedMillis);
     }
 
     private Future<List<Reply>> tail(int entries) {
@@ -103,7 +109,7 @@ final class Changelog {
             aborted.put(namespace, new Reshards.Aborted(namespace, at));
         } else if (what.equals("resharding.coordinator.transition")
                 && details.text("newState").equals("committing")) {
-            aborted.remove(namespace);
+            committedMillis.put(namespace, at);
         }
     }
 }

@@ -4,6 +4,7 @@ import static io.mongowatch.mongo.Commands.array;
 import static io.mongowatch.mongo.Commands.doc;
 import static java.time.Duration.ofSeconds;
 
+import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.sharding.Reshards;
 import io.mongowatch.mongo.Commands;
@@ -12,13 +13,15 @@ import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.SourceSpec;
-import io.mongowatch.source.TopologyPoll;
+import io.mongowatch.source.member.DiskPoll;
 import io.vertx.core.Future;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Follows reshards. The phase comes from the config database, because mongos does not list the coordinator. */
 public final class ReshardPoll implements Poll {
@@ -34,8 +37,12 @@ public final class ReshardPoll implements Poll {
     private static final double DISK_FACTOR = 1.2;
     private static final double CAUGHT_UP_ENTRIES = 1000;
 
+    /** A server's time is read a little differently at each poll. */
+    private static final long SAME_COMMIT_MILLIS = 1000;
+
     private final SourceContext context;
     private final Changelog changelog;
+    private final Map<Namespace, Reshards.Committed> committed = new BoundedMap<>(100);
 
     ReshardPoll(SourceContext context) {
         this.context = context;
@@ -65,10 +72,45 @@ public final class ReshardPoll implements Poll {
                         entry -> describe(entry).onSuccess(running::add)))
                 // Read second, so that a reshard which has just left the list is already logged as aborted.
                 .compose(done -> changelog.refresh())
+                .compose(done -> readNewKeys(running))
                 .map(done -> {
-                    context.emit(new Reshards(context.now(), running, changelog.aborted()));
+                    context.emit(
+                            new Reshards(context.now(), running, changelog.aborted(), List.copyOf(committed.values())));
                     return "";
                 });
+    }
+
+    /** The routing table is polled too seldom to have the key of a reshard that has only just ended. */
+    private Future<Void> readNewKeys(List<Reshards.Running> running) {
+        List<Map.Entry<Namespace, Long>> unread = changelog.committedMillis().entrySet().stream()
+                .filter(commit ->
+                        running.stream().noneMatch(each -> each.namespace().equals(commit.getKey())))
+                .filter(commit -> Optional.ofNullable(committed.get(commit.getKey()))
+                        .filter(known -> commit.getValue() - known.atMillis() < SAME_COMMIT_MILLIS)
+                        .isEmpty())
+                .toList();
+        return SourceContext.inTurn(
+                unread,
+                commit -> context.router()
+                        .first(
+                                "config",
+                                doc(
+                                        "find",
+                                        "collections",
+                                        "filter",
+                                        doc("_id", commit.getKey().toString()),
+                                        "projection",
+                                        doc("key", 1, "unsplittable", 1)))
+                        .onSuccess(entry -> committed.put(
+                                commit.getKey(),
+                                new Reshards.Committed(commit.getKey(), commit.getValue(), keyOf(entry)))));
+    }
+
+    private static String keyOf(Reply collection) {
+        Reply key = collection.isTrue("unsplittable") ? Reply.EMPTY : collection.child("key");
+        return key.bson().keySet().stream()
+                .map(field -> field + (key.text(field).equals("hashed") ? " (hashed)" : ""))
+                .collect(Collectors.joining(", "));
     }
 
     private Future<Reshards.Running> describe(Reply coordinator) {
@@ -128,13 +170,9 @@ public final class ReshardPoll implements Poll {
                 .mapToDouble(donor -> donor.numberOr(0, "mutableState", "bytesToClone"))
                 .sum();
         double needed = total * (DISK_FACTOR - copiedRatio) / Math.max(1, recipients.size());
-        List<String> hosts = context.inventory.topology().shards().stream()
+        return context.inventory.topology().shards().stream()
                 .filter(shard -> recipients.contains(shard.name()))
-                .flatMap(shard -> shard.hosts().stream())
-                .toList();
-        return disks.child("raw").bson().keySet().stream()
-                .filter(connection -> !Collections.disjoint(hosts, TopologyPoll.hosts(connection)))
-                .map(connection -> disks.child("raw", connection))
+                .map(shard -> DiskPoll.partOf(shard, disks.child("raw")))
                 .filter(disk -> disk.numberOr(0, "fsTotalSize") > 0 && disk.has("fsUsedSize"))
                 .mapToDouble(disk -> Math.max(0, needed - (disk.number("fsTotalSize") - disk.number("fsUsedSize"))))
                 .max();

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.DetectorTable;
 import io.mongowatch.detect.Facts;
+import io.mongowatch.finding.Outcome;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.collection.Catalog;
@@ -29,6 +30,7 @@ class ReshardTest extends DetectorTable {
     private OptionalDouble blocked = NONE;
     private OptionalDouble diskShort = NONE;
     private List<Reshards.Aborted> aborted = List.of();
+    private List<Reshards.Committed> committed = List.of();
     private Catalog catalog = Facts.catalog(Facts.ORDERS);
 
     ReshardTest() {
@@ -53,7 +55,7 @@ class ReshardTest extends DetectorTable {
             rig.emit(
                     Facts.sharded("a", "b"),
                     catalog,
-                    new Reshards(rig.millis(), faulty ? List.of(running) : List.of(), aborted));
+                    new Reshards(rig.millis(), faulty ? List.of(running) : List.of(), aborted, committed));
         }
     }
 
@@ -218,5 +220,60 @@ class ReshardTest extends DetectorTable {
         catalog = Facts.catalog();
         healthy(3);
         assertThat(rig.state()).isEqualTo(CheckStatus.State.FINE);
+    }
+
+    private List<Outcome> outcomes() {
+        return rig.ended().stream()
+                .map(ended -> ended.episode().end().outcome())
+                .toList();
+    }
+
+    private void commit() {
+        committed = List.of(new Reshards.Committed(Facts.ORDERS, rig.millis(), "user_id (hashed)"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"30, 0", "0, 0", "30, 7200"})
+    void aCommitIsTheOutcomeAlsoIfItWasNeverSeenRunningOrNoAgentRan(int seenSeconds, int downSeconds) {
+        healthy(5);
+        faulty(seenSeconds);
+        commit();
+        if (downSeconds > 0) {
+            rig.skip(downSeconds);
+            rig.restart();
+        }
+        healthy(60);
+        assertThat(outcomes()).containsExactly(Outcome.COMMITTED);
+        assertThat(rig.ended().get(0).summary())
+                .isEqualTo("The reshard of shop.orders committed; its key is now user_id (hashed).");
+        assertThat(rig.findings()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, 30", "20, 30", "20, 0", "400, 30"})
+    void theRetryOfAnAbortedOneIsAnEpisodeOfItsOwn(int waitSeconds, int retrySeconds) {
+        faulty(30);
+        aborted = List.of(new Reshards.Aborted(Facts.ORDERS, rig.millis()));
+        healthy(waitSeconds);
+        faulty(retrySeconds);
+        commit();
+        healthy(60);
+        assertThat(outcomes()).containsExactly(Outcome.ABORTED, Outcome.COMMITTED);
+        assertThat(rig.findings()).isEmpty();
+    }
+
+    @Test
+    void anOldCommitIsNotTheOutcomeOfALaterReshard() {
+        commit();
+        rig.skip(600);
+        rig.restart();
+        faulty(30);
+        aborted = List.of(new Reshards.Aborted(Facts.ORDERS, rig.millis()));
+        healthy(10);
+        assertThat(rig.snapshot().findings())
+                .singleElement()
+                .matches(finding -> finding.alerting().on());
+        healthy(400);
+        assertThat(outcomes()).containsExactly(Outcome.ABORTED);
     }
 }
