@@ -20,6 +20,7 @@ import io.mongowatch.model.ReadResumed;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Topology;
+import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.source.SourceSpec;
@@ -82,6 +83,8 @@ class DeclarationsTest {
         Set<Class<?>> declared = new HashSet<>(COMMON);
         // Every detector is given the topology, and has its windows cleared by a gap.
         declared.addAll(List.of(Topology.class, Gap.class));
+        // The history records what becomes of indexes.
+        declared.add(IndexNames.class);
         Detectors.specs().forEach(spec -> Stream.of(spec.needs(), spec.uses()).forEach(declared::addAll));
         assertThat(kindsOf(Input.class)).isSubsetOf(declared);
     }

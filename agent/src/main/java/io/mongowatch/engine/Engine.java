@@ -17,6 +17,7 @@ import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.collection.CollectionHour;
+import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.write.Gap;
 import java.util.ArrayList;
@@ -63,7 +64,8 @@ public final class Engine {
 
     /** The metrics that the engine exports besides the detectors' own. */
     public static List<Metric> metrics() {
-        return Stream.of(HealthMetrics.METRICS, List.of(WriteMetrics.WRITES), ShardFigures.METRICS)
+        return Stream.of(
+                        HealthMetrics.METRICS, List.of(WriteMetrics.WRITES, HourlyFigures.GROWTH), ShardFigures.METRICS)
                 .flatMap(List::stream)
                 .toList();
     }
@@ -135,6 +137,7 @@ public final class Engine {
                         .flatMap(source -> source.offers().stream())
                         .toList());
         assembler.roleChanged();
+        journal.roleChanged();
         runners.stream().filter(runner -> !runner.isLocal()).forEach(DetectorRunner::restart);
         if (chosen.watching()) {
             documents.forEach(this::observe);
@@ -181,6 +184,9 @@ public final class Engine {
                     .toList();
         }
         journal.endRound(role.watching() && context.availability().isUp());
+        if (role.watching() && context.availability().canRead(CollectionStats.class)) {
+            journal.export(metrics);
+        }
         Triage.Result open = triage.sort(findings.open(), journal.watch().seconds());
         open.firing().forEach(findings::triaged);
         open.muted().forEach(findings::triaged);

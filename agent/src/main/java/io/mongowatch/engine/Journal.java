@@ -4,6 +4,7 @@ import static io.mongowatch.model.Unit.SECONDS;
 
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.ClusterEvent;
+import io.mongowatch.model.Measurements;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.collection.CollectionHour;
 import io.mongowatch.model.write.Gap;
@@ -19,21 +20,39 @@ final class Journal {
     private final EngineContext context;
     private final List<Finding> ended = new ArrayList<>();
     private final List<ClusterEvent> events = new ArrayList<>();
+    private final ClusterEvents changes;
+    private final HourlyFigures hours;
     private Records untaken = Records.NONE;
     private Watch watch = Watch.NONE;
+
+    /** When the cluster was last watched before this run, on the agent's clock. */
+    private long earlierRunMillis;
 
     /** The last round as the watcher, on the agent's clock; empty before the first since a start or a change of role. */
     private OptionalLong roundMillis = OptionalLong.empty();
 
     Journal(EngineContext context) {
         this.context = context;
+        changes = new ClusterEvents(context, event -> events.add(event.shifted(context.wallAheadMillis())));
+        hours = new HourlyFigures(context);
     }
 
     void restore(Watch saved) {
         watch = saved;
+        earlierRunMillis = saved.lastMillis() - context.wallAheadMillis();
     }
 
-    void restoreHours(List<CollectionHour> hours) {}
+    void restoreHours(List<CollectionHour> saved) {
+        hours.restore(saved);
+    }
+
+    void roleChanged() {
+        changes.roleChanged();
+    }
+
+    void export(Measurements metrics) {
+        hours.export(metrics);
+    }
 
     Watch watch() {
         return watch;
@@ -44,6 +63,8 @@ final class Journal {
     }
 
     void observe(Observation observation) {
+        changes.observe(observation, earlierRunMillis);
+        hours.observe(observation);
         if (observation instanceof Gap gap) {
             events.add(new ClusterEvent(
                     context.clock().wallMillis(),
@@ -85,7 +106,7 @@ final class Journal {
     }
 
     Records take() {
-        Records taken = untaken;
+        Records taken = untaken.and(new Records(List.of(), List.of(), hours.takeChanged()));
         untaken = Records.NONE;
         return taken;
     }

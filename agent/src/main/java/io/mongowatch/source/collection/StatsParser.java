@@ -4,6 +4,7 @@ import static io.mongowatch.mongo.Commands.doc;
 
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.Work;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Reply;
@@ -19,7 +20,9 @@ public final class StatsParser {
     private static final BsonDocument FIELDS = BsonDocument.parse("""
             {$project: {shard: 1, host: 1, latencyStats: 1, scans: "$queryExecStats.collectionScans.total",
               size: "$storageStats.size", count: "$storageStats.count", capped: "$storageStats.capped",
-              orphans: "$storageStats.numOrphanDocs", cursor: "$storageStats.wiredTiger.cursor",
+              orphans: "$storageStats.numOrphanDocs",
+                        indexes: {$map: {input: {$objectToArray: "$storageStats.indexSizes"}, in: {$substrCP: ["$$this.k", 0, 200]}}},
+                        cursor: "$storageStats.wiredTiger.cursor",
               stored: "$storageStats.timeseries.bucketCount", buckets: "$storageStats.timeseries.numBucketInserts",
               measurements: "$storageStats.timeseries.numMeasurementsCommitted"}}""");
 
@@ -38,6 +41,20 @@ public final class StatsParser {
         rows.forEach(row -> parts.put((row.has("shard") ? row.text("shard") : onlyShard).intern(), part(row)));
         return new CollectionStats(
                 now, namespace, rows.stream().anyMatch(row -> row.isTrue("capped")), Map.copyOf(parts));
+    }
+
+    /** Empty unless every shard lists its indexes. */
+    static Optional<IndexNames> indexes(long now, Namespace namespace, List<Reply> rows) {
+        return Optional.of(new IndexNames(
+                        now,
+                        namespace,
+                        rows.stream()
+                                .flatMap(row -> row.texts("indexes").stream())
+                                .distinct()
+                                .sorted()
+                                .toList()))
+                .filter(found -> !rows.isEmpty()
+                        && rows.stream().noneMatch(row -> row.texts("indexes").isEmpty()));
     }
 
     private static CollectionStats.Part part(Reply row) {

@@ -8,6 +8,7 @@ import io.mongowatch.model.Topology;
 import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.CollectionWork;
+import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
@@ -32,6 +33,7 @@ public final class StatsPoll implements Poll {
     public static final SourceSpec SPEC = SourceSpec.named("collection_stats")
             .offers(CollectionStats.class)
             .offers(CollectionWork.class)
+            .offers(IndexNames.class)
             .needs(Grant.Resource.DATABASES, "collStats")
             .uses(Grant.Resource.BUCKETS, "collStats")
             .polled(ofSeconds(5), StatsPoll::new);
@@ -137,6 +139,7 @@ public final class StatsPoll implements Poll {
     private Future<Void> readOne(Namespace namespace) {
         return context.broadcast(namespace, StatsParser.command(namespace))
                 .map(rows -> {
+                    StatsParser.indexes(context.now(), namespace, rows).ifPresent(context::emit);
                     Topology topology = context.inventory.topology();
                     return StatsParser.parse(
                             context.now(),
