@@ -81,6 +81,7 @@ final class RecordedCluster {
         replay(router.on("$collStats", "orders"), "sharded_stats");
         replay(router.on("$collStats", "readings"), "timeseries_stats");
         replay(router.on("$currentOp"), "operations");
+        replay(router.on("dbStats"), "disks");
         replay(router.on("balancerStatus"), "balancer_status");
         replay(router.on("\"find\": \"collections\""), "sharded_collections");
         replay(router.on("\"find\": \"chunks\"", "$or"), "chunks");

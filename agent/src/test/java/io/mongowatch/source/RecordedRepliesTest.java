@@ -10,7 +10,9 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.Work;
+import io.mongowatch.model.member.DiskUse;
 import io.mongowatch.model.member.HostLimits;
 import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.model.member.ReplicaStatus;
@@ -23,6 +25,7 @@ import io.mongowatch.model.write.Write;
 import io.mongowatch.mongo.Reply;
 import io.mongowatch.source.collection.CatalogPoll;
 import io.mongowatch.source.collection.StatsPoll;
+import io.mongowatch.source.member.DiskPoll;
 import io.mongowatch.source.member.MemberPoll;
 import io.mongowatch.source.member.ReplicationPoll;
 import io.mongowatch.source.member.RouterPoll;
@@ -159,6 +162,23 @@ class RecordedRepliesTest {
         assertThat(statsOf(ORDERS, Catalog.Type.COLLECTION).shards().values())
                 .hasSize(2)
                 .allMatch(part -> part.work().cursors().isEmpty());
+    }
+
+    @Test
+    void aCollectionsStatisticsNameItsIndexes() {
+        statsOf(ORDERS, Catalog.Type.COLLECTION);
+        assertThat(cluster.fake.observed(IndexNames.class))
+                .singleElement()
+                .satisfies(indexes -> assertThat(indexes.names()).containsExactly("_id_"));
+    }
+
+    @Test
+    void eachShardHasTheSizeAndUseOfItsDisk() {
+        cluster.read(DiskPoll.SPEC, DiskUse.class);
+        assertThat(cluster.fake.observed(DiskUse.class))
+                .allSatisfy(disk -> assertThat(disk.usedBytes()).isStrictlyBetween(1e6, disk.totalBytes()))
+                .extracting(disk -> disk.subject().shard())
+                .containsExactly("shard1", "shard2");
     }
 
     @Test

@@ -79,6 +79,7 @@ public final class ReplyRecorder {
         repeat("sharded_stats", router, "$collStats", "\"orders\"");
         repeat("timeseries_stats", router, "$collStats", "\"readings\"");
         repeat("catalog", router, "listCollections", "\"shop\"");
+        repeat("disks", router, "dbStats");
         repeat("balancer_status", router, "balancerStatus");
         repeat("sharded_collections", router, "\"find\":\"collections\"");
         repeat("chunks", router, "\"find\":\"chunks\"", "lastmod");
