@@ -87,6 +87,11 @@ public final class ChildProcess implements AutoCloseable {
         run("sh", "-c", "kill -" + name + " " + process.pid());
     }
 
+    /** Makes its writes past this offset in any file fail, as on a full disk. It needs Linux. */
+    public void limitFileSize(String bytes) {
+        run("prlimit", "--pid", String.valueOf(process.pid()), "--fsize=" + bytes + ":");
+    }
+
     /** Sends SIGTERM and waits. */
     public void stop() {
         process.destroy();
