@@ -36,7 +36,7 @@ class IncidentsIT {
     }
 
     static Stream<Named<Wave>> waves() {
-        return Wave.ALL.stream().map(wave -> Named.of(wave.name(), wave));
+        return Wave.QUICK.stream().map(wave -> Named.of(wave.name(), wave));
     }
 
     @Order(1)

@@ -4,6 +4,7 @@ import static io.mongowatch.lab.cluster.Documents.doc;
 
 import io.mongowatch.lab.cluster.Layout;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Scenarios that can share one cluster at one time.
@@ -24,7 +25,38 @@ public record Wave(String name, Layout layout, String settings, int seconds, Lis
                     new LoadScenarios.RisingKey(),
                     new PlacementScenarios.HeavyValue(false, false),
                     new PlacementScenarios.Resharding(false)));
-    public static final List<Wave> ALL = List.of(
+    /** Those that take minutes, which the usual tests leave out. */
+    public static final List<Wave> SLOW = List.of(
+            new Wave("many documents", Layout.replicaSet(), "", 0, List.of(new FieldScenarios.ManyGrowingThreads())),
+            new Wave(
+                    "field",
+                    Layout.sharded(2),
+                    "",
+                    0,
+                    List.of(
+                            new FieldScenarios.MapOfManyKeys(),
+                            new FieldScenarios.EverLargerCopies(),
+                            new FieldScenarios.DeepList(false),
+                            new FieldScenarios.DeepList(true),
+                            new FieldScenarios.FrequentRewrites(false),
+                            new FieldScenarios.FrequentRewrites(true),
+                            new FieldScenarios.LopsidedFlushes(),
+                            new FieldScenarios.ManySmallRenames())),
+            new Wave(
+                    "chores",
+                    Layout.sharded(2),
+                    "alerts: {after: 150s}",
+                    200,
+                    List.of(
+                            new ChoreScenarios.BuiltReport(),
+                            new ChoreScenarios.MinuteOfImport(),
+                            new ChoreScenarios.WeeklyPurge(),
+                            new ChoreScenarios.CachedValue(),
+                            new ChoreScenarios.TypesMixedByDesign(true),
+                            new ChoreScenarios.TypesMixedByDesign(false),
+                            new ChoreScenarios.ClassesInOneCollection())));
+
+    public static final List<Wave> QUICK = List.of(
             CORE,
             new Wave(
                     "variants",
@@ -103,4 +135,7 @@ public record Wave(String name, Layout layout, String settings, int seconds, Lis
                     "detectors: {memory_pressure: {limit: 200MiB}}",
                     0,
                     List.of(new MemberScenarios.OplogFlood(), new MemberScenarios.CollectionPerTenant())));
+
+    public static final List<Wave> ALL =
+            Stream.concat(QUICK.stream(), SLOW.stream()).toList();
 }
