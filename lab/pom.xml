@@ -19,6 +19,29 @@
     <dependency><groupId>io.mongowatch</groupId><artifactId>mongowatch-agent</artifactId><version>${project.version}</version></dependency>
     <dependency><groupId>org.mongodb</groupId><artifactId>mongodb-driver-sync</artifactId><version>${mongodb.driver.version}</version></dependency>
     <dependency><groupId>org.seleniumhq.selenium</groupId><artifactId>selenium-chrome-driver</artifactId><version>4.53.0</version><scope>test</scope></dependency>
+
+    <!-- LibrariesIT drives these. They come last, so that the versions above win where both need an artifact. -->
+    <dependency><groupId>org.springframework.data</groupId><artifactId>spring-data-mongodb</artifactId><version>5.2.0</version><scope>test</scope></dependency>
+    <dependency>
+      <groupId>org.mongodb</groupId><artifactId>mongodb-spring-session</artifactId><version>4.0.0</version><scope>test</scope>
+      <exclusions><exclusion><groupId>org.springframework.security</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
+    <dependency><groupId>org.jobrunr</groupId><artifactId>jobrunr</artifactId><version>9.0.1</version><scope>test</scope></dependency>
+    <dependency>
+      <groupId>dev.morphia.morphia</groupId><artifactId>morphia-core</artifactId><version>2.5.1</version><scope>test</scope>
+      <exclusions>
+        <exclusion><groupId>org.mongodb</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>org.jsoup</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>net.bytebuddy</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency><groupId>org.mongojack</groupId><artifactId>mongojack</artifactId><version>5.0.3</version><scope>test</scope></dependency>
+    <dependency><groupId>net.javacrumbs.shedlock</groupId><artifactId>shedlock-provider-mongo</artifactId><version>6.10.0</version><scope>test</scope></dependency>
+    <dependency>
+      <groupId>org.javers</groupId><artifactId>javers-persistence-mongo</artifactId><version>7.9.0</version><scope>test</scope>
+      <!-- Selenium brings a newer Guava, from further down the tree. -->
+      <exclusions><exclusion><groupId>com.google.guava</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
   </dependencies>
 
   <build>
