@@ -11,9 +11,14 @@ import io.mongowatch.lab.cluster.Scratch;
 import io.mongowatch.lab.generate.Generated;
 import io.mongowatch.lab.incident.Wave;
 import io.mongowatch.lab.incident.WaveRun;
+import io.mongowatch.lab.month.Month;
+import io.mongowatch.lab.month.Score;
+import io.mongowatch.lab.month.ScoreTable;
 import io.mongowatch.lab.record.ReplyRecorder;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import picocli.CommandLine;
 
@@ -78,6 +83,45 @@ public final class Lab {
         System.out.println(card.table());
         card.faults().forEach(System.out::println);
         return card.faults().isEmpty() ? 0 : 1;
+    }
+
+    @CommandLine.Command(
+            description =
+                    "Runs the engine and its history over 30 simulated days, and judges the alerts. Needs no server.")
+    int month(
+            @CommandLine.Option(
+                            names = {"--seed", "--seeds"},
+                            defaultValue = "1",
+                            paramLabel = "N|A-B",
+                            description =
+                                    "Chooses the cluster, its jobs and its faults. A range plays a month for each.")
+                    String seeds,
+            @CommandLine.Option(names = "--episodes", description = "Also list every fault, restart and episode.")
+                    boolean episodes) {
+        Matcher range = Pattern.compile("(\\d{1,9})(?:-(\\d{1,9}))?").matcher(seeds);
+        if (!range.matches()) {
+            throw new LabException("a seed is a number such as 7, or a range such as 1-20");
+        }
+        long first = Long.parseLong(range.group(1));
+        long last = range.group(2) == null ? first : Long.parseLong(range.group(2));
+        if (last < first) {
+            throw new LabException("a range of seeds starts with the lower one");
+        }
+        System.out.println(ScoreTable.HEADER);
+        List<Score> scores = new ArrayList<>();
+        for (long seed = first; seed <= last; seed++) {
+            Score score = Month.play(seed);
+            scores.add(score);
+            System.out.println(ScoreTable.row(String.valueOf(seed), List.of(score)));
+        }
+        System.out.println(ScoreTable.row("All", scores));
+        for (Score score : scores) {
+            if (episodes) {
+                score.story().forEach(line -> System.out.println("Seed " + score.seed() + ": " + line));
+            }
+            score.misses().forEach(miss -> System.out.println("Seed " + score.seed() + " missed: " + miss));
+        }
+        return scores.stream().allMatch(score -> score.misses().isEmpty()) ? 0 : 1;
     }
 
     @CommandLine.Command(description = "Measures what the agent costs, beside a baseline. Linux only.")
