@@ -8,6 +8,7 @@ import io.mongowatch.detect.member.HistoryStoreGrowth;
 import io.mongowatch.detect.member.MemoryPressure;
 import io.mongowatch.detect.member.OplogWindow;
 import io.mongowatch.detect.member.ReplicationLag;
+import io.mongowatch.detect.member.ShardUnavailable;
 import io.mongowatch.detect.query.ScatterGather;
 import io.mongowatch.detect.query.WriteScan;
 import io.mongowatch.detect.schema.SchemaDrift;
@@ -49,7 +50,8 @@ public final class Detectors {
             SchemaDrift::new,
             ValidatorViolations::new,
             MemoryPressure::new,
-            DiskSpace::new);
+            DiskSpace::new,
+            ShardUnavailable::new);
 
     private Detectors() {}
 

@@ -8,6 +8,7 @@ import io.mongowatch.source.collection.Sweep;
 import io.mongowatch.source.member.DiskPoll;
 import io.mongowatch.source.member.MemberPoll;
 import io.mongowatch.source.member.ReplicationPoll;
+import io.mongowatch.source.member.RoutePoll;
 import io.mongowatch.source.member.RouterPoll;
 import io.mongowatch.source.operation.FailedWriteSearch;
 import io.mongowatch.source.operation.OperationsPoll;
@@ -22,6 +23,7 @@ public final class Sources {
     public static final List<SourceSpec> ALL = List.of(
             TopologyPoll.SPEC,
             RouterPoll.SPEC,
+            RoutePoll.SPEC,
             Streams.SPEC,
             MemberPoll.SPEC,
             ReplicationPoll.SPEC,

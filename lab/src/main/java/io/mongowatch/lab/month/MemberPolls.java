@@ -12,6 +12,7 @@ import io.mongowatch.model.member.HostLimits;
 import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.model.member.ReplicaStatus;
 import io.mongowatch.model.member.Roster;
+import io.mongowatch.model.member.ShardRoute;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -61,6 +62,8 @@ final class MemberPolls {
                 out.accept(
                         new DiskUse(world.now, new ShardId(shard.name), world.diskUsedBytes(shard), World.DISK_BYTES));
             }
+            out.accept(new ShardRoute(world.now, new ShardId(shard.name), !shard.electing, (int)
+                    states.stream().filter(ReplicaStatus.Member::up).count()));
             out.accept(new ReplicaStatus(
                     world.now, new ShardId(shard.name), !shard.electing, true, OptionalDouble.of(leastLag), states));
         }

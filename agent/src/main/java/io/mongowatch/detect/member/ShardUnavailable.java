@@ -1,0 +1,147 @@
+package io.mongowatch.detect.member;
+
+import static io.mongowatch.finding.EvidenceKeys.CAUSE;
+import static io.mongowatch.model.Severity.CRITICAL;
+import static io.mongowatch.model.Unit.SECONDS;
+
+import io.mongowatch.detect.Assessment;
+import io.mongowatch.detect.Detector;
+import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.finding.Confirm;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.Verdict;
+import io.mongowatch.model.Labelled;
+import io.mongowatch.model.Metric;
+import io.mongowatch.model.Threshold;
+import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.member.MemberStatus;
+import io.mongowatch.model.member.ReplicaStatus;
+import io.mongowatch.model.member.Roster;
+import io.mongowatch.model.member.ShardRoute;
+import io.mongowatch.model.operation.Operations;
+import io.mongowatch.model.sharding.ShardingMap;
+
+/**
+ * Fires when mongos has found no primary in a shard, or in the config servers, for 30 seconds, which outlasts an election.
+ * What the agent itself cannot reach never counts. But mongos takes up to 20 seconds to give up on a frozen member, so if the
+ * agent lost the primary within that time before, the outage is counted from then. It clears when mongos has a primary again.
+ */
+public final class ShardUnavailable extends Detector {
+    private static final Threshold PATIENCE =
+            new Threshold("max_outage", SECONDS, 30, "Critical when mongos has had no primary for this long.");
+    private static final Metric SERVING =
+            Metric.of("shard_serving", "1 if the watcher's mongos can reach a primary in the shard.", "shard");
+    private static final EvidenceKey<Double> OUTAGE = EvidenceKey.amount("seconds", SECONDS);
+    private static final DetectorSpec SPEC = DetectorSpec.of(
+                    "shard_unavailable", "Shard unavailable", DetectorSpec.Scope.SHARD)
+            .sees(
+                    "A shard, or the config servers, in which mongos finds no primary, and the collections that live there.")
+            .cannotSee(
+                    "What other mongos can reach, and a primary that answers heartbeats but no queries. A lone replica set without a primary shows as replication_lag, or as an unreachable database.")
+            .remedy(
+                    "Bring back a majority of its voting members. Look at their hosts, disks and logs before you restart one that is only slow, and do not remove the shard.")
+            .needs(ShardRoute.class)
+            .uses(
+                    Roster.class,
+                    MemberStatus.class,
+                    ReplicaStatus.class,
+                    CollectionStats.class,
+                    ShardingMap.class,
+                    Operations.class)
+            .thresholds(PATIENCE)
+            .metrics(SERVING)
+            .causedBy("replication_lag", "disk_space", "memory_pressure")
+            .build();
+    private static final double ROUTER_NOTICES_SECONDS = 20;
+
+    private final ShardContents contents = new ShardContents(memory);
+
+    public ShardUnavailable() {
+        super(SPEC);
+        on(CollectionStats.class, (stats, assessment) -> contents.take(stats));
+        on(ShardingMap.class, (map, assessment) -> contents.take(map));
+        on(Operations.class, (operations, assessment) -> contents.take(operations));
+    }
+
+    @Override
+    public void assess(Assessment assessment) {
+        assessment.eachShard(
+                shard -> assessment.read(ShardRoute.class, shard).judge(route -> judge(route, assessment)));
+    }
+
+    private Verdict judge(ShardRoute route, Assessment assessment) {
+        String shard = route.subject().shard();
+        assessment.metrics().flag(SERVING, route.hasPrimary(), shard);
+        boolean primaryAnswersAgent =
+                Members.answering(route.subject(), assessment).stream().anyMatch(MemberStatus::primary);
+        double lostToAgent =
+                primaryAnswersAgent ? 0 : assessment.heldSeconds(SPEC.id(shard, "direct"), route.atMillis());
+        if (route.hasPrimary()) {
+            return Verdict.CLEAR;
+        }
+        FindingId id = SPEC.id(shard);
+        double lostToRouter = assessment.heldSeconds(id, route.atMillis());
+        double seconds = lostToAgent - lostToRouter <= ROUTER_NOTICES_SECONDS
+                ? Math.max(lostToAgent, lostToRouter)
+                : lostToRouter;
+        if (seconds < assessment.limit(PATIENCE) && !assessment.isOpen(id)) {
+            return Verdict.warming("it has no primary, but not yet for longer than an election may take");
+        }
+        // After a restart of the agent the outage is as old as its finding.
+        double known = Math.max(
+                seconds,
+                assessment
+                        .openFinding(id)
+                        .flatMap(open -> open.diagnosis().get(OUTAGE))
+                        .orElse(0.0));
+        long since = route.atMillis() - Math.round(known * 1000);
+        Reason reason = reason(route, primaryAnswersAgent, assessment);
+        Diagnosis.Builder finding = SPEC.diagnose(id, CRITICAL)
+                .on(shard)
+                .since(since)
+                .culprit(reason.label())
+                .headline(OUTAGE, known)
+                .with(CAUSE, reason.label());
+        String loss = shard.equals("config")
+                ? "Without the config servers no collection can be made or moved, and new logins and routers can fail."
+                : contents.describe(shard, since, finding);
+        if (reason == Reason.ROUTER_CUT_OFF) {
+            finding.remedy(
+                    "Look at the network, name resolution and certificates between this mongos and the shard, and at the primary's connection limit. Move applications to another mongos meanwhile.");
+        }
+        return Verdict.firing(finding.summary(shard + " has been unavailable for " + SECONDS.format(known) + ": "
+                        + reason.words + ". " + loss)
+                .confirmedBy(Confirm.of("db.adminCommand({connPoolStats: 1}).replicaSets")));
+    }
+
+    private static Reason reason(ShardRoute route, boolean primaryAnswersAgent, Assessment assessment) {
+        if (primaryAnswersAgent) {
+            return Reason.ROUTER_CUT_OFF;
+        }
+        if (route.answering() == 0) {
+            return Reason.NO_MEMBER_ANSWERS;
+        }
+        return assessment
+                        .read(ReplicaStatus.class, route.subject())
+                        .ifKnown()
+                        .filter(set -> !set.writeMajority())
+                        .isPresent()
+                ? Reason.LOST_MAJORITY
+                : Reason.NO_PRIMARY;
+    }
+
+    private enum Reason implements Labelled {
+        NO_MEMBER_ANSWERS("none of its members answers mongos"),
+        LOST_MAJORITY("too few members are up to elect a primary"),
+        NO_PRIMARY("mongos reaches some members, but no primary"),
+        ROUTER_CUT_OFF("its primary answers the agent, but not mongos");
+
+        private final String words;
+
+        Reason(String words) {
+            this.words = words;
+        }
+    }
+}
