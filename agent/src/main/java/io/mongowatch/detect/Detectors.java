@@ -4,6 +4,7 @@ import io.mongowatch.detect.document.DocumentGrowth;
 import io.mongowatch.detect.document.LargeDocument;
 import io.mongowatch.detect.member.CollectionSprawl;
 import io.mongowatch.detect.member.DiskSpace;
+import io.mongowatch.detect.member.ElectionStorm;
 import io.mongowatch.detect.member.HistoryStoreGrowth;
 import io.mongowatch.detect.member.MemoryPressure;
 import io.mongowatch.detect.member.OplogWindow;
@@ -51,7 +52,8 @@ public final class Detectors {
             ValidatorViolations::new,
             MemoryPressure::new,
             DiskSpace::new,
-            ShardUnavailable::new);
+            ShardUnavailable::new,
+            ElectionStorm::new);
 
     private Detectors() {}
 

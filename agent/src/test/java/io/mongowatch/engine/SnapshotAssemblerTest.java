@@ -200,12 +200,12 @@ class SnapshotAssemblerTest {
         status("a", "a:1", true, 300);
         status("b", "b:1", true, 100);
         status("b", "b:2", false, 9000);
-        agent.emit(new CounterReset(new MemberId("b", "b:2")));
+        agent.emit(new CounterReset(new MemberId("b", "b:2"), true));
         agent.after(1);
         assertThat(agent.series("shard_variation_ratio"))
                 .containsEntry("operations", 0.5)
                 .containsEntry("cpu", 1.0 / 3);
-        agent.emit(new CounterReset(new MemberId("b", "b:1")));
+        agent.emit(new CounterReset(new MemberId("b", "b:1"), true));
         agent.after(1);
         assertThat(agent.series("shard_variation_ratio")).isEmpty();
     }

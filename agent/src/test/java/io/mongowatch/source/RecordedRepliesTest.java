@@ -14,6 +14,7 @@ import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.Work;
 import io.mongowatch.model.member.DiskUse;
 import io.mongowatch.model.member.HostLimits;
+import io.mongowatch.model.member.Leadership;
 import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.model.member.ReplicaStatus;
 import io.mongowatch.model.member.RouterStatus;
@@ -58,6 +59,14 @@ class RecordedRepliesTest {
     RecordedRepliesTest(String version) {
         this.version = version;
         cluster = new RecordedCluster(version);
+    }
+
+    @Test
+    void aPrimarySaysWhyItWasElected() {
+        Leadership leadership = cluster.read(ReplicationPoll.SPEC, Leadership.class);
+        assertThat(leadership.term()).isOne();
+        assertThat(leadership.primary()).isEqualTo(RecordedCluster.PRIMARY);
+        assertThat(leadership.reason()).isEqualTo("electionTimeout");
     }
 
     @Test

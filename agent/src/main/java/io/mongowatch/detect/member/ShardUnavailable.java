@@ -52,7 +52,7 @@ public final class ShardUnavailable extends Detector {
                     Operations.class)
             .thresholds(PATIENCE)
             .metrics(SERVING)
-            .causedBy("replication_lag", "disk_space", "memory_pressure")
+            .causedBy("replication_lag", "election_storm", "disk_space", "memory_pressure")
             .build();
     private static final double ROUTER_NOTICES_SECONDS = 20;
 

@@ -77,7 +77,7 @@ final class MemberReader {
         last = now;
         if (before != null && (now.uptimeSeconds() < before.uptimeSeconds() || now.primary() != before.primary())) {
             hostInfoDueMillis = 0;
-            context.emit(new CounterReset(member));
+            context.emit(new CounterReset(member, now.uptimeSeconds() < before.uptimeSeconds()));
         }
     }
 

@@ -4,6 +4,7 @@ import static io.mongowatch.mongo.Commands.doc;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.ShardId;
+import io.mongowatch.model.member.Leadership;
 import io.mongowatch.model.member.ReplicaStatus;
 import io.mongowatch.mongo.Reply;
 import io.mongowatch.mongo.ServerError;
@@ -24,6 +25,7 @@ import java.util.stream.Stream;
 public final class ReplicationPoll implements Poll {
     public static final SourceSpec SPEC = SourceSpec.named("replication")
             .offers(ReplicaStatus.class)
+            .offers(Leadership.class)
             .needs(Grant.Resource.CLUSTER, "replSetGetStatus", "replSetGetConfig")
             .onlyWithAnOplog()
             .easedWhenQuiet()
@@ -62,11 +64,24 @@ public final class ReplicationPoll implements Poll {
                 })
                 .compose(status -> config(host, status).map(current -> {
                     context.emit(parse(context.now(), set.shard, status, current));
+                    noteLeadership(status);
                     return "";
                 }))
                 .recover(failure -> hosts.hasNext() && !ServerError.of(failure).isRefusal()
                         ? readFrom(hosts)
                         : Future.failedFuture(failure));
+    }
+
+    /** Only the primary knows why it was elected, so during an election the last reading stands. */
+    private void noteLeadership(Reply status) {
+        status.children("members").stream()
+                .filter(member -> member.isTrue("self") && isPrimary(member) && status.has("term"))
+                .forEach(primary -> context.emit(new Leadership(
+                        context.now(),
+                        new ShardId(set.shard),
+                        (long) status.number("term"),
+                        primary.text("name"),
+                        status.text("electionCandidateMetrics", "lastElectionReason"))));
     }
 
     private Future<Reply> config(String host, Reply status) {

@@ -267,7 +267,7 @@ class HistoryStoreGrowthTest extends DetectorTable {
     @Test
     void aRestartedMemberIsWatchedOverACheckpointAgain() {
         healthy(70);
-        rig.emit(new CounterReset(Replies.SECONDARY));
+        rig.emit(new CounterReset(Replies.SECONDARY, true));
         healthy(65);
         assertThat(rig.status().reason()).isEqualTo("a: a:2: waiting for a checkpoint");
         healthy(1);

@@ -265,7 +265,7 @@ class FanoutStormTest extends DetectorTable {
         origin = Origin.UNLISTED;
         healthy(11);
         faulty(4);
-        rig.emit(new CounterReset(PRIMARY));
+        rig.emit(new CounterReset(PRIMARY, true));
         healthy(10);
         assertEndsUnexplained();
     }

@@ -9,6 +9,7 @@ import io.mongowatch.model.ShardId;
 import io.mongowatch.model.member.CounterReset;
 import io.mongowatch.model.member.DiskUse;
 import io.mongowatch.model.member.HostLimits;
+import io.mongowatch.model.member.Leadership;
 import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.model.member.ReplicaStatus;
 import io.mongowatch.model.member.Roster;
@@ -64,6 +65,10 @@ final class MemberPolls {
             }
             out.accept(new ShardRoute(world.now, new ShardId(shard.name), !shard.electing, (int)
                     states.stream().filter(ReplicaStatus.Member::up).count()));
+            if (!shard.electing) {
+                out.accept(new Leadership(
+                        world.now, new ShardId(shard.name), shard.term, shard.primary.id.host(), "electionTimeout"));
+            }
             out.accept(new ReplicaStatus(
                     world.now, new ShardId(shard.name), !shard.electing, true, OptionalDouble.of(leastLag), states));
         }
@@ -77,7 +82,7 @@ final class MemberPolls {
         Standing standing = new Standing(member.starts, member.equals(shard.primary));
         Standing before = standings.put(member.id, standing);
         if (before != null && !before.equals(standing)) {
-            out.accept(new CounterReset(member.id));
+            out.accept(new CounterReset(member.id, before.starts() != standing.starts()));
         }
         Oplog oplog = shard.oplog;
         out.accept(new MemberStatus(

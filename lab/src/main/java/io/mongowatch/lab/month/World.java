@@ -131,6 +131,7 @@ final class World {
     /** The counters of collections are each member's own, so they start again with a new primary. */
     void elect(ShardState shard, ShardState.Member winner) {
         shard.primary = winner;
+        shard.term++;
         shard.electing = false;
         collections.values().stream()
                 .flatMap(collection -> collection.parts.stream())

@@ -1,0 +1,126 @@
+package io.mongowatch.detect.member;
+
+import static io.mongowatch.model.Severity.CRITICAL;
+import static io.mongowatch.model.Severity.WARNING;
+import static io.mongowatch.model.Unit.COUNT;
+import static io.mongowatch.model.Unit.MIB;
+import static io.mongowatch.model.Unit.SECONDS;
+
+import io.mongowatch.detect.Assessment;
+import io.mongowatch.detect.Detector;
+import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.finding.AlertRule;
+import io.mongowatch.finding.Confirm;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.Verdict;
+import io.mongowatch.model.Metric;
+import io.mongowatch.model.Severity;
+import io.mongowatch.model.ShardId;
+import io.mongowatch.model.Threshold;
+import io.mongowatch.model.member.CounterReset;
+import io.mongowatch.model.member.Leadership;
+import io.mongowatch.signal.SubjectMap;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/**
+ * Counts each replica set's elections by its term. It fires on three within five minutes, or twice as many within an hour,
+ * and is critical on twice as many within five minutes. Each restart of a member excuses two orderly handovers, so a rolling
+ * restart counts for nothing, while a primary that crashes again and again does. It clears after five minutes without one.
+ */
+public final class ElectionStorm extends Detector {
+    private static final Threshold LIMIT = new Threshold(
+            "min_elections", COUNT, 3, "Reported from this many in five minutes, or twice as many in an hour.");
+    private static final Metric TERM =
+            Metric.of("election_term", "A replica set's term, which each election raises by one.", "shard");
+    private static final EvidenceKey<Double> ELECTIONS = EvidenceKey.amount("elections", COUNT);
+    private static final EvidenceKey<Double> SPAN = EvidenceKey.amount("seconds", SECONDS);
+    private static final EvidenceKey<Map<String, Double>> REASONS = EvidenceKey.table("reasons", COUNT);
+    private static final DetectorSpec SPEC = DetectorSpec.of(
+                    "election_storm", "Elections again and again", DetectorSpec.Scope.SHARD)
+            .sees("A replica set that keeps electing a primary, and the reasons.")
+            .cannotSee(
+                    "Elections before the agent started, or while it could not read the set for two minutes. Of several between two polls, it knows only the last one's reason.")
+            .remedy(
+                    "Find why the primary is lost, in its log just before each election: a crash, a stalled disk or the network. Until that is mended, lower its priority so that it does not take over again.")
+            .needs(Leadership.class)
+            .uses(CounterReset.class)
+            .thresholds(LIMIT)
+            .metrics(TERM)
+            .causedBy("memory_pressure", "disk_space")
+            .sizedBy(ELECTIONS)
+            .build();
+    private static final long WINDOW_MILLIS = 300_000;
+    private static final double UNDER_WAY_SECONDS = 60;
+
+    private final SubjectMap<ShardId, Elections> sets = memory.map(MIB, elections -> Elections.SIZE_BYTES);
+
+    public ElectionStorm() {
+        super(SPEC);
+        on(
+                Leadership.class,
+                (now, assessment) -> sets.touch(now.subject(), Elections::new).take(now));
+        on(
+                CounterReset.class,
+                (reset, assessment) -> sets.find(new ShardId(reset.member().shard()))
+                        .filter(unused -> reset.restarted())
+                        .ifPresent(elections -> elections.restarted(assessment.now())));
+    }
+
+    @Override
+    public void assess(Assessment assessment) {
+        assessment.eachShard(shard -> assessment.read(Leadership.class, shard).judge(now -> judge(now, assessment)));
+    }
+
+    private Verdict judge(Leadership now, Assessment assessment) {
+        String shard = now.subject().shard();
+        assessment.metrics().put(TERM, (double) now.term(), shard);
+        Elections elections = sets.touch(now.subject(), Elections::new);
+        List<Elections.Election> recent = elections.unexplainedSince(now.atMillis() - WINDOW_MILLIS);
+        List<Elections.Election> ofHour = elections.unexplainedSince(now.atMillis() - Elections.REMEMBERED_MILLIS);
+        double limit = Math.max(1, assessment.limit(LIMIT));
+        boolean open = assessment.isOpen(SPEC.id(shard));
+        if (recent.size() >= limit) {
+            return Verdict.firing(diagnose(now, recent, recent.size() >= 2 * limit ? CRITICAL : WARNING, assessment));
+        }
+        if (!recent.isEmpty() && ofHour.size() >= (open ? limit : 2 * limit)) {
+            return Verdict.firing(diagnose(now, ofHour, WARNING, assessment));
+        }
+        return open && (!recent.isEmpty() || assessment.runningSeconds() * 1000 < WINDOW_MILLIS)
+                ? Verdict.warming("it has not been seen without an election for five minutes yet")
+                : Verdict.CLEAR;
+    }
+
+    private static Diagnosis diagnose(
+            Leadership now, List<Elections.Election> counted, Severity severity, Assessment assessment) {
+        String shard = now.subject().shard();
+        long first = counted.get(0).atMillis();
+        long last = counted.get(counted.size() - 1).atMillis();
+        double seconds = Math.max(1, Math.rint((last - first) / 1000.0));
+        Map<String, Double> reasons = counted.stream()
+                .collect(Collectors.toMap(each -> each.reason().label(), each -> 1.0, Double::sum, TreeMap::new));
+        String commonest = Collections.max(reasons.entrySet(), Map.Entry.comparingByValue())
+                .getKey();
+        Diagnosis.Builder finding = SPEC.diagnose(SPEC.id(shard), severity)
+                .on(shard)
+                .since(first)
+                .alerts(AlertRule.AT_ONCE)
+                .paused(assessment.secondsSince(last) > UNDER_WAY_SECONDS)
+                .summary(shard + " has held " + counted.size() + " elections in about " + SECONDS.format(seconds)
+                        + ", most for the reason " + commonest.replace('_', ' ') + "; its primary is now "
+                        + now.primary() + ".")
+                .culprit(commonest)
+                .headline(ELECTIONS, counted.size())
+                .with(SPAN, seconds)
+                .with(REASONS, reasons);
+        if (commonest.equals(Elections.Reason.STEP_DOWN.label())) {
+            finding.remedy(
+                    "Something keeps asking the primary to step down, or a secondary to step up. Find the script or operator in the members' logs, and pause it.");
+        }
+        return finding.confirmedBy(Confirm.onMember(now.primary(), "rs.status().electionCandidateMetrics"));
+    }
+}
