@@ -1,6 +1,7 @@
 package io.mongowatch.detect;
 
 import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_KEY;
+import static io.mongowatch.finding.EvidenceKeys.MEMBER;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
@@ -97,8 +98,10 @@ public record DetectorSpec(
             case CLUSTER -> Subject.CLUSTER;
             case SHARD -> new ShardId(diagnosis.shard());
             case MEMBER ->
-                new MemberId(
-                        diagnosis.shard(), diagnosis.get(EvidenceKeys.MEMBER).orElse(""));
+                diagnosis
+                        .get(EvidenceKeys.MEMBER)
+                        .<Subject>map(host -> new MemberId(diagnosis.shard(), host))
+                        .orElse(Subject.CLUSTER);
             case COLLECTION -> namespace;
             case DOCUMENT ->
                 diagnosis

@@ -3,6 +3,7 @@ package io.mongowatch.detect;
 import io.mongowatch.detect.document.DocumentGrowth;
 import io.mongowatch.detect.document.LargeDocument;
 import io.mongowatch.detect.member.CollectionSprawl;
+import io.mongowatch.detect.member.ConnectionStorm;
 import io.mongowatch.detect.member.DiskSpace;
 import io.mongowatch.detect.member.ElectionStorm;
 import io.mongowatch.detect.member.HistoryStoreGrowth;
@@ -53,7 +54,8 @@ public final class Detectors {
             MemoryPressure::new,
             DiskSpace::new,
             ShardUnavailable::new,
-            ElectionStorm::new);
+            ElectionStorm::new,
+            ConnectionStorm::new);
 
     private Detectors() {}
 

@@ -70,4 +70,7 @@ public sealed interface Answer extends Observation {
 
     /** A collection, and the application whose queries on it scatter. */
     record ScatterSuspect(Namespace namespace, String appName) {}
+
+    /** The applications that hold most of a server's connections. Those without a name are under the empty one. */
+    record ConnectionOwners(Subject server, Map<String, Double> byApplication) implements Answer {}
 }

@@ -36,4 +36,7 @@ public sealed interface Probe extends Input, Scoped {
 
     /** Names the collection of recent slow queries that went to several shards. Answered by {@link Answer.ScatterSuspects}. */
     record FindScatter() implements Probe {}
+
+    /** Counts the connections of a member or, for the cluster, of the agent's mongos. Answered by {@link Answer.ConnectionOwners}. */
+    record CountConnections(@Override Subject subject) implements Probe {}
 }

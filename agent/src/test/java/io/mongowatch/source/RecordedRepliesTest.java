@@ -12,6 +12,7 @@ import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.Work;
+import io.mongowatch.model.member.Connections;
 import io.mongowatch.model.member.DiskUse;
 import io.mongowatch.model.member.HostLimits;
 import io.mongowatch.model.member.Leadership;
@@ -67,6 +68,20 @@ class RecordedRepliesTest {
         assertThat(leadership.term()).isOne();
         assertThat(leadership.primary()).isEqualTo(RecordedCluster.PRIMARY);
         assertThat(leadership.reason()).isEqualTo("electionTimeout");
+    }
+
+    @Test
+    void membersAndRoutersCountTheirConnections() {
+        assertThat(List.of(
+                        cluster.read(MemberPoll.SPEC, Connections.OfMember.class)
+                                .counts(),
+                        cluster.read(RouterPoll.SPEC, Connections.OfRouter.class)
+                                .counts()))
+                .allSatisfy(counts -> {
+                    assertThat(counts.used()).isBetween(1.0, 100.0);
+                    assertThat(counts.limit()).isGreaterThan(500);
+                    assertThat(counts.refused().isPresent()).isNotEqualTo(version.equals("6.0"));
+                });
     }
 
     @Test

@@ -2,6 +2,9 @@ package io.mongowatch.source.member;
 
 import static java.time.Duration.ofSeconds;
 
+import io.mongowatch.model.Answer;
+import io.mongowatch.model.Probe;
+import io.mongowatch.model.member.Connections;
 import io.mongowatch.model.member.CounterReset;
 import io.mongowatch.model.member.HostLimits;
 import io.mongowatch.model.member.MemberStatus;
@@ -22,7 +25,10 @@ public final class MemberPoll implements Poll {
             .offers(HostLimits.class)
             .offers(Roster.class)
             .offers(CounterReset.class)
+            .offers(Connections.OfMember.class)
+            .answers(Probe.CountConnections.class, Answer.ConnectionOwners.class, ConnectionCounts::owners)
             .needs(Grant.Resource.CLUSTER, "serverStatus", "hostInfo")
+            .uses(Grant.Resource.CLUSTER, "inprog")
             .uses(Grant.Resource.OPLOG, "collStats")
             .easedWhenQuiet()
             .polledOnEachShard(ofSeconds(5), MemberPoll::new);

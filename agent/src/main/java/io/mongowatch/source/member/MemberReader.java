@@ -3,8 +3,10 @@ package io.mongowatch.source.member;
 import static io.mongowatch.mongo.Commands.doc;
 
 import io.mongowatch.model.MemberId;
+import io.mongowatch.model.Observation;
 import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.ShardId;
+import io.mongowatch.model.member.Connections;
 import io.mongowatch.model.member.CounterReset;
 import io.mongowatch.model.member.HostLimits;
 import io.mongowatch.model.member.MemberStatus;
@@ -15,6 +17,7 @@ import io.mongowatch.mongo.Reply;
 import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
@@ -53,13 +56,18 @@ final class MemberReader {
                     }
                     MemberId member = identify(status);
                     noteStanding(member, new Standing(status.number("uptime"), MemberParser.isPrimary(status)));
+                    context.emit(ConnectionCounts.parse(context.now(), member.host(), status)
+                            .<Observation>map(counts -> new Connections.OfMember(member, counts))
+                            .orElseGet(() -> new ReadFailure(
+                                    Connections.OfMember.class, member, "it does not report its connections")));
                     return readLimits(gateway, member)
                             .compose(done -> readOplogSize(gateway, status))
                             .map(size -> MemberParser.parse(context.now(), member, status, size));
                 })
                 .onSuccess(context::emit)
-                .onFailure(failure -> context.emit(new ReadFailure(
-                        MemberStatus.class, new MemberId(set.shard, host), MemberPoll.SPEC.reason(failure))))
+                .onFailure(failure -> Stream.of(MemberStatus.class, Connections.OfMember.class)
+                        .forEach(kind -> context.emit(
+                                new ReadFailure(kind, new MemberId(set.shard, host), MemberPoll.SPEC.reason(failure)))))
                 .mapEmpty();
     }
 

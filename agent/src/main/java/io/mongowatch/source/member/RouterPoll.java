@@ -5,6 +5,7 @@ import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.Probe;
+import io.mongowatch.model.member.Connections;
 import io.mongowatch.model.member.RouterStatus;
 import io.mongowatch.mongo.Reply;
 import io.mongowatch.source.Grant;
@@ -20,6 +21,7 @@ import java.util.stream.Stream;
 public final class RouterPoll implements Poll {
     public static final SourceSpec SPEC = SourceSpec.named("router")
             .offers(RouterStatus.class)
+            .offers(Connections.OfRouter.class)
             .answers(
                     Probe.FindScatter.class,
                     Answer.ScatterSuspects.class,
@@ -42,6 +44,9 @@ public final class RouterPoll implements Poll {
                 .admin(doc("serverStatus", 1, "metrics", 0, "tcmalloc", 0, "network", 0))
                 .map(status -> {
                     context.configHosts = TopologyPoll.hosts(status.text("sharding", "configsvrConnectionString"));
+                    ConnectionCounts.parse(context.now(), status.text("host"), status)
+                            .map(Connections.OfRouter::new)
+                            .ifPresent(context::emit);
                     Reply routed = status.child("shardingStatistics", "numHostsTargeted");
                     context.emit(new RouterStatus(
                             context.now(),

@@ -6,6 +6,7 @@ import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.ShardId;
+import io.mongowatch.model.member.Connections;
 import io.mongowatch.model.member.CounterReset;
 import io.mongowatch.model.member.DiskUse;
 import io.mongowatch.model.member.HostLimits;
@@ -47,7 +48,12 @@ final class MemberPolls {
         }
     }
 
+    private Connections connections(String host) {
+        return new Connections(world.now, host, Math.rint(60 + 100 * world.surge), 1500, OptionalDouble.of(0));
+    }
+
     void read() {
+        out.accept(new Connections.OfRouter(connections("mongos:27017")));
         for (ShardState shard : world.replicaSets()) {
             List<ReplicaStatus.Member> states = new ArrayList<>();
             double leastLag = Double.MAX_VALUE;
@@ -84,6 +90,7 @@ final class MemberPolls {
         if (before != null && !before.equals(standing)) {
             out.accept(new CounterReset(member.id, before.starts() != standing.starts()));
         }
+        out.accept(new Connections.OfMember(member.id, connections(member.id.host())));
         Oplog oplog = shard.oplog;
         out.accept(new MemberStatus(
                 world.now,
@@ -102,7 +109,7 @@ final class MemberPolls {
                         OptionalDouble.of(8.0 * GIB),
                         OptionalDouble.of(6.0 * GIB),
                         OptionalDouble.of(0),
-                        OptionalDouble.of(Math.rint(60 + 100 * world.surge))),
+                        OptionalDouble.of(connections(member.id.host()).used())),
                 new MemberStatus.Files(
                         OptionalDouble.of(world.collections.size()),
                         OptionalDouble.of(150),

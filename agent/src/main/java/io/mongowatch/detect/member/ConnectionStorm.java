@@ -1,0 +1,199 @@
+package io.mongowatch.detect.member;
+
+import static io.mongowatch.finding.EvidenceKeys.APP_NAME;
+import static io.mongowatch.finding.EvidenceKeys.MEMBER;
+import static io.mongowatch.model.Severity.CRITICAL;
+import static io.mongowatch.model.Severity.WARNING;
+import static io.mongowatch.model.Unit.COUNT;
+import static io.mongowatch.model.Unit.MIB;
+import static io.mongowatch.model.Unit.RATIO;
+import static java.time.Duration.ofSeconds;
+
+import io.mongowatch.detect.Assessment;
+import io.mongowatch.detect.Detector;
+import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.finding.Chart;
+import io.mongowatch.finding.Confirm;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.Verdict;
+import io.mongowatch.model.Answer;
+import io.mongowatch.model.MemberId;
+import io.mongowatch.model.Metric;
+import io.mongowatch.model.Point;
+import io.mongowatch.model.Probe;
+import io.mongowatch.model.Subject;
+import io.mongowatch.model.Threshold;
+import io.mongowatch.model.member.Connections;
+import io.mongowatch.model.member.Roster;
+import io.mongowatch.signal.SubjectMap;
+import io.mongowatch.signal.Trend;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.stream.Collectors;
+
+/**
+ * Judges each member, and the watcher's own mongos, against its limit on connections. It is critical while the server is full,
+ * and for a minute after it has refused one. It is a warning when, for ten seconds, the server is past 80% of its limit and
+ * took a tenth of that limit in the last five minutes, or is three quarters of the way from there to full. So a large pool
+ * that holds steady is fine.
+ */
+public final class ConnectionStorm extends Detector {
+    private static final Threshold SHARE = new Threshold(
+            "max_share", RATIO, 0.8, "The share of a server's limit from which rising connections are reported.");
+    private static final Metric USED =
+            Metric.of("connections_used_ratio", "A server's connections, as a share of its limit.", "shard", "member");
+    private static final EvidenceKey<Double> CONNECTIONS = EvidenceKey.amount("connections", COUNT);
+    private static final EvidenceKey<Double> LIMIT = EvidenceKey.amount("limit", COUNT);
+    private static final EvidenceKey<Double> REFUSED = EvidenceKey.amount("refused_connections", COUNT);
+    private static final EvidenceKey<Map<String, Double>> OWNERS = EvidenceKey.table("applications", COUNT);
+    private static final EvidenceKey<String> ROUTER = EvidenceKey.text("router");
+    private static final DetectorSpec SPEC = DetectorSpec.of(
+                    "connection_storm", "Connections running out", DetectorSpec.Scope.MEMBER)
+            .sees(
+                    "A member, or the watcher's mongos, that is running out of connections or refusing them, and the application that holds most.")
+            .cannotSee(
+                    "Other mongos, and a server that was already full when the agent came. On 6.0 refusals are not counted, so it must be seen full. On a shard's members, connections through mongos have no application.")
+            .remedy(
+                    "Lower maxPoolSize in the application that holds most, or run fewer copies of it, and make sure that each process has one client. If slow operations are filling the pools, mend those first.")
+            .needs(Connections.OfMember.class, Roster.class)
+            .uses(Connections.OfRouter.class, Probe.CountConnections.class, Answer.ConnectionOwners.class)
+            .warmup(ofSeconds(10))
+            .thresholds(SHARE)
+            .metrics(USED)
+            .sizedBy(CONNECTIONS)
+            .build();
+    private static final long RISE_MILLIS = 300_000;
+    private static final double RISE_SHARE = 0.1;
+    private static final long REFUSAL_MILLIS = 60_000;
+    private static final double OWNERS_SECONDS = 30;
+    private static final int READINGS = 64;
+
+    private final SubjectMap<Subject, Server> servers =
+            memory.map(2 * MIB, server -> 1024 + 2 * Trend.sizeBytes(READINGS));
+
+    private static final class Server {
+        final Trend used = new Trend(READINGS);
+        final Trend refused = new Trend(READINGS);
+        String host = "";
+        Map<String, Double> owners = Map.of();
+        long ownersMillis;
+
+        void take(Connections counts) {
+            if (!host.equals(counts.host())
+                    || refused.last()
+                            .filter(last -> counts.refused().orElse(0) < last.value())
+                            .isPresent()) {
+                used.clear();
+                refused.clear();
+            }
+            host = counts.host();
+            used.add(counts.atMillis(), counts.used());
+            counts.refused().ifPresent(count -> refused.add(counts.atMillis(), count));
+        }
+    }
+
+    public ConnectionStorm() {
+        super(SPEC);
+        on(
+                Connections.OfMember.class,
+                (fact, assessment) -> servers.touch(fact.subject(), Server::new).take(fact.counts()));
+        on(
+                Connections.OfRouter.class,
+                (fact, assessment) -> servers.touch(fact.subject(), Server::new).take(fact.counts()));
+        on(
+                Answer.ConnectionOwners.class,
+                (answer, assessment) -> servers.find(answer.server()).ifPresent(server -> {
+                    server.owners = answer.byApplication();
+                    server.ownersMillis = assessment.now();
+                }));
+    }
+
+    @Override
+    public void assess(Assessment assessment) {
+        assessment.eachMember(member -> assessment
+                .read(Connections.OfMember.class, member)
+                .judge(fact -> judge(member, fact.counts(), assessment)));
+        if (assessment.topology().isSharded()) {
+            assessment.judge(
+                    Subject.CLUSTER,
+                    assessment
+                            .read(Connections.OfRouter.class)
+                            .judge(fact -> judge(Subject.CLUSTER, fact.counts(), assessment)));
+        }
+    }
+
+    private Verdict judge(Subject subject, Connections counts, Assessment assessment) {
+        double share = counts.used() / counts.limit();
+        assessment.metrics().put(USED, share, subject.shard(), counts.host());
+        Server server = servers.touch(subject, Server::new);
+        FindingId id = SPEC.id(subject.shard(), subject.label());
+        double onset = assessment.limit(SHARE);
+        double refused = server.refused.riseSince(counts.atMillis() - REFUSAL_MILLIS);
+        // A few refusals far below the limit come from a rate limit or an address filter.
+        boolean critical = counts.used() >= counts.limit() || (refused > 0 && peakShare(server, counts) >= onset / 2);
+        double easing = assessment.isOpen(id) ? 0.95 : 1;
+        boolean rising = server.used.riseSince(counts.atMillis() - RISE_MILLIS) >= RISE_SHARE * counts.limit();
+        boolean high = share >= easing * (rising ? onset : onset + 0.75 * (1 - onset));
+        if ((critical || high) && assessment.secondsSince(server.ownersMillis) > OWNERS_SECONDS) {
+            assessment.askForDetail(new Probe.CountConnections(subject));
+        }
+        return assessment.when(
+                id,
+                critical || high,
+                critical ? Duration.ZERO : ofSeconds(10),
+                counts.atMillis(),
+                () -> diagnose(SPEC.diagnose(id, critical ? CRITICAL : WARNING), subject, counts, refused, server));
+    }
+
+    private static double peakShare(Server server, Connections counts) {
+        return server.used.since(counts.atMillis() - REFUSAL_MILLIS).stream()
+                        .mapToDouble(Point::value)
+                        .max()
+                        .orElse(0)
+                / counts.limit();
+    }
+
+    private static Diagnosis diagnose(
+            Diagnosis.Builder finding, Subject subject, Connections counts, double refused, Server server) {
+        Optional<Map.Entry<String, Double>> most =
+                server.owners.entrySet().stream().max(Map.Entry.comparingByValue());
+        String app = most.map(Map.Entry::getKey).orElse("");
+        String whose = most.map(owner -> "; " + COUNT.format(owner.getValue())
+                        + (app.isEmpty() ? " come from clients or routers that give no appName" : " come from " + app))
+                .orElse("");
+        if (!server.owners.isEmpty()) {
+            finding.with(
+                    OWNERS,
+                    server.owners.entrySet().stream()
+                            .collect(Collectors.toMap(
+                                    owner -> owner.getKey().isEmpty() ? "(unnamed)" : owner.getKey(),
+                                    Map.Entry::getValue,
+                                    Double::sum)));
+        }
+        String command =
+                "db.getSiblingDB(\"admin\").aggregate([{$currentOp: {allUsers: true, idleConnections: true, localOps: true}}, {$sortByCount: \"$appName\"}])";
+        return finding.on(subject.shard())
+                .summary(counts.host() + " uses " + COUNT.format(counts.used()) + " of its "
+                        + COUNT.format(counts.limit()) + " connections"
+                        + (refused > 0 ? ", and has refused " + COUNT.format(refused) + " in the last minute" : "")
+                        + whose + ".")
+                .culprit(app)
+                .with(subject instanceof MemberId ? MEMBER : ROUTER, counts.host())
+                .headline(CONNECTIONS, counts.used())
+                .with(LIMIT, counts.limit())
+                .with(REFUSED, refused > 0 ? OptionalDouble.of(refused) : OptionalDouble.empty())
+                .with(APP_NAME, app)
+                .chart(new Chart.Series(
+                        "Connections",
+                        COUNT,
+                        server.used.points(),
+                        OptionalDouble.of(counts.limit()),
+                        OptionalDouble.empty()))
+                .confirmedBy(
+                        subject instanceof MemberId ? Confirm.onMember(counts.host(), command) : Confirm.of(command));
+    }
+}
