@@ -402,6 +402,22 @@ tests:
             exp_annotations: {summary: 'Connections running out in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoConnectionStorm, exp_alerts: *connection_storm}
       - {eval_time: 7m, alertname: MongoConnectionStorm, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+  - interval: 1m
+    input_series:
+      - {series: 'mongowatch_alert{cluster="prod",kind="blocked_operations",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="blocked_operations",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_finding_detail{cluster="prod",kind="blocked_operations",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="blocked_operations"}', values: 1 1 1 1 stale _ 0 1}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: MongoBlockedOperations, exp_alerts: []}
+      - eval_time: 2m
+        alertname: MongoBlockedOperations
+        exp_alerts: &blocked_operations
+          - exp_labels: {cluster: prod, kind: blocked_operations, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {summary: 'Operations blocked in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 6m, alertname: MongoBlockedOperations, exp_alerts: *blocked_operations}
+      - {eval_time: 7m, alertname: MongoBlockedOperations, exp_alerts: []}
   # A watcher that has looked for 15 minutes lets a held alert go, although its rotation is not through.
   - interval: 1m
     input_series:

@@ -11,6 +11,7 @@ import io.mongowatch.detect.member.MemoryPressure;
 import io.mongowatch.detect.member.OplogWindow;
 import io.mongowatch.detect.member.ReplicationLag;
 import io.mongowatch.detect.member.ShardUnavailable;
+import io.mongowatch.detect.query.BlockedOperations;
 import io.mongowatch.detect.query.ScatterGather;
 import io.mongowatch.detect.query.WriteScan;
 import io.mongowatch.detect.schema.SchemaDrift;
@@ -55,7 +56,8 @@ public final class Detectors {
             DiskSpace::new,
             ShardUnavailable::new,
             ElectionStorm::new,
-            ConnectionStorm::new);
+            ConnectionStorm::new,
+            BlockedOperations::new);
 
     private Detectors() {}
 

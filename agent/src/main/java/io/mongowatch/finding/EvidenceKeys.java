@@ -17,6 +17,7 @@ public final class EvidenceKeys {
     /** The login, as {@code name@database}. */
     public static final EvidenceKey<String> USER = EvidenceKey.text("user");
 
+    public static final EvidenceKey<String> OPID = EvidenceKey.text("opid");
     public static final EvidenceKey<String> CAUSE = EvidenceKey.text("cause");
     public static final EvidenceKey<String> MEMBER = EvidenceKey.text("member");
     public static final EvidenceKey<String> FIELD = EvidenceKey.field("field");

@@ -5,6 +5,7 @@ import io.mongowatch.model.Clock;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
+import io.mongowatch.model.Topology;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.mongo.Deployment;
@@ -100,6 +101,14 @@ public final class SourceContext {
 
     public Gateway router() {
         return mongo.router();
+    }
+
+    /** The shard that a row of a reply comes from. Only a mongos names it. */
+    public String shardOf(Reply row) {
+        Topology topology = inventory.topology();
+        return topology.isSharded()
+                ? row.text("shard")
+                : topology.shards().get(0).name();
     }
 
     public void emit(Observation observation) {

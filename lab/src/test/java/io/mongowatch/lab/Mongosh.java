@@ -29,6 +29,11 @@ final class Mongosh {
         return shell.output();
     }
 
+    /** The command with which a remedy ends. */
+    static String commandIn(String remedy) {
+        return remedy.substring(remedy.indexOf(": db.") + 2);
+    }
+
     /** Runs the confirm command of one finding of each kind. */
     static void confirmAll(Cluster cluster, AgentProcess agent) {
         agent.findings().stream()

@@ -64,6 +64,7 @@ public final class ConnectionStorm extends Detector {
             .warmup(ofSeconds(10))
             .thresholds(SHARE)
             .metrics(USED)
+            .causedBy("blocked_operations")
             .sizedBy(CONNECTIONS)
             .build();
     private static final long RISE_MILLIS = 300_000;

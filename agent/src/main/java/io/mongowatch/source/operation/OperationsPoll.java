@@ -5,7 +5,10 @@ import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
+import io.mongowatch.model.ReadFailure;
+import io.mongowatch.model.Subject;
 import io.mongowatch.model.operation.Operations;
+import io.mongowatch.model.operation.Waits;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.mongo.Reply;
@@ -16,16 +19,19 @@ import io.mongowatch.source.SourceSpec;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.bson.BsonDocument;
 
 /** Lists multi-document writes, long operations and open transactions. Their filters and values stay on the server. */
 public final class OperationsPoll implements Poll {
     public static final SourceSpec SPEC = SourceSpec.named("operations")
             .offers(Operations.class)
+            .offers(Waits.class)
             .answers(
                     Probe.ListOperations.class,
                     Operations.class,
-                    (context, probe) -> list(context, context.router().urgently()))
+                    (context, probe) ->
+                            list(context, context.router().urgently()).map(rows -> parse(context, rows)))
             .needs(Grant.Resource.CLUSTER, "inprog")
             .easedWhenQuiet()
             .polled(ofSeconds(5), OperationsPoll::new);
@@ -40,7 +46,7 @@ public final class OperationsPoll implements Poll {
               {"transaction.timeOpenMicros": {$gte: 10000000}}]}}""");
 
     private static final BsonDocument FIELDS = BsonDocument.parse("""
-            {$project: {ns: 1, op: 1, appName: 1, opid: {$toString: "$opid"}, micros: "$microsecs_running",
+            {$project: {ns: 1, op: 1, appName: 1, still: 1, opid: {$toString: "$opid"}, micros: "$microsecs_running",
               open: "$transaction.timeOpenMicros",
               multi: {$or: [{$and: [{$eq: ["$op", "update"]}, {$eq: ["$command.multi", true]}]},
                 {$and: [{$eq: ["$op", "remove"]}, {$eq: ["$command.limit", 0]}]}]}}}""");
@@ -53,31 +59,43 @@ public final class OperationsPoll implements Poll {
 
     @Override
     public Future<String> read() {
-        return list(context, context.router()).onSuccess(context::emit).map("");
+        return list(context, context.router()).compose(rows -> {
+            context.emit(parse(context, rows));
+            Future<Waits> waits = rows.size() == MAX_LISTED || rows.stream().anyMatch(row -> row.isTrue("still"))
+                    ? WaitSearch.run(context)
+                    : Future.succeededFuture(new Waits(context.now(), Map.of()));
+            return waits.onSuccess(context::emit)
+                    .onFailure(failure ->
+                            context.emit(new ReadFailure(Waits.class, Subject.CLUSTER, SPEC.reason(failure))))
+                    .otherwiseEmpty()
+                    .map("");
+        });
     }
 
-    private static Future<Operations> list(SourceContext context, Gateway gateway) {
+    private static Future<List<Reply>> list(SourceContext context, Gateway gateway) {
         return gateway.list(
-                        "admin",
-                        Commands.aggregate(
-                                1,
-                                doc("$currentOp", doc("allUsers", true, "truncateOps", true)),
-                                WANTED,
-                                FIELDS,
-                                doc("$sort", doc("multi", -1, "open", -1, "micros", -1)),
-                                doc("$limit", MAX_LISTED)))
-                .map(rows -> {
-                    List<Operations.Operation> running = new ArrayList<>();
-                    for (Reply row : rows) {
-                        if (row.has("micros")) {
-                            running.add(operation(row, Namespace.parse(row.text("ns")), row.text("op"), "micros"));
-                        }
-                        if (row.has("open")) {
-                            running.add(operation(row, new Namespace("", ""), "transaction", "open"));
-                        }
-                    }
-                    return new Operations(context.now(), running, rows.size() == MAX_LISTED);
-                });
+                "admin",
+                Commands.aggregate(
+                        1,
+                        doc("$currentOp", doc("allUsers", true, "truncateOps", true)),
+                        WANTED,
+                        doc("$set", doc("still", WaitSearch.STANDS_STILL)),
+                        FIELDS,
+                        doc("$sort", doc("multi", -1, "open", -1, "micros", -1)),
+                        doc("$limit", MAX_LISTED)));
+    }
+
+    private static Operations parse(SourceContext context, List<Reply> rows) {
+        List<Operations.Operation> running = new ArrayList<>();
+        for (Reply row : rows) {
+            if (row.has("micros")) {
+                running.add(operation(row, Namespace.parse(row.text("ns")), row.text("op"), "micros"));
+            }
+            if (row.has("open")) {
+                running.add(operation(row, new Namespace("", ""), "transaction", "open"));
+            }
+        }
+        return new Operations(context.now(), running, rows.size() == MAX_LISTED);
     }
 
     private static Operations.Operation operation(Reply row, Namespace namespace, String op, String micros) {

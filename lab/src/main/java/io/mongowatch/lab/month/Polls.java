@@ -9,6 +9,7 @@ import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.member.RouterStatus;
+import io.mongowatch.model.operation.Waits;
 import io.mongowatch.model.sharding.Reshards;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.sharding.ShardingMap;
@@ -18,6 +19,7 @@ import io.mongowatch.source.Sources;
 import io.mongowatch.source.write.changestream.Streams;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -118,5 +120,6 @@ final class Polls {
         out.accept(world.balancer.status(now));
         out.accept(new Reshards(now, List.of(), List.of()));
         out.accept(Probes.operations(world));
+        out.accept(new Waits(now, Map.of()));
     }
 }

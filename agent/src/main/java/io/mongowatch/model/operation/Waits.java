@@ -1,0 +1,50 @@
+package io.mongowatch.model.operation;
+
+import io.mongowatch.model.Fact;
+import io.mongowatch.model.Labelled;
+import io.mongowatch.model.Namespace;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The operations that stand still, for each shard that has any. */
+public record Waits(long atMillis, Map<String, OnShard> shards) implements Fact {
+    /** The queues of one shard, longest first, and what might be holding them up, oldest first. */
+    public record OnShard(List<Queue> queues, List<Holder> holders) {}
+
+    /**
+     * Those that wait on one collection.
+     *
+     * @param waiting the reads and writes among them
+     * @param exclusive those that wait to have it to themselves, as an index build does; later ones queue behind these
+     * @param seconds the longest wait of those that have never got to do anything
+     */
+    public record Queue(Namespace namespace, double waiting, double exclusive, double seconds) {}
+
+    /**
+     * A transaction that is open, or an operation that holds a lock which shuts others out.
+     *
+     * @param database the one that it has locked; empty if that is all, or not known
+     * @param opid empty for a transaction that is between operations
+     * @param session null unless it is a transaction
+     */
+    public record Holder(
+            Kind kind,
+            String host,
+            String database,
+            String appName,
+            String opid,
+            @Nullable Session session,
+            double seconds) {}
+
+    /** A session's id as a UUID, and the hash of its user in Base64. */
+    public record Session(String id, String userHash) {}
+
+    /** Declared from the surest explanation to the least sure. */
+    public enum Kind implements Labelled {
+        FSYNC_LOCK,
+        EXCLUSIVE_LOCK,
+        IDLE_TRANSACTION,
+        OPEN_TRANSACTION
+    }
+}

@@ -1,0 +1,111 @@
+package io.mongowatch.source.operation;
+
+import static io.mongowatch.mongo.Commands.doc;
+
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.operation.Waits;
+import io.mongowatch.mongo.Commands;
+import io.mongowatch.mongo.Reply;
+import io.mongowatch.source.SourceContext;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.bson.BsonBinary;
+import org.bson.BsonDocument;
+
+/** Counts the operations that stand still, and lists what could be holding them up. It runs only while some do. */
+final class WaitSearch {
+    /** A write that meets an open transaction's document tries again and again, and yields for nothing else. */
+    static final BsonDocument STANDS_STILL = BsonDocument.parse("""
+            {$or: [{$eq: ["$waitingForLock", true]},
+              {$and: [{$gte: ["$writeConflicts", 100]}, {$lte: ["$numYields", {$add: ["$writeConflicts", 10]}]}]}]}""");
+
+    private static final int MAX_ROWS = 200;
+    private static final BsonDocument RUNNING = BsonDocument.parse("""
+            {$match: {appName: {$ne: "mongowatch"}, active: true, microsecs_running: {$gte: 1000000},
+              ns: {$not: /^(admin|config|local)\\.|^$/}}}""");
+    private static final BsonDocument KIND_OF_WAIT = BsonDocument.parse("""
+            {$project: {shard: 1, ns: 1, client: {$gt: ["$connectionId", null]},
+              exclusive: {$or: [{$in: ["$locks.Collection", ["W", "R"]]}, {$in: ["$locks.Database", ["W", "R"]]}]},
+              micros: {$cond: [{$lte: ["$numYields", {$add: [{$ifNull: ["$writeConflicts", 0]}, 10]}]}, "$microsecs_running", 0]}}}""");
+    private static final BsonDocument BY_COLLECTION = BsonDocument.parse("""
+            {$group: {_id: {shard: "$shard", ns: "$ns"}, micros: {$max: {$cond: ["$client", "$micros", 0]}},
+              exclusive: {$sum: {$toInt: "$exclusive"}},
+              waiting: {$sum: {$toInt: {$and: ["$client", {$not: "$exclusive"}]}}}}}""");
+    private static final BsonDocument HOLDS = BsonDocument.parse("""
+            {$match: {waitingForLock: false, $or: [
+              {"transaction.timeOpenMicros": {$gte: 1000000}, "locks.Collection": {$exists: true}},
+              {"locks.Global": {$in: ["W", "R"]}}, {"locks.Database": {$in: ["W", "R"]}}, {"locks.Collection": {$in: ["W", "R"]}}]}}""");
+    private static final BsonDocument HOLDER_FIELDS = BsonDocument.parse("""
+            {$project: {shard: 1, host: 1, ns: 1, desc: 1, appName: 1, active: 1, lsid: 1, opid: {$toString: "$opid"},
+              open: "$transaction.timeOpenMicros", micros: {$ifNull: ["$transaction.timeOpenMicros", "$microsecs_running"]},
+              global: {$in: ["$locks.Global", ["W", "R"]]}}}""");
+
+    private WaitSearch() {}
+
+    static Future<Waits> run(SourceContext context) {
+        return list(
+                        context,
+                        RUNNING,
+                        doc("$match", doc("$expr", STANDS_STILL)),
+                        KIND_OF_WAIT,
+                        BY_COLLECTION,
+                        doc("$sort", doc("waiting", -1, "micros", -1)))
+                .compose(queues -> queues.isEmpty()
+                        ? Future.succeededFuture(new Waits(context.now(), Map.of()))
+                        : list(context, HOLDS, HOLDER_FIELDS, doc("$sort", doc("global", -1, "micros", -1)))
+                                .map(holders -> parse(context, queues, holders)));
+    }
+
+    private static Future<List<Reply>> list(SourceContext context, BsonDocument... stages) {
+        List<BsonDocument> pipeline = new ArrayList<>(List.of(stages));
+        pipeline.add(0, doc("$currentOp", doc("allUsers", true, "truncateOps", true)));
+        pipeline.add(doc("$limit", MAX_ROWS));
+        return context.router().urgently().list("admin", Commands.aggregate(1, pipeline.toArray(BsonDocument[]::new)));
+    }
+
+    private static Waits parse(SourceContext context, List<Reply> queues, List<Reply> holders) {
+        Map<String, Waits.OnShard> shards = new HashMap<>();
+        for (Reply row : queues) {
+            Namespace namespace = Namespace.parse(row.text("_id", "ns"));
+            if (row.number("waiting") + row.number("exclusive") > 0
+                    && context.tuning().watches(namespace)) {
+                shards.computeIfAbsent(
+                                context.shardOf(row.child("_id")),
+                                unused -> new Waits.OnShard(new ArrayList<>(), new ArrayList<>()))
+                        .queues()
+                        .add(new Waits.Queue(
+                                namespace, row.number("waiting"), row.number("exclusive"), row.number("micros") / 1e6));
+            }
+        }
+        holders.forEach(row -> Optional.ofNullable(shards.get(context.shardOf(row)))
+                .ifPresent(shard -> shard.holders().add(holder(row))));
+        return new Waits(context.now(), shards);
+    }
+
+    private static Waits.Holder holder(Reply row) {
+        boolean transaction = row.has("open");
+        Waits.Kind kind = transaction
+                ? row.isTrue("active") ? Waits.Kind.OPEN_TRANSACTION : Waits.Kind.IDLE_TRANSACTION
+                : row.text("desc").equals("fsyncLockWorker") ? Waits.Kind.FSYNC_LOCK : Waits.Kind.EXCLUSIVE_LOCK;
+        return new Waits.Holder(
+                kind,
+                row.text("host"),
+                transaction || row.isTrue("global")
+                        ? ""
+                        : Namespace.parse(row.text("ns")).database(),
+                row.text("appName"),
+                row.text("opid"),
+                transaction
+                                && row.value("lsid", "id") instanceof BsonBinary id
+                                && row.value("lsid", "uid") instanceof BsonBinary user
+                        ? new Waits.Session(
+                                id.asUuid().toString(), Base64.getEncoder().encodeToString(user.getData()))
+                        : null,
+                row.numberOr(0, "micros") / 1e6);
+    }
+}
