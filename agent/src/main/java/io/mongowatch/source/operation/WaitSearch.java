@@ -19,9 +19,12 @@ import org.bson.BsonDocument;
 
 /** Counts the operations that stand still, and lists what could be holding them up. It runs only while some do. */
 final class WaitSearch {
-    /** A write that meets an open transaction's document tries again and again, and yields for nothing else. */
+    /**
+     * Those that wait for a lock keep their tickets, so later ones queue for a ticket; only 8.0 and later show that. A write that
+     * meets an open transaction's document tries again and again, and yields for nothing else.
+     */
     static final BsonDocument STANDS_STILL = BsonDocument.parse("""
-            {$or: [{$eq: ["$waitingForLock", true]},
+            {$or: [{$eq: ["$waitingForLock", true]}, {$eq: ["$currentQueue.name", "execution"]},
               {$and: [{$gte: ["$writeConflicts", 100]}, {$lte: ["$numYields", {$add: ["$writeConflicts", 10]}]}]}]}""");
 
     private static final int MAX_ROWS = 200;
