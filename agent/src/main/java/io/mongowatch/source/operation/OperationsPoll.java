@@ -41,14 +41,17 @@ public final class OperationsPoll implements Poll {
     /** A tailing cursor only waits, and an application may have thousands. */
     private static final BsonDocument WANTED = BsonDocument.parse("""
             {$match: {appName: {$ne: "mongowatch"}, "cursor.tailable": {$ne: true}, $or: [
-              {op: "update", "command.multi": true}, {op: "remove", "command.limit": 0},
+              {op: {$in: ["update", "bulkWrite"]}, "command.multi": true}, {op: "remove", "command.limit": 0},
               {active: true, microsecs_running: {$gte: 1000000}, op: {$ne: "none"}, ns: {$not: /^(admin|config|local)\\.|^$/}},
               {"transaction.timeOpenMicros": {$gte: 10000000}}]}}""");
 
     private static final BsonDocument FIELDS = BsonDocument.parse("""
-            {$project: {ns: 1, op: 1, appName: 1, still: 1, opid: {$toString: "$opid"}, micros: "$microsecs_running",
+            {$project: {ns: 1, appName: 1, still: 1,
+              op: {$cond: [{$and: [{$eq: ["$op", "bulkWrite"]}, {$eq: ["$command.multi", true]}]},
+                           {$cond: [{$isNumber: "$command.delete"}, "remove", "update"]}, "$op"]},
+              opid: {$toString: "$opid"}, micros: "$microsecs_running",
               open: "$transaction.timeOpenMicros",
-              multi: {$or: [{$and: [{$eq: ["$op", "update"]}, {$eq: ["$command.multi", true]}]},
+              multi: {$or: [{$and: [{$in: ["$op", ["update", "bulkWrite"]]}, {$eq: ["$command.multi", true]}]},
                 {$and: [{$eq: ["$op", "remove"]}, {$eq: ["$command.limit", 0]}]}]}}}""");
 
     private final SourceContext context;
