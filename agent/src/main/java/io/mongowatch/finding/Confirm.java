@@ -41,7 +41,7 @@ public record Confirm(String text, String redactedText) {
 
     /** Appends a filter for exactly this key. A value that looks like an operator or a pattern is compared with $eq. */
     public Confirm filter(Key key) {
-        String parsed = "EJSON.parse(" + quote(key.json(), '\'') + ", {relaxed: false})";
+        String parsed = "EJSON.parse(" + Printable.quoted(key.json(), '\'') + ", {relaxed: false})";
         boolean plain =
                 !key.json().matches("(?s).*\"\\$(?!(oid|numberLong|numberDouble|numberDecimal|date|binary)\").*");
         return new Confirm(
@@ -60,18 +60,6 @@ public record Confirm(String text, String redactedText) {
 
     /** A JavaScript string literal on one line. */
     public static String quote(String value) {
-        return quote(value, '"');
-    }
-
-    private static String quote(String value, char mark) {
-        StringBuilder literal = new StringBuilder().append(mark);
-        for (int i = 0; i < value.length(); i++) {
-            char c = value.charAt(i);
-            if (c == mark || c == '\\') {
-                literal.append('\\');
-            }
-            literal.append(c);
-        }
-        return Printable.of(literal.append(mark).toString());
+        return Printable.quoted(value, '"');
     }
 }

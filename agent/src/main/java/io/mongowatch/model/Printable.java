@@ -14,4 +14,17 @@ public final class Printable {
                 .replaceAll(
                         match -> String.format("\\\\u%04x", (int) match.group().charAt(0)));
     }
+
+    /** A JavaScript string literal on one line, between these marks. */
+    public static String quoted(String value, char mark) {
+        StringBuilder literal = new StringBuilder().append(mark);
+        for (int i = 0; i < value.length(); i++) {
+            char c = value.charAt(i);
+            if (c == mark || c == '\\') {
+                literal.append('\\');
+            }
+            literal.append(c);
+        }
+        return of(literal.append(mark).toString());
+    }
 }
