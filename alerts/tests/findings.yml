@@ -117,6 +117,22 @@ tests:
   # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
   - interval: 1m
     input_series:
+      - {series: 'mongowatch_alert{cluster="prod",kind="query_scan",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="query_scan",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_finding_detail{cluster="prod",kind="query_scan",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="query_scan"}', values: 1 1 1 1 stale _ 0 1}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: MongoQueryScan, exp_alerts: []}
+      - eval_time: 2m
+        alertname: MongoQueryScan
+        exp_alerts: &query_scan
+          - exp_labels: {cluster: prod, kind: query_scan, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {summary: 'Reads that scan in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 6m, alertname: MongoQueryScan, exp_alerts: *query_scan}
+      - {eval_time: 7m, alertname: MongoQueryScan, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+  - interval: 1m
+    input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="hot_shard",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="hot_shard",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="hot_shard",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}

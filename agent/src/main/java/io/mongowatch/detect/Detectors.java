@@ -12,6 +12,7 @@ import io.mongowatch.detect.member.OplogWindow;
 import io.mongowatch.detect.member.ReplicationLag;
 import io.mongowatch.detect.member.ShardUnavailable;
 import io.mongowatch.detect.query.BlockedOperations;
+import io.mongowatch.detect.query.QueryScan;
 import io.mongowatch.detect.query.ScatterGather;
 import io.mongowatch.detect.query.WriteScan;
 import io.mongowatch.detect.schema.SchemaDrift;
@@ -39,6 +40,7 @@ public final class Detectors {
             FanoutStorm::new,
             FanoutInterrupted::new,
             WriteScan::new,
+            QueryScan::new,
             HotShard::new,
             JumboChunk::new,
             Reshard::new,

@@ -7,6 +7,8 @@ import io.mongowatch.model.Key;
 import io.mongowatch.model.Unit;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** One piece of a finding's evidence. Its type says whether it is user data. */
 public sealed interface Evidence {
@@ -80,6 +82,25 @@ public sealed interface Evidence {
         @Override
         public Evidence redacted() {
             return new Fields(paths.stream().map(FieldPaths::root).distinct().toList());
+        }
+    }
+
+    /** A query's shape or an index, in which each dotted path is quoted. */
+    record Query(String text) implements Evidence {
+        private static final Pattern QUOTED = Pattern.compile("\"((?:[^\"\\\\]|\\\\.)*+)\"");
+
+        /** The text with each path cut to its first segment. */
+        public static String withoutMapKeys(String text) {
+            return QUOTED.matcher(text)
+                    .replaceAll(path -> Matcher.quoteReplacement(
+                            path.group(1).contains(".")
+                                    ? '"' + FieldPaths.root(path.group(1)) + ".*\""
+                                    : path.group()));
+        }
+
+        @Override
+        public Evidence redacted() {
+            return new Query(withoutMapKeys(text));
         }
     }
 }

@@ -61,6 +61,11 @@ public final class EvidenceKey<T> {
         return new EvidenceKey<>(name, null, Evidence.Fields.class, Evidence.Fields::new, Evidence.Fields::paths);
     }
 
+    /** For a shape or an index, whose paths redaction cuts to their first segments. */
+    public static EvidenceKey<String> query(String name) {
+        return new EvidenceKey<>(name, null, Evidence.Query.class, Evidence.Query::new, Evidence.Query::text);
+    }
+
     public String name() {
         return name;
     }

@@ -17,6 +17,10 @@ public final class EvidenceKeys {
     /** The login, as {@code name@database}. */
     public static final EvidenceKey<String> USER = EvidenceKey.text("user");
 
+    public static final EvidenceKey<String> QUERY_SHAPE = EvidenceKey.query("query_shape");
+    /** What is not known of a finding, and what would show it. */
+    public static final EvidenceKey<String> NOTE = EvidenceKey.text("note");
+
     public static final EvidenceKey<String> OPID = EvidenceKey.text("opid");
     public static final EvidenceKey<String> CAUSE = EvidenceKey.text("cause");
     public static final EvidenceKey<String> MEMBER = EvidenceKey.text("member");

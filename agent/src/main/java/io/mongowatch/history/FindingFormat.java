@@ -15,6 +15,7 @@ import io.mongowatch.history.StateJson.FieldJson;
 import io.mongowatch.history.StateJson.FieldsJson;
 import io.mongowatch.history.StateJson.FlagJson;
 import io.mongowatch.history.StateJson.KeyJson;
+import io.mongowatch.history.StateJson.QueryJson;
 import io.mongowatch.history.StateJson.SizeJson;
 import io.mongowatch.history.StateJson.TableJson;
 import io.mongowatch.history.StateJson.TextJson;
@@ -120,6 +121,9 @@ final class FindingFormat {
         if (evidence instanceof Evidence.KeyJson) {
             return new KeyJson(evidence.text(), name);
         }
+        if (evidence instanceof Evidence.Query) {
+            return new QueryJson(evidence.text(), name);
+        }
         return evidence instanceof Evidence.Field
                 ? new FieldJson(evidence.text(), name)
                 : new TextJson(evidence.text(), name);
@@ -140,6 +144,9 @@ final class FindingFormat {
         }
         if (json instanceof KeyJson key) {
             return new Evidence.KeyJson(keys.apply(key.value()));
+        }
+        if (json instanceof QueryJson query) {
+            return new Evidence.Query(query.value());
         }
         return json instanceof FieldJson field
                 ? new Evidence.Field(field.value())

@@ -67,6 +67,7 @@ record StateJson(
         @JsonSubTypes.Type(name = "fields", value = FieldsJson.class),
         @JsonSubTypes.Type(name = "key", value = KeyJson.class),
         @JsonSubTypes.Type(name = "field", value = FieldJson.class),
+        @JsonSubTypes.Type(name = "query", value = QueryJson.class),
         @JsonSubTypes.Type(name = "text", value = TextJson.class)
     })
     sealed interface EvidenceJson {
@@ -84,6 +85,8 @@ record StateJson(
     record KeyJson(String value, String name) implements EvidenceJson {}
 
     record FieldJson(String value, String name) implements EvidenceJson {}
+
+    record QueryJson(String value, String name) implements EvidenceJson {}
 
     record TextJson(String value, String name) implements EvidenceJson {}
 }

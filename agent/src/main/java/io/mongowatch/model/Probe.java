@@ -1,6 +1,7 @@
 package io.mongowatch.model;
 
 import io.mongowatch.model.operation.Operations;
+import io.mongowatch.model.operation.TopShapes;
 
 /** A question that a detector asks. It ends in a {@link ProbeOutcome}, which follows the answer if there is one. */
 public sealed interface Probe extends Input, Scoped {
@@ -39,4 +40,10 @@ public sealed interface Probe extends Input, Scoped {
 
     /** Counts the connections of a member or, for the cluster, of the agent's mongos. Answered by {@link Answer.ConnectionOwners}. */
     record CountConnections(@Override Subject subject) implements Probe {}
+
+    /** Takes a quick series of samples, to catch operations that are seldom running. Answered by {@link TopShapes}. */
+    record SampleOperations() implements Probe {}
+
+    /** Reads the definitions of a collection's indexes. Answered by {@link Answer.Indexes}. */
+    record ListIndexes(@Override Namespace subject) implements Probe {}
 }

@@ -14,6 +14,7 @@ import io.mongowatch.mongo.Reply;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.mongo.Timers;
 import io.mongowatch.source.member.ReplicaSet;
+import io.mongowatch.source.operation.ShapeLedger;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.ArrayList;
@@ -42,6 +43,7 @@ public final class SourceContext {
     public final Map<String, ReplicaSet> replicaSets = new HashMap<>();
 
     public final ServerClocks clocks;
+    public final ShapeLedger shapes = new ShapeLedger();
     private final Clock clock;
     private final Supplier<Tuning> tuning;
     private final Consumer<Observation> sink;

@@ -10,8 +10,9 @@ import io.mongowatch.source.member.MemberPoll;
 import io.mongowatch.source.member.ReplicationPoll;
 import io.mongowatch.source.member.RoutePoll;
 import io.mongowatch.source.member.RouterPoll;
-import io.mongowatch.source.operation.FailedWriteSearch;
+import io.mongowatch.source.operation.LogPoll;
 import io.mongowatch.source.operation.OperationsPoll;
+import io.mongowatch.source.operation.SamplePoll;
 import io.mongowatch.source.sharding.BalancerPoll;
 import io.mongowatch.source.sharding.ReshardPoll;
 import io.mongowatch.source.sharding.ShardingPoll;
@@ -34,7 +35,8 @@ public final class Sources {
             StatsPoll.SPEC,
             ReshardPoll.SPEC,
             OperationsPoll.SPEC,
-            FailedWriteSearch.SPEC,
+            SamplePoll.SPEC,
+            LogPoll.SPEC,
             AccessPoll.SPEC,
             Sweep.SPEC,
             ShapePoll.SPEC);

@@ -5,6 +5,7 @@ import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_COUNT;
 import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_RATE;
 import static io.mongowatch.finding.EvidenceKeys.ESTIMATED;
 import static io.mongowatch.finding.EvidenceKeys.FIELDS;
+import static io.mongowatch.finding.EvidenceKeys.NOTE;
 import static io.mongowatch.finding.EvidenceKeys.OPID;
 import static io.mongowatch.finding.EvidenceKeys.OPLOG_BYTES;
 import static io.mongowatch.model.Severity.CRITICAL;
@@ -84,7 +85,6 @@ public final class FanoutStorm extends Detector {
     private static final EvidenceKey<String> OPERATION = EvidenceKey.text("operation");
     private static final EvidenceKey<Double> OPERATIONS = EvidenceKey.amount("operations", COUNT);
 
-    private static final EvidenceKey<String> NOTE = EvidenceKey.text("note");
     private static final EvidenceKey<Boolean> RUNNING = EvidenceKey.flag("running");
     private static final double EXPLAINED_WITHIN_SECONDS = 60;
 

@@ -2,8 +2,10 @@ package io.mongowatch.source.collection;
 
 import static java.time.Duration.ofSeconds;
 
+import io.mongowatch.model.Answer;
 import io.mongowatch.model.Coverage;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Probe;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.CollectionStats;
@@ -34,7 +36,9 @@ public final class StatsPoll implements Poll {
             .offers(CollectionStats.class)
             .offers(CollectionWork.class)
             .offers(IndexNames.class)
+            .answers(Probe.ListIndexes.class, Answer.Indexes.class, IndexList::answer)
             .needs(Grant.Resource.DATABASES, "collStats")
+            .uses(Grant.Resource.DATABASES, "listIndexes")
             .uses(Grant.Resource.BUCKETS, "collStats")
             .polled(ofSeconds(5), StatsPoll::new);
 

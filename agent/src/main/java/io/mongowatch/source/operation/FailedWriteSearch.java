@@ -2,7 +2,6 @@ package io.mongowatch.source.operation;
 
 import static io.mongowatch.mongo.Commands.array;
 import static io.mongowatch.mongo.Commands.doc;
-import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.Namespace;
@@ -11,9 +10,7 @@ import io.mongowatch.model.Topology;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Reply;
 import io.mongowatch.source.BsonKey;
-import io.mongowatch.source.Grant;
 import io.mongowatch.source.SourceContext;
-import io.mongowatch.source.SourceSpec;
 import io.mongowatch.source.member.ReplicaSet;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -23,19 +20,7 @@ import java.util.stream.Stream;
 import org.bson.BsonDocument;
 
 /** Looks in the shards' logs for a multi-document write that failed, and counts what it left unchanged. */
-public final class FailedWriteSearch {
-    /** The poll only proves that each shard's log can be read, without reading it. */
-    public static final SourceSpec SPEC = SourceSpec.named("log")
-            .answers(
-                    Probe.FindFailedWrite.class,
-                    Answer.LogSearch.class,
-                    (context, probe) -> new FailedWriteSearch(context, probe).run())
-            .needs(Grant.Resource.CLUSTER, "getLog")
-            .polledOnEachShard(
-                    ofSeconds(60),
-                    (context, set) ->
-                            () -> set.primaryGateway().admin(doc("getLog", "*")).map(""));
-
+final class FailedWriteSearch {
     /** A failure is logged after the last write, give or take what is not known about the server's clock. */
     private static final long MARGIN_MILLIS = 1000;
 
@@ -47,6 +32,10 @@ public final class FailedWriteSearch {
     private FailedWriteSearch(SourceContext context, Probe.FindFailedWrite probe) {
         this.context = context;
         this.probe = probe;
+    }
+
+    static Future<Answer.LogSearch> run(SourceContext context, Probe.FindFailedWrite probe) {
+        return new FailedWriteSearch(context, probe).run();
     }
 
     private Future<Answer.LogSearch> run() {
@@ -76,15 +65,15 @@ public final class FailedWriteSearch {
     private static boolean isMultiWrite(Reply attr) {
         // The router itself retries a write that met a stale routing table.
         return !attr.text("errName").startsWith("Stale")
-                && ((attr.text("type").equals("update") && attr.isTrue("command", "multi"))
+                && (attr.isTrue("command", "multi")
                         || (attr.text("type").equals("remove") && attr.numberOr(1, "command", "limit") == 0));
     }
 
     private Future<Answer.FailedWrite> describe(Reply line, long atMillis) {
         Reply attr = line.child("attr");
-        BsonDocument filter = attr.child("command", "q").bson();
-        boolean delete = attr.text("type").equals("remove");
-        Reply update = attr.child("command", "u");
+        BsonDocument filter = ShapeParser.filterOf(attr.child("command"));
+        boolean delete = attr.text("type").equals("remove") || attr.has("command", "delete");
+        Reply update = attr.child("command", attr.has("command", "u") ? "u" : "updateMods");
         BsonDocument set = update.bson().size() == 1 ? update.child("$set").bson() : new BsonDocument();
         // The original filter still matches what was changed, so only a constant $set shows what is left.
         boolean countable = (delete || !set.isEmpty())

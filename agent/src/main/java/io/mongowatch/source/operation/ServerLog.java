@@ -9,12 +9,22 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 
-/** The last lines of one server's log, which it keeps in memory. They hold user values, so none may be kept. */
-record ServerLog(List<String> lines) {
+/**
+ * The last lines of one server's log, which it keeps in memory. They hold user values, so none may be kept.
+ *
+ * @param written how many lines the process has ever written
+ */
+record ServerLog(List<String> lines, long written) {
     private static final String SLOW_OPERATION = "\"id\":51803";
 
     static Future<ServerLog> read(Gateway gateway) {
-        return gateway.admin(doc("getLog", "global")).map(log -> new ServerLog(log.texts("log")));
+        return gateway.admin(doc("getLog", "global"))
+                .map(log -> new ServerLog(log.texts("log"), (long) log.numberOr(0, "totalLinesWritten")));
+    }
+
+    /** Its last lines, or all if it holds fewer. */
+    ServerLog last(long count) {
+        return new ServerLog(lines.subList((int) Math.max(0, lines.size() - count), lines.size()), written);
     }
 
     /** The lines about slow operations that have an attribute of this name. */

@@ -9,6 +9,7 @@ import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.member.RouterStatus;
+import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.model.operation.Waits;
 import io.mongowatch.model.sharding.Reshards;
 import io.mongowatch.model.sharding.ShardedCollection;
@@ -121,5 +122,6 @@ final class Polls {
         out.accept(new Reshards(now, List.of(), List.of()));
         out.accept(Probes.operations(world));
         out.accept(new Waits(now, Map.of()));
+        out.accept(new TopShapes(now, List.of()));
     }
 }

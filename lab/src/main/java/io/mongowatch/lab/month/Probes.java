@@ -9,6 +9,7 @@ import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.operation.Operations;
+import io.mongowatch.model.operation.TopShapes;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -42,6 +43,9 @@ final class Probes {
         }
         if (probe instanceof Probe.MeasureValue measure) {
             return valueSize(measure, world);
+        }
+        if (probe instanceof Probe.SampleOperations) {
+            return new TopShapes(world.now, List.of());
         }
         if (probe instanceof Probe.FindScatter) {
             return new Answer.ScatterSuspects(Optional.empty());

@@ -1,0 +1,174 @@
+package io.mongowatch.detect.query;
+
+import static io.mongowatch.model.Severity.WARNING;
+import static io.mongowatch.model.Unit.COUNT;
+import static io.mongowatch.model.Unit.KIB;
+import static io.mongowatch.model.Unit.MIB;
+import static io.mongowatch.model.Unit.PER_SECOND;
+import static java.time.Duration.ofSeconds;
+
+import io.mongowatch.detect.Assessment;
+import io.mongowatch.detect.Detector;
+import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.finding.AlertRule;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.Verdict;
+import io.mongowatch.model.Answer;
+import io.mongowatch.model.Metric;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Probe;
+import io.mongowatch.model.Subject;
+import io.mongowatch.model.Threshold;
+import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.CollectionWork;
+import io.mongowatch.model.collection.IndexNames;
+import io.mongowatch.model.operation.Shape;
+import io.mongowatch.model.operation.TopShapes;
+import io.mongowatch.model.sharding.ShardingMap;
+import io.mongowatch.signal.SubjectMap;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Sums what a collection's reads examine over two minutes, by its counters and the slow-query log, and shares that out among
+ * the shapes that samples catch. It fires when shapes that recur, that examine a hundred times what they return, and that a
+ * better index would narrow, together pass the limit. So one report, a backup and the agent's own reads do not. It clears at
+ * half the limit. Collection scans that have never been caught running are unknown.
+ */
+public final class QueryScan extends Detector {
+    private static final Threshold RATE =
+            new Threshold("min_rate", PER_SECOND, 5000, "Reported when scanning reads examine this many documents.");
+    private static final Threshold HARMFUL = new Threshold(
+            "alert_rate", PER_SECOND, 100_000, "Under this it is listed, and alerts only as the cause of harm.");
+    private static final Threshold SMALL =
+            new Threshold("min_documents", COUNT, 10_000, "Smaller collections are not judged.");
+    private static final Metric EXAMINED = Metric.of(
+            "scanning_reads_examined_per_second", "Documents examined by all the reads that query_scan reports.");
+    private static final EvidenceKey<Double> PER_READ = EvidenceKey.amount("examined_per_read", COUNT);
+    private static final EvidenceKey<String> DROPPED = EvidenceKey.text("dropped_index");
+    private static final DetectorSpec SPEC = DetectorSpec.of(
+                    "query_scan", "Reads that scan", DetectorSpec.Scope.COLLECTION)
+            .sees(
+                    "Reads that keep examining far more than they return; their shape and application, the index that they need, and one that was dropped.")
+            .cannotSee(
+                    "Reads on secondaries, scans inside a $lookup, and filters made only of $expr or $where. A fast scan that takes under about 1% of a core is seldom caught.")
+            .remedy("Index the filter.")
+            .needs(CollectionWork.class, CollectionStats.class, TopShapes.class)
+            .uses(
+                    Probe.SampleOperations.class,
+                    Probe.ListIndexes.class,
+                    Answer.Indexes.class,
+                    IndexNames.class,
+                    ShardingMap.class)
+            .warmup(ofSeconds(30))
+            .thresholds(RATE, HARMFUL, SMALL)
+            .metrics(EXAMINED)
+            .sizedBy(Scans.EXAMINED_RATE)
+            .build();
+    private static final double DROP_REMEMBERED_SECONDS = 86_400;
+
+    private final Scans scans = new Scans(memory, false);
+    private final SubjectMap<Namespace, IndexNames> indexes = memory.cache(MIB, QueryScan::sizeBytes);
+    private final SubjectMap<Namespace, IndexNames> dropped = memory.cache(128 * KIB, QueryScan::sizeBytes);
+    private double examinedInRound;
+
+    public QueryScan() {
+        super(SPEC);
+        on(CollectionWork.class, (done, assessment) -> scans.load.take(done));
+        on(Answer.Indexes.class, (listed, assessment) -> scans.advice.take(listed));
+        on(IndexNames.class, (now, assessment) -> take(now));
+    }
+
+    private static int sizeBytes(IndexNames known) {
+        return 64 + known.names().stream().mapToInt(name -> 48 + name.length()).sum();
+    }
+
+    private void take(IndexNames now) {
+        List<String> gone = indexes.find(now.namespace()).stream()
+                .flatMap(before -> before.names().stream())
+                .filter(name -> !now.names().contains(name))
+                .toList();
+        if (!gone.isEmpty()) {
+            dropped.put(now.namespace(), new IndexNames(now.atMillis(), now.namespace(), gone));
+        }
+        // With only the index on _id there is nothing to drop.
+        if (now.names().size() > 1) {
+            indexes.put(now.namespace(), now);
+        } else {
+            indexes.remove(now.namespace());
+        }
+    }
+
+    @Override
+    public void assess(Assessment assessment) {
+        examinedInRound = 0;
+        assessment.judge(Subject.CLUSTER, assessment.read(TopShapes.class).judge(top -> {
+            assessment.eachCollection(
+                    scans.suspects(assessment),
+                    namespace -> assessment
+                            .read(CollectionStats.class, namespace)
+                            .judge(stats -> judge(stats, top, assessment)));
+            assessment.metrics().put(EXAMINED, examinedInRound);
+            return Verdict.CLEAR;
+        }));
+    }
+
+    private Verdict judge(CollectionStats stats, TopShapes top, Assessment assessment) {
+        Namespace namespace = stats.namespace();
+        if (stats.sum(CollectionStats.Part::documents) < assessment.limit(SMALL, namespace)) {
+            return Verdict.CLEAR;
+        }
+        boolean open = assessment.isOpen(SPEC.id(namespace));
+        double least = assessment.limit(RATE, namespace) / (open ? 2 : 1);
+        Optional<Scan> scan = scans.find(namespace, top, least, assessment);
+        if (scan.isPresent()) {
+            examinedInRound += scan.get().perSecond();
+            return Verdict.firing(diagnose(scan.get(), assessment));
+        }
+        if (scans.isUnexplained(namespace, top, least)) {
+            return Verdict.partial("it is being scanned, by operations that have not been caught running");
+        }
+        return open && assessment.runningSeconds() < TopShapes.WINDOW_SECONDS
+                ? Verdict.warming("its reads have not been summed for two minutes yet")
+                : Verdict.CLEAR;
+    }
+
+    private Diagnosis diagnose(Scan scan, Assessment assessment) {
+        Shape shape = scan.use().shape();
+        Namespace namespace = shape.namespace();
+        Diagnosis.Builder finding = SPEC.diagnose(SPEC.id(namespace), WARNING);
+        String how = scans.describe(scan, finding, assessment);
+        Optional<String> lost = lostIndex(shape, assessment);
+        return finding.summary("Reads of " + namespace + " examine about " + COUNT.format(scan.perSecond())
+                        + " documents a second" + how
+                        + lost.map(name -> " The index " + name + " was dropped.")
+                                .orElse(""))
+                .culprit(scan.use().appName())
+                .alerts(
+                        scan.perSecond() >= assessment.limit(HARMFUL, namespace)
+                                ? AlertRule.WHEN_LASTING
+                                : AlertRule.NEVER)
+                .with(PER_READ, scan.perOperation())
+                .with(DROPPED, lost.orElse(""))
+                .confirmedBy(Scans.confirm(namespace));
+    }
+
+    /** Only its name is left of a dropped index, so it counts if that holds a field of the shape. */
+    private Optional<String> lostIndex(Shape shape, Assessment assessment) {
+        List<String> paths = Stream.of(
+                        shape.equality(),
+                        shape.range(),
+                        shape.sort().stream().map(Shape.Order::path).toList())
+                .flatMap(List::stream)
+                .toList();
+        return dropped
+                .find(shape.namespace())
+                .filter(gone -> assessment.secondsSince(gone.atMillis()) < DROP_REMEMBERED_SECONDS)
+                .stream()
+                .flatMap(gone -> gone.names().stream())
+                .filter(name -> paths.stream().anyMatch(name::contains))
+                .findFirst();
+    }
+}

@@ -1,0 +1,44 @@
+package io.mongowatch.model.operation;
+
+import io.mongowatch.model.Fact;
+import io.mongowatch.model.Namespace;
+import java.util.List;
+
+/** The shapes that took the most time in the last two minutes, most first. */
+public record TopShapes(long atMillis, List<Use> uses) implements Fact {
+    public static final int WINDOW_SECONDS = 120;
+
+    /**
+     * One shape, as one application runs it with one plan.
+     *
+     * @param user the login, as {@code name@database}; empty unless it was caught running with one
+     * @param catches how often a sample caught it running, which follows the time that it takes
+     * @param seconds an estimate of that time
+     * @param repeated whether it began three times or more, over twenty seconds or more
+     */
+    public record Use(
+            Shape shape,
+            Plan plan,
+            String appName,
+            String user,
+            double catches,
+            double seconds,
+            boolean repeated,
+            Logged logged,
+            long lastMillis) {}
+
+    /**
+     * The sums of those of its runs that were slow enough to be logged.
+     *
+     * @param found the documents returned, or matched by a write
+     */
+    public record Logged(double operations, double examined, double found) {
+        public static final Logged NONE = new Logged(0, 0, 0);
+    }
+
+    public List<Use> on(Namespace namespace) {
+        return uses.stream()
+                .filter(use -> use.shape().namespace().equals(namespace))
+                .toList();
+    }
+}

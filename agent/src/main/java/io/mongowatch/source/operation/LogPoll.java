@@ -1,0 +1,105 @@
+package io.mongowatch.source.operation;
+
+import static java.time.Duration.ofSeconds;
+
+import io.mongowatch.model.Answer;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Probe;
+import io.mongowatch.model.operation.TopShapes;
+import io.mongowatch.mongo.Deployment;
+import io.mongowatch.mongo.Reply;
+import io.mongowatch.source.Grant;
+import io.mongowatch.source.Poll;
+import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.SourceSpec;
+import io.mongowatch.source.member.ReplicaSet;
+import io.vertx.core.Future;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+
+/** Reads each new line of a shard's primary's log once, for its slow operations. */
+public final class LogPoll implements Poll {
+    public static final SourceSpec SPEC = SourceSpec.named("log")
+            .answers(Probe.FindFailedWrite.class, Answer.LogSearch.class, FailedWriteSearch::run)
+            .needs(Grant.Resource.CLUSTER, "getLog")
+            .polledOnEachShard(ofSeconds(2), LogPoll::new);
+
+    private static final long MAX_REST_MILLIS = 20_000;
+    private static final long LOSS_NOTED_MILLIS = 300_000;
+
+    private final SourceContext context;
+    private final ReplicaSet set;
+    private String host = "";
+    private long linesRead;
+    private long readMillis;
+    private long dueMillis;
+    private long lostMillis;
+
+    LogPoll(SourceContext context, ReplicaSet set) {
+        this.context = context;
+        this.set = set;
+    }
+
+    @Override
+    public Future<String> read() {
+        if (context.now() < dueMillis) {
+            return Future.succeededFuture(note());
+        }
+        String primary = set.hosts().get(0);
+        return ServerLog.read(set.primaryGateway()).map(log -> {
+            boolean continues = readMillis != 0 && primary.equals(host) && log.written() >= linesRead;
+            long fresh = continues ? log.written() - linesRead : log.lines().size();
+            // Another member's log, or a new process's, has no place to go on from, so there the time decides.
+            long since = continues ? 0 : Math.max(readMillis, context.now() - TopShapes.WINDOW_SECONDS * 1000L);
+            log.last(fresh).slowOperationsWith("planSummary").forEach(line -> take(line, since));
+            lostMillis = fresh > log.lines().size() ? context.now() : lostMillis;
+            dueMillis = context.now() + (continues ? restMillis(fresh, log) : 0);
+            host = primary;
+            linesRead = log.written();
+            readMillis = context.now();
+            return note();
+        });
+    }
+
+    /** The server always sends all the lines that it holds, so the next read waits until about a third of them are new. */
+    private long restMillis(long fresh, ServerLog log) {
+        return Math.min(
+                MAX_REST_MILLIS, (context.now() - readMillis) * log.lines().size() / (3 * Math.max(1, fresh)));
+    }
+
+    private String note() {
+        return lostMillis != 0 && context.now() - lostMillis < LOSS_NOTED_MILLIS
+                ? "the log turned over between two reads, so some slow operations were missed"
+                : "";
+    }
+
+    private void take(Reply line, long sinceMillis) {
+        Reply attr = line.child("attr");
+        Namespace namespace = Namespace.parse(attr.text("ns"));
+        long end = Math.min(context.now(), context.clocks.toAgentTime(set.shard, line.millis("t")));
+        if (end <= sinceMillis
+                || attr.text("appName").equals(Deployment.APP_NAME)
+                || !context.tuning().watches(namespace)) {
+            return;
+        }
+        boolean laterBatch = attr.has("originatingCommand");
+        Reply command = attr.child(laterBatch ? "originatingCommand" : "command");
+        double millis = attr.numberOr(0, "durationMillis");
+        ShapeParser.shape(namespace, command)
+                .filter(shape -> !command.isTrue("tailable"))
+                .ifPresent(shape -> {
+                    context.activity.used(namespace);
+                    context.shapes.logged(
+                            new ShapeLedger.Runner(
+                                    shape, ShapeParser.plan(attr.text("planSummary")), attr.text("appName")),
+                            end,
+                            laterBatch ? OptionalLong.empty() : OptionalLong.of(end - (long) millis),
+                            millis / 1000,
+                            Math.max(attr.numberOr(0, "docsExamined"), attr.numberOr(0, "keysExamined")),
+                            Stream.of("nreturned", "nMatched", "ndeleted")
+                                    .mapToDouble(name -> attr.numberOr(0, name))
+                                    .max()
+                                    .orElse(0));
+                });
+    }
+}

@@ -1,0 +1,156 @@
+package io.mongowatch.detect.query;
+
+import static io.mongowatch.detect.Facts.ORDERS;
+import static io.mongowatch.detect.query.ScannedCollection.BACKUP;
+import static io.mongowatch.detect.query.ScannedCollection.POLL;
+import static io.mongowatch.detect.query.ScannedCollection.READ;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mongowatch.detect.DetectorTable;
+import io.mongowatch.finding.AlertRule;
+import io.mongowatch.model.Answer;
+import io.mongowatch.model.CheckStatus;
+import io.mongowatch.model.Observation;
+import io.mongowatch.model.Probe;
+import io.mongowatch.model.collection.IndexNames;
+import io.mongowatch.model.operation.Plan;
+import io.mongowatch.model.operation.Shape;
+import io.mongowatch.model.operation.TopShapes;
+import io.mongowatch.model.sharding.ShardedCollection;
+import io.mongowatch.model.sharding.ShardingMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class QueryScanTest extends DetectorTable {
+    private static final Plan BY_STATUS = new Plan(Plan.Kind.INDEX, List.of("status"));
+    private static final Shape RECENT = ScannedCollection.shape(
+            Shape.Verb.FIND,
+            "find …",
+            List.of("status", "user_id"),
+            List.of(new Shape.Order("created", false)),
+            List.of("total"));
+
+    private final ScannedCollection orders = new ScannedCollection(rig);
+    private List<Answer.Index> indexes = List.of();
+    private long scannedMillis;
+
+    QueryScanTest() {
+        super(QueryScan::new, new Timing(31, 8, 30, 40, 150));
+    }
+
+    @Override
+    protected void play(boolean faulty) {
+        scannedMillis = faulty ? rig.millis() : scannedMillis;
+        TopShapes.Use[] seen = rig.millis() - scannedMillis < 120_000
+                ? new TopShapes.Use[] {orders.caught(READ, Plan.COLLECTION_SCAN, 1)}
+                : new TopShapes.Use[0];
+        orders.second(10, 0, faulty ? 200_020 : 20, faulty ? 10 : 0, seen);
+    }
+
+    @Override
+    protected Observation answer(Probe probe) {
+        return probe instanceof Probe.ListIndexes ? new Answer.Indexes(rig.millis(), ORDERS, indexes) : null;
+    }
+
+    private void wrongIndex(Shape shape) {
+        rig.run(40, () -> orders.second(10, 0, 100_000, 0, orders.logged(shape, BY_STATUS, 50, 10_000, 5)));
+    }
+
+    @Test
+    void itNamesTheShapeTheApplicationAndBothIndexes() {
+        rig.emit(new IndexNames(rig.millis(), ORDERS, List.of("_id_", "note_1", "user_id_1")));
+        rig.emit(new IndexNames(rig.millis(), ORDERS, List.of("_id_")));
+        faulty(41);
+        assertThat(rig.finding().summary())
+                .isEqualTo(
+                        "Reads of shop.orders examine about 200,000 documents a second, by scanning the collection; the worst is find {user_id: ?} from api. The index user_id_1 was dropped.");
+        assertThat(rig.evidence())
+                .containsEntry("suggested_index", "{\"user_id\": 1}")
+                .containsEntry("examined_per_read", "20,000")
+                .containsEntry("user", "shop@admin");
+        assertThat(rig.finding().course().alerts()).isEqualTo(AlertRule.WHEN_LASTING);
+    }
+
+    @Test
+    void aLightScanIsListedAndNeverAlerts() {
+        rig.run(60, () -> orders.second(1, 0, 20_000, 1, orders.caught(READ, Plan.COLLECTION_SCAN, 1)));
+        assertThat(rig.finding().course().alerts()).isEqualTo(AlertRule.NEVER);
+    }
+
+    @Test
+    void theIndexHasEqualitiesThenTheSortThenRangesAndExtendsOneThatExists() {
+        indexes = List.of(new Answer.Index("by_user", List.of("user_id"), true));
+        wrongIndex(RECENT);
+        assertThat(rig.evidence())
+                .containsEntry("suggested_index", "{\"user_id\": 1, \"status\": 1, \"created\": -1, \"total\": 1}")
+                .containsEntry("extends_index", "by_user");
+    }
+
+    @Test
+    void anIndexThatExistsIsNotSuggestedAgain() {
+        indexes = List.of(new Answer.Index("hidden_one", List.of("user_id", "at"), false));
+        wrongIndex(READ);
+        assertThat(rig.evidence()).containsEntry("unused_index", "hidden_one").doesNotContainKey("suggested_index");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"user_id, '{\"user_id\": 1, \"status\": 1', false", "region, '{\"status\": 1, \"user_id\": 1', true"})
+    void theShardKeyComesFirstOrItsLackIsSaid(String key, String start, boolean scatters) {
+        rig.emit(new ShardingMap(Map.of(
+                ORDERS,
+                new ShardedCollection(
+                        ORDERS, List.of(key), "", 1, true, List.of(), Map.of(), List.of(), List.of(), true))));
+        wrongIndex(RECENT);
+        assertThat(rig.evidence().get("suggested_index")).startsWith(start);
+        assertThat(rig.finding().remedy().contains("every shard")).isEqualTo(scatters);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"small", "report", "backup", "export", "fitting", "writes"})
+    void lookAlikesAreFine(String which) {
+        orders.documents = which.equals("small") ? 9999 : 1e6;
+        rig.run(100, () -> {
+            switch (which) {
+                case "small" -> orders.second(50, 0, 500_000, 50, orders.caught(READ, Plan.COLLECTION_SCAN, 9));
+                case "report" ->
+                    orders.second(
+                            0.2,
+                            0,
+                            1e6,
+                            rig.second() == 9 ? 1 : 0,
+                            orders.logged(READ, Plan.COLLECTION_SCAN, 1, 9e7, 10));
+                case "backup" -> orders.second(1, 0, 1e6, 1, orders.caught(BACKUP, Plan.COLLECTION_SCAN, 50));
+                case "export" -> orders.second(1, 0, 1e6, 1, orders.logged(READ, Plan.COLLECTION_SCAN, 50, 1e6, 4e5));
+                case "fitting" ->
+                    orders.second(
+                            10,
+                            0,
+                            1e6,
+                            0,
+                            orders.logged(READ, new Plan(Plan.Kind.INDEX, List.of("user_id")), 50, 1e5, 1));
+                default -> orders.second(1, 10, 1e6, 10, orders.caught(POLL, Plan.COLLECTION_SCAN, 50));
+            }
+        });
+        assertThat(rig.state()).as("%s", rig.status()).isEqualTo(CheckStatus.State.FINE);
+    }
+
+    @Test
+    void scansThatAreNeverCaughtAreUnknownAndSoughtLessAndLess() {
+        rig.run(600, () -> orders.second(10, 0, 200_000, 10));
+        assertThat(rig.state()).isEqualTo(CheckStatus.State.PARTIAL);
+        assertThat(rig.asked(Probe.SampleOperations.class)).hasSizeBetween(13, 17);
+    }
+
+    @Test
+    void aMapKeyStaysOutOfTheSummaryAndGoesWithRedaction() {
+        wrongIndex(ScannedCollection.shape(
+                Shape.Verb.FIND, "find {\"likes.alice\": ?}", List.of("likes.alice"), List.of(), List.of()));
+        assertThat(rig.finding().summary()).contains("find {\"likes.*\": ?}");
+        assertThat(rig.evidence().toString()).contains("alice");
+        assertThat(rig.finding().redacted().toString()).doesNotContain("alice");
+    }
+}

@@ -1,0 +1,100 @@
+package io.mongowatch.source.operation;
+
+import static io.mongowatch.mongo.Commands.doc;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.operation.Plan;
+import io.mongowatch.model.operation.Shape;
+import io.mongowatch.model.operation.TopShapes;
+import io.mongowatch.mongo.Reply;
+import io.mongowatch.source.FakeCluster;
+import io.mongowatch.source.member.ReplicaSet;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.OptionalLong;
+import org.junit.jupiter.api.Test;
+
+class LogPollTest {
+    private static final int HELD = 10;
+
+    private final FakeCluster cluster = new FakeCluster().sharded("a");
+    private final ReplicaSet set = new ReplicaSet(cluster.context, "a");
+    private final LogPoll poll = new LogPoll(cluster.context, set);
+    private final List<String> log = new ArrayList<>();
+
+    LogPollTest() {
+        set.seed(List.of("a:1"));
+        cluster.member("a:1")
+                .on("getLog")
+                .answer(command -> doc(
+                        "totalLinesWritten",
+                        log.size(),
+                        "log",
+                        log.subList(Math.max(0, log.size() - HELD), log.size())));
+    }
+
+    private void write(int lines, String app, String field) {
+        cluster.time.advance(ofSeconds(21));
+        log.addAll(Collections.nCopies(lines, """
+                {"t":{"$date":%d},"id":51803,"attr":{"ns":"shop.orders","appName":"%s","command":{"find":"orders","filter":{"%s":7}},"planSummary":"COLLSCAN","docsExamined":1000,"nreturned":1,"durationMillis":200}}""".formatted(cluster.time.millis(), app, field)));
+    }
+
+    private String read() {
+        return cluster.finish(poll.read()).result();
+    }
+
+    private List<TopShapes.Use> uses() {
+        return cluster.context.shapes.top(cluster.time.millis()).uses();
+    }
+
+    @Test
+    void eachLineCountsOnceAlsoAcrossARestartOfTheServer() {
+        write(4, "api", "a");
+        read();
+        write(8, "api", "a");
+        write(1, "mongowatch", "a");
+        assertThat(read()).isEmpty();
+        assertThat(uses().get(0).repeated()).isFalse();
+        log.clear();
+        write(2, "api", "a");
+        read();
+        assertThat(uses()).singleElement().satisfies(use -> {
+            assertThat(use.logged()).isEqualTo(new TopShapes.Logged(14, 14_000, 14));
+            assertThat(use.repeated()).isTrue();
+        });
+    }
+
+    @Test
+    void linesThatWentByUnreadAreAdmitted() {
+        write(1, "api", "a");
+        read();
+        write(HELD + 1, "api", "a");
+        assertThat(read()).contains("missed");
+    }
+
+    @Test
+    void countlessShapesLeaveTheCostliestAndAllAreForgottenInTime() {
+        ShapeLedger ledger = cluster.context.shapes;
+        for (int i = 0; i < 5000; i++) {
+            Shape shape = ShapeParser.shape(
+                            new Namespace("shop", "c" + i % 50), new Reply(doc("find", "c", "filter", doc("f" + i, 1))))
+                    .orElseThrow();
+            ledger.caught(
+                    new ShapeLedger.Runner(shape, Plan.UNKNOWN, ""),
+                    "",
+                    cluster.time.millis(),
+                    OptionalLong.empty(),
+                    i == 7 ? 9 : 1);
+        }
+        assertThat(uses())
+                .hasSize(200)
+                .first()
+                .extracting(use -> use.shape().text())
+                .isEqualTo("find {f7: ?}");
+        cluster.time.advance(ofSeconds(121));
+        assertThat(uses()).isEmpty();
+    }
+}
