@@ -1,248 +1,207 @@
 package io.mongowatch.detect.query;
 
+import static io.mongowatch.detect.query.WriteCounters.EASING;
+import static io.mongowatch.detect.query.WriteCounters.EXAMINED;
+import static io.mongowatch.finding.EvidenceKeys.NOTE;
+import static io.mongowatch.finding.EvidenceKeys.QUERY_SHAPE;
 import static io.mongowatch.finding.EvidenceKeys.WRITE_RATE;
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
-import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.PER_SECOND;
 import static java.time.Duration.ofSeconds;
-import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.Chart;
-import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Verdict;
+import io.mongowatch.model.Answer;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Point;
+import io.mongowatch.model.Probe;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.CollectionWork;
-import io.mongowatch.model.collection.Work;
 import io.mongowatch.model.operation.Operations;
+import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.model.sharding.BalancerStatus;
-import io.mongowatch.model.write.Write;
+import io.mongowatch.model.sharding.ShardingMap;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.Condition;
-import io.mongowatch.signal.RateWindow;
-import io.mongowatch.signal.SubjectMap;
-import io.mongowatch.signal.Trend;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.Set;
 
 /**
- * For each collection that is being written, divides the records that its cursors touched between two polls by the
- * documents written. Reads move the same counters, so they are credited with all that they could have touched in the
- * time they took. An interval with a migration or a long command in it is left out. The figure is the third highest of
- * the last five intervals, so that a rare scan does not fire it; with fewer than four the collection is unknown.
+ * Fires when write shapes that recur, and that examine a hundred times what they match, together pass the limit on their sum.
+ * {@link Scan} measures those as it does reads, so they are found beside reads, when they match nothing, and when they are slow
+ * and rare. Writes too fast to be caught are judged by {@link WriteCounters}: it also fires when each of a steady flow examines
+ * too much. A figure that reads could have spoilt is left out.
  */
 public final class WriteScan extends Detector {
-    private static final Threshold EXAMINED =
-            new Threshold("min_examined", COUNT, 100, "Documents examined per write.");
-    private static final Threshold RATE =
-            new Threshold("min_rate", PER_SECOND, 2, "Fewer writes than this are not judged.");
+    private static final Threshold SUM = new Threshold(
+            "min_sum",
+            PER_SECOND,
+            5000,
+            "Reported, however rare they are, when scanning writes together examine this many documents.");
     private static final Metric PER_WRITE = Metric.perCollection(
-            "examined_per_write", "Documents examined for each one written, after allowing for reads.");
+            "examined_per_write", "Documents examined for each write, where that can be told from the work of reads.");
     private static final EvidenceKey<Double> EXAMINED_PER_WRITE = EvidenceKey.amount("examined_per_write", COUNT);
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "write_scan", "Writes that scan", DetectorSpec.Scope.COLLECTION)
-            .sees("Updates and deletes that examine many documents to find the one that they change.")
+            .sees(
+                    "Updates, deletes and findAndModify that examine many documents to find few or none; their shape and application, and the index that they need.")
             .cannotSee(
-                    "Scanning writes on a collection whose reads take about as much time as they do, since both move one counter. It does not see the filter.")
+                    "The shape of writes that take under about 1% of a core together, unless they are slow enough to be logged. Reads that scan as much can then hide them.")
             .remedy(
                     "Find the filter with the confirm command, and index the whole of it or address the document by key. An index build adds load, so start it off-peak.")
             .needs(CollectionWork.class, CollectionStats.class, WriteBatch.class)
-            .uses(Operations.class, BalancerStatus.class)
+            .uses(
+                    Operations.class,
+                    BalancerStatus.class,
+                    TopShapes.class,
+                    Probe.SampleOperations.class,
+                    Probe.ListIndexes.class,
+                    Answer.Indexes.class,
+                    ShardingMap.class)
             .warmup(ofSeconds(30))
-            .thresholds(EXAMINED, RATE)
+            .thresholds(EXAMINED, WriteCounters.RATE, SUM)
             .metrics(PER_WRITE)
             .sizedBy(EXAMINED_PER_WRITE)
             .build();
 
-    private static final EvidenceKey<Boolean> COLLECTION_SCAN = EvidenceKey.flag("collection_scan");
-    private static final double FASTEST_SCAN_PER_SECOND = 4e6;
-    private static final double FASTEST_FETCH_PER_SECOND = 1.5e6;
-    private static final double READ_OVERHEAD_SECONDS = 20e-6;
-    private static final double EASING = 0.8;
-
-    /** The server counts the poll for its statistics as this many reads, or one fewer. */
-    private static final double OWN_READS = 3;
-
-    private static final int INTERVALS = 5;
-    private static final long MEMORY_MILLIS = 120_000;
-
-    private final SubjectMap<Namespace, Activity> active =
-            memory.map(2 * MIB, activity -> RateWindow.BYTES + Trend.sizeBytes(INTERVALS));
-
-    private static final class Activity {
-        final RateWindow changed = new RateWindow();
-        final Trend perWrite = new Trend(INTERVALS);
-        long disturbedMillis;
-        boolean busy;
-
-        /** These two are of the last interval that showed the fault, since a healthy one says nothing of its cause. */
-        double writesPerSecond;
-
-        boolean scans;
-    }
+    private final WriteCounters counters = new WriteCounters(memory);
+    private final Scans scans = new Scans(memory, true);
 
     public WriteScan() {
         super(SPEC);
-        on(WriteBatch.class, (batch, assessment) -> take(batch));
+        on(WriteBatch.class, (batch, assessment) -> counters.take(batch));
         on(
                 CollectionWork.class,
-                (done, assessment) -> active.find(done.namespace())
-                        .ifPresent(activity ->
-                                done.fromMillis().ifPresent(from -> measure(activity, done, from, assessment))));
+                (done, assessment) -> counters.take(done, assessment.isOpen(SPEC.id(done.namespace())), assessment));
+        on(CollectionWork.class, (done, assessment) -> scans.load.take(done));
+        on(Answer.Indexes.class, (listed, assessment) -> scans.advice.take(listed));
         // These have touched records and are not in the latency counters yet.
         on(
                 Operations.class,
                 (operations, assessment) -> operations.running().stream()
                         .filter(op ->
                                 op.seconds() >= 1 && !Set.of("update", "remove").contains(op.op()))
-                        .forEach(op -> disturbed(op.namespace(), operations.atMillis())));
+                        .forEach(op -> counters.disturbed(op.namespace(), operations.atMillis())));
         on(
                 BalancerStatus.class,
                 (balancer, assessment) -> balancer.migrations()
-                        .forEach(migration -> disturbed(migration.namespace(), migration.atMillis())));
-    }
-
-    private void take(WriteBatch batch) {
-        Namespace run = null;
-        Activity activity = null;
-        for (Write write : batch.events()) {
-            if (activity == null || !write.namespace().equals(run)) {
-                run = write.namespace();
-                activity = active.touch(run, Activity::new);
-            }
-            activity.changed.add(write.atMillis(), write.weight());
-        }
-    }
-
-    private void disturbed(Namespace namespace, long atMillis) {
-        active.find(namespace)
-                .ifPresent(activity -> activity.disturbedMillis = Math.max(activity.disturbedMillis, atMillis));
-    }
-
-    private static void measure(Activity activity, CollectionWork done, long fromMillis, Assessment assessment) {
-        long atMillis = done.stats().atMillis();
-        if (!assessment.streams().allReach(atMillis)
-                || activity.disturbedMillis >= fromMillis - 5000
-                || done.orphansChanged()) {
-            return;
-        }
-        double seconds = Math.max(1, atMillis - fromMillis) / 1000.0;
-        double writes = done.sum(Work::writes);
-        double changed = activity.changed.perSecond(
-                        Math.min(atMillis, assessment.streams().throughMillis()), (int) Math.min(30, seconds + 3))
-                * seconds;
-        activity.busy = writes / seconds >= assessment.limit(RATE, done.namespace());
-        double written = Math.max(1, Math.max(writes, changed));
-        double perWrite = activity.busy ? examinedByWrites(done) / written : 0;
-        double eased = assessment.limit(EXAMINED, done.namespace()) * EASING;
-        // On a busy server the poll itself can be slow enough to explain the work away, and that is no cure.
-        boolean unclear =
-                activity.busy && perWrite < eased && done.sum(WriteScan::examinedWithNoReader) / written >= eased;
-        if (unclear && assessment.isOpen(SPEC.id(done.namespace()))) {
-            return;
-        }
-        activity.perWrite.add(atMillis, perWrite);
-        if (perWrite >= eased) {
-            activity.writesPerSecond = writes / seconds;
-            activity.scans = done.shards().values().stream()
-                    .anyMatch(work -> work.cursors()
-                            .filter(cursors -> cursors.scans() >= Math.max(1, work.writes() / 2))
-                            .isPresent());
-        }
-    }
-
-    private static double examinedByWrites(CollectionWork done) {
-        return done.shards().entrySet().stream()
-                .mapToDouble(shard -> examinedByWrites(
-                        shard.getValue(),
-                        requireNonNull(done.stats().shards().get(shard.getKey()))
-                                .documents()))
-                .sum();
-    }
-
-    /** However long a read took, it touched each document at most once on its way and once to fetch it. */
-    private static double examinedByWrites(Work work, double documents) {
-        return work.cursors()
-                .map(cursors -> {
-                    double pace = cursors.scans() > 0 ? FASTEST_SCAN_PER_SECOND : FASTEST_FETCH_PER_SECOND;
-                    double reading = Math.max(0, work.readSeconds() - work.reads() * READ_OVERHEAD_SECONDS);
-                    double byReads = 2 * work.reads() + Math.min(reading * pace, 2 * documents * work.reads());
-                    return Math.max(0, cursors.examined() - byReads - work.commandSeconds() * pace);
-                })
-                .orElse(0.0);
-    }
-
-    private static double examinedWithNoReader(Work work) {
-        return work.reads() <= OWN_READS
-                ? work.cursors().map(Work.Cursors::examined).orElse(0.0)
-                : 0;
+                        .forEach(migration -> counters.disturbed(migration.namespace(), migration.atMillis())));
     }
 
     @Override
     public void assess(Assessment assessment) {
-        long streamed = assessment.streams().throughMillis();
-        active.removeIf((namespace, activity) -> activity.changed.isIdle(streamed));
-        assessment.eachCollection(
-                Set.copyOf(active.keys()),
-                namespace -> active.find(namespace)
-                        .map(activity -> judge(namespace, activity, streamed, assessment))
-                        .orElse(Verdict.CLEAR));
+        Set<Namespace> suspects =
+                new HashSet<>(counters.written(assessment.streams().throughMillis()));
+        suspects.addAll(scans.suspects(assessment));
+        assessment.eachCollection(suspects, namespace -> judge(namespace, assessment));
     }
 
-    private static Verdict judge(Namespace namespace, Activity activity, long streamed, Assessment assessment) {
-        double rate = assessment.limit(RATE, namespace);
-        // A write that matches nothing scans all the same, and is not in the stream.
-        if (!activity.busy && activity.changed.perSecond(streamed, 30) < rate / 4) {
-            return Verdict.CLEAR;
+    private Verdict judge(Namespace namespace, Assessment assessment) {
+        Optional<OpenFinding> open = assessment.openFinding(SPEC.id(namespace));
+        Verdict byCounters = counters.ifBusy(namespace, assessment)
+                .map(activity -> assessment
+                        .read(CollectionStats.class, namespace)
+                        .judge(stats -> judge(stats, activity, assessment)))
+                .orElse(Verdict.CLEAR);
+        // Once the counters prove the fault, any shape that fits it is worth naming.
+        double least =
+                byCounters.firing().isEmpty() ? assessment.limit(SUM, namespace) / (open.isPresent() ? 2 : 1) : 0;
+        Verdict byShapes = assessment
+                .read(TopShapes.class)
+                .judge(top -> scans.find(namespace, top, least, assessment)
+                        .filter(scan -> scan.perOperation().orElse(Double.MAX_VALUE)
+                                >= EASING * assessment.limit(EXAMINED, namespace))
+                        .map(scan -> Verdict.firing(diagnose(scan, assessment)))
+                        .orElseGet(() -> scans.isUnexplained(namespace, top, least) && open.isPresent()
+                                ? Verdict.partial(
+                                        "it is being scanned, by operations that have not been caught running")
+                                : Verdict.CLEAR));
+        if (!byShapes.firing().isEmpty()) {
+            return byShapes;
         }
-        return assessment.read(CollectionStats.class, namespace).judge(stats -> {
-            if (stats.shards().values().stream()
-                    .anyMatch(part -> part.work().cursors().isEmpty())) {
-                return Verdict.blind("the server does not report its storage engine's counters");
-            }
-            double[] recent = activity.perWrite.since(assessment.now() - MEMORY_MILLIS).stream()
-                    .mapToDouble(Point::value)
-                    .sorted()
-                    .toArray();
-            if (recent.length < INTERVALS - 1) {
-                return Verdict.partial("its writes have not been measured over enough undisturbed polls");
-            }
-            double perWrite = recent[recent.length - 3];
-            assessment.metrics().put(PER_WRITE, perWrite, namespace);
-            double limit = assessment.limit(EXAMINED, namespace);
-            return assessment.when(
-                    SPEC.id(namespace),
-                    Condition.above(limit).clearsBelow(limit * EASING),
-                    perWrite,
-                    stats.atMillis(),
-                    () -> diagnose(namespace, activity, perWrite));
-        });
+        if (!byCounters.firing().isEmpty()) {
+            return byCounters;
+        }
+        boolean foundByShapes =
+                open.filter(finding -> finding.diagnosis().has(QUERY_SHAPE)).isPresent();
+        if (foundByShapes && assessment.runningSeconds() < TopShapes.WINDOW_SECONDS) {
+            return Verdict.warming("its writes have not been summed for two minutes yet");
+        }
+        return foundByShapes || scans.mayHide(namespace, least)
+                ? byCounters
+                        .and(byShapes)
+                        .and(assessment.read(CollectionStats.class, namespace).judge(stats -> Verdict.CLEAR))
+                : byCounters;
     }
 
-    private static Diagnosis diagnose(Namespace namespace, Activity activity, double perWrite) {
-        return SPEC.diagnose(SPEC.id(namespace), WARNING)
+    private static Verdict judge(CollectionStats stats, WriteCounters.Activity activity, Assessment assessment) {
+        Namespace namespace = stats.namespace();
+        if (stats.shards().values().stream()
+                .anyMatch(part -> part.work().cursors().isEmpty())) {
+            return Verdict.blind("the server does not report its storage engine's counters");
+        }
+        OptionalDouble figure = activity.figure(assessment.now());
+        if (figure.isEmpty()) {
+            return Verdict.partial("its writes have not been measured over enough undisturbed polls");
+        }
+        assessment.metrics().put(PER_WRITE, activity.exact ? figure : OptionalDouble.empty(), namespace);
+        double limit = assessment.limit(EXAMINED, namespace);
+        return assessment.when(
+                SPEC.id(namespace),
+                Condition.above(limit).clearsBelow(limit * EASING),
+                figure.getAsDouble(),
+                stats.atMillis(),
+                () -> diagnose(namespace, activity, figure.getAsDouble()));
+    }
+
+    private Diagnosis diagnose(Scan scan, Assessment assessment) {
+        Namespace namespace = scan.use().shape().namespace();
+        Diagnosis.Builder finding = SPEC.diagnose(SPEC.id(namespace), WARNING);
+        String how = scans.describe(scan, finding, assessment);
+        assessment.metrics().put(PER_WRITE, scan.perOperation(), namespace);
+        scan.perOperation()
+                .ifPresent(each -> finding.headline(EXAMINED_PER_WRITE, Math.rint(each))
+                        .with(WRITE_RATE, scan.perSecond() / each));
+        return finding.summary("Writes to " + namespace + " examine about "
+                        + (scan.perOperation().isPresent()
+                                ? COUNT.format(scan.perOperation().getAsDouble()) + " documents each"
+                                : COUNT.format(scan.perSecond()) + " documents a second")
+                        + how)
+                .culprit(scan.isOfWholeCollection() ? "collection_scan" : "partial_index")
+                .confirmedBy(Scans.confirm(namespace));
+    }
+
+    /** Only with no collection scan at all do the counters prove that an index is at fault. */
+    private static Diagnosis diagnose(Namespace namespace, WriteCounters.Activity activity, double perWrite) {
+        boolean scanning = activity.scansPerWrite >= 0.5;
+        boolean indexed = activity.scansPerWrite == 0;
+        Diagnosis.Builder finding = SPEC.diagnose(SPEC.id(namespace), WARNING)
                 .in(namespace)
-                .summary("Each write to " + namespace + " examines about " + COUNT.format(perWrite) + " documents"
-                        + (activity.scans
+                .summary("Each write to " + namespace + " examines " + (activity.exact ? "about " : "at least ")
+                        + COUNT.format(perWrite) + " documents"
+                        + (scanning
                                 ? ", by scanning the collection."
-                                : ", because its index covers only part of the filter."))
-                .culprit(activity.scans ? "collection_scan" : "partial_index")
-                .headline(EXAMINED_PER_WRITE, perWrite)
-                .with(WRITE_RATE, activity.writesPerSecond)
-                .with(COLLECTION_SCAN, activity.scans)
-                .chart(new Chart.Series("Documents examined per write", COUNT, activity.perWrite.points()))
-                .confirmedBy(
-                        Confirm.of("db.currentOp({ns: ")
-                                .name(namespace)
-                                .code(
-                                        ", planSummary: {$exists: true}}).inprog.map(op => ({plan: op.planSummary, command: op.command}))"));
+                                : indexed ? ", because its index covers only part of the filter." : " on average."))
+                .culprit(scanning ? "collection_scan" : indexed ? "partial_index" : "")
+                .headline(WRITE_RATE, activity.writesPerSecond)
+                .with(Scans.COLLECTION_SCAN, scanning || indexed ? scanning : null)
+                .with(
+                        NOTE,
+                        "The shape and the application are not known: no such write has been caught running. The profiler names them.")
+                .chart(new Chart.Series("Documents examined per write", COUNT, activity.perWrite.points()));
+        if (activity.exact) {
+            finding.headline(EXAMINED_PER_WRITE, perWrite);
+        }
+        return finding.confirmedBy(Scans.confirm(namespace));
     }
 }

@@ -1,17 +1,20 @@
 package io.mongowatch.detect.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.within;
 
 import io.mongowatch.detect.DetectorTable;
 import io.mongowatch.detect.Facts;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.model.CheckStatus;
+import io.mongowatch.model.Observation;
+import io.mongowatch.model.Probe;
 import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.collection.Work;
 import io.mongowatch.model.operation.Operations;
+import io.mongowatch.model.operation.Plan;
+import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.model.sharding.BalancerStatus;
 import java.util.List;
 import java.util.Map;
@@ -45,6 +48,7 @@ class WriteScanTest extends DetectorTable {
     @Override
     protected void play(boolean faulty) {
         int second = rig.second();
+        rig.emit(new TopShapes(rig.millis(), List.of()));
         examined += writesPerSecond * (faulty ? examinedWhenFaulty : examinedWhenHealthy);
         scans += faulty && scanning ? writesPerSecond : 0;
         int changed = (int) (second * changedPerSecond) - (int) ((second - 1) * changedPerSecond);
@@ -88,9 +92,55 @@ class WriteScanTest extends DetectorTable {
         assertThat(rig.metric("examined_per_write", "shop", "orders")).hasValue(100);
     }
 
+    @Override
+    protected Observation answer(Probe probe) {
+        return null;
+    }
+
+    @Test
+    void workersThatPollAndMatchNothingAreNamedWithTheirIndex() {
+        ScannedCollection queue = new ScannedCollection(rig);
+        rig.run(40, () -> queue.second(0, 5, 55_010, 5, queue.caught(ScannedCollection.POLL, Plan.COLLECTION_SCAN, 1)));
+        assertThat(rig.finding().summary())
+                .isEqualTo(
+                        "Writes to shop.orders examine about 11,000 documents each, by scanning the collection; the worst is findAndModify {state: ?} from api.");
+        assertThat(rig.evidence()).containsEntry("suggested_index", "{\"state\": 1}");
+    }
+
+    @Test
+    void scanningReadsAndKeyedWritesBesideThemDoNotSpoilTheFigure() {
+        ScannedCollection busy = new ScannedCollection(rig);
+        rig.run(
+                40,
+                () -> busy.second(
+                        2,
+                        504,
+                        61_012,
+                        6,
+                        busy.caught(ScannedCollection.READ, Plan.COLLECTION_SCAN, 2),
+                        busy.caught(ScannedCollection.POLL, Plan.COLLECTION_SCAN, 4)));
+        assertThat(rig.metric("examined_per_write", "shop", "orders")).hasValue(10_000);
+        assertThat(rig.finding().culprit()).isEqualTo("collection_scan");
+    }
+
     @ParameterizedTest
-    @CsvSource({"25, collection_scan", "24, partial_index"})
-    void aScanIsBlamedOnlyIfThereIsOneForEveryOtherWrite(int scansInAPoll, String culprit) {
+    @CsvSource({"4, 1, 1", "2, 1, 0", "4, 100000, 0"})
+    void slowAndRareScansCountIfTheyRecurAndMatchLittle(int writes, int matched, int findings) {
+        ScannedCollection large = new ScannedCollection(rig);
+        rig.run(
+                40,
+                () -> large.second(
+                        0,
+                        1 / 30.0,
+                        1e5,
+                        1 / 30.0,
+                        large.logged(ScannedCollection.POLL, Plan.COLLECTION_SCAN, writes, 3e6, matched)));
+        assertThat(rig.findings()).hasSize(findings);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"25, collection_scan", "24, ''", "0, partial_index"})
+    void aCauseIsNamedOnlyIfTheCountOfScansProvesIt(int scansInAPoll, String culprit) {
         scanning = false;
         rig.run(31, () -> {
             scans += rig.every(5) ? scansInAPoll : 0;
@@ -130,13 +180,14 @@ class WriteScanTest extends DetectorTable {
     @CsvSource({
         "true, 0, 0, 0, 1000000",
         "true, 1000, 0, 0, 999800",
-        "true, 1000, 0.52, 0, 799800",
+        "true, 1000, 0.27, 0, 899800",
+        "true, 1000, 0.52, 0, 0",
         "false, 1000, 0.52, 0, 924800",
         "true, 0, 0, 0.5, 800000",
         "true, 1000, 3, 0, 0",
         "true, 0.2, 3, 0, 960000"
     })
-    void readsAndCommandsAreCreditedWithAllThatTheyCouldHaveExamined(
+    void readsAndCommandsAreCreditedWithAllThatTheyCouldHaveExaminedAndAVagueFigureIsLeftOut(
             boolean scansCollection, double reads, double reading, double commanding, double expected) {
         examinedWhenFaulty = 1e6;
         scanning = scansCollection;
@@ -144,8 +195,8 @@ class WriteScanTest extends DetectorTable {
         readShare = reading;
         commandShare = commanding;
         faulty(31);
-        assertThat(rig.metric("examined_per_write", "shop", "orders").orElseThrow())
-                .isCloseTo(expected, within(1.0));
+        assertThat(rig.metric("examined_per_write", "shop", "orders").stream().map(Math::rint))
+                .containsExactlyElementsOf(expected > 0 ? List.of(expected) : List.of());
     }
 
     @ParameterizedTest
