@@ -55,10 +55,12 @@ public final class Assessment {
 
     private final DetectorSpec spec;
     private final DetectorHost host;
+    private final @Nullable Attribution attribution;
 
     public Assessment(DetectorSpec spec, DetectorHost host) {
         this.spec = spec;
         this.host = host;
+        attribution = Optional.ofNullable(spec.blames()).map(Attribution::new).orElse(null);
     }
 
     public long now() {
@@ -127,7 +129,19 @@ public final class Assessment {
 
     /** Gives the verdict on one subject. Most detectors go through one of the methods named {@code each} instead. */
     public void judge(Subject subject, Verdict verdict) {
-        host.judge(subject, verdict);
+        Attribution naming = attribution;
+        host.judge(
+                subject,
+                naming == null || verdict.firing().isEmpty()
+                        ? verdict
+                        : new Verdict(
+                                verdict.firing().stream()
+                                        .map(found -> naming.of(
+                                                found,
+                                                host.openFinding(found.id()).map(OpenFinding::diagnosis),
+                                                this))
+                                        .toList(),
+                                verdict.doubt()));
     }
 
     /** Judges every shard, and the config servers. */

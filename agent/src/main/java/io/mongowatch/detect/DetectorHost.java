@@ -44,6 +44,9 @@ public interface DetectorHost {
 
     Optional<OpenFinding> openFinding(FindingId id);
 
+    /** The same, by the text of its id. */
+    Optional<OpenFinding> openFinding(String id);
+
     /** Whether the probe was sent now. If a needed one fails, its subject is unknown. */
     boolean ask(Probe probe, boolean needed);
 

@@ -14,18 +14,22 @@ import io.mongowatch.model.Input;
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Probe;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.ShardId;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.Unit;
+import io.mongowatch.model.operation.Shape;
+import io.mongowatch.model.operation.TopShapes;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.function.BiPredicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +44,7 @@ import org.jspecify.annotations.Nullable;
  * @param causedBy the kinds of finding that can explain this one, likeliest first
  * @param size the evidence by which one finding is larger or worse than another, if there is any
  * @param isHarm whether its findings are harm, so that their likely cause alerts at once
+ * @param blames which operations cause a finding, if its application is to be named from the samples
  */
 public record DetectorSpec(
         String kind,
@@ -55,7 +60,8 @@ public record DetectorSpec(
         List<Metric> metrics,
         List<String> causedBy,
         @Nullable EvidenceKey<Double> size,
-        boolean isHarm) {
+        boolean isHarm,
+        @Nullable BiPredicate<Diagnosis, Shape> blames) {
 
     /** What each of a detector's findings is about. */
     public enum Scope {
@@ -151,6 +157,7 @@ public record DetectorSpec(
         private List<String> causedBy = List.of();
         private @Nullable EvidenceKey<Double> size;
         private boolean isHarm;
+        private @Nullable BiPredicate<Diagnosis, Shape> blames;
 
         private Builder(String kind, String title, Scope scope) {
             this.kind = kind;
@@ -215,6 +222,11 @@ public record DetectorSpec(
             return this;
         }
 
+        public Builder blames(BiPredicate<Diagnosis, Shape> causes) {
+            blames = causes;
+            return uses(TopShapes.class, Probe.SampleOperations.class);
+        }
+
         public DetectorSpec build() {
             return new DetectorSpec(
                     kind,
@@ -230,7 +242,8 @@ public record DetectorSpec(
                     metrics,
                     causedBy,
                     size,
-                    isHarm);
+                    isHarm,
+                    blames);
         }
     }
 }

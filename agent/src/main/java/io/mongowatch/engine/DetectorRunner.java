@@ -338,7 +338,12 @@ final class DetectorRunner implements DetectorHost {
 
     @Override
     public Optional<OpenFinding> openFinding(FindingId id) {
-        return open.isEmpty() ? Optional.empty() : Optional.ofNullable(open.get(id.text()));
+        return open.isEmpty() ? Optional.empty() : openFinding(id.text());
+    }
+
+    @Override
+    public Optional<OpenFinding> openFinding(String id) {
+        return Optional.ofNullable(open.get(id));
     }
 
     @Override

@@ -56,6 +56,15 @@ public record Diagnosis(
                 course);
     }
 
+    /** The same diagnosis with one piece of evidence set or, for an empty text, taken out. */
+    public Diagnosis with(EvidenceKey<String> key, String text) {
+        Map<String, Evidence> changed = new LinkedHashMap<>(evidence);
+        changed.compute(key.name(), (name, before) -> text.isEmpty() ? null : key.wrap(text));
+        return new Diagnosis(
+                id, kind, severity, namespace, shard, summary, culprit, changed, headline, confirm, remedy, chart,
+                course);
+    }
+
     public Diagnosis withSeverity(Severity changed) {
         return with(changed, chart, course);
     }

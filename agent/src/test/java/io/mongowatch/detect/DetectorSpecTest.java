@@ -53,7 +53,8 @@ class DetectorSpecTest {
                         List.of(metric),
                         List.of("other"),
                         null,
-                        false));
+                        false,
+                        null));
     }
 
     @Test

@@ -230,7 +230,10 @@ public final class Rig implements Clock {
         asked.add(probe);
         Loss loss = lost.get(probe.getClass());
         if (loss == null) {
-            Optional.ofNullable(answers.apply(probe)).ifPresent(this::emit);
+            // A test plays the shapes as a poll, so a series of samples adds nothing to them.
+            if (!(probe instanceof Probe.SampleOperations)) {
+                Optional.ofNullable(answers.apply(probe)).ifPresent(this::emit);
+            }
             engine.observe(ProbeOutcome.answered(probe));
         } else if (loss != Loss.SILENT) {
             engine.observe(new ProbeOutcome(

@@ -23,6 +23,7 @@ import io.mongowatch.model.Probe;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.collection.TrackedDocument;
+import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.SubjectMap;
@@ -68,6 +69,9 @@ public final class DocumentGrowth extends Detector {
             .thresholds(FLOOR, Growth.DEADLINE, Growth.HORIZON)
             .metrics(SIZE, GROWTH)
             .sizedBy(SIZE_BYTES)
+            .blames((finding, shape) -> finding.has(EvidenceKeys.CAUSE)
+                    ? shape.verb() == Shape.Verb.INSERT
+                    : shape.mayUpdate(finding.culprit()))
             .build();
 
     private static final int PROBES_PER_ROUND = 4;

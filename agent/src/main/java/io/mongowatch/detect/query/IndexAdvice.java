@@ -79,10 +79,8 @@ final class IndexAdvice {
                 .filter(index -> sharded.filter(collection -> startsWith(index.paths(), collection.keyFields()))
                         .isEmpty())
                 .findFirst();
-        boolean scatters = sharded.filter(collection -> shape.scattersOn(
-                        collection.keyFields().get(0),
-                        collection.keyFields().get(0).equals(collection.hashedField())))
-                .isPresent();
+        boolean scatters =
+                sharded.filter(collection -> collection.scatters(shape)).isPresent();
         finding.with(
                         SUGGESTED,
                         wanted.stream()

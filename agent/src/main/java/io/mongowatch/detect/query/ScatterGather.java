@@ -2,36 +2,46 @@ package io.mongowatch.detect.query;
 
 import static io.mongowatch.finding.EvidenceKeys.APP_NAME;
 import static io.mongowatch.finding.EvidenceKeys.MEASURED_SHARE;
+import static io.mongowatch.finding.EvidenceKeys.NOTE;
+import static io.mongowatch.finding.EvidenceKeys.QUERY_SHAPE;
+import static io.mongowatch.finding.EvidenceKeys.USER;
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.PER_SECOND;
 import static io.mongowatch.model.Unit.RATIO;
 import static java.time.Duration.ofSeconds;
+import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.SamplingPace;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.Metric;
+import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.member.RouterStatus;
+import io.mongowatch.model.operation.TopShapes;
+import io.mongowatch.model.sharding.ShardedCollection;
+import io.mongowatch.model.sharding.ShardingMap;
 import io.mongowatch.signal.Condition;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
  * Reads the counters of this agent's own router, and takes away the agent's own queries. It fires when, in each of six
  * polls in a row, both the share and the rate of queries that went to several shards were over their thresholds, so
- * that one report or batch does not. It clears when either, over the whole half minute, falls 30% below. The router's
- * slow-query log may name the collection.
+ * that one report or batch does not. It clears when either, over the whole half minute, falls 30% below. The shapes that
+ * lack their collection's shard key name the culprit; failing those, the router's slow-query log may.
  */
 public final class ScatterGather extends Detector {
     private static final Threshold SHARE =
@@ -42,13 +52,18 @@ public final class ScatterGather extends Detector {
             "scatter_ratio", "The share of this router's queries, updates and deletes that went to several shards.");
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "scatter_gather", "Queries that scatter", DetectorSpec.Scope.CLUSTER)
-            .sees("A router on which many queries go to several shards.")
+            .sees("A router on which many queries go to several shards, and their collection, shapes and application.")
             .cannotSee(
-                    "The collection, unless some of those queries are slow enough to be logged. The server does not count findAndModify, count or distinct.")
+                    "The collection, unless some of those queries are caught running or logged, which only the watcher does for shapes. The server does not count findAndModify, count or distinct.")
             .remedy(
                     "Add the shard key to the commonest filter, or reshard on the field that queries do use. More shards make these queries slower, not faster.")
             .needs(RouterStatus.class)
-            .uses(Probe.FindScatter.class, Answer.ScatterSuspects.class)
+            .uses(
+                    Probe.FindScatter.class,
+                    Answer.ScatterSuspects.class,
+                    TopShapes.class,
+                    ShardingMap.class,
+                    Probe.SampleOperations.class)
             .warmup(ofSeconds(40))
             .thresholds(SHARE, RATE)
             .metrics(SCATTERED)
@@ -59,11 +74,13 @@ public final class ScatterGather extends Detector {
     private static final EvidenceKey<String> ROUTER = EvidenceKey.text("router");
     private static final EvidenceKey<String> COLLECTION = EvidenceKey.text("collection");
     private static final int INTERVALS = 6;
+    private static final int MAX_SHAPES = 3;
     private static final double EASING = 0.7;
 
     private final Deque<RouterStatus> polls = new ArrayDeque<>();
     private Optional<Answer.ScatterSuspect> suspect = Optional.empty();
     private long searchedMillis;
+    private final SamplingPace pace = new SamplingPace(memory);
 
     private record Load(double scattered, double all, double seconds) {
         static Load between(RouterStatus from, RouterStatus to) {
@@ -140,22 +157,66 @@ public final class ScatterGather extends Detector {
         if (suspect.isEmpty() && assessment.secondsSince(searchedMillis) > (firing ? 60 : 10)) {
             assessment.askForDetail(new Probe.FindScatter());
         }
-        return firing ? Verdict.firing(diagnose(load)) : otherwise;
+        List<TopShapes.Use> keyless = keyless(assessment);
+        if (keyless.isEmpty() && assessment.read(TopShapes.class).ifKnown().isPresent()) {
+            pace.seek(Subject.CLUSTER, assessment);
+        }
+        return firing ? Verdict.firing(diagnose(load, keyless)) : otherwise;
+    }
+
+    /** The shapes that go to every shard, the costliest first. */
+    private static List<TopShapes.Use> keyless(Assessment assessment) {
+        Map<Namespace, ShardedCollection> sharded = assessment
+                .read(ShardingMap.class)
+                .ifKnown()
+                .map(ShardingMap::collections)
+                .orElse(Map.of());
+        return assessment.read(TopShapes.class).ifKnown().stream()
+                .flatMap(top -> top.uses().stream())
+                .filter(use -> use.shape().filtered()
+                        && Optional.ofNullable(sharded.get(use.shape().namespace()))
+                                .filter(collection ->
+                                        collection.chunksPerShard().size() > 1 && collection.scatters(use.shape()))
+                                .isPresent())
+                .toList();
     }
 
     /** The collection is a hint that may come late, so it stays out of the labels that identify the alert. */
-    private Diagnosis diagnose(Load load) {
+    private Diagnosis diagnose(Load load, List<TopShapes.Use> keyless) {
+        Optional<TopShapes.Use> worst = keyless.stream().findFirst();
         String router = polls.getLast().host();
-        String collection = suspect.map(found -> found.namespace().toString()).orElse("");
+        String collection = worst.map(use -> use.shape().namespace())
+                .or(() -> suspect.map(Answer.ScatterSuspect::namespace))
+                .map(Namespace::toString)
+                .orElse("");
         return SPEC.diagnose(SPEC.id(), WARNING)
                 .summary(RATIO.format(load.share()) + " of the queries on " + router + " go to several shards"
-                        + (collection.isEmpty() ? "." : "; the slow ones are mostly on " + collection + "."))
+                        + (collection.isEmpty() ? "." : "; the costliest are on " + collection + "."))
                 .culprit(collection)
                 .headline(MEASURED_SHARE, load.share())
                 .with(QUERY_RATE, load.scattered() / load.seconds())
                 .with(ROUTER, router)
                 .with(COLLECTION, collection)
-                .with(APP_NAME, suspect.map(Answer.ScatterSuspect::appName).orElse(""))
+                .with(
+                        APP_NAME,
+                        worst.map(TopShapes.Use::appName)
+                                .or(() -> suspect.map(Answer.ScatterSuspect::appName))
+                                .orElse(""))
+                .with(USER, worst.map(TopShapes.Use::user).orElse(""))
+                .with(
+                        QUERY_SHAPE,
+                        keyless.stream()
+                                .filter(use ->
+                                        use.shape().namespace().toString().equals(collection))
+                                .map(use -> use.shape().text())
+                                .distinct()
+                                .limit(MAX_SHAPES)
+                                .collect(joining("; ")))
+                .with(
+                        NOTE,
+                        collection.isEmpty()
+                                ? "The collection is not known: no such query has been caught running or logged. A lower slowms on mongos names it."
+                                : "")
                 .confirmedBy(Confirm.of("db.serverStatus().shardingStatistics.numHostsTargeted"));
     }
 }

@@ -75,6 +75,8 @@ public final class HotShard extends Detector {
             .thresholds(RATE, MULTIPLE)
             .metrics(SHARE)
             .sizedBy(WRITE_RATE)
+            .blames((finding, shape) ->
+                    shape.verb().writes() != finding.get(CAUSE).equals(Optional.of("reads")))
             .build();
 
     private static final EvidenceKey<Double> READ_RATE = EvidenceKey.amount("reads_per_second", PER_SECOND);

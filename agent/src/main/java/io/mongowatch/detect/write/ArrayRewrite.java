@@ -71,6 +71,7 @@ public final class ArrayRewrite extends Detector {
             .thresholds(SIZE, WRITES, FLOW)
             .metrics(RATE)
             .sizedBy(OPLOG_RATE)
+            .blames((finding, shape) -> shape.mayUpdate(finding.culprit()))
             .build();
 
     private static final EvidenceKey<Double> BYTES_PER_WRITE = EvidenceKey.amount("bytes_per_write", BYTES);

@@ -30,6 +30,7 @@ import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Outcome;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.BoundedMap;
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
@@ -40,6 +41,7 @@ import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.member.CounterReset;
 import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.model.operation.Operations;
+import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.SubjectMap;
@@ -80,6 +82,7 @@ public final class FanoutStorm extends Detector {
             .thresholds(DOCUMENTS, HUGE, LISTED)
             .metrics(CHANGED)
             .sizedBy(DOCUMENT_COUNT)
+            .blames(FanoutStorm::causes)
             .build();
 
     private static final EvidenceKey<String> OPERATION = EvidenceKey.text("operation");
@@ -160,6 +163,18 @@ public final class FanoutStorm extends Detector {
                 })
                 .orElse(Verdict.partial(
                         "many documents were updated, and the operations behind them have not been counted"));
+    }
+
+    /** What is caught after a storm has ended is something else. */
+    private static boolean causes(Diagnosis storm, Shape shape) {
+        if (shape.equality().contains("_id") || (storm.course().paused() && !storm.has(APP_NAME))) {
+            return false;
+        }
+        return storm.get(OPERATION).equals(Optional.of("deleteMany"))
+                ? shape.verb() == Shape.Verb.DELETE
+                : storm.get(FIELDS).stream()
+                        .flatMap(List::stream)
+                        .anyMatch(path -> shape.mayUpdate(FieldPaths.root(path)));
     }
 
     private void list(Burst storm) {

@@ -2,6 +2,7 @@ package io.mongowatch.model.sharding;
 
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.operation.Shape;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -31,6 +32,11 @@ public record ShardedCollection(
 
     /** A range of keys assigned to a zone. */
     public record Zone(String name, Key min, Key max) {}
+
+    /** Whether mongos must send a shape to every shard. */
+    public boolean scatters(Shape shape) {
+        return shape.scattersOn(keyFields.get(0), keyFields.get(0).equals(hashedField));
+    }
 
     /** The chunks from the one that holds {@code key} onward. A hashed field must already be hashed. */
     public List<Chunk> chunksFrom(Key key) {

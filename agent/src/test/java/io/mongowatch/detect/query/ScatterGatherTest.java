@@ -10,6 +10,12 @@ import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.member.RouterStatus;
+import io.mongowatch.model.operation.Plan;
+import io.mongowatch.model.operation.TopShapes;
+import io.mongowatch.model.sharding.ShardedCollection;
+import io.mongowatch.model.sharding.ShardingMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -55,8 +61,7 @@ class ScatterGatherTest extends DetectorTable {
     void itNamesTheCollectionThatTheLogSuggestsButKeepsItOutOfTheLabels() {
         Diagnosis finding = fire();
         assertThat(finding.summary())
-                .isEqualTo(
-                        "10% of the queries on router:1 go to several shards; the slow ones are mostly on shop.orders.");
+                .isEqualTo("10% of the queries on router:1 go to several shards; the costliest are on shop.orders.");
         assertThat(finding.culprit()).isEqualTo("shop.orders");
         assertThat(finding.namespace()).isNull();
         assertThat(rig.evidence())
@@ -142,5 +147,34 @@ class ScatterGatherTest extends DetectorTable {
         assertThat(rig.findings()).hasSize(1);
         healthy(16);
         assertThat(rig.state()).isEqualTo(CheckStatus.State.FINE);
+    }
+
+    @Test
+    void theShapesThatLackTheShardKeyAreNamed() {
+        ScannedCollection orders = new ScannedCollection(rig);
+        rig.emit(
+                new ShardingMap(Map.of(
+                        Facts.ORDERS,
+                        new ShardedCollection(
+                                Facts.ORDERS,
+                                List.of("state"),
+                                "",
+                                1,
+                                true,
+                                List.of(),
+                                Map.of("a", 1, "b", 1),
+                                List.of(),
+                                List.of(),
+                                true))),
+                new TopShapes(
+                        rig.millis(),
+                        List.of(
+                                orders.caught(ScannedCollection.POLL, Plan.UNKNOWN, 9),
+                                orders.caught(ScannedCollection.READ, Plan.UNKNOWN, 1))));
+        fire();
+        assertThat(rig.evidence())
+                .containsEntry("collection", "shop.orders")
+                .containsEntry("query_shape", "find {user_id: ?}")
+                .containsEntry("app_name", "api");
     }
 }

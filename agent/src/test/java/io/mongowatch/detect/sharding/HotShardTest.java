@@ -151,7 +151,7 @@ class HotShardTest extends DetectorTable {
         assertThat(List.of(finding.severity(), finding.shard(), finding.culprit()))
                 .containsExactly(Severity.WARNING, "a", "hot_key on k");
         assertThat(rig.evidence())
-                .isEqualTo(Map.of(
+                .containsAllEntriesOf(Map.of(
                         "share",
                         "76%",
                         "writes_per_second",

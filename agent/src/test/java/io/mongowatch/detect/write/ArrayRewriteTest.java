@@ -94,7 +94,8 @@ class ArrayRewriteTest extends DetectorTable {
         assertThat(rig.evidence())
                 .containsEntry("field", "lines.all")
                 .containsEntry("possible_causes", "an ORM save, or replaceOne");
-        assertThat(rig.asked(Probe.class)).containsExactly(new Probe.SizeFields(new DocumentId(Facts.ORDERS, CART)));
+        assertThat(rig.asked(Probe.SizeFields.class))
+                .containsExactly(new Probe.SizeFields(new DocumentId(Facts.ORDERS, CART)));
     }
 
     @Test

@@ -304,9 +304,9 @@ class FanoutStormTest extends DetectorTable {
     @Test
     void operationsAreListedEachSecondOnlyAsAStormBegins() {
         healthy(11);
-        assertThat(rig.asked(Probe.class)).isEmpty();
+        assertThat(rig.asked(Probe.ListOperations.class)).isEmpty();
         faulty(40);
-        assertThat(rig.asked(Probe.class)).hasSize(8);
+        assertThat(rig.asked(Probe.ListOperations.class)).hasSize(8);
     }
 
     @Test

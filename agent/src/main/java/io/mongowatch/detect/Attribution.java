@@ -1,0 +1,99 @@
+package io.mongowatch.detect;
+
+import static io.mongowatch.finding.EvidenceKeys.APP_NAME;
+import static io.mongowatch.finding.EvidenceKeys.NOTE;
+import static io.mongowatch.finding.EvidenceKeys.QUERY_SHAPE;
+import static io.mongowatch.finding.EvidenceKeys.USER;
+
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.operation.Shape;
+import io.mongowatch.model.operation.TopShapes;
+import io.mongowatch.signal.SubjectMaps;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiPredicate;
+import java.util.stream.Collectors;
+
+/** Adds the application, the login and the shape to a diagnosis, from the operations that were caught doing what it describes. */
+final class Attribution {
+    /** Of the time that the fitting operations take, one application must have this much. */
+    private static final double CLEAR_SHARE = 2 / 3.0;
+
+    private static final List<EvidenceKey<String>> WHO = List.of(APP_NAME, USER, QUERY_SHAPE);
+
+    private final BiPredicate<Diagnosis, Shape> causes;
+    private final SamplingPace pace = new SamplingPace(new SubjectMaps());
+
+    Attribution(BiPredicate<Diagnosis, Shape> causes) {
+        this.causes = causes;
+    }
+
+    /** What an open finding has named stands while nothing is caught, as in a pause. */
+    Diagnosis of(Diagnosis found, Optional<Diagnosis> open, Assessment assessment) {
+        Namespace namespace = found.namespace();
+        if (namespace == null) {
+            return found;
+        }
+        List<TopShapes.Use> fitting = assessment.read(TopShapes.class).ifKnown().stream()
+                .flatMap(top -> top.on(namespace).stream())
+                .filter(use -> causes.test(found, use.shape())
+                        && found.get(APP_NAME).orElse(use.appName()).equals(use.appName()))
+                .toList();
+        Optional<Diagnosis> named = main(fitting)
+                .map(uses -> name(found, uses))
+                .or(() -> open.filter(before -> before.has(QUERY_SHAPE)).map(before -> keep(found, before)));
+        if (named.isPresent()) {
+            return named.get()
+                    .with(
+                            NOTE,
+                            named.get().has(APP_NAME)
+                                    ? ""
+                                    : "The application gives no name. Set appName in its connection string.");
+        }
+        if (!found.course().paused()) {
+            pace.seek(namespace, assessment);
+        }
+        return found.has(APP_NAME) || found.has(NOTE)
+                ? found
+                : found.with(
+                        NOTE,
+                        "The application is not known: "
+                                + (fitting.isEmpty()
+                                        ? "no such operation has been caught running"
+                                        : "several run such operations")
+                                + ". The profiler, or a lower slowms, names it.");
+    }
+
+    /** The shapes of the application that takes most of the time, most first. */
+    private static Optional<List<TopShapes.Use>> main(List<TopShapes.Use> fitting) {
+        return fitting.stream().collect(Collectors.groupingBy(TopShapes.Use::appName)).values().stream()
+                .filter(own -> seconds(own) >= CLEAR_SHARE * seconds(fitting))
+                .findFirst();
+    }
+
+    private static double seconds(List<TopShapes.Use> uses) {
+        return uses.stream().mapToDouble(TopShapes.Use::seconds).sum();
+    }
+
+    private static Diagnosis name(Diagnosis found, List<TopShapes.Use> uses) {
+        return found.with(APP_NAME, uses.get(0).appName())
+                .with(
+                        USER,
+                        uses.stream()
+                                .map(TopShapes.Use::user)
+                                .filter(user -> !user.isEmpty())
+                                .findFirst()
+                                .orElse(""))
+                .with(QUERY_SHAPE, uses.get(0).shape().text());
+    }
+
+    private static Diagnosis keep(Diagnosis found, Diagnosis before) {
+        Diagnosis kept = found;
+        for (EvidenceKey<String> key : WHO) {
+            kept = kept.with(key, found.get(key).or(() -> before.get(key)).orElse(""));
+        }
+        return kept;
+    }
+}

@@ -1,0 +1,93 @@
+package io.mongowatch.detect;
+
+import static io.mongowatch.detect.Facts.ORDERS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mongowatch.finding.Confirm;
+import io.mongowatch.finding.Verdict;
+import io.mongowatch.model.Probe;
+import io.mongowatch.model.Severity;
+import io.mongowatch.model.operation.Plan;
+import io.mongowatch.model.operation.Shape;
+import io.mongowatch.model.operation.TopShapes;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class AttributionTest {
+    private final Rig rig = new Rig(GrowingReplies::new, probe -> null);
+
+    private static final class GrowingReplies extends Detector {
+        static final DetectorSpec SPEC = DetectorSpec.of("replies", "Replies", DetectorSpec.Scope.COLLECTION)
+                .blames((finding, shape) -> shape.mayUpdate("replies"))
+                .build();
+
+        GrowingReplies() {
+            super(SPEC);
+        }
+
+        @Override
+        public void assess(Assessment assessment) {
+            assessment.judge(
+                    ORDERS,
+                    Verdict.firing(SPEC.diagnose(SPEC.id(), Severity.WARNING)
+                            .in(ORDERS)
+                            .confirmedBy(Confirm.of("1"))));
+        }
+    }
+
+    private TopShapes.Use update(String app, String field, double seconds) {
+        Shape shape = new Shape(
+                ORDERS,
+                Shape.Verb.UPDATE,
+                "update {_id: ?} of " + field,
+                List.of("_id"),
+                List.of(),
+                List.of(),
+                true,
+                List.of(field));
+        return new TopShapes.Use(
+                shape, Plan.UNKNOWN, app, "forum@admin", 1, seconds, false, TopShapes.Logged.NONE, rig.millis());
+    }
+
+    private void see(int seconds, TopShapes.Use... uses) {
+        rig.run(seconds, () -> rig.emit(Facts.replicaSet("a"), new TopShapes(rig.millis(), List.of(uses))));
+    }
+
+    @Test
+    void theWriterOfTheFieldIsNamedAndNotTheBusiestOne() {
+        see(1, update("counter", "views", 50), update("forum", "replies", 1));
+        assertThat(rig.evidence())
+                .isEqualTo(Map.of(
+                        "app_name", "forum", "user", "forum@admin", "query_shape", "update {_id: ?} of replies"));
+        assertThat(rig.asked(Probe.SampleOperations.class)).isEmpty();
+    }
+
+    @Test
+    void theNameOutlastsAPauseAndARestart() {
+        see(1, update("forum", "replies", 1));
+        see(300);
+        rig.restart();
+        see(5);
+        assertThat(rig.evidence()).containsEntry("app_name", "forum").doesNotContainKey("note");
+    }
+
+    @Test
+    void withNothingCaughtItSaysWhatWouldShowItAndSamplesMore() {
+        see(12);
+        assertThat(rig.evidence()).containsOnlyKeys("note");
+        assertThat(rig.asked(Probe.SampleOperations.class)).hasSize(3);
+    }
+
+    @Test
+    void ofTwoThatDoAsMuchNeitherIsBlamed() {
+        see(1, update("forum", "replies", 3), update("import", "replies", 2));
+        assertThat(rig.evidence().get("note")).contains("several");
+    }
+
+    @Test
+    void anApplicationWithoutANameStillHasItsShape() {
+        see(1, update("", "replies", 1));
+        assertThat(rig.evidence()).containsOnlyKeys("user", "query_shape", "note");
+    }
+}
