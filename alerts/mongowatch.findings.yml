@@ -518,3 +518,22 @@ groups:
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
+      - alert: MongoTtlBacklog
+        expr: |
+          max by (cluster, kind, severity, database, collection, shard) (mongowatch_alert{kind="ttl_backlog", routed=""})
+          or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (mongowatch_alert{kind="ttl_backlog", routed!=""})
+          or (
+            (
+              max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="ttl_backlog", routed=""}[15m]))
+              or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="ttl_backlog", routed!=""}[15m]))
+            )
+            and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoTtlBacklog", alertstate="firing"}
+            unless on (cluster) mongowatch_detector_settled{detector="ttl_backlog"} == 1
+            unless on (cluster) mongowatch_watching_seconds > 900
+          )
+        annotations:
+          summary: 'Expired documents pile up in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          description: *description
+          finding_url: *finding_url
+          runbook_url: *runbook_url
+          dashboard_url: *dashboard_url

@@ -17,6 +17,7 @@ import io.mongowatch.detect.query.ScatterGather;
 import io.mongowatch.detect.query.WriteScan;
 import io.mongowatch.detect.schema.SchemaDrift;
 import io.mongowatch.detect.schema.TimeseriesCardinality;
+import io.mongowatch.detect.schema.TtlBacklog;
 import io.mongowatch.detect.schema.ValidatorViolations;
 import io.mongowatch.detect.sharding.BalancerStalled;
 import io.mongowatch.detect.sharding.DataImbalance;
@@ -59,7 +60,8 @@ public final class Detectors {
             ShardUnavailable::new,
             ElectionStorm::new,
             ConnectionStorm::new,
-            BlockedOperations::new);
+            BlockedOperations::new,
+            TtlBacklog::new);
 
     private Detectors() {}
 

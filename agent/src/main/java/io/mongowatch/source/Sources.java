@@ -2,6 +2,7 @@ package io.mongowatch.source;
 
 import io.mongowatch.model.Source;
 import io.mongowatch.source.collection.CatalogPoll;
+import io.mongowatch.source.collection.ExpiryPoll;
 import io.mongowatch.source.collection.ShapePoll;
 import io.mongowatch.source.collection.StatsPoll;
 import io.mongowatch.source.collection.Sweep;
@@ -39,7 +40,8 @@ public final class Sources {
             LogPoll.SPEC,
             AccessPoll.SPEC,
             Sweep.SPEC,
-            ShapePoll.SPEC);
+            ShapePoll.SPEC,
+            ExpiryPoll.SPEC);
 
     private Sources() {}
 

@@ -8,6 +8,7 @@ import io.mongowatch.model.Observation;
 import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.CollectionWork;
+import io.mongowatch.model.collection.Expiry;
 import io.mongowatch.model.collection.ShapeSample;
 import io.mongowatch.model.collection.SweepPass;
 import io.mongowatch.model.collection.ValidatorSample;
@@ -86,6 +87,7 @@ final class CollectionPolls {
                             Map.of("_id", Map.of("long", size), "updated", Map.of("date", size));
                     out.accept(new ShapeSample(world.now, collection.namespace, size, types, "", Map.of("none", size)));
                     out.accept(new ValidatorSample(collection.namespace, Optional.empty()));
+                    out.accept(new Expiry(world.now, collection.namespace, List.of()));
                 });
     }
 

@@ -1,0 +1,157 @@
+package io.mongowatch.detect.schema;
+
+import static io.mongowatch.finding.EvidenceKeys.CAUSE;
+import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_COUNT;
+import static io.mongowatch.finding.EvidenceKeys.FIELD;
+import static io.mongowatch.model.Severity.WARNING;
+import static io.mongowatch.model.Unit.COUNT;
+import static io.mongowatch.model.Unit.KIB;
+import static io.mongowatch.model.Unit.SECONDS;
+import static java.time.Duration.ofSeconds;
+
+import io.mongowatch.detect.Assessment;
+import io.mongowatch.detect.Detector;
+import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.finding.Confirm;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.Verdict;
+import io.mongowatch.model.FieldPaths;
+import io.mongowatch.model.Metric;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.ShardId;
+import io.mongowatch.model.Threshold;
+import io.mongowatch.model.collection.Catalog;
+import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.Expiry;
+import io.mongowatch.model.member.MemberStatus;
+import io.mongowatch.signal.CounterRate;
+import io.mongowatch.signal.SubjectMap;
+import io.mongowatch.signal.Trend;
+import java.time.Duration;
+import java.util.List;
+import java.util.OptionalDouble;
+
+/**
+ * Fires for a TTL index that has a thousand documents or more past their time, the oldest by an hour, or as many whose value is
+ * no date. Either must be read twice, more than a pass of the TTL monitor apart, so a new index that is catching up quickly does
+ * not. The primaries' counters of TTL deletes tell a monitor that does nothing from one that is outrun. It clears at half the age.
+ */
+public final class TtlBacklog extends Detector {
+    private static final Threshold OVERDUE =
+            new Threshold("max_overdue", SECONDS, 3600, "Reported when the oldest document expired this long ago.");
+    private static final Metric BACKLOG = Metric.of(
+            "ttl_expired_documents",
+            "Documents that are minutes past their expiry, in all collections that have been read.");
+    private static final EvidenceKey<Double> EXPIRED = EvidenceKey.amount("expired_documents", COUNT);
+    private static final EvidenceKey<Double> AGE = EvidenceKey.amount("overdue_seconds", SECONDS);
+    private static final EvidenceKey<String> INDEX = EvidenceKey.text("index");
+    private static final DetectorSpec SPEC = DetectorSpec.of(
+                    "ttl_backlog", "Expired documents pile up", DetectorSpec.Scope.COLLECTION)
+            .sees(
+                    "A TTL index whose documents are not deleted, because the monitor is off or outrun, or because its values are not dates.")
+            .cannotSee(
+                    "Time series, clustered collections and hidden indexes. A new TTL index is noticed within about ten minutes. Counts stop at 200,000.")
+            .remedy(
+                    "Look at ttlMonitorEnabled on each primary, and at their logs for TTL errors. The backlog is deleted at full speed once the monitor runs, so delete a large one in paced batches first.")
+            .needs(Expiry.class, CollectionStats.class, Catalog.class)
+            .uses(MemberStatus.class)
+            .thresholds(OVERDUE)
+            .metrics(BACKLOG)
+            .sizedBy(EXPIRED)
+            .build();
+    private static final Duration HELD = ofSeconds(65);
+    private static final int READINGS = 40;
+
+    private final SubjectMap<ShardId, CounterRate> deletes =
+            memory.cache(512 * KIB, counter -> Trend.sizeBytes(READINGS));
+    private double expiredInRound;
+
+    public TtlBacklog() {
+        super(SPEC);
+        on(
+                MemberStatus.class,
+                (member, assessment) -> member.load().ttlDeletes().stream()
+                        .filter(count -> member.primary())
+                        .forEach(count -> deletes.touch(new ShardId(member.shard()), () -> new CounterRate(READINGS))
+                                .add(member.atMillis(), count)));
+    }
+
+    @Override
+    public void assess(Assessment assessment) {
+        expiredInRound = 0;
+        assessment.eachCollection(namespace -> assessment
+                .read(CollectionStats.class, namespace)
+                .judge(stats ->
+                        stats.isTimeSeries() || stats.sum(CollectionStats.Part::documents) < Expiry.MIN_DOCUMENTS
+                                ? Verdict.CLEAR
+                                : assessment
+                                        .read(Expiry.class, namespace)
+                                        .judge(expiry -> Verdict.all(expiry.indexes().stream()
+                                                .map(index -> judge(stats, expiry, index, assessment))))));
+        assessment.metrics().put(BACKLOG, expiredInRound);
+    }
+
+    private Verdict judge(CollectionStats stats, Expiry expiry, Expiry.OfIndex index, Assessment assessment) {
+        Namespace namespace = stats.namespace();
+        FindingId id = SPEC.id(namespace, index.name());
+        expiredInRound += index.expired();
+        boolean behind = index.expired() >= Expiry.MIN_DOCUMENTS
+                && index.overdueSeconds() >= assessment.limit(OVERDUE, namespace) / (assessment.isOpen(id) ? 2 : 1);
+        return assessment.when(id, behind || index.undated() >= Expiry.MIN_DOCUMENTS, HELD, expiry.atMillis(), () -> {
+            Diagnosis.Builder finding = SPEC.diagnose(id, WARNING)
+                    .in(namespace)
+                    .with(INDEX, index.name())
+                    .with(FIELD, index.path());
+            return behind ? backlog(finding, stats, index) : undated(finding, namespace, index);
+        });
+    }
+
+    private Diagnosis backlog(Diagnosis.Builder finding, CollectionStats stats, Expiry.OfIndex index) {
+        List<OptionalDouble> rates = stats.shards().keySet().stream()
+                .map(shard -> deletes.find(new ShardId(shard))
+                        .map(CounterRate::perSecond)
+                        .orElse(OptionalDouble.empty()))
+                .toList();
+        boolean known = rates.stream().allMatch(OptionalDouble::isPresent);
+        boolean idle = rates.stream().allMatch(rate -> rate.orElse(1) == 0);
+        boolean working = rates.stream().allMatch(rate -> rate.orElse(0) > 0);
+        String cause = !known || idle == working ? "unknown" : idle ? "not_deleting" : "outrun";
+        if (working) {
+            finding.remedy(
+                    "The monitor deletes, but too slowly, and one thread serves every collection. Delete the oldest in paced batches, and spread the expiry times or keep this data in a time series.");
+        }
+        return finding.summary((index.cut() ? "At least " : "") + COUNT.format(index.expired()) + " documents in "
+                        + stats.namespace()
+                        + " have expired and are still there, the oldest for " + SECONDS.format(index.overdueSeconds())
+                        + (idle
+                                ? "; the TTL monitor is deleting nothing."
+                                : working ? "; the TTL monitor is not keeping up." : "."))
+                .culprit(cause)
+                .with(CAUSE, cause)
+                .headline(EXPIRED, index.expired())
+                .with(AGE, Math.rint(index.overdueSeconds()))
+                .confirmedBy(Confirm.on(stats.namespace())
+                        .code(".find({}, {")
+                        .path("", index.path())
+                        .code(": 1}).hint(")
+                        .name(index.name())
+                        .code(").limit(5)"));
+    }
+
+    private static Diagnosis undated(Diagnosis.Builder finding, Namespace namespace, Expiry.OfIndex index) {
+        return finding.summary("At least " + COUNT.format(index.undated()) + " documents in " + namespace
+                        + " never expire, because " + FieldPaths.root(index.path())
+                        + " holds a string or a number where its TTL index needs a date.")
+                .culprit("not_dates")
+                .with(CAUSE, "not_dates")
+                .headline(DOCUMENT_COUNT, index.undated())
+                .remedy(
+                        "Have the application write dates, then convert the old values with $toDate in paced batches. Those that are past their time are deleted within a minute.")
+                .confirmedBy(Confirm.on(namespace)
+                        .code(".find({")
+                        .path("", index.path())
+                        .code(": {$type: [\"string\", \"number\"]}}, {_id: 1}).limit(5)"));
+    }
+}

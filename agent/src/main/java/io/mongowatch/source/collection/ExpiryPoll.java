@@ -1,0 +1,168 @@
+package io.mongowatch.source.collection;
+
+import static io.mongowatch.mongo.Commands.array;
+import static io.mongowatch.mongo.Commands.doc;
+import static java.time.Duration.ofSeconds;
+
+import io.mongowatch.model.BoundedMap;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Point;
+import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.Expiry;
+import io.mongowatch.mongo.Commands;
+import io.mongowatch.mongo.Reply;
+import io.mongowatch.source.Grant;
+import io.mongowatch.source.Poll;
+import io.mongowatch.source.Rotation;
+import io.mongowatch.source.ServerClocks;
+import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.SourceSpec;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import org.bson.BsonDateTime;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
+
+/** Finds TTL indexes, a few collections at a time, and counts through each index what should have expired. */
+public final class ExpiryPoll implements Poll {
+    public static final SourceSpec SPEC = SourceSpec.named("expiry")
+            .offers(Expiry.class)
+            .needs(Grant.Resource.DATABASES, "listIndexes", "find")
+            .polled(ofSeconds(5), ExpiryPoll::new);
+
+    private static final int PER_ROUND = 5;
+    private static final long NO_INDEX_MILLIS = 600_000;
+    private static final long HEALTHY_MILLIS = 120_000;
+    private static final long BEHIND_MILLIS = 30_000;
+    /** The monitor runs once a minute, so a healthy index has no key this far past its time. */
+    private static final long GRACE_MILLIS = 180_000;
+
+    private static final int DEEP_COUNT = 200_000;
+    private static final long DEEP_COUNT_MILLIS = 600_000;
+
+    private final SourceContext context;
+    private final Rotation rotation;
+    private final Map<List<Object>, Point> deepCounts = new BoundedMap<>(200);
+
+    ExpiryPoll(SourceContext context) {
+        this.context = context;
+        rotation = new Rotation(context, SPEC, List.of(Expiry.class));
+    }
+
+    @Override
+    public Future<String> read() {
+        List<CollectionStats> large = context.inventory
+                .all(CollectionStats.class)
+                .filter(stats ->
+                        !stats.isTimeSeries() && stats.sum(CollectionStats.Part::documents) >= Expiry.MIN_DOCUMENTS)
+                .toList();
+        List<Namespace> due = rotation.retainReadable(large).stream()
+                .map(CollectionStats::namespace)
+                .filter(namespace -> dueMillis(namespace) <= context.now())
+                .sorted(Comparator.comparingLong(this::dueMillis))
+                .limit(PER_ROUND)
+                .toList();
+        return SourceContext.inTurn(due, namespace -> rotation.note(namespace, readOne(namespace)))
+                .compose(done -> rotation.verdict());
+    }
+
+    private long dueMillis(Namespace namespace) {
+        long rest = context.inventory
+                .current(Expiry.class, namespace, context.now())
+                .map(last -> last.indexes().isEmpty()
+                        ? NO_INDEX_MILLIS
+                        : last.indexes().stream()
+                                        .anyMatch(index -> index.expired() + index.undated() >= Expiry.MIN_DOCUMENTS)
+                                ? BEHIND_MILLIS
+                                : HEALTHY_MILLIS)
+                .orElse(BEHIND_MILLIS);
+        return rotation.triedMillis(namespace) + rest;
+    }
+
+    private Future<Void> readOne(Namespace namespace) {
+        List<Expiry.OfIndex> found = new ArrayList<>();
+        return IndexList.read(context, namespace)
+                .compose(indexes -> SourceContext.inTurn(
+                        indexes.stream().filter(ExpiryPoll::expires).toList(),
+                        index -> count(namespace, index).onSuccess(found::add)))
+                .onSuccess(done -> context.emit(new Expiry(context.now(), namespace, List.copyOf(found))));
+    }
+
+    /** A hidden index still expires documents, but no query may use it. */
+    private static boolean expires(Reply index) {
+        return index.numberOr(-1, "expireAfterSeconds") >= 0
+                && index.child("key").bson().size() == 1
+                && !index.isTrue("hidden");
+    }
+
+    private Future<Expiry.OfIndex> count(Namespace namespace, Reply index) {
+        String name = index.text("name");
+        String path = index.child("key").bson().getFirstKey();
+        long expiredBefore =
+                context.clocks.serverNow(ServerClocks.ROUTER) - (long) (index.number("expireAfterSeconds") * 1000);
+        BsonDocument overdue = doc("$lt", new BsonDateTime(expiredBefore - GRACE_MILLIS));
+        return matching(namespace, index, doc("$type", array("string", "number")), Expiry.MIN_DOCUMENTS)
+                .compose(undated -> matching(namespace, index, overdue, Expiry.MIN_DOCUMENTS)
+                        .compose(first -> {
+                            double few = first.numberOr(0, "documents");
+                            double age = first.value("oldest") instanceof BsonDateTime oldest
+                                    ? (expiredBefore - oldest.getValue()) / 1000.0
+                                    : 0;
+                            return (few < Expiry.MIN_DOCUMENTS
+                                            ? Future.succeededFuture(few)
+                                            : countDeeply(namespace, index, overdue))
+                                    .map(all -> new Expiry.OfIndex(
+                                            name,
+                                            path,
+                                            all,
+                                            all == Expiry.MIN_DOCUMENTS || all == DEEP_COUNT,
+                                            age,
+                                            undated.numberOr(0, "documents")));
+                        }));
+    }
+
+    /** It is costly, so it is seldom done. If it runs out of time, the first thousand stand. */
+    private Future<Double> countDeeply(Namespace namespace, Reply index, BsonDocument overdue) {
+        List<Object> key = List.of(namespace, index.text("name"));
+        Point last = deepCounts.get(key);
+        return last != null && context.now() - last.atMillis() < DEEP_COUNT_MILLIS
+                ? Future.succeededFuture(last.value())
+                : matching(namespace, index, overdue, DEEP_COUNT)
+                        .map(row -> row.numberOr(0, "documents"))
+                        .otherwise((double) Expiry.MIN_DOCUMENTS)
+                        .onSuccess(count -> deepCounts.put(key, new Point(context.now(), count)));
+    }
+
+    private Future<Reply> matching(Namespace namespace, Reply index, BsonDocument test, int limit) {
+        String path = index.child("key").bson().getFirstKey();
+        BsonDocument command = Commands.aggregate(
+                namespace.collection(),
+                doc(
+                        "$match",
+                        doc(
+                                "$and",
+                                array(
+                                        doc(path, test),
+                                        index.child("partialFilterExpression").bson()))),
+                doc("$sort", doc(path, 1)),
+                doc("$limit", limit),
+                doc(
+                        "$group",
+                        doc("_id", 0, "documents", doc("$sum", 1), "oldest", doc("$min", doc("$min", "$" + path)))),
+                doc(
+                        "$set",
+                        doc(
+                                "oldest",
+                                doc(
+                                        "$cond",
+                                        array(
+                                                doc("$eq", array(doc("$type", "$oldest"), "date")),
+                                                "$oldest",
+                                                "$$REMOVE")))));
+        return context.broadcast(namespace, command.append("hint", new BsonString(index.text("name"))))
+                .map(rows -> rows.isEmpty() ? Reply.EMPTY : rows.get(0));
+    }
+}
