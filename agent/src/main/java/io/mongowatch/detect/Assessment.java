@@ -118,6 +118,16 @@ public final class Assessment {
                 : Reading.missing(doubt.orElseGet(() -> whyUnread(subject)));
     }
 
+    /** The collections whose last read of a fact failed. */
+    public List<Namespace> unreadable(Class<? extends Fact> kind) {
+        spec.requireDeclared(kind);
+        return host.inventory()
+                .failing(kind)
+                .filter(Namespace.class::isInstance)
+                .map(Namespace.class::cast)
+                .toList();
+    }
+
     private Doubt whyUnread(Subject subject) {
         if (subject instanceof Namespace) {
             return host.inventory().isFull() ? NO_ROOM : NOT_REACHED;
@@ -247,6 +257,11 @@ public final class Assessment {
 
     public Optional<OpenFinding> openFinding(FindingId id) {
         return host.openFinding(id);
+    }
+
+    /** Whether another detector already reports a collection, so that one cause need not be two findings. */
+    public boolean isReportedAs(String kind, Namespace namespace) {
+        return host.isReportedAs(kind, namespace);
     }
 
     public Collection<OpenFinding> openFindings() {

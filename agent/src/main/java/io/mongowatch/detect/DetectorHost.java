@@ -9,6 +9,7 @@ import io.mongowatch.model.Fact;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.Memo;
+import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Subject;
@@ -46,6 +47,9 @@ public interface DetectorHost {
 
     /** The same, by the text of its id. */
     Optional<OpenFinding> openFinding(String id);
+
+    /** Whether any detector has an open finding of this kind in a collection. */
+    boolean isReportedAs(String kind, Namespace namespace);
 
     /** Whether the probe was sent now. If a needed one fails, its subject is unknown. */
     boolean ask(Probe probe, boolean needed);

@@ -28,6 +28,7 @@ import io.mongowatch.detect.sharding.ZoneViolation;
 import io.mongowatch.detect.write.ArrayRewrite;
 import io.mongowatch.detect.write.FanoutInterrupted;
 import io.mongowatch.detect.write.FanoutStorm;
+import io.mongowatch.detect.write.HotDocument;
 import java.util.List;
 import java.util.function.Supplier;
 
@@ -61,7 +62,8 @@ public final class Detectors {
             ElectionStorm::new,
             ConnectionStorm::new,
             BlockedOperations::new,
-            TtlBacklog::new);
+            TtlBacklog::new,
+            HotDocument::new);
 
     private Detectors() {}
 

@@ -347,6 +347,12 @@ final class DetectorRunner implements DetectorHost {
     }
 
     @Override
+    public boolean isReportedAs(String kind, Namespace namespace) {
+        return findings.openOfKind(kind).values().stream()
+                .anyMatch(finding -> namespace.equals(finding.diagnosis().namespace()));
+    }
+
+    @Override
     public boolean ask(Probe probe, boolean needed) {
         return probes.ask(probe, needed, now);
     }

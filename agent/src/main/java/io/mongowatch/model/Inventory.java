@@ -125,6 +125,11 @@ public final class Inventory {
         return Optional.ofNullable(failures.getOrDefault(kind, Map.of()).get(subject));
     }
 
+    /** The subjects whose last read of a fact failed. */
+    public Stream<Subject> failing(Class<? extends Fact> kind) {
+        return failures.getOrDefault(kind, Map.of()).keySet().stream();
+    }
+
     /** Whether some collection's facts found no room. */
     public boolean isFull() {
         return full;

@@ -3,9 +3,12 @@ package io.mongowatch.source.collection;
 import static io.mongowatch.mongo.Commands.doc;
 
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Observation;
+import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.Work;
+import io.mongowatch.model.collection.WriteConflicts;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Reply;
 import java.util.HashMap;
@@ -22,7 +25,7 @@ public final class StatsParser {
               size: "$storageStats.size", count: "$storageStats.count", capped: "$storageStats.capped",
               orphans: "$storageStats.numOrphanDocs",
                         indexes: {$map: {input: {$objectToArray: "$storageStats.indexSizes"}, in: {$substrCP: ["$$this.k", 0, 200]}}},
-                        cursor: "$storageStats.wiredTiger.cursor",
+                        cursor: "$storageStats.wiredTiger.cursor", conflicts: "$storageStats.wiredTiger.transaction.update conflicts",
               stored: "$storageStats.timeseries.bucketCount", buckets: "$storageStats.timeseries.numBucketInserts",
               measurements: "$storageStats.timeseries.numMeasurementsCommitted"}}""");
 
@@ -55,6 +58,18 @@ public final class StatsParser {
                                 .toList()))
                 .filter(found -> !rows.isEmpty()
                         && rows.stream().noneMatch(row -> row.texts("indexes").isEmpty()));
+    }
+
+    static Observation conflicts(long now, Namespace namespace, List<Reply> rows) {
+        return rows.stream().allMatch(row -> row.has("conflicts") || row.number("size") == 0)
+                ? new WriteConflicts(
+                        now,
+                        namespace,
+                        rows.stream()
+                                .mapToDouble(row -> row.numberOr(0, "conflicts"))
+                                .sum())
+                : new ReadFailure(
+                        WriteConflicts.class, namespace, "the server does not report its storage engine's counters");
     }
 
     private static CollectionStats.Part part(Reply row) {

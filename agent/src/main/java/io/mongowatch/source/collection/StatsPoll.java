@@ -11,6 +11,7 @@ import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.collection.IndexNames;
+import io.mongowatch.model.collection.WriteConflicts;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
@@ -36,6 +37,7 @@ public final class StatsPoll implements Poll {
             .offers(CollectionStats.class)
             .offers(CollectionWork.class)
             .offers(IndexNames.class)
+            .offers(WriteConflicts.class)
             .answers(Probe.ListIndexes.class, Answer.Indexes.class, IndexList::answer)
             .needs(Grant.Resource.DATABASES, "collStats")
             .uses(Grant.Resource.DATABASES, "listIndexes")
@@ -59,7 +61,7 @@ public final class StatsPoll implements Poll {
 
     StatsPoll(SourceContext context) {
         this.context = context;
-        this.rotation = new Rotation(context, SPEC, List.of(CollectionStats.class));
+        this.rotation = new Rotation(context, SPEC, List.of(CollectionStats.class, WriteConflicts.class));
         this.allowanceMillis = context.now();
     }
 
@@ -144,6 +146,7 @@ public final class StatsPoll implements Poll {
         return context.broadcast(namespace, StatsParser.command(namespace))
                 .map(rows -> {
                     StatsParser.indexes(context.now(), namespace, rows).ifPresent(context::emit);
+                    context.emit(StatsParser.conflicts(context.now(), namespace, rows));
                     Topology topology = context.inventory.topology();
                     return StatsParser.parse(
                             context.now(),

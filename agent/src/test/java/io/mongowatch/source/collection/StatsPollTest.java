@@ -49,6 +49,7 @@ class StatsPollTest {
         assertThat(round()).isTrue();
         assertThat(cluster.context.inventory.all(CollectionStats.class)).hasSize(8);
         assertThat(cluster.observed(ReadFailure.class))
+                .filteredOn(failure -> failure.kind() == CollectionStats.class)
                 .extracting(failure -> failure.subject().label())
                 .containsOnly("shop.c3", "shop.c7");
     }

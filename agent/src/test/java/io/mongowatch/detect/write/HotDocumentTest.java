@@ -1,0 +1,72 @@
+package io.mongowatch.detect.write;
+
+import static io.mongowatch.detect.Facts.ORDERS;
+import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_KEY;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mongowatch.detect.DetectorTable;
+import io.mongowatch.detect.Facts;
+import io.mongowatch.model.CheckStatus;
+import io.mongowatch.model.Key;
+import io.mongowatch.model.collection.WriteConflicts;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class HotDocumentTest extends DetectorTable {
+    private static final Key COUNTER = Facts.key("{_id: 'total'}");
+
+    private double conflicts = 1;
+
+    HotDocumentTest() {
+        super(HotDocument::new, new Timing(16, 5, 45, 14, 45));
+    }
+
+    @Override
+    protected void play(boolean faulty) {
+        see(faulty ? 30 : 4, 2, 0);
+    }
+
+    private void see(double moreConflicts, int toCounter, int toOthers) {
+        conflicts += moreConflicts;
+        long at = rig.millis() - 1;
+        rig.emit(
+                Facts.replicaSet("a"),
+                Facts.batch(
+                        rig.millis(),
+                        "a",
+                        IntStream.range(0, toCounter + toOthers)
+                                .mapToObj(i -> Facts.update(
+                                        at,
+                                        ORDERS,
+                                        i < toCounter ? COUNTER : Facts.key("{_id: " + (rig.second() * 1000 + i) + "}"),
+                                        "sold",
+                                        8,
+                                        1))
+                                .toList()));
+        if (rig.every(5)) {
+            rig.emit(new WriteConflicts(rig.millis(), ORDERS, conflicts));
+        }
+    }
+
+    @Test
+    void itFindsTheDocumentAmongOrdinaryTraffic() {
+        rig.run(50, () -> see(30, 2, 100));
+        assertThat(rig.finding().summary())
+                .isEqualTo(
+                        "Writes to shop.orders meet 30 write conflicts a second, while 2 a second get through to its busiest document, in the field sold.");
+        assertThat(rig.finding().get(DOCUMENT_KEY)).contains(COUNTER);
+        assertThat(rig.metric("write_conflicts_per_second")).hasValue(30);
+    }
+
+    @Test
+    void aBusyCounterOnWhichMostWritesGetThroughIsFine() {
+        rig.run(90, () -> see(30, 200, 0));
+        assertThat(rig.state()).isEqualTo(CheckStatus.State.FINE);
+    }
+
+    @Test
+    void conflictsWithoutABusyDocumentBlameNone() {
+        rig.run(90, () -> see(30, 0, 100));
+        assertThat(rig.state()).isEqualTo(CheckStatus.State.PARTIAL);
+    }
+}
