@@ -556,3 +556,22 @@ groups:
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
+      - alert: MongoMassChange
+        expr: |
+          max by (cluster, kind, severity, database, collection, shard) (mongowatch_alert{kind="mass_change", routed=""})
+          or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (mongowatch_alert{kind="mass_change", routed!=""})
+          or (
+            (
+              max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="mass_change", routed=""}[15m]))
+              or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="mass_change", routed!=""}[15m]))
+            )
+            and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoMassChange", alertstate="firing"}
+            unless on (cluster) mongowatch_detector_settled{detector="mass_change"} == 1
+            unless on (cluster) mongowatch_watching_seconds > 900
+          )
+        annotations:
+          summary: 'Much of a collection changed in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          description: *description
+          finding_url: *finding_url
+          runbook_url: *runbook_url
+          dashboard_url: *dashboard_url

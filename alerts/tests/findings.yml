@@ -466,6 +466,22 @@ tests:
             exp_annotations: {summary: 'Writers fight over one document in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoHotDocument, exp_alerts: *hot_document}
       - {eval_time: 7m, alertname: MongoHotDocument, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+  - interval: 1m
+    input_series:
+      - {series: 'mongowatch_alert{cluster="prod",kind="mass_change",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="mass_change",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_finding_detail{cluster="prod",kind="mass_change",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="mass_change"}', values: 1 1 1 1 stale _ 0 1}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: MongoMassChange, exp_alerts: []}
+      - eval_time: 2m
+        alertname: MongoMassChange
+        exp_alerts: &mass_change
+          - exp_labels: {cluster: prod, kind: mass_change, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {summary: 'Much of a collection changed in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 6m, alertname: MongoMassChange, exp_alerts: *mass_change}
+      - {eval_time: 7m, alertname: MongoMassChange, exp_alerts: []}
   # A watcher that has looked for 15 minutes lets a held alert go, although its rotation is not through.
   - interval: 1m
     input_series:

@@ -29,6 +29,7 @@ import io.mongowatch.detect.write.ArrayRewrite;
 import io.mongowatch.detect.write.FanoutInterrupted;
 import io.mongowatch.detect.write.FanoutStorm;
 import io.mongowatch.detect.write.HotDocument;
+import io.mongowatch.detect.write.MassChange;
 import java.util.List;
 import java.util.function.Supplier;
 
@@ -63,7 +64,8 @@ public final class Detectors {
             ConnectionStorm::new,
             BlockedOperations::new,
             TtlBacklog::new,
-            HotDocument::new);
+            HotDocument::new,
+            MassChange::new);
 
     private Detectors() {}
 

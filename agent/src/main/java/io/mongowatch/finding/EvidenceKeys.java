@@ -21,6 +21,8 @@ public final class EvidenceKeys {
     /** What is not known of a finding, and what would show it. */
     public static final EvidenceKey<String> NOTE = EvidenceKey.text("note");
 
+    public static final EvidenceKey<String> OPERATION = EvidenceKey.text("operation");
+    public static final EvidenceKey<Boolean> RUNNING = EvidenceKey.flag("running");
     public static final EvidenceKey<String> OPID = EvidenceKey.text("opid");
     public static final EvidenceKey<String> CAUSE = EvidenceKey.text("cause");
     public static final EvidenceKey<String> MEMBER = EvidenceKey.text("member");

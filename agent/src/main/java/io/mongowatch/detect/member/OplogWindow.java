@@ -65,7 +65,7 @@ public final class OplogWindow extends Detector {
             .warmup(ofSeconds(15))
             .thresholds(MINIMUM)
             .metrics(WINDOW, WRITTEN)
-            .causedBy("fanout_storm", "array_rewrite")
+            .causedBy("fanout_storm", "mass_change", "array_rewrite")
             .asHarm()
             .build();
 

@@ -51,7 +51,7 @@ public final class ReplicationLag extends Detector {
             .warmup(ofSeconds(20))
             .thresholds(LAG)
             .metrics(BEHIND, MAJORITY)
-            .causedBy("fanout_storm", "array_rewrite")
+            .causedBy("fanout_storm", "mass_change", "array_rewrite")
             .asHarm()
             .sizedBy(LAG_SECONDS)
             .build();

@@ -6,8 +6,10 @@ import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_RATE;
 import static io.mongowatch.finding.EvidenceKeys.ESTIMATED;
 import static io.mongowatch.finding.EvidenceKeys.FIELDS;
 import static io.mongowatch.finding.EvidenceKeys.NOTE;
+import static io.mongowatch.finding.EvidenceKeys.OPERATION;
 import static io.mongowatch.finding.EvidenceKeys.OPID;
 import static io.mongowatch.finding.EvidenceKeys.OPLOG_BYTES;
+import static io.mongowatch.finding.EvidenceKeys.RUNNING;
 import static io.mongowatch.model.Severity.CRITICAL;
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
@@ -85,10 +87,8 @@ public final class FanoutStorm extends Detector {
             .blames(FanoutStorm::causes)
             .build();
 
-    private static final EvidenceKey<String> OPERATION = EvidenceKey.text("operation");
     private static final EvidenceKey<Double> OPERATIONS = EvidenceKey.amount("operations", COUNT);
 
-    private static final EvidenceKey<Boolean> RUNNING = EvidenceKey.flag("running");
     private static final double EXPLAINED_WITHIN_SECONDS = 60;
 
     private final Bursts bursts = new Bursts(memory);

@@ -1,0 +1,112 @@
+package io.mongowatch.detect.write;
+
+import static io.mongowatch.detect.Facts.ORDERS;
+import static io.mongowatch.mongo.Commands.doc;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mongowatch.detect.DetectorTable;
+import io.mongowatch.detect.Facts;
+import io.mongowatch.finding.AlertRule;
+import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.write.Write;
+import io.mongowatch.source.BsonKey;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.IntSupplier;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class MassChangeTest extends DetectorTable {
+    private final Random random = new Random(1);
+    private double documents = 3000;
+    private int next;
+
+    MassChangeTest() {
+        super(MassChange::new, new Timing(11, 15, 45, 60, 330));
+        rig.set("min_documents", 200);
+    }
+
+    /** The collection grows ahead of a change that goes on and on. */
+    @Override
+    protected void play(boolean faulty) {
+        documents = Math.max(documents, next + 1000);
+        write(Write.Op.UPDATE, faulty ? 50 : 0, () -> next++);
+    }
+
+    private void write(Write.Op op, int count, IntSupplier key) {
+        String path = op == Write.Op.UPDATE ? "currency" : "";
+        documents += op == Write.Op.DELETE ? -count : op == Write.Op.INSERT ? count : 0;
+        rig.emit(Facts.batch(
+                rig.millis(),
+                "a",
+                IntStream.range(0, count)
+                        .mapToObj(i -> new Write(
+                                rig.millis(),
+                                ORDERS,
+                                op,
+                                BsonKey.of(doc("_id", key.getAsInt())),
+                                1,
+                                8,
+                                List.of(path),
+                                path,
+                                8))
+                        .toList()));
+        if (rig.every(5)) {
+            rig.emit(
+                    Facts.replicaSet("a"),
+                    new CollectionStats(
+                            rig.millis(), ORDERS, false, Map.of("a", Facts.part(1e6, documents, Facts.NO_WORK))));
+        }
+    }
+
+    @Test
+    void itGivesProgressAndAFinishTime() {
+        healthy(11);
+        faulty(40);
+        assertThat(rig.finding().summary())
+                .isEqualTo(
+                        "2,000 documents of shop.orders, 67% of them, had currency rewritten in 39 s; at this pace the rest follow in about 20 s.");
+        assertThat(rig.finding().course().alerts()).isEqualTo(AlertRule.WHEN_UNPRECEDENTED);
+        assertThat(rig.metric("mass_changed_documents")).hasValue(2000);
+    }
+
+    @Test
+    void aDeletesShareIsOfWhatWasThereBefore() {
+        healthy(11);
+        rig.run(1, () -> write(Write.Op.DELETE, 1750, () -> next++));
+        rig.run(30, () -> write(Write.Op.DELETE, 0, () -> 0));
+        assertThat(rig.evidence())
+                .containsEntry("share", "58%")
+                .containsEntry("operation", "delete")
+                .containsEntry("running", "no");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"at random", "over hours", "queue", "import"})
+    void ordinaryTrafficIsNoMassChange(String which) {
+        documents = which.equals("over hours") ? 20_000 : 3000;
+        rig.run(which.equals("over hours") ? 4 * 3600 : 600, () -> {
+            switch (which) {
+                case "at random" -> write(Write.Op.UPDATE, 20, () -> random.nextInt(3000));
+                case "over hours" -> write(Write.Op.UPDATE, 1, () -> next++);
+                case "import" -> write(Write.Op.INSERT, 50, () -> next++);
+                default -> {
+                    write(Write.Op.INSERT, 20, () -> next++);
+                    write(Write.Op.DELETE, 20, () -> next++);
+                }
+            }
+        });
+        assertThat(rig.findings()).isEmpty();
+        assertThat(rig.ended()).isEmpty();
+    }
+
+    @Test
+    void aHeartbeatThatGoesRoundForGoodIsListedOnlyOnItsFirstRound() {
+        rig.run(3000, () -> write(Write.Op.UPDATE, 20, () -> next++ % 3000));
+        assertThat(rig.findings()).isEmpty();
+        assertThat(rig.ended()).hasSize(1);
+    }
+}
