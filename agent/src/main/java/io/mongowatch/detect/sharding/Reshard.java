@@ -9,6 +9,7 @@ import static io.mongowatch.model.Unit.KIB;
 import static io.mongowatch.model.Unit.RATIO;
 import static io.mongowatch.model.Unit.SECONDS;
 import static java.time.Duration.ofSeconds;
+import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
@@ -56,7 +57,7 @@ public final class Reshard extends Detector {
             .cannotSee(
                     "The outcome of one that ended while no agent ran, once 300 later entries have followed it in the changelog.")
             .remedy(
-                    "Leave it running; it goes on even if its client has timed out. Until it commits, abortReshardCollection ends it safely and discards the copy.")
+                    "Leave it running; it goes on even if its client has timed out. Until it commits, it can be aborted safely, which discards the copy.")
             .needs(Reshards.class)
             .uses(Catalog.class)
             .warmup(ofSeconds(0))
@@ -69,6 +70,8 @@ public final class Reshard extends Detector {
     private static final EvidenceKey<Double> COPIED_RATIO = EvidenceKey.amount("copied_ratio", RATIO);
     private static final EvidenceKey<String> NEW_KEY = EvidenceKey.text("shard_key");
     private static final EvidenceKey<Boolean> ABORTABLE = EvidenceKey.flag("abortable");
+    private static final EvidenceKey<String> STUCK = EvidenceKey.text("stuck_shards");
+    private static final int MAX_SHARDS_NAMED = 5;
     private static final List<String> PHASES =
             List.of("initializing", "preparing-to-donate", "cloning", "applying", "blocking-writes", "committing");
     /** The server's default minimum duration, with time to spare. */
@@ -232,6 +235,7 @@ public final class Reshard extends Detector {
                         reshard.blockedSeconds().orElse(0))
                 : 0;
         Severity severity = WARNING;
+        String stuck = "";
         String state;
         if (blocked > assessment.limit(BLOCKED, namespace)) {
             severity = CRITICAL;
@@ -243,7 +247,9 @@ public final class Reshard extends Detector {
         } else if (idle > assessment.limit(STALL, namespace)
                 && !isInMinimumWait(progress, atMillis)
                 && !reshard.buildingIndexes()) {
-            state = "has made no progress in " + phase + " for " + SECONDS.format(idle);
+            stuck = reshard.slowestShards().stream().limit(MAX_SHARDS_NAMED).collect(joining(", "));
+            state = "has made no progress in " + phase + " for " + SECONDS.format(idle)
+                    + (stuck.isEmpty() ? "" : ", and is furthest behind on " + stuck);
         } else {
             severity = INFO;
             state = "is in " + phase + " with " + RATIO.format(reshard.copiedRatio()) + " copied";
@@ -261,16 +267,22 @@ public final class Reshard extends Detector {
                 .with(PHASE, phase)
                 .headline(COPIED_RATIO, reshard.copiedRatio())
                 .with(SECONDS_REMAINING, reshard.secondsRemaining())
+                .with(STUCK, stuck)
                 .with(ABORTABLE, abortable)
                 .chart(new Chart.Phases("Reshard", PHASES, phase, reshard.copiedRatio()));
         if (blocksWrites(reshard)) {
             finding.headline(BLOCKED_SECONDS, blocked);
         }
-        if (severity == CRITICAL) {
+        if (severity != INFO && abortable) {
+            finding.remedy((progress.diskShortBytes() > 0
+                            ? "Add disk to the recipients."
+                            : "Look for a lagging or unreachable shard, and read its primary's log.")
+                    + (severity == CRITICAL ? " To let writes through now, abort it" : " If it cannot go on, abort it")
+                    + ", which discards the copy: db.adminCommand({" + reshard.abortCommand() + ": "
+                    + Confirm.quote(namespace.toString()) + "})");
+        } else if (severity == CRITICAL) {
             finding.remedy(
-                    abortable
-                            ? "Run abortReshardCollection to let writes through; the copy is discarded. Then look for a lagging or unreachable shard."
-                            : "There is no way back. Bring back the shard or config server that the commit is waiting for.");
+                    "There is no way back. Bring back the shard or config server that the commit is waiting for.");
         }
         return finding.confirmedBy(Confirm.of("db.getSiblingDB(\"config\").reshardingOperations.find({ns: ")
                 .name(namespace)

@@ -18,6 +18,8 @@ public record Reshards(long atMillis, List<Running> running, List<Aborted> abort
      * @param progress a figure that rises for as long as the current phase does useful work
      * @param caughtUp whether every recipient has applied all but the newest writes
      * @param diskShortBytes how much more free disk the tightest recipient needs, or zero; empty if the disks could not be read
+     * @param abortCommand the one that fits how it was started, since moveCollection and others run as reshards
+     * @param slowestShards the recipients that are furthest from done, as far as they tell
      */
     public record Running(
             Namespace namespace,
@@ -29,7 +31,9 @@ public record Reshards(long atMillis, List<Running> running, List<Aborted> abort
             boolean buildingIndexes,
             boolean caughtUp,
             OptionalDouble blockedSeconds,
-            OptionalDouble diskShortBytes) {}
+            OptionalDouble diskShortBytes,
+            String abortCommand,
+            List<String> slowestShards) {}
 
     /** A reshard that ended without committing. */
     public record Aborted(Namespace namespace, long atMillis) {}

@@ -16,11 +16,13 @@ import io.mongowatch.source.SourceSpec;
 import io.mongowatch.source.member.DiskPoll;
 import io.vertx.core.Future;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /** Follows reshards. The phase comes from the config database, because mongos does not list the coordinator. */
@@ -34,6 +36,14 @@ public final class ReshardPoll implements Poll {
             .easedWhenQuiet()
             .polled(ofSeconds(3), ReshardPoll::new);
 
+    private static final List<String> RECIPIENT_STATES = List.of(
+            "awaiting-fetch-timestamp",
+            "creating-collection",
+            "cloning",
+            "building-index",
+            "applying",
+            "strict-consistency",
+            "done");
     private static final double DISK_FACTOR = 1.2;
     private static final double CAUGHT_UP_ENTRIES = 1000;
 
@@ -62,7 +72,7 @@ public final class ReshardPoll implements Poll {
                                 "filter",
                                 doc("state", doc("$nin", array("quiesced", "done"))),
                                 "projection",
-                                doc("ns", 1, "state", 1, "donorShards", 1, "recipientShards.id", 1),
+                                doc("ns", 1, "state", 1, "donorShards", 1, "recipientShards.id", 1, "provenance", 1),
                                 "limit",
                                 20))
                 .compose(coordinators -> SourceContext.inTurn(
@@ -159,7 +169,33 @@ public final class ReshardPoll implements Poll {
                 recipients.stream().anyMatch(row -> row.text("recipientState").equals("building-index")),
                 sum(recipients, "oplogEntriesFetched") - applied < CAUGHT_UP_ENTRIES,
                 max(rows, "totalCriticalSectionTimeElapsedSecs"),
-                diskShort(coordinator, ratio, disks));
+                diskShort(coordinator, ratio, disks),
+                abortCommand(coordinator.text("provenance")),
+                slowest(coordinator, recipients));
+    }
+
+    private static String abortCommand(String provenance) {
+        return switch (provenance) {
+            case "moveCollection", "balancerMoveCollection" -> "abortMoveCollection";
+            case "unshardCollection" -> "abortUnshardCollection";
+            case "rewriteCollection" -> "abortRewriteCollection";
+            default -> "abortReshardCollection";
+        };
+    }
+
+    /** A recipient that has not started has no row, and so comes before every state. */
+    private static List<String> slowest(Reply coordinator, List<Reply> recipients) {
+        Map<String, Integer> steps = new HashMap<>();
+        recipients.forEach(row -> steps.put(row.text("shard"), RECIPIENT_STATES.indexOf(row.text("recipientState"))));
+        return coordinator.children("recipientShards").stream()
+                .map(shard -> shard.text("id"))
+                .sorted()
+                .collect(Collectors.groupingBy(
+                        shard -> steps.getOrDefault(shard, -1), TreeMap::new, Collectors.toList()))
+                .values()
+                .stream()
+                .findFirst()
+                .orElse(List.of());
     }
 
     private OptionalDouble diskShort(Reply coordinator, double copiedRatio, Reply disks) {

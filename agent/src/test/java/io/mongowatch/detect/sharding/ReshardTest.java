@@ -23,6 +23,8 @@ class ReshardTest extends DetectorTable {
     private String phase = "cloning";
     private double copied = 0.5;
     private double progress;
+    private String abortCommand = "abortReshardCollection";
+    private List<String> slowest = List.of();
     private boolean moving = true;
     private boolean buildingIndexes;
     private boolean caughtUp;
@@ -51,7 +53,9 @@ class ReshardTest extends DetectorTable {
                     buildingIndexes,
                     caughtUp,
                     blocked,
-                    diskShort);
+                    diskShort,
+                    abortCommand,
+                    slowest);
             rig.emit(
                     Facts.sharded("a", "b"),
                     catalog,
@@ -143,7 +147,7 @@ class ReshardTest extends DetectorTable {
 
     @ParameterizedTest
     @CsvSource({
-        "blocking-writes, it can still be aborted., Run abortReshardCollection",
+        "blocking-writes, it can still be aborted., Look for a lagging",
         "committing, it is committing and can no longer be aborted., There is no way back"
     })
     void writesThatStayBlockedAreCritical(String in, String outlook, String remedy) {
@@ -275,5 +279,15 @@ class ReshardTest extends DetectorTable {
                 .matches(finding -> finding.alerting().on());
         healthy(400);
         assertThat(outcomes()).containsExactly(Outcome.ABORTED);
+    }
+
+    @Test
+    void aStalledMoveNamesItsShardAndItsOwnAbortCommand() {
+        moving = false;
+        abortCommand = "abortMoveCollection";
+        slowest = List.of("b");
+        faulty(130);
+        assertThat(rig.evidence()).containsEntry("stuck_shards", "b");
+        assertThat(rig.finding().remedy()).endsWith(": db.adminCommand({abortMoveCollection: \"shop.orders\"})");
     }
 }
