@@ -13,6 +13,7 @@ import io.mongowatch.mongo.Gateway;
 import io.mongowatch.mongo.Reply;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.mongo.Timers;
+import io.mongowatch.source.collection.WriteTargets;
 import io.mongowatch.source.member.ReplicaSet;
 import io.mongowatch.source.operation.ShapeLedger;
 import io.vertx.core.Future;
@@ -43,6 +44,7 @@ public final class SourceContext {
     public final Map<String, ReplicaSet> replicaSets = new HashMap<>();
 
     public final ServerClocks clocks;
+    public final WriteTargets targets = new WriteTargets(this);
     public final ShapeLedger shapes = new ShapeLedger();
     private final Clock clock;
     private final Supplier<Tuning> tuning;

@@ -23,6 +23,7 @@ import io.mongowatch.model.Probe;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.collection.TrackedDocument;
+import io.mongowatch.model.operation.RefusedWrites;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
@@ -64,6 +65,7 @@ public final class DocumentGrowth extends Detector {
                     Probe.FindCommonPath.class,
                     Answer.CommonPath.class,
                     TrackedDocument.class,
+                    RefusedWrites.class,
                     CollectionGone.class)
             .warmup(ofSeconds(30))
             .thresholds(FLOOR, Growth.DEADLINE, Growth.HORIZON)
@@ -82,6 +84,7 @@ public final class DocumentGrowth extends Detector {
 
     private final GrowthSuspects suspects = new GrowthSuspects(memory);
     private final GrowingInserts inserts = new GrowingInserts(memory);
+    private final Refusals refusals = new Refusals(memory);
     private final FieldNames names = new FieldNames(memory);
     private final SubjectMap<DocumentId, FollowedDocument> followed =
             memory.map(3 * MIB, document -> FollowedDocument.SIZE_BYTES);
@@ -89,6 +92,7 @@ public final class DocumentGrowth extends Detector {
     public DocumentGrowth() {
         super(SPEC);
         on(WriteBatch.class, this::take);
+        on(RefusedWrites.class, (refused, assessment) -> refusals.take(refused));
         on(CollectionGone.class, (gone, assessment) -> suspects.dropped(gone.namespace()));
         on(Answer.DocumentSize.class, this::measured);
         on(Answer.CommonPath.class, (answer, assessment) -> names.take(answer));
@@ -208,8 +212,8 @@ public final class DocumentGrowth extends Detector {
         for (GrowthGroups.Group group : groups.all()) {
             verdicts.put(
                     group.worst().document(),
-                    Verdict.firing(
-                            GrowthReport.inPlace(SPEC, group, sayable(group.worst(), assessment), assessment.now())));
+                    Verdict.firing(GrowthReport.inPlace(
+                            SPEC, group, sayable(group.worst(), assessment), refusals, assessment.now())));
         }
         assessment.eachDocument(
                 verdicts.keySet(), id -> verdicts.getOrDefault(id, Verdict.warming("not measured yet")));

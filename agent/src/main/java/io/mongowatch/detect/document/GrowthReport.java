@@ -32,7 +32,7 @@ final class GrowthReport {
     private GrowthReport() {}
 
     /** The field is the part of the worst document's path that may be said. */
-    static Diagnosis inPlace(DetectorSpec spec, GrowthGroups.Group group, String field, long now) {
+    static Diagnosis inPlace(DetectorSpec spec, GrowthGroups.Group group, String field, Refusals refusals, long now) {
         Growth worst = group.worst();
         Namespace namespace = worst.document().namespace();
         int count = group.all().size();
@@ -45,8 +45,12 @@ final class GrowthReport {
                 : COUNT.format(count) + " documents in " + namespace + " keep growing"
                         + (field.isEmpty() ? "" : " in the field " + field) + "; the worst, of " + size + ", "
                         + worst.outlook();
-        return describe(spec, spec.id(), worst, now)
-                .summary(summary + ".")
+        Diagnosis.Builder finding = describe(spec, spec.id(), worst, now);
+        String failing = refusals.on(worst.shard(), now)
+                .filter(run -> worst.urgency() == Growth.Urgency.FULL)
+                .map(run -> Refusals.describe(run, now, finding))
+                .orElse("");
+        return finding.summary(summary + "." + failing)
                 .with(AFFECTED, (double) count)
                 .paused(paused)
                 .alerts(group.all().stream().anyMatch(Growth::convincing) ? AlertRule.WHEN_LASTING : AlertRule.NEVER)

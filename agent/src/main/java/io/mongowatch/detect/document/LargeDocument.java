@@ -14,6 +14,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.SamplingPace;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
@@ -27,12 +28,14 @@ import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
 import io.mongowatch.model.Probe;
+import io.mongowatch.model.ShardId;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.SweepPass;
 import io.mongowatch.model.collection.TrackedDocument;
+import io.mongowatch.model.operation.RefusedWrites;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.SubjectMap;
@@ -59,7 +62,7 @@ public final class LargeDocument extends Detector {
                     "large_document", "Document near the size limit", DetectorSpec.Scope.DOCUMENT)
             .sees("A document over half the limit that is not growing, and its largest field.")
             .cannotSee(
-                    "Documents that the sweep has not reached yet; see its coverage. Capped collections and GridFS chunks are not swept.")
+                    "Documents that the sweep has not reached yet, unless a write to one is caught running; see its coverage. Up to 8.0 a write that overshoots the limit by under 16 KiB is not logged, and so not counted. Capped collections and GridFS chunks are not swept.")
             .remedy(
                     "Move the largest field to its own collection, or to GridFS, before something adds to it. Copy first and $unset afterwards, since readers may still expect the field.")
             .needs(SweepPass.class, Probe.SizeDocument.class, CollectionStats.class, Catalog.class)
@@ -68,6 +71,8 @@ public final class LargeDocument extends Detector {
                     Probe.SizeFields.class,
                     Answer.FieldSizes.class,
                     TrackedDocument.class,
+                    RefusedWrites.class,
+                    Probe.SampleOperations.class,
                     WriteBatch.class)
             .warmup(ofSeconds(35))
             .thresholds(LARGE, FULL)
@@ -84,6 +89,9 @@ public final class LargeDocument extends Detector {
 
     private final SubjectMap<DocumentId, Known> known = memory.map(256 * KIB, document -> 512);
     private final SubjectMap<Namespace, SweepPass> passes = memory.cache(2 * MIB, pass -> 24);
+
+    private final Refusals refusals = new Refusals(memory);
+    private final SamplingPace pace = new SamplingPace(memory);
 
     private static final class Known {
         @Nullable
@@ -112,6 +120,7 @@ public final class LargeDocument extends Detector {
                 (answer, assessment) ->
                         known.find(answer.document()).ifPresent(document -> document.field = answer.largestField()));
         on(TrackedDocument.class, this::restore);
+        on(RefusedWrites.class, (refused, assessment) -> refusals.take(refused));
     }
 
     private void restore(TrackedDocument saved, Assessment assessment) {
@@ -168,6 +177,7 @@ public final class LargeDocument extends Detector {
                 .anyMatch(batch -> assessment.secondsSince(batch.throughMillis()) > STREAM_BEHIND_SECONDS)) {
             assessment.judge(Subject.CLUSTER, Verdict.partial("recent writes have not been read"));
         }
+        refusals.on("", assessment.now()).ifPresent(run -> seekFullDocument(run, assessment));
         Map<Namespace, Integer> counts = new HashMap<>();
         // Forgotten documents with findings come back first, so that making room for them disturbs no verdict.
         for (OpenFinding open : assessment.openFindings()) {
@@ -188,6 +198,20 @@ public final class LargeDocument extends Detector {
                     && measureIfDue(entry.getKey(), entry.getValue(), assessment)) {
                 sent++;
             }
+        }
+    }
+
+    /** A sample that catches such a write has its document measured. */
+    private void seekFullDocument(RefusedWrites run, Assessment assessment) {
+        boolean explained = known.entries().entrySet().stream()
+                .anyMatch(entry -> entry.getValue().size != null
+                        && entry.getValue().size.value()
+                                >= assessment.limit(FULL, entry.getKey().namespace()));
+        if (!explained) {
+            pace.seek(new ShardId(run.shard()), assessment);
+            assessment.judge(
+                    new ShardId(run.shard()),
+                    Verdict.partial("it refuses writes at the size limit, and their document has not been found"));
         }
     }
 
@@ -236,12 +260,17 @@ public final class LargeDocument extends Detector {
         return SPEC.id(id.namespace(), id.key());
     }
 
-    private static Diagnosis diagnose(DocumentId id, double size, String field, Assessment assessment) {
+    private Diagnosis diagnose(DocumentId id, double size, String field, Assessment assessment) {
         String root = FieldPaths.root(field);
-        return SPEC.diagnose(findingId(id), size >= assessment.limit(FULL, id.namespace()) ? CRITICAL : WARNING)
-                .in(id.namespace())
+        boolean full = size >= assessment.limit(FULL, id.namespace());
+        Diagnosis.Builder finding = SPEC.diagnose(findingId(id), full ? CRITICAL : WARNING);
+        String failing = refusals.on("", assessment.now())
+                .filter(run -> full)
+                .map(run -> Refusals.describe(run, assessment.now(), finding))
+                .orElse("");
+        return finding.in(id.namespace())
                 .summary("A document in " + id.namespace() + " takes " + BYTES.format(size) + " of the 16 MiB allowed"
-                        + (root.isEmpty() ? "." : "; its largest field is " + root + "."))
+                        + (root.isEmpty() ? "." : "; its largest field is " + root + ".") + failing)
                 .culprit(root)
                 .with(DOCUMENT_KEY, id.key())
                 .with(FIELD, field)

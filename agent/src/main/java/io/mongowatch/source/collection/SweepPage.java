@@ -58,6 +58,10 @@ final class SweepPage {
                                                 "$literal",
                                                 requireNonNull(
                                                         BsonKey.document(after).get("_id"))))));
+        return firstMatching(filter).append("sort", doc("_id", 1));
+    }
+
+    BsonDocument firstMatching(BsonDocument filter) {
         BsonDocument size = doc("$bsonSize", "$$ROOT");
         BsonDocument large = doc(
                 "$cond",
@@ -70,8 +74,6 @@ final class SweepPage {
                 namespace.collection(),
                 "filter",
                 filter,
-                "sort",
-                doc("_id", 1),
                 "projection",
                 doc("_id", 0, "id", BsonKey.unlessTooLong("$_id"), "large", large),
                 "limit",

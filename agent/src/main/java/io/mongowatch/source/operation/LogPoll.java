@@ -5,6 +5,8 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
+import io.mongowatch.model.operation.Plan;
+import io.mongowatch.model.operation.RefusedWrites;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.mongo.Deployment;
 import io.mongowatch.mongo.Reply;
@@ -14,12 +16,15 @@ import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.SourceSpec;
 import io.mongowatch.source.member.ReplicaSet;
 import io.vertx.core.Future;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
 
-/** Reads each new line of a shard's primary's log once, for its slow operations. */
+/** Reads each new line of a shard's primary's log once, for its slow operations and its writes refused at the size limit. */
 public final class LogPoll implements Poll {
     public static final SourceSpec SPEC = SourceSpec.named("log")
+            .offers(RefusedWrites.class)
             .answers(Probe.FindFailedWrite.class, Answer.LogSearch.class, FailedWriteSearch::run)
             .needs(Grant.Resource.CLUSTER, "getLog")
             .polledOnEachShard(ofSeconds(2), LogPoll::new);
@@ -52,6 +57,7 @@ public final class LogPoll implements Poll {
             // Another member's log, or a new process's, has no place to go on from, so there the time decides.
             long since = continues ? 0 : Math.max(readMillis, context.now() - TopShapes.WINDOW_SECONDS * 1000L);
             log.last(fresh).slowOperationsWith("planSummary").forEach(line -> take(line, since));
+            noteRefusals(log.last(fresh), since);
             lostMillis = fresh > log.lines().size() ? context.now() : lostMillis;
             dueMillis = context.now() + (continues ? restMillis(fresh, log) : 0);
             host = primary;
@@ -73,6 +79,21 @@ public final class LogPoll implements Poll {
                 : "";
     }
 
+    /** One refusal can make two lines, so a connection counts once in a tenth of a second. */
+    private void noteRefusals(ServerLog log, long sinceMillis) {
+        LongSummaryStatistics times = log.refusalsAtSizeLimit()
+                .map(line -> Map.entry(
+                        line.text("ctx"),
+                        Math.min(context.now(), context.clocks.toAgentTime(set.shard, line.millis("t"))) / 100 * 100))
+                .distinct()
+                .mapToLong(Map.Entry::getValue)
+                .filter(at -> at > sinceMillis)
+                .summaryStatistics();
+        if (times.getCount() > 0) {
+            context.emit(new RefusedWrites(set.shard, (double) times.getCount(), times.getMin(), times.getMax()));
+        }
+    }
+
     private void take(Reply line, long sinceMillis) {
         Reply attr = line.child("attr");
         Namespace namespace = Namespace.parse(attr.text("ns"));
@@ -89,9 +110,12 @@ public final class LogPoll implements Poll {
                 .filter(shape -> !command.isTrue("tailable"))
                 .ifPresent(shape -> {
                     context.activity.used(namespace);
+                    Plan plan = ShapeParser.plan(attr.text("planSummary"));
+                    if (attr.has("errName") && !line.has("truncated")) {
+                        context.targets.consider(shape, plan, millis / 1000, ShapeParser.filterOf(command));
+                    }
                     context.shapes.logged(
-                            new ShapeLedger.Runner(
-                                    shape, ShapeParser.plan(attr.text("planSummary")), attr.text("appName")),
+                            new ShapeLedger.Runner(shape, plan, attr.text("appName")),
                             end,
                             laterBatch ? OptionalLong.empty() : OptionalLong.of(end - (long) millis),
                             millis / 1000,

@@ -5,17 +5,19 @@ import static io.mongowatch.mongo.Commands.doc;
 
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.operation.Plan;
+import io.mongowatch.model.operation.Shape;
 import io.mongowatch.mongo.Commands;
+import io.mongowatch.mongo.Gateway;
 import io.mongowatch.mongo.Reply;
 import io.mongowatch.source.BsonKey;
-import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
-import java.util.OptionalLong;
+import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 
 /** Takes one sample of the running reads and writes. Of an update, only the names of its fields leave the server. */
-final class OperationSampler {
+public final class OperationSampler {
     private static final int MAX_ROWS = 100;
     private static final BsonDocument AT_WORK = BsonDocument.parse("""
             {$match: {active: true, connectionId: {$exists: true}, appName: {$ne: "mongowatch"}, waitingForLock: {$ne: true},
@@ -26,8 +28,22 @@ final class OperationSampler {
 
     private OperationSampler() {}
 
-    /** The sample stands for this many seconds. */
-    static Future<Void> sample(SourceContext context, double seconds) {
+    /**
+     * One running operation.
+     *
+     * @param laterBatch whether it goes on with a cursor that an earlier operation opened
+     * @param filter with its values, so it must not be kept
+     */
+    public record Caught(
+            Shape shape,
+            Plan plan,
+            String appName,
+            String user,
+            double seconds,
+            boolean laterBatch,
+            BsonDocument filter) {}
+
+    public static Future<Void> sample(Gateway router, Consumer<Caught> action) {
         // The server's own shortening would cut nearly every command that came through mongos.
         BsonDocument command = Commands.aggregate(
                 1,
@@ -38,7 +54,7 @@ final class OperationSampler {
                 doc("$unset", "command"),
                 doc("$sort", doc("micros", -1)),
                 doc("$limit", MAX_ROWS));
-        return context.router().each("admin", command, row -> take(context, row, seconds));
+        return router.each("admin", command, row -> parse(row).ifPresent(action));
     }
 
     /** The parts of a command that its shape is made from. */
@@ -96,25 +112,17 @@ final class OperationSampler {
         return doc("$cond", array(doc("$eq", array(doc("$type", value), type)), then, otherwise));
     }
 
-    private static void take(SourceContext context, Reply row, double seconds) {
-        Namespace namespace = Namespace.parse(row.text("ns"));
-        if (!context.tuning().watches(namespace)) {
-            return;
-        }
-        long now = context.now();
-        OptionalLong start = row.text("op").equals("getmore")
-                ? OptionalLong.empty()
-                : OptionalLong.of(now - (long) (row.number("micros") / 1000));
-        ShapeParser.shape(namespace, row.child("brief")).ifPresent(shape -> {
-            Plan plan = ShapeParser.plan(row.text("planSummary"));
-            context.activity.used(namespace);
-            context.shapes.caught(
-                    new ShapeLedger.Runner(shape, plan, row.text("appName")),
-                    user(row.child("login")),
-                    now,
-                    start,
-                    seconds);
-        });
+    private static Optional<Caught> parse(Reply row) {
+        Reply command = row.child("brief");
+        return ShapeParser.shape(Namespace.parse(row.text("ns")), command)
+                .map(shape -> new Caught(
+                        shape,
+                        ShapeParser.plan(row.text("planSummary")),
+                        row.text("appName"),
+                        user(row.child("login")),
+                        row.number("micros") / 1e6,
+                        row.text("op").equals("getmore"),
+                        ShapeParser.filterOf(command)));
     }
 
     /** For a moment, a shard runs an operation from mongos as its own internal user. */

@@ -2,13 +2,16 @@ package io.mongowatch.source.operation;
 
 import static java.time.Duration.ofSeconds;
 
+import io.mongowatch.model.Answer;
 import io.mongowatch.model.Probe;
+import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.SourceSpec;
 import io.vertx.core.Future;
+import java.util.OptionalLong;
 
 /**
  * Samples the running operations about once a second, so that a shape is caught as often as it takes time, however fast each
@@ -17,6 +20,7 @@ import io.vertx.core.Future;
 public final class SamplePoll implements Poll {
     public static final SourceSpec SPEC = SourceSpec.named("shapes")
             .offers(TopShapes.class)
+            .offers(Answer.DocumentSize.class)
             .answers(
                     Probe.SampleOperations.class,
                     TopShapes.class,
@@ -53,7 +57,26 @@ public final class SamplePoll implements Poll {
 
     private static Future<TopShapes> sample(SourceContext context) {
         double seconds = Math.min(MAX_REST_MILLIS, context.shapes.beginSample(context.now())) / 1000.0;
-        return OperationSampler.sample(context, seconds).map(done -> context.shapes.top(context.now()));
+        return OperationSampler.sample(context.router(), caught -> take(context, caught, seconds))
+                .map(done -> context.shapes.top(context.now()));
+    }
+
+    /** The sample stands for this many seconds. */
+    private static void take(SourceContext context, OperationSampler.Caught caught, double seconds) {
+        Shape shape = caught.shape();
+        if (context.tuning().watches(shape.namespace())) {
+            long now = context.now();
+            context.activity.used(shape.namespace());
+            context.shapes.caught(
+                    new ShapeLedger.Runner(shape, caught.plan(), caught.appName()),
+                    caught.user(),
+                    now,
+                    caught.laterBatch()
+                            ? OptionalLong.empty()
+                            : OptionalLong.of(now - (long) (caught.seconds() * 1000)),
+                    seconds);
+            context.targets.consider(shape, caught.plan(), caught.seconds(), caught.filter());
+        }
     }
 
     /** The gaps vary, so that the samples cannot keep step with a job's own timer. */

@@ -34,6 +34,16 @@ record ServerLog(List<String> lines, long written) {
                 .flatMap(ServerLog::parse);
     }
 
+    /** Up to 8.0 a write makes such a line only if it overshoots by 16 KiB or is slow. A change event that is too large is no write. */
+    Stream<Reply> refusalsAtSizeLimit() {
+        return lines.stream()
+                .filter(line -> line.contains("Resulting document after update is larger than")
+                        || (line.contains("BSONObjectTooLarge")
+                                && line.contains("First element: _id: ")
+                                && !line.contains("_id: { _data")))
+                .flatMap(ServerLog::parse);
+    }
+
     /** Whether it still holds everything since a time on the server's clock. */
     boolean reachesBackTo(long serverMillis) {
         return lines.stream()

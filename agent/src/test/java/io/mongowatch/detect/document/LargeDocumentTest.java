@@ -19,6 +19,7 @@ import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.SweepPass;
+import io.mongowatch.model.operation.RefusedWrites;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
 import java.util.List;
@@ -280,5 +281,23 @@ class LargeDocumentTest extends DetectorTable {
         idle(20);
         assertThat(rig.findings()).extracting(Diagnosis::id).containsExactly(finding.id());
         assertThat(rig.asked(Probe.SizeDocument.class)).containsExactly(new Probe.SizeDocument(REPORT));
+    }
+
+    @Test
+    void refusedWritesAreUnknownUntilTheirDocumentIsFoundAndAreThenCounted() {
+        healthy(40);
+        rig.emit(new RefusedWrites("a", 3, rig.millis(), rig.millis()));
+        healthy(5);
+        assertThat(rig.state()).isEqualTo(CheckStatus.State.PARTIAL);
+        assertThat(rig.asked(Probe.SampleOperations.class)).isNotEmpty();
+
+        size = 16.0 * MIB;
+        rig.emit(
+                new Answer.DocumentSize(rig.millis(), REPORT, size),
+                new RefusedWrites("a", 4, rig.millis(), rig.millis()));
+        idle(35);
+        assertThat(rig.finding().severity()).isEqualTo(Severity.CRITICAL);
+        assertThat(rig.finding().summary())
+                .endsWith("Writes are failing: a has refused at least 7 at the size limit in 40 s.");
     }
 }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.operation.Plan;
+import io.mongowatch.model.operation.RefusedWrites;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.mongo.Reply;
@@ -16,6 +17,8 @@ import java.util.Collections;
 import java.util.List;
 import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class LogPollTest {
     private static final int HELD = 10;
@@ -96,5 +99,23 @@ class LogPollTest {
                 .isEqualTo("find {f7: ?}");
         cluster.time.advance(ofSeconds(121));
         assertThat(uses()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        BSONObjectTooLarge: BSONObj size: 16876042 is invalid. First element: _id: 7          | 1
+        Resulting document after update is larger than 16777216                               | 1
+        BSONObjectTooLarge: BSONObj size: 16876042 is invalid. First element: _id: { _data: 8 | 0
+        """)
+    void aWriteRefusedAtTheSizeLimitCountsOnceThoughItMakesTwoLines(String error, int refused) {
+        log.addAll(Collections.nCopies(
+                2,
+                "{\"t\":{\"$date\":%d},\"ctx\":\"conn1\",\"attr\":{\"error\":\"%s\"}}"
+                        .formatted(cluster.time.millis(), error)));
+        read();
+        assertThat(cluster.observed(RefusedWrites.class).stream()
+                        .mapToDouble(RefusedWrites::count)
+                        .sum())
+                .isEqualTo(refused);
     }
 }
