@@ -119,6 +119,7 @@ public final class Main {
                         command.commandSpec().positionalParameters().get(1).getValue(),
                         wholeNumber(command, "--sample", "100000"),
                         wholeNumber(command, "--shards", "0"),
+                        quantity(command, "--watch", "0s", SECONDS),
                         isJson(command));
             default -> new Agent(settings, loader).run();
         };
@@ -184,6 +185,10 @@ public final class Main {
                                 .required(true)
                                 .description("A key as in mongosh, in quotes.")
                                 .build())
+                        .addOption(option(
+                                "--watch",
+                                "DURATION",
+                                "Watches the operations for this long, to say which would scatter."))
                         .addOption(option("--sample", "N", "Documents to sample. Default: 100,000."))
                         .addOption(option(
                                 "--shards", "N", "Shards to predict for. Default: the cluster's, and at least 2."))

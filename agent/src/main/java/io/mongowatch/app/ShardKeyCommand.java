@@ -10,26 +10,38 @@ import io.mongowatch.mongo.Budget;
 import io.mongowatch.mongo.Deployment;
 import io.mongowatch.mongo.DriverConnector;
 import io.mongowatch.mongo.ServerError;
+import io.mongowatch.mongo.Timers;
 import io.mongowatch.shardkey.Comparison;
 import io.mongowatch.shardkey.ComparisonReport;
-import io.mongowatch.shardkey.Sample;
 import io.mongowatch.shardkey.Sampler;
 import io.mongowatch.shardkey.ShardKey;
+import io.mongowatch.shardkey.Workload;
+import io.mongowatch.shardkey.WorkloadWatch;
 import io.vertx.core.Context;
+import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import java.util.List;
+import java.util.Optional;
 
 /** The {@code shard-key} command: samples a collection once and tries each candidate on the sample. */
 final class ShardKeyCommand {
     private static final int MAX_KEYS = 10;
     private static final int MAX_SAMPLE = 1_000_000;
     private static final int MAX_SHARDS = 1000;
+    private static final double MAX_WATCH_SECONDS = 86_400;
     private static final double QUERIES_PER_SECOND = 100;
 
     private ShardKeyCommand() {}
 
-    static int run(Settings settings, String collection, List<String> keys, int sampleSize, int shards, boolean json) {
+    static int run(
+            Settings settings,
+            String collection,
+            List<String> keys,
+            int sampleSize,
+            int shards,
+            double watchSeconds,
+            boolean json) {
         Namespace namespace = Namespace.parse(collection);
         if (namespace.database().isEmpty() || namespace.collection().isEmpty()) {
             throw new ConfigException("name the collection as DB.COLLECTION, such as shop.orders");
@@ -43,20 +55,28 @@ final class ShardKeyCommand {
         if (shards == 1 || shards > MAX_SHARDS) {
             throw new ConfigException("--shards must be between 2 and 1,000");
         }
+        if (watchSeconds > MAX_WATCH_SECONDS) {
+            throw new ConfigException("--watch must be at most 24h");
+        }
         List<ShardKey> candidates = keys.stream().map(ShardKey::parse).toList();
         Vertx vertx = EventLoops.start();
         Context context = vertx.getOrCreateContext();
         Clock clock = new SystemClock();
-        Budget budget = new Budget(clock, new EventLoopTimers(context), () -> QUERIES_PER_SECOND);
+        Timers timers = new EventLoopTimers(context);
+        Budget budget = new Budget(clock, timers, () -> QUERIES_PER_SECOND);
         Deployment mongo = new Deployment(new DriverConnector(context, settings.mongo()), budget, clock);
-        Promise<Sample> sampled = Promise.promise();
+        Promise<Comparison> sampled = Promise.promise();
         context.runOnContext(start -> mongo.refresh()
                 .compose(connected -> new Sampler(mongo.router(), namespace).take(candidates, sampleSize))
+                .compose(sample -> (watchSeconds > 0
+                                ? new WorkloadWatch(mongo.router(), sample, clock, timers).watch(watchSeconds)
+                                : Future.succeededFuture(Optional.<Workload>empty()))
+                        .map(workload -> Comparison.of(sample, workload, candidates, shards, settings.redact())))
                 .onComplete(
                         sampled::complete,
                         failure ->
                                 sampled.fail(failure instanceof ConfigException ? failure : ServerError.of(failure))));
-        Comparison comparison = Comparison.of(sampled.future().await(), candidates, shards, settings.redact());
+        Comparison comparison = sampled.future().await();
         System.out.writeBytes(
                 (json ? ComparisonReport.json(comparison) : ComparisonReport.text(comparison)).getBytes(UTF_8));
         System.out.flush();

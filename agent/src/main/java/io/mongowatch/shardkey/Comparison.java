@@ -2,20 +2,29 @@ package io.mongowatch.shardkey;
 
 import static io.mongowatch.model.Unit.BYTES;
 
+import io.mongowatch.finding.Confirm;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The candidates' predictions, in the order given, beside the current key's. */
 public final class Comparison {
     private static final double RESHARD_DISK_FACTOR = 1.2;
+    private static final double MAX_SCATTER_SHARE = 0.1;
 
     final Sample sample;
     final int shards;
     final List<Prediction> candidates;
     final Optional<Prediction> current;
+    final Optional<Workload> workload;
+    final boolean redact;
+    final ReshardCost cost;
 
-    private Comparison(Sample sample, int shards, List<ShardKey> keys, boolean redact) {
+    private Comparison(Sample sample, int shards, List<ShardKey> keys, Optional<Workload> workload, boolean redact) {
         this.sample = sample;
+        this.workload = workload;
+        this.redact = redact;
+        cost = ReshardCost.of(sample, shards);
         this.shards = shards;
         candidates = keys.stream()
                 .map(key -> Prediction.of(key, sample, shards, redact))
@@ -24,8 +33,26 @@ public final class Comparison {
     }
 
     /** Zero shards means as many as the cluster has, and at least two. */
-    public static Comparison of(Sample sample, List<ShardKey> keys, int shards, boolean redact) {
-        return new Comparison(sample, shards > 0 ? shards : Math.max(2, sample.shards()), keys, redact);
+    public static Comparison of(
+            Sample sample, Optional<Workload> workload, List<ShardKey> keys, int shards, boolean redact) {
+        return new Comparison(sample, shards > 0 ? shards : Math.max(2, sample.shards()), keys, workload, redact);
+    }
+
+    /** Those of its data, and of the watched operations. */
+    List<String> problems(Prediction prediction) {
+        return Stream.concat(
+                        prediction.problems().stream(),
+                        workload
+                                .filter(seen -> seen.scatterShare(prediction.key()) > MAX_SCATTER_SHARE)
+                                .map(seen -> "scattered_queries")
+                                .stream())
+                .toList();
+    }
+
+    /** The command that gives the collection this key. */
+    String command(ShardKey key) {
+        return "db.adminCommand({" + (sample.current() == null ? "shardCollection" : "reshardCollection") + ": "
+                + Confirm.quote(sample.namespace().toString()) + ", key: " + key + "})";
     }
 
     double reshardDiskBytes() {

@@ -15,6 +15,9 @@ record ComparisonJson(
         int sampled,
         int shards,
         long reshardDiskBytes,
+        long reshardSeconds,
+        long reshardOplogBytesPerShard,
+        String reshardMethod,
         List<KeyJson> candidates,
         List<String> notes,
         @Nullable KeyJson current) {
@@ -28,9 +31,14 @@ record ComparisonJson(
                 sample.rows().size(),
                 comparison.shards,
                 Math.round(comparison.reshardDiskBytes()),
-                comparison.candidates.stream().map(KeyJson::of).toList(),
+                Math.round(comparison.cost.seconds()),
+                Math.round(comparison.cost.oplogBytesPerShard()),
+                ReshardCost.METHOD,
+                comparison.candidates.stream()
+                        .map(each -> KeyJson.of(each, comparison))
+                        .toList(),
                 comparison.notes(),
-                comparison.current.map(KeyJson::of).orElse(null));
+                comparison.current.map(each -> KeyJson.of(each, comparison)).orElse(null));
     }
 
     /** The prediction for one key. In the key's pattern, each field has 1 or "hashed". */
@@ -45,9 +53,13 @@ record ComparisonJson(
             List<Double> dataSharePerShard,
             List<Double> writeSharePerShard,
             int jumboChunks,
-            @Nullable JsonNode topValue) {
+            @Nullable JsonNode topValue,
+            boolean readsAssessed,
+            @Nullable Double scatterShare,
+            @Nullable List<String> scatteredShapes,
+            String command) {
 
-        static KeyJson of(Prediction prediction) {
+        static KeyJson of(Prediction prediction, Comparison comparison) {
             Map<String, Object> pattern = new LinkedHashMap<>();
             prediction
                     .key()
@@ -55,7 +67,7 @@ record ComparisonJson(
                     .forEach(column -> pattern.put(column.field(), column.hashed() ? "hashed" : (Object) 1));
             return new KeyJson(
                     pattern,
-                    prediction.problems(),
+                    comparison.problems(prediction),
                     prediction.cardinality(),
                     prediction.topShare(),
                     prediction.monotonicity(),
@@ -64,7 +76,17 @@ record ComparisonJson(
                     prediction.dataShares(),
                     prediction.writeShares(),
                     prediction.jumboChunks(),
-                    prediction.topValue().isEmpty() ? null : Json.tree(prediction.topValue()));
+                    prediction.topValue().isEmpty() ? null : Json.tree(prediction.topValue()),
+                    comparison.workload.isPresent(),
+                    comparison
+                            .workload
+                            .map(seen -> seen.scatterShare(prediction.key()))
+                            .orElse(null),
+                    comparison
+                            .workload
+                            .map(seen -> seen.scatteredShapes(prediction.key(), comparison.redact))
+                            .orElse(null),
+                    comparison.command(prediction.key()));
         }
     }
 }

@@ -3,6 +3,7 @@ package io.mongowatch.shardkey;
 import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.RATIO;
+import static io.mongowatch.model.Unit.SECONDS;
 import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.json.Json;
@@ -29,6 +30,8 @@ public final class ComparisonReport {
             "the newest documents crowd onto one shard",
             "jumbo_chunks",
             "some values hold more than a chunk can carry",
+            "scattered_queries",
+            "over 10% of the watched operations would go to every shard",
             "missing_values",
             "documents without the field all route as null",
             "array_values",
@@ -56,10 +59,16 @@ public final class ComparisonReport {
         rows.put("New writes per shard", each -> shares(each.writeShares()));
         rows.put("Jumbo chunks", each -> COUNT.format(each.jumboChunks()));
         rows.put(
+                "Operations that would scatter",
+                each -> comparison
+                        .workload
+                        .map(seen -> RATIO.format(seen.scatterShare(each.key())))
+                        .orElse("not assessed"));
+        rows.put(
                 "Problems",
-                each -> each.problems().isEmpty()
-                        ? "none"
-                        : String.valueOf(each.problems().size()));
+                each -> comparison.problems(each).isEmpty()
+                        ? comparison.workload.isPresent() ? "none" : "none in the data"
+                        : String.valueOf(comparison.problems(each).size()));
         List<String> lines = new ArrayList<>(List.of(
                 sample.namespace() + ": " + COUNT.format(sample.documents()) + " documents, "
                         + BYTES.format(sample.sizeBytes()) + "; "
@@ -81,15 +90,39 @@ public final class ComparisonReport {
                                 .collect(joining()))
                 .stripTrailing()));
         lines.add("");
-        all.forEach(each -> each.problems()
+        all.forEach(each -> comparison
+                .problems(each)
                 .forEach(problem -> lines.add(each.key() + " " + problem + ": " + MEANINGS.get(problem)
                         + (problem.equals("dominant_value") && !each.topValue().isEmpty()
                                 ? ": " + each.topValue()
                                 : "."))));
+        lines.addAll(reads(comparison, all));
         lines.add("A reshard would need about " + BYTES.format(comparison.reshardDiskBytes()) + " of free disk, "
                 + BYTES.format(comparison.reshardDiskBytes() / comparison.shards) + " on each shard.");
+        lines.add("It would take roughly " + SECONDS.format(comparison.cost.seconds()) + ", and write "
+                + BYTES.format(comparison.cost.oplogBytesPerShard()) + " to each shard's oplog.");
+        lines.add(ReshardCost.METHOD);
         lines.addAll(comparison.notes());
+        lines.add(
+                sample.current() == null
+                        ? "To shard it, create an index on the key, and then run one of:"
+                        : "To reshard it, run one of:");
+        comparison.candidates.forEach(each -> lines.add("  " + comparison.command(each.key())));
         return lines.stream().map(Printable::of).collect(joining("\n", "", "\n"));
+    }
+
+    private static List<String> reads(Comparison comparison, List<Prediction> all) {
+        if (comparison.workload.isEmpty()) {
+            return List.of("Reads were not assessed. Add --watch 10m at a time when the collection is in use.");
+        }
+        Workload seen = comparison.workload.get();
+        return Stream.concat(
+                        Stream.of("Watched for " + SECONDS.format(seen.seconds()) + ": about "
+                                + COUNT.format(Math.rint(seen.operations())) + " reads, updates and deletes."),
+                        all.stream()
+                                .flatMap(each -> seen.scatteredShapes(each.key(), comparison.redact).stream()
+                                        .map(shape -> each.key() + " would scatter " + shape)))
+                .toList();
     }
 
     private static String shares(List<Double> shares) {

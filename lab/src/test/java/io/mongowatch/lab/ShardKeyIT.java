@@ -1,5 +1,6 @@
 package io.mongowatch.lab;
 
+import static io.mongowatch.lab.cluster.Await.until;
 import static io.mongowatch.lab.cluster.Documents.doc;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.bson.Document;
@@ -180,5 +182,57 @@ class ShardKeyIT {
         ChildProcess unknown = run("shop.Orders", "{_id: 1}");
         assertThat(unknown.exitCode()).isEqualTo(3);
         assertThat(unknown.output()).hasLineCount(1).contains("does not exist");
+    }
+
+    /** The server's own analysis samples operations by count, and needs 7.0. */
+    @Test
+    @Tag("long")
+    void theShareOfOperationsThatWouldScatterAgreesWithTheServersAnalysis() throws Exception {
+        MongoCollection<Document> carts = Fixtures.hashed(cluster, "shop", "carts");
+        ScenarioContext.fill(carts, 0, 5000, i -> doc("_id", i, "user", i % 1000, "state", i % 500));
+        Stream.of("user", "state").forEach(field -> carts.createIndex(doc(field, 1)));
+        cluster.admin(doc("configureQueryAnalyzer", "shop.carts", "mode", "full", "samplesPerSecond", 50));
+        SplittableRandom random = new SplittableRandom(1);
+        try (AutoCloseable reads = Fixtures.repeating(
+                5,
+                turn -> carts.find(doc(
+                                List.of("user", "user", "user", "_id", "state").get(random.nextInt(5)), turn % 500))
+                        .first())) {
+            for (JsonObject candidate : Http.objects(
+                    predict("shop.carts", "{user: 'hashed'}", "{state: 1}", "--watch", "20s"), "candidates")) {
+                Document analyze = doc(
+                        "analyzeShardKey",
+                        "shop.carts",
+                        "key",
+                        Document.parse(candidate.getJsonObject("key").encode()),
+                        "keyCharacteristics",
+                        false);
+                Supplier<Document> analysed = () -> cluster.admin(analyze).get("readDistribution", Document.class);
+                until(
+                        "the server's sample",
+                        240,
+                        () -> analysed.get()
+                                        .getEmbedded(List.of("sampleSize", "total"), Number.class)
+                                        .intValue()
+                                >= 500);
+                double expected = 1 - analysed.get().getDouble("percentageOfSingleShardReads") / 100;
+                System.out.printf(
+                        "%s: predicted %.2f, analysed %.2f%n",
+                        candidate.getJsonObject("key"), candidate.getDouble("scatter_share"), expected);
+                assertThat(candidate.getDouble("scatter_share")).isCloseTo(expected, within(0.1));
+                assertThat(candidate.getJsonArray("scattered_shapes").encode()).contains("_id");
+                assertThat(candidate.getJsonArray("problems")).contains("scattered_queries");
+            }
+        }
+    }
+
+    @Test
+    void withoutWatchingItSaysThatReadsWereNotAssessed() {
+        ChildProcess command = run("shop.orders", "{'user.id': 'hashed'}", "--sample", "1000");
+        assertThat(command.exitCode()).isZero();
+        assertThat(command.output())
+                .contains(
+                        "Reads were not assessed",
+                        "db.adminCommand({shardCollection: \"shop.orders\", key: {\"user.id\": \"hashed\"}})");
     }
 }

@@ -40,7 +40,8 @@ public final class StatsPoll implements Poll {
             .offers(WriteConflicts.class)
             .answers(Probe.ListIndexes.class, Answer.Indexes.class, IndexList::answer)
             .needs(Grant.Resource.DATABASES, "collStats")
-            .uses(Grant.Resource.DATABASES, "listIndexes")
+            // The second is for shard-key --watch.
+            .uses(Grant.Resource.DATABASES, "listIndexes", "indexStats")
             .uses(Grant.Resource.BUCKETS, "collStats")
             .polled(ofSeconds(5), StatsPoll::new);
 
