@@ -5,6 +5,7 @@ public enum Benchmark {
     DRAIN,
     STEADY,
     IDLE,
+    POLLS,
     MEMORY,
     GROWTH;
 
@@ -13,6 +14,7 @@ public enum Benchmark {
             case DRAIN -> Drain.run(repeats);
             case STEADY -> Overhead.steady(repeats);
             case IDLE -> Overhead.idle(repeats);
+            case POLLS -> Overhead.polls(repeats);
             case MEMORY -> Overhead.memory(minutes);
             case GROWTH -> Scaling.run(repeats);
         }

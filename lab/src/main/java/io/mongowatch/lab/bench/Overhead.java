@@ -4,6 +4,8 @@ import static io.mongowatch.lab.cluster.Await.pause;
 import static io.mongowatch.lab.cluster.Await.until;
 import static io.mongowatch.lab.cluster.Documents.doc;
 
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoClients;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.UpdateOptions;
@@ -14,6 +16,9 @@ import io.mongowatch.lab.incident.ScenarioContext;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.DoubleSupplier;
 import java.util.stream.IntStream;
@@ -129,6 +134,37 @@ final class Overhead {
                 System.out.println("\nIdle cluster of " + collections + " collections");
                 runs.print();
             }
+        }
+    }
+
+    /** All that the agent adds to one member. Its clients hold 200 connections, and a write a second keeps the polls at full pace. */
+    static void polls(int repeats) {
+        try (Cluster cluster = Layout.sharded(1).start();
+                MongoClient pool = MongoClients.create(
+                        "mongodb://" + cluster.primary("shard1").address()
+                                + "/?directConnection=true&minPoolSize=200&maxPoolSize=200");
+                AgentProcess agent = AgentProcess.watching(cluster, "--cluster.role=on")) {
+            MongoCollection<Document> orders =
+                    cluster.client().getDatabase("bench").getCollection("orders");
+            ScheduledExecutorService writer = Executors.newSingleThreadScheduledExecutor();
+            writer.scheduleAtFixedRate(() -> orders.insertOne(doc()), 0, 1, TimeUnit.SECONDS);
+            pool.getDatabase("admin").runCommand(doc("ping", 1));
+            DoubleSupplier member = cluster.primary("shard1").process()::cpuSeconds;
+            BenchmarkFigures runs = new BenchmarkFigures();
+            for (int i = 0; i < repeats; i++) {
+                agent.awaitSight();
+                pause(WINDOW_MILLIS);
+                double watched = percent(member)[0];
+                agent.process().stop();
+                double alone = percent(member)[0];
+                runs.add("a member alone, % of a core", alone);
+                runs.add("added by the agent, % of a core", watched - alone);
+                agent.process().startAgain();
+                agent.awaitReady();
+            }
+            writer.shutdown();
+            System.out.println("\nPolls and an idle stream");
+            runs.print();
         }
     }
 
