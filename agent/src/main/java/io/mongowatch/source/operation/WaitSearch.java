@@ -14,29 +14,33 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 
 /** Counts the operations that stand still, and lists what could be holding them up. It runs only while some do. */
 final class WaitSearch {
-    /**
-     * Those that wait for a lock keep their tickets, so later ones queue for a ticket; only 8.0 and later show that. A write that
-     * meets an open transaction's document tries again and again, and yields for nothing else.
-     */
+    /** A write that meets an open transaction's document tries again and again, and yields for nothing else. */
     static final BsonDocument STANDS_STILL = BsonDocument.parse("""
-            {$or: [{$eq: ["$waitingForLock", true]}, {$eq: ["$currentQueue.name", "execution"]},
+            {$or: [{$eq: ["$waitingForLock", true]},
               {$and: [{$gte: ["$writeConflicts", 100]}, {$lte: ["$numYields", {$add: ["$writeConflicts", 10]}]}]}]}""");
 
     private static final int MAX_ROWS = 200;
     private static final BsonDocument RUNNING = BsonDocument.parse("""
-            {$match: {appName: {$ne: "mongowatch"}, active: true, microsecs_running: {$gte: 1000000},
+            {$match: {appName: {$ne: "mongowatch"}, active: true, microsecs_running: {$gte: 1000000}, "cursor.tailable": {$ne: true},
               ns: {$not: /^(admin|config|local)\\.|^$/}}}""");
+    /** Those that wait for a lock keep their tickets, so later ones queue for a ticket. Only 8.0 and later show that. */
+    private static final BsonDocument HELD_UP =
+            BsonDocument.parse("{$match: {$or: [{still: true}, {'currentQueue.name': 'execution'}]}}");
+
     private static final BsonDocument KIND_OF_WAIT = BsonDocument.parse("""
-            {$project: {shard: 1, ns: 1, client: {$gt: ["$connectionId", null]},
+            {$project: {shard: 1, ns: 1, still: 1, client: {$gt: ["$connectionId", null]},
               exclusive: {$or: [{$in: ["$locks.Collection", ["W", "R"]]}, {$in: ["$locks.Database", ["W", "R"]]}]},
               micros: {$cond: [{$lte: ["$numYields", {$add: [{$ifNull: ["$writeConflicts", 0]}, 10]}]}, "$microsecs_running", 0]}}}""");
     private static final BsonDocument BY_COLLECTION = BsonDocument.parse("""
-            {$group: {_id: {shard: "$shard", ns: "$ns"}, micros: {$max: {$cond: ["$client", "$micros", 0]}},
+            {$group: {_id: {shard: "$shard", ns: "$ns"}, micros: {$max: {$cond: [{$and: ["$client", "$still"]}, "$micros", 0]}},
+              still: {$max: "$still"},
               exclusive: {$sum: {$toInt: "$exclusive"}},
               waiting: {$sum: {$toInt: {$and: ["$client", {$not: "$exclusive"}]}}}}}""");
     private static final BsonDocument HOLDS = BsonDocument.parse("""
@@ -54,10 +58,11 @@ final class WaitSearch {
         return list(
                         context,
                         RUNNING,
-                        doc("$match", doc("$expr", STANDS_STILL)),
+                        doc("$set", doc("still", STANDS_STILL)),
+                        HELD_UP,
                         KIND_OF_WAIT,
                         BY_COLLECTION,
-                        doc("$sort", doc("waiting", -1, "micros", -1)))
+                        doc("$sort", doc("still", -1, "waiting", -1, "micros", -1)))
                 .compose(queues -> queues.isEmpty()
                         ? Future.succeededFuture(new Waits(context.now(), Map.of()))
                         : list(context, HOLDS, HOLDER_FIELDS, doc("$sort", doc("global", -1, "micros", -1)))
@@ -73,9 +78,15 @@ final class WaitSearch {
 
     private static Waits parse(SourceContext context, List<Reply> queues, List<Reply> holders) {
         Map<String, Waits.OnShard> shards = new HashMap<>();
+        // A queue for tickets by itself is load, and no block.
+        Set<String> blocked = queues.stream()
+                .filter(row -> row.isTrue("still"))
+                .map(row -> context.shardOf(row.child("_id")))
+                .collect(Collectors.toSet());
         for (Reply row : queues) {
             Namespace namespace = Namespace.parse(row.text("_id", "ns"));
             if (row.number("waiting") + row.number("exclusive") > 0
+                    && blocked.contains(context.shardOf(row.child("_id")))
                     && context.tuning().watches(namespace)) {
                 shards.computeIfAbsent(
                                 context.shardOf(row.child("_id")),
