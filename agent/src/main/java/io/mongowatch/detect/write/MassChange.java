@@ -167,6 +167,7 @@ public final class MassChange extends Detector {
             passes.remove(kind);
             return Verdict.CLEAR;
         }
+        pass.startAtSurge();
         double least = assessment.limit(DOCUMENTS, namespace);
         Reading<CollectionStats> stats = assessment.read(CollectionStats.class, namespace);
         stats.ifKnown()

@@ -3,18 +3,24 @@ package io.mongowatch.detect.write;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Scoped;
 import io.mongowatch.model.write.Write;
+import io.mongowatch.signal.RateWindow;
 import java.util.stream.IntStream;
 
 /** A stretch of deletes, or of updates to one top-level field, in one collection. A sample of its keys shows whether it comes back to documents. */
 final class Pass {
-    static final int SIZE_BYTES = 3400;
+    static final int SIZE_BYTES = 3700;
     private static final int SAMPLED_KEYS = 384;
+    private static final int RECENT_SECONDS = 10;
+    /** Writes at this fraction of its pace are ordinary traffic, and count only if the pace comes back. */
+    private static final double TRICKLE = 10;
 
-    final long startMillis;
+    long startMillis;
     /** The pace of the same kind of write just before, which is ordinary traffic. */
-    final double usualPerSecond;
+    double usualPerSecond;
 
+    /** Its last write that kept up the pace. */
     long lastMillis;
+
     double documents;
     /** The collection's documents when it began, as far as that is known. */
     double outOf;
@@ -24,9 +30,11 @@ final class Pass {
 
     private final int[] hashes = new int[SAMPLED_KEYS];
     private final int[] counts = new int[SAMPLED_KEYS];
+    private final RateWindow recent = new RateWindow();
     private int sampled;
     private int skippedBits;
     private double events;
+    private double trickled;
 
     /** What a pass is of. The root is empty for deletes and for whole documents. */
     record Kind(@Override Namespace subject, boolean delete, String root) implements Scoped {}
@@ -38,13 +46,37 @@ final class Pass {
     }
 
     void take(Write write) {
+        recent.add(write.atMillis(), write.weight());
+        if (write.atMillis() > lastMillis
+                && recent.perSecond(write.atMillis() + 1000, RECENT_SECONDS) < perSecond() / TRICKLE) {
+            trickled += write.weight();
+            return;
+        }
         lastMillis = Math.max(lastMillis, write.atMillis());
-        documents += write.weight();
+        documents += write.weight() + trickled;
+        events += trickled / write.weight();
+        trickled = 0;
         events++;
         // Neighbouring keys have related checksums, and the multiplication spreads those.
         int hash = (int) (write.key().hashCode() * 0x9E3779B97F4A7C15L >>> 32);
         if (isSampled(hash)) {
             count(hash);
+        }
+    }
+
+    /** If its last seconds outweigh all before them, it begins with those, and the rest was ordinary traffic. */
+    void startAtSurge() {
+        double surge = recent.sum(lastMillis + 1000, RECENT_SECONDS);
+        if (!reported && seconds() > 6 * RECENT_SECONDS && surge > documents / 2) {
+            usualPerSecond = (documents - surge) / (seconds() - RECENT_SECONDS);
+            startMillis = lastMillis
+                    - 1000L
+                            * IntStream.rangeClosed(1, RECENT_SECONDS)
+                                    .filter(back -> recent.sum(lastMillis + 1000, back) >= 0.95 * surge)
+                                    .findFirst()
+                                    .orElse(RECENT_SECONDS);
+            events *= surge / documents;
+            documents = surge;
         }
     }
 

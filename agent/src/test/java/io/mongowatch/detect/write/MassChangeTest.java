@@ -1,6 +1,7 @@
 package io.mongowatch.detect.write;
 
 import static io.mongowatch.detect.Facts.ORDERS;
+import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_RATE;
 import static io.mongowatch.mongo.Commands.doc;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -108,5 +109,16 @@ class MassChangeTest extends DetectorTable {
         rig.run(3000, () -> write(Write.Op.UPDATE, 20, () -> next++ % 3000));
         assertThat(rig.findings()).isEmpty();
         assertThat(rig.ended()).hasSize(1);
+    }
+
+    @Test
+    void aPurgeAmongRoutineDeletesHasItsOwnStartAndEnds() {
+        Runnable routine = () -> write(Write.Op.DELETE, rig.every(10) ? 1 : 0, () -> next++);
+        rig.run(900, routine);
+        rig.run(5, () -> write(Write.Op.DELETE, 300, () -> next++));
+        rig.run(30, routine);
+        assertThat(rig.finding().get(DOCUMENT_RATE).orElseThrow()).isGreaterThan(100);
+        rig.run(340, routine);
+        assertThat(rig.findings()).isEmpty();
     }
 }
