@@ -17,11 +17,13 @@ final class BusiestDocument {
     private static final double LEAD = 3;
 
     private final Map<Integer, Double> counts = new HashMap<>();
+    private final RateWindow allWrites = new RateWindow();
     private RateWindow leaderWrites = new RateWindow();
     private @Nullable Write leader;
     private long halvedMillis;
 
     void take(Write write) {
+        allWrites.add(write.atMillis(), write.weight());
         if (write.atMillis() - halvedMillis > HALVED_MILLIS) {
             halvedMillis = write.atMillis();
             counts.replaceAll((hash, count) -> count / 2);
@@ -59,5 +61,9 @@ final class BusiestDocument {
 
     double leaderWritesPerSecond(long streamedMillis) {
         return leaderWrites.perSecond(streamedMillis, 10);
+    }
+
+    double writesPerSecond(long streamedMillis) {
+        return allWrites.perSecond(streamedMillis, 10);
     }
 }

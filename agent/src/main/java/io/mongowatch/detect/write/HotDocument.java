@@ -35,7 +35,7 @@ import java.util.Set;
 
 /**
  * The storage engine counts a collection's write conflicts, and the stream shows which document is updated most. It fires when,
- * for twenty seconds, the conflicts are over their limit and outnumber that document's successful updates, so that most
+ * for twenty seconds, the conflicts are over their limit and five times that document's successful updates, so that most
  * attempts on it fail. It clears at half of either. Conflicts in which no document stands out are unknown.
  */
 public final class HotDocument extends Detector {
@@ -59,6 +59,11 @@ public final class HotDocument extends Detector {
             .sizedBy(CONFLICT_RATE)
             .blames((finding, shape) -> shape.mayUpdate(finding.culprit()))
             .build();
+    /** The server tries a plain write again at once, so a few that meet make several conflicts each and do no harm. */
+    private static final double CONFLICTS_PER_WRITE = 5;
+    /** Conflicts that are fewer than this, against all of a collection's updates, may be spread over its documents. */
+    private static final double MIN_SHARE = 0.1;
+
     private static final int READINGS = 4;
     private static final Duration HELD = ofSeconds(20);
 
@@ -131,12 +136,15 @@ public final class HotDocument extends Detector {
         long streamed = assessment.streams().throughMillis();
         Optional<Write> hot = busiest.standingOut(streamed);
         double writes = busiest.leaderWritesPerSecond(streamed);
-        if (hot.isEmpty()) {
-            assessment.heldSeconds(id, counter.lastMillis());
+        if (hot.isEmpty() || rate < easing * MIN_SHARE * busiest.writesPerSecond(streamed)) {
             return Verdict.partial("it has write conflicts, but no document stands out");
         }
         return assessment.when(
-                id, rate >= easing * writes, HELD, counter.lastMillis(), () -> diagnose(hot.get(), rate, writes));
+                id,
+                rate >= easing * CONFLICTS_PER_WRITE * writes,
+                HELD,
+                counter.lastMillis(),
+                () -> diagnose(hot.get(), rate, writes));
     }
 
     private static Diagnosis diagnose(Write update, double conflicts, double writes) {

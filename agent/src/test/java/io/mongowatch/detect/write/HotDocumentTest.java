@@ -11,6 +11,8 @@ import io.mongowatch.model.Key;
 import io.mongowatch.model.collection.WriteConflicts;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class HotDocumentTest extends DetectorTable {
     private static final Key COUNTER = Facts.key("{_id: 'total'}");
@@ -68,5 +70,12 @@ class HotDocumentTest extends DetectorTable {
     void conflictsWithoutABusyDocumentBlameNone() {
         rig.run(90, () -> see(30, 0, 100));
         assertThat(rig.state()).isEqualTo(CheckStatus.State.PARTIAL);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"111, 50, 0", "15, 2, 300"})
+    void retriesOfPlainWritesAndScatteredConflictsAreNoFault(int moreConflicts, int toCounter, int toOthers) {
+        rig.run(90, () -> see(moreConflicts, toCounter, toOthers));
+        assertThat(rig.findings()).isEmpty();
     }
 }
