@@ -37,7 +37,7 @@ import java.util.stream.Collectors;
 
 /**
  * Judges each member, and the watcher's own mongos, against its limit on connections. It is critical while the server is full,
- * and for a minute after it has refused one. It is a warning when, for ten seconds, the server is past 80% of its limit and
+ * and for a minute after it has refused one near its limit. It is a warning when, for ten seconds, the server is past 80% of its limit and
  * took a tenth of that limit in the last five minutes, or is three quarters of the way from there to full. So a large pool
  * that holds steady is fine.
  */
@@ -134,11 +134,12 @@ public final class ConnectionStorm extends Detector {
         FindingId id = SPEC.id(subject.shard(), subject.label());
         double onset = assessment.limit(SHARE);
         double refused = server.refused.riseSince(counts.atMillis() - REFUSAL_MILLIS);
-        // A few refusals far below the limit come from a rate limit or an address filter.
-        boolean critical = counts.used() >= counts.limit() || (refused > 0 && peakShare(server, counts) >= onset / 2);
+        // Refusals far below the limit come from a rate limit or an address filter.
+        boolean critical = counts.used() >= counts.limit() || (refused > 0 && peakShare(server, counts) >= onset);
         double easing = assessment.isOpen(id) ? 0.95 : 1;
         boolean rising = server.used.riseSince(counts.atMillis() - RISE_MILLIS) >= RISE_SHARE * counts.limit();
-        boolean high = share >= easing * (rising ? onset : onset + 0.75 * (1 - onset));
+        boolean high =
+                (refused > 0 && share >= onset / 2) || share >= easing * (rising ? onset : onset + 0.75 * (1 - onset));
         if ((critical || high) && assessment.secondsSince(server.ownersMillis) > OWNERS_SECONDS) {
             assessment.askForDetail(new Probe.CountConnections(subject));
         }

@@ -100,4 +100,12 @@ class ConnectionStormTest extends DetectorTable {
         rig.run(60, () -> rig.emit(Facts.sharded("a")));
         assertThat(rig.findings()).hasSize(1);
     }
+
+    @Test
+    void oneRefusalAtHalfOfTheLimitIsNoPage() {
+        rig.run(60, () -> member(100));
+        refused++;
+        rig.run(20, () -> member(100));
+        assertThat(rig.finding().severity()).isEqualTo(Severity.WARNING);
+    }
 }
