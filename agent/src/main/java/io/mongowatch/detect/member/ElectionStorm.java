@@ -108,7 +108,8 @@ public final class ElectionStorm extends Detector {
         Diagnosis.Builder finding = SPEC.diagnose(SPEC.id(shard), severity)
                 .on(shard)
                 .since(first)
-                .alerts(AlertRule.AT_ONCE)
+                // A habit can excuse an event, but never a critical state.
+                .alerts(severity == CRITICAL ? AlertRule.WHEN_LASTING : AlertRule.AT_ONCE)
                 .paused(assessment.secondsSince(last) > UNDER_WAY_SECONDS)
                 .summary(shard + " has held " + counted.size() + " elections in about " + SECONDS.format(seconds)
                         + ", most for the reason " + commonest.replace('_', ' ') + "; its primary is now "

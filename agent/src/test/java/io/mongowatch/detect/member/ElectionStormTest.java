@@ -51,6 +51,7 @@ class ElectionStormTest extends DetectorTable {
 
         faulty(36);
         assertThat(rig.finding().severity()).isEqualTo(Severity.CRITICAL);
+        assertThat(rig.finding().course().alerts().isForEvents()).isFalse();
     }
 
     @Test
