@@ -8,6 +8,7 @@ import io.mongowatch.source.SourceContext;
 import java.util.Map;
 import java.util.Objects;
 import org.bson.BsonDocument;
+import org.bson.BsonInt32;
 
 /**
  * Measures the document that a slow update was caught at. A write to a full document is slow, makes no event, and on most
@@ -17,6 +18,7 @@ public final class WriteTargets {
     /** Just to copy a document near the limit takes longer than this. */
     private static final double SLOW_SECONDS = 0.002;
 
+    private static final int MAX_TIME_MILLIS = 500;
     private static final long REST_MILLIS = 3000;
     private static final long REMEMBERED_MILLIS = 300_000;
 
@@ -36,6 +38,7 @@ public final class WriteTargets {
                 : shape.equality().contains("_id");
         if (!shape.verb().updates()
                 || !cheap
+                || filter.isEmpty()
                 || seconds < SLOW_SECONDS
                 || now < dueMillis
                 || shape.text().contains("$")) {
@@ -49,7 +52,10 @@ public final class WriteTargets {
             SweepPage page =
                     new SweepPage(namespace, context.inventory.sharded().get(namespace), 1);
             context.ifReadable(namespace)
-                    .compose(allowed -> context.broadcast(namespace, page.firstMatching(filter), page::take))
+                    .compose(allowed -> context.broadcast(
+                            namespace,
+                            page.firstMatching(filter).append("maxTimeMS", new BsonInt32(MAX_TIME_MILLIS)),
+                            page::take))
                     .onSuccess(done -> page.largest(context.now()).forEach(context::emit));
         }
     }

@@ -112,7 +112,7 @@ public final class LogPoll implements Poll {
                     context.activity.used(namespace);
                     Plan plan = ShapeParser.plan(attr.text("planSummary"));
                     if (attr.has("errName") && !line.has("truncated")) {
-                        context.targets.consider(shape, plan, millis / 1000, ShapeParser.filterOf(command));
+                        context.targets.consider(shape, plan, millis / 1000, ShapeParser.replayableFilter(command));
                     }
                     context.shapes.logged(
                             new ShapeLedger.Runner(shape, plan, attr.text("appName")),

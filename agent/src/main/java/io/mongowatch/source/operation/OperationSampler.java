@@ -32,7 +32,7 @@ public final class OperationSampler {
      * One running operation.
      *
      * @param laterBatch whether it goes on with a cursor that an earlier operation opened
-     * @param filter with its values, so it must not be kept
+     * @param filter with its values, so it must not be kept; empty if it cannot be sent again by itself
      */
     public record Caught(
             Shape shape,
@@ -69,7 +69,9 @@ public final class OperationSampler {
                         "delete",
                         "findAndModify",
                         "findandmodify",
-                        "sort")
+                        "sort",
+                        "hint",
+                        "collation")
                 .forEach(name -> parts.append(name, BsonKey.unlessTooLong("$command." + name)));
         Stream.of("filter", "q", "query")
                 .forEach(name -> parts.append(
@@ -122,7 +124,7 @@ public final class OperationSampler {
                         user(row.child("login")),
                         row.number("micros") / 1e6,
                         row.text("op").equals("getmore"),
-                        ShapeParser.filterOf(command)));
+                        ShapeParser.replayableFilter(command)));
     }
 
     /** For a moment, a shard runs an operation from mongos as its own internal user. */

@@ -84,6 +84,11 @@ final class ShapeParser {
                         : first(command, "filter", "q", "query").bson();
     }
 
+    /** The filter, if sending it alone would use the same index; otherwise an empty one. */
+    static BsonDocument replayableFilter(Reply command) {
+        return command.has("hint") || command.has("collation") ? doc() : filterOf(command);
+    }
+
     private static List<Shape.Order> sortOf(Reply command) {
         Reply sort = command.children("pipeline").stream()
                 .dropWhile(stage -> stage.has("$match"))
