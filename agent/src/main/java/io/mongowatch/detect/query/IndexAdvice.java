@@ -25,8 +25,8 @@ import java.util.stream.Stream;
 /** Works out the index that a shape needs: its equalities, then its sort, then its ranges. */
 final class IndexAdvice {
     private static final EvidenceKey<String> SUGGESTED = EvidenceKey.query("suggested_index");
-    private static final EvidenceKey<String> UNUSED = EvidenceKey.text("unused_index");
-    private static final EvidenceKey<String> EXTENDED = EvidenceKey.text("extends_index");
+    private static final EvidenceKey<String> UNUSED = EvidenceKey.field("unused_index");
+    private static final EvidenceKey<String> EXTENDED = EvidenceKey.field("extends_index");
     private static final double LISTED_SECONDS = 60;
 
     private final SubjectMap<Namespace, Answer.Indexes> indexes;

@@ -46,7 +46,7 @@ public final class TtlBacklog extends Detector {
             "Documents that are minutes past their expiry, in all collections that have been read.");
     private static final EvidenceKey<Double> EXPIRED = EvidenceKey.amount("expired_documents", COUNT);
     private static final EvidenceKey<Double> AGE = EvidenceKey.amount("overdue_seconds", SECONDS);
-    private static final EvidenceKey<String> INDEX = EvidenceKey.text("index");
+    private static final EvidenceKey<String> INDEX = EvidenceKey.field("index");
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "ttl_backlog", "Expired documents pile up", DetectorSpec.Scope.COLLECTION)
             .sees(
@@ -136,7 +136,7 @@ public final class TtlBacklog extends Detector {
                         .code(".find({}, {")
                         .path("", index.path())
                         .code(": 1}).hint(")
-                        .name(index.name())
+                        .path("", index.name())
                         .code(").limit(5)"));
     }
 
