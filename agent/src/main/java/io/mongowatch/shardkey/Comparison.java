@@ -60,6 +60,18 @@ public final class Comparison {
     }
 
     List<String> notes() {
+        return Stream.concat(
+                        sizeNotes().stream(),
+                        workload
+                                .filter(seen -> !seen.whole())
+                                .map(
+                                        seen ->
+                                                "A primary or an index changed during the watch, so some operations were not counted. Watch again.")
+                                .stream())
+                .toList();
+    }
+
+    private List<String> sizeNotes() {
         return sample.sizeBytes() >= 3 * sample.chunkSizeBytes() * shards
                 ? List.of()
                 : List.of("At " + BYTES.format(sample.sizeBytes())

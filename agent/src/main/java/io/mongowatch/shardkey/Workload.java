@@ -10,8 +10,9 @@ import java.util.stream.Stream;
  * The reads, updates and deletes that a collection took while it was watched.
  *
  * @param seconds how long that was
+ * @param whole false if a primary or an index changed meanwhile, so that some operations were not counted
  */
-public record Workload(double seconds, List<Kind> kinds) {
+public record Workload(double seconds, List<Kind> kinds, boolean whole) {
     private static final int MAX_NAMED = 5;
 
     /** A shape and how often it ran. */

@@ -35,6 +35,7 @@ import org.bson.BsonDocument;
  */
 public final class WorkloadWatch {
     private static final long SAMPLE_MILLIS = 97;
+    private static final int REST_FACTOR = 10;
     private static final int MAX_SHAPES = 1000;
     private static final List<String> NO_INDEX = List.of();
 
@@ -65,13 +66,17 @@ public final class WorkloadWatch {
             sampleUntil(clock.millis() + Math.round(seconds * 1000), sampled);
             return sampled.future()
                     .compose(done -> counters())
-                    .map(after -> Optional.of(new Workload(seconds, kinds(before, after)))
+                    .map(after -> Optional.of(new Workload(
+                                    seconds,
+                                    kinds(before, after),
+                                    before.keySet().equals(after.keySet())))
                             .filter(workload -> workload.operations() > 0));
         });
     }
 
     /** A sample that fails, as in an election, is only one fewer. */
     private void sampleUntil(long endMillis, Promise<Void> done) {
+        long started = clock.millis();
         OperationSampler.sample(router, caught -> {
                     if (caught.shape().namespace().equals(namespace)) {
                         catches.merge(new Seen(caught.shape(), caught.plan()), 1.0, Double::sum);
@@ -83,7 +88,9 @@ public final class WorkloadWatch {
                     } else if (clock.millis() >= endMillis) {
                         done.complete();
                     } else {
-                        timers.after(SAMPLE_MILLIS, () -> sampleUntil(endMillis, done));
+                        timers.after(
+                                Math.max(SAMPLE_MILLIS, REST_FACTOR * (clock.millis() - started)),
+                                () -> sampleUntil(endMillis, done));
                     }
                 });
     }
