@@ -21,6 +21,9 @@ final class Attribution {
     /** Of the time that the fitting operations take, one application must have this much. */
     private static final double CLEAR_SHARE = 2 / 3.0;
 
+    /** One that is seen once or twice may be a bystander. */
+    private static final int MIN_SIGHTINGS = 3;
+
     private static final List<EvidenceKey<String>> WHO = List.of(APP_NAME, USER, QUERY_SHAPE);
 
     private final BiPredicate<Diagnosis, Shape> causes;
@@ -42,6 +45,7 @@ final class Attribution {
                         && found.get(APP_NAME).orElse(use.appName()).equals(use.appName()))
                 .toList();
         Optional<Diagnosis> named = main(fitting)
+                .filter(uses -> found.has(APP_NAME) || sightings(uses) >= MIN_SIGHTINGS)
                 .map(uses -> name(found, uses))
                 .or(() -> open.filter(before -> before.has(QUERY_SHAPE)).map(before -> keep(found, before)));
         if (named.isPresent()) {
@@ -60,8 +64,9 @@ final class Attribution {
                 : found.with(
                         NOTE,
                         "The application is not known: "
-                                + (fitting.isEmpty()
-                                        ? "no such operation has been caught running"
+                                + (sightings(fitting) < MIN_SIGHTINGS
+                                                || main(fitting).isPresent()
+                                        ? "too few such operations have been caught running"
                                         : "several run such operations")
                                 + ". The profiler, or a lower slowms, names it.");
     }
@@ -71,6 +76,12 @@ final class Attribution {
         return fitting.stream().collect(Collectors.groupingBy(TopShapes.Use::appName)).values().stream()
                 .filter(own -> seconds(own) >= CLEAR_SHARE * seconds(fitting))
                 .findFirst();
+    }
+
+    private static double sightings(List<TopShapes.Use> uses) {
+        return uses.stream()
+                .mapToDouble(use -> Math.max(use.catches(), use.logged().operations()))
+                .sum();
     }
 
     private static double seconds(List<TopShapes.Use> uses) {

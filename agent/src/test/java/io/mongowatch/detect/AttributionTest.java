@@ -47,7 +47,16 @@ class AttributionTest {
                 true,
                 List.of(field));
         return new TopShapes.Use(
-                shape, Plan.UNKNOWN, app, "forum@admin", 1, seconds, false, TopShapes.Logged.NONE, rig.millis());
+                shape,
+                Plan.UNKNOWN,
+                app,
+                "forum@admin",
+                3 * seconds,
+                seconds,
+                1,
+                0,
+                TopShapes.Logged.NONE,
+                rig.millis());
     }
 
     private void see(int seconds, TopShapes.Use... uses) {
@@ -89,5 +98,11 @@ class AttributionTest {
     void anApplicationWithoutANameStillHasItsShape() {
         see(1, update("", "replies", 1));
         assertThat(rig.evidence()).containsOnlyKeys("user", "query_shape", "note");
+    }
+
+    @Test
+    void oneThatIsCaughtOnceIsNotBlamed() {
+        see(1, update("forum", "replies", 1 / 3.0));
+        assertThat(rig.evidence()).containsOnlyKeys("note");
     }
 }

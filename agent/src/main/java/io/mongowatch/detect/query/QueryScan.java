@@ -15,6 +15,7 @@ import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Answer;
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
@@ -47,7 +48,7 @@ public final class QueryScan extends Detector {
     private static final Metric EXAMINED = Metric.of(
             "scanning_reads_examined_per_second", "Documents examined by all the reads that query_scan reports.");
     private static final EvidenceKey<Double> PER_READ = EvidenceKey.amount("examined_per_read", COUNT);
-    private static final EvidenceKey<String> DROPPED = EvidenceKey.text("dropped_index");
+    private static final EvidenceKey<String> DROPPED = EvidenceKey.field("dropped_index");
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "query_scan", "Reads that scan", DetectorSpec.Scope.COLLECTION)
             .sees(
@@ -127,7 +128,11 @@ public final class QueryScan extends Detector {
             examinedInRound += scan.get().perSecond();
             return Verdict.firing(diagnose(scan.get(), assessment));
         }
-        if (scans.isUnexplained(namespace, top, least)) {
+        if (!ScanLoad.hasCounters(stats)) {
+            return Verdict.blind("the server does not report its storage engine's counters");
+        }
+        if (scans.isUnexplained(namespace, top, least)
+                || (open && scans.mayHide(namespace, least) && top.on(namespace).isEmpty())) {
             return Verdict.partial("it is being scanned, by operations that have not been caught running");
         }
         return open && assessment.runningSeconds() < TopShapes.WINDOW_SECONDS
@@ -143,7 +148,7 @@ public final class QueryScan extends Detector {
         Optional<String> lost = lostIndex(shape, assessment);
         return finding.summary("Reads of " + namespace + " examine about " + COUNT.format(scan.perSecond())
                         + " documents a second" + how
-                        + lost.map(name -> " The index " + name + " was dropped.")
+                        + lost.map(name -> " The index " + FieldPaths.root(name) + " was dropped.")
                                 .orElse(""))
                 .culprit(scan.use().appName())
                 .alerts(

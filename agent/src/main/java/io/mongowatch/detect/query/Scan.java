@@ -34,57 +34,53 @@ record Scan(TopShapes.Use use, double perSecond, OptionalDouble perOperation) {
                 .map(worst -> new Scan(worst.use, all, worst.perOperation));
     }
 
+    /** A shape is charged with the collection's work by its share of the time, but never with more than its runs could have examined. */
     private static Optional<Scan> measure(TopShapes.Use use, List<TopShapes.Use> planned, ScanLoad.Sum load) {
         boolean whole = use.plan().kind() == Plan.Kind.COLLECTION_SCAN;
         boolean writes = use.shape().verb().writes();
         double operations = Math.max(1, writes ? load.writes() : load.reads());
-        // Whatever fits its index examines little, however long it takes. An unfiltered read is the exception.
-        List<TopShapes.Use> examining = planned.stream()
-                .filter(other -> other.plan().couldBeNarrowed(other.shape())
-                        || (!other.shape().filtered() && !other.shape().verb().writes()))
-                .toList();
-        double catches = examining.stream().mapToDouble(TopShapes.Use::catches).sum();
-        double share = use.catches() / Math.max(1, catches);
+        double mostRunsPerSecond =
+                (whole ? Math.min(operations, load.scans()) : operations) / Math.max(1, load.seconds());
+        double share = use.catches()
+                / Math.max(
+                        1, planned.stream().mapToDouble(TopShapes.Use::catches).sum());
+        List<TopShapes.Use> examining =
+                planned.stream().filter(Scan::mayExamineMuch).toList();
+        double perScan = load.examined() / Math.max(1, load.scans());
+        boolean scansExplainAll = whole
+                && load.scansRecur()
+                && perScan <= 1.25 * load.documents()
+                && examining.stream()
+                        .allMatch(other -> other.plan().kind() == Plan.Kind.COLLECTION_SCAN
+                                && other.plan().couldBeNarrowed(other.shape()));
+        boolean recurs = use.repeated() || (whole && load.scansRecur() && use.ranAgain());
         TopShapes.Logged logged = use.logged();
+        double each;
+        OptionalDouble measured;
+        boolean wasteful;
         if (logged.operations() > 0) {
-            double loggedRate = logged.examined() / Math.max(load.seconds(), TopShapes.WINDOW_SECONDS / 2.0);
-            double each = logged.examined() / logged.operations();
-            double rate = Math.max(
-                    loggedRate, Math.min(share * load.perSecond(), each * operations / Math.max(1, load.seconds())));
-            boolean wasteful = logged.examined() >= WASTE * Math.max(logged.found(), logged.operations());
-            return wasteful && (use.repeated() || (whole && load.scansRecur() && examining.size() == 1))
-                    ? Optional.of(new Scan(use, rate, OptionalDouble.of(typical(each, whole, examining, load))))
-                    : Optional.empty();
+            // Only the slowest runs are logged, so the counters know the usual one better where they can.
+            each = Math.min(logged.examined() / logged.operations(), scansExplainAll ? perScan : Double.MAX_VALUE);
+            measured = OptionalDouble.of(each);
+            wasteful = logged.examined() >= WASTE * Math.max(logged.found(), logged.operations());
+        } else if (whole) {
+            each = Math.min(perScan, load.documents());
+            measured = scansExplainAll ? OptionalDouble.of(perScan) : OptionalDouble.empty();
+            wasteful = load.scansRecur() && each >= WASTE;
+        } else {
+            each = share * load.examined() / operations;
+            measured = writes && planned.size() == 1 ? OptionalDouble.of(each) : OptionalDouble.empty();
+            wasteful = !load.scansRecur() && each >= (writes ? WASTE : UNLOGGED_READ);
         }
-        if (whole) {
-            double each = load.examined() / Math.max(1, load.scans());
-            return load.scansRecur() && each >= WASTE
-                    ? Optional.of(new Scan(
-                            use,
-                            Math.min(share * load.perSecond(), each * operations / Math.max(1, load.seconds())),
-                            allScan(examining) ? OptionalDouble.of(each) : OptionalDouble.empty()))
-                    : Optional.empty();
-        }
-        double each = share * load.examined() / operations;
-        return use.repeated() && !load.scansRecur() && each >= (writes ? WASTE : UNLOGGED_READ)
-                ? Optional.of(new Scan(
-                        use,
-                        share * load.perSecond(),
-                        writes && examining.size() == 1 ? OptionalDouble.of(each) : OptionalDouble.empty()))
-                : Optional.empty();
+        double rate = Math.max(
+                logged.examined() / Math.max(load.seconds(), TopShapes.WINDOW_SECONDS / 2.0),
+                Math.min(share * load.perSecond(), each * mostRunsPerSecond));
+        return recurs && wasteful ? Optional.of(new Scan(use, rate, measured)) : Optional.empty();
     }
 
-    /** Only the slowest runs are logged, so the counters know the usual one better where they can. */
-    private static double typical(double logged, boolean whole, List<TopShapes.Use> examining, ScanLoad.Sum load) {
-        return whole && load.scansRecur() && allScan(examining)
-                ? Math.min(logged, load.examined() / load.scans())
-                : logged;
-    }
-
-    private static boolean allScan(List<TopShapes.Use> examining) {
-        return examining.stream()
-                .allMatch(use -> use.plan().kind() == Plan.Kind.COLLECTION_SCAN
-                        && use.plan().couldBeNarrowed(use.shape()));
+    private static boolean mayExamineMuch(TopShapes.Use use) {
+        return use.plan().couldBeNarrowed(use.shape())
+                || (!use.shape().verb().writes() && use.plan().kind() != Plan.Kind.OTHER);
     }
 
     boolean isOfWholeCollection() {

@@ -3,6 +3,7 @@ package io.mongowatch.detect.query;
 import static io.mongowatch.model.Unit.MIB;
 
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.collection.Work;
 import io.mongowatch.model.operation.TopShapes;
@@ -15,6 +16,7 @@ import java.util.Set;
 /** The records that each collection's cursors touched in the last two minutes, beyond what its operations need anyway. */
 final class ScanLoad {
     private static final int MAX_INTERVALS = 30;
+    private static final int OWN_READS = 10;
     /** A collection is followed from the first interval at this pace. */
     private static final double NOTABLE_PER_SECOND = 500;
 
@@ -27,9 +29,17 @@ final class ScanLoad {
      *
      * @param scans how many collection scans it had
      * @param scanningPolls how many of its polls saw any
+     * @param documents the most that the collection held
      */
-    record Sum(double seconds, double examined, double scans, int scanningPolls, double reads, double writes) {
-        static final Sum NONE = new Sum(0, 0, 0, 0, 0, 0);
+    record Sum(
+            double seconds,
+            double examined,
+            double scans,
+            int scanningPolls,
+            double reads,
+            double writes,
+            double documents) {
+        static final Sum NONE = new Sum(0, 0, 0, 0, 0, 0, 0);
 
         Sum plus(Sum other) {
             return new Sum(
@@ -38,7 +48,8 @@ final class ScanLoad {
                     scans + other.scans,
                     scanningPolls + other.scanningPolls,
                     reads + other.reads,
-                    writes + other.writes);
+                    writes + other.writes,
+                    Math.max(documents, other.documents));
         }
 
         double perSecond() {
@@ -71,18 +82,26 @@ final class ScanLoad {
                 scans,
                 scans > 0 ? 1 : 0,
                 reads,
-                writes);
-        if (sum.perSecond() >= NOTABLE_PER_SECOND || intervals.get(done.namespace()) != null) {
+                writes,
+                done.stats().sum(CollectionStats.Part::documents));
+        // Without its counters, a collection that is in use is kept so that it is judged as unknown.
+        boolean uncounted = !hasCounters(done.stats()) && reads + writes > OWN_READS;
+        if (uncounted || sum.perSecond() >= NOTABLE_PER_SECOND || intervals.get(done.namespace()) != null) {
             Deque<Interval> kept = intervals.touch(done.namespace(), ArrayDeque::new);
             kept.add(new Interval(atMillis, sum));
             kept.removeIf(interval -> atMillis - interval.atMillis() > TopShapes.WINDOW_SECONDS * 1000L);
             if (kept.size() > MAX_INTERVALS) {
                 kept.remove();
             }
-            if (of(done.namespace()).perSecond() < NOTABLE_PER_SECOND) {
+            if (!uncounted && of(done.namespace()).perSecond() < NOTABLE_PER_SECOND) {
                 intervals.remove(done.namespace());
             }
         }
+    }
+
+    static boolean hasCounters(CollectionStats stats) {
+        return stats.shards().values().stream()
+                .allMatch(part -> part.work().cursors().isPresent());
     }
 
     Set<Namespace> collections() {

@@ -146,8 +146,7 @@ public final class WriteScan extends Detector {
 
     private static Verdict judge(CollectionStats stats, WriteCounters.Activity activity, Assessment assessment) {
         Namespace namespace = stats.namespace();
-        if (stats.shards().values().stream()
-                .anyMatch(part -> part.work().cursors().isEmpty())) {
+        if (!ScanLoad.hasCounters(stats)) {
             return Verdict.blind("the server does not report its storage engine's counters");
         }
         OptionalDouble figure = activity.figure(assessment.now());

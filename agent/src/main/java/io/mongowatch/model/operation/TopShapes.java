@@ -14,7 +14,8 @@ public record TopShapes(long atMillis, List<Use> uses) implements Fact {
      * @param user the login, as {@code name@database}; empty unless it was caught running with one
      * @param catches how often a sample caught it running, which follows the time that it takes
      * @param seconds an estimate of that time
-     * @param repeated whether it began three times or more, over twenty seconds or more
+     * @param runs in how many different two seconds it was seen to begin
+     * @param runsSeconds the time from the first of those to the last
      */
     public record Use(
             Shape shape,
@@ -23,9 +24,19 @@ public record TopShapes(long atMillis, List<Use> uses) implements Fact {
             String user,
             double catches,
             double seconds,
-            boolean repeated,
+            int runs,
+            double runsSeconds,
             Logged logged,
-            long lastMillis) {}
+            long lastMillis) {
+        /** The start of one run may be placed in two neighbouring slots, so runs must also lie apart. */
+        public boolean ranAgain() {
+            return runsSeconds >= 4;
+        }
+
+        public boolean repeated() {
+            return runs >= 3 && runsSeconds >= 20;
+        }
+    }
 
     /**
      * The sums of those of its runs that were slow enough to be logged.

@@ -58,7 +58,10 @@ public final class SamplePoll implements Poll {
     private static Future<TopShapes> sample(SourceContext context) {
         double seconds = Math.min(MAX_REST_MILLIS, context.shapes.beginSample(context.now())) / 1000.0;
         return OperationSampler.sample(context.router(), caught -> take(context, caught, seconds))
-                .map(done -> context.shapes.top(context.now()));
+                .map(done -> {
+                    context.shapes.endSample(context.now());
+                    return context.shapes.top(context.now());
+                });
     }
 
     /** The sample stands for this many seconds. */

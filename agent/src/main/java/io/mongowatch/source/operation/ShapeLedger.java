@@ -20,12 +20,15 @@ public final class ShapeLedger {
     private static final int MAX_PER_COLLECTION = 20;
     private static final int SLOT_SECONDS = 2;
     private static final long SLOT_MILLIS = SLOT_SECONDS * 1000L;
-    private static final int REPEATED_SLOTS = 10;
+
     private static final long SERIES_REST_MILLIS = 5000;
+    /** Series lie this many times as far apart as one sample takes, so a slow server gets few. */
+    private static final int SERIES_REST_SAMPLES = 500;
 
     private final Map<Runner, Tally> tallies = new HashMap<>();
     private long sampledMillis;
     private long seriesMillis;
+    private long sampleTookMillis;
 
     /** What tells one entry from another. */
     record Runner(Shape shape, Plan plan, String appName) {}
@@ -67,7 +70,8 @@ public final class ShapeLedger {
                     user,
                     sum(catches, now),
                     seconds(now),
-                    Long.bitCount(starts) >= 3 && starts >>> REPEATED_SLOTS != 0,
+                    Long.bitCount(starts),
+                    SLOT_SECONDS * Math.max(0.0, Long.SIZE - 1 - Long.numberOfLeadingZeros(starts)),
                     new TopShapes.Logged(sum(logged, now), sum(examined, now), sum(found, now)),
                     lastMillis);
         }
@@ -84,9 +88,14 @@ public final class ShapeLedger {
         return since;
     }
 
+    /** Notes the end of a sample. One that is slow by chance is soon forgotten. */
+    void endSample(long now) {
+        sampleTookMillis = Math.min(now - sampledMillis, 2 * sampleTookMillis + 1);
+    }
+
     /** Whether a series of samples may begin. All detectors share one, since it shows every collection. */
     boolean beginSeries(long now) {
-        boolean rested = now - seriesMillis >= SERIES_REST_MILLIS;
+        boolean rested = now - seriesMillis >= Math.max(SERIES_REST_MILLIS, SERIES_REST_SAMPLES * sampleTookMillis);
         seriesMillis = rested ? now : seriesMillis;
         return rested;
     }

@@ -46,7 +46,7 @@ class QueryScanTest extends DetectorTable {
     protected void play(boolean faulty) {
         scannedMillis = faulty ? rig.millis() : scannedMillis;
         TopShapes.Use[] seen = rig.millis() - scannedMillis < 120_000
-                ? new TopShapes.Use[] {orders.caught(READ, Plan.COLLECTION_SCAN, 1)}
+                ? new TopShapes.Use[] {orders.caught(READ, Plan.COLLECTION_SCAN, 2)}
                 : new TopShapes.Use[0];
         orders.second(10, 0, faulty ? 200_020 : 20, faulty ? 10 : 0, seen);
     }
@@ -77,7 +77,7 @@ class QueryScanTest extends DetectorTable {
 
     @Test
     void aLightScanIsListedAndNeverAlerts() {
-        rig.run(60, () -> orders.second(1, 0, 20_000, 1, orders.caught(READ, Plan.COLLECTION_SCAN, 1)));
+        rig.run(60, () -> orders.second(1, 0, 20_000, 1, orders.caught(READ, Plan.COLLECTION_SCAN, 2)));
         assertThat(rig.finding().course().alerts()).isEqualTo(AlertRule.NEVER);
     }
 
@@ -152,5 +152,59 @@ class QueryScanTest extends DetectorTable {
         assertThat(rig.finding().summary()).contains("find {\"likes.*\": ?}");
         assertThat(rig.evidence().toString()).contains("alice");
         assertThat(rig.finding().redacted().toString()).doesNotContain("alice");
+    }
+
+    @Test
+    void aRareScanIsNotChargedWithTheWorkOfHealthyReads() {
+        orders.documents = 200_000;
+        rig.run(
+                130,
+                () -> orders.second(
+                        2000,
+                        0,
+                        210_000,
+                        rig.every(30) ? 1 : 0,
+                        new TopShapes.Use(
+                                READ,
+                                Plan.COLLECTION_SCAN,
+                                "api",
+                                "",
+                                1,
+                                1,
+                                4,
+                                90,
+                                new TopShapes.Logged(4, 800_000, 4),
+                                rig.millis())));
+        assertThat(rig.finding().get(Scans.EXAMINED_RATE).orElseThrow()).isBetween(5000.0, 9000.0);
+    }
+
+    @Test
+    void oneLongReportBesideBackupsIsNotTakenForTheirScans() {
+        rig.run(
+                100,
+                () -> orders.second(
+                        1,
+                        0,
+                        20_000,
+                        1,
+                        new TopShapes.Use(
+                                READ,
+                                Plan.COLLECTION_SCAN,
+                                "bi",
+                                "",
+                                rig.second(),
+                                rig.second(),
+                                1,
+                                0,
+                                TopShapes.Logged.NONE,
+                                rig.millis())));
+        assertThat(rig.findings()).isEmpty();
+    }
+
+    @Test
+    void aFindingStaysWhileTheWorkGoesOnAndNothingIsCaught() {
+        wrongIndex(READ);
+        rig.run(300, () -> orders.second(10, 0, 100_000, 0));
+        assertThat(rig.findings()).hasSize(1);
     }
 }

@@ -40,7 +40,16 @@ final class ScannedCollection {
 
     TopShapes.Use caught(Shape shape, Plan plan, double catches) {
         return new TopShapes.Use(
-                shape, plan, "api", "shop@admin", catches, catches, catches >= 3, TopShapes.Logged.NONE, rig.millis());
+                shape,
+                plan,
+                "api",
+                "shop@admin",
+                catches,
+                catches,
+                (int) catches,
+                10 * (catches - 1),
+                TopShapes.Logged.NONE,
+                rig.millis());
     }
 
     TopShapes.Use logged(Shape shape, Plan plan, double operations, double examinedEach, double foundEach) {
@@ -51,7 +60,8 @@ final class ScannedCollection {
                 "",
                 0,
                 operations,
-                operations >= 3,
+                (int) operations,
+                10 * (operations - 1),
                 new TopShapes.Logged(operations, operations * examinedEach, operations * foundEach),
                 rig.millis());
     }

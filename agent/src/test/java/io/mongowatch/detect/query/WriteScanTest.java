@@ -100,7 +100,7 @@ class WriteScanTest extends DetectorTable {
     @Test
     void workersThatPollAndMatchNothingAreNamedWithTheirIndex() {
         ScannedCollection queue = new ScannedCollection(rig);
-        rig.run(40, () -> queue.second(0, 5, 55_010, 5, queue.caught(ScannedCollection.POLL, Plan.COLLECTION_SCAN, 1)));
+        rig.run(40, () -> queue.second(0, 5, 55_010, 5, queue.caught(ScannedCollection.POLL, Plan.COLLECTION_SCAN, 2)));
         assertThat(rig.finding().summary())
                 .isEqualTo(
                         "Writes to shop.orders examine about 11,000 documents each, by scanning the collection; the worst is findAndModify {state: ?} from api.");
