@@ -25,6 +25,18 @@ public record Wave(String name, Layout layout, String settings, int seconds, Lis
                     new LoadScenarios.RisingKey(),
                     new PlacementScenarios.HeavyValue(false, false),
                     new PlacementScenarios.Resharding(false)));
+    public static final Wave SCANS = new Wave(
+            "scans",
+            Layout.sharded(2),
+            "",
+            70,
+            List.of(
+                    new ScanScenarios.DroppedIndex(),
+                    new ScanScenarios.WrongIndex(),
+                    new ScanScenarios.IdleQueueWorkers(),
+                    new ScanScenarios.TurnsByAnUnindexedField(),
+                    new ScanScenarios.ReportBackupAndSmallScans()));
+
     /** Those that take minutes, which the usual tests leave out. */
     public static final List<Wave> SLOW = List.of(
             new Wave("many documents", Layout.replicaSet(), "", 0, List.of(new FieldScenarios.ManyGrowingThreads())),
@@ -42,6 +54,19 @@ public record Wave(String name, Layout layout, String settings, int seconds, Lis
                             new FieldScenarios.FrequentRewrites(true),
                             new FieldScenarios.LopsidedFlushes(),
                             new FieldScenarios.ManySmallRenames())),
+            new Wave(
+                    "upkeep",
+                    Layout.sharded(2),
+                    "",
+                    0,
+                    List.of(
+                            new UpkeepScenarios.CounterInTransactions(),
+                            new UpkeepScenarios.CounterByPlainIncrements(),
+                            new UpkeepScenarios.MigrationByLoop(),
+                            new UpkeepScenarios.DeleteOfMost(),
+                            new UpkeepScenarios.NothingExpires(true),
+                            new UpkeepScenarios.NothingExpires(false),
+                            new UpkeepScenarios.AlreadyFull())),
             new Wave(
                     "chores",
                     Layout.sharded(2),
@@ -137,5 +162,5 @@ public record Wave(String name, Layout layout, String settings, int seconds, Lis
                     List.of(new MemberScenarios.OplogFlood(), new MemberScenarios.CollectionPerTenant())));
 
     public static final List<Wave> ALL =
-            Stream.concat(QUICK.stream(), SLOW.stream()).toList();
+            Stream.of(QUICK, SLOW, List.of(SCANS)).flatMap(List::stream).toList();
 }
