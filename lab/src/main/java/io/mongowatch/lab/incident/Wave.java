@@ -153,7 +153,11 @@ public record Wave(String name, Layout layout, String settings, int seconds, Lis
                             .member(doc("priority", 0, "votes", 0, "hidden", true, "secondaryDelaySecs", 30)),
                     "",
                     45,
-                    List.of(new MemberScenarios.StalledSecondary(), new MemberScenarios.BurstsAfterIdleTime())),
+                    List.of(
+                            new MemberScenarios.StalledSecondary(),
+                            new MemberScenarios.BurstsAfterIdleTime(),
+                            new UpkeepScenarios.CounterInTransactions(),
+                            new ScanScenarios.IdleQueueWorkers())),
             new Wave(
                     "limits",
                     Layout.replicaSet().oplogMegabytes(32),
