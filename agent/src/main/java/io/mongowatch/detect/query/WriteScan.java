@@ -193,7 +193,7 @@ public final class WriteScan extends Detector {
                                 : indexed ? ", because its index covers only part of the filter." : " on average."))
                 .culprit(scanning ? "collection_scan" : indexed ? "partial_index" : "")
                 .headline(WRITE_RATE, activity.writesPerSecond)
-                .with(Scans.COLLECTION_SCAN, scanning || indexed ? scanning : null)
+                .with(Scans.COLLECTION_SCAN, (scanning || indexed) ? scanning : null)
                 .with(
                         NOTE,
                         "The shape and the application are not known: no such write has been caught running. The profiler names them.")

@@ -58,7 +58,7 @@ final class Pass {
         trickled = 0;
         events++;
         // Neighbouring keys have related checksums, and the multiplication spreads those.
-        int hash = (int) (write.key().hashCode() * 0x9E3779B97F4A7C15L >>> 32);
+        int hash = (int) ((write.key().hashCode() * 0x9E3779B97F4A7C15L) >>> 32);
         if (isSampled(hash)) {
             count(hash);
         }

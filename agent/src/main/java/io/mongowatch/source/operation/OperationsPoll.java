@@ -30,8 +30,7 @@ public final class OperationsPoll implements Poll {
             .answers(
                     Probe.ListOperations.class,
                     Operations.class,
-                    (context, probe) ->
-                            list(context, context.router().urgently()).map(rows -> parse(context, rows)))
+                    (context, probe) -> list(context.router().urgently()).map(rows -> parse(context, rows)))
             .needs(Grant.Resource.CLUSTER, "inprog")
             .easedWhenQuiet()
             .polled(ofSeconds(5), OperationsPoll::new);
@@ -62,7 +61,7 @@ public final class OperationsPoll implements Poll {
 
     @Override
     public Future<String> read() {
-        return list(context, context.router()).compose(rows -> {
+        return list(context.router()).compose(rows -> {
             context.emit(parse(context, rows));
             Future<Waits> waits = rows.size() == MAX_LISTED || rows.stream().anyMatch(row -> row.isTrue("still"))
                     ? WaitSearch.run(context)
@@ -75,7 +74,7 @@ public final class OperationsPoll implements Poll {
         });
     }
 
-    private static Future<List<Reply>> list(SourceContext context, Gateway gateway) {
+    private static Future<List<Reply>> list(Gateway gateway) {
         return gateway.list(
                 "admin",
                 Commands.aggregate(
