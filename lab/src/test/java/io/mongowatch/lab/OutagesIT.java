@@ -236,9 +236,10 @@ class OutagesIT {
         assertThat(check.exitCode()).as(check.output()).isEqualTo(2);
 
         cluster.members("config").forEach(node -> node.process().close());
+        // Mongos soon cannot check the agent's login, and takes a while over each refusal.
         until(
                 "the config servers to be named",
-                45,
+                90,
                 () -> open("shard_unavailable").size() == 3);
     }
 }

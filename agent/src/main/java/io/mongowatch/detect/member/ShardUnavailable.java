@@ -25,8 +25,7 @@ import io.mongowatch.model.sharding.ShardingMap;
 
 /**
  * Fires when mongos has found no primary in a shard, or in the config servers, for 30 seconds, which outlasts an election.
- * What the agent itself cannot reach never counts. But mongos takes up to 20 seconds to give up on a frozen member, so if the
- * agent lost the primary within that time before, the outage is counted from then. It clears when mongos has a primary again.
+ * What only the agent cannot reach never counts. It clears when mongos has a primary there again.
  */
 public final class ShardUnavailable extends Detector {
     private static final Threshold PATIENCE =
@@ -54,7 +53,6 @@ public final class ShardUnavailable extends Detector {
             .metrics(SERVING)
             .causedBy("replication_lag", "election_storm", "disk_space", "memory_pressure")
             .build();
-    private static final double ROUTER_NOTICES_SECONDS = 20;
 
     private final ShardContents contents = new ShardContents(memory);
 
@@ -73,19 +71,12 @@ public final class ShardUnavailable extends Detector {
 
     private Verdict judge(ShardRoute route, Assessment assessment) {
         String shard = route.subject().shard();
-        assessment.metrics().flag(SERVING, route.hasPrimary(), shard);
-        boolean primaryAnswersAgent =
-                Members.answering(route.subject(), assessment).stream().anyMatch(MemberStatus::primary);
-        double lostToAgent =
-                primaryAnswersAgent ? 0 : assessment.heldSeconds(SPEC.id(shard, "direct"), route.atMillis());
-        if (route.hasPrimary()) {
+        assessment.metrics().flag(SERVING, route.lostMillis().isEmpty(), shard);
+        if (route.lostMillis().isEmpty()) {
             return Verdict.CLEAR;
         }
         FindingId id = SPEC.id(shard);
-        double lostToRouter = assessment.heldSeconds(id, route.atMillis());
-        double seconds = lostToAgent - lostToRouter <= ROUTER_NOTICES_SECONDS
-                ? Math.max(lostToAgent, lostToRouter)
-                : lostToRouter;
+        double seconds = Math.rint((route.atMillis() - route.lostMillis().getAsLong()) / 1000.0);
         if (seconds < assessment.limit(PATIENCE) && !assessment.isOpen(id)) {
             return Verdict.warming("it has no primary, but not yet for longer than an election may take");
         }
@@ -97,7 +88,7 @@ public final class ShardUnavailable extends Detector {
                         .flatMap(open -> open.diagnosis().get(OUTAGE))
                         .orElse(0.0));
         long since = route.atMillis() - Math.round(known * 1000);
-        Reason reason = reason(route, primaryAnswersAgent, assessment);
+        Reason reason = reason(route, assessment);
         Diagnosis.Builder finding = SPEC.diagnose(id, CRITICAL)
                 .on(shard)
                 .since(since)
@@ -105,7 +96,7 @@ public final class ShardUnavailable extends Detector {
                 .headline(OUTAGE, known)
                 .with(CAUSE, reason.label());
         String loss = shard.equals("config")
-                ? "Without the config servers no collection can be made or moved, and new logins and routers can fail."
+                ? "Without the config servers no collection can be made or moved, and mongos can soon check no login."
                 : contents.describe(shard, since, finding);
         if (reason == Reason.ROUTER_CUT_OFF) {
             finding.remedy(
@@ -116,8 +107,8 @@ public final class ShardUnavailable extends Detector {
                 .confirmedBy(Confirm.of("db.adminCommand({connPoolStats: 1}).replicaSets")));
     }
 
-    private static Reason reason(ShardRoute route, boolean primaryAnswersAgent, Assessment assessment) {
-        if (primaryAnswersAgent) {
+    private static Reason reason(ShardRoute route, Assessment assessment) {
+        if (Members.answering(route.subject(), assessment).stream().anyMatch(MemberStatus::primary)) {
             return Reason.ROUTER_CUT_OFF;
         }
         if (route.answering() == 0) {

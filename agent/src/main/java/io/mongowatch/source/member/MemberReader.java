@@ -53,6 +53,7 @@ final class MemberReader {
                 .compose(status -> {
                     if (MemberParser.isPrimary(status)) {
                         context.clocks.heard(set.shard, sent, status);
+                        set.primaryAnswered(true, sent);
                     }
                     MemberId member = identify(status);
                     noteStanding(member, new Standing(status.number("uptime"), MemberParser.isPrimary(status)));
@@ -65,10 +66,17 @@ final class MemberReader {
                             .map(size -> MemberParser.parse(context.now(), member, status, size));
                 })
                 .onSuccess(context::emit)
+                .onFailure(failure -> noteSilence(sent))
                 .onFailure(failure -> Stream.of(MemberStatus.class, Connections.OfMember.class)
                         .forEach(kind -> context.emit(
                                 new ReadFailure(kind, new MemberId(set.shard, host), MemberPoll.SPEC.reason(failure)))))
                 .mapEmpty();
+    }
+
+    private void noteSilence(long sentMillis) {
+        if (last != null && last.primary() && set.hosts().get(0).equals(host)) {
+            set.primaryAnswered(false, sentMillis);
+        }
     }
 
     /** A standalone server is on no list of hosts, so it names itself. */

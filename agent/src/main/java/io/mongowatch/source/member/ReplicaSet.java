@@ -9,6 +9,7 @@ import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
 import java.util.Comparator;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,7 @@ public final class ReplicaSet {
     private @Nullable Future<?> screening;
     private long screenedMillis;
     private String primary = "";
+    private OptionalLong unansweredMillis = OptionalLong.empty();
 
     public ReplicaSet(SourceContext context, String shard) {
         this.context = context;
@@ -77,6 +79,16 @@ public final class ReplicaSet {
 
     void primary(String host) {
         primary = host;
+    }
+
+    /** Notes how a read that was sent to the primary at this time ended. */
+    void primaryAnswered(boolean answered, long sentMillis) {
+        unansweredMillis = answered ? OptionalLong.empty() : OptionalLong.of(unansweredMillis.orElse(sentMillis));
+    }
+
+    /** When the agent sent the first read that its primary left unanswered, if no primary has answered since. */
+    OptionalLong unansweredMillis() {
+        return unansweredMillis;
     }
 
     /** The last known primary comes first. A standalone server has the one empty address. */

@@ -17,12 +17,15 @@ import io.mongowatch.model.member.ShardRoute;
 import io.mongowatch.model.operation.Operations;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ShardUnavailableTest extends DetectorTable {
     private static final ShardId SHARD = new ShardId("a");
+
+    private OptionalLong lostMillis = OptionalLong.empty();
 
     ShardUnavailableTest() {
         super(ShardUnavailable::new, new Timing(5, 28, 35, 10, 25));
@@ -34,11 +37,12 @@ class ShardUnavailableTest extends DetectorTable {
     }
 
     private void see(boolean routerHasPrimary, int answering, boolean agentHasPrimary) {
+        lostMillis = routerHasPrimary ? OptionalLong.empty() : OptionalLong.of(lostMillis.orElse(rig.millis()));
         rig.emit(
                 Facts.sharded("a"),
                 Facts.roster(PRIMARY),
-                new ShardRoute(rig.millis(), new ShardId("config"), true, 3),
-                new ShardRoute(rig.millis(), SHARD, routerHasPrimary, answering),
+                new ShardRoute(rig.millis(), new ShardId("config"), OptionalLong.empty(), 3),
+                new ShardRoute(rig.millis(), SHARD, lostMillis, answering),
                 agentHasPrimary
                         ? Replies.historyStore(rig.millis(), PRIMARY, NONE)
                         : new ReadFailure(MemberStatus.class, PRIMARY, "no answer"));
@@ -71,19 +75,11 @@ class ShardUnavailableTest extends DetectorTable {
     }
 
     @Test
-    void aMemberThatOnlyTheAgentCannotReachIsFineAndDoesNotHastenAPage() {
+    void aMemberThatOnlyTheAgentCannotReachIsFine() {
         rig.run(600, () -> see(true, 1, false));
         assertThat(rig.state()).isEqualTo(CheckStatus.State.FINE);
         faulty(29);
         assertThat(rig.findings()).isEmpty();
-    }
-
-    @Test
-    void aFreezeCountsFromWhenTheAgentLostThePrimary() {
-        healthy(5);
-        rig.run(12, () -> see(true, 1, false));
-        faulty(19);
-        assertThat(rig.evidence()).containsEntry("seconds", "30 s");
     }
 
     @Test

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
@@ -69,8 +70,11 @@ final class MemberPolls {
                 out.accept(
                         new DiskUse(world.now, new ShardId(shard.name), world.diskUsedBytes(shard), World.DISK_BYTES));
             }
-            out.accept(new ShardRoute(world.now, new ShardId(shard.name), !shard.electing, (int)
-                    states.stream().filter(ReplicaStatus.Member::up).count()));
+            out.accept(new ShardRoute(
+                    world.now,
+                    new ShardId(shard.name),
+                    shard.electing ? OptionalLong.of(shard.lostMillis) : OptionalLong.empty(),
+                    (int) states.stream().filter(ReplicaStatus.Member::up).count()));
             if (!shard.electing) {
                 out.accept(new Leadership(
                         world.now, new ShardId(shard.name), shard.term, shard.primary.id.host(), "electionTimeout"));

@@ -220,6 +220,7 @@ final class Routine {
                 ShardState.Member lost = shard.primary;
                 lost.up = false;
                 shard.electing = true;
+                shard.lostMillis = at;
                 schedule.at(elected, () -> world.elect(shard, shard.secondary()));
                 schedule.at(back, lost::restart);
             });

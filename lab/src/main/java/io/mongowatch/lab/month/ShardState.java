@@ -20,6 +20,7 @@ final class ShardState {
     Member primary;
 
     boolean electing;
+    long lostMillis;
     long term = 1;
     /** The history store's live size, which moves only at a checkpoint. */
     double historyBytes;
