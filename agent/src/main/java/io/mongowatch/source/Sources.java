@@ -13,6 +13,7 @@ import io.mongowatch.source.member.RoutePoll;
 import io.mongowatch.source.member.RouterPoll;
 import io.mongowatch.source.operation.LogPoll;
 import io.mongowatch.source.operation.OperationsPoll;
+import io.mongowatch.source.operation.QueryStatsPoll;
 import io.mongowatch.source.operation.SamplePoll;
 import io.mongowatch.source.sharding.BalancerPoll;
 import io.mongowatch.source.sharding.ReshardPoll;
@@ -38,6 +39,7 @@ public final class Sources {
             OperationsPoll.SPEC,
             SamplePoll.SPEC,
             LogPoll.SPEC,
+            QueryStatsPoll.SPEC,
             AccessPoll.SPEC,
             Sweep.SPEC,
             ShapePoll.SPEC,

@@ -117,6 +117,13 @@ public final class ShapeLedger {
         tally.found.add(endMillis, found);
     }
 
+    /** The server counted these runs itself. It gives no plan, so they serve to name a shape and its application, and not to find scans. */
+    void counted(Runner runner, long now, double runs, double seconds) {
+        Tally tally = tally(runner, now, OptionalLong.empty());
+        tally.catches.add(now, runs);
+        tally.sampledSeconds.add(now, seconds);
+    }
+
     private Tally tally(Runner runner, long atMillis, OptionalLong startMillis) {
         if (!tallies.containsKey(runner)) {
             makeRoom(runner.shape().namespace(), atMillis);

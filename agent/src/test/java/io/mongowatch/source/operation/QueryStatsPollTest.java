@@ -1,0 +1,43 @@
+package io.mongowatch.source.operation;
+
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mongowatch.source.FakeCluster;
+import org.junit.jupiter.api.Test;
+
+class QueryStatsPollTest {
+    private final FakeCluster cluster = new FakeCluster().sharded("a");
+    private final QueryStatsPoll poll = new QueryStatsPoll(cluster.context);
+
+    private void read(int entries, int runs) {
+        cluster.router.on("serverStatus").answer("{metrics: {queryStats: {numEntries: " + entries + "}}}");
+        cluster.router
+                .on("$queryStats")
+                .rows(
+                        "{keyHash: 'h', appName: 'api', runs: " + runs + ", micros: " + runs * 100
+                                + ", shape: {cmdNs: {db: 'shop', coll: 'orders'}, command: 'find', filter: {user_id: {$eq: '?number'}}}}");
+        assertThat(cluster.finish(poll.read()).succeeded()).isTrue();
+        cluster.time.advance(ofSeconds(30));
+    }
+
+    @Test
+    void onlyWhatRanBetweenTwoReadsCounts() {
+        read(1, 1_000_000);
+        read(1, 1_005_000);
+        assertThat(cluster.context.shapes.top(cluster.time.millis()).uses())
+                .singleElement()
+                .satisfies(use -> {
+                    assertThat(use.shape().text()).isEqualTo("find {user_id: ?}");
+                    assertThat(use.seconds()).isEqualTo(0.5);
+                });
+    }
+
+    @Test
+    void whereItIsOffItIsNeverAskedFor() {
+        read(0, 1);
+        read(0, 1);
+        assertThat(cluster.router.received("$queryStats")).isEmpty();
+        assertThat(cluster.router.received("serverStatus")).hasSize(1);
+    }
+}
