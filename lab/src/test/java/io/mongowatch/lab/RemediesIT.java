@@ -4,6 +4,7 @@ import static io.mongowatch.lab.cluster.Await.until;
 import static io.mongowatch.lab.cluster.Documents.doc;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.mongodb.client.MongoCollection;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Layout;
@@ -91,6 +92,60 @@ class RemediesIT {
                 recipient.failPoint("reshardingPauseRecipientBeforeCloning", false);
                 assertThat(abort.join()).contains("ok: 1");
                 until("the move to end", 60, move::isCompletedExceptionally);
+            }
+        }
+    }
+
+    @Test
+    void writesThatAMigrationHoldsAreBlamedOnIt() throws Exception {
+        try (Cluster cluster = Layout.sharded(2).start()) {
+            cluster.admin(doc("enableSharding", "shop", "primaryShard", "shard1"));
+            cluster.admin(doc("shardCollection", "shop.orders", "key", doc("_id", 1)));
+            MongoCollection<Document> orders = Fixtures.collection(cluster, "shop", "orders");
+            orders.insertOne(doc("_id", 1));
+            try (AgentProcess agent = AgentProcess.watching(cluster)) {
+                cluster.primary("shard1").failPoint("moveChunkHangAtStep5", true);
+                try (AutoCloseable move = Fixtures.repeating(
+                                600_000,
+                                turn -> cluster.admin(
+                                        doc("moveChunk", "shop.orders", "find", doc("_id", 1), "to", "shard2")));
+                        AutoCloseable writes = Fixtures.repeating(
+                                100, turn -> orders.updateOne(doc("_id", 1), doc("$inc", doc("n", 1))))) {
+                    try {
+                        JsonObject finding = Fixtures.awaitFinding(agent, "blocked_operations");
+                        assertThat(finding.getMap())
+                                .containsEntry("severity", "critical")
+                                .containsEntry("namespace", "shop.orders");
+                        assertThat(finding.getJsonObject("evidence").getString("cause"))
+                                .isEqualTo("migration");
+                    } finally {
+                        cluster.primary("shard1").failPoint("moveChunkHangAtStep5", false);
+                    }
+                }
+            }
+        }
+    }
+
+    /** It needs 8.0. Only the server's statistics spell this filter with an $and, which shows where the shape came from. */
+    @Test
+    void queryStatsThatAreAlreadyOnNameAFastShape() throws Exception {
+        try (Cluster cluster = Layout.sharded(2).start()) {
+            cluster.admin(doc("setParameter", 1, "internalQueryStatsRateLimit", -1));
+            MongoCollection<Document> users = Fixtures.hashed(cluster, "shop", "users");
+            Fixtures.insert(users, 10);
+            users.find(doc("email", 0)).first();
+            try (AutoCloseable reads = Fixtures.repeating(
+                            50,
+                            turn -> users.find(doc("email", turn, "verified", true))
+                                    .first());
+                    AgentProcess agent = AgentProcess.watching(cluster)) {
+                until(
+                        "the shape",
+                        120,
+                        () -> Fixtures.awaitFinding(agent, "scatter_gather")
+                                .getJsonObject("evidence")
+                                .getString("query_shape", "")
+                                .contains("find {$and: [{email: ?}, {verified: ?}]}"));
             }
         }
     }

@@ -46,9 +46,9 @@ public final class BlockedOperations extends Detector {
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "blocked_operations", "Operations blocked", DetectorSpec.Scope.SHARD)
             .sees(
-                    "Reads and writes that wait behind a transaction, an exclusive lock or fsyncLock; the head of the chain, and the command that frees it.")
+                    "Reads and writes that wait behind a transaction, an exclusive lock, fsyncLock or a migration's critical section; the head of the chain, and the command that frees it.")
             .cannotSee(
-                    "Waits on secondaries, for a prepared transaction, or for a migration's critical section; reshard reports its own. The server does not say which collections an idle transaction holds, so of several the oldest is named.")
+                    "Waits on secondaries, or for a prepared transaction. A reshard that blocks writes is reported by reshard. The server does not say which collections an idle transaction holds, so of several the oldest is named.")
             .remedy(
                     "No holder was found. Look for a long operation on this collection with the confirm command, and for a stalled disk.")
             .needs(Waits.class)
@@ -165,6 +165,11 @@ public final class BlockedOperations extends Detector {
             return (heads.size() > 1 ? ", probably" : "") + " for "
                     + (head.kind() == Waits.Kind.IDLE_TRANSACTION ? "an idle" : "a") + " transaction" + from
                     + " that has been open for " + SECONDS.format(Math.rint(head.seconds())) + ".";
+        }
+        if (head.kind() == Waits.Kind.MIGRATION) {
+            finding.remedy(
+                    "No command ends a critical section safely. It waits for a majority in the recipient shard and in the config servers, so bring those back. Then keep the next from starting: db.adminCommand({balancerStop: 1})");
+            return " for a migration in its critical section.";
         }
         if (head.kind() == Waits.Kind.FSYNC_LOCK) {
             finding.remedy(

@@ -42,10 +42,10 @@ public final class OperationsPoll implements Poll {
             {$match: {appName: {$ne: "mongowatch"}, "cursor.tailable": {$ne: true}, $or: [
               {op: {$in: ["update", "bulkWrite"]}, "command.multi": true}, {op: "remove", "command.limit": 0},
               {active: true, microsecs_running: {$gte: 1000000}, op: {$ne: "none"}, ns: {$not: /^(admin|config|local)\\.|^$/}},
-              {"transaction.timeOpenMicros": {$gte: 10000000}}]}}""");
+              {"transaction.timeOpenMicros": {$gte: 10000000}}, {desc: "MoveChunk", msg: "step 5 of 6"}]}}""");
 
     private static final BsonDocument FIELDS = BsonDocument.parse("""
-            {$project: {ns: 1, appName: 1, still: 1,
+            {$project: {ns: 1, appName: 1, still: 1, shard: 1, donor: {$eq: ["$desc", "MoveChunk"]},
               op: {$cond: [{$and: [{$eq: ["$op", "bulkWrite"]}, {$eq: ["$command.multi", true]}]},
                            {$cond: [{$isNumber: "$command.delete"}, "remove", "update"]}, "$op"]},
               opid: {$toString: "$opid"}, micros: "$microsecs_running",
@@ -66,7 +66,11 @@ public final class OperationsPoll implements Poll {
             Future<Waits> waits = rows.size() == MAX_LISTED || rows.stream().anyMatch(row -> row.isTrue("still"))
                     ? WaitSearch.run(context)
                     : Future.succeededFuture(new Waits(context.now(), Map.of()));
-            return waits.onSuccess(context::emit)
+            // A donor names the step that it has reached, and the fifth is its critical section.
+            List<Reply> donors =
+                    rows.stream().filter(row -> row.isTrue("donor")).toList();
+            return waits.<Waits>compose(found -> MigrationWaits.addTo(found, donors, context))
+                    .onSuccess(context::emit)
                     .onFailure(failure ->
                             context.emit(new ReadFailure(Waits.class, Subject.CLUSTER, SPEC.reason(failure))))
                     .otherwiseEmpty()

@@ -112,7 +112,11 @@ class BlockedOperationsTest extends DetectorTable {
     }
 
     @ParameterizedTest
-    @CsvSource({"EXCLUSIVE_LOCK, shop, 'db.killOp(\"a:77\")'", "FSYNC_LOCK, '', db.fsyncUnlock()"})
+    @CsvSource({
+        "EXCLUSIVE_LOCK, shop, 'db.killOp(\"a:77\")'",
+        "FSYNC_LOCK, '', db.fsyncUnlock()",
+        "MIGRATION, '', '{balancerStop: 1})'"
+    })
     void aLockComesBeforeATransaction(Waits.Kind kind, String database, String command) {
         rig.run(
                 3,
