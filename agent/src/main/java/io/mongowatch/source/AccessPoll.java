@@ -49,7 +49,7 @@ public final class AccessPoll implements Poll {
     @Override
     public Future<String> read() {
         return refresh(context).map(privileges -> {
-            if (privileges.mayRead(new Namespace("", ""))) {
+            if (privileges.allows(new Namespace("", ""), "find")) {
                 return "";
             }
             if (privileges.readableDatabases().isEmpty()) {

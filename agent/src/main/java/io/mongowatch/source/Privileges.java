@@ -41,10 +41,6 @@ public record Privileges(boolean unrestricted, Set<Held> grants) {
                 .collect(Collectors.toSet());
     }
 
-    boolean mayRead(Namespace namespace) {
-        return allows(namespace, "find");
-    }
-
     /** Whether a stream may be opened on a database or, for an empty name, on the whole cluster. */
     public boolean mayStream(String database) {
         Namespace whole = new Namespace(database, "");
@@ -63,7 +59,7 @@ public record Privileges(boolean unrestricted, Set<Held> grants) {
                 .toList();
     }
 
-    private boolean allows(Namespace namespace, String action) {
+    boolean allows(Namespace namespace, String action) {
         return unrestricted
                 || grants.stream()
                         .anyMatch(grant ->

@@ -121,7 +121,12 @@ public final class SourceContext {
 
     /** Fails as the server would if the login may not read a collection, without a line in the server's log. */
     public Future<Void> ifReadable(Namespace namespace) {
-        return privileges == null || privileges.mayRead(namespace)
+        return ifAllowed(namespace, "find");
+    }
+
+    /** The same, for any action. */
+    public Future<Void> ifAllowed(Namespace namespace, String action) {
+        return privileges == null || privileges.allows(namespace, action)
                 ? Future.succeededFuture()
                 : Future.failedFuture(ServerError.answered(ServerError.UNAUTHORIZED));
     }

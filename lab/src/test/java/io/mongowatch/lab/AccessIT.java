@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
+import com.mongodb.client.MongoCollection;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Cluster;
@@ -21,6 +22,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.bson.Document;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -71,6 +73,33 @@ class AccessIT {
                     .forEach((command, database) -> assertThatThrownBy(
                                     () -> client.getDatabase(database).runCommand(command))
                             .hasMessageContaining("Unauthorized"));
+        }
+    }
+
+    @Test
+    void theGrantsOfTheFirstReleaseStillWatchAndNameWhatTheyLack() {
+        Document printed = cluster.admin(doc("rolesInfo", "mongowatch", "showPrivileges", true))
+                .getList("roles", Document.class)
+                .get(0);
+        List<Document> privileges = printed.getList("privileges", Document.class);
+        privileges.forEach(each ->
+                each.getList("actions", String.class).removeAll(List.of("connPoolStats", "listIndexes", "indexStats")));
+        cluster.admin(doc("createRole", "first", "roles", List.of(), "privileges", privileges));
+        Map<String, String> login = new HashMap<>(least);
+        login.putAll(Logins.create(cluster, "first", List.of("first"), List.of()));
+        MongoCollection<Document> sessions = Fixtures.collection(cluster, "shop", "sessions");
+        Fixtures.insert(sessions, 1000);
+        try (AgentProcess agent = new AgentProcess(login, "--cluster.role=on")) {
+            Map.of("shard_unavailable", "connPoolStats", "ttl_backlog", "listIndexes")
+                    .forEach((kind, action) -> until(
+                            "the lack of " + action,
+                            30,
+                            () -> agent.verdict("detectors", kind)
+                                    .getString("reason")
+                                    .contains(action)));
+            assertThat(List.of("stream", "members", "shapes", "log"))
+                    .allMatch(source ->
+                            agent.verdict("sources", source).getString("state").equals("fine"));
         }
     }
 

@@ -18,7 +18,7 @@ final class IndexList {
     private IndexList() {}
 
     static Future<List<Reply>> read(SourceContext context, Namespace namespace) {
-        return context.ifReadable(namespace)
+        return context.ifAllowed(namespace, "listIndexes")
                 .compose(allowed ->
                         context.router().list(namespace.database(), doc("listIndexes", namespace.collection())));
     }
