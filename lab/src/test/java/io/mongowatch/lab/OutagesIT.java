@@ -239,7 +239,7 @@ class OutagesIT {
         // Mongos soon cannot check the agent's login, and takes a while over each refusal.
         until(
                 "the config servers to be named",
-                90,
+                60,
                 () -> open("shard_unavailable").size() == 3);
     }
 }

@@ -16,6 +16,7 @@ import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
 
@@ -68,9 +69,18 @@ public final class RoutePoll implements Poll {
         return "";
     }
 
-    /** This command needs no shard, only the check of the login. So if mongos itself says that it found no primary, it means the config servers. */
+    /**
+     * This command needs no shard, only the check of the login, and without the config servers mongos soon fails or hangs on that.
+     * So they are away if it says that it found no primary; or if it had just lost them, and they do not answer the agent either.
+     */
     private Future<String> withoutConfigServers(Throwable failure) {
-        if (ServerError.of(failure).code() != NO_PRIMARY) {
+        boolean stillLost = Optional.ofNullable(last.get(CONFIG))
+                        .filter(route -> route.lostMillis().isPresent())
+                        .isPresent()
+                && Optional.ofNullable(context.replicaSets.get(CONFIG))
+                        .filter(set -> set.unansweredMillis().isPresent())
+                        .isPresent();
+        if (ServerError.of(failure).code() != NO_PRIMARY && !stillLost) {
             return Future.failedFuture(failure);
         }
         context.inventory

@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.model.member.ShardRoute;
 import io.mongowatch.source.FakeCluster;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RoutePollTest {
     private final FakeCluster cluster = new FakeCluster().sharded("a");
@@ -48,5 +50,17 @@ class RoutePollTest {
         ShardRoute route = read();
         assertThat(route.subject().shard()).isEqualTo("config");
         assertThat(route.lostMillis()).isPresent();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aRouterThatHangsAfterLosingTheConfigServersKeepsThemLostWhileTheyDoNotAnswerTheAgent(boolean answering) {
+        ReplicaSet config = new ReplicaSet(cluster.context, "config");
+        cluster.context.replicaSets.put("config", config);
+        cluster.context.configHosts = List.of("c:1");
+        cluster.router.on("connPoolStats").once().answer("{replicaSets: {cfg: {hosts: [{addr: 'c:1', ok: false}]}}}");
+        read();
+        config.primaryAnswered(answering, cluster.time.millis());
+        assertThat(cluster.finish(poll.read()).failed()).isEqualTo(answering);
     }
 }
