@@ -19,6 +19,8 @@ import java.util.concurrent.CompletableFuture;
 import org.bson.Document;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a finding says to do is done, and the fault ends. */
 @Tag("long")
@@ -55,19 +57,25 @@ class RemediesIT {
         assertThat(card.faults()).isEmpty();
     }
 
-    /** It needs 8.0, which brought moveCollection. */
-    @Test
-    void aMoveWhoseRecipientNeverStartsNamesItAndIsAbortedByTheRemedy() {
+    /** It needs 8.0, which brought the first two. */
+    @ParameterizedTest
+    @ValueSource(strings = {"moveCollection", "unshardCollection", "reshardCollection"})
+    void aReshardWhoseRecipientNeverStartsNamesItAndIsAbortedByTheRemedy(String command) {
         try (Cluster cluster = Layout.sharded(2).start()) {
             cluster.admin(doc("enableSharding", "shop", "primaryShard", "shard1"));
-            Fixtures.insert(Fixtures.collection(cluster, "shop", "orders"), 100);
+            if (!command.equals("moveCollection")) {
+                cluster.admin(doc("shardCollection", "shop.orders", "key", doc("_id", 1)));
+            }
+            Fixtures.insert(Fixtures.collection(cluster, "shop", "orders"), 1000);
             Node recipient = cluster.primary("shard2");
             recipient.failPoint("reshardingPauseRecipientBeforeCloning", true);
-            CompletableFuture<Document> move = CompletableFuture.supplyAsync(
-                    () -> cluster.admin(doc("moveCollection", "shop.orders", "toShard", "shard2")));
+            Document start = command.equals("reshardCollection")
+                    ? doc(command, "shop.orders", "key", doc("n", "hashed"), "numInitialChunks", 2)
+                    : doc(command, "shop.orders", "toShard", "shard2");
+            CompletableFuture<Document> move = CompletableFuture.supplyAsync(() -> cluster.admin(start));
             try (AgentProcess agent = AgentProcess.watching(
                     cluster,
-                    "--config.file=" + Scratch.file("mongowatch.yml", "detectors: {reshard: {stalled_after: 10s}}"))) {
+                    "--config.file=" + Scratch.file("mongowatch.yml", "detectors: {reshard: {stalled_after: 5s}}"))) {
                 until(
                         "a stall",
                         60,
@@ -147,6 +155,27 @@ class RemediesIT {
                                 .getString("query_shape", "")
                                 .contains("find {$and: [{email: ?}, {verified: ?}]}"));
             }
+        }
+    }
+
+    @Test
+    void anOperationThatHoldsAnExclusiveLockIsKilledByTheRemedy() throws Exception {
+        try (Cluster cluster = Layout.replicaSet().start();
+                AgentProcess agent = AgentProcess.watching(
+                        cluster,
+                        "--config.file="
+                                + Scratch.file("mongowatch.yml", "detectors: {blocked_operations: {max_wait: 3s}}"));
+                AutoCloseable writes = Fixtures.repeating(
+                        100,
+                        turn -> Fixtures.collection(cluster, "shop", "orders").insertOne(doc()))) {
+            CompletableFuture<Document> holder =
+                    CompletableFuture.supplyAsync(() -> cluster.admin(doc("sleep", 1, "lock", "w", "secs", 50)));
+            JsonObject finding = Fixtures.awaitFinding(agent, "blocked_operations");
+            assertThat(finding.getJsonObject("evidence").getMap())
+                    .containsEntry("cause", "exclusive_lock")
+                    .containsEntry("app_name", "lab-shop");
+            Mongosh.run(cluster, "", Mongosh.commandIn(finding.getString("remedy")));
+            until("the holder to end", 5, holder::isCompletedExceptionally);
         }
     }
 }
