@@ -1,24 +1,32 @@
 package io.mongowatch.source.collection;
 
+import static java.time.Duration.ofSeconds;
+
 import io.mongowatch.model.BoundedMap;
+import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.operation.Plan;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.source.SourceContext;
+import java.util.Comparator;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 
 /**
- * Measures the document that a slow update was caught at. A write to a full document is slow, makes no event, and on most
- * versions no line in the log either, so this is how one is found before the sweep comes to it.
+ * Measures the document that a slow update was caught at, or whose id the log gives with a refusal. A write to a full document
+ * makes no event, so this is how one is found before the sweep comes to it.
  */
 public final class WriteTargets {
     /** Just to copy a document near the limit takes longer than this. */
     private static final double SLOW_SECONDS = 0.002;
 
     private static final int MAX_TIME_MILLIS = 500;
+    private static final int COLLECTIONS_AT_A_TIME = 10;
     private static final long REST_MILLIS = 3000;
     private static final long REMEMBERED_MILLIS = 300_000;
 
@@ -44,19 +52,40 @@ public final class WriteTargets {
                 || shape.text().contains("$")) {
             return;
         }
-        Namespace namespace = shape.namespace();
-        int hash = Objects.hash(namespace, filter);
-        if (now - measuredMillis.getOrDefault(hash, 0L) > REMEMBERED_MILLIS) {
-            measuredMillis.put(hash, now);
+        if (!wasMeasured(shape.namespace(), filter)) {
             dueMillis = now + REST_MILLIS;
-            SweepPage page =
-                    new SweepPage(namespace, context.inventory.sharded().get(namespace), 1);
-            context.ifReadable(namespace)
-                    .compose(allowed -> context.broadcast(
-                            namespace,
-                            page.firstMatching(filter).append("maxTimeMS", new BsonInt32(MAX_TIME_MILLIS)),
-                            page::take))
-                    .onSuccess(done -> page.largest(context.now()).forEach(context::emit));
+            measure(shape.namespace(), filter);
         }
+    }
+
+    /** The log gave an id and no collection. It is sought in a few of the shard's collections at a time, those in use first. */
+    public void seek(String shard, BsonDocument filter) {
+        Set<Namespace> used = context.activity.usedWithin(ofSeconds(40));
+        context.inventory
+                .all(CollectionStats.class)
+                .filter(stats -> !stats.isTimeSeries()
+                        && Optional.ofNullable(stats.shards().get(shard))
+                                .filter(part -> part.sizeBytes() >= DocumentId.LIMIT_BYTES / 2)
+                                .isPresent())
+                .map(CollectionStats::namespace)
+                .filter(namespace -> !wasMeasured(namespace, filter))
+                .sorted(Comparator.comparing(namespace -> !used.contains(namespace)))
+                .limit(COLLECTIONS_AT_A_TIME)
+                .forEach(namespace -> measure(namespace, filter));
+    }
+
+    private boolean wasMeasured(Namespace namespace, BsonDocument filter) {
+        return context.now() - measuredMillis.getOrDefault(Objects.hash(namespace, filter), 0L) <= REMEMBERED_MILLIS;
+    }
+
+    private void measure(Namespace namespace, BsonDocument filter) {
+        measuredMillis.put(Objects.hash(namespace, filter), context.now());
+        SweepPage page = new SweepPage(namespace, context.inventory.sharded().get(namespace), 1);
+        context.ifReadable(namespace)
+                .compose(allowed -> context.broadcast(
+                        namespace,
+                        page.firstMatching(filter).append("maxTimeMS", new BsonInt32(MAX_TIME_MILLIS)),
+                        page::take))
+                .onSuccess(done -> page.largest(context.now()).forEach(context::emit));
     }
 }

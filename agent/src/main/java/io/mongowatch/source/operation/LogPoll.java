@@ -18,8 +18,11 @@ import io.mongowatch.source.member.ReplicaSet;
 import io.vertx.core.Future;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.bson.BsonDocument;
 
 /** Reads each new line of a shard's primary's log once, for its slow operations and its writes refused at the size limit. */
 public final class LogPoll implements Poll {
@@ -29,6 +32,8 @@ public final class LogPoll implements Poll {
             .needs(Grant.Resource.CLUSTER, "getLog")
             .polledOnEachShard(ofSeconds(2), LogPoll::new);
 
+    private static final Pattern REFUSED_ID =
+            Pattern.compile("First element: _id: (-?\\d{1,18}|\"[^\"\\\\]{0,200}\"|ObjectId\\('\\p{XDigit}{24}'\\))$");
     private static final long MAX_REST_MILLIS = 20_000;
     private static final long LOSS_NOTED_MILLIS = 300_000;
 
@@ -90,8 +95,21 @@ public final class LogPoll implements Poll {
                 .filter(at -> at > sinceMillis)
                 .summaryStatistics();
         if (times.getCount() > 0) {
+            log.refusalsAtSizeLimit()
+                    .flatMap(line -> refusedId(line).stream())
+                    .findFirst()
+                    .ifPresent(filter -> context.targets.seek(set.shard, filter));
             context.emit(new RefusedWrites(set.shard, (double) times.getCount(), times.getMin(), times.getMax()));
         }
+    }
+
+    /** A filter for the id with which the error ends, up to 8.0, if that is a whole number, a plain string or an ObjectId. */
+    private static Optional<BsonDocument> refusedId(Reply line) {
+        return REFUSED_ID
+                .matcher(line.text("attr", "error"))
+                .results()
+                .findFirst()
+                .map(id -> BsonDocument.parse("{_id: " + id.group(1) + "}"));
     }
 
     private void take(Reply line, long sinceMillis) {

@@ -4,7 +4,9 @@ import static io.mongowatch.mongo.Commands.doc;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mongowatch.detect.Facts;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.operation.Plan;
 import io.mongowatch.model.operation.RefusedWrites;
 import io.mongowatch.model.operation.Shape;
@@ -15,6 +17,7 @@ import io.mongowatch.source.member.ReplicaSet;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -117,5 +120,24 @@ class LogPollTest {
                         .mapToDouble(RefusedWrites::count)
                         .sum())
                 .isEqualTo(refused);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+        7                                    | 7
+        \\"k-1\\"                            | "k-1"
+        ObjectId('650000000000000000000001') | {"$oid": "650000000000000000000001"}
+        """)
+    void theIdOfARefusedWriteIsSoughtInTheShardsLargeCollections(String logged, String sought) {
+        Map.of("orders", 2e7, "small", 1e6)
+                .forEach((name, bytes) -> cluster.known(new CollectionStats(
+                        0, new Namespace("shop", name), false, Map.of("a", Facts.part(bytes, 1, Facts.NO_WORK)))));
+        log.add("{\"t\":{\"$date\":%d},\"attr\":{\"error\":\"BSONObjectTooLarge: First element: _id: %s\"}}"
+                .formatted(cluster.time.millis(), logged));
+        read();
+        cluster.time.advance(ofSeconds(1));
+        assertThat(cluster.router.received("find"))
+                .singleElement()
+                .satisfies(find -> assertThat(find.toJson()).contains("orders", "{\"_id\": " + sought + "}"));
     }
 }
