@@ -21,7 +21,7 @@ final class Attribution {
     /** Of the time that the fitting operations take, one application must have this much. */
     private static final double CLEAR_SHARE = 2 / 3.0;
 
-    /** One that is seen once or twice may be a bystander. */
+    /** One that is seen once or twice may be a bystander, unless it names the very field. */
     private static final int MIN_SIGHTINGS = 3;
 
     private static final List<EvidenceKey<String>> WHO = List.of(APP_NAME, USER, QUERY_SHAPE);
@@ -45,7 +45,9 @@ final class Attribution {
                         && found.get(APP_NAME).orElse(use.appName()).equals(use.appName()))
                 .toList();
         Optional<Diagnosis> named = main(fitting)
-                .filter(uses -> found.has(APP_NAME) || sightings(uses) >= MIN_SIGHTINGS)
+                .filter(uses -> found.has(APP_NAME)
+                        || namesItsField(found, uses.get(0).shape())
+                        || sightings(uses) >= MIN_SIGHTINGS)
                 .map(uses -> name(found, uses))
                 .or(() -> open.filter(before -> before.has(QUERY_SHAPE)).map(before -> keep(found, before)));
         if (named.isPresent()) {
@@ -76,6 +78,10 @@ final class Attribution {
         return fitting.stream().collect(Collectors.groupingBy(TopShapes.Use::appName)).values().stream()
                 .filter(own -> seconds(own) >= CLEAR_SHARE * seconds(fitting))
                 .findFirst();
+    }
+
+    private static boolean namesItsField(Diagnosis found, Shape shape) {
+        return shape.written().contains(found.culprit());
     }
 
     private static double sightings(List<TopShapes.Use> uses) {

@@ -32,6 +32,7 @@ class AttributionTest {
                     ORDERS,
                     Verdict.firing(SPEC.diagnose(SPEC.id(), Severity.WARNING)
                             .in(ORDERS)
+                            .culprit("replies")
                             .confirmedBy(Confirm.of("1"))));
         }
     }
@@ -101,8 +102,12 @@ class AttributionTest {
     }
 
     @Test
-    void oneThatIsCaughtOnceIsNotBlamed() {
-        see(1, update("forum", "replies", 1 / 3.0));
+    void oneThatIsCaughtOnceIsBlamedOnlyIfItNamesTheField() {
+        Shape replace =
+                new Shape(ORDERS, Shape.Verb.UPDATE, "update {}", List.of(), List.of(), List.of(), false, List.of());
+        see(1, new TopShapes.Use(replace, Plan.UNKNOWN, "forum", "", 1, 1, 1, 0, TopShapes.Logged.NONE, rig.millis()));
         assertThat(rig.evidence()).containsOnlyKeys("note");
+        see(1, update("forum", "replies", 1 / 3.0));
+        assertThat(rig.evidence()).containsEntry("app_name", "forum");
     }
 }

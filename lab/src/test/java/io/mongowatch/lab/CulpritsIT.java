@@ -9,6 +9,7 @@ import com.mongodb.client.MongoClients;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Layout;
+import io.mongowatch.lab.incident.FieldScenarios;
 import io.mongowatch.lab.incident.GrowthScenarios;
 import io.mongowatch.lab.incident.LoadScenarios;
 import io.mongowatch.lab.incident.ScenarioContext;
@@ -33,7 +34,8 @@ class CulpritsIT {
                                     .getEmbedded(List.of("connections", "current"), Integer.class)
                             >= 145);
             try (AgentProcess agent = AgentProcess.watching(cluster);
-                    ScenarioContext saves = ScenarioContext.play(cluster, new GrowthScenarios.OrmSave(false));
+                    ScenarioContext pushes = ScenarioContext.play(cluster, new GrowthScenarios.GrowingArray());
+                    ScenarioContext saves = ScenarioContext.play(cluster, new FieldScenarios.FrequentRewrites(true));
                     ScenarioContext orders = ScenarioContext.play(cluster, new LoadScenarios.RisingKey())) {
                 cluster.primary("shard2")
                         .failAgent(List.of("serverStatus", "replSetGetStatus"), doc("closeConnection", true));
