@@ -183,10 +183,13 @@ public final class ReshardPoll implements Poll {
         };
     }
 
-    /** A recipient that has not started has no row, and so comes before every state. */
+    /** A recipient that has not started has no row, and so comes before every state. Within a state, one that has copied nothing comes first. */
     private static List<String> slowest(Reply coordinator, List<Reply> recipients) {
         Map<String, Integer> steps = new HashMap<>();
-        recipients.forEach(row -> steps.put(row.text("shard"), RECIPIENT_STATES.indexOf(row.text("recipientState"))));
+        recipients.forEach(row -> steps.put(
+                row.text("shard"),
+                2 * RECIPIENT_STATES.indexOf(row.text("recipientState"))
+                        + (row.numberOr(0, "documentsCopied") > 0 ? 1 : 0)));
         return coordinator.children("recipientShards").stream()
                 .map(shard -> shard.text("id"))
                 .sorted()
