@@ -168,8 +168,8 @@ class RemediesIT {
                 AutoCloseable writes = Fixtures.repeating(
                         100,
                         turn -> Fixtures.collection(cluster, "shop", "orders").insertOne(doc()))) {
-            CompletableFuture<Document> holder =
-                    CompletableFuture.supplyAsync(() -> cluster.admin(doc("sleep", 1, "lock", "w", "secs", 50)));
+            CompletableFuture<Document> holder = CompletableFuture.supplyAsync(
+                    () -> cluster.admin(doc("sleep", 1, "lock", "w", "lockTarget", "shop.orders", "secs", 50)));
             JsonObject finding = Fixtures.awaitFinding(agent, "blocked_operations");
             assertThat(finding.getJsonObject("evidence").getMap())
                     .containsEntry("cause", "exclusive_lock")

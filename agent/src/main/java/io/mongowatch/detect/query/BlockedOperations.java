@@ -48,7 +48,7 @@ public final class BlockedOperations extends Detector {
             .sees(
                     "Reads and writes that wait behind a transaction, an exclusive lock, fsyncLock or a migration's critical section; the head of the chain, and the command that frees it.")
             .cannotSee(
-                    "Waits on secondaries, or for a prepared transaction. A reshard that blocks writes is reported by reshard. The server does not say which collections an idle transaction holds, so of several the oldest is named.")
+                    "Waits on secondaries, for a prepared transaction, or behind an exclusive lock on the whole server. A reshard that blocks writes is reported by reshard. The server does not say which collections an idle transaction holds, so of several the oldest is named.")
             .remedy(
                     "No holder was found. Look for a long operation on this collection with the confirm command, and for a stalled disk.")
             .needs(Waits.class)

@@ -109,7 +109,8 @@ final class WaitSearch {
         return new Waits.Holder(
                 kind,
                 row.text("host"),
-                transaction || row.isTrue("global")
+                // A command such as renameCollection runs on admin, whatever it locks.
+                transaction || row.isTrue("global") || row.text("ns").startsWith("admin.")
                         ? ""
                         : Namespace.parse(row.text("ns")).database(),
                 row.text("appName"),
