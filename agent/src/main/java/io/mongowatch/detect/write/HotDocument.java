@@ -5,7 +5,6 @@ import static io.mongowatch.finding.EvidenceKeys.FIELD;
 import static io.mongowatch.finding.EvidenceKeys.WRITE_RATE;
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
-import static io.mongowatch.model.Unit.KIB;
 import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.PER_SECOND;
 import static java.time.Duration.ofSeconds;
@@ -71,7 +70,6 @@ public final class HotDocument extends Detector {
             memory.cache(MIB, counter -> Trend.sizeBytes(READINGS));
     private final SubjectMap<Namespace, BusiestDocument> contended =
             memory.map(MIB, busiest -> BusiestDocument.SIZE_BYTES);
-    private final SubjectMap<Namespace, Double> rates = memory.cache(256 * KIB, rate -> 16);
 
     public HotDocument() {
         super(SPEC);
@@ -93,13 +91,7 @@ public final class HotDocument extends Detector {
         }
         CounterRate counter = conflicts.touch(namespace, () -> new CounterRate(READINGS));
         counter.add(counted.atMillis(), counted.total());
-        double rate = counter.perSecond().orElse(0);
-        if (rate > 0) {
-            rates.put(namespace, rate);
-        } else {
-            rates.remove(namespace);
-        }
-        if (rate >= assessment.limit(RATE, namespace) / 2) {
+        if (counter.perSecond().orElse(0) >= assessment.limit(RATE, namespace) / 2) {
             contended.touch(namespace, BusiestDocument::new);
         } else {
             contended.remove(namespace);
@@ -112,7 +104,9 @@ public final class HotDocument extends Detector {
                 .metrics()
                 .put(
                         CONFLICTS,
-                        rates.values().stream().mapToDouble(Double::doubleValue).sum());
+                        conflicts.values().stream()
+                                .mapToDouble(counter -> counter.perSecond().orElse(0))
+                                .sum());
         Set<Namespace> judged = new HashSet<>(contended.keys());
         judged.addAll(assessment.unreadable(WriteConflicts.class));
         assessment.eachCollection(

@@ -16,6 +16,7 @@ import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.SourceSpec;
 import io.mongowatch.source.member.ReplicaSet;
 import io.vertx.core.Future;
+import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Optional;
@@ -86,7 +87,8 @@ public final class LogPoll implements Poll {
 
     /** One refusal can make two lines, so a connection counts once in a tenth of a second. */
     private void noteRefusals(ServerLog log, long sinceMillis) {
-        LongSummaryStatistics times = log.refusalsAtSizeLimit()
+        List<Reply> refusals = log.refusalsAtSizeLimit().toList();
+        LongSummaryStatistics times = refusals.stream()
                 .map(line -> Map.entry(
                         line.text("ctx"),
                         Math.min(context.now(), context.clocks.toAgentTime(set.shard, line.millis("t"))) / 100 * 100))
@@ -95,7 +97,7 @@ public final class LogPoll implements Poll {
                 .filter(at -> at > sinceMillis)
                 .summaryStatistics();
         if (times.getCount() > 0) {
-            log.refusalsAtSizeLimit()
+            refusals.stream()
                     .flatMap(line -> refusedId(line).stream())
                     .findFirst()
                     .ifPresent(filter -> context.targets.seek(set.shard, filter));

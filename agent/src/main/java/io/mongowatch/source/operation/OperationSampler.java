@@ -26,6 +26,8 @@ public final class OperationSampler {
             {$project: {shard: 1, ns: 1, op: 1, appName: 1, planSummary: 1, micros: "$microsecs_running",
               login: {$first: "$effectiveUsers"}, command: {$ifNull: ["$cursor.originatingCommand", "$command"]}}}""");
 
+    private static final BsonDocument BRIEF = doc("$set", doc("brief", brief()));
+
     private OperationSampler() {}
 
     /**
@@ -50,7 +52,7 @@ public final class OperationSampler {
                 doc("$currentOp", doc("allUsers", true, "idleSessions", false, "truncateOps", false)),
                 AT_WORK,
                 FIELDS,
-                doc("$set", doc("brief", brief())),
+                BRIEF,
                 doc("$unset", "command"),
                 doc("$sort", doc("micros", -1)),
                 doc("$limit", MAX_ROWS));
