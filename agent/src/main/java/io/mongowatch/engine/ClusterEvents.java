@@ -36,12 +36,7 @@ final class ClusterEvents {
     private final Map<String, String> primaries = new BoundedMap<>(1000);
     private final Map<List<Object>, Long> migrationMillis = new BoundedMap<>(2000);
     private final SubjectMaps memory = new SubjectMaps();
-    private final SubjectMap<Namespace, IndexNames> indexes = memory.cache(
-            2 * MIB,
-            known -> 64
-                    + known.names().stream()
-                            .mapToInt(name -> 48 + name.length())
-                            .sum());
+    private final SubjectMap<Namespace, IndexNames> indexes = memory.cache(2 * MIB, IndexNames::sizeBytes);
     private @Nullable Catalog catalog;
     private Tuning listedUnder;
 
@@ -77,13 +72,13 @@ final class ClusterEvents {
             listed(latest);
         } else if (observation instanceof IndexNames latest) {
             indexes.find(latest.namespace()).ifPresent(before -> {
-                indexesOnlyIn(latest, before)
+                latest.notIn(before)
                         .forEach(name -> addBetween(
                                 before,
                                 latest,
                                 ClusterEvent.Kind.INDEX_CREATED,
                                 "The index " + name + " was created."));
-                indexesOnlyIn(before, latest)
+                before.notIn(latest)
                         .forEach(name -> addBetween(
                                 before,
                                 latest,
@@ -149,10 +144,6 @@ final class ClusterEvents {
                     "",
                     COUNT.format(all.size() - MAX_NAMED_AT_ONCE) + " more collections were " + verb + ".");
         }
-    }
-
-    private static Stream<String> indexesOnlyIn(IndexNames one, IndexNames other) {
-        return one.names().stream().filter(name -> !other.names().contains(name));
     }
 
     /** An idle collection is read only now and then, so all that is known is between which two readings it happened. */

@@ -4,12 +4,13 @@ import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.MIB;
 
+import io.mongowatch.model.write.Write;
+
 /** A rough estimate of what a reshard takes. It rests on an assumed pace, since nothing is copied to measure one. */
 record ReshardCost(double seconds, double oplogBytesPerShard) {
     private static final double BYTES_A_SECOND = 10.0 * MIB;
     private static final double DOCUMENTS_A_SECOND = 10_000;
     private static final double SERVERS_MINIMUM_SECONDS = 300;
-    private static final double OPLOG_ENTRY_BYTES = 150;
 
     static final String METHOD = "That assumes that each shard copies " + BYTES.format(BYTES_A_SECOND)
             + " of data and indexes, or " + COUNT.format(DOCUMENTS_A_SECOND)
@@ -20,6 +21,6 @@ record ReshardCost(double seconds, double oplogBytesPerShard) {
                 (sample.sizeBytes() + sample.indexBytes()) / BYTES_A_SECOND, sample.documents() / DOCUMENTS_A_SECOND);
         return new ReshardCost(
                 Math.max(SERVERS_MINIMUM_SECONDS, copying / shards),
-                (sample.sizeBytes() + OPLOG_ENTRY_BYTES * sample.documents()) / shards);
+                (sample.sizeBytes() + Write.OPLOG_ENVELOPE_BYTES * sample.documents()) / shards);
     }
 }

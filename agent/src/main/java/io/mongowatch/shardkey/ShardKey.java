@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.config.ConfigException;
 import io.mongowatch.finding.Confirm;
+import io.mongowatch.model.operation.Shape;
 import io.mongowatch.mongo.Reply;
 import java.util.ArrayList;
 import java.util.List;
@@ -80,6 +81,10 @@ public record ShardKey(List<String> fields, String hashedField) {
         return fields.stream()
                 .map(field -> new Sample.Column(field, field.equals(hashedField)))
                 .toList();
+    }
+
+    boolean scatters(Shape shape) {
+        return shape.scattersOn(fields.get(0), startsHashed());
     }
 
     boolean startsHashed() {

@@ -23,8 +23,7 @@ public record Workload(double seconds, List<Kind> kinds, boolean whole) {
     }
 
     private Stream<Kind> scattering(ShardKey key) {
-        return kinds.stream()
-                .filter(kind -> kind.shape().scattersOn(key.fields().get(0), key.startsHashed()));
+        return kinds.stream().filter(kind -> key.scatters(kind.shape()));
     }
 
     double scatterShare(ShardKey key) {

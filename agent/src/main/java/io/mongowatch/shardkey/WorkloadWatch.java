@@ -150,10 +150,7 @@ public final class WorkloadWatch {
                         user.getKey(),
                         user.getValue()
                                 / all
-                                * (current != null
-                                                && user.getKey()
-                                                        .scattersOn(
-                                                                current.fields().get(0), current.startsHashed())
+                                * (current != null && current.scatters(user.getKey())
                                         ? byShard.getMax()
                                         : byShard.getSum())));
     }

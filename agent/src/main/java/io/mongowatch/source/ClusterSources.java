@@ -2,7 +2,6 @@ package io.mongowatch.source;
 
 import io.mongowatch.source.member.ReplicaSet;
 import io.vertx.core.Future;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -21,11 +20,7 @@ final class ClusterSources implements RunningSource {
 
     @Override
     public void reconcile() {
-        Map<String, List<String>> hosts = new HashMap<>();
-        if (!context.configHosts.isEmpty()) {
-            hosts.put("config", context.configHosts);
-        }
-        context.inventory.topology().shards().forEach(shard -> hosts.put(shard.name(), shard.hosts()));
+        Map<String, List<String>> hosts = context.hostsByShard();
         context.clocks.retain(hosts.keySet());
         context.replicaSets.keySet().retainAll(hosts.keySet());
         hosts.forEach((shard, seeds) -> context.replicaSets

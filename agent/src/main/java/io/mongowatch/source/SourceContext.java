@@ -107,6 +107,16 @@ public final class SourceContext {
         return mongo.router();
     }
 
+    /** The members that are named for each shard, and for the config servers. */
+    public Map<String, List<String>> hostsByShard() {
+        Map<String, List<String>> hosts = new HashMap<>();
+        if (!configHosts.isEmpty()) {
+            hosts.put("config", configHosts);
+        }
+        inventory.topology().shards().forEach(shard -> hosts.put(shard.name(), shard.hosts()));
+        return hosts;
+    }
+
     /** The shard that a row of a reply comes from. Only a mongos names it. */
     public String shardOf(Reply row) {
         Topology topology = inventory.topology();

@@ -71,8 +71,8 @@ public final class QueryScan extends Detector {
     private static final double DROP_REMEMBERED_SECONDS = 86_400;
 
     private final Scans scans = new Scans(memory, false);
-    private final SubjectMap<Namespace, IndexNames> indexes = memory.cache(MIB, QueryScan::sizeBytes);
-    private final SubjectMap<Namespace, IndexNames> dropped = memory.cache(128 * KIB, QueryScan::sizeBytes);
+    private final SubjectMap<Namespace, IndexNames> indexes = memory.cache(MIB, IndexNames::sizeBytes);
+    private final SubjectMap<Namespace, IndexNames> dropped = memory.cache(128 * KIB, IndexNames::sizeBytes);
     private double examinedInRound;
 
     public QueryScan() {
@@ -82,15 +82,9 @@ public final class QueryScan extends Detector {
         on(IndexNames.class, (now, assessment) -> take(now));
     }
 
-    private static int sizeBytes(IndexNames known) {
-        return 64 + known.names().stream().mapToInt(name -> 48 + name.length()).sum();
-    }
-
     private void take(IndexNames now) {
-        List<String> gone = indexes.find(now.namespace()).stream()
-                .flatMap(before -> before.names().stream())
-                .filter(name -> !now.names().contains(name))
-                .toList();
+        List<String> gone =
+                indexes.find(now.namespace()).map(before -> before.notIn(now)).orElse(List.of());
         if (!gone.isEmpty()) {
             dropped.put(now.namespace(), new IndexNames(now.atMillis(), now.namespace(), gone));
         }

@@ -72,9 +72,8 @@ final class ScanLoad {
         }
         double reads = done.sum(Work::reads);
         double writes = done.sum(Work::writes);
-        double scans = done.sum(work -> work.cursors().map(Work.Cursors::scans).orElse(0.0));
-        double touched =
-                done.sum(work -> work.cursors().map(Work.Cursors::examined).orElse(0.0));
+        double scans = done.sum(Work::scans);
+        double touched = done.sum(Work::examined);
         long atMillis = done.stats().atMillis();
         Sum sum = new Sum(
                 (atMillis - done.fromMillis().getAsLong()) / 1000.0,

@@ -134,7 +134,7 @@ final class WriteCounters {
             return;
         }
         activity.perWrite.add(atMillis, perWrite);
-        double all = done.sum(work -> work.cursors().map(Work.Cursors::examined).orElse(0.0)) / written;
+        double all = done.sum(Work::examined) / written;
         if (perWrite >= eased || !reported) {
             activity.exact =
                     all < eased || perWrite >= EASING * all || done.sum(WriteCounters::examinedWithNoReader) > 0;
@@ -142,8 +142,7 @@ final class WriteCounters {
         if (perWrite >= eased) {
             activity.writesPerSecond = writes / seconds;
             activity.scansPerWrite = done.shards().values().stream()
-                    .mapToDouble(
-                            work -> work.cursors().map(Work.Cursors::scans).orElse(0.0) / Math.max(1, work.writes()))
+                    .mapToDouble(work -> work.scans() / Math.max(1, work.writes()))
                     .max()
                     .orElse(0);
         }
@@ -171,8 +170,6 @@ final class WriteCounters {
     }
 
     private static double examinedWithNoReader(Work work) {
-        return work.reads() <= OWN_READS
-                ? work.cursors().map(Work.Cursors::examined).orElse(0.0)
-                : 0;
+        return work.reads() <= OWN_READS ? work.examined() : 0;
     }
 }

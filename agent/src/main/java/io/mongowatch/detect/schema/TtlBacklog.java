@@ -83,13 +83,12 @@ public final class TtlBacklog extends Detector {
         expiredInRound = 0;
         assessment.eachCollection(namespace -> assessment
                 .read(CollectionStats.class, namespace)
-                .judge(stats ->
-                        stats.isTimeSeries() || stats.sum(CollectionStats.Part::documents) < Expiry.MIN_DOCUMENTS
-                                ? Verdict.CLEAR
-                                : assessment
-                                        .read(Expiry.class, namespace)
-                                        .judge(expiry -> Verdict.all(expiry.indexes().stream()
-                                                .map(index -> judge(stats, expiry, index, assessment))))));
+                .judge(stats -> !Expiry.isReadOf(stats)
+                        ? Verdict.CLEAR
+                        : assessment
+                                .read(Expiry.class, namespace)
+                                .judge(expiry -> Verdict.all(expiry.indexes().stream()
+                                        .map(index -> judge(stats, expiry, index, assessment))))));
         assessment.metrics().put(BACKLOG, expiredInRound);
     }
 
@@ -114,10 +113,10 @@ public final class TtlBacklog extends Detector {
                         .map(CounterRate::perSecond)
                         .orElse(OptionalDouble.empty()))
                 .toList();
-        boolean known = rates.stream().allMatch(OptionalDouble::isPresent);
+
         boolean idle = rates.stream().allMatch(rate -> rate.orElse(1) == 0);
         boolean working = rates.stream().allMatch(rate -> rate.orElse(0) > 0);
-        String cause = !known || idle == working ? "unknown" : idle ? "not_deleting" : "outrun";
+        String cause = idle == working ? "unknown" : idle ? "not_deleting" : "outrun";
         if (working) {
             finding.remedy(
                     "The monitor deletes, but too slowly, and one thread serves every collection. Delete the oldest in paced batches, and spread the expiry times or keep this data in a time series.");

@@ -20,6 +20,11 @@ public record Expiry(long atMillis, @Override Namespace subject, List<OfIndex> i
     public record OfIndex(
             String name, String path, double expired, boolean cut, double overdueSeconds, double undated) {}
 
+    /** Whether a collection could hold a backlog that this can show. */
+    public static boolean isReadOf(CollectionStats stats) {
+        return !stats.isTimeSeries() && stats.sum(CollectionStats.Part::documents) >= MIN_DOCUMENTS;
+    }
+
     @Override
     public int sizeBytes() {
         return 64 + 256 * indexes.size();

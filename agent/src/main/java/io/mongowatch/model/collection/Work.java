@@ -20,6 +20,16 @@ public record Work(double reads, double writes, double readSeconds, double comma
         }
     }
 
+    /** Zero without the storage engine's counters. */
+    public double examined() {
+        return cursors.map(Cursors::examined).orElse(0.0);
+    }
+
+    /** Zero without the storage engine's counters. */
+    public double scans() {
+        return cursors.map(Cursors::scans).orElse(0.0);
+    }
+
     Work minus(Work earlier) {
         return new Work(
                 reads - earlier.reads,

@@ -32,7 +32,7 @@ public record Write(
     }
 
     /** An oplog entry measures about this much besides its key and values. */
-    private static final int OPLOG_ENVELOPE_BYTES = 150;
+    public static final int OPLOG_ENVELOPE_BYTES = 150;
 
     /** The size of an empty BSON document, which stands in for a withheld key. */
     private static final int EMPTY_KEY_BYTES = 5;

@@ -56,8 +56,7 @@ public final class ExpiryPoll implements Poll {
     public Future<String> read() {
         List<CollectionStats> large = context.inventory
                 .all(CollectionStats.class)
-                .filter(stats ->
-                        !stats.isTimeSeries() && stats.sum(CollectionStats.Part::documents) >= Expiry.MIN_DOCUMENTS)
+                .filter(Expiry::isReadOf)
                 .toList();
         List<Namespace> due = rotation.retainReadable(large).stream()
                 .map(CollectionStats::namespace)

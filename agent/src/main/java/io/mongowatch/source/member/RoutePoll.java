@@ -53,11 +53,7 @@ public final class RoutePoll implements Poll {
 
     private String publish(Reply reply) {
         Map<String, List<Reply>> setsByHost = setsByHost(reply.child("replicaSets"));
-        Map<String, List<String>> hosts = new HashMap<>();
-        if (!context.configHosts.isEmpty()) {
-            hosts.put(CONFIG, context.configHosts);
-        }
-        context.inventory.topology().shards().forEach(shard -> hosts.put(shard.name(), shard.hosts()));
+        Map<String, List<String>> hosts = context.hostsByShard();
         last.keySet().retainAll(hosts.keySet());
         hosts.forEach((shard, seeds) -> seeds.stream()
                 .flatMap(host -> Stream.ofNullable(setsByHost.get(host)))
