@@ -23,6 +23,7 @@ import io.mongowatch.model.Topology;
 import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.write.Gap;
+import io.mongowatch.model.write.UnknownEntries;
 import io.mongowatch.source.SourceSpec;
 import io.mongowatch.source.Sources;
 import java.util.HashSet;
@@ -85,6 +86,8 @@ class DeclarationsTest {
         declared.addAll(List.of(Topology.class, Gap.class));
         // The history records what becomes of indexes.
         declared.add(IndexNames.class);
+        // The engine counts these.
+        declared.add(UnknownEntries.class);
         Detectors.specs().forEach(spec -> Stream.of(spec.needs(), spec.uses()).forEach(declared::addAll));
         assertThat(kindsOf(Input.class)).isSubsetOf(declared);
     }

@@ -9,6 +9,7 @@ import io.mongowatch.config.Settings;
 import io.mongowatch.detect.Detectors;
 import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Finding;
+import io.mongowatch.model.Allowance;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Printable;
 import io.mongowatch.model.Severity;
@@ -22,7 +23,7 @@ import io.mongowatch.source.collection.CatalogPoll;
 import io.mongowatch.source.election.Identity;
 import io.mongowatch.source.member.MemberPoll;
 import io.mongowatch.source.sharding.ShardingPoll;
-import io.mongowatch.source.write.changestream.Streams;
+import io.mongowatch.source.write.Feeds;
 import io.vertx.core.Vertx;
 import java.util.List;
 import java.util.Set;
@@ -34,10 +35,11 @@ import java.util.stream.Stream;
 /** The {@code check} command: watches for a while as a guest, unseen by running agents, and reports. */
 final class Check {
     private static final double BUDGET_FACTOR = 3;
+    private static final double BACKGROUND_FACTOR = 10;
     private static final double GIVE_UP_SECONDS = 8;
     private static final double MAX_SECONDS = 86_400;
     private static final List<String> ESSENTIAL = Stream.of(
-                    Streams.SPEC, MemberPoll.SPEC, CatalogPoll.SPEC, ShardingPoll.SPEC)
+                    Feeds.SPEC, MemberPoll.SPEC, CatalogPoll.SPEC, ShardingPoll.SPEC)
             .map(SourceSpec::name)
             .toList();
 
@@ -55,7 +57,12 @@ final class Check {
         if (seconds < 1 || seconds > MAX_SECONDS) {
             throw new ConfigException("--for must be between 1s and 24h");
         }
-        Tuning tuning = settings.tuning().withBudget(settings.tuning().queriesPerSecond() * BUDGET_FACTOR);
+        Allowance usual = settings.tuning().allowance();
+        Tuning tuning = settings.tuning()
+                .with(new Allowance(
+                        usual.queriesPerSecond() * BUDGET_FACTOR,
+                        usual.backgroundShare() * BACKGROUND_FACTOR,
+                        usual.backgroundBytesPerSecond() * BACKGROUND_FACTOR));
         Vertx vertx = EventLoops.start();
         AgentLoop watcher = new AgentLoop(
                 vertx,

@@ -5,7 +5,9 @@ import static java.util.stream.Collectors.joining;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.SourceSpec;
 import io.mongowatch.source.Sources;
+import io.mongowatch.source.write.oplog.OplogFeed;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
@@ -22,21 +24,30 @@ final class Grants {
 
     private Grants() {}
 
-    static String script() {
+    static String script(boolean oplog) {
         return """
                 // 1. On mongos, or on the primary of a replica set. No action here allows a write.
                 // Give this login in MONGODB_USER and MONGODB_PASSWORD.
                 %s
                 // 2. In a sharded cluster, also on the primary of each shard, because a login made on mongos is not valid there.
-                // This one reads no documents. Give it in MONGODB_SHARD_USER and MONGODB_SHARD_PASSWORD.
+                // %s Give it in MONGODB_SHARD_USER and MONGODB_SHARD_PASSWORD.
                 %s""".formatted(
-                        login("mongowatch", Sources.ALL.stream()),
-                        login("mongowatchShard", Sources.ALL.stream().filter(SourceSpec::isPerShard)));
+                        login(
+                                "mongowatch",
+                                Sources.ALL.stream(),
+                                oplog ? List.of(OplogFeed.MEMBER_GRANT, OplogFeed.CLUSTER_GRANT) : List.of()),
+                        oplog
+                                ? "This one reads the oplog, which holds every value that is written."
+                                : "This one reads no documents.",
+                        login(
+                                "mongowatchShard",
+                                Sources.ALL.stream().filter(SourceSpec::isPerShard),
+                                oplog ? List.of(OplogFeed.MEMBER_GRANT) : List.of()));
     }
 
-    private static String login(String name, Stream<SourceSpec> sources) {
+    private static String login(String name, Stream<SourceSpec> sources, List<Grant> further) {
         Map<Grant.Resource, Set<String>> actions = new EnumMap<>(Grant.Resource.class);
-        sources.flatMap(source -> source.grants().stream())
+        Stream.concat(sources.flatMap(source -> source.grants().stream()), further.stream())
                 .forEach(grant -> actions.computeIfAbsent(grant.resource(), unused -> new TreeSet<>())
                         .addAll(grant.actions()));
         String privileges = actions.entrySet().stream()

@@ -34,6 +34,7 @@ public final class Main {
             Option.TLS_CERTIFICATE_KEY_FILE,
             Option.CONFIG_FILE,
             Option.CLUSTER_NAME,
+            Option.STREAM_MODE,
             Option.REDACT,
             Option.LOG_LEVEL,
             Option.LOG_FORMAT);
@@ -90,7 +91,7 @@ public final class Main {
         CommandLine.ParseResult command = parsed.hasSubcommand() ? parsed.subcommand() : parsed;
         String name = command.commandSpec().name();
         if (name.equals("grants")) {
-            System.out.print(Grants.script());
+            System.out.print(Grants.script(command.hasMatchedOption("--oplog")));
             return 0;
         }
         Map<Option, List<String>> flags = new EnumMap<>(Option.class);
@@ -193,7 +194,13 @@ public final class Main {
                         .addOption(option(
                                 "--shards", "N", "Shards to predict for. Default: the cluster's, and at least 2."))
                         .addOption(option("--format", "text|json", "Default: text.")));
-        root.addSubcommand("grants", command("Prints the least-privilege role and users to create.", List.of()));
+        root.addSubcommand(
+                "grants",
+                command("Prints the least-privilege role and users to create.", List.of())
+                        .addOption(OptionSpec.builder("--oplog")
+                                .type(boolean.class)
+                                .description("Adds what --stream.mode oplog needs.")
+                                .build()));
         return new CommandLine(root)
                 .setExpandAtFiles(false)
                 .setTrimQuotes(false)

@@ -45,6 +45,12 @@ public enum Option {
             "",
             "auto",
             "Whether this agent does the cluster-wide work. With auto the agents settle on one."),
+    STREAM_MODE(
+            "stream.mode",
+            "per_shard|merged|oplog",
+            "",
+            "per_shard",
+            "How writes are read. The oplog is exact and far cheaper, but written values then reach the agent."),
     ALERTMANAGER_URL(
             "alertmanager.url",
             "URL",

@@ -1,12 +1,17 @@
 package io.mongowatch.config;
 
+import static io.mongowatch.model.Unit.BYTES_PER_SECOND;
+import static io.mongowatch.model.Unit.KIB;
 import static io.mongowatch.model.Unit.PER_SECOND;
+import static io.mongowatch.model.Unit.RATIO;
 import static io.mongowatch.model.Unit.SECONDS;
 import static java.time.Duration.ofSeconds;
 import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.model.AlertSettings;
+import io.mongowatch.model.Allowance;
+import io.mongowatch.model.FeedSettings;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.NamespacePattern;
 import io.mongowatch.model.Threshold;
@@ -16,6 +21,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -26,12 +32,15 @@ final class SettingsFile {
     private static final List<String> TUNING_KEYS =
             List.of("namespaces", "budget", "stream", "detectors", "overrides", "mute", "alerts", "expect");
 
+    private static final List<String> STREAM_KEYS = List.of("mode", "sample_above", "max_lag", "look_back");
+
     private final YamlNode.Section root;
     private final Map<String, DetectorSpec> detectors = new HashMap<>();
 
     SettingsFile(YamlNode file, List<DetectorSpec> specs) {
         specs.forEach(spec -> detectors.put(spec.kind(), spec));
         root = file.section(Stream.concat(TUNING_KEYS.stream(), optionKeys().map(FieldPaths::root))
+                .distinct()
                 .toList());
         Stream.of(Option.values()).forEach(this::option);
     }
@@ -42,10 +51,12 @@ final class SettingsFile {
         if (group.equals(option.fileKey())) {
             return root.get(group);
         }
-        List<String> valid = optionKeys()
-                .filter(key -> FieldPaths.holds(group, key))
-                .map(key -> key.substring(group.length() + 1))
-                .toList();
+        List<String> valid = option == Option.STREAM_MODE
+                ? STREAM_KEYS
+                : optionKeys()
+                        .filter(key -> FieldPaths.holds(group, key))
+                        .map(key -> key.substring(group.length() + 1))
+                        .toList();
         return root.get(group).section(valid).get(option.fileKey().substring(group.length() + 1));
     }
 
@@ -53,14 +64,9 @@ final class SettingsFile {
         return Stream.of(Option.values()).map(Option::fileKey).filter(key -> !key.isEmpty());
     }
 
-    Tuning tuning() {
+    /** The mode is given, because a flag can set it too. */
+    Tuning tuning(FeedSettings.Mode mode) {
         YamlNode.Section namespaces = root.get("namespaces").section(List.of("include", "exclude"));
-        YamlNode.Section budget = root.get("budget").section(List.of("queries_per_second"));
-        YamlNode.Section stream = root.get("stream").section(List.of("mode", "sample_above", "max_lag"));
-        double queries = budget.quantity("queries_per_second", PER_SECOND, Tuning.DEFAULT.queriesPerSecond());
-        if (queries < 5) {
-            throw budget.get("queries_per_second").error("queries_per_second must be at least 5");
-        }
         List<Tuning.Rule> rules = new ArrayList<>(rules(root.get("detectors"), null));
         List<AlertSettings.Route> routes = new ArrayList<>();
         for (YamlNode item : root.get("overrides").items()) {
@@ -86,14 +92,50 @@ final class SettingsFile {
                                 .map(alerts::expectation)
                                 .toList(),
                         List.copyOf(routes)),
-                queries,
-                !stream.get("mode").notBlank("mode").isAbsent()
-                        && stream.get("mode")
-                                .oneOf("mode", List.of("per_shard", "merged"))
-                                .equals("merged"),
-                stream.quantity("sample_above", PER_SECOND, Tuning.DEFAULT.sampleAbove()),
+                allowance(),
+                feed(mode));
+    }
+
+    FeedSettings.Mode streamMode() {
+        YamlNode mode = option(Option.STREAM_MODE).notBlank("mode");
+        List<String> names = Stream.of(FeedSettings.Mode.values())
+                .map(FeedSettings.Mode::label)
+                .toList();
+        return mode.isAbsent()
+                ? FeedSettings.DEFAULT.mode()
+                : FeedSettings.Mode.valueOf(mode.oneOf("mode", names).toUpperCase(Locale.ROOT));
+    }
+
+    private Allowance allowance() {
+        YamlNode.Section budget =
+                root.get("budget").section(List.of("queries_per_second", "background_time", "background_reads"));
+        Allowance usual = Allowance.DEFAULT;
+        Allowance given = new Allowance(
+                budget.quantity("queries_per_second", PER_SECOND, usual.queriesPerSecond()),
+                budget.quantity("background_time", RATIO, usual.backgroundShare()),
+                budget.quantity("background_reads", BYTES_PER_SECOND, usual.backgroundBytesPerSecond()));
+        if (given.queriesPerSecond() < 5) {
+            throw budget.get("queries_per_second").error("queries_per_second must be at least 5");
+        }
+        if (given.backgroundShare() < 0.001) {
+            throw budget.get("background_time").error("background_time must be at least 0.1%");
+        }
+        if (given.backgroundBytesPerSecond() < 16 * KIB) {
+            throw budget.get("background_reads").error("background_reads must be at least 16KiB/s");
+        }
+        return given;
+    }
+
+    private FeedSettings feed(FeedSettings.Mode mode) {
+        YamlNode.Section stream = root.get("stream").section(STREAM_KEYS);
+        FeedSettings usual = FeedSettings.DEFAULT;
+        return new FeedSettings(
+                mode,
+                stream.quantity("sample_above", PER_SECOND, usual.sampleAbove()),
                 ofSeconds((long) stream.quantity(
-                        "max_lag", SECONDS, (double) Tuning.DEFAULT.maxLag().toSeconds())));
+                        "max_lag", SECONDS, (double) usual.maxLag().toSeconds())),
+                ofSeconds((long) stream.quantity(
+                        "look_back", SECONDS, (double) usual.lookBack().toSeconds())));
     }
 
     private List<Tuning.Rule> rules(YamlNode node, @Nullable NamespacePattern pattern) {

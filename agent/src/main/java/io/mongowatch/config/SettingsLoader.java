@@ -3,6 +3,7 @@ package io.mongowatch.config;
 import static java.util.Objects.requireNonNullElse;
 
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.model.FeedSettings;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Path;
@@ -12,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Merges flags, the environment and the settings file, in that order of precedence. */
@@ -69,7 +71,18 @@ public final class SettingsLoader {
                 Quantities.flag(text(Option.REDACT)).orElseThrow(() -> invalid(Option.REDACT, "true or false")),
                 choice(Option.LOG_LEVEL, "debug", "info", "warn", "error"),
                 choice(Option.LOG_FORMAT, "text", "json").equals("json"),
-                file.tuning());
+                file.tuning(streamMode()));
+    }
+
+    private FeedSettings.Mode streamMode() {
+        if (!flags.containsKey(Option.STREAM_MODE)) {
+            return file.streamMode();
+        }
+        String given = text(Option.STREAM_MODE).toLowerCase(Locale.ROOT).replace('-', '_');
+        return Stream.of(FeedSettings.Mode.values())
+                .filter(mode -> mode.label().equals(given))
+                .findFirst()
+                .orElseThrow(() -> invalid(Option.STREAM_MODE, "one of per_shard, merged, oplog"));
     }
 
     private MongoSettings mongo() {

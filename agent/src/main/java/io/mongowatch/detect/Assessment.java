@@ -24,8 +24,10 @@ import io.mongowatch.model.Topology;
 import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.member.Roster;
+import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.sharding.ShardingMap;
+import io.mongowatch.model.write.KnownLogins;
 import io.mongowatch.model.write.StreamProgress;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.Condition;
@@ -36,6 +38,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -96,6 +99,16 @@ public final class Assessment {
     public StreamProgress streams() {
         spec.requireDeclared(WriteBatch.class);
         return host.inventory().streams();
+    }
+
+    /** The login behind most of a collection's recent writes of some kind, where the oplog is read and the login has a name. */
+    Optional<KnownLogins.Login> mainWriter(Namespace namespace, Predicate<Shape> fits) {
+        return read(KnownLogins.class)
+                .ifKnown()
+                .flatMap(logins -> host.inventory()
+                        .writers()
+                        .mainLogin(namespace, fits, host.inventory().streams().throughMillis())
+                        .map(logins.byDigest()::get));
     }
 
     /** The newest fact about the whole cluster. */

@@ -10,13 +10,14 @@ import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
+import io.mongowatch.model.write.KnownLogins;
 import io.mongowatch.signal.SubjectMaps;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiPredicate;
 import java.util.stream.Collectors;
 
-/** Adds the application, the login and the shape to a diagnosis, from the operations that were caught doing what it describes. */
+/** Adds the application, the login and the shape to a diagnosis, from the operations that were caught doing what it describes, and from the oplog where that is read. */
 final class Attribution {
     /** Of the time that the fitting operations take, one application must have this much. */
     private static final double CLEAR_SHARE = 2 / 3.0;
@@ -39,8 +40,13 @@ final class Attribution {
         if (namespace == null) {
             return found;
         }
+        Optional<KnownLogins.Login> writer = assessment.mainWriter(namespace, shape -> causes.test(found, shape));
         List<TopShapes.Use> fitting = assessment.read(TopShapes.class).ifKnown().stream()
                 .flatMap(top -> top.on(namespace).stream())
+                .filter(use -> use.user().isEmpty()
+                        || writer.map(KnownLogins.Login::user)
+                                .orElse(use.user())
+                                .equals(use.user()))
                 .filter(use -> causes.test(found, use.shape())
                         && found.get(APP_NAME).orElse(use.appName()).equals(use.appName()))
                 .toList();
@@ -50,16 +56,21 @@ final class Attribution {
                         || sightings(uses) >= MIN_SIGHTINGS)
                 .map(uses -> name(found, uses))
                 .or(() -> open.filter(before -> before.has(QUERY_SHAPE)).map(before -> keep(found, before)));
-        if (named.isPresent()) {
-            return named.get()
-                    .with(
-                            NOTE,
-                            named.get().has(APP_NAME)
-                                    ? ""
-                                    : "The application gives no name. Set appName in its connection string.");
-        }
-        if (!found.course().paused()) {
+        if (named.isEmpty() && !found.course().paused()) {
             pace.seek(namespace, assessment);
+        }
+        Diagnosis known = withWriter(named.orElse(found), writer, open);
+        if (named.isEmpty() && known.has(USER)) {
+            return known.has(APP_NAME)
+                    ? known
+                    : known.with(
+                            NOTE,
+                            "The oplog names the login. Several applications use it, or none that does is connected to this agent's router.");
+        }
+        if (named.isPresent()) {
+            return known.with(
+                    NOTE,
+                    known.has(APP_NAME) ? "" : "The application gives no name. Set appName in its connection string.");
         }
         return found.has(APP_NAME) || found.has(NOTE)
                 ? found
@@ -71,6 +82,14 @@ final class Attribution {
                                         ? "too few such operations have been caught running"
                                         : "several run such operations")
                                 + ". The profiler, or a lower slowms, names it.");
+    }
+
+    /** Fills in what the samples have not shown. A name stands while the oplog gives none, as in a pause. */
+    private static Diagnosis withWriter(Diagnosis found, Optional<KnownLogins.Login> writer, Optional<Diagnosis> open) {
+        return writer.map(login -> found.with(USER, login.user())
+                        .with(APP_NAME, found.get(APP_NAME).orElse(login.appName())))
+                .or(() -> open.filter(before -> before.has(USER)).map(before -> keep(found, before)))
+                .orElse(found);
     }
 
     /** The shapes of the application that takes most of the time, most first. */

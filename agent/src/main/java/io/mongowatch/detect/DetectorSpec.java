@@ -23,6 +23,7 @@ import io.mongowatch.model.Threshold;
 import io.mongowatch.model.Unit;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
+import io.mongowatch.model.write.KnownLogins;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -224,7 +225,7 @@ public record DetectorSpec(
 
         public Builder blames(BiPredicate<Diagnosis, Shape> causes) {
             blames = causes;
-            return uses(TopShapes.class, Probe.SampleOperations.class);
+            return uses(TopShapes.class, Probe.SampleOperations.class, KnownLogins.class);
         }
 
         public DetectorSpec build() {

@@ -12,6 +12,8 @@ final class HealthMetrics {
     static final Metric LAG = Metric.of(
             "stream_lag_seconds", "How far a stream is behind, or for how long it has not answered.", "shard");
     static final Metric GAPS = Metric.of("stream_gaps_total", "Times that writes were skipped.", "reason");
+    static final Metric UNKNOWN_ENTRIES = Metric.of(
+            "oplog_unknown_entries_total", "Oplog entries that were skipped because their form is not known.");
     static final Metric SAMPLED = Metric.of(
             "stream_sample_ratio",
             "The share of a flooding collection's writes that is read; 1 when counts are exact.",
@@ -34,7 +36,21 @@ final class HealthMetrics {
             "coverage_ratio", "The share of collections that a rotating source has been through.", "activity");
     static final Metric QUERIES = Metric.of("queries_total", "Polls and probes sent, not counting the streams.");
     static final List<Metric> METRICS = List.of(
-            UP, ROLE, WATCHING, TIME, LAG, GAPS, SAMPLED, SUCCESS, DURATION, BLIND, SETTLED, ERRORS, COVERAGE, QUERIES);
+            UP,
+            ROLE,
+            WATCHING,
+            TIME,
+            LAG,
+            GAPS,
+            UNKNOWN_ENTRIES,
+            SAMPLED,
+            SUCCESS,
+            DURATION,
+            BLIND,
+            SETTLED,
+            ERRORS,
+            COVERAGE,
+            QUERIES);
 
     private HealthMetrics() {}
 }

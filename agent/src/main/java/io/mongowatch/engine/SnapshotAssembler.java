@@ -14,6 +14,7 @@ import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.StreamProgress;
+import io.mongowatch.model.write.UnknownEntries;
 import io.mongowatch.model.write.WriteBatch;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -35,6 +36,7 @@ final class SnapshotAssembler {
     private final ShardFigures shards;
     private final Map<String, Coverage> coverage = new TreeMap<>();
     private final Map<Gap.Reason, Long> gaps = new EnumMap<>(Gap.Reason.class);
+    private long unknownEntries;
 
     SnapshotAssembler(EngineContext context) {
         this.context = context;
@@ -50,6 +52,8 @@ final class SnapshotAssembler {
             coverage.put(covered.activity(), covered);
         } else if (observation instanceof Gap gap) {
             gaps.merge(gap.reason(), 1L, Long::sum);
+        } else if (observation instanceof UnknownEntries unknown) {
+            unknownEntries += unknown.count();
         }
     }
 
@@ -155,6 +159,7 @@ final class SnapshotAssembler {
         }
         metrics.put(HealthMetrics.TIME, context.clock().wallMillis() / 1000.0);
         metrics.put(HealthMetrics.QUERIES, (double) queriesSent);
+        metrics.put(HealthMetrics.UNKNOWN_ENTRIES, (double) unknownEntries);
         Stream.of(Gap.Reason.values())
                 .forEach(reason ->
                         metrics.put(HealthMetrics.GAPS, (double) gaps.getOrDefault(reason, 0L), reason.label()));

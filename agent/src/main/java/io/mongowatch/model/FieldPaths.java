@@ -19,6 +19,13 @@ public final class FieldPaths {
         return plain.lookingAt() && holds(plain.group(), path) ? plain.group() : "";
     }
 
+    /** Cuts a long path and marks it, so that it cannot pass for a whole one. */
+    public static String shortened(String path) {
+        return path.length() > MAX_CODE_POINTS && path.codePointCount(0, path.length()) > MAX_CODE_POINTS
+                ? path.substring(0, path.offsetByCodePoints(0, MAX_CODE_POINTS)) + "…"
+                : path;
+    }
+
     /** The first segment: the only one that cannot be a map key. */
     public static String root(String path) {
         int dot = path.indexOf('.');

@@ -5,6 +5,7 @@ import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.member.Roster;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.sharding.ShardingMap;
+import io.mongowatch.model.write.RecentWriters;
 import io.mongowatch.model.write.StreamProgress;
 import io.mongowatch.model.write.WriteBatch;
 import java.util.Collection;
@@ -28,6 +29,7 @@ public final class Inventory {
     private final Map<Class<?>, Map<Subject, Fact>> facts = new HashMap<>();
     private final Map<Class<?>, Map<Subject, String>> failures = new HashMap<>();
     private final StreamProgress streams = new StreamProgress();
+    private final RecentWriters writers = new RecentWriters();
     private long collectionBytes;
     private boolean full;
 
@@ -39,6 +41,7 @@ public final class Inventory {
     public void update(Observation observation) {
         if (observation instanceof WriteBatch batch) {
             streams.update(batch);
+            writers.update(batch);
         } else if (observation instanceof Fact fact) {
             keep(fact);
         } else if (observation instanceof ReadFailure failure) {
@@ -100,6 +103,7 @@ public final class Inventory {
         facts.keySet().retainAll(kinds);
         failures.keySet().retainAll(kinds);
         streams.clear();
+        writers.clear();
         collectionBytes = 0;
         full = false;
     }
@@ -179,5 +183,9 @@ public final class Inventory {
 
     public StreamProgress streams() {
         return streams;
+    }
+
+    public RecentWriters writers() {
+        return writers;
     }
 }

@@ -1,9 +1,7 @@
 package io.mongowatch.model;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.time.Duration.ofMinutes;
 
-import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -15,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * The settings that a reload may change.
  *
  * @param rules in the order written; the last one that applies wins
- * @param sampleAbove writes per second on one stream above which the server samples; zero turns sampling off
+ *
  */
 public record Tuning(
         List<NamespacePattern> include,
@@ -23,12 +21,10 @@ public record Tuning(
         List<Rule> rules,
         List<Mute> mutes,
         AlertSettings alerts,
-        double queriesPerSecond,
-        boolean mergedStream,
-        double sampleAbove,
-        Duration maxLag) {
+        Allowance allowance,
+        FeedSettings feed) {
     public static final Tuning DEFAULT = new Tuning(
-            List.of(), List.of(), List.of(), List.of(), AlertSettings.DEFAULT, 50, false, 5000, ofMinutes(10));
+            List.of(), List.of(), List.of(), List.of(), AlertSettings.DEFAULT, Allowance.DEFAULT, FeedSettings.DEFAULT);
     public static final String ENABLED = "enabled";
 
     /** The name of a rule whose value is a place in {@link #SEVERITIES}. */
@@ -122,8 +118,12 @@ public record Tuning(
         return lookUp(kind, ALERTS_AFTER, namespace, alerts.afterSeconds());
     }
 
-    public Tuning withBudget(double perSecond) {
-        return new Tuning(include, exclude, rules, mutes, alerts, perSecond, mergedStream, sampleAbove, maxLag);
+    public double queriesPerSecond() {
+        return allowance.queriesPerSecond();
+    }
+
+    public Tuning with(Allowance changed) {
+        return new Tuning(include, exclude, rules, mutes, alerts, changed, feed);
     }
 
     private double lookUp(String kind, String name, @Nullable Namespace namespace, double fallback) {

@@ -2,9 +2,11 @@ package io.mongowatch.mongo;
 
 import com.mongodb.MongoClientSettings;
 import com.mongodb.MongoCredential;
+import com.mongodb.ReadPreference;
 import com.mongodb.ServerAddress;
 import com.mongodb.connection.ClusterConnectionMode;
 import com.mongodb.connection.ServerMonitoringMode;
+import com.mongodb.connection.TransportSettings;
 import com.mongodb.reactivestreams.client.MongoClients;
 import io.mongowatch.config.ConfigException;
 import io.vertx.core.Context;
@@ -15,6 +17,7 @@ import io.vertx.core.net.PemTrustOptions;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLContext;
+import org.bson.codecs.configuration.CodecRegistries;
 import org.jspecify.annotations.Nullable;
 
 /** Makes driver clients with the agent's name, time limits and small pools. */
@@ -47,18 +50,23 @@ final class ClientFactory {
         return link(settings, 1000, readSeconds, sticky::moveOn);
     }
 
-    DriverClient member(String host, @Nullable MongoCredential login) {
+    DriverClient member(String host, @Nullable MongoCredential login, @Nullable TransportSettings transport) {
         MongoClientSettings.Builder settings = MongoClientSettings.builder()
                 .applyToSslSettings(ssl -> ssl.applyConnectionString(target.uri()))
                 .applyToClusterSettings(cluster ->
                         cluster.hosts(List.of(new ServerAddress(host))).mode(ClusterConnectionMode.SINGLE));
 
+        if (transport != null) {
+            settings.transportSettings(transport);
+        }
         return link(login == null ? settings : settings.credential(login), 2, READ_SECONDS, () -> {});
     }
 
     private DriverClient link(
             MongoClientSettings.Builder settings, int connections, int readSeconds, Runnable onSilence) {
         settings.applicationName(Deployment.APP_NAME)
+                .codecRegistry(CodecRegistries.fromRegistries(
+                        CodecRegistries.fromCodecs(new ReplyCodec()), MongoClientSettings.getDefaultCodecRegistry()))
                 .applyToClusterSettings(cluster -> cluster.serverSelectionTimeout(2, TimeUnit.SECONDS))
                 .applyToSocketSettings(
                         socket -> socket.connectTimeout(3, TimeUnit.SECONDS).readTimeout(readSeconds, TimeUnit.SECONDS))
@@ -72,7 +80,13 @@ final class ClientFactory {
         if (ssl != null) {
             settings.applyToSslSettings(options -> options.enabled(true).context(ssl));
         }
-        return new DriverClient(MongoClients.create(settings.build()), context, readSeconds, onSilence);
+        return new DriverClient(
+                MongoClients.create(settings.build()),
+                context,
+                readSeconds,
+                onSilence,
+                ReadPreference.primary(),
+                target.bulkPreference());
     }
 
     static @Nullable SSLContext tls(Vertx vertx, ConnectionTarget target) {

@@ -16,5 +16,8 @@ public interface Connection {
 
     Future<Session> session();
 
+    /** The same connection, for commands that go where the URI's read preference says, or else to a secondary if there is one. */
+    Connection forBulk();
+
     Future<Void> close();
 }

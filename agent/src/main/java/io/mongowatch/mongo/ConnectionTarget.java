@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.mongodb.ConnectionString;
 import com.mongodb.MongoCredential;
 import com.mongodb.MongoException;
+import com.mongodb.ReadPreference;
 import io.mongowatch.config.ConfigException;
 import io.mongowatch.config.MongoSettings;
 import io.mongowatch.config.TextFile;
@@ -15,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +26,8 @@ final class ConnectionTarget {
     private static final Pattern PEM_OPTION =
             Pattern.compile("(?i)(?<=[?&])(tlsCAFile|tlsCertificateKeyFile)=([^&]*)&?");
     private static final Pattern USER_INFO = Pattern.compile("^(mongodb(?:\\+srv)?://)([^@]*@)?");
+
+    private static final int MAX_STALENESS_SECONDS = 120;
 
     private final ConnectionString uri;
     private final @Nullable MongoCredential login;
@@ -65,6 +69,12 @@ final class ConnectionTarget {
     @Nullable
     MongoCredential login(boolean shardLocal) {
         return shardLocal ? shardLogin : login;
+    }
+
+    /** Without a preference in the URI, bulk reads go to a secondary that is not far behind. */
+    ReadPreference bulkPreference() {
+        return requireNonNullElse(
+                uri.getReadPreference(), ReadPreference.secondaryPreferred(MAX_STALENESS_SECONDS, TimeUnit.SECONDS));
     }
 
     String ca() {

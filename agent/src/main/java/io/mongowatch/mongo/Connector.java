@@ -15,4 +15,9 @@ public interface Connector {
 
     /** A direct connection that does not log in. */
     Connection anonymous(String host);
+
+    /** A direct connection for replies of up to 16 MiB, which it does not keep buffers for. */
+    Connection oplog(String host, boolean shardLocal);
+
+    MemberPreference memberPreference();
 }

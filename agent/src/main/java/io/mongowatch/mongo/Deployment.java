@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -25,10 +26,12 @@ public final class Deployment {
     private final Connector connector;
     private final Clock clock;
     private final Budget budget;
-    private final Map<String, Member> members = new HashMap<>();
+    private final Map<Address, Member> members = new HashMap<>();
 
     private @Nullable Gateway router;
     private @Nullable Gateway patientRouter;
+
+    private record Address(String host, boolean forOplog) {}
 
     private record Member(Gateway gateway, long usedMillis) {}
 
@@ -77,12 +80,23 @@ public final class Deployment {
 
     /** A direct connection. A login made on mongos is valid on the config server but not on a shard. */
     public Gateway member(String host, boolean shardLocal) {
-        Member known = members.get(host);
-        Gateway gateway = known != null
-                ? known.gateway()
-                : new Gateway(connector.member(host, shardLocal), budget, clock, REFUSAL_PAUSE);
-        members.put(host, new Member(gateway, clock.millis()));
+        return direct(new Address(host, false), () -> connector.member(host, shardLocal));
+    }
+
+    /** A direct connection for the oplog. It is closed unless it is asked for again within a minute. */
+    public Gateway oplog(String host, boolean shardLocal) {
+        return direct(new Address(host, true), () -> connector.oplog(host, shardLocal));
+    }
+
+    private Gateway direct(Address address, Supplier<Connection> connect) {
+        Member known = members.get(address);
+        Gateway gateway = known != null ? known.gateway() : new Gateway(connect.get(), budget, clock, REFUSAL_PAUSE);
+        members.put(address, new Member(gateway, clock.millis()));
         return gateway;
+    }
+
+    public MemberPreference memberPreference() {
+        return connector.memberPreference();
     }
 
     /** Asks a member what it is without logging in, which an arbiter would refuse. */

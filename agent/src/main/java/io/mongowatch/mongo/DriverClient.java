@@ -25,8 +25,18 @@ final class DriverClient implements Connection {
     private final Context context;
     private final int readSeconds;
     private final Runnable onSilence;
+    private final ReadPreference usual;
+    private final ReadPreference bulk;
 
-    DriverClient(MongoClient client, Context context, int readSeconds, Runnable onSilence) {
+    DriverClient(
+            MongoClient client,
+            Context context,
+            int readSeconds,
+            Runnable onSilence,
+            ReadPreference usual,
+            ReadPreference bulk) {
+        this.usual = usual;
+        this.bulk = bulk;
         this.readSeconds = readSeconds;
         this.client = client;
         this.context = context;
@@ -59,9 +69,8 @@ final class DriverClient implements Connection {
         return first(() -> {
                     ReadOnly.check(command);
                     // A replica set without a primary is still worth describing.
-                    ReadPreference preference = command.getFirstKey().equals("hello")
-                            ? ReadPreference.primaryPreferred()
-                            : ReadPreference.primary();
+                    ReadPreference preference =
+                            command.getFirstKey().equals("hello") ? ReadPreference.primaryPreferred() : usual;
                     return session == null
                             ? client.getDatabase(database).runCommand(command, preference, RawBsonDocument.class)
                             : client.getDatabase(database)
@@ -73,6 +82,11 @@ final class DriverClient implements Connection {
                         onSilence.run();
                     }
                 });
+    }
+
+    @Override
+    public Connection forBulk() {
+        return new DriverClient(client, context, readSeconds, onSilence, bulk, bulk);
     }
 
     /** Closing waits for the server, so it is done off the event loop. */

@@ -1,9 +1,20 @@
 package io.mongowatch.mongo;
 
+import com.mongodb.ReadPreference;
+import com.mongodb.Tag;
+import com.mongodb.TaggableReadPreference;
+import com.mongodb.connection.TransportSettings;
 import io.mongowatch.config.MongoSettings;
+import io.netty.buffer.UnpooledByteBufAllocator;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.util.concurrent.DefaultThreadFactory;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Connects with the MongoDB driver, and follows secret files as they are rotated. */
@@ -11,6 +22,7 @@ public final class DriverConnector implements Connector {
     private final Context context;
     private final MongoSettings settings;
     private @Nullable ClientFactory clients;
+    private @Nullable TransportSettings unbuffered;
 
     public DriverConnector(Context context, MongoSettings settings) {
         this.context = context;
@@ -49,12 +61,40 @@ public final class DriverConnector implements Connector {
 
     @Override
     public Connection member(String host, boolean shardLocal) {
-        return clients().member(host, clients().target().login(shardLocal));
+        return clients().member(host, clients().target().login(shardLocal), null);
     }
 
     @Override
     public Connection anonymous(String host) {
-        return clients().member(host, null);
+        return clients().member(host, null, null);
+    }
+
+    /** The driver's own transport keeps a buffer of each size that it has met, and the JDK as much again outside the heap. */
+    @Override
+    public Connection oplog(String host, boolean shardLocal) {
+        if (unbuffered == null) {
+            unbuffered = TransportSettings.nettyBuilder()
+                    .eventLoopGroup(new MultiThreadIoEventLoopGroup(
+                            1, new DefaultThreadFactory("oplog", true), NioIoHandler.newFactory()))
+                    .allocator(UnpooledByteBufAllocator.DEFAULT)
+                    .build();
+        }
+        return clients().member(host, clients().target().login(shardLocal), unbuffered);
+    }
+
+    @Override
+    public MemberPreference memberPreference() {
+        ReadPreference preference = clients().target().bulkPreference();
+        if (!(preference instanceof TaggableReadPreference taggable)
+                || preference.getName().equals("primaryPreferred")) {
+            return new MemberPreference(false, List.of());
+        }
+        return new MemberPreference(
+                true,
+                taggable.getTagSetList().stream()
+                        .map(tags -> StreamSupport.stream(tags.spliterator(), false)
+                                .collect(Collectors.toMap(Tag::getName, Tag::getValue, (first, second) -> second)))
+                        .toList());
     }
 
     private ClientFactory clients() {

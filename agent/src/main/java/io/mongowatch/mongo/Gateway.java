@@ -55,6 +55,11 @@ public final class Gateway {
         return new Gateway(connection, budget, clock, true, refusalPause, refusals);
     }
 
+    /** The same cluster, for reads of many documents, which spare the primaries where they can. */
+    public Gateway forBulk() {
+        return new Gateway(connection.forBulk(), budget, clock, urgent, refusalPause, refusals);
+    }
+
     public Future<Reply> admin(BsonDocument command) {
         return run("admin", command);
     }
@@ -82,7 +87,7 @@ public final class Gateway {
                 .onComplete(done -> cursor.close());
     }
 
-    /** A cursor outside the budget, for a change stream. */
+    /** A cursor outside the budget, for a feed of writes. */
     public Cursor cursor(String database) {
         return new Cursor(connection, database);
     }

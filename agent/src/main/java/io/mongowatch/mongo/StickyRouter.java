@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps to one mongos among several, because cursors and counters live on one. It moves on when that one fails. */
+/** Keeps to one mongos among several, or to one of the members that a read preference allows, because cursors and counters live on one. It moves on when that one fails. */
 final class StickyRouter implements ServerSelector {
     private @Nullable ServerAddress chosen;
     private @Nullable ServerAddress avoided;
@@ -18,7 +18,7 @@ final class StickyRouter implements ServerSelector {
     @Override
     public synchronized List<ServerDescription> select(ClusterDescription cluster) {
         List<ServerDescription> servers = cluster.getServerDescriptions();
-        if (cluster.getType() != ClusterType.SHARDED) {
+        if (cluster.getType() != ClusterType.SHARDED && servers.size() < 2) {
             return servers;
         }
         Optional<ServerDescription> best = servers.stream()

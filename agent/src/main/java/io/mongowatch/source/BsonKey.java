@@ -38,6 +38,9 @@ public final class BsonKey implements Key {
 
     private static final BsonDocumentCodec CODEC = new BsonDocumentCodec();
 
+    /** Stands in for a key that is too long to keep. */
+    public static final BsonKey WITHHELD = of(new BsonDocument());
+
     private final byte[] bytes;
 
     public BsonKey(byte[] bytes) {

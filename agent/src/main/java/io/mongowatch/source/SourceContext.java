@@ -16,6 +16,7 @@ import io.mongowatch.mongo.Timers;
 import io.mongowatch.source.collection.WriteTargets;
 import io.mongowatch.source.member.ReplicaSet;
 import io.mongowatch.source.operation.ShapeLedger;
+import io.mongowatch.source.write.oplog.ReplyTurns;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.ArrayList;
@@ -46,6 +47,13 @@ public final class SourceContext {
     public final ServerClocks clocks;
     public final WriteTargets targets = new WriteTargets(this);
     public final ShapeLedger shapes = new ShapeLedger();
+
+    /** The heap, of which each part takes its share. */
+    public final long heapBytes = Runtime.getRuntime().maxMemory();
+
+    /** The watch of the present and a look back share these. */
+    public final ReplyTurns oplogTurns;
+
     private final Clock clock;
     private final Supplier<Tuning> tuning;
     private final Consumer<Observation> sink;
@@ -81,6 +89,7 @@ public final class SourceContext {
         this.activity = new CollectionActivity(clock, inventory);
         this.tuning = tuning;
         this.sink = sink;
+        oplogTurns = new ReplyTurns(timers, heapBytes);
     }
 
     /** The agent's time, which never jumps. */

@@ -18,7 +18,7 @@ import io.mongowatch.source.operation.SamplePoll;
 import io.mongowatch.source.sharding.BalancerPoll;
 import io.mongowatch.source.sharding.ReshardPoll;
 import io.mongowatch.source.sharding.ShardingPoll;
-import io.mongowatch.source.write.changestream.Streams;
+import io.mongowatch.source.write.Feeds;
 import java.util.List;
 
 /** The list of sources, in the order that the status shows them. */
@@ -27,7 +27,7 @@ public final class Sources {
             TopologyPoll.SPEC,
             RouterPoll.SPEC,
             RoutePoll.SPEC,
-            Streams.SPEC,
+            Feeds.SPEC,
             MemberPoll.SPEC,
             ReplicationPoll.SPEC,
             DiskPoll.SPEC,

@@ -1,7 +1,6 @@
 package io.mongowatch.detect;
 
 import static io.mongowatch.model.Unit.MIB;
-import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.engine.Engine;
@@ -12,10 +11,12 @@ import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.AlertSettings;
+import io.mongowatch.model.Allowance;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Clock;
 import io.mongowatch.model.Fact;
+import io.mongowatch.model.FeedSettings;
 import io.mongowatch.model.Input;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.NamespacePattern;
@@ -162,10 +163,8 @@ public final class Rig implements Clock {
                 List.copyOf(rules),
                 List.of(),
                 AlertSettings.DEFAULT,
-                50,
-                false,
-                0,
-                ofMinutes(10));
+                Allowance.DEFAULT,
+                FeedSettings.DEFAULT);
     }
 
     /** What can be taken away: the topology, and all that the detector declares. An answer goes with its probe. */

@@ -6,8 +6,10 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import io.mongowatch.detect.Facts;
 import io.mongowatch.model.AlertSettings;
+import io.mongowatch.model.Allowance;
 import io.mongowatch.model.Clock;
 import io.mongowatch.model.ClusterEvent;
+import io.mongowatch.model.FeedSettings;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.MemberId;
@@ -25,7 +27,6 @@ import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.model.sharding.BalancerStatus;
 import io.mongowatch.model.write.WriteBatch;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -155,10 +156,8 @@ class JournalTest implements Clock {
                 List.of(),
                 List.of(),
                 AlertSettings.DEFAULT,
-                50,
-                false,
-                0,
-                Duration.ZERO);
+                Allowance.DEFAULT,
+                FeedSettings.DEFAULT);
         assertThat(events(Facts.catalog())).isEmpty();
         tuning = Tuning.DEFAULT;
         assertThat(events(Facts.catalog(USERS))).isEmpty();

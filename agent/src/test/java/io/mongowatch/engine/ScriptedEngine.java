@@ -1,7 +1,6 @@
 package io.mongowatch.engine;
 
 import static io.mongowatch.model.Unit.MIB;
-import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.config.Tunings;
@@ -15,10 +14,12 @@ import io.mongowatch.finding.Finding;
 import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.AlertSettings;
+import io.mongowatch.model.Allowance;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Clock;
 import io.mongowatch.model.Coverage;
 import io.mongowatch.model.DocumentId;
+import io.mongowatch.model.FeedSettings;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Namespace;
@@ -214,7 +215,8 @@ final class ScriptedEngine implements Clock {
     }
 
     void reload(List<NamespacePattern> exclude, List<Tuning.Rule> rules, List<Tuning.Mute> mutes) {
-        tuning = new Tuning(List.of(), exclude, rules, mutes, AlertSettings.DEFAULT, 50, false, 0, ofMinutes(10));
+        tuning = new Tuning(
+                List.of(), exclude, rules, mutes, AlertSettings.DEFAULT, Allowance.DEFAULT, FeedSettings.DEFAULT);
     }
 
     void settings(String yaml) {

@@ -11,6 +11,7 @@ import io.mongowatch.mongo.Budget;
 import io.mongowatch.mongo.Connection;
 import io.mongowatch.mongo.Connector;
 import io.mongowatch.mongo.Deployment;
+import io.mongowatch.mongo.MemberPreference;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -113,6 +114,16 @@ public final class FakeCluster {
         @Override
         public Connection member(String host, boolean shardLocal) {
             return FakeCluster.this.member(host);
+        }
+
+        @Override
+        public Connection oplog(String host, boolean shardLocal) {
+            return FakeCluster.this.member(host);
+        }
+
+        @Override
+        public MemberPreference memberPreference() {
+            return MemberPreference.ANY_SECONDARY;
         }
 
         @Override

@@ -160,4 +160,9 @@ public final class FakeServer implements Connection {
     private static ServerError unreachable() {
         return new ServerError(ServerError.UNREACHABLE, "no server is reachable");
     }
+
+    @Override
+    public Connection forBulk() {
+        return this;
+    }
 }

@@ -34,6 +34,7 @@ import io.mongowatch.source.member.RouterPoll;
 import io.mongowatch.source.operation.OperationsPoll;
 import io.mongowatch.source.sharding.BalancerPoll;
 import io.mongowatch.source.sharding.ShardingPoll;
+import io.mongowatch.source.write.FeedEvent;
 import io.mongowatch.source.write.changestream.EventBatch;
 import io.mongowatch.source.write.changestream.Sampling;
 import java.util.List;
@@ -283,7 +284,7 @@ class RecordedRepliesTest {
         Namespace carts = new Namespace("shop", "carts");
         Namespace renamed = new Namespace("shop", "old_carts");
         List<Write> writes = batch.events().stream()
-                .map(EventBatch.Event::write)
+                .map(FeedEvent::write)
                 .filter(Objects::nonNull)
                 .toList();
         assertThat(writes)
@@ -299,7 +300,7 @@ class RecordedRepliesTest {
         assertThat(writes)
                 .allSatisfy(write -> assertThat(cluster.fake.time.millis() - write.atMillis())
                         .isBetween(60_000L, 120_000L));
-        assertThat(batch.events()).flatMap(EventBatch.Event::gone).containsExactly(carts, renamed, renamed);
+        assertThat(batch.events()).flatMap(FeedEvent::gone).containsExactly(carts, renamed, renamed);
         assertThat(batch.highWaterMark())
                 .isGreaterThanOrEqualTo(batch.events().get(5).clusterTime());
     }

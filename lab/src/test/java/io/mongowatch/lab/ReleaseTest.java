@@ -15,6 +15,7 @@ import io.mongowatch.history.SavedState;
 import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Http;
 import io.mongowatch.lab.cluster.Scratch;
+import io.mongowatch.model.FeedSettings;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
 import io.mongowatch.model.Tuning;
@@ -110,9 +111,9 @@ class ReleaseTest {
                         .map(tuning::watches))
                 .containsExactly(true, true, false, false);
         assertThat(tuning.queriesPerSecond()).isEqualTo(40);
-        assertThat(tuning.mergedStream()).isTrue();
-        assertThat(tuning.sampleAbove()).isEqualTo(4000);
-        assertThat(tuning.maxLag()).hasMinutes(5);
+        assertThat(tuning.feed().mode()).isEqualTo(FeedSettings.Mode.MERGED);
+        assertThat(tuning.feed().sampleAbove()).isEqualTo(4000);
+        assertThat(tuning.feed().maxLag()).hasMinutes(5);
         assertThat(tuning.enabled("hot_shard", Namespace.parse("shop.audit_1"))).isFalse();
         assertThat(tuning.mutesOf(
                         "0dff4399",

@@ -182,7 +182,7 @@ class StreamIT {
                 assertThat(reply.toJson()).doesNotContain(key);
                 assertThat(reply.getByteLength()).isLessThan(4 * Key.MAX_BYTES + 3000);
                 EventBatch.parse(reply, Sampling.NONE, (wallMillis, clusterTime) -> wallMillis).events().stream()
-                        .map(EventBatch.Event::write)
+                        .map(io.mongowatch.source.write.FeedEvent::write)
                         .filter(write -> write != null && write.op() == Write.Op.UPDATE)
                         .forEach(writes::add);
                 return !writes.isEmpty();

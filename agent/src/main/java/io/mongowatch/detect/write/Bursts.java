@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Cuts the stream's updates and deletes into bursts, by event time. */
+/** Cuts the stream's updates and deletes into bursts, by event time.  */
 final class Bursts {
     private static final double MIN_PER_SECOND = 300;
     private static final double TIMES_USUAL = 3;
@@ -28,6 +28,7 @@ final class Bursts {
     /** A burst that lasts this long with no multi-document write behind it is the new usual rate. */
     private static final long UNEXPLAINED_MILLIS = 20_000;
 
+    private final boolean withSingles;
     private final SubjectMap<Burst.Place, Flow> flows;
     private final Map<String, Long> throughMillis = new BoundedMap<>(1000);
 
@@ -81,7 +82,9 @@ final class Bursts {
         }
     }
 
-    Bursts(SubjectMaps memory) {
+    /** @param withSingles whether to count the writes that the oplog shows to be no part of a multi-document write */
+    Bursts(SubjectMaps memory, boolean withSingles) {
+        this.withSingles = withSingles;
         flows = memory.windows(2 * MIB, Flow::sizeBytes);
     }
 
@@ -103,7 +106,7 @@ final class Bursts {
     void take(WriteBatch batch) {
         Flow flow = null;
         for (Write write : batch.events()) {
-            if (write.op() == Write.Op.INSERT) {
+            if (write.op() == Write.Op.INSERT || (write.isSingle() && !withSingles)) {
                 continue;
             }
             boolean delete = write.op() == Write.Op.DELETE;

@@ -77,7 +77,9 @@ public final class FanoutInterrupted extends Detector {
     private static final double RERUN_SHARE = 0.8;
     private static final Duration UNKNOWN_FOR = ofMinutes(10);
 
-    private final Bursts bursts = new Bursts(memory);
+    /** A rerun may be a loop of single writes. */
+    private final Bursts bursts = new Bursts(memory, true);
+
     private final SubjectMap<Probe.FindFailedWrite, List<Burst>> searches =
             memory.map(MIB, ended -> ended.stream().mapToInt(Burst::sizeBytes).sum());
     private final SubjectMap<Listing, Failure> failures =

@@ -91,7 +91,7 @@ public final class FanoutStorm extends Detector {
 
     private static final double EXPLAINED_WITHIN_SECONDS = 60;
 
-    private final Bursts bursts = new Bursts(memory);
+    private final Bursts bursts = new Bursts(memory, false);
     private final SmallFanouts small = new SmallFanouts(memory);
     private final BurstOrigin origin = new BurstOrigin(memory);
     private final SubjectMap<Burst, Burst> unexplained = memory.map(MIB, Burst::sizeBytes);

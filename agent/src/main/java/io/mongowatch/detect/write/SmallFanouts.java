@@ -78,7 +78,7 @@ final class SmallFanouts {
         Namespace run = null;
         Counts own = null;
         for (Write write : batch.events()) {
-            if (write.op() != Write.Op.UPDATE) {
+            if (write.op() != Write.Op.UPDATE || write.isSingle()) {
                 continue;
             }
             if (own == null || !write.namespace().equals(run)) {

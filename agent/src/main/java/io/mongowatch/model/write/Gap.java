@@ -10,6 +10,7 @@ public record Gap(String shard, Reason reason) implements Observation {
         HISTORY_LOST,
         OVERSIZED_EVENT,
         TOO_FAR_BEHIND,
-        TAKEOVER
+        TAKEOVER,
+        UNKNOWN_ENTRY
     }
 }

@@ -6,12 +6,13 @@ import io.mongowatch.model.Namespace;
 import java.util.List;
 
 /**
- * One change event.
+ * One write, as either feed gives it.
  *
  * @param weight how many writes it stands for: 1 unless the server sampled
  * @param bytes the size of the values written
  * @param paths the first few updated paths; empty unless this is an update
  * @param largestPath the path that took the most bytes, or empty
+ * @param entryBytes its exact size in the oplog; zero on a change stream
  */
 public record Write(
         long atMillis,
@@ -22,7 +23,9 @@ public record Write(
         int bytes,
         List<String> paths,
         String largestPath,
-        int largestBytes) {
+        int largestBytes,
+        Writer writer,
+        int entryBytes) {
     /** The kinds of write. */
     public enum Op implements Labelled {
         INSERT,
@@ -31,19 +34,56 @@ public record Write(
         DELETE
     }
 
+    public static final int MAX_UPDATED_PATHS = 24;
+    public static final int MAX_REMOVED_PATHS = 4;
+
     /** An oplog entry measures about this much besides its key and values. */
     public static final int OPLOG_ENVELOPE_BYTES = 150;
 
     /** The size of an empty BSON document, which stands in for a withheld key. */
     private static final int EMPTY_KEY_BYTES = 5;
 
+    /** One from a change stream. */
+    public Write(
+            long atMillis,
+            Namespace namespace,
+            Op op,
+            Key key,
+            int weight,
+            int bytes,
+            List<String> paths,
+            String largestPath,
+            int largestBytes) {
+        this(atMillis, namespace, op, key, weight, bytes, paths, largestPath, largestBytes, Writer.UNKNOWN, 0);
+    }
+
+    /** The same write at another time, such as that of its transaction's commit. */
+    public Write at(long millis) {
+        return new Write(
+                millis, namespace, op, key, weight, bytes, paths, largestPath, largestBytes, writer, entryBytes);
+    }
+
+    /** Whether both are the same kind of write to the same path, by the same writer. Such writes come in runs. */
+    public boolean isLike(Write other) {
+        return op == other.op
+                && namespace.equals(other.namespace)
+                && largestPath.equals(other.largestPath)
+                && writer.kind() == other.writer.kind()
+                && writer.login() == other.writer.login();
+    }
+
+    /** Whether the oplog shows that its operation changed no other document. */
+    public boolean isSingle() {
+        return writer.kind() == Writer.Kind.RETRYABLE;
+    }
+
     /** False if the key was withheld for being longer than {@link Key#MAX_BYTES}. {@link #key} is then empty. */
     public boolean hasKey() {
         return key.sizeBytes() != EMPTY_KEY_BYTES;
     }
 
-    /** An estimate of the oplog taken by the writes that this event stands for. */
+    /** The oplog taken by the writes that this event stands for. On a change stream it is an estimate. */
     public long oplogBytes() {
-        return (long) weight * (OPLOG_ENVELOPE_BYTES + key.sizeBytes() + bytes);
+        return entryBytes > 0 ? entryBytes : (long) weight * (OPLOG_ENVELOPE_BYTES + key.sizeBytes() + bytes);
     }
 }

@@ -4,7 +4,7 @@ import io.mongowatch.model.Observation;
 import java.util.List;
 
 /**
- * One batch of a change stream, which may be empty.
+ * One batch of a stream of writes, which may be empty.
  *
  * @param stream the stream's name, unique among the open streams
  * @param shard empty on a merged stream

@@ -1,5 +1,7 @@
 package io.mongowatch.source.member;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.ShardId;
 import io.mongowatch.model.member.Roster;
@@ -9,6 +11,7 @@ import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -27,7 +30,11 @@ public final class ReplicaSet {
     private @Nullable Future<?> screening;
     private long screenedMillis;
     private String primary = "";
+    private @Nullable List<Secondary> secondaries;
     private OptionalLong unansweredMillis = OptionalLong.empty();
+
+    /** A secondary that is up, and is not meant to lag. */
+    public record Secondary(String host, double lagSeconds, Map<String, String> tags) {}
 
     public ReplicaSet(SourceContext context, String shard) {
         this.context = context;
@@ -81,6 +88,20 @@ public final class ReplicaSet {
         primary = host;
     }
 
+    void secondaries(List<Secondary> found) {
+        secondaries = found;
+    }
+
+    /** Whether the members' states have been read. */
+    public boolean isSurveyed() {
+        return secondaries != null;
+    }
+
+    /** The secondaries that the URI's read preference allows. */
+    public List<Secondary> secondaries() {
+        return context.mongo.memberPreference().allowed(requireNonNullElse(secondaries, List.of()), Secondary::tags);
+    }
+
     /** Notes how a read that was sent to the primary at this time ended. */
     void primaryAnswered(boolean answered, long sentMillis) {
         unansweredMillis = answered ? OptionalLong.empty() : OptionalLong.of(unansweredMillis.orElse(sentMillis));
@@ -108,7 +129,12 @@ public final class ReplicaSet {
         return gateway(hosts().get(0));
     }
 
-    Gateway gateway(String host) {
+    /** The way to a member for replies of any size. */
+    public Gateway oplogGateway(String host) {
+        return context.mongo.oplog(host, shardLocal);
+    }
+
+    public Gateway gateway(String host) {
         return host.isEmpty() ? context.router() : context.mongo.member(host, shardLocal);
     }
 }

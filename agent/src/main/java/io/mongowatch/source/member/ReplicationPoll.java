@@ -2,6 +2,7 @@ package io.mongowatch.source.member;
 
 import static io.mongowatch.mongo.Commands.doc;
 import static java.time.Duration.ofSeconds;
+import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.model.ShardId;
 import io.mongowatch.model.member.Leadership;
@@ -18,6 +19,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalDouble;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -63,7 +65,9 @@ public final class ReplicationPoll implements Poll {
                                     .otherwise(status);
                 })
                 .compose(status -> config(host, status).map(current -> {
-                    context.emit(parse(context.now(), set.shard, status, current));
+                    ReplicaStatus parsed = parse(context.now(), set.shard, status, current);
+                    set.secondaries(secondaries(parsed, status, current));
+                    context.emit(parsed);
                     noteLeadership(status);
                     return "";
                 }))
@@ -128,6 +132,29 @@ public final class ReplicationPoll implements Poll {
                 votersUp >= status.numberOr(1, "writeMajorityCount"),
                 commitLag(status.child("optimes")),
                 members);
+    }
+
+    private static List<ReplicaSet.Secondary> secondaries(ReplicaStatus parsed, Reply status, Reply config) {
+        Set<String> names = status.children("members").stream()
+                .filter(member -> !isPrimary(member))
+                .map(member -> member.text("name"))
+                .collect(Collectors.toSet());
+        Map<String, Reply> tags = dataBearing(config)
+                .filter(member -> member.numberOr(0, "secondaryDelaySecs") == 0)
+                .collect(Collectors.toMap(member -> member.text("host"), member -> member.child("tags")));
+        return parsed.members().stream()
+                .filter(member -> member.lagSeconds().isPresent()
+                        && names.contains(member.name())
+                        && tags.containsKey(member.name()))
+                .map(member -> new ReplicaSet.Secondary(
+                        member.name(),
+                        member.lagSeconds().getAsDouble(),
+                        texts(requireNonNull(tags.get(member.name())))))
+                .toList();
+    }
+
+    private static Map<String, String> texts(Reply tags) {
+        return tags.bson().keySet().stream().collect(Collectors.toMap(name -> name, tags::text));
     }
 
     private static OptionalDouble commitLag(Reply optimes) {

@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class BurstsTest {
     private static final Namespace ORDERS = new Namespace("shop", "orders");
     private final SubjectMaps memory = new SubjectMaps();
-    private final Bursts bursts = new Bursts(memory);
+    private final Bursts bursts = new Bursts(memory, false);
     private final List<Burst> ended = new ArrayList<>();
     private long now = 1_000_000;
 

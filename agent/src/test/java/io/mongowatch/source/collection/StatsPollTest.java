@@ -4,6 +4,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.Facts;
+import io.mongowatch.model.Allowance;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.Tuning;
@@ -35,7 +36,7 @@ class StatsPollTest {
     @Test
     void everyCollectionIsReachedEvenIfARoundOfThemTakesLong() {
         collections(300);
-        cluster.tuning = Tuning.DEFAULT.withBudget(8);
+        cluster.tuning = Tuning.DEFAULT.with(new Allowance(8, 1, 1));
         IntStream.range(0, 400).forEach(i -> round());
         assertThat(cluster.context.inventory.all(CollectionStats.class)).hasSize(300);
     }

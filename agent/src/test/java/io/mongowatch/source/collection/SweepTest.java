@@ -1,13 +1,14 @@
 package io.mongowatch.source.collection;
 
 import static io.mongowatch.model.Unit.MIB;
-import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.Facts;
 import io.mongowatch.model.AlertSettings;
+import io.mongowatch.model.Allowance;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.DocumentId;
+import io.mongowatch.model.FeedSettings;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.Tuning;
@@ -80,10 +81,8 @@ class SweepTest {
                 List.of(new Tuning.Rule(null, "large_document", "min_size", MIB)),
                 List.of(),
                 AlertSettings.DEFAULT,
-                50,
-                false,
-                0,
-                ofMinutes(1));
+                Allowance.DEFAULT,
+                FeedSettings.DEFAULT);
         page("{id: 1}");
         assertThat(cluster.observed(SweepPass.class)).hasSize(2);
     }

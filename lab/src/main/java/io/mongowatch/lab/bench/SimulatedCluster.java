@@ -30,9 +30,9 @@ import io.mongowatch.source.SourceSpec;
 import io.mongowatch.source.Sources;
 import io.mongowatch.source.collection.StatsParser;
 import io.mongowatch.source.member.MemberParser;
+import io.mongowatch.source.write.Feeds;
 import io.mongowatch.source.write.changestream.EventBatch;
 import io.mongowatch.source.write.changestream.Sampling;
-import io.mongowatch.source.write.changestream.Streams;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -160,7 +160,7 @@ final class SimulatedCluster implements Clock {
                         now,
                         0,
                         1));
-                report(Streams.SPEC, shard);
+                report(Feeds.SPEC, shard);
                 if ((second + i) % POLL_SECONDS == 0) {
                     poll(shard, status);
                 }

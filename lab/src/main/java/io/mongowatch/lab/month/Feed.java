@@ -9,7 +9,7 @@ import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.ResumePoint;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
-import io.mongowatch.source.write.changestream.Streams;
+import io.mongowatch.source.write.Feeds;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -86,7 +86,7 @@ final class Feed {
     }
 
     private void report(ShardState shard, SourceHealth.State state, String note) {
-        out.accept(SourceHealth.lasting(Streams.SPEC.name(), shard.name, state, note));
+        out.accept(SourceHealth.lasting(Feeds.SPEC.name(), shard.name, state, note));
     }
 
     /** The places to save. The milliseconds stand where the real stream has its count of events. */

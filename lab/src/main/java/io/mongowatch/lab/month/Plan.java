@@ -117,9 +117,7 @@ final class Plan {
                         usual.alerts().afterSeconds(),
                         List.copyOf(expectations),
                         usual.alerts().routes()),
-                usual.queriesPerSecond(),
-                usual.mergedStream(),
-                usual.sampleAbove(),
-                usual.maxLag());
+                usual.allowance(),
+                usual.feed());
     }
 }

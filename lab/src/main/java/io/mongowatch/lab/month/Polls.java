@@ -17,7 +17,7 @@ import io.mongowatch.model.sharding.ShardingMap;
 import io.mongowatch.source.BsonKey;
 import io.mongowatch.source.SourceSpec;
 import io.mongowatch.source.Sources;
-import io.mongowatch.source.write.changestream.Streams;
+import io.mongowatch.source.write.Feeds;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -68,7 +68,7 @@ final class Polls {
             List<String> parts = source.isPerShard()
                     ? world.replicaSets().stream().map(shard -> shard.name).toList()
                     : List.of("");
-            if (!source.equals(Streams.SPEC)) {
+            if (!source.equals(Feeds.SPEC)) {
                 parts.forEach(
                         part -> out.accept(SourceHealth.lasting(source.name(), part, SourceHealth.State.FINE, "")));
             }

@@ -2,12 +2,14 @@ package io.mongowatch.source.write.changestream;
 
 import static io.mongowatch.model.Unit.MIB;
 
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.mongo.Reply;
 import io.mongowatch.source.BsonKey;
 import io.mongowatch.source.ServerClocks;
+import io.mongowatch.source.write.FeedEvent;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -19,7 +21,6 @@ import org.bson.BsonDocument;
 import org.bson.BsonType;
 import org.bson.RawBsonDocument;
 import org.bson.codecs.BsonDocumentCodec;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One reply of a change stream, parsed in a single pass over its bytes.
@@ -27,19 +28,16 @@ import org.jspecify.annotations.Nullable;
  * @param highWaterMark the cluster time that the server has scanned up to, from the post-batch token; zero if absent
  * @param largestEventBytes the size of the largest event as it was sent
  */
-public record EventBatch(List<Event> events, long highWaterMark, int largestEventBytes) {
+public record EventBatch(List<FeedEvent> events, long highWaterMark, int largestEventBytes) {
     /** The bytes that the projection's wrapper adds to each value's size. */
     private static final int WRAPPER_BYTES = 8;
 
     private static final BsonDocumentCodec CODEC = new BsonDocumentCodec();
-    private static final Key NO_KEY = BsonKey.of(new BsonDocument());
+
     private static final Namespace NO_NAMESPACE = new Namespace("", "");
 
-    /** One event. It is a write, or else names collections that ceased to be what they were. */
-    public record Event(long clusterTime, @Nullable Write write, List<Namespace> gone) {}
-
     public static EventBatch parse(RawBsonDocument reply, Sampling sampling, ServerClocks.WriteTimes times) {
-        List<Event> events = new ArrayList<>();
+        List<FeedEvent> events = new ArrayList<>();
         long mark = 0;
         int largest = 0;
         try (BsonBinaryReader reader = new BsonBinaryReader(
@@ -114,11 +112,11 @@ public record EventBatch(List<Event> events, long highWaterMark, int largestEven
             this.times = times;
         }
 
-        Event read() {
+        FeedEvent read() {
             String type = "";
             Namespace namespace = NO_NAMESPACE;
             Namespace target = NO_NAMESPACE;
-            Key key = NO_KEY;
+            Key key = BsonKey.WITHHELD;
             long clusterTime = 0;
             long wallMillis = 0;
             paths = List.of();
@@ -150,7 +148,7 @@ public record EventBatch(List<Event> events, long highWaterMark, int largestEven
                 default -> null;
             };
             if (op == null) {
-                return new Event(
+                return new FeedEvent(
                         clusterTime,
                         null,
                         type.equals("drop")
@@ -158,7 +156,7 @@ public record EventBatch(List<Event> events, long highWaterMark, int largestEven
                                 : type.equals("rename") ? List.of(namespace, target) : List.of());
             }
             long at = times.atMillis(wallMillis, clusterTime);
-            return new Event(
+            return FeedEvent.of(
                     clusterTime,
                     new Write(
                             at,
@@ -169,8 +167,7 @@ public record EventBatch(List<Event> events, long highWaterMark, int largestEven
                             size,
                             paths,
                             largestPath,
-                            largestBytes),
-                    List.of());
+                            largestBytes));
         }
 
         /** Events come in runs from one collection, so its name is decoded once for each run. */
@@ -211,7 +208,7 @@ public record EventBatch(List<Event> events, long highWaterMark, int largestEven
                 reader.readStartArray();
                 while (reader.readBsonType() != BsonType.END_OF_DOCUMENT) {
                     if (name.equals("r")) {
-                        paths.add(readPath());
+                        paths.add(FieldPaths.shortened(reader.readString()));
                     } else {
                         total += readField();
                         sized++;
@@ -225,7 +222,7 @@ public record EventBatch(List<Event> events, long highWaterMark, int largestEven
 
         private int readField() {
             reader.readStartArray();
-            String path = readPath();
+            String path = FieldPaths.shortened(reader.readString());
             int valueBytes = reader.readInt32() - WRAPPER_BYTES;
             reader.readEndArray();
             paths.add(path);
@@ -234,15 +231,6 @@ public record EventBatch(List<Event> events, long highWaterMark, int largestEven
                 largestBytes = valueBytes;
             }
             return valueBytes;
-        }
-
-        /** Marks a path that the server cut, so that it cannot pass for a whole one. */
-        private String readPath() {
-            String path = reader.readString();
-            int limit = StreamCommand.MAX_PATH_LENGTH;
-            return path.length() > limit && path.codePointCount(0, path.length()) > limit
-                    ? path.substring(0, path.offsetByCodePoints(0, limit)) + "…"
-                    : path;
         }
 
         /** Skips the current value and returns where it began. */

@@ -1,6 +1,7 @@
 package io.mongowatch.source.write.changestream;
 
 import io.mongowatch.mongo.ServerError;
+import io.mongowatch.source.write.LagPolicy;
 import java.util.Set;
 
 /** Decides what one stream does after an error, and how long it waits before it tries again. */
@@ -27,7 +28,7 @@ final class RetryPolicy {
         MERGE_STREAMS,
         RAISE_EVENT_LIMIT,
         STEP_OVER_EVENT,
-        SKIP_TO_PRESENT,
+        SKIP_AHEAD,
         WAIT
     }
 
@@ -45,7 +46,7 @@ final class RetryPolicy {
         if (OVERSIZED.contains(error.code())) {
             return Remedy.STEP_OVER_EVENT;
         }
-        return HISTORY_LOST.contains(error.code()) && inThePast ? Remedy.SKIP_TO_PRESENT : Remedy.WAIT;
+        return HISTORY_LOST.contains(error.code()) && inThePast ? Remedy.SKIP_AHEAD : Remedy.WAIT;
     }
 
     /**

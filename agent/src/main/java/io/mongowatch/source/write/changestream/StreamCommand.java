@@ -3,7 +3,9 @@ package io.mongowatch.source.write.changestream;
 import static io.mongowatch.mongo.Commands.array;
 import static io.mongowatch.mongo.Commands.doc;
 
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Key;
+import io.mongowatch.model.write.Write;
 import java.util.ArrayList;
 import java.util.List;
 import org.bson.BsonBoolean;
@@ -15,19 +17,20 @@ public final class StreamCommand {
     /** The error with which the server fails a cursor at an event above its limit: a conversion that cannot succeed. */
     static final int ABOVE_LIMIT = 241;
 
-    /** The longest path, in code points. The server sends one more, which shows that a path was cut. */
-    static final int MAX_PATH_LENGTH = 200;
-
     /** Each value is sized alone: all of an update's paths together can exceed the size of a document. */
-    private static final BsonDocument SIZES =
-            BsonDocument.parse("""
+    private static final BsonDocument SIZES = BsonDocument.parse("""
             {$project: {o: "$operationType", ns: 1, to: 1, t: "$clusterTime", w: "$wallTime",
               k: {$cond: [{$gt: [{$bsonSize: "$documentKey"}, %s]}, "$$REMOVE", "$documentKey"]},
               u: {$cond: [{$eq: ["$operationType", "update"]},
                 {$let: {vars: {f: {$objectToArray: "$updateDescription.updatedFields"}}, in: {n: {$size: "$$f"},
-                  r: {$map: {input: {$slice: ["$updateDescription.removedFields", 4]}, in: %s}},
-                  f: {$map: {input: {$slice: ["$$f", 24]}, in: [%s, {$bsonSize: {v: "$$this.v"}}]}}}}},
-                {$bsonSize: "$fullDocument"}]}}}""".formatted(Key.MAX_BYTES, shortened("$$this"), shortened("$$this.k")));
+                  r: {$map: {input: {$slice: ["$updateDescription.removedFields", %s]}, in: %s}},
+                  f: {$map: {input: {$slice: ["$$f", %s]}, in: [%s, {$bsonSize: {v: "$$this.v"}}]}}}}},
+                {$bsonSize: "$fullDocument"}]}}}""".formatted(
+                    Key.MAX_BYTES,
+                    Write.MAX_REMOVED_PATHS,
+                    shortened("$$this"),
+                    Write.MAX_UPDATED_PATHS,
+                    shortened("$$this.k")));
 
     private static final BsonDocument TICK =
             BsonDocument.parse("{$add: [{$tsSecond: '$clusterTime'}, {$tsIncrement: '$clusterTime'}]}");
@@ -81,10 +84,10 @@ public final class StreamCommand {
         return shard.isEmpty() ? command : command.append("$_passthroughToShard", doc("shard", shard));
     }
 
-    /** Cutting by code points fails on a name that is not UTF-8, which the server stores, so short ones are left alone. */
+    /** The server sends one code point too many, which shows that a path was cut. Cutting by code points fails on a name that is not UTF-8, which the server stores, so short ones are left alone. */
     private static String shortened(String path) {
-        return "{$cond: [{$gt: [{$strLenBytes: '" + path + "'}, " + MAX_PATH_LENGTH + "]}, {$substrCP: ['" + path
-                + "', 0, " + (MAX_PATH_LENGTH + 1) + "]}, '" + path + "']}";
+        return "{$cond: [{$gt: [{$strLenBytes: '" + path + "'}, " + FieldPaths.MAX_CODE_POINTS + "]}, {$substrCP: ['"
+                + path + "', 0, " + (FieldPaths.MAX_CODE_POINTS + 1) + "]}, '" + path + "']}";
     }
 
     /** Passes every event up to the limit. {@link EventLimit} says why a larger one fails the cursor. */

@@ -4,11 +4,20 @@ import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.ResumePoint;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.mongo.Cursor;
+import io.mongowatch.mongo.Gateway;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.write.FeedConsumer;
+import io.mongowatch.source.write.FeedEvent;
+import io.mongowatch.source.write.Feeds;
+import io.mongowatch.source.write.LagPolicy;
+import io.mongowatch.source.write.StreamOutput;
+import io.mongowatch.source.write.StreamPosition;
+import io.mongowatch.source.write.StreamScope;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.concurrent.ThreadLocalRandom;
 import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +41,7 @@ final class StreamReader {
     private final SourceContext context;
     private final StreamScope scope;
     private final StreamOwner owner;
+    private final FeedConsumer consumer;
     private final ReplyBudget replies;
     private final StreamOutput output;
     private final StreamPosition position;
@@ -49,13 +59,15 @@ final class StreamReader {
     /** What is fixed for the life of a cursor. To change any of it, the stream is opened again. */
     private record CursorOptions(Sampling sampling, int eventLimitBytes, boolean patient) {}
 
-    StreamReader(SourceContext context, StreamScope scope, StreamOwner owner, ReplyBudget replies) {
+    StreamReader(
+            SourceContext context, StreamScope scope, StreamOwner owner, FeedConsumer consumer, ReplyBudget replies) {
         this.context = context;
         this.scope = scope;
         this.owner = owner;
+        this.consumer = consumer;
         this.replies = replies;
-        output = new StreamOutput(context, scope, owner);
-        position = new StreamPosition(context.bookmarks.streams().getOrDefault(scope.name(), present()));
+        output = new StreamOutput(context, scope, consumer);
+        position = new StreamPosition(consumer.positions().getOrDefault(scope.name(), consumer.start(scope.shard())));
         lag = new LagPolicy(context.now());
         context.timers.soon(this::open);
     }
@@ -74,7 +86,8 @@ final class StreamReader {
         LOG.debug("Opened the stream {}, reading 1 in {}", scope.name(), sampling.oneIn());
         position.reopened();
         opened = wantedOptions();
-        Cursor fresh = (opened.patient() ? context.mongo.patientRouter() : context.router())
+        Gateway router = opened.patient() ? context.mongo.patientRouter() : context.router();
+        Cursor fresh = (consumer.isLive() ? router : router.forBulk())
                 .cursor(scope.database().isEmpty() ? "admin" : scope.database());
         cursor = fresh;
         fresh.open(StreamCommand.open(
@@ -83,14 +96,15 @@ final class StreamReader {
                         position.point().clusterTime(),
                         sampling,
                         opened.eventLimitBytes(),
-                        owner.comment()))
+                        consumer.comment()))
                 .onComplete(reply -> read(fresh), failure -> failed(ServerError.of(failure), true));
     }
 
     private void read(Cursor open) {
         BatchSize planned = replies.batchSize(owner.streams(), opened.eventLimitBytes(), sampling);
         BatchSize size = oversize.isActive() ? planned.single() : planned;
-        replies.spend(size, () -> stopped ? Future.succeededFuture() : fetch(open, size))
+        consumer.whenWanted(scope)
+                .compose(wanted -> replies.spend(size, () -> stopped ? Future.succeededFuture() : fetch(open, size)))
                 .onFailure(failure -> failed(ServerError.of(failure), false));
     }
 
@@ -127,8 +141,10 @@ final class StreamReader {
         if (!open.isOpen()) {
             position.reach(batch.reached() + 1);
         }
-        if (lag.isHopeless(context.now(), lagSeconds, context.tuning().maxLag())) {
-            skipToPresent(Gap.Reason.TOO_FAR_BEHIND);
+        if (consumer.isLive()
+                && lag.isHopeless(
+                        context.now(), lagSeconds, context.tuning().feed().maxLag())) {
+            skipTo(consumer.start(scope.shard()), Gap.Reason.TOO_FAR_BEHIND);
         } else if (!open.isOpen() || !opened.equals(wantedOptions())) {
             open();
         } else if (oversize.isActive() || fullness >= 0.5 || lagSeconds > LagPolicy.CURRENT_SECONDS) {
@@ -146,7 +162,7 @@ final class StreamReader {
                 context.now(),
                 new LagPolicy.Progress(
                         reachedMillis, batch.lastEventMillis(reachedMillis), batch.reached() > at, full));
-        if (wasBehind && !lag.isBehind()) {
+        if (wasBehind && !lag.isBehind() && consumer.isLive()) {
             LOG.info("The stream {} has caught up", scope.name());
         }
         return lagSeconds;
@@ -157,28 +173,24 @@ final class StreamReader {
         Sampling next = nextSampling(batch, lagSeconds);
         // The ratio changes at a cluster time: this cursor supplies all before it, and the next one the rest.
         long end = next.equals(sampling) ? Long.MAX_VALUE : batch.reached();
-        List<EventBatch.Event> unseen = new ArrayList<>(batch.events().size());
-        for (EventBatch.Event event : batch.events()) {
+        List<FeedEvent> unseen = new ArrayList<>(batch.events().size());
+        for (FeedEvent event : batch.events()) {
             if (event.clusterTime() < end && position.accept(event.clusterTime())) {
                 unseen.add(event);
             }
         }
         position.reach(batch.reached());
-        context.bookmarks.streams().put(scope.name(), position.point());
+        consumer.positions().put(scope.name(), position.point());
         if (!position.point().equals(before)) {
             lag.advanced(context.now());
         }
-        boolean written = output.events(unseen, lagSeconds, sampling);
+        output.events(unseen, lagSeconds, 1.0 / sampling.oneIn());
         sampling = next;
-        if (lag.isStalled(context.now())) {
-            output.stalled(lag.stillMillis(context.now()));
-        } else {
-            output.working(written);
-        }
+        output.answered(lag, owner.coverageNote());
     }
 
     private Sampling nextSampling(EventBatch batch, double lagSeconds) {
-        for (EventBatch.Event event : batch.events()) {
+        for (FeedEvent event : batch.events()) {
             Write write = event.write();
             if (write != null) {
                 rates.count(write.namespace(), event.clusterTime(), write.atMillis(), write.weight());
@@ -189,7 +201,7 @@ final class StreamReader {
         }
         long reachedMillis = context.clocks.clusterTimeToAgentTime(batch.reached());
         Sampling next = samplingPolicy.choose(
-                sampling, reachedMillis, lagSeconds, context.tuning().sampleAbove());
+                sampling, reachedMillis, lagSeconds, context.tuning().feed().sampleAbove());
         if (!next.equals(sampling)) {
             samplingPolicy.changed(reachedMillis);
         }
@@ -203,7 +215,7 @@ final class StreamReader {
         switch (RetryPolicy.remedy(
                 error,
                 opening && scope.passThrough(),
-                position.point().seconds() < present().seconds())) {
+                position.point().seconds() < context.clocks.presentClusterTime(scope.shard()) >>> 32)) {
             case MERGE_STREAMS -> owner.passThroughRefused(error);
             case RAISE_EVENT_LIMIT -> {
                 if (eventLimit.raise()) {
@@ -213,9 +225,12 @@ final class StreamReader {
                 }
             }
             case STEP_OVER_EVENT -> stepOverEvent();
-            case SKIP_TO_PRESENT -> skipToPresent(Gap.Reason.HISTORY_LOST);
+            case SKIP_AHEAD ->
+                skipTo(
+                        consumer.afterLoss(scope.shard(), position.point(), OptionalLong.empty()),
+                        Gap.Reason.HISTORY_LOST);
             case WAIT -> {
-                output.failed(error);
+                output.blind(Feeds.SPEC.reason(error));
                 boolean withoutRouter =
                         !opening && !context.inventory.topology().isSharded();
                 context.timers.after(
@@ -233,18 +248,14 @@ final class StreamReader {
         open();
     }
 
-    private void skipToPresent(Gap.Reason reason) {
-        position.jumpTo(present());
+    private void skipTo(ResumePoint target, Gap.Reason reason) {
+        position.jumpTo(target);
         output.gap(reason);
         open();
     }
 
     private CursorOptions wantedOptions() {
         return new CursorOptions(sampling, eventLimit.bytes(), retry.isPatient());
-    }
-
-    private ResumePoint present() {
-        return new ResumePoint(context.clocks.presentClusterTime(scope.shard()), 0);
     }
 
     private Future<Void> closeCursor() {

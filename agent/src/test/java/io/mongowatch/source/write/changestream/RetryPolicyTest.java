@@ -21,8 +21,8 @@ class RetryPolicyTest {
         "241, false, true, RAISE_EVENT_LIMIT",
         "10334, false, true, STEP_OVER_EVENT",
         "16490, false, false, STEP_OVER_EVENT",
-        "286, true, true, SKIP_TO_PRESENT",
-        "136, false, true, SKIP_TO_PRESENT",
+        "286, true, true, SKIP_AHEAD",
+        "136, false, true, SKIP_AHEAD",
         "286, true, false, WAIT",
         "189, true, true, WAIT"
     })

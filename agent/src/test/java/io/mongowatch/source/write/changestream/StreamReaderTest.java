@@ -2,20 +2,20 @@ package io.mongowatch.source.write.changestream;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.mongowatch.model.Namespace;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.source.FakeCluster;
+import io.mongowatch.source.write.LiveConsumer;
+import io.mongowatch.source.write.StreamScope;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.bson.BsonDocument;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -125,7 +125,12 @@ class StreamReaderTest {
         ReplyBudget budget = new ReplyBudget(HEAP_BYTES);
         for (int i = 0; i < count; i++) {
             shards.add(new FakeShardStream(cluster, "s" + i));
-            new StreamReader(cluster.context, new StreamScope("", "s" + i, true), new Owner(), budget);
+            new StreamReader(
+                    cluster.context,
+                    new StreamScope("", "s" + i, true),
+                    new Owner(),
+                    new LiveConsumer(cluster.context),
+                    budget);
         }
         cluster.time.advance(Duration.ofSeconds(1));
     }
@@ -153,10 +158,6 @@ class StreamReaderTest {
     }
 
     private final class Owner implements StreamOwner {
-        @Override
-        public BsonDocument comment() {
-            return new BsonDocument();
-        }
 
         @Override
         public int streams() {
@@ -171,11 +172,6 @@ class StreamReaderTest {
         @Override
         public void passThroughRefused(ServerError error) {
             throw new AssertionError(error);
-        }
-
-        @Override
-        public void noticed(Namespace namespace, boolean gone) {
-            assertThat(gone).isFalse();
         }
     }
 }

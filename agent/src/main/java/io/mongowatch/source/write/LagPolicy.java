@@ -1,12 +1,12 @@
-package io.mongowatch.source.write.changestream;
+package io.mongowatch.source.write;
 
 import java.time.Duration;
 import java.util.OptionalLong;
 
 /** Judges how far one stream is behind, whether it is stuck, and when to give up on catching up. */
-final class LagPolicy {
+public final class LagPolicy {
     /** A stream with less lag than this is at the present. */
-    static final double CURRENT_SECONDS = 2;
+    public static final double CURRENT_SECONDS = 2;
 
     private static final double BEHIND_SECONDS = 5;
 
@@ -35,14 +35,14 @@ final class LagPolicy {
      * @param advanced whether the server has scanned past the stream's position
      * @param full whether the reply held as many events as were asked for
      */
-    record Progress(long reachedMillis, OptionalLong lastEventMillis, boolean advanced, boolean full) {}
+    public record Progress(long reachedMillis, OptionalLong lastEventMillis, boolean advanced, boolean full) {}
 
-    LagPolicy(long now) {
+    public LagPolicy(long now) {
         advancedMillis = now;
     }
 
     /** Takes in a reply, and returns the lag in seconds. */
-    double measure(long now, Progress reply) {
+    public double measure(long now, Progress reply) {
         cutShort &= !reply.advanced();
         boolean idle = reply.lastEventMillis().isEmpty() && !cutShort && now - reply.reachedMillis() <= STALL_MILLIS;
         long readThrough =
@@ -55,26 +55,26 @@ final class LagPolicy {
         return lagSeconds;
     }
 
-    boolean isBehind() {
+    public boolean isBehind() {
         return behind;
     }
 
     /** Notes that the stream's position has moved. */
-    void advanced(long now) {
+    public void advanced(long now) {
         advancedMillis = now;
     }
 
-    boolean isStalled(long now) {
+    public boolean isStalled(long now) {
         return stillMillis(now) > STALL_MILLIS;
     }
 
     /** How long the position has stood still. */
-    long stillMillis(long now) {
+    public long stillMillis(long now) {
         return now - advancedMillis;
     }
 
     /** Far behind is fine while the distance shrinks, and a stalled stream has nothing to skip to. */
-    boolean isHopeless(long now, double lagSeconds, Duration maxLag) {
+    public boolean isHopeless(long now, double lagSeconds, Duration maxLag) {
         if (lagSeconds <= maxLag.toSeconds() || isStalled(now)) {
             checkedLagSeconds = Double.MAX_VALUE;
             return false;

@@ -1,33 +1,33 @@
-package io.mongowatch.source.write.changestream;
+package io.mongowatch.source.write;
 
 import io.mongowatch.model.write.ResumePoint;
 
 /** Counts each event once across reopened cursors. Many events can share one cluster time, so they are counted off. */
-final class StreamPosition {
+public final class StreamPosition {
     private ResumePoint point;
     private long repeats;
 
-    StreamPosition(ResumePoint point) {
+    public StreamPosition(ResumePoint point) {
         this.point = point;
         this.repeats = point.seen();
     }
 
-    ResumePoint point() {
+    public ResumePoint point() {
         return point;
     }
 
     /** Call when a cursor is opened at {@link #point}: it will send the events already seen at that time again. */
-    void reopened() {
+    public void reopened() {
         repeats = point.seen();
     }
 
-    void jumpTo(ResumePoint target) {
+    public void jumpTo(ResumePoint target) {
         point = target;
         reopened();
     }
 
     /** Whether an event is new. Events must come in order. */
-    boolean accept(long clusterTime) {
+    public boolean accept(long clusterTime) {
         if (clusterTime < point.clusterTime() || (clusterTime == point.clusterTime() && repeats-- > 0)) {
             return false;
         }
@@ -37,7 +37,7 @@ final class StreamPosition {
     }
 
     /** Notes that everything before a time has been read. */
-    void reach(long clusterTime) {
+    public void reach(long clusterTime) {
         if (clusterTime > point.clusterTime()) {
             jumpTo(new ResumePoint(clusterTime, 0));
         }

@@ -1,4 +1,4 @@
-package io.mongowatch.source.write.changestream;
+package io.mongowatch.source.write;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

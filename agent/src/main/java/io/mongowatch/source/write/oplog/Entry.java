@@ -1,0 +1,100 @@
+package io.mongowatch.source.write.oplog;
+
+/** The envelope of an oplog entry, or of one operation inside {@code applyOps}. Documents are kept as their places in the reply. */
+final class Entry {
+    /** The value of {@code multiOpType} that marks a batch of separate retryable writes. */
+    private static final int SEPARATE_WRITES = 1;
+
+    private static final int VERSION = 2;
+
+    final byte[] bytes;
+    final int sizeBytes;
+
+    /** The letter of the operation; zero for any longer name. */
+    char op;
+
+    int namespace;
+    int namespaceEnd;
+    int object;
+    int objectEnd;
+    int key;
+    int keyEnd;
+    long clusterTime;
+    long wallMillis;
+
+    /** The time of the session's entry before this one; zero if there is none. */
+    long previous;
+
+    boolean inSession;
+    long login;
+    boolean separateWrites;
+    boolean fromMigration;
+    boolean knownVersion = true;
+
+    /** Reads the document that is the present value of a list. */
+    Entry(Fields list) {
+        bytes = list.bytes;
+        sizeBytes = list.valueBytes();
+        Fields field = list.document();
+        while (field.next()) {
+            switch (field.nameLength()) {
+                case 1 -> readOneLetter(field);
+                case 2 -> readTwoLetters(field);
+                case 4 -> readFourLetters(field);
+                default -> readLonger(field);
+            }
+        }
+    }
+
+    private void readOneLetter(Fields field) {
+        byte letter = bytes[field.name];
+        if (letter == 'o' && field.type == Fields.DOCUMENT) {
+            object = field.value;
+            objectEnd = field.valueEnd;
+        } else if (letter == 'v') {
+            knownVersion = field.number() == VERSION;
+        }
+    }
+
+    private void readTwoLetters(Fields field) {
+        byte first = bytes[field.name];
+        byte second = bytes[field.name + 1];
+        if (first == 'o' && second == 'p') {
+            op = field.type == Fields.STRING && field.valueBytes() == 6 ? (char) bytes[field.value + 4] : 0;
+        } else if (first == 'n' && second == 's' && field.type == Fields.STRING && field.valueBytes() >= 5) {
+            namespace = field.value + 4;
+            namespaceEnd = field.valueEnd - 1;
+        } else if (first == 'o' && second == '2' && field.type == Fields.DOCUMENT) {
+            key = field.value;
+            keyEnd = field.valueEnd;
+        } else if (first == 't' && second == 's') {
+            clusterTime = field.number();
+        }
+    }
+
+    private void readFourLetters(Fields field) {
+        if (field.is("wall")) {
+            wallMillis = field.number();
+        } else if (field.is("lsid")) {
+            Fields session = field.document();
+            inSession = true;
+            login = session.seek("uid") ? session.binaryPrefix() : 0;
+        }
+    }
+
+    private void readLonger(Fields field) {
+        if (field.is("prevOpTime")) {
+            Fields time = field.document();
+            previous = time.seek("ts") ? time.number() : 0;
+        } else if (field.is("fromMigrate")) {
+            fromMigration = field.isTrue();
+        } else if (field.is("multiOpType")) {
+            separateWrites = field.number() == SEPARATE_WRITES;
+        }
+    }
+
+    /** The fields of {@code o}. */
+    Fields object() {
+        return new Fields(bytes, object, objectEnd);
+    }
+}

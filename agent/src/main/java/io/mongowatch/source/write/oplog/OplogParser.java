@@ -1,0 +1,261 @@
+package io.mongowatch.source.write.oplog;
+
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.write.ResumePoint;
+import io.mongowatch.model.write.Write;
+import io.mongowatch.model.write.Writer;
+import io.mongowatch.source.ServerClocks;
+import io.mongowatch.source.write.FeedEvent;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.bson.RawBsonDocument;
+
+/** Turns one reply of an oplog cursor into steps. What it does not know it counts and skips. */
+final class OplogParser {
+
+    /** The commands that change no document. */
+    private static final Set<String> HARMLESS = Set.of(
+            "create",
+            "createIndexes",
+            "startIndexBuild",
+            "commitIndexBuild",
+            "abortIndexBuild",
+            "dropIndexes",
+            "deleteIndexes",
+            "collMod",
+            "dropDatabase",
+            "dbCheck",
+            "createDatabaseMetadata",
+            "dropDatabaseMetadata",
+            "setMultikeyMetadata",
+            "modifyCollectionShardingIndexCatalog");
+
+    private final ServerClocks.WriteTimes times;
+    private final Predicate<Namespace> watches;
+    private final WriteParser writes;
+    private final ResumePoint from;
+    /** Stands for an event that has been delivered before, so that the position can count it off. */
+    private final FeedEvent passed;
+
+    private final long maxBytes;
+    private final boolean committed;
+    private final List<Step> steps = new ArrayList<>();
+
+    private List<FeedEvent> applied = new ArrayList<>();
+    private Writer writer = Writer.SESSIONLESS;
+    private long toPass;
+    private long discardedBytes;
+    private int unknown;
+    private boolean cut;
+
+    /**
+     * @param from the place before which all is known, so that events there are counted but not made
+     * @param maxBytes the memory at which it stops
+     * @param committed whether the entries are parts of a transaction that is known to have committed
+     */
+    OplogParser(
+            ServerClocks.WriteTimes times,
+            Predicate<Namespace> watches,
+            ResumePoint from,
+            long maxBytes,
+            boolean committed) {
+        this.times = times;
+        this.watches = watches;
+        this.from = from;
+        this.maxBytes = maxBytes;
+        this.committed = committed;
+        writes = new WriteParser(watches);
+        toPass = from.seen();
+        passed = new FeedEvent(from.clusterTime(), null, List.of());
+    }
+
+    /** Throws {@link UnknownForm} if the reply itself is not a batch of a cursor. */
+    OplogBatch parse(RawBsonDocument reply) {
+        Fields top = new Fields(
+                reply.getBackingArray(), reply.getByteOffset(), reply.getByteOffset() + reply.getByteLength());
+        Fields.require(top.seek("cursor"));
+        Fields cursor = top.document();
+        while (!cursor.is("firstBatch") && !cursor.is("nextBatch")) {
+            Fields.require(cursor.next());
+        }
+        Fields list = cursor.array();
+        int entries = 0;
+        Entry last = null;
+        while (!cut && list.next()) {
+            entries++;
+            try {
+                Entry entry = new Entry(list);
+                Fields.require(entry.clusterTime > 0);
+                last = entry;
+                cut = isFull();
+                if (!cut) {
+                    read(entry);
+                }
+            } catch (UnknownForm e) {
+                unknown++;
+            }
+        }
+        endRun();
+        return new OplogBatch(
+                steps,
+                entries,
+                last == null ? 0 : cut ? last.clusterTime : last.clusterTime + 1,
+                last == null ? OptionalLong.empty() : OptionalLong.of(atMillis(last)),
+                cut,
+                unknown,
+                Math.max(reply.getByteLength(), writes.madeBytes()));
+    }
+
+    private boolean isFull() {
+        return writes.madeBytes() - discardedBytes > maxBytes;
+    }
+
+    private long atMillis(Entry entry) {
+        return times.atMillis(entry.wallMillis, entry.clusterTime);
+    }
+
+    private void read(Entry entry) {
+        Fields.require(entry.knownVersion);
+        if (entry.op == 'n' || entry.fromMigration) {
+            return;
+        }
+        if (entry.op == 'c') {
+            readCommand(entry);
+        } else if (writes.isWatched(entry)) {
+            apply(entry, entry, writerOf(entry, Writer.Kind.RETRYABLE));
+        }
+    }
+
+    private Writer writerOf(Entry entry, Writer.Kind inSession) {
+        if (!entry.inSession) {
+            return Writer.SESSIONLESS;
+        }
+        if (writer.kind() != inSession || writer.login() != entry.login) {
+            writer = new Writer(inSession, entry.login);
+        }
+        return writer;
+    }
+
+    private void apply(Entry operation, Entry entry, Writer by) {
+        if (toPass > 0 && entry.clusterTime == from.clusterTime()) {
+            // It is parsed all the same, since one of unknown form was not counted before either.
+            long before = writes.madeBytes();
+            writes.parse(operation, 0, by);
+            discardedBytes += writes.madeBytes() - before;
+            toPass--;
+            applied.add(passed);
+        } else {
+            applied.add(FeedEvent.of(entry.clusterTime, writes.parse(operation, atMillis(entry), by)));
+        }
+    }
+
+    private void readCommand(Entry entry) {
+        Fields command = entry.object();
+        Fields.require(command.next());
+        if (command.is("applyOps")) {
+            readOperations(entry, command.array());
+        } else if (command.is("commitTransaction")) {
+            Fields.require(entry.previous != 0);
+            add(new Step.Commit(entry.clusterTime, atMillis(entry), entry.previous));
+        } else if (command.is("abortTransaction")) {
+            add(new Step.Abort(entry.previous));
+        } else if (command.is("drop")) {
+            gone(entry, Namespace.of(writes.namespaceOf(entry).database(), command.text()));
+        } else if (command.is("renameCollection")) {
+            Fields target = entry.object();
+            Fields.require(target.seek("to"));
+            gone(entry, Namespace.parse(command.text()), Namespace.parse(target.text()));
+        } else {
+            requireHarmless(entry, command);
+        }
+    }
+
+    private void requireHarmless(Entry entry, Fields command) {
+        Namespace namespace = writes.namespaceOf(entry);
+        Fields.require(HARMLESS.stream().anyMatch(command::is)
+                || (namespace.isInternal() && !namespace.database().equals("admin")));
+    }
+
+    private void gone(Entry entry, Namespace... names) {
+        List<Namespace> watched = Stream.of(names).filter(watches).toList();
+        if (!watched.isEmpty()) {
+            applied.add(new FeedEvent(entry.clusterTime, null, watched));
+        }
+    }
+
+    /** A prepared transaction, and one too large for a single entry, is logged in parts before it is known to commit. */
+    private void readOperations(Entry entry, Fields operations) {
+        Writer by = writerOf(entry, entry.separateWrites ? Writer.Kind.RETRYABLE : Writer.Kind.TRANSACTION);
+        boolean undecided = isSet(entry, "prepare") || isSet(entry, "partialTxn");
+        boolean lastPart = !undecided && entry.previous != 0 && !entry.separateWrites;
+        if (committed || !(undecided || lastPart)) {
+            eachWrite(operations, operation -> {
+                cut = isFull();
+                if (!cut) {
+                    apply(operation, entry, by);
+                }
+                return !cut;
+            });
+            return;
+        }
+        add(readPart(entry, operations, by));
+        if (lastPart) {
+            add(new Step.Commit(entry.clusterTime, atMillis(entry), entry.clusterTime));
+        }
+    }
+
+    private Step.Part readPart(Entry entry, Fields operations, Writer by) {
+        long before = writes.madeBytes();
+        List<Write> held = new ArrayList<>();
+        eachWrite(operations, operation -> {
+            held.add(writes.parse(operation, 0, by));
+            return writes.madeBytes() - before <= maxBytes;
+        });
+        long sizeBytes = writes.madeBytes() - before;
+        if (sizeBytes > maxBytes) {
+            discardedBytes += sizeBytes;
+            return new Step.Part(entry.clusterTime, entry.previous, null, 0);
+        }
+        return new Step.Part(entry.clusterTime, entry.previous, held, sizeBytes);
+    }
+
+    private static boolean isSet(Entry entry, String flag) {
+        Fields field = entry.object();
+        return field.seek(flag) && field.isTrue();
+    }
+
+    /** Hands over the watched writes among some operations, for as long as the action asks for more. */
+    private void eachWrite(Fields operations, Predicate<Entry> action) {
+        boolean more = true;
+        while (more && operations.next()) {
+            try {
+                Entry operation = new Entry(operations);
+                if (operation.op == 'c') {
+                    Fields command = operation.object();
+                    Fields.require(command.next());
+                    requireHarmless(operation, command);
+                } else if (operation.op != 'n' && writes.isWatched(operation)) {
+                    more = action.test(operation);
+                }
+            } catch (UnknownForm e) {
+                unknown++;
+            }
+        }
+    }
+
+    private void add(Step step) {
+        endRun();
+        steps.add(step);
+    }
+
+    private void endRun() {
+        if (!applied.isEmpty()) {
+            steps.add(new Step.Applied(applied));
+            applied = new ArrayList<>();
+        }
+    }
+}

@@ -1,0 +1,10 @@
+package io.mongowatch.source.write.oplog;
+
+/** An oplog entry is not of any form that the parser knows. */
+final class UnknownForm extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    UnknownForm() {
+        super(null, null, false, false);
+    }
+}
