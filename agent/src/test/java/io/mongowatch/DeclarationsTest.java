@@ -20,6 +20,7 @@ import io.mongowatch.model.ReadResumed;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Topology;
+import io.mongowatch.model.collection.EstimatedGrowth;
 import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.write.Gap;
@@ -38,14 +39,15 @@ class DeclarationsTest {
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
             .importPackages("io.mongowatch");
 
-    /** What every source may emit, and what the engine gives back to the detectors after a restart. */
+    /** What every source may emit, and what the detectors are given after a restart or a look back. */
     private static final Set<Class<?>> COMMON = Set.of(
             SourceHealth.class,
             ReadFailure.class,
             ReadResumed.class,
             ProbeOutcome.class,
             Coverage.class,
-            TrackedDocument.class);
+            TrackedDocument.class,
+            EstimatedGrowth.class);
 
     private static List<Class<?>> kindsOf(Class<?> type) {
         return CLASSES.stream()

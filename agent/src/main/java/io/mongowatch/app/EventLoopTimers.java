@@ -4,7 +4,7 @@ import io.mongowatch.mongo.Timers;
 import io.vertx.core.Context;
 
 /** Timers on one Vert.x event loop. Set them from that loop. */
-record EventLoopTimers(Context context) implements Timers {
+public record EventLoopTimers(Context context) implements Timers {
     @Override
     public Timer after(long millis, Runnable work) {
         long id = context.owner().setTimer(Math.max(1, millis), fired -> work.run());

@@ -3,7 +3,7 @@ package io.mongowatch.app;
 import io.mongowatch.model.Clock;
 
 /** The machine's clocks. */
-final class SystemClock implements Clock {
+public final class SystemClock implements Clock {
     private final long startedMillis = System.currentTimeMillis();
     private final long startedNanos = System.nanoTime();
 

@@ -26,7 +26,8 @@ public record ClusterEvent(
         COLLECTION_CREATED,
         COLLECTION_DROPPED,
         /** The agent did not watch, or skipped writes. */
-        GAP
+        GAP,
+        LOOK_BACK
     }
 
     /** The same event, with its times moved. */

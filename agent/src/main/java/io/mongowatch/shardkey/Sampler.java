@@ -187,13 +187,14 @@ public final class Sampler {
     }
 
     private Future<Void> each(BsonDocument command, Consumer<Reply> action) {
-        return router.each(namespace.database(), command.append("maxTimeMS", new BsonInt32(MAX_TIME_MILLIS)), row -> {
-            bytesRead += ((RawBsonDocument) row.bson()).getByteLength();
-            if (bytesRead > MAX_BYTES) {
-                throw new ConfigException("the sampled key values pass the limit of 256 MiB; lower --sample");
-            }
-            action.accept(row);
-        });
+        return router.forBulk()
+                .each(namespace.database(), command.append("maxTimeMS", new BsonInt32(MAX_TIME_MILLIS)), row -> {
+                    bytesRead += ((RawBsonDocument) row.bson()).getByteLength();
+                    if (bytesRead > MAX_BYTES) {
+                        throw new ConfigException("the sampled key values pass the limit of 256 MiB; lower --sample");
+                    }
+                    action.accept(row);
+                });
     }
 
     private Future<Void> read(Sample sample, BsonDocument filter, int limit) {

@@ -13,7 +13,7 @@ import io.vertx.core.Future;
 
 /** Learns which documents the agent may read. The probes of documents and keys, the samples and the sweep depend on it. */
 public final class AccessPoll implements Poll {
-    static final SourceSpec SPEC = SourceSpec.named("documents")
+    public static final SourceSpec SPEC = SourceSpec.named("documents")
             .answers(Probe.SizeDocument.class, Answer.DocumentSize.class, DocumentProbes::size)
             .answers(Probe.SizeFields.class, Answer.FieldSizes.class, DocumentProbes::fields)
             .answers(Probe.FindCommonPath.class, Answer.CommonPath.class, DocumentProbes::commonPath)

@@ -45,6 +45,7 @@ public final class SourceContext {
     public final Map<String, ReplicaSet> replicaSets = new HashMap<>();
 
     public final ServerClocks clocks;
+    public final BackgroundBudget background;
     public final WriteTargets targets = new WriteTargets(this);
     public final ShapeLedger shapes = new ShapeLedger();
 
@@ -89,12 +90,17 @@ public final class SourceContext {
         this.activity = new CollectionActivity(clock, inventory);
         this.tuning = tuning;
         this.sink = sink;
+        background = new BackgroundBudget(clock, () -> tuning.get().allowance());
         oplogTurns = new ReplyTurns(timers, heapBytes);
     }
 
     /** The agent's time, which never jumps. */
     public long now() {
         return clock.millis();
+    }
+
+    public long wallAheadMillis() {
+        return clock.wallAheadMillis();
     }
 
     /** Notes a batch from a stream, which is busy if it brought writes or cannot be trusted. */
@@ -152,18 +158,33 @@ public final class SourceContext {
 
     /** Runs a query that reaches every shard of a collection, and notes it so that it is not blamed on the application. */
     public Future<Void> broadcast(Namespace namespace, BsonDocument command, Consumer<Reply> action) {
-        ShardedCollection sharded = inventory.sharded().get(namespace);
-        return router().each(namespace.database(), command, action).onComplete(done -> {
-            if (sharded != null && sharded.chunksPerShard().size() != 1) {
-                ownScatters++;
-            }
-        });
+        return broadcast(router(), namespace, command, action);
     }
 
     /** The same, for a result that is known to be small. */
     public Future<List<Reply>> broadcast(Namespace namespace, BsonDocument command) {
         List<Reply> rows = new ArrayList<>();
         return broadcast(namespace, command, rows::add).map(rows);
+    }
+
+    /** As {@link #broadcast}, for a query that reads many documents, which goes to secondaries where there are any. */
+    public Future<Void> readInBulk(Namespace namespace, BsonDocument command, Consumer<Reply> action) {
+        return broadcast(router().forBulk(), namespace, command, action);
+    }
+
+    /** The same, for a result that is known to be small. */
+    public Future<List<Reply>> readInBulk(Namespace namespace, BsonDocument command) {
+        List<Reply> rows = new ArrayList<>();
+        return readInBulk(namespace, command, rows::add).map(rows);
+    }
+
+    private Future<Void> broadcast(Gateway gateway, Namespace namespace, BsonDocument command, Consumer<Reply> action) {
+        ShardedCollection sharded = inventory.sharded().get(namespace);
+        return gateway.each(namespace.database(), command, action).onComplete(done -> {
+            if (sharded != null && sharded.chunksPerShard().size() != 1) {
+                ownScatters++;
+            }
+        });
     }
 
     /** Runs a step for each item, one after another. */

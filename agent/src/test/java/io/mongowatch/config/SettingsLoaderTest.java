@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.mongowatch.detect.Detectors;
+import io.mongowatch.model.FeedSettings;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.NamespacePattern;
 import io.mongowatch.model.Threshold;
@@ -14,6 +15,7 @@ import io.mongowatch.model.Unit;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -96,6 +98,9 @@ class SettingsLoaderTest {
                 "redact:|redact has no value",
                 "stream: {max_lag: }|max_lag has no value",
                 "stream: {mode: }|mode has no value",
+                "stream: {mode: oplogs}|nearest valid mode is \"oplog\"",
+                "budget: {background_reads: 500}|a rate with its unit",
+                "budget: {background_time: 0}|at least 0.1%",
                 "mute: [{kind: hot_shard, namespace: }]|namespace has no value",
                 "mute: [{kind: hot_shard, until: }]|until has no value",
                 "budget: {queries_per_second: 1}|at least 5"
@@ -205,5 +210,17 @@ class SettingsLoaderTest {
         Secret secret = new Secret("", Files.writeString(directory.resolve("secret"), content));
         assertThatThrownBy(secret::readPassword).hasMessageContainingAll("secret:", message);
         assertThatThrownBy(secret::read).hasMessageContainingAll("secret:", message);
+    }
+
+    @Test
+    void theFeedIsChosenByFlagOrFile() throws IOException {
+        assertThat(load("stream: {mode: OPLOG, look_back: 12h}").tuning().feed())
+                .extracting(FeedSettings::mode, FeedSettings::lookBack)
+                .containsExactly(FeedSettings.Mode.OPLOG, Duration.ofHours(12));
+        assertThat(load("stream: {mode: oplog}", Map.of(Option.STREAM_MODE, List.of("Per-Shard")), Map.of())
+                        .tuning()
+                        .feed()
+                        .mode())
+                .isEqualTo(FeedSettings.Mode.PER_SHARD);
     }
 }

@@ -1,7 +1,6 @@
 package io.mongowatch.config;
 
 import io.mongowatch.detect.DetectorSpec;
-import io.mongowatch.model.FeedSettings;
 import io.mongowatch.model.Tuning;
 import java.nio.file.Path;
 import java.util.List;
@@ -11,7 +10,7 @@ public final class Tunings {
     private Tunings() {}
 
     public static Tuning of(String yaml, List<DetectorSpec> specs) {
-        return new SettingsFile(YamlNode.parse(Path.of("settings.yml"), yaml), specs)
-                .tuning(FeedSettings.DEFAULT.mode());
+        SettingsFile file = new SettingsFile(YamlNode.parse(Path.of("settings.yml"), yaml), specs);
+        return file.tuning(file.streamMode());
     }
 }

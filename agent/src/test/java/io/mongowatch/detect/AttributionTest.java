@@ -10,6 +10,9 @@ import io.mongowatch.model.Severity;
 import io.mongowatch.model.operation.Plan;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
+import io.mongowatch.model.write.KnownLogins;
+import io.mongowatch.model.write.Write;
+import io.mongowatch.model.write.Writer;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -109,5 +112,52 @@ class AttributionTest {
         assertThat(rig.evidence()).containsOnlyKeys("note");
         see(1, update("forum", "replies", 1 / 3.0));
         assertThat(rig.evidence()).containsEntry("app_name", "forum");
+    }
+
+    private void write(long login, String field, int bytes) {
+        Writer writer = login == 0 ? Writer.SESSIONLESS : new Writer(Writer.Kind.RETRYABLE, login);
+        Write write = new Write(
+                rig.millis(),
+                ORDERS,
+                Write.Op.UPDATE,
+                Facts.key("{_id: 1}"),
+                1,
+                bytes,
+                List.of(field),
+                field,
+                bytes,
+                writer,
+                bytes);
+        rig.emit(
+                new KnownLogins(Map.of(
+                        1L, new KnownLogins.Login("web@admin", "web"), 2L, new KnownLogins.Login("shared@admin", ""))),
+                Facts.batch(rig.millis(), "a", List.of(write)));
+    }
+
+    @Test
+    void theOplogNamesAWriterThatIsNeverCaughtAndTheNameOutlastsAPause() {
+        write(2, "views", 90_000);
+        write(1, "replies", 300);
+        see(1);
+        assertThat(rig.evidence()).isEqualTo(Map.of("app_name", "web", "user", "web@admin"));
+        see(300);
+        write(2, "views", 300);
+        see(1);
+        assertThat(rig.evidence()).isEqualTo(Map.of("app_name", "web", "user", "web@admin"));
+    }
+
+    @Test
+    void aSharedLoginNamesNoApplicationAndABystanderThatWasCaughtIsNotBlamed() {
+        write(2, "replies", 300);
+        see(1, update("forum", "replies", 1));
+        assertThat(rig.evidence()).containsOnlyKeys("user", "note").containsEntry("user", "shared@admin");
+    }
+
+    @Test
+    void writesWithoutASessionAreNotPutDownToAnother() {
+        write(0, "replies", 900);
+        write(1, "replies", 300);
+        see(1);
+        assertThat(rig.evidence()).containsOnlyKeys("note");
     }
 }

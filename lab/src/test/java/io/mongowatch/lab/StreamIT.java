@@ -19,6 +19,7 @@ import io.mongowatch.lab.incident.LoadScenarios;
 import io.mongowatch.lab.incident.ScenarioContext;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.write.Write;
+import io.mongowatch.source.write.FeedEvent;
 import io.mongowatch.source.write.changestream.EventBatch;
 import io.mongowatch.source.write.changestream.Sampling;
 import io.mongowatch.source.write.changestream.StreamCommand;
@@ -133,6 +134,20 @@ class StreamIT {
     }
 
     @Test
+    void bothFeedsGiveTheSameWrites() {
+        Map<String, String> environment = Map.of("MONGODB_URI", cluster.uri());
+        try (FeedTap streams = new FeedTap(environment, "per_shard");
+                FeedTap oplog = new FeedTap(environment, "oplog")) {
+            RandomWrites writes = new RandomWrites(cluster, "both", 7);
+            writes.run(250);
+            writes.finish(List.of(streams, oplog));
+            FeedContract.assertSameWrites("both", streams, oplog);
+        } finally {
+            cluster.client().getDatabase("both").drop();
+        }
+    }
+
+    @Test
     void readsPastEventsOverSixteenMegabytes() {
         MongoCollection<Document> huge = Fixtures.collection(cluster, "huge", "huge");
         String field = "f".repeat(200);
@@ -171,7 +186,14 @@ class StreamIT {
         try (ClientSession session = cluster.client().startSession()) {
             BsonInt64 id = db.runCommand(
                             session,
-                            StreamCommand.open("wide", shard, start, Sampling.NONE, 32 * 1024, new BsonDocument()),
+                            StreamCommand.open(
+                                    "wide",
+                                    shard,
+                                    start,
+                                    Sampling.NONE,
+                                    new BsonDocument(),
+                                    32 * 1024,
+                                    new BsonDocument()),
                             BsonDocument.class)
                     .getDocument("cursor")
                     .getInt64("id");
@@ -182,7 +204,7 @@ class StreamIT {
                 assertThat(reply.toJson()).doesNotContain(key);
                 assertThat(reply.getByteLength()).isLessThan(4 * Key.MAX_BYTES + 3000);
                 EventBatch.parse(reply, Sampling.NONE, (wallMillis, clusterTime) -> wallMillis).events().stream()
-                        .map(io.mongowatch.source.write.FeedEvent::write)
+                        .map(FeedEvent::write)
                         .filter(write -> write != null && write.op() == Write.Op.UPDATE)
                         .forEach(writes::add);
                 return !writes.isEmpty();

@@ -8,6 +8,7 @@ import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.KIB;
 import static io.mongowatch.model.Unit.MIB;
+import static io.mongowatch.model.collection.SweepPass.LARGE;
 import static java.time.Duration.ofSeconds;
 import static java.util.Objects.requireNonNullElse;
 
@@ -53,8 +54,6 @@ import org.jspecify.annotations.Nullable;
  * been through it, or if it is too small to hold such a document.
  */
 public final class LargeDocument extends Detector {
-    private static final Threshold LARGE =
-            new Threshold("min_size", BYTES, 8 * MIB, "Reported from this size. The sweep sees nothing under 1 MiB.");
     private static final Threshold FULL = new Threshold("critical_size", BYTES, 15 * MIB, "Critical from this size.");
     private static final Metric FOUND =
             Metric.perCollection("large_documents", "Documents known to be over the large_document size.");
@@ -170,7 +169,9 @@ public final class LargeDocument extends Detector {
     public void assess(Assessment assessment) {
         assessment.eachCollection(namespace -> assessment
                 .read(CollectionStats.class, namespace)
-                .judge(stats -> SweepPass.isMadeOf(stats) ? swept(namespace, assessment) : Verdict.CLEAR));
+                .judge(stats -> SweepPass.isMadeOf(stats, assessment.limit(LARGE, namespace))
+                        ? swept(namespace, assessment)
+                        : Verdict.CLEAR));
         // A standalone server has no stream, so the detector cannot need one. But one that has stopped hides new
         // documents.
         if (assessment.streams().lastBatches().stream()

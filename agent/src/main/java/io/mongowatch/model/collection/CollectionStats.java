@@ -1,5 +1,7 @@
 package io.mongowatch.model.collection;
 
+import static io.mongowatch.model.Unit.KIB;
+
 import io.mongowatch.model.Fact;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Subject;
@@ -10,9 +12,27 @@ import java.util.function.ToDoubleFunction;
 /** One collection's {@code $collStats}, by shard. A shard that never held it is absent. */
 public record CollectionStats(long atMillis, Namespace namespace, boolean capped, Map<String, Part> shards)
         implements Fact {
+    /** The storage engine reads a collection from disk in pages of about this size. */
+    public static final double PAGE_BYTES = 32.0 * KIB;
+
+    /** A document with nothing but a null {@code _id}. */
+    private static final int SMALLEST_DOCUMENT_BYTES = 10;
+
     /** One shard's part. The size includes orphans. The documents of a time series are its buckets. */
     public record Part(
-            String host, double sizeBytes, double documents, double orphans, Work work, Optional<Buckets> buckets) {
+            String host,
+            double sizeBytes,
+            double documents,
+            double orphans,
+            Work work,
+            Optional<Buckets> buckets,
+            double cachedBytes) {
+        /** One of which nothing is known to be in the cache. */
+        public Part(
+                String host, double sizeBytes, double documents, double orphans, Work work, Optional<Buckets> buckets) {
+            this(host, sizeBytes, documents, orphans, work, buckets, 0);
+        }
+
         public double orphanBytes() {
             return orphans > 0 && documents > 0 ? sizeBytes * Math.min(1, orphans / documents) : 0;
         }
@@ -33,6 +53,19 @@ public record CollectionStats(long atMillis, Namespace namespace, boolean capped
         return sum(Part::sizeBytes) / Math.max(1, sum(Part::documents));
     }
 
+    /** The size of one document if all the others on its shard were as small as can be. */
+    public double largestPossibleBytes() {
+        return shards.values().stream()
+                .mapToDouble(part -> part.sizeBytes() - SMALLEST_DOCUMENT_BYTES * Math.max(0, part.documents() - 1))
+                .max()
+                .orElse(0);
+    }
+
+    /** Whether the primaries hold nearly all of it in their caches, so that reading it pushes nothing else out. */
+    public boolean isCached() {
+        return shards.values().stream().allMatch(part -> part.cachedBytes() >= 0.9 * part.sizeBytes());
+    }
+
     public boolean isTimeSeries() {
         return shards.values().stream().anyMatch(part -> part.buckets().isPresent());
     }
@@ -44,6 +77,6 @@ public record CollectionStats(long atMillis, Namespace namespace, boolean capped
 
     @Override
     public int sizeBytes() {
-        return 128 + 192 * shards.size();
+        return 128 + 200 * shards.size();
     }
 }

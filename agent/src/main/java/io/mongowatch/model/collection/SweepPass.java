@@ -1,9 +1,11 @@
 package io.mongowatch.model.collection;
 
+import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.MIB;
 
 import io.mongowatch.model.Fact;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Threshold;
 
 /**
  * The sweep has reached the end of a collection, and has reported the large documents on its way.
@@ -14,9 +16,13 @@ public record SweepPass(@Override Namespace subject, double unreportedBytes) imp
     /** The sweep ignores smaller documents. */
     public static final double REPORTED_BYTES = MIB;
 
+    /** The size from which {@code large_document} reports, and so below which a collection need not be swept. */
+    public static final Threshold LARGE =
+            new Threshold("min_size", BYTES, 8 * MIB, "Reported from this size. The sweep sees nothing under 1 MiB.");
+
     /** Documents of a capped collection cannot grow, and those of GridFS and time series are sized on purpose. */
-    public static boolean isMadeOf(CollectionStats stats) {
-        return stats.sum(CollectionStats.Part::sizeBytes) >= REPORTED_BYTES
+    public static boolean isMadeOf(CollectionStats stats, double largeBytes) {
+        return stats.largestPossibleBytes() >= Math.max(REPORTED_BYTES, largeBytes)
                 && !stats.capped()
                 && !stats.isTimeSeries()
                 && !stats.namespace().isGridFsChunks();

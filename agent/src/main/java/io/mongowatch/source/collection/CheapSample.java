@@ -40,4 +40,12 @@ public final class CheapSample {
         pipeline.addAll(List.of(stages));
         return Commands.aggregate(collection, pipeline.toArray(BsonDocument[]::new));
     }
+
+    /** An estimate of the storage that such a sample touches. Each document drawn at random lies in a page of its own. */
+    static double storedBytes(CollectionStats stats, int wanted) {
+        double average = stats.averageDocumentBytes();
+        return Math.min(
+                stats.sum(CollectionStats.Part::sizeBytes),
+                Math.min(wanted, SCANNED_BYTES / average) * Math.max(CollectionStats.PAGE_BYTES, average));
+    }
 }

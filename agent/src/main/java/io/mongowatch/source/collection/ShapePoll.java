@@ -12,6 +12,7 @@ import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.ShapeSample;
 import io.mongowatch.model.collection.ValidatorSample;
 import io.mongowatch.mongo.Reply;
+import io.mongowatch.source.BackgroundBudget;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.Rotation;
@@ -19,10 +20,8 @@ import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.SourceSpec;
 import io.vertx.core.Future;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -40,8 +39,6 @@ public final class ShapePoll implements Poll {
 
     private static final int WANTED = 1000;
 
-    private static final long CHANGED_REST_MILLIS = 45_000;
-    private static final long IDLE_REST_MILLIS = 3_600_000;
     private static final List<String> VERSION_FIELDS = List.of("schema_version", "schemaVersion");
     /** Anything else under that name could be user data. */
     private static final Pattern VERSION = Pattern.compile("v?\\d{1,4}(\\.\\d{1,4}){0,2}");
@@ -66,7 +63,7 @@ public final class ShapePoll implements Poll {
           {$sort: {mixed: -1, nested: 1, total: -1, _id: 1}}, {$unwind: "$rows"}, {$replaceWith: "$rows"}, {$limit: 300}]}}""");
 
     private final SourceContext context;
-    private final Map<Namespace, Double> sampledActivity = new HashMap<>();
+    private final SamplePace pace = new SamplePace();
     private final Rotation rotation;
     private List<Tuning.Rule> sampledUnder = List.of();
 
@@ -89,7 +86,7 @@ public final class ShapePoll implements Poll {
                 .toList();
         List<CollectionStats> readable = rotation.retainReadable(wanted);
         Set<Namespace> names = readable.stream().map(CollectionStats::namespace).collect(Collectors.toSet());
-        sampledActivity.keySet().retainAll(names);
+        pace.retain(names);
         context.emit(new Coverage(
                 "sample", (int) names.stream().filter(rotation::wasRead).count(), wanted.size()));
         return readable.stream()
@@ -107,28 +104,30 @@ public final class ShapePoll implements Poll {
     }
 
     private boolean isDue(CollectionStats stats) {
-        Namespace namespace = stats.namespace();
-        boolean unchanged =
-                rotation.wasRead(namespace) && Objects.equals(sampledActivity.get(namespace), activity(stats));
-        return context.now() - rotation.triedMillis(namespace) > (unchanged ? IDLE_REST_MILLIS : CHANGED_REST_MILLIS);
+        return context.now() - rotation.triedMillis(stats.namespace()) > pace.restMillis(stats)
+                && context.background.allows(BackgroundBudget.Reader.SAMPLES, stats.isCached());
     }
 
-    /** Changes with any write, and with a command such as {@code collMod}. */
-    private static double activity(CollectionStats stats) {
-        return stats.sum(part -> part.work().writes() + part.work().commandSeconds() + part.sizeBytes());
+    private Future<List<Reply>> draw(CollectionStats stats, BsonDocument... stages) {
+        return context.background.pay(
+                BackgroundBudget.Reader.SAMPLES,
+                () -> context.readInBulk(stats.namespace(), CheapSample.aggregate(stats, WANTED, stages)),
+                () -> stats.isCached() ? 0 : CheapSample.storedBytes(stats, WANTED));
     }
 
     private Future<Void> sample(CollectionStats stats) {
         Namespace namespace = stats.namespace();
-        sampledActivity.put(namespace, activity(stats));
-        return context.broadcast(namespace, CheapSample.aggregate(stats, WANTED, SHAPE, TALLY))
+
+        return draw(stats, SHAPE, TALLY)
+                .onFailure(failure -> pace.forget(namespace))
                 .compose(rows -> compareKinds(stats, parse(namespace, rows.get(0))))
                 .compose(shape -> {
                     context.emit(shape);
                     return checkValidator(stats, shape.size())
                             .onSuccess(context::emit)
+                            .onSuccess(validator -> pace.sampled(stats, shape, validator))
                             .onFailure(failure -> {
-                                sampledActivity.remove(namespace);
+                                pace.forget(namespace);
                                 context.emit(new ReadFailure(ValidatorSample.class, namespace, SPEC.reason(failure)));
                             })
                             .otherwiseEmpty()
@@ -140,8 +139,7 @@ public final class ShapePoll implements Poll {
         DocumentKinds kinds = new DocumentKinds(shape.types());
         return kinds.hasNothingToAsk()
                 ? Future.succeededFuture(shape)
-                : context.broadcast(stats.namespace(), CheapSample.aggregate(stats, WANTED, SHAPE, kinds.stage()))
-                        .map(rows -> shape.withTypedByKind(kinds.read(rows.get(0))));
+                : draw(stats, SHAPE, kinds.stage()).map(rows -> shape.withTypedByKind(kinds.read(rows.get(0))));
     }
 
     private Future<ValidatorSample> checkValidator(CollectionStats stats, int sampleSize) {
@@ -157,13 +155,7 @@ public final class ShapePoll implements Poll {
                         return Future.succeededFuture(new ValidatorSample(namespace, Optional.empty()));
                     }
                     // With the $match first, the server would scan the whole collection.
-                    return context.broadcast(
-                                    namespace,
-                                    CheapSample.aggregate(
-                                            stats,
-                                            WANTED,
-                                            doc("$match", doc("$nor", array(validator))),
-                                            doc("$count", "n")))
+                    return draw(stats, doc("$match", doc("$nor", array(validator))), doc("$count", "n"))
                             .map(rows -> new ValidatorSample(
                                     namespace,
                                     Optional.of(new ValidatorSample.Result(

@@ -23,7 +23,7 @@ public final class StatsParser {
     private static final BsonDocument FIELDS = BsonDocument.parse("""
             {$project: {shard: 1, host: 1, latencyStats: 1, scans: "$queryExecStats.collectionScans.total",
               size: "$storageStats.size", count: "$storageStats.count", capped: "$storageStats.capped",
-              orphans: "$storageStats.numOrphanDocs",
+              orphans: "$storageStats.numOrphanDocs", cached: "$storageStats.wiredTiger.cache.bytes currently in the cache",
                         indexes: {$map: {input: {$objectToArray: "$storageStats.indexSizes"}, in: {$substrCP: ["$$this.k", 0, 200]}}},
                         cursor: "$storageStats.wiredTiger.cursor", conflicts: "$storageStats.wiredTiger.transaction.update conflicts",
               stored: "$storageStats.timeseries.bucketCount", buckets: "$storageStats.timeseries.numBucketInserts",
@@ -90,7 +90,8 @@ public final class StatsParser {
                 row.number(buckets.isPresent() ? "stored" : "count"),
                 row.numberOr(0, "orphans"),
                 work,
-                buckets);
+                buckets,
+                row.numberOr(0, "cached"));
     }
 
     private static Optional<Work.Cursors> cursors(Reply row) {

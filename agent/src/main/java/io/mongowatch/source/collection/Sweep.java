@@ -12,6 +12,7 @@ import io.mongowatch.model.ReadResumed;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.SweepPass;
+import io.mongowatch.source.BackgroundBudget;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.Rotation;
@@ -36,6 +37,7 @@ public final class Sweep implements Poll {
 
     private static final String DETECTOR = "large_document";
     private static final double PAGE_BYTES = 16 * MIB;
+    private static final double COLD_PAGE_BYTES = 4 * MIB;
     private static final double DOCUMENTS_PER_PAGE_AND_QUERY = 60;
     private static final int MAX_PAGE = 10_000;
     private static final long REST_MILLIS = 6 * 3_600_000;
@@ -43,6 +45,10 @@ public final class Sweep implements Poll {
     private final SourceContext context;
     private final Map<Namespace, Pass> finished = new HashMap<>();
     private final Map<Namespace, Double> unreported = new HashMap<>();
+
+    /** What a document of each collection has lately pulled from disk, which is a whole page where ids are out of storage order. */
+    private final Map<Namespace, Double> coldBytesPerDocument = new HashMap<>();
+
     private final Rotation rotation;
     private Tuning sweptUnder;
     /** The collection whose page is being read, unless it has been dropped meanwhile. */
@@ -78,16 +84,20 @@ public final class Sweep implements Poll {
         }
         List<CollectionStats> wanted = context.inventory
                 .all(CollectionStats.class)
-                .filter(stats -> SweepPass.isMadeOf(stats) && context.tuning().enabled(DETECTOR, stats.namespace()))
+                .filter(stats -> SweepPass.isMadeOf(
+                                stats, context.tuning().threshold(DETECTOR, SweepPass.LARGE, stats.namespace()))
+                        && context.tuning().enabled(DETECTOR, stats.namespace()))
                 .toList();
         List<CollectionStats> readable = rotation.retainReadable(wanted);
         Set<Namespace> names = readable.stream().map(CollectionStats::namespace).collect(Collectors.toSet());
         finished.keySet().retainAll(names);
         unreported.keySet().retainAll(names);
+        coldBytesPerDocument.keySet().retainAll(names);
         context.emit(new Coverage("sweep", finished.size(), wanted.size()));
         // Among collections that have waited equally, large averages are the likeliest to hide a large document.
         return readable.stream()
-                .filter(this::isDue)
+                .filter(stats ->
+                        isDue(stats) && context.background.allows(BackgroundBudget.Reader.SWEEP, stats.isCached()))
                 .min(Comparator.comparing((CollectionStats each) -> rotation.triedMillis(each.namespace()))
                         .thenComparing(each -> -each.averageDocumentBytes()))
                 .map(due -> rotation.note(due.namespace(), readPage(due)))
@@ -104,12 +114,16 @@ public final class Sweep implements Poll {
 
     private Future<?> readPage(CollectionStats stats) {
         Namespace namespace = stats.namespace();
-        double affordable = Math.min(MAX_PAGE, context.tuning().queriesPerSecond() * DOCUMENTS_PER_PAGE_AND_QUERY);
-        int limit = (int) Math.max(2, Math.min(affordable, PAGE_BYTES / stats.averageDocumentBytes()));
         reading = namespace;
-        SweepPage page = new SweepPage(namespace, context.inventory.sharded().get(namespace), limit);
-        return context.broadcast(
-                        namespace, page.command(context.bookmarks.sweeps().get(namespace)), page::take)
+        SweepPage page = new SweepPage(namespace, context.inventory.sharded().get(namespace), pageSize(stats));
+        return context.background
+                .pay(
+                        BackgroundBudget.Reader.SWEEP,
+                        () -> context.readInBulk(
+                                namespace,
+                                page.command(context.bookmarks.sweeps().get(namespace)),
+                                page::take),
+                        () -> stats.isCached() ? 0 : page.storedBytes(stats))
                 .onSuccess(done -> {
                     if (!namespace.equals(reading)) {
                         return;
@@ -118,11 +132,24 @@ public final class Sweep implements Poll {
                         context.emit(new ReadResumed(SweepPass.class, namespace));
                     }
                     page.largest(context.now()).forEach(context::emit);
+                    coldBytesPerDocument.put(namespace, page.storedBytes(stats) / Math.max(1, page.rows()));
                     unreported.merge(namespace, page.unreportedBytes(), Math::max);
                     page.nextAfter()
                             .ifPresentOrElse(
                                     key -> context.bookmarks.sweeps().put(namespace, key), () -> finish(stats));
                 });
+    }
+
+    private int pageSize(CollectionStats stats) {
+        double affordable = Math.min(MAX_PAGE, context.tuning().queriesPerSecond() * DOCUMENTS_PER_PAGE_AND_QUERY);
+        double average = stats.averageDocumentBytes();
+        double fitting = stats.isCached()
+                ? PAGE_BYTES / average
+                : COLD_PAGE_BYTES
+                        / Math.max(
+                                average,
+                                coldBytesPerDocument.getOrDefault(stats.namespace(), CollectionStats.PAGE_BYTES));
+        return (int) Math.max(2, Math.min(affordable, fitting));
     }
 
     private void finish(CollectionStats stats) {

@@ -8,6 +8,7 @@ import io.mongowatch.model.Answer;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.SweepPass;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.mongo.Gateway;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
+import org.bson.BsonInt64;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +32,7 @@ final class SweepPage {
     private final List<String> keyFields;
     private final int limit;
     private final List<Large> found = new ArrayList<>();
+    private final List<Long> records = new ArrayList<>();
     private int rows;
     private double withheldBytes;
     private @Nullable BsonValue lastId;
@@ -58,7 +61,9 @@ final class SweepPage {
                                                 "$literal",
                                                 requireNonNull(
                                                         BsonKey.document(after).get("_id"))))));
-        return firstMatching(filter).append("sort", doc("_id", 1));
+        BsonDocument command = firstMatching(filter).append("sort", doc("_id", 1));
+        command.getDocument("projection").append("record", doc("$meta", "recordId"));
+        return command;
     }
 
     BsonDocument firstMatching(BsonDocument filter) {
@@ -84,6 +89,9 @@ final class SweepPage {
 
     void take(Reply row) {
         rows++;
+        if (row.value("record") instanceof BsonInt64 record) {
+            records.add(record.getValue());
+        }
         lastId = row.has("id") ? row.value("id") : lastId;
         if (row.has("large", "key")) {
             found.add(new Large(
@@ -92,6 +100,18 @@ final class SweepPage {
         } else if (row.has("large")) {
             withheldBytes = Math.max(withheldBytes, row.number("large", "size"));
         }
+    }
+
+    int rows() {
+        return rows;
+    }
+
+    /** An estimate of the storage that its documents lie in. Those whose record ids are close share a page. */
+    double storedBytes(CollectionStats stats) {
+        double average = stats.averageDocumentBytes();
+        long perPage = (long) Math.max(1, CollectionStats.PAGE_BYTES / Math.max(1, average));
+        long pages = records.stream().map(record -> record / perPage).distinct().count();
+        return Math.max(rows * average, pages * Math.min(CollectionStats.PAGE_BYTES, perPage * average));
     }
 
     List<Answer.DocumentSize> largest(long now) {

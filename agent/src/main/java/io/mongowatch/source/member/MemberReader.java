@@ -19,6 +19,7 @@ import io.vertx.core.Future;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
+import org.bson.BsonTimestamp;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one member's status, and now and then what changes too slowly to be read each time. */
@@ -63,6 +64,7 @@ final class MemberReader {
                                     Connections.OfMember.class, member, "it does not report its connections")));
                     return readLimits(gateway, member)
                             .compose(done -> readOplogSize(gateway, status))
+                            .onSuccess(size -> noteOplog(status, size))
                             .map(size -> MemberParser.parse(context.now(), member, status, size));
                 })
                 .onSuccess(context::emit)
@@ -71,6 +73,15 @@ final class MemberReader {
                         .forEach(kind -> context.emit(
                                 new ReadFailure(kind, new MemberId(set.shard, host), MemberPoll.SPEC.reason(failure)))))
                 .mapEmpty();
+    }
+
+    private void noteOplog(Reply status, Reply size) {
+        if (status.value("oplog", "earliestOptime") instanceof BsonTimestamp oldest) {
+            double cacheBytes = status.numberOr(0, "wiredTiger", "cache", "maximum bytes configured");
+            set.oplogExtent(
+                    host,
+                    new ReplicaSet.OplogExtent(oldest.getValue(), size.numberOr(cacheBytes, "size") < cacheBytes / 2));
+        }
     }
 
     private void noteSilence(long sentMillis) {

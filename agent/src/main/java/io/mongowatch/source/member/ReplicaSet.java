@@ -9,7 +9,9 @@ import io.mongowatch.mongo.Gateway;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
+import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -29,12 +31,16 @@ public final class ReplicaSet {
     private List<String> arbiters = List.of();
     private @Nullable Future<?> screening;
     private long screenedMillis;
+    private final Map<String, OplogExtent> extents = new HashMap<>();
     private String primary = "";
     private @Nullable List<Secondary> secondaries;
     private OptionalLong unansweredMillis = OptionalLong.empty();
 
     /** A secondary that is up, and is not meant to lag. */
     public record Secondary(String host, double lagSeconds, Map<String, String> tags) {}
+
+    /** How far back one member's oplog reaches, and whether it is known to be small beside the member's cache. */
+    public record OplogExtent(long oldestClusterTime, boolean fitsCache) {}
 
     public ReplicaSet(SourceContext context, String shard) {
         this.context = context;
@@ -88,7 +94,16 @@ public final class ReplicaSet {
         primary = host;
     }
 
-    void secondaries(List<Secondary> found) {
+    void oplogExtent(String host, OplogExtent extent) {
+        extents.keySet().retainAll(hosts());
+        extents.put(host, extent);
+    }
+
+    public Collection<OplogExtent> oplogExtents() {
+        return extents.values();
+    }
+
+    public void secondaries(List<Secondary> found) {
         secondaries = found;
     }
 

@@ -160,6 +160,6 @@ public final class KeyProbes {
     private Future<List<Reply>> query(BsonDocument command) {
         command.append("collation", doc("locale", "simple"));
         return context.ifReadable(collection.namespace())
-                .compose(allowed -> context.broadcast(collection.namespace(), command));
+                .compose(allowed -> context.readInBulk(collection.namespace(), command));
     }
 }

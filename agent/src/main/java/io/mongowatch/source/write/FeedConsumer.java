@@ -24,8 +24,11 @@ public interface FeedConsumer {
     /** Where a stream goes on once the oplog no longer holds its place. The oldest entry's time is given if it is known. */
     ResumePoint afterLoss(String shard, ResumePoint lost, OptionalLong oldestClusterTime);
 
+    /** Notes a stream that has just been made. It lasts until it reports itself gone. */
+    default void opened(StreamScope stream) {}
+
     /** Completes when a stream may read its next batch. */
     Future<Void> whenWanted(StreamScope stream);
 
-    void take(Observation observation);
+    void take(StreamScope stream, Observation observation);
 }

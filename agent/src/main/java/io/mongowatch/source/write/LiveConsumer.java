@@ -53,7 +53,7 @@ public final class LiveConsumer implements FeedConsumer {
     }
 
     @Override
-    public void take(Observation observation) {
+    public void take(StreamScope stream, Observation observation) {
         if (observation instanceof WriteBatch batch) {
             noteUse(batch.events());
         } else if (observation instanceof SourceHealth health && health.state() == SourceHealth.State.BLIND) {

@@ -35,7 +35,7 @@ public final class SavedPositions {
             uneven |= earlier.size() > 1;
         }
         if (uneven || (positions.isEmpty() && !saved.isEmpty())) {
-            consumer.take(new Gap("", Gap.Reason.TAKEOVER));
+            consumer.take(StreamScope.FEED, new Gap("", Gap.Reason.TAKEOVER));
         }
     }
 }

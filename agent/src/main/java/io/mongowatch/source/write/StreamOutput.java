@@ -28,6 +28,7 @@ public final class StreamOutput {
         this.context = context;
         this.scope = scope;
         this.consumer = consumer;
+        consumer.opened(scope);
     }
 
     /** Emits the events of watched collections, with each drop in its place. */
@@ -45,8 +46,7 @@ public final class StreamOutput {
                 writes = new ArrayList<>();
                 event.gone().stream()
                         .filter(context.tuning()::watches)
-                        .map(CollectionGone::new)
-                        .forEach(consumer::take);
+                        .forEach(namespace -> consumer.take(scope, new CollectionGone(namespace)));
                 continue;
             }
             if (!write.namespace().equals(run)) {
@@ -65,7 +65,7 @@ public final class StreamOutput {
     }
 
     public void gap(Gap.Reason reason) {
-        consumer.take(new Gap(scope.shard(), reason));
+        consumer.take(scope, new Gap(scope.shard(), reason));
     }
 
     /** Reports a stream that has answered, with any limit on what it covers. It is blind if its position stands still. */
@@ -83,20 +83,23 @@ public final class StreamOutput {
     }
 
     public void closed() {
-        consumer.take(SourceHealth.lasting(Feeds.SPEC.name(), scope.name(), SourceHealth.State.GONE, ""));
+        consumer.take(scope, SourceHealth.lasting(Feeds.SPEC.name(), scope.name(), SourceHealth.State.GONE, ""));
     }
 
     private void batch(List<Write> writes, long throughMillis, double lagSeconds, double sampleRatio) {
-        consumer.take(new WriteBatch(scope.name(), scope.shard(), writes, throughMillis, lagSeconds, sampleRatio));
+        consumer.take(
+                scope, new WriteBatch(scope.name(), scope.shard(), writes, throughMillis, lagSeconds, sampleRatio));
     }
 
     private void report(SourceHealth.State state, String note) {
-        consumer.take(new SourceHealth(
-                Feeds.SPEC.name(),
-                scope.name(),
-                state,
-                note,
-                OptionalDouble.empty(),
-                context.now() + HEALTH_VALID_MILLIS));
+        consumer.take(
+                scope,
+                new SourceHealth(
+                        Feeds.SPEC.name(),
+                        scope.name(),
+                        state,
+                        note,
+                        OptionalDouble.empty(),
+                        context.now() + HEALTH_VALID_MILLIS));
     }
 }

@@ -140,8 +140,9 @@ class LargeDocumentTest extends DetectorTable {
     }
 
     @ParameterizedTest
-    @CsvSource({"1048575, false, FINE", "1048576, false, PARTIAL", "1048576, true, FINE"})
-    void aTinyOrCappedCollectionNeedsNoSweep(double bytes, boolean isCapped, CheckStatus.State state) {
+    @CsvSource({"8000000, false, FINE", "20000000, false, PARTIAL", "20000000, true, FINE"})
+    void aCappedCollectionOrOneTooSmallForSuchADocumentNeedsNoSweep(
+            double bytes, boolean isCapped, CheckStatus.State state) {
         sweeps = false;
         collectionBytes = bytes;
         capped = isCapped;

@@ -1,6 +1,8 @@
 package io.mongowatch.source.collection;
 
 import static io.mongowatch.model.Unit.MIB;
+import static io.mongowatch.mongo.Commands.doc;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.Facts;
@@ -20,7 +22,12 @@ import io.mongowatch.source.FakeCluster;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SweepTest {
     private static final Namespace ORDERS = new Namespace("shop", "orders");
@@ -29,7 +36,14 @@ class SweepTest {
     private final FakeCluster cluster = new FakeCluster()
             .sharded("a")
             .known(Facts.catalog(ORDERS))
-            .known(new CollectionStats(0, ORDERS, false, Map.of("a", Facts.part(30.0 * MIB, 3, Facts.NO_WORK))));
+            .known(new CollectionStats(
+                    0,
+                    ORDERS,
+                    false,
+                    Map.of(
+                            "a",
+                            new CollectionStats.Part(
+                                    "a:1", 30.0 * MIB, 3, 0, Facts.NO_WORK, Optional.empty(), 30.0 * MIB))));
 
     private final Sweep sweep = new Sweep(cluster.context);
 
@@ -107,5 +121,37 @@ class SweepTest {
         cluster.context.activity.dropped(ORDERS);
         page("{id: 1}");
         assertThat(cluster.observed(SweepPass.class)).hasSize(2);
+    }
+
+    private void holds(double sizeBytes, double documents) {
+        cluster.known(
+                new CollectionStats(0, ORDERS, false, Map.of("a", Facts.part(sizeBytes, documents, Facts.NO_WORK))));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"8000000, 100, 0", "9000000, 100, 1", "20000000, 1400000, 0"})
+    void aCollectionWhoseStatisticsRuleOutALargeDocumentIsSkipped(double sizeBytes, double documents, int pages) {
+        holds(sizeBytes, documents);
+        page();
+        assertThat(cluster.router.received("\"find\"")).hasSize(pages);
+    }
+
+    /** Documents of 1 KB, whose record ids are a step apart. */
+    @ParameterizedTest
+    @CsvSource({"1, 250000, 330000", "1000, 9000, 10500"})
+    void aColdCollectionIsReadAtThePaceOfThePagesThatItPullsIn(long step, int least, int most) {
+        holds(1e12, 1e9);
+        AtomicInteger read = new AtomicInteger();
+        cluster.router
+                .on("\"find\"")
+                .rows(command -> IntStream.generate(read::incrementAndGet)
+                        .limit(command.getInt32("limit").getValue())
+                        .mapToObj(id -> doc("id", id, "record", id * step))
+                        .toList());
+        for (int turn = 0; turn < 300; turn++) {
+            cluster.finish(sweep.read());
+            cluster.time.advance(ofSeconds(2));
+        }
+        assertThat(read.get()).isBetween(least, most);
     }
 }

@@ -42,7 +42,7 @@ public final class AgentProcess implements AutoCloseable {
 
     private static ChildProcess launch(Map<String, String> environment, String... arguments) {
         Map<String, String> all = new HashMap<>(environment);
-        all.put("MONGOWATCH_JAR", JAR.toString());
+        all.putIfAbsent("MONGOWATCH_JAR", JAR.toString());
         return new ChildProcess(
                 Stream.concat(Stream.of(LAUNCHER.toString()), Stream.of(arguments))
                         .toList(),

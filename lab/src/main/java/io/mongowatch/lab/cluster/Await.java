@@ -9,6 +9,11 @@ public final class Await {
 
     /** Polls until the condition holds, and returns the seconds that took. An exception counts as not yet. */
     public static double until(String what, double seconds, Callable<Boolean> condition) {
+        return until(what, seconds, 100, condition);
+    }
+
+    /** The same, with the time between two looks. */
+    public static double until(String what, double seconds, int restMillis, Callable<Boolean> condition) {
         long start = System.nanoTime();
         while (true) {
             String last = "";
@@ -22,7 +27,7 @@ public final class Await {
             if (System.nanoTime() - start > seconds * 1e9) {
                 throw new LabException("waited " + seconds + " s for " + what + last);
             }
-            pause(100);
+            pause(restMillis);
         }
     }
 

@@ -114,6 +114,10 @@ public final class ChildProcess implements AutoCloseable {
                 .sum();
     }
 
+    public double peakMegabytes() {
+        return status("VmHWM") * 1024 / 1e6;
+    }
+
     /** Sends SIGKILL and waits. */
     @Override
     public void close() {

@@ -73,11 +73,13 @@ public final class Cluster implements AutoCloseable {
         return new Node(
                 Programs.mongodb(layout.version).resolve(program),
                 Stream.concat(arguments.stream(), common.stream()).toList(),
-                layout.auth);
+                layout.auth,
+                layout.environment);
     }
 
     private void launch(String name, int members) {
         List<String> arguments = new ArrayList<>(layout.mongodArguments);
+        arguments.addAll(List.of("--wiredTigerCacheSizeGB", String.valueOf(layout.cacheGigabytes)));
         if (layout.shards >= 0) {
             arguments.addAll(List.of(
                     "--replSet",
@@ -186,6 +188,16 @@ public final class Cluster implements AutoCloseable {
 
     public double cpuSeconds() {
         return nodes().stream().mapToDouble(node -> node.process().cpuSeconds()).sum();
+    }
+
+    /** The same by the servers' own counters, which are far finer than the system's. */
+    public double countedCpuSeconds() {
+        return nodes().stream()
+                .map(node -> node.admin(
+                                doc("serverStatus", 1, "metrics", 0, "wiredTiger", 0, "tcmalloc", 0, "locks", 0))
+                        .get("extra_info", Document.class))
+                .mapToDouble(info -> (info.getLong("user_time_us") + info.getLong("system_time_us")) / 1e6)
+                .sum();
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.mongowatch.lab.cluster;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.bson.Document;
 
 /** What a lab cluster is made of. */
@@ -10,7 +11,9 @@ public final class Layout {
     final List<Document> extraMembers = new ArrayList<>();
     final List<String> mongodArguments = new ArrayList<>();
     final List<String> allArguments = new ArrayList<>();
+    Map<String, String> environment = Map.of();
     int routers = 1;
+    double cacheGigabytes = 0.5;
     int oplogMegabytes = 2048;
     boolean auth;
     String version = "";
@@ -42,6 +45,11 @@ public final class Layout {
         return this;
     }
 
+    public Layout cacheGigabytes(double size) {
+        cacheGigabytes = size;
+        return this;
+    }
+
     public Layout oplogMegabytes(int size) {
         oplogMegabytes = size;
         return this;
@@ -65,6 +73,12 @@ public final class Layout {
 
     public Layout everyNode(String... arguments) {
         allArguments.addAll(List.of(arguments));
+        return this;
+    }
+
+    /** Variables for every server. */
+    public Layout environment(Map<String, String> variables) {
+        environment = variables;
         return this;
     }
 

@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.bson.Document;
 
 /** Creates users on a cluster with authentication. */
@@ -18,8 +19,9 @@ public final class Logins {
     private Logins() {}
 
     /** Creates exactly what {@code mongowatch grants} prints, and returns the agent's environment for it. */
-    public static Map<String, String> leastPrivilege(Cluster cluster) {
-        ChildProcess grants = AgentProcess.command(Map.of(), "grants");
+    public static Map<String, String> leastPrivilege(Cluster cluster, String... flags) {
+        ChildProcess grants = AgentProcess.command(
+                Map.of(), Stream.concat(Stream.of("grants"), Stream.of(flags)).toArray(String[]::new));
         grants.exitCode();
         List<String> roles = ROLE.matcher(grants.output())
                 .results()

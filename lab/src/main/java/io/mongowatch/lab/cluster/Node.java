@@ -19,7 +19,7 @@ public final class Node {
     private final ChildProcess process;
     private final MongoClient client;
 
-    Node(Path program, List<String> arguments, boolean auth) {
+    Node(Path program, List<String> arguments, boolean auth, Map<String, String> environment) {
         List<String> command = new ArrayList<>(List.of(
                 program.toString(),
                 "--port",
@@ -32,10 +32,10 @@ public final class Node {
                 "--setParameter",
                 "diagnosticDataCollectionEnabled=false"));
         if (program.endsWith("mongod")) {
-            command.addAll(List.of("--dbpath", data.toString(), "--wiredTigerCacheSizeGB", "0.5"));
+            command.addAll(List.of("--dbpath", data.toString()));
         }
         command.addAll(arguments);
-        process = new ChildProcess(command, Map.of());
+        process = new ChildProcess(command, environment);
         // With test commands on, the servers take the key file's user on admin, which mongos needs.
         client = MongoClients.create("mongodb://" + (auth ? "__system:" + Cluster.PASSWORD + "@" : "") + address()
                 + "/?directConnection=true&authSource=admin&serverSelectionTimeoutMS=1000&heartbeatFrequencyMS=2000");

@@ -49,15 +49,16 @@ public final class StreamCommand {
     /** The command that a stream starts with, before it has met any large event. */
     public static BsonDocument open(
             String database, String shard, long clusterTime, Sampling sampling, BsonDocument comment) {
-        return open(database, shard, clusterTime, sampling, EventLimit.LOWEST_BYTES, comment);
+        return open(database, shard, clusterTime, sampling, new BsonDocument(), EventLimit.LOWEST_BYTES, comment);
     }
 
-    /** The database is empty for the whole cluster, and the shard is empty for a merged stream or a replica set. */
+    /** The database is empty for the whole cluster, and the shard is empty for a merged stream or a replica set. {@code watched} is a {@link NamespaceFilter}. */
     public static BsonDocument open(
             String database,
             String shard,
             long clusterTime,
             Sampling sampling,
+            BsonDocument watched,
             int eventLimitBytes,
             BsonDocument comment) {
         BsonDocument options = doc("startAtOperationTime", new BsonTimestamp(clusterTime));
@@ -65,6 +66,9 @@ public final class StreamCommand {
             options.append("allChangesForCluster", BsonBoolean.TRUE);
         }
         List<BsonDocument> stages = new ArrayList<>(List.of(doc("$changeStream", options)));
+        if (!watched.isEmpty()) {
+            stages.add(doc("$match", doc("$or", array(watched, COLLECTION_EVENTS))));
+        }
         if (sampling.oneIn() > 1) {
             stages.add(doc("$match", filter(sampling)));
         }

@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.concurrent.ThreadLocalRandom;
+import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -51,13 +52,13 @@ final class StreamReader {
     private final SamplingPolicy samplingPolicy = new SamplingPolicy(rates);
     private final OversizeSearch oversize = new OversizeSearch();
     private final EventLimit eventLimit = new EventLimit();
-    private CursorOptions opened = new CursorOptions(Sampling.NONE, EventLimit.LOWEST_BYTES, false);
+    private CursorOptions opened = new CursorOptions(Sampling.NONE, new BsonDocument(), EventLimit.LOWEST_BYTES, false);
     private Sampling sampling = Sampling.NONE;
     private @Nullable Cursor cursor;
     private boolean stopped;
 
     /** What is fixed for the life of a cursor. To change any of it, the stream is opened again. */
-    private record CursorOptions(Sampling sampling, int eventLimitBytes, boolean patient) {}
+    private record CursorOptions(Sampling sampling, BsonDocument watched, int eventLimitBytes, boolean patient) {}
 
     StreamReader(
             SourceContext context, StreamScope scope, StreamOwner owner, FeedConsumer consumer, ReplyBudget replies) {
@@ -95,6 +96,7 @@ final class StreamReader {
                         scope.passThrough() ? scope.shard() : "",
                         position.point().clusterTime(),
                         sampling,
+                        opened.watched(),
                         opened.eventLimitBytes(),
                         consumer.comment()))
                 .onComplete(reply -> read(fresh), failure -> failed(ServerError.of(failure), true));
@@ -255,7 +257,7 @@ final class StreamReader {
     }
 
     private CursorOptions wantedOptions() {
-        return new CursorOptions(sampling, eventLimit.bytes(), retry.isPatient());
+        return new CursorOptions(sampling, NamespaceFilter.of(context.tuning()), eventLimit.bytes(), retry.isPatient());
     }
 
     private Future<Void> closeCursor() {

@@ -75,11 +75,13 @@ public final class Streams implements WriteFeed, StreamOwner {
         note = databases.contains("")
                 ? ""
                 : "only " + String.join(", ", databases) + "; elsewhere " + Feeds.SPEC.missingGrant();
-        consumer.take(SourceHealth.lasting(
-                Feeds.SPEC.name(),
-                "",
-                wanted.isEmpty() ? SourceHealth.State.BLIND : SourceHealth.State.GONE,
-                Feeds.SPEC.missingGrant()));
+        consumer.take(
+                StreamScope.FEED,
+                SourceHealth.lasting(
+                        Feeds.SPEC.name(),
+                        "",
+                        wanted.isEmpty() ? SourceHealth.State.BLIND : SourceHealth.State.GONE,
+                        Feeds.SPEC.missingGrant()));
         if (readers.keySet().equals(Set.copyOf(wanted))) {
             return;
         }

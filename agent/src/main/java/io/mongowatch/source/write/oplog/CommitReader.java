@@ -27,7 +27,7 @@ final class CommitReader {
 
     /** Takes a transaction's writes in order, some at a time. */
     interface Receiver {
-        /** @param readAgain whether they came from the oplog, and more may follow than fit the memory together */
+        /** Writes that were read again may be followed by more than fit the memory together. */
         void take(List<Write> writes, boolean readAgain);
     }
 

@@ -76,7 +76,7 @@ public final class OplogFeed implements WriteFeed {
         List.copyOf(readers.keySet()).stream()
                 .filter(shard -> !wanted.contains(shard))
                 .forEach(shard -> requireNonNull(readers.remove(shard)).stop());
-        consumer.take(SourceHealth.lasting(Feeds.SPEC.name(), "", SourceHealth.State.GONE, ""));
+        consumer.take(StreamScope.FEED, SourceHealth.lasting(Feeds.SPEC.name(), "", SourceHealth.State.GONE, ""));
         SavedPositions.carryOver(consumer, wanted.stream().map(OplogFeed::scope).toList());
         sets.forEach(set -> readers.computeIfAbsent(
                 set.shard, shard -> new OplogReader(context, set, scope(shard), this, consumer)));

@@ -56,6 +56,7 @@ final class OplogReader {
     private String host = "";
     private int entries = FIRST_ENTRIES;
     private boolean placeConfirmed;
+    private boolean working;
     private boolean everAnswered;
     private boolean stopped;
 
@@ -92,6 +93,7 @@ final class OplogReader {
         LOG.debug("Opened the stream {}, reading the oplog of {}", scope.name(), host);
         delivery.position.reopened();
         placeConfirmed = false;
+        working = false;
         Cursor fresh = set.oplogGateway(host).cursor(OplogQueries.DATABASE);
         cursor = fresh;
         fresh.open(OplogQueries.tail(delivery.position.point().clusterTime(), consumer.comment()))
@@ -168,6 +170,7 @@ final class OplogReader {
                 if (!delivery.position.point().equals(before)) {
                     lag.advanced(context.now());
                 }
+                working = true;
                 delivery.output.answered(lag, delivery.note());
                 announce();
                 goOn(open, batch, lagSeconds);
@@ -244,7 +247,9 @@ final class OplogReader {
         }
         ServerError error = ServerError.of(failure);
         LOG.debug("The oplog of {} could not be read: {}", host, error.reason());
-        if (members.avoid(context.now())) {
+        // A cursor that was working has often only been closed, and is opened again at once.
+
+        if (members.avoid(context.now()) || working) {
             open();
         } else if (REFUSED.contains(error.code())) {
             feed.refused("the oplog of " + scope.shard() + " is refused; mongowatch grants --oplog prints the grant");
