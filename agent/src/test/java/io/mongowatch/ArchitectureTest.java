@@ -30,6 +30,7 @@ class ArchitectureTest {
         "mongo,model config",
         "source,model signal mongo",
         "engine,model finding signal detect",
+        "lookback,model finding signal detect engine mongo source",
         "history,json model finding engine",
         "output,json model finding detect engine history",
         "web,json model config history output",

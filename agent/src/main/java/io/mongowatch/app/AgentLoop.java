@@ -12,6 +12,7 @@ import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.history.History;
 import io.mongowatch.history.SavedState;
+import io.mongowatch.lookback.LookBack;
 import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Clock;
@@ -31,6 +32,7 @@ import io.mongowatch.source.election.Identity;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.Vertx;
+import java.time.Duration;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -53,11 +55,15 @@ final class AgentLoop extends VerticleBase {
     private final @Nullable History history;
     private final Consumer<Snapshot> listener;
     private final Inventory inventory = new Inventory(Runtime.getRuntime().maxMemory() / 8);
+    private final EngineSettings engineSettings;
     private final Engine engine;
     private final Bookmarks bookmarks;
     private volatile Snapshot snapshot;
     private @Nullable AgentSources sources;
     private @Nullable Deployment mongo;
+    private @Nullable SourceContext sourceContext;
+    private @Nullable CatchUp catchUp;
+    private @Nullable LookBack asked;
     private Future<?> saving = Future.succeededFuture();
     private long savedMillis;
 
@@ -78,12 +84,10 @@ final class AgentLoop extends VerticleBase {
         checkAccess(vertx, settings.mongo());
         SavedState saved = history == null ? SavedState.empty() : history.load();
         bookmarks = saved.bookmarks();
+        engineSettings = new EngineSettings(
+                settings.clusterName(), settings.redact(), Sources.declared(), Detectors.ALL, tuning);
         engine = new Engine(
-                new EngineSettings(
-                        settings.clusterName(), settings.redact(), Sources.declared(), Detectors.ALL, tuning),
-                inventory,
-                probe -> requireNonNull(sources).ask(probe),
-                clock);
+                engineSettings, inventory, probe -> requireNonNull(sources).ask(probe), clock);
         engine.restore(saved.memory());
         if (history != null) {
             engine.restoreHours(history.lastHours());
@@ -113,21 +117,29 @@ final class AgentLoop extends VerticleBase {
         Timers timers = new EventLoopTimers(context);
         Budget budget = new Budget(clock, timers, () -> tuning.get().queriesPerSecond());
         mongo = new Deployment(new DriverConnector(context, settings.mongo()), budget, clock);
-        sources = new AgentSources(
-                new SourceContext(clock, timers, mongo, inventory, bookmarks, tuning, engine::observe),
-                settings.clusterName(),
-                identity,
-                participation,
-                role -> {
-                    LOG.info(
-                            role.watching() ? "Watching the cluster as {}" : "Standing by; the watcher is {}",
-                            role.watcher());
-                    engine.assume(role);
-                });
+        SourceContext shared = new SourceContext(clock, timers, mongo, inventory, bookmarks, tuning, engine::observe);
+        sourceContext = shared;
+        CatchUp background = new CatchUp(shared, engine, engineSettings);
+        catchUp = background;
+        sources = new AgentSources(shared, settings.clusterName(), identity, participation, role -> {
+            LOG.info(role.watching() ? "Watching the cluster as {}" : "Standing by; the watcher is {}", role.watcher());
+            engine.assume(role);
+            if (history != null) {
+                background.assume(role);
+            }
+        });
         context.exceptionHandler(failure ->
                 LOG.error("A step failed: {}", ServerError.of(failure).reason()));
         vertx.setPeriodic(1, 1000, timer -> publish(engine.tick(budget.spent())));
         return Future.succeededFuture();
+    }
+
+    /** Looks back as fast as the cluster allows. Call it on the loop's own thread, as from the listener. */
+    LookBack lookBack(Duration span) {
+        LookBack started =
+                new LookBack(requireNonNull(sourceContext), engineSettings, now() - span.toMillis(), now(), false);
+        asked = started;
+        return started;
     }
 
     private void publish(Snapshot fresh) {
@@ -189,7 +201,11 @@ final class AgentLoop extends VerticleBase {
 
     @Override
     public Future<?> stop() {
-        return Future.join(requireNonNull(sources).stop(), saving.transform(earlier -> save()))
+        return Future.join(
+                        requireNonNull(sources).stop(),
+                        requireNonNull(catchUp).stop(),
+                        asked == null ? Future.succeededFuture() : asked.stop(),
+                        saving.transform(earlier -> save()))
                 .transform(done -> requireNonNull(mongo).close());
     }
 

@@ -2,13 +2,19 @@ package io.mongowatch.app;
 
 import static io.mongowatch.model.Severity.CRITICAL;
 import static io.mongowatch.model.Severity.WARNING;
+import static io.mongowatch.model.Unit.COUNT;
+import static io.mongowatch.model.Unit.SECONDS;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.time.Duration.ofSeconds;
+import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.config.ConfigException;
 import io.mongowatch.config.Settings;
 import io.mongowatch.detect.Detectors;
+import io.mongowatch.engine.PastReport;
 import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Finding;
+import io.mongowatch.lookback.LookBack;
 import io.mongowatch.model.Allowance;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Printable;
@@ -31,6 +37,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The {@code check} command: watches for a while as a guest, unseen by running agents, and reports. */
 final class Check {
@@ -38,6 +45,11 @@ final class Check {
     private static final double BACKGROUND_FACTOR = 10;
     private static final double GIVE_UP_SECONDS = 8;
     private static final double MAX_SECONDS = 86_400;
+    private static final double MAX_SINCE_SECONDS = 35 * 86_400;
+
+    /** The documents that grew in the past are measured and judged within this time. */
+    private static final int JUDGING_TICKS = 4;
+
     private static final List<String> ESSENTIAL = Stream.of(
                     Feeds.SPEC, MemberPoll.SPEC, CatalogPoll.SPEC, ShardingPoll.SPEC)
             .map(SourceSpec::name)
@@ -46,6 +58,12 @@ final class Check {
     private final Settings settings;
     private final boolean terminal = isTerminal();
     private final CompletableFuture<Snapshot> result = new CompletableFuture<>();
+    private @Nullable AgentLoop loop;
+    private @Nullable LookBack lookBack;
+
+    private @Nullable PastReport past;
+
+    private int ticksSincePast;
     private int ticks;
     private boolean reached;
 
@@ -53,7 +71,11 @@ final class Check {
         this.settings = settings;
     }
 
-    int run(double seconds, boolean json) {
+    /** @param sinceSeconds how far to look back; zero for not at all */
+    int run(double seconds, double sinceSeconds, boolean json) {
+        if (sinceSeconds != 0 && (sinceSeconds < 1 || sinceSeconds > MAX_SINCE_SECONDS)) {
+            throw new ConfigException("--since must be between 1s and 35d");
+        }
         if (seconds < 1 || seconds > MAX_SECONDS) {
             throw new ConfigException("--for must be between 1s and 24h");
         }
@@ -71,7 +93,8 @@ final class Check {
                 AgentSources.Participation.GUEST,
                 new Identity("check", ""),
                 null,
-                snapshot -> progress(snapshot, seconds));
+                snapshot -> progress(snapshot, seconds, sinceSeconds));
+        loop = watcher;
         String deployed = vertx.deployVerticle(watcher).await();
         Runtime.getRuntime()
                 .addShutdownHook(new Thread(() -> vertx.undeploy(deployed)
@@ -91,10 +114,10 @@ final class Check {
         if (json) {
             JsonReport report =
                     new JsonReport(new Links(settings.externalUrl(), settings.grafanaUrl()), Detectors.specs());
-            System.out.writeBytes(report.check(snapshot).getBytes(UTF_8));
+            System.out.writeBytes(report.check(snapshot, past).getBytes(UTF_8));
             System.out.flush();
         } else if (reached) {
-            System.out.print(TextReport.of(snapshot, terminal && System.getenv("NO_COLOR") == null));
+            System.out.print(TextReport.of(snapshot, past, terminal && System.getenv("NO_COLOR") == null));
         }
         Set<Severity> found =
                 snapshot.findings().stream().map(Finding::severity).collect(Collectors.toSet());
@@ -107,20 +130,47 @@ final class Check {
         return System.console() != null;
     }
 
-    private void progress(Snapshot snapshot, double seconds) {
+    private void progress(Snapshot snapshot, double seconds, double sinceSeconds) {
         if (result.isDone()) {
             return;
         }
         reached |= snapshot.up();
         int elapsed = ticks++;
+        boolean lookingBack = sinceSeconds > 0 && lookBack(snapshot, sinceSeconds);
         if (reached && (terminal || elapsed % 10 == 0)) {
-            System.err.print((terminal ? "\r\033[K" : "") + "Watching: " + elapsed + " of " + (int) seconds + " s, "
-                    + snapshot.findings().size() + " found so far" + (terminal ? "" : "\n"));
+            String watching = "Watching: " + elapsed + (elapsed <= seconds ? " of " + (int) seconds : "") + " s, "
+                    + snapshot.findings().size() + " found so far";
+            System.err.print((terminal ? "\r\033[K" : "") + watching + describeLookBack() + (terminal ? "" : "\n"));
         }
-        if ((elapsed >= seconds && isReadable(snapshot))
-                || elapsed >= (reached ? Math.max(seconds, GIVE_UP_SECONDS) : GIVE_UP_SECONDS)) {
+        if (!lookingBack
+                && ((elapsed >= seconds && isReadable(snapshot))
+                        || elapsed >= (reached ? Math.max(seconds, GIVE_UP_SECONDS) : GIVE_UP_SECONDS))) {
             result.complete(snapshot);
         }
+    }
+
+    /** Starts the look back once the cluster is known, and says whether the report must still wait for it. */
+    private boolean lookBack(Snapshot snapshot, double sinceSeconds) {
+        AgentLoop watcher = requireNonNull(loop);
+        if (lookBack == null && snapshot.role().watching()) {
+            lookBack = watcher.lookBack(ofSeconds((long) sinceSeconds));
+            lookBack.report().onSuccess(found -> past = found);
+        }
+        ticksSincePast += past == null ? 0 : 1;
+        return reached
+                && (past == null || (requireNonNull(lookBack).hasFoundGrowth() && ticksSincePast < JUDGING_TICKS));
+    }
+
+    private String describeLookBack() {
+        if (lookBack == null || past != null) {
+            return "";
+        }
+        LookBack.Progress done = lookBack.progress();
+        return ". Looking back: " + Math.round(100 * done.share()) + "%, " + COUNT.format((double) done.writes())
+                + " writes"
+                + (done.secondsLeft().isPresent()
+                        ? ", ETA " + SECONDS.format(done.secondsLeft().getAsDouble())
+                        : "");
     }
 
     private static boolean isReadable(Snapshot snapshot) {

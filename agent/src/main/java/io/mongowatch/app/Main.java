@@ -112,7 +112,12 @@ public final class Main {
         Logging.configure(
                 oneShot && !flags.containsKey(Option.LOG_LEVEL) ? "error" : settings.logLevel(), settings.jsonLog());
         return switch (name) {
-            case "check" -> new Check(settings).run(quantity(command, "--for", "60s", SECONDS), isJson(command));
+            case "check" ->
+                new Check(settings)
+                        .run(
+                                quantity(command, "--for", "60s", SECONDS),
+                                quantity(command, "--since", "0s", SECONDS),
+                                isJson(command));
             case "shard-key" ->
                 ShardKeyCommand.run(
                         settings,
@@ -167,6 +172,8 @@ public final class Main {
                                 "Watches for a while and reports. Exits 2 on a critical finding, 1 on a warning, 3 if it cannot read the cluster.",
                                 CONNECTION)
                         .addOption(option("--for", "TIME", "How long to watch. Default: 60s."))
+                        .addOption(option(
+                                "--since", "TIME", "Also replays this much of the past from the oplog, such as 3d."))
                         .addOption(option("--format", "text|json", "Default: text.")));
         root.addSubcommand(
                 "shard-key",

@@ -70,6 +70,11 @@ public final class Assessment {
         return host.now();
     }
 
+    /** Whether it is judging a replay, in which there are only writes, today's shards and today's shard keys. */
+    public boolean isPast() {
+        return host.isPast();
+    }
+
     public double secondsSince(long millis) {
         return (now() - millis) / 1000.0;
     }

@@ -41,6 +41,9 @@ final class Attribution {
             return found;
         }
         Optional<KnownLogins.Login> writer = assessment.mainWriter(namespace, shape -> causes.test(found, shape));
+        if (assessment.isPast()) {
+            return withWriter(found, writer, open);
+        }
         List<TopShapes.Use> fitting = assessment.read(TopShapes.class).ifKnown().stream()
                 .flatMap(top -> top.on(namespace).stream())
                 .filter(use -> use.user().isEmpty()

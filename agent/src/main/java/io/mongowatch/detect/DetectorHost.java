@@ -26,6 +26,8 @@ import java.util.Optional;
 public interface DetectorHost {
     long now();
 
+    boolean isPast();
+
     Tuning tuning();
 
     Inventory inventory();

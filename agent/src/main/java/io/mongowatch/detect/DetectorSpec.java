@@ -62,7 +62,17 @@ public record DetectorSpec(
         List<String> causedBy,
         @Nullable EvidenceKey<Double> size,
         boolean isHarm,
-        @Nullable BiPredicate<Diagnosis, Shape> blames) {
+        @Nullable BiPredicate<Diagnosis, Shape> blames,
+        Past past) {
+
+    /** What a detector can tell of the time before the agent watched. */
+    public enum Past {
+        UNSEEN,
+        /** The writes of the past are played through it. */
+        REPLAYED,
+        /** It is given estimates from those writes, and judges the present with them. */
+        ESTIMATED
+    }
 
     /** What each of a detector's findings is about. */
     public enum Scope {
@@ -158,6 +168,7 @@ public record DetectorSpec(
         private List<String> causedBy = List.of();
         private @Nullable EvidenceKey<Double> size;
         private boolean isHarm;
+        private Past past = Past.UNSEEN;
         private @Nullable BiPredicate<Diagnosis, Shape> blames;
 
         private Builder(String kind, String title, Scope scope) {
@@ -228,6 +239,11 @@ public record DetectorSpec(
             return uses(TopShapes.class, Probe.SampleOperations.class, KnownLogins.class);
         }
 
+        public Builder looksBack(Past how) {
+            past = how;
+            return this;
+        }
+
         public DetectorSpec build() {
             return new DetectorSpec(
                     kind,
@@ -244,7 +260,8 @@ public record DetectorSpec(
                     causedBy,
                     size,
                     isHarm,
-                    blames);
+                    blames,
+                    past);
         }
     }
 }

@@ -133,6 +133,9 @@ final class AlertPolicy {
     private Decision byTime(Finding finding, double after) {
         double left =
                 after - finding.episode().activeSeconds() - finding.episode().earlierSeconds();
+        if (left <= 0 && finding.diagnosis().course().paused()) {
+            return Decision.no("it has lasted, but is not under way now");
+        }
         return left <= 0
                 ? Decision.yes("it has been true for " + SECONDS.format(after) + " or more")
                 : new Decision(

@@ -302,6 +302,11 @@ final class DetectorRunner implements DetectorHost {
     }
 
     @Override
+    public boolean isPast() {
+        return context.settings().past();
+    }
+
+    @Override
     public Tuning tuning() {
         return tuning;
     }

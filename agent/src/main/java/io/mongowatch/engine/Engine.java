@@ -94,6 +94,21 @@ public final class Engine {
         journal.restoreHours(hours);
     }
 
+    /** When an agent with this history last watched, on the agent's clock; long ago if none has. */
+    public long lastWatchedMillis() {
+        return journal.watch().lastMillis() - context.wallAheadMillis();
+    }
+
+    /**
+     * Adds the episodes of a look back to the history, and learns habits from them. None of them alerts. One that is still going on
+     * becomes the start of the finding that is open now.
+     */
+    public void remember(PastReport past) {
+        past.episodes().stream().filter(PastReport::isGoingOn).forEach(findings::beganEarlier);
+        past.apartFrom(findings.open()).forEach(this::ended);
+        journal.lookedBack(past);
+    }
+
     private Stream<Finding> ofKnownKinds(List<Finding> saved) {
         return saved.stream().filter(finding -> specs.containsKey(finding.kind()));
     }
@@ -155,10 +170,11 @@ public final class Engine {
         if (observation instanceof CollectionGone gone) {
             findings.collectionGone(gone.namespace());
         } else if (observation instanceof Gap gap) {
-            LOG.warn(
-                    "Some writes{} were not read: {}",
-                    gap.shard().isEmpty() ? "" : " on " + gap.shard(),
-                    gap.reason().label());
+            context.log(LOG)
+                    .warn(
+                            "Some writes{} were not read: {}",
+                            gap.shard().isEmpty() ? "" : " on " + gap.shard(),
+                            gap.reason().label());
             context.availability().gap();
         }
         for (DetectorRunner runner : runners) {

@@ -9,6 +9,8 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.helpers.NOPLogger;
 
 /** What the parts of the engine share. */
 record EngineContext(
@@ -29,9 +31,13 @@ record EngineContext(
         return wallTime().truncatedTo(ChronoUnit.SECONDS);
     }
 
-    /** How far the wall clock has been stepped since the start, in whole seconds so that it reads the same each time. */
     long wallAheadMillis() {
-        return Math.round((clock.wallMillis() - clock.millis()) / 1000.0) * 1000;
+        return clock.wallAheadMillis();
+    }
+
+    /** What a replay finds is not news, so it is not logged. */
+    Logger log(Logger usual) {
+        return settings.past() ? NOPLogger.NOP_LOGGER : usual;
     }
 
     Diagnosis redactedIfAsked(Diagnosis diagnosis) {

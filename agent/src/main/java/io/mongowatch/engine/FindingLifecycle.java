@@ -104,8 +104,9 @@ final class FindingLifecycle {
                 && bytes < (diagnosis.severity() == CRITICAL && !isMuted ? MAX_BYTES_WITH_CRITICAL : MAX_BYTES);
     }
 
-    private static void log(Diagnosis diagnosis, String event) {
-        LOG.atLevel(diagnosis.severity() == INFO ? org.slf4j.event.Level.INFO : org.slf4j.event.Level.WARN)
+    private void log(Diagnosis diagnosis, String event) {
+        context.log(LOG)
+                .atLevel(diagnosis.severity() == INFO ? org.slf4j.event.Level.INFO : org.slf4j.event.Level.WARN)
                 .log(
                         "Finding {} {}: {} {}: {}",
                         diagnosis.id(),
@@ -119,10 +120,11 @@ final class FindingLifecycle {
     void triaged(Finding finding) {
         OpenEpisode episode = requireNonNull(open.get(finding.id()));
         if (finding.alerting().on() && !episode.finding().alerting().on()) {
-            LOG.warn(
-                    "Finding {} is alerting: {}",
-                    finding.id(),
-                    finding.alerting().reason());
+            context.log(LOG)
+                    .warn(
+                            "Finding {} is alerting: {}",
+                            finding.id(),
+                            finding.alerting().reason());
         }
         episode.triaged(finding);
     }
@@ -157,7 +159,7 @@ final class FindingLifecycle {
     }
 
     private void resolve(OpenEpisode episode, Finding last, Outcome outcome) {
-        LOG.info("Finding {} resolved: {}, {}", last.id(), last.kind(), outcome.label());
+        context.log(LOG).info("Finding {} resolved: {}, {}", last.id(), last.kind(), outcome.label());
         resolved.add(end(episode, last, outcome));
     }
 
@@ -167,6 +169,14 @@ final class FindingLifecycle {
         Finding ended = last.ended(outcome, context.wallSecond());
         onEnd.accept(ended);
         return ended;
+    }
+
+    /** Moves the onset of an open finding back to that of the same finding in a replay. */
+    void beganEarlier(Finding past) {
+        OpenEpisode episode = open.get(past.id());
+        if (episode != null) {
+            episode.beganAt(past.startedAt());
+        }
     }
 
     /** The findings in a dropped collection are over, even if another collection takes its name. */

@@ -1,6 +1,7 @@
 package io.mongowatch.engine;
 
 import static io.mongowatch.model.Unit.SECONDS;
+import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.ClusterEvent;
@@ -11,6 +12,7 @@ import io.mongowatch.model.write.Gap;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.stream.Stream;
 
 /** Collects what the history is to keep, until it is taken. */
 final class Journal {
@@ -60,6 +62,16 @@ final class Journal {
 
     void ended(Finding finding) {
         ended.add(finding);
+    }
+
+    void lookedBack(PastReport past) {
+        events.add(new ClusterEvent(
+                past.reachedByAll().toEpochMilli(),
+                OptionalLong.of(past.until().toEpochMilli()),
+                ClusterEvent.Kind.LOOK_BACK,
+                null,
+                "",
+                Stream.concat(Stream.of(past.summary()), past.notes().stream()).collect(joining(" "))));
     }
 
     void observe(Observation observation) {

@@ -121,6 +121,11 @@ final class OpenEpisode {
         return context.clock().millis() - standingMillis;
     }
 
+    /** The time before it was watched does not count toward its alert. */
+    void beganAt(Instant onset) {
+        finding = finding.withEpisode(finding.episode().begunAt(onset));
+    }
+
     void triaged(Finding decided) {
         finding = decided;
     }

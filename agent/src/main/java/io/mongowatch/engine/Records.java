@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 public record Records(List<Finding> ended, List<ClusterEvent> events, List<CollectionHour> hours) {
     public static final Records NONE = new Records(List.of(), List.of(), List.of());
 
-    private static final int MAX_EPISODES = 300;
+    public static final int MAX_EPISODES = 300;
     private static final int MAX_OTHERS = 5000;
 
     /** Both together. While nothing can be saved, only the newest are kept. */

@@ -84,6 +84,19 @@ public record Episode(
                 null);
     }
 
+    public Episode begunAt(Instant onset) {
+        return new Episode(
+                id,
+                onset.isBefore(startedAt) ? onset : startedAt,
+                detectedAt,
+                lastSeenAt,
+                peak,
+                activeSeconds,
+                earlierSeconds,
+                quietSince,
+                end);
+    }
+
     public Episode ended(Outcome outcome, Instant now) {
         return new Episode(
                 id,

@@ -2,6 +2,7 @@ package io.mongowatch.output;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.engine.PastReport;
 import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.history.Past;
@@ -9,10 +10,12 @@ import io.mongowatch.json.Json;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A snapshot as JSON text: the answers of the API's routes, and the report of {@code check}. */
 public final class JsonReport {
     private final Links links;
+    private final List<DetectorSpec> specs;
     private final Map<String, String> titles = new HashMap<>();
 
     record FindingsAnswer(List<FindingJson> findings) {}
@@ -22,10 +25,14 @@ public final class JsonReport {
     record EpisodesAnswer(List<EpisodeJson> episodes, List<EventJson> events, boolean complete) {}
 
     record CheckAnswer(
-            List<FindingJson> findings, @JsonUnwrapped StatusJson status) {}
+            List<FindingJson> findings,
+            @Nullable List<EpisodeJson> episodes,
+            @Nullable LookBackJson lookBack,
+            @JsonUnwrapped StatusJson status) {}
 
     public JsonReport(Links links, List<DetectorSpec> specs) {
         this.links = links;
+        this.specs = specs;
         specs.forEach(spec -> titles.put(spec.kind(), spec.title()));
     }
 
@@ -39,15 +46,24 @@ public final class JsonReport {
 
     public String episodes(Snapshot snapshot, Past past) {
         return Json.write(new EpisodesAnswer(
-                past.episodes().stream()
-                        .map(finding -> EpisodeJson.of(finding(snapshot, finding), finding.episode()))
-                        .toList(),
+                episodes(snapshot, past.episodes()),
                 past.events().stream().map(EventJson::of).toList(),
                 past.complete()));
     }
 
-    public String check(Snapshot snapshot) {
-        return Json.pretty(new CheckAnswer(firing(snapshot), status(snapshot, 0)));
+    /** The past is null unless it was looked at. */
+    public String check(Snapshot snapshot, @Nullable PastReport past) {
+        return Json.pretty(new CheckAnswer(
+                firing(snapshot),
+                past == null ? null : episodes(snapshot, past.together(snapshot.findings())),
+                past == null ? null : LookBackJson.of(past, specs),
+                status(snapshot, 0)));
+    }
+
+    private List<EpisodeJson> episodes(Snapshot snapshot, List<Finding> findings) {
+        return findings.stream()
+                .map(finding -> EpisodeJson.of(finding(snapshot, finding), finding.episode()))
+                .toList();
     }
 
     private StatusJson status(Snapshot snapshot, long ageMillis) {

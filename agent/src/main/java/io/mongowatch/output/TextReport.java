@@ -3,17 +3,23 @@ package io.mongowatch.output;
 import static io.mongowatch.model.Severity.CRITICAL;
 import static io.mongowatch.model.Severity.INFO;
 import static io.mongowatch.model.Severity.WARNING;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.mongowatch.detect.Detectors;
+import io.mongowatch.engine.PastReport;
 import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Printable;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A snapshot for a terminal: findings by urgency, then what could not be checked. */
 public final class TextReport {
@@ -24,8 +30,12 @@ public final class TextReport {
         this.colour = colour;
     }
 
-    public static String of(Snapshot snapshot, boolean colour) {
+    /** The past is null unless it was looked at. */
+    public static String of(Snapshot snapshot, @Nullable PastReport past, boolean colour) {
         TextReport report = new TextReport(colour);
+        if (past != null) {
+            report.past(past, snapshot);
+        }
         snapshot.findings().forEach(report::finding);
         long checked = snapshot.detectors().stream()
                 .filter(verdict -> verdict.isKnown() || verdict.state() == CheckStatus.State.PARTIAL)
@@ -57,6 +67,35 @@ public final class TextReport {
             report.line("", "mongowatch grants prints the role and users to create.");
         }
         return report.text.toString();
+    }
+
+    private void past(PastReport past, Snapshot snapshot) {
+        line("1", past.summary());
+        if (Set.copyOf(past.reached().values()).size() > 1) {
+            past.reached().forEach((stream, at) -> line("", "  " + stream + " from " + at));
+        }
+        past.notes().forEach(note -> line("", "  " + note));
+        line("", "  Looked for: " + String.join(", ", LookBackJson.kinds(Detectors.specs(), true)));
+        line("", "  Cannot look back: " + String.join(", ", LookBackJson.kinds(Detectors.specs(), false)));
+        line("", "");
+        List<Finding> earlier = past.apartFrom(snapshot.findings());
+        for (Finding finding : earlier) {
+            line(
+                    "1",
+                    finding.startedAt() + " to "
+                            + requireNonNull(finding.episode().end()).endedAt());
+            finding(finding);
+        }
+        line(
+                "1",
+                (earlier.isEmpty() ? "No episodes" : earlier.size() == 1 ? "1 episode" : earlier.size() + " episodes")
+                        + " in the past. At present:");
+        snapshot.findings().stream()
+                .map(past::joined)
+                .filter(open -> open.startedAt().isBefore(past.until()))
+                .forEach(open -> line(
+                        "", "  " + open.kind() + " " + open.id() + " has gone on since " + open.startedAt() + "."));
+        line("", "");
     }
 
     private void finding(Finding finding) {

@@ -54,7 +54,8 @@ class DetectorSpecTest {
                         List.of("other"),
                         null,
                         false,
-                        null));
+                        null,
+                        DetectorSpec.Past.UNSEEN));
     }
 
     @Test

@@ -15,16 +15,22 @@ import io.mongowatch.detect.Facts;
 import io.mongowatch.finding.AlertRule;
 import io.mongowatch.finding.Alerting;
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.Episode;
 import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.Finding;
+import io.mongowatch.finding.Outcome;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.ClusterEvent;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.ShardId;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalDouble;
+import java.util.function.Function;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -386,5 +392,37 @@ class AlertPolicyTest {
         agent.settings("mute: {kind: job, until: worse, reason: still planned}");
         assertThat(isMuted(WARNING, 200)).isTrue();
         assertThat(isMuted(WARNING, 300)).isFalse();
+    }
+
+    @Test
+    void aStateThatIsFoundAtRestDoesNotAlertOnItsPast() {
+        long onset = agent.millis() - 86_400_000;
+        assertThat(run(job(WARNING, AlertRule.WHEN_LASTING, 1).since(onset).paused(true), 5)
+                        .alerting()
+                        .on())
+                .isFalse();
+        assertThat(run(job(WARNING, AlertRule.WHEN_LASTING, 1).since(onset), 1)
+                        .alerting()
+                        .on())
+                .isTrue();
+    }
+
+    @Test
+    void aJobThatALookBackFoundOnTwoDaysIsAHabitAndOneThatGoesOnIsOneEpisode() {
+        Instant now = Instant.ofEpochMilli(agent.wallMillis()).truncatedTo(ChronoUnit.SECONDS);
+        Finding open = storm(1000);
+        Function<Duration, Finding> ago = time -> open.withEpisode(Episode.begin(
+                open.id(), now.minus(time), new Episode.Peak(WARNING, OptionalDouble.of(1000), now.minus(time)), 0));
+        List<Finding> episodes = List.of(
+                ago.apply(Duration.ofDays(2)).ended(Outcome.FINISHED, now),
+                ago.apply(Duration.ofDays(1)).ended(Outcome.FINISHED, now),
+                ago.apply(Duration.ofMinutes(9)));
+        agent.engine().remember(new PastReport(now, now, Map.of(), true, 0, episodes, List.of()));
+        Finding joined = storm(1000);
+        assertThat(joined.alerting().expected()).contains("habit");
+        assertThat(joined.startedAt()).isEqualTo(now.minus(Duration.ofMinutes(9)));
+        assertThat(agent.engine().takeRecords().ended())
+                .hasSize(2)
+                .allMatch(finding -> finding.alerting().firstAt() == null);
     }
 }

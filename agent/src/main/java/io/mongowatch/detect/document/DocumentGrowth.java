@@ -22,6 +22,7 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.collection.CollectionGone;
+import io.mongowatch.model.collection.EstimatedGrowth;
 import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.operation.RefusedWrites;
 import io.mongowatch.model.operation.Shape;
@@ -65,12 +66,14 @@ public final class DocumentGrowth extends Detector {
                     Probe.FindCommonPath.class,
                     Answer.CommonPath.class,
                     TrackedDocument.class,
+                    EstimatedGrowth.class,
                     RefusedWrites.class,
                     CollectionGone.class)
             .warmup(ofSeconds(30))
             .thresholds(FLOOR, Growth.DEADLINE, Growth.HORIZON)
             .metrics(SIZE, GROWTH)
             .sizedBy(SIZE_BYTES)
+            .looksBack(DetectorSpec.Past.ESTIMATED)
             .blames((finding, shape) -> finding.has(EvidenceKeys.CAUSE)
                     ? shape.verb() == Shape.Verb.INSERT
                     : shape.mayUpdate(finding.culprit()))
@@ -95,6 +98,7 @@ public final class DocumentGrowth extends Detector {
         on(RefusedWrites.class, (refused, assessment) -> refusals.take(refused));
         on(CollectionGone.class, (gone, assessment) -> suspects.dropped(gone.namespace()));
         on(Answer.DocumentSize.class, this::measured);
+        on(EstimatedGrowth.class, this::recall);
         on(Answer.CommonPath.class, (answer, assessment) -> names.take(answer));
         on(Answer.FieldSizes.class, (answer, assessment) -> inserts.fieldsMeasured(answer));
         on(
@@ -162,6 +166,13 @@ public final class DocumentGrowth extends Detector {
         } else {
             followed.remove(id);
             suspects.measured(id, answer.sizeBytes(), assessment.now());
+        }
+    }
+
+    private void recall(EstimatedGrowth estimated, Assessment assessment) {
+        TrackedDocument past = estimated.document();
+        if (past.sizes().get(past.sizes().size() - 1).value() >= assessment.limit(FLOOR, past.namespace()) / 4) {
+            followed.touch(past.id(), FollowedDocument::new).precede(past, assessment.now());
         }
     }
 
@@ -309,7 +320,7 @@ public final class DocumentGrowth extends Detector {
         }
         boolean small = sizes.size() < assessment.limit(FLOOR, id.namespace());
         if (!small && growth.isPresent()) {
-            groups.add(growth.get());
+            groups.add(document.restsOnEstimates() ? growth.get().asEstimate() : growth.get());
             return Verdict.CLEAR;
         }
         if (document.isOverdue(assessment.now())) {

@@ -28,7 +28,7 @@ final class FollowedDocument {
     private static final int EARLY_FIELD_PROBES = 3;
     private static final long MEMO_MILLIS = Duration.ofHours(1).toMillis();
 
-    final SizeHistory sizes = new SizeHistory();
+    SizeHistory sizes = new SizeHistory();
     private final GrowingField field = new GrowingField();
     private String shard = "";
     private long writtenMillis;
@@ -39,6 +39,9 @@ final class FollowedDocument {
     private int fieldProbes;
     private long memoMillis;
 
+    /** Up to when its sizes are estimates from a look back. */
+    private long estimatedUntilMillis;
+
     /** It may have been written while no agent ran, so it counts as written now. */
     void restore(TrackedDocument saved, long now) {
         wokenMillis = now;
@@ -47,8 +50,36 @@ final class FollowedDocument {
         if (sizes.isEmpty()) {
             shard = saved.shard();
             recall(saved.sizes());
-            field.measured(Map.of(saved.field(), sizes.size()));
+            field.recall(saved.field());
         }
+    }
+
+    /** Puts estimates of its earlier sizes before what has been measured. They end at its present size, so they are moved to meet the first measurement. */
+    void precede(TrackedDocument past, long now) {
+        List<Point> measured = sizes.points();
+        sizes = new SizeHistory();
+        if (measured.isEmpty()) {
+            restore(past, now);
+            estimatedUntilMillis = now;
+            return;
+        }
+        Point first = measured.get(0);
+        List<Point> earlier = past.sizes().stream()
+                .filter(point -> point.atMillis() < first.atMillis())
+                .toList();
+        double excess = earlier.isEmpty()
+                ? 0
+                : Math.max(0, earlier.get(earlier.size() - 1).value() - first.value());
+        earlier.forEach(point -> sizes.add(point.atMillis(), point.value() - excess));
+        recall(measured);
+        estimatedUntilMillis = first.atMillis();
+        field.recall(past.field());
+        shard = shard.isEmpty() ? past.shard() : shard;
+    }
+
+    /** Whether no rise has been measured since its past was estimated. */
+    boolean restsOnEstimates() {
+        return sizes.lastRiseMillis() <= estimatedUntilMillis;
     }
 
     void recall(List<Point> earlier) {

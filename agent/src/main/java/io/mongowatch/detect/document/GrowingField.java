@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class GrowingField {
     private Map<String, Double> earlier = Map.of();
     private Map<String, Double> latest = Map.of();
+    private String recalled = "";
     private @Nullable String written;
     /** Whether the updates add children to {@link #written}, and do not merely replace it whole. */
     private boolean addsChildren;
@@ -22,6 +23,11 @@ final class GrowingField {
         String shared = written == null ? container : FieldPaths.common(written, container);
         addsChildren |= element || !shared.equals(container);
         written = shared;
+    }
+
+    /** Takes the name that it had before a restart, or in a look back. It stands until a measurement shows other growth. */
+    void recall(String path) {
+        recalled = path;
     }
 
     void measured(Map<String, Double> fields) {
@@ -39,7 +45,8 @@ final class GrowingField {
         Optional<String> grown = latest.keySet().stream()
                 .filter(field -> !earlier.isEmpty() && growth(field) > 0)
                 .max(Comparator.comparingDouble(this::growth));
-        String measured = grown.or(() -> latest.entrySet().stream()
+        String measured = grown.or(() -> Optional.of(recalled).filter(path -> !path.isEmpty()))
+                .or(() -> latest.entrySet().stream()
                         .max(Map.Entry.comparingByValue())
                         .map(Map.Entry::getKey))
                 .orElse("");

@@ -22,7 +22,8 @@ record Growth(
         GrowthForecast.Estimate estimate,
         Urgency urgency,
         boolean paused,
-        boolean convincing) {
+        boolean convincing,
+        boolean estimated) {
     static final Threshold DEADLINE = new Threshold(
             "critical_within",
             SECONDS,
@@ -92,7 +93,22 @@ record Growth(
                 estimate,
                 full ? Urgency.FULL : near ? Urgency.NEAR : Urgency.FAR,
                 paused && !full,
-                sizes.isBeyondChance() && sizes.runMillis() / 1000.0 * FORESIGHT >= proven));
+                sizes.isBeyondChance() && sizes.runMillis() / 1000.0 * FORESIGHT >= proven,
+                false));
+    }
+
+    /** The same growth, known only from the writes of the past. It troubles nobody until it has been measured to go on, unless the document is full. */
+    Growth asEstimate() {
+        return new Growth(
+                document,
+                shard,
+                field,
+                sizes,
+                estimate,
+                urgency == Urgency.NEAR ? Urgency.FAR : urgency,
+                paused,
+                false,
+                true);
     }
 
     Severity severity() {

@@ -91,6 +91,9 @@ final class GrowthReport {
                         sizes.points(),
                         OptionalDouble.of(DocumentId.LIMIT_BYTES),
                         full ? OptionalDouble.empty() : OptionalDouble.of(estimate.bytesPerSecond())));
+        if (growth.estimated()) {
+            finding.with(EvidenceKeys.ESTIMATED, true);
+        }
         if (full || growth.paused()) {
             finding.with(IDLE, Math.rint((now - sizes.lastRiseMillis()) / 1000.0));
         }

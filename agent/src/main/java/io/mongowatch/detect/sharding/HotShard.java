@@ -75,6 +75,7 @@ public final class HotShard extends Detector {
             .thresholds(RATE, MULTIPLE)
             .metrics(SHARE)
             .sizedBy(WRITE_RATE)
+            .looksBack(DetectorSpec.Past.REPLAYED)
             .blames((finding, shape) ->
                     shape.verb().writes() != finding.get(CAUSE).equals(Optional.of("reads")))
             .build();
@@ -172,7 +173,10 @@ public final class HotShard extends Detector {
                     .map(seen -> judge(collection, seen, streamed, assessment))
                     .orElse(Verdict.CLEAR);
             return overlapping
-                    ? verdict.and(readsCounted(collection.namespace(), assessment))
+                    ? verdict.and(
+                                    assessment.isPast()
+                                            ? Verdict.CLEAR
+                                            : readsCounted(collection.namespace(), assessment))
                             .and(
                                     verdict.firing().isEmpty()
                                             ? burstsAwaited(collection.namespace(), streamed, assessment)

@@ -71,6 +71,7 @@ public final class ArrayRewrite extends Detector {
             .thresholds(SIZE, WRITES, FLOW)
             .metrics(RATE)
             .sizedBy(OPLOG_RATE)
+            .looksBack(DetectorSpec.Past.REPLAYED)
             .blames((finding, shape) -> shape.mayUpdate(finding.culprit()))
             .build();
 

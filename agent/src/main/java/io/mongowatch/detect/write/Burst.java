@@ -5,6 +5,7 @@ import io.mongowatch.model.Scoped;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.operation.Operations;
 import io.mongowatch.model.write.Write;
+import io.mongowatch.model.write.Writer;
 import io.mongowatch.signal.Trend;
 import java.util.HashSet;
 import java.util.OptionalLong;
@@ -27,6 +28,10 @@ final class Burst implements Scoped {
     long hotMillis;
     boolean estimated;
     boolean ended;
+
+    /** Whether its writes came from the oplog, which leaves single writes out of a storm. */
+    boolean fromOplog;
+
     /** Whether a list of operations was too full of multi-document writes to rule this one's out. */
     boolean crowdedOut;
     /** What the latest list of operations during the burst could show. */
@@ -83,6 +88,7 @@ final class Burst implements Scoped {
         oplogBytes += (double) write.oplogBytes();
         lastMillis = Math.max(lastMillis, write.atMillis());
         estimated |= write.weight() > 1;
+        fromOplog = write.writer().kind() != Writer.Kind.UNKNOWN;
         shards.add(shard);
         if (writes < 5000 || fields.isEmpty()) {
             fields.addAll(write.paths().subList(0, Math.min(write.paths().size(), MAX_FIELDS - fields.size())));

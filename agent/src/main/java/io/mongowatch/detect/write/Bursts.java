@@ -136,6 +136,11 @@ final class Bursts {
 
     /** The bursts under way, and those that have ended or been abandoned since the last call. */
     List<Burst> advance() {
+        return advance(UNEXPLAINED_MILLIS);
+    }
+
+    /** The same, with the time after which a burst that nothing explains is the usual rate. */
+    List<Burst> advance(long patienceMillis) {
         List<Burst> bursts = new ArrayList<>();
         long newest =
                 throughMillis.values().stream().mapToLong(Long::longValue).max().orElse(0);
@@ -167,7 +172,7 @@ final class Bursts {
             }
             boolean usual = burst.operation == null
                     && burst.listed != Burst.Listed.SOME
-                    && burst.hotMillis - burst.startMillis > UNEXPLAINED_MILLIS;
+                    && burst.hotMillis - burst.startMillis > patienceMillis;
             burst.abandoned = usual && burst.listed == Burst.Listed.NEVER;
             burst.ended &= !usual;
             if (usual || burst.ended) {

@@ -85,11 +85,18 @@ public final class FanoutStorm extends Detector {
             .metrics(CHANGED)
             .sizedBy(DOCUMENT_COUNT)
             .blames(FanoutStorm::causes)
+            .looksBack(DetectorSpec.Past.REPLAYED)
             .build();
 
     private static final EvidenceKey<Double> OPERATIONS = EvidenceKey.amount("operations", COUNT);
 
     private static final double EXPLAINED_WITHIN_SECONDS = 60;
+
+    /** In a replay nothing shows when an operation ended, so a burst is the new usual rate only after this long. */
+    private static final long PAST_PATIENCE_MILLIS = 1_800_000;
+
+    /** A change stream does not tell single writes from others, and ordinary traffic seldom leaps to this rate in one field. */
+    private static final double PAST_STREAM_PER_SECOND = 1500;
 
     private final Bursts bursts = new Bursts(memory, false);
     private final SmallFanouts small = new SmallFanouts(memory);
@@ -102,7 +109,11 @@ public final class FanoutStorm extends Detector {
 
     public FanoutStorm() {
         super(SPEC);
-        on(WriteBatch.class, (batch, assessment) -> small.take(batch));
+        on(WriteBatch.class, (batch, assessment) -> {
+            if (!assessment.isPast()) {
+                small.take(batch);
+            }
+        });
         on(CollectionWork.class, (done, assessment) -> small.take(done));
         on(Gap.class, (gap, assessment) -> gapMillis = assessment.now());
         on(WriteBatch.class, (batch, assessment) -> bursts.take(batch));
@@ -114,10 +125,15 @@ public final class FanoutStorm extends Detector {
 
     @Override
     public void assess(Assessment assessment) {
-        assessment.judge(Subject.CLUSTER, assessment.read(Operations.class).judge(listed -> Verdict.CLEAR));
+        if (!assessment.isPast()) {
+            assessment.judge(Subject.CLUSTER, assessment.read(Operations.class).judge(listed -> Verdict.CLEAR));
+        }
         Map<Namespace, Verdict> verdicts = new HashMap<>();
-        for (Burst burst : bursts.advance()) {
-            verdicts.merge(burst.place.subject(), follow(burst, assessment), Verdict::and);
+        for (Burst burst : assessment.isPast() ? bursts.advance(PAST_PATIENCE_MILLIS) : bursts.advance()) {
+            verdicts.merge(
+                    burst.place.subject(),
+                    assessment.isPast() ? recall(burst, assessment) : follow(burst, assessment),
+                    Verdict::and);
         }
         for (Burst burst : unexplained.keys()) {
             verdicts.merge(burst.place.subject(), explain(burst, assessment), Verdict::and);
@@ -184,6 +200,16 @@ public final class FanoutStorm extends Detector {
 
     private static double listedMillis(Namespace namespace, Assessment assessment) {
         return 1000 * Math.max(5, assessment.limit(LISTED, namespace));
+    }
+
+    /** The past has no operations or counters, so a burst that has ended is judged by its size and its pace. */
+    private Verdict recall(Burst burst, Assessment assessment) {
+        if (burst.ended
+                && burst.documents() >= assessment.limit(DOCUMENTS, burst.place.subject())
+                && (burst.fromOplog || burst.documents() / burst.seconds() >= PAST_STREAM_PER_SECOND)) {
+            list(burst);
+        }
+        return Verdict.CLEAR;
     }
 
     private Verdict follow(Burst burst, Assessment assessment) {
@@ -283,7 +309,7 @@ public final class FanoutStorm extends Detector {
                 .endsAs(Outcome.FINISHED)
                 .in(namespace)
                 .on(storm.shard())
-                .summary((place.delete() ? "A " : "An ") + place.verb() + (app.isEmpty() ? "" : " from " + app) + " "
+                .summary(subject(storm, assessment) + (app.isEmpty() ? "" : " from " + app) + " "
                         + action + count + " of " + namespace + " in " + SECONDS.format(storm.seconds())
                         + (storm.ended ? "." : ", and is still running."))
                 .culprit(app.isEmpty() ? place.root() : app)
@@ -294,7 +320,7 @@ public final class FanoutStorm extends Detector {
                 .with(OPERATION, place.verb())
                 .with(APP_NAME, app)
                 .with(OPID, operation.map(Operations.Operation::opid).orElse(""))
-                .with(NOTE, operation.isPresent() ? "" : whyUncaught(storm))
+                .with(NOTE, operation.isPresent() ? "" : assessment.isPast() ? whatElse(storm) : whyUncaught(storm))
                 .with(RUNNING, !storm.ended)
                 .with(ESTIMATED, storm.estimated)
                 .chart(new Chart.Series("Documents changed", PER_SECOND, storm.rates.points()))
@@ -325,6 +351,19 @@ public final class FanoutStorm extends Detector {
                         Confirm.on(namespace)
                                 .code(
                                         ".aggregate([{$collStats: {latencyStats: {}}}, {$project: {shard: 1, writes: \"$latencyStats.writes.ops\"}}])"));
+    }
+
+    private static String subject(Burst storm, Assessment assessment) {
+        if (assessment.isPast() && (storm.place.delete() || !storm.fromOplog)) {
+            return "A burst of writes";
+        }
+        return (storm.place.delete() ? "A " : "An ") + storm.place.verb();
+    }
+
+    private static String whatElse(Burst storm) {
+        String alike = storm.fromOplog ? "a client with retryable writes off" : "a fast loop of single writes";
+        return "In the past, " + (storm.place.delete() ? "the TTL monitor or " : "") + alike + " looks the same as "
+                + (storm.place.delete() ? "a " : "an ") + storm.place.verb() + ".";
     }
 
     private static String whyUncaught(Burst storm) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -39,5 +40,15 @@ class GrowingFieldTest {
                 .flatMap(all -> Stream.of(all.split(";")))
                 .forEach(each -> field.measured(sizes(each)));
         assertThat(field.path()).isEqualTo(expected);
+    }
+
+    @Test
+    void aRecalledNameIsNotReplacedByAFieldThatIsMerelyLarge() {
+        GrowingField field = new GrowingField();
+        field.recall("log");
+        field.measured(Map.of("picture", 5e6, "log", 1e6));
+        assertThat(field.path()).isEqualTo("log");
+        field.measured(Map.of("picture", 6e6, "log", 1e6));
+        assertThat(field.path()).isEqualTo("picture");
     }
 }

@@ -14,8 +14,11 @@ import io.mongowatch.model.Answer;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Observation;
+import io.mongowatch.model.Point;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Severity;
+import io.mongowatch.model.collection.EstimatedGrowth;
+import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.write.Write;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -306,5 +309,30 @@ class GrowthOverTimeTest {
         });
         rest(HOUR, 60);
         assertThat(alerted).isEmpty();
+    }
+
+    /** Three days of 20 KB an hour, which end at the present size. */
+    private void lookBack() {
+        long first = rig.millis() - 72 * HOUR * 1000L;
+        List<Point> past = IntStream.rangeClosed(0, 36)
+                .mapToObj(step -> new Point(first + step * 2000L * HOUR, 2.0 * MIB - (36 - step) * 40_000))
+                .toList();
+        rig.emit(new EstimatedGrowth(new TrackedDocument(Facts.ORDERS, CHAT, "a", "log", past, 0)));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anEstimatedPastGivesAForecastAtOnceAndAnAlertOnlyWhenItGrowsOn(boolean measuredFirst) {
+        if (measuredFirst) {
+            rig.emit(new Answer.DocumentSize(rig.millis() - 1, new DocumentId(Facts.ORDERS, CHAT), 2.0 * MIB));
+        }
+        lookBack();
+        rest(900, 1);
+        assertThat(secondsLeft()).isCloseTo(room() / 20_000 * HOUR, withinPercentage(5));
+        assertThat(rig.evidence()).containsEntry("estimated", "yes").containsEntry("field", "log");
+        assertThat(alerted).isEmpty();
+        grow(600, 60, second -> 20_000.0 / HOUR);
+        assertThat(alerted).containsExactly(Severity.WARNING);
+        assertThat(episodes).hasSize(1);
     }
 }

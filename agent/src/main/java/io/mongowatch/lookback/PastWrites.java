@@ -1,0 +1,172 @@
+package io.mongowatch.lookback;
+
+import static io.mongowatch.mongo.Commands.doc;
+
+import io.mongowatch.model.Observation;
+import io.mongowatch.model.SourceHealth;
+import io.mongowatch.model.write.ResumePoint;
+import io.mongowatch.model.write.Write;
+import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.source.BackgroundBudget;
+import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.member.ReplicaSet;
+import io.mongowatch.source.write.FeedConsumer;
+import io.mongowatch.source.write.StreamScope;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
+
+/** Takes the past from a feed, and holds a batch or two of each stream until the replay wants it. It keeps the feed within the background budget. */
+final class PastWrites implements FeedConsumer {
+    private static final int HELD_BATCHES = 2;
+    private static final long BUDGET_WAIT_MILLIS = 500;
+
+    /** The oplog is dropping entries meanwhile, so a change stream does not start at the very oldest. */
+    private static final long MARGIN = 1L << 32;
+
+    /** Where the oplog's start is not known, each try gives up this part of what is left. */
+    private static final int STEPS_TO_FIND_START = 8;
+
+    private final SourceContext context;
+    private final long sinceMillis;
+    private final boolean budgeted;
+    private final Runnable onArrival;
+    private final Map<String, ResumePoint> positions = new HashMap<>();
+    private final Map<String, PastStream> streams = new TreeMap<>();
+    private final Map<String, Long> startTimes = new HashMap<>();
+
+    PastWrites(SourceContext context, long sinceMillis, boolean budgeted, Runnable onArrival) {
+        this.context = context;
+        this.sinceMillis = sinceMillis;
+        this.budgeted = budgeted;
+        this.onArrival = onArrival;
+    }
+
+    Collection<PastStream> streams() {
+        return streams.values();
+    }
+
+    /** From when on a stream's writes were read. */
+    long reachedMillis(PastStream stream) {
+        long oldest = extents(stream.scope.shard())
+                .mapToLong(ReplicaSet.OplogExtent::oldestClusterTime)
+                .min()
+                .orElse(0);
+        long start = startTimes.getOrDefault(stream.scope.shard(), 0L);
+        long reached =
+                context.clocks.clusterTimeToAgentTime(Math.max(start, Math.min(oldest, stream.firstClusterTime)));
+        return Math.max(sinceMillis, reached);
+    }
+
+    @Override
+    public boolean isLive() {
+        return false;
+    }
+
+    @Override
+    public BsonDocument comment() {
+        return doc("mongowatchLookBack", true);
+    }
+
+    @Override
+    public Map<String, ResumePoint> positions() {
+        return positions;
+    }
+
+    @Override
+    public ResumePoint start(String shard) {
+        return ResumePoint.atSecond(
+                Math.max(1, (sinceMillis + context.clocks.serverNow(shard) - context.now()) / 1000));
+    }
+
+    @Override
+    public ResumePoint afterLoss(String shard, ResumePoint lost, OptionalLong oldestClusterTime) {
+        long left = context.clocks.presentClusterTime(shard) - lost.clusterTime();
+        long next = oldestClusterTime.orElseGet(() -> extents(shard)
+                .mapToLong(extent -> extent.oldestClusterTime() + MARGIN)
+                .filter(time -> time > lost.clusterTime())
+                .min()
+                .orElse(lost.clusterTime() + Math.max(MARGIN, left / STEPS_TO_FIND_START)));
+        if (streams.values().stream().noneMatch(stream -> stream.scope.shard().equals(shard) && stream.hasBegun())) {
+            startTimes.put(shard, next);
+        }
+        return new ResumePoint(next, 0);
+    }
+
+    /** A merged stream, whose shard is empty, reads every oplog. */
+    private Stream<ReplicaSet.OplogExtent> extents(String shard) {
+        return context.replicaSets.values().stream()
+                .filter(set -> shard.isEmpty() || set.shard.equals(shard))
+                .flatMap(set -> set.oplogExtents().stream());
+    }
+
+    @Override
+    public void opened(StreamScope scope) {
+        streams.computeIfAbsent(scope.name(), name -> new PastStream(scope, context.now()));
+    }
+
+    @Override
+    public Future<Void> whenWanted(StreamScope scope) {
+        PastStream stream = streams.get(scope.name());
+        if (stream == null) {
+            return Future.succeededFuture();
+        }
+        return stream.whenHolding(HELD_BATCHES - 1)
+                .compose(room -> whenAffordable(scope))
+                .onSuccess(go -> stream.asked(context.now()));
+    }
+
+    private Future<Void> whenAffordable(StreamScope scope) {
+        if (!budgeted
+                || !streams.containsKey(scope.name())
+                || context.background.allows(BackgroundBudget.Reader.LOOK_BACK, isCached(scope))) {
+            return Future.succeededFuture();
+        }
+        Promise<Void> later = Promise.promise();
+        context.timers.after(BUDGET_WAIT_MILLIS, later::complete);
+        return later.future().compose(waited -> whenAffordable(scope));
+    }
+
+    private boolean isCached(StreamScope scope) {
+        return extents(scope.shard()).anyMatch(ReplicaSet.OplogExtent::fitsCache);
+    }
+
+    @Override
+    public void take(StreamScope scope, Observation observation) {
+        PastStream stream = streams.get(scope.name());
+        if (stream == null) {
+            return;
+        }
+        if (observation instanceof SourceHealth health) {
+            if (health.state() == SourceHealth.State.GONE) {
+                streams.remove(scope.name());
+            }
+            stream.failure = health.state() == SourceHealth.State.BLIND ? health.note() : "";
+            return;
+        }
+        if (observation instanceof WriteBatch batch) {
+            pay(stream, batch);
+            stream.firstClusterTime = Math.min(
+                    stream.firstClusterTime,
+                    positions.getOrDefault(scope.name(), start(scope.shard())).clusterTime());
+        }
+        stream.add(observation);
+        onArrival.run();
+    }
+
+    private void pay(PastStream stream, WriteBatch batch) {
+        long serverMillis = stream.answered(context.now());
+        if (budgeted) {
+            long coldBytes = isCached(stream.scope)
+                    ? 0
+                    : batch.events().stream().mapToLong(Write::oplogBytes).sum();
+            context.background.charge(BackgroundBudget.Reader.LOOK_BACK, serverMillis, (double) coldBytes);
+        }
+    }
+}
