@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 
 /** The lab's command line. Run it from the root of the checkout. */
@@ -129,19 +130,25 @@ public final class Lab {
             @CommandLine.Option(
                             names = "--parts",
                             split = ",",
-                            defaultValue = "drain,steady,idle,memory,growth",
+                            defaultValue = "drain,steady,cold,lookback,idle,polls,memory,growth",
                             paramLabel = "PART",
                             description = "Default: ${DEFAULT-VALUE}.")
                     List<Benchmark> parts,
             @CommandLine.Option(names = "--repeats", defaultValue = "3", paramLabel = "N") int repeats,
             @CommandLine.Option(
                             names = "--minutes",
-                            defaultValue = "30",
+                            defaultValue = "6",
                             paramLabel = "N",
                             description = "How long the memory part runs.")
-                    int minutes) {
+                    int minutes,
+            @CommandLine.Option(
+                            names = "--earlier",
+                            paramLabel = "JAR",
+                            description = "An earlier release to compare the cold reads with.")
+                    @Nullable
+                    Path earlierJar) {
         System.out.println("| Measure | Median | Range |");
-        parts.forEach(part -> part.run(Math.max(1, repeats), minutes));
+        parts.forEach(part -> part.run(Math.max(1, repeats), minutes, earlierJar));
     }
 
     @CommandLine.Command(description = "Records a real cluster's replies for the agent's unit tests.")

@@ -2,19 +2,13 @@ package io.mongowatch.lab.bench;
 
 import static io.mongowatch.lab.cluster.Documents.doc;
 
-import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
 import com.mongodb.client.MongoCursor;
-import com.mongodb.client.MongoDatabase;
-import io.mongowatch.source.write.changestream.Sampling;
-import io.mongowatch.source.write.changestream.StreamCommand;
+import io.mongowatch.lab.cluster.ChildProcess;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.LongConsumer;
 import java.util.stream.Stream;
-import org.bson.BsonDocument;
-import org.bson.BsonInt64;
 import org.bson.BsonTimestamp;
 import org.bson.RawBsonDocument;
 
@@ -22,18 +16,39 @@ import org.bson.RawBsonDocument;
 public final class BaselineReader {
     private BaselineReader() {}
 
-    /** Takes the URI, {@code watch} or {@code raw}, the second to start at and the number of events. Prints its seconds and CPU seconds for the last of two passes. */
+    static ChildProcess start(String... arguments) {
+        return new ChildProcess(
+                Stream.concat(
+                                Stream.of(
+                                        ProcessHandle.current().info().command().orElseThrow(),
+                                        "-cp",
+                                        System.getProperty("java.class.path"),
+                                        BaselineReader.class.getName()),
+                                Stream.of(arguments))
+                        .toList(),
+                Map.of());
+    }
+
+    /**
+     * Takes a URI, {@code watch}, the second to start at and the number of events, and prints its seconds and CPU seconds for the last of two passes.
+     * Or takes the shards' addresses with commas between, {@code discard} and the second to start at.
+     */
     public static void main(String[] args) {
         BsonTimestamp start = new BsonTimestamp(Integer.parseInt(args[2]), 0);
-        long events = Long.parseLong(args[3]);
+        if (args[1].equals("discard")) {
+            Stream.of(args[0].split(","))
+                    .map(shard ->
+                            CompletableFuture.runAsync(() -> discard(shard, start), task -> new Thread(task).start()))
+                    .toList()
+                    .forEach(CompletableFuture::join);
+            return;
+        }
         try (MongoClient client = MongoClients.create(args[0])) {
-            LongConsumer read =
-                    args[1].equals("watch") ? count -> watch(client, start, count) : count -> raw(client, start, count);
-            read.accept(50_000);
+            watch(client, start, 50_000);
             System.out.println("warm");
             long began = System.nanoTime();
             double cpu = cpuSeconds();
-            read.accept(events);
+            watch(client, start, Long.parseLong(args[3]));
             System.out.println((System.nanoTime() - began) / 1e9 + " " + (cpuSeconds() - cpu));
         }
     }
@@ -51,42 +66,14 @@ public final class BaselineReader {
         }
     }
 
-    /** The agent's own command on each shard, with the events counted and discarded. */
-    private static void raw(MongoClient client, BsonTimestamp start, long events) {
-        AtomicLong read = new AtomicLong();
-        Stream.of("shard1", "shard2")
-                .map(shard -> CompletableFuture.runAsync(
-                        () -> {
-                            try (ClientSession session = client.startSession()) {
-                                MongoDatabase admin = client.getDatabase("admin");
-                                BsonInt64 id = admin.runCommand(
-                                                session,
-                                                StreamCommand.open(
-                                                        "", shard, start.getValue(), Sampling.NONE, new BsonDocument()),
-                                                BsonDocument.class)
-                                        .getDocument("cursor")
-                                        .getInt64("id");
-                                while (read.get() < events) {
-                                    read.addAndGet(admin.runCommand(
-                                                    session,
-                                                    doc(
-                                                            "getMore",
-                                                            id,
-                                                            "collection",
-                                                            "$cmd.aggregate",
-                                                            "batchSize",
-                                                            4000,
-                                                            "maxTimeMS",
-                                                            20),
-                                                    RawBsonDocument.class)
-                                            .getDocument("cursor")
-                                            .getArray("nextBatch")
-                                            .size());
-                                }
-                            }
-                        },
-                        task -> new Thread(task).start()))
-                .toList()
-                .forEach(CompletableFuture::join);
+    /** Reads one shard's oplog to its end, as raw entries that it does not look at. */
+    private static void discard(String address, BsonTimestamp start) {
+        try (MongoClient client =
+                MongoClients.create("mongodb://" + address + "/?directConnection=true&readConcernLevel=majority")) {
+            client.getDatabase("local")
+                    .getCollection("oplog.rs", RawBsonDocument.class)
+                    .find(doc("ts", doc("$gte", start)))
+                    .forEach(entry -> {});
+        }
     }
 }

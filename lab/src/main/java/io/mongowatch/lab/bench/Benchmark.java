@@ -1,21 +1,28 @@
 package io.mongowatch.lab.bench;
 
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
 /** The parts of the benchmark. */
 public enum Benchmark {
     DRAIN,
     STEADY,
+    COLD,
+    LOOKBACK,
     IDLE,
     POLLS,
     MEMORY,
     GROWTH;
 
-    public void run(int repeats, int minutes) {
+    public void run(int repeats, int minutes, @Nullable Path earlierJar) {
         switch (this) {
             case DRAIN -> Drain.run(repeats);
-            case STEADY -> Overhead.steady(repeats);
+            case STEADY -> SteadyLoad.run(repeats);
+            case COLD -> ColdReads.run(earlierJar);
+            case LOOKBACK -> LookBackTime.run(repeats);
             case IDLE -> Overhead.idle(repeats);
             case POLLS -> Overhead.polls(repeats);
-            case MEMORY -> Overhead.memory(minutes);
+            case MEMORY -> Memory.run(minutes);
             case GROWTH -> Scaling.run(repeats);
         }
     }

@@ -25,4 +25,20 @@ final class BenchmarkFigures {
         values.forEach((name, all) -> System.out.printf(
                 "| %s | %,.2f | %,.2f to %,.2f |%n", name, median(name), Collections.min(all), Collections.max(all)));
     }
+
+    /** Prints means, each with its 95% confidence interval. */
+    void printMeans() {
+        values.forEach((name, all) -> {
+            double mean =
+                    all.stream().mapToDouble(Double::doubleValue).average().orElseThrow();
+            double squares =
+                    all.stream().mapToDouble(value -> Math.pow(value - mean, 2)).sum();
+            double margin = 1.96 * Math.sqrt(squares / (all.size() - 1) / all.size());
+            System.out.printf("| %s | %,.2f | %,.2f to %,.2f |%n", name, mean, mean - margin, mean + margin);
+        });
+    }
+
+    void printRatio(String name, String against) {
+        System.out.printf("| %s / %s | %.3f | |%n", name, against, median(name) / median(against));
+    }
 }
