@@ -44,7 +44,11 @@ public record Namespace(String database, String collection) implements Subject, 
     /** Written out because several detectors call it for each write, and the generated one is slow under the quick compiler. */
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Namespace that && collection.equals(that.collection) && database.equals(that.database);
+        return this == other || (other instanceof Namespace that && hasSameNames(that));
+    }
+
+    private boolean hasSameNames(Namespace that) {
+        return collection.equals(that.collection) && database.equals(that.database);
     }
 
     @Override

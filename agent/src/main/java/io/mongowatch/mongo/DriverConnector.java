@@ -5,7 +5,6 @@ import com.mongodb.Tag;
 import com.mongodb.TaggableReadPreference;
 import com.mongodb.connection.TransportSettings;
 import io.mongowatch.config.MongoSettings;
-import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
@@ -76,7 +75,7 @@ public final class DriverConnector implements Connector {
             unbuffered = TransportSettings.nettyBuilder()
                     .eventLoopGroup(new MultiThreadIoEventLoopGroup(
                             1, new DefaultThreadFactory("oplog", true), NioIoHandler.newFactory()))
-                    .allocator(UnpooledByteBufAllocator.DEFAULT)
+                    .allocator(new HeapBuffers())
                     .build();
         }
         return clients().member(host, clients().target().login(shardLocal), unbuffered);

@@ -11,6 +11,9 @@ public final class RateWindow {
     private final int slotSeconds;
     private long newestSlot;
 
+    /** When the newest slot begins. Nearly every addition falls into it, and then needs no division. */
+    private long newestMillis;
+
     public RateWindow() {
         this(1);
     }
@@ -21,13 +24,22 @@ public final class RateWindow {
     }
 
     public void add(long atMillis, double amount) {
+        if (isInNewestSlot(atMillis)) {
+            sums[place(newestSlot)] += (float) amount;
+        } else {
+            addElsewhere(atMillis, amount);
+        }
+    }
+
+    private void addElsewhere(long atMillis, double amount) {
         long slot = slotOf(atMillis);
         for (long cleared = Math.max(newestSlot + 1, slot - SLOTS + 1); cleared <= slot; cleared++) {
-            sums[(int) (cleared % SLOTS)] = 0;
+            sums[place(cleared)] = 0;
         }
         newestSlot = Math.max(newestSlot, slot);
+        newestMillis = newestSlot * slotSeconds * 1000;
         if (slot > newestSlot - SLOTS) {
-            sums[(int) (slot % SLOTS)] += (float) amount;
+            sums[place(slot)] += (float) amount;
         }
     }
 
@@ -39,6 +51,11 @@ public final class RateWindow {
         }
     }
 
+    /** The sum of the slot that holds this time. */
+    public double inSlotOf(long millis) {
+        return isInNewestSlot(millis) ? sums[place(newestSlot)] : sum(millis + slotSeconds * 1000L, slotSeconds);
+    }
+
     /** The sum over the whole slots, of this many seconds together, before {@code endMillis}. */
     public double sum(long endMillis, int seconds) {
         long end = slotOf(endMillis);
@@ -46,7 +63,7 @@ public final class RateWindow {
         for (long slot = Math.max(0, Math.max(end - seconds / slotSeconds, newestSlot - SLOTS + 1));
                 slot < end && slot <= newestSlot;
                 slot++) {
-            total += sums[(int) (slot % SLOTS)];
+            total += sums[place(slot)];
         }
         return total;
     }
@@ -58,6 +75,14 @@ public final class RateWindow {
     /** Whether nothing was added in the time that it reaches back from {@code nowMillis}. */
     public boolean isIdle(long nowMillis) {
         return slotOf(nowMillis) - newestSlot > SLOTS;
+    }
+
+    private boolean isInNewestSlot(long millis) {
+        return millis >= newestMillis && millis - newestMillis < slotSeconds * 1000L;
+    }
+
+    private static int place(long slot) {
+        return (int) slot & (SLOTS - 1);
     }
 
     private long slotOf(long millis) {

@@ -43,6 +43,9 @@ public final class BsonKey implements Key {
 
     private final byte[] bytes;
 
+    /** Zero until it is first asked for. */
+    private int hash;
+
     public BsonKey(byte[] bytes) {
         this.bytes = bytes;
     }
@@ -124,9 +127,12 @@ public final class BsonKey implements Key {
     /** Counters and ObjectIds differ only in neighbouring bytes, on which {@link Arrays#hashCode} collides all the time. */
     @Override
     public int hashCode() {
-        CRC32C sum = new CRC32C();
-        sum.update(bytes);
-        return (int) sum.getValue();
+        if (hash == 0) {
+            CRC32C sum = new CRC32C();
+            sum.update(bytes, 0, bytes.length);
+            hash = (int) sum.getValue();
+        }
+        return hash;
     }
 
     /** Hides the value, so that a key cannot reach a log by accident. */

@@ -96,7 +96,8 @@ class LookBackIT {
                 () -> cluster.nodes().stream()
                         .allMatch(node -> Math.abs(node.admin(doc("hello", 1))
                                                 .getDate("localTime")
-                                                .getTime()
+                                                .toInstant()
+                                                .toEpochMilli()
                                         - System.currentTimeMillis()
                                         - aheadSeconds * 1000L)
                                 < 60_000));

@@ -55,7 +55,7 @@ final class OplogWriters {
             Write first = writes.get(next);
             String root = FieldPaths.root(first.largestPath());
             double bytes = 0;
-            for (; next < writes.size() && isBy(writes.get(next), first.namespace(), root); next++) {
+            for (; next < writes.size() && isBy(writes.get(next), first, root); next++) {
                 bytes += (double) writes.get(next).oplogBytes();
             }
             Sum sum = sums.touch(new Writer(first.namespace(), batch.shard(), root), Sum::new);
@@ -65,8 +65,9 @@ final class OplogWriters {
         }
     }
 
-    private static boolean isBy(Write write, Namespace namespace, String root) {
-        return write.namespace().equals(namespace) && FieldPaths.holds(root, write.largestPath());
+    private static boolean isBy(Write write, Write first, String root) {
+        return write.isLike(first)
+                || (write.namespace().equals(first.namespace()) && FieldPaths.holds(root, write.largestPath()));
     }
 
     private double faded(Sum sum, long millis) {

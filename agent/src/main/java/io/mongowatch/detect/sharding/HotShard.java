@@ -34,7 +34,6 @@ import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.sharding.ShardingMap;
-import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.SubjectMap;
@@ -123,10 +122,11 @@ public final class HotShard extends Detector {
                         : batch.events().get(0).atMillis());
         Set<Namespace> sharded = sharded(assessment);
         if (!sharded.isEmpty()) {
-            batch.events().stream()
-                    .filter(write -> sharded.contains(write.namespace()))
-                    .collect(Collectors.groupingBy(Write::namespace))
-                    .forEach((namespace, writes) -> update(namespace, seen -> seen.take(writes, batch.shard())));
+            batch.byCollection().forEach((namespace, writes) -> {
+                if (sharded.contains(namespace)) {
+                    update(namespace, seen -> seen.take(writes, batch.shard()));
+                }
+            });
         }
     }
 

@@ -50,6 +50,7 @@ final class Burst implements Scoped {
     private double writes;
     private double oplogBytes;
     private long lastMillis;
+    private @Nullable String lastShard;
 
     /** How many of the running multi-document writes a list held. */
     enum Listed {
@@ -89,8 +90,11 @@ final class Burst implements Scoped {
         lastMillis = Math.max(lastMillis, write.atMillis());
         estimated |= write.weight() > 1;
         fromOplog = write.writer().kind() != Writer.Kind.UNKNOWN;
-        shards.add(shard);
-        if (writes < 5000 || fields.isEmpty()) {
+        if (!shard.equals(lastShard)) {
+            shards.add(shard);
+            lastShard = shard;
+        }
+        if (!write.paths().isEmpty() && (writes < 5000 || fields.isEmpty())) {
             fields.addAll(write.paths().subList(0, Math.min(write.paths().size(), MAX_FIELDS - fields.size())));
         }
     }

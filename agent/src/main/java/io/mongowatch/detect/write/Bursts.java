@@ -39,7 +39,9 @@ final class Bursts {
         @Nullable
         Burst burst;
 
-        long usualSecond;
+        /** The end of the second for which the usual rate was worked out. */
+        long usualEndMillis;
+
         double usual;
 
         Flow(Burst.Place place) {
@@ -57,16 +59,15 @@ final class Bursts {
         }
 
         void add(Write write, String shard) {
-            long second = write.atMillis() / 1000;
-            long end = (second + 1) * 1000;
             Burst open = burst;
-            if (open == null && second != usualSecond) {
-                usualSecond = second;
-                usual = window.perSecond(end - 2000, USUAL_SECONDS);
+            if (open == null && (write.atMillis() < usualEndMillis - 1000 || write.atMillis() >= usualEndMillis)) {
+                usualEndMillis = (write.atMillis() / 1000 + 1) * 1000;
+                usual = window.perSecond(usualEndMillis - 2000, USUAL_SECONDS);
             }
-            boolean hot = window.sum(end, 1) + write.weight() >= Math.max(MIN_PER_SECOND, TIMES_USUAL * usual);
+            boolean hot =
+                    window.inSlotOf(write.atMillis()) + write.weight() >= Math.max(MIN_PER_SECOND, TIMES_USUAL * usual);
             if (hot && open == null) {
-                open = new Burst(place, end - 2000, window.sum(end, 2), usual);
+                open = new Burst(place, usualEndMillis - 2000, window.sum(usualEndMillis, 2), usual);
                 burst = open;
             }
             window.add(write.atMillis(), write.weight());
@@ -105,17 +106,19 @@ final class Bursts {
 
     void take(WriteBatch batch) {
         Flow flow = null;
+        Write before = null;
         for (Write write : batch.events()) {
             if (write.op() == Write.Op.INSERT || (write.isSingle() && !withSingles)) {
                 continue;
             }
             boolean delete = write.op() == Write.Op.DELETE;
             String path = write.paths().isEmpty() ? "" : write.paths().get(0);
-            if (flow == null || !flow.takes(write, delete, path)) {
+            if (flow == null || !(write.isLike(before) || flow.takes(write, delete, path))) {
                 Burst.Place place = new Burst.Place(write.namespace(), delete, FieldPaths.root(path));
                 flow = flows.touch(place, () -> new Flow(place));
             }
             flow.add(write, batch.shard());
+            before = write;
         }
         throughMillis.put(batch.shard(), batch.throughMillis());
     }
@@ -177,7 +180,7 @@ final class Bursts {
             burst.ended &= !usual;
             if (usual || burst.ended) {
                 flow.burst = null;
-                flow.usualSecond = 0;
+                flow.usualEndMillis = 0;
             }
             flows.put(flow.place, flow);
             if (!usual || burst.abandoned) {

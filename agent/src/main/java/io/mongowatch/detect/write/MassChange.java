@@ -97,16 +97,18 @@ public final class MassChange extends Detector {
         Write before = null;
 
         Pass pass = null;
+        Write lastInsert = null;
+        RateWindow inserted = null;
         for (Write write : batch.events()) {
             if (write.op() == Write.Op.INSERT) {
-                inserts.touch(write.namespace(), () -> new RateWindow(WINDOW_SECONDS / 60))
-                        .add(write.atMillis(), write.weight());
+                if (inserted == null || !write.isLike(lastInsert)) {
+                    inserted = inserts.touch(write.namespace(), () -> new RateWindow(WINDOW_SECONDS / 60));
+                    lastInsert = write;
+                }
+                inserted.add(write.atMillis(), write.weight());
                 continue;
             }
-            if (before == null
-                    || before.op() != write.op()
-                    || !before.namespace().equals(write.namespace())
-                    || !before.largestPath().equals(write.largestPath())) {
+            if (before == null || !(write.isLike(before) || isOfSamePass(write, before))) {
                 pass = isLargeEnough(write.namespace(), assessment)
                         ? passes.touch(
                                 new Pass.Kind(
@@ -121,6 +123,12 @@ public final class MassChange extends Detector {
                 pass.take(write);
             }
         }
+    }
+
+    private static boolean isOfSamePass(Write write, Write before) {
+        return before.op() == write.op()
+                && before.namespace().equals(write.namespace())
+                && before.largestPath().equals(write.largestPath());
     }
 
     /** A collection that is being emptied gets small, so the stream must still be followed when its statistics say so. */

@@ -14,6 +14,7 @@ import io.mongowatch.signal.SubjectMaps;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sums what many small multi-document updates change. None runs long enough to be caught, but the stream counts the
@@ -56,14 +57,20 @@ final class SmallFanouts {
 
         int lead;
 
+        /** The last write to that field. */
+        @Nullable
+        Write leading;
+
         void add(Write write) {
             documents.add(write.atMillis(), write.weight());
             sampledMillis = write.weight() > 1 ? write.atMillis() : sampledMillis;
             String path = write.paths().isEmpty() ? "" : write.paths().get(0);
-            if (FieldPaths.holds(root, path)) {
+            if (write.isLike(leading) || FieldPaths.holds(root, path)) {
+                leading = write;
                 lead = Math.min(lead + 1, 1000);
             } else if (--lead < 0) {
                 root = FieldPaths.root(path);
+                leading = null;
                 lead = 0;
             }
         }

@@ -4,6 +4,7 @@ import io.mongowatch.model.Key;
 import io.mongowatch.model.Labelled;
 import io.mongowatch.model.Namespace;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One write, as either feed gives it.
@@ -63,13 +64,15 @@ public record Write(
                 millis, namespace, op, key, weight, bytes, paths, largestPath, largestBytes, writer, entryBytes);
     }
 
-    /** Whether both are the same kind of write to the same path, by the same writer. Such writes come in runs. */
-    public boolean isLike(Write other) {
-        return op == other.op
-                && namespace.equals(other.namespace)
-                && largestPath.equals(other.largestPath)
-                && writer.kind() == other.writer.kind()
-                && writer.login() == other.writer.login();
+    /** A quick test that both are the same kind of write to the same paths, by one writer. Such writes come in runs, in which a feed shares these objects; it misses others that are alike. */
+    @SuppressWarnings("ReferenceEquality")
+    public boolean isLike(@Nullable Write other) {
+        return other != null
+                && op == other.op
+                && namespace == other.namespace
+                && paths == other.paths
+                && largestPath == other.largestPath
+                && writer == other.writer;
     }
 
     /** Whether the oplog shows that its operation changed no other document. */

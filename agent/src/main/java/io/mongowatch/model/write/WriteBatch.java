@@ -1,7 +1,10 @@
 package io.mongowatch.model.write;
 
+import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 
 /**
  * One batch of a stream of writes, which may be empty.
@@ -13,4 +16,14 @@ import java.util.List;
  */
 public record WriteBatch(
         String stream, String shard, List<Write> events, long throughMillis, double lagSeconds, double sampleRatio)
-        implements Observation {}
+        implements Observation {
+    /** Its writes for each collection, in order. Most batches of a busy stream are of one collection. */
+    public Map<Namespace, List<Write>> byCollection() {
+        for (Write write : events) {
+            if (!write.namespace().equals(events.get(0).namespace())) {
+                return events.stream().collect(Collectors.groupingBy(Write::namespace));
+            }
+        }
+        return events.isEmpty() ? Map.of() : Map.of(events.get(0).namespace(), events);
+    }
+}

@@ -34,7 +34,7 @@ final class OplogReader {
     /** For this long it waits to learn which members are secondaries, before it makes do without. */
     private static final long SURVEY_MILLIS = 2000;
 
-    private static final int FIRST_ENTRIES = 64;
+    private static final int FIRST_ENTRIES = 16;
     private static final int MAX_ENTRIES = 16_384;
 
     /** Not authorized, a failed login, an illegal operation, and the code with which Atlas refuses. */
@@ -205,10 +205,7 @@ final class OplogReader {
         boolean more = batch.entries() >= entries
                 || batch.sizeBytes() >= aimBytes
                 || (batch.entries() > 0 && lagSeconds > LagPolicy.CURRENT_SECONDS);
-        if (batch.entries() > 0) {
-            entries = (int) Math.max(
-                    1, Math.min(Math.min(MAX_ENTRIES, 4L * entries), batch.entries() * aimBytes / batch.sizeBytes()));
-        }
+        entries = nextEntries(batch, aimBytes);
         if (lag.isStalled(context.now()) && !members.isPrimary()) {
             members.avoid(context.now());
         }
@@ -223,6 +220,13 @@ final class OplogReader {
         } else {
             context.timers.after(context.isQuiet() ? QUIET_PAUSE_MILLIS : PAUSE_MILLIS, () -> readOrReopen(open));
         }
+    }
+
+    /** The next entries may be far larger than the last, so it asks for only a few times as many as there were. */
+    private static int nextEntries(OplogBatch batch, long aimBytes) {
+        long fitting = batch.entries() == 0 ? FIRST_ENTRIES : batch.entries() * aimBytes / batch.sizeBytes();
+        return (int) Math.max(
+                1, Math.min(Math.min(MAX_ENTRIES, fitting), Math.max(FIRST_ENTRIES, 4L * batch.entries())));
     }
 
     private void readOrReopen(Cursor open) {

@@ -14,7 +14,8 @@ import java.util.function.Supplier;
  * their way at once, and the shards take turns.
  */
 public final class ReplyTurns {
-    private static final long HEAP_BYTES_PER_TURN = 44 * MIB;
+    /** A reply is in memory twice for a moment. */
+    private static final long HEAP_BYTES_PER_TURN = 64 * MIB;
 
     /** A member that has sent nothing for this long is frozen or cut off, and must not hold up the other shards. */
     private static final long TURN_MILLIS = 2000;

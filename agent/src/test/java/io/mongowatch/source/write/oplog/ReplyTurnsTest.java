@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 
 class ReplyTurnsTest {
     private final FakeTime time = new FakeTime();
-    private final ReplyTurns turns = new ReplyTurns(time, 90 * MIB);
+    private final ReplyTurns turns = new ReplyTurns(time, 128 * MIB);
     private final List<Promise<Void>> started = new ArrayList<>();
 
     private void read() {
@@ -24,7 +24,7 @@ class ReplyTurnsTest {
     }
 
     @Test
-    void aSmallHeapHasTwoRepliesOnTheirWayAndAFailureFreesItsTurn() {
+    void twoRepliesAreOnTheirWayAndAFailureFreesItsTurn() {
         IntStream.range(0, 6).forEach(shard -> read());
         assertThat(started).hasSize(2);
         started.get(0).fail("away");
