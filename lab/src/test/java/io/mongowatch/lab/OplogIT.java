@@ -140,7 +140,7 @@ class OplogIT {
                                 == 2);
     }
 
-    /** One shard prepares, and the other refuses to. */
+    /** One shard prepares, and the other refuses to a moment later. */
     private static void abortAfterPrepare(RandomWrites writes) {
         Node other = cluster.primary("shard2");
         other.admin(doc(
@@ -149,7 +149,17 @@ class OplogIT {
                 "mode",
                 "alwaysOn",
                 "data",
-                doc("failCommands", List.of("prepareTransaction"), "failInternalCommands", true, "errorCode", 251)));
+                doc(
+                        "failCommands",
+                        List.of("prepareTransaction"),
+                        "failInternalCommands",
+                        true,
+                        "errorCode",
+                        251,
+                        "blockConnection",
+                        true,
+                        "blockTimeMS",
+                        300)));
         for (int i = 0; i < 5; i++) {
             try {
                 writes.transaction();
@@ -180,9 +190,8 @@ class OplogIT {
         others.forEach(node -> node.process().startAgain());
         until("a new primary", 60, () -> cluster.primary("shard1") != null);
         primary.process().startAgain();
+        until("the rollback", 60, () -> primary.process().output().contains("Rollback complete"));
         awaitWholeSet();
-        assertThat(primary.process().output().lines().filter(line -> line.contains("Rollback complete")))
-                .isNotEmpty();
         assertThat(undone.countDocuments()).isEqualTo(1);
     }
 
