@@ -78,6 +78,10 @@ final class CatchUp {
         timer.cancel();
         LookBack running = lookBack;
         lookBack = null;
-        return running == null ? Future.succeededFuture() : running.stop();
+        if (running == null) {
+            return Future.succeededFuture();
+        }
+        LOG.info("The look back was stopped before its end; check --since does the same");
+        return running.stop();
     }
 }

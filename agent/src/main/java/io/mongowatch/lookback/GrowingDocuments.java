@@ -28,6 +28,8 @@ final class GrowingDocuments {
 
     private static final double MIN_GROWN_BYTES = 8.0 * KIB;
 
+    private static final long RECENT_MILLIS = 3_600_000;
+
     private final Predicate<Namespace> covers;
     private final long untilMillis;
     private final Map<DocumentId, GrowthEstimate> documents = new HashMap<>();
@@ -108,6 +110,11 @@ final class GrowingDocuments {
         return best(estimate -> estimate.grownBytes, documents.size()).stream()
                 .filter(id -> requireNonNull(documents.get(id)).grownBytes >= MIN_GROWN_BYTES)
                 .toList();
+    }
+
+    /** Whether a suspect has grown so lately that the server's cache is likely to hold it. */
+    boolean isRecent(DocumentId id) {
+        return untilMillis - requireNonNull(documents.get(id)).lastMillis < RECENT_MILLIS;
     }
 
     /** A suspect's past, given its present size. */

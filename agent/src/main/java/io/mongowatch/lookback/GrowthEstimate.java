@@ -36,6 +36,7 @@ final class GrowthEstimate {
     final String shard;
     final long firstMillis;
     double grownBytes;
+    long lastMillis;
 
     private final Map<String, Place> places = new HashMap<>(2);
     private int[] nested = new int[0];
@@ -43,7 +44,6 @@ final class GrowthEstimate {
     private @Nullable String nestedParent;
     private boolean overwrites;
     private @Nullable Curve curve;
-    private long lastMillis;
 
     /** An array or a value, with the highest index or the size that was last written to it, and what it has added. */
     private static final class Place {

@@ -64,6 +64,7 @@ public final class LookBack {
     private boolean pumping;
     private boolean foundGrowth;
     private boolean over;
+    private boolean stopped;
 
     /**
      * @param live the settings of the engine that watches the present
@@ -74,7 +75,7 @@ public final class LookBack {
         this.sinceMillis = sinceMillis;
         this.untilMillis = untilMillis;
         createdMillis = context.now();
-        past = new PastWrites(context, sinceMillis, budgeted, this::wake);
+        past = new PastWrites(context, sinceMillis, untilMillis, budgeted, this::wake);
         feeds = new Feeds(context, past);
         replay = new Replay(
                 live, sinceMillis, context.wallAheadMillis(), probe -> context.timers.soon(() -> answer(probe)));
@@ -111,6 +112,11 @@ public final class LookBack {
     }
 
     public Future<Void> stop() {
+        stopped = true;
+        return stopReading();
+    }
+
+    private Future<Void> stopReading() {
         over = true;
         timer.cancel();
         return feeds.stop();
@@ -243,13 +249,13 @@ public final class LookBack {
         if (past.streams().stream().anyMatch(stream -> stream.scope.shard().isEmpty())) {
             notes.add("A merged stream does not name its shards, so hot shards were not looked for.");
         }
-        stop();
+        stopReading();
         List<Finding> episodes = replay.episodes();
         if (episodes.size() >= Records.MAX_EPISODES) {
             notes.add("Only the newest " + Records.MAX_EPISODES + " episodes are listed.");
         }
         measureGrowth()
-                .onComplete(done -> report.complete(new PastReport(
+                .onSuccess(done -> report.complete(new PastReport(
                         wallTime(sinceMillis),
                         wallTime(untilMillis),
                         reached,
@@ -267,14 +273,25 @@ public final class LookBack {
         }
         return SourceContext.inTurn(
                 suspects.subList(0, Math.min(MAX_MEASURED, suspects.size())),
-                id -> DocumentProbes.size(context, new Probe.SizeDocument(id))
-                        .onSuccess(size -> growing.pastOf(id, size.sizeBytes()).ifPresent(growth -> {
-                            foundGrowth = true;
-                            context.emit(growth);
-                        }))
-                        .onFailure(failure -> notes.add("A document that was added to could not be measured: "
-                                + AccessPoll.SPEC.reason(failure) + "."))
-                        .otherwiseEmpty());
+                id -> past.whenAffordable(growing.isRecent(id), () -> stopped)
+                        .compose(go -> stopped ? Future.failedFuture("stopped") : measure(id)));
+    }
+
+    private Future<?> measure(DocumentId id) {
+        long askedMillis = context.now();
+        return DocumentProbes.size(context, new Probe.SizeDocument(id))
+                .onSuccess(size -> {
+                    past.charge(context.now() - askedMillis, growing.isRecent(id) ? 0 : size.sizeBytes());
+                    growing.pastOf(id, size.sizeBytes())
+                            .filter(growth -> !stopped)
+                            .ifPresent(growth -> {
+                                foundGrowth = true;
+                                context.emit(growth);
+                            });
+                })
+                .onFailure(failure -> notes.add(
+                        "A document that was added to could not be measured: " + AccessPoll.SPEC.reason(failure) + "."))
+                .otherwiseEmpty();
     }
 
     private Instant wallTime(long millis) {

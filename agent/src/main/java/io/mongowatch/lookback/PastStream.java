@@ -27,6 +27,12 @@ final class PastStream {
     /** Where its first batch ended. The oplog reached back at least that far, whatever it has dropped since. */
     long firstClusterTime = Long.MAX_VALUE;
 
+    /** Its reader has ended. Another, of the other feed, may take it up. */
+    boolean gone;
+
+    /** The oplog bytes that its reader has said it passed over since the last batch. */
+    long scannedBytes;
+
     private final Deque<Observation> held = new ArrayDeque<>();
     private int takenOfFirst;
     private int batches;
@@ -47,6 +53,14 @@ final class PastStream {
         return throughMillis > 0;
     }
 
+    boolean hasReached(long millis) {
+        return throughMillis >= millis;
+    }
+
+    boolean isSpent() {
+        return gone && held.isEmpty();
+    }
+
     void asked(long now) {
         askedMillis = now;
     }
@@ -55,7 +69,6 @@ final class PastStream {
     long answered(long now) {
         long waited = now - askedMillis;
         askedMillis = now;
-        heardMillis = now;
         return waited;
     }
 

@@ -19,6 +19,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 
@@ -35,13 +36,15 @@ final class PastWrites implements FeedConsumer {
 
     private final SourceContext context;
     private final long sinceMillis;
+    private final long untilMillis;
     private final boolean budgeted;
     private final Runnable onArrival;
     private final Map<String, ResumePoint> positions = new HashMap<>();
     private final Map<String, PastStream> streams = new TreeMap<>();
     private final Map<String, Long> startTimes = new HashMap<>();
 
-    PastWrites(SourceContext context, long sinceMillis, boolean budgeted, Runnable onArrival) {
+    PastWrites(SourceContext context, long sinceMillis, long untilMillis, boolean budgeted, Runnable onArrival) {
+        this.untilMillis = untilMillis;
         this.context = context;
         this.sinceMillis = sinceMillis;
         this.budgeted = budgeted;
@@ -49,6 +52,7 @@ final class PastWrites implements FeedConsumer {
     }
 
     Collection<PastStream> streams() {
+        streams.values().removeIf(PastStream::isSpent);
         return streams.values();
     }
 
@@ -108,7 +112,7 @@ final class PastWrites implements FeedConsumer {
 
     @Override
     public void opened(StreamScope scope) {
-        streams.computeIfAbsent(scope.name(), name -> new PastStream(scope, context.now()));
+        streams.computeIfAbsent(scope.name(), name -> new PastStream(scope, context.now())).gone = false;
     }
 
     @Override
@@ -117,20 +121,38 @@ final class PastWrites implements FeedConsumer {
         if (stream == null) {
             return Future.succeededFuture();
         }
+        if (stream.hasReached(untilMillis)) {
+            // Tailing the present would only use up the budget of the streams that are still behind.
+            stream.failure = "";
+            return Promise.<Void>promise().future();
+        }
         return stream.whenHolding(HELD_BATCHES - 1)
-                .compose(room -> whenAffordable(scope))
+                .compose(room -> whenAffordable(isCached(scope), () -> stream.gone))
                 .onSuccess(go -> stream.asked(context.now()));
     }
 
-    private Future<Void> whenAffordable(StreamScope scope) {
-        if (!budgeted
-                || !streams.containsKey(scope.name())
-                || context.background.allows(BackgroundBudget.Reader.LOOK_BACK, isCached(scope))) {
+    /** Completes when the budget allows a read, or the read is no longer wanted. */
+    Future<Void> whenAffordable(boolean cached, BooleanSupplier ended) {
+        if (!budgeted || ended.getAsBoolean() || context.background.allows(BackgroundBudget.Reader.LOOK_BACK, cached)) {
             return Future.succeededFuture();
         }
         Promise<Void> later = Promise.promise();
         context.timers.after(BUDGET_WAIT_MILLIS, later::complete);
-        return later.future().compose(waited -> whenAffordable(scope));
+        return later.future().compose(waited -> whenAffordable(cached, ended));
+    }
+
+    void charge(long serverMillis, double coldBytes) {
+        if (budgeted) {
+            context.background.charge(BackgroundBudget.Reader.LOOK_BACK, serverMillis, coldBytes);
+        }
+    }
+
+    @Override
+    public void scanned(StreamScope scope, long oplogBytes) {
+        PastStream stream = streams.get(scope.name());
+        if (stream != null) {
+            stream.scannedBytes += oplogBytes;
+        }
     }
 
     private boolean isCached(StreamScope scope) {
@@ -144,9 +166,7 @@ final class PastWrites implements FeedConsumer {
             return;
         }
         if (observation instanceof SourceHealth health) {
-            if (health.state() == SourceHealth.State.GONE) {
-                streams.remove(scope.name());
-            }
+            stream.gone = health.state() == SourceHealth.State.GONE;
             stream.failure = health.state() == SourceHealth.State.BLIND ? health.note() : "";
             return;
         }
@@ -160,13 +180,12 @@ final class PastWrites implements FeedConsumer {
         onArrival.run();
     }
 
+    /** A change stream does not say what it passed over, so there only the watched writes are paid for. */
     private void pay(PastStream stream, WriteBatch batch) {
-        long serverMillis = stream.answered(context.now());
-        if (budgeted) {
-            long coldBytes = isCached(stream.scope)
-                    ? 0
-                    : batch.events().stream().mapToLong(Write::oplogBytes).sum();
-            context.background.charge(BackgroundBudget.Reader.LOOK_BACK, serverMillis, (double) coldBytes);
-        }
+        long bytes = Math.max(
+                stream.scannedBytes,
+                batch.events().stream().mapToLong(Write::oplogBytes).sum());
+        stream.scannedBytes = 0;
+        charge(stream.answered(context.now()), isCached(stream.scope) ? 0 : (double) bytes);
     }
 }

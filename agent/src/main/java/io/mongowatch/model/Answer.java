@@ -9,8 +9,15 @@ import org.jspecify.annotations.Nullable;
 
 /** What a {@link Probe} found. */
 public sealed interface Answer extends Observation {
-    /** A document's measured size, which is zero if it is gone. The sweep sends these too. */
-    record DocumentSize(long atMillis, DocumentId document, double sizeBytes) implements Answer {}
+    /** A document's measured size, which is zero if it is gone.
+     *
+     * @param swept whether the sweep came across it, perhaps on a secondary that is behind
+     */
+    record DocumentSize(long atMillis, DocumentId document, double sizeBytes, boolean swept) implements Answer {
+        public DocumentSize(long atMillis, DocumentId document, double sizeBytes) {
+            this(atMillis, document, sizeBytes, false);
+        }
+    }
 
     /** The longest part of a path that most documents of the collection have, which is at least its first segment. */
     record CommonPath(Probe.FindCommonPath probe, String path) implements Answer {}

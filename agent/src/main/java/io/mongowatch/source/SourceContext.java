@@ -7,6 +7,7 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.Tuning;
+import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.mongo.Deployment;
 import io.mongowatch.mongo.Gateway;
@@ -170,6 +171,15 @@ public final class SourceContext {
     /** As {@link #broadcast}, for a query that reads many documents, which goes to secondaries where there are any. */
     public Future<Void> readInBulk(Namespace namespace, BsonDocument command, Consumer<Reply> action) {
         return broadcast(router().forBulk(), namespace, command, action);
+    }
+
+    /** Whether a bulk read of it pulls nothing from disk. The statistics are the primaries', and say nothing of a secondary's cache. */
+    public boolean isCachedForBulk(CollectionStats stats) {
+        return stats.isCached()
+                && replicaSets.values().stream()
+                        .noneMatch(set -> !set.secondaries().isEmpty()
+                                && (!inventory.topology().isSharded()
+                                        || stats.shards().containsKey(set.shard)));
     }
 
     /** The same, for a result that is known to be small. */

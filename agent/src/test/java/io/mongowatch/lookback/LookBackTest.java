@@ -32,10 +32,14 @@ class LookBackTest {
     private final FakeOplog oplog = new FakeOplog(cluster, "rs", "p:1");
 
     private LookBack begin(boolean budgeted) {
+        oplog.addAt(NOW, 1, "op: 'n', ns: '', o: {}");
+        return beginWithOplogAsItIs(budgeted);
+    }
+
+    private LookBack beginWithOplogAsItIs(boolean budgeted) {
         cluster.tuning = Tunings.of(
                 "{stream: {mode: oplog}, budget: {background_reads: 16KiB/s}, detectors: {fanout_storm: {min_documents: 5000}}}",
                 Detectors.specs());
-        oplog.addAt(NOW, 1, "op: 'n', ns: '', o: {}");
         return new LookBack(
                 cluster.context,
                 new EngineSettings("test", false, List.of(), Detectors.ALL, () -> cluster.tuning),
@@ -111,5 +115,27 @@ class LookBackTest {
         assertThat(started.progress().secondsLeft()).isPresent();
         oplog.addAt(NOW + 800_000, 1, "op: 'n', ns: '', o: {}");
         assertThat(cluster.finish(started.report()).result().writes()).isEqualTo(70);
+    }
+
+    @Test
+    void aShardThatCommitsNothingIsGivenUpAndNamed() {
+        burst(50, 20, UPDATE);
+        assertThat(cluster.finish(beginWithOplogAsItIs(false).report()).result().notes())
+                .singleElement()
+                .asString()
+                .contains("The writes of rs after", "stalled");
+    }
+
+    @Test
+    void writesThatAreNotWatchedArePaidForToo() {
+        IntStream.range(0, 70)
+                .forEach(hour -> oplog.addAt(
+                        NOW - (71 - hour) * HOUR,
+                        1,
+                        "op: 'i', ns: 'config.files', o: {_id: 1, pad: '" + "x".repeat(200_000) + "'}"));
+        cluster.context.background.charge(BackgroundBudget.Reader.LOOK_BACK, 0, 8.0 * MIB);
+        LookBack started = begin(true);
+        cluster.time.advance(ofMinutes(2));
+        assertThat(started.report().isComplete()).isFalse();
     }
 }

@@ -19,6 +19,7 @@ import io.mongowatch.model.Key;
 import io.mongowatch.model.Memo;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Point;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.collection.CollectionGone;
@@ -154,6 +155,12 @@ public final class DocumentGrowth extends Detector {
 
     private void measured(Answer.DocumentSize answer, Assessment assessment) {
         DocumentId id = answer.document();
+        if (answer.swept()
+                && followed.find(id)
+                        .filter(document -> !document.sizes.isEmpty())
+                        .isPresent()) {
+            return;
+        }
         // A followed document is kept far below the floor, so that a queue is remembered between its fillings.
         double least = assessment.limit(FLOOR, id.namespace()) * (followed.get(id) != null ? 0.25 : 0.9);
         if (answer.sizeBytes() >= least || !assessment.openFindings(id).isEmpty()) {
@@ -309,7 +316,10 @@ public final class DocumentGrowth extends Detector {
         Optional<Growth> growth =
                 Growth.of(id, document.shard(), field, sizes, knownMillis, groups.standingOf(id, field), assessment);
         double rate = growth.map(found -> found.estimate().bytesPerSecond()).orElse(0.0);
-        assessment.track(new TrackedDocument(id.namespace(), id.key(), document.shard(), field, sizes.points(), rate));
+        List<Point> saved = document.pointsToSave();
+        if (!saved.isEmpty()) {
+            assessment.track(new TrackedDocument(id.namespace(), id.key(), document.shard(), field, saved, rate));
+        }
         export(id.namespace(), sizes.size(), rate, assessment);
         if (sizes.rises() > 0) {
             // Documents that have never grown are the first to make room.

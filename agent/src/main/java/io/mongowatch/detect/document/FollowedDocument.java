@@ -82,6 +82,15 @@ final class FollowedDocument {
         return sizes.lastRiseMillis() <= estimatedUntilMillis;
     }
 
+    /** What may outlast a restart. Estimates would come back as measurements, so they are kept only once it has been seen to grow. */
+    List<Point> pointsToSave() {
+        return restsOnEstimates()
+                ? sizes.points().stream()
+                        .filter(point -> point.atMillis() >= estimatedUntilMillis)
+                        .toList()
+                : sizes.points();
+    }
+
     void recall(List<Point> earlier) {
         earlier.forEach(point -> sizes.add(point.atMillis(), point.value()));
     }
@@ -166,7 +175,9 @@ final class FollowedDocument {
 
     /** Says, about once in an hour of a long run, that its sizes should be put in a memo. */
     boolean takeMemoTurn() {
-        boolean due = sizes.runMillis() >= MEMO_MILLIS && sizes.lastRiseMillis() - memoMillis >= MEMO_MILLIS;
+        boolean due = !restsOnEstimates()
+                && sizes.runMillis() >= MEMO_MILLIS
+                && sizes.lastRiseMillis() - memoMillis >= MEMO_MILLIS;
         memoMillis = due ? sizes.lastRiseMillis() : memoMillis;
         return due;
     }

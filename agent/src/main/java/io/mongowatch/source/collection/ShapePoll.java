@@ -105,14 +105,14 @@ public final class ShapePoll implements Poll {
 
     private boolean isDue(CollectionStats stats) {
         return context.now() - rotation.triedMillis(stats.namespace()) > pace.restMillis(stats)
-                && context.background.allows(BackgroundBudget.Reader.SAMPLES, stats.isCached());
+                && context.background.allows(BackgroundBudget.Reader.SAMPLES, context.isCachedForBulk(stats));
     }
 
     private Future<List<Reply>> draw(CollectionStats stats, BsonDocument... stages) {
         return context.background.pay(
                 BackgroundBudget.Reader.SAMPLES,
                 () -> context.readInBulk(stats.namespace(), CheapSample.aggregate(stats, WANTED, stages)),
-                () -> stats.isCached() ? 0 : CheapSample.storedBytes(stats, WANTED));
+                () -> context.isCachedForBulk(stats) ? 0 : CheapSample.storedBytes(stats, WANTED));
     }
 
     private Future<Void> sample(CollectionStats stats) {

@@ -96,8 +96,8 @@ public final class Sweep implements Poll {
         context.emit(new Coverage("sweep", finished.size(), wanted.size()));
         // Among collections that have waited equally, large averages are the likeliest to hide a large document.
         return readable.stream()
-                .filter(stats ->
-                        isDue(stats) && context.background.allows(BackgroundBudget.Reader.SWEEP, stats.isCached()))
+                .filter(stats -> isDue(stats)
+                        && context.background.allows(BackgroundBudget.Reader.SWEEP, context.isCachedForBulk(stats)))
                 .min(Comparator.comparing((CollectionStats each) -> rotation.triedMillis(each.namespace()))
                         .thenComparing(each -> -each.averageDocumentBytes()))
                 .map(due -> rotation.note(due.namespace(), readPage(due)))
@@ -123,7 +123,7 @@ public final class Sweep implements Poll {
                                 namespace,
                                 page.command(context.bookmarks.sweeps().get(namespace)),
                                 page::take),
-                        () -> stats.isCached() ? 0 : page.storedBytes(stats))
+                        () -> context.isCachedForBulk(stats) ? 0 : page.storedBytes(stats))
                 .onSuccess(done -> {
                     if (!namespace.equals(reading)) {
                         return;
@@ -143,7 +143,7 @@ public final class Sweep implements Poll {
     private int pageSize(CollectionStats stats) {
         double affordable = Math.min(MAX_PAGE, context.tuning().queriesPerSecond() * DOCUMENTS_PER_PAGE_AND_QUERY);
         double average = stats.averageDocumentBytes();
-        double fitting = stats.isCached()
+        double fitting = context.isCachedForBulk(stats)
                 ? PAGE_BYTES / average
                 : COLD_PAGE_BYTES
                         / Math.max(

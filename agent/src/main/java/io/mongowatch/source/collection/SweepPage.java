@@ -116,7 +116,8 @@ final class SweepPage {
 
     List<Answer.DocumentSize> largest(long now) {
         return bySize().limit(MAX_REPORTED)
-                .map(large -> new Answer.DocumentSize(now, new DocumentId(namespace, large.key()), large.sizeBytes()))
+                .map(large ->
+                        new Answer.DocumentSize(now, new DocumentId(namespace, large.key()), large.sizeBytes(), true))
                 .toList();
     }
 

@@ -30,5 +30,8 @@ public interface FeedConsumer {
     /** Completes when a stream may read its next batch. */
     Future<Void> whenWanted(StreamScope stream);
 
+    /** Notes how much of the oplog a stream has read for its next batch, whether or not that is watched. */
+    default void scanned(StreamScope stream, long oplogBytes) {}
+
     void take(StreamScope stream, Observation observation);
 }

@@ -335,4 +335,23 @@ class GrowthOverTimeTest {
         assertThat(alerted).containsExactly(Severity.WARNING);
         assertThat(episodes).hasSize(1);
     }
+
+    @Test
+    void anEstimatedPastDoesNotAlertAfterARestart() {
+        lookBack();
+        rest(900, 1);
+        rig.restart();
+        rest(HOUR, 1);
+        assertThat(alerted).isEmpty();
+    }
+
+    @Test
+    void aSizeThatTheSweepReadOnALateSecondaryDoesNotEndARun() {
+        lookBack();
+        grow(600, 1, second -> 1000);
+        rig.emit(new Answer.DocumentSize(rig.millis(), new DocumentId(Facts.ORDERS, CHAT), 0.1 * MIB, true));
+        grow(2, 1, second -> 1000);
+        assertThat(rig.evidence()).containsEntry("field", "log");
+        assertThat(episodes).hasSize(1);
+    }
 }

@@ -55,6 +55,10 @@ final class OplogReader {
     private @Nullable Cursor cursor;
     private String host = "";
     private int entries = FIRST_ENTRIES;
+
+    /** How late the last entries were, if they came from a secondary that is behind. */
+    private long memberDelayMillis;
+
     private boolean placeConfirmed;
     private boolean working;
     private boolean everAnswered;
@@ -121,13 +125,15 @@ final class OplogReader {
     }
 
     private OplogBatch parse(Reply reply, ResumePoint from, boolean committed) {
+        RawBsonDocument raw = (RawBsonDocument) reply.bson();
+        consumer.scanned(scope, raw.getByteBuffer().remaining());
         return new OplogParser(
                         context.clocks.writeTimes(scope.shard()),
                         context.tuning()::watches,
                         from,
                         feed.maxBatchBytes(),
                         committed)
-                .parse((RawBsonDocument) reply.bson());
+                .parse(raw);
     }
 
     /** A new cursor starts at the oldest entry without a word if its place is gone. From its first batch on, the server would say so. */
@@ -178,14 +184,23 @@ final class OplogReader {
         });
     }
 
-    /** An empty reply is the end of what the member has committed. */
+    /** An empty reply is the end of what the member has committed, which on a late secondary is not the present. */
     private double measureLag(OplogBatch batch) {
         boolean wasBehind = lag.isBehind();
-        long reachedMillis = batch.lastMillis()
-                .orElseGet(() -> context.clocks.clusterTimeToAgentTime(
-                        delivery.position.point().clusterTime()));
-        double lagSeconds =
-                lag.measure(context.now(), new LagPolicy.Progress(reachedMillis, batch.lastMillis(), true, false));
+        long now = context.now();
+        OptionalLong lastMillis = batch.lastMillis();
+        if (members.isPrimary() || lag.isStalled(now)) {
+            memberDelayMillis = 0;
+        }
+        if (lastMillis.isPresent()) {
+            long delay = now - lastMillis.getAsLong();
+            memberDelayMillis = delay > LagPolicy.CURRENT_SECONDS * 1000 ? delay : 0;
+        } else if (memberDelayMillis > 0) {
+            lastMillis = OptionalLong.of(now - memberDelayMillis);
+        }
+        long reachedMillis = lastMillis.orElseGet(() ->
+                context.clocks.clusterTimeToAgentTime(delivery.position.point().clusterTime()));
+        double lagSeconds = lag.measure(now, new LagPolicy.Progress(reachedMillis, lastMillis, true, false));
         if (wasBehind && !lag.isBehind() && consumer.isLive()) {
             LOG.info("The stream {} has caught up", scope.name());
         }

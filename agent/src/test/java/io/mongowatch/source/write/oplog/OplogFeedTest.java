@@ -211,4 +211,17 @@ class OplogFeedTest {
         run(62);
         assertThat(feeds.readsOplog()).isTrue();
     }
+
+    @Test
+    void aLateSecondaryStaysLateBetweenItsEntries() {
+        run(20);
+        oplog.addAt(cluster.context.now() - 10_000, 1, "op: 'n', ns: '', o: {}");
+        run(4);
+        List<WriteBatch> batches = cluster.observed(WriteBatch.class);
+        assertThat(batches.get(batches.size() - 1).lagSeconds()).isBetween(10.0, 12.0);
+        oplog.addAt(cluster.context.now(), 1, "op: 'n', ns: '', o: {}");
+        run(4);
+        batches = cluster.observed(WriteBatch.class);
+        assertThat(batches.get(batches.size() - 1).lagSeconds()).isZero();
+    }
 }
