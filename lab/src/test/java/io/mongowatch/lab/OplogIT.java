@@ -74,7 +74,7 @@ class OplogIT {
             RandomWrites writes = new RandomWrites(cluster, "random", Long.getLong("lab.seed", 1));
             List<Runnable> faults = List.of(
                     OplogIT::stepDown,
-                    () -> Stream.of("shard1", "shard2").forEach(writes::move),
+                    writes::moveHomeAndBack,
                     () -> abortAfterPrepare(writes),
                     () -> restart(secondaries().get(0)),
                     () -> restart(secondaries().get(1)),

@@ -30,6 +30,7 @@ final class RandomWrites {
     private final Random random;
     private final MongoDatabase db;
     private final MongoCollection<Document> orders;
+    private final String awayShard;
     private int fresh = KEYS;
 
     /** The collection {@code orders} is sharded on {@code region}, with regions under 5 on one shard. */
@@ -40,7 +41,8 @@ final class RandomWrites {
         orders = db.getCollection("orders");
         cluster.admin(doc("shardCollection", database + ".orders", "key", doc("region", 1)));
         cluster.admin(doc("split", database + ".orders", "middle", doc("region", 5)));
-        move(Fixtures.awayShard(cluster, database));
+        awayShard = Fixtures.awayShard(cluster, database);
+        move(awayShard);
         Stream.of("capped", "plain")
                 .forEach(name -> db.runCommand(
                         name.equals("capped")
@@ -50,7 +52,12 @@ final class RandomWrites {
         ScenarioContext.fill(orders, 0, KEYS, this::document);
     }
 
-    void move(String shard) {
+    void moveHomeAndBack() {
+        move(awayShard.equals("shard1") ? "shard2" : "shard1");
+        move(awayShard);
+    }
+
+    private void move(String shard) {
         cluster.admin(doc(
                 "moveChunk",
                 orders.getNamespace().getFullName(),
