@@ -1,7 +1,6 @@
 package io.mongowatch.mongo;
 
 import static io.mongowatch.mongo.Commands.doc;
-import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.Clock;
@@ -11,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** The connections to one cluster: the router from the URI, and members by address. Use it from one event loop. */
 public final class Deployment {
     public static final String APP_NAME = "mongowatch";
-    static final Duration REFUSAL_PAUSE = ofMinutes(10);
+
     private static final Duration LOGIN_PAUSE = ofSeconds(20);
     private static final long MEMBER_IDLE_MILLIS = 60_000;
     private static final int PATIENT_SECONDS = 600;
@@ -90,9 +90,17 @@ public final class Deployment {
 
     private Gateway direct(Address address, Supplier<Connection> connect) {
         Member known = members.get(address);
-        Gateway gateway = known != null ? known.gateway() : new Gateway(connect.get(), budget, clock, REFUSAL_PAUSE);
+        Gateway gateway = known != null ? known.gateway() : new Gateway(connect.get(), budget, clock, Refusals.PAUSE);
         members.put(address, new Member(gateway, clock.millis()));
         return gateway;
+    }
+
+    /** By when every login or grant that is now refused will have been looked at again; empty if none is. */
+    public OptionalLong nextTryMillis() {
+        return Stream.concat(
+                        Stream.ofNullable(router), members.values().stream().map(Member::gateway))
+                .flatMapToLong(gateway -> gateway.nextTryMillis().stream())
+                .max();
     }
 
     public MemberPreference memberPreference() {
@@ -101,7 +109,7 @@ public final class Deployment {
 
     /** Asks a member what it is without logging in, which an arbiter would refuse. */
     public Future<Reply> hello(String host) {
-        Gateway anonymous = new Gateway(connector.anonymous(host), budget, clock, REFUSAL_PAUSE);
+        Gateway anonymous = new Gateway(connector.anonymous(host), budget, clock, Refusals.PAUSE);
         return anonymous.admin(doc("hello", 1)).onComplete(done -> anonymous.close());
     }
 

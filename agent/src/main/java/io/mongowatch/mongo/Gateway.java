@@ -1,12 +1,12 @@
 package io.mongowatch.mongo;
 
-import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Clock;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.bson.BsonDocument;
@@ -19,45 +19,33 @@ public final class Gateway {
 
     private static final int MAX_TIME_MILLIS = 5000;
 
-    private static final String LOGIN = "login";
-
     private final Connection connection;
     private final Clock clock;
     private final Budget budget;
     private final boolean urgent;
-    private final Duration refusalPause;
-    private final Map<String, Refusal> refusals;
+    private final Refusals refusals;
 
-    /** Each refusal is a line in the server's log, so it is remembered instead of provoked again. */
-    private record Refusal(ServerError error, long untilMillis) {}
-
-    Gateway(Connection connection, Budget budget, Clock clock, Duration refusalPause) {
-        this(connection, budget, clock, false, refusalPause, new BoundedMap<>(1000));
+    Gateway(Connection connection, Budget budget, Clock clock, Duration loginPause) {
+        this(connection, budget, clock, false, new Refusals(clock, loginPause));
     }
 
-    private Gateway(
-            Connection connection,
-            Budget budget,
-            Clock clock,
-            boolean urgent,
-            Duration refusalPause,
-            Map<String, Refusal> refusals) {
+    private Gateway(Connection connection, Budget budget, Clock clock, boolean urgent, Refusals refusals) {
         this.connection = connection;
         this.clock = clock;
         this.budget = budget;
         this.urgent = urgent;
-        this.refusalPause = refusalPause;
+
         this.refusals = refusals;
     }
 
     /** The same server, ahead of routine polls in the budget's queue. */
     public Gateway urgently() {
-        return new Gateway(connection, budget, clock, true, refusalPause, refusals);
+        return new Gateway(connection, budget, clock, true, refusals);
     }
 
     /** The same cluster, for reads of many documents, which spare the primaries where they can. */
     public Gateway forBulk() {
-        return new Gateway(connection.forBulk(), budget, clock, urgent, refusalPause, refusals);
+        return new Gateway(connection.forBulk(), budget, clock, urgent, refusals);
     }
 
     public Future<Reply> admin(BsonDocument command) {
@@ -113,21 +101,30 @@ public final class Gateway {
                 stages.isEmpty() ? "" : stages.get(0).bson().getFirstKey(),
                 // Listing only the names that one may see needs no grant, while listing their options does.
                 command.containsKey("authorizedCollections") ? "names" : "");
-        for (String key : List.of(LOGIN, kind)) {
-            Refusal refusal = refusals.get(key);
-            if (refusal != null && clock.millis() < refusal.untilMillis()) {
-                return Future.failedFuture(refusal.error());
-            }
+        Optional<ServerError> refused = refusals.of(kind);
+        if (refused.isPresent()) {
+            lookForNewGrants();
+            return Future.failedFuture(refused.get());
         }
         command.putIfAbsent("maxTimeMS", new BsonInt32(MAX_TIME_MILLIS));
         return paid(send).onFailure(failure -> {
             ServerError error = ServerError.of(failure);
-            if (error.code() == ServerError.AUTHENTICATION_FAILED) {
-                refusals.put(LOGIN, new Refusal(error, clock.millis() + refusalPause.toMillis()));
-            } else if (error.isRefusal()) {
-                refusals.put(kind, new Refusal(error, clock.millis() + Deployment.REFUSAL_PAUSE.toMillis()));
+            refusals.note(kind, error);
+            if (error.isRefusal()) {
+                lookForNewGrants();
             }
         });
+    }
+
+    private void lookForNewGrants() {
+        if (refusals.takeGrantsTurn()) {
+            paid(() -> connection.send("admin", Commands.doc("connectionStatus", 1, "showPrivileges", true)))
+                    .onSuccess(refusals::grantsRead);
+        }
+    }
+
+    OptionalLong nextTryMillis() {
+        return refusals.nextTryMillis();
     }
 
     private Future<Reply> paid(Supplier<Future<Reply>> send) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.source.FakeCluster;
 import java.time.Duration;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -22,7 +23,7 @@ class GatewayTest {
         assertThat(cluster.finish(gateway.admin(doc("hostInfo", 1))).failed()).isTrue();
         assertThat(cluster.router.received("hostInfo")).hasSize(1);
 
-        cluster.time.advance(Deployment.REFUSAL_PAUSE);
+        cluster.time.advance(Refusals.PAUSE);
         assertThat(cluster.finish(gateway.admin(doc("hostInfo", 1))).succeeded())
                 .isTrue();
     }
@@ -45,5 +46,26 @@ class GatewayTest {
         assertThat(cluster.finish(gateway.list("shop", doc("find", "orders"))).result())
                 .extracting(row -> row.text("n"))
                 .containsExactly("a", "b");
+    }
+
+    @Test
+    void aNewGrantIsUsedAtTheNextLookAndAnUnchangedOneIsNotTried() {
+        String status = "{authInfo: {authenticatedUserPrivileges: [{resource: {cluster: true}, actions: [%s]}]}}";
+        cluster.router.on("connectionStatus").answer(status.formatted("'a', 'b'"));
+        cluster.router.on("hostInfo").answer("{}");
+        cluster.router.on("hostInfo").once().fail(ServerError.UNAUTHORIZED);
+        cluster.finish(gateway.admin(doc("hostInfo", 1)));
+        assertThat(cluster.context.mongo.nextTryMillis())
+                .hasValue(cluster.context.now() + Refusals.GRANTS_CHECK.toMillis());
+        for (String actions : List.of("'b', 'a'", "'a', 'b', 'c'")) {
+            cluster.time.advance(Refusals.GRANTS_CHECK);
+            cluster.router.on("connectionStatus").answer(status.formatted(actions));
+            assertThat(cluster.finish(gateway.admin(doc("hostInfo", 1))).failed())
+                    .isTrue();
+            cluster.time.advance(Duration.ofSeconds(1));
+        }
+        assertThat(cluster.finish(gateway.admin(doc("hostInfo", 1))).succeeded())
+                .isTrue();
+        assertThat(cluster.context.mongo.nextTryMillis()).isEmpty();
     }
 }
