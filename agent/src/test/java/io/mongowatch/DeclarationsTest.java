@@ -21,8 +21,11 @@ import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.collection.EstimatedGrowth;
+import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.IndexNames;
+import io.mongowatch.model.collection.IndexUse;
 import io.mongowatch.model.collection.TrackedDocument;
+import io.mongowatch.model.sharding.KeyProblems;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.UnknownEntries;
 import io.mongowatch.source.SourceSpec;
@@ -39,7 +42,7 @@ class DeclarationsTest {
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
             .importPackages("io.mongowatch");
 
-    /** What every source may emit, and what the detectors are given after a restart or a look back. */
+    /** What every source may emit, and what the detectors are given after a restart or a look back, and what an audit adds. */
     private static final Set<Class<?>> COMMON = Set.of(
             SourceHealth.class,
             ReadFailure.class,
@@ -47,7 +50,8 @@ class DeclarationsTest {
             ProbeOutcome.class,
             Coverage.class,
             TrackedDocument.class,
-            EstimatedGrowth.class);
+            EstimatedGrowth.class,
+            KeyProblems.class);
 
     private static List<Class<?>> kindsOf(Class<?> type) {
         return CLASSES.stream()
@@ -90,6 +94,8 @@ class DeclarationsTest {
         declared.add(IndexNames.class);
         // The engine counts these.
         declared.add(UnknownEntries.class);
+        // These describe the collections on the page and in an audit.
+        declared.addAll(List.of(Extremes.class, IndexUse.class));
         Detectors.specs().forEach(spec -> Stream.of(spec.needs(), spec.uses()).forEach(declared::addAll));
         assertThat(kindsOf(Input.class)).isSubsetOf(declared);
     }

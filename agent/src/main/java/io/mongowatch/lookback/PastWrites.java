@@ -133,12 +133,11 @@ final class PastWrites implements FeedConsumer {
 
     /** Completes when the budget allows a read, or the read is no longer wanted. */
     Future<Void> whenAffordable(boolean cached, BooleanSupplier ended) {
-        if (!budgeted || ended.getAsBoolean() || context.background.allows(BackgroundBudget.Reader.LOOK_BACK, cached)) {
-            return Future.succeededFuture();
-        }
-        Promise<Void> later = Promise.promise();
-        context.timers.after(BUDGET_WAIT_MILLIS, later::complete);
-        return later.future().compose(waited -> whenAffordable(cached, ended));
+        return context.when(
+                () -> !budgeted
+                        || ended.getAsBoolean()
+                        || context.background.allows(BackgroundBudget.Reader.LOOK_BACK, cached),
+                BUDGET_WAIT_MILLIS);
     }
 
     void charge(long serverMillis, double coldBytes) {

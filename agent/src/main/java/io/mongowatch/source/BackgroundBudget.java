@@ -33,6 +33,7 @@ public final class BackgroundBudget {
     public enum Reader {
         SWEEP,
         SAMPLES,
+        SURVEY,
         LOOK_BACK
     }
 

@@ -4,6 +4,7 @@ import io.mongowatch.model.SourceHealth;
 import io.mongowatch.mongo.Timers;
 import io.vertx.core.Future;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.OptionalDouble;
 
 /** Repeats one poll, reports its health, and slows it down when the cluster is slow or takes no writes. */
@@ -14,6 +15,7 @@ final class PollSchedule implements RunningSource {
     private static final int MAX_STRETCH = 3;
     private static final long RETRY_MILLIS = 3000;
     private static final long GRACE_MILLIS = 10_000;
+    private static final long HASTY_REST_MILLIS = 20;
     /** Some polls make a long pass now and then, so silence is measured against the slowest within this time. */
     private static final long SLOWEST_MEMORY_MILLIS = 6 * 3_600_000;
 
@@ -61,9 +63,14 @@ final class PollSchedule implements RunningSource {
             long rest = result.failed()
                     ? Math.min(intervalMillis, RETRY_MILLIS)
                     : Math.max(intervalMillis, Math.min(elapsed * REST_FACTOR, intervalMillis * MAX_STRETCH));
-            boolean eased = easeable && result.succeeded() && rest == intervalMillis && context.isQuiet();
+            boolean eased = easeable
+                    && !context.examination.isHasty()
+                    && result.succeeded()
+                    && rest == intervalMillis
+                    && context.isQuiet();
             int skips = eased ? MAX_STRETCH - 1 : 0;
-            rest(rest, skips);
+            boolean hurried = hasBacklog() && result.succeeded();
+            rest(hurried ? HASTY_REST_MILLIS : rest, hurried ? 0 : skips);
             context.emit(new SourceHealth(
                     source.name(),
                     part,
@@ -72,6 +79,13 @@ final class PollSchedule implements RunningSource {
                     OptionalDouble.of(elapsed / 1000.0),
                     context.now() + rest * (1 + skips) + 2 * Math.max(elapsed, slowestMillis) + GRACE_MILLIS));
         });
+    }
+
+    /** Whether a check is waiting for the rest of this poll's first pass. */
+    private boolean hasBacklog() {
+        Optional<Backlog> backlog = context.examination.isHasty() ? poll.backlog() : Optional.empty();
+        backlog.ifPresent(left -> context.examination.note(source.name(), left));
+        return backlog.filter(left -> !left.isCleared()).isPresent();
     }
 
     private void rest(long millis, int skips) {

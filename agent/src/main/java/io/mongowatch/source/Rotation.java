@@ -1,5 +1,7 @@
 package io.mongowatch.source;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.mongowatch.model.Fact;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.ReadFailure;
@@ -18,11 +20,14 @@ import java.util.stream.Stream;
 
 /** What a poll that reads collections in turn knows of each: when it was last tried, and whether that failed. */
 public final class Rotation {
+    private static final int MAX_TRIES = 3;
+
     private final SourceContext context;
     private final SourceSpec source;
     private final List<Class<? extends Fact>> kinds;
     private final Map<Namespace, Long> triedMillis = new HashMap<>();
     private final Map<Namespace, ServerError> errors = new LinkedHashMap<>();
+    private final Map<Namespace, Integer> failures = new HashMap<>();
 
     /** A failed read stands in place of these kinds of fact about its collection. */
     public Rotation(SourceContext context, SourceSpec source, List<Class<? extends Fact>> kinds) {
@@ -35,6 +40,7 @@ public final class Rotation {
     public void retain(Set<Namespace> wanted) {
         triedMillis.keySet().retainAll(wanted);
         errors.keySet().retainAll(wanted);
+        failures.keySet().retainAll(wanted);
     }
 
     /** Forgets all other collections, and returns those whose documents may be read. The rest count as refused. */
@@ -60,6 +66,7 @@ public final class Rotation {
                     .map(ServerError::of)
                     .filter(found -> found.code() != ServerError.NAMESPACE_NOT_FOUND);
             errors.remove(namespace);
+            failures.compute(namespace, (unused, before) -> error.isEmpty() ? null : 1 + requireNonNullElse(before, 0));
             error.ifPresent(found -> {
                 errors.put(namespace, found);
                 kinds.forEach(kind -> context.emit(new ReadFailure(kind, namespace, source.reason(found))));
@@ -76,6 +83,22 @@ public final class Rotation {
     /** Whether it was tried, and the last try did not fail. */
     public boolean wasRead(Namespace namespace) {
         return triedMillis.containsKey(namespace) && !errors.containsKey(namespace);
+    }
+
+    /** How many of its last reads have failed in a row. */
+    public int failures(Namespace namespace) {
+        return failures.getOrDefault(namespace, 0);
+    }
+
+    /** Whether a check should stop waiting for it to be read. */
+    public boolean isGivenUp(Namespace namespace) {
+        ServerError error = errors.get(namespace);
+        return error != null && (error.isRefusal() || failures(namespace) >= MAX_TRIES);
+    }
+
+    /** Whether it has been read or given up. */
+    public boolean isSettled(Namespace namespace) {
+        return wasRead(namespace) || isGivenUp(namespace);
     }
 
     /** The failures worth another try soon, longest waiting first. */

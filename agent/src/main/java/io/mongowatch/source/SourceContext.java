@@ -26,6 +26,7 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -59,6 +60,8 @@ public final class SourceContext {
     private final Clock clock;
     private final Supplier<Tuning> tuning;
     private final Consumer<Observation> sink;
+
+    public Examination examination = new Examination(Examination.Effort.WATCH);
 
     /** Null until the server has said what this login may do. */
     @Nullable
@@ -173,6 +176,12 @@ public final class SourceContext {
         return broadcast(router().forBulk(), namespace, command, action);
     }
 
+    /** The same, for a result that is known to be small. */
+    public Future<List<Reply>> readInBulk(Namespace namespace, BsonDocument command) {
+        List<Reply> rows = new ArrayList<>();
+        return readInBulk(namespace, command, rows::add).map(rows);
+    }
+
     /** Whether a bulk read of it pulls nothing from disk. The statistics are the primaries', and say nothing of a secondary's cache. */
     public boolean isCachedForBulk(CollectionStats stats) {
         return stats.isCached()
@@ -182,12 +191,6 @@ public final class SourceContext {
                                         || stats.shards().containsKey(set.shard)));
     }
 
-    /** The same, for a result that is known to be small. */
-    public Future<List<Reply>> readInBulk(Namespace namespace, BsonDocument command) {
-        List<Reply> rows = new ArrayList<>();
-        return readInBulk(namespace, command, rows::add).map(rows);
-    }
-
     private Future<Void> broadcast(Gateway gateway, Namespace namespace, BsonDocument command, Consumer<Reply> action) {
         ShardedCollection sharded = inventory.sharded().get(namespace);
         return gateway.each(namespace.database(), command, action).onComplete(done -> {
@@ -195,6 +198,21 @@ public final class SourceContext {
                 ownScatters++;
             }
         });
+    }
+
+    /** Completes once a condition holds, which it tests at this interval. */
+    public Future<Void> when(BooleanSupplier condition, long intervalMillis) {
+        Promise<Void> met = Promise.promise();
+        await(condition, intervalMillis, met);
+        return met.future();
+    }
+
+    private void await(BooleanSupplier condition, long intervalMillis, Promise<Void> met) {
+        if (condition.getAsBoolean()) {
+            met.complete();
+        } else {
+            timers.after(intervalMillis, () -> await(condition, intervalMillis, met));
+        }
     }
 
     /** Runs a step for each item, one after another. */

@@ -5,6 +5,7 @@ import io.mongowatch.source.collection.CatalogPoll;
 import io.mongowatch.source.collection.ExpiryPoll;
 import io.mongowatch.source.collection.ShapePoll;
 import io.mongowatch.source.collection.StatsPoll;
+import io.mongowatch.source.collection.Survey;
 import io.mongowatch.source.collection.Sweep;
 import io.mongowatch.source.member.DiskPoll;
 import io.mongowatch.source.member.MemberPoll;
@@ -43,7 +44,8 @@ public final class Sources {
             AccessPoll.SPEC,
             Sweep.SPEC,
             ShapePoll.SPEC,
-            ExpiryPoll.SPEC);
+            ExpiryPoll.SPEC,
+            Survey.SPEC);
 
     private Sources() {}
 

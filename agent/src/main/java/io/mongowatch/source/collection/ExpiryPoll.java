@@ -11,6 +11,7 @@ import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.Expiry;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Reply;
+import io.mongowatch.source.Backlog;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.Rotation;
@@ -22,6 +23,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
@@ -54,18 +56,27 @@ public final class ExpiryPoll implements Poll {
 
     @Override
     public Future<String> read() {
-        List<CollectionStats> large = context.inventory
-                .all(CollectionStats.class)
-                .filter(Expiry::isReadOf)
-                .toList();
-        List<Namespace> due = rotation.retainReadable(large).stream()
+
+        List<Namespace> due = rotation.retainReadable(wanted()).stream()
                 .map(CollectionStats::namespace)
                 .filter(namespace -> dueMillis(namespace) <= context.now())
                 .sorted(Comparator.comparingLong(this::dueMillis))
-                .limit(PER_ROUND)
+                .limit(context.examination.perRound(PER_ROUND))
                 .toList();
         return SourceContext.inTurn(due, namespace -> rotation.note(namespace, readOne(namespace)))
                 .compose(done -> rotation.verdict());
+    }
+
+    private List<CollectionStats> wanted() {
+        return context.inventory
+                .all(CollectionStats.class)
+                .filter(Expiry::isReadOf)
+                .toList();
+    }
+
+    @Override
+    public Optional<Backlog> backlog() {
+        return Optional.of(Backlog.of(wanted(), stats -> rotation.isSettled(stats.namespace())));
     }
 
     private long dueMillis(Namespace namespace) {

@@ -13,6 +13,7 @@ import io.mongowatch.model.collection.ShapeSample;
 import io.mongowatch.model.collection.ValidatorSample;
 import io.mongowatch.mongo.Reply;
 import io.mongowatch.source.BackgroundBudget;
+import io.mongowatch.source.Backlog;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.Rotation;
@@ -80,21 +81,36 @@ public final class ShapePoll implements Poll {
             sampledUnder = rules;
             rotation.retain(Set.of());
         }
-        List<CollectionStats> wanted = context.inventory
-                .all(CollectionStats.class)
-                .filter(this::worthSampling)
-                .toList();
+        List<CollectionStats> wanted = wanted();
         List<CollectionStats> readable = rotation.retainReadable(wanted);
         Set<Namespace> names = readable.stream().map(CollectionStats::namespace).collect(Collectors.toSet());
         pace.retain(names);
         context.emit(new Coverage(
                 "sample", (int) names.stream().filter(rotation::wasRead).count(), wanted.size()));
-        return readable.stream()
+        List<CollectionStats> due = readable.stream()
                 .filter(this::isDue)
-                .min(Comparator.comparingLong(each -> rotation.triedMillis(each.namespace())))
-                .map(due -> rotation.note(due.namespace(), sample(due)))
-                .orElse(Future.succeededFuture())
+                .sorted(Comparator.comparingLong(each -> rotation.triedMillis(each.namespace())))
+                .limit(context.examination.perRound(1))
+                .toList();
+        // The budget may run out within a round.
+        return SourceContext.inTurn(
+                        due,
+                        stats -> isDue(stats)
+                                ? rotation.note(stats.namespace(), sample(stats))
+                                : Future.succeededFuture())
                 .compose(done -> rotation.verdict());
+    }
+
+    private List<CollectionStats> wanted() {
+        return context.inventory
+                .all(CollectionStats.class)
+                .filter(this::worthSampling)
+                .toList();
+    }
+
+    @Override
+    public Optional<Backlog> backlog() {
+        return Optional.of(Backlog.of(wanted(), stats -> rotation.isSettled(stats.namespace())));
     }
 
     private boolean worthSampling(CollectionStats stats) {

@@ -6,6 +6,7 @@ import io.mongowatch.model.Answer;
 import io.mongowatch.model.Coverage;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
+import io.mongowatch.model.Subject;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.CollectionStats;
@@ -13,6 +14,7 @@ import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.WriteConflicts;
 import io.mongowatch.mongo.ServerError;
+import io.mongowatch.source.Backlog;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.Rotation;
@@ -73,7 +75,7 @@ public final class StatsPoll implements Poll {
         AtomicInteger failed = new AtomicInteger();
         Set<Namespace> failing = rotation.passing().collect(Collectors.toSet());
         return SourceContext.inTurn(
-                        choose(all),
+                        hurried(all).orElseGet(() -> choose(all)),
                         namespace -> rotation.note(namespace, readOne(namespace))
                                 .compose(error ->
                                         error.isPresent() && endsRound(error.get(), failing.contains(namespace), failed)
@@ -91,10 +93,31 @@ public final class StatsPoll implements Poll {
                 });
     }
 
+    /** Until the collections have been listed, there is at least one to come. */
+    @Override
+    public Optional<Backlog> backlog() {
+        return Optional.of(context.inventory
+                .last(Catalog.class, Subject.CLUSTER)
+                .map(catalog -> Backlog.of(catalog.collections().keySet(), rotation::isSettled))
+                .orElse(new Backlog(0, Backlog.QUERY)));
+    }
+
     /** A sick shard would make each of the rest wait for its own time limit. A collection that fails every time is no sign of one. */
     private static boolean endsRound(ServerError error, boolean failedBefore, AtomicInteger failed) {
         return error.code() == ServerError.UNREACHABLE
                 || (!error.isRefusal() && !failedBefore && failed.incrementAndGet() >= 2);
+    }
+
+    /** A check first goes through all that it has not read. */
+    private Optional<List<Namespace>> hurried(Set<Namespace> all) {
+        return !context.examination.isHasty()
+                ? Optional.empty()
+                : Optional.of(all.stream()
+                                .filter(namespace -> !rotation.isSettled(namespace))
+                                .sorted(Comparator.comparingLong(rotation::triedMillis))
+                                .limit((long) Math.ceil(context.tuning().queriesPerSecond() / 2))
+                                .toList())
+                        .filter(unread -> !unread.isEmpty());
     }
 
     private List<Namespace> choose(Set<Namespace> all) {

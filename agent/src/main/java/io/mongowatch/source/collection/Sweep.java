@@ -11,8 +11,10 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.ReadResumed;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.SweepPass;
 import io.mongowatch.source.BackgroundBudget;
+import io.mongowatch.source.Backlog;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.Rotation;
@@ -23,14 +25,16 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Walks each collection in {@code _id} order, a page at a time, for large documents that nobody writes to. */
+/** Walks each collection in {@code _id} order, a page at a time, for large documents that nobody writes to. In an audit it walks every collection that the survey does not read whole, and measures arrays too. */
 public final class Sweep implements Poll {
     public static final SourceSpec SPEC = SourceSpec.named("sweep")
             .offers(SweepPass.class)
+            .offers(Extremes.class)
             .offers(Answer.DocumentSize.class)
             .needs(Grant.Resource.DATABASES, "find")
             .polled(ofSeconds(2), Sweep::new);
@@ -49,6 +53,9 @@ public final class Sweep implements Poll {
     /** What a document of each collection has lately pulled from disk, which is a whole page where ids are out of storage order. */
     private final Map<Namespace, Double> coldBytesPerDocument = new HashMap<>();
 
+    /** What each pass that is under way has found, if this run saw it begin. */
+    private final Map<Namespace, Extremes> passing = new HashMap<>();
+
     private final Rotation rotation;
     private Tuning sweptUnder;
     /** The collection whose page is being read, unless it has been dropped meanwhile. */
@@ -66,6 +73,7 @@ public final class Sweep implements Poll {
     private void forget(Namespace namespace) {
         context.bookmarks.sweeps().remove(namespace);
         finished.remove(namespace);
+        passing.remove(namespace);
         unreported.remove(namespace);
         reading = namespace.equals(reading) ? null : reading;
     }
@@ -82,16 +90,12 @@ public final class Sweep implements Poll {
         if (!context.inventory.collections().isEmpty()) {
             bookmarks.keySet().retainAll(context.inventory.collections().keySet());
         }
-        List<CollectionStats> wanted = context.inventory
-                .all(CollectionStats.class)
-                .filter(stats -> SweepPass.isMadeOf(
-                                stats, context.tuning().threshold(DETECTOR, SweepPass.LARGE, stats.namespace()))
-                        && context.tuning().enabled(DETECTOR, stats.namespace()))
-                .toList();
+        List<CollectionStats> wanted = wanted();
         List<CollectionStats> readable = rotation.retainReadable(wanted);
         Set<Namespace> names = readable.stream().map(CollectionStats::namespace).collect(Collectors.toSet());
         finished.keySet().retainAll(names);
         unreported.keySet().retainAll(names);
+        passing.keySet().retainAll(names);
         coldBytesPerDocument.keySet().retainAll(names);
         context.emit(new Coverage("sweep", finished.size(), wanted.size()));
         // Among collections that have waited equally, large averages are the likeliest to hide a large document.
@@ -105,6 +109,37 @@ public final class Sweep implements Poll {
                 .compose(done -> rotation.verdict());
     }
 
+    private List<CollectionStats> wanted() {
+        return context.inventory
+                .all(CollectionStats.class)
+                .filter(stats -> mayHideLarge(stats)
+                        || (context.examination.isAudit()
+                                && !Survey.readsWhole(stats)
+                                && !stats.isTimeSeries()
+                                && !stats.namespace().isGridFsChunks()))
+                .toList();
+    }
+
+    private boolean mayHideLarge(CollectionStats stats) {
+        return SweepPass.isMadeOf(stats, context.tuning().threshold(DETECTOR, SweepPass.LARGE, stats.namespace()))
+                && context.tuning().enabled(DETECTOR, stats.namespace());
+    }
+
+    @Override
+    public Optional<Backlog> backlog() {
+        return Optional.of(Backlog.of(wanted(), stats -> stats.sum(CollectionStats.Part::documents), this::doneShare));
+    }
+
+    private double doneShare(CollectionStats stats) {
+        if (finished.containsKey(stats.namespace()) || rotation.isGivenUp(stats.namespace())) {
+            return 1;
+        }
+        Extremes sofar = passing.get(stats.namespace());
+        return sofar == null
+                ? 0
+                : Math.min(0.99, sofar.examined() / Math.max(1, stats.sum(CollectionStats.Part::documents)));
+    }
+
     private boolean isDue(CollectionStats stats) {
         Pass last = finished.get(stats.namespace());
         return last == null
@@ -115,7 +150,8 @@ public final class Sweep implements Poll {
     private Future<?> readPage(CollectionStats stats) {
         Namespace namespace = stats.namespace();
         reading = namespace;
-        SweepPage page = new SweepPage(namespace, context.inventory.sharded().get(namespace), pageSize(stats));
+        SweepPage page = new SweepPage(
+                namespace, context.inventory.sharded().get(namespace), pageSize(stats), context.examination.isAudit());
         return context.background
                 .pay(
                         BackgroundBudget.Reader.SWEEP,
@@ -131,13 +167,34 @@ public final class Sweep implements Poll {
                     if (context.inventory.failure(SweepPass.class, namespace).isPresent()) {
                         context.emit(new ReadResumed(SweepPass.class, namespace));
                     }
-                    page.largest(context.now()).forEach(context::emit);
+                    if (mayHideLarge(stats)) {
+                        page.largest(context.now()).forEach(context::emit);
+                    }
+                    noteExtremes(namespace, page);
                     coldBytesPerDocument.put(namespace, page.storedBytes(stats) / Math.max(1, page.rows()));
                     unreported.merge(namespace, page.unreportedBytes(), Math::max);
                     page.nextAfter()
                             .ifPresentOrElse(
                                     key -> context.bookmarks.sweeps().put(namespace, key), () -> finish(stats));
                 });
+    }
+
+    /** Call it before the bookmark moves. */
+    private void noteExtremes(Namespace namespace, SweepPage page) {
+        Extremes found = page.extremes(context.now());
+        Extremes before = context.bookmarks.sweeps().containsKey(namespace)
+                ? passing.remove(namespace)
+                : new Extremes(0, namespace, Extremes.Reach.PART, 0, List.of(), Optional.empty());
+        if (before == null) {
+            context.emit(found);
+            return;
+        }
+        boolean more = page.nextAfter().isPresent();
+        Extremes together = before.and(found, more || page.isCutShort() ? Extremes.Reach.PART : Extremes.Reach.ALL);
+        if (more) {
+            passing.put(namespace, together);
+        }
+        context.emit(together);
     }
 
     private int pageSize(CollectionStats stats) {
@@ -149,7 +206,11 @@ public final class Sweep implements Poll {
                         / Math.max(
                                 average,
                                 coldBytesPerDocument.getOrDefault(stats.namespace(), CollectionStats.PAGE_BYTES));
-        return (int) Math.max(2, Math.min(affordable, fitting));
+        // An audit's pages take longer, and one that ran out of time would do so again.
+        double eased =
+                context.examination.isAudit() ? Math.pow(4, -Math.min(4, 1 + rotation.failures(stats.namespace()))) : 1;
+        return (int) Math.max(
+                2, Math.min(affordable, fitting * (context.isCachedForBulk(stats) ? eased : Math.min(1, 4 * eased))));
     }
 
     private void finish(CollectionStats stats) {

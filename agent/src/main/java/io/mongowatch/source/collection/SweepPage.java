@@ -9,6 +9,7 @@ import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.SweepPass;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.mongo.Gateway;
@@ -33,6 +34,9 @@ final class SweepPage {
     private final int limit;
     private final List<Large> found = new ArrayList<>();
     private final List<Long> records = new ArrayList<>();
+    private final boolean measuresArrays;
+    private List<Extremes.Sized> largest = List.of();
+    private Extremes.LongArray longest = Extremes.LongArray.NONE;
     private int rows;
     private double withheldBytes;
     private @Nullable BsonValue lastId;
@@ -40,6 +44,12 @@ final class SweepPage {
     private record Large(Key key, double sizeBytes) {}
 
     SweepPage(Namespace namespace, @Nullable ShardedCollection sharded, int limit) {
+        this(namespace, sharded, limit, false);
+    }
+
+    /** Measuring arrays takes the server several times as long. */
+    SweepPage(Namespace namespace, @Nullable ShardedCollection sharded, int limit, boolean measuresArrays) {
+        this.measuresArrays = measuresArrays;
         this.namespace = namespace;
         this.limit = limit;
         keyFields = Stream.concat(sharded == null ? Stream.empty() : sharded.keyFields().stream(), Stream.of("_id"))
@@ -62,7 +72,12 @@ final class SweepPage {
                                                 requireNonNull(
                                                         BsonKey.document(after).get("_id"))))));
         BsonDocument command = firstMatching(filter).append("sort", doc("_id", 1));
-        command.getDocument("projection").append("record", doc("$meta", "recordId"));
+        command.getDocument("projection")
+                .append("record", doc("$meta", "recordId"))
+                .append("size", doc("$bsonSize", "$$ROOT"));
+        if (measuresArrays) {
+            command.getDocument("projection").append("array", ArrayLengths.LONGEST);
+        }
         return command;
     }
 
@@ -89,6 +104,7 @@ final class SweepPage {
 
     void take(Reply row) {
         rows++;
+        noteExtremes(row);
         if (row.value("record") instanceof BsonInt64 record) {
             records.add(record.getValue());
         }
@@ -100,6 +116,38 @@ final class SweepPage {
         } else if (row.has("large")) {
             withheldBytes = Math.max(withheldBytes, row.number("large", "size"));
         }
+    }
+
+    private void noteExtremes(Reply row) {
+        if (row.has("size")
+                && (largest.size() < Extremes.MAX_LISTED
+                        || row.number("size") > largest.get(largest.size() - 1).sizeBytes())) {
+            largest = Extremes.largestOf(Stream.concat(largest.stream(), Stream.of(sized(row))));
+        }
+        if (row.numberOr(0, "array", "n") > longest.length()) {
+            longest = ArrayLengths.parse(row.child("array"));
+        }
+    }
+
+    /** Reads a row that has a document's size and, unless that is too long, its id. */
+    static Extremes.Sized sized(Reply row) {
+        BsonValue id = row.value("id");
+        return new Extremes.Sized(id == null ? null : BsonKey.of(doc("_id", id)), row.number("size"));
+    }
+
+    Extremes extremes(long now) {
+        return new Extremes(
+                now,
+                namespace,
+                Extremes.Reach.PART,
+                rows,
+                largest,
+                measuresArrays ? Optional.of(longest) : Optional.empty());
+    }
+
+    /** Whether there is more, but the ids are too long to say where it begins. */
+    boolean isCutShort() {
+        return rows == limit && lastId == null;
     }
 
     int rows() {
@@ -123,7 +171,7 @@ final class SweepPage {
 
     /** The size of the largest document that is not among those. A full page of long ids ends the pass early, and anything may lie beyond. */
     double unreportedBytes() {
-        return rows == limit && lastId == null
+        return isCutShort()
                 ? DocumentId.LIMIT_BYTES
                 : Math.max(
                         withheldBytes,

@@ -26,7 +26,7 @@ public record Candidate(String cluster, String id, Identity identity, long since
         return others.stream()
                 .min(SENIORITY)
                 .filter(senior -> !watching || SENIORITY.compare(senior, this) < 0)
-                .map(senior -> new Role(false, senior.name()))
+                .map(senior -> new Role(false, senior.name(), senior.identity().url()))
                 .orElse(new Role(true, name()));
     }
 
@@ -50,17 +50,21 @@ public record Candidate(String cluster, String id, Identity identity, long since
                         name(),
                         "state",
                         identity.stateId(),
+                        "url",
+                        identity.url(),
                         "since",
                         sinceMillis,
                         "forced",
                         forced));
     }
 
+    /** Any client can write such a comment, so only a web address is taken as one. */
     static Candidate parse(Reply agent) {
+        String url = agent.text("url");
         return new Candidate(
                 agent.text("cluster"),
                 agent.text("id"),
-                new Identity(agent.text("name"), agent.text("state")),
+                new Identity(agent.text("name"), agent.text("state"), url.matches("https?://\\S+") ? url : ""),
                 (long) agent.numberOr(0, "since"),
                 agent.isTrue("forced"));
     }

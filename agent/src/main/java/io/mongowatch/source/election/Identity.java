@@ -5,8 +5,13 @@ package io.mongowatch.source.election;
  *
  * @param name its host and port, which a new pod does not keep
  * @param stateId the id in its state directory, or empty if it has none
+ * @param url where people reach its page, or empty
  */
-public record Identity(String name, String stateId) {
+public record Identity(String name, String stateId, String url) {
+    public Identity(String name, String stateId) {
+        this(name, stateId, "");
+    }
+
     boolean isSameAgentAs(Identity other) {
         return name.equals(other.name) || (!stateId.isEmpty() && stateId.equals(other.stateId));
     }

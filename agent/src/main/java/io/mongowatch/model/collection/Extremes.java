@@ -1,0 +1,78 @@
+package io.mongowatch.model.collection;
+
+import io.mongowatch.model.Fact;
+import io.mongowatch.model.Key;
+import io.mongowatch.model.Labelled;
+import io.mongowatch.model.Namespace;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The largest documents and the longest array among those documents of a collection that were looked at.
+ *
+ * @param largest largest first
+ * @param longestArray empty if arrays were not measured; of length zero if there is none
+ */
+public record Extremes(
+        long atMillis,
+        @Override Namespace subject,
+        Reach reach,
+        double examined,
+        List<Sized> largest,
+        Optional<LongArray> longestArray)
+        implements Fact {
+    public static final int MAX_LISTED = 3;
+
+    /** Which documents were looked at, from the least telling to the most. */
+    public enum Reach implements Labelled {
+        PART,
+        SAMPLE,
+        ALL
+    }
+
+    /** One document. Its key holds its {@code _id} at least, and is null if it is too long or redacted. */
+    public record Sized(@Nullable Key key, double sizeBytes) {}
+
+    /** An array, by its dotted path. */
+    public record LongArray(String path, double length) {
+        public static final LongArray NONE = new LongArray("", 0);
+    }
+
+    /** These and another part of the same collection together. */
+    public Extremes and(Extremes later, Reach together) {
+        return new Extremes(
+                later.atMillis,
+                subject,
+                together,
+                examined + later.examined,
+                largestOf(Stream.concat(largest.stream(), later.largest.stream())),
+                Stream.concat(longestArray.stream(), later.longestArray.stream())
+                        .max(Comparator.comparingDouble(LongArray::length)));
+    }
+
+    public static List<Sized> largestOf(Stream<Sized> documents) {
+        return documents
+                .distinct()
+                .sorted(Comparator.comparingDouble(document -> -document.sizeBytes()))
+                .limit(MAX_LISTED)
+                .toList();
+    }
+
+    @Override
+    public boolean isKept() {
+        return false;
+    }
+
+    @Override
+    public int sizeBytes() {
+        return 128
+                + longestArray.map(array -> array.path().length()).orElse(0)
+                + largest.stream()
+                        .map(Sized::key)
+                        .mapToInt(key -> 64 + (key == null ? 0 : key.sizeBytes()))
+                        .sum();
+    }
+}
