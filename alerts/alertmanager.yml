@@ -1,13 +1,15 @@
-# An example: put your own pager and ticket system in the two receivers.
+# An example: put your own pager and ticket system in the two receivers. alertmanager-teams.yml has Slack and PagerDuty.
 route:
   receiver: ticket
-  group_by: [cluster]
+  # One incident is one notification.
+  group_by: [alertname, cluster, database, collection, shard, severity]
   group_wait: 30s
-  group_interval: 5m
+  group_interval: 1m
   repeat_interval: 12h
   routes:
     - matchers: [severity="critical"]
       receiver: page
+      group_wait: 10s
       repeat_interval: 4h
 
 receivers:

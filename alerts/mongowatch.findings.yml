@@ -2,6 +2,7 @@
 # A series with the label routed carries labels from the settings, which are kept; those that tell agents apart are dropped.
 # The second half of each expression keeps an alert firing while no agent can judge it, so a restart does not page again.
 # After 15 minutes a watcher is believed, even if some of its rotations are still on their way.
+# An alert that has ended is held for one more minute, in which its annotations take up the outcome that the resolution then carries.
 groups:
   - name: mongowatch.findings
     rules:
@@ -15,15 +16,26 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="document_growth", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoDocumentGrowth", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="document_growth"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoDocumentGrowth"}
+              and on (cluster) (mongowatch_detector_settled{detector="document_growth"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="document_growth", outcome!=""}
+                unless mongowatch_alert_text{kind="document_growth", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Document growing toward 16 MiB in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
-          description: &description '{{ $s := printf "mongowatch_finding_detail{cluster=%q,kind=%q,severity=%q,database=%q,collection=%q,shard=%q}" $labels.cluster $labels.kind $labels.severity $labels.database $labels.collection $labels.shard }}{{ with or (query $s) (query (printf "last_over_time(%s[15m])" $s)) }}{{ with first . }}{{ with .Labels.culprit }}Culprit: {{ . }}. {{ end }}{{ if .Labels.figure }}{{ .Labels.figure }}: {{ if eq .Labels.unit "seconds" }}{{ humanizeDuration .Value }}{{ else if eq .Labels.unit "bytes" }}{{ humanize1024 .Value }}B{{ else if eq .Labels.unit "ratio" }}{{ humanizePercentage .Value }}{{ else }}{{ humanize .Value }}{{ end }}.{{ end }}{{ with .Labels.caused_by }} Likely cause: {{ . }}.{{ end }}{{ end }}{{ end }}'
-          finding_url: &finding_url '{{ $s := printf "mongowatch_finding_detail{cluster=%q,kind=%q,severity=%q,database=%q,collection=%q,shard=%q}" $labels.cluster $labels.kind $labels.severity $labels.database $labels.collection $labels.shard }}{{ with or (query $s) (query (printf "last_over_time(%s[15m])" $s)) }}{{ with first . }}{{ .Labels.finding_url }}{{ end }}{{ end }}'
-          runbook_url: &runbook_url '{{ $s := printf "mongowatch_finding_detail{cluster=%q,kind=%q,severity=%q,database=%q,collection=%q,shard=%q}" $labels.cluster $labels.kind $labels.severity $labels.database $labels.collection $labels.shard }}{{ with or (query $s) (query (printf "last_over_time(%s[15m])" $s)) }}{{ with first . }}{{ .Labels.runbook_url }}{{ end }}{{ end }}'
-          dashboard_url: &dashboard_url '{{ $s := printf "mongowatch_finding_detail{cluster=%q,kind=%q,severity=%q,database=%q,collection=%q,shard=%q}" $labels.cluster $labels.kind $labels.severity $labels.database $labels.collection $labels.shard }}{{ with or (query $s) (query (printf "last_over_time(%s[15m])" $s)) }}{{ with first . }}{{ .Labels.dashboard_url }}{{ end }}{{ end }}'
+          title: &title '{{ $s := printf "mongowatch_alert_text{cluster=%q,kind=%q,severity=%q,database=%q,collection=%q,shard=%q}" $labels.cluster $labels.kind $labels.severity $labels.database $labels.collection $labels.shard }}{{ with or (query (printf "sort_desc(%s)" $s)) (query (printf "sort_desc(last_over_time(%s[15m]))" $s)) }}{{ (first .).Labels.title }}{{ end }}'
+          summary: &summary '{{ $s := printf "mongowatch_alert_text{cluster=%q,kind=%q,severity=%q,database=%q,collection=%q,shard=%q}" $labels.cluster $labels.kind $labels.severity $labels.database $labels.collection $labels.shard }}{{ with or (query (printf "sort_desc(%s)" $s)) (query (printf "sort_desc(last_over_time(%s[15m]))" $s)) }}{{ (first .).Labels.summary }}{{ end }}'
+          description: &description '{{ $s := printf "mongowatch_alert_text{cluster=%q,kind=%q,severity=%q,database=%q,collection=%q,shard=%q}" $labels.cluster $labels.kind $labels.severity $labels.database $labels.collection $labels.shard }}{{ with or (query (printf "sort_desc(%s)" $s)) (query (printf "sort_desc(last_over_time(%s[15m]))" $s)) }}{{ (first .).Labels.description }}{{ end }}'
+          application: &application '{{ $s := printf "mongowatch_alert_text{cluster=%q,kind=%q,severity=%q,database=%q,collection=%q,shard=%q}" $labels.cluster $labels.kind $labels.severity $labels.database $labels.collection $labels.shard }}{{ with or (query (printf "sort_desc(%s)" $s)) (query (printf "sort_desc(last_over_time(%s[15m]))" $s)) }}{{ (first .).Labels.application }}{{ end }}'
+          deadline: &deadline '{{ $s := printf "mongowatch_alert_text{cluster=%q,kind=%q,severity=%q,database=%q,collection=%q,shard=%q}" $labels.cluster $labels.kind $labels.severity $labels.database $labels.collection $labels.shard }}{{ with or (query (printf "sort_desc(%s)" $s)) (query (printf "sort_desc(last_over_time(%s[15m]))" $s)) }}{{ (first .).Labels.deadline }}{{ end }}'
+          action: &action '{{ $s := printf "mongowatch_alert_text{cluster=%q,kind=%q,severity=%q,database=%q,collection=%q,shard=%q}" $labels.cluster $labels.kind $labels.severity $labels.database $labels.collection $labels.shard }}{{ with or (query (printf "sort_desc(%s)" $s)) (query (printf "sort_desc(last_over_time(%s[15m]))" $s)) }}{{ (first .).Labels.action }}{{ end }}'
+          outcome: &outcome '{{ $s := printf "mongowatch_alert_text{cluster=%q,kind=%q,severity=%q,database=%q,collection=%q,shard=%q}" $labels.cluster $labels.kind $labels.severity $labels.database $labels.collection $labels.shard }}{{ with or (query (printf "sort_desc(%s)" $s)) (query (printf "sort_desc(last_over_time(%s[15m]))" $s)) }}{{ (first .).Labels.outcome }}{{ end }}'
+          finding_url: &finding_url '{{ $s := printf "mongowatch_finding_detail{cluster=%q,kind=%q,severity=%q,database=%q,collection=%q,shard=%q}" $labels.cluster $labels.kind $labels.severity $labels.database $labels.collection $labels.shard }}{{ with or (query (printf "sort_desc(%s)" $s)) (query (printf "sort_desc(last_over_time(%s[15m]))" $s)) }}{{ (first .).Labels.finding_url }}{{ end }}'
+          runbook_url: &runbook_url '{{ $s := printf "mongowatch_finding_detail{cluster=%q,kind=%q,severity=%q,database=%q,collection=%q,shard=%q}" $labels.cluster $labels.kind $labels.severity $labels.database $labels.collection $labels.shard }}{{ with or (query (printf "sort_desc(%s)" $s)) (query (printf "sort_desc(last_over_time(%s[15m]))" $s)) }}{{ (first .).Labels.runbook_url }}{{ end }}'
+          dashboard_url: &dashboard_url '{{ $s := printf "mongowatch_finding_detail{cluster=%q,kind=%q,severity=%q,database=%q,collection=%q,shard=%q}" $labels.cluster $labels.kind $labels.severity $labels.database $labels.collection $labels.shard }}{{ with or (query (printf "sort_desc(%s)" $s)) (query (printf "sort_desc(last_over_time(%s[15m]))" $s)) }}{{ (first .).Labels.dashboard_url }}{{ end }}'
       - alert: MongoLargeDocument
         expr: |
           max by (cluster, kind, severity, database, collection, shard) (mongowatch_alert{kind="large_document", routed=""})
@@ -34,12 +46,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="large_document", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoLargeDocument", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="large_document"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoLargeDocument"}
+              and on (cluster) (mongowatch_detector_settled{detector="large_document"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="large_document", outcome!=""}
+                unless mongowatch_alert_text{kind="large_document", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Document near the size limit in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -53,12 +76,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="array_rewrite", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoArrayRewrite", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="array_rewrite"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoArrayRewrite"}
+              and on (cluster) (mongowatch_detector_settled{detector="array_rewrite"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="array_rewrite", outcome!=""}
+                unless mongowatch_alert_text{kind="array_rewrite", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Whole array rewritten on each change in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -72,12 +106,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="history_store_growth", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoHistoryStoreGrowth", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="history_store_growth"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoHistoryStoreGrowth"}
+              and on (cluster) (mongowatch_detector_settled{detector="history_store_growth"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="history_store_growth", outcome!=""}
+                unless mongowatch_alert_text{kind="history_store_growth", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'History store growing in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -91,12 +136,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="fanout_storm", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoFanoutStorm", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="fanout_storm"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoFanoutStorm"}
+              and on (cluster) (mongowatch_detector_settled{detector="fanout_storm"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="fanout_storm", outcome!=""}
+                unless mongowatch_alert_text{kind="fanout_storm", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'One write fanning out in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -110,12 +166,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="fanout_interrupted", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoFanoutInterrupted", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="fanout_interrupted"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoFanoutInterrupted"}
+              and on (cluster) (mongowatch_detector_settled{detector="fanout_interrupted"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="fanout_interrupted", outcome!=""}
+                unless mongowatch_alert_text{kind="fanout_interrupted", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Multi-document write stopped half way in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -129,12 +196,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="write_scan", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoWriteScan", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="write_scan"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoWriteScan"}
+              and on (cluster) (mongowatch_detector_settled{detector="write_scan"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="write_scan", outcome!=""}
+                unless mongowatch_alert_text{kind="write_scan", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Writes that scan in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -148,12 +226,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="query_scan", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoQueryScan", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="query_scan"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoQueryScan"}
+              and on (cluster) (mongowatch_detector_settled{detector="query_scan"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="query_scan", outcome!=""}
+                unless mongowatch_alert_text{kind="query_scan", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Reads that scan in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -167,12 +256,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="hot_shard", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoHotShard", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="hot_shard"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoHotShard"}
+              and on (cluster) (mongowatch_detector_settled{detector="hot_shard"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="hot_shard", outcome!=""}
+                unless mongowatch_alert_text{kind="hot_shard", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Hot shard in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -186,12 +286,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="jumbo_chunk", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoJumboChunk", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="jumbo_chunk"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoJumboChunk"}
+              and on (cluster) (mongowatch_detector_settled{detector="jumbo_chunk"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="jumbo_chunk", outcome!=""}
+                unless mongowatch_alert_text{kind="jumbo_chunk", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Jumbo chunk in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -205,12 +316,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="reshard", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoReshard", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="reshard"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoReshard"}
+              and on (cluster) (mongowatch_detector_settled{detector="reshard"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="reshard", outcome!=""}
+                unless mongowatch_alert_text{kind="reshard", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Reshard in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -224,12 +346,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="scatter_gather", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoScatterGather", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="scatter_gather"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoScatterGather"}
+              and on (cluster) (mongowatch_detector_settled{detector="scatter_gather"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="scatter_gather", outcome!=""}
+                unless mongowatch_alert_text{kind="scatter_gather", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Queries that scatter in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -243,12 +376,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="data_imbalance", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoDataImbalance", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="data_imbalance"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoDataImbalance"}
+              and on (cluster) (mongowatch_detector_settled{detector="data_imbalance"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="data_imbalance", outcome!=""}
+                unless mongowatch_alert_text{kind="data_imbalance", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Data unevenly spread in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -262,12 +406,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="balancer_stalled", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoBalancerStalled", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="balancer_stalled"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoBalancerStalled"}
+              and on (cluster) (mongowatch_detector_settled{detector="balancer_stalled"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="balancer_stalled", outcome!=""}
+                unless mongowatch_alert_text{kind="balancer_stalled", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Balancer not keeping up in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -281,12 +436,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="zone_violation", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoZoneViolation", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="zone_violation"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoZoneViolation"}
+              and on (cluster) (mongowatch_detector_settled{detector="zone_violation"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="zone_violation", outcome!=""}
+                unless mongowatch_alert_text{kind="zone_violation", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Data outside its zone in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -300,12 +466,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="oplog_window", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoOplogWindow", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="oplog_window"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoOplogWindow"}
+              and on (cluster) (mongowatch_detector_settled{detector="oplog_window"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="oplog_window", outcome!=""}
+                unless mongowatch_alert_text{kind="oplog_window", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Oplog window short in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -319,12 +496,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="replication_lag", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoReplicationLag", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="replication_lag"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoReplicationLag"}
+              and on (cluster) (mongowatch_detector_settled{detector="replication_lag"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="replication_lag", outcome!=""}
+                unless mongowatch_alert_text{kind="replication_lag", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Replication behind in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -338,12 +526,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="collection_sprawl", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoCollectionSprawl", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="collection_sprawl"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoCollectionSprawl"}
+              and on (cluster) (mongowatch_detector_settled{detector="collection_sprawl"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="collection_sprawl", outcome!=""}
+                unless mongowatch_alert_text{kind="collection_sprawl", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Too many collections in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -357,12 +556,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="timeseries_cardinality", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoTimeseriesCardinality", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="timeseries_cardinality"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoTimeseriesCardinality"}
+              and on (cluster) (mongowatch_detector_settled{detector="timeseries_cardinality"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="timeseries_cardinality", outcome!=""}
+                unless mongowatch_alert_text{kind="timeseries_cardinality", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Time-series buckets nearly empty in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -376,12 +586,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="schema_drift", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoSchemaDrift", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="schema_drift"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoSchemaDrift"}
+              and on (cluster) (mongowatch_detector_settled{detector="schema_drift"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="schema_drift", outcome!=""}
+                unless mongowatch_alert_text{kind="schema_drift", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Field of mixed types in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -395,12 +616,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="validator_violations", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoValidatorViolations", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="validator_violations"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoValidatorViolations"}
+              and on (cluster) (mongowatch_detector_settled{detector="validator_violations"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="validator_violations", outcome!=""}
+                unless mongowatch_alert_text{kind="validator_violations", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Documents break their validator in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -414,12 +646,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="memory_pressure", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoMemoryPressure", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="memory_pressure"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoMemoryPressure"}
+              and on (cluster) (mongowatch_detector_settled{detector="memory_pressure"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="memory_pressure", outcome!=""}
+                unless mongowatch_alert_text{kind="memory_pressure", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Member near its memory limit in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -433,12 +676,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="disk_space", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoDiskSpace", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="disk_space"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoDiskSpace"}
+              and on (cluster) (mongowatch_detector_settled{detector="disk_space"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="disk_space", outcome!=""}
+                unless mongowatch_alert_text{kind="disk_space", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Disk filling up in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -452,12 +706,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="shard_unavailable", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoShardUnavailable", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="shard_unavailable"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoShardUnavailable"}
+              and on (cluster) (mongowatch_detector_settled{detector="shard_unavailable"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="shard_unavailable", outcome!=""}
+                unless mongowatch_alert_text{kind="shard_unavailable", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Shard unavailable in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -471,12 +736,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="election_storm", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoElectionStorm", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="election_storm"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoElectionStorm"}
+              and on (cluster) (mongowatch_detector_settled{detector="election_storm"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="election_storm", outcome!=""}
+                unless mongowatch_alert_text{kind="election_storm", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Elections again and again in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -490,12 +766,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="connection_storm", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoConnectionStorm", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="connection_storm"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoConnectionStorm"}
+              and on (cluster) (mongowatch_detector_settled{detector="connection_storm"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="connection_storm", outcome!=""}
+                unless mongowatch_alert_text{kind="connection_storm", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Connections running out in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -509,12 +796,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="blocked_operations", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoBlockedOperations", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="blocked_operations"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoBlockedOperations"}
+              and on (cluster) (mongowatch_detector_settled{detector="blocked_operations"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="blocked_operations", outcome!=""}
+                unless mongowatch_alert_text{kind="blocked_operations", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Operations blocked in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -528,12 +826,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="ttl_backlog", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoTtlBacklog", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="ttl_backlog"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoTtlBacklog"}
+              and on (cluster) (mongowatch_detector_settled{detector="ttl_backlog"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="ttl_backlog", outcome!=""}
+                unless mongowatch_alert_text{kind="ttl_backlog", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Expired documents pile up in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -547,12 +856,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="hot_document", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoHotDocument", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="hot_document"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoHotDocument"}
+              and on (cluster) (mongowatch_detector_settled{detector="hot_document"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="hot_document", outcome!=""}
+                unless mongowatch_alert_text{kind="hot_document", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Writers fight over one document in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
@@ -566,12 +886,23 @@ groups:
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="mass_change", routed!=""}[15m]))
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoMassChange", alertstate="firing"}
-            unless on (cluster) mongowatch_detector_settled{detector="mass_change"} == 1
-            unless on (cluster) mongowatch_watching_seconds > 900
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoMassChange"}
+              and on (cluster) (mongowatch_detector_settled{detector="mass_change"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="mass_change", outcome!=""}
+                unless mongowatch_alert_text{kind="mass_change", outcome!=""} offset 1m
+              )
+            )
           )
         annotations:
-          summary: 'Much of a collection changed in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
+          title: *title
+          summary: *summary
           description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url

@@ -2,486 +2,696 @@
 rule_files: [../mongowatch.findings.yml]
 evaluation_interval: 1m
 tests:
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="document_growth",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="document_growth",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="document_growth",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="document_growth"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="document_growth",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="document_growth",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="document_growth"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoDocumentGrowth, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoDocumentGrowth
         exp_alerts: &document_growth
           - exp_labels: {cluster: prod, kind: document_growth, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Document growing toward 16 MiB in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoDocumentGrowth, exp_alerts: *document_growth}
-      - {eval_time: 7m, alertname: MongoDocumentGrowth, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoDocumentGrowth
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: document_growth, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoDocumentGrowth, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="large_document",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="large_document",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="large_document",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="large_document"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="large_document",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="large_document",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="large_document"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoLargeDocument, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoLargeDocument
         exp_alerts: &large_document
           - exp_labels: {cluster: prod, kind: large_document, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Document near the size limit in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoLargeDocument, exp_alerts: *large_document}
-      - {eval_time: 7m, alertname: MongoLargeDocument, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoLargeDocument
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: large_document, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoLargeDocument, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="array_rewrite",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="array_rewrite",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="array_rewrite",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="array_rewrite"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="array_rewrite",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="array_rewrite",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="array_rewrite"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoArrayRewrite, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoArrayRewrite
         exp_alerts: &array_rewrite
           - exp_labels: {cluster: prod, kind: array_rewrite, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Whole array rewritten on each change in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoArrayRewrite, exp_alerts: *array_rewrite}
-      - {eval_time: 7m, alertname: MongoArrayRewrite, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoArrayRewrite
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: array_rewrite, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoArrayRewrite, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="history_store_growth",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="history_store_growth",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="history_store_growth",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="history_store_growth"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="history_store_growth",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="history_store_growth",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="history_store_growth"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoHistoryStoreGrowth, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoHistoryStoreGrowth
         exp_alerts: &history_store_growth
           - exp_labels: {cluster: prod, kind: history_store_growth, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'History store growing in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoHistoryStoreGrowth, exp_alerts: *history_store_growth}
-      - {eval_time: 7m, alertname: MongoHistoryStoreGrowth, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoHistoryStoreGrowth
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: history_store_growth, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoHistoryStoreGrowth, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="fanout_storm",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="fanout_storm",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="fanout_storm",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="fanout_storm"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="fanout_storm",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="fanout_storm",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="fanout_storm"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoFanoutStorm, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoFanoutStorm
         exp_alerts: &fanout_storm
           - exp_labels: {cluster: prod, kind: fanout_storm, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'One write fanning out in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoFanoutStorm, exp_alerts: *fanout_storm}
-      - {eval_time: 7m, alertname: MongoFanoutStorm, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoFanoutStorm
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: fanout_storm, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoFanoutStorm, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="fanout_interrupted",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="fanout_interrupted",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="fanout_interrupted",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="fanout_interrupted"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="fanout_interrupted",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="fanout_interrupted",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="fanout_interrupted"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoFanoutInterrupted, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoFanoutInterrupted
         exp_alerts: &fanout_interrupted
           - exp_labels: {cluster: prod, kind: fanout_interrupted, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Multi-document write stopped half way in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoFanoutInterrupted, exp_alerts: *fanout_interrupted}
-      - {eval_time: 7m, alertname: MongoFanoutInterrupted, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoFanoutInterrupted
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: fanout_interrupted, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoFanoutInterrupted, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="write_scan",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="write_scan",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="write_scan",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="write_scan"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="write_scan",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="write_scan",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="write_scan"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoWriteScan, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoWriteScan
         exp_alerts: &write_scan
           - exp_labels: {cluster: prod, kind: write_scan, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Writes that scan in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoWriteScan, exp_alerts: *write_scan}
-      - {eval_time: 7m, alertname: MongoWriteScan, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoWriteScan
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: write_scan, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoWriteScan, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="query_scan",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="query_scan",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="query_scan",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="query_scan"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="query_scan",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="query_scan",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="query_scan"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoQueryScan, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoQueryScan
         exp_alerts: &query_scan
           - exp_labels: {cluster: prod, kind: query_scan, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Reads that scan in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoQueryScan, exp_alerts: *query_scan}
-      - {eval_time: 7m, alertname: MongoQueryScan, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoQueryScan
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: query_scan, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoQueryScan, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="hot_shard",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="hot_shard",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="hot_shard",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="hot_shard"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="hot_shard",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="hot_shard",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="hot_shard"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoHotShard, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoHotShard
         exp_alerts: &hot_shard
           - exp_labels: {cluster: prod, kind: hot_shard, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Hot shard in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoHotShard, exp_alerts: *hot_shard}
-      - {eval_time: 7m, alertname: MongoHotShard, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoHotShard
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: hot_shard, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoHotShard, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="jumbo_chunk",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="jumbo_chunk",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="jumbo_chunk",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="jumbo_chunk"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="jumbo_chunk",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="jumbo_chunk",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="jumbo_chunk"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoJumboChunk, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoJumboChunk
         exp_alerts: &jumbo_chunk
           - exp_labels: {cluster: prod, kind: jumbo_chunk, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Jumbo chunk in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoJumboChunk, exp_alerts: *jumbo_chunk}
-      - {eval_time: 7m, alertname: MongoJumboChunk, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoJumboChunk
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: jumbo_chunk, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoJumboChunk, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="reshard",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="reshard",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="reshard",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="reshard"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="reshard",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="reshard",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="reshard"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoReshard, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoReshard
         exp_alerts: &reshard
           - exp_labels: {cluster: prod, kind: reshard, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Reshard in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoReshard, exp_alerts: *reshard}
-      - {eval_time: 7m, alertname: MongoReshard, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoReshard
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: reshard, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoReshard, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="scatter_gather",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="scatter_gather",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="scatter_gather",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="scatter_gather"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="scatter_gather",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="scatter_gather",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="scatter_gather"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoScatterGather, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoScatterGather
         exp_alerts: &scatter_gather
           - exp_labels: {cluster: prod, kind: scatter_gather, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Queries that scatter in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoScatterGather, exp_alerts: *scatter_gather}
-      - {eval_time: 7m, alertname: MongoScatterGather, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoScatterGather
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: scatter_gather, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoScatterGather, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="data_imbalance",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="data_imbalance",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="data_imbalance",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="data_imbalance"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="data_imbalance",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="data_imbalance",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="data_imbalance"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoDataImbalance, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoDataImbalance
         exp_alerts: &data_imbalance
           - exp_labels: {cluster: prod, kind: data_imbalance, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Data unevenly spread in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoDataImbalance, exp_alerts: *data_imbalance}
-      - {eval_time: 7m, alertname: MongoDataImbalance, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoDataImbalance
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: data_imbalance, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoDataImbalance, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="balancer_stalled",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="balancer_stalled",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="balancer_stalled",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="balancer_stalled"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="balancer_stalled",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="balancer_stalled",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="balancer_stalled"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoBalancerStalled, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoBalancerStalled
         exp_alerts: &balancer_stalled
           - exp_labels: {cluster: prod, kind: balancer_stalled, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Balancer not keeping up in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoBalancerStalled, exp_alerts: *balancer_stalled}
-      - {eval_time: 7m, alertname: MongoBalancerStalled, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoBalancerStalled
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: balancer_stalled, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoBalancerStalled, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="zone_violation",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="zone_violation",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="zone_violation",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="zone_violation"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="zone_violation",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="zone_violation",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="zone_violation"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoZoneViolation, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoZoneViolation
         exp_alerts: &zone_violation
           - exp_labels: {cluster: prod, kind: zone_violation, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Data outside its zone in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoZoneViolation, exp_alerts: *zone_violation}
-      - {eval_time: 7m, alertname: MongoZoneViolation, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoZoneViolation
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: zone_violation, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoZoneViolation, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="oplog_window",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="oplog_window",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="oplog_window",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="oplog_window"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="oplog_window",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="oplog_window",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="oplog_window"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoOplogWindow, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoOplogWindow
         exp_alerts: &oplog_window
           - exp_labels: {cluster: prod, kind: oplog_window, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Oplog window short in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoOplogWindow, exp_alerts: *oplog_window}
-      - {eval_time: 7m, alertname: MongoOplogWindow, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoOplogWindow
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: oplog_window, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoOplogWindow, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="replication_lag",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="replication_lag",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="replication_lag",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="replication_lag"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="replication_lag",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="replication_lag",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="replication_lag"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoReplicationLag, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoReplicationLag
         exp_alerts: &replication_lag
           - exp_labels: {cluster: prod, kind: replication_lag, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Replication behind in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoReplicationLag, exp_alerts: *replication_lag}
-      - {eval_time: 7m, alertname: MongoReplicationLag, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoReplicationLag
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: replication_lag, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoReplicationLag, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="collection_sprawl",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="collection_sprawl",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="collection_sprawl",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="collection_sprawl"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="collection_sprawl",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="collection_sprawl",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="collection_sprawl"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoCollectionSprawl, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoCollectionSprawl
         exp_alerts: &collection_sprawl
           - exp_labels: {cluster: prod, kind: collection_sprawl, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Too many collections in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoCollectionSprawl, exp_alerts: *collection_sprawl}
-      - {eval_time: 7m, alertname: MongoCollectionSprawl, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoCollectionSprawl
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: collection_sprawl, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoCollectionSprawl, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="timeseries_cardinality",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="timeseries_cardinality",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="timeseries_cardinality",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="timeseries_cardinality"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="timeseries_cardinality",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="timeseries_cardinality",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="timeseries_cardinality"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoTimeseriesCardinality, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoTimeseriesCardinality
         exp_alerts: &timeseries_cardinality
           - exp_labels: {cluster: prod, kind: timeseries_cardinality, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Time-series buckets nearly empty in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoTimeseriesCardinality, exp_alerts: *timeseries_cardinality}
-      - {eval_time: 7m, alertname: MongoTimeseriesCardinality, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoTimeseriesCardinality
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: timeseries_cardinality, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoTimeseriesCardinality, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="schema_drift",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="schema_drift",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="schema_drift",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="schema_drift"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="schema_drift",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="schema_drift",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="schema_drift"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoSchemaDrift, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoSchemaDrift
         exp_alerts: &schema_drift
           - exp_labels: {cluster: prod, kind: schema_drift, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Field of mixed types in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoSchemaDrift, exp_alerts: *schema_drift}
-      - {eval_time: 7m, alertname: MongoSchemaDrift, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoSchemaDrift
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: schema_drift, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoSchemaDrift, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="validator_violations",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="validator_violations",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="validator_violations",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="validator_violations"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="validator_violations",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="validator_violations",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="validator_violations"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoValidatorViolations, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoValidatorViolations
         exp_alerts: &validator_violations
           - exp_labels: {cluster: prod, kind: validator_violations, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Documents break their validator in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoValidatorViolations, exp_alerts: *validator_violations}
-      - {eval_time: 7m, alertname: MongoValidatorViolations, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoValidatorViolations
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: validator_violations, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoValidatorViolations, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="memory_pressure",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="memory_pressure",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="memory_pressure",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="memory_pressure"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="memory_pressure",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="memory_pressure",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="memory_pressure"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoMemoryPressure, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoMemoryPressure
         exp_alerts: &memory_pressure
           - exp_labels: {cluster: prod, kind: memory_pressure, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Member near its memory limit in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoMemoryPressure, exp_alerts: *memory_pressure}
-      - {eval_time: 7m, alertname: MongoMemoryPressure, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoMemoryPressure
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: memory_pressure, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoMemoryPressure, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="disk_space",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="disk_space",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="disk_space",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="disk_space"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="disk_space",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="disk_space",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="disk_space"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoDiskSpace, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoDiskSpace
         exp_alerts: &disk_space
           - exp_labels: {cluster: prod, kind: disk_space, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Disk filling up in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoDiskSpace, exp_alerts: *disk_space}
-      - {eval_time: 7m, alertname: MongoDiskSpace, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoDiskSpace
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: disk_space, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoDiskSpace, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="shard_unavailable",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="shard_unavailable",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="shard_unavailable",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="shard_unavailable"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="shard_unavailable",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="shard_unavailable",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="shard_unavailable"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoShardUnavailable, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoShardUnavailable
         exp_alerts: &shard_unavailable
           - exp_labels: {cluster: prod, kind: shard_unavailable, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Shard unavailable in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoShardUnavailable, exp_alerts: *shard_unavailable}
-      - {eval_time: 7m, alertname: MongoShardUnavailable, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoShardUnavailable
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: shard_unavailable, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoShardUnavailable, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="election_storm",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="election_storm",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="election_storm",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="election_storm"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="election_storm",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="election_storm",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="election_storm"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoElectionStorm, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoElectionStorm
         exp_alerts: &election_storm
           - exp_labels: {cluster: prod, kind: election_storm, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Elections again and again in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoElectionStorm, exp_alerts: *election_storm}
-      - {eval_time: 7m, alertname: MongoElectionStorm, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoElectionStorm
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: election_storm, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoElectionStorm, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="connection_storm",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="connection_storm",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="connection_storm",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="connection_storm"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="connection_storm",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="connection_storm",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="connection_storm"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoConnectionStorm, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoConnectionStorm
         exp_alerts: &connection_storm
           - exp_labels: {cluster: prod, kind: connection_storm, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Connections running out in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoConnectionStorm, exp_alerts: *connection_storm}
-      - {eval_time: 7m, alertname: MongoConnectionStorm, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoConnectionStorm
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: connection_storm, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoConnectionStorm, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="blocked_operations",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="blocked_operations",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="blocked_operations",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="blocked_operations"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="blocked_operations",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="blocked_operations",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="blocked_operations"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoBlockedOperations, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoBlockedOperations
         exp_alerts: &blocked_operations
           - exp_labels: {cluster: prod, kind: blocked_operations, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Operations blocked in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoBlockedOperations, exp_alerts: *blocked_operations}
-      - {eval_time: 7m, alertname: MongoBlockedOperations, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoBlockedOperations
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: blocked_operations, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoBlockedOperations, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="ttl_backlog",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="ttl_backlog",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="ttl_backlog",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="ttl_backlog"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="ttl_backlog",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="ttl_backlog",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="ttl_backlog"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoTtlBacklog, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoTtlBacklog
         exp_alerts: &ttl_backlog
           - exp_labels: {cluster: prod, kind: ttl_backlog, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Expired documents pile up in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoTtlBacklog, exp_alerts: *ttl_backlog}
-      - {eval_time: 7m, alertname: MongoTtlBacklog, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoTtlBacklog
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: ttl_backlog, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoTtlBacklog, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="hot_document",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="hot_document",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="hot_document",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="hot_document"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="hot_document",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="hot_document",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="hot_document"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoHotDocument, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoHotDocument
         exp_alerts: &hot_document
           - exp_labels: {cluster: prod, kind: hot_document, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Writers fight over one document in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoHotDocument, exp_alerts: *hot_document}
-      - {eval_time: 7m, alertname: MongoHotDocument, exp_alerts: []}
-  # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+      - eval_time: 7m
+        alertname: MongoHotDocument
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: hot_document, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoHotDocument, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
   - interval: 1m
     input_series:
       - {series: 'mongowatch_alert{cluster="prod",kind="mass_change",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_alert{cluster="prod",kind="mass_change",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
       - {series: 'mongowatch_finding_detail{cluster="prod",kind="mass_change",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-      - {series: 'mongowatch_detector_settled{cluster="prod",detector="mass_change"}', values: 1 1 1 1 stale _ 0 1}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="mass_change",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="mass_change",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="mass_change"}', values: 1 1 1 1 stale _ 0 1 1}
     alert_rule_test:
       - {eval_time: 1m, alertname: MongoMassChange, exp_alerts: []}
       - eval_time: 2m
         alertname: MongoMassChange
         exp_alerts: &mass_change
           - exp_labels: {cluster: prod, kind: mass_change, severity: warning, database: shop, collection: orders, shard: s1}
-            exp_annotations: {summary: 'Much of a collection changed in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 6m, alertname: MongoMassChange, exp_alerts: *mass_change}
-      - {eval_time: 7m, alertname: MongoMassChange, exp_alerts: []}
+      - eval_time: 7m
+        alertname: MongoMassChange
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: mass_change, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoMassChange, exp_alerts: []}
   # A watcher that has looked for 15 minutes lets a held alert go, although its rotation is not through.
   - interval: 1m
     input_series:

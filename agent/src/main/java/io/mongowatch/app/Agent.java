@@ -3,10 +3,7 @@ package io.mongowatch.app;
 import io.mongowatch.config.ConfigException;
 import io.mongowatch.config.Settings;
 import io.mongowatch.detect.Detectors;
-import io.mongowatch.engine.Snapshot;
-import io.mongowatch.finding.Finding;
 import io.mongowatch.history.History;
-import io.mongowatch.history.HistoryQuery;
 import io.mongowatch.history.StateDirectory;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.output.AlertPush;
@@ -14,8 +11,10 @@ import io.mongowatch.output.Build;
 import io.mongowatch.output.Exposition;
 import io.mongowatch.output.JsonReport;
 import io.mongowatch.output.Links;
+import io.mongowatch.output.Notices;
 import io.mongowatch.source.AgentSources;
 import io.mongowatch.source.BsonKey;
+import io.mongowatch.source.Examination;
 import io.mongowatch.source.election.Identity;
 import io.mongowatch.web.WebServer;
 import io.vertx.core.Future;
@@ -28,7 +27,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -73,19 +71,27 @@ final class Agent {
                 new Links(settings.externalUrl().isEmpty() ? address : settings.externalUrl(), settings.grafanaUrl());
         History history = new History(settings.stateDir(), BsonKey::parse, settings.redact());
         Vertx vertx = EventLoops.start();
+        Notices notices = new Notices(Detectors.specs());
         List<AlertPush> pushes = settings.alertmanagers().stream()
-                .map(url -> new AlertPush(vertx.createHttpClient(), url, links))
+                .map(url -> new AlertPush(vertx.createHttpClient(), url, links, notices))
                 .toList();
         AgentLoop watcher = new AgentLoop(
                 vertx,
                 settings,
                 () -> tuning,
                 AgentSources.Participation.valueOf(settings.roleMode().name()),
-                new Identity(host + ":" + settings.listenPort(), stateId),
+                Examination.Effort.WATCH,
+                new Identity(
+                        host + ":" + settings.listenPort(),
+                        stateId,
+                        links.agent().replaceFirst("//[^/]*@", "//")),
                 history,
-                snapshot -> pushes.forEach(push -> push.offer(snapshot)));
+                snapshot -> {
+                    notices.follow(snapshot);
+                    pushes.forEach(push -> push.offer(snapshot));
+                });
         Build build = Build.current();
-        Exposition metrics = new Exposition(watcher::snapshot, links, build, own -> {
+        Exposition metrics = new Exposition(watcher::snapshot, notices, links, build, own -> {
             pushes.forEach(push -> push.export(own));
             own.flag(Exposition.RELOAD, reloadError.isEmpty());
             if (history.isOnDisk()) {
@@ -98,16 +104,7 @@ final class Agent {
                 new WebServer(
                         settings,
                         metrics,
-                        () -> report.findings(watcher.snapshot()),
-                        () -> report.status(
-                                watcher.snapshot(),
-                                watcher.snapshotAgeMillis(),
-                                build.version(),
-                                Stream.concat(
-                                                Stream.of(reloadError).filter(note -> !note.isEmpty()),
-                                                history.notes().stream())
-                                        .toList()),
-                        query -> episodes(report, watcher.snapshot(), history, query)));
+                        new LiveAnswers(vertx, report, watcher, history, build.version(), () -> reloadError)));
         LOG.info("mongowatch {} serves {}", build.version(), address);
         String deployed = vertx.deployVerticle(watcher).await();
         Runtime.getRuntime()
@@ -117,14 +114,6 @@ final class Agent {
                         .await()));
         HangupSignal.handle(this::reload);
         return Promise.<Integer>promise().future().await();
-    }
-
-    /** An episode that has just ended is in the snapshot a moment before it is in the history. */
-    private static String episodes(JsonReport report, Snapshot snapshot, History history, HistoryQuery query) {
-        List<Finding> listed = Stream.of(snapshot.findings(), snapshot.muted(), snapshot.resolved())
-                .flatMap(List::stream)
-                .toList();
-        return report.episodes(snapshot, history.read(query, listed));
     }
 
     private void serve(Vertx vertx, WebServer server) {

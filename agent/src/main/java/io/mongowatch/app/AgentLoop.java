@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.mongowatch.config.MongoSettings;
 import io.mongowatch.config.Settings;
 import io.mongowatch.detect.Detectors;
+import io.mongowatch.engine.CollectionView;
 import io.mongowatch.engine.Engine;
 import io.mongowatch.engine.EngineSettings;
 import io.mongowatch.engine.Records;
@@ -24,16 +25,22 @@ import io.mongowatch.mongo.Deployment;
 import io.mongowatch.mongo.DriverConnector;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.mongo.Timers;
+import io.mongowatch.shardkey.PresentKeys;
 import io.mongowatch.source.AgentSources;
+import io.mongowatch.source.Examination;
 import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.Sources;
 import io.mongowatch.source.TopologyPoll;
 import io.mongowatch.source.election.Identity;
+import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.Vertx;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -51,6 +58,7 @@ final class AgentLoop extends VerticleBase {
     private final Settings settings;
     private final Supplier<Tuning> tuning;
     private final AgentSources.Participation participation;
+    private final Examination examination;
     private final Identity identity;
     private final @Nullable History history;
     private final Consumer<Snapshot> listener;
@@ -59,6 +67,8 @@ final class AgentLoop extends VerticleBase {
     private final Engine engine;
     private final Bookmarks bookmarks;
     private volatile Snapshot snapshot;
+    private volatile @Nullable Instant nextTry;
+    private volatile @Nullable Context started;
     private @Nullable AgentSources sources;
     private @Nullable Deployment mongo;
     private @Nullable SourceContext sourceContext;
@@ -72,12 +82,14 @@ final class AgentLoop extends VerticleBase {
             Settings settings,
             Supplier<Tuning> tuning,
             AgentSources.Participation participation,
+            Examination.Effort effort,
             Identity identity,
             @Nullable History history,
             Consumer<Snapshot> listener) {
         this.settings = settings;
         this.tuning = tuning;
         this.participation = participation;
+        examination = new Examination(effort);
         this.identity = identity;
         this.history = history;
         this.listener = listener;
@@ -108,6 +120,20 @@ final class AgentLoop extends VerticleBase {
         return snapshot;
     }
 
+    /** When a login or grant that is refused will next be looked at; null if none is. */
+    @Nullable
+    Instant nextTry() {
+        return nextTry;
+    }
+
+    /** The views of the collections, for any thread. There are none before the loop has started. */
+    CompletableFuture<List<CollectionView>> collectionsLater() {
+        Context loop = started;
+        return loop == null
+                ? CompletableFuture.completedFuture(List.of())
+                : CompletableFuture.supplyAsync(this::collections, work -> loop.runOnContext(now -> work.run()));
+    }
+
     long snapshotAgeMillis() {
         return now() - snapshot.monotonicMillis();
     }
@@ -118,7 +144,9 @@ final class AgentLoop extends VerticleBase {
         Budget budget = new Budget(clock, timers, () -> tuning.get().queriesPerSecond());
         mongo = new Deployment(new DriverConnector(context, settings.mongo()), budget, clock);
         SourceContext shared = new SourceContext(clock, timers, mongo, inventory, bookmarks, tuning, engine::observe);
+        shared.examination = examination;
         sourceContext = shared;
+        started = context;
         CatchUp background = new CatchUp(shared, engine, engineSettings);
         catchUp = background;
         sources = new AgentSources(shared, settings.clusterName(), identity, participation, role -> {
@@ -134,17 +162,39 @@ final class AgentLoop extends VerticleBase {
         return Future.succeededFuture();
     }
 
-    /** Looks back as fast as the cluster allows. Call it on the loop's own thread, as from the listener. */
+    // The next five are for the loop's own thread, as from the listener.
+
+    List<CollectionView> collections() {
+        return engine.collections(snapshot);
+    }
+
+    Examination examination() {
+        return examination;
+    }
+
+    Future<Void> reviewShardKeys() {
+        return PresentKeys.review(requireNonNull(sourceContext));
+    }
+
+    void windUp() {
+        engine.windUp();
+    }
+
+    /** Looks back as fast as the cluster allows. */
     LookBack lookBack(Duration span) {
-        LookBack started =
+        LookBack begun =
                 new LookBack(requireNonNull(sourceContext), engineSettings, now() - span.toMillis(), now(), false);
-        asked = started;
-        return started;
+        asked = begun;
+        return begun;
     }
 
     private void publish(Snapshot fresh) {
         Snapshot last = snapshot;
         snapshot = fresh;
+        nextTry = requireNonNull(mongo).nextTryMillis().stream()
+                .mapToObj(millis -> Instant.ofEpochSecond((millis + clock.wallAheadMillis()) / 1000))
+                .findFirst()
+                .orElse(null);
         for (CheckStatus source : fresh.sources()) {
             // Until there is a role, only the topology has been tried.
             boolean topology = source.name().equals(TopologyPoll.SPEC.name());

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
@@ -42,6 +43,7 @@ public final class Main {
 
       Examples:
         mongowatch check --mongodb.uri mongodb://mongos:27017 --for 2m
+        mongowatch check --mongodb.uri mongodb://mongos:27017 --until-done --format html > audit.html
         mongowatch --mongodb.uri mongodb://mongos:27017 --cluster.name prod
         mongowatch shard-key shop.orders '{_id: 1}' '{user_id: "hashed"}'
         mongowatch grants
@@ -113,11 +115,15 @@ public final class Main {
                 oneShot && !flags.containsKey(Option.LOG_LEVEL) ? "error" : settings.logLevel(), settings.jsonLog());
         return switch (name) {
             case "check" ->
-                new Check(settings)
-                        .run(
-                                quantity(command, "--for", "60s", SECONDS),
-                                quantity(command, "--since", "0s", SECONDS),
-                                isJson(command));
+                new Check(
+                                settings,
+                                new CheckOptions(
+                                        quantity(command, "--for", "60s", SECONDS),
+                                        quantity(command, "--since", "0s", SECONDS),
+                                        command.matchedOptionValue("--until-done", false),
+                                        command.matchedOptionValue("--fail-on-unknown", false),
+                                        checkFormat(command)))
+                        .run();
             case "shard-key" ->
                 ShardKeyCommand.run(
                         settings,
@@ -151,6 +157,14 @@ public final class Main {
         return (int) value;
     }
 
+    private static CheckOptions.Format checkFormat(CommandLine.ParseResult command) {
+        String typed = command.matchedOptionValue("--format", "text");
+        return Stream.of(CheckOptions.Format.values())
+                .filter(format -> format.label().equalsIgnoreCase(typed))
+                .findFirst()
+                .orElseThrow(() -> new ConfigException("--format must be text, json, html or markdown"));
+    }
+
     private static boolean isJson(CommandLine.ParseResult command) {
         String format = command.matchedOptionValue("--format", "text").toLowerCase(Locale.ROOT);
         if (!format.equals("text") && !format.equals("json")) {
@@ -174,7 +188,12 @@ public final class Main {
                         .addOption(option("--for", "TIME", "How long to watch. Default: 60s."))
                         .addOption(option(
                                 "--since", "TIME", "Also replays this much of the past from the oplog, such as 3d."))
-                        .addOption(option("--format", "text|json", "Default: text.")));
+                        .addOption(flag(
+                                "--until-done", "Goes on until every document of every collection has been examined."))
+                        .addOption(flag(
+                                "--fail-on-unknown",
+                                "Exits 3 if something could not be judged, and nothing worse was found."))
+                        .addOption(option("--format", "text|json|html|markdown", "Default: text.")));
         root.addSubcommand(
                 "shard-key",
                 command("Compares candidate shard keys on a sample, changing nothing.", CONNECTION)
@@ -204,10 +223,7 @@ public final class Main {
         root.addSubcommand(
                 "grants",
                 command("Prints the least-privilege role and users to create.", List.of())
-                        .addOption(OptionSpec.builder("--oplog")
-                                .type(boolean.class)
-                                .description("Adds what --stream.mode oplog needs.")
-                                .build()));
+                        .addOption(flag("--oplog", "Adds what --stream.mode oplog needs.")));
         return new CommandLine(root)
                 .setExpandAtFiles(false)
                 .setTrimQuotes(false)
@@ -239,6 +255,10 @@ public final class Main {
                         .versionHelp(true)
                         .description("Show the version and exit.")
                         .build());
+    }
+
+    private static OptionSpec flag(String name, String help) {
+        return OptionSpec.builder(name).type(boolean.class).description(help).build();
     }
 
     private static OptionSpec option(String name, String label, String help) {

@@ -75,6 +75,11 @@ public final class Assessment {
         return host.isPast();
     }
 
+    /** Whether a check is about to report, so that there is no time to watch for longer. */
+    public boolean isEnding() {
+        return host.isEnding();
+    }
+
     public double secondsSince(long millis) {
         return (now() - millis) / 1000.0;
     }

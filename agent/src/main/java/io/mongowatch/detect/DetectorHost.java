@@ -28,6 +28,8 @@ public interface DetectorHost {
 
     boolean isPast();
 
+    boolean isEnding();
+
     Tuning tuning();
 
     Inventory inventory();

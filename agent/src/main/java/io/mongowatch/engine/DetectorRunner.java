@@ -82,6 +82,7 @@ final class DetectorRunner implements DetectorHost {
     private Tuning tuning;
     private boolean enabled;
     private long now;
+    private boolean ending;
     private long startedMillis;
     private long errors;
     private int round;
@@ -132,6 +133,10 @@ final class DetectorRunner implements DetectorHost {
     private void noteOpenFindings() {
         open = findings.openOfKind(spec.kind());
         openSubjects = open.values().stream().map(OpenFinding::subject).collect(Collectors.toSet());
+    }
+
+    void windUp() {
+        ending = true;
     }
 
     /** Takes up reloaded settings, and says whether the detector is on. It warms up again if it now covers other collections. */
@@ -304,6 +309,11 @@ final class DetectorRunner implements DetectorHost {
     @Override
     public boolean isPast() {
         return context.settings().past();
+    }
+
+    @Override
+    public boolean isEnding() {
+        return ending;
     }
 
     @Override

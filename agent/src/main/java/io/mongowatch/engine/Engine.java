@@ -43,6 +43,7 @@ public final class Engine {
     private final SnapshotAssembler assembler;
     private List<TrackedDocument> documents = List.of();
     private Role role = Role.UNDECIDED;
+    private final CollectionProfiles profiles = new CollectionProfiles();
 
     public Engine(EngineSettings settings, Inventory inventory, Consumer<Probe> probes, Clock clock) {
         context = new EngineContext(
@@ -65,7 +66,9 @@ public final class Engine {
     /** The metrics that the engine exports besides the detectors' own. */
     public static List<Metric> metrics() {
         return Stream.of(
-                        HealthMetrics.METRICS, List.of(WriteMetrics.WRITES, HourlyFigures.GROWTH), ShardFigures.METRICS)
+                        HealthMetrics.METRICS,
+                        List.of(WriteMetrics.WRITES, HourlyFigures.GROWTH, SnapshotAssembler.APPLICATIONS),
+                        ShardFigures.METRICS)
                 .flatMap(List::stream)
                 .toList();
     }
@@ -152,6 +155,7 @@ public final class Engine {
                         .flatMap(source -> source.offers().stream())
                         .toList());
         assembler.roleChanged();
+        profiles.clear();
         journal.roleChanged();
         runners.stream().filter(runner -> !runner.isLocal()).forEach(DetectorRunner::restart);
         if (chosen.watching()) {
@@ -167,6 +171,7 @@ public final class Engine {
         context.inventory().update(observation);
         assembler.observe(observation);
         journal.observe(observation);
+        profiles.observe(observation);
         if (observation instanceof CollectionGone gone) {
             findings.collectionGone(gone.namespace());
         } else if (observation instanceof Gap gap) {
@@ -186,6 +191,23 @@ public final class Engine {
 
     private boolean isDue(DetectorRunner runner) {
         return role.watching() || runner.isLocal();
+    }
+
+    /** What is known of each collection now, in no order. */
+    public List<CollectionView> collections(Snapshot latest) {
+        return new CollectionViews(
+                        context,
+                        profiles,
+                        journal::growthBytesPerDay,
+                        assembler.writesPerSecond(),
+                        latest.findings(),
+                        documents)
+                .all();
+    }
+
+    /** Tells the detectors that the watch is about to end, so that they report what they would otherwise have watched for longer. */
+    public void windUp() {
+        runners.forEach(DetectorRunner::windUp);
     }
 
     /** Asks every detector for its verdicts. */

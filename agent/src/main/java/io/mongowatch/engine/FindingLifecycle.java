@@ -166,7 +166,7 @@ final class FindingLifecycle {
     private Finding end(OpenEpisode episode, Finding last, Outcome outcome) {
         open.remove(last.id());
         bytes -= episode.sizeBytes();
-        Finding ended = last.ended(outcome, context.wallSecond());
+        Finding ended = last.withCause(episode.lastCause()).ended(outcome, context.wallSecond());
         onEnd.accept(ended);
         return ended;
     }

@@ -18,6 +18,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -175,16 +176,21 @@ final class HourlyFigures {
     }
 
     void export(Measurements metrics) {
-        collections.forEach((namespace, figures) -> {
-            long span = figures.sizes.isEmpty()
-                    ? 0
-                    : figures.size.atMillis() - figures.sizes.getFirst().atMillis();
-            if (span >= HOUR_MILLIS && context.inventory().collections().containsKey(namespace)) {
-                metrics.put(
-                        GROWTH,
-                        (figures.size.value() - figures.sizes.getFirst().value()) * DAY_MILLIS / span,
-                        namespace);
-            }
-        });
+        collections.keySet().stream()
+                .filter(context.inventory().collections()::containsKey)
+                .forEach(namespace -> metrics.put(GROWTH, growthBytesPerDay(namespace), namespace));
+    }
+
+    /** Empty until it has been measured for an hour. */
+    OptionalDouble growthBytesPerDay(Namespace namespace) {
+        Figures figures = collections.get(namespace);
+        if (figures == null || figures.sizes.isEmpty()) {
+            return OptionalDouble.empty();
+        }
+        Point first = figures.sizes.getFirst();
+        long span = figures.size.atMillis() - first.atMillis();
+        return span < HOUR_MILLIS
+                ? OptionalDouble.empty()
+                : OptionalDouble.of((figures.size.value() - first.value()) * DAY_MILLIS / span);
     }
 }

@@ -6,11 +6,13 @@ import static java.util.stream.Collectors.joining;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.ClusterEvent;
 import io.mongowatch.model.Measurements;
+import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.collection.CollectionHour;
 import io.mongowatch.model.write.Gap;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalDouble;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
 
@@ -54,6 +56,10 @@ final class Journal {
 
     void export(Measurements metrics) {
         hours.export(metrics);
+    }
+
+    OptionalDouble growthBytesPerDay(Namespace namespace) {
+        return hours.growthBytesPerDay(namespace);
     }
 
     Watch watch() {

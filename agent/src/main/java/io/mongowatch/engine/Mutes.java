@@ -6,6 +6,8 @@ import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Tuning;
+import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalDouble;
@@ -40,6 +42,19 @@ final class Mutes {
             return false;
         }
         return mutes.stream().anyMatch(mute -> !mute.untilWorse()) || !isWorse(finding, mutes.get(mutes.size() - 1));
+    }
+
+    /** Why a hidden finding is hidden, and until when. */
+    String explain(Finding finding) {
+        return context.mutesOf(finding.diagnosis()).stream()
+                .max(Comparator.comparing((Tuning.Mute mute) -> !mute.untilWorse())
+                        .thenComparing(Tuning.Mute::until))
+                .map(mute -> "it is muted "
+                        + (mute.untilWorse()
+                                ? "until it gets worse"
+                                : mute.until().equals(Instant.MAX) ? "with no end" : "until " + mute.until())
+                        + (mute.reason().isEmpty() ? "" : " (" + mute.reason() + ")"))
+                .orElse("it is muted");
     }
 
     /** Once worse, it stays so for the episode, so that a size which hovers does not open and close a ticket. */

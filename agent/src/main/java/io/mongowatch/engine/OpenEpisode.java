@@ -12,6 +12,7 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Subject;
 import java.time.Instant;
 import java.util.OptionalDouble;
+import org.jspecify.annotations.Nullable;
 
 /** One open finding, and the times on the agent's clock that its episode is measured by. */
 final class OpenEpisode {
@@ -34,6 +35,7 @@ final class OpenEpisode {
     private long severeMillis;
 
     private boolean dropped;
+    private Finding.@Nullable Cause lastCause;
 
     private OpenEpisode(
             EngineContext context,
@@ -128,6 +130,12 @@ final class OpenEpisode {
 
     void triaged(Finding decided) {
         finding = decided;
+        lastCause = decided.cause() == null ? lastCause : decided.cause();
+    }
+
+    /** A cause often resolves before its effect does, and the episode should still name it. */
+    Finding.@Nullable Cause lastCause() {
+        return lastCause;
     }
 
     void collectionGone(Namespace namespace) {

@@ -77,9 +77,12 @@ final class ShardFigures {
     }
 
     /** Exports the figures of the sources that are readable, and returns a row for each shard. */
-    List<Snapshot.ShardRow> export(Measurements metrics, Function<String, OptionalDouble> writeShare) {
+    List<Snapshot.ShardRow> export(Measurements metrics, WriteMetrics writes) {
+        long through = inventory.streams().throughMillis();
+        Function<String, OptionalDouble> writeShare = writes.shares(through);
+        Map<String, Double> lastSizes = lastSizes();
         SourceAvailability availability = context.availability();
-        Function<String, OptionalDouble> bytes = exportBytes(metrics);
+        Function<String, OptionalDouble> bytes = exportBytes(metrics, lastSizes);
         Function<String, OptionalDouble> chunks = exportChunks(metrics);
         inventory
                 .last(BalancerStatus.class, Subject.CLUSTER)
@@ -94,14 +97,19 @@ final class ShardFigures {
         }
         metrics.put(VARIATION, variation(bytes), "bytes");
         // A shard whose stream is far behind the others would seem to take no writes.
-        boolean streamed = availability.canRead(WriteBatch.class)
-                && inventory.streams().allReach(inventory.streams().throughMillis());
+        boolean streamed =
+                availability.canRead(WriteBatch.class) && inventory.streams().allReach(through);
         List<Snapshot.ShardRow> rows = new ArrayList<>();
         for (Topology.Shard each : inventory.topology().shards()) {
             String shard = each.name();
-            Snapshot.ShardRow row =
-                    row(shard, streamed ? writeShare.apply(shard) : OptionalDouble.empty(), bytes.apply(shard));
-            metrics.put(SIZE, row.sizeBytes(), shard);
+            Snapshot.ShardRow row = row(
+                    shard,
+                    streamed ? writeShare.apply(shard) : OptionalDouble.empty(),
+                    availability.canRead(WriteBatch.class, shard)
+                            ? writes.perSecondOn(shard, through)
+                            : OptionalDouble.empty(),
+                    lastSizes.isEmpty() ? bytes.apply(shard) : OptionalDouble.of(lastSizes.getOrDefault(shard, 0.0)));
+            metrics.put(SIZE, bytes.apply(shard), shard);
             metrics.put(SHARE, row.writeShare(), shard);
             metrics.put(CHUNKS, chunks.apply(shard), shard);
             rows.add(row);
@@ -109,18 +117,26 @@ final class ShardFigures {
         return rows;
     }
 
-    /** Exports each collection's bytes, and returns their sum by shard. */
-    private Function<String, OptionalDouble> exportBytes(Measurements metrics) {
-        if (!context.availability().canRead(CollectionStats.class)) {
-            return shard -> OptionalDouble.empty();
-        }
+    /** The bytes on each shard, by the last statistics of each collection. */
+    private Map<String, Double> lastSizes() {
         Map<String, Double> sums = new HashMap<>();
         inventory
                 .all(CollectionStats.class)
-                .forEach(stats -> stats.shards().forEach((shard, part) -> {
-                    sums.merge(shard, part.ownedBytes(), Double::sum);
-                    metrics.put(COLLECTION_SIZE, part.ownedBytes(), stats.namespace(), shard);
-                }));
+                .forEach(stats ->
+                        stats.shards().forEach((shard, part) -> sums.merge(shard, part.ownedBytes(), Double::sum)));
+        return sums;
+    }
+
+    /** Exports each collection's bytes, and returns their sum by shard. */
+    private Function<String, OptionalDouble> exportBytes(Measurements metrics, Map<String, Double> sums) {
+        if (!context.availability().canRead(CollectionStats.class)) {
+            return shard -> OptionalDouble.empty();
+        }
+        inventory
+                .all(CollectionStats.class)
+                .forEach(stats -> stats.shards()
+                        .forEach((shard, part) ->
+                                metrics.put(COLLECTION_SIZE, part.ownedBytes(), stats.namespace(), shard)));
         return shard -> OptionalDouble.of(sums.getOrDefault(shard, 0.0));
     }
 
@@ -139,13 +155,15 @@ final class ShardFigures {
         return shard -> OptionalDouble.of(sums.getOrDefault(shard, 0));
     }
 
-    private Snapshot.ShardRow row(String shard, OptionalDouble writeShare, OptionalDouble sizeBytes) {
+    private Snapshot.ShardRow row(
+            String shard, OptionalDouble writeShare, OptionalDouble writesPerSecond, OptionalDouble sizeBytes) {
         long now = context.clock().millis();
         Optional<MemberStatus> primary = Optional.ofNullable(primaries.get(shard))
                 .flatMap(known -> inventory.current(MemberStatus.class, known.member(), now));
         return new Snapshot.ShardRow(
                 shard,
                 writeShare,
+                writesPerSecond,
                 sizeBytes,
                 inventory.current(ReplicaStatus.class, new ShardId(shard), now).stream()
                         .mapToDouble(ReplicaStatus::worstLagSeconds)
@@ -153,7 +171,8 @@ final class ShardFigures {
                 primary.map(MemberStatus::historyStoreBytes).orElse(OptionalDouble.empty()),
                 primary.flatMap(MemberStatus::oplog).stream()
                         .mapToDouble(MemberStatus.Oplog::windowSeconds)
-                        .findFirst());
+                        .findFirst(),
+                context.availability().troubleOn(shard));
     }
 
     private OptionalDouble rate(String shard, Function<Primary, CounterRate> counter) {

@@ -11,6 +11,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalDouble;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that the outputs show, as of one moment. Nothing in it changes after it is published.
@@ -37,18 +38,36 @@ public record Snapshot(
         List<ShardRow> shards,
         List<CollectionRow> busiest,
         List<DocumentRow> documents,
+        Basis basis,
         Map<Metric, Map<List<String>, Double>> metrics) {
+    /** What the cluster's figures rest on.
+     *
+     * @param readAt when the database last answered; null if it never has
+     * @param sizesPartial whether the sums of sizes lack some collections
+     * @param writesPartial whether the counts of writes do
+     * @param leftOut what they lack, in sentences
+     */
+    public record Basis(@Nullable Instant readAt, boolean sizesPartial, boolean writesPartial, List<String> leftOut) {
+        public static final Basis NONE = new Basis(null, false, false, List.of());
+    }
+
     /** One change stream. */
     public record StreamRow(String name, double lagSeconds, double sampleRatio, boolean healthy) {}
 
-    /** One shard at a glance. */
+    /** One shard at a glance.
+     *
+     * @param sizeBytes as last read, also while the shard is out of sight
+     * @param trouble why it cannot be read, or empty
+     */
     public record ShardRow(
             String name,
             OptionalDouble writeShare,
+            OptionalDouble writesPerSecond,
             OptionalDouble sizeBytes,
             OptionalDouble lagSeconds,
             OptionalDouble historyStoreBytes,
-            OptionalDouble oplogWindowSeconds) {}
+            OptionalDouble oplogWindowSeconds,
+            String trouble) {}
 
     /** One of the fastest-growing documents, with its key as Extended JSON. */
     public record DocumentRow(

@@ -6,28 +6,40 @@ import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Coverage;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Measurements;
+import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Role;
 import io.mongowatch.model.Source;
+import io.mongowatch.model.Subject;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.TrackedDocument;
+import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.StreamProgress;
 import io.mongowatch.model.write.UnknownEntries;
 import io.mongowatch.model.write.WriteBatch;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Puts the findings, the verdicts and the cluster's figures together for the outputs. */
 final class SnapshotAssembler {
+    static final Metric APPLICATIONS = Metric.of(
+            "application_busy_ratio",
+            "The seconds for which an application's operations ran on the primaries in each second, estimated over two minutes. Only the ten busiest have a series.",
+            "app_name");
+
     private static final int LISTED_ROWS = 10;
 
     private final EngineContext context;
@@ -37,6 +49,7 @@ final class SnapshotAssembler {
     private final Map<String, Coverage> coverage = new TreeMap<>();
     private final Map<Gap.Reason, Long> gaps = new EnumMap<>(Gap.Reason.class);
     private long unknownEntries;
+    private @Nullable Instant readAt;
 
     SnapshotAssembler(EngineContext context) {
         this.context = context;
@@ -57,6 +70,13 @@ final class SnapshotAssembler {
         }
     }
 
+    /** The rate of each collection that has been written lately, or empty while no writes are read. */
+    Optional<Map<Namespace, Double>> writesPerSecond() {
+        return context.availability().canRead(WriteBatch.class)
+                ? Optional.of(writes.perSecond(context.inventory().streams().throughMillis()))
+                : Optional.empty();
+    }
+
     void roleChanged() {
         writes.clear();
         coverage.clear();
@@ -75,8 +95,10 @@ final class SnapshotAssembler {
         long streamed = context.inventory().streams().throughMillis();
         List<CheckStatus> sources = sources(role, metrics);
         List<Snapshot.StreamRow> streams = streams(metrics);
-        List<Snapshot.ShardRow> rows = role.watching() ? shards.export(metrics, writes.shares(streamed)) : List.of();
+        List<Snapshot.ShardRow> rows = role.watching() ? shards.export(metrics, writes) : List.of();
+        exportApplications(metrics);
         exportHealth(role, metrics, queriesSent);
+        readAt = availability.isUp() ? context.wallSecond() : readAt;
         return new Snapshot(
                 context.wallTime(),
                 context.clock().millis(),
@@ -92,12 +114,13 @@ final class SnapshotAssembler {
                 List.copyOf(coverage.values()),
                 streams,
                 rows,
-                availability.canRead(WriteBatch.class) ? busiest(streamed) : List.of(),
+                streams.stream().anyMatch(Snapshot.StreamRow::healthy) ? busiest(streamed) : List.of(),
                 documents.stream()
                         .filter(document -> document.growthBytesPerSecond() > 0)
                         .limit(LISTED_ROWS)
                         .map(this::row)
                         .toList(),
+                Omissions.basis(context, readAt, role, streams),
                 metrics.capped());
     }
 
@@ -149,6 +172,24 @@ final class SnapshotAssembler {
         writes.rebalance(context.inventory().topology().shards().size(), progress.throughMillis());
         writes.export(metrics, read::contains);
         return rows;
+    }
+
+    private void exportApplications(Measurements metrics) {
+        context
+                .inventory()
+                .last(TopShapes.class, Subject.CLUSTER)
+                .filter(top -> context.availability().canRead(TopShapes.class))
+                .stream()
+                .flatMap(top -> top.uses().stream())
+                .collect(Collectors.toMap(
+                        use -> use.appName().isEmpty() ? "(no name)" : use.appName(),
+                        TopShapes.Use::seconds,
+                        Double::sum))
+                .entrySet()
+                .stream()
+                .sorted(Map.Entry.<String, Double>comparingByValue().reversed())
+                .limit(LISTED_ROWS)
+                .forEach(app -> metrics.put(APPLICATIONS, app.getValue() / TopShapes.WINDOW_SECONDS, app.getKey()));
     }
 
     private void exportHealth(Role role, Measurements metrics, long queriesSent) {

@@ -13,6 +13,7 @@ import io.mongowatch.model.Role;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Topology;
+import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.model.write.WriteBatch;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -105,7 +106,22 @@ final class SourceAvailability {
 
     /** Whether the database is up, and every part of the sources of this input can be read. */
     boolean canRead(Class<? extends Input> input) {
-        return isUp() && offering(input).allMatch(source -> status(source, "").isKnown());
+        return canRead(input, "");
+    }
+
+    /** The same, for the parts that concern one shard. */
+    boolean canRead(Class<? extends Input> input, String shard) {
+        return isUp()
+                && offering(input).allMatch(source -> status(source, shard).isKnown());
+    }
+
+    /** Why neither the writes nor the members of a shard can be read, or empty if either can. */
+    String troubleOn(String shard) {
+        List<CheckStatus> own = statuses(Stream.concat(offering(MemberStatus.class), offering(WriteBatch.class)), shard)
+                .toList();
+        return !own.isEmpty() && own.stream().allMatch(status -> status.state() == CheckStatus.State.BLIND)
+                ? own.get(0).reason()
+                : "";
     }
 
     /** The state of a source or detector that only the watcher runs, on an agent that is not the watcher. */

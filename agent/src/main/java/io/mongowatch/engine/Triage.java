@@ -51,7 +51,7 @@ final class Triage {
                 policy.decide(Causes.link(requireNonNull(muted.get(false)), specs), watchedSeconds),
                 requireNonNull(muted.get(true)).stream()
                         .map(finding -> finding.withCause(null)
-                                .withAlerting(finding.alerting().off("it is muted")))
+                                .withAlerting(finding.alerting().off(mutes.explain(finding))))
                         .toList());
     }
 }

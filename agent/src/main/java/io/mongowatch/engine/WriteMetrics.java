@@ -33,8 +33,15 @@ final class WriteMetrics {
     private final Map<Namespace, RateWindow> rates = new BoundedMap<>(2000);
     private final Map<String, RateWindow> shardRates = new BoundedMap<>(1000);
     private int places = MAX_NAMED;
+    /** The event time from which writes have been counted. */
+    private long sinceMillis = Long.MAX_VALUE;
 
     void count(WriteBatch batch) {
+        sinceMillis = Math.min(
+                sinceMillis,
+                batch.events().isEmpty()
+                        ? batch.throughMillis()
+                        : batch.events().get(0).atMillis());
         Namespace run = null;
         long[] byOp = new long[0];
         RateWindow shardRate = shardRates.computeIfAbsent(batch.shard(), unused -> new RateWindow());
@@ -56,6 +63,7 @@ final class WriteMetrics {
 
     void clear() {
         counts.clear();
+        sinceMillis = Long.MAX_VALUE;
         rates.clear();
         shardRates.clear();
     }
@@ -67,7 +75,7 @@ final class WriteMetrics {
         if (!counts.containsKey(OTHER) && counts.size() <= places) {
             return;
         }
-        Map<Namespace, Double> recent = perSecond(endMillis);
+        Map<Namespace, Double> recent = perSecond(endMillis, RATE_SECONDS);
         ToDoubleFunction<Namespace> rate = namespace -> recent.getOrDefault(namespace, 0.0);
         List<Namespace> named = counts.keySet().stream()
                 .filter(namespace -> !namespace.equals(OTHER))
@@ -97,9 +105,26 @@ final class WriteMetrics {
     }
 
     Map<Namespace, Double> perSecond(long endMillis) {
+        return perSecond(endMillis, rateSeconds(endMillis));
+    }
+
+    private Map<Namespace, Double> perSecond(long endMillis, int seconds) {
         Map<Namespace, Double> recent = new HashMap<>();
-        rates.forEach((namespace, window) -> recent.put(namespace, window.perSecond(endMillis, RATE_SECONDS)));
+        rates.forEach((namespace, window) -> recent.put(namespace, window.perSecond(endMillis, seconds)));
         return recent;
+    }
+
+    /** Empty for a shard that has not been read by itself. */
+    OptionalDouble perSecondOn(String shard, long endMillis) {
+        RateWindow own = shardRates.get(shard);
+        return own == null
+                ? OptionalDouble.empty()
+                : OptionalDouble.of(own.perSecond(endMillis, rateSeconds(endMillis)));
+    }
+
+    /** Soon after a start, a rate is taken over the time that has been read. */
+    private int rateSeconds(long endMillis) {
+        return (int) Math.max(1, Math.min(RATE_SECONDS, endMillis / 1000 - sinceMillis / 1000));
     }
 
     /** Each shard's share of the recent writes. It has none if it has not been read, or nothing was written anywhere. */

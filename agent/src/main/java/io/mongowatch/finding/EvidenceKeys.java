@@ -18,6 +18,11 @@ public final class EvidenceKeys {
     public static final EvidenceKey<String> USER = EvidenceKey.text("user");
 
     public static final EvidenceKey<String> QUERY_SHAPE = EvidenceKey.query("query_shape");
+    /** An argument for {@code createIndex}. */
+    public static final EvidenceKey<String> SUGGESTED_INDEX = EvidenceKey.query("suggested_index");
+
+    public static final EvidenceKey<String> ZONE = EvidenceKey.text("zone");
+
     /** What is not known of a finding, and what would show it. */
     public static final EvidenceKey<String> NOTE = EvidenceKey.text("note");
 

@@ -9,6 +9,7 @@ import io.mongowatch.finding.Finding;
 import io.mongowatch.finding.Outcome;
 import io.mongowatch.model.ClusterEvent;
 import io.mongowatch.model.Key;
+import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.CollectionHour;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -116,9 +117,22 @@ public final class History implements AutoCloseable {
     }
 
     /** The newest hourly figures, oldest first. */
-    public synchronized List<CollectionHour> lastHours() {
+    public List<CollectionHour> lastHours() {
+        return hours(open -> open.lastHours(RESTORED_HOURS));
+    }
+
+    /** One collection's hourly figures, oldest first. */
+    public List<CollectionHour> hoursOf(Namespace namespace) {
+        return hours(open -> open.hours(namespace));
+    }
+
+    private interface HoursQuery {
+        List<CollectionHour> run(Tables open) throws SQLException;
+    }
+
+    private synchronized List<CollectionHour> hours(HoursQuery query) {
         try {
-            return tables == null ? List.of() : tables.lastHours(RESTORED_HOURS);
+            return tables == null ? List.of() : query.run(tables);
         } catch (SQLException e) {
             failed(e, isDamage(e));
             return List.of();

@@ -9,6 +9,7 @@ import io.mongowatch.model.ClusterEvent;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.CollectionHour;
 import java.nio.file.Path;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -182,12 +183,13 @@ final class Tables implements AutoCloseable {
         List<Finding> found = new ArrayList<>();
         // Sorting the bodies too would take them all into memory.
         for (long rowid : sql.query(
-                "SELECT rowid FROM episodes WHERE at >= ?1 AND started_at <= ?2 AND ?3 IN ('', finding_id) ORDER BY started_at DESC, rowid DESC LIMIT ?4",
+                "SELECT rowid FROM episodes WHERE at >= ?1 AND started_at <= ?2 AND ?3 IN ('', finding_id) AND (?5 = '' OR ?5 = body ->> '$.finding.namespace') ORDER BY started_at DESC, rowid DESC LIMIT ?4",
                 row -> row.getLong(1),
                 query.sinceMillis(),
                 query.untilMillis(),
                 query.findingId(),
-                limit)) {
+                limit,
+                query.namespace())) {
             found.add(reader.apply(body(rowid)));
         }
         return found;
@@ -195,7 +197,7 @@ final class Tables implements AutoCloseable {
 
     List<ClusterEvent> events(HistoryQuery query, int limit) throws SQLException {
         return sql.query(
-                "SELECT at, until, kind, namespace, shard, summary FROM events WHERE at <= ? AND coalesce(until, at) >= ? ORDER BY at DESC LIMIT ?",
+                "SELECT at, until, kind, namespace, shard, summary FROM events WHERE at <= ? AND coalesce(until, at) >= ? AND ? IN ('', namespace) ORDER BY at DESC LIMIT ?",
                 row -> new ClusterEvent(
                         row.getLong(1),
                         row.getObject(2) == null ? OptionalLong.empty() : OptionalLong.of(row.getLong(2)),
@@ -205,6 +207,7 @@ final class Tables implements AutoCloseable {
                         row.getString(6)),
                 query.untilMillis(),
                 query.sinceMillis(),
+                query.namespace(),
                 limit);
     }
 
@@ -212,15 +215,24 @@ final class Tables implements AutoCloseable {
     List<CollectionHour> lastHours(Duration span) throws SQLException {
         return sql.query(
                 "SELECT * FROM hours WHERE at >= (SELECT max(at) FROM hours) - ? ORDER BY at",
-                row -> new CollectionHour(
-                        row.getLong(1),
-                        Namespace.parse(row.getString(2)),
-                        row.getLong(3),
-                        row.getDouble(4),
-                        row.getDouble(5),
-                        row.getDouble(6),
-                        row.getDouble(7)),
+                Tables::hour,
                 span.toMillis());
+    }
+
+    /** One collection's hours, oldest first. */
+    List<CollectionHour> hours(Namespace namespace) throws SQLException {
+        return sql.query("SELECT * FROM hours WHERE namespace = ? ORDER BY at", Tables::hour, namespace.toString());
+    }
+
+    private static CollectionHour hour(ResultSet row) throws SQLException {
+        return new CollectionHour(
+                row.getLong(1),
+                Namespace.parse(row.getString(2)),
+                row.getLong(3),
+                row.getDouble(4),
+                row.getDouble(5),
+                row.getDouble(6),
+                row.getDouble(7));
     }
 
     /**

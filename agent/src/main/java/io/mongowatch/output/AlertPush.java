@@ -53,20 +53,21 @@ public final class AlertPush {
     private volatile boolean up = true;
     private final AtomicLong failures = new AtomicLong();
 
-    public AlertPush(HttpClient client, URI address, Links links) {
-        this(client, address, links, TIMEOUT);
+    public AlertPush(HttpClient client, URI address, Links links, Notices notices) {
+        this(client, address, links, notices, TIMEOUT);
     }
 
-    AlertPush(HttpClient client, URI address, Links links, Duration timeout) {
+    AlertPush(HttpClient client, URI address, Links links, Notices notices, Duration timeout) {
         this.client = client;
         this.timeout = timeout;
         this.address = address;
-        this.alerts = new Alerts(links);
+        this.alerts = new Alerts(links, notices);
         // The address may carry a password.
         this.name = address.getScheme() + "://" + address.getHost()
                 + (address.getPort() < 0 ? "" : ":" + address.getPort()) + address.getRawPath();
     }
 
+    /** The notices must have followed this snapshot already. */
     public void offer(Snapshot snapshot) {
         Map<Map<String, String>, Alerts.Alert> current = alerts.of(snapshot).stream()
                 .collect(Collectors.toMap(Alerts.Alert::labels, alert -> alert, (first, twin) -> first));
@@ -75,6 +76,7 @@ public final class AlertPush {
             resolved.putAll(firing);
         }
         resolved.keySet().removeAll(current.keySet());
+        alerts.ended(snapshot).forEach(alert -> resolved.replace(alert.labels(), alert));
         if (up && !current.keySet().equals(firing.keySet())) {
             dueMillis = 0;
         }

@@ -18,25 +18,28 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** The alerts that a snapshot calls for, with the labels that the Prometheus rules would give them. */
 final class Alerts {
     private static final double STALLED_SECONDS = 60;
 
     private final Links links;
+    private final Notices notices;
     private final Map<Map<String, String>, Long> sinceMillis = new HashMap<>();
 
     record Alert(Map<String, String> labels, Map<String, String> annotations, Instant startsAt) {}
 
-    Alerts(Links links) {
+    Alerts(Links links, Notices notices) {
+        this.notices = notices;
         this.links = links;
     }
 
     List<Alert> of(Snapshot snapshot) {
         List<Alert> alerts = new ArrayList<>();
-        AlertGroup.of(snapshot).stream()
-                .filter(incident -> incident.alerting() > 0)
-                .forEach(incident -> alerts.add(of(snapshot.cluster(), incident)));
+        notices.all().stream()
+                .filter(Notices.Entry::isFiring)
+                .forEach(entry -> alerts.add(of(snapshot.cluster(), entry)));
         Map<Alert, Duration> troubles = new LinkedHashMap<>();
         if (!snapshot.up()) {
             // A standby knows only that its own router is away. If the cluster is, the watcher says so.
@@ -87,28 +90,29 @@ final class Alerts {
         return alerts;
     }
 
-    private Alert of(String cluster, AlertGroup incident) {
-        Finding worst = incident.worst();
-        Map<String, String> labels = incident.alertLabels(cluster);
+    /** The alerts that have lately ended, each with its outcome. */
+    Stream<Alert> ended(Snapshot snapshot) {
+        return notices.all().stream().filter(entry -> !entry.isFiring()).map(entry -> of(snapshot.cluster(), entry));
+    }
+
+    private Alert of(String cluster, Notices.Entry entry) {
+        Finding worst = entry.group().worst();
+        Map<String, String> labels = entry.group().alertLabels(cluster);
         labels.put("alertname", DetectorSpec.alertName(worst.kind()));
         labels.values().removeIf(String::isEmpty);
-        String description = worst.summary()
-                + (incident.alerting() > 1 ? " There are " + incident.alerting() + " such findings." : "")
-                + (incident.causedBy().isEmpty() ? "" : " Likely cause: " + incident.causedBy() + ".");
-        return new Alert(
-                labels,
-                Map.of(
-                        "summary",
-                        cluster + ": " + worst.summary(),
-                        "description",
-                        description + " " + worst.diagnosis().remedy(),
-                        "finding_url",
-                        links.page(worst),
-                        "runbook_url",
-                        links.runbook(worst),
-                        "dashboard_url",
-                        links.dashboard(cluster, worst)),
-                worst.startedAt());
+        Map<String, String> annotations = new TreeMap<>(Map.of(
+                "finding_url",
+                links.page(worst),
+                "runbook_url",
+                links.runbook(worst),
+                "dashboard_url",
+                links.dashboard(cluster, worst)));
+        List<String> texts = entry.notice().texts();
+        for (int i = 0; i < texts.size(); i++) {
+            annotations.put(Notice.NAMES.get(i), texts.get(i));
+        }
+        annotations.values().removeIf(String::isEmpty);
+        return new Alert(labels, annotations, worst.startedAt());
     }
 
     private Alert health(Snapshot snapshot, String name, Severity severity, Map<String, String> more, String summary) {

@@ -4,6 +4,8 @@ import static io.mongowatch.output.JsonValues.known;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.mongowatch.finding.Episode;
+import io.mongowatch.model.Unit;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** An episode as the API gives it: its finding's fields, and its own. */
@@ -13,15 +15,18 @@ record EpisodeJson(
         String peakSeverity,
         String peakAt,
         @Nullable Double peakSize,
+        @Nullable String peakText,
         @Nullable String endedAt) {
-    static EpisodeJson of(FindingJson finding, Episode episode) {
+    static EpisodeJson of(FindingJson finding, Episode episode, Optional<Unit> sizeUnit) {
+        Double peak = known(episode.peak().size());
         Episode.End end = episode.end();
         return new EpisodeJson(
                 finding,
                 episode.detectedAt().toString(),
                 episode.peak().severity().label(),
                 episode.peak().at().toString(),
-                known(episode.peak().size()),
+                peak,
+                peak == null ? null : sizeUnit.map(unit -> unit.format(peak)).orElse(null),
                 end == null ? null : end.endedAt().toString());
     }
 }

@@ -52,6 +52,10 @@ public final class Exposition {
                                     "runbook_url",
                                     "dashboard_url"))
                     .toArray(String[]::new));
+    static final Metric NOTICE = Metric.of(
+            "alert_text",
+            "The words of an alert's notification. It is 1 while the alert fires, and 0 for five minutes after, with the outcome. An alert is worded again at most every 30 s, and ever more seldom.",
+            Stream.concat(AlertGroup.LABELS.stream(), Notice.NAMES.stream()).toArray(String[]::new));
     static final Metric BUILD = Metric.of("build_info", "Always 1.", "version", "commit", "url");
     public static final Metric PUSHED =
             Metric.of("alertmanager_up", "1 if the last push to an Alertmanager was accepted.", "alertmanager");
@@ -62,15 +66,18 @@ public final class Exposition {
     public static final Metric RELOAD =
             Metric.of("config_reload_success", "0 if the last reload of the settings was refused.");
     public static final List<Metric> METRICS =
-            List.of(FINDING, ALERT, DETAIL, BUILD, PUSHED, PUSH_FAILURES, STATE, RELOAD);
+            List.of(FINDING, ALERT, DETAIL, NOTICE, BUILD, PUSHED, PUSH_FAILURES, STATE, RELOAD);
     private static final int MAX_CULPRIT_LENGTH = 200;
 
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final Links links;
     private final Build build;
+    private final Notices notices;
 
     /** {@code own} adds the figures of the parts that the engine does not know. */
-    public Exposition(Supplier<Snapshot> snapshots, Links links, Build build, Consumer<Measurements> own) {
+    public Exposition(
+            Supplier<Snapshot> snapshots, Notices notices, Links links, Build build, Consumer<Measurements> own) {
+        this.notices = notices;
         this.links = links;
         this.build = build;
         Stream.of(new JvmMemoryMetrics(), new JvmThreadMetrics(), new FileDescriptorMetrics(), new UptimeMetrics())
@@ -119,25 +126,36 @@ public final class Exposition {
                             .toArray(String[]::new));
         }
 
+        // An alert and its outcome come from one reading, so that no scrape sees the one gone and the other not yet
+        // there.
+        List<Notices.Entry> alerts = notices.all();
+        alerts.forEach(entry -> more.flag(
+                NOTICE,
+                entry.isFiring(),
+                Stream.concat(entry.group().labels().stream(), entry.notice().texts().stream())
+                        .toArray(String[]::new)));
         MetricSnapshots.Builder all = MetricSnapshots.builder();
         Stream.of(snapshot.metrics(), more.capped())
                 .forEach(families -> families.forEach(
                         (metric, series) -> all.metricSnapshot(family(snapshot.cluster(), metric, series))));
-        return all.metricSnapshot(alerts(snapshot.cluster(), incidents)).build();
+        return all.metricSnapshot(alerts(snapshot.cluster(), alerts)).build();
     }
 
-    private static MetricSnapshot alerts(String cluster, List<AlertGroup> incidents) {
+    private static MetricSnapshot alerts(String cluster, List<Notices.Entry> entries) {
         GaugeSnapshot.Builder gauge = GaugeSnapshot.builder().name(ALERT.name()).help(ALERT.help());
-        incidents.stream().filter(incident -> incident.alerting() > 0).forEach(incident -> {
-            Map<String, String> labels = incident.alertLabels(cluster);
-            if (!incident.worst().alerting().labels().isEmpty()) {
-                labels.put(AlertSettings.ROUTED, "true");
-            }
-            gauge.dataPoint(GaugeSnapshot.GaugeDataPointSnapshot.builder()
-                    .labels(Labels.of(List.copyOf(labels.keySet()), List.copyOf(labels.values())))
-                    .value(incident.alerting())
-                    .build());
-        });
+        entries.stream()
+                .filter(Notices.Entry::isFiring)
+                .map(Notices.Entry::group)
+                .forEach(incident -> {
+                    Map<String, String> labels = incident.alertLabels(cluster);
+                    if (!incident.worst().alerting().labels().isEmpty()) {
+                        labels.put(AlertSettings.ROUTED, "true");
+                    }
+                    gauge.dataPoint(GaugeSnapshot.GaugeDataPointSnapshot.builder()
+                            .labels(Labels.of(List.copyOf(labels.keySet()), List.copyOf(labels.values())))
+                            .value(incident.alerting())
+                            .build());
+                });
         return gauge.build();
     }
 

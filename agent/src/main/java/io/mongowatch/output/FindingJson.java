@@ -27,6 +27,9 @@ record FindingJson(
         String lastSeenAt,
         @Nullable String resolvedAt,
         @Nullable String outcome,
+        @Nullable String outcomeText,
+        boolean paused,
+        boolean muted,
         boolean alerting,
         @Nullable String alertingReason,
         @Nullable String alertsAt,
@@ -42,11 +45,13 @@ record FindingJson(
         @Nullable String remedy,
         @Nullable String url,
         @Nullable String runbookUrl,
-        @Nullable ChartJson chart) {
+        @Nullable ChartJson chart,
+        Map<String, String> placeholders,
+        @Nullable SettingsLines settings) {
 
     record Cause(String id, String kind, String confidence, String basis) {}
 
-    static FindingJson of(Finding finding, @Nullable String title, String cluster, Links links) {
+    static FindingJson of(Finding finding, @Nullable String title, String cluster, Links links, boolean muted) {
         Diagnosis diagnosis = finding.diagnosis();
         Map<String, Object> values = new LinkedHashMap<>();
         Map<String, String> texts = new LinkedHashMap<>();
@@ -70,6 +75,9 @@ record FindingJson(
                 finding.episode().lastSeenAt().toString(),
                 text(finding.resolvedAt()),
                 end == null ? null : end.outcome().label(),
+                text(EpisodeWords.ending(finding.episode())),
+                end == null && finding.episode().quietSince() != null,
+                muted,
                 alerting.on(),
                 text(alerting.reason()),
                 text(alerting.dueAt()),
@@ -87,7 +95,9 @@ record FindingJson(
                 text(diagnosis.remedy()),
                 text(links.page(finding)),
                 text(links.runbook(finding)),
-                ChartJson.of(diagnosis.chart()));
+                ChartJson.of(diagnosis.chart()),
+                Placeholders.of(diagnosis),
+                end == null && !muted ? SettingsLines.of(finding) : null);
     }
 
     private static Object value(Evidence evidence) {

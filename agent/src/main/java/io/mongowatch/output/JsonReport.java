@@ -2,46 +2,60 @@ package io.mongowatch.output;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.engine.CollectionView;
 import io.mongowatch.engine.PastReport;
 import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.history.Past;
 import io.mongowatch.json.Json;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.collection.CollectionHour;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A snapshot as JSON text: the answers of the API's routes, and the report of {@code check}. */
 public final class JsonReport {
     private final Links links;
     private final List<DetectorSpec> specs;
-    private final Map<String, String> titles = new HashMap<>();
+    private final Map<String, DetectorSpec> specsByKind = new HashMap<>();
 
     record FindingsAnswer(List<FindingJson> findings) {}
 
-    record StatusAnswer(@JsonUnwrapped StatusJson status, String version, List<String> notes) {}
+    record StatusAnswer(
+            @JsonUnwrapped StatusJson status,
+            String version,
+            List<String> notes,
+            @Nullable String nextTryAt) {}
 
     record EpisodesAnswer(List<EpisodeJson> episodes, List<EventJson> events, boolean complete) {}
+
+    record CollectionsAnswer(List<CollectionJson> collections, int total, List<String> leftOut) {}
 
     record CheckAnswer(
             List<FindingJson> findings,
             @Nullable List<EpisodeJson> episodes,
             @Nullable LookBackJson lookBack,
+            @Nullable List<CollectionJson> collections,
             @JsonUnwrapped StatusJson status) {}
 
     public JsonReport(Links links, List<DetectorSpec> specs) {
         this.links = links;
         this.specs = specs;
-        specs.forEach(spec -> titles.put(spec.kind(), spec.title()));
+        specs.forEach(spec -> specsByKind.put(spec.kind(), spec));
     }
 
     public String findings(Snapshot snapshot) {
         return Json.write(new FindingsAnswer(firing(snapshot)));
     }
 
-    public String status(Snapshot snapshot, long ageMillis, String version, List<String> notes) {
-        return Json.write(new StatusAnswer(status(snapshot, ageMillis), version, notes));
+    public String status(
+            Snapshot snapshot, long ageMillis, String version, List<String> notes, @Nullable Instant nextTry) {
+        return Json.write(new StatusAnswer(status(snapshot, ageMillis), version, notes, JsonValues.text(nextTry)));
     }
 
     public String episodes(Snapshot snapshot, Past past) {
@@ -51,18 +65,44 @@ public final class JsonReport {
                 past.complete()));
     }
 
-    /** The past is null unless it was looked at. */
-    public String check(Snapshot snapshot, @Nullable PastReport past) {
+    public String collections(
+            Snapshot snapshot,
+            List<CollectionView> all,
+            CollectionQuery query,
+            Function<Namespace, List<CollectionHour>> hours) {
+        List<CollectionView> matching = query.matching(all);
+        return Json.write(new CollectionsAnswer(
+                matching.stream()
+                        .skip(query.offset())
+                        .limit(query.limit())
+                        .map(view -> CollectionJson.of(
+                                view, query.namespace().isEmpty() ? null : hours.apply(view.namespace())))
+                        .toList(),
+                matching.size(),
+                snapshot.basis().leftOut()));
+    }
+
+    public String check(CheckResult result) {
+        Snapshot snapshot = result.snapshot();
+        PastReport past = result.past();
         return Json.pretty(new CheckAnswer(
                 firing(snapshot),
                 past == null ? null : episodes(snapshot, past.together(snapshot.findings())),
                 past == null ? null : LookBackJson.of(past, specs),
+                result.untilDone()
+                        ? result.collectionsBySize().stream()
+                                .map(view -> CollectionJson.of(view, null))
+                                .toList()
+                        : null,
                 status(snapshot, 0)));
     }
 
     private List<EpisodeJson> episodes(Snapshot snapshot, List<Finding> findings) {
         return findings.stream()
-                .map(finding -> EpisodeJson.of(finding(snapshot, finding), finding.episode()))
+                .map(finding -> EpisodeJson.of(
+                        finding(snapshot, finding),
+                        finding.episode(),
+                        specOf(finding).flatMap(DetectorSpec::sizeUnit)))
                 .toList();
     }
 
@@ -77,6 +117,18 @@ public final class JsonReport {
     }
 
     private FindingJson finding(Snapshot snapshot, Finding finding) {
-        return FindingJson.of(finding, titles.get(finding.kind()), snapshot.cluster(), links);
+        return FindingJson.of(
+                finding,
+                specOf(finding).map(DetectorSpec::title).orElse(null),
+                snapshot.cluster(),
+                links,
+                snapshot.muted().stream()
+                        .anyMatch(muted ->
+                                muted.episode().id().equals(finding.episode().id())));
+    }
+
+    /** The history can hold kinds that another release knew. */
+    private Optional<DetectorSpec> specOf(Finding finding) {
+        return Optional.ofNullable(specsByKind.get(finding.kind()));
     }
 }

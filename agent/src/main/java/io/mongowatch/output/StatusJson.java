@@ -17,6 +17,8 @@ record StatusJson(
         boolean up,
         String role,
         @Nullable String watcher,
+        @Nullable String watcherUrl,
+        @Nullable String readAt,
         String updatedAt,
         double ageSeconds,
         String topology,
@@ -28,6 +30,9 @@ record StatusJson(
         List<ShardRow> shards,
         List<CollectionRow> busiestCollections,
         List<DocumentRow> growingDocuments,
+        boolean sizesPartial,
+        boolean writesPartial,
+        List<String> leftOut,
         List<FindingJson> muted,
         List<FindingJson> resolved) {
 
@@ -37,6 +42,8 @@ record StatusJson(
                 snapshot.up(),
                 snapshot.role().label(),
                 text(snapshot.role().watcher()),
+                text(snapshot.role().watcherUrl()),
+                text(snapshot.basis().readAt()),
                 snapshot.at().toString(),
                 ageMillis / 1000.0,
                 snapshot.topology().kind().label(),
@@ -48,6 +55,9 @@ record StatusJson(
                 snapshot.shards().stream().map(ShardRow::of).toList(),
                 snapshot.busiest().stream().map(CollectionRow::of).toList(),
                 snapshot.documents().stream().map(DocumentRow::of).toList(),
+                snapshot.basis().sizesPartial(),
+                snapshot.basis().writesPartial(),
+                snapshot.basis().leftOut(),
                 snapshot.muted().stream().map(findings).toList(),
                 snapshot.resolved().stream().map(findings).toList());
     }
@@ -100,18 +110,22 @@ record StatusJson(
     record ShardRow(
             @Nullable String name,
             @Nullable Double writeShare,
+            @Nullable Double writesPerSecond,
             @Nullable Double sizeBytes,
             @Nullable Double lagSeconds,
             @Nullable Double historyStoreBytes,
-            @Nullable Double oplogWindowSeconds) {
+            @Nullable Double oplogWindowSeconds,
+            @Nullable String trouble) {
         static ShardRow of(Snapshot.ShardRow row) {
             return new ShardRow(
                     text(row.name()),
                     known(row.writeShare()),
+                    known(row.writesPerSecond()),
                     known(row.sizeBytes()),
                     known(row.lagSeconds()),
                     known(row.historyStoreBytes()),
-                    known(row.oplogWindowSeconds()));
+                    known(row.oplogWindowSeconds()),
+                    text(row.trouble()));
         }
     }
 

@@ -7,22 +7,25 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.detect.Detectors;
+import io.mongowatch.engine.CollectionView;
 import io.mongowatch.engine.PastReport;
 import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Printable;
+import io.mongowatch.output.report.CollectionCells;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** A snapshot for a terminal: findings by urgency, then what could not be checked. */
 public final class TextReport {
+    private static final int MAX_COLLECTIONS = 20;
+
     private final StringBuilder text = new StringBuilder();
     private final boolean colour;
 
@@ -30,13 +33,17 @@ public final class TextReport {
         this.colour = colour;
     }
 
-    /** The past is null unless it was looked at. */
-    public static String of(Snapshot snapshot, @Nullable PastReport past, boolean colour) {
+    public static String of(CheckResult result, boolean colour) {
+        Snapshot snapshot = result.snapshot();
+        PastReport past = result.past();
         TextReport report = new TextReport(colour);
         if (past != null) {
             report.past(past, snapshot);
         }
         snapshot.findings().forEach(report::finding);
+        if (result.untilDone()) {
+            report.collections(CollectionCells.inOrder(result));
+        }
         long checked = snapshot.detectors().stream()
                 .filter(verdict -> verdict.isKnown() || verdict.state() == CheckStatus.State.PARTIAL)
                 .count();
@@ -62,7 +69,7 @@ public final class TextReport {
                 .forEach(covered -> report.line(
                         "",
                         "The " + covered.activity().replace('_', ' ') + " reached " + covered.done() + " of "
-                                + covered.total() + " collections; a longer --for reaches more."));
+                                + covered.total() + " collections; --until-done reaches all."));
         if (snapshot.detectors().stream().anyMatch(verdict -> verdict.reason().contains("missing grant"))) {
             report.line("", "mongowatch grants prints the role and users to create.");
         }
@@ -95,6 +102,21 @@ public final class TextReport {
                 .filter(open -> open.startedAt().isBefore(past.until()))
                 .forEach(open -> line(
                         "", "  " + open.kind() + " " + open.id() + " has gone on since " + open.startedAt() + "."));
+        line("", "");
+    }
+
+    private void collections(List<CollectionView> views) {
+        for (CollectionView view : views.subList(0, Math.min(MAX_COLLECTIONS, views.size()))) {
+            List<String> cells = CollectionCells.of(view);
+            line("1", cells.get(0));
+            for (int i = 1; i < cells.size(); i++) {
+                line("", String.format("    %-28s%s", CollectionCells.HEADINGS.get(i), cells.get(i)));
+            }
+            view.notCovered().forEach(gap -> line("", "  Not covered. " + gap));
+        }
+        if (views.size() > MAX_COLLECTIONS) {
+            line("", (views.size() - MAX_COLLECTIONS) + " more collections are in the HTML and JSON reports.");
+        }
         line("", "");
     }
 

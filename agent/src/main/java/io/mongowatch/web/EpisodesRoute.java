@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.mongowatch.config.Quantities;
 import io.mongowatch.history.HistoryQuery;
-import io.mongowatch.json.Json;
 import io.vertx.core.Handler;
 import io.vertx.core.MultiMap;
 import io.vertx.ext.web.RoutingContext;
@@ -13,32 +12,22 @@ import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.OffsetDateTime;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 
 /** {@code /api/v1/episodes}. It reads the history off the event loop, one request at a time. */
 final class EpisodesRoute implements Handler<RoutingContext> {
-    private final Function<HistoryQuery, String> answers;
+    private final Answers answers;
 
-    EpisodesRoute(Function<HistoryQuery, String> answers) {
+    EpisodesRoute(Answers answers) {
         this.answers = answers;
     }
 
     @Override
     public void handle(RoutingContext request) {
-        HistoryQuery query;
-        try {
-            query = query(request.queryParams(), System.currentTimeMillis());
-        } catch (IllegalArgumentException e) {
-            request.response().setStatusCode(400);
-            WebServer.json(request, Json.write(Map.of("error", String.valueOf(e.getMessage()))));
-            return;
-        }
-        request.vertx()
-                .executeBlocking(() -> answers.apply(query))
-                .onSuccess(body -> WebServer.json(request, body))
-                .onFailure(request::fail);
+        WebServer.answer(
+                request,
+                () -> query(request.queryParams(), System.currentTimeMillis()),
+                query -> request.vertx().executeBlocking(() -> answers.episodes(query)));
     }
 
     /** A day back, unless told otherwise or asked for one finding. */
@@ -46,7 +35,11 @@ final class EpisodesRoute implements Handler<RoutingContext> {
         String id = requireNonNullElse(parameters.get("id"), "").toLowerCase(Locale.ROOT);
         long since = time("since", parameters, nowMillis)
                 .orElse(id.isEmpty() ? nowMillis - Duration.ofDays(1).toMillis() : 0);
-        return new HistoryQuery(since, time("until", parameters, nowMillis).orElse(Long.MAX_VALUE), id);
+        return new HistoryQuery(
+                since,
+                time("until", parameters, nowMillis).orElse(Long.MAX_VALUE),
+                id,
+                requireNonNullElse(parameters.get("namespace"), ""));
     }
 
     private static Optional<Long> time(String name, MultiMap parameters, long nowMillis) {

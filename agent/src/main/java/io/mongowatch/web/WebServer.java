@@ -2,7 +2,7 @@ package io.mongowatch.web;
 
 import io.mongowatch.config.Settings;
 import io.mongowatch.config.WebSecurity;
-import io.mongowatch.history.HistoryQuery;
+import io.mongowatch.json.Json;
 import io.mongowatch.output.Exposition;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
@@ -15,6 +15,7 @@ import io.vertx.core.net.PemTrustOptions;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import java.net.URI;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -30,21 +31,12 @@ public final class WebServer extends VerticleBase {
 
     private final Settings settings;
     private final Exposition metrics;
-    private final Supplier<String> findings;
-    private final Supplier<String> status;
-    private final Function<HistoryQuery, String> episodes;
+    private final Answers answers;
 
-    public WebServer(
-            Settings settings,
-            Exposition metrics,
-            Supplier<String> findings,
-            Supplier<String> status,
-            Function<HistoryQuery, String> episodes) {
+    public WebServer(Settings settings, Exposition metrics, Answers answers) {
         this.settings = settings;
         this.metrics = metrics;
-        this.findings = findings;
-        this.status = status;
-        this.episodes = episodes;
+        this.answers = answers;
     }
 
     @Override
@@ -96,14 +88,28 @@ public final class WebServer extends VerticleBase {
                 .handler(request -> request.response()
                         .putHeader("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
                         .end(metrics.scrape()));
-        router.get("/api/v1/findings").handler(request -> json(request, findings.get()));
-        router.get("/api/v1/status").handler(request -> json(request, status.get()));
-        router.get("/api/v1/episodes").handler(new EpisodesRoute(episodes));
+        router.get("/api/v1/findings").handler(request -> json(request, answers.findings()));
+        router.get("/api/v1/status").handler(request -> json(request, answers.status()));
+        router.get("/api/v1/episodes").handler(new EpisodesRoute(answers));
+        router.get("/api/v1/collections").handler(new CollectionsRoute(answers));
         Pages.mount(router);
         return router;
     }
 
-    static void json(RoutingContext request, String body) {
+    /** Answers a request whose parameters may be wrong, which the parser says with an {@link IllegalArgumentException}. */
+    static <Q> void answer(RoutingContext request, Supplier<Q> parser, Function<Q, Future<String>> body) {
+        Q query;
+        try {
+            query = parser.get();
+        } catch (IllegalArgumentException e) {
+            request.response().setStatusCode(400);
+            json(request, Json.write(Map.of("error", String.valueOf(e.getMessage()))));
+            return;
+        }
+        body.apply(query).onSuccess(text -> json(request, text)).onFailure(request::fail);
+    }
+
+    private static void json(RoutingContext request, String body) {
         request.response().putHeader("content-type", "application/json").end(body);
     }
 

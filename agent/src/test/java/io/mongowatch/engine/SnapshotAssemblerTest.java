@@ -132,15 +132,25 @@ class SnapshotAssemblerTest {
                         new Snapshot.ShardRow(
                                 "a",
                                 OptionalDouble.of(0.75),
+                                OptionalDouble.of(90),
                                 OptionalDouble.of(300),
                                 OptionalDouble.of(4),
                                 OptionalDouble.of(64),
-                                OptionalDouble.of(3600)),
-                        new Snapshot.ShardRow("b", OptionalDouble.of(0.25), OptionalDouble.of(100), NONE, NONE, NONE));
+                                OptionalDouble.of(3600),
+                                ""),
+                        new Snapshot.ShardRow(
+                                "b",
+                                OptionalDouble.of(0.25),
+                                OptionalDouble.of(30),
+                                OptionalDouble.of(100),
+                                NONE,
+                                NONE,
+                                NONE,
+                                ""));
         assertThat(snapshot.busiest())
                 .containsExactly(
-                        new Snapshot.CollectionRow(Facts.ORDERS, 3, OptionalDouble.of(300)),
-                        new Snapshot.CollectionRow(ScriptedEngine.collection(2), 1, NONE));
+                        new Snapshot.CollectionRow(Facts.ORDERS, 90, OptionalDouble.of(300)),
+                        new Snapshot.CollectionRow(ScriptedEngine.collection(2), 30, NONE));
         Map.of(
                         "shard_bytes",
                         Map.of("a", 300.0, "b", 100.0),

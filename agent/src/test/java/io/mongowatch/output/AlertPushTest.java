@@ -11,7 +11,6 @@ import ch.qos.logback.core.AppenderBase;
 import io.mongowatch.engine.Snapshot;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.Role;
-import io.mongowatch.model.Topology;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
 import java.net.InetAddress;
@@ -20,7 +19,6 @@ import java.net.Socket;
 import java.net.URI;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -67,6 +65,7 @@ class AlertPushTest {
                     vertx.createHttpClient(),
                     URI.create("http://127.0.0.1:" + server.getLocalPort()),
                     new Links("", ""),
+                    new Notices(List.of()),
                     ofSeconds(2));
             loop.runOnContext(now -> push.offer(quietAt(Instant.EPOCH)));
             try (Socket stalled = server.accept()) {
@@ -96,23 +95,6 @@ class AlertPushTest {
     }
 
     private static Snapshot quietAt(Instant at) {
-        return new Snapshot(
-                at,
-                at.toEpochMilli(),
-                "prod",
-                Role.UNDECIDED,
-                true,
-                Topology.UNKNOWN,
-                List.of(),
-                List.of(),
-                List.of(),
-                List.of(),
-                List.of(),
-                List.of(),
-                List.of(),
-                List.of(),
-                List.of(),
-                List.of(),
-                Map.of());
+        return Snapshots.at(at, Role.UNDECIDED, List.of(), List.of(), List.of());
     }
 }

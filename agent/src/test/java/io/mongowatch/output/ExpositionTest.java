@@ -12,11 +12,8 @@ import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Role;
-import io.mongowatch.model.Topology;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -40,25 +37,9 @@ class ExpositionTest {
 
     @Test
     void everyAlertGroupHasItsSeriesAndItsHeadlineFigure() {
-        Snapshot snapshot = new Snapshot(
-                Instant.EPOCH,
-                0,
-                "prod",
-                new Role(true, "me"),
-                true,
-                Topology.UNKNOWN,
-                manyFindings(),
-                List.of(),
-                List.of(),
-                List.of(),
-                List.of(),
-                List.of(),
-                List.of(),
-                List.of(),
-                List.of(),
-                List.of(),
-                Map.of());
-        List<String> lines = new Exposition(() -> snapshot, new Links("", ""), Build.current(), own -> {})
+        Snapshot snapshot = Snapshots.at(Instant.EPOCH, Snapshots.WATCHER, manyFindings(), List.of(), List.of());
+        List<String> lines = new Exposition(
+                        () -> snapshot, new Notices(List.of()), new Links("", ""), Build.current(), own -> {})
                 .scrape()
                 .lines()
                 .toList();

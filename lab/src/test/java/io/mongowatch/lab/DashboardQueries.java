@@ -51,7 +51,7 @@ final class DashboardQueries {
                 .getString("expr"));
     }
 
-    private static String expand(String query) {
+    static String expand(String query) {
         return query.replaceAll("\\$(cluster|database|collection)", ".*").replace("$__rate_interval", "20s");
     }
 }

@@ -4,9 +4,12 @@ import static io.mongowatch.lab.cluster.Await.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.lab.cluster.AgentProcess;
+import io.mongowatch.lab.cluster.Await;
 import io.mongowatch.lab.cluster.Monitoring;
 import io.mongowatch.lab.cluster.Programs;
 import io.mongowatch.lab.incident.Wave;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -75,7 +78,10 @@ class IncidentsIT {
     @Order(2)
     @Test
     void everyDashboardQueryHasReturnedData() {
-        assertThat(DashboardQueries.all().stream().filter(query -> !ANSWERED.contains(query)))
+        assertThat(DashboardQueries.all().stream()
+                        // These take days of history, which DashboardTablesIT gives them.
+                        .filter(query -> !query.contains(" offset ") && !query.contains("disk_full_seconds"))
+                        .filter(query -> !ANSWERED.contains(query)))
                 .isEmpty();
     }
 
@@ -83,6 +89,20 @@ class IncidentsIT {
     @Test
     void everyFieldMetricAndIdOfTheFirstReleaseHasBeenServed() {
         OUTPUT.assertOffersAllOf("incidents.txt");
+    }
+
+    @Order(4)
+    @Test
+    void theManualListsEveryFieldOfEvidenceThatWasServed() {
+        String manual = Await.io(() -> Files.readString(Path.of("docs/detectors.md")));
+        assertThat(OUTPUT.evidence())
+                .isNotEmpty()
+                .allSatisfy((kind, names) -> assertThat(manual.split("## " + kind + "\n")[1]
+                                .split("Evidence:")[1]
+                                .lines()
+                                .findFirst()
+                                .orElseThrow())
+                        .contains(names.stream().map(name -> "`" + name + "`").toList()));
     }
 
     private static void watchAndReadOutput(AgentProcess agent, Runnable watch) {

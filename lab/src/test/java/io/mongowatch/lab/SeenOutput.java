@@ -8,6 +8,7 @@ import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
@@ -73,6 +74,15 @@ final class SeenOutput {
         assertThat(missing)
                 .as("what release 0.1.0 put out and this build did not, from " + sample)
                 .isEmpty();
+    }
+
+    /** By kind of finding, the names of the evidence that has been seen. */
+    Map<String, List<String>> evidence() {
+        return lines.stream()
+                .filter(line -> line.startsWith("evidence."))
+                .map(line -> name(line).split("\\."))
+                .collect(Collectors.groupingBy(
+                        parts -> parts[1], Collectors.mapping(parts -> parts[2], Collectors.toList())));
     }
 
     private void finding(JsonObject finding) {

@@ -39,11 +39,9 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * The stream gives no document's size, so it only points to suspects, and a probe measures those. One past the floor is
- * followed, for weeks if need be. It fires while {@link SizeHistory} sees a run of growth that reaches 16 MiB within the
- * horizon, in one finding for its collection and field. It is critical when a pace that has been kept up reaches the limit
+ * The stream gives no document's size, so it only points to suspects, and a probe measures those. One past {@code min_size} is followed, for weeks if need be. It fires while its sizes show a run of growth that reaches 16 MiB within the horizon, in one finding for its collection and field. It is critical when a pace that has been kept up reaches the limit
  * within the deadline, and stays so once the document is full. It clears when the document shrinks or the run has ended; one
- * that was written and could not be measured since is never clear. {@link GrowingInserts} are judged by the same rule.
+ * that was written and could not be measured since is never clear. Inserts that keep getting larger are judged by the same rule.
  */
 public final class DocumentGrowth extends Detector {
     private static final Threshold FLOOR = new Threshold("min_size", BYTES, MIB, "Smaller documents are not followed.");

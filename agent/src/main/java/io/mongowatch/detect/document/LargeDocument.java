@@ -50,7 +50,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Keeps the documents past half the limit that the sweep, a write or another detector's probe has shown, and measures
  * each again after it is written. One fires when it has not grown for 30 seconds, since one that grows, however slowly, belongs to
- * {@link DocumentGrowth}. It clears when it measures smaller or is gone. A collection is clear only once the sweep has
+ * {@link DocumentGrowth}. A check does not wait past its own end. It clears when it measures smaller or is gone. A collection is clear only once the sweep has
  * been through it, or if it is too small to hold such a document.
  */
 public final class LargeDocument extends Detector {
@@ -248,8 +248,8 @@ public final class LargeDocument extends Detector {
         counts.merge(id.namespace(), 1, Integer::sum);
         String field = requireNonNullElse(document.field, "");
         assessment.track(new TrackedDocument(id.namespace(), id.key(), "", field, List.of(size), 0));
-        if ((!growing && assessment.secondsSince(document.changedMillis) >= STEADY_SECONDS)
-                || assessment.isOpen(findingId(id))) {
+        boolean settled = assessment.isEnding() || assessment.secondsSince(document.changedMillis) >= STEADY_SECONDS;
+        if ((!growing && settled) || assessment.isOpen(findingId(id))) {
             return Verdict.firing(diagnose(id, size.value(), field, assessment));
         }
         return growing || document.grew

@@ -45,6 +45,10 @@ public final class DiskSpace extends Detector {
             new Threshold("min_free", BYTES, 256 * MIB, "Critical with less free space, whatever the pace.");
     private static final Metric FREE =
             Metric.of("disk_free_bytes", "Free space on the disk of a shard's primary.", "shard");
+    private static final Metric FILLS = Metric.of(
+            "disk_full_seconds",
+            "The time until that disk is full. It has a series only while the disk keeps up a pace that fills it within the reach of a forecast.",
+            "shard");
     private static final EvidenceKey<Double> FREE_BYTES = EvidenceKey.amount("free_bytes", BYTES);
 
     private static final DetectorSpec SPEC = DetectorSpec.of("disk_space", "Disk filling up", DetectorSpec.Scope.SHARD)
@@ -55,7 +59,7 @@ public final class DiskSpace extends Detector {
                     "Grow the volume, or add a shard. collection_growth_bytes_per_day shows what takes the space. Deleting documents frees none for the file system until the collection is compacted.")
             .needs(DiskUse.class)
             .thresholds(HORIZON, DEADLINE, RESERVE)
-            .metrics(FREE)
+            .metrics(FREE, FILLS)
             .build();
 
     private static final int POINTS = 64;
@@ -102,6 +106,7 @@ public final class DiskSpace extends Detector {
         Curve used = past(disk, assessment);
         double rate = fastestProven(used, disk, open);
         double seconds = rate > 0 ? disk.freeBytes() / rate : Double.POSITIVE_INFINITY;
+        assessment.metrics().put(FILLS, seconds, shard);
         boolean full = disk.freeBytes() < slack * assessment.limit(RESERVE);
         if (!full && seconds > slack * assessment.limit(HORIZON)) {
             return Verdict.CLEAR;

@@ -1,5 +1,6 @@
 package io.mongowatch.detect.query;
 
+import static io.mongowatch.finding.EvidenceKeys.SUGGESTED_INDEX;
 import static io.mongowatch.model.Unit.KIB;
 import static java.util.stream.Collectors.joining;
 
@@ -24,7 +25,7 @@ import java.util.stream.Stream;
 
 /** Works out the index that a shape needs: its equalities, then its sort, then its ranges. */
 final class IndexAdvice {
-    private static final EvidenceKey<String> SUGGESTED = EvidenceKey.query("suggested_index");
+
     private static final EvidenceKey<String> UNUSED = EvidenceKey.field("unused_index");
     private static final EvidenceKey<String> EXTENDED = EvidenceKey.field("extends_index");
     private static final double LISTED_SECONDS = 60;
@@ -82,7 +83,7 @@ final class IndexAdvice {
         boolean scatters =
                 sharded.filter(collection -> collection.scatters(shape)).isPresent();
         finding.with(
-                        SUGGESTED,
+                        SUGGESTED_INDEX,
                         wanted.stream()
                                 .map(order -> Confirm.quote(order.path()) + (order.ascending() ? ": 1" : ": -1"))
                                 .collect(joining(", ", "{", "}")))

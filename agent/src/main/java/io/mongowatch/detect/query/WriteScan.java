@@ -38,7 +38,7 @@ import java.util.Set;
 
 /**
  * Fires when write shapes that recur, and that examine a hundred times what they match, together pass the limit on their sum.
- * {@link Scan} measures those as it does reads, so they are found beside reads, when they match nothing, and when they are slow
+ * Those are measured as reads are, so they are found beside reads, when they match nothing, and when they are slow
  * and rare. Writes too fast to be caught are judged by {@link WriteCounters}: it also fires when each of a steady flow examines
  * too much. A figure that reads could have spoilt is left out.
  */

@@ -35,7 +35,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /**
- * Looks for a reason why a sharded collection that needs balancing is not getting it, in the order of {@link StallCause}:
+ * Looks for a reason why a sharded collection that needs balancing is not getting it, in this order:
  * the imbalance has grown by a chunk since the balancer was turned off, or within ten minutes outside its window;
  * migrations failed several times in a row; one range went there and back twice; a round does not end; only jumbo chunks
  * are left; or the imbalance grew by three chunks in ten minutes although data is moving. It clears when none holds.

@@ -37,7 +37,7 @@ import java.util.stream.Stream;
 
 /**
  * Searches each sharded collection for shard-key values that hold more than a chunk can carry, whether or not the
- * balancer has met them yet: see {@link HeavyValues}. A value fires when its counted size is over twice the chunk size,
+ * balancer has met them yet. A value fires when its counted size is over twice the chunk size,
  * the most that the server moves, and clears when a later count is not. A flagged chunk with no such value is context.
  * A collection is unknown until its first search is complete.
  */

@@ -3,6 +3,7 @@ package io.mongowatch.detect.sharding;
 import static io.mongowatch.finding.EvidenceKeys.CAUSE;
 import static io.mongowatch.finding.EvidenceKeys.RANGE_MAX;
 import static io.mongowatch.finding.EvidenceKeys.RANGE_MIN;
+import static io.mongowatch.finding.EvidenceKeys.ZONE;
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.MIB;
@@ -58,7 +59,6 @@ public final class ZoneViolation extends Detector {
             .sizedBy(CHUNK_COUNT)
             .build();
 
-    private static final EvidenceKey<String> ZONE = EvidenceKey.text("zone");
     private static final double PEEK_SECONDS = 30;
     /** An answer stands until the next is well overdue. */
     private static final double PEEK_LASTS_SECONDS = 45;

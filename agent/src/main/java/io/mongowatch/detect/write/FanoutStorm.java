@@ -59,7 +59,7 @@ import java.util.Set;
  * a storm once a multi-document write is caught running with it or, after it has ended, the collection's counters show
  * twenty documents or more to an operation and the TTL monitor does not explain it. It is over within seconds, so it
  * stays listed for some minutes, also across a restart. A large burst that could not be explained is unknown.
- * {@link SmallFanouts} that add up to as many documents are a state, which lasts until they fall to half of that.
+ * Many small fan-outs that add up to as many documents are a state, which lasts until they fall to half of that.
  */
 public final class FanoutStorm extends Detector {
     private static final Threshold DOCUMENTS = new Threshold(

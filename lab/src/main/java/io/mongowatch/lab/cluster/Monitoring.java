@@ -20,8 +20,15 @@ public final class Monitoring implements AutoCloseable {
 
     /** Starts Alertmanager, sending both pages and tickets to one address. */
     public Monitoring(String webhook) {
-        String config = read("alerts/alertmanager.yml")
-                .replaceAll("http://[\\w.:-]+/(page|ticket)", webhook + "/$1")
+        this(webhook, "alertmanager.yml");
+    }
+
+    /** The same, on another of the example files in {@code alerts}. */
+    public Monitoring(String webhook, String file) {
+        String config = read("alerts/" + file)
+                .replace("http://127.0.0.1:5001", webhook)
+                .replace(
+                        "[templates/*.tmpl]", "['" + Path.of("alerts/templates").toAbsolutePath() + "/*.tmpl']")
                 .replaceAll("(group_wait|group_interval): \\w+", "$1: 3s");
         processes.add(new ChildProcess(
                 List.of(
@@ -47,7 +54,13 @@ public final class Monitoring implements AutoCloseable {
                         "mongowatch:19216",
                         agents.stream().map(AgentProcess::address).collect(joining("\", \"")))
                 .replace("alertmanager:9093", alertmanager)
-                .replace("- mongowatch.", "- " + Path.of("alerts").toAbsolutePath() + "/mongowatch.")
+                .replace("- mongowatch.health", "- " + Path.of("alerts").toAbsolutePath() + "/mongowatch.health")
+                .replace(
+                        "mongowatch.findings.yml",
+                        Scratch.file(
+                                        "findings.yml",
+                                        read("alerts/mongowatch.findings.yml").replace("offset 1m", "offset 5s"))
+                                .toString())
                 .replaceAll("(\\w+_interval): \\w+", "$1: 2s");
         processes.add(new ChildProcess(
                 List.of(

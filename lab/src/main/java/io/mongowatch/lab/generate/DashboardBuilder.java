@@ -4,7 +4,10 @@ import static java.util.stream.Collectors.joining;
 
 import io.vertx.core.json.JsonObject;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** One Grafana dashboard, laid out left to right and top to bottom. */
 final class DashboardBuilder {
@@ -70,8 +73,14 @@ final class DashboardBuilder {
     /** A column of a table: one query, joined with the others on their labels. */
     record Column(String heading, String unit, String query) {}
 
-    DashboardBuilder table(String heading, String description, String sortedBy, JsonObject link, Column... columns) {
-        JsonObject names = new JsonObject();
+    /** A link on one label's cells. If its address comes from another label, that one is kept but hidden, since a link cannot read what was left out. */
+    record Link(String label, String url, List<String> hiddenLabels) {}
+
+    /** A table whose labels come first, in this order. It is sorted by the first of them. */
+    DashboardBuilder table(
+            String heading, String description, List<String> labels, @Nullable Link link, Column... columns) {
+        Map<String, String> names = new LinkedHashMap<>();
+        labels.forEach(label -> names.put(label, heading(label)));
         List<JsonObject> overrides = new ArrayList<>();
         List<JsonObject> targets = new ArrayList<>();
         for (Column column : columns) {
@@ -80,15 +89,25 @@ final class DashboardBuilder {
             names.put(columns.length == 1 ? "Value" : "Value #" + target.getString("refId"), column.heading());
             overrides.add(override(column.heading(), "unit", column.unit()));
         }
-        if (!link.isEmpty()) {
+        if (link != null) {
             overrides.add(override(
-                    link.getString("field"),
-                    "links",
-                    List.of(JsonObject.of("title", "Open", "url", link.getString("url")))));
+                    heading(link.label()), "links", List.of(JsonObject.of("title", "Open", "url", link.url()))));
+            link.hiddenLabels().forEach(label -> overrides.add(override(label, "custom.hidden", true)));
         }
+        JsonObject order = new JsonObject();
+        names.keySet().forEach(name -> order.put(name, order.size()));
         JsonObject panel = panel("table", heading, description, "short", 24, 8, targets);
-        panel.getJsonObject("fieldConfig").put("overrides", overrides);
-        panel.put("options", JsonObject.of("sortBy", List.of(JsonObject.of("displayName", sortedBy))))
+        panel.getJsonObject("fieldConfig")
+                .put("overrides", overrides)
+                .getJsonObject("defaults")
+                .put(
+                        "mappings",
+                        List.of(JsonObject.of(
+                                "type",
+                                "special",
+                                "options",
+                                JsonObject.of("match", "null+nan", "result", JsonObject.of("text", "–")))));
+        panel.put("options", JsonObject.of("sortBy", List.of(JsonObject.of("displayName", heading(labels.get(0))))))
                 .put(
                         "transformations",
                         List.of(
@@ -98,8 +117,17 @@ final class DashboardBuilder {
                                         "organize",
                                         "options",
                                         JsonObject.of(
-                                                "excludeByName", JsonObject.of("Time", true), "renameByName", names))));
+                                                "excludeByName",
+                                                JsonObject.of("Time", true),
+                                                "indexByName",
+                                                order,
+                                                "renameByName",
+                                                new JsonObject(new LinkedHashMap<String, Object>(names))))));
         return this;
+    }
+
+    static String heading(String name) {
+        return Character.toUpperCase(name.charAt(0)) + name.substring(1).replace('_', ' ');
     }
 
     private static JsonObject override(String field, String property, Object value) {

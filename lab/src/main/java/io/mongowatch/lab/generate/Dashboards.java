@@ -6,7 +6,6 @@ import io.mongowatch.model.Metric;
 import io.mongowatch.model.member.RouterStatus;
 import io.mongowatch.model.sharding.Reshards;
 import io.mongowatch.model.sharding.ShardingMap;
-import io.vertx.core.json.JsonObject;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +25,7 @@ final class Dashboards {
     private Dashboards() {}
 
     static Map<String, String> files(List<DetectorSpec> specs) {
-        DashboardBuilder storage = new DashboardBuilder("storage", "Documents and storage");
+        DashboardBuilder storage = growth(new DashboardBuilder("storage", "Documents and storage"));
         DashboardBuilder sharding = new DashboardBuilder("sharding", "Sharding");
         Engine.metrics().stream()
                 .filter(metric -> SHARDING_METRICS.contains(shortName(metric)))
@@ -82,29 +81,37 @@ final class Dashboards {
                         1)
                 .table(
                         "Findings",
-                        "Most urgent first. The id opens the finding on the agent's page.",
-                        "urgency",
-                        JsonObject.of("field", "id", "url", "${__data.fields.finding_url:raw}"),
-                        new DashboardBuilder.Column(
-                                "value",
-                                "short",
-                                String.join(
-                                        " or ",
-                                        findings("1 critical", "critical", "and"),
-                                        findings("2 warning", "warning", "and"),
-                                        findings("3 not alerting", "critical|warning", "unless"),
-                                        findings("4 info", "info", "unless"))))
+                        "Most urgent first. The id opens the finding on the agent's page. Its figure is in the column of its unit.",
+                        List.of(
+                                "urgency",
+                                "cluster",
+                                "kind",
+                                "database",
+                                "collection",
+                                "shard",
+                                "culprit",
+                                "caused_by",
+                                "id",
+                                "figure"),
+                        new DashboardBuilder.Link("id", "${__data.fields.finding_url:raw}", List.of("finding_url")),
+                        figure("Duration", "s", "seconds"),
+                        figure("Size", "bytes", "bytes"),
+                        figure("Rate", "binBps", "bytes_per_second"),
+                        figure("Share", "percentunit", "ratio"),
+                        figure("Number", "locale", "count|per_second"))
                 .table(
                         "Shards",
-                        "One row for each shard.",
-                        "shard",
-                        JsonObject.of(),
+                        "One row for each shard. A disk has a time only while it keeps up a pace that fills it.",
+                        List.of("cluster", "shard"),
+                        null,
                         shard("Write share", "percentunit", "shard_write_share"),
                         shard("Data", "bytes", "shard_bytes"),
                         shard("Chunks", "short", "shard_chunks"),
                         shard("Replication lag", "s", "replication_lag_seconds"),
                         shard("History store", "bytes", "history_store_bytes"),
-                        shard("Oplog window", "s", "oplog_window_seconds"))
+                        shard("Oplog window", "s", "oplog_window_seconds"),
+                        shard("Free disk", "bytes", "disk_free_bytes"),
+                        shard("Disk full in", "s", "disk_full_seconds"))
                 .graph(
                         "Writes by shard",
                         "Writes read from the change streams.",
@@ -116,7 +123,33 @@ final class Dashboards {
                         "The ten collections with the most writes.",
                         "wps",
                         "topk(10, sum by (cluster, database, collection) (" + writes + "))",
-                        List.of("database", "collection"));
+                        List.of("database", "collection"))
+                .graph(
+                        "Top applications",
+                        "How many seconds the operations of each application run in one second, on the primaries.",
+                        "short",
+                        "topk(10, max by (cluster, app_name) (mongowatch_application_busy_ratio" + CLUSTER + "))",
+                        List.of("app_name"));
+    }
+
+    /** Prometheus must have kept two weeks for every column to be filled. */
+    private static DashboardBuilder growth(DashboardBuilder board) {
+        return board.table(
+                "Growth against last week",
+                "The change of each collection's size in the last seven days, and in the seven before.",
+                List.of("cluster", "database", "collection"),
+                null,
+                new DashboardBuilder.Column("Size", "bytes", size("")),
+                new DashboardBuilder.Column("This week", "bytes", size("") + " - " + size(" offset 7d")),
+                new DashboardBuilder.Column(
+                        "Last week",
+                        "bytes",
+                        "(" + size(" offset 7d") + " - " + size(" offset 14d") + ") and " + size("")));
+    }
+
+    private static String size(String offset) {
+        return "sum by (cluster, database, collection) (max by (cluster, database, collection, shard) (mongowatch_collection_bytes{"
+                + DashboardBuilder.COLLECTION + "}" + offset + "))";
     }
 
     private static DashboardBuilder fleet() {
@@ -124,12 +157,11 @@ final class Dashboards {
                 .table(
                         "Clusters",
                         "One row for each cluster. Its name opens the overview.",
-                        "cluster",
-                        JsonObject.of(
-                                "field",
+                        List.of("cluster"),
+                        new DashboardBuilder.Link(
                                 "cluster",
-                                "url",
-                                "d/mongowatch-overview?var-cluster=${__value.text:percentencode}&${datasource:queryparam}"),
+                                "d/mongowatch-overview?var-cluster=${__value.text:percentencode}&${datasource:queryparam}",
+                                List.of()),
                         new DashboardBuilder.Column("Watched", "bool_yes_no", watched()),
                         new DashboardBuilder.Column("Critical", "short", alerting("critical")),
                         new DashboardBuilder.Column("Warnings", "short", alerting("warning")),
@@ -145,11 +177,28 @@ final class Dashboards {
                                 "sum by (cluster) (max by (cluster, shard) (mongowatch_shard_bytes" + CLUSTER + "))"));
     }
 
-    /** The findings of some severities, ranked. The operator keeps those that are alerting, or those that are not. */
-    private static String findings(String rank, String severities, String operator) {
-        return "label_replace(max by (cluster, kind, database, collection, shard, id, culprit, figure, caused_by, finding_url) (mongowatch_finding_detail{"
-                + DashboardBuilder.CLUSTER + ", database=~\"$database|\", collection=~\"$collection|\", severity=~\""
-                + severities + "\"} " + operator
+    /** A column has one unit, so each unit has a column. The other findings are NaN there, so that every query gives every row. */
+    private static DashboardBuilder.Column figure(String heading, String grafanaUnit, String units) {
+        String rows =
+                "max by (cluster, kind, database, collection, shard, id, culprit, figure, caused_by, finding_url) (mongowatch_finding_detail{"
+                        + DashboardBuilder.CLUSTER + ", database=~\"$database|\", collection=~\"$collection|\"";
+        String ranks = String.join(
+                " or on (cluster, id) ",
+                ranked("1 critical", "critical", "and"),
+                ranked("2 warning", "warning", "and"),
+                ranked("3 not alerting", "critical|warning", "unless"),
+                ranked("4 info", "info", "unless"));
+        return new DashboardBuilder.Column(
+                heading,
+                grafanaUnit,
+                "(" + rows + ", unit=~\"" + units + "\"}) or NaN * " + rows
+                        + "})) * on (cluster, id) group_left (urgency) (" + ranks + ")");
+    }
+
+    /** One for each finding of some severities. The operator keeps those that are alerting, or those that are not. */
+    private static String ranked(String rank, String severities, String operator) {
+        return "label_replace(group by (cluster, id) (mongowatch_finding_detail{" + DashboardBuilder.CLUSTER
+                + ", severity=~\"" + severities + "\"} " + operator
                 + " on (cluster, kind, severity, database, collection, shard) mongowatch_alert" + CLUSTER
                 + "), \"urgency\", \"" + rank + "\", \"\", \"\")";
     }
@@ -190,10 +239,9 @@ final class Dashboards {
                         : name.endsWith("seconds")
                                 ? "s"
                                 : name.endsWith("ratio") || name.endsWith("share") ? "percentunit" : "short";
-        String heading =
-                name.replaceAll("_(bytes_per_second|bytes|seconds|ratio)$", "").replace('_', ' ');
+
         board.graph(
-                Character.toUpperCase(heading.charAt(0)) + heading.substring(1),
+                DashboardBuilder.heading(name.replaceAll("_(bytes_per_second|bytes|seconds|ratio)$", "")),
                 metric.help(),
                 unit,
                 "topk(20, max by (" + String.join(", ", labels) + ") (" + metric.name() + "{"

@@ -15,7 +15,7 @@ public final class Generated {
         Map<String, String> files = new TreeMap<>(Dashboards.files(specs));
         files.put("alerts/mongowatch.findings.yml", Rules.of(specs));
         files.put("alerts/tests/findings.yml", Rules.tests(specs));
-        files.put("docs/detectors.md", References.detectors(specs));
+        files.put("docs/detectors.md", References.detectors());
         files.put("docs/metrics.md", References.metrics(specs));
         files.put("docs/flags.md", References.flags());
         return files;

@@ -3,13 +3,18 @@ package io.mongowatch.lab.generate;
 import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.config.Option;
+import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Detectors;
 import io.mongowatch.engine.Engine;
+import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.Source;
 import io.mongowatch.output.Exposition;
 import io.mongowatch.source.Sources;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** The reference pages of the manual. */
@@ -34,14 +39,18 @@ final class References {
                         .collect(joining());
     }
 
-    static String detectors(List<DetectorSpec> specs) {
+    static String detectors() {
         StringBuilder page = new StringBuilder(
                 HEADER
-                        + "# Detectors\n\nChange a threshold under `detectors` in the [settings file](settings.md). The [scorecard](lab.md#scorecard) shows how each detector fares.\n");
-        for (DetectorSpec spec : specs) {
+                        + "# Detectors\n\nChange a threshold under `detectors` in the [settings file](settings.md). The [scorecard](lab.md#scorecard) shows how each detector fares.\nA finding has only those fields of evidence that are known. The [glossary](glossary.md) explains the terms and the common fields.\n");
+        for (Supplier<Detector> maker : Detectors.ALL) {
+            Detector detector = maker.get();
+            DetectorSpec spec = detector.spec();
+            DetectorSource source = new DetectorSource(detector.getClass());
             String alert = DetectorSpec.alertName(spec.kind());
             page.append("\n## " + spec.kind() + "\n\n" + spec.sees() + " Alert: [" + alert + "](runbooks/" + alert
-                    + ".md).\n\n**Cannot see:** " + spec.cannotSee() + "\n\nNeeds "
+                    + ".md).\n\n**Rule:** " + source.rule() + "\n\n**Evidence:** " + evidence(source, spec)
+                    + ".\n\n**Cannot see:** " + spec.cannotSee() + "\n\nNeeds "
                     + codes(spec.neededAmong(Sources.declared()).stream().map(Source::name))
                     + (spec.causedBy().isEmpty() ? "" : ". Can be an effect of " + codes(spec.causedBy().stream()))
                     + (spec.size() == null
@@ -55,6 +64,16 @@ final class References {
                             threshold.help())));
         }
         return page.toString();
+    }
+
+    private static String evidence(DetectorSource source, DetectorSpec spec) {
+        Stream<EvidenceKey<?>> named = spec.blames() == null
+                ? Stream.empty()
+                : Stream.of(EvidenceKeys.APP_NAME, EvidenceKeys.USER, EvidenceKeys.QUERY_SHAPE, EvidenceKeys.NOTE);
+        return codes(Stream.concat(source.evidence().stream(), named)
+                .map(EvidenceKey::name)
+                .distinct()
+                .sorted());
     }
 
     static String metrics(List<DetectorSpec> specs) {

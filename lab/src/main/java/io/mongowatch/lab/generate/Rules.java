@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.model.AlertSettings;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** One Prometheus rule for each kind of finding, and a promtool test for each rule. The rules hold no thresholds. */
 final class Rules {
@@ -20,37 +21,49 @@ final class Rules {
                     or max without (DROPPED) (max_over_time(mongowatch_alert{kind="KIND", routed!=""}[15m]))
                   )
                   and on (LABELS) ALERTS{alertname="ALERT", alertstate="firing"}
-                  unless on (cluster) mongowatch_detector_settled{detector="KIND"} == 1
-                  unless on (cluster) mongowatch_watching_seconds > 900
+                  unless on (LABELS) (
+                    ALERTS{alertname="ALERT"}
+                    and on (cluster) (mongowatch_detector_settled{detector="KIND"} == 1 or mongowatch_watching_seconds > 900)
+                    unless on (LABELS) (
+                      mongowatch_alert_text{kind="KIND", outcome!=""}
+                      unless mongowatch_alert_text{kind="KIND", outcome!=""} offset 1m
+                    )
+                  )
                 )
               annotations:
-                summary: 'TITLE in {{ $labels.cluster }}{{ with $labels.database }}, {{ . }}.{{ $labels.collection }}{{ end }}{{ with $labels.shard }} on {{ . }}{{ end }}'
       """;
-    /** The companion series of the alert's worst finding; while the agent is away, the last that was seen. */
-    private static final String DETAIL =
-            "{{ $s := printf \"mongowatch_finding_detail{cluster=%q,kind=%q,severity=%q,database=%q,collection=%q,shard=%q}\" $labels.cluster $labels.kind $labels.severity $labels.database $labels.collection $labels.shard }}"
-                    + "{{ with or (query $s) (query (printf \"last_over_time(%s[15m])\" $s)) }}{{ with first . }}BODY{{ end }}{{ end }}";
+    /** A label of the alert's companion series; while the agent is away, of the last that was seen. */
+    private static final String LOOK_UP =
+            "{{ $s := printf \"METRIC{cluster=%q,kind=%q,severity=%q,database=%q,collection=%q,shard=%q}\" $labels.cluster $labels.kind $labels.severity $labels.database $labels.collection $labels.shard }}"
+                    + "{{ with or (query (printf \"sort_desc(%s)\" $s)) (query (printf \"sort_desc(last_over_time(%s[15m]))\" $s)) }}{{ (first .).Labels.NAME }}{{ end }}";
 
-    private static final String DESCRIPTION =
-            "{{ with .Labels.culprit }}Culprit: {{ . }}. {{ end }}{{ if .Labels.figure }}{{ .Labels.figure }}: {{ if eq .Labels.unit \"seconds\" }}{{ humanizeDuration .Value }}"
-                    + "{{ else if eq .Labels.unit \"bytes\" }}{{ humanize1024 .Value }}B{{ else if eq .Labels.unit \"ratio\" }}{{ humanizePercentage .Value }}{{ else }}{{ humanize .Value }}{{ end }}.{{ end }}{{ with .Labels.caused_by }} Likely cause: {{ . }}.{{ end }}";
+    private static final List<String> TEXTS =
+            List.of("title", "summary", "description", "application", "deadline", "action", "outcome");
+    private static final List<String> LINKS = List.of("finding_url", "runbook_url", "dashboard_url");
     private static final String TEST = """
-        # Silent, then one alert from two agents; held while they are away; resolved once one can see again.
+        # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
         - interval: 1m
           input_series:
             - {series: 'mongowatch_alert{SERIES,instance="a"}', values: _ _ 1 1 stale}
             - {series: 'mongowatch_alert{SERIES,instance="b"}', values: _ _ 1 1 stale}
             - {series: 'mongowatch_finding_detail{SERIES,culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
-            - {series: 'mongowatch_detector_settled{cluster="prod",detector="KIND"}', values: 1 1 1 1 stale _ 0 1}
+            - {series: 'mongowatch_alert_text{SERIES,title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+            - {series: 'mongowatch_alert_text{SERIES,title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+            - {series: 'mongowatch_detector_settled{cluster="prod",detector="KIND"}', values: 1 1 1 1 stale _ 0 1 1}
           alert_rule_test:
             - {eval_time: 1m, alertname: ALERT, exp_alerts: []}
             - eval_time: 2m
               alertname: ALERT
               exp_alerts: &KIND
                 - exp_labels: {cluster: prod, kind: KIND, severity: warning, database: shop, collection: orders, shard: s1}
-                  exp_annotations: {summary: 'TITLE in prod, shop.orders on s1', description: 'Culprit: replies. share: 50%.', finding_url: f, runbook_url: r, dashboard_url: d}
+                  exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
             - {eval_time: 6m, alertname: ALERT, exp_alerts: *KIND}
-            - {eval_time: 7m, alertname: ALERT, exp_alerts: []}
+            - eval_time: 7m
+              alertname: ALERT
+              exp_alerts:
+                - exp_labels: {cluster: prod, kind: KIND, severity: warning, database: shop, collection: orders, shard: s1}
+                  exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+            - {eval_time: 8m, alertname: ALERT, exp_alerts: []}
       """.replace(
                     "SERIES",
                     "cluster=\"prod\",kind=\"KIND\",severity=\"warning\",database=\"shop\",collection=\"orders\",shard=\"s1\"");
@@ -88,14 +101,15 @@ final class Rules {
     static String of(List<DetectorSpec> specs) {
         StringBuilder rules = new StringBuilder(
                 HEADER
-                        + "# A series with the label routed carries labels from the settings, which are kept; those that tell agents apart are dropped.\n# The second half of each expression keeps an alert firing while no agent can judge it, so a restart does not page again.\n# After 15 minutes a watcher is believed, even if some of its rotations are still on their way.\ngroups:\n  - name: mongowatch.findings\n    rules:\n");
+                        + "# A series with the label routed carries labels from the settings, which are kept; those that tell agents apart are dropped.\n# The second half of each expression keeps an alert firing while no agent can judge it, so a restart does not page again.\n# After 15 minutes a watcher is believed, even if some of its rotations are still on their way.\n# An alert that has ended is held for one more minute, in which its annotations take up the outcome that the resolution then carries.\ngroups:\n  - name: mongowatch.findings\n    rules:\n");
         for (DetectorSpec spec : specs) {
             rules.append(fill(RULE, spec)
                     .replace("DROPPED", AlertSettings.ROUTED + ", " + String.join(", ", AlertSettings.TARGET_LABELS))
                     .replace("LABELS", "cluster, kind, severity, database, collection, shard"));
-            for (String name : List.of("description", "finding_url", "runbook_url", "dashboard_url")) {
-                String template =
-                        DETAIL.replace("BODY", name.equals("description") ? DESCRIPTION : "{{ .Labels." + name + " }}");
+            for (String name : Stream.concat(TEXTS.stream(), LINKS.stream()).toList()) {
+                String template = LOOK_UP.replace(
+                                "METRIC", TEXTS.contains(name) ? "mongowatch_alert_text" : "mongowatch_finding_detail")
+                        .replace("NAME", name);
                 rules.append("          " + name + ": "
                         + (spec.equals(specs.get(0)) ? "&" + name + " '" + template + "'" : "*" + name) + "\n");
             }
@@ -111,7 +125,6 @@ final class Rules {
 
     private static String fill(String template, DetectorSpec spec) {
         return template.replaceAll("\\bALERT\\b", DetectorSpec.alertName(spec.kind()))
-                .replace("KIND", spec.kind())
-                .replace("TITLE", spec.title());
+                .replace("KIND", spec.kind());
     }
 }

@@ -1,0 +1,75 @@
+package io.mongowatch.app;
+
+import io.mongowatch.engine.Snapshot;
+import io.mongowatch.finding.Finding;
+import io.mongowatch.history.History;
+import io.mongowatch.history.HistoryQuery;
+import io.mongowatch.output.CollectionQuery;
+import io.mongowatch.output.JsonReport;
+import io.mongowatch.web.Answers;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** Answers the API from the running watch and its history. */
+final class LiveAnswers implements Answers {
+    private static final int WAIT_SECONDS = 10;
+
+    private final Vertx vertx;
+    private final JsonReport report;
+    private final AgentLoop watcher;
+    private final History history;
+    private final String version;
+    private final Supplier<String> reloadError;
+
+    LiveAnswers(
+            Vertx vertx,
+            JsonReport report,
+            AgentLoop watcher,
+            History history,
+            String version,
+            Supplier<String> reloadError) {
+        this.vertx = vertx;
+        this.report = report;
+        this.watcher = watcher;
+        this.history = history;
+        this.version = version;
+        this.reloadError = reloadError;
+    }
+
+    @Override
+    public String findings() {
+        return report.findings(watcher.snapshot());
+    }
+
+    @Override
+    public String status() {
+        List<String> notes = Stream.concat(
+                        Stream.of(reloadError.get()).filter(note -> !note.isEmpty()), history.notes().stream())
+                .toList();
+        return report.status(watcher.snapshot(), watcher.snapshotAgeMillis(), version, notes, watcher.nextTry());
+    }
+
+    /** An episode that has just ended is in the snapshot a moment before it is in the history. */
+    @Override
+    public String episodes(HistoryQuery query) {
+        Snapshot snapshot = watcher.snapshot();
+        List<Finding> listed = Stream.of(snapshot.findings(), snapshot.muted(), snapshot.resolved())
+                .flatMap(List::stream)
+                .toList();
+        return report.episodes(snapshot, history.read(query, listed));
+    }
+
+    /** One request at a time, since the views of thousands of collections take megabytes. */
+    @Override
+    public Future<String> collections(CollectionQuery query) {
+        return vertx.executeBlocking(() -> report.collections(
+                watcher.snapshot(),
+                watcher.collectionsLater().get(WAIT_SECONDS, TimeUnit.SECONDS),
+                query,
+                history::hoursOf));
+    }
+}

@@ -1,0 +1,107 @@
+package io.mongowatch.engine;
+
+import static io.mongowatch.model.Unit.MIB;
+import static java.util.Objects.requireNonNull;
+
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Observation;
+import io.mongowatch.model.collection.CollectionGone;
+import io.mongowatch.model.collection.CollectionWork;
+import io.mongowatch.model.collection.Extremes;
+import io.mongowatch.model.collection.IndexUse;
+import io.mongowatch.model.collection.Work;
+import io.mongowatch.model.sharding.KeyProblems;
+import io.mongowatch.signal.SubjectMap;
+import io.mongowatch.signal.SubjectMaps;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps what has been learnt about each collection beyond its statistics. When it is full, the one heard of longest ago goes. */
+final class CollectionProfiles {
+    private static final long MAX_BYTES = 8 * MIB;
+    /** Reading the statistics itself counts as up to this many reads on a shard. */
+    private static final int IDLE_READS = 3;
+
+    private final SubjectMaps maps = new SubjectMaps();
+    private final SubjectMap<Namespace, Profile> profiles = maps.cache(MAX_BYTES, Profile::sizeBytes);
+
+    /** Each part is null until it has been read. */
+    static final class Profile {
+        @Nullable
+        Extremes bySize;
+
+        @Nullable
+        Extremes byArray;
+
+        @Nullable
+        IndexUse indexes;
+
+        @Nullable
+        KeyProblems key;
+
+        @Nullable
+        CollectionWork work;
+
+        private int sizeBytes() {
+            return 48
+                    + Stream.of(bySize, byArray, indexes, key)
+                            .filter(Objects::nonNull)
+                            .distinct()
+                            .mapToInt(fact -> requireNonNull(fact).sizeBytes())
+                            .sum()
+                    + (work == null ? 0 : 300 * work.shards().size());
+        }
+    }
+
+    void observe(Observation observation) {
+        if (observation instanceof CollectionGone) {
+            maps.observe(observation);
+        } else if (observation instanceof Extremes found) {
+            change(found.subject(), profile -> {
+                profile.bySize = better(profile.bySize, found);
+                profile.byArray = found.longestArray().isPresent() ? better(profile.byArray, found) : profile.byArray;
+            });
+        } else if (observation instanceof IndexUse use) {
+            change(use.subject(), profile -> profile.indexes = use);
+        } else if (observation instanceof KeyProblems key) {
+            change(key.subject(), profile -> profile.key = key);
+        } else if (observation instanceof CollectionWork work
+                && work.fromMillis().isPresent()) {
+            // Most collections are idle, and that takes no room.
+            change(
+                    work.namespace(),
+                    profile -> profile.work = work.sum(Work::writes) > 0
+                                    || work.sum(Work::reads)
+                                            > IDLE_READS * work.shards().size()
+                            ? work
+                            : null);
+        }
+    }
+
+    /** A whole pass stands until the next, unless the collection has since been found to hold more. */
+    private static Extremes better(@Nullable Extremes known, Extremes found) {
+        return known == null || found.reach().compareTo(known.reach()) >= 0 || largest(found) > largest(known)
+                ? found
+                : known;
+    }
+
+    private static double largest(Extremes extremes) {
+        return extremes.largest().isEmpty() ? 0 : extremes.largest().get(0).sizeBytes();
+    }
+
+    private void change(Namespace namespace, Consumer<Profile> how) {
+        Profile profile = of(namespace);
+        how.accept(profile);
+        profiles.put(namespace, profile);
+    }
+
+    Profile of(Namespace namespace) {
+        return profiles.find(namespace).orElseGet(Profile::new);
+    }
+
+    void clear() {
+        profiles.removeIf((namespace, profile) -> true);
+    }
+}

@@ -1,0 +1,113 @@
+package io.mongowatch.output;
+
+import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.engine.Snapshot;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKeys;
+import io.mongowatch.finding.Finding;
+import io.mongowatch.model.BoundedMap;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows the alerts from snapshot to snapshot, and keeps what their notifications say. On the way through Prometheus each new
+ * wording is a new series, so an alert is worded again only after a tenth of its age, or when it names something else.
+ */
+public final class Notices {
+    private static final long MIN_WORDING_MILLIS = 30_000;
+    private static final long MAX_WORDING_MILLIS = 900_000;
+    /** Time enough for Prometheus to scrape an outcome, and for the rule to hand it on. */
+    private static final long OUTCOME_MILLIS = 300_000;
+
+    private static final int MAX_ENDED = 1000;
+
+    private final Map<String, String> titles = new HashMap<>();
+    private final Map<List<String>, Entry> ended = new BoundedMap<>(MAX_ENDED);
+    private Map<List<String>, Entry> firing = Map.of();
+    private volatile List<Entry> published = List.of();
+
+    /** An alert as it was when it was last worded. */
+    record Entry(AlertGroup group, Notice notice, long firstMillis, long wordedMillis) {
+        boolean isFiring() {
+            return notice.outcome().isEmpty();
+        }
+    }
+
+    public Notices(List<DetectorSpec> specs) {
+        specs.forEach(spec -> titles.put(spec.kind(), spec.title()));
+    }
+
+    /** Call it with every snapshot, from one thread. */
+    public void follow(Snapshot snapshot) {
+        long now = snapshot.monotonicMillis();
+        Map<List<String>, Entry> current = new LinkedHashMap<>();
+        AlertGroup.of(snapshot).stream()
+                .filter(group -> group.alerting() > 0)
+                .forEach(group -> current.put(group.labels(), worded(group, firing.get(group.labels()), snapshot)));
+        firing.forEach((labels, last) -> {
+            if (!current.containsKey(labels)) {
+                outcome(last.group().worst(), snapshot)
+                        .ifPresent(how -> ended.put(
+                                labels, new Entry(last.group(), last.notice().ended(how), last.firstMillis(), now)));
+            }
+        });
+        ended.entrySet()
+                .removeIf(each -> current.containsKey(each.getKey())
+                        || now - each.getValue().wordedMillis() > OUTCOME_MILLIS);
+        firing = current;
+        published = Stream.concat(current.values().stream(), ended.values().stream())
+                .toList();
+    }
+
+    /** The alerts that fire, and those that have lately ended. Any thread may call it. */
+    List<Entry> all() {
+        return published;
+    }
+
+    private Entry worded(AlertGroup group, @Nullable Entry last, Snapshot snapshot) {
+        long now = snapshot.monotonicMillis();
+        if (last != null
+                && gist(last.group()).equals(gist(group))
+                && now - last.wordedMillis()
+                        < Math.max(MIN_WORDING_MILLIS, Math.min(MAX_WORDING_MILLIS, (now - last.firstMillis()) / 10))) {
+            return new Entry(group, last.notice(), last.firstMillis(), last.wordedMillis());
+        }
+        String kind = group.worst().kind();
+        return new Entry(
+                group,
+                Notice.of(group, titles.getOrDefault(kind, kind), snapshot),
+                last == null ? now : last.firstMillis(),
+                now);
+    }
+
+    private static List<String> gist(AlertGroup group) {
+        Diagnosis diagnosis = group.worst().diagnosis();
+        return List.of(diagnosis.id(), diagnosis.get(EvidenceKeys.APP_NAME).orElse(""), group.causedBy());
+    }
+
+    /** Empty if another agent now answers for the finding. */
+    private static Optional<String> outcome(Finding last, Snapshot snapshot) {
+        return sameAs(last, snapshot.resolved())
+                .map(finding -> EpisodeWords.ending(finding.episode()))
+                .or(() -> sameAs(last, snapshot.muted()).map(finding -> "It is not mended: it was muted."))
+                .or(() -> sameAs(last, snapshot.findings()).map(Notices::goingOn))
+                .or(() -> Optional.of("The agent no longer judges it, so it may not be mended.")
+                        .filter(words -> snapshot.role().watching()));
+    }
+
+    private static String goingOn(Finding finding) {
+        return finding.alerting().on()
+                ? "It is not mended: it goes on as a new " + finding.severity().label() + " alert."
+                : "It is not mended, and no longer alerts: "
+                        + finding.alerting().reason() + ".";
+    }
+
+    private static Optional<Finding> sameAs(Finding last, List<Finding> among) {
+        return among.stream().filter(finding -> finding.id().equals(last.id())).findFirst();
+    }
+}

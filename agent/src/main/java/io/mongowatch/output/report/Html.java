@@ -1,0 +1,120 @@
+package io.mongowatch.output.report;
+
+import io.mongowatch.model.Printable;
+import io.mongowatch.model.Severity;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** One HTML file that loads nothing and runs nothing, so that it can be mailed or printed. */
+final class Html implements Markup {
+    private static final String HEAD = """
+    <!doctype html>
+    <html lang="en">
+    <meta charset="utf-8">
+    <meta name="viewport" content="width=device-width, initial-scale=1">
+    <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+    <style>
+    :root { color-scheme: light dark; --page: #fff; --wash: #f3f5f8; --text: #1b1f24; --soft: #566070; --line: #d9dde3;
+      --critical: #c0172b; --warning: #8f5b00; --info: #0b5cd5; }
+    @media screen and (prefers-color-scheme: dark) { :root { --page: #0f1217; --wash: #181d25; --text: #e4e8ee; --soft: #9aa5b5;
+      --line: #2e3642; --critical: #ff7b86; --warning: #e8b14a; --info: #79b0ff; } }
+    body { max-width: 68rem; margin: 0 auto; padding: 1rem 1rem 3rem; background: var(--page); color: var(--text);
+      font: 15px/1.5 system-ui, sans-serif; overflow-wrap: anywhere; }
+    h1 { margin-bottom: .3rem; font-size: 1.6rem; line-height: 1.25; }
+    h2 { margin-top: 2.2rem; padding-bottom: .2rem; border-bottom: 1px solid var(--line); font-size: 1.2rem; }
+    h3 { margin: 1.8rem 0 .3rem; padding-left: .6rem; border-left: 4px solid var(--tone); font-size: 1.05rem; }
+    h3 span { margin-right: .5rem; color: var(--tone); font-size: .8rem; letter-spacing: .04em; }
+    .critical { --tone: var(--critical); } .warning { --tone: var(--warning); } .info { --tone: var(--info); }
+    p { max-width: 52rem; margin: .45rem 0; }
+    pre { padding: .6rem; background: var(--wash); border-radius: 6px; font-size: .82rem; white-space: pre-wrap; }
+    table { width: 100%; border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums; }
+    th, td { padding: .35rem .6rem; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; overflow-wrap: break-word; }
+    td:first-child { overflow-wrap: anywhere; min-width: 9rem; }
+    th { background: var(--wash); color: var(--soft); }
+    @media screen and (max-width: 50rem) {
+      thead { display: none; }
+      tr { display: block; padding: .5rem 0; border-bottom: 1px solid var(--line); }
+      td { display: block; padding: 0; border: 0; overflow-wrap: anywhere; }
+      td:first-child { font-weight: 600; }
+      td + td::before { content: attr(data-label) ": "; color: var(--soft); }
+    }
+    </style>
+    """;
+
+    private final StringBuilder text = new StringBuilder(HEAD);
+
+    private static String escape(String plain) {
+        return Printable.of(plain)
+                .replace("&", "&amp;")
+                .replace("<", "&lt;")
+                .replace(">", "&gt;")
+                .replace("\"", "&quot;");
+    }
+
+    private static String element(String tag, String plain) {
+        return "<" + tag + ">" + escape(plain) + "</" + tag + ">";
+    }
+
+    private void line(String html) {
+        text.append(html).append('\n');
+    }
+
+    @Override
+    public void title(String plain) {
+        line(element("title", plain));
+        line(element("h1", plain));
+    }
+
+    @Override
+    public void heading(String plain) {
+        line(element("h2", plain));
+    }
+
+    @Override
+    public void finding(Severity severity, String plain) {
+        line("<h3 class=\"" + severity.label() + "\">" + element("span", severity.name()) + " " + escape(plain)
+                + "</h3>");
+    }
+
+    @Override
+    public void paragraph(String plain) {
+        line(element("p", plain));
+    }
+
+    @Override
+    public void labelled(String label, String plain) {
+        line("<p>" + element("strong", label + ":") + " " + escape(plain) + "</p>");
+    }
+
+    @Override
+    public void bullets(List<String> items) {
+        line(items.stream().map(item -> element("li", item)).collect(Collectors.joining("\n", "<ul>", "</ul>")));
+    }
+
+    @Override
+    public void code(String plain) {
+        line(element("pre", plain));
+    }
+
+    @Override
+    public void table(List<String> headings, List<List<String>> rows) {
+        line(headings.stream()
+                .map(heading -> element("th", heading))
+                .collect(Collectors.joining("", "<table><thead><tr>", "</tr></thead><tbody>")));
+        rows.forEach(cells -> line(IntStream.range(0, cells.size())
+                .mapToObj(i -> "<td data-label=\"" + escape(headings.get(i)) + "\">" + escape(cells.get(i)) + "</td>")
+                .collect(Collectors.joining("", "<tr>", "</tr>"))));
+        line("</tbody></table>");
+    }
+
+    @Override
+    public int room() {
+        return Integer.MAX_VALUE;
+    }
+
+    @Override
+    public String finish() {
+        return text + "</html>\n";
+    }
+}

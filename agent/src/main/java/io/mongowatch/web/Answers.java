@@ -1,0 +1,17 @@
+package io.mongowatch.web;
+
+import io.mongowatch.history.HistoryQuery;
+import io.mongowatch.output.CollectionQuery;
+import io.vertx.core.Future;
+
+/** The bodies of the API's routes, as JSON text. */
+public interface Answers {
+    String findings();
+
+    String status();
+
+    /** It blocks while it reads the history. */
+    String episodes(HistoryQuery query);
+
+    Future<String> collections(CollectionQuery query);
+}

@@ -1,0 +1,50 @@
+package io.mongowatch.web;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.mongowatch.output.CollectionQuery;
+import io.vertx.core.Handler;
+import io.vertx.core.MultiMap;
+import io.vertx.ext.web.RoutingContext;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** {@code /api/v1/collections}. */
+final class CollectionsRoute implements Handler<RoutingContext> {
+    private static final int MAX_OFFSET = 1_000_000;
+
+    private final Answers answers;
+
+    CollectionsRoute(Answers answers) {
+        this.answers = answers;
+    }
+
+    @Override
+    public void handle(RoutingContext request) {
+        WebServer.answer(request, () -> query(request.queryParams()), answers::collections);
+    }
+
+    static CollectionQuery query(MultiMap parameters) {
+        String sort = requireNonNullElse(parameters.get("sort"), CollectionQuery.Order.SIZE_BYTES.label());
+        return new CollectionQuery(
+                requireNonNullElse(parameters.get("namespace"), ""),
+                requireNonNullElse(parameters.get("search"), "").strip(),
+                Stream.of(CollectionQuery.Order.values())
+                        .filter(order -> order.label().equalsIgnoreCase(sort))
+                        .findFirst()
+                        .orElseThrow(() -> new IllegalArgumentException("sort must be one of "
+                                + Stream.of(CollectionQuery.Order.values())
+                                        .map(CollectionQuery.Order::label)
+                                        .collect(Collectors.joining(", ")))),
+                number(parameters, "offset", 0, MAX_OFFSET),
+                number(parameters, "limit", CollectionQuery.MAX_LIMIT, CollectionQuery.MAX_LIMIT));
+    }
+
+    private static int number(MultiMap parameters, String name, int fallback, int most) {
+        String text = requireNonNullElse(parameters.get(name), String.valueOf(fallback));
+        if (!text.matches("\\d{1,9}") || Integer.parseInt(text) > most) {
+            throw new IllegalArgumentException(name + " must be a whole number from 0 to " + most);
+        }
+        return Integer.parseInt(text);
+    }
+}

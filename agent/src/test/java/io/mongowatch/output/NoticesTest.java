@@ -1,0 +1,118 @@
+package io.mongowatch.output;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Detectors;
+import io.mongowatch.finding.Alerting;
+import io.mongowatch.finding.Confirm;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKeys;
+import io.mongowatch.finding.Finding;
+import io.mongowatch.finding.Outcome;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Role;
+import io.mongowatch.model.Severity;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class NoticesTest {
+    private static final DetectorSpec SPEC = Detectors.specs().get(0);
+    private static final Instant START = Instant.parse("2030-01-31T08:00:00Z");
+
+    private final Notices notices = new Notices(Detectors.specs());
+
+    private static Finding growing(Severity severity, String summary, String application) {
+        Diagnosis diagnosis = SPEC.diagnose(SPEC.id("one"), severity)
+                .in(new Namespace("shop", "orders"))
+                .summary(summary)
+                .with(EvidenceKeys.APP_NAME, application)
+                .with(EvidenceKeys.USER, "secret@admin")
+                .with(EvidenceKeys.SECONDS_TO_LIMIT, 5400.0)
+                .confirmedBy(Confirm.of(""));
+        return Finding.opened(diagnosis, START)
+                .withAlerting(new Alerting(true, "", START, null, false, "", "", Map.of()));
+    }
+
+    private List<Notice> at(
+            long seconds, Role role, List<Finding> firing, List<Finding> muted, List<Finding> resolved) {
+        notices.follow(Snapshots.at(START.plusSeconds(seconds), role, firing, muted, resolved));
+        return notices.all().stream().map(Notices.Entry::notice).toList();
+    }
+
+    private List<Notice> at(long seconds, Finding... firing) {
+        return at(seconds, Snapshots.WATCHER, List.of(firing), List.of(), List.of());
+    }
+
+    @Test
+    void itStandsAlone() {
+        Notice notice = at(0, growing(Severity.CRITICAL, "It grows.", "web\n")).get(0);
+        assertThat(List.of(notice.title(), notice.summary(), notice.application(), notice.deadline(), notice.action()))
+                .containsExactly(
+                        "Document growing toward 16 MiB in prod, shop.orders",
+                        "prod: It grows.",
+                        "web\\u000a",
+                        "2030-01-31 09:30 UTC",
+                        "Send new elements to their own collection or to fixed-size buckets, then move the old ones out in batches.");
+        assertThat(notice.description())
+                .contains("It grows.", notice.application(), notice.deadline(), notice.action())
+                .doesNotContain("secret");
+    }
+
+    @Test
+    void aSentenceThatChangesEverySecondMakesFewSeriesInADayAndANewApplicationShowsAtOnce() {
+        Set<Notice> worded = new HashSet<>();
+        for (int second = 0; second < 86_400; second += 5) {
+            worded.addAll(at(second, growing(Severity.CRITICAL, "Second " + second, "")));
+        }
+        assertThat(worded).hasSizeBetween(96, 140);
+        assertThat(at(86_400, growing(Severity.CRITICAL, "", "web")).get(0).application())
+                .isEqualTo("web");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "resolved|It cleared after 10 minutes.",
+                "muted|It is not mended: it was muted.",
+                "worse|It is not mended: it goes on as a new critical alert.",
+                "expected|It is not mended, and no longer alerts: it is expected.",
+                "dropped|The agent no longer judges it, so it may not be mended."
+            })
+    void anAlertsEndStatesItsOutcomeForAWhile(String end, String outcome) {
+        Finding finding = growing(Severity.WARNING, "It grows.", "");
+        at(0, finding);
+        List<Finding> firing = switch (end) {
+            case "worse" -> List.of(growing(Severity.CRITICAL, "", ""));
+            case "expected" -> List.of(finding.withAlerting(finding.alerting().off("it is expected")));
+            default -> List.of();
+        };
+        assertThat(at(
+                        600,
+                        Snapshots.WATCHER,
+                        firing,
+                        end.equals("muted") ? List.of(finding) : List.of(),
+                        end.equals("resolved")
+                                ? List.of(finding.ended(Outcome.CLEARED, START.plusSeconds(600)))
+                                : List.of()))
+                .extracting(Notice::outcome)
+                .filteredOn(text -> !text.isEmpty())
+                .containsExactly(outcome);
+        assertThat(at(1000, firing.toArray(Finding[]::new)))
+                .allMatch(notice -> notice.outcome().isEmpty());
+    }
+
+    @Test
+    void anAgentThatHandsOverSaysNothing() {
+        at(0, growing(Severity.CRITICAL, "", ""));
+        assertThat(at(1, new Role(false, "other"), List.of(), List.of(), List.of()))
+                .isEmpty();
+    }
+}

@@ -1,0 +1,39 @@
+package io.mongowatch.output;
+
+import io.mongowatch.engine.Snapshot;
+import io.mongowatch.finding.Finding;
+import io.mongowatch.model.Role;
+import io.mongowatch.model.Topology;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+
+/** Snapshots that hold nothing but findings. */
+public final class Snapshots {
+    public static final Role WATCHER = new Role(true, "me");
+
+    private Snapshots() {}
+
+    public static Snapshot at(
+            Instant at, Role role, List<Finding> firing, List<Finding> muted, List<Finding> resolved) {
+        return new Snapshot(
+                at,
+                at.toEpochMilli(),
+                "prod",
+                role,
+                true,
+                Topology.UNKNOWN,
+                firing,
+                muted,
+                resolved,
+                List.of(),
+                List.of(),
+                List.of(),
+                List.of(),
+                List.of(),
+                List.of(),
+                List.of(),
+                Snapshot.Basis.NONE,
+                Map.of());
+    }
+}
