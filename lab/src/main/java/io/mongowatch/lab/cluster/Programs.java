@@ -66,6 +66,11 @@ public final class Programs {
         return prefix.resolve("bin");
     }
 
+    /** Where {@code scripts/test} has put {@code @grafana/data}. */
+    public static Path grafanaModules() {
+        return CACHE.resolve("grafana/node_modules");
+    }
+
     /** One of prometheus, promtool, prometheus-alertmanager and amtool: from PATH, else unpacked from Debian's packages. */
     public static synchronized String monitoring(String name) {
         Path unpacked = CACHE.resolve("monitoring/usr/bin/" + name);
