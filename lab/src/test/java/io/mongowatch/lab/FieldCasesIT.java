@@ -23,10 +23,12 @@ import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Predicate;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -264,16 +266,35 @@ class FieldCasesIT {
                     .flatMap(page -> Pattern.compile("```js\n(.*?)```", Pattern.DOTALL)
                             .matcher(Await.io(() -> Files.readString(page)))
                             .results()
-                            .map(block -> block.group(1)))
+                            .map(block -> filled(block.group(1), page)))
                     .collect(Collectors.partitioningBy(block -> block.startsWith("// On the member")));
         }
         blocks.forEach((onMember, code) -> assertThat(Mongosh.run(
                         cluster,
                         onMember ? cluster.primary("shard1").address() : "",
-                        "db = db.getSiblingDB('shop');\n"
-                                + code.stream()
-                                        .map(block -> "printjson(" + block + ");")
-                                        .collect(joining("\n")) + "\nprint('ran all')"))
+                        code.stream().map(block -> "printjson(" + block + ");").collect(joining("\n"))
+                                + "\nprint('ran all')"))
                 .contains("ran all"));
+    }
+
+    /** What a finding would fill in, and what its reader would. */
+    private static String filled(String command, Path runbook) {
+        Map<String, String> values = new HashMap<>();
+        """
+    database = "shop"; collection = "orders"; namespace = "shop.orders"; key = {status: "s2", _id: 17}; field = "replies"; index = {total: 1}; zone = "EU"
+    filter = {status: "s1"}; not-yet-changed = {title: {$ne: "New"}}; update = {$set: {title: "New"}}; first-id = 0; next-id = 100
+    element = {by: "b"}; new-collection = "replies"; number-to-keep = 100; odd-type = "bool"; right-type = "int"; chosen-shard = "shard2"
+    longer-key-pattern = {status: 1, _id: 1}; whole-key-in-the-chunk = {status: "s1", _id: 1}; cache-megabytes = 400; oplog-megabytes = 4096
+    new-series = "by_region"; time-field = "at"; source-field = "region"
+    """.lines()
+                .flatMap(line -> Stream.of(line.split("; ")))
+                .forEach(pair -> values.put(pair.split(" = ")[0], pair.split(" = ")[1]));
+        if (runbook.endsWith("MongoTimeseriesCardinality.md")) {
+            values.put("collection", "'readings'");
+        }
+
+        return Pattern.compile("<([a-z-]+)>")
+                .matcher(command)
+                .replaceAll(found -> Matcher.quoteReplacement(values.get(found.group(1))));
     }
 }

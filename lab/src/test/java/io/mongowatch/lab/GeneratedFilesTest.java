@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class GeneratedFilesTest {
@@ -61,6 +62,18 @@ class GeneratedFilesTest {
                                         at.getInteger("y") + i / at.getInteger("w"))))
                                 .isTrue());
             }
+        }
+    }
+
+    @Test
+    void noCommandInARunbookNamesACollection() throws IOException {
+        try (Stream<Path> pages = Files.list(Path.of("docs/runbooks"))) {
+            assertThat(pages)
+                    .isNotEmpty()
+                    .allSatisfy(page -> assertThat(page)
+                            .content(UTF_8)
+                            .doesNotContainPattern(
+                                    "db\\.[a-z]+\\.(find|update|aggregate|count|create)|getCollection\\(\"|ns: \""));
         }
     }
 }
