@@ -1,94 +1,73 @@
-// Polls the agent, says whether it can be trusted, and chooses the view.
-import {cluster} from "./cluster.js";
-import {element, update} from "./dom.js";
-import {card, hide, show} from "./finding.js";
-import {format, time, words} from "./units.js";
+// Polls the agent, chooses the view by the address, and passes on what the user does.
+import {agent, refresh, whenAnswered} from "./agent.js";
+import {drawPlot} from "./charts.js";
+import {collectionPage} from "./collection.js";
+import {choose, collections} from "./collections.js";
+import {copy} from "./copy.js";
+import {element, update, visible} from "./dom.js";
+import {findingPage} from "./finding.js";
+import {headline, vitals} from "./headline.js";
+import {overview} from "./overview.js";
+import {fetchRunbook} from "./runbook.js";
+import {timeline} from "./timeline.js";
 
 const POLL_MILLIS = 2000;
-const STALE_SECONDS = 10;
+const TYPING_MILLIS = 150;
+const TABS = {"Overview": "#", "Timeline": "#timeline", "Collections": "#collections"};
+const ROUTES = [
+  [/^#finding-(\w+)$/, "Overview", findingPage],
+  [/^#episode-((\w+)-\w+)$/, "Timeline", (episodeId, id) => findingPage(id, episodeId)],
+  [/^#timeline(?:\/(\w+))?$/, "Timeline", timeline],
+  [/^#collections$/, "Collections", collections],
+  [/^#collection\/(.+)$/, "Collections", encoded => collectionPage(new URLSearchParams(`n=${encoded}`).get("n"))],
+  [/^/, "Overview", overview],
+];
 const byId = id => document.getElementById(id);
-let latest;
-let recalled = {};
-
-function trust(status) {
-  // A detector that fires for one subject can still be unable to judge another.
-  const has = (detector, state) => detector.state === state || detector.unjudged?.subjects.some(subject => subject.state === state);
-  const named = state => status.detectors.filter(detector => has(detector, state)).map(detector => words(detector.name));
-  const blind = status.sources.filter(source => source.state === "blind");
-  if (status.age_seconds > STALE_SECONDS) return ["blind", "The agent has stopped judging; nothing below is current"];
-  if (!status.up) return ["blind", `Cannot reach the database: ${status.sources[0].reason}`];
-  if (status.role === "standby") return ["unknown", `Standby: the watcher is ${status.watcher}, and only it knows the findings`];
-  if (blind.length > 0) return ["blind", `Partly blind: cannot read ${blind.map(source => words(source.name)).join(", ")}`];
-  if (named("blind").length > 0) return ["blind", `Partly blind: ${named("blind").join(", ")}`];
-  if (named("warming").length > 0) return ["unknown", `Warming up: ${named("warming").length} detectors have no verdict yet`];
-  if (named("partial").length > 0 || status.sources.some(source => source.state === "fine" && source.reason)) return ["unknown", "Watching in part; see what was checked, below"];
-  return ["fine", "Watching, and nothing is blind"];
-}
-
-function vitals({cluster: name, role, age_seconds: age, streams, server_version: version}) {
-  const ratio = Math.min(1, ...streams.map(stream => stream.sample_ratio));
-  return [name, version && `MongoDB ${version}`, role, `data ${format(Math.max(0, Math.round(age)), "seconds")} old`,
-    streams.length > 0 && `stream lag ${format(Math.max(...streams.map(stream => stream.lag_seconds)), "seconds")}`,
-    streams.length > 0 && (ratio < 1 ? `sampling 1 in ${Math.round(1 / ratio)}, so counts are estimates` : "exact counts")].filter(Boolean).join(" · ");
-}
-
-function banner(tone, verdict, detail) {
-  byId("trust").className = tone;
-  update(byId("verdict"), verdict);
-  update(byId("vitals"), detail);
-}
+let typing;
 
 function render() {
-  if (!latest || document.body.classList.contains("lost")) return;
-  const {status, findings} = latest;
-  banner(...trust(status), vitals(status));
-  document.title = `${findings.length > 0 ? `(${findings.length}) ` : ""}${status.cluster} · mongowatch`;
-  update(byId("notes"), status.notes.map(note => element("p", {class: "card warning"}, note)));
-  const id = location.hash.match(/^#finding-(\w+)$/)?.[1];
-  byId("detail").hidden = !id;
-  byId("overview").hidden = Boolean(id);
-  if (id) return show(byId("detail"), id, [...findings, ...status.muted, ...status.resolved].find(finding => finding.id === id) ?? recall(id), status.role === "standby" && status.watcher);
-  hide();
-  const fine = status.detectors.filter(detector => detector.verdict === "fine").length;
-  const whole = trust(status)[0] === "fine";
-  update(byId("findings"), element("h2", {}, "Findings"), findings.length > 0 ? findings.map(card)
-    : element("p", {class: `card ${whole ? "fine" : "unknown"}`}, `None from the ${fine} of ${status.detectors.length} detectors that have a verdict. They are listed under "What was checked".`));
-  update(byId("cluster"), cluster(status));
-}
-
-// The last episode of a finding that is no longer listed. The page is drawn again when it comes.
-function recall(id) {
-  if (recalled.id !== id) {
-    const asked = recalled = {id};
-    read(`api/v1/episodes?id=${id}`).then(({episodes}) => {
-      asked.episode = episodes[0];
-      render();
-    }, () => recalled = {});
-  }
-  return recalled.episode;
-}
-
-async function read(path) {
-  // Built from the origin, because fetch refuses an address that carries a login.
-  const response = await fetch(new URL(path, location.origin + location.pathname), {signal: AbortSignal.timeout(2 * POLL_MILLIS)});
-  if (!response.ok) throw new Error(`HTTP ${response.status}`);
-  return response.json();
+  if (!agent.status && !agent.lost) return;
+  const {tone, content} = headline();
+  byId("trust").className = tone;
+  update(byId("trust"), content);
+  document.title = visible(agent.lost ? "Lost the agent · mongowatch" : `${agent.findings.length > 0 ? `(${agent.findings.length}) ` : ""}${agent.status.cluster} · mongowatch`);
+  if (!agent.status) return;
+  const [pattern, tab, view] = ROUTES.find(([each]) => each.test(location.hash));
+  update(byId("top"), element("nav", {"aria-label": "Views"}, Object.entries(TABS).map(([label, href]) => element("a", {href, "aria-current": label === tab && "page"}, label))), vitals());
+  update(byId("view"), view(...location.hash.match(pattern).slice(1)));
+  drawPlot();
 }
 
 async function poll() {
-  setTimeout(poll, POLL_MILLIS);
-  try {
-    const [status, {findings}] = await Promise.all([read("api/v1/status"), read("api/v1/findings")]);
-    latest = {status, findings};
-    document.body.classList.remove("lost");
-  } catch {
-    document.body.classList.add("lost");
-    document.title = "Lost the agent · mongowatch";
-    banner("blind", "Lost the agent; retrying", latest ? `What is shown dates from ${time(latest.status.updated_at)}.` : "");
-  }
-  render();
+  await refresh();
+  // These are then at hand if the agent goes away.
+  agent.findings.forEach(fetchRunbook);
+  // Asking again without a login would make the browser prompt for one every two seconds.
+  if (agent.lost !== "login") setTimeout(poll, POLL_MILLIS);
 }
 
-addEventListener("hashchange", render);
-addEventListener("resize", render);
+addEventListener("click", async ({target}) => {
+  const button = target.closest("button");
+  if (!button) return;
+  if (button.id === "login") location.reload();
+  if ("copy" in button.dataset) await copy(button);
+  if (button.dataset.sort) choose({sort: button.dataset.sort});
+  if (button.dataset.offset) choose({offset: Number(button.dataset.offset)});
+  render();
+});
+addEventListener("input", ({target}) => {
+  clearTimeout(typing);
+  typing = setTimeout(() => render(choose({search: target.value})), TYPING_MILLIS);
+});
+addEventListener("hashchange", () => {
+  byId("view").replaceChildren();
+  render();
+  byId("view").focus({preventScroll: true});
+  scrollTo(0, 0);
+});
+addEventListener("resize", drawPlot);
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawPlot);
+whenAnswered(render);
+// Ages go on rising while a request hangs.
+setInterval(() => Date.now() - agent.heardAt > 2 * POLL_MILLIS && render(), POLL_MILLIS);
 poll();

@@ -1,54 +1,68 @@
-// Draws a finding's picture.
-import {element} from "./dom.js";
-import {format} from "./units.js";
+// Draws a finding's picture. A view holds at most one.
+import {element, name} from "./dom.js";
+import {clock, date, format, time, zone} from "./units.js";
 
-let plot;
+const DAY_SECONDS = 86_400;
+let wanted;
+let drawn = {};
 
-export function draw(parent, chart) {
-  plot?.destroy();
-  plot = undefined;
-  if (!chart) return parent.replaceChildren();
-  const figure = element("figure", {});
-  parent.replaceChildren(element("h2", {}, chart.title), figure);
-  ({series, bars, phases})[chart.type](figure, chart);
+// A forecast is drawn only for what is open and current.
+export function chart(picture, forecasts) {
+  return element("section", {id: "chart"}, element("h2", {}, picture.title), element("figure", {}, ({series, bars, phases})[picture.type](picture, forecasts)));
 }
 
-function series(figure, {points, unit, limit, slope}) {
-  const colour = name => getComputedStyle(figure).getPropertyValue(name);
+function series({points, unit, limit, slope}, forecasts) {
+  if (points.length === 0) return element("figcaption", {}, "No measurements were kept.");
+  const [last, size] = points.at(-1);
+  const crossing = forecasts && slope > 0 && limit > size ? last + (limit - size) / slope : undefined;
+  wanted = {points, unit, limit, crossing};
+  return [element("div", {id: "plot", "data-drawn": ""}),
+    element("figcaption", {}, crossing ? `Dashed: at this pace it reaches ${format(limit, unit)} at about ${time(crossing * 1000)}.` : `From ${time(points[0][0] * 1000)}. Times are in ${zone(last * 1000)}.`)];
+}
+
+function tickLabels(_, ticks) {
+  const step = ticks.length > 1 ? ticks[1] - ticks[0] : 60;
+  const label = millis => step >= DAY_SECONDS ? date(millis) : step < 60 ? `${clock(millis)}:${String(new Date(millis).getSeconds()).padStart(2, "0")}` : clock(millis);
+  return ticks.map((tick, i) => label(tick * 1000) + (step < DAY_SECONDS && (i === 0 || date(tick * 1000) !== date(ticks[i - 1] * 1000)) ? `\n${date(tick * 1000)}` : ""));
+}
+
+// Call it after the view is in the document, since the plot needs its width and colours.
+export function drawPlot() {
+  const box = document.getElementById("plot");
+  const colour = property => getComputedStyle(box).getPropertyValue(property);
+  const signature = box && JSON.stringify([wanted, box.clientWidth, colour("--tone"), colour("--text")]);
+  if (signature === drawn.signature && box === drawn.box) return;
+  drawn.plot?.destroy();
+  drawn = {signature, box};
+  if (!box) return;
+  const {points, unit, limit, crossing} = wanted;
   const data = [points.map(point => point[0]), points.map(point => point[1])];
-  const lines = [{}, {stroke: colour("--tone"), width: 3, points: {show: false}}];
-  if (slope > 0) {
-    const [now, size] = points.at(-1);
-    data[0].push(now + Math.max(1, (limit - size) / slope));
+  const lines = [{}, {stroke: colour("--tone"), width: 3, points: {show: points.length === 1}}];
+  if (crossing) {
+    data.push([...points.slice(1).map(() => null), data[1].at(-1), limit]);
+    data[0].push(Math.max(crossing, data[0].at(-1) + 1));
     data[1].push(null);
-    data.push([...points.slice(1).map(() => null), size, limit], data[0].map(() => limit));
-    lines.push({stroke: colour("--tone"), width: 2, dash: [6, 5]}, {stroke: colour("--text"), points: {show: false}});
+    data.push(data[0].map(() => limit));
+    lines.push({stroke: colour("--tone"), width: 2, dash: [6, 5], points: {show: false}}, {stroke: colour("--text"), points: {show: false}});
   }
   const axis = {stroke: colour("--soft"), grid: {stroke: colour("--line"), width: 1}, ticks: {show: false}};
   const steps = unit === "bytes" && {incrs: Array.from({length: 45}, (_, power) => 2 ** power)};
-  plot = new uPlot({
-    width: figure.clientWidth - 24, height: 230, series: lines, legend: {show: false}, cursor: {show: false},
+  drawn.plot = new uPlot({
+    width: box.clientWidth, height: 230, series: lines, legend: {show: false}, cursor: {show: false},
     scales: {y: {range: (_, min, max) => [0, max * 1.08 || 1]}},
-    axes: [{...axis, space: 80}, {...axis, ...steps, size: 76, values: (_, ticks) => ticks.map(tick => format(tick, unit))}],
-  }, data, figure);
-  if (slope > 0) figure.append(element("figcaption", {}, `Dashed: the forecast, up to the limit of ${format(limit, unit)}.`));
+    axes: [{...axis, space: 52, values: tickLabels}, {...axis, ...steps, size: 66, values: (_, ticks) => ticks.map(tick => format(tick, unit))}],
+  }, data, box);
 }
 
-function bar(share, mark) {
-  const fill = element("i", {});
-  fill.style.width = `${share * 100}%`;
-  const line = mark >= 0 && element("b", {});
-  if (line) line.style.left = `${Math.min(99.6, mark * 100)}%`;
-  return element("div", {class: "bar"}, fill, line);
-}
+const bar = (share, mark) => element("div", {class: "bar"}, element("i", {style: `width: ${(share * 100).toFixed(1)}%;`}), mark >= 0 && element("b", {style: `left: ${Math.min(99.6, mark * 100).toFixed(1)}%;`}));
 
-function bars(figure, {values, unit, reference}) {
+function bars({values, unit, reference}) {
   const top = unit === "ratio" ? 1 : Math.max(reference ?? 0, ...Object.values(values));
-  Object.entries(values).forEach(([name, value]) => figure.append(element("div", {}, `${name}: ${format(value, unit)}`), bar(value / top, reference / top)));
-  if (reference !== undefined) figure.append(element("figcaption", {}, `Dashed: ${format(reference, unit)}, the ${unit === "ratio" ? "fair share" : "mark to compare with"}.`));
+  return [Object.entries(values).map(([label, value]) => [element("div", {}, name(label), `: ${format(value, unit)}`), bar(value / top, reference / top)]),
+    reference !== undefined && element("figcaption", {}, `Dashed: ${format(reference, unit)}, the ${unit === "ratio" ? "fair share" : "mark to compare with"}.`)];
 }
 
-function phases(figure, {phases: names, current, progress}) {
-  figure.append(element("ol", {class: "phases"}, names.map(name => element("li", name === current ? {"aria-current": "step"} : {}, name))),
-    bar(progress), element("figcaption", {}, `${format(progress, "ratio")} copied.`));
+function phases({phases: names, current, progress}) {
+  return [element("ol", {class: "phases"}, names.map(phase => element("li", {"aria-current": phase === current && "step"}, phase))),
+    bar(progress ?? 0), element("figcaption", {}, `${format(progress, "ratio")} copied.`)];
 }

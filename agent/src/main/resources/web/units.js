@@ -19,5 +19,12 @@ const FORMATS = {
 };
 
 export const format = (value, unit) => value === undefined || value === null ? "–" : FORMATS[unit](value);
-export const time = instant => new Date(instant).toLocaleString([], {dateStyle: "medium", timeStyle: "medium"});
 export const words = name => name.replaceAll("_", " ");
+export const count = (amount, noun) => `${number(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+export const duration = seconds => format(Math.max(0, Math.round(seconds)), "seconds");
+
+export const day = instant => new Date(instant).toLocaleDateString([], {weekday: "long", day: "numeric", month: "long"});
+export const clock = instant => new Date(instant).toLocaleTimeString([], {hour: "2-digit", minute: "2-digit", hourCycle: "h23"});
+export const zone = instant => new Intl.DateTimeFormat([], {timeZoneName: "short"}).formatToParts(new Date(instant)).find(part => part.type === "timeZoneName").value;
+export const date = instant => new Date(instant).toLocaleDateString([], {day: "numeric", month: "short"});
+export const time = instant => `${date(instant)}, ${clock(instant)} ${zone(instant)}`;

@@ -2,134 +2,127 @@ package io.mongowatch.lab;
 
 import static io.mongowatch.lab.cluster.Await.until;
 import static io.mongowatch.lab.cluster.Documents.doc;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Layout;
-import io.mongowatch.lab.cluster.Programs;
 import io.mongowatch.lab.incident.GrowthScenarios;
 import io.mongowatch.lab.incident.LoadScenarios;
 import io.mongowatch.lab.incident.PlacementScenarios;
 import io.mongowatch.lab.incident.ScenarioContext;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import io.vertx.core.json.JsonObject;
+import java.net.URLEncoder;
 import java.util.List;
-import java.util.Map;
+import java.util.Locale;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.openqa.selenium.By;
 import org.openqa.selenium.Keys;
-import org.openqa.selenium.OutputType;
-import org.openqa.selenium.chrome.ChromeDriver;
-import org.openqa.selenium.chrome.ChromeDriverService;
-import org.openqa.selenium.chrome.ChromeOptions;
 
-/** The agent's page in real Chromium, behind a path prefix. Screenshots go to lab/target/screenshots. */
+/** The agent's page in real Chromium, behind a path prefix. */
 class PageIT {
     private static final String HOSTILE = "<img src=x onerror=alert(1)>";
-    private final ChromeDriver browser = open();
-
-    private static ChromeDriver open() {
-        ChromeOptions options = new ChromeOptions()
-                .addArguments(
-                        "--headless",
-                        "--disable-gpu",
-                        "--disable-quic",
-                        "--no-first-run",
-                        "--disable-background-networking",
-                        "--disable-component-update",
-                        "--disable-sync",
-                        "--disable-dev-shm-usage");
-        Programs.onPath("chromium").ifPresent(binary -> options.setBinary(binary.toFile()));
-        if (System.getProperty("user.name").equals("root")) {
-            options.addArguments("--no-sandbox");
-        }
-        options.setCapability("goog:loggingPrefs", Map.of("browser", "SEVERE"));
-        return new ChromeDriver(
-                new ChromeDriverService.Builder()
-                        .usingDriverExecutable(
-                                Programs.onPath("chromedriver").orElseThrow().toFile())
-                        .build(),
-                options);
-    }
-
-    @AfterEach
-    void quit() {
-        browser.quit();
-    }
+    private static final char RIGHT_TO_LEFT = 0x202e;
 
     @Test
-    void showsFindingsLiveAsTextAndSaysWhenItIsLost() throws Exception {
-        try (Cluster cluster = Layout.sharded(2).start();
+    void showsEveryViewLiveAsTextAndSaysWhenItIsLost() throws Exception {
+        try (Browser browser = new Browser();
+                Cluster cluster = Layout.sharded(2).start();
                 AgentProcess agent = AgentProcess.watching(
                         cluster, "--cluster.name=prod", "--web.external-url=http://proxy.example/watch");
                 ScenarioContext hot = ScenarioContext.play(cluster, new LoadScenarios.RisingKey());
                 ScenarioContext growing = ScenarioContext.play(cluster, new GrowthScenarios.GrowingArray());
                 ScenarioContext reshard = ScenarioContext.play(cluster, new PlacementScenarios.Resharding(false))) {
-            browser.get(agent.url() + "/watch");
-            awaitText("verdict", "Warming up");
-            awaitText("findings", "is growing");
+            String page = agent.url() + "/watch/";
+            browser.open(agent.url() + "/watch");
+            browser.awaitText("trust", "Warming up");
+            browser.awaitText("findings", "is growing");
             cluster.admin(doc("fsync", 1));
-            Stream.of(hot, growing, reshard).forEach(context -> awaitText("findings", context.database()));
-            awaitText("verdict", "nothing is blind");
-            shoot("overview", 1200, "light");
-            shoot("overview", 390, "dark");
-            for (String kind : List.of("hot_shard", "reshard", "document_growth")) {
-                String id = Fixtures.awaitFinding(agent, kind).getString("id");
-                browser.get(agent.url() + "/watch/#");
-                until("the link to open by keyboard", 10, () -> {
-                    browser.findElement(By.id("card-" + id)).sendKeys(Keys.ENTER);
-                    return true;
-                });
-                awaitText("detail", "Mitigation");
-                awaitText("told", "lerting: it ");
-                assertThat(browser.getCurrentUrl()).endsWith("/watch/#finding-" + id);
-                assertThat(browser.findElements(By.cssSelector("#detail figure :is(canvas, .bar)")))
-                        .isNotEmpty();
-                shoot(kind, 390, "light");
-                shoot(kind, 1200, "dark");
+            Stream.of(hot, growing, reshard).forEach(context -> browser.awaitText("findings", context.database()));
+            browser.awaitText("sight", "checks are running");
+            assertThat(browser.text("verdict")).matches("(Critical|Warning): .*");
+            assertThat(browser.all("header.fine")).isEmpty();
+            browser.shoot("overview", true);
+            keepsASelection(browser);
+
+            String name = HOSTILE + RIGHT_TO_LEFT + " ";
+            try (AutoCloseable hostile =
+                    Fixtures.growing(Fixtures.collection(cluster, "shop", name), "</td>" + HOSTILE, "<b>f", "<i>k")) {
+                for (String kind : List.of("hot_shard", "reshard", "document_growth")) {
+                    openFinding(browser, page, Fixtures.awaitFinding(agent, kind));
+                }
+                copiesCommandsThatRun(browser, cluster);
+                visitsTheTimelineAndTheCollections(browser, page, growing.database());
+                browser.open(page + "#");
+                browser.awaitText("findings", "shop." + HOSTILE + "\\u202e␣");
+                browser.awaitText("fastest-growing-documents", "</td>" + HOSTILE);
+                for (String view : List.of(
+                        "", "timeline", "collections", "collection/" + URLEncoder.encode("shop." + name, UTF_8))) {
+                    browser.open(page + "#" + view);
+                    browser.awaitText("view", HOSTILE + "\\u202e␣");
+                    assertThat(browser.all("body img, td b, td i")).isEmpty();
+                }
             }
-            browser.findElement(By.id("copy")).sendKeys(Keys.ENTER);
-            awaitText("copy", "Copied");
-            browser.get(agent.url() + "/watch/#");
-            try (AutoCloseable hostile = Fixtures.growing(
-                    Fixtures.collection(cluster, "shop", HOSTILE), "</td>" + HOSTILE, "<b>f", "<i>k")) {
-                awaitText("findings", "shop." + HOSTILE);
-                awaitText("cluster", "</td>" + HOSTILE);
-                assertThat(browser.findElements(By.cssSelector("main img, td b, td i")))
-                        .isEmpty();
-            }
-            assertThat(browser.manage().logs().get("browser").getAll()).isEmpty();
+            assertThat(browser.errors()).isEmpty();
+
+            browser.open(page + "#");
             agent.close();
-            awaitText("verdict", "Lost the agent");
+            browser.awaitText("verdict", "Lost the agent");
+            browser.press("#findings a.card");
+            browser.awaitText("stale", " old");
+            browser.awaitText("detail", "Mitigation");
         }
     }
 
-    private void awaitText(String id, String text) {
-        until(
-                text + " in #" + id,
-                70,
-                () -> browser.findElement(By.id(id)).getText().contains(text));
+    private static void keepsASelection(Browser browser) {
+        Object selected = browser.driver.executeScript(
+                "getSelection().selectAllChildren(document.querySelector('#shards .name')); return String(getSelection())");
+        String before = browser.text("shards");
+        until("the shards' figures to change", 30, () -> !browser.text("shards").equals(before));
+        assertThat(browser.driver.executeScript("return String(getSelection())"))
+                .isEqualTo(selected)
+                .isEqualTo("shard1");
     }
 
-    private void shoot(String name, int width, String scheme) throws IOException {
-        browser.executeCdpCommand(
-                "Emulation.setEmulatedMedia",
-                Map.of("features", List.of(Map.of("name", "prefers-color-scheme", "value", scheme))));
-        browser.executeCdpCommand(
-                "Emulation.setDeviceMetricsOverride",
-                Map.of("width", width, "height", width < 500 ? 1300 : 860, "deviceScaleFactor", 1, "mobile", false));
-        until(
-                "the page to fit " + width,
-                10,
-                () -> browser.executeScript(
-                                "dispatchEvent(new Event('resize')); return document.documentElement.scrollWidth <= innerWidth")
-                        .equals(true));
-        Files.write(
-                Files.createDirectories(Path.of("lab/target/screenshots")).resolve(name + "-" + width + ".png"),
-                browser.getScreenshotAs(OutputType.BYTES));
+    private static void openFinding(Browser browser, String page, JsonObject finding) {
+        browser.open(page + "#");
+        browser.press("#card-" + finding.getString("id"));
+        browser.awaitText("detail", "Mitigation");
+        browser.awaitText("told", "lerting: it ");
+        assertThat(browser.driver.getCurrentUrl()).endsWith("/watch/#finding-" + finding.getString("id"));
+        assertThat(browser.all("#chart :is(canvas, .bar)")).isNotEmpty();
+        browser.shoot(finding.getString("kind"), false);
+    }
+
+    private static void copiesCommandsThatRun(Browser browser, Cluster cluster) {
+
+        assertThat(browser.text("chart")).contains("reaches 16 MiB at about");
+        assertThat(Mongosh.run(cluster, "", browser.copy("copy-command-0"))).contains("field:", "bytes:");
+        assertThat(browser.copy("copy-command-2")).contains("<number-to-keep>");
+        browser.press("#quieten summary");
+        assertThat(browser.copy("copy-mute")).startsWith("mute:\n  - id: ");
+        assertThat(browser.copy("copy-markdown"))
+                .startsWith("## Document growing")
+                .contains("| UTC | What happened |", "was detected.");
+    }
+
+    private static void visitsTheTimelineAndTheCollections(Browser browser, String page, String database) {
+        browser.open(page + "#timeline/1h");
+        browser.awaitText("lanes", "hot shard");
+        browser.shoot("timeline", false);
+        browser.press("#top a[href='#collections']");
+        browser.awaitText("collections", database);
+        browser.shoot("collections", true);
+        browser.driver.findElement(By.id("search")).sendKeys(database.toUpperCase(Locale.ROOT));
+        browser.awaitText("pages", "1 collection");
+        browser.press("#collections td a");
+        browser.awaitText("open-findings", "is growing");
+        browser.awaitText("indexes", "_id_");
+        browser.awaitText("largest-documents", "MiB");
+        browser.shoot("collection", false);
+        browser.open(page + "#collections");
+        browser.driver.findElement(By.id("search")).sendKeys(Keys.chord(Keys.CONTROL, "a"), Keys.DELETE);
     }
 }

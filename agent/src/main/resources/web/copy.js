@@ -1,0 +1,30 @@
+// Buttons that copy a text.
+import {element} from "./dom.js";
+
+const SHOWN_MILLIS = 4000;
+const texts = new Map();
+let last = {};
+
+// The text is made only when the button is pressed.
+export function copyButton(id, label, text) {
+  texts.set(id, text);
+  const pressed = last.id === id && Date.now() - last.at < SHOWN_MILLIS;
+  return element("button", {type: "button", id, "data-copy": ""}, pressed ? last.outcome : label);
+}
+
+export const copyable = (id, text) => element("div", {class: "copyable"}, element("pre", {id}, text), copyButton(`copy-${id}`, "Copy", () => text));
+
+// The clipboard API exists only on HTTPS and localhost.
+function copyBySelection(text) {
+  const area = document.body.appendChild(Object.assign(element("textarea", {class: "offstage", readonly: ""}), {value: text}));
+  area.select();
+  const copied = document.execCommand("copy");
+  area.remove();
+  return copied;
+}
+
+export async function copy(button) {
+  const text = texts.get(button.id)();
+  const copied = await navigator.clipboard?.writeText(text).then(() => true, () => false) || copyBySelection(text);
+  last = {id: button.id, at: Date.now(), outcome: copied ? "Copied" : "The browser refused"};
+}
