@@ -1,13 +1,19 @@
 package io.mongowatch.lab;
 
 import io.mongowatch.lab.cluster.AgentProcess;
+import io.mongowatch.lab.cluster.Await;
+import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Cluster;
+import io.mongowatch.lab.cluster.LabException;
 import io.mongowatch.lab.cluster.Monitoring;
 import io.mongowatch.lab.cluster.Scratch;
 import io.mongowatch.lab.incident.Wave;
 import io.mongowatch.lab.incident.WaveRun;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 
 /** Starts a sharded cluster and the agent, plays the six core incidents, and prints each finding as it arrives. */
 final class Demo {
@@ -33,11 +39,28 @@ final class Demo {
                         + ": " + finding.getString("summary")));
         System.out.println();
         run.outcomes().forEach(outcome -> System.out.printf("  %-22s %s%n", outcome.kind(), outcome.description()));
+        say("The timeline is " + agent.url() + "/#timeline");
+        audit(cluster);
         if (!exit) {
             say("Still serving " + agent.url() + "; Ctrl-C stops everything");
             agent.process().exitCode();
         }
         return run.outcomes().stream().allMatch(WaveRun.Outcome::rightCulprit) ? 0 : 1;
+    }
+
+    private void audit(Cluster cluster) {
+        say("Auditing the cluster with check --until-done --format html");
+        ChildProcess check = AgentProcess.command(
+                Map.of("MONGODB_URI", cluster.uri()), "check", "--cluster.name=demo", "--until-done", "--format=html");
+        check.exitCode();
+        // Its progress, on standard error, comes first.
+        int start = check.output().indexOf("<!doctype");
+        if (start < 0) {
+            throw new LabException("the audit failed: " + check.output());
+        }
+        Path report = Await.io(() -> Files.writeString(
+                Path.of("lab/target/audit.html"), check.output().substring(start)));
+        say("The audit report is " + report.toAbsolutePath().toUri());
     }
 
     private void say(String message) {

@@ -37,7 +37,11 @@ class AlertPathIT {
                         "alerts/tests/findings.yml",
                         "alerts/tests/health.yml"))
                 .contains("SUCCESS");
-        assertThat(ChildProcess.run(Programs.monitoring("amtool"), "check-config", "alerts/alertmanager.yml"))
+        assertThat(ChildProcess.run(
+                        Programs.monitoring("amtool"),
+                        "check-config",
+                        "alerts/alertmanager.yml",
+                        "alerts/alertmanager-teams.yml"))
                 .contains("SUCCESS");
     }
 
@@ -47,12 +51,13 @@ class AlertPathIT {
         Path redactedState = Scratch.directory();
         SeenOutput output = new SeenOutput();
         String routing = "--config.file="
-                + Scratch.file("settings.yml", "overrides: {namespace: shop, labels: {team: reviews}}");
+                + Scratch.file("settings.yml", "overrides: {namespace: shop, labels: {team: payments}}");
         try (Cluster cluster = Layout.sharded(2).start();
                 WebhookReceiver relayed = new WebhookReceiver();
                 WebhookReceiver pushed = new WebhookReceiver();
                 Monitoring viaRules = new Monitoring(relayed.url());
                 Monitoring direct = new Monitoring(pushed.url());
+                Monitoring teams = new Monitoring(pushed.url(), "alertmanager-teams.yml");
                 AgentProcess agent = AgentProcess.watching(
                         cluster,
                         "--cluster.role=on",
@@ -62,6 +67,7 @@ class AlertPathIT {
                         "--log.level=debug",
                         "--grafana.url=http://grafana.example",
                         "--alertmanager.url=" + direct.alertmanagerUrl(),
+                        "--alertmanager.url=" + teams.alertmanagerUrl(),
                         "--alertmanager.url=http://127.0.0.1:" + Scratch.port());
                 AgentProcess redacting = AgentProcess.watching(
                         cluster,
@@ -102,18 +108,25 @@ class AlertPathIT {
                                     "collection",
                                     "re\"views",
                                     "team",
-                                    "reviews",
+                                    "payments",
                                     "shard",
                                     finding.getString("shard")));
                     JsonObject text = page.getJsonObject("annotations");
+                    assertThat(text.getString("summary"))
+                            .startsWith("prod: A document of ")
+                            .contains("shop.re\"views reaches 16 MiB in about", "replies");
+                    assertThat(text.getString("deadline")).matches("\\d{4}-.* UTC");
+                    assertThat(text.getString("action"))
+                            .startsWith("Send new elements")
+                            .endsWith("in batches.");
                     assertThat(text.getString("description"))
-                            .contains("replies")
-                            .containsPattern("\\d+ ?(m|h)");
+                            .contains("is growing", text.getString("deadline"), text.getString("action"));
                     assertThat(text.getString("dashboard_url"))
                             .isEqualTo(
                                     "http://grafana.example/d/mongowatch-overview?var-cluster=prod&var-database=shop&var-collection=re%22views");
                     assertThat(Http.get(text.getString("runbook_url"))).contains("Mitigation");
                 }
+                followsTheLinkFromSlackAndPagerDuty(pushed);
                 until(
                         "two agents to count once",
                         20,
@@ -164,16 +177,81 @@ class AlertPathIT {
                     () -> relayed.statuses().contains("resolved")
                             && pushed.statuses().contains("resolved"));
             assertThat(List.of(relayed.statuses(), pushed.statuses())).containsOnly(List.of("firing", "resolved"));
+            assertThat(List.of(relayed.pages.get(1), pushed.pages.get(1)))
+                    .allSatisfy(
+                            page -> assertThat(page.getJsonObject("annotations").getString("outcome"))
+                                    .startsWith("It cleared after"));
+            until(
+                    "the resolution in Slack and PagerDuty",
+                    20,
+                    () -> pushed.slack.size() == 2 && pushed.pagerDuty.size() == 2);
+            assertThat(pushed.slack.get(1).encode())
+                    .contains("ENDED: Document growing", "It cleared after")
+                    .doesNotContain("Deadline");
+            assertThat(pushed.pagerDuty.get(1).getString("event_action")).isEqualTo("resolve");
             assertThat(agent.process().output())
                     .contains("opened: critical document_growth", "resolved: document_growth");
             assertThat(List.of(
                             agent.process().output(),
                             redacting.process().output(),
                             relayed.pages + "" + relayed.tickets,
-                            pushed.pages + "" + pushed.tickets))
+                            pushed.pages + "" + pushed.tickets + pushed.slack + pushed.pagerDuty))
                     .noneMatch(text -> text.contains(CANARY));
             assertThat(Files.getPosixFilePermissions(state.resolve("history.db")))
                     .isEqualTo(PosixFilePermissions.fromString("rw-------"));
+        }
+    }
+
+    private static void followsTheLinkFromSlackAndPagerDuty(WebhookReceiver receiver) {
+        until("Slack and PagerDuty", 20, () -> !receiver.slack.isEmpty() && !receiver.pagerDuty.isEmpty());
+        JsonObject message = Http.objects(receiver.slack.get(0), "attachments").get(0);
+        JsonObject event = receiver.pagerDuty.get(0);
+        assertThat(List.of(receiver.slack.get(0).getString("channel"), event.getString("routing_key")))
+                .containsExactly("#payments", "PAYMENTS_ROUTING_KEY");
+        assertThat(message.getString("title"))
+                .startsWith("CRITICAL: Document growing toward 16 MiB in prod, shop.re\"views");
+        assertThat(List.of(
+                        message.getString("text"),
+                        event.getJsonObject("payload").getString("summary")))
+                .allSatisfy(text -> assertThat(text).contains("is growing", "Deadline: ", "First: Send new elements"));
+        assertThat(event.getString("client_url")).isEqualTo(message.getString("title_link"));
+        try (Browser browser = new Browser()) {
+            browser.open(message.getString("title_link"));
+            browser.awaitText("detail", "Alerting: it is critical");
+        }
+    }
+
+    @Test
+    void slackShowsAnApplicationsNameAsTextAndASecondIncidentIsANotificationOfItsOwn() {
+        try (WebhookReceiver receiver = new WebhookReceiver();
+                Monitoring teams = new Monitoring(receiver.url(), "alertmanager-teams.yml")) {
+            ChildProcess.run(
+                    Programs.monitoring("amtool"),
+                    "--alertmanager.url=" + teams.alertmanagerUrl(),
+                    "alert",
+                    "add",
+                    "MongoHotShard",
+                    "cluster=prod",
+                    "collection=a",
+                    "severity=warning",
+                    "--annotation=summary=first",
+                    "--annotation=application=<!channel>&");
+            ChildProcess.run(
+                    Programs.monitoring("amtool"),
+                    "--alertmanager.url=" + teams.alertmanagerUrl(),
+                    "alert",
+                    "add",
+                    "MongoHotShard",
+                    "cluster=prod",
+                    "collection=b",
+                    "severity=warning",
+                    "--annotation=summary=second");
+            until("two messages", 20, () -> receiver.slack.size() == 2);
+            assertThat(receiver.slack)
+                    .allMatch(message -> message.getString("channel").equals("#databases"))
+                    .extracting(message ->
+                            Http.objects(message, "attachments").get(0).getString("text"))
+                    .containsExactlyInAnyOrder("first\nApplication: &lt;!channel&gt;&amp;\n", "second\n");
         }
     }
 

@@ -1,5 +1,7 @@
 package io.mongowatch.lab;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.mongowatch.lab.cluster.Await;
 import io.mongowatch.lab.cluster.Http;
 import io.vertx.core.buffer.Buffer;
@@ -8,6 +10,7 @@ import io.vertx.core.json.JsonObject;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** A webhook receiver that keeps each alert that Alertmanager sends to the pager. */
@@ -20,7 +23,20 @@ final class WebhookReceiver implements AutoCloseable {
     /** What an agent sent when it was given this receiver as its Alertmanager. */
     final List<JsonArray> pushes = new CopyOnWriteArrayList<>();
 
+    /** What Alertmanager sent as if to Slack, and as if to PagerDuty. */
+    final List<JsonObject> slack = new CopyOnWriteArrayList<>();
+
+    final List<JsonObject> pagerDuty = new CopyOnWriteArrayList<>();
+
     WebhookReceiver() {
+        Map.of("/slack", slack, "/pagerduty", pagerDuty)
+                .forEach((path, kept) -> server.createContext(path, exchange -> {
+                    kept.add(new JsonObject(
+                            Buffer.buffer(exchange.getRequestBody().readAllBytes())));
+                    exchange.sendResponseHeaders(200, 2);
+                    exchange.getResponseBody().write("ok".getBytes(UTF_8));
+                    exchange.close();
+                }));
         server.createContext("/api/v2/alerts", exchange -> {
             pushes.add(new JsonArray(Buffer.buffer(exchange.getRequestBody().readAllBytes())));
             exchange.sendResponseHeaders(200, -1);
