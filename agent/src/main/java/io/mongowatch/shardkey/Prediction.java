@@ -44,6 +44,7 @@ record Prediction(
 
     private static final double DOMINANT = 0.2;
     private static final double NEWEST_SHARE = 0.05;
+    private static final int OUTLIERS = 5;
 
     /** The sampled documents under one key value. */
     private record Value(List<Sample.Row> rows, double bytes) {}
@@ -54,9 +55,13 @@ record Prediction(
         sample.rows()
                 .forEach(row -> grouped.computeIfAbsent(routed.apply(row), unused -> new ArrayList<>(1))
                         .add(row));
+        int heaviest = heaviestCounted(sample);
         List<Value> values = grouped.values().stream()
                 .map(rows -> new Value(
-                        rows, rows.stream().mapToDouble(Sample.Row::bytes).sum()))
+                        rows,
+                        rows.stream()
+                                .mapToDouble(row -> Math.min(heaviest, row.bytes()))
+                                .sum()))
                 .toList();
         double sampledBytes = values.stream().mapToDouble(Value::bytes).sum();
         IdentityHashMap<Sample.Row, Integer> ranks = new IdentityHashMap<>();
@@ -134,6 +139,13 @@ record Prediction(
                 writeShares,
                 jumbo,
                 problems.keySet().stream().filter(problems::get).toList());
+    }
+
+    /** One huge document that happens to be drawn would stand for thousands, and pull the cut between the shards to itself. */
+    private static int heaviestCounted(Sample sample) {
+        int[] sizes =
+                sample.rows().stream().mapToInt(Sample.Row::bytes).sorted().toArray();
+        return sizes[sizes.length - 1 - Math.min(OUTLIERS, sizes.length / 100)];
     }
 
     /** The rows in insertion order. Record ids compare only within a shard. */
