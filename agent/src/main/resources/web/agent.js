@@ -11,8 +11,10 @@ export const agent = {status: undefined, findings: [], lost: undefined, heardAt:
 export const whenAnswered = listener => onAnswer = listener;
 
 async function read(path) {
+  // Once logged in, it asks not to be challenged, so that a changed password shows as such.
+  const headers = agent.status ? {"X-Requested-With": "mongowatch"} : {};
   // Built from the origin, because fetch refuses an address that carries a login.
-  const response = await fetch(new URL(path, location.origin + location.pathname), {signal: AbortSignal.timeout(TIMEOUT_MILLIS)});
+  const response = await fetch(new URL(path, location.origin + location.pathname), {signal: AbortSignal.timeout(TIMEOUT_MILLIS), headers});
   if (!response.ok) throw Object.assign(new Error(`HTTP ${response.status}`), {status: response.status});
   return path.startsWith("api/") ? response.json() : response.text();
 }

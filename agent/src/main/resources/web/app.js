@@ -42,7 +42,7 @@ async function poll() {
   await refresh();
   // These are then at hand if the agent goes away.
   agent.findings.forEach(fetchRunbook);
-  // Asking again without a login would make the browser prompt for one every two seconds.
+  // Each further try would cost the agent a check of the wrong password.
   if (agent.lost !== "login") setTimeout(poll, POLL_MILLIS);
 }
 

@@ -1,5 +1,5 @@
 // One collection as a page.
-import {recall} from "./agent.js";
+import {agent, recall} from "./agent.js";
 import {card} from "./cards.js";
 import {chart} from "./charts.js";
 import {figures} from "./collections.js";
@@ -43,15 +43,16 @@ export function collectionPage(namespace) {
   return element("article", {id: "collection", class: "info"}, element("p", {}, link("#collections", "← All collections")), element("h1", {}, name(namespace)), outdated(answer),
     !row && (answer.value ? element("p", {class: "card unknown"}, "This agent does not watch such a collection. It may have been dropped or excluded.") : waiting(answer, "This collection")),
     row && [element("p", {class: "soft", id: "key"}, shardKey(row)), element("dl", {class: "tiles", id: "tiles"}, figures(row).map(([label, value]) => element("div", {}, element("dt", {}, label), element("dd", {}, value))))],
-    cards("Open findings", episodes.filter(episode => !episode.resolved_at)),
+    cards("Open findings", [...agent.findings, ...agent.status.muted].filter(finding => finding.namespace === namespace)),
     row && [sizes(row),
       titled("By shard", ["Shard", "Data", "Documents", "Chunks", "Write operations", "Reads"], row.shards.map(part => [name(part.name ?? "standalone"), figure(part.size_bytes, "bytes", {age}),
-        figure(part.documents, "count", {age}), figure(part.chunks, "count", {age}), figure(part.writes_per_second, "per_second", {age}), figure(part.reads_per_second, "per_second", {age})])),
+        figure(part.documents, "count", {age}), figure(part.chunks, "count", {age}), figure(part.writes_per_second, "per_second", {age}), figure(part.reads_per_second, "per_second", {age})]),
+        "An updateMany is one operation. The reads include the agent's own, which are up to about one a second."),
       titled("Top queries", ["Shape", "Application", "Busy"], row.queries.map(query => [name(query.shape), application(query.app_name), busy(query.busy_ratio)]),
         "Busy is the share of the last two minutes in which it was running, from samples. A fast, rare query may be missed."),
       titled("Applications", ["Application", "Busy"], applications(row.queries).map(([app, ratio]) => [application(app), busy(ratio)])),
       titled("Largest documents", ["Key", "Size"], row.largest_documents.map(document => [name(document.key) ?? soft("too long to show"), figure(document.size_bytes, "bytes")]),
-        row.longest_array_field && ["The longest array is ", name(row.longest_array_field), "."]),
+        ["A document that is not being followed was measured within the last six hours or so.", row.longest_array_field && [" The longest array is ", name(row.longest_array_field), "."]]),
       titled("Indexes", ["Index", "Key", "Uses", "Notes"], (row.indexes ?? []).map(index => [name(index.name), name(index.key),
         [figure(index.uses, "count"), soft(` in ${duration(index.counted_seconds)}`)], indexNotes(index)]), "Uses are counted from a server's last start, and read every six hours."),
       row.not_covered.length > 0 && section("Not covered", element("ul", {}, row.not_covered.map(gap => element("li", {}, gap))))],

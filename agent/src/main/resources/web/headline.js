@@ -57,6 +57,6 @@ export function vitals() {
   const stale = staleSeconds();
   const ratio = Math.min(1, ...streams.map(stream => stream.sample_ratio));
   return element("div", {id: "vitals"}, between(" · ", [element("strong", {}, visibleName(cluster)), version && `MongoDB ${version}`, role,
-    stale > 0 ? agent.status.read_at && ["data ", ageTag(stale)] : streams.length > 0 && `stream lag ${duration(Math.max(...streams.map(stream => stream.lag_seconds)))}`,
+    stale > 0 ? agent.status.read_at && ["data ", ageTag(stale)] : streams.length > 0 && element("span", {class: "unbroken"}, `stream lag ${duration(Math.max(...streams.map(stream => stream.lag_seconds)))}`),
     isSampled() && `1 write in ${format(Math.round(1 / ratio), "count")} is read, so counts are estimates`]));
 }

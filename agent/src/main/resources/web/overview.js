@@ -23,7 +23,7 @@ function shards(status, age) {
     [name(shard.name ?? "standalone"), shard.trouble && element("div", {class: "toned blind small"}, `Cannot be read: ${shard.trouble}`)],
     figure(shard.writes_per_second, "per_second", writes),
     figure(shard.write_share, "ratio", {estimated: status.writes_partial || isSampled(), age}),
-    [figure(shard.size_bytes, "bytes", {partial: status.sizes_partial, age}), shard.trouble && !age && element("span", {class: "tag"}, "as last read")],
+    [figure(shard.size_bytes, "bytes", {partial: status.sizes_partial, age}), shard.trouble && !age && [" ", element("span", {class: "tag"}, "as last read")]],
     figure(shard.lag_seconds, "seconds", {age}), figure(shard.history_store_bytes, "bytes", {age}), figure(shard.oplog_window_seconds, "seconds", {age})]);
 }
 

@@ -13,7 +13,7 @@ function moments(episode) {
 }
 
 function timetable(episodes, events) {
-  const rows = [...episodes.flatMap(moments), ...events.map(event => [event.at, event.summary])].filter(([at]) => at).sort(([a], [b]) => Date.parse(a) - Date.parse(b));
+  const rows = [...episodes.flatMap(moments), ...events.map(event => [event.at, [event.namespace ?? event.shard, event.summary].filter(Boolean).join(": ")])].filter(([at]) => at).sort(([a], [b]) => Date.parse(a) - Date.parse(b));
   return ["| UTC | What happened |", "|---|---|", ...rows.map(([at, text]) => `| ${utc(at)} | ${plain(text)} |`)].join("\n");
 }
 

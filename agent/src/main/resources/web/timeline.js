@@ -2,7 +2,7 @@
 import {agent, now, recall} from "./agent.js";
 import {card, hashOf} from "./cards.js";
 import {copyButton} from "./copy.js";
-import {element, name, sentence, soft} from "./dom.js";
+import {element, name, soft} from "./dom.js";
 import {outdated, waiting} from "./figures.js";
 import {timelineMarkdown} from "./postmortem.js";
 import {clock, date, day, time, words, zone} from "./units.js";
@@ -40,7 +40,7 @@ function runs(events) {
   return all;
 }
 
-const eventLine = (run, when) => element("p", {class: "event"}, element("time", {}, when(run.at)), element("span", {}, sentence(run.summary, run.namespace), run.more > 0 && soft(` And ${run.more} more like it.`)));
+const eventLine = (run, when) => element("p", {class: "event"}, element("time", {}, when(run.at)), element("span", {}, (run.namespace ?? run.shard) && [name(run.namespace ?? run.shard), ": "], run.summary, run.more > 0 && soft(` And ${run.more} more like it.`)));
 export const eventList = events => runs(events).slice(0, MAX_EVENTS).map(run => eventLine(run, time));
 
 function lanes(grouped, events, from, to) {

@@ -41,13 +41,18 @@ final class BasicAuth implements Handler<RoutingContext> {
                             accepted.put(header, true);
                             request.next();
                         } else {
-                            request.response()
-                                    .setStatusCode(401)
-                                    .putHeader("WWW-Authenticate", "Basic realm=\"mongowatch\", charset=\"UTF-8\"")
-                                    .end("Unauthorized\n");
+                            refuse(request);
                         }
                     });
         }
+    }
+
+    /** A challenge to the open page's own polling would hang it behind the browser's prompt. The page asks for the login itself. */
+    private static void refuse(RoutingContext request) {
+        if (request.request().getHeader("X-Requested-With") == null) {
+            request.response().putHeader("WWW-Authenticate", "Basic realm=\"mongowatch\", charset=\"UTF-8\"");
+        }
+        request.response().setStatusCode(401).end("Unauthorized\n");
     }
 
     private boolean verify(String header) {

@@ -137,7 +137,7 @@ class AlertPathIT {
                         .hasSize(1);
                 assertThat(viaRules.query("(" + DashboardQueries.panel("Writes by shard", 0) + ") > 2.5"))
                         .isEmpty();
-                assertThat(agent.metric("mongowatch_alertmanager_up")).isEqualTo(1);
+                assertThat(agent.metric("mongowatch_alertmanager_up")).isEqualTo(2);
                 assertThat(agent.metric("mongowatch_alertmanager_failures_total"))
                         .isPositive();
                 assertThat(List.of(

@@ -1,5 +1,6 @@
 package io.mongowatch.lab;
 
+import static io.mongowatch.lab.cluster.Await.until;
 import static io.mongowatch.lab.cluster.Documents.doc;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,16 +8,20 @@ import com.mongodb.client.MongoCollection;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Await;
 import io.mongowatch.lab.cluster.Cluster;
+import io.mongowatch.lab.cluster.Http;
 import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Scratch;
+import io.vertx.core.json.JsonObject;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.bson.Document;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.openqa.selenium.By;
 
 /** Whole incidents, followed on the page in real Chromium. */
 @Tag("long")
@@ -129,7 +134,7 @@ class PageStoriesIT {
 
     @Test
     void aRefusedLoginAsksForOne() {
-        Path web = Scratch.file("web.yml", "{}");
+        Path web = Scratch.file("web.yml", "http_server_config: {headers: {X-Frame-Options: deny}}");
         try (Browser browser = new Browser();
                 Cluster cluster = Layout.replicaSet().start();
                 AgentProcess agent = AgentProcess.watching(cluster, "--web.config.file=" + web)) {
@@ -139,6 +144,36 @@ class PageStoriesIT {
             Await.io(() -> Files.writeString(web, "basic_auth_users: {someone: '$2y$04$" + "a".repeat(53) + "'}"));
             agent.process().startAgain();
             browser.awaitText("verdict", "asks for a login");
+        }
+    }
+
+    @Test
+    void thePageHoldsFiftyOfFiveThousandCollections() {
+        try (Browser browser = new Browser();
+                Cluster cluster = Layout.standalone().start()) {
+            IntStream.range(0, 5000)
+                    .parallel()
+                    .forEach(i ->
+                            cluster.client().getDatabase("tenants" + i % 10).createCollection("c" + i));
+            try (AgentProcess agent = AgentProcess.watching(
+                    cluster, "--config.file=" + Scratch.file("settings.yml", "budget: {queries_per_second: 4000}"))) {
+                browser.open(agent.url() + "/#collections");
+                browser.awaitText("pages", "1 to 50 of 5,000 collections");
+                assertThat(browser.all("tbody tr")).hasSize(50);
+                browser.press("#sort-namespace");
+                browser.press("#next");
+                browser.awaitText("pages", "51 to 100");
+                browser.driver.findElement(By.id("search")).sendKeys("c4999");
+                System.out.println("The search took "
+                        + until(
+                                "the search",
+                                20,
+                                10,
+                                () -> browser.text("pages").equals("1 collection"))
+                        + " s, with the pause after typing");
+                assertThat(Http.objects(new JsonObject(agent.get("/api/v1/collections")), "collections"))
+                        .hasSize(5000);
+            }
         }
     }
 }

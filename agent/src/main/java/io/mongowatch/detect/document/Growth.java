@@ -124,7 +124,7 @@ record Growth(
         if (urgency == Urgency.FULL) {
             return "has no room left, so writes that add to it fail";
         }
-        return "reaches 16 MiB in about " + SECONDS.format(estimate.seconds())
+        return "reaches 16 MiB in about " + SECONDS.format(Math.max(1, estimate.seconds()))
                 + (estimate.isUncertain()
                         ? " (" + SECONDS.format(estimate.soonest()) + " to " + SECONDS.format(estimate.latest()) + ")"
                         : "");

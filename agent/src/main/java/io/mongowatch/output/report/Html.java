@@ -31,6 +31,7 @@ final class Html implements Markup {
     table { width: 100%; border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums; }
     th, td { padding: .35rem .6rem; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; overflow-wrap: break-word; }
     td:first-child { overflow-wrap: anywhere; min-width: 9rem; }
+    td:nth-child(2), td[data-label=Size] { white-space: nowrap; }
     th { background: var(--wash); color: var(--soft); }
     @media screen and (max-width: 50rem) {
       thead { display: none; }

@@ -4,6 +4,7 @@ import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.mongo.Commands.doc;
 import static java.time.Duration.ofSeconds;
 
+import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.collection.CollectionStats;
@@ -79,8 +80,11 @@ public final class Survey implements Poll {
     }
 
     static boolean readsWhole(CollectionStats stats) {
-        return stats.sum(CollectionStats.Part::sizeBytes) <= WHOLE_BYTES
-                && stats.sum(CollectionStats.Part::documents) <= WHOLE_DOCUMENTS;
+        double documents = stats.sum(CollectionStats.Part::documents);
+        // A sample of so few would read them all anyway.
+        return documents <= WHOLE_DOCUMENTS
+                && stats.sum(CollectionStats.Part::sizeBytes)
+                        <= (documents <= SAMPLED ? DocumentId.LIMIT_BYTES : WHOLE_BYTES);
     }
 
     private List<CollectionStats> wanted() {
