@@ -20,7 +20,7 @@ receivers:
     webhook_configs:
       - url: http://127.0.0.1:5001/ticket
 
-# A cause mutes the tickets for its effects. It never mutes a page.
+# A cause mutes the tickets for its effects. It never mutes a finding's page.
 inhibit_rules:
   - source_matchers: [kind=~"document_growth|array_rewrite"]
     target_matchers: [kind=~"history_store_growth|large_document", severity="warning"]

@@ -17,7 +17,7 @@ function sizes(row) {
 }
 
 function shardKey(row) {
-  if (!row.shard_key) return "Not sharded";
+  if (!row.shard_key) return row.shard_key_verdict === "not_sharded" ? "Not sharded" : "Its shard key is not known";
   return ["Sharded on ", name(row.shard_key), row.shard_key_problems?.length > 0 && element("span", {class: "toned warning"}, `, which is poor: ${row.shard_key_problems.map(words).join(", ")}`)];
 }
 

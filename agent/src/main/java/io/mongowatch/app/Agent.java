@@ -98,7 +98,7 @@ final class Agent {
                 own.flag(Exposition.STATE, history.isSaving());
             }
         });
-        JsonReport report = new JsonReport(links, Detectors.specs());
+        JsonReport report = new JsonReport(links, Detectors.specs(), settings.redact());
         serve(
                 vertx,
                 new WebServer(

@@ -83,13 +83,18 @@ final class Check {
                             .findFirst()
                             .orElse("no answer in time")));
         }
+        if (run.wasCutShort()) {
+            System.err.println(
+                    "mongowatch: the audit was cut short, because the collections could not be listed for a minute");
+        }
         if (run.hasReachedCluster() || options.format() == CheckOptions.Format.JSON) {
             System.out.writeBytes(report(found).getBytes(UTF_8));
             System.out.flush();
         }
         Set<Severity> severities =
                 snapshot.findings().stream().map(Finding::severity).collect(Collectors.toSet());
-        boolean failed = !CheckRun.isReadable(snapshot) || (options.failOnUnknown() && found.hasUnknown());
+        boolean failed =
+                !CheckRun.isReadable(snapshot) || run.wasCutShort() || (options.failOnUnknown() && found.hasUnknown());
         return severities.contains(Severity.CRITICAL)
                 ? 2
                 : severities.contains(Severity.WARNING) ? 1 : failed ? Main.FAILED : 0;
@@ -99,7 +104,10 @@ final class Check {
         return switch (options.format()) {
             case TEXT -> TextReport.of(found, terminal && System.getenv("NO_COLOR") == null);
             case JSON ->
-                new JsonReport(new Links(settings.externalUrl(), settings.grafanaUrl()), Detectors.specs())
+                new JsonReport(
+                                new Links(settings.externalUrl(), settings.grafanaUrl()),
+                                Detectors.specs(),
+                                settings.redact())
                         .check(found);
             case HTML -> AuditReport.html(found);
             case MARKDOWN -> AuditReport.markdown(found);

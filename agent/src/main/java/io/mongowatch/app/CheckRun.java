@@ -29,6 +29,9 @@ final class CheckRun {
     /** The slowest detector waits for the servers' next checkpoint. */
     private static final int WARM_TICKS = 100;
 
+    /** An audit ends once the collections could not be listed for this long. */
+    private static final int UNLISTED_TICKS = 60;
+
     private static final List<String> ESSENTIAL = Stream.of(
                     Feeds.SPEC, MemberPoll.SPEC, CatalogPoll.SPEC, ShardingPoll.SPEC)
             .map(SourceSpec::name)
@@ -44,6 +47,7 @@ final class CheckRun {
     private int ticksSinceExamined;
     private int unjudged = Integer.MAX_VALUE;
     private int unjudgedFellTick;
+    private int unlistedTicks;
     private boolean reached;
     private boolean woundUp;
 
@@ -97,10 +101,15 @@ final class CheckRun {
                 .anyMatch(source -> source.name().equals(CatalogPoll.SPEC.name()) && source.isBlind());
         boolean warming = elapsed < WARM_TICKS
                 && snapshot.detectors().stream().anyMatch(check -> check.state() == CheckStatus.State.WARMING);
-        return !unlisted
+        unlistedTicks = unlisted ? unlistedTicks + 1 : 0;
+        return !wasCutShort()
                 && (ticksSinceExamined < JUDGING_TICKS
                         || warming
                         || (left > 0 && elapsed - unjudgedFellTick < STUCK_TICKS));
+    }
+
+    boolean wasCutShort() {
+        return unlistedTicks >= UNLISTED_TICKS;
     }
 
     boolean hasReachedCluster() {
@@ -137,7 +146,7 @@ final class CheckRun {
 
     private String describeExamination() {
         if (keys != null) {
-            return keys.isComplete() ? ". Every collection has been examined" : ". Trying the shard keys";
+            return keys.isComplete() ? ". Through with the collections" : ". Trying the shard keys";
         }
         double share = loop.examination().doneShare();
         return ". Examining the collections: " + (int) (100 * share) + "%"

@@ -108,7 +108,7 @@ final class AlertPolicy {
         }
         return switch (rule) {
             case AT_ONCE -> Decision.yes("nothing says that it is expected");
-            case NEVER -> Decision.no("it is too small to matter by itself");
+            case NEVER -> Decision.no("it is too small, or too uncertain, to matter by itself");
             case WHEN_UNPRECEDENTED -> byPrecedent(finding, watchedSeconds);
             case WHEN_LASTING -> byTime(finding, after);
         };

@@ -1,6 +1,5 @@
 package io.mongowatch.engine;
 
-import static io.mongowatch.model.Unit.MIB;
 import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.model.Namespace;
@@ -8,6 +7,7 @@ import io.mongowatch.model.Observation;
 import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.collection.Extremes;
+import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.IndexUse;
 import io.mongowatch.model.collection.Work;
 import io.mongowatch.model.sharding.KeyProblems;
@@ -15,17 +15,24 @@ import io.mongowatch.signal.SubjectMap;
 import io.mongowatch.signal.SubjectMaps;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps what has been learnt about each collection beyond its statistics. When it is full, the one heard of longest ago goes. */
 final class CollectionProfiles {
-    private static final long MAX_BYTES = 8 * MIB;
+    /** An audit runs with a larger heap. */
+    private static final long MAX_BYTES = Runtime.getRuntime().maxMemory() / 12;
+    /** The sweep comes round for sizes, but only an audit reads every array of a large collection. */
+    private static final long SIZE_STANDS_MILLIS = 86_400_000;
+
+    private static final long ARRAY_STANDS_MILLIS = 3_600_000;
     /** Reading the statistics itself counts as up to this many reads on a shard. */
     private static final int IDLE_READS = 3;
 
     private final SubjectMaps maps = new SubjectMaps();
-    private final SubjectMap<Namespace, Profile> profiles = maps.cache(MAX_BYTES, Profile::sizeBytes);
+    private final SubjectMap<Namespace, Profile> profiles = maps.map(MAX_BYTES, Profile::sizeBytes);
+    private boolean full;
 
     /** Each part is null until it has been read. */
     static final class Profile {
@@ -60,11 +67,21 @@ final class CollectionProfiles {
             maps.observe(observation);
         } else if (observation instanceof Extremes found) {
             change(found.subject(), profile -> {
-                profile.bySize = better(profile.bySize, found);
-                profile.byArray = found.longestArray().isPresent() ? better(profile.byArray, found) : profile.byArray;
+                profile.bySize = better(profile.bySize, found, CollectionProfiles::largest, SIZE_STANDS_MILLIS);
+                profile.byArray = found.longestArray().isPresent()
+                        ? better(
+                                profile.byArray,
+                                found,
+                                each -> each.longestArray().orElseThrow().length(),
+                                ARRAY_STANDS_MILLIS)
+                        : profile.byArray;
             });
         } else if (observation instanceof IndexUse use) {
             change(use.subject(), profile -> profile.indexes = use);
+        } else if (observation instanceof IndexNames names) {
+            profiles.find(names.namespace())
+                    .ifPresent(
+                            profile -> profile.indexes = profile.indexes == null ? null : profile.indexes.among(names));
         } else if (observation instanceof KeyProblems key) {
             change(key.subject(), profile -> profile.key = key);
         } else if (observation instanceof CollectionWork work
@@ -80,9 +97,13 @@ final class CollectionProfiles {
         }
     }
 
-    /** A whole pass stands until the next, unless the collection has since been found to hold more. */
-    private static Extremes better(@Nullable Extremes known, Extremes found) {
-        return known == null || found.reach().compareTo(known.reach()) >= 0 || largest(found) > largest(known)
+    /** A whole pass stands against a sample for a while, unless the sample holds more. */
+    private static Extremes better(
+            @Nullable Extremes known, Extremes found, ToDoubleFunction<Extremes> measure, long standsMillis) {
+        return known == null
+                        || found.reach().compareTo(known.reach()) >= 0
+                        || measure.applyAsDouble(found) > measure.applyAsDouble(known)
+                        || found.atMillis() - known.atMillis() > standsMillis
                 ? found
                 : known;
     }
@@ -95,6 +116,12 @@ final class CollectionProfiles {
         Profile profile = of(namespace);
         how.accept(profile);
         profiles.put(namespace, profile);
+        full |= !maps.takeEvicted().isEmpty();
+    }
+
+    /** Why a collection that has not failed has no profile. */
+    String whyMissing() {
+        return full ? "not reached yet, or forgotten to stay within the memory limit" : "not reached yet";
     }
 
     Profile of(Namespace namespace) {
@@ -103,5 +130,6 @@ final class CollectionProfiles {
 
     void clear() {
         profiles.removeIf((namespace, profile) -> true);
+        full = false;
     }
 }

@@ -14,10 +14,11 @@ import org.jspecify.annotations.Nullable;
  * @param measuredAt when its statistics were read; null if they have not been
  * @param largestReach which documents the largest were found among; null if none has been looked at
  * @param indexes null if they have not been read
- * @param shardKey as mongosh writes it; empty if it is not sharded
+ * @param shardKey as mongosh writes it; empty if it is not sharded, and null if that is not known
  * @param keyProblems null if the key has not been tried and no finding blames it
  * @param findings those that are open, most urgent first
  * @param notCovered what is not known, in sentences
+ * @param examined whether all that an audit reads of it has been read
  */
 public record CollectionView(
         Namespace namespace,
@@ -31,12 +32,13 @@ public record CollectionView(
         Extremes.@Nullable LongArray longestArray,
         Extremes.@Nullable Reach arrayReach,
         @Nullable List<Index> indexes,
-        String shardKey,
+        @Nullable String shardKey,
         @Nullable List<String> keyProblems,
         List<Part> shards,
         List<Query> queries,
         List<Finding> findings,
-        List<String> notCovered) {
+        List<String> notCovered,
+        boolean examined) {
 
     /** One of the largest documents. Its key is Extended JSON, or empty if it is withheld. */
     public record Document(String key, double sizeBytes) {}

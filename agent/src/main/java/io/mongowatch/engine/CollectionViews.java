@@ -42,6 +42,7 @@ final class CollectionViews {
 
     private final EngineContext context;
     private final Inventory inventory;
+    private final boolean keysKnown;
     private final CollectionProfiles profiles;
     private final Function<Namespace, OptionalDouble> growth;
     private final Optional<Map<Namespace, Double>> writes;
@@ -61,6 +62,7 @@ final class CollectionViews {
         this.growth = growth;
         this.writes = writes;
         inventory = context.inventory();
+        keysKnown = CollectionGaps.knowsShardKeys(inventory);
         findings = open.stream()
                 .filter(finding -> finding.diagnosis().namespace() != null)
                 .collect(Collectors.groupingBy(
@@ -109,7 +111,7 @@ final class CollectionViews {
                         ? null
                         : indexes(profile.indexes, sharded == null ? List.of() : sharded.keyFields()),
                 sharded == null
-                        ? ""
+                        ? (keysKnown ? "" : null)
                         : pattern(sharded.keyFields().stream()
                                 .map(field -> new IndexUse.Field(
                                         field, field.equals(sharded.hashedField()) ? "hashed" : "1"))),
@@ -117,7 +119,8 @@ final class CollectionViews {
                 stats.map(read -> parts(read, sharded, profile.work)).orElse(List.of()),
                 queries(namespace),
                 open,
-                CollectionGaps.of(inventory, namespace, profile));
+                CollectionGaps.of(inventory, namespace, profile, profiles.whyMissing()),
+                CollectionGaps.isExamined(inventory, namespace, profile));
     }
 
     private boolean isStreamed(Namespace namespace) {
@@ -160,8 +163,9 @@ final class CollectionViews {
                                 .toList(),
                         index.uses(),
                         index.countedSeconds(),
-                        use.isUnused(index, shardKey),
+                        keysKnown && use.isUnused(index, shardKey),
                         use.covering(index, shardKey)
+                                .filter(other -> keysKnown)
                                 .map(other -> path(other.name()))
                                 .orElse("")))
                 .toList();

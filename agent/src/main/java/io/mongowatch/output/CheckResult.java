@@ -33,9 +33,14 @@ public record CheckResult(
                 .toList();
     }
 
-    /** Whether any detector that is turned on and applies has left something without a verdict. */
+    /** Whether any detector that is turned on and applies has left something without a verdict, or an audit a collection unread. */
     public boolean hasUnknown() {
-        return snapshot.detectors().stream().anyMatch(CheckResult::isUnknown);
+        return unexamined() > 0 || snapshot.detectors().stream().anyMatch(CheckResult::isUnknown);
+    }
+
+    /** How many collections an audit could not get through. */
+    public long unexamined() {
+        return untilDone ? collections.stream().filter(view -> !view.examined()).count() : 0;
     }
 
     private static boolean isUnknown(CheckStatus check) {

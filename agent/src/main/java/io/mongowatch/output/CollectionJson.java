@@ -132,7 +132,7 @@ record CollectionJson(
 
     static String keyVerdict(CollectionView view) {
         List<String> problems = view.keyProblems();
-        return view.shardKey().isEmpty()
+        return "".equals(view.shardKey())
                 ? "not_sharded"
                 : problems == null ? "not_assessed" : problems.isEmpty() ? "sound" : "poor";
     }

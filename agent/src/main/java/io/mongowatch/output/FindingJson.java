@@ -51,7 +51,13 @@ record FindingJson(
 
     record Cause(String id, String kind, String confidence, String basis) {}
 
-    static FindingJson of(Finding finding, @Nullable String title, String cluster, Links links, boolean muted) {
+    static FindingJson of(
+            Finding finding,
+            @Nullable String title,
+            String cluster,
+            Links links,
+            Map<String, String> placeholders,
+            boolean muted) {
         Diagnosis diagnosis = finding.diagnosis();
         Map<String, Object> values = new LinkedHashMap<>();
         Map<String, String> texts = new LinkedHashMap<>();
@@ -96,7 +102,7 @@ record FindingJson(
                 text(links.page(finding)),
                 text(links.runbook(finding)),
                 ChartJson.of(diagnosis.chart()),
-                Placeholders.of(diagnosis),
+                placeholders,
                 end == null && !muted ? SettingsLines.of(finding) : null);
     }
 

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** A snapshot as JSON text: the answers of the API's routes, and the report of {@code check}. */
 public final class JsonReport {
     private final Links links;
+    private final boolean redact;
     private final List<DetectorSpec> specs;
     private final Map<String, DetectorSpec> specsByKind = new HashMap<>();
 
@@ -43,7 +44,8 @@ public final class JsonReport {
             @Nullable List<CollectionJson> collections,
             @JsonUnwrapped StatusJson status) {}
 
-    public JsonReport(Links links, List<DetectorSpec> specs) {
+    public JsonReport(Links links, List<DetectorSpec> specs, boolean redact) {
+        this.redact = redact;
         this.links = links;
         this.specs = specs;
         specs.forEach(spec -> specsByKind.put(spec.kind(), spec));
@@ -122,6 +124,7 @@ public final class JsonReport {
                 specOf(finding).map(DetectorSpec::title).orElse(null),
                 snapshot.cluster(),
                 links,
+                Placeholders.of(finding.diagnosis(), redact),
                 snapshot.muted().stream()
                         .anyMatch(muted ->
                                 muted.episode().id().equals(finding.episode().id())));

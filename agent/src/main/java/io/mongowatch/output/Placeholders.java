@@ -16,7 +16,7 @@ import java.util.Optional;
 final class Placeholders {
     private Placeholders() {}
 
-    static Map<String, String> of(Diagnosis diagnosis) {
+    static Map<String, String> of(Diagnosis diagnosis, boolean redacted) {
         Map<String, String> values = new LinkedHashMap<>();
         Namespace namespace = diagnosis.namespace();
         if (namespace != null) {
@@ -31,10 +31,10 @@ final class Placeholders {
                 .get(EvidenceKeys.DOCUMENT_KEY)
                 .or(() -> diagnosis.get(EvidenceKeys.KEY_VALUE))
                 .ifPresent(key -> values.put("<key>", Confirm.of("").filter(key).text()));
-        // A path that was cut would name another field.
+        // A path that was cut or redacted would name another field.
         diagnosis
                 .get(EvidenceKeys.FIELD)
-                .filter(path -> !path.endsWith("…"))
+                .filter(path -> !redacted && !path.endsWith("…"))
                 .ifPresent(path -> values.put("<field>", Confirm.quote(path)));
         diagnosis
                 .get(EvidenceKeys.SUGGESTED_INDEX)

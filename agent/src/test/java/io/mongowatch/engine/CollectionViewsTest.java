@@ -10,6 +10,7 @@ import io.mongowatch.model.Topology;
 import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.Extremes;
+import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.IndexUse;
 import java.util.List;
 import java.util.Map;
@@ -109,5 +110,34 @@ class CollectionViewsTest {
         assertThat(agent.last().shards())
                 .extracting(row -> row.trouble() + " " + row.sizeBytes().orElse(-1))
                 .containsExactly("away (a) 1000.0", " 0.0");
+    }
+
+    @Test
+    void aLongerArrayInASampleReplacesThatOfAWholePass() {
+        CollectionView view = view(
+                found(Extremes.Reach.ALL, 70),
+                new Extremes(
+                        0,
+                        Facts.ORDERS,
+                        Extremes.Reach.SAMPLE,
+                        1,
+                        List.of(),
+                        Optional.of(new Extremes.LongArray("a", 6))));
+        assertThat(List.of(view.longestArray().length(), view.arrayReach(), view.largestReach()))
+                .containsExactly(6.0, Extremes.Reach.SAMPLE, Extremes.Reach.ALL);
+    }
+
+    @Test
+    void withoutTheChunkMapNoCollectionIsCalledUnshardedAndNoIndexUnused() {
+        IndexUse idle = new IndexUse(
+                0,
+                Facts.ORDERS,
+                Stream.of("a_1", "dropped_1")
+                        .map(name ->
+                                new IndexUse.Index(name, List.of(new IndexUse.Field("a", "1")), Set.of(), "", 0, 1))
+                        .toList());
+        CollectionView view = view(Facts.sharded("a", "b"), idle, new IndexNames(0, Facts.ORDERS, List.of("a_1")));
+        assertThat(view.shardKey()).isNull();
+        assertThat(view.indexes()).singleElement().matches(index -> !index.unused());
     }
 }

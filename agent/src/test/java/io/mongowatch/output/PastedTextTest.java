@@ -55,11 +55,11 @@ class PastedTextTest {
     @Test
     void placeholdersAreQuotedAndWhatIsRedactedStaysOpen() {
         Diagnosis diagnosis = about("it's \"x\"", Severity.WARNING);
-        assertThat(Placeholders.of(diagnosis))
+        assertThat(Placeholders.of(diagnosis, false))
                 .containsEntry("<collection>", "\"it's \\\"x\\\"\"")
                 .containsEntry("<db.collection>", "'shop.it'\\''s \"x\"'")
                 .containsEntry("<field>", "\"log.by\"")
                 .containsKey("<key>");
-        assertThat(Placeholders.of(diagnosis.redacted())).doesNotContainKey("<key>");
+        assertThat(Placeholders.of(diagnosis.redacted(), true)).doesNotContainKeys("<key>", "<field>");
     }
 }

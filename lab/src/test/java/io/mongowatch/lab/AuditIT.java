@@ -96,7 +96,7 @@ class AuditIT {
                     .containsExactly(
                             "_id_ false null",
                             "city_1 false city_1_age_1",
-                            "city_1_age_1 true null",
+                            "city_1_age_1 false null",
                             "email_1 false null",
                             "plan_1 true null");
 
@@ -140,6 +140,7 @@ class AuditIT {
         users.createIndex(doc("city", 1));
         users.find(doc("city", "c1")).first();
         users.createIndex(doc("city", 1, "age", 1));
+        users.find(doc("city", "c1")).hint(doc("city", 1, "age", 1)).first();
         users.createIndex(doc("plan", 1), new IndexOptions().partialFilterExpression(doc("plan", "c4nary")));
         cluster.client()
                 .getDatabase("shop")

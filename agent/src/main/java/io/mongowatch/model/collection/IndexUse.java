@@ -70,14 +70,25 @@ public record IndexUse(long atMillis, @Override Namespace subject, List<Index> i
         return index.uses() == 0 && !index.hasDuty(shardKey);
     }
 
-    /** Another index that serves every query which this one does. */
+    /** Another index that serves every query which this one does. One that is itself called unused cannot stand in, or both would be dropped. */
     public Optional<Index> covering(Index index, List<String> shardKey) {
         return indexes.stream()
                 .filter(other -> !index.hasDuty(shardKey)
+                        && !isUnused(other, shardKey)
                         && index.begins(other)
                         && index.collation().equals(other.collation())
                         && !other.hasAny(Trait.SPARSE, Trait.PARTIAL, Trait.HIDDEN, Trait.BUILDING))
                 .findFirst();
+    }
+
+    /** Without those that have been dropped since. */
+    public IndexUse among(IndexNames present) {
+        return new IndexUse(
+                atMillis,
+                subject,
+                indexes.stream()
+                        .filter(index -> present.names().contains(index.name()))
+                        .toList());
     }
 
     @Override

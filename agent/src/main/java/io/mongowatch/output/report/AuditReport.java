@@ -106,6 +106,9 @@ public final class AuditReport {
                         ? ""
                         : " Muted findings, which are not shown: "
                                 + snapshot.muted().size() + ".")
+                + (result.unexamined() > 0
+                        ? " " + counted(result.unexamined(), "collection") + " could not be examined in full."
+                        : "")
                 + (result.hasUnknown() ? " Some things could not be judged; see the last section." : "");
     }
 

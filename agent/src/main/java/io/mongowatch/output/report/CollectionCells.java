@@ -61,10 +61,11 @@ public final class CollectionCells {
 
     private static String shardKey(CollectionView view) {
         List<String> problems = view.keyProblems();
-        if (view.shardKey().isEmpty()) {
-            return "not sharded";
+        String key = view.shardKey();
+        if (key == null || key.isEmpty()) {
+            return key == null ? UNKNOWN : "not sharded";
         }
-        return view.shardKey() + " "
+        return key + " "
                 + (problems == null
                         ? "was not assessed"
                         : problems.isEmpty()

@@ -44,6 +44,7 @@ public final class Sweep implements Poll {
     private static final double COLD_PAGE_BYTES = 4 * MIB;
     private static final double DOCUMENTS_PER_PAGE_AND_QUERY = 60;
     private static final int MAX_PAGE = 10_000;
+    private static final double OUTRUN = 1.5;
     private static final long REST_MILLIS = 6 * 3_600_000;
 
     private final SourceContext context;
@@ -55,6 +56,9 @@ public final class Sweep implements Poll {
 
     /** What each pass that is under way has found, if this run saw it begin. */
     private final Map<Namespace, Extremes> passing = new HashMap<>();
+
+    /** How many documents each collection held when it was first swept. An audit does not wait for a sweep that inserts outrun. */
+    private final Map<Namespace, Double> firstCounts = new HashMap<>();
 
     private final Rotation rotation;
     private Tuning sweptUnder;
@@ -96,6 +100,7 @@ public final class Sweep implements Poll {
         finished.keySet().retainAll(names);
         unreported.keySet().retainAll(names);
         passing.keySet().retainAll(names);
+        firstCounts.keySet().retainAll(names);
         coldBytesPerDocument.keySet().retainAll(names);
         context.emit(new Coverage("sweep", finished.size(), wanted.size()));
         // Among collections that have waited equally, large averages are the likeliest to hide a large document.
@@ -135,9 +140,8 @@ public final class Sweep implements Poll {
             return 1;
         }
         Extremes sofar = passing.get(stats.namespace());
-        return sofar == null
-                ? 0
-                : Math.min(0.99, sofar.examined() / Math.max(1, stats.sum(CollectionStats.Part::documents)));
+        double share = sofar == null ? 0 : sofar.examined() / (1 + firstCounts.getOrDefault(stats.namespace(), 0.0));
+        return share > OUTRUN ? 1 : Math.min(0.99, share);
     }
 
     private boolean isDue(CollectionStats stats) {
@@ -149,6 +153,7 @@ public final class Sweep implements Poll {
 
     private Future<?> readPage(CollectionStats stats) {
         Namespace namespace = stats.namespace();
+        firstCounts.putIfAbsent(namespace, stats.sum(CollectionStats.Part::documents));
         reading = namespace;
         SweepPage page = new SweepPage(
                 namespace, context.inventory.sharded().get(namespace), pageSize(stats), context.examination.isAudit());

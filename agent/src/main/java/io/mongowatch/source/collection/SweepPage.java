@@ -1,5 +1,6 @@
 package io.mongowatch.source.collection;
 
+import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.mongo.Commands.array;
 import static io.mongowatch.mongo.Commands.doc;
 import static java.util.Objects.requireNonNull;
@@ -28,6 +29,8 @@ import org.jspecify.annotations.Nullable;
 /** One page of the sweep: its query, and what its rows show. The server sends only ids and sizes, and withholds long keys. */
 final class SweepPage {
     private static final int MAX_REPORTED = 20;
+    /** Half of the smallest cache that a server can have. */
+    private static final long FITS_ANY_CACHE_BYTES = 128 * MIB;
 
     private final Namespace namespace;
     private final List<String> keyFields;
@@ -157,6 +160,10 @@ final class SweepPage {
     /** An estimate of the storage that its documents lie in. Those whose record ids are close share a page. */
     double storedBytes(CollectionStats stats) {
         double average = stats.averageDocumentBytes();
+        // What fits in the cache is read from disk once, in whatever order its ids lie.
+        if (stats.isCached() || stats.sum(CollectionStats.Part::sizeBytes) <= FITS_ANY_CACHE_BYTES) {
+            return rows * average;
+        }
         long perPage = (long) Math.max(1, CollectionStats.PAGE_BYTES / Math.max(1, average));
         long pages = records.stream().map(record -> record / perPage).distinct().count();
         return Math.max(rows * average, pages * Math.min(CollectionStats.PAGE_BYTES, perPage * average));

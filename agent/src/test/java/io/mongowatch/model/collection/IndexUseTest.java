@@ -23,7 +23,7 @@ class IndexUseTest {
                         .filter(trait -> words.contains(trait.name()))
                         .collect(Collectors.toSet()),
                 words.contains("french") ? "fr" : "",
-                0,
+                words.contains("idle") ? 0 : 9,
                 60);
     }
 
@@ -36,6 +36,7 @@ class IndexUseTest {
         "a:1 b:-1, a:1 b:1 c:1, false",
         "b:1, a:1 b:1, false",
         "a:1, a:1, false",
+        "a:1, a:1 b:1 idle, false",
         "a:1 UNIQUE, a:1 b:1, false",
         "a:1 TTL, a:1 b:1, false",
         "a:1, a:1 b:1 PARTIAL, false",
@@ -56,7 +57,8 @@ class IndexUseTest {
     @ParameterizedTest
     @CsvSource({"a:1, true", "a:1 UNIQUE, false", "a:1 TTL, false", "a:1 BUILDING, false", "region:hashed, false"})
     void anIndexWithADutyIsNeverUnused(String text, boolean unused) {
-        assertThat(new IndexUse(0, new Namespace("shop", "orders"), List.of()).isUnused(index(text), List.of("region")))
+        assertThat(new IndexUse(0, new Namespace("shop", "orders"), List.of())
+                        .isUnused(index(text + " idle"), List.of("region")))
                 .isEqualTo(unused);
     }
 }

@@ -39,7 +39,8 @@ class AuditReportTest {
                 List.of(),
                 List.of(),
                 List.of(),
-                List.of("Indexes: not reached yet."));
+                List.of("Indexes: not reached yet."),
+                false);
     }
 
     private static CheckResult result(List<CollectionView> views) {
@@ -80,6 +81,7 @@ class AuditReportTest {
         assertThat(AuditReport.markdown(result))
                 .containsSubsequence(
                         "Poor shard keys: 1.",
+                        "100 collections could not be examined",
                         "| shop.c3 |",
                         "is poor: low cardinality",
                         "| shop.c99 |",

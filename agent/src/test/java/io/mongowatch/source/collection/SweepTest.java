@@ -15,9 +15,12 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.SweepPass;
 import io.mongowatch.mongo.ServerError;
+import io.mongowatch.source.Backlog;
 import io.mongowatch.source.BsonKey;
+import io.mongowatch.source.Examination;
 import io.mongowatch.source.FakeCluster;
 import io.vertx.core.Future;
 import java.util.List;
@@ -153,5 +156,29 @@ class SweepTest {
             cluster.time.advance(ofSeconds(2));
         }
         assertThat(read.get()).isBetween(least, most);
+    }
+
+    /** Every page is full, and each document lies in a page of storage of its own. */
+    private void answerWithoutEnd() {
+        AtomicInteger read = new AtomicInteger();
+        cluster.router
+                .on("\"find\"")
+                .rows(command -> IntStream.generate(read::incrementAndGet)
+                        .limit(command.getInt32("limit").getValue())
+                        .mapToObj(id -> doc("id", id, "size", 100, "record", id * 1000L))
+                        .toList());
+    }
+
+    @Test
+    void anAuditPaysOnceForWhatFitsInTheCacheAndDoesNotWaitForASweepThatInsertsOutrun() {
+        cluster.context.examination = new Examination(Examination.Effort.AUDIT);
+        holds(3e6, 30_000);
+        answerWithoutEnd();
+        for (int pages = 0; pages < 20; pages++) {
+            cluster.finish(sweep.read());
+        }
+        Backlog backlog = sweep.backlog().orElseThrow();
+        assertThat(backlog.done()).isEqualTo(backlog.total());
+        assertThat(cluster.observed(Extremes.class)).allMatch(found -> found.reach() == Extremes.Reach.PART);
     }
 }
