@@ -1,5 +1,7 @@
 package io.mongowatch.lookback;
 
+import static io.mongowatch.model.Unit.KIB;
+
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.Write;
@@ -32,6 +34,9 @@ final class PastStream {
 
     /** The oplog bytes that its reader has said it passed over since the last batch. */
     long scannedBytes;
+
+    /** The oplog bytes of a write in its last batch. Before the first, they are taken to be many. */
+    double bytesPerWrite = 64.0 * KIB;
 
     private final Deque<Observation> held = new ArrayDeque<>();
     private int takenOfFirst;

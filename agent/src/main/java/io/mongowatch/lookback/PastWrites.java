@@ -1,5 +1,6 @@
 package io.mongowatch.lookback;
 
+import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.mongo.Commands.doc;
 
 import io.mongowatch.model.Observation;
@@ -17,6 +18,7 @@ import io.vertx.core.Promise;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
@@ -27,6 +29,8 @@ import org.bson.BsonDocument;
 final class PastWrites implements FeedConsumer {
     private static final int HELD_BATCHES = 2;
     private static final long BUDGET_WAIT_MILLIS = 500;
+    /** A batch is paid for after it was read, so this is how far one can overshoot the budget. */
+    private static final long BATCH_BYTES = 2 * MIB;
 
     /** The oplog is dropping entries meanwhile, so a change stream does not start at the very oldest. */
     private static final long MARGIN = 1L << 32;
@@ -147,6 +151,14 @@ final class PastWrites implements FeedConsumer {
     }
 
     @Override
+    public OptionalInt maxWrites(StreamScope scope) {
+        PastStream stream = streams.get(scope.name());
+        return budgeted && stream != null
+                ? OptionalInt.of((int) Math.max(1, BATCH_BYTES / stream.bytesPerWrite))
+                : OptionalInt.empty();
+    }
+
+    @Override
     public void scanned(StreamScope scope, long oplogBytes) {
         PastStream stream = streams.get(scope.name());
         if (stream != null) {
@@ -185,6 +197,9 @@ final class PastWrites implements FeedConsumer {
                 stream.scannedBytes,
                 batch.events().stream().mapToLong(Write::oplogBytes).sum());
         stream.scannedBytes = 0;
+        stream.bytesPerWrite = batch.events().isEmpty()
+                ? stream.bytesPerWrite
+                : Math.max(1, (double) bytes / batch.events().size());
         charge(stream.answered(context.now()), isCached(stream.scope) ? 0 : (double) bytes);
     }
 }

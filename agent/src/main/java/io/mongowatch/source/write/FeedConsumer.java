@@ -4,6 +4,7 @@ import io.mongowatch.model.Observation;
 import io.mongowatch.model.write.ResumePoint;
 import io.vertx.core.Future;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 import org.bson.BsonDocument;
 
@@ -29,6 +30,11 @@ public interface FeedConsumer {
 
     /** Completes when a stream may read its next batch. */
     Future<Void> whenWanted(StreamScope stream);
+
+    /** For a reader on a budget of bytes, the most writes that the next batch of a change stream may pass over. Such a stream is not sampled, since a sampled batch passes over far more than it holds. */
+    default OptionalInt maxWrites(StreamScope stream) {
+        return OptionalInt.empty();
+    }
 
     /** Notes how much of the oplog a stream has read for its next batch, whether or not that is watched. */
     default void scanned(StreamScope stream, long oplogBytes) {}

@@ -19,8 +19,8 @@ record BatchSize(int events, boolean inTurn) {
                 (int) Math.min(affordable, Math.min(MAX_EVENTS, MAX_WRITES_SCANNED / sampling.oneIn())), inTurn);
     }
 
-    BatchSize single() {
-        return new BatchSize(1, inTurn);
+    BatchSize atMost(int most) {
+        return new BatchSize(Math.min(events, most), inTurn);
     }
 
     /** A reply repeats the token of its last event, which can take as much room as one more event. */

@@ -104,7 +104,8 @@ final class StreamReader {
 
     private void read(Cursor open) {
         BatchSize planned = replies.batchSize(owner.streams(), opened.eventLimitBytes(), sampling);
-        BatchSize size = oversize.isActive() ? planned.single() : planned;
+        BatchSize size = planned.atMost(
+                oversize.isActive() ? 1 : consumer.maxWrites(scope).orElse(Integer.MAX_VALUE));
         consumer.whenWanted(scope)
                 .compose(wanted -> replies.spend(size, () -> stopped ? Future.succeededFuture() : fetch(open, size)))
                 .onFailure(failure -> failed(ServerError.of(failure), false));
@@ -198,7 +199,8 @@ final class StreamReader {
                 rates.count(write.namespace(), event.clusterTime(), write.atMillis(), write.weight());
             }
         }
-        if (batch.reached() <= position.point().clusterTime()) {
+        if (batch.reached() <= position.point().clusterTime()
+                || consumer.maxWrites(scope).isPresent()) {
             return sampling;
         }
         long reachedMillis = context.clocks.clusterTimeToAgentTime(batch.reached());
