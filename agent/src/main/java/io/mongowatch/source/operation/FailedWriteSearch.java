@@ -2,6 +2,7 @@ package io.mongowatch.source.operation;
 
 import static io.mongowatch.mongo.Commands.array;
 import static io.mongowatch.mongo.Commands.doc;
+import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.Namespace;
@@ -52,7 +53,11 @@ final class FailedWriteSearch {
         return ServerLog.read(set.primaryGateway()).compose(log -> {
             long aheadMillis = context.clocks.serverNow(set.shard) - context.now();
             complete &= log.reachesBackTo(probe.untilMillis() + aheadMillis - MARGIN_MILLIS);
-            return log.slowOperationsWith("errName")
+            return Stream.concat(
+                            log.slowOperationsWith("errName"),
+                            log.slowOperationsWith("nsInfo")
+                                    .filter(line -> line.millis("t") - aheadMillis >= probe.sinceMillis())
+                                    .flatMap(this::failedStatement))
                     .filter(line -> line.millis("t") - aheadMillis >= probe.sinceMillis()
                             && line.text("attr", "ns").equals(probe.subject().toString())
                             && isMultiWrite(line.child("attr")))
@@ -60,6 +65,36 @@ final class FailedWriteSearch {
                     .map(line -> describe(line, line.millis("t") - aheadMillis).onSuccess(failures::add))
                     .orElse(Future.succeededFuture());
         });
+    }
+
+    /** A {@code bulkWrite} is logged as one command that succeeded. But where the client asks only for errors, as drivers do, a result is one. This gives the line that a failed statement would have had. If it cannot tell, the search is not complete. */
+    private Stream<Reply> failedStatement(Reply line) {
+        Reply command = line.child("attr", "command");
+        List<Reply> statements = command.children("ops");
+        boolean concerned = command.children("nsInfo").stream()
+                        .anyMatch(target ->
+                                target.text("ns").equals(probe.subject().toString()))
+                && statements.stream().anyMatch(statement -> statement.isTrue("multi"));
+        if (!concerned || (command.isTrue("errorsOnly") && line.numberOr(0, "attr", "nreturned") == 0)) {
+            return Stream.empty();
+        }
+        if (!command.isTrue("errorsOnly") || statements.size() > 1 || line.has("truncated")) {
+            complete = false;
+            return Stream.empty();
+        }
+        return Stream.of(new Reply(doc(
+                "t",
+                requireNonNull(line.value("t")),
+                "attr",
+                doc(
+                        "ns",
+                        probe.subject().toString(),
+                        "appName",
+                        line.text("attr", "appName"),
+                        "errName",
+                        "An error that the log does not name",
+                        "command",
+                        statements.get(0).bson()))));
     }
 
     private static boolean isMultiWrite(Reply attr) {

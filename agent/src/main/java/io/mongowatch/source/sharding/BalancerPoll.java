@@ -11,6 +11,9 @@ import io.mongowatch.source.Poll;
 import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.SourceSpec;
 import io.vertx.core.Future;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.List;
 import java.util.OptionalDouble;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -53,11 +56,26 @@ public final class BalancerPoll implements Poll {
                     context.emit(new BalancerStatus(
                             now,
                             !status.text("mode").equals("off"),
-                            insideWindow(settings.child("activeWindow"), context.clocks.serverNow("config")),
+                            mayRun(settings, context.clocks.serverNow("config")),
                             (now - roundStartMillis) / 1000.0,
                             changelog.migrations()));
                     return "";
                 }));
+    }
+
+    /** From 8.3 on, windows for days of the week take the place of the daily one. One that passes midnight belongs to the day on which it begins. */
+    static boolean mayRun(Reply settings, long serverMillis) {
+        List<Reply> weekly = settings.children("activeWindowDOW");
+        return weekly.isEmpty()
+                ? insideWindow(settings.child("activeWindow"), serverMillis)
+                : weekly.stream()
+                        .anyMatch(window -> insideWindow(window, serverMillis)
+                                && Instant.ofEpochMilli(serverMillis)
+                                        .minusSeconds(60L * minuteOfDay(window.text("start")))
+                                        .atOffset(ZoneOffset.UTC)
+                                        .getDayOfWeek()
+                                        .name()
+                                        .equalsIgnoreCase(window.text("day")));
     }
 
     /** Outside its window the balancer still reports itself on. The config server's time zone is taken to be UTC. */

@@ -53,7 +53,19 @@ public final class ShardingPoll implements Poll {
                 "filter",
                 doc("unsplittable", doc("$ne", true)),
                 "projection",
-                doc("key", 1, "uuid", 1, "lastmodEpoch", 1, "noBalance", 1, "maxChunkSizeBytes", 1),
+                doc(
+                        "key",
+                        1,
+                        "uuid",
+                        1,
+                        "lastmodEpoch",
+                        1,
+                        "noBalance",
+                        1,
+                        "permitMigrations",
+                        1,
+                        "maxChunkSizeBytes",
+                        1),
                 "limit",
                 CatalogPoll.MAX_COLLECTIONS);
         return router.each("config", sharded, entry -> {
@@ -92,7 +104,7 @@ public final class ShardingPoll implements Poll {
                         .findFirst()
                         .orElse(""),
                 entry.numberOr(usualChunkBytes, "maxChunkSizeBytes"),
-                !entry.isTrue("noBalance"),
+                !entry.isTrue("noBalance") && (!entry.has("permitMigrations") || entry.isTrue("permitMigrations")),
                 table.chunks(),
                 table.perShard(),
                 chunks.flagged(ChunkReader.uuid(entry)),
