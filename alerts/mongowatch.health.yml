@@ -23,12 +23,28 @@ groups:
           runbook: docs/runbooks/MongowatchNoWatcher.md
 
       - alert: MongowatchDatabaseUnreachable
-        expr: max by (cluster) (mongowatch_up) == 0
+        expr: max by (cluster) (mongowatch_up) == 0 unless on (cluster) mongowatch_login_failing == 1
         for: 2m
         labels: {severity: critical}
         annotations:
           summary: 'No agent can reach {{ $labels.cluster }}.'
           runbook_url: '{{ with printf "mongowatch_build_info{cluster=%q}" $labels.cluster | query }}{{ (first .).Labels.url }}{{ end }}/runbooks/MongowatchDatabaseUnreachable'
+
+      - alert: MongowatchCannotLogIn
+        expr: max by (cluster) (mongowatch_up) == 0 and on (cluster) mongowatch_login_failing == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: 'No agent can log in to {{ $labels.cluster }}, so it is not being watched.'
+          runbook_url: '{{ with printf "mongowatch_build_info{cluster=%q}" $labels.cluster | query }}{{ (first .).Labels.url }}{{ end }}/runbooks/MongowatchCannotLogIn'
+
+      - alert: MongowatchClusterNameShared
+        expr: count by (cluster) (group by (cluster, cluster_id) (mongowatch_cluster_info)) > 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $value }} different clusters report as {{ $labels.cluster }}.'
+          runbook_url: '{{ with printf "mongowatch_build_info{cluster=%q}" $labels.cluster | query }}{{ (first .).Labels.url }}{{ end }}/runbooks/MongowatchClusterNameShared'
 
       - alert: MongowatchStreamStalled
         expr: min by (cluster, shard) (mongowatch_stream_lag_seconds) > 60

@@ -50,3 +50,26 @@ tests:
         exp_alerts:
           - exp_labels: {cluster: prod, severity: warning}
             exp_annotations: {summary: 2 detectors cannot see prod., runbook_url: "http://a/runbooks/MongowatchDetectorBlind"}
+
+  # A refused login is no outage. Two watchers of one cluster may share its name, and those of two clusters may not.
+  - interval: 1m
+    input_series:
+      - {series: 'mongowatch_build_info{cluster="prod",url="http://a"}', values: 1+0x40}
+      - {series: 'mongowatch_up{cluster="prod",instance="a"}', values: 0+0x40}
+      - {series: 'mongowatch_login_failing{cluster="prod",instance="a"}', values: 1+0x40}
+      - {series: 'mongowatch_cluster_info{cluster="prod",cluster_id="1",instance="a"}', values: 1+0x40}
+      - {series: 'mongowatch_cluster_info{cluster="prod",cluster_id="1",instance="b"}', values: 1+0x40}
+      - {series: 'mongowatch_cluster_info{cluster="prod",cluster_id="2",instance="c"}', values: _x20 1+0x20}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: MongowatchDatabaseUnreachable, exp_alerts: []}
+      - {eval_time: 19m, alertname: MongowatchClusterNameShared, exp_alerts: []}
+      - eval_time: 3m
+        alertname: MongowatchCannotLogIn
+        exp_alerts:
+          - exp_labels: {cluster: prod, severity: warning}
+            exp_annotations: {summary: "No agent can log in to prod, so it is not being watched.", runbook_url: "http://a/runbooks/MongowatchCannotLogIn"}
+      - eval_time: 37m
+        alertname: MongowatchClusterNameShared
+        exp_alerts:
+          - exp_labels: {cluster: prod, severity: warning}
+            exp_annotations: {summary: 2 different clusters report as prod., runbook_url: "http://a/runbooks/MongowatchClusterNameShared"}

@@ -18,6 +18,7 @@ export function sight() {
   const blind = status.sources.filter(source => source.state === "blind");
   const away = status.shards.filter(shard => shard.trouble && shard.name).map(shard => visibleName(shard.name));
   if (status.age_seconds > STOPPED_SECONDS) return ["blind", "The agent has stopped judging; nothing below is current"];
+  if (status.login_failing) return ["blind", `The agent cannot log in to the database: ${status.sources[0].reason}`];
   if (!status.up) return ["blind", `Cannot reach the database: ${status.sources[0].reason}`];
   if (status.watcher === "nobody") return ["blind", "No agent is watching this cluster"];
   if (status.role === "standby") return ["unknown", ["This agent is a standby. The findings are at the watcher, ", watcherLink(status.watcher)]];

@@ -10,6 +10,8 @@ import com.tngtech.archunit.core.importer.ImportOption;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.detect.Detectors;
+import io.mongowatch.model.Access;
+import io.mongowatch.model.ClusterId;
 import io.mongowatch.model.Coverage;
 import io.mongowatch.model.Input;
 import io.mongowatch.model.Observation;
@@ -92,8 +94,8 @@ class DeclarationsTest {
         declared.addAll(List.of(Topology.class, Gap.class));
         // The history records what becomes of indexes.
         declared.add(IndexNames.class);
-        // The engine counts these.
-        declared.add(UnknownEntries.class);
+        // The engine reports these.
+        declared.addAll(List.of(UnknownEntries.class, Access.class, ClusterId.class));
         // These describe the collections on the page and in an audit.
         declared.addAll(List.of(Extremes.class, IndexUse.class));
         Detectors.specs().forEach(spec -> Stream.of(spec.needs(), spec.uses()).forEach(declared::addAll));

@@ -1,6 +1,7 @@
 package io.mongowatch.app;
 
 import io.mongowatch.config.ConfigException;
+import io.mongowatch.config.Option;
 import io.mongowatch.config.Settings;
 import io.mongowatch.detect.Detectors;
 import io.mongowatch.history.History;
@@ -106,6 +107,10 @@ final class Agent {
                         metrics,
                         new LiveAnswers(vertx, report, watcher, history, build.version(), () -> reloadError)));
         LOG.info("mongowatch {} serves {}", build.version(), address);
+        if (settings.clusterName().equals(Option.CLUSTER_NAME.defaultValue()) && !pushes.isEmpty()) {
+            LOG.warn(
+                    "This cluster has no name of its own, so Alertmanager would merge its alerts with those of any other that has none; set --cluster.name");
+        }
         String deployed = vertx.deployVerticle(watcher).await();
         Runtime.getRuntime()
                 .addShutdownHook(new Thread(() -> vertx.undeploy(deployed)

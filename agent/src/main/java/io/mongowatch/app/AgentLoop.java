@@ -38,8 +38,10 @@ import io.vertx.core.VerticleBase;
 import io.vertx.core.Vertx;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -76,6 +78,7 @@ final class AgentLoop extends VerticleBase {
     private @Nullable LookBack asked;
     private Future<?> saving = Future.succeededFuture();
     private long savedMillis;
+    private final Set<String> saidWithheld = new HashSet<>();
 
     AgentLoop(
             Vertx vertx,
@@ -215,10 +218,22 @@ final class AgentLoop extends VerticleBase {
                 default -> {}
             }
         }
+        noteWithheld(fresh);
         listener.accept(fresh);
         if (saving.isComplete()
                 && (now() - savedMillis >= SAVE_MILLIS || !alerts(fresh).equals(alerts(last)))) {
             save();
+        }
+    }
+
+    private void noteWithheld(Snapshot fresh) {
+        for (CheckStatus detector : fresh.detectors()) {
+            detector.unjudged().subjects().stream()
+                    .map(CheckStatus.Unjudged.Entry::reason)
+                    .filter(fresh.basis().access()::excuses)
+                    .findFirst()
+                    .filter(reason -> saidWithheld.add(detector.name()))
+                    .ifPresent(reason -> LOG.info("On Atlas, {} cannot check everything: {}", detector.name(), reason));
         }
     }
 

@@ -45,6 +45,16 @@ final class Grants {
                                 oplog ? List.of(OplogFeed.MEMBER_GRANT) : List.of()));
     }
 
+    static String forAtlas(boolean oplog) {
+        return """
+    # Atlas makes users itself. Run this with the Atlas CLI, which asks for a password, or give the same roles under Database Access.
+    atlas dbusers create --username mongowatch --role clusterMonitor,readAnyDatabase%s
+    # Give this login in MONGODB_USER and MONGODB_PASSWORD. No second login is needed.
+    # For MONGODB_URI take the mongodb+srv string under Connect, Drivers. For a sharded cluster behind an AWS private
+    # endpoint, take the Legacy SRV Connection: the usual string is load-balanced there, which the agent cannot use.
+    """.formatted(oplog ? ",read@local" : "");
+    }
+
     private static String login(String name, Stream<SourceSpec> sources, List<Grant> further) {
         Map<Grant.Resource, Set<String>> actions = new EnumMap<>(Grant.Resource.class);
         Stream.concat(sources.flatMap(source -> source.grants().stream()), further.stream())

@@ -11,6 +11,7 @@ import io.mongowatch.config.SettingsLoader;
 import io.mongowatch.detect.Detectors;
 import io.mongowatch.model.Printable;
 import io.mongowatch.model.Unit;
+import io.mongowatch.mongo.LinkageWatch;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.output.Build;
 import java.nio.file.InvalidPathException;
@@ -33,6 +34,8 @@ public final class Main {
             Option.MONGODB_URI,
             Option.TLS_CA_FILE,
             Option.TLS_CERTIFICATE_KEY_FILE,
+            Option.MEMBER_ADDRESS,
+            Option.SECRETS_DIR,
             Option.CONFIG_FILE,
             Option.CLUSTER_NAME,
             Option.STREAM_MODE,
@@ -93,7 +96,8 @@ public final class Main {
         CommandLine.ParseResult command = parsed.hasSubcommand() ? parsed.subcommand() : parsed;
         String name = command.commandSpec().name();
         if (name.equals("grants")) {
-            System.out.print(Grants.script(command.hasMatchedOption("--oplog")));
+            boolean oplog = command.hasMatchedOption("--oplog");
+            System.out.print(command.hasMatchedOption("--atlas") ? Grants.forAtlas(oplog) : Grants.script(oplog));
             return 0;
         }
         Map<Option, List<String>> flags = new EnumMap<>(Option.class);
@@ -113,6 +117,7 @@ public final class Main {
         boolean oneShot = name.equals("check") || name.equals("shard-key");
         Logging.configure(
                 oneShot && !flags.containsKey(Option.LOG_LEVEL) ? "error" : settings.logLevel(), settings.jsonLog());
+        LinkageWatch.install();
         return switch (name) {
             case "check" ->
                 new Check(
@@ -223,7 +228,10 @@ public final class Main {
         root.addSubcommand(
                 "grants",
                 command("Prints the least-privilege role and users to create.", List.of())
-                        .addOption(flag("--oplog", "Adds what --stream.mode oplog needs.")));
+                        .addOption(flag("--oplog", "Adds what --stream.mode oplog needs."))
+                        .addOption(flag(
+                                "--atlas",
+                                "Says what to create in Atlas, which does not let you make roles in mongosh.")));
         return new CommandLine(root)
                 .setExpandAtFiles(false)
                 .setTrimQuotes(false)

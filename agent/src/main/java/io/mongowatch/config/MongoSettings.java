@@ -1,6 +1,7 @@
 package io.mongowatch.config;
 
 import java.nio.file.Path;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** How to reach and log in to MongoDB. */
@@ -11,4 +12,5 @@ public record MongoSettings(
         Secret shardUser,
         Secret shardPassword,
         @Nullable Path caFile,
-        @Nullable Path certificateKeyFile) {}
+        @Nullable Path certificateKeyFile,
+        Map<String, String> memberAddresses) {}

@@ -20,6 +20,18 @@ public enum Option {
             "",
             "",
             "PEM client certificate and unencrypted key. Same as tlsCertificateKeyFile in the URI."),
+    MEMBER_ADDRESS(
+            "mongodb.member-address",
+            "NAME:PORT=HOST:PORT",
+            "",
+            "",
+            "Reach the member of that name at this address, such as a port forward. Repeatable."),
+    SECRETS_DIR(
+            "secrets.dir",
+            "DIR",
+            "",
+            "",
+            "Reads those of uri, user, password, shard-user and shard-password that are files there."),
     LISTEN_ADDRESS(
             "web.listen-address",
             "HOST:PORT",
@@ -98,7 +110,7 @@ public enum Option {
     }
 
     boolean isRepeatable() {
-        return this == ALERTMANAGER_URL;
+        return this == ALERTMANAGER_URL || this == MEMBER_ADDRESS;
     }
 
     public String defaultValue() {

@@ -7,13 +7,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A value given directly or in a file. The file is read at each use, so a rotated secret is picked up. */
 public record Secret(String literal, @Nullable Path file) {
-    static Secret from(Map<String, String> environment, Option option, String fallback) {
+    static Secret from(Map<String, String> environment, Option option) {
         String value = environment.getOrDefault(option.variable(), "");
         String file = environment.getOrDefault(option.variable() + "_FILE", "");
         if (!value.isEmpty() && !file.isEmpty()) {
             throw new ConfigException("set " + option.variable() + " or " + option.variable() + "_FILE, not both");
         }
-        return new Secret(value.isEmpty() ? fallback : value, file.isEmpty() ? null : Path.of(file));
+        return new Secret(value, file.isEmpty() ? null : Path.of(file));
     }
 
     boolean isGiven() {

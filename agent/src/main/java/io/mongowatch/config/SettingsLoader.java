@@ -6,7 +6,9 @@ import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.model.FeedSettings;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -88,17 +90,56 @@ public final class SettingsLoader {
     private MongoSettings mongo() {
         return new MongoSettings(
                 uri(),
-                Secret.from(environment, Option.MONGODB_USER, ""),
-                Secret.from(environment, Option.MONGODB_PASSWORD, ""),
-                Secret.from(environment, Option.SHARD_USER, ""),
-                Secret.from(environment, Option.SHARD_PASSWORD, ""),
+                secret(Option.MONGODB_USER),
+                secret(Option.MONGODB_PASSWORD),
+                secret(Option.SHARD_USER),
+                secret(Option.SHARD_PASSWORD),
                 path(Option.TLS_CA_FILE),
-                path(Option.TLS_CERTIFICATE_KEY_FILE));
+                path(Option.TLS_CERTIFICATE_KEY_FILE),
+                memberAddresses());
+    }
+
+    /** The environment wins over the directory. systemd puts the credential's name before each file's, which is allowed for. */
+    private Secret secret(Option option) {
+        Secret given = Secret.from(environment, option);
+        Path directory = path(Option.SECRETS_DIR);
+        if (given.isGiven() || directory == null) {
+            return given;
+        }
+        if (!Files.isDirectory(directory)) {
+            throw invalid(Option.SECRETS_DIR, "a directory");
+        }
+        String name = option.variable()
+                .substring("MONGODB_".length())
+                .toLowerCase(Locale.ROOT)
+                .replace('_', '-');
+        return Stream.of(name, "mongodb_" + name)
+                .map(directory::resolve)
+                .filter(Files::exists)
+                .findFirst()
+                .map(found -> new Secret("", found))
+                .orElse(given);
+    }
+
+    private Map<String, String> memberAddresses() {
+        Map<String, String> addresses = new HashMap<>();
+        for (String value : values(Option.MEMBER_ADDRESS)) {
+            List<String> sides = Stream.of(value.toLowerCase(Locale.ROOT).split("=", -1))
+                    .map(String::strip)
+                    .toList();
+            if (sides.size() == 2
+                    && sides.stream().allMatch(side -> ADDRESS.matcher(side).matches())) {
+                addresses.put(sides.get(0), sides.get(1));
+            } else if (!value.isBlank()) {
+                throw invalid(Option.MEMBER_ADDRESS, "NAME:PORT=HOST:PORT, such as db-1.db:27017=127.0.0.1:27018");
+            }
+        }
+        return addresses;
     }
 
     private Secret uri() {
         if (!flags.containsKey(Option.MONGODB_URI)) {
-            Secret given = Secret.from(environment, Option.MONGODB_URI, "");
+            Secret given = secret(Option.MONGODB_URI);
             if (given.isGiven()) {
                 return given;
             }

@@ -28,13 +28,28 @@ public record WebSecurity(@Nullable Tls tls, Map<String, String> users, Map<Stri
             "curve_preferences",
             "prefer_server_cipher_suites",
             "rate_limit");
-    private static final List<String> HEADERS =
-            List.of("strict_transport_security", "x_frame_options", "x_content_type_options", "x_xss_protection");
+    private static final List<String> HEADERS = List.of(
+            "content_security_policy",
+            "strict_transport_security",
+            "x_frame_options",
+            "x_content_type_options",
+            "x_xss_protection");
     private static final List<String> VERSIONS = List.of("tls12", "tls13");
     private static final Pattern BCRYPT = Pattern.compile("\\$2[aby]\\$\\d\\d\\$[./A-Za-z0-9]{53}");
 
-    /** PEM text for the server, and for client certificates if {@code clientCa} is not empty. */
-    public record Tls(String certificate, Secret key, String clientCa, boolean clientRequired, Set<String> protocols) {}
+    /** The server's files, and the CA for client certificates if those are asked for. */
+    public record Tls(
+            Path certificate, Path key, @Nullable Path clientCa, boolean clientRequired, Set<String> protocols) {
+        public Pem read() {
+            return new Pem(
+                    TextFile.read(certificate),
+                    new Secret(TextFile.read(key), null),
+                    clientCa == null ? "" : TextFile.read(clientCa));
+        }
+    }
+
+    /** What those files hold at one moment. */
+    public record Pem(String certificate, Secret key, String clientCa) {}
 
     static WebSecurity read(Path file) {
         YamlNode.Section root =
@@ -93,12 +108,15 @@ public record WebSecurity(@Nullable Tls tls, Map<String, String> users, Map<Stri
         if (lowest > highest) {
             throw node.error("min_version is above max_version");
         }
-        return new Tls(
-                TextFile.read(tls.get("cert_file").path()),
-                new Secret(TextFile.read(tls.get("key_file").path()), null),
-                clientCa.isAbsent() ? "" : TextFile.read(clientCa.path()),
+        Tls files = new Tls(
+                tls.get("cert_file").path(),
+                tls.get("key_file").path(),
+                clientCa.isAbsent() ? null : clientCa.path(),
                 mode.startsWith("require"),
                 Set.copyOf(List.of("TLSv1.2", "TLSv1.3").subList(lowest, highest + 1)));
+        // A file that is missing is reported with the other mistakes in the settings.
+        files.read();
+        return files;
     }
 
     private static int version(YamlNode node, int fallback) {

@@ -80,6 +80,10 @@ public final class Assessment {
         return host.isEnding();
     }
 
+    public boolean isOnAtlas() {
+        return host.inventory().access().atlas();
+    }
+
     public double secondsSince(long millis) {
         return (now() - millis) / 1000.0;
     }

@@ -39,6 +39,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param sees what it reports, in a sentence
  * @param cannotSee what it misses
+ * @param atlasRemedy what to do instead where Atlas refuses the usual remedies, or empty
  * @param needs the observations and probes without whose sources it is never clear
  * @param uses those that it also reads or asks, and can do without
  * @param warmup how long it must have had all that it needs before it may be clear
@@ -54,6 +55,7 @@ public record DetectorSpec(
         String sees,
         String cannotSee,
         String remedy,
+        String atlasRemedy,
         List<Class<? extends Input>> needs,
         List<Class<? extends Input>> uses,
         Duration warmup,
@@ -162,6 +164,7 @@ public record DetectorSpec(
         private String sees = "";
         private String cannotSee = "";
         private String remedy = "";
+        private String atlasRemedy = "";
         private Duration warmup = Duration.ZERO;
         private List<Threshold> thresholds = List.of();
         private List<Metric> metrics = List.of();
@@ -201,6 +204,11 @@ public record DetectorSpec(
         @SafeVarargs
         public final Builder uses(Class<? extends Input>... inputs) {
             Collections.addAll(uses, inputs);
+            return this;
+        }
+
+        public Builder onAtlas(String text) {
+            atlasRemedy = text;
             return this;
         }
 
@@ -252,6 +260,7 @@ public record DetectorSpec(
                     sees,
                     cannotSee,
                     remedy,
+                    atlasRemedy,
                     List.copyOf(needs),
                     List.copyOf(uses),
                     warmup,

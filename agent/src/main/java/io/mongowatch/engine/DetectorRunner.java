@@ -13,6 +13,7 @@ import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Outcome;
 import io.mongowatch.finding.Verdict;
+import io.mongowatch.model.Access;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.DatabaseId;
 import io.mongowatch.model.DocumentId;
@@ -183,9 +184,13 @@ final class DetectorRunner implements DetectorHost {
         newInRound = 0;
         guarded(() -> detector.assess(assessment));
         addDoubts();
+        Access access = inventory().access();
+        verdicts.excuse(access);
         updateFindings();
         CheckStatus status = verdicts.status(
-                spec.kind(), wholeDoubt(""), context.availability().notes(needed));
+                spec.kind(),
+                wholeDoubt("").map(doubt -> Verdicts.excused(doubt, access)),
+                context.availability().notes(needed));
         exported.flag(HealthMetrics.BLIND, status.isBlind(), spec.kind());
         exported.flag(HealthMetrics.SETTLED, status.isKnown(), spec.kind());
         exported.put(HealthMetrics.ERRORS, (double) errors, spec.kind());
@@ -220,11 +225,17 @@ final class DetectorRunner implements DetectorHost {
                 .sorted(Comparator.comparing(each -> each.diagnosis().severity()))
                 .toList();
         for (Verdicts.Firing each : firing) {
-            if (!findings.see(spec, each.subject(), context.shown(each.diagnosis()))) {
+            if (!findings.see(spec, each.subject(), context.shown(withFittingRemedy(each.diagnosis())))) {
                 verdicts.doubt(each.subject(), Assessment.UNLISTED);
             }
         }
         findings.age(spec.kind(), this::ending, now);
+    }
+
+    private Diagnosis withFittingRemedy(Diagnosis diagnosis) {
+        return inventory().access().atlas() && !spec.atlasRemedy().isEmpty()
+                ? diagnosis.withRemedy(spec.atlasRemedy())
+                : diagnosis;
     }
 
     private Optional<Outcome> ending(OpenFinding finding) {

@@ -6,6 +6,12 @@ import java.util.List;
 /** The metrics that say whether the agent can be trusted. */
 final class HealthMetrics {
     static final Metric UP = Metric.of("up", "1 if the agent's mongos or replica set answers.");
+    static final Metric LOGIN = Metric.of(
+            "login_failing", "1 if mongowatch_up is 0 only because the login is refused or the agent lacks a library.");
+    static final Metric CLUSTER = Metric.of(
+            "cluster_info",
+            "Always 1, on the watcher. The label is the id that the cluster gave itself.",
+            "cluster_id");
     static final Metric ROLE = Metric.of("cluster_role", "1 on the agent that does the cluster-wide work.");
     static final Metric WATCHING = Metric.of("watching_seconds", "For how long this agent has been the watcher.");
     static final Metric TIME = Metric.of("snapshot_timestamp_seconds", "When the agent last judged the cluster.");
@@ -37,6 +43,8 @@ final class HealthMetrics {
     static final Metric QUERIES = Metric.of("queries_total", "Polls and probes sent, not counting the streams.");
     static final List<Metric> METRICS = List.of(
             UP,
+            LOGIN,
+            CLUSTER,
             ROLE,
             WATCHING,
             TIME,

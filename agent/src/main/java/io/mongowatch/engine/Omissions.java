@@ -25,7 +25,7 @@ final class Omissions {
     static Snapshot.Basis basis(
             EngineContext context, @Nullable Instant readAt, Role role, List<Snapshot.StreamRow> streams) {
         if (!role.watching()) {
-            return new Snapshot.Basis(readAt, false, false, List.of());
+            return new Snapshot.Basis(readAt, context.inventory().access(), false, false, List.of());
         }
         Optional<Catalog> catalog = context.inventory().last(Catalog.class, Subject.CLUSTER);
         List<String> ofBoth = ofBoth(context.tuning(), catalog);
@@ -33,6 +33,7 @@ final class Omissions {
         List<String> ofWrites = ofWrites(catalog, streams);
         return new Snapshot.Basis(
                 readAt,
+                context.inventory().access(),
                 !ofBoth.isEmpty() || !ofSizes.isEmpty(),
                 !ofBoth.isEmpty() || !ofWrites.isEmpty(),
                 Stream.of(ofBoth, ofSizes, ofWrites).flatMap(List::stream).toList());

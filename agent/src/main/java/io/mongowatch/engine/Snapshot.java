@@ -1,6 +1,7 @@
 package io.mongowatch.engine;
 
 import io.mongowatch.finding.Finding;
+import io.mongowatch.model.Access;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Coverage;
 import io.mongowatch.model.Metric;
@@ -47,8 +48,13 @@ public record Snapshot(
      * @param writesPartial whether the counts of writes do
      * @param leftOut what they lack, in sentences
      */
-    public record Basis(@Nullable Instant readAt, boolean sizesPartial, boolean writesPartial, List<String> leftOut) {
-        public static final Basis NONE = new Basis(null, false, false, List.of());
+    public record Basis(
+            @Nullable Instant readAt,
+            Access access,
+            boolean sizesPartial,
+            boolean writesPartial,
+            List<String> leftOut) {
+        public static final Basis NONE = new Basis(null, Access.PLAIN, false, false, List.of());
     }
 
     /** One change stream. */

@@ -3,6 +3,7 @@ package io.mongowatch.engine;
 import io.mongowatch.finding.Evidence;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.CheckStatus;
+import io.mongowatch.model.ClusterId;
 import io.mongowatch.model.Coverage;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Measurements;
@@ -194,6 +195,10 @@ final class SnapshotAssembler {
 
     private void exportHealth(Role role, Measurements metrics, long queriesSent) {
         metrics.flag(HealthMetrics.UP, context.availability().isUp());
+        metrics.flag(HealthMetrics.LOGIN, context.inventory().access().loginFailing());
+        context.inventory()
+                .last(ClusterId.class, Subject.CLUSTER)
+                .ifPresent(cluster -> metrics.put(HealthMetrics.CLUSTER, 1, cluster.id()));
         metrics.flag(HealthMetrics.ROLE, role.watching());
         if (role.watching()) {
             metrics.put(HealthMetrics.WATCHING, context.availability().roleSeconds());

@@ -6,6 +6,7 @@ import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Doubt;
 import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Verdict;
+import io.mongowatch.model.Access;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.Subject;
@@ -78,6 +79,15 @@ final class Verdicts {
     boolean clears(OpenFinding finding) {
         return cleared.contains(finding.diagnosis().id())
                 || (!unmentioned.contains(finding.subject()) && !doubts.containsKey(finding.subject()));
+    }
+
+    /** What the service withholds from everybody stays unknown, but is no blindness to be mended. */
+    void excuse(Access access) {
+        doubts.replaceAll((subject, doubt) -> excused(doubt, access));
+    }
+
+    static Doubt excused(Doubt doubt, Access access) {
+        return isBlind(doubt) && access.excuses(doubt.reason()) ? new Doubt(Doubt.Kind.PARTIAL, doubt.reason()) : doubt;
     }
 
     /**

@@ -65,6 +65,12 @@ public record Diagnosis(
                 course);
     }
 
+    public Diagnosis withRemedy(String changed) {
+        return new Diagnosis(
+                id, kind, severity, namespace, shard, summary, culprit, evidence, headline, confirm, changed, chart,
+                course);
+    }
+
     public Diagnosis withSeverity(Severity changed) {
         return with(changed, chart, course);
     }

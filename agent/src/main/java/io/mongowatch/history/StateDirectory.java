@@ -65,8 +65,11 @@ public final class StateDirectory implements AutoCloseable {
 
     /** Makes the directory, private to its owner, if it is missing. */
     static void create(Path directory) throws IOException {
-        Files.createDirectories(
-                directory, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        // Before 17.0.14 the JDK fails on a link to a directory, which is what systemd gives a dynamic user.
+        if (!Files.isDirectory(directory)) {
+            Files.createDirectories(
+                    directory, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        }
     }
 
     /** Renames a file that cannot be used, and returns a sentence that says so. */

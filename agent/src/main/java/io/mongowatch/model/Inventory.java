@@ -157,6 +157,10 @@ public final class Inventory {
                         .isPresent();
     }
 
+    public Access access() {
+        return last(Access.class, Subject.CLUSTER).orElse(Access.PLAIN);
+    }
+
     public Topology topology() {
         return last(Topology.class, Subject.CLUSTER).orElse(Topology.UNKNOWN);
     }

@@ -23,6 +23,7 @@ public record Namespace(String database, String collection) implements Subject, 
     /** Whether the server made this for itself, as it does for a reshard or {@code $out}. */
     public boolean isInternal() {
         return SERVER_DATABASES.contains(database)
+                || database.startsWith("__mdb_internal")
                 || collection.startsWith("system.")
                 || collection.startsWith("tmp.agg_out.");
     }

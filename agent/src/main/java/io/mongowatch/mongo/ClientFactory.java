@@ -38,10 +38,10 @@ final class ClientFactory {
         return target;
     }
 
-    /** The client for the URI. A single address is a seed, so that a replica set is followed through a failover. */
-    DriverClient router(int readSeconds) {
+    /** The client for the URI. Unless it is direct, a single address is a seed, so that a replica set is followed through a failover. */
+    DriverClient router(int readSeconds, boolean direct) {
         StickyRouter sticky = new StickyRouter();
-        boolean direct = Boolean.TRUE.equals(target.uri().isDirectConnection());
+
         MongoClientSettings.Builder settings = MongoClientSettings.builder()
                 .applyConnectionString(target.uri())
                 .applyToClusterSettings(cluster -> cluster.serverSelector(sticky)
@@ -58,6 +58,8 @@ final class ClientFactory {
 
         if (transport != null) {
             settings.transportSettings(transport);
+        } else {
+            settings.compressorList(target.uri().getCompressorList());
         }
         return link(login == null ? settings : settings.credential(login), 2, READ_SECONDS, () -> {});
     }

@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -30,6 +31,7 @@ final class ConnectionTarget {
     private static final int MAX_STALENESS_SECONDS = 120;
 
     private final ConnectionString uri;
+    private final List<String> ignored;
     private final @Nullable MongoCredential login;
     private final @Nullable MongoCredential shardLogin;
     private final String ca;
@@ -52,7 +54,9 @@ final class ConnectionTarget {
         String shardUser = settings.shardUser().read();
         String shardPassword = settings.shardPassword().readPassword();
         inputs = List.of(text, user, password, shardUser, shardPassword, ca, certificateKey);
-        uri = parse(withLogin(PEM_OPTION.matcher(text).replaceAll("").replaceAll("[?&]$", ""), user, password));
+        UriOptions options = UriOptions.of(withLogin(PEM_OPTION.matcher(text).replaceAll(""), user, password));
+        uri = parse(options.uri());
+        ignored = options.ignored();
         login = uri.getCredential();
         if (shardUser.isEmpty() != shardPassword.isEmpty()) {
             throw new ConfigException("MONGODB_SHARD_USER and MONGODB_SHARD_PASSWORD go together");
@@ -75,6 +79,22 @@ final class ConnectionTarget {
     ReadPreference bulkPreference() {
         return requireNonNullElse(
                 uri.getReadPreference(), ReadPreference.secondaryPreferred(MAX_STALENESS_SECONDS, TimeUnit.SECONDS));
+    }
+
+    /** The options of the URI that have no effect. */
+    List<String> ignored() {
+        return ignored;
+    }
+
+    boolean isAtlas() {
+        return uri.getHosts().stream().anyMatch(host -> host.matches("(?i).*\\.mongodb(gov)?\\.net(:\\d+)?"));
+    }
+
+    /** The one address in the URI, if it has only one and names no replica set. */
+    Optional<String> onlySeed() {
+        return uri.getHosts().size() == 1 && !uri.isSrvProtocol() && uri.getRequiredReplicaSetName() == null
+                ? Optional.of(uri.getHosts().get(0))
+                : Optional.empty();
     }
 
     String ca() {
@@ -130,10 +150,7 @@ final class ConnectionTarget {
         }
         if (Boolean.TRUE.equals(parsed.isLoadBalanced())) {
             throw new ConfigException(
-                    "loadBalanced=true is not supported: a cursor must stay on one mongos, so name the routers themselves");
-        }
-        if (parsed.getTimeout() != null) {
-            throw new ConfigException("remove timeoutMS from the MongoDB URI: the agent sets its own time limits");
+                    "loadBalanced=true is not supported: a cursor must stay on one mongos, so name the routers themselves; on Atlas use the Legacy SRV Connection string");
         }
         return parsed;
     }

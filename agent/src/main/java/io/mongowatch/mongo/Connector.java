@@ -1,6 +1,7 @@
 package io.mongowatch.mongo;
 
 import io.vertx.core.Future;
+import java.util.Optional;
 
 /** Makes the connections to one cluster. The driver is behind it in the agent, and a script in unit tests. */
 public interface Connector {
@@ -20,4 +21,22 @@ public interface Connector {
     Connection oplog(String host, boolean shardLocal);
 
     MemberPreference memberPreference();
+
+    /** Whether the router's connection keeps to one server, and does not look for the primary. */
+    default boolean isDirect() {
+        return false;
+    }
+
+    /** The URI's address, if it could be a port forward to one member. */
+    default Optional<String> onlySeed() {
+        return Optional.empty();
+    }
+
+    /** From the next refresh on, reaches this member, and the cluster as a whole, at the URI's address. */
+    default void keepToSeed(String member) {}
+
+    /** Whether the URI names a host of Atlas. */
+    default boolean isAtlas() {
+        return false;
+    }
 }

@@ -30,6 +30,7 @@ public final class Deployment {
 
     private @Nullable Gateway router;
     private @Nullable Gateway patientRouter;
+    private boolean refusedAsAtlas;
 
     private record Address(String host, boolean forOplog) {}
 
@@ -97,10 +98,46 @@ public final class Deployment {
 
     /** By when every login or grant that is now refused will have been looked at again; empty if none is. */
     public OptionalLong nextTryMillis() {
-        return Stream.concat(
-                        Stream.ofNullable(router), members.values().stream().map(Member::gateway))
+        return gateways()
                 .flatMapToLong(gateway -> gateway.nextTryMillis().stream())
                 .max();
+    }
+
+    /** Notes the name of the member that has answered on the router's connection. */
+    public void answeredBy(String member) {
+        if (connector.isDirect() && !member.isEmpty()) {
+            connector.keepToSeed(member);
+        }
+    }
+
+    /** Through a port forward a member answers, but the driver goes on to the names that it gives, which lead nowhere. This finds that case, and then keeps to the forward. */
+    public Future<Boolean> findPortForward() {
+        return connector
+                .onlySeed()
+                .filter(seed -> !connector.isDirect())
+                .map(seed -> hello(seed)
+                        .compose(answer -> {
+                            String member = answer.text("me");
+                            return member.isEmpty() || member.equals(seed)
+                                    ? Future.succeededFuture(false)
+                                    : hello(member).map(false).otherwise(failure -> {
+                                        connector.keepToSeed(member);
+                                        return true;
+                                    });
+                        })
+                        .otherwise(false))
+                .orElse(Future.succeededFuture(false));
+    }
+
+    /** Whether the URI or a refusal has shown that the cluster is on Atlas. */
+    public boolean isAtlas() {
+        refusedAsAtlas |= gateways().anyMatch(Gateway::wasRefusedByAtlas);
+        return refusedAsAtlas || connector.isAtlas();
+    }
+
+    private Stream<Gateway> gateways() {
+        return Stream.concat(
+                Stream.ofNullable(router), members.values().stream().map(Member::gateway));
     }
 
     public MemberPreference memberPreference() {

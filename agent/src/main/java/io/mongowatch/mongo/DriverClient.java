@@ -104,6 +104,7 @@ final class DriverClient implements Connection {
 
     private <T> Future<T> first(Supplier<Publisher<T>> call) {
         CompletableFuture<T> result = new CompletableFuture<>();
+        long linkageErrors = LinkageWatch.errors();
         try {
             call.get().subscribe(new Subscriber<T>() {
                 @Override
@@ -124,11 +125,12 @@ final class DriverClient implements Connection {
                 @Override
                 public void onComplete() {}
             });
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | LinkageError e) {
             result.completeExceptionally(e);
         }
         return Future.fromCompletionStage(result, context)
                 .timeout(readSeconds + BACKSTOP_SECONDS, TimeUnit.SECONDS)
-                .recover(failure -> Future.failedFuture(ServerError.of(failure)));
+                .recover(failure -> Future.failedFuture(
+                        ServerError.of(LinkageWatch.errors() > linkageErrors ? new LinkageError() : failure)));
     }
 }

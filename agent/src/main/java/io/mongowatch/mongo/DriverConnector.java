@@ -12,16 +12,25 @@ import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Connects with the MongoDB driver, and follows secret files as they are rotated. */
 public final class DriverConnector implements Connector {
+    private static final Logger LOG = LoggerFactory.getLogger(DriverConnector.class);
+
     private final Context context;
     private final MongoSettings settings;
     private @Nullable ClientFactory clients;
     private @Nullable TransportSettings unbuffered;
+    /** The member that the URI's one address leads to, if the agent keeps to that. */
+    private String forwarded = "";
+
+    private boolean forwardIsNew;
 
     public DriverConnector(Context context, MongoSettings settings) {
         this.context = context;
@@ -48,24 +57,63 @@ public final class DriverConnector implements Connector {
                 // A file caught half way through its rotation must not cut a working connection.
                 .recover(failure -> current == null ? Future.failedFuture(failure) : Future.succeededFuture(current))
                 .map(factory -> {
+                    List<String> ignored = factory.target().ignored();
+                    if (!ignored.isEmpty()
+                            && (current == null
+                                    || !ignored.equals(current.target().ignored()))) {
+                        LOG.info("These parts of the MongoDB URI are ignored: {}", String.join(", ", ignored));
+                    }
+                    boolean changed = !factory.equals(current) || forwardIsNew;
                     clients = factory;
-                    return !factory.equals(current);
+                    forwardIsNew = false;
+                    return changed;
                 });
     }
 
     @Override
     public Connection router(int readSeconds) {
-        return clients().router(readSeconds);
+        return clients().router(readSeconds, isDirect());
+    }
+
+    @Override
+    public boolean isDirect() {
+        return !forwarded.isEmpty()
+                || Boolean.TRUE.equals(clients().target().uri().isDirectConnection());
+    }
+
+    @Override
+    public Optional<String> onlySeed() {
+        return clients == null ? Optional.empty() : clients.target().onlySeed();
+    }
+
+    @Override
+    public void keepToSeed(String member) {
+        forwardIsNew |= !isDirect();
+        forwarded = member;
+    }
+
+    @Override
+    public boolean isAtlas() {
+        return clients != null && clients.target().isAtlas();
+    }
+
+    private String addressOf(String host) {
+        return settings.memberAddresses()
+                .getOrDefault(
+                        host,
+                        host.equals(forwarded)
+                                ? clients().target().uri().getHosts().get(0)
+                                : host);
     }
 
     @Override
     public Connection member(String host, boolean shardLocal) {
-        return clients().member(host, clients().target().login(shardLocal), null);
+        return clients().member(addressOf(host), clients().target().login(shardLocal), null);
     }
 
     @Override
     public Connection anonymous(String host) {
-        return clients().member(host, null, null);
+        return clients().member(addressOf(host), null, null);
     }
 
     /** The driver's own transport keeps a buffer of each size that it has met, and the JDK as much again outside the heap. */
@@ -78,7 +126,7 @@ public final class DriverConnector implements Connector {
                     .allocator(new HeapBuffers())
                     .build();
         }
-        return clients().member(host, clients().target().login(shardLocal), unbuffered);
+        return clients().member(addressOf(host), clients().target().login(shardLocal), unbuffered);
     }
 
     @Override

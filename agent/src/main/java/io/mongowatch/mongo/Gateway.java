@@ -123,6 +123,10 @@ public final class Gateway {
         }
     }
 
+    boolean wasRefusedByAtlas() {
+        return refusals.byAtlas;
+    }
+
     OptionalLong nextTryMillis() {
         return refusals.nextTryMillis();
     }

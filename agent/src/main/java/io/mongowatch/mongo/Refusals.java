@@ -24,6 +24,8 @@ final class Refusals {
     static final Duration PAUSE = ofMinutes(10);
     static final Duration GRANTS_CHECK = ofSeconds(15);
 
+    boolean byAtlas;
+
     private final Clock clock;
     private final Duration loginPause;
     private final Map<String, Refusal> commands = new BoundedMap<>(1000);
@@ -51,6 +53,7 @@ final class Refusals {
     }
 
     void note(String kind, ServerError error) {
+        byAtlas |= error.code() == ServerError.ATLAS_REFUSAL;
         if (error.code() == ServerError.AUTHENTICATION_FAILED) {
             login = new Refusal(error, clock.millis() + loginPause.toMillis());
         } else if (error.isRefusal()) {

@@ -5,6 +5,9 @@ import com.mongodb.MongoSecurityException;
 import com.mongodb.MongoSocketException;
 import com.mongodb.MongoSocketReadTimeoutException;
 import com.mongodb.MongoTimeoutException;
+import io.mongowatch.model.Access;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
@@ -16,11 +19,15 @@ public final class ServerError extends RuntimeException {
     public static final int UNAUTHORIZED = 13;
     public static final int AUTHENTICATION_FAILED = 18;
     public static final int NAMESPACE_NOT_FOUND = 26;
+    public static final int ATLAS_REFUSAL = 8000;
+    /** Not a server's code: the agent lacks a library. */
+    public static final int MISSING_CLASS = -2;
     /** Not a server's code: no reply came. */
     public static final int UNREACHABLE = -1;
 
     private static final Logger LOG = LoggerFactory.getLogger(ServerError.class);
     private static final String TIMED_OUT = "no answer in time";
+    private static final Set<Integer> CANNOT_CHECK_LOGIN = Set.of(6, 7, 50, 89, 133, 202, 262, 9001);
     private static final long serialVersionUID = 1;
     private final int code;
 
@@ -36,10 +43,19 @@ public final class ServerError extends RuntimeException {
         if (failure instanceof CompletionException && failure.getCause() != null) {
             return of(failure.getCause());
         }
+        if (Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+                .limit(10)
+                .anyMatch(ServerError::lacksClass)) {
+            return new ServerError(
+                    MISSING_CLASS, "the agent lacks a library that the URI calls for; put its jars in lib/extra");
+        }
         if (failure instanceof MongoSecurityException) {
-            // A server that goes away during the login has not refused it.
+            // A server that goes away during the login, or cannot reach the one that holds the users, has not refused
+            // it.
             Throwable cause = failure.getCause();
-            if (cause instanceof MongoSocketException || cause instanceof com.mongodb.MongoNodeIsRecoveringException) {
+            if (cause instanceof MongoSocketException
+                    || cause instanceof com.mongodb.MongoNodeIsRecoveringException
+                    || (cause instanceof MongoException answered && CANNOT_CHECK_LOGIN.contains(answered.getCode()))) {
                 return of(cause);
             }
             return new ServerError(AUTHENTICATION_FAILED, "authentication failed");
@@ -66,6 +82,14 @@ public final class ServerError extends RuntimeException {
         return new ServerError(0, "an error inside the agent; the debug log says where");
     }
 
+    /** When it gives up on a server, the driver names the cause only in its message. */
+    private static boolean lacksClass(Throwable failure) {
+        return failure instanceof LinkageError
+                || failure instanceof ClassNotFoundException
+                || (failure instanceof MongoTimeoutException
+                        && String.valueOf(failure.getMessage()).contains("java.lang.NoClassDefFoundError"));
+    }
+
     static ServerError notConnected() {
         return new ServerError(UNREACHABLE, "not connected yet");
     }
@@ -87,6 +111,7 @@ public final class ServerError extends RuntimeException {
             case 136, 286 -> "the oplog no longer reaches back far enough";
             case 146, 292 -> "the query needs more memory than the server allows";
             case 189, 10107, 11602, 13435, 13436 -> "the server is no longer the primary";
+            case ATLAS_REFUSAL -> Access.WITHHELD;
             case 10334 -> "the result is larger than the server can send";
             default -> "the server refused the command";
         };
@@ -116,6 +141,11 @@ public final class ServerError extends RuntimeException {
     }
 
     public boolean isRefusal() {
-        return code == UNAUTHORIZED || code == AUTHENTICATION_FAILED;
+        return code == UNAUTHORIZED || code == AUTHENTICATION_FAILED || code == ATLAS_REFUSAL;
+    }
+
+    /** Whether the fault is in the agent's own setup, and says nothing against the database. */
+    public boolean isOwnFault() {
+        return code == AUTHENTICATION_FAILED || code == MISSING_CLASS;
     }
 }

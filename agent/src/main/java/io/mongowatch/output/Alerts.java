@@ -41,7 +41,16 @@ final class Alerts {
                 .filter(Notices.Entry::isFiring)
                 .forEach(entry -> alerts.add(of(snapshot.cluster(), entry)));
         Map<Alert, Duration> troubles = new LinkedHashMap<>();
-        if (!snapshot.up()) {
+        if (!snapshot.up() && snapshot.basis().access().loginFailing()) {
+            troubles.put(
+                    health(
+                            snapshot,
+                            "MongowatchCannotLogIn",
+                            WARNING,
+                            Map.of(),
+                            "mongowatch cannot log in to " + snapshot.cluster() + "."),
+                    ofMinutes(2));
+        } else if (!snapshot.up()) {
             // A standby knows only that its own router is away. If the cluster is, the watcher says so.
             boolean standby = !snapshot.role().watching() && !snapshot.role().equals(Role.UNDECIDED);
             troubles.put(

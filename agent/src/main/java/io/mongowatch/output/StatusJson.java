@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 record StatusJson(
         String cluster,
         boolean up,
+        boolean loginFailing,
         String role,
         @Nullable String watcher,
         @Nullable String watcherUrl,
@@ -40,6 +41,7 @@ record StatusJson(
         return new StatusJson(
                 snapshot.cluster(),
                 snapshot.up(),
+                snapshot.basis().access().loginFailing(),
                 snapshot.role().label(),
                 text(snapshot.role().watcher()),
                 text(snapshot.role().watcherUrl()),

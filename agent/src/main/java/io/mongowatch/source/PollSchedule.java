@@ -1,6 +1,7 @@
 package io.mongowatch.source;
 
 import io.mongowatch.model.SourceHealth;
+import io.mongowatch.mongo.ServerError;
 import io.mongowatch.mongo.Timers;
 import io.vertx.core.Future;
 import java.time.Duration;
@@ -27,6 +28,7 @@ final class PollSchedule implements RunningSource {
     private final Poll poll;
     private Timers.Timer timer;
     private boolean stopped;
+    private boolean everRead;
     private long slowestMillis;
     private long slowestAtMillis;
 
@@ -69,16 +71,35 @@ final class PollSchedule implements RunningSource {
                     && rest == intervalMillis
                     && context.isQuiet();
             int skips = eased ? MAX_STRETCH - 1 : 0;
+            everRead |= result.succeeded();
+            Optional<String> withheld =
+                    result.failed() ? whyWithheld(ServerError.of(result.cause())) : Optional.empty();
             boolean hurried = hasBacklog() && result.succeeded();
             rest(hurried ? HASTY_REST_MILLIS : rest, hurried ? 0 : skips);
             context.emit(new SourceHealth(
                     source.name(),
                     part,
-                    result.failed() ? SourceHealth.State.BLIND : SourceHealth.State.FINE,
-                    result.failed() ? source.reason(result.cause()) : result.result(),
+                    withheld.isPresent()
+                            ? SourceHealth.State.NOT_APPLICABLE
+                            : result.failed() ? SourceHealth.State.BLIND : SourceHealth.State.FINE,
+                    withheld.orElseGet(() -> result.failed() ? source.reason(result.cause()) : result.result()),
                     OptionalDouble.of(elapsed / 1000.0),
                     context.now() + rest * (1 + skips) + 2 * Math.max(elapsed, slowestMillis) + GRACE_MILLIS));
         });
+    }
+
+    /** What Atlas has never let the agent read is no fault to be mended. A private endpoint may lead to the routers alone. */
+    private Optional<String> whyWithheld(ServerError error) {
+        if (everRead || source.equals(TopologyPoll.SPEC)) {
+            return Optional.empty();
+        }
+        boolean noWayToMembers = source.isPerShard()
+                && context.inventory.topology().isSharded()
+                && error.code() == ServerError.UNREACHABLE
+                && context.mongo.isAtlas();
+        return noWayToMembers
+                ? Optional.of("this Atlas connection does not lead to the members")
+                : Optional.of(error.reason()).filter(reason -> error.code() == ServerError.ATLAS_REFUSAL);
     }
 
     /** Whether a check is waiting for the rest of this poll's first pass. */

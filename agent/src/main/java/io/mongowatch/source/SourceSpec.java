@@ -87,7 +87,8 @@ public final class SourceSpec {
     /** Why a read failed, in words that are safe to show. A shard refuses the cluster's login as a wrong password. */
     public String reason(Throwable failure) {
         ServerError error = ServerError.of(failure);
-        return error.code() == ServerError.UNAUTHORIZED || (perShard && error.isRefusal())
+        return error.code() == ServerError.UNAUTHORIZED
+                        || (perShard && error.code() == ServerError.AUTHENTICATION_FAILED)
                 ? missingGrant()
                 : error.reason();
     }

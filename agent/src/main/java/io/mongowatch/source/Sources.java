@@ -45,7 +45,8 @@ public final class Sources {
             Sweep.SPEC,
             ShapePoll.SPEC,
             ExpiryPoll.SPEC,
-            Survey.SPEC);
+            Survey.SPEC,
+            IdentityPoll.SPEC);
 
     private Sources() {}
 

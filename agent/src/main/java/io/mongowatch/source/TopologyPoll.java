@@ -3,27 +3,37 @@ package io.mongowatch.source;
 import static io.mongowatch.mongo.Commands.doc;
 import static java.time.Duration.ofSeconds;
 
+import io.mongowatch.model.Access;
 import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.Topology;
 import io.mongowatch.mongo.Reply;
+import io.mongowatch.mongo.ServerError;
 import io.vertx.core.Future;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Finds out whether the database is up, what it is, and which shards it has. */
 public final class TopologyPoll implements Poll {
 
     public static final SourceSpec SPEC = SourceSpec.named("topology")
             .offers(Topology.class)
+            .offers(Access.class)
             .needs(Grant.Resource.CLUSTER, "listShards")
             .onEveryAgent()
             .polled(ofSeconds(3), TopologyPoll::new);
 
+    private static final Logger LOG = LoggerFactory.getLogger(TopologyPoll.class);
+    private static final long FORWARD_MILLIS = 15_000;
+
     private final SourceContext context;
     private String version = "";
+    private boolean everAnswered;
+    private long forwardDueMillis;
 
     TopologyPoll(SourceContext context) {
         this.context = context;
@@ -37,9 +47,28 @@ public final class TopologyPoll implements Poll {
                 .compose(connected -> context.router().urgently().admin(doc("hello", 1)))
                 .compose(hello -> {
                     context.clocks.heard(ServerClocks.ROUTER, sent, hello);
+                    everAnswered = true;
+                    context.mongo.answeredBy(hello.text("me"));
                     return version().compose(known -> describe(hello));
                 })
-                .onFailure(failure -> version = "");
+                .onFailure(this::failed)
+                .onComplete(done -> context.emit(new Access(
+                        done.failed() && ServerError.of(done.cause()).isOwnFault(), context.mongo.isAtlas())));
+    }
+
+    private void failed(Throwable failure) {
+        version = "";
+        if (!everAnswered
+                && ServerError.of(failure).code() == ServerError.UNREACHABLE
+                && context.now() >= forwardDueMillis) {
+            forwardDueMillis = context.now() + FORWARD_MILLIS;
+            context.mongo.findPortForward().onSuccess(found -> {
+                if (found) {
+                    LOG.info(
+                            "The replica set's own names cannot be reached, so the agent keeps to the one address in the URI");
+                }
+            });
+        }
     }
 
     private Future<String> version() {

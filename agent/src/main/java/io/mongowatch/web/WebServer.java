@@ -1,21 +1,17 @@
 package io.mongowatch.web;
 
 import io.mongowatch.config.Settings;
-import io.mongowatch.config.WebSecurity;
 import io.mongowatch.json.Json;
 import io.mongowatch.output.Exposition;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
-import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.ClientAuth;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerOptions;
-import io.vertx.core.net.PemKeyCertOptions;
-import io.vertx.core.net.PemTrustOptions;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import java.net.URI;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -68,9 +64,7 @@ public final class WebServer extends VerticleBase {
             request.response().setStatusCode(500).end();
         });
         root.errorHandler(400, request -> request.response().setStatusCode(400).end());
-        return vertx.createHttpServer(options())
-                .requestHandler(root)
-                .listen(settings.listenPort(), settings.listenHost());
+        return listen(root);
     }
 
     private Router routes() {
@@ -113,21 +107,15 @@ public final class WebServer extends VerticleBase {
         request.response().putHeader("content-type", "application/json").end(body);
     }
 
-    private HttpServerOptions options() {
+    private Future<?> listen(Router root) {
         HttpServerOptions options =
                 new HttpServerOptions().setHttp2ClearTextEnabled(false).setIdleTimeout(120);
-        WebSecurity.Tls tls = settings.webSecurity().tls();
-        if (tls == null) {
-            return options;
-        }
-        options.setSsl(true)
-                .setEnabledSecureTransportProtocols(tls.protocols())
-                .setKeyCertOptions(new PemKeyCertOptions()
-                        .setCertValue(Buffer.buffer(tls.certificate()))
-                        .setKeyValue(Buffer.buffer(tls.key().read())));
-        return tls.clientCa().isEmpty()
-                ? options
-                : options.setTrustOptions(new PemTrustOptions().addCertValue(Buffer.buffer(tls.clientCa())))
-                        .setClientAuth(tls.clientRequired() ? ClientAuth.REQUIRED : ClientAuth.REQUEST);
+        Optional<ServerTls> tls =
+                Optional.ofNullable(settings.webSecurity().tls()).map(ServerTls::new);
+        return vertx.createHttpServer(tls.map(given -> given.applyTo(options)).orElse(options))
+                .requestHandler(root)
+                .listen(settings.listenPort(), settings.listenHost())
+                .onSuccess(server -> tls.ifPresent(
+                        given -> vertx.setPeriodic(ServerTls.RENEWAL_MILLIS, timer -> given.renew(vertx, server))));
     }
 }

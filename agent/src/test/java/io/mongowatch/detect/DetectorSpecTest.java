@@ -32,6 +32,7 @@ class DetectorSpecTest {
                         .sees("sees")
                         .cannotSee("misses")
                         .remedy("remedy")
+                        .onAtlas("other remedy")
                         .needs(Catalog.class)
                         .uses(Roster.class)
                         .warmup(ofSeconds(3))
@@ -46,6 +47,7 @@ class DetectorSpecTest {
                         "sees",
                         "misses",
                         "remedy",
+                        "other remedy",
                         List.of(Catalog.class),
                         List.of(Roster.class),
                         ofSeconds(3),

@@ -11,54 +11,26 @@ import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Scratch;
-import java.io.ByteArrayInputStream;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.KeyStore;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
-import javax.net.ssl.SSLContext;
-import javax.net.ssl.TrustManagerFactory;
 import org.bson.Document;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** TLS with a private CA, toward MongoDB and on the agent's own port. */
 class TlsIT {
-    private static final Path PEM = Scratch.directory();
-
-    @BeforeAll
-    static void issueCertificates() {
-        ChildProcess.run("sh", "-ec", """
-        cd "$0"
-        openssl req -x509 -newkey rsa:2048 -nodes -keyout ca.key -out ca.crt -subj /CN=lab-ca -days 2
-        for name in server agent; do
-          openssl req -newkey rsa:2048 -nodes -keyout $name.key -out $name.csr -subj /O=$name/CN=$name
-          echo subjectAltName=IP:127.0.0.1,DNS:db.lab.test > names
-          openssl x509 -req -in $name.csr -CA ca.crt -CAkey ca.key -CAcreateserial -out $name.crt -days 2 -extfile names
-          cat $name.crt $name.key > $name.pem
-        done""", PEM.toString());
-    }
+    private static final Path PEM = Certificates.PEM;
 
     @Test
     void logsInWithX509ThroughAnSrvRecord() throws Exception {
-        try (Cluster cluster = Layout.sharded(1)
-                        .auth()
-                        .everyNode(
-                                "--tlsMode",
-                                "allowTLS",
-                                "--tlsCertificateKeyFile",
-                                PEM + "/server.pem",
-                                "--tlsCAFile",
-                                PEM + "/ca.crt")
-                        .start();
+        try (Cluster cluster = Certificates.allowed(Layout.sharded(1).auth()).start();
                 SrvRecord dns =
                         new SrvRecord("db.lab.test", URI.create(cluster.uri()).getPort())) {
             Document user = doc(
@@ -76,8 +48,8 @@ class TlsIT {
                                     "mongodb+srv://cluster.lab.test/?authMechanism=MONGODB-X509&tlsCAFile=" + PEM
                                             + "/ca.crt",
                                     "JAVA_OPTS",
-                                    "-Djava.naming.provider.url=" + dns.url() + " -Djdk.net.hosts.file="
-                                            + Scratch.file("hosts", "127.0.0.1 db.lab.test localhost\n")),
+                                    "-Djava.naming.provider.url=" + dns.url() + " "
+                                            + Certificates.resolvingOnly("db.lab.test localhost")),
                             "--mongodb.tls-certificate-key-file=" + PEM + "/agent.pem")
                     .awaitSight()) {
                 assertThat(agent.metric("mongowatch_up")).isEqualTo(1);
@@ -101,17 +73,7 @@ class TlsIT {
                 "tls_server_config: {cert_file: server.crt, key_file: server.key}\nbasic_auth_users:\n  ops: "
                         + at.favre.lib.crypto.bcrypt.BCrypt.withDefaults().hashToString(4, "s3cret".toCharArray()));
         String address = "127.0.0.1:" + Scratch.port();
-        KeyStore trusted = KeyStore.getInstance("PKCS12");
-        trusted.load(null, null);
-        trusted.setCertificateEntry(
-                "ca",
-                java.security.cert.CertificateFactory.getInstance("X.509")
-                        .generateCertificate(new ByteArrayInputStream(Files.readAllBytes(PEM.resolve("ca.crt")))));
-        TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
-        trust.init(trusted);
-        SSLContext tls = SSLContext.getInstance("TLS");
-        tls.init(null, trust.getTrustManagers(), null);
-        HttpClient client = HttpClient.newBuilder().sslContext(tls).build();
+        HttpClient client = Certificates.trustingClient();
         BiFunction<String, String, Integer> status = (path, login) -> Await.io(() -> client.send(
                         HttpRequest.newBuilder(URI.create("https://" + address + path))
                                 .header(

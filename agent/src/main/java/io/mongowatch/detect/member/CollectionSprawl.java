@@ -56,6 +56,8 @@ public final class CollectionSprawl extends Detector {
             .cannotSee("The open-file limit on 6.0, which does not report it.")
             .remedy(
                     "Raise the open-file limit, which needs a restart of each member. Then merge per-tenant collections into one with a tenant field.")
+            .onAtlas(
+                    "Drop unused collections and indexes, or move to a larger tier, since Atlas sets the open-file limit itself. Then merge per-tenant collections into one with a tenant field.")
             .needs(MemberStatus.class, Roster.class, HostLimits.class)
             .uses(Catalog.class)
             .warmup(ofSeconds(5))

@@ -57,6 +57,8 @@ public final class DiskSpace extends Detector {
                     "The disks of secondaries and config servers. A forecast reaches six times as far ahead as the agent has watched, and takes ten minutes at least.")
             .remedy(
                     "Grow the volume, or add a shard. collection_growth_bytes_per_day shows what takes the space. Deleting documents frees none for the file system until the collection is compacted.")
+            .onAtlas(
+                    "Raise the cluster's storage in Atlas, or turn on its storage auto-scaling. Deleting documents frees no space for the file system until the collection is compacted.")
             .needs(DiskUse.class)
             .thresholds(HORIZON, DEADLINE, RESERVE)
             .metrics(FREE, FILLS)

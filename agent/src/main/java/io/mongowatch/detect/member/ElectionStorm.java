@@ -47,6 +47,8 @@ public final class ElectionStorm extends Detector {
                     "Elections before the agent started, or while it could not read the set for two minutes. Of several between two polls, it knows only the last one's reason.")
             .remedy(
                     "Find why the primary is lost, in its log just before each election: a crash, a stalled disk or the network. Until that is mended, lower its priority so that it does not take over again.")
+            .onAtlas(
+                    "Look in the project's activity feed for maintenance or scaling. If there is none, open a support case, since Atlas does not let you reconfigure members.")
             .needs(Leadership.class)
             .uses(CounterReset.class)
             .thresholds(LIMIT)

@@ -194,7 +194,9 @@ public final class HistoryStoreGrowth extends Detector {
             cause = "lost_majority";
             because = "writes are not reaching a majority, so no history can be dropped";
             finding.remedy(
-                    "Bring back the missing or lagging member. If it will be long, reconfigure it with no vote, which lowers durability until it returns.");
+                    assessment.isOnAtlas()
+                            ? "Pause bulk writes, and open a support case if a member stays down or behind. Atlas does not let you reconfigure members."
+                            : "Bring back the missing or lagging member. If it will be long, reconfigure it with no vote, which lowers durability until it returns.");
         } else if (blamed.isPresent()) {
             cause = "large_document_updates";
             because = "each update of a large document in " + blamed.get() + " keeps an old version of it";

@@ -50,6 +50,8 @@ public final class MemoryPressure extends Detector {
             .cannotSee("Other processes under the same limit. The sizes of data handles and connections are estimates.")
             .remedy(
                     "Lower the cache size to make room now, which slows reads, or raise the limit. Then shrink the consumer that is named.")
+            .onAtlas(
+                    "Move the cluster to a tier with more memory, since Atlas sets the cache size itself. Then shrink the consumer that is named.")
             .needs(MemberStatus.class, Roster.class, HostLimits.class)
             .warmup(ofSeconds(15))
             .thresholds(USED, LIMIT)

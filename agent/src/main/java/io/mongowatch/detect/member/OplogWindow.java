@@ -60,6 +60,8 @@ public final class OplogWindow extends Detector {
             .cannotSee("The oplogs of secondaries, which may be sized differently.")
             .remedy(
                     "Grow the oplog with replSetResizeOplog, which works online and costs disk, and pause the bulk job that fills it.")
+            .onAtlas(
+                    "Set a minimum oplog window in the cluster's additional settings in Atlas, which costs disk, and pause the bulk job that fills it.")
             .needs(MemberStatus.class, Roster.class, ReplicaStatus.class)
             .uses(WriteBatch.class)
             .warmup(ofSeconds(15))

@@ -46,6 +46,8 @@ public final class ReplicationLag extends Detector {
             .cannotSee("A set none of whose members can be reached; that shows as blind.")
             .remedy(
                     "Pause bulk writes, and look at that member's disk and network. Do not restart it first: it loses its cache and falls further behind.")
+            .onAtlas(
+                    "Pause bulk writes, and look at that member's disk and CPU in Atlas; a larger tier or more IOPS helps it keep up. If a member stays down, open a support case.")
             .needs(ReplicaStatus.class)
             .uses(WriteBatch.class)
             .warmup(ofSeconds(20))

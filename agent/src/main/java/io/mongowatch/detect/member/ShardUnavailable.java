@@ -41,6 +41,8 @@ public final class ShardUnavailable extends Detector {
                     "What other mongos can reach, and a primary that answers heartbeats but no queries. A lone replica set without a primary shows as replication_lag, or as an unreachable database.")
             .remedy(
                     "Bring back a majority of its voting members. Look at their hosts, disks and logs before you restart one that is only slow, and do not remove the shard.")
+            .onAtlas(
+                    "Look at the cluster's state and activity feed in Atlas, and open a support case. Only Atlas can bring its members back.")
             .needs(ShardRoute.class)
             .uses(
                     Roster.class,

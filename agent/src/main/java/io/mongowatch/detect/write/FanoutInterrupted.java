@@ -60,7 +60,7 @@ public final class FanoutInterrupted extends Detector {
             .sees(
                     "An updateMany or deleteMany that a time limit, killOp or an error stopped, leaving some documents changed.")
             .cannotSee(
-                    "A failure faster than the server's slow-operation threshold, or one that has left its last 1,024 log lines.")
+                    "A failure faster than the server's slow-operation threshold, or one that has left its last 1,024 log lines. Of a bulkWrite the log shows a failure only if it has one statement and asks only for errors; otherwise the verdict is unknown.")
             .remedy(
                     "Count what is left with the confirm command, then run the write again on those documents alone. Repeating an $inc or $push on all of them would apply it twice.")
             .needs(WriteBatch.class, Probe.FindFailedWrite.class)

@@ -75,6 +75,10 @@ public final class ReplicaSet {
         };
     }
 
+    List<String> seeds() {
+        return seeds;
+    }
+
     void configure(List<String> hosts) {
         configured = hosts;
         announce();

@@ -49,31 +49,48 @@ public final class ReplicationPoll implements Poll {
 
     private Future<String> readFrom(Iterator<String> hosts) {
         String host = hosts.next();
-        return set.gateway(host)
-                .admin(doc("replSetGetStatus", 1))
-                .compose(status -> {
-                    String primary = status.children("members").stream()
-                            .filter(ReplicationPoll::isPrimary)
-                            .map(member -> member.text("name"))
-                            .findFirst()
-                            .orElse(host);
-                    set.primary(primary);
-                    return primary.equals(host)
-                            ? Future.succeededFuture(status)
-                            : set.gateway(primary)
-                                    .admin(doc("replSetGetStatus", 1))
-                                    .otherwise(status);
-                })
-                .compose(status -> config(host, status).map(current -> {
-                    ReplicaStatus parsed = parse(context.now(), set.shard, status, current);
-                    set.secondaries(secondaries(parsed, status, current));
-                    context.emit(parsed);
-                    noteLeadership(status);
-                    return "";
+        return readStatus(host)
+                .compose(status -> config(host, status).compose(found -> {
+                    Horizon horizon = new Horizon(found, set.seeds());
+                    Reply current = horizon.translate(found);
+                    set.configure(dataBearing(current)
+                            .map(member -> member.text("host"))
+                            .toList());
+                    return fromPrimary(host, horizon.translate(status))
+                            .map(horizon::translate)
+                            .map(best -> publish(best, current));
                 }))
                 .recover(failure -> hosts.hasNext() && !ServerError.of(failure).isRefusal()
                         ? readFrom(hosts)
                         : Future.failedFuture(failure));
+    }
+
+    private Future<Reply> readStatus(String host) {
+        return set.gateway(host).admin(doc("replSetGetStatus", 1));
+    }
+
+    private Future<Reply> fromPrimary(String host, Reply status) {
+        String primary = status.children("members").stream()
+                .filter(ReplicationPoll::isPrimary)
+                .map(member -> member.text("name"))
+                .findFirst()
+                .orElse(host);
+        String before = set.hosts().get(0);
+        set.primary(primary);
+        if (!before.equals(primary) && !context.inventory.topology().isSharded()) {
+            context.timers.after(2 * StrayCursors.IDLE_MILLIS, () -> StrayCursors.close(context, set.gateway(before)));
+        }
+        return primary.equals(host)
+                ? Future.succeededFuture(status)
+                : readStatus(primary).otherwise(status);
+    }
+
+    private String publish(Reply status, Reply current) {
+        ReplicaStatus parsed = parse(context.now(), set.shard, status, current);
+        set.secondaries(secondaries(parsed, status, current));
+        context.emit(parsed);
+        noteLeadership(status);
+        return "";
     }
 
     /** Only the primary knows why it was elected, so during an election the last reading stands. */
@@ -96,10 +113,7 @@ public final class ReplicationPoll implements Poll {
         Future<Reply> known = current
                 ? Future.succeededFuture(config)
                 : set.gateway(host).admin(doc("replSetGetConfig", 1)).map(reply -> reply.child("config"));
-        return known.onSuccess(found -> {
-            config = found;
-            set.configure(dataBearing(found).map(member -> member.text("host")).toList());
-        });
+        return known.onSuccess(found -> config = found);
     }
 
     static ReplicaStatus parse(long now, String shard, Reply status, Reply config) {

@@ -39,7 +39,7 @@ final class OplogReader {
 
     /** Not authorized, a failed login, an illegal operation, and the code with which Atlas refuses. */
     private static final Set<Integer> REFUSED =
-            Set.of(ServerError.UNAUTHORIZED, ServerError.AUTHENTICATION_FAILED, 20, 8000);
+            Set.of(ServerError.UNAUTHORIZED, ServerError.AUTHENTICATION_FAILED, 20, ServerError.ATLAS_REFUSAL);
 
     private final SourceContext context;
     private final ReplicaSet set;
