@@ -5,6 +5,8 @@ name: mongowatch
 
 x-mongo: &mongo
   image: mongo:8.0.15
+  # Without this, mongod and mongos 8.0 die on Linux 6.19 to about 7.0.13 (SERVER-121912).
+  environment: {GLIBC_TUNABLES: glibc.pthread.rseq=1}
   healthcheck:
     test: [CMD, mongosh, --quiet, --eval, "db.adminCommand({ping: 1})"]
     interval: 5s

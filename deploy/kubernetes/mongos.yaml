@@ -1,4 +1,5 @@
-# The agent as a sidecar. Copy its container and volumes into your own mongos pod.
+# The agent as a sidecar, one of which becomes the watcher. Copy its container and volumes into your own mongos pod.
+# The chart in deploy/helm runs the watcher apart, which is safer: here it shares a pod with mongos.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -22,33 +23,22 @@ spec:
             - {name: mongodb, containerPort: 27017}
         - name: mongowatch
           image: mongowatch:0.1.0
+          # A pod is ready only while all its containers are. So this one has no probes, and its command outlives the agent.
+          # An image that cannot be pulled, or a kill for memory, still takes the pod out of service until the container runs again.
+          command: [/opt/mongowatch/bin/mongowatch-sidecar]
           args:
             - --cluster.name=prod
             - --web.listen-address=:19216
-            - --web.external-url=http://$(POD_IP):19216
+            - --secrets.dir=/run/secrets/mongowatch
             - --state.dir=/var/lib/mongowatch
           env:
             - name: POD_IP
               valueFrom: {fieldRef: {fieldPath: status.podIP}}
-            - {name: MONGODB_USER_FILE, value: /run/secrets/mongowatch/user}
-            - {name: MONGODB_PASSWORD_FILE, value: /run/secrets/mongowatch/password}
-            - {name: MONGODB_SHARD_USER_FILE, value: /run/secrets/mongowatch/shard-user}
-            - {name: MONGODB_SHARD_PASSWORD_FILE, value: /run/secrets/mongowatch/shard-password}
           ports:
             - {name: mongowatch, containerPort: 19216}
-          # Neither route depends on MongoDB or on the role, so neither takes mongos out of service.
-          readinessProbe:
-            httpGet: {path: /-/ready, port: mongowatch}
-            periodSeconds: 5
-            timeoutSeconds: 5
-            failureThreshold: 12
-          livenessProbe:
-            httpGet: {path: /-/healthy, port: mongowatch}
-            initialDelaySeconds: 20
-            timeoutSeconds: 5
           resources:
-            requests: {cpu: 50m, memory: 200Mi}
-            limits: {cpu: "1", memory: 256Mi}
+            requests: {cpu: 50m, memory: 220Mi}
+            limits: {cpu: "1", memory: 320Mi}
           securityContext:
             runAsNonRoot: true
             readOnlyRootFilesystem: true
@@ -59,7 +49,8 @@ spec:
             - {name: mongowatch-state, mountPath: /var/lib/mongowatch}
       volumes:
         - name: mongowatch-login
-          secret: {secretName: mongowatch, defaultMode: 0440}
+          # Its keys are user and password, and for a sharded cluster shard-user and shard-password.
+          secret: {secretName: mongowatch, defaultMode: 0440, optional: true}
         - name: mongowatch-state
           emptyDir: {sizeLimit: 512Mi}
 ---
@@ -67,6 +58,8 @@ apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
 metadata:
   name: mongowatch
+  # By default kube-prometheus-stack selects only what carries its own release's name.
+  labels: {release: kube-prometheus-stack}
 spec:
   selector:
     matchLabels: {app: mongos}

@@ -4,7 +4,9 @@
   <files>
     <file><source>target/mongowatch.jar</source><outputDirectory>lib</outputDirectory></file>
     <file><source>src/main/dist/bin/mongowatch</source><outputDirectory>bin</outputDirectory><fileMode>0755</fileMode></file>
+    <file><source>src/main/dist/bin/mongowatch-sidecar</source><outputDirectory>bin</outputDirectory><fileMode>0755</fileMode></file>
     <file><source>src/main/dist/mongowatch.service</source></file>
+    <file><source>src/main/dist/mongowatch@.service</source></file>
   </files>
   <fileSets>
     <fileSet>

@@ -43,27 +43,51 @@ public final class Programs {
     private static Path fromConda(String version) {
         Path prefix = CACHE.resolve("mongodb-" + version);
         if (!hasServers(prefix.resolve("bin"))) {
-            Path conda = Stream.of("micromamba", "mamba", "conda")
-                    .flatMap(name -> onPath(name).stream())
-                    .findFirst()
-                    .orElseThrow(
-                            () -> new LabException(
-                                    "no MongoDB " + version
-                                            + " found. Install micromamba, mamba or conda and the lab fetches it; or install mongod and mongos, and put their directory on PATH or in LAB_MONGODB_BIN"));
-            System.err.println("Fetching MongoDB " + version + " from conda-forge into " + prefix);
-            ChildProcess.run(
-                    conda.toString(),
-                    "create",
-                    "-q",
-                    "-y",
-                    "-p",
-                    prefix.toString(),
-                    "-c",
-                    "conda-forge",
-                    "--override-channels",
+            fetch(
+                    prefix,
+                    "MongoDB " + version,
+                    "install mongod and mongos, and put their directory on PATH or in LAB_MONGODB_BIN",
                     "mongodb=" + version);
         }
         return prefix.resolve("bin");
+    }
+
+    /** The directory of helm, kubectl, kube-apiserver and etcd. */
+    public static synchronized Path kubernetes() {
+        Path prefix = CACHE.resolve("kubernetes");
+        if (!Files.isExecutable(prefix.resolve("bin/kube-apiserver"))) {
+            fetch(
+                    prefix,
+                    "Kubernetes",
+                    "put its programs in " + prefix + "/bin",
+                    "kubernetes-helm",
+                    "kubernetes-server",
+                    "kubernetes-client",
+                    "etcd");
+        }
+        return prefix.resolve("bin");
+    }
+
+    private static void fetch(Path prefix, String what, String otherwise, String... packages) {
+        Path conda = Stream.of("micromamba", "mamba", "conda")
+                .flatMap(name -> onPath(name).stream())
+                .findFirst()
+                .orElseThrow(() -> new LabException("no " + what
+                        + " found. Install micromamba, mamba or conda and the lab fetches it; or " + otherwise));
+        System.err.println("Fetching " + what + " from conda-forge into " + prefix);
+        ChildProcess.run(Stream.concat(
+                        Stream.of(
+                                conda.toString(),
+                                "create",
+                                "-q",
+                                "-y",
+                                "-p",
+                                prefix.toString(),
+                                "-c",
+                                "conda-forge",
+                                "--override-channels"),
+                        Stream.of(packages))
+                .toArray(String[]::new));
     }
 
     /** Where {@code scripts/test} has put {@code @grafana/data}. */

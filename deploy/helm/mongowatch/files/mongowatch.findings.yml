@@ -1,0 +1,1 @@
+../../../../alerts/mongowatch.findings.yml

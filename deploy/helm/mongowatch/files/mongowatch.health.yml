@@ -1,0 +1,1 @@
+../../../../alerts/mongowatch.health.yml
