@@ -8,6 +8,7 @@ import com.mongodb.client.MongoClients;
 import io.mongowatch.lab.bench.Benchmark;
 import io.mongowatch.lab.cluster.LabException;
 import io.mongowatch.lab.cluster.Scratch;
+import io.mongowatch.lab.faults.FaultRun;
 import io.mongowatch.lab.generate.Generated;
 import io.mongowatch.lab.incident.Wave;
 import io.mongowatch.lab.incident.WaveRun;
@@ -149,6 +150,15 @@ public final class Lab {
                     Path earlierJar) {
         System.out.println("| Measure | Median | Range |");
         parts.forEach(part -> part.run(Math.max(1, repeats), minutes, earlierJar));
+    }
+
+    @CommandLine.Command(
+            description =
+                    "Breaks a cluster and its agents again and again, and checks the agents after each fault. Linux only.")
+    int faults(
+            @CommandLine.Option(names = "--seed", defaultValue = "1", paramLabel = "N") long seed,
+            @CommandLine.Option(names = "--count", defaultValue = "100", paramLabel = "N") int count) {
+        return FaultRun.play(seed, count) ? 0 : 1;
     }
 
     @CommandLine.Command(description = "Records a real cluster's replies for the agent's unit tests.")

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.mongodb.client.MongoCollection;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Cluster;
+import io.mongowatch.lab.cluster.FakedClock;
 import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Node;
 import java.time.Duration;

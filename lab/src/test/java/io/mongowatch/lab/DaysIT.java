@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 import com.mongodb.client.MongoCollection;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Cluster;
+import io.mongowatch.lab.cluster.FakedClock;
 import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Scratch;
 import io.vertx.core.json.JsonObject;

@@ -13,6 +13,7 @@ import com.mongodb.client.MongoDatabase;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Cluster;
+import io.mongowatch.lab.cluster.FakedClock;
 import io.mongowatch.lab.cluster.Http;
 import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Scratch;

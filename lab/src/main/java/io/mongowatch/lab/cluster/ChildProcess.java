@@ -26,6 +26,7 @@ public final class ChildProcess implements AutoCloseable {
     private final ProcessBuilder builder;
     private final Path log = Scratch.directory().resolve("output");
     private Process process;
+    private int launches = 1;
 
     public ChildProcess(List<String> command, Map<String, String> environment) {
         builder = new ProcessBuilder(command)
@@ -61,6 +62,7 @@ public final class ChildProcess implements AutoCloseable {
         builder.command(
                 Stream.concat(builder.command().stream(), Stream.of(more)).toList());
         process = launch(builder);
+        launches++;
     }
 
     /** Starts it again once it has ended, with further environment variables. */
@@ -73,6 +75,14 @@ public final class ChildProcess implements AutoCloseable {
     public boolean isFrozen() {
         return Await.io(() -> Files.readString(Path.of("/proc/" + process.pid() + "/status")))
                 .contains("(stopped)");
+    }
+
+    public int launches() {
+        return launches;
+    }
+
+    public long pid() {
+        return process.pid();
     }
 
     public boolean isAlive() {

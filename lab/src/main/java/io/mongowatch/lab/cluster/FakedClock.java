@@ -1,8 +1,5 @@
-package io.mongowatch.lab;
+package io.mongowatch.lab.cluster;
 
-import io.mongowatch.lab.cluster.Await;
-import io.mongowatch.lab.cluster.LabException;
-import io.mongowatch.lab.cluster.Scratch;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,12 +7,12 @@ import java.nio.file.StandardCopyOption;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** A wall clock that a test can set for one process, through libfaketime. The monotonic clock is left alone. */
-final class FakedClock {
+/** A wall clock that can be set for one process, through libfaketime. The monotonic clock is left alone. */
+public final class FakedClock {
     private final Path setting = Scratch.file("offset", "+0");
 
     /** The environment of a process that is to follow this clock. */
-    Map<String, String> environment() {
+    public Map<String, String> environment() {
         return Map.of(
                 "LD_PRELOAD",
                 library().toString(),
@@ -29,7 +26,7 @@ final class FakedClock {
                 "0");
     }
 
-    void setAhead(int seconds) {
+    public void setAhead(int seconds) {
         Path fresh = Scratch.file("offset", (seconds < 0 ? "" : "+") + seconds);
         Await.io(() -> Files.move(fresh, setting, StandardCopyOption.ATOMIC_MOVE));
     }
@@ -37,7 +34,7 @@ final class FakedClock {
     private static Path library() {
         return Stream.concat(
                         Stream.of(new File("/usr/lib"), new File("/usr/lib64")),
-                        Stream.of(new File("/usr/lib").listFiles()))
+                        Stream.ofNullable(new File("/usr/lib").listFiles()).flatMap(Stream::of))
                 .map(directory -> directory.toPath().resolve("faketime/libfaketimeMT.so.1"))
                 .filter(Files::exists)
                 .findFirst()

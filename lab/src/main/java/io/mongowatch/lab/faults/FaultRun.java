@@ -1,0 +1,124 @@
+package io.mongowatch.lab.faults;
+
+import static io.mongowatch.lab.cluster.Await.pause;
+import static io.mongowatch.lab.cluster.Documents.doc;
+
+import io.mongowatch.lab.cluster.AgentProcess;
+import io.mongowatch.lab.cluster.ChildProcess;
+import io.mongowatch.lab.cluster.Cluster;
+import io.mongowatch.lab.cluster.Layout;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+
+/**
+ * One seeded run of faults. Both feeds watch at once. One has a watcher and a standby, which are killed and take over from each other.
+ * The other has one agent that lives through the whole run, so that what it holds can be compared at both ends. The seed's parity swaps them.
+ */
+public final class FaultRun {
+    /** A true page about an outage takes a while to resolve. One about elections is always true here, since so many are forced. */
+    private static final long PAGE_LINGERS_MILLIS = 120_000;
+
+    private static final int SETTLING_MILLIS = 75_000;
+
+    private FaultRun() {}
+
+    /** What an agent holds. */
+    private record Held(double files, double threads, double cursors, double heapMegabytes) {
+        boolean exceeds(Held before) {
+            return files > before.files + 10
+                    || threads > before.threads + 10
+                    || cursors > before.cursors
+                    || heapMegabytes > before.heapMegabytes + 8;
+        }
+    }
+
+    /** Prints a line for each fault and a summary, and returns whether everything held. */
+    public static boolean play(long seed, int count) {
+        List<String> feeds = seed % 2 == 0 ? List.of("per_shard", "oplog") : List.of("oplog", "per_shard");
+        try (Cluster cluster = Layout.sharded(2)
+                        .cacheGigabytes(0.25)
+                        .member(doc())
+                        .member(doc())
+                        .start();
+                Ledger ledger = new Ledger(cluster);
+                Watch pair = new Watch(cluster, feeds.get(0), 2);
+                Watch lasting = new Watch(cluster, feeds.get(1), 1)) {
+            List<Watch> watches = List.of(pair, lasting);
+            Random random = new Random(seed);
+            Saboteur saboteur = new Saboteur(cluster, ledger, pair, watches, random);
+            Held before = held(cluster, lasting);
+            Map<Fault, Integer> played = new EnumMap<>(Fault.class);
+            int breaches = 0;
+            long outageMillis = 0;
+            long made = ledger.hold();
+            for (int i = 1; i <= count; i++) {
+                Fault fault = Fault.draw(random);
+                long began = System.currentTimeMillis();
+                boolean outage = fault.isOutage() || began - outageMillis < PAGE_LINGERS_MILLIS;
+                for (Watch watch : watches) {
+                    watch.allowPages(
+                            outage
+                                    ? Set.of("election_storm", "shard_unavailable", "replication_lag")
+                                    : Set.of("election_storm"));
+                    watch.begin(made, fault == Fault.KILL_AGENT && watch.equals(pair));
+                }
+                ledger.go();
+                pause(300);
+                saboteur.commit(fault);
+                made = ledger.hold();
+                outageMillis = fault.isOutage() ? System.currentTimeMillis() : outageMillis;
+                played.merge(fault, 1, Integer::sum);
+                for (Watch watch : watches) {
+                    for (String breach : watch.check(made)) {
+                        breaches++;
+                        System.out.println(
+                                "BREACH after fault " + i + ", " + fault + ", on " + watch.feed + ": " + breach);
+                    }
+                }
+                System.out.printf("%d %s, %.0f s%n", i, fault, (System.currentTimeMillis() - began) / 1000.0);
+            }
+            pause(SETTLING_MILLIS);
+            Held after = held(cluster, lasting);
+            System.out.println("Seed " + seed + ": " + count + " faults, " + made + " inserts, " + breaches
+                    + " breaches. " + played + "\nOn " + lasting.feed + ", from " + before + " to " + after);
+            return breaches == 0 && !after.exceeds(before);
+        }
+    }
+
+    private static Held held(Cluster cluster, Watch watch) {
+        AgentProcess agent = watch.watcher();
+        ChildProcess.run(
+                Path.of(System.getProperty("java.home"), "bin", "jcmd").toString(),
+                String.valueOf(agent.process().pid()),
+                "GC.run");
+        long cursors = cluster.nodes().stream()
+                .mapToLong(node -> node.client()
+                        .getDatabase("admin")
+                        .aggregate(List.of(
+                                doc("$currentOp", doc("allUsers", true, "idleCursors", true, "localOps", true)),
+                                doc("$match", doc("cursor.originatingCommand.comment.mongowatch.cluster", watch.feed)),
+                                doc("$group", doc("_id", "$cursor.cursorId"))))
+                        .into(new ArrayList<>())
+                        .size())
+                .sum();
+        String scrape = agent.get("/metrics");
+        return new Held(
+                plain(scrape, "process_files_open_files"),
+                plain(scrape, "jvm_threads_live_threads"),
+                (double) cursors,
+                Math.rint(AgentProcess.sumOf(scrape, "jvm_memory_used_bytes", "Tenured") / 1e6));
+    }
+
+    private static double plain(String scrape, String name) {
+        return scrape.lines()
+                .filter(line -> line.startsWith(name + " "))
+                .mapToDouble(line -> Double.parseDouble(line.substring(name.length() + 1)))
+                .findFirst()
+                .orElseThrow();
+    }
+}

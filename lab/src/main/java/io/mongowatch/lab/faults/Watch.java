@@ -1,0 +1,175 @@
+package io.mongowatch.lab.faults;
+
+import static io.mongowatch.lab.cluster.Await.pause;
+import static io.mongowatch.lab.cluster.Await.until;
+
+import io.mongowatch.lab.cluster.AgentProcess;
+import io.mongowatch.lab.cluster.Cluster;
+import io.mongowatch.lab.cluster.FakedClock;
+import io.mongowatch.lab.cluster.Http;
+import io.mongowatch.lab.cluster.LabException;
+import io.mongowatch.lab.cluster.Scratch;
+import io.vertx.core.json.JsonObject;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+
+/** The agents that watch under one cluster name and on one feed, and what must hold of them after any fault. */
+final class Watch implements AutoCloseable {
+    private static final String PLANTED = "large_document";
+
+    final String feed;
+    final List<AgentProcess> agents = new ArrayList<>();
+    final FakedClock clock = new FakedClock();
+
+    private final Set<String> breaches = ConcurrentHashMap.newKeySet();
+    private final ScheduledExecutorService looker = Executors.newSingleThreadScheduledExecutor();
+    private volatile Set<String> fairPages = Set.of();
+    private Reading last;
+
+    /** A watcher's counts at a moment when the load is held. */
+    private record Reading(AgentProcess watcher, long made, double counted, double saved, double gaps, int launches) {}
+
+    Watch(Cluster cluster, String feed, int count) {
+        this.feed = feed;
+        Map<String, String> environment = new HashMap<>(clock.environment());
+        environment.put("MONGODB_URI", cluster.uri());
+        for (int i = 0; i < count; i++) {
+            agents.add(new AgentProcess(
+                    environment,
+                    "--cluster.name=" + feed,
+                    "--stream.mode=" + feed,
+                    "--state.dir=" + Scratch.directory()));
+            watcher().awaitSight();
+        }
+        until(
+                "the planted finding",
+                120,
+                () -> watcher().findings().stream()
+                        .anyMatch(finding -> finding.getString("kind").equals(PLANTED)));
+        last = read(0);
+        looker.scheduleWithFixedDelay(() -> agents.forEach(this::look), 0, 1, TimeUnit.SECONDS);
+    }
+
+    /** Waits until exactly one agent watches. */
+    AgentProcess watcher() {
+        List<AgentProcess> found = new ArrayList<>();
+        until("one watcher on " + feed, 90, () -> {
+            found.clear();
+            agents.stream()
+                    .filter(agent -> agent.process().isAlive()
+                            && agent.status().getString("role").equals("watcher"))
+                    .forEach(found::add);
+            return found.size() == 1;
+        });
+        return found.get(0);
+    }
+
+    /** The kinds of finding that the faults of late make true, so that they may page. */
+    void allowPages(Set<String> kinds) {
+        fairPages = kinds;
+    }
+
+    private void look(AgentProcess agent) {
+        try {
+            JsonObject status = agent.status();
+            if (status.getString("role").equals("watcher")
+                    && Http.objects(status, "detectors").stream()
+                            .anyMatch(each -> each.getString("name").equals(PLANTED)
+                                    && each.getString("verdict").equals("fine"))) {
+                breaches.add("the planted fault read fine");
+            }
+            if (Http.objects(status, "resolved").stream()
+                    .anyMatch(finding -> finding.getString("kind").equals(PLANTED))) {
+                breaches.add("the planted fault resolved");
+            }
+            agent.findings().stream()
+                    .filter(finding -> finding.getBoolean("alerting")
+                            && finding.getString("severity").equals("critical"))
+                    .filter(finding -> !finding.getString("kind").equals(PLANTED)
+                            && !fairPages.contains(finding.getString("kind")))
+                    .forEach(finding -> breaches.add("a false page of " + finding.getString("kind")));
+        } catch (RuntimeException e) { // The agent is dead or frozen, and says nothing.
+        }
+    }
+
+    private Reading read(long made) {
+        AgentProcess watcher = watcher();
+        String scrape = watcher.get("/metrics");
+        double counted = AgentProcess.sumOf(
+                scrape, "mongowatch_writes_total", "collection=\"" + Ledger.NAME + "\"", "op=\"insert\"");
+        double saved = Http.objects(
+                        new JsonObject(watcher.get("/api/v1/collections?namespace=shop." + Ledger.NAME)), "collections")
+                .stream()
+                .flatMap(row -> Http.objects(row, "hours").stream())
+                .mapToDouble(hour -> hour.getDouble("writes"))
+                .sum();
+        return new Reading(
+                watcher,
+                made,
+                Double.isNaN(counted) ? 0 : counted,
+                saved,
+                AgentProcess.sumOf(scrape, "mongowatch_stream_gaps_total"),
+                watcher.process().launches());
+    }
+
+    /** Starts the count from here. For a fault that kills the watcher, it first waits until the history has caught up. */
+    void begin(long made, boolean fromHistory) {
+        if (fromHistory) {
+            pause(6500);
+        }
+        last = read(made);
+    }
+
+    /** Returns what does not hold, once the load is held and this many inserts have been made in all. */
+    List<String> check(long made) {
+        try {
+            until("every stream to be read", 120, () -> isCurrent(watcher().status()));
+            until("the count", 40, 200, () -> isCounted(read(made)));
+        } catch (LabException e) {
+            Reading now = read(made);
+            breaches.add(e.getMessage() + ": " + (made - last.made()) + " were made, and the watcher went from " + last
+                    + " to " + now + "; " + watcher().status().getJsonArray("streams"));
+        }
+        for (AgentProcess agent : agents) {
+            if (!agent.past().getBoolean("complete")
+                    || agent.status().getJsonArray("notes").encode().contains("set aside")) {
+                breaches.add("the history did not open whole");
+            }
+        }
+        last = read(made);
+        List<String> found = List.copyOf(breaches);
+        breaches.removeAll(found);
+        return found;
+    }
+
+    private static boolean isCurrent(JsonObject status) {
+        List<JsonObject> streams = Http.objects(status, "streams");
+        return streams.size() == 2
+                && streams.stream()
+                        .allMatch(stream -> stream.getBoolean("healthy") && stream.getDouble("lag_seconds") < 2);
+    }
+
+    /** A restart empties the counters, but the history's hourly figures are saved together with the streams' places. */
+    private boolean isCounted(Reading now) {
+        long made = now.made() - last.made();
+        if (!now.watcher().equals(last.watcher())) {
+            return now.gaps() > 0 && now.counted() <= made;
+        }
+        boolean restarted = now.launches() != last.launches();
+        double counted = restarted ? now.saved() - last.saved() : now.counted() - last.counted();
+        return counted == made || (counted < made && now.gaps() > (restarted ? 0 : last.gaps()));
+    }
+
+    @Override
+    public void close() {
+        looker.shutdownNow();
+        agents.forEach(AgentProcess::close);
+    }
+}
