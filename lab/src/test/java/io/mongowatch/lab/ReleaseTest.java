@@ -58,10 +58,17 @@ class ReleaseTest {
                 .toArray(String[]::new));
         List<String> flags = ReleaseSample.lines("flags.txt").stream()
                 .filter(line -> line.startsWith(command + " "))
-                .map(line -> line.split(" ")[1])
+                .flatMap(line -> withEachChoice(line.split(" ")[1]))
                 .toList();
         assertThat(flags).isNotEmpty();
-        assertThat(help.split("\\s+")).containsAll(flags);
+        assertThat(Stream.of(help.split("\\s+")).flatMap(ReleaseTest::withEachChoice))
+                .containsAll(flags);
+    }
+
+    /** Spells {@code --format=text|json} out as two flags, since a flag may gain choices but never lose one. */
+    private static Stream<String> withEachChoice(String flag) {
+        int start = flag.indexOf('=') + 1;
+        return Stream.of(flag.substring(start).split("\\|")).map(choice -> flag.substring(0, start) + choice);
     }
 
     @Test
