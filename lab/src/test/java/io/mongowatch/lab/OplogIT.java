@@ -142,23 +142,7 @@ class OplogIT {
     /** One shard prepares, and the other refuses to a moment later. */
     private static void abortAfterPrepare(RandomWrites writes) {
         Node other = cluster.primary("shard2");
-        other.admin(doc(
-                "configureFailPoint",
-                "failCommand",
-                "mode",
-                "alwaysOn",
-                "data",
-                doc(
-                        "failCommands",
-                        List.of("prepareTransaction"),
-                        "failInternalCommands",
-                        true,
-                        "errorCode",
-                        251,
-                        "blockConnection",
-                        true,
-                        "blockTimeMS",
-                        300)));
+        other.failPeers("prepareTransaction", doc("errorCode", 251, "blockConnection", true, "blockTimeMS", 300));
         for (int i = 0; i < 5; i++) {
             try {
                 writes.transaction();

@@ -63,13 +63,16 @@ public final class Node {
 
     /** Makes the agent's commands of these names fail in the given way, until {@code failCommand} is turned off. */
     public void failAgent(List<String> commands, Document how) {
-        admin(doc(
-                "configureFailPoint",
-                "failCommand",
-                "mode",
-                "alwaysOn",
-                "data",
-                new Document(how).append("failCommands", commands).append("appName", "mongowatch")));
+        fail(new Document(how).append("failCommands", commands).append("appName", "mongowatch"));
+    }
+
+    /** The same for a command that other servers send to this one. */
+    public void failPeers(String command, Document how) {
+        fail(new Document(how).append("failCommands", List.of(command)).append("failInternalCommands", true));
+    }
+
+    private void fail(Document data) {
+        admin(doc("configureFailPoint", "failCommand", "mode", "alwaysOn", "data", data));
     }
 
     public boolean isPrimary() {

@@ -108,19 +108,7 @@ final class Saboteur {
     /** It neither fetches the oplog nor answers the others' heartbeats. */
     private void cutSecondary(Node node) {
         node.failPoint("stopReplProducer", true);
-        node.admin(doc(
-                "configureFailPoint",
-                "failCommand",
-                "mode",
-                "alwaysOn",
-                "data",
-                doc(
-                        "failCommands",
-                        List.of("replSetHeartbeat"),
-                        "failInternalCommands",
-                        true,
-                        "closeConnection",
-                        true)));
+        node.failPeers("replSetHeartbeat", doc("closeConnection", true));
         last();
         Stream.of("stopReplProducer", "failCommand").forEach(name -> node.failPoint(name, false));
     }
