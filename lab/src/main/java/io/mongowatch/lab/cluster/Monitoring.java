@@ -17,6 +17,7 @@ public final class Monitoring implements AutoCloseable {
     private final String alertmanager = "127.0.0.1:" + Scratch.port();
     private final String prometheus = "127.0.0.1:" + Scratch.port();
     private final List<ChildProcess> processes = new ArrayList<>();
+    private final Path rules = Scratch.directory();
 
     /** Starts Alertmanager, sending both pages and tickets to one address. */
     public Monitoring(String webhook) {
@@ -49,18 +50,18 @@ public final class Monitoring implements AutoCloseable {
 
     /** Starts Prometheus too. */
     public Monitoring scraping(List<AgentProcess> agents) {
+        return scraping(agents, Path.of("alerts"));
+    }
+
+    /** The same, with the rules of another folder, such as an earlier release's. */
+    public Monitoring scraping(List<AgentProcess> agents, Path alerts) {
+        copyRules(alerts);
         String config = read("alerts/prometheus.yml")
                 .replace(
                         "mongowatch:19216",
                         agents.stream().map(AgentProcess::address).collect(joining("\", \"")))
                 .replace("alertmanager:9093", alertmanager)
-                .replace("- mongowatch.health", "- " + Path.of("alerts").toAbsolutePath() + "/mongowatch.health")
-                .replace(
-                        "mongowatch.findings.yml",
-                        Scratch.file(
-                                        "findings.yml",
-                                        read("alerts/mongowatch.findings.yml").replace("offset 1m", "offset 5s"))
-                                .toString())
+                .replace("- mongowatch.", "- " + rules + "/mongowatch.")
                 .replaceAll("(\\w+_interval): \\w+", "$1: 2s");
         processes.add(new ChildProcess(
                 List.of(
@@ -71,6 +72,20 @@ public final class Monitoring implements AutoCloseable {
                 Map.of()));
         until("Prometheus", 30, () -> !Http.get(prometheusUrl() + "/-/ready").isEmpty());
         return this;
+    }
+
+    /** Makes the running Prometheus load the rules of this folder. */
+    public void reloadRules(Path alerts) {
+        copyRules(alerts);
+        processes.get(1).signal("HUP");
+    }
+
+    private void copyRules(Path alerts) {
+        for (String file : List.of("mongowatch.findings.yml", "mongowatch.health.yml")) {
+            String text = read(alerts.resolve(file).toString());
+            Scratch.write(
+                    rules.resolve(file), file.contains("findings") ? text.replace("offset 1m", "offset 5s") : text);
+        }
     }
 
     public String alertmanagerUrl() {
