@@ -53,9 +53,7 @@ public record Snapshot(
             Access access,
             boolean sizesPartial,
             boolean writesPartial,
-            List<String> leftOut) {
-        public static final Basis NONE = new Basis(null, Access.PLAIN, false, false, List.of());
-    }
+            List<String> leftOut) {}
 
     /** One change stream. */
     public record StreamRow(String name, double lagSeconds, double sampleRatio, boolean healthy) {}

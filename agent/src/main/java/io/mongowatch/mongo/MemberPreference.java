@@ -10,8 +10,6 @@ import java.util.function.Function;
  * @param tagSets a secondary must have all the tags of the first set that any has; with none, any will do
  */
 public record MemberPreference(boolean secondaries, List<Map<String, String>> tagSets) {
-    public static final MemberPreference ANY_SECONDARY = new MemberPreference(true, List.of());
-
     public <T> List<T> allowed(List<T> members, Function<T, Map<String, String>> tags) {
         if (!secondaries || tagSets.isEmpty()) {
             return secondaries ? members : List.of();

@@ -64,7 +64,7 @@ class AttributionTest {
     }
 
     private void see(int seconds, TopShapes.Use... uses) {
-        rig.run(seconds, () -> rig.emit(Facts.replicaSet("a"), new TopShapes(rig.millis(), List.of(uses))));
+        rig.run(seconds, () -> rig.emit(Facts.replicaSet("a"), new TopShapes(List.of(uses))));
     }
 
     @Test

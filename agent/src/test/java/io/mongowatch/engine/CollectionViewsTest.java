@@ -80,7 +80,6 @@ class CollectionViewsTest {
         CollectionView view = view(
                 found(Extremes.Reach.ALL, 70),
                 new IndexUse(
-                        0,
                         Facts.ORDERS,
                         List.of(new IndexUse.Index(
                                 "map.secret_1", List.of(new IndexUse.Field("map.secret", "1")), Set.of(), "", 0, 1))));
@@ -130,7 +129,6 @@ class CollectionViewsTest {
     @Test
     void withoutTheChunkMapNoCollectionIsCalledUnshardedAndNoIndexUnused() {
         IndexUse idle = new IndexUse(
-                0,
                 Facts.ORDERS,
                 Stream.of("a_1", "dropped_1")
                         .map(name ->

@@ -2,6 +2,7 @@ package io.mongowatch.output;
 
 import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Finding;
+import io.mongowatch.model.Access;
 import io.mongowatch.model.Role;
 import io.mongowatch.model.Topology;
 import java.time.Instant;
@@ -33,7 +34,7 @@ public final class Snapshots {
                 List.of(),
                 List.of(),
                 List.of(),
-                Snapshot.Basis.NONE,
+                new Snapshot.Basis(null, Access.PLAIN, false, false, List.of()),
                 Map.of());
     }
 }

@@ -123,7 +123,7 @@ public final class FakeCluster {
 
         @Override
         public MemberPreference memberPreference() {
-            return MemberPreference.ANY_SECONDARY;
+            return new MemberPreference(true, List.of());
         }
 
         @Override

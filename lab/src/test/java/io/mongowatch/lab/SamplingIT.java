@@ -112,7 +112,14 @@ class SamplingIT {
             try (ClientSession session = cluster.client().startSession()) {
                 BsonInt64 id = admin.runCommand(
                                 session,
-                                StreamCommand.open("", "", start, new Sampling(127, flooding), new BsonDocument()),
+                                StreamCommand.open(
+                                        "",
+                                        "",
+                                        start,
+                                        new Sampling(127, flooding),
+                                        new BsonDocument(),
+                                        1024,
+                                        new BsonDocument()),
                                 BsonDocument.class)
                         .getDocument("cursor")
                         .getInt64("id");

@@ -8,7 +8,6 @@ import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.KIB;
 import static io.mongowatch.model.Unit.RATIO;
 import static io.mongowatch.model.Unit.SECONDS;
-import static java.time.Duration.ofSeconds;
 import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.detect.Assessment;
@@ -60,7 +59,6 @@ public final class Reshard extends Detector {
                     "Leave it running; it goes on even if its client has timed out. Until it commits, it can be aborted safely, which discards the copy.")
             .needs(Reshards.class)
             .uses(Catalog.class)
-            .warmup(ofSeconds(0))
             .thresholds(STALL, BLOCKED, LISTED)
             .metrics(COPIED)
             .build();

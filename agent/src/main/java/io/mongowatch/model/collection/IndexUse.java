@@ -10,7 +10,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A collection's indexes, and how often queries have used each. */
-public record IndexUse(long atMillis, @Override Namespace subject, List<Index> indexes) implements Fact {
+public record IndexUse(@Override Namespace subject, List<Index> indexes) implements Fact {
     /** What an index does besides serving queries, or fails to do. */
     public enum Trait implements Labelled {
         UNIQUE,
@@ -84,7 +84,6 @@ public record IndexUse(long atMillis, @Override Namespace subject, List<Index> i
     /** Without those that have been dropped since. */
     public IndexUse among(IndexNames present) {
         return new IndexUse(
-                atMillis,
                 subject,
                 indexes.stream()
                         .filter(index -> present.names().contains(index.name()))

@@ -5,7 +5,7 @@ import io.mongowatch.model.Namespace;
 import java.util.List;
 
 /** The shapes that took the most time in the last two minutes, most first. */
-public record TopShapes(long atMillis, List<Use> uses) implements Fact {
+public record TopShapes(List<Use> uses) implements Fact {
     public static final int WINDOW_SECONDS = 120;
 
     /**

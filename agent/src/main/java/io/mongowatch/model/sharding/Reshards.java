@@ -8,10 +8,6 @@ import java.util.OptionalDouble;
 /** The reshards under way, and how the last one of each collection ended, as far as the changelog tells. */
 public record Reshards(long atMillis, List<Running> running, List<Aborted> aborted, List<Committed> committed)
         implements Fact {
-    public Reshards(long atMillis, List<Running> running, List<Aborted> aborted) {
-        this(atMillis, running, aborted, List.of());
-    }
-
     /**
      * One running reshard.
      *

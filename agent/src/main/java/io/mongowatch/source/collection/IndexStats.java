@@ -30,11 +30,11 @@ final class IndexStats {
     }
 
     /** There is a row for each index on each member that was asked. */
-    static IndexUse parse(long now, Namespace namespace, List<Reply> rows) {
+    static IndexUse parse(Namespace namespace, List<Reply> rows) {
         Map<String, List<Reply>> byName = rows.stream()
                 .collect(Collectors.groupingBy(row -> row.text("name"), TreeMap::new, Collectors.toList()));
         return new IndexUse(
-                now, namespace, byName.values().stream().map(IndexStats::index).toList());
+                namespace, byName.values().stream().map(IndexStats::index).toList());
     }
 
     private static IndexUse.Index index(List<Reply> members) {

@@ -151,7 +151,7 @@ public final class Survey implements Poll {
                                 .allMatch(set -> set.secondaries().isEmpty())
                         ? Future.<Void>succeededFuture()
                         : context.readInBulk(namespace, IndexStats.command(namespace), rows::add))
-                .map(done -> IndexStats.parse(context.now(), namespace, rows));
+                .map(done -> IndexStats.parse(namespace, rows));
     }
 
     private Future<?> measure(CollectionStats stats) {

@@ -46,10 +46,6 @@ final class SweepPage {
 
     private record Large(Key key, double sizeBytes) {}
 
-    SweepPage(Namespace namespace, @Nullable ShardedCollection sharded, int limit) {
-        this(namespace, sharded, limit, false);
-    }
-
     /** Measuring arrays takes the server several times as long. */
     SweepPage(Namespace namespace, @Nullable ShardedCollection sharded, int limit, boolean measuresArrays) {
         this.measuresArrays = measuresArrays;

@@ -80,7 +80,7 @@ public final class WriteTargets {
 
     private void measure(Namespace namespace, BsonDocument filter) {
         measuredMillis.put(Objects.hash(namespace, filter), context.now());
-        SweepPage page = new SweepPage(namespace, context.inventory.sharded().get(namespace), 1);
+        SweepPage page = new SweepPage(namespace, context.inventory.sharded().get(namespace), 1, false);
         context.ifReadable(namespace)
                 .compose(allowed -> context.broadcast(
                         namespace,

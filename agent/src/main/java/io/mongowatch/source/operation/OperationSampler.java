@@ -23,7 +23,7 @@ public final class OperationSampler {
             {$match: {active: true, connectionId: {$exists: true}, appName: {$ne: "mongowatch"}, waitingForLock: {$ne: true},
               "cursor.tailable": {$ne: true}, ns: {$not: /^(admin|config|local)\\.|\\.\\$cmd|^$/}, microsecs_running: {$exists: true}}}""");
     private static final BsonDocument FIELDS = BsonDocument.parse("""
-            {$project: {shard: 1, ns: 1, op: 1, appName: 1, planSummary: 1, micros: "$microsecs_running",
+            {$project: {ns: 1, op: 1, appName: 1, planSummary: 1, micros: "$microsecs_running",
               login: {$first: "$effectiveUsers"}, command: {$ifNull: ["$cursor.originatingCommand", "$command"]}}}""");
 
     private static final BsonDocument BRIEF = doc("$set", doc("brief", brief()));

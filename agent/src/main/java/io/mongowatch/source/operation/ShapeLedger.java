@@ -150,12 +150,9 @@ public final class ShapeLedger {
 
     TopShapes top(long now) {
         tallies.values().removeIf(tally -> now - tally.lastMillis > TopShapes.WINDOW_SECONDS * 1000L);
-        return new TopShapes(
-                now,
-                tallies.entrySet().stream()
-                        .map(entry -> entry.getValue().use(entry.getKey(), now))
-                        .sorted(Comparator.comparingDouble(TopShapes.Use::seconds)
-                                .reversed())
-                        .toList());
+        return new TopShapes(tallies.entrySet().stream()
+                .map(entry -> entry.getValue().use(entry.getKey(), now))
+                .sorted(Comparator.comparingDouble(TopShapes.Use::seconds).reversed())
+                .toList());
     }
 }

@@ -72,10 +72,7 @@ final class ScannedCollection {
         writes += moreWrites;
         examined += moreExamined;
         scans += moreScans;
-        rig.emit(
-                Facts.replicaSet("a"),
-                Facts.batch(rig.millis(), "a", List.of()),
-                new TopShapes(rig.millis(), List.of(uses)));
+        rig.emit(Facts.replicaSet("a"), Facts.batch(rig.millis(), "a", List.of()), new TopShapes(List.of(uses)));
         if (rig.every(5)) {
             Work work = new Work(reads, writes, reads * 0.01, 0, Optional.of(new Work.Cursors(examined, 0, 0, scans)));
             CollectionStats stats =

@@ -166,11 +166,9 @@ class ScatterGatherTest extends DetectorTable {
                                 List.of(),
                                 List.of(),
                                 true))),
-                new TopShapes(
-                        rig.millis(),
-                        List.of(
-                                orders.caught(ScannedCollection.POLL, Plan.UNKNOWN, 9),
-                                orders.caught(ScannedCollection.READ, Plan.UNKNOWN, 1))));
+                new TopShapes(List.of(
+                        orders.caught(ScannedCollection.POLL, Plan.UNKNOWN, 9),
+                        orders.caught(ScannedCollection.READ, Plan.UNKNOWN, 1))));
         fire();
         assertThat(rig.evidence())
                 .containsEntry("collection", "shop.orders")

@@ -48,7 +48,7 @@ class WriteScanTest extends DetectorTable {
     @Override
     protected void play(boolean faulty) {
         int second = rig.second();
-        rig.emit(new TopShapes(rig.millis(), List.of()));
+        rig.emit(new TopShapes(List.of()));
         examined += writesPerSecond * (faulty ? examinedWhenFaulty : examinedWhenHealthy);
         scans += faulty && scanning ? writesPerSecond : 0;
         int changed = (int) (second * changedPerSecond) - (int) ((second - 1) * changedPerSecond);

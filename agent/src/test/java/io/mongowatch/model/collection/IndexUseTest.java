@@ -50,14 +50,14 @@ class IndexUseTest {
     })
     void anIndexIsRedundantOnlyIfAnotherServesAllItsQueriesAndNothingElseNeedsIt(
             String first, String second, boolean redundant) {
-        IndexUse use = new IndexUse(0, new Namespace("shop", "orders"), List.of(index(first), index(second)));
+        IndexUse use = new IndexUse(new Namespace("shop", "orders"), List.of(index(first), index(second)));
         assertThat(use.covering(index(first), List.of("region")).isPresent()).isEqualTo(redundant);
     }
 
     @ParameterizedTest
     @CsvSource({"a:1, true", "a:1 UNIQUE, false", "a:1 TTL, false", "a:1 BUILDING, false", "region:hashed, false"})
     void anIndexWithADutyIsNeverUnused(String text, boolean unused) {
-        assertThat(new IndexUse(0, new Namespace("shop", "orders"), List.of())
+        assertThat(new IndexUse(new Namespace("shop", "orders"), List.of())
                         .isUnused(index(text + " idle"), List.of("region")))
                 .isEqualTo(unused);
     }

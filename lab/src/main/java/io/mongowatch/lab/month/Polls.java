@@ -119,9 +119,9 @@ final class Polls {
                 Math.floor(world.routedQueries * 0.02),
                 0));
         out.accept(world.balancer.status(now));
-        out.accept(new Reshards(now, List.of(), List.of()));
+        out.accept(new Reshards(now, List.of(), List.of(), List.of()));
         out.accept(Probes.operations(world));
         out.accept(new Waits(now, Map.of()));
-        out.accept(new TopShapes(now, List.of()));
+        out.accept(new TopShapes(List.of()));
     }
 }

@@ -45,7 +45,7 @@ final class Probes {
             return valueSize(measure, world);
         }
         if (probe instanceof Probe.SampleOperations) {
-            return new TopShapes(world.now, List.of());
+            return new TopShapes(List.of());
         }
         if (probe instanceof Probe.FindScatter) {
             return new Answer.ScatterSuspects(Optional.empty());

@@ -46,12 +46,6 @@ public final class StreamCommand {
 
     private StreamCommand() {}
 
-    /** The command that a stream starts with, before it has met any large event. */
-    public static BsonDocument open(
-            String database, String shard, long clusterTime, Sampling sampling, BsonDocument comment) {
-        return open(database, shard, clusterTime, sampling, new BsonDocument(), EventLimit.LOWEST_BYTES, comment);
-    }
-
     /** The database is empty for the whole cluster, and the shard is empty for a merged stream or a replica set. {@code watched} is a {@link NamespaceFilter}. */
     public static BsonDocument open(
             String database,

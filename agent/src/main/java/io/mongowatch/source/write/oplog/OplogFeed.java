@@ -92,10 +92,6 @@ public final class OplogFeed implements WriteFeed {
                 .mapEmpty();
     }
 
-    ReplyTurns turns() {
-        return context.oplogTurns;
-    }
-
     /** The memory for what is made of one reply. */
     long maxBatchBytes() {
         return Math.max(128 * KIB, Math.min(4 * MIB, context.heapBytes / HEAP_DIVISOR / Math.max(1, readers.size())));

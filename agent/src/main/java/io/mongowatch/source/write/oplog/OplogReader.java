@@ -106,17 +106,16 @@ final class OplogReader {
 
     private void read(Cursor open) {
         consumer.whenWanted(scope)
-                .compose(wanted -> feed.turns()
-                        .take(() -> stopped
-                                ? Future.failedFuture("stopped")
-                                : open.next(entries, 0).map(reply -> parse(reply, delivery.position.point(), false))))
+                .compose(wanted -> context.oplogTurns.take(() -> stopped
+                        ? Future.failedFuture("stopped")
+                        : open.next(entries, 0).map(reply -> parse(reply, delivery.position.point(), false))))
                 .compose(batch -> confirmPlace().compose(held -> held ? take(open, batch) : Future.succeededFuture()))
                 .onFailure(this::failed);
     }
 
     private Future<OplogBatch> readPart(ResumePoint from) {
         return consumer.whenWanted(scope)
-                .compose(wanted -> feed.turns().take(() -> {
+                .compose(wanted -> context.oplogTurns.take(() -> {
                     Cursor single = set.oplogGateway(host).cursor(OplogQueries.DATABASE);
                     return single.open(OplogQueries.entry(from.clusterTime()))
                             .map(reply -> parse(reply, from, true))

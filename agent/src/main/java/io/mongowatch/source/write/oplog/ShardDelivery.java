@@ -126,7 +126,7 @@ final class ShardDelivery {
         }
         unknown += count;
         unknownMillis = context.now();
-        consumer.take(scope, new UnknownEntries(scope.shard(), count));
+        consumer.take(scope, new UnknownEntries(count));
         if (context.now() - unknownGapMillis >= UNKNOWN_NOTED_MILLIS) {
             unknownGapMillis = context.now();
             LOG.warn(
