@@ -1,4 +1,4 @@
-/** Turns flags, the environment and files into immutable settings. It may use {@code model}. */
+/** Turns flags, the environment and files into immutable settings. */
 @NullMarked
 package io.mongowatch.config;
 

@@ -1,4 +1,4 @@
-/** The detectors, and the windows that they share. They are pure: no I/O, clock, threads or BSON, and only the model. */
+/** The detectors. They are pure: no I/O, clock, threads or BSON. */
 @NullMarked
 package io.mongowatch.detect;
 

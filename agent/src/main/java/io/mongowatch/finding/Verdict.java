@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param doubt why it is unknown, or null
  */
 public record Verdict(List<Diagnosis> firing, @Nullable Doubt doubt) {
-    /** The detector has looked, and nothing is wrong. Only this resolves a finding. */
+    /** The detector has looked, and nothing is wrong. */
     public static final Verdict CLEAR = new Verdict(List.of(), null);
 
     public static Verdict firing(Diagnosis diagnosis) {

@@ -18,7 +18,7 @@ import org.reactivestreams.Subscription;
 
 /** One driver client, with its results brought back to the calling event loop. */
 final class DriverClient implements Connection {
-    /** The driver's other time limits together are shorter than this. It is for the case that none of them fires. */
+    /** Each of the driver's own time limits is shorter. This is for the case that none of them fires. */
     private static final long BACKSTOP_SECONDS = 12;
 
     private final MongoClient client;

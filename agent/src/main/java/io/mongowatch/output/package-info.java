@@ -1,4 +1,4 @@
-/** All that people and programs read: metrics, JSON, terminal text and alerts. It uses only the model. */
+/** All that people and programs read: metrics, JSON, terminal text and alerts. */
 @NullMarked
 package io.mongowatch.output;
 

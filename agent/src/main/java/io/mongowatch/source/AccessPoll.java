@@ -11,7 +11,7 @@ import io.mongowatch.source.collection.DocumentProbes;
 import io.mongowatch.source.sharding.KeyProbes;
 import io.vertx.core.Future;
 
-/** Learns which documents the agent may read. The probes of documents and keys, the samples and the sweep depend on it. */
+/** Learns what the login may read, so that the other sources need not provoke a refusal. */
 public final class AccessPoll implements Poll {
     public static final SourceSpec SPEC = SourceSpec.named("documents")
             .answers(Probe.SizeDocument.class, Answer.DocumentSize.class, DocumentProbes::size)

@@ -1,7 +1,4 @@
-/**
- * The change streams, polls and probes: each one's command, schedule and parser. Differences between server versions
- * end here. It may use {@code model}, {@code mongo} and BSON, and runs on the watcher's event loop.
- */
+/** The feeds of writes, polls and probes: each one's command, schedule and parser. Differences between server versions end here. */
 @NullMarked
 package io.mongowatch.source;
 

@@ -1,4 +1,4 @@
-/** The HTTP server: routes, the page, TLS and login. It uses the model, the settings and the outputs, and never MongoDB. */
+/** The HTTP server: routes, the page, TLS and login. It never talks to MongoDB. */
 @NullMarked
 package io.mongowatch.web;
 

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a sample of written keys has in common.
  *
- * @param cause {@code hot_key}, {@code monotonic_key} or {@code hot_range}
+ * @param cause {@code hot_key}, {@code monotonic_key}, {@code hot_range} or {@code reads}
  */
 record KeyPattern(
         String cause,

@@ -75,7 +75,7 @@ public final class FanoutStorm extends Detector {
             .sees(
                     "An updateMany or deleteMany that changes very many documents, with the fields and the application; and many small updateMany that add up to as much.")
             .cannotSee(
-                    "A single storm slower than 300 documents a second, or one that ran while no agent was watching. The application behind many small ones.")
+                    "A single storm slower than 300 documents a second, or one that ran while no agent was watching, unless a look back covers it. The application behind many small ones.")
             .remedy(
                     "Let it finish: killing it leaves some copies changed and some not. Afterwards, keep a reference in place of the copied value, or run such changes in paced batches.")
             .needs(WriteBatch.class, Operations.class, Probe.ListOperations.class, CollectionStats.class)

@@ -42,8 +42,7 @@ public final class StatsPoll implements Poll {
             .offers(WriteConflicts.class)
             .answers(Probe.ListIndexes.class, Answer.Indexes.class, IndexList::answer)
             .needs(Grant.Resource.DATABASES, "collStats")
-            // The second is for shard-key --watch.
-            .uses(Grant.Resource.DATABASES, "listIndexes", "indexStats")
+            .uses(Grant.Resource.DATABASES, "listIndexes")
             .uses(Grant.Resource.BUCKETS, "collStats")
             .polled(ofSeconds(5), StatsPoll::new);
 

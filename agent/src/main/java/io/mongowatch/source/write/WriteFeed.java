@@ -3,7 +3,7 @@ package io.mongowatch.source.write;
 import io.mongowatch.source.RunningSource;
 
 /**
- * Reads the cluster's writes for as long as this agent is the watcher. A feed keeps these promises:
+ * Reads the cluster's writes for a {@link FeedConsumer}. A feed keeps these promises:
  *
  * <ul>
  *   <li>It emits each write to a watched collection once, in a {@code WriteBatch}, timed on the agent's clock.
