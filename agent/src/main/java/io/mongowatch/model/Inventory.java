@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
  * Only the engine updates it.
  */
 public final class Inventory {
-    private static final String CONFIG_SERVERS = "config";
+    /** The shard name under which the config servers appear. */
+    public static final String CONFIG_SERVERS = "config";
 
     private final long maxCollectionBytes;
     private final Map<Class<?>, Map<Subject, Fact>> facts = new HashMap<>();

@@ -137,7 +137,8 @@ public final class Deployment {
 
     private Stream<Gateway> gateways() {
         return Stream.concat(
-                Stream.ofNullable(router), members.values().stream().map(Member::gateway));
+                Stream.of(router, patientRouter).filter(Objects::nonNull),
+                members.values().stream().map(Member::gateway));
     }
 
     public MemberPreference memberPreference() {
@@ -151,11 +152,7 @@ public final class Deployment {
     }
 
     public Future<Void> close() {
-        List<Future<Void>> closing = Stream.concat(
-                        Stream.of(router, patientRouter).filter(Objects::nonNull),
-                        members.values().stream().map(Member::gateway))
-                .map(Gateway::close)
-                .toList();
+        List<Future<Void>> closing = gateways().map(Gateway::close).toList();
         members.clear();
         patientRouter = null;
         return Future.join(closing).mapEmpty();

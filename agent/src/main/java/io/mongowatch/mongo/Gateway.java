@@ -64,7 +64,7 @@ public final class Gateway {
 
     /** The first document of a query, or an empty one. */
     public Future<Reply> first(String database, BsonDocument command) {
-        return list(database, command).map(all -> all.isEmpty() ? Reply.EMPTY : all.get(0));
+        return list(database, command).map(Reply::first);
     }
 
     /** Hands over a query's documents one batch at a time. */

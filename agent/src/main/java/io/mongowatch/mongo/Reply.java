@@ -103,4 +103,9 @@ public record Reply(BsonDocument bson) {
     private Stream<BsonValue> items(String... path) {
         return value(path) instanceof BsonArray items ? items.getValues().stream() : Stream.empty();
     }
+
+    /** The first of the rows, or an empty reply. */
+    public static Reply first(List<Reply> rows) {
+        return rows.isEmpty() ? EMPTY : rows.get(0);
+    }
 }

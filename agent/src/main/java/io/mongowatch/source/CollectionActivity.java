@@ -6,7 +6,6 @@ import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.collection.Catalog;
-import java.time.Duration;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
@@ -14,6 +13,7 @@ import java.util.function.Consumer;
 
 /** What the streams have shown of each collection, which tells the polls where to look first. */
 public final class CollectionActivity {
+    private static final long RECENT_MILLIS = 40_000;
     private static final int MAX_ACTIVE = 2000;
     private static final int MAX_CHANGED = 2000;
 
@@ -52,8 +52,8 @@ public final class CollectionActivity {
         changedDatabases.add(namespace.database());
     }
 
-    public Set<Namespace> usedWithin(Duration time) {
-        activeMillis.values().removeIf(at -> clock.millis() - at > time.toMillis());
+    public Set<Namespace> recentlyUsed() {
+        activeMillis.values().removeIf(at -> clock.millis() - at > RECENT_MILLIS);
         return Set.copyOf(activeMillis.keySet());
     }
 

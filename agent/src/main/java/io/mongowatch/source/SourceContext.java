@@ -30,6 +30,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
@@ -130,10 +131,17 @@ public final class SourceContext {
     public Map<String, List<String>> hostsByShard() {
         Map<String, List<String>> hosts = new HashMap<>();
         if (!configHosts.isEmpty()) {
-            hosts.put("config", configHosts);
+            hosts.put(Inventory.CONFIG_SERVERS, configHosts);
         }
         inventory.topology().shards().forEach(shard -> hosts.put(shard.name(), shard.hosts()));
         return hosts;
+    }
+
+    /** The shards' replica sets, without the config servers' unless they are a shard too. */
+    public List<ReplicaSet> shards() {
+        return inventory.topology().shards().stream()
+                .flatMap(shard -> Stream.ofNullable(replicaSets.get(shard.name())))
+                .toList();
     }
 
     /** The shard that a row of a reply comes from. Only a mongos names it. */

@@ -12,6 +12,7 @@ import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.Verdict;
+import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Labelled;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Threshold;
@@ -97,7 +98,7 @@ public final class ShardUnavailable extends Detector {
                 .culprit(reason.label())
                 .headline(OUTAGE, known)
                 .with(CAUSE, reason.label());
-        String loss = shard.equals("config")
+        String loss = shard.equals(Inventory.CONFIG_SERVERS)
                 ? "Without the config servers no collection can be made or moved, and mongos can soon check no login."
                 : contents.describe(shard, since, finding);
         if (reason == Reason.ROUTER_CUT_OFF) {

@@ -80,7 +80,7 @@ public final class DocumentProbes {
                         Commands.aggregate(
                                 namespace.collection(), doc("$limit", COMPARED_DOCUMENTS), doc("$group", counts))))
                 .map(rows -> {
-                    Reply found = rows.isEmpty() ? Reply.EMPTY : rows.get(0);
+                    Reply found = Reply.first(rows);
                     double least = Math.max(MIN_ALIKE, COMMON_SHARE * found.numberOr(0, "n" + (prefixes.size() - 1)));
                     return new Answer.CommonPath(
                             probe,

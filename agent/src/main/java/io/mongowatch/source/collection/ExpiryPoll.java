@@ -173,6 +173,6 @@ public final class ExpiryPoll implements Poll {
                                                 "$oldest",
                                                 "$$REMOVE")))));
         return context.broadcast(namespace, command.append("hint", new BsonString(index.text("name"))))
-                .map(rows -> rows.isEmpty() ? Reply.EMPTY : rows.get(0));
+                .map(Reply::first);
     }
 }

@@ -7,12 +7,12 @@ import io.mongowatch.model.Coverage;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Subject;
-import io.mongowatch.model.Topology;
 import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.WriteConflicts;
+import io.mongowatch.mongo.Reply;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.source.Backlog;
 import io.mongowatch.source.Grant;
@@ -21,7 +21,6 @@ import io.mongowatch.source.Rotation;
 import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.SourceSpec;
 import io.vertx.core.Future;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -49,7 +48,6 @@ public final class StatsPoll implements Poll {
     private static final double BUSY_SHARE_OF_BUDGET = 0.4;
     private static final double IDLE_SHARE_OF_BUDGET = 0.025;
     private static final double IDLE_BURST = 100;
-    private static final Duration BUSY = ofSeconds(40);
     private static final long MIN_IDLE_AGE_MILLIS = 8000;
     private static final long UNREAD_AGE_MILLIS = 600_000;
     /** The poll itself counts as up to three reads on each shard. */
@@ -122,7 +120,7 @@ public final class StatsPoll implements Poll {
     private List<Namespace> choose(Set<Namespace> all) {
         long now = context.now();
         double budget = context.tuning().queriesPerSecond();
-        Set<Namespace> busy = context.activity.usedWithin(BUSY);
+        Set<Namespace> busy = context.activity.recentlyUsed();
         allowance = Math.min(IDLE_BURST, allowance + (now - allowanceMillis) / 1000.0 * budget * IDLE_SHARE_OF_BUDGET);
         allowanceMillis = now;
         Map<Namespace, Double> needs = new HashMap<>();
@@ -170,12 +168,7 @@ public final class StatsPoll implements Poll {
                 .map(rows -> {
                     StatsParser.indexes(context.now(), namespace, rows).ifPresent(context::emit);
                     context.emit(StatsParser.conflicts(context.now(), namespace, rows));
-                    Topology topology = context.inventory.topology();
-                    return StatsParser.parse(
-                            context.now(),
-                            namespace,
-                            topology.isSharded() ? "" : topology.shards().get(0).name(),
-                            rows);
+                    return StatsParser.parse(context.now(), namespace, context.shardOf(Reply.EMPTY), rows);
                 })
                 .onSuccess(stats -> {
                     if (!stats.shards().isEmpty()

@@ -168,7 +168,7 @@ public final class Survey implements Poll {
                         BackgroundBudget.Reader.SURVEY,
                         () -> context.readInBulk(namespace, command),
                         () -> context.isCachedForBulk(stats) ? 0 : storedBytes)
-                .onSuccess(rows -> context.emit(parse(namespace, whole, rows.isEmpty() ? Reply.EMPTY : rows.get(0))));
+                .onSuccess(rows -> context.emit(parse(namespace, whole, Reply.first(rows))));
     }
 
     private Extremes parse(Namespace namespace, boolean whole, Reply found) {

@@ -1,7 +1,5 @@
 package io.mongowatch.source.collection;
 
-import static java.time.Duration.ofSeconds;
-
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Namespace;
@@ -60,7 +58,7 @@ public final class WriteTargets {
 
     /** The log gave an id and no collection. It is sought in a few of the shard's collections at a time, those in use first. */
     public void seek(String shard, BsonDocument filter) {
-        Set<Namespace> used = context.activity.usedWithin(ofSeconds(40));
+        Set<Namespace> used = context.activity.recentlyUsed();
         context.inventory
                 .all(CollectionStats.class)
                 .filter(stats -> !stats.isTimeSeries()

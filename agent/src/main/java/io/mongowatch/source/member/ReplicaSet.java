@@ -2,6 +2,7 @@ package io.mongowatch.source.member;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.mongowatch.model.Inventory;
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.ShardId;
 import io.mongowatch.model.member.Roster;
@@ -45,7 +46,7 @@ public final class ReplicaSet {
     public ReplicaSet(SourceContext context, String shard) {
         this.context = context;
         this.shard = shard;
-        this.shardLocal = context.inventory.topology().isSharded() && !shard.equals("config");
+        this.shardLocal = context.inventory.topology().isSharded() && !shard.equals(Inventory.CONFIG_SERVERS);
     }
 
     public void seed(List<String> hosts) {

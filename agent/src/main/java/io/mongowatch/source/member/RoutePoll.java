@@ -3,6 +3,7 @@ package io.mongowatch.source.member;
 import static io.mongowatch.mongo.Commands.doc;
 import static java.time.Duration.ofSeconds;
 
+import io.mongowatch.model.Inventory;
 import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.ShardId;
 import io.mongowatch.model.member.ShardRoute;
@@ -28,7 +29,6 @@ public final class RoutePoll implements Poll {
             .onlyWhenSharded()
             .polled(ofSeconds(3), RoutePoll::new);
 
-    private static final String CONFIG = "config";
     private static final int NO_PRIMARY = 133;
     /** Mongos takes up to 20 seconds to give up on a frozen member. */
     private static final long ROUTER_NOTICES_MILLIS = 25_000;
@@ -70,10 +70,10 @@ public final class RoutePoll implements Poll {
      * So they are away if it says that it found no primary; or if it had just lost them, and they do not answer the agent either.
      */
     private Future<String> withoutConfigServers(Throwable failure) {
-        boolean stillLost = Optional.ofNullable(last.get(CONFIG))
+        boolean stillLost = Optional.ofNullable(last.get(Inventory.CONFIG_SERVERS))
                         .filter(route -> route.lostMillis().isPresent())
                         .isPresent()
-                && Optional.ofNullable(context.replicaSets.get(CONFIG))
+                && Optional.ofNullable(context.replicaSets.get(Inventory.CONFIG_SERVERS))
                         .filter(set -> set.unansweredMillis().isPresent())
                         .isPresent();
         if (ServerError.of(failure).code() != NO_PRIMARY && !stillLost) {
@@ -86,7 +86,7 @@ public final class RoutePoll implements Poll {
                         ShardRoute.class,
                         new ShardId(shard.name()),
                         "mongos cannot check the login without the config servers")));
-        publish(CONFIG, List.of());
+        publish(Inventory.CONFIG_SERVERS, List.of());
         return Future.succeededFuture("");
     }
 

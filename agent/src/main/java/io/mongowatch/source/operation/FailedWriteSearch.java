@@ -7,7 +7,6 @@ import static java.util.Objects.requireNonNull;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
-import io.mongowatch.model.Topology;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Reply;
 import io.mongowatch.source.BsonKey;
@@ -40,10 +39,8 @@ final class FailedWriteSearch {
     }
 
     private Future<Answer.LogSearch> run() {
-        List<ReplicaSet> sets = context.inventory.topology().shards().stream()
-                .map(Topology.Shard::name)
-                .filter(shard -> probe.shard().isEmpty() || shard.equals(probe.shard()))
-                .flatMap(shard -> Stream.ofNullable(context.replicaSets.get(shard)))
+        List<ReplicaSet> sets = context.shards().stream()
+                .filter(set -> probe.shard().isEmpty() || set.shard.equals(probe.shard()))
                 .toList();
         return SourceContext.inTurn(sets, this::search)
                 .map(done -> new Answer.LogSearch(probe, failures, complete && !sets.isEmpty()));

@@ -3,6 +3,7 @@ package io.mongowatch.source.sharding;
 import static io.mongowatch.mongo.Commands.doc;
 import static java.time.Duration.ofSeconds;
 
+import io.mongowatch.model.Inventory;
 import io.mongowatch.model.sharding.BalancerStatus;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.mongo.Reply;
@@ -56,7 +57,7 @@ public final class BalancerPoll implements Poll {
                     context.emit(new BalancerStatus(
                             now,
                             !status.text("mode").equals("off"),
-                            mayRun(settings, context.clocks.serverNow("config")),
+                            mayRun(settings, context.clocks.serverNow(Inventory.CONFIG_SERVERS)),
                             (now - roundStartMillis) / 1000.0,
                             changelog.migrations()));
                     return "";

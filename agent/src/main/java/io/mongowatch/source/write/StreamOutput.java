@@ -12,9 +12,13 @@ import io.mongowatch.source.SourceContext;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalDouble;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Turns what one stream of either feed reads into observations. */
 public final class StreamOutput {
+    private static final Logger LOG = LoggerFactory.getLogger(StreamOutput.class);
+
     /** A write can take this long to be read even when the stream is at the present. */
     private static final long IN_FLIGHT_MILLIS = 250;
 
@@ -62,6 +66,16 @@ public final class StreamOutput {
                 context.now() - Math.max(Math.round(lagSeconds * 1000), IN_FLIGHT_MILLIS),
                 lagSeconds,
                 sampleRatio);
+    }
+
+    /** Returns how many seconds behind the stream is after this reply. */
+    public double measure(LagPolicy lag, LagPolicy.Progress reply) {
+        boolean wasBehind = lag.isBehind();
+        double lagSeconds = lag.measure(context.now(), reply);
+        if (wasBehind && !lag.isBehind() && consumer.isLive()) {
+            LOG.info("The stream {} has caught up", scope.name());
+        }
+        return lagSeconds;
     }
 
     public void gap(Gap.Reason reason) {

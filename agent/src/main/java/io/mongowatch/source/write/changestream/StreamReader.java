@@ -160,15 +160,10 @@ final class StreamReader {
     private double measureLag(EventBatch batch, boolean full) {
         long at = position.point().clusterTime();
         long reachedMillis = context.clocks.clusterTimeToAgentTime(Math.max(batch.reached(), at));
-        boolean wasBehind = lag.isBehind();
-        double lagSeconds = lag.measure(
-                context.now(),
+        return output.measure(
+                lag,
                 new LagPolicy.Progress(
                         reachedMillis, batch.lastEventMillis(reachedMillis), batch.reached() > at, full));
-        if (wasBehind && !lag.isBehind() && consumer.isLive()) {
-            LOG.info("The stream {} has caught up", scope.name());
-        }
-        return lagSeconds;
     }
 
     private void deliver(EventBatch batch, double lagSeconds) {

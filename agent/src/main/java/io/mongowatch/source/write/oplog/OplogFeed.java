@@ -20,7 +20,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** Keeps one reader on each shard's oplog. */
 public final class OplogFeed implements WriteFeed {
@@ -50,18 +49,12 @@ public final class OplogFeed implements WriteFeed {
     /** Succeeds if every shard's oplog can be read. */
     public static Future<Void> check(SourceContext context) {
         return SourceContext.inTurn(
-                shards(context), set -> set.primaryGateway().first(OplogQueries.DATABASE, OplogQueries.oldest()));
-    }
-
-    private static List<ReplicaSet> shards(SourceContext context) {
-        return context.inventory.topology().shards().stream()
-                .flatMap(shard -> Stream.ofNullable(context.replicaSets.get(shard.name())))
-                .toList();
+                context.shards(), set -> set.primaryGateway().first(OplogQueries.DATABASE, OplogQueries.oldest()));
     }
 
     @Override
     public void reconcile() {
-        List<ReplicaSet> sets = shards(context);
+        List<ReplicaSet> sets = context.shards();
         if (sets.isEmpty() && readers.isEmpty()) {
             refused("the shards are not known");
             return;

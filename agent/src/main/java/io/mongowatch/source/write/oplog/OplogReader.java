@@ -185,7 +185,6 @@ final class OplogReader {
 
     /** An empty reply is the end of what the member has committed, which on a late secondary is not the present. */
     private double measureLag(OplogBatch batch) {
-        boolean wasBehind = lag.isBehind();
         long now = context.now();
         OptionalLong lastMillis = batch.lastMillis();
         if (members.isPrimary() || lag.isStalled(now)) {
@@ -199,11 +198,7 @@ final class OplogReader {
         }
         long reachedMillis = lastMillis.orElseGet(() ->
                 context.clocks.clusterTimeToAgentTime(delivery.position.point().clusterTime()));
-        double lagSeconds = lag.measure(now, new LagPolicy.Progress(reachedMillis, lastMillis, true, false));
-        if (wasBehind && !lag.isBehind() && consumer.isLive()) {
-            LOG.info("The stream {} has caught up", scope.name());
-        }
-        return lagSeconds;
+        return delivery.output.measure(lag, new LagPolicy.Progress(reachedMillis, lastMillis, true, false));
     }
 
     private void announce() {
