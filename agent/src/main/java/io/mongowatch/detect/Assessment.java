@@ -35,6 +35,7 @@ import io.mongowatch.signal.SubjectMap;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -190,10 +191,17 @@ public final class Assessment {
     public void eachMember(Function<MemberId, Verdict> rule) {
         eachShard(shard -> read(Roster.class, shard).judge(roster -> {
             roster.members().forEach(member -> judge(member, rule.apply(member)));
-            return roster.complete()
-                    ? Verdict.CLEAR
-                    : Verdict.partial("its hidden members, if it has any, are not known");
+            return whetherComplete(roster);
         }));
+    }
+
+    public static Verdict whetherComplete(Roster roster) {
+        return roster.complete() ? Verdict.CLEAR : Verdict.partial("its hidden members, if it has any, are not known");
+    }
+
+    /** The sharded collections; none while the sharding map is unknown. */
+    public Map<Namespace, ShardedCollection> sharded() {
+        return read(ShardingMap.class).ifKnown().map(ShardingMap::collections).orElse(Map.of());
     }
 
     /** Judges every watched collection. */

@@ -29,6 +29,11 @@ public final class Reading<T> {
         return value == null ? withoutIt : rule.apply(value);
     }
 
+    /** Clear if the fact is known, whatever it says, and otherwise unknown. */
+    public Verdict whetherKnown() {
+        return withoutIt;
+    }
+
     /** For a fact that only adds detail to a verdict. */
     public Optional<T> ifKnown() {
         return Optional.ofNullable(value);

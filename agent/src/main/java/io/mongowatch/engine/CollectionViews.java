@@ -92,7 +92,7 @@ final class CollectionViews {
                 stats.map(read -> Instant.ofEpochSecond((read.atMillis() + context.wallAheadMillis()) / 1000))
                         .orElse(null),
                 stats.stream()
-                        .mapToDouble(read -> read.sum(part -> part.documents() - part.orphans()))
+                        .mapToDouble(read -> read.sum(CollectionStats.Part::ownedDocuments))
                         .findFirst(),
                 stats.stream()
                         .mapToDouble(read -> read.sum(CollectionStats.Part::ownedBytes))
@@ -134,9 +134,7 @@ final class CollectionViews {
     /** The size of a followed document is newer than any pass. */
     private List<CollectionView.Document> largest(Namespace namespace, @Nullable Extremes found) {
         List<Extremes.Sized> fresh = followed.getOrDefault(namespace, List.of()).stream()
-                .map(document -> new Extremes.Sized(
-                        document.key().project(List.of("_id")),
-                        document.sizes().get(document.sizes().size() - 1).value()))
+                .map(document -> new Extremes.Sized(document.key().project(List.of("_id")), document.lastBytes()))
                 .toList();
         Set<@Nullable Key> seen = new HashSet<>();
         return Extremes.largestOf(
@@ -194,7 +192,7 @@ final class CollectionViews {
                         .map(part -> new CollectionView.Part(
                                 part.getKey(),
                                 part.getValue().ownedBytes(),
-                                part.getValue().documents() - part.getValue().orphans(),
+                                part.getValue().ownedDocuments(),
                                 sharded == null
                                         ? OptionalDouble.empty()
                                         : OptionalDouble.of(

@@ -102,7 +102,7 @@ final class HourlyFigures {
                         new Point(
                                 stats.atMillis() + context.wallAheadMillis(),
                                 stats.sum(CollectionStats.Part::ownedBytes)),
-                        stats.sum(part -> part.documents() - part.orphans()));
+                        stats.sum(CollectionStats.Part::ownedDocuments));
             }
         } else if (observation instanceof CollectionGone gone) {
             collections.remove(gone.namespace());

@@ -232,7 +232,7 @@ final class SnapshotAssembler {
                 document.namespace(),
                 redact ? Evidence.REDACTED : document.key().json(),
                 redact ? FieldPaths.root(document.field()) : document.field(),
-                document.sizes().get(document.sizes().size() - 1).value(),
+                document.lastBytes(),
                 document.growthBytesPerSecond());
     }
 }

@@ -53,7 +53,7 @@ public final class PresentKeys {
         if (sharded == null || !sharded.whole() || sharded.chunks().size() > MAX_CHUNKS) {
             throw new ServerError(0, "it has too many chunks; mongowatch shard-key can try it");
         }
-        if (stats.sum(CollectionStats.Part::documents) < MIN_DOCUMENTS) {
+        if (stats.documents() < MIN_DOCUMENTS) {
             throw new ServerError(0, "it holds too few documents");
         }
         double storedBytes = Math.min(

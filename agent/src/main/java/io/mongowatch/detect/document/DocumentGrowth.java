@@ -176,7 +176,7 @@ public final class DocumentGrowth extends Detector {
 
     private void recall(EstimatedGrowth estimated, Assessment assessment) {
         TrackedDocument past = estimated.document();
-        if (past.sizes().get(past.sizes().size() - 1).value() >= assessment.limit(FLOOR, past.namespace()) / 4) {
+        if (past.lastBytes() >= assessment.limit(FLOOR, past.namespace()) / 4) {
             followed.touch(past.id(), FollowedDocument::new).precede(past, assessment.now());
         }
     }

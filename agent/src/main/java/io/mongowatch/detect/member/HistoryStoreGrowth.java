@@ -147,11 +147,7 @@ public final class HistoryStoreGrowth extends Detector {
                             .anyMatch(member -> open.diagnosis().get(MEMBER).equals(Optional.of(member.host()))))
                     .ifPresent(assessment::clear);
         }
-        return known.and(assessment
-                .read(Roster.class, shard)
-                .judge(roster -> roster.complete()
-                        ? Verdict.CLEAR
-                        : Verdict.partial("its hidden members, if it has any, are not known")));
+        return known.and(assessment.read(Roster.class, shard).judge(Assessment::whetherComplete));
     }
 
     private List<Point> window(MemberStatus member, Assessment assessment) {
@@ -253,7 +249,7 @@ public final class HistoryStoreGrowth extends Detector {
         if (openAndRising) {
             return Verdict.partial("its history store still grows, but the cause is no longer seen");
         }
-        Verdict looked = assessment.read(Operations.class).judge(seen -> Verdict.CLEAR);
+        Verdict looked = assessment.read(Operations.class).whetherKnown();
         if (largeUpdates.isUncounted(assessment.now())) {
             looked = looked.and(
                     Verdict.partial("its history store grows, and the counters that show large updates are withheld"));
@@ -267,6 +263,6 @@ public final class HistoryStoreGrowth extends Detector {
         }
         return looked.and(assessment
                 .read(ReplicaStatus.class, new ShardId(member.shard()))
-                .judge(seen -> Verdict.CLEAR));
+                .whetherKnown());
     }
 }

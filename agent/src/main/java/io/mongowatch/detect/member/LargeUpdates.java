@@ -2,6 +2,7 @@ package io.mongowatch.detect.member;
 
 import static io.mongowatch.model.Unit.KIB;
 
+import io.mongowatch.model.FadingSum;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Scoped;
 import io.mongowatch.model.collection.CollectionWork;
@@ -17,14 +18,12 @@ final class LargeUpdates {
     private static final long BLAME_MILLIS = 300_000;
     private static final double LARGE_BYTES = 256 * KIB;
 
-    private final SubjectMap<Place, Sum> sums;
+    private final SubjectMap<Place, FadingSum> sums;
     private final SubjectMap<Namespace, Boolean> updated;
     private long uncountedUntilMillis;
 
     /** The shard is empty for writes from a merged stream. */
     private record Place(@Override Namespace subject, String shard) implements Scoped {}
-
-    private record Sum(double bytes, long atMillis) {}
 
     LargeUpdates(SubjectMaps memory) {
         sums = memory.cache(128 * KIB, sum -> 64);
@@ -70,20 +69,17 @@ final class LargeUpdates {
     }
 
     private void add(Place place, double bytes, long now) {
-        double faded = sums.find(place)
-                .map(old -> old.bytes() * Math.exp((double) (old.atMillis() - now) / BLAME_MILLIS))
-                .orElse(0.0);
-        sums.put(place, new Sum(bytes + faded, now));
+        sums.touch(place, () -> new FadingSum((double) BLAME_MILLIS)).add(now, bytes);
     }
 
     /** The collection with the most such updates on a shard, if they add up to at least this many bytes. */
     Optional<Namespace> heaviest(String shard, double leastBytes, long now) {
-        sums.removeIf((place, sum) -> now - sum.atMillis() > BLAME_MILLIS);
+        sums.removeIf((place, sum) -> now - sum.lastMillis() > BLAME_MILLIS);
         return sums.entries().entrySet().stream()
                 .filter(entry -> (entry.getKey().shard().isEmpty()
                                 || entry.getKey().shard().equals(shard))
-                        && entry.getValue().bytes() >= leastBytes)
-                .max(Comparator.comparingDouble(entry -> entry.getValue().bytes()))
+                        && entry.getValue().atLastAddition() >= leastBytes)
+                .max(Comparator.comparingDouble(entry -> entry.getValue().atLastAddition()))
                 .map(entry -> entry.getKey().subject());
     }
 }

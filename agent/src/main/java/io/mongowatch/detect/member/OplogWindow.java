@@ -119,7 +119,7 @@ public final class OplogWindow extends Detector {
     private Verdict judge(ShardId shard, MemberStatus primary, MemberStatus.Oplog oplog, Assessment assessment) {
         assessment.metrics().put(WINDOW, oplog.windowSeconds(), shard.shard());
         Reading<ReplicaStatus> set = assessment.read(ReplicaStatus.class, shard);
-        Verdict sight = set.judge(known -> Verdict.CLEAR);
+        Verdict sight = set.whetherKnown();
         OptionalDouble lag = set.ifKnown().stream()
                 .mapToDouble(ReplicaStatus::worstLagSeconds)
                 .findFirst();

@@ -6,6 +6,7 @@ import static io.mongowatch.model.Unit.BYTES_PER_SECOND;
 import static io.mongowatch.model.Unit.KIB;
 
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.model.FadingSum;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Scoped;
@@ -25,7 +26,7 @@ final class OplogWriters {
     private static final double NEGLIGIBLE_BYTES_PER_SECOND = 1;
 
     private final double fadeMillis;
-    private final SubjectMap<Writer, Sum> sums;
+    private final SubjectMap<Writer, FadingSum> sums;
     private long firstMillis;
 
     /** The shard is empty for a merged stream, and the root for whole documents and deletes. */
@@ -33,11 +34,6 @@ final class OplogWriters {
         String label() {
             return root.isEmpty() ? subject.toString() : subject + " (" + root + ")";
         }
-    }
-
-    private static final class Sum {
-        double bytes;
-        long atMillis;
     }
 
     OplogWriters(SubjectMaps memory, Duration fade) {
@@ -58,10 +54,8 @@ final class OplogWriters {
             for (; next < writes.size() && isBy(writes.get(next), first, root); next++) {
                 bytes += (double) writes.get(next).oplogBytes();
             }
-            Sum sum = sums.touch(new Writer(first.namespace(), batch.shard(), root), Sum::new);
-            long at = Math.max(sum.atMillis, writes.get(next - 1).atMillis());
-            sum.bytes = faded(sum, at) + bytes;
-            sum.atMillis = at;
+            sums.touch(new Writer(first.namespace(), batch.shard(), root), () -> new FadingSum(fadeMillis))
+                    .add(writes.get(next - 1).atMillis(), bytes);
         }
     }
 
@@ -70,19 +64,15 @@ final class OplogWriters {
                 || (write.namespace().equals(first.namespace()) && FieldPaths.holds(root, write.largestPath()));
     }
 
-    private double faded(Sum sum, long millis) {
-        return sum.bytes * Math.exp(Math.min(0, sum.atMillis - millis) / fadeMillis);
-    }
-
     /** The rates up to a time, fastest first. */
     Map<Writer, Double> rates(long endMillis) {
         // Until it has watched for as long as writes take to fade, the sums cover less time.
         double seconds = Math.max(1, -fadeMillis * Math.expm1((firstMillis - endMillis) / fadeMillis) / 1000);
         sums.removeIf((writer, sum) ->
-                faded(sum, endMillis) / seconds < NEGLIGIBLE_BYTES_PER_SECOND && endMillis - sum.atMillis > fadeMillis);
+                sum.at(endMillis) / seconds < NEGLIGIBLE_BYTES_PER_SECOND && endMillis - sum.lastMillis() > fadeMillis);
         Map<Writer, Double> rates = new LinkedHashMap<>();
         sums.entries().entrySet().stream()
-                .map(entry -> Map.entry(entry.getKey(), faded(entry.getValue(), endMillis) / seconds))
+                .map(entry -> Map.entry(entry.getKey(), entry.getValue().at(endMillis) / seconds))
                 .sorted(Map.Entry.<Writer, Double>comparingByValue().reversed())
                 .forEach(entry -> rates.put(entry.getKey(), entry.getValue()));
         return rates;

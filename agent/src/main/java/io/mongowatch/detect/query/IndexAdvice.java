@@ -13,7 +13,6 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.sharding.ShardedCollection;
-import io.mongowatch.model.sharding.ShardingMap;
 import io.mongowatch.signal.SubjectMap;
 import io.mongowatch.signal.SubjectMaps;
 import java.util.Comparator;
@@ -54,10 +53,8 @@ final class IndexAdvice {
             assessment.askForDetail(new Probe.ListIndexes(namespace));
         }
         List<Answer.Index> existing = listed.map(Answer.Indexes::all).orElse(List.of());
-        Optional<ShardedCollection> sharded = assessment
-                .read(ShardingMap.class)
-                .ifKnown()
-                .map(map -> map.collections().get(namespace));
+        Optional<ShardedCollection> sharded =
+                Optional.ofNullable(assessment.sharded().get(namespace));
         List<Shape.Order> wanted = pattern(
                 shape, existing, sharded.map(ShardedCollection::keyFields).orElse(List.of()));
         if (wanted.isEmpty()) {

@@ -112,7 +112,7 @@ public final class QueryScan extends Detector {
 
     private Verdict judge(CollectionStats stats, TopShapes top, Assessment assessment) {
         Namespace namespace = stats.namespace();
-        if (stats.sum(CollectionStats.Part::documents) < assessment.limit(SMALL, namespace)) {
+        if (stats.documents() < assessment.limit(SMALL, namespace)) {
             return Verdict.CLEAR;
         }
         boolean open = assessment.isOpen(SPEC.id(namespace));

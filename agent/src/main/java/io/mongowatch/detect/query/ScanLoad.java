@@ -82,7 +82,7 @@ final class ScanLoad {
                 scans > 0 ? 1 : 0,
                 reads,
                 writes,
-                done.stats().sum(CollectionStats.Part::documents));
+                done.stats().documents());
         // Without its counters, a collection that is in use is kept so that it is judged as unknown.
         boolean uncounted = !hasCounters(done.stats()) && reads + writes > OWN_READS;
         if (uncounted || sum.perSecond() >= NOTABLE_PER_SECOND || intervals.get(done.namespace()) != null) {

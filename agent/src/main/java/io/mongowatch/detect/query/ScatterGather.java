@@ -166,11 +166,7 @@ public final class ScatterGather extends Detector {
 
     /** The shapes that go to every shard, the costliest first. */
     private static List<TopShapes.Use> keyless(Assessment assessment) {
-        Map<Namespace, ShardedCollection> sharded = assessment
-                .read(ShardingMap.class)
-                .ifKnown()
-                .map(ShardingMap::collections)
-                .orElse(Map.of());
+        Map<Namespace, ShardedCollection> sharded = assessment.sharded();
         return assessment.read(TopShapes.class).ifKnown().stream()
                 .flatMap(top -> top.uses().stream())
                 .filter(use -> use.shape().filtered()

@@ -140,7 +140,7 @@ public final class WriteScan extends Detector {
         return foundByShapes || scans.mayHide(namespace, least)
                 ? byCounters
                         .and(byShapes)
-                        .and(assessment.read(CollectionStats.class, namespace).judge(stats -> Verdict.CLEAR))
+                        .and(assessment.read(CollectionStats.class, namespace).whetherKnown())
                 : byCounters;
     }
 

@@ -115,7 +115,7 @@ public final class TimeseriesCardinality extends Detector {
             assessment.metrics().put(PER_BUCKET, fill.sinceStart().perBucket(), namespace);
         }
         FindingId id = SPEC.id(namespace);
-        double stored = stats.sum(CollectionStats.Part::documents);
+        double stored = stats.documents();
         BucketFill.Counts counts = fill.sinceStart().perBucket() < wanted ? fill.sinceStart() : fill.sinceHealthy();
         if (counts.buckets() < many && stored >= many && assessment.isOpen(id) && !fill.wasToppedUp()) {
             return Verdict.partial("too few buckets have been opened since a member or the agent restarted");

@@ -138,9 +138,7 @@ final class HeavyValues {
         }
         return change > bytesAtPass / 10
                 ? CHANGED_SECONDS
-                : Math.min(
-                        IDLE_SECONDS,
-                        2 * CHANGED_SECONDS + stats.sum(CollectionStats.Part::documents) / DOCUMENTS_PER_SECOND);
+                : Math.min(IDLE_SECONDS, 2 * CHANGED_SECONDS + stats.documents() / DOCUMENTS_PER_SECOND);
     }
 
     /** Whether heavy values fill every place, so that further ones are not counted. */

@@ -106,21 +106,13 @@ public final class HotShard extends Detector {
                 (done, assessment) -> done.fromMillis().ifPresent(from -> take(done, from, assessment)));
     }
 
-    private static Set<Namespace> sharded(Assessment assessment) {
-        return assessment
-                .read(ShardingMap.class)
-                .ifKnown()
-                .map(map -> map.collections().keySet())
-                .orElse(Set.of());
-    }
-
     private void take(WriteBatch batch, Assessment assessment) {
         streamedFromMillis.touch(
                 new ShardId(batch.shard()),
                 () -> batch.events().isEmpty()
                         ? batch.throughMillis()
                         : batch.events().get(0).atMillis());
-        Set<Namespace> sharded = sharded(assessment);
+        Set<Namespace> sharded = assessment.sharded().keySet();
         if (!sharded.isEmpty()) {
             batch.byCollection().forEach((namespace, writes) -> {
                 if (sharded.contains(namespace)) {
@@ -132,7 +124,7 @@ public final class HotShard extends Detector {
 
     private void take(CollectionWork done, long fromMillis, Assessment assessment) {
         Namespace namespace = done.namespace();
-        if (sharded(assessment).contains(namespace)) {
+        if (assessment.sharded().containsKey(namespace)) {
             countedMillis.touch(namespace, () -> fromMillis);
             if (traffic.get(namespace) != null || CollectionTraffic.hasReads(done)) {
                 update(namespace, seen -> seen.take(done, fromMillis));

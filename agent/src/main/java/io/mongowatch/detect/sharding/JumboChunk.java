@@ -96,11 +96,7 @@ public final class JumboChunk extends Detector {
 
     private void update(Namespace namespace, Assessment assessment, BiConsumer<HeavyValues, ShardedCollection> change) {
         HeavyValues search = searches.get(namespace);
-        ShardedCollection collection = assessment
-                .read(ShardingMap.class)
-                .ifKnown()
-                .map(map -> map.collections().get(namespace))
-                .orElse(null);
+        ShardedCollection collection = assessment.sharded().get(namespace);
         if (search != null && collection != null) {
             change.accept(search, collection);
             searches.put(namespace, search);

@@ -126,7 +126,7 @@ public final class FanoutStorm extends Detector {
     @Override
     public void assess(Assessment assessment) {
         if (!assessment.isPast()) {
-            assessment.judge(Subject.CLUSTER, assessment.read(Operations.class).judge(listed -> Verdict.CLEAR));
+            assessment.judge(Subject.CLUSTER, assessment.read(Operations.class).whetherKnown());
         }
         Map<Namespace, Verdict> verdicts = new HashMap<>();
         for (Burst burst : assessment.isPast() ? bursts.advance(PAST_PATIENCE_MILLIS) : bursts.advance()) {

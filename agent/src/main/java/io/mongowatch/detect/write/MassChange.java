@@ -138,8 +138,7 @@ public final class MassChange extends Detector {
                         || assessment
                                 .read(CollectionStats.class, namespace)
                                 .ifKnown()
-                                .filter(stats -> stats.sum(CollectionStats.Part::documents)
-                                        < assessment.limit(DOCUMENTS, namespace))
+                                .filter(stats -> stats.documents() < assessment.limit(DOCUMENTS, namespace))
                                 .isEmpty());
     }
 
@@ -181,7 +180,7 @@ public final class MassChange extends Detector {
         stats.ifKnown()
                 .ifPresent(known -> pass.outOf = Math.max(
                         pass.outOf,
-                        known.sum(CollectionStats.Part::documents)
+                        known.documents()
                                 + (kind.delete() && known.atMillis() >= pass.lastMillis ? pass.documents : 0)));
         boolean repeats = !kind.delete() && pass.documents >= least / 10 && pass.repeats() > ORDINARY_REPEATS;
         boolean promising = pass.documents >= pass.outOf * assessment.limit(SHARE, namespace) / 3;

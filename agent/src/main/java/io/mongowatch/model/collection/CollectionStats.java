@@ -37,6 +37,10 @@ public record CollectionStats(long atMillis, Namespace namespace, boolean capped
             return orphans > 0 && documents > 0 ? sizeBytes * Math.min(1, orphans / documents) : 0;
         }
 
+        public double ownedDocuments() {
+            return documents - orphans;
+        }
+
         public double ownedBytes() {
             return sizeBytes - orphanBytes();
         }
@@ -50,7 +54,7 @@ public record CollectionStats(long atMillis, Namespace namespace, boolean capped
     }
 
     public double averageDocumentBytes() {
-        return sum(Part::sizeBytes) / Math.max(1, sum(Part::documents));
+        return sum(Part::sizeBytes) / Math.max(1, documents());
     }
 
     /** The size of one document if all the others on its shard were as small as can be. */
@@ -78,5 +82,9 @@ public record CollectionStats(long atMillis, Namespace namespace, boolean capped
     @Override
     public int sizeBytes() {
         return 128 + 200 * shards.size();
+    }
+
+    public double documents() {
+        return sum(Part::documents);
     }
 }

@@ -22,7 +22,7 @@ public record Expiry(long atMillis, @Override Namespace subject, List<OfIndex> i
 
     /** Whether a collection could hold a backlog that this can show. */
     public static boolean isReadOf(CollectionStats stats) {
-        return !stats.isTimeSeries() && stats.sum(CollectionStats.Part::documents) >= MIN_DOCUMENTS;
+        return !stats.isTimeSeries() && stats.documents() >= MIN_DOCUMENTS;
     }
 
     @Override

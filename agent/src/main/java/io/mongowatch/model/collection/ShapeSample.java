@@ -39,7 +39,7 @@ public record ShapeSample(
 
     /** Shares mean little in a small collection, and a time series has no schema of its own. */
     public static boolean isTakenOf(CollectionStats stats) {
-        return stats.sum(CollectionStats.Part::documents) >= MIN_DOCUMENTS && !stats.isTimeSeries();
+        return stats.documents() >= MIN_DOCUMENTS && !stats.isTimeSeries();
     }
 
     @Override

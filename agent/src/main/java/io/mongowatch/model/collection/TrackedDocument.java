@@ -19,4 +19,8 @@ public record TrackedDocument(
     public TrackedDocument shifted(long millis) {
         return new TrackedDocument(namespace, key, shard, field, Point.shifted(sizes, millis), 0);
     }
+
+    public double lastBytes() {
+        return sizes.get(sizes.size() - 1).value();
+    }
 }

@@ -1,6 +1,7 @@
 package io.mongowatch.model.write;
 
 import io.mongowatch.model.BoundedMap;
+import io.mongowatch.model.FadingSum;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.operation.Shape;
@@ -20,7 +21,7 @@ public final class RecentWriters {
     /** Of the bytes that fit a finding, one login must have written this much. */
     private static final double CLEAR_SHARE = 2 / 3.0;
 
-    private final Map<Place, Sum> sums = new BoundedMap<>(MAX_PLACES);
+    private final Map<Place, FadingSum> sums = new BoundedMap<>(MAX_PLACES);
 
     private record Place(Namespace namespace, Write.Op op, String root, Writer writer) {
         /** The operation as far as the oplog shows it. A retryable update or delete names one document. */
@@ -42,15 +43,6 @@ public final class RecentWriters {
         }
     }
 
-    private static final class Sum {
-        double bytes;
-        long atMillis;
-
-        double at(long millis) {
-            return bytes * Math.exp(Math.min(0, atMillis - millis) / FADE_MILLIS);
-        }
-    }
-
     public void update(WriteBatch batch) {
         List<Write> writes = batch.events();
         int next = 0;
@@ -60,12 +52,14 @@ public final class RecentWriters {
             for (; next < writes.size() && writes.get(next).isLike(first); next++) {
                 bytes += writes.get(next).oplogBytes();
             }
-            Sum sum = sums.computeIfAbsent(
-                    new Place(first.namespace(), first.op(), FieldPaths.root(first.largestPath()), first.writer()),
-                    unused -> new Sum());
-            long at = Math.max(sum.atMillis, writes.get(next - 1).atMillis());
-            sum.bytes = sum.at(at) + bytes;
-            sum.atMillis = at;
+            sums.computeIfAbsent(
+                            new Place(
+                                    first.namespace(),
+                                    first.op(),
+                                    FieldPaths.root(first.largestPath()),
+                                    first.writer()),
+                            unused -> new FadingSum(FADE_MILLIS))
+                    .add(writes.get(next - 1).atMillis(), (double) bytes);
         }
     }
 
@@ -82,7 +76,7 @@ public final class RecentWriters {
         Map<Long, Double> byLogin = new HashMap<>();
         sums.forEach((place, sum) -> {
             if (place.namespace().equals(namespace)
-                    && nowMillis - sum.atMillis < 2 * FADE_MILLIS
+                    && nowMillis - sum.lastMillis() < 2 * FADE_MILLIS
                     && fits.test(place.shape())) {
                 byLogin.merge(place.writer().login(), sum.at(nowMillis), Double::sum);
             }

@@ -23,7 +23,7 @@ public final class CheapSample {
     /** An aggregation over about {@code wanted} documents. Where one cheap draw is too small, several are joined. */
     public static BsonDocument aggregate(CollectionStats stats, int wanted, BsonDocument... stages) {
         double bytes = stats.sum(CollectionStats.Part::sizeBytes);
-        double documents = stats.sum(CollectionStats.Part::documents);
+        double documents = stats.documents();
         double largestShard = stats.shards().values().stream()
                 .mapToDouble(CollectionStats.Part::documents)
                 .max()

@@ -80,7 +80,7 @@ public final class Survey implements Poll {
     }
 
     static boolean readsWhole(CollectionStats stats) {
-        double documents = stats.sum(CollectionStats.Part::documents);
+        double documents = stats.documents();
         // A sample of so few would read them all anyway.
         return documents <= WHOLE_DOCUMENTS
                 && stats.sum(CollectionStats.Part::sizeBytes)

@@ -132,7 +132,7 @@ public final class Sweep implements Poll {
 
     @Override
     public Optional<Backlog> backlog() {
-        return Optional.of(Backlog.of(wanted(), stats -> stats.sum(CollectionStats.Part::documents), this::doneShare));
+        return Optional.of(Backlog.of(wanted(), stats -> stats.documents(), this::doneShare));
     }
 
     private double doneShare(CollectionStats stats) {
@@ -153,7 +153,7 @@ public final class Sweep implements Poll {
 
     private Future<?> readPage(CollectionStats stats) {
         Namespace namespace = stats.namespace();
-        firstCounts.putIfAbsent(namespace, stats.sum(CollectionStats.Part::documents));
+        firstCounts.putIfAbsent(namespace, stats.documents());
         reading = namespace;
         SweepPage page = new SweepPage(
                 namespace, context.inventory.sharded().get(namespace), pageSize(stats), context.examination.isAudit());
