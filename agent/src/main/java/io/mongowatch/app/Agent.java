@@ -26,7 +26,6 @@ import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,7 +33,6 @@ import org.slf4j.LoggerFactory;
 /** The {@code run} command: watches and serves until it is told to stop. */
 final class Agent {
     private static final Logger LOG = LoggerFactory.getLogger(Agent.class);
-    private static final long STOP_MILLIS = 3500;
 
     private final Settings settings;
     private final Supplier<Settings> loader;
@@ -111,12 +109,7 @@ final class Agent {
             LOG.warn(
                     "This cluster has no name of its own, so Alertmanager would merge its alerts with those of any other that has none; set --cluster.name");
         }
-        String deployed = vertx.deployVerticle(watcher).await();
-        Runtime.getRuntime()
-                .addShutdownHook(new Thread(() -> vertx.undeploy(deployed)
-                        .timeout(STOP_MILLIS, TimeUnit.MILLISECONDS)
-                        .otherwiseEmpty()
-                        .await()));
+        EventLoops.deployUntilExit(vertx, watcher);
         HangupSignal.handle(this::reload);
         return Promise.<Integer>promise().future().await();
     }

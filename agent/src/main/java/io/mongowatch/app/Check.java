@@ -22,7 +22,6 @@ import io.mongowatch.source.election.Identity;
 import io.vertx.core.Vertx;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 
 /** The {@code check} command: watches for a while as a guest, unseen by running agents, and reports. */
@@ -66,12 +65,7 @@ final class Check {
         if (options.untilDone()) {
             System.err.println("Examining every collection, with " + CheckResult.describe(allowance) + ".");
         }
-        String deployed = vertx.deployVerticle(loop).await();
-        Runtime.getRuntime()
-                .addShutdownHook(new Thread(() -> vertx.undeploy(deployed)
-                        .timeout(3, TimeUnit.SECONDS)
-                        .otherwiseEmpty()
-                        .await()));
+        EventLoops.deployUntilExit(vertx, loop);
         CheckResult found = result.join();
         Snapshot snapshot = found.snapshot();
         System.err.print(terminal ? "\r\033[K" : "");

@@ -9,6 +9,7 @@ import io.mongowatch.config.Quantities;
 import io.mongowatch.config.Settings;
 import io.mongowatch.config.SettingsLoader;
 import io.mongowatch.detect.Detectors;
+import io.mongowatch.model.Labelled;
 import io.mongowatch.model.Printable;
 import io.mongowatch.model.Unit;
 import io.mongowatch.mongo.LinkageWatch;
@@ -20,7 +21,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
@@ -164,9 +164,7 @@ public final class Main {
 
     private static CheckOptions.Format checkFormat(CommandLine.ParseResult command) {
         String typed = command.matchedOptionValue("--format", "text");
-        return Stream.of(CheckOptions.Format.values())
-                .filter(format -> format.label().equalsIgnoreCase(typed))
-                .findFirst()
+        return Labelled.find(CheckOptions.Format.values(), typed)
                 .orElseThrow(() -> new ConfigException("--format must be text, json, html or markdown"));
     }
 

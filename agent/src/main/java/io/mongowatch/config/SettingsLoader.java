@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.model.FeedSettings;
+import io.mongowatch.model.Labelled;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
@@ -80,10 +81,8 @@ public final class SettingsLoader {
         if (!flags.containsKey(Option.STREAM_MODE)) {
             return file.streamMode();
         }
-        String given = text(Option.STREAM_MODE).toLowerCase(Locale.ROOT).replace('-', '_');
-        return Stream.of(FeedSettings.Mode.values())
-                .filter(mode -> mode.label().equals(given))
-                .findFirst()
+        String given = text(Option.STREAM_MODE).replace('-', '_');
+        return Labelled.find(FeedSettings.Mode.values(), given)
                 .orElseThrow(() -> invalid(Option.STREAM_MODE, "one of per_shard, merged, oplog"));
     }
 

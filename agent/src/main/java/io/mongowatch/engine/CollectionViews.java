@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Evidence;
 import io.mongowatch.finding.Finding;
-import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
@@ -68,13 +67,9 @@ final class CollectionViews {
                 .collect(Collectors.groupingBy(
                         finding -> requireNonNull(finding.diagnosis().namespace())));
         followed = documents.stream().collect(Collectors.groupingBy(TrackedDocument::namespace));
-        shapes =
-                inventory
-                        .last(TopShapes.class, Subject.CLUSTER)
-                        .filter(top -> context.availability().canRead(TopShapes.class))
-                        .stream()
-                        .flatMap(top -> top.uses().stream())
-                        .collect(Collectors.groupingBy(use -> use.shape().namespace()));
+        shapes = context.readable(TopShapes.class).stream()
+                .flatMap(top -> top.uses().stream())
+                .collect(Collectors.groupingBy(use -> use.shape().namespace()));
     }
 
     List<CollectionView> all() {
@@ -104,7 +99,7 @@ final class CollectionViews {
                 largest(namespace, profile.bySize),
                 profile.bySize == null ? null : profile.bySize.reach(),
                 byArray.flatMap(Extremes::longestArray)
-                        .map(array -> new Extremes.LongArray(path(array.path()), array.length()))
+                        .map(array -> new Extremes.LongArray(context.shownPath(array.path()), array.length()))
                         .orElse(null),
                 byArray.map(Extremes::reach).orElse(null),
                 profile.indexes == null
@@ -147,13 +142,13 @@ final class CollectionViews {
     }
 
     private String keyText(@Nullable Key key) {
-        return key == null ? "" : context.settings().redact() ? Evidence.REDACTED : key.json();
+        return key == null ? "" : context.shownKey(key);
     }
 
     private List<CollectionView.Index> indexes(IndexUse use, List<String> shardKey) {
         return use.indexes().stream()
                 .map(index -> new CollectionView.Index(
-                        path(index.name()),
+                        context.shownPath(index.name()),
                         pattern(index.key().stream()),
                         index.traits().stream()
                                 .sorted()
@@ -164,7 +159,7 @@ final class CollectionViews {
                         keysKnown && use.isUnused(index, shardKey),
                         use.covering(index, shardKey)
                                 .filter(other -> keysKnown)
-                                .map(other -> path(other.name()))
+                                .map(other -> context.shownPath(other.name()))
                                 .orElse("")))
                 .toList();
     }
@@ -218,10 +213,6 @@ final class CollectionViews {
                 .map(use -> new CollectionView.Query(
                         shape(use.shape().text()), use.appName(), use.seconds() / TopShapes.WINDOW_SECONDS))
                 .toList();
-    }
-
-    private String path(String dotted) {
-        return context.settings().redact() ? FieldPaths.root(dotted) : dotted;
     }
 
     private String shape(String text) {

@@ -1,13 +1,19 @@
 package io.mongowatch.engine;
 
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.Evidence;
 import io.mongowatch.model.Clock;
+import io.mongowatch.model.Fact;
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Inventory;
+import io.mongowatch.model.Key;
 import io.mongowatch.model.Probe;
+import io.mongowatch.model.Subject;
 import io.mongowatch.model.Tuning;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.helpers.NOPLogger;
@@ -42,6 +48,19 @@ record EngineContext(
 
     Diagnosis redactedIfAsked(Diagnosis diagnosis) {
         return settings.redact() ? diagnosis.redacted() : diagnosis;
+    }
+
+    String shownKey(Key key) {
+        return settings.redact() ? Evidence.REDACTED : key.json();
+    }
+
+    String shownPath(String dotted) {
+        return settings.redact() ? FieldPaths.root(dotted) : dotted;
+    }
+
+    /** The last such fact about the cluster, unless its source cannot be read now. */
+    <F extends Fact> Optional<F> readable(Class<F> kind) {
+        return inventory.last(kind, Subject.CLUSTER).filter(fact -> availability.canRead(kind));
     }
 
     /** A detector's diagnosis as others may see it, with its times on the wall clock. */

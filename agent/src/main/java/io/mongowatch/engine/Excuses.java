@@ -1,6 +1,5 @@
 package io.mongowatch.engine;
 
-import static io.mongowatch.model.Severity.CRITICAL;
 import static io.mongowatch.model.Unit.COUNT;
 
 import io.mongowatch.detect.DetectorSpec;
@@ -41,8 +40,7 @@ final class Excuses {
 
     Result of(Finding finding, DetectorSpec spec, List<Expectation> expectations, double afterSeconds) {
         boolean event = finding.diagnosis().course().alerts().isForEvents();
-        // A deadline, or harm to users, is never routine.
-        if (finding.severity() == CRITICAL && !event) {
+        if (!finding.isExcusable()) {
             return Result.NONE;
         }
         Optional<Habits.Usual> usual = habits.usualFor(finding);

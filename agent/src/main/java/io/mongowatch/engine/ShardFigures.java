@@ -7,7 +7,6 @@ import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.ShardId;
-import io.mongowatch.model.Subject;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.member.CounterReset;
@@ -84,13 +83,10 @@ final class ShardFigures {
         SourceAvailability availability = context.availability();
         Function<String, OptionalDouble> bytes = exportBytes(metrics, lastSizes);
         Function<String, OptionalDouble> chunks = exportChunks(metrics);
-        inventory
-                .last(BalancerStatus.class, Subject.CLUSTER)
-                .filter(unused -> availability.canRead(BalancerStatus.class))
-                .ifPresent(balancer -> {
-                    metrics.flag(BALANCER, balancer.enabled() && balancer.insideWindow());
-                    metrics.put(ROUND, balancer.roundSeconds());
-                });
+        context.readable(BalancerStatus.class).ifPresent(balancer -> {
+            metrics.flag(BALANCER, balancer.enabled() && balancer.insideWindow());
+            metrics.put(ROUND, balancer.roundSeconds());
+        });
         if (availability.canRead(MemberStatus.class)) {
             metrics.put(VARIATION, variation(shard -> rate(shard, Primary::operations)), "operations");
             metrics.put(VARIATION, variation(shard -> rate(shard, Primary::cpuSeconds)), "cpu");

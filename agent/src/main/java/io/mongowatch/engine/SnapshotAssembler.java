@@ -1,11 +1,9 @@
 package io.mongowatch.engine;
 
-import io.mongowatch.finding.Evidence;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.ClusterId;
 import io.mongowatch.model.Coverage;
-import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
@@ -176,11 +174,7 @@ final class SnapshotAssembler {
     }
 
     private void exportApplications(Measurements metrics) {
-        context
-                .inventory()
-                .last(TopShapes.class, Subject.CLUSTER)
-                .filter(top -> context.availability().canRead(TopShapes.class))
-                .stream()
+        context.readable(TopShapes.class).stream()
                 .flatMap(top -> top.uses().stream())
                 .collect(Collectors.toMap(
                         use -> use.appName().isEmpty() ? "(no name)" : use.appName(),
@@ -227,11 +221,10 @@ final class SnapshotAssembler {
     }
 
     private Snapshot.DocumentRow row(TrackedDocument document) {
-        boolean redact = context.settings().redact();
         return new Snapshot.DocumentRow(
                 document.namespace(),
-                redact ? Evidence.REDACTED : document.key().json(),
-                redact ? FieldPaths.root(document.field()) : document.field(),
+                context.shownKey(document.key()),
+                context.shownPath(document.field()),
                 document.lastBytes(),
                 document.growthBytesPerSecond());
     }

@@ -72,4 +72,9 @@ public record Finding(
     public Finding ended(Outcome outcome, Instant now) {
         return new Finding(diagnosis, episode.ended(outcome, now), alerting.off("it has ended"), cause);
     }
+
+    /** Whether a habit or an expectation can keep it from alerting. A deadline, or harm to users, is never routine. */
+    public boolean isExcusable() {
+        return severity() != Severity.CRITICAL || diagnosis.course().alerts().isForEvents();
+    }
 }

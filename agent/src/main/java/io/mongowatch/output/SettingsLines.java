@@ -4,7 +4,6 @@ import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.Printable;
-import io.mongowatch.model.Severity;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,8 +16,7 @@ record SettingsLines(String mute, @Nullable String expect) {
         Diagnosis diagnosis = finding.diagnosis();
         String mute = "mute:\n  - id: " + quoted(finding.id()) + "\n    until: worse\n    reason: "
                 + quoted("accepted " + finding.kind().replace('_', ' ')) + "\n";
-        if (finding.severity() == Severity.CRITICAL
-                && !diagnosis.course().alerts().isForEvents()) {
+        if (!finding.isExcusable()) {
             return new SettingsLines(mute, null);
         }
         return new SettingsLines(

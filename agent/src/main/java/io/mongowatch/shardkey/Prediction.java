@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -95,18 +96,10 @@ record Prediction(
         }
         Value top = Collections.max(
                 values, Comparator.comparingInt(value -> value.rows().size()));
-        Function<Sample.Row, BsonValue> plain = sample.reader(key.fields().stream()
-                .map(field -> new Sample.Column(field, false))
-                .toList());
+        Function<Sample.Row, BsonValue> plain = sample.reader(key.unhashedColumns());
         double topShare = (double) top.rows().size() / size;
-        double missing = (double) sample.rows().stream()
-                        .filter(row -> plain.apply(row).asArray().stream().anyMatch(BsonValue::isNull))
-                        .count()
-                / size;
-        double arrays = (double) sample.rows().stream()
-                        .filter(row -> plain.apply(row).asArray().stream().anyMatch(BsonValue::isArray))
-                        .count()
-                / size;
+        double missing = shareWithField(sample, plain, BsonValue::isNull);
+        double arrays = shareWithField(sample, plain, BsonValue::isArray);
         int jumbo = (int) values.stream()
                 .filter(value -> value.rows().size() >= 3
                         && value.bytes() / sampledBytes * sample.sizeBytes() > 2 * sample.chunkSizeBytes())
@@ -182,5 +175,13 @@ record Prediction(
     private static List<Double> shares(double[] amounts) {
         double total = Arrays.stream(amounts).sum();
         return Arrays.stream(amounts).map(amount -> amount / total).boxed().toList();
+    }
+
+    private static double shareWithField(
+            Sample sample, Function<Sample.Row, BsonValue> fields, Predicate<BsonValue> test) {
+        return (double) sample.rows().stream()
+                        .filter(row -> fields.apply(row).asArray().stream().anyMatch(test))
+                        .count()
+                / sample.rows().size();
     }
 }

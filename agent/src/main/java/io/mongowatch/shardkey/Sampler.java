@@ -101,9 +101,7 @@ public final class Sampler {
                         double stored = sum(stats.result(), "count");
                         double documents = stored - sum(stats.result(), "orphans");
                         List<Sample.Column> columns = Stream.concat(candidates.stream(), Stream.ofNullable(current))
-                                .flatMap(key -> Stream.concat(
-                                        key.columns().stream(),
-                                        key.fields().stream().map(field -> new Sample.Column(field, false))))
+                                .flatMap(key -> Stream.concat(key.columns().stream(), key.unhashedColumns().stream()))
                                 .distinct()
                                 .toList();
                         Sample sample = new Sample(

@@ -77,6 +77,10 @@ public record ShardKey(List<String> fields, String hashedField) {
     }
 
     /** The columns by which documents are routed. */
+    List<Sample.Column> unhashedColumns() {
+        return fields.stream().map(field -> new Sample.Column(field, false)).toList();
+    }
+
     List<Sample.Column> columns() {
         return fields.stream()
                 .map(field -> new Sample.Column(field, field.equals(hashedField)))

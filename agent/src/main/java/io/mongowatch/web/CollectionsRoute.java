@@ -2,6 +2,7 @@ package io.mongowatch.web;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.mongowatch.model.Labelled;
 import io.mongowatch.output.CollectionQuery;
 import io.vertx.core.Handler;
 import io.vertx.core.MultiMap;
@@ -29,9 +30,7 @@ final class CollectionsRoute implements Handler<RoutingContext> {
         return new CollectionQuery(
                 requireNonNullElse(parameters.get("namespace"), ""),
                 requireNonNullElse(parameters.get("search"), "").strip(),
-                Stream.of(CollectionQuery.Order.values())
-                        .filter(order -> order.label().equalsIgnoreCase(sort))
-                        .findFirst()
+                Labelled.find(CollectionQuery.Order.values(), sort)
                         .orElseThrow(() -> new IllegalArgumentException("sort must be one of "
                                 + Stream.of(CollectionQuery.Order.values())
                                         .map(CollectionQuery.Order::label)
