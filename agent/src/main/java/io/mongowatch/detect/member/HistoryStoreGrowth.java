@@ -124,6 +124,7 @@ public final class HistoryStoreGrowth extends Detector {
             boolean open = assessment.isOpen(SPEC.id(shard.shard()));
             Verdict growing = members.stream()
                     .filter(member -> member.historyStoreBytes().isPresent()
+                            && sizes.get(member.subject()) != null
                             && (growth(member, assessment) >= assessment.limit(GROWTH)
                                     || (open && matters(member, assessment))))
                     .max(Comparator.comparingDouble(member -> growth(member, assessment)))

@@ -265,6 +265,18 @@ class HistoryStoreGrowthTest extends DetectorTable {
     }
 
     @Test
+    void aRoundBetweenAResetAndTheMembersNextStatusKeepsTheFinding() {
+        majority = false;
+        stepWhenFaulty = 2048.0 * MIB;
+        fire();
+        rig.run(
+                1,
+                () -> rig.emit(new CounterReset(Replies.SECONDARY, false), new CounterReset(Replies.PRIMARY, false)));
+        assertThat(rig.findings()).hasSize(1);
+        assertThat(rig.state()).isNotEqualTo(CheckStatus.State.BLIND);
+    }
+
+    @Test
     void aRestartedMemberIsWatchedOverACheckpointAgain() {
         healthy(70);
         rig.emit(new CounterReset(Replies.SECONDARY, true));
