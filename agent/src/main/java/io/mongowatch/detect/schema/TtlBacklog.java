@@ -25,6 +25,7 @@ import io.mongowatch.model.Threshold;
 import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.Expiry;
+import io.mongowatch.model.member.CounterReset;
 import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.signal.CounterRate;
 import io.mongowatch.signal.SubjectMap;
@@ -56,7 +57,7 @@ public final class TtlBacklog extends Detector {
             .remedy(
                     "Look at ttlMonitorEnabled on each primary, and at their logs for TTL errors. The backlog is deleted at full speed once the monitor runs, so delete a large one in paced batches first.")
             .needs(Expiry.class, CollectionStats.class, Catalog.class)
-            .uses(MemberStatus.class)
+            .uses(MemberStatus.class, CounterReset.class)
             .thresholds(OVERDUE)
             .metrics(BACKLOG)
             .sizedBy(EXPIRED)
@@ -76,6 +77,9 @@ public final class TtlBacklog extends Detector {
                         .filter(count -> member.primary())
                         .forEach(count -> deletes.touch(new ShardId(member.shard()), () -> new CounterRate(READINGS))
                                 .add(member.atMillis(), count)));
+        on(
+                CounterReset.class,
+                (reset, assessment) -> deletes.remove(new ShardId(reset.member().shard())));
     }
 
     @Override

@@ -11,6 +11,7 @@ import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.Expiry;
+import io.mongowatch.model.member.CounterReset;
 import io.mongowatch.model.member.MemberStatus;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +26,7 @@ class TtlBacklogTest extends DetectorTable {
 
     private double documents = 200_000;
     private double deletesPerSecond;
+    private double earlierDeletes;
 
     TtlBacklogTest() {
         super(TtlBacklog::new, new Timing(10, 60, 80, 10, 30));
@@ -46,7 +48,8 @@ class TtlBacklogTest extends DetectorTable {
                             rig.millis(),
                             new MemberId("a", "a:1"),
                             true,
-                            new MemberStatus.Load(NONE, NONE, OptionalDouble.of(rig.second() * deletesPerSecond)),
+                            new MemberStatus.Load(
+                                    NONE, NONE, OptionalDouble.of(earlierDeletes + rig.second() * deletesPerSecond)),
                             NONE,
                             Optional.empty(),
                             new MemberStatus.Memory(NONE, NONE, NONE, NONE),
@@ -68,6 +71,15 @@ class TtlBacklogTest extends DetectorTable {
                                 + words + ".");
         assertThat(rig.evidence()).containsEntry("cause", cause).containsEntry("index", "at_1");
         assertThat(rig.metric("ttl_expired_documents")).hasValue(100_000);
+    }
+
+    @Test
+    void aNewPrimarysHigherCounterIsNotTakenForDeletes() {
+        fire();
+        rig.emit(new CounterReset(new MemberId("a", "a:1"), false));
+        earlierDeletes = 1e6;
+        faulty(30);
+        assertThat(rig.evidence()).containsEntry("cause", "not_deleting");
     }
 
     @Test
