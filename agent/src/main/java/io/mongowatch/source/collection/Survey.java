@@ -38,7 +38,8 @@ public final class Survey implements Poll {
     public static final SourceSpec SPEC = SourceSpec.named("survey")
             .offers(Extremes.class)
             .offers(IndexUse.class)
-            .uses(Grant.Resource.DATABASES, "find", "indexStats")
+            .needs(Grant.Resource.DATABASES, "find")
+            .uses(Grant.Resource.DATABASES, "indexStats")
             .easedWhenQuiet()
             .polled(ofSeconds(2), Survey::new);
 

@@ -3,6 +3,7 @@ package io.mongowatch.source.collection;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.Facts;
+import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.IndexUse;
@@ -76,5 +77,15 @@ class SurveyTest {
         assertThat(survey.backlog()).hasValue(new Backlog(Backlog.QUERY, Backlog.QUERY));
         assertThat(cluster.context.inventory.failure(Extremes.class, Facts.ORDERS))
                 .isPresent();
+    }
+
+    @Test
+    void aRefusalNamesTheGrant() {
+        holds(1000, 9);
+        cluster.router.on("$maxN").fail(13);
+        cluster.finish(survey.read());
+        assertThat(cluster.observed(ReadFailure.class))
+                .extracting(ReadFailure::reason)
+                .anyMatch(reason -> reason.startsWith("missing grant: find"));
     }
 }
