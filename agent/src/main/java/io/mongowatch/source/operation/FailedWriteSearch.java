@@ -58,7 +58,7 @@ final class FailedWriteSearch {
                     .filter(line -> line.millis("t") - aheadMillis >= probe.sinceMillis()
                             && line.text("attr", "ns").equals(probe.subject().toString())
                             && isMultiWrite(line.child("attr")))
-                    .reduce((earlier, later) -> later)
+                    .reduce((one, other) -> other.millis("t") >= one.millis("t") ? other : one)
                     .map(line -> describe(line, line.millis("t") - aheadMillis).onSuccess(failures::add))
                     .orElse(Future.succeededFuture());
         });
