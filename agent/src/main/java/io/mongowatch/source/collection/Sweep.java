@@ -79,6 +79,8 @@ public final class Sweep implements Poll {
         finished.remove(namespace);
         passing.remove(namespace);
         unreported.remove(namespace);
+        firstCounts.remove(namespace);
+        coldBytesPerDocument.remove(namespace);
         reading = namespace.equals(reading) ? null : reading;
     }
 
