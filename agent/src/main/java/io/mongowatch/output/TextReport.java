@@ -69,7 +69,8 @@ public final class TextReport {
                 .forEach(covered -> report.line(
                         "",
                         "The " + covered.activity().replace('_', ' ') + " reached " + covered.done() + " of "
-                                + covered.total() + " collections; --until-done reaches all."));
+                                + covered.total() + " collections"
+                                + (result.untilDone() ? "." : "; --until-done reaches all.")));
         if (snapshot.detectors().stream().anyMatch(verdict -> verdict.reason().contains("missing grant"))) {
             report.line("", "mongowatch grants prints the role and users to create.");
         }

@@ -216,6 +216,7 @@ public final class AuditReport {
                                 + " only, so slow growth and nightly jobs may be missing."))
                 .flatMap(lines -> lines)
                 .toList());
+        more(collections.size(), "gaps");
     }
 
     private static String named(List<String> names) {

@@ -22,6 +22,10 @@ class AuditReportTest {
     private static final OptionalDouble NONE = OptionalDouble.empty();
 
     private static CollectionView view(String name, double sizeBytes, List<String> keyProblems) {
+        return view(name, sizeBytes, keyProblems, "Indexes: not reached yet.");
+    }
+
+    private static CollectionView view(String name, double sizeBytes, List<String> keyProblems, String gap) {
         return new CollectionView(
                 new Namespace("shop", name),
                 Instant.EPOCH,
@@ -39,7 +43,7 @@ class AuditReportTest {
                 List.of(),
                 List.of(),
                 List.of(),
-                List.of("Indexes: not reached yet."),
+                List.of(gap),
                 false);
     }
 
@@ -89,5 +93,13 @@ class AuditReportTest {
                         "Indexes: not reached yet.")
                 .doesNotContain("| shop.c4 |");
         assertThat(AuditReport.html(result)).contains(">shop.c4<");
+    }
+
+    @Test
+    void aTicketSaysHowManyGapsItLeftOut() {
+        assertThat(AuditReport.markdown(result(IntStream.range(0, 30)
+                        .mapToObj(i -> view("c" + i, i, List.of(), "Only " + i + " documents were read."))
+                        .toList())))
+                .contains("5 more gaps");
     }
 }
