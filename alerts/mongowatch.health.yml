@@ -51,7 +51,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: 'The change stream of {{ $labels.shard }} in {{ $labels.cluster }} is {{ humanizeDuration $value }} behind.'
+          summary: 'The change stream of {{ with $labels.shard }}{{ . }} in {{ end }}{{ $labels.cluster }} is {{ humanizeDuration $value }} behind.'
           runbook_url: '{{ with printf "mongowatch_build_info{cluster=%q}" $labels.cluster | query }}{{ (first .).Labels.url }}{{ end }}/runbooks/MongowatchStreamStalled'
 
       - alert: MongowatchDetectorBlind

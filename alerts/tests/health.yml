@@ -29,6 +29,7 @@ tests:
       - {series: 'mongowatch_up{cluster="prod",instance="a"}', values: 0+0x20}
       - {series: 'mongowatch_up{cluster="prod",instance="b"}', values: 1+0x4 0+0x15}
       - {series: 'mongowatch_stream_lag_seconds{cluster="prod",shard="s1"}', values: 0 0 120+0x18}
+      - {series: 'mongowatch_stream_lag_seconds{cluster="prod"}', values: 0 0 120+0x18}
       - {series: 'mongowatch_detector_blind{cluster="prod",detector="reshard"}', values: 0 1+0x19}
       - {series: 'mongowatch_detector_blind{cluster="prod",detector="hot_shard"}', values: 0 1+0x19}
     alert_rule_test:
@@ -45,6 +46,8 @@ tests:
         exp_alerts:
           - exp_labels: {cluster: prod, shard: s1, severity: warning}
             exp_annotations: {summary: The change stream of s1 in prod is 2m 0s behind., runbook_url: "http://a/runbooks/MongowatchStreamStalled"}
+          - exp_labels: {cluster: prod, severity: warning}
+            exp_annotations: {summary: The change stream of prod is 2m 0s behind., runbook_url: "http://a/runbooks/MongowatchStreamStalled"}
       - eval_time: 16m
         alertname: MongowatchDetectorBlind
         exp_alerts:
