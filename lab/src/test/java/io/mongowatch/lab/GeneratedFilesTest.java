@@ -76,4 +76,25 @@ class GeneratedFilesTest {
                                     "db\\.[a-z]+\\.(find|update|aggregate|count|create)|getCollection\\(\"|ns: \""));
         }
     }
+
+    @Test
+    void everyFileThatNamesTheReleaseNamesThisOne() throws IOException {
+        String version = Pattern.compile("<version>(.*)</version>")
+                .matcher(Files.readString(Path.of("pom.xml")))
+                .results()
+                .findFirst()
+                .orElseThrow()
+                .group(1);
+        Pattern named = Pattern.compile("(?:mongowatch[-:]|[vV]ersion: )(\\d+\\.\\d+\\.\\d+)");
+        for (String file : List.of(
+                "README.md",
+                "docs/deploy.md",
+                "deploy/Dockerfile",
+                "deploy/kubernetes/mongos.yaml",
+                "deploy/helm/mongowatch/Chart.yaml")) {
+            assertThat(named.matcher(Files.readString(Path.of(file))).results().map(found -> found.group(1)))
+                    .as(file)
+                    .containsOnly(version);
+        }
+    }
 }
