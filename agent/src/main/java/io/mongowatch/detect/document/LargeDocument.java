@@ -86,6 +86,9 @@ public final class LargeDocument extends Detector {
     private static final double STREAM_BEHIND_SECONDS = 60;
     private static final int PROBES_PER_ROUND = 2;
 
+    /** After a change of size by this share, another field may be the largest. */
+    private static final double FIELD_DOUBT_SHARE = 0.1;
+
     private final SubjectMap<DocumentId, Known> known = memory.map(256 * KIB, document -> 512);
     private final SubjectMap<Namespace, SweepPass> passes = memory.cache(2 * MIB, pass -> 24);
 
@@ -104,6 +107,8 @@ public final class LargeDocument extends Detector {
         /** Null until the probe for it has answered. */
         @Nullable
         String field;
+        /** Its size when the largest field was last in doubt. */
+        double fieldBytes;
     }
 
     public LargeDocument() {
@@ -122,14 +127,12 @@ public final class LargeDocument extends Detector {
         on(RefusedWrites.class, (refused, assessment) -> refusals.take(refused));
     }
 
+    /** The saved field may be the one that was growing, so the largest is measured again. */
     private void restore(TrackedDocument saved, Assessment assessment) {
         saved.sizes().stream()
                 .reduce((earlier, later) -> later)
                 .ifPresent(size -> measured(saved.id(), size, assessment));
-        known.find(saved.id()).ifPresent(document -> {
-            document.field = saved.field().isEmpty() ? null : saved.field();
-            document.written = true;
-        });
+        known.find(saved.id()).ifPresent(document -> document.written = true);
     }
 
     private void take(Write write, Assessment assessment) {
@@ -160,6 +163,10 @@ public final class LargeDocument extends Detector {
             document.peakBytes = size.value();
             document.changedMillis = assessment.now();
             document.grew = document.size != null;
+        }
+        if (Math.abs(size.value() - document.fieldBytes) > document.fieldBytes * FIELD_DOUBT_SHARE) {
+            document.field = null;
+            document.fieldBytes = size.value();
         }
         document.size = size;
         document.written = false;

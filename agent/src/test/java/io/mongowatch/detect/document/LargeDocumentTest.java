@@ -13,12 +13,14 @@ import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
+import io.mongowatch.model.Point;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.SweepPass;
+import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.operation.RefusedWrites;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
@@ -41,6 +43,7 @@ class LargeDocumentTest extends DetectorTable {
     private boolean catalogCut;
     private boolean sweeps = true;
     private int unreported;
+    private String largest = "scan.pages";
 
     LargeDocumentTest() {
         super(LargeDocument::new, new Timing(36, 10, 31, 14, 28));
@@ -83,7 +86,7 @@ class LargeDocumentTest extends DetectorTable {
     protected Observation answer(Probe probe) {
         DocumentId id = (DocumentId) probe.subject();
         return probe instanceof Probe.SizeFields
-                ? new Answer.FieldSizes(id, Map.of("scan.pages", size - 100, "title", 100.0))
+                ? new Answer.FieldSizes(id, Map.of(largest, size - 100, "title", 100.0))
                 : new Answer.DocumentSize(rig.millis(), id, size);
     }
 
@@ -254,14 +257,35 @@ class LargeDocumentTest extends DetectorTable {
     }
 
     @Test
-    void aRestartKeepsTheFieldAndMeasuresTheDocumentAgain() {
+    void aRestartMeasuresTheDocumentAndItsFieldsAgain() {
         fire();
         sweeps = false;
         rig.restart();
         idle(5);
         assertThat(rig.finding().culprit()).isEqualTo("scan");
-        assertThat(rig.asked(Probe.class))
-                .containsExactly(new Probe.SizeFields(REPORT), new Probe.SizeDocument(REPORT));
+        assertThat(rig.asked(Probe.SizeDocument.class)).hasSize(1);
+        assertThat(rig.asked(Probe.SizeFields.class)).hasSize(2);
+    }
+
+    @Test
+    void theFieldThatWasLastWrittenIsNotTakenForTheLargest() {
+        size = 9.0 * MIB;
+        rig.emit(new TrackedDocument(
+                Facts.ORDERS, REPORT.key(), "a", "views", List.of(new Point(rig.millis(), size)), 0));
+        idle(40);
+        assertThat(rig.finding().culprit()).isEqualTo("scan");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"14, scan", "9, notes"})
+    void theLargestFieldIsSoughtAgainWhenMuchOfTheDocumentHasGone(int mib, String culprit) {
+        sizeWhenFaulty = 15.0 * MIB;
+        fire();
+        largest = "notes";
+        size = (double) mib * MIB;
+        emit(List.of(write(Write.Op.UPDATE, REPORT)));
+        idle(20);
+        assertThat(rig.finding().culprit()).isEqualTo(culprit);
     }
 
     @Test
