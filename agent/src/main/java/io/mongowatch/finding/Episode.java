@@ -62,7 +62,7 @@ public record Episode(
                 id,
                 startedAt,
                 detectedAt,
-                now.at(),
+                notBeforeStart(now.at()),
                 peak.reaching(now),
                 activeSeconds + (quietSince == null ? secondsSinceSeen : 0),
                 earlierSeconds,
@@ -107,6 +107,11 @@ public record Episode(
                 activeSeconds,
                 earlierSeconds,
                 quietSince,
-                new End(requireNonNullElse(quietSince, now), now, outcome));
+                new End(notBeforeStart(requireNonNullElse(quietSince, now)), notBeforeStart(now), outcome));
+    }
+
+    /** The wall clock may have been set back since the episode began. */
+    private Instant notBeforeStart(Instant time) {
+        return time.isBefore(startedAt) ? startedAt : time;
     }
 }

@@ -165,4 +165,20 @@ class EpisodeTest {
         assertThat(agent.engine().takeRecords().events()).hasSize(5000);
         assertThat(agent.engine().takeRecords()).isEqualTo(Records.NONE);
     }
+
+    @Test
+    void itDoesNotEndBeforeItBeganWhenTheClockIsSetBack() {
+        Instant began = after(1, fault(WARNING, 5));
+        agent.wallAheadMillis = -600_000;
+        after(60, fault(WARNING, 5));
+        agent.says("k", Facts.ORDERS, Verdict.CLEAR);
+        agent.after(1);
+        agent.after(60);
+        Episode episode = ended().episode();
+        assertThat(List.of(
+                        episode.lastSeenAt(),
+                        episode.end().endedAt(),
+                        episode.end().resolvedAt()))
+                .containsOnly(began);
+    }
 }
