@@ -13,6 +13,7 @@ import io.mongowatch.model.Role;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpClientRequest;
+import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.RequestOptions;
 import java.net.ConnectException;
@@ -36,6 +37,7 @@ import org.slf4j.LoggerFactory;
 public final class AlertPush {
     private static final Logger LOG = LoggerFactory.getLogger(AlertPush.class);
     private static final Duration RESEND = ofMinutes(1);
+    private static final Duration LIFETIME = RESEND.multipliedBy(4);
     private static final Duration RETRY = ofSeconds(5);
     private static final Duration TIMEOUT = ofSeconds(5);
     private static final int MAX_UNSENT_RESOLUTIONS = 1000;
@@ -45,6 +47,7 @@ public final class AlertPush {
     private final URI address;
     private final String name;
     private final Alerts alerts;
+    private final AlertmanagerClock clock = new AlertmanagerClock();
     private final Map<Map<String, String>, Alerts.Alert> resolved = new BoundedMap<>(MAX_UNSENT_RESOLUTIONS);
     private Map<Map<String, String>, Alerts.Alert> firing = Map.of();
     private Role role = Role.UNDECIDED;
@@ -89,9 +92,10 @@ public final class AlertPush {
 
     private void send(Instant now, long monotonicMillis) {
         Set<Map<String, String>> ended = Set.copyOf(resolved.keySet());
+        Duration skew = clock.skew(now, monotonicMillis);
         String body = Json.write(Stream.concat(
-                        firing.values().stream().map(alert -> AlertJson.of(alert, now.plus(RESEND.multipliedBy(4)))),
-                        resolved.values().stream().map(alert -> AlertJson.of(alert, now)))
+                        firing.values().stream().map(alert -> AlertJson.of(alert, now, LIFETIME, skew)),
+                        resolved.values().stream().map(alert -> AlertJson.of(alert, now, Duration.ZERO, skew)))
                 .toList());
         RequestOptions request = new RequestOptions()
                 .setMethod(HttpMethod.POST)
@@ -107,10 +111,12 @@ public final class AlertPush {
         }
         sending = true;
         dueMillis = monotonicMillis + RESEND.toMillis();
-        client.request(request).compose(open -> exchange(open, body)).onComplete(status -> {
+        client.request(request).compose(open -> exchange(open, body)).onComplete(reply -> {
             sending = false;
-            boolean accepted = status.succeeded() && status.result() / 100 == 2;
-            if (accepted) {
+            boolean accepted = reply.succeeded() && reply.result().statusCode() / 100 == 2;
+            if (accepted && clock.correct(reply.result().getHeader("Date"), now, monotonicMillis)) {
+                dueMillis = 0;
+            } else if (accepted) {
                 resolved.keySet().removeAll(ended);
             } else {
                 failures.incrementAndGet();
@@ -119,7 +125,7 @@ public final class AlertPush {
                     LOG.warn(
                             "Alertmanager {} did not take the alerts: {}",
                             name,
-                            status.succeeded() ? "HTTP " + status.result() : reason(status.cause()));
+                            reply.succeeded() ? "HTTP " + reply.result().statusCode() : reason(reply.cause()));
                 }
             }
             up = accepted;
@@ -127,9 +133,9 @@ public final class AlertPush {
     }
 
     /** The client's own timeout ends with the reply's headers, so it would wait for a stalled body for ever. */
-    private Future<Integer> exchange(HttpClientRequest request, String body) {
+    private Future<HttpClientResponse> exchange(HttpClientRequest request, String body) {
         return request.send(body)
-                .compose(response -> response.end().map(response.statusCode()))
+                .compose(response -> response.end().map(response))
                 .timeout(timeout.toMillis(), TimeUnit.MILLISECONDS)
                 .onFailure(failure -> {
                     // A graceful close would wait for the reply.
@@ -163,9 +169,14 @@ public final class AlertPush {
             Map<String, String> annotations,
             @JsonProperty("startsAt") String startsAt,
             @JsonProperty("endsAt") String endsAt) {
-        static AlertJson of(Alerts.Alert alert, Instant endsAt) {
+        /** Alertmanager refuses an alert that starts after its end, as one could once the clock has been set back. */
+        static AlertJson of(Alerts.Alert alert, Instant now, Duration left, Duration skew) {
+            Instant start = alert.startsAt().isAfter(now) ? now : alert.startsAt();
             return new AlertJson(
-                    alert.labels(), alert.annotations(), alert.startsAt().toString(), endsAt.toString());
+                    alert.labels(),
+                    alert.annotations(),
+                    start.plus(skew).toString(),
+                    now.plus(left).plus(skew).toString());
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.mongowatch.lab;
 
+import static io.mongowatch.lab.cluster.Await.pause;
 import static io.mongowatch.lab.cluster.Await.until;
 import static io.mongowatch.lab.cluster.Documents.doc;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,6 +10,7 @@ import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.FakedClock;
 import io.mongowatch.lab.cluster.Layout;
+import io.mongowatch.lab.cluster.Monitoring;
 import io.mongowatch.lab.cluster.Node;
 import java.time.Duration;
 import java.time.Instant;
@@ -47,6 +49,33 @@ class ClocksIT {
             assertThat(agent.metric("mongowatch_stream_gaps_total") + agent.metric("mongowatch_detector_errors_total"))
                     .isZero();
             assertThat(agent.process().output()).doesNotContain("Cannot read", "ERROR");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {600, -600})
+    void aPushedPageFiresAndEndsOnceWhateverTheAgentsClockSays(int seconds) {
+        FakedClock clock = new FakedClock();
+        clock.setAhead(seconds);
+        try (Cluster cluster = Layout.replicaSet().start();
+                WebhookReceiver pager = new WebhookReceiver();
+                Monitoring monitoring = new Monitoring(pager.url());
+                AgentProcess agent = new AgentProcess(
+                                clock.environment(),
+                                "--mongodb.uri=" + cluster.uri(),
+                                "--alertmanager.url=" + monitoring.alertmanagerUrl())
+                        .awaitSight()) {
+            MongoCollection<Document> large = Fixtures.collection(cluster, "shop", "large");
+            large.insertOne(doc("_id", 1, "text", "x".repeat(16_000_000)));
+            until("the page", 120, () -> !pager.pages.isEmpty());
+            clock.setAhead(-seconds);
+            // Long enough for the alert to be sent again.
+            pause(70_000);
+            assertThat(pager.statuses()).containsExactly("firing");
+            large.deleteOne(doc("_id", 1));
+            until("the resolution", 120, () -> pager.statuses().contains("resolved"));
+            assertThat(pager.statuses()).containsExactly("firing", "resolved");
+            assertThat(agent.process().output()).doesNotContain("did not take the alerts");
         }
     }
 
