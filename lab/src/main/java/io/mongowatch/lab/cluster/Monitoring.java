@@ -4,6 +4,7 @@ import static io.mongowatch.lab.cluster.Await.until;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.net.URLEncoder;
 import java.nio.file.Files;
@@ -90,6 +91,14 @@ public final class Monitoring implements AutoCloseable {
 
     public String alertmanagerUrl() {
         return "http://" + alertmanager;
+    }
+
+    /** The labels of the alerts that Alertmanager holds for firing. */
+    public List<JsonObject> firing() {
+        return new JsonArray(Http.get(alertmanagerUrl() + "/api/v2/alerts"))
+                .stream()
+                        .map(alert -> ((JsonObject) alert).getJsonObject("labels"))
+                        .toList();
     }
 
     public String prometheusUrl() {

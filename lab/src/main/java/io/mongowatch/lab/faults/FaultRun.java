@@ -13,16 +13,12 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.Set;
 
 /**
  * One seeded run of faults. Both feeds watch at once. One has a watcher and a standby, which are killed and take over from each other.
  * The other has one agent that lives through the whole run, so that what it holds can be compared at both ends. The seed's parity swaps them.
  */
 public final class FaultRun {
-    /** A true page about an outage takes a while to resolve. One about elections is always true here, since so many are forced. */
-    private static final long PAGE_LINGERS_MILLIS = 120_000;
-
     private static final int SETTLING_MILLIS = 75_000;
 
     private FaultRun() {}
@@ -46,48 +42,60 @@ public final class FaultRun {
                         .member(doc())
                         .start();
                 Ledger ledger = new Ledger(cluster);
-                Watch pair = new Watch(cluster, feeds.get(0), 2);
-                Watch lasting = new Watch(cluster, feeds.get(1), 1)) {
+                Pager pager = new Pager();
+                Watch pair = new Watch(cluster, feeds.get(0), 2, pager);
+                Watch lasting = new Watch(cluster, feeds.get(1), 1, pager)) {
             List<Watch> watches = List.of(pair, lasting);
+            pager.listen(watches.size());
+            watches.forEach(Watch::listen);
             Random random = new Random(seed);
             Saboteur saboteur = new Saboteur(cluster, ledger, pair, watches, random);
             Held before = held(cluster, lasting);
             Map<Fault, Integer> played = new EnumMap<>(Fault.class);
             int breaches = 0;
-            long outageMillis = 0;
             long made = ledger.hold();
             for (int i = 1; i <= count; i++) {
                 Fault fault = Fault.draw(random);
                 long began = System.currentTimeMillis();
-                boolean outage = fault.isOutage() || began - outageMillis < PAGE_LINGERS_MILLIS;
                 for (Watch watch : watches) {
-                    watch.allowPages(
-                            outage
-                                    ? Set.of("election_storm", "shard_unavailable", "replication_lag")
-                                    : Set.of("election_storm"));
                     watch.begin(made, fault == Fault.KILL_AGENT && watch.equals(pair));
                 }
                 ledger.go();
                 pause(300);
+                pager.faultBegins(fault);
                 saboteur.commit(fault);
                 made = ledger.hold();
-                outageMillis = fault.isOutage() ? System.currentTimeMillis() : outageMillis;
+                pager.faultEnds(fault);
                 played.merge(fault, 1, Integer::sum);
+                String name = "fault " + i + ", " + fault;
                 for (Watch watch : watches) {
-                    for (String breach : watch.check(made)) {
-                        breaches++;
-                        System.out.println(
-                                "BREACH after fault " + i + ", " + fault + ", on " + watch.feed + ": " + breach);
-                    }
+                    breaches += print(watch.check(fault, made), name + ", on " + watch.feed);
                 }
+                breaches += print(pager.check(), name);
                 System.out.printf("%d %s, %.0f s%n", i, fault, (System.currentTimeMillis() - began) / 1000.0);
             }
             pause(SETTLING_MILLIS);
+            breaches += print(pager.check(), "the last fault");
             Held after = held(cluster, lasting);
             System.out.println("Seed " + seed + ": " + count + " faults, " + made + " inserts, " + breaches
                     + " breaches. " + played + "\nOn " + lasting.feed + ", from " + before + " to " + after);
+            watches.forEach(watch -> System.out.println("Gaps on " + watch.feed + ": " + watch.gaps()));
+            System.out.println("Alerts: " + pager.tally());
+            System.out.println("Rollbacks in the servers' logs: " + rollbacks(cluster));
             return breaches == 0 && !after.exceeds(before);
         }
+    }
+
+    private static int print(List<String> breaches, String when) {
+        breaches.forEach(breach -> System.out.println("BREACH after " + when + ": " + breach));
+        return breaches.size();
+    }
+
+    private static long rollbacks(Cluster cluster) {
+        return cluster.members("shard1").stream()
+                .flatMap(node -> node.process().output().lines())
+                .filter(line -> line.contains("\"Rollback complete\""))
+                .count();
     }
 
     private static Held held(Cluster cluster, Watch watch) {

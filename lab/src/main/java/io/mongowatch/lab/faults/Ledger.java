@@ -21,6 +21,10 @@ import org.bson.Document;
 /** The load: numbered inserts over both shards, which go on through any error, and a full document that keeps being updated. */
 final class Ledger implements AutoCloseable {
     static final String NAME = "ledger";
+
+    /** The kind of finding that the full document calls for, from the first fault to the last. */
+    static final String PLANTED = "large_document";
+
     private static final int REST_MILLIS = 20;
 
     private final MongoCollection<Document> entries;

@@ -11,6 +11,7 @@ import io.mongowatch.lab.cluster.LabException;
 import io.mongowatch.lab.cluster.Scratch;
 import io.vertx.core.json.JsonObject;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,21 +23,19 @@ import java.util.concurrent.TimeUnit;
 
 /** The agents that watch under one cluster name and on one feed, and what must hold of them after any fault. */
 final class Watch implements AutoCloseable {
-    private static final String PLANTED = "large_document";
-
     final String feed;
     final List<AgentProcess> agents = new ArrayList<>();
     final FakedClock clock = new FakedClock();
 
     private final Set<String> breaches = ConcurrentHashMap.newKeySet();
     private final ScheduledExecutorService looker = Executors.newSingleThreadScheduledExecutor();
-    private volatile Set<String> fairPages = Set.of();
+    private final Map<Fault, Integer> gaps = new EnumMap<>(Fault.class);
     private Reading last;
 
     /** A watcher's counts at a moment when the load is held. */
     private record Reading(AgentProcess watcher, long made, double counted, double saved, double gaps, int launches) {}
 
-    Watch(Cluster cluster, String feed, int count) {
+    Watch(Cluster cluster, String feed, int count, Pager pager) {
         this.feed = feed;
         Map<String, String> environment = new HashMap<>(clock.environment());
         environment.put("MONGODB_URI", cluster.uri());
@@ -45,15 +44,15 @@ final class Watch implements AutoCloseable {
                     environment,
                     "--cluster.name=" + feed,
                     "--stream.mode=" + feed,
+                    "--alertmanager.url=" + pager.url(),
                     "--state.dir=" + Scratch.directory()));
             watcher().awaitSight();
         }
-        until(
-                "the planted finding",
-                120,
-                () -> watcher().findings().stream()
-                        .anyMatch(finding -> finding.getString("kind").equals(PLANTED)));
         last = read(0);
+    }
+
+    /** Begins to look at every agent once a second. The planted fault must have been found. */
+    void listen() {
         looker.scheduleWithFixedDelay(() -> agents.forEach(this::look), 0, 1, TimeUnit.SECONDS);
     }
 
@@ -71,31 +70,22 @@ final class Watch implements AutoCloseable {
         return found.get(0);
     }
 
-    /** The kinds of finding that the faults of late make true, so that they may page. */
-    void allowPages(Set<String> kinds) {
-        fairPages = kinds;
-    }
-
     private void look(AgentProcess agent) {
         try {
             JsonObject status = agent.status();
             if (status.getString("role").equals("watcher")
                     && Http.objects(status, "detectors").stream()
-                            .anyMatch(each -> each.getString("name").equals(PLANTED)
+                            .anyMatch(each -> each.getString("name").equals(Ledger.PLANTED)
                                     && each.getString("verdict").equals("fine"))) {
                 breaches.add("the planted fault read fine");
             }
             if (Http.objects(status, "resolved").stream()
-                    .anyMatch(finding -> finding.getString("kind").equals(PLANTED))) {
+                    .anyMatch(finding -> finding.getString("kind").equals(Ledger.PLANTED))) {
                 breaches.add("the planted fault resolved");
             }
-            agent.findings().stream()
-                    .filter(finding -> finding.getBoolean("alerting")
-                            && finding.getString("severity").equals("critical"))
-                    .filter(finding -> !finding.getString("kind").equals(PLANTED)
-                            && !fairPages.contains(finding.getString("kind")))
-                    .forEach(finding -> breaches.add("a false page of " + finding.getString("kind")));
-        } catch (RuntimeException e) { // The agent is dead or frozen, and says nothing.
+        } catch (LabException e) { // The agent is dead or frozen, and says nothing.
+        } catch (RuntimeException e) {
+            breaches.add("its status could not be understood: " + e);
         }
     }
 
@@ -128,7 +118,7 @@ final class Watch implements AutoCloseable {
     }
 
     /** Returns what does not hold, once the load is held and this many inserts have been made in all. */
-    List<String> check(long made) {
+    List<String> check(Fault fault, long made) {
         try {
             until("every stream to be read", 120, () -> isCurrent(watcher().status()));
             until("the count", 40, 200, () -> isCounted(read(made)));
@@ -143,7 +133,11 @@ final class Watch implements AutoCloseable {
                 breaches.add("the history did not open whole");
             }
         }
-        last = read(made);
+        Reading now = read(made);
+        if (hasNewGap(now)) {
+            gaps.merge(fault, 1, Integer::sum);
+        }
+        last = now;
         List<String> found = List.copyOf(breaches);
         breaches.removeAll(found);
         return found;
@@ -160,11 +154,21 @@ final class Watch implements AutoCloseable {
     private boolean isCounted(Reading now) {
         long made = now.made() - last.made();
         if (!now.watcher().equals(last.watcher())) {
-            return now.gaps() > 0 && now.counted() <= made;
+            return hasNewGap(now) && now.counted() <= made;
         }
         boolean restarted = now.launches() != last.launches();
         double counted = restarted ? now.saved() - last.saved() : now.counted() - last.counted();
-        return counted == made || (counted < made && now.gaps() > (restarted ? 0 : last.gaps()));
+        return counted == made || (counted < made && hasNewGap(now));
+    }
+
+    private boolean hasNewGap(Reading now) {
+        boolean sameProcess = now.watcher().equals(last.watcher()) && now.launches() == last.launches();
+        return now.gaps() > (sameProcess ? last.gaps() : 0);
+    }
+
+    /** The faults after which a gap was reported. After all others the count was exact. */
+    Map<Fault, Integer> gaps() {
+        return gaps;
     }
 
     @Override
