@@ -9,7 +9,11 @@ public interface Connection {
     interface Session {
         Future<Reply> send(String database, BsonDocument command);
 
+        /** Frees it for other commands. */
         void close();
+
+        /** Ends it for good. A cursor lasts as long as its session is used, so this lets one that could not be killed expire. */
+        void abandon();
     }
 
     Future<Reply> send(String database, BsonDocument command);

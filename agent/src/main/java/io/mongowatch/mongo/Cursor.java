@@ -4,6 +4,7 @@ import static io.mongowatch.mongo.Commands.array;
 import static io.mongowatch.mongo.Commands.doc;
 
 import io.vertx.core.Future;
+import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonInt64;
@@ -52,7 +53,7 @@ public final class Cursor {
         return send(command);
     }
 
-    /** Kills the server's cursor. It never fails: a server that cannot be told times the cursor out. */
+    /** Kills the server's cursor. It never fails: a cursor that cannot be reached, as behind a dead mongos, expires with its session. */
     public Future<Void> close() {
         closed = true;
         Connection.Session held = session;
@@ -64,8 +65,13 @@ public final class Cursor {
                 : connection.send(database, doc("killCursors", collection, "cursors", array(open)));
         return killed.otherwise(Reply.EMPTY)
                 .onSuccess(done -> {
-                    if (held != null) {
+                    if (held == null) {
+                        return;
+                    }
+                    if (open == 0 || (done.value("cursorsKilled") instanceof BsonArray ids && !ids.isEmpty())) {
                         held.close();
+                    } else {
+                        held.abandon();
                     }
                 })
                 .mapEmpty();

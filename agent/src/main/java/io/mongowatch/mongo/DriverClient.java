@@ -57,6 +57,12 @@ final class DriverClient implements Connection {
                     public void close() {
                         started.close();
                     }
+
+                    @Override
+                    public void abandon() {
+                        started.getServerSession().markDirty();
+                        started.close();
+                    }
                 });
     }
 

@@ -145,6 +145,9 @@ public final class FakeServer implements Connection {
 
             @Override
             public void close() {}
+
+            @Override
+            public void abandon() {}
         });
     }
 

@@ -13,8 +13,8 @@ import io.vertx.core.Future;
 import org.bson.BsonDocument;
 
 /**
- * Closes the agent's cursors on a member that is no longer the primary. The driver sends {@code killCursors} to the new one, and a
- * cursor lasts as long as its session, which the driver goes on using. A mongos clears up after itself.
+ * Closes the agent's cursors on a member that is no longer the primary. The driver sends {@code killCursors} to the new one, so they
+ * would stay until their sessions expire. A mongos clears up after itself.
  */
 final class StrayCursors {
     /** A cursor that the agent still reads is never idle for this long. */
