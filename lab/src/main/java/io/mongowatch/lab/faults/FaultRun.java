@@ -19,11 +19,12 @@ import java.util.Random;
  * The other has one agent that lives through the whole run, so that what it holds can be compared at both ends. The seed's parity swaps them.
  */
 public final class FaultRun {
-    private static final int SETTLING_MILLIS = 75_000;
+    /** The cursors of a killed process expire with their sessions. These last two minutes here, the least that a driver uses twice. */
+    private static final int SETTLING_MILLIS = 190_000;
 
     private FaultRun() {}
 
-    /** What an agent holds. */
+    /** What the lasting agent holds, and the cursors of all the agents. */
     private record Held(double files, double threads, double cursors, double heapMegabytes) {
         boolean exceeds(Held before) {
             return files > before.files + 10
@@ -40,6 +41,9 @@ public final class FaultRun {
                         .cacheGigabytes(0.25)
                         .member(doc())
                         .member(doc())
+                        .everyNode("--setParameter", "localLogicalSessionTimeoutMinutes=2")
+                        .everyNode("--setParameter", "logicalSessionRefreshMillis=15000")
+                        .mongod("--setParameter", "ttlMonitorSleepSecs=15")
                         .start();
                 Ledger ledger = new Ledger(cluster);
                 Pager pager = new Pager();
@@ -109,7 +113,9 @@ public final class FaultRun {
                         .getDatabase("admin")
                         .aggregate(List.of(
                                 doc("$currentOp", doc("allUsers", true, "idleCursors", true, "localOps", true)),
-                                doc("$match", doc("cursor.originatingCommand.comment.mongowatch.cluster", watch.feed)),
+                                doc(
+                                        "$match",
+                                        doc("cursor.originatingCommand.comment.mongowatch", doc("$exists", true))),
                                 doc("$group", doc("_id", "$cursor.cursorId"))))
                         .into(new ArrayList<>())
                         .size())
