@@ -32,6 +32,7 @@ final class Ledger implements AutoCloseable {
     private final ScheduledExecutorService writer = Executors.newSingleThreadScheduledExecutor();
     private volatile boolean held;
     private int next;
+    private int lowest = -1;
 
     Ledger(Cluster cluster) {
         cluster.admin(doc("enableSharding", "shop", "primaryShard", "shard1"));
@@ -77,7 +78,9 @@ final class Ledger implements AutoCloseable {
     /** Inserts that only the primaries acknowledge. Those on a shard without a majority may be rolled back. */
     void writeWithoutMajority() {
         entries.withWriteConcern(WriteConcern.W1.withJournal(true))
-                .insertMany(Stream.generate(Document::new).limit(20).toList(), new InsertManyOptions().ordered(false));
+                .insertMany(
+                        Stream.generate(() -> doc("_id", --lowest)).limit(20).toList(),
+                        new InsertManyOptions().ordered(false));
     }
 
     @Override

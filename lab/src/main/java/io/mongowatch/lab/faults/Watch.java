@@ -122,6 +122,11 @@ final class Watch implements AutoCloseable {
         try {
             until("every stream to be read", 120, () -> isCurrent(watcher().status()));
             until("the count", 40, 200, () -> isCounted(read(made)));
+            if (hasNewGap(read(made))) {
+                // A gap excuses a low count, so the last writes may still be on their way into it.
+                pause(3000);
+                until("the count after a gap", 40, () -> isCurrent(watcher().status()) && isCounted(read(made)));
+            }
         } catch (LabException e) {
             Reading now = read(made);
             breaches.add(e.getMessage() + ": " + (made - last.made()) + " were made, and the watcher went from " + last
