@@ -41,7 +41,12 @@ class BlindnessIT {
     private static final int LONG_ENOUGH_SECONDS = 50;
 
     private static final int TAILING_CURSORS = 900;
-    private static final String SETTINGS = "detectors: {memory_pressure: {limit: 20MiB}, schema_drift: {enabled: %s}}";
+
+    /** On the default budget, the next sample after one of the orders would wait for a minute or two. */
+    private static final String SETTINGS = """
+            budget: {background_reads: 16MiB/s}
+            detectors: {memory_pressure: {limit: 20MiB}, schema_drift: {enabled: %s}}
+            """;
 
     private static Cluster cluster;
     private static AgentProcess agent;
@@ -57,7 +62,9 @@ class BlindnessIT {
         cluster = Layout.replicaSet().member(doc("priority", 0, "votes", 0)).start();
         primary = cluster.primary("shard1");
         secondary = cluster.members("shard1").get(1);
-        Fixtures.insert(Fixtures.collection(cluster, "shop", "orders"), 250_000);
+        // The sweep skips a collection that is too small to hold a large document, so the orders are padded.
+        ScenarioContext.fill(
+                Fixtures.collection(cluster, "shop", "orders"), 0, 250_000, i -> doc("n", i, "note", "x".repeat(40)));
         ScenarioContext.fill(
                 Fixtures.collection(cluster, "shop", "prices"),
                 0,
