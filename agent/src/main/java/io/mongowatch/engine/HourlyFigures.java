@@ -70,15 +70,13 @@ final class HourlyFigures {
         this.context = context;
     }
 
-    /** Takes the newest hours, oldest first. The present hour's writes are counted on from what was saved. */
+    /** Takes the newest hours, oldest first. */
     void restore(List<CollectionHour> hours) {
         turnHour();
         for (CollectionHour hour : hours) {
             Figures figures = admitted(hour.namespace());
             if (figures != null) {
                 figures.measured(new Point(hour.measuredMillis(), hour.sizeBytes()), hour.documents());
-                figures.writes = hour.hourMillis() == hourMillis ? hour.writes() : 0;
-                figures.oplogBytes = hour.hourMillis() == hourMillis ? hour.oplogBytes() : 0;
                 figures.changed = false;
             }
         }
@@ -155,7 +153,7 @@ final class HourlyFigures {
         }
     }
 
-    /** The hours that have changed since the last call. An hour that is still running comes again when it changes. */
+    /** The hours that have changed since the last call, with the writes since then. An hour that is still running comes again when it changes. */
     List<CollectionHour> takeChanged() {
         List<CollectionHour> hours = new ArrayList<>(finished);
         finished.clear();
@@ -169,6 +167,8 @@ final class HourlyFigures {
                         figures.documents,
                         figures.writes,
                         figures.oplogBytes));
+                figures.writes = 0;
+                figures.oplogBytes = 0;
                 figures.changed = false;
             }
         });

@@ -2,8 +2,11 @@ package io.mongowatch.engine;
 
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.ClusterEvent;
+import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.CollectionHour;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** What has been added to the history. Its times are on the wall clock. */
@@ -18,7 +21,14 @@ public record Records(List<Finding> ended, List<ClusterEvent> events, List<Colle
         return new Records(
                 newest(ended, later.ended, MAX_EPISODES),
                 newest(events, later.events, MAX_OTHERS),
-                newest(hours, later.hours, MAX_OTHERS));
+                newest(oneForEachHour(hours), later.hours, MAX_OTHERS));
+    }
+
+    /** An hour that is still running comes with every save, and would otherwise crowd out its own earlier writes. */
+    private static List<CollectionHour> oneForEachHour(List<CollectionHour> hours) {
+        Map<Map.Entry<Long, Namespace>, CollectionHour> merged = new LinkedHashMap<>();
+        hours.forEach(hour -> merged.merge(Map.entry(hour.hourMillis(), hour.namespace()), hour, CollectionHour::and));
+        return List.copyOf(merged.values());
     }
 
     private static <T> List<T> newest(List<T> earlier, List<T> later, int limit) {

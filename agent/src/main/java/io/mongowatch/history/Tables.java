@@ -144,7 +144,9 @@ final class Tables implements AutoCloseable {
         }
         for (CollectionHour hour : records.hours()) {
             sql.execute(
-                    "INSERT OR REPLACE INTO hours VALUES (?, ?, ?, ?, ?, ?, ?)",
+                    "INSERT INTO hours VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+                            + " measured_at = excluded.measured_at, size_bytes = excluded.size_bytes, documents = excluded.documents,"
+                            + " writes = writes + excluded.writes, oplog_bytes = oplog_bytes + excluded.oplog_bytes",
                     hour.hourMillis(),
                     hour.namespace().toString(),
                     hour.measuredMillis(),

@@ -186,18 +186,28 @@ class JournalTest implements Clock {
     }
 
     @Test
-    void anHourIsWrittenWhenItChangesAndCountedOnAfterARestart() {
+    void anHourIsHandedOverWhenItChangesAndEachWriteOnlyOnce() {
         List<CollectionHour> saved = see(stats(Facts.ORDERS, 500), updates(3)).hours();
         assertThat(saved).containsExactly(new CollectionHour(now, Facts.ORDERS, now, 500, 10, 3, 600));
         assertThat(see(stats(Facts.ORDERS, 500)).hours()).isEmpty();
         journal = fresh();
         journal.restoreHours(saved);
-        assertThat(see(updates(2)).hours()).extracting(CollectionHour::writes).containsExactly(5.0);
+        assertThat(see(updates(2)).hours()).extracting(CollectionHour::writes).containsExactly(2.0);
         journal.observe(updates(1));
         now += HOUR;
         assertThat(see(updates(4)).hours())
                 .extracting(CollectionHour::hourMillis, CollectionHour::writes)
-                .containsExactly(tuple(now - HOUR, 6.0), tuple(now, 4.0));
+                .containsExactly(tuple(now - HOUR, 1.0), tuple(now, 4.0));
+    }
+
+    @Test
+    void noWriteOfAnHourIsLostWhileNothingCanBeSaved() {
+        Records unsaved = see(stats(Facts.ORDERS, 500));
+        for (int save = 0; save < 6000; save++) {
+            unsaved = unsaved.and(see(updates(1)));
+        }
+        assertThat(unsaved.hours().stream().mapToDouble(CollectionHour::writes).sum())
+                .isEqualTo(6000);
     }
 
     @Test

@@ -12,6 +12,7 @@ import io.mongowatch.finding.Outcome;
 import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.ClusterEvent;
 import io.mongowatch.model.Key;
+import io.mongowatch.model.collection.CollectionHour;
 import io.mongowatch.source.BsonKey;
 import java.io.File;
 import java.io.IOException;
@@ -84,6 +85,19 @@ class HistoryTest {
         open();
         assertHoldsSamples();
         assertThat(Files.getPosixFilePermissions(file())).isEqualTo(PosixFilePermissions.fromString("rw-------"));
+    }
+
+    @Test
+    void anHourThatTheClockIsSetBackIntoKeepsItsWrites() {
+        CollectionHour first = Samples.records().hours().get(0);
+        CollectionHour next = new CollectionHour(NOW + 3_600_000, first.namespace(), NOW + 3_600_005, 5, 6, 7, 8);
+        CollectionHour again = new CollectionHour(NOW, first.namespace(), NOW + 9, 10, 20, 30, 40);
+        for (CollectionHour hour : List.of(first, next, again)) {
+            open();
+            history.save(Samples.state(), new Records(List.of(), List.of(), List.of(hour)), NOW);
+        }
+        assertThat(history.hoursOf(first.namespace()))
+                .containsExactly(new CollectionHour(NOW, first.namespace(), NOW + 9, 10, 20, 33, 44), next);
     }
 
     @Test

@@ -3,7 +3,8 @@ package io.mongowatch.model.collection;
 import io.mongowatch.model.Namespace;
 
 /**
- * One collection's figures for one hour of the wall clock. A later record for the same hour replaces an earlier one.
+ * One collection's figures for one hour of the wall clock. A later record for the same hour replaces the size and the count of documents,
+ * and adds to the writes and the oplog bytes. So an hour loses nothing when the clock is set back into it.
  *
  * @param hourMillis the start of the hour
  * @param measuredMillis when the size and the count of documents were read
@@ -15,4 +16,17 @@ public record CollectionHour(
         double sizeBytes,
         double documents,
         double writes,
-        double oplogBytes) {}
+        double oplogBytes) {
+
+    /** This record together with a later one for the same hour and collection. */
+    public CollectionHour and(CollectionHour later) {
+        return new CollectionHour(
+                hourMillis,
+                namespace,
+                later.measuredMillis,
+                later.sizeBytes,
+                later.documents,
+                writes + later.writes,
+                oplogBytes + later.oplogBytes);
+    }
+}
