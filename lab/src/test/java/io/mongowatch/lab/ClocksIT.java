@@ -12,9 +12,11 @@ import io.mongowatch.lab.cluster.FakedClock;
 import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Monitoring;
 import io.mongowatch.lab.cluster.Node;
+import io.mongowatch.lab.cluster.Scratch;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
+import java.util.List;
 import java.util.Map;
 import org.bson.Document;
 import org.junit.jupiter.api.Tag;
@@ -76,6 +78,28 @@ class ClocksIT {
             until("the resolution", 120, () -> pager.statuses().contains("resolved"));
             assertThat(pager.statuses()).containsExactly("firing", "resolved");
             assertThat(agent.process().output()).doesNotContain("did not take the alerts");
+        }
+    }
+
+    @Test
+    void theHistoryKeepsEveryWriteWhenTheClockReturnsToAnEarlierHour() {
+        FakedClock clock = new FakedClock();
+        try (Cluster cluster = Layout.replicaSet().start();
+                AgentProcess agent = new AgentProcess(
+                                clock.environment(),
+                                "--mongodb.uri=" + cluster.uri(),
+                                "--state.dir=" + Scratch.directory())
+                        .awaitSight()) {
+            int made = 0;
+            for (int seconds : List.of(0, 3600, 0, 3600)) {
+                clock.setAhead(seconds);
+                // The faked clock is read once a second.
+                pause(2000);
+                Fixtures.insert(Fixtures.collection(cluster, "shop", "orders"), 100);
+                made += 100;
+                int expected = made;
+                until(expected + " writes in the history", 90, () -> agent.savedWrites("shop.orders") == expected);
+            }
         }
     }
 

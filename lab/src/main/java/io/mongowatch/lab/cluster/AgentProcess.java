@@ -99,6 +99,14 @@ public final class AgentProcess implements AutoCloseable {
         return new JsonObject(get("/api/v1/episodes"));
     }
 
+    /** A collection's writes in all the hours of the history. */
+    public double savedWrites(String namespace) {
+        return Http.objects(new JsonObject(get("/api/v1/collections?namespace=" + namespace)), "collections").stream()
+                .flatMap(row -> Http.objects(row, "hours").stream())
+                .mapToDouble(hour -> hour.getDouble("writes"))
+                .sum();
+    }
+
     public List<JsonObject> episodes(String kind) {
         return Http.objects(past(), "episodes").stream()
                 .filter(episode -> episode.getString("kind").equals(kind))

@@ -94,17 +94,11 @@ final class Watch implements AutoCloseable {
         String scrape = watcher.get("/metrics");
         double counted = AgentProcess.sumOf(
                 scrape, "mongowatch_writes_total", "collection=\"" + Ledger.NAME + "\"", "op=\"insert\"");
-        double saved = Http.objects(
-                        new JsonObject(watcher.get("/api/v1/collections?namespace=shop." + Ledger.NAME)), "collections")
-                .stream()
-                .flatMap(row -> Http.objects(row, "hours").stream())
-                .mapToDouble(hour -> hour.getDouble("writes"))
-                .sum();
         return new Reading(
                 watcher,
                 made,
                 Double.isNaN(counted) ? 0 : counted,
-                saved,
+                watcher.savedWrites("shop." + Ledger.NAME),
                 AgentProcess.sumOf(scrape, "mongowatch_stream_gaps_total"),
                 watcher.process().launches());
     }
