@@ -78,6 +78,9 @@ public final class MassChange extends Detector {
     /** Writes at random repeat twice this share by the time they number three tenths of the documents. */
     private static final double MAX_REPEATS = 0.07;
 
+    /** Sampling keeps or drops a whole batch of inserts, so its count of an import can be far too low. */
+    private static final double SAMPLED_INSERTS_MARGIN = 2;
+
     private static final double ORDINARY_REPEATS = 0.25;
     private static final double ABOVE_USUAL = 5;
     private static final int WINDOW_SECONDS = 1800;
@@ -105,7 +108,7 @@ public final class MassChange extends Detector {
                     inserted = inserts.touch(write.namespace(), () -> new RateWindow(WINDOW_SECONDS / 60));
                     lastInsert = write;
                 }
-                inserted.add(write.atMillis(), write.weight());
+                inserted.add(write.atMillis(), write.weight() == 1 ? 1 : SAMPLED_INSERTS_MARGIN * write.weight());
                 continue;
             }
             if (before == null || !(write.isLike(before) || isOfSamePass(write, before))) {

@@ -24,6 +24,7 @@ class MassChangeTest extends DetectorTable {
     private final Random random = new Random(1);
     private double documents = 3000;
     private int next;
+    private int weight = 1;
 
     MassChangeTest() {
         super(MassChange::new, new Timing(11, 15, 45, 60, 330));
@@ -49,7 +50,7 @@ class MassChangeTest extends DetectorTable {
                                 ORDERS,
                                 op,
                                 BsonKey.of(doc("_id", key.getAsInt())),
-                                1,
+                                weight,
                                 8,
                                 List.of(path),
                                 path,
@@ -102,6 +103,22 @@ class MassChangeTest extends DetectorTable {
         });
         assertThat(rig.findings()).isEmpty();
         assertThat(rig.ended()).isEmpty();
+    }
+
+    @Test
+    void theExpiryOfAnImportThatSamplingUndercountedIsNoMassChange() {
+        Runnable quiet = () -> write(Write.Op.DELETE, 0, () -> 0);
+        documents = 0;
+        rig.run(11, quiet);
+        // Of 2,800 inserts, the batches that were kept stand for only 1,470.
+        weight = 7;
+        rig.run(1, () -> write(Write.Op.INSERT, 210, () -> next++));
+        weight = 1;
+        documents = 2800;
+        rig.run(10, quiet);
+        rig.run(10, () -> write(Write.Op.DELETE, 280, () -> next++));
+        rig.run(60, quiet);
+        assertThat(rig.findings()).isEmpty();
     }
 
     @Test
