@@ -64,6 +64,11 @@ final class HourlyFigures {
             size = latest;
             documents = count;
         }
+
+        void restartCounts() {
+            writes = 0;
+            oplogBytes = 0;
+        }
     }
 
     HourlyFigures(EngineContext context) {
@@ -130,10 +135,8 @@ final class HourlyFigures {
             List<CollectionHour> last = takeChanged();
             // Without a store nothing takes them, so only the newest wait.
             finished.addAll(last.subList(Math.max(0, last.size() - 2 * MAX_COLLECTIONS), last.size()));
-            collections.values().forEach(figures -> {
-                figures.writes = 0;
-                figures.oplogBytes = 0;
-            });
+            // A collection that has not been measured yet keeps its counts through takeChanged.
+            collections.values().forEach(Figures::restartCounts);
             hourMillis = present;
             makeRoomForLargest();
         }
@@ -167,8 +170,7 @@ final class HourlyFigures {
                         figures.documents,
                         figures.writes,
                         figures.oplogBytes));
-                figures.writes = 0;
-                figures.oplogBytes = 0;
+                figures.restartCounts();
                 figures.changed = false;
             }
         });
