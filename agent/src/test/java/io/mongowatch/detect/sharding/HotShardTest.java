@@ -21,6 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Random;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -141,6 +142,24 @@ class HotShardTest extends DetectorTable {
         load(writes);
         faulty(50);
         assertThat(rig.state()).isEqualTo(state);
+    }
+
+    /** The coarsest sampling that is chosen: eight batches a second on each shard, of which one in seven is kept whole. */
+    @Test
+    void anEvenLoadThatIsSampledInWholeBatchesIsNotHot() {
+        Random random = new Random(1);
+        rig.run(3600, () -> {
+            writesWhenFaulty = Stream.generate(() -> 7
+                            * 500
+                            * (int) random.ints(8, 0, 7)
+                                    .filter(tick -> tick == 0)
+                                    .count())
+                    .limit(2)
+                    .toList();
+            play(true);
+        });
+        assertThat(rig.state()).isEqualTo(CheckStatus.State.FINE);
+        assertThat(rig.ended()).isEmpty();
     }
 
     @Test
