@@ -4,6 +4,7 @@ import static io.mongowatch.lab.cluster.Await.pause;
 import static io.mongowatch.lab.cluster.Await.until;
 import static io.mongowatch.lab.cluster.Documents.doc;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Cluster;
@@ -81,14 +82,7 @@ class NewerServersIT {
                         .plusDays(daysAhead)
                         .getDayOfWeek()
                         .getDisplayName(TextStyle.FULL, Locale.ENGLISH);
-                Fixtures.collection(cluster, "config", "settings")
-                        .updateOne(
-                                doc("_id", "balancer"),
-                                doc(
-                                        "$set",
-                                        doc(
-                                                "activeWindowDOW",
-                                                List.of(doc("day", day, "start", "00:00", "stop", "23:59")))));
+                setWindow(cluster, doc("day", day, "start", "00:00", "stop", "23:59"));
                 until(
                         "the window on " + day,
                         40,
@@ -98,12 +92,16 @@ class NewerServersIT {
                                         .insideWindow()
                                 == (daysAhead == 0));
             }
-            System.out.println(cluster.client()
-                    .getDatabase("config")
-                    .listCollections()
-                    .filter(doc("name", "settings"))
-                    .first()
-                    .toJson());
+            assertThatThrownBy(() -> setWindow(cluster, doc("weekday", "Monday", "start", "00:00", "stop", "23:59")))
+                    .as("the server itself reads the names that the agent reads")
+                    .hasMessageContaining("day");
         }
+    }
+
+    /** Starting the balancer makes the server parse its settings, and fail if it cannot. */
+    private static void setWindow(Cluster cluster, Document window) {
+        Fixtures.collection(cluster, "config", "settings")
+                .updateOne(doc("_id", "balancer"), doc("$set", doc("activeWindowDOW", List.of(window))));
+        cluster.admin(doc("balancerStart", 1));
     }
 }
