@@ -2,6 +2,7 @@ package io.mongowatch.model;
 
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Operations on dotted field paths. */
 public final class FieldPaths {
@@ -11,7 +12,63 @@ public final class FieldPaths {
     /** Names as programmers write them. An id, an address or a date is none. */
     private static final Pattern PLAIN = Pattern.compile("[A-Za-z_]\\w*(\\.[A-Za-z_]{1,40}\\d?(?=\\.|$))*");
 
+    /** Stands for a segment that may be user data. */
+    public static final String HIDDEN = "*";
+
+    /** Stands for a dot inside one field's name, which would otherwise split it into two segments. */
+    private static final char INNER_DOT = '\u2024';
+
+    /** Words with at most two digits among them. An id, an address or a date has more, or other signs. */
+    private static final Pattern FIELD_NAME = Pattern.compile("[\\p{L}_][\\p{L}_]*+(\\d[\\p{L}_]*+){0,2}");
+
+    private static final int MAX_FIELD_NAME = 64;
+
+    /** What MongoDB puts after each path in an index's default name. */
+    private static final Pattern INDEX_KIND = Pattern.compile("_(-?1|hashed|text|2dsphere|2d)(_|$)");
+
     private FieldPaths() {}
+
+    /**
+     * What logs, metrics, alerts and redacted output may say of a path. That is its first segment, since any later one may be a
+     * map key, or {@link #HIDDEN} if that does not look like a field's name either.
+     */
+    public static String sayable(String path) {
+        String root = root(path);
+        return root.isEmpty() || looksLikeAName(root) ? root : HIDDEN;
+    }
+
+    /**
+     * The same for an index's name, which MongoDB makes from its paths. A name that loses anything gets a short hash, so that two
+     * indexes are still told apart. Applying it twice changes nothing.
+     */
+    public static String sayableIndex(String name) {
+        if (name.matches("(?s).*\\*#[0-9a-f]{4}")
+                || INDEX_KIND.splitAsStream(name).allMatch(FieldPaths::looksLikeAName)) {
+            return name;
+        }
+        String first = sayable(INDEX_KIND.split(name, 2)[0]);
+        int hash = name.hashCode();
+        return (first.equals(HIDDEN) || first.isEmpty() ? "" : first + ".")
+                + HIDDEN
+                + "#%04x".formatted((hash ^ (hash >>> 16)) & 0xffff);
+    }
+
+    private static boolean looksLikeAName(String segment) {
+        return segment.length() <= MAX_FIELD_NAME && FIELD_NAME.matcher(segment).matches();
+    }
+
+    /** One field's own name as a segment of a path. */
+    public static String segment(String name) {
+        return name.replace('.', INNER_DOT);
+    }
+
+    /** Whether a command can use this path: it was not cut or hidden, and no name in it holds a dot or starts with a dollar sign. */
+    public static boolean isAddressable(String path) {
+        return !path.endsWith("…")
+                && path.indexOf(INNER_DOT) < 0
+                && Stream.of(path.split("\\.", -1))
+                        .noneMatch(segment -> segment.isEmpty() || segment.equals(HIDDEN) || segment.startsWith("$"));
+    }
 
     /** The leading segments that could be the names of fields; empty if not even the first could. */
     public static String plainPrefix(String path) {
@@ -26,7 +83,7 @@ public final class FieldPaths {
                 : path;
     }
 
-    /** The first segment: the only one that cannot be a map key. */
+    /** The first segment, to group by. To show one, use {@link #sayable}. */
     public static String root(String path) {
         int dot = path.indexOf('.');
         return dot < 0 ? path : path.substring(0, dot);

@@ -2,6 +2,7 @@ package io.mongowatch.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -20,5 +21,44 @@ class FieldPathsTest {
     })
     void onlyWhatLooksLikeAFieldsNameIsPlain(String path, String plain) {
         assertThat(FieldPaths.plainPrefix(path)).isEqualTo(plain);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "inbox.alice_smith, inbox",
+        "address2.city, address2",
+        "größe, größe",
+        "alice@example.com, *",
+        "user4711.log, *",
+        "2026-01-01, *",
+        "Alice Smith, *",
+        "65a0c0ffee65a0c0ffee0001, *",
+        "*, *",
+        "'', ''"
+    })
+    void onlyAFirstSegmentThatLooksLikeANameIsSaid(String path, String said) {
+        assertThat(FieldPaths.sayable(path)).isEqualTo(said);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"_id_", "user_id_1_created_-1", "a_1_b_1_c_1_d_hashed", "by_owner"})
+    void anIndexNameOfPlainFieldsIsSaidWhole(String name) {
+        assertThat(FieldPaths.sayableIndex(name)).isEqualTo(name);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"seen.bob_jones_1, seen.ann_jones_1", "a_1_seen.bob_1, a_1_seen.ann_1", "bob@example_1, ann@example_1"})
+    void indexNamesWithKeysAreHiddenAndStillToldApart(String first, String second) {
+        String said = FieldPaths.sayableIndex(first);
+        assertThat(said).doesNotContain("bob").isNotEqualTo(FieldPaths.sayableIndex(second));
+        assertThat(FieldPaths.sayableIndex(said)).isEqualTo(said);
+    }
+
+    @Test
+    void aNameWithADotStaysOneSegment() {
+        String path = FieldPaths.segment("alice.smith@example.com") + ".items";
+        assertThat(FieldPaths.sayable(path)).isEqualTo("*");
+        assertThat(FieldPaths.isAddressable(path)).isFalse();
+        assertThat(FieldPaths.isAddressable("posts.1.comments")).isTrue();
     }
 }
