@@ -8,7 +8,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What a {@link Probe} found. */
-public sealed interface Answer extends Observation {
+public interface Answer extends Observation {
     /** A document's measured size, which is zero if it is gone.
      *
      * @param swept whether the sweep came across it, perhaps on a secondary that is behind

@@ -4,7 +4,7 @@ import io.mongowatch.model.operation.Operations;
 import io.mongowatch.model.operation.TopShapes;
 
 /** A question that a detector asks. It ends in a {@link ProbeOutcome}, which follows the answer if there is one. */
-public sealed interface Probe extends Input, Scoped {
+public interface Probe extends Input, Scoped {
     @Override
     default Subject subject() {
         return Subject.CLUSTER;
