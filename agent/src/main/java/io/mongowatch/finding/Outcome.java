@@ -8,6 +8,8 @@ public enum Outcome implements Labelled {
     FINISHED,
     COMMITTED,
     ABORTED,
+    /** It left damage, such as a write that stopped half way, and is no longer listed although nothing mended it. */
+    NO_REPAIR_SEEN,
     SUBJECT_GONE,
     /** The agent stopped looking: it became a standby, or the settings no longer cover the subject. */
     LOST_SIGHT

@@ -22,6 +22,7 @@ final class EpisodeWords {
             case FINISHED -> "It ran to its end after " + length + ".";
             case COMMITTED -> "It was committed after " + length + ".";
             case ABORTED -> "It was aborted after " + length + ".";
+            case NO_REPAIR_SEEN -> "It is no longer listed, but no repair was seen, so the damage may remain.";
             case SUBJECT_GONE -> "It ended after " + length + ", when what it was about was dropped or removed.";
             case LOST_SIGHT -> "The agent stopped judging it after " + length + ", so it may not be mended.";
         };
