@@ -10,6 +10,8 @@ public enum Outcome implements Labelled {
     ABORTED,
     /** It left damage, such as a write that stopped half way, and is no longer listed although nothing mended it. */
     NO_REPAIR_SEEN,
+    /** Another finding now reports the same fault. */
+    SUPERSEDED,
     SUBJECT_GONE,
     /** The agent stopped looking: it became a standby, or the settings no longer cover the subject. */
     LOST_SIGHT

@@ -23,6 +23,7 @@ final class EpisodeWords {
             case COMMITTED -> "It was committed after " + length + ".";
             case ABORTED -> "It was aborted after " + length + ".";
             case NO_REPAIR_SEEN -> "It is no longer listed, but no repair was seen, so the damage may remain.";
+            case SUPERSEDED -> "It is not mended: another finding now reports the same fault.";
             case SUBJECT_GONE -> "It ended after " + length + ", when what it was about was dropped or removed.";
             case LOST_SIGHT -> "The agent stopped judging it after " + length + ", so it may not be mended.";
         };
