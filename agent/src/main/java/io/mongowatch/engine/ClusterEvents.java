@@ -77,13 +77,13 @@ final class ClusterEvents {
                                 before,
                                 latest,
                                 ClusterEvent.Kind.INDEX_CREATED,
-                                "The index " + name + " was created."));
+                                "The index " + context.shownIndex(name) + " was created."));
                 before.notIn(latest)
                         .forEach(name -> addBetween(
                                 before,
                                 latest,
                                 ClusterEvent.Kind.INDEX_DROPPED,
-                                "The index " + name + " was dropped."));
+                                "The index " + context.shownIndex(name) + " was dropped."));
             });
             indexes.put(latest.namespace(), latest);
         } else if (observation instanceof CollectionGone) {

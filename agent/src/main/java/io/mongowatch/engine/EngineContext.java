@@ -55,7 +55,11 @@ record EngineContext(
     }
 
     String shownPath(String dotted) {
-        return settings.redact() ? FieldPaths.root(dotted) : dotted;
+        return settings.redact() ? FieldPaths.sayable(dotted) : dotted;
+    }
+
+    String shownIndex(String name) {
+        return settings.redact() ? FieldPaths.sayableIndex(name) : name;
     }
 
     /** The last such fact about the cluster, unless its source cannot be read now. */
