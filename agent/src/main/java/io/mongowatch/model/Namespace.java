@@ -28,6 +28,11 @@ public record Namespace(String database, String collection) implements Subject, 
                 || collection.startsWith("tmp.agg_out.");
     }
 
+    /** Whether Queryable Encryption keeps its state here. Compaction empties and drops such collections. */
+    public boolean isEncryptionState() {
+        return collection.startsWith("enxcol_.");
+    }
+
     public boolean isGridFsChunks() {
         return collection.endsWith(".chunks");
     }

@@ -61,7 +61,7 @@ public final class LargeDocument extends Detector {
                     "large_document", "Document near the size limit", DetectorSpec.Scope.DOCUMENT)
             .sees("A document over half the limit that is not growing, and its largest field.")
             .cannotSee(
-                    "Documents that the sweep has not reached yet, unless the log gives the id of a refused write, which 8.3 does not, or a write to one is caught running; see its coverage. Up to 8.0 a write that overshoots the limit by under 16 KiB is not logged, and so not counted. Capped collections and GridFS chunks are not swept.")
+                    "Documents that the sweep has not reached yet, unless the log gives the id of a refused write, which 8.3 does not, or a write to one is caught running; see its coverage. Up to 8.0 a write that overshoots the limit by under 16 KiB is not logged, and so not counted. GridFS chunks are not swept.")
             .remedy(
                     "Move the largest field to its own collection, or to GridFS, before something adds to it. Copy first and $unset afterwards, since readers may still expect the field.")
             .needs(SweepPass.class, Probe.SizeDocument.class, CollectionStats.class, Catalog.class)

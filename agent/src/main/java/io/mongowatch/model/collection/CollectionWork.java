@@ -18,8 +18,11 @@ import org.jspecify.annotations.Nullable;
 public record CollectionWork(
         CollectionStats stats, OptionalLong fromMillis, Map<String, Work> shards, boolean orphansChanged)
         implements Observation {
-    /** Empty if a counter was reset or another member answered. */
+    /** Empty if a counter was reset, another member answered, or the server withholds the counters. */
     public static Optional<CollectionWork> between(@Nullable CollectionStats earlier, CollectionStats latest) {
+        if (latest.isEncrypted()) {
+            return Optional.empty();
+        }
         Map<String, Work> done = new TreeMap<>();
         for (Map.Entry<String, CollectionStats.Part> entry : latest.shards().entrySet()) {
             CollectionStats.Part now = entry.getValue();

@@ -20,12 +20,11 @@ public record SweepPass(@Override Namespace subject, double unreportedBytes) imp
     public static final Threshold LARGE =
             new Threshold("min_size", BYTES, 8 * MIB, "Reported from this size. The sweep sees nothing under 1 MiB.");
 
-    /** Documents of a capped collection cannot grow, and those of GridFS and time series are sized on purpose. */
+    /** The documents of GridFS and of a time series are sized on purpose. */
     public static boolean isMadeOf(CollectionStats stats, double largeBytes) {
         return stats.largestPossibleBytes() >= Math.max(REPORTED_BYTES, largeBytes)
-                && !stats.capped()
                 && !stats.isTimeSeries()
-                && !stats.namespace().isGridFsChunks();
+                && !stats.isGridFsChunks();
     }
 
     /** A pass vouches for a collection only to a reader that was there to hear of its documents. */

@@ -7,6 +7,7 @@ import io.mongowatch.model.Observation;
 import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.IndexNames;
+import io.mongowatch.model.collection.NewBucket;
 import io.mongowatch.model.collection.Work;
 import io.mongowatch.model.collection.WriteConflicts;
 import io.mongowatch.mongo.Commands;
@@ -15,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 
@@ -23,11 +25,30 @@ public final class StatsParser {
     private static final BsonDocument FIELDS = BsonDocument.parse("""
             {$project: {shard: 1, host: 1, latencyStats: 1, scans: "$queryExecStats.collectionScans.total",
               size: "$storageStats.size", count: "$storageStats.count", capped: "$storageStats.capped",
-              orphans: "$storageStats.numOrphanDocs", cached: "$storageStats.wiredTiger.cache.bytes currently in the cache",
-                        indexes: {$map: {input: {$objectToArray: "$storageStats.indexSizes"}, in: {$substrCP: ["$$this.k", 0, 200]}}},
-                        cursor: "$storageStats.wiredTiger.cursor", conflicts: "$storageStats.wiredTiger.transaction.update conflicts",
-              stored: "$storageStats.timeseries.bucketCount", buckets: "$storageStats.timeseries.numBucketInserts",
+              orphans: "$storageStats.numOrphanDocs",
+              cached: "$storageStats.wiredTiger.cache.bytes currently in the cache",
+              indexes: {$map: {input: {$objectToArray: "$storageStats.indexSizes"},
+                in: {$substrCP: ["$$this.k", 0, 200]}}},
+              cursor: "$storageStats.wiredTiger.cursor",
+              conflicts: "$storageStats.wiredTiger.transaction.update conflicts",
+              series: "$storageStats.timeseries", stored: "$storageStats.timeseries.bucketCount",
+              buckets: "$storageStats.timeseries.numBucketInserts",
               measurements: "$storageStats.timeseries.numMeasurementsCommitted"}}""");
+
+    /** Every driver builds this index before it stores the first file. */
+    private static final String GRIDFS_INDEX = "files_id_1_n_1";
+
+    /** From 6.3 the server archives, to be opened again, some buckets that it used to close. */
+    private static final Map<String, NewBucket> BUCKET_COUNTERS = Map.of(
+            "numBucketsClosedDueToSchemaChange", NewBucket.SCHEMA_CHANGE,
+            "numBucketsClosedDueToTimeForward", NewBucket.TIME_FORWARD,
+            "numBucketsClosedDueToTimeBackward", NewBucket.TIME_BACKWARD,
+            "numBucketsArchivedDueToTimeBackward", NewBucket.TIME_BACKWARD,
+            "numBucketsClosedDueToSize", NewBucket.SIZE,
+            "numBucketsClosedDueToCachePressure", NewBucket.CACHE_PRESSURE,
+            "numBucketsClosedDueToMemoryThreshold", NewBucket.MEMORY_LIMIT,
+            "numBucketsArchivedDueToMemoryThreshold", NewBucket.MEMORY_LIMIT,
+            "numBucketsOpenedDueToMetadata", NewBucket.CARDINALITY);
 
     private StatsParser() {}
 
@@ -43,7 +64,22 @@ public final class StatsParser {
         Map<String, CollectionStats.Part> parts = new HashMap<>();
         rows.forEach(row -> parts.put((row.has("shard") ? row.text("shard") : onlyShard).intern(), part(row)));
         return new CollectionStats(
-                now, namespace, rows.stream().anyMatch(row -> row.isTrue("capped")), Map.copyOf(parts));
+                now,
+                namespace,
+                rows.stream().anyMatch(row -> row.isTrue("capped")),
+                Map.copyOf(parts),
+                kind(namespace, rows));
+    }
+
+    /** Only under Queryable Encryption does the server leave out the latencies that it was asked for. */
+    private static CollectionStats.Kind kind(Namespace namespace, List<Reply> rows) {
+        if (rows.stream().anyMatch(row -> !row.has("latencyStats"))) {
+            return CollectionStats.Kind.ENCRYPTED;
+        }
+        return namespace.collection().endsWith(".chunks")
+                        && rows.stream().anyMatch(row -> row.texts("indexes").contains(GRIDFS_INDEX))
+                ? CollectionStats.Kind.GRIDFS_CHUNKS
+                : CollectionStats.Kind.ORDINARY;
     }
 
     /** Empty unless every shard lists its indexes. */
@@ -73,25 +109,39 @@ public final class StatsParser {
     }
 
     private static CollectionStats.Part part(Reply row) {
-        Reply latency = row.child("latencyStats");
-        Work work = new Work(
-                latency.number("reads", "ops"),
-                latency.number("writes", "ops"),
-                latency.number("reads", "latency") / 1e6,
-                latency.number("commands", "latency") / 1e6,
-                cursors(row));
         // A time series that nothing has been written to since the member started has no counters yet.
         Optional<CollectionStats.Buckets> buckets = row.has("stored")
-                ? Optional.of(new CollectionStats.Buckets(row.numberOr(0, "buckets"), row.numberOr(0, "measurements")))
+                ? Optional.of(new CollectionStats.Buckets(
+                        row.numberOr(0, "buckets"), row.numberOr(0, "measurements"), reasons(row.child("series"))))
                 : Optional.empty();
         return new CollectionStats.Part(
                 row.text("host").intern(),
                 row.number("size"),
                 row.number(buckets.isPresent() ? "stored" : "count"),
                 row.numberOr(0, "orphans"),
-                work,
+                work(row),
                 buckets,
                 row.numberOr(0, "cached"));
+    }
+
+    private static Map<NewBucket, Double> reasons(Reply series) {
+        return BUCKET_COUNTERS.entrySet().stream()
+                .filter(counter -> series.numberOr(0, counter.getKey()) > 0)
+                .collect(Collectors.toUnmodifiableMap(
+                        Map.Entry::getValue, counter -> series.number(counter.getKey()), Double::sum));
+    }
+
+    private static Work work(Reply row) {
+        if (!row.has("latencyStats")) {
+            return new Work(0, 0, 0, 0, Optional.empty());
+        }
+        Reply latency = row.child("latencyStats");
+        return new Work(
+                latency.number("reads", "ops"),
+                latency.number("writes", "ops"),
+                latency.number("reads", "latency") / 1e6,
+                latency.number("commands", "latency") / 1e6,
+                cursors(row));
     }
 
     private static Optional<Work.Cursors> cursors(Reply row) {

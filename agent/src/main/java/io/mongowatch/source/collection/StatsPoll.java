@@ -6,6 +6,7 @@ import io.mongowatch.model.Answer;
 import io.mongowatch.model.Coverage;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
+import io.mongowatch.model.ReadResumed;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.CollectionStats;
@@ -167,8 +168,14 @@ public final class StatsPoll implements Poll {
         return context.broadcast(namespace, StatsParser.command(namespace))
                 .map(rows -> {
                     StatsParser.indexes(context.now(), namespace, rows).ifPresent(context::emit);
-                    context.emit(StatsParser.conflicts(context.now(), namespace, rows));
-                    return StatsParser.parse(context.now(), namespace, context.shardOf(Reply.EMPTY), rows);
+                    CollectionStats stats =
+                            StatsParser.parse(context.now(), namespace, context.shardOf(Reply.EMPTY), rows);
+                    // An encrypted collection has no such counter by design, and an earlier failure must not stay.
+                    context.emit(
+                            stats.isEncrypted()
+                                    ? new ReadResumed(WriteConflicts.class, namespace)
+                                    : StatsParser.conflicts(context.now(), namespace, rows));
+                    return stats;
                 })
                 .onSuccess(stats -> {
                     if (!stats.shards().isEmpty()

@@ -30,7 +30,10 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Walks each collection in {@code _id} order, a page at a time, for large documents that nobody writes to. In an audit it walks every collection that the survey does not read whole, and measures arrays too. */
+/**
+ * Walks each collection in {@code _id} order, a page at a time, for large documents that nobody writes to. In an audit
+ * it walks every collection that the survey does not read whole, and measures arrays too.
+ */
 public final class Sweep implements Poll {
     public static final SourceSpec SPEC = SourceSpec.named("sweep")
             .offers(SweepPass.class)
@@ -123,7 +126,7 @@ public final class Sweep implements Poll {
                         || (context.examination.isAudit()
                                 && !Survey.readsWhole(stats)
                                 && !stats.isTimeSeries()
-                                && !stats.namespace().isGridFsChunks()))
+                                && !stats.isGridFsChunks()))
                 .toList();
     }
 

@@ -143,9 +143,8 @@ class LargeDocumentTest extends DetectorTable {
     }
 
     @ParameterizedTest
-    @CsvSource({"8000000, false, FINE", "20000000, false, PARTIAL", "20000000, true, FINE"})
-    void aCappedCollectionOrOneTooSmallForSuchADocumentNeedsNoSweep(
-            double bytes, boolean isCapped, CheckStatus.State state) {
+    @CsvSource({"8000000, false, FINE", "20000000, false, PARTIAL", "20000000, true, PARTIAL"})
+    void onlyACollectionTooSmallForSuchADocumentNeedsNoSweep(double bytes, boolean isCapped, CheckStatus.State state) {
         sweeps = false;
         collectionBytes = bytes;
         capped = isCapped;
