@@ -2,6 +2,7 @@ package io.mongowatch.mongo;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mongowatch.config.ConfigException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +19,10 @@ import java.util.stream.Stream;
 record UriOptions(String uri, List<String> ignored) {
     /** Those that say where and how to connect. Time limits, pools, retries and write concerns are the agent's own. */
     private static final Pattern HONOURED = Pattern.compile(
-            "(?i)auth.*|gssapi.*|tls.*|ssl.*|proxy.*|srv.*|replicaSet|directConnection|loadBalanced|readPreference.*|maxStalenessSeconds|compressors|zlibCompressionLevel");
+            "(?i)auth.*|gssapi.*|tls.*|ssl.*|srv.*|replicaSet|directConnection|loadBalanced|readPreference.*|maxStalenessSeconds|compressors|zlibCompressionLevel");
+
+    /** The asynchronous driver throws on these, and to drop them would go round the user's proxy. */
+    private static final Pattern PROXY = Pattern.compile("(?i)proxy(Host|Port|Username|Password)");
 
     private static final Map<String, String> COMPRESSOR_CLASSES = Map.of(
             "zlib",
@@ -34,6 +38,10 @@ record UriOptions(String uri, List<String> ignored) {
         List<String> ignored = new ArrayList<>();
         for (String option : halves.length < 2 ? List.<String>of() : List.of(halves[1].split("[&;]", -1))) {
             String[] parts = option.split("=", 2);
+            if (PROXY.matcher(parts[0]).matches()) {
+                throw new ConfigException("the URI asks for a SOCKS proxy, which the agent's driver cannot use; remove"
+                        + " the proxy options and run the agent where it reaches the servers, or forward a port");
+            }
             if (parts[0].equalsIgnoreCase("compressors") && parts.length == 2) {
                 Map<Boolean, List<String>> usable = Stream.of(parts[1].split(",|%2[cC]", -1))
                         .collect(Collectors.partitioningBy(UriOptions::canCompress));

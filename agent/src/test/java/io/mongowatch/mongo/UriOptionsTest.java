@@ -1,9 +1,11 @@
 package io.mongowatch.mongo;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.mongodb.MongoInternalException;
 import com.mongodb.MongoTimeoutException;
+import io.mongowatch.config.ConfigException;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -27,6 +29,15 @@ class UriOptionsTest {
         UriOptions options = UriOptions.of("mongodb://h/" + Objects.toString(pasted, ""));
         assertThat(options.uri()).isEqualTo("mongodb://h/" + Objects.toString(kept, ""));
         assertThat(String.join(",", options.ignored())).isEqualTo(Objects.toString(ignored, ""));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"proxyHost=secret&proxyPort=1080", "tls=true;PROXYHOST=secret", "proxyPassword=secret"})
+    void aProxyIsRefusedRatherThanBypassed(String options) {
+        assertThatThrownBy(() -> UriOptions.of("mongodb://h/?" + options))
+                .isInstanceOf(ConfigException.class)
+                .hasMessageContaining("SOCKS proxy")
+                .hasMessageNotContaining("secret");
     }
 
     @Test
