@@ -33,6 +33,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.Set;
 
 /**
@@ -72,8 +73,13 @@ public final class Reshard extends Detector {
     private static final int MAX_SHARDS_NAMED = 5;
     private static final List<String> PHASES =
             List.of("initializing", "preparing-to-donate", "cloning", "applying", "blocking-writes", "committing");
-    /** The server's default minimum duration, with time to spare. */
-    private static final double MINIMUM_WAIT_SECONDS = 360;
+    /** The server's default for the shortest time that a reshard may take. */
+    private static final double MINIMUM_SECONDS = 300;
+
+    private static final double MINIMUM_WAIT_SECONDS = MINIMUM_SECONDS + 60;
+
+    /** The server's estimate is the elapsed time scaled by the work left, so it only rises while nothing moves. */
+    private static final double ESTIMATE_STANDS_SECONDS = 10;
 
     private final SubjectMap<Namespace, Progress> watched = memory.map(64 * KIB, progress -> 128);
 
@@ -218,8 +224,22 @@ public final class Reshard extends Detector {
         boolean done = reshard.phase().equals("applying")
                 ? reshard.caughtUp()
                 : reshard.phase().equals("cloning") && reshard.copiedRatio() >= 0.99;
-        return done
-                && reshard.elapsedSeconds().orElse((atMillis - progress.firstMillis()) / 1000.0) < MINIMUM_WAIT_SECONDS;
+        return done && elapsedSeconds(progress, atMillis) < MINIMUM_WAIT_SECONDS;
+    }
+
+    private static double elapsedSeconds(Progress progress, long atMillis) {
+        return progress.last().elapsedSeconds().orElse((atMillis - progress.firstMillis()) / 1000.0);
+    }
+
+    private static OptionalDouble secondsRemaining(Progress progress, long atMillis) {
+        if (isInMinimumWait(progress, atMillis)) {
+            double left = MINIMUM_SECONDS - elapsedSeconds(progress, atMillis);
+            return left > 0 && progress.last().elapsedSeconds().isPresent()
+                    ? OptionalDouble.of(left)
+                    : OptionalDouble.empty();
+        }
+        boolean moving = (atMillis - progress.movedMillis()) / 1000.0 <= ESTIMATE_STANDS_SECONDS;
+        return moving ? progress.last().secondsRemaining() : OptionalDouble.empty();
     }
 
     private static Diagnosis running(Progress progress, long atMillis, Assessment assessment) {
@@ -248,6 +268,12 @@ public final class Reshard extends Detector {
             stuck = reshard.slowestShards().stream().limit(MAX_SHARDS_NAMED).collect(joining(", "));
             state = "has made no progress in " + phase + " for " + SECONDS.format(idle)
                     + (stuck.isEmpty() ? "" : ", and is furthest behind on " + stuck);
+        } else if (reshard.buildingIndexes()) {
+            severity = INFO;
+            state = "is building its indexes";
+        } else if (isInMinimumWait(progress, atMillis)) {
+            severity = INFO;
+            state = "has copied its documents, and waits out the server's minimum duration, five minutes by default";
         } else {
             severity = INFO;
             state = "is in " + phase + " with " + RATIO.format(reshard.copiedRatio()) + " copied";
@@ -264,7 +290,7 @@ public final class Reshard extends Detector {
                 .endsAs(phase.equals("aborting") ? Outcome.ABORTED : committing ? Outcome.COMMITTED : Outcome.FINISHED)
                 .with(PHASE, phase)
                 .headline(COPIED_RATIO, reshard.copiedRatio())
-                .with(SECONDS_REMAINING, reshard.secondsRemaining())
+                .with(SECONDS_REMAINING, secondsRemaining(progress, atMillis))
                 .with(STUCK, stuck)
                 .with(ABORTABLE, abortable)
                 .chart(new Chart.Phases("Reshard", PHASES, phase, reshard.copiedRatio()));

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.DetectorTable;
 import io.mongowatch.detect.Facts;
+import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.Outcome;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Severity;
@@ -108,6 +109,25 @@ class ReshardTest extends DetectorTable {
         elapsed = OptionalDouble.of(seconds);
         faulty(130);
         assertThat(rig.finding().severity()).isEqualTo(severity);
+    }
+
+    @Test
+    void inItsMinimumWaitItSaysSoAndCountsDown() {
+        moving = false;
+        copied = 1;
+        elapsed = OptionalDouble.of(250);
+        faulty(30);
+        assertThat(rig.finding().summary()).contains("waits out the server's minimum duration");
+        assertThat(rig.finding().get(EvidenceKeys.SECONDS_REMAINING)).contains(50.0);
+    }
+
+    @Test
+    void theServersEstimateIsDroppedWhileNothingMoves() {
+        faulty(30);
+        assertThat(rig.finding().get(EvidenceKeys.SECONDS_REMAINING)).contains(60.0);
+        moving = false;
+        faulty(30);
+        assertThat(rig.finding().get(EvidenceKeys.SECONDS_REMAINING)).isEmpty();
     }
 
     @Test
