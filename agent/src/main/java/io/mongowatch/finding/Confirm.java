@@ -54,7 +54,7 @@ public record Confirm(String text, String redactedText) {
 
     /** Appends a field path as a string, after a prefix such as {@code $}. */
     public Confirm path(String prefix, String path) {
-        String hidden = path.equals(FieldPaths.root(path)) ? path : FieldPaths.root(path) + ".<path>";
+        String hidden = path.equals(FieldPaths.sayable(path)) ? path : FieldPaths.sayable(path) + ".<path>";
         return new Confirm(text + quote(prefix + path), redactedText + quote(prefix + hidden));
     }
 

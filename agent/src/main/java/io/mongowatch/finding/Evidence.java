@@ -1,5 +1,6 @@
 package io.mongowatch.finding;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.model.FieldPaths;
@@ -68,7 +69,7 @@ public sealed interface Evidence {
     record Field(String text) implements Evidence {
         @Override
         public Evidence redacted() {
-            return new Field(FieldPaths.root(text));
+            return new Field(FieldPaths.sayable(text));
         }
     }
 
@@ -81,21 +82,23 @@ public sealed interface Evidence {
 
         @Override
         public Evidence redacted() {
-            return new Fields(paths.stream().map(FieldPaths::root).distinct().toList());
+            return new Fields(paths.stream().map(FieldPaths::sayable).distinct().toList());
         }
     }
 
     /** A query's shape or an index, in which each dotted path is quoted. */
     record Query(String text) implements Evidence {
-        private static final Pattern QUOTED = Pattern.compile("\"((?:[^\"\\\\]|\\\\.)*+)\"");
+        private static final Pattern PATH = Pattern.compile("\"((?:[^\"\\\\]|\\\\.)*+)\"|(?<![\\w$])(\\w++)(?=:)");
 
-        /** The text with each path cut to its first segment. */
+        /** The text with each path cut to what may be said of it. */
         public static String withoutMapKeys(String text) {
-            return QUOTED.matcher(text)
-                    .replaceAll(path -> Matcher.quoteReplacement(
-                            path.group(1).contains(".")
-                                    ? '"' + FieldPaths.root(path.group(1)) + ".*\""
-                                    : path.group()));
+            return PATH.matcher(text).replaceAll(found -> {
+                String path = requireNonNullElse(found.group(1), found.group(2));
+                String said = FieldPaths.sayable(path);
+                boolean kept = said.equals(path) || path.matches("2d(sphere)?");
+                return Matcher.quoteReplacement(
+                        kept ? found.group() : '"' + (said.equals(FieldPaths.HIDDEN) ? said : said + ".*") + '"');
+            });
         }
 
         @Override
