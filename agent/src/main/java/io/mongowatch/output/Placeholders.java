@@ -3,6 +3,7 @@ package io.mongowatch.output;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKeys;
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Printable;
 import java.util.LinkedHashMap;
@@ -34,12 +35,16 @@ final class Placeholders {
         // A path that was cut or redacted would name another field.
         diagnosis
                 .get(EvidenceKeys.FIELD)
-                .filter(path -> !redacted && !path.endsWith("…"))
+                .filter(path -> !redacted && FieldPaths.isAddressable(path))
                 .ifPresent(path -> values.put("<field>", Confirm.quote(path)));
         diagnosis
                 .get(EvidenceKeys.SUGGESTED_INDEX)
                 .filter(index -> !index.contains("*") && !index.contains("…"))
                 .ifPresent(index -> values.put("<index>", index));
+        diagnosis
+                .get(EvidenceKeys.MEMBER)
+                .filter(member -> !member.contains(","))
+                .ifPresent(member -> values.put("<member>", Confirm.quote(member)));
         diagnosis.get(EvidenceKeys.ZONE).ifPresent(zone -> values.put("<zone>", Confirm.quote(zone)));
         return values;
     }
