@@ -26,6 +26,7 @@ import io.mongowatch.model.collection.EstimatedGrowth;
 import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.IndexUse;
+import io.mongowatch.model.collection.OwnRead;
 import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.sharding.KeyProblems;
 import io.mongowatch.model.write.Gap;
@@ -51,6 +52,7 @@ class DeclarationsTest {
             ReadResumed.class,
             ProbeOutcome.class,
             Coverage.class,
+            OwnRead.class,
             TrackedDocument.class,
             EstimatedGrowth.class,
             KeyProblems.class);

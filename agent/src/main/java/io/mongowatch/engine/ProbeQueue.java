@@ -90,7 +90,7 @@ final class ProbeQueue {
         if (outcome.result() == ProbeOutcome.Result.ANSWERED) {
             failed.remove(outcome.probe());
             heldBack.remove(outcome.probe().subject());
-        } else if (sent != null) {
+        } else if (sent != null && outcome.result() != ProbeOutcome.Result.POSTPONED) {
             Failure failure = failed.computeIfAbsent(outcome.probe(), unused -> new Failure());
             failure.reason = outcome.reason();
             failure.needed = sent.needed();

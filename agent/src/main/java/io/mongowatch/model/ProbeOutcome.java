@@ -9,6 +9,8 @@ public record ProbeOutcome(Probe probe, Result result, String reason) implements
     /** A failure may pass by itself. A refusal lasts until someone changes a grant. */
     public enum Result {
         ANSWERED,
+        /** It was not sent, to spare the database. That is no failure, and it may be asked again at once. */
+        POSTPONED,
         FAILED,
         REFUSED
     }

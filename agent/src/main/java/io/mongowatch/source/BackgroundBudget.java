@@ -34,7 +34,17 @@ public final class BackgroundBudget {
         SWEEP,
         SAMPLES,
         SURVEY,
-        LOOK_BACK
+        LOOK_BACK,
+        PROBES
+    }
+
+    /** A read that has to wait until its reader is out of debt. */
+    static final class Spent extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        Spent() {
+            super("the background budget is spent", null, false, false);
+        }
     }
 
     private static final class Balances {

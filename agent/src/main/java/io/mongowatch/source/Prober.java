@@ -27,9 +27,13 @@ final class Prober {
                     context.emit(answer);
                     context.emit(ProbeOutcome.answered(probe));
                 })
-                .onFailure(failure -> context.emit(new ProbeOutcome(
-                        probe,
-                        ServerError.of(failure).isRefusal() ? ProbeOutcome.Result.REFUSED : ProbeOutcome.Result.FAILED,
-                        spec.reason(failure))));
+                .onFailure(failure -> context.emit(new ProbeOutcome(probe, resultOf(failure), spec.reason(failure))));
+    }
+
+    private static ProbeOutcome.Result resultOf(Throwable failure) {
+        if (failure instanceof BackgroundBudget.Spent) {
+            return ProbeOutcome.Result.POSTPONED;
+        }
+        return ServerError.of(failure).isRefusal() ? ProbeOutcome.Result.REFUSED : ProbeOutcome.Result.FAILED;
     }
 }

@@ -8,6 +8,7 @@ import io.mongowatch.model.Observation;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.OwnRead;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.mongo.Deployment;
 import io.mongowatch.mongo.Gateway;
@@ -30,6 +31,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
@@ -190,6 +192,35 @@ public final class SourceContext {
         return readInBulk(namespace, command, rows::add).map(rows);
     }
 
+    /** Reads many documents, on secondaries where there are any, and charges the background budget for it. */
+    public Future<List<Reply>> readInBulk(
+            BackgroundBudget.Reader reader,
+            Namespace namespace,
+            BsonDocument command,
+            ToDoubleFunction<List<Reply>> storedBytes) {
+        List<Reply> rows = new ArrayList<>();
+        return background
+                .pay(
+                        reader,
+                        () -> broadcast(router().forBulk(), namespace, command, rows::add),
+                        () -> isCachedForBulk(namespace) ? 0 : storedBytes.applyAsDouble(rows))
+                .map(rows);
+    }
+
+    /** Fails while the probes are in debt for their bulk reads. A probe that fails so is postponed. */
+    public Future<Void> ifProbesMayRead(Namespace namespace) {
+        return background.allows(BackgroundBudget.Reader.PROBES, isCachedForBulk(namespace))
+                ? ifReadable(namespace)
+                : Future.failedFuture(new BackgroundBudget.Spent());
+    }
+
+    private boolean isCachedForBulk(Namespace namespace) {
+        return inventory
+                .last(CollectionStats.class, namespace)
+                .filter(this::isCachedForBulk)
+                .isPresent();
+    }
+
     /** Whether a bulk read of it pulls nothing from disk. The statistics are the primaries', and say nothing of a secondary's cache. */
     public boolean isCachedForBulk(CollectionStats stats) {
         return stats.isCached()
@@ -200,6 +231,7 @@ public final class SourceContext {
     }
 
     private Future<Void> broadcast(Gateway gateway, Namespace namespace, BsonDocument command, Consumer<Reply> action) {
+        emit(new OwnRead(namespace));
         ShardedCollection sharded = inventory.sharded().get(namespace);
         return gateway.each(namespace.database(), command, action).onComplete(done -> {
             if (sharded != null && sharded.chunksPerShard().size() != 1) {

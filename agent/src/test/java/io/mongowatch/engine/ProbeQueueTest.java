@@ -54,6 +54,15 @@ class ProbeQueueTest {
         return seconds;
     }
 
+    @Test
+    void aPostponedProbeIsAskedAgainAtOnceHoweverOften() {
+        asks(size(1));
+        for (int round = 0; round < 100; round++) {
+            assertThat(secondsUntilSent()).isEqualTo(1);
+            end(ProbeOutcome.Result.POSTPONED);
+        }
+    }
+
     private void failFor(int documents) {
         asks(IntStream.range(0, documents).mapToObj(ProbeQueueTest::size).toArray(Probe[]::new));
         agent.after(1);

@@ -12,6 +12,7 @@ import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Reply;
 import io.mongowatch.mongo.ServerError;
+import io.mongowatch.source.BackgroundBudget;
 import io.mongowatch.source.BsonKey;
 import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.collection.CheapSample;
@@ -20,6 +21,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.function.ToDoubleFunction;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
@@ -32,6 +35,9 @@ public final class KeyProbes {
     private static final int COMMON_VALUES = 10;
     private static final int PEEKED = 200;
     private static final int MAX_COUNTED = 2_000_000;
+
+    /** A count reads only the index, in which equal keys take little room. */
+    private static final double INDEX_ENTRY_BYTES = 16;
 
     private final SourceContext context;
     private final ShardedCollection collection;
@@ -46,31 +52,49 @@ public final class KeyProbes {
     }
 
     public Future<Answer> sample() {
+        return whenAffordable(this::drawSample);
+    }
+
+    public Future<Answer> peek(Probe.PeekRange range) {
+        return whenAffordable(() -> readRange(range));
+    }
+
+    public Future<Answer> measure(Key value) {
+        return whenAffordable(() -> count(value));
+    }
+
+    private Future<Answer> whenAffordable(Supplier<Future<Answer>> probe) {
+        return context.ifProbesMayRead(collection.namespace()).compose(allowed -> probe.get());
+    }
+
+    private Future<Answer> drawSample() {
         CollectionStats stats = context.inventory
                 .last(CollectionStats.class, collection.namespace())
                 .orElseThrow(() -> ServerError.answered(ServerError.NAMESPACE_NOT_FOUND));
-        return query(CheapSample.aggregate(
-                        stats,
-                        SAMPLE,
-                        doc(
-                                "$group",
+        return query(
+                        rows -> pagesOf(SAMPLE),
+                        CheapSample.aggregate(
+                                stats,
+                                SAMPLE,
                                 doc(
-                                        "_id",
-                                        values,
-                                        "n",
-                                        doc("$sum", 1),
-                                        "bytes",
-                                        doc("$sum", doc("$bsonSize", "$$ROOT")))),
-                        doc(
-                                "$facet",
+                                        "$group",
+                                        doc(
+                                                "_id",
+                                                values,
+                                                "n",
+                                                doc("$sum", 1),
+                                                "bytes",
+                                                doc("$sum", doc("$bsonSize", "$$ROOT")))),
                                 doc(
-                                        "all",
-                                        array(doc("$group", doc("_id", 0, "bytes", doc("$sum", "$bytes")))),
-                                        "top",
-                                        array(
-                                                doc("$match", doc("n", doc("$gt", 1))),
-                                                doc("$sort", doc("bytes", -1)),
-                                                doc("$limit", COMMON_VALUES))))))
+                                        "$facet",
+                                        doc(
+                                                "all",
+                                                array(doc("$group", doc("_id", 0, "bytes", doc("$sum", "$bytes")))),
+                                                "top",
+                                                array(
+                                                        doc("$match", doc("n", doc("$gt", 1))),
+                                                        doc("$sort", doc("bytes", -1)),
+                                                        doc("$limit", COMMON_VALUES))))))
                 .map(rows -> {
                     double total = rows.get(0).children("all").stream()
                             .mapToDouble(row -> row.number("bytes"))
@@ -86,27 +110,29 @@ public final class KeyProbes {
     }
 
     /** Index bounds take a chunk's bounds as they are, hashed or not. The last of a few documents is the likeliest to carry the heavy value. */
-    public Future<Answer> peek(Probe.PeekRange range) {
+    private Future<Answer> readRange(Probe.PeekRange range) {
         BsonDocument index = new BsonDocument();
         collection
                 .keyFields()
                 .forEach(field -> index.append(
                         field, field.equals(collection.hashedField()) ? new BsonString("hashed") : new BsonInt32(1)));
-        return query(doc(
-                        "find",
-                        collection.namespace().collection(),
-                        "hint",
-                        index,
-                        "min",
-                        BsonKey.document(range.min()),
-                        "max",
-                        BsonKey.document(range.max()),
-                        "projection",
-                        doc("_id", 0, "key", values),
-                        "limit",
-                        PEEKED,
-                        "batchSize",
-                        PEEKED))
+        return query(
+                        rows -> pagesOf(rows.size()),
+                        doc(
+                                "find",
+                                collection.namespace().collection(),
+                                "hint",
+                                index,
+                                "min",
+                                BsonKey.document(range.min()),
+                                "max",
+                                BsonKey.document(range.max()),
+                                "projection",
+                                doc("_id", 0, "key", values),
+                                "limit",
+                                PEEKED,
+                                "batchSize",
+                                PEEKED))
                 .map(rows -> new Answer.RangeContent(
                         range,
                         rows.isEmpty()
@@ -117,26 +143,30 @@ public final class KeyProbes {
     }
 
     /** Counts through mongos, which leaves orphans out where {@code dataSize} would count them twice. */
-    public Future<Answer> measure(Key value) {
+    private Future<Answer> count(Key value) {
         BsonDocument match = doc("$match", BsonKey.filter(value));
         BsonArray routed = array(collection.keyFields().stream()
                 .map(field -> field.equals(collection.hashedField())
                         ? doc("$toHashedIndexKey", "$" + field)
                         : doc("$ifNull", array("$" + field, BsonNull.VALUE)))
                 .toArray());
-        return query(aggregate(match, doc("$limit", MAX_COUNTED), doc("$count", "n")))
-                .compose(counted -> query(aggregate(
-                                match,
-                                doc("$limit", PEEKED),
-                                doc(
-                                        "$group",
+        return query(
+                        rows -> INDEX_ENTRY_BYTES * Reply.first(rows).numberOr(0, "n"),
+                        aggregate(match, doc("$limit", MAX_COUNTED), doc("$count", "n")))
+                .compose(counted -> query(
+                                rows -> pagesOf(PEEKED),
+                                aggregate(
+                                        match,
+                                        doc("$limit", PEEKED),
                                         doc(
-                                                "_id",
-                                                0,
-                                                "bytes",
-                                                doc("$avg", doc("$bsonSize", "$$ROOT")),
-                                                "routed",
-                                                doc("$first", doc("$concatArrays", array(routed)))))))
+                                                "$group",
+                                                doc(
+                                                        "_id",
+                                                        0,
+                                                        "bytes",
+                                                        doc("$avg", doc("$bsonSize", "$$ROOT")),
+                                                        "routed",
+                                                        doc("$first", doc("$concatArrays", array(routed)))))))
                         .map(sized -> {
                             if (counted.isEmpty() || sized.isEmpty()) {
                                 return new Answer.ValueSize(collection.namespace(), value, value, 0, 0);
@@ -157,9 +187,18 @@ public final class KeyProbes {
     }
 
     /** Shard keys compare bytewise whatever the collection's own collation. */
-    private Future<List<Reply>> query(BsonDocument command) {
+    private Future<List<Reply>> query(ToDoubleFunction<List<Reply>> storedBytes, BsonDocument command) {
         command.append("collation", doc("locale", "simple"));
-        return context.ifReadable(collection.namespace())
-                .compose(allowed -> context.readInBulk(collection.namespace(), command));
+        return context.readInBulk(BackgroundBudget.Reader.PROBES, collection.namespace(), command, storedBytes);
+    }
+
+    /** The storage that so many documents take if each lies in a page of its own. */
+    private double pagesOf(int documents) {
+        return context.inventory
+                .last(CollectionStats.class, collection.namespace())
+                .map(stats -> Math.min(
+                        stats.sum(CollectionStats.Part::sizeBytes),
+                        documents * Math.max(CollectionStats.PAGE_BYTES, stats.averageDocumentBytes())))
+                .orElse(documents * CollectionStats.PAGE_BYTES);
     }
 }
