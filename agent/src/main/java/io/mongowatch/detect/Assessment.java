@@ -21,6 +21,7 @@ import io.mongowatch.model.ShardId;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.Topology;
+import io.mongowatch.model.Tuning;
 import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.member.Roster;
@@ -69,6 +70,16 @@ public final class Assessment {
 
     public long now() {
         return host.now();
+    }
+
+    /** The one ledger of a kind, which several detectors share so that they keep and ask for nothing twice. */
+    public <T> T ledger(Class<T> kind, Supplier<T> fresh) {
+        return host.inventory().ledger(kind, fresh);
+    }
+
+    /** The settings of all detectors, for a ledger that serves several. */
+    public Tuning tuning() {
+        return host.tuning();
     }
 
     /** Whether it is judging a replay, in which there are only writes, today's shards and today's shard keys. */
