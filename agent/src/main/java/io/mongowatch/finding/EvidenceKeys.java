@@ -21,6 +21,9 @@ public final class EvidenceKeys {
     /** An argument for {@code createIndex}. */
     public static final EvidenceKey<String> SUGGESTED_INDEX = EvidenceKey.query("suggested_index");
 
+    /** The second argument for {@code createIndex}, where it needs one. */
+    public static final EvidenceKey<String> SUGGESTED_INDEX_OPTIONS = EvidenceKey.text("suggested_index_options");
+
     public static final EvidenceKey<String> ZONE = EvidenceKey.text("zone");
 
     /** What is not known of a finding, and what would show it. */

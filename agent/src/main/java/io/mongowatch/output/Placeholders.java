@@ -40,7 +40,12 @@ final class Placeholders {
         diagnosis
                 .get(EvidenceKeys.SUGGESTED_INDEX)
                 .filter(index -> !index.contains("*") && !index.contains("…"))
-                .ifPresent(index -> values.put("<index>", index));
+                .ifPresent(index -> {
+                    values.put("<index>", index);
+                    values.put(
+                            "<options>",
+                            diagnosis.get(EvidenceKeys.SUGGESTED_INDEX_OPTIONS).orElse("{}"));
+                });
         diagnosis
                 .get(EvidenceKeys.MEMBER)
                 .filter(member -> !member.contains(","))
