@@ -214,7 +214,7 @@ final class DashboardBuilder {
                 "iconColor",
                 "red",
                 "expr",
-                "max by (cluster, kind, severity, database, collection) (mongowatch_alert{" + CLUSTER + "})",
+                "max by (cluster, kind, severity, database, collection) (mongowatch_alert{" + CLUSTER + "} > 0)",
                 "step",
                 "30s",
                 "titleFormat",

@@ -199,8 +199,8 @@ final class Dashboards {
     private static String ranked(String rank, String severities, String operator) {
         return "label_replace(group by (cluster, id) (mongowatch_finding_detail{" + DashboardBuilder.CLUSTER
                 + ", severity=~\"" + severities + "\"} " + operator
-                + " on (cluster, kind, severity, database, collection, shard) mongowatch_alert" + CLUSTER
-                + "), \"urgency\", \"" + rank + "\", \"\", \"\")";
+                + " on (cluster, kind, severity, database, collection, shard) (mongowatch_alert" + CLUSTER
+                + " > 0)), \"urgency\", \"" + rank + "\", \"\", \"\")";
     }
 
     private static String watched() {
