@@ -19,14 +19,18 @@ final class Mongosh {
     private Mongosh() {}
 
     static String run(Cluster cluster, String member, String code) {
+        ChildProcess shell = start(cluster, member, code);
+        assertThat(shell.exitCode()).as("%s%n%s", code, shell.output()).isZero();
+        return shell.output();
+    }
+
+    static ChildProcess start(Cluster cluster, String member, String code) {
         String uri = member.isEmpty() || cluster.routers().isEmpty()
                 ? cluster.rootUri()
                 : "mongodb://__system:labonlysecret@" + member + "/?authSource=admin&directConnection=true";
-        ChildProcess shell = new ChildProcess(
+        return new ChildProcess(
                 List.of(Programs.mongosh(), "--quiet", uri, "--eval", code),
                 Map.of("HOME", Scratch.directory().toString(), "MONGOSH_FORCE_DISABLE_TELEMETRY_FOR_TESTING", "1"));
-        assertThat(shell.exitCode()).as("%s%n%s", code, shell.output()).isZero();
-        return shell.output();
     }
 
     /** The command with which a remedy ends. */
