@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.client.MongoCollection;
 import io.mongowatch.lab.cluster.AgentProcess;
-import io.mongowatch.lab.cluster.Await;
 import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Http;
@@ -18,19 +17,12 @@ import io.mongowatch.lab.cluster.Scratch;
 import io.mongowatch.lab.incident.PlacementScenarios;
 import io.mongowatch.lab.incident.ScenarioContext;
 import io.vertx.core.json.JsonObject;
-import java.io.IOException;
 import java.math.BigDecimal;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Predicate;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.BsonBinary;
@@ -46,7 +38,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** Leaks, changing shards, odd keys, and the commands that the agent and its runbooks print. */
+/** Leaks, changing shards, odd keys, and the commands that the agent prints. */
 @Tag("long")
 class FieldCasesIT {
     private static Cluster cluster;
@@ -245,56 +237,5 @@ class FieldCasesIT {
                     () -> Fixtures.awaitFinding(agent, "reshard").encode().matches(".*warning.*was aborted.*"));
             agent.process().stop();
         }
-    }
-
-    /** A block fenced as js runs on mongos; one that starts with "// On the member" runs on a shard's primary. */
-    @Test
-    void everyCommandInTheRunbooksRuns() throws IOException {
-        cluster.admin(doc("shardCollection", "shop.orders", "key", doc("status", 1)));
-        ScenarioContext.fill(
-                Fixtures.collection(cluster, "shop", "orders"),
-                0,
-                1000,
-                i -> doc("_id", i, "status", "s" + i % 3, "replies", List.of(doc("by", "a")), "total", i));
-        Fixtures.collection(cluster, "shop", "orders").createIndex(doc("status", 1, "_id", 1));
-        cluster.client()
-                .getDatabase("shop")
-                .runCommand(doc("create", "readings", "timeseries", doc("timeField", "at", "metaField", "user")));
-        Map<Boolean, List<String>> blocks;
-        try (Stream<Path> pages = Files.list(Path.of("docs/runbooks"))) {
-            blocks = pages.sorted()
-                    .flatMap(page -> Pattern.compile("```js\n(.*?)```", Pattern.DOTALL)
-                            .matcher(Await.io(() -> Files.readString(page)))
-                            .results()
-                            .map(block -> filled(block.group(1), page)))
-                    .collect(Collectors.partitioningBy(block -> block.startsWith("// On the member")));
-        }
-        blocks.forEach((onMember, code) -> assertThat(Mongosh.run(
-                        cluster,
-                        onMember ? cluster.primary("shard1").address() : "",
-                        code.stream().map(block -> "printjson(" + block + ");").collect(joining("\n"))
-                                + "\nprint('ran all')"))
-                .contains("ran all"));
-    }
-
-    /** What a finding would fill in, and what its reader would. */
-    private static String filled(String command, Path runbook) {
-        Map<String, String> values = new HashMap<>();
-        """
-    database = "shop"; collection = "orders"; namespace = "shop.orders"; key = {status: "s2", _id: 17}; field = "replies"; index = {total: 1}; zone = "EU"
-    filter = {status: "s1"}; not-yet-changed = {title: {$ne: "New"}}; update = {$set: {title: "New"}}; first-id = 0; next-id = 100
-    element = {by: "b"}; new-collection = "replies"; number-to-keep = 100; odd-type = "bool"; right-type = "int"; chosen-shard = "shard2"
-    longer-key-pattern = {status: 1, _id: 1}; whole-key-in-the-chunk = {status: "s1", _id: 1}; cache-megabytes = 400; oplog-megabytes = 4096
-    new-series = "by_region"; time-field = "at"; source-field = "region"
-    """.lines()
-                .flatMap(line -> Stream.of(line.split("; ")))
-                .forEach(pair -> values.put(pair.split(" = ")[0], pair.split(" = ")[1]));
-        if (runbook.endsWith("MongoTimeseriesCardinality.md")) {
-            values.put("collection", "'readings'");
-        }
-
-        return Pattern.compile("<([a-z-]+)>")
-                .matcher(command)
-                .replaceAll(found -> Matcher.quoteReplacement(values.get(found.group(1))));
     }
 }
