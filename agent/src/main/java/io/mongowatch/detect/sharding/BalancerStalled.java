@@ -54,7 +54,7 @@ public final class BalancerStalled extends Detector {
             .sees(
                     "A balancer that is off or outside its window while imbalance grows, fails, moves data back and forth, hangs, or is outrun.")
             .cannotSee(
-                    "Why a migration failed: before 8.3 the changelog does not say. The balancing window is taken to be in UTC.")
+                    "Why a migration failed: before 8.3 the changelog does not say. The window is read in the time zone of the config servers' newest changelog entry, which can be an hour off after a change to or from summer time.")
             .remedy(StallCause.FAILING.remedy)
             .needs(BalancerStatus.class, ShardingMap.class, CollectionStats.class)
             .warmup(ofSeconds(35))

@@ -13,7 +13,8 @@ import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.SourceSpec;
 import io.vertx.core.Future;
 import java.time.Instant;
-import java.time.ZoneOffset;
+import java.time.OffsetDateTime;
+import java.time.temporal.ChronoField;
 import java.util.List;
 import java.util.OptionalDouble;
 import java.util.regex.Matcher;
@@ -57,7 +58,10 @@ public final class BalancerPoll implements Poll {
                     context.emit(new BalancerStatus(
                             now,
                             !status.text("mode").equals("off"),
-                            mayRun(settings, context.clocks.serverNow(Inventory.CONFIG_SERVERS)),
+                            mayRun(
+                                    settings,
+                                    Instant.ofEpochMilli(context.clocks.serverNow(Inventory.CONFIG_SERVERS))
+                                            .atOffset(changelog.configOffset())),
                             (now - roundStartMillis) / 1000.0,
                             changelog.migrations()));
                     return "";
@@ -65,25 +69,24 @@ public final class BalancerPoll implements Poll {
     }
 
     /** From 8.3 on, windows for days of the week take the place of the daily one. One that passes midnight belongs to the day on which it begins. */
-    static boolean mayRun(Reply settings, long serverMillis) {
+    static boolean mayRun(Reply settings, OffsetDateTime configTime) {
         List<Reply> weekly = settings.children("activeWindowDOW");
         return weekly.isEmpty()
-                ? insideWindow(settings.child("activeWindow"), serverMillis)
+                ? insideWindow(settings.child("activeWindow"), configTime)
                 : weekly.stream()
-                        .anyMatch(window -> insideWindow(window, serverMillis)
-                                && Instant.ofEpochMilli(serverMillis)
-                                        .minusSeconds(60L * minuteOfDay(window.text("start")))
-                                        .atOffset(ZoneOffset.UTC)
+                        .anyMatch(window -> insideWindow(window, configTime)
+                                && configTime
+                                        .minusMinutes(minuteOfDay(window.text("start")))
                                         .getDayOfWeek()
                                         .name()
                                         .equalsIgnoreCase(window.text("day")));
     }
 
-    /** Outside its window the balancer still reports itself on. The config server's time zone is taken to be UTC. */
-    static boolean insideWindow(Reply window, long serverMillis) {
+    /** Outside its window the balancer still reports itself on. The window is in the config server's local time. */
+    private static boolean insideWindow(Reply window, OffsetDateTime configTime) {
         int start = minuteOfDay(window.text("start"));
         int stop = minuteOfDay(window.text("stop"));
-        long minute = serverMillis / 60_000 % 1440;
+        int minute = configTime.get(ChronoField.MINUTE_OF_DAY);
         if (start < 0 || stop < 0) {
             return true;
         }

@@ -10,9 +10,13 @@ import io.mongowatch.mongo.Reply;
 import io.mongowatch.source.BsonKey;
 import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
+import java.time.ZoneOffset;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.bson.BsonDocument;
 
 /** The last few minutes of {@code config.changelog}, and the last ends of reshards. It is capped and has no index, so only its tail is read. */
@@ -25,11 +29,16 @@ final class Changelog {
             {ns: 1, what: 1, time: 1, shard: 1, "details.from": 1, "details.to": 1, "details.newState": 1,
               "details.counts.clonedBytes": 1, "details.min.hash": {$toHashedIndexKey: "$details.min"}}""");
 
+    /** An entry's id holds its writer's local time, between the host and an object id. */
+    private static final Pattern OFFSET_IN_ID = Pattern.compile("T[\\d:.]+(Z|[+-]\\d\\d:?\\d\\d)-\\p{XDigit}{24}$");
+
     private final SourceContext context;
     private final Map<String, BalancerStatus.Migration> migrations = new BoundedMap<>(2000);
     private final Map<Namespace, Reshards.Aborted> aborted = new BoundedMap<>(100);
     private final Map<Namespace, Long> committedMillis = new BoundedMap<>(100);
     private String newestId = "";
+    private Optional<ZoneOffset> configOffset = Optional.empty();
+    private ZoneOffset anyOffset = ZoneOffset.UTC;
 
     Changelog(SourceContext context) {
         this.context = context;
@@ -66,6 +75,11 @@ final class Changelog {
         return Map.copyOf(committedMillis);
     }
 
+    /** The time zone of the config servers, by their newest entry. Where only shards have written lately, theirs stands in. */
+    ZoneOffset configOffset() {
+        return configOffset.orElse(anyOffset);
+    }
+
     private Future<List<Reply>> tail(int entries) {
         return context.router()
                 .list(
@@ -85,6 +99,13 @@ final class Changelog {
 
     private void take(Reply entry) {
         newestId = entry.text("_id");
+        Matcher offset = OFFSET_IN_ID.matcher(newestId);
+        if (offset.find()) {
+            anyOffset = ZoneOffset.of(offset.group(1));
+            if (entry.text("shard").equals("config")) {
+                configOffset = Optional.of(anyOffset);
+            }
+        }
         Namespace namespace = Namespace.parse(entry.text("ns"));
         if (!context.tuning().watches(namespace)) {
             return;

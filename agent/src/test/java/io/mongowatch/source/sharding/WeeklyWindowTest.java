@@ -3,7 +3,7 @@ package io.mongowatch.source.sharding;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.mongo.Reply;
-import java.time.Instant;
+import java.time.OffsetDateTime;
 import org.bson.BsonDocument;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -24,8 +24,7 @@ class WeeklyWindowTest {
         Reply settings = new Reply(
                 BsonDocument.parse(
                         "{activeWindow: {start: '17:00', stop: '19:00'}, activeWindowDOW: [{day: 'Monday', start: '09:00', stop: '17:00'}, {day: 'Friday', start: '22:00', stop: '02:00'}]}"));
-        assertThat(BalancerPoll.mayRun(
-                        settings, Instant.parse("2030-01-" + time + ":00Z").toEpochMilli()))
+        assertThat(BalancerPoll.mayRun(settings, OffsetDateTime.parse("2030-01-" + time + ":00+09:00")))
                 .isEqualTo(open);
     }
 }
