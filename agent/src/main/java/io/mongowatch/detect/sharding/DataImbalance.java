@@ -28,7 +28,7 @@ import io.mongowatch.signal.Condition;
 import java.time.Duration;
 
 /**
- * Compares each sharded collection's owned bytes, never its chunk counts, across shards. It fires when the fullest
+ * Compares each sharded collection's owned bytes, never its chunk counts, across the shards that serve the same zones. It fires when the fullest
  * shard's lead has been more than the balancer tolerates, and over the threshold's share of the mean, for 30 seconds,
  * and clears 10% lower. While the balancer is on and moving its data, that is only context. Orphans are judged apart in
  * the same way, and are context for as long as the range deleter may wait.
@@ -48,9 +48,9 @@ public final class DataImbalance extends Detector {
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "data_imbalance", "Data unevenly spread", DetectorSpec.Scope.COLLECTION)
             .sees("A sharded collection whose bytes differ widely by shard, or whose orphans pile up.")
-            .cannotSee("Imbalance inside a zone.")
+            .cannotSee("Imbalance between shards that serve different zones, which may be meant.")
             .remedy(
-                    "See whether the balancer is on and whether a jumbo chunk holds it back. Turning it on adds migration load, so give it a window outside peak hours.")
+                    "See whether the balancer is off, or a jumbo chunk holds it back. Turn it on only if no backup or upgrade needs it off; it adds migration load.")
             .needs(ShardingMap.class, CollectionStats.class, BalancerStatus.class)
             .warmup(ofSeconds(35))
             .thresholds(DIFFERENCE, ORPHANS)
@@ -97,6 +97,10 @@ public final class DataImbalance extends Detector {
                             .on(distribution.fullest())
                             .summary(distribution.fullest() + " holds " + BYTES.format(distribution.difference())
                                     + " more of " + namespace + " than the emptiest shard"
+                                    + (distribution.peers().size()
+                                                    < distribution.bytes().size()
+                                            ? " of the same zones"
+                                            : "")
                                     + (moving
                                             ? "; the balancer is moving data."
                                             : on ? ", and nothing is being moved." : ", and the balancer is off."))

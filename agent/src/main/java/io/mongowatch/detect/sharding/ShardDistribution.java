@@ -6,25 +6,37 @@ import io.mongowatch.detect.Assessment;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Topology;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.sharding.BalancerStatus;
 import io.mongowatch.model.sharding.ShardedCollection;
 import java.util.Collections;
-import java.util.HashMap;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
+import java.util.stream.Collectors;
 
-/** How one sharded collection's bytes lie across the shards that are meant to hold data. */
-record ShardDistribution(ShardedCollection collection, Map<String, Double> bytes, double orphanBytes) {
+/**
+ * How one sharded collection's bytes lie across the shards that are meant to hold data.
+ *
+ * @param peers the shards that are compared. Zones make data uneven on purpose, so only shards that serve the same zones are
+ *     peers, and of several such groups this is the least even.
+ */
+record ShardDistribution(
+        ShardedCollection collection, Map<String, Double> bytes, Map<String, Double> peers, double orphanBytes) {
     /** The balancer leaves a difference of up to three chunks alone. */
     private static final double TOLERATED_CHUNKS = 3;
 
     /** Judges every sharded collection by its distribution and the balancer's state. With one shard there is nothing to spread. */
     static void judgeEach(Assessment assessment, BiFunction<ShardDistribution, BalancerStatus, Verdict> rule) {
-        List<String> shards = assessment.topology().activeShards();
+        List<Topology.Shard> shards = assessment.topology().shards().stream()
+                .filter(shard -> !shard.draining())
+                .toList();
         assessment.eachShardedCollection(collection -> shards.size() < 2
                 ? Verdict.CLEAR
                 : assessment
@@ -34,14 +46,32 @@ record ShardDistribution(ShardedCollection collection, Map<String, Double> bytes
                                 .judge(balancer -> rule.apply(of(collection, stats, shards), balancer))));
     }
 
-    private static ShardDistribution of(ShardedCollection collection, CollectionStats stats, List<String> shards) {
-        Map<String, Double> bytes = new HashMap<>();
-        shards.forEach(shard -> bytes.put(
-                shard,
-                Optional.ofNullable(stats.shards().get(shard))
-                        .map(CollectionStats.Part::ownedBytes)
-                        .orElse(0.0)));
-        return new ShardDistribution(collection, bytes, stats.sum(CollectionStats.Part::orphanBytes));
+    private static ShardDistribution of(
+            ShardedCollection collection, CollectionStats stats, List<Topology.Shard> shards) {
+        Set<String> zones =
+                collection.zones().stream().map(ShardedCollection.Zone::name).collect(Collectors.toSet());
+        Map<String, Double> bytes = new TreeMap<>();
+        Map<Set<String>, Map<String, Double>> groups = new LinkedHashMap<>();
+        for (Topology.Shard shard : shards) {
+            double owned = Optional.ofNullable(stats.shards().get(shard.name()))
+                    .map(CollectionStats.Part::ownedBytes)
+                    .orElse(0.0);
+            // Past the limit on zone ranges, any zone of a shard may be one of this collection's.
+            Set<String> served = shard.zones().stream()
+                    .filter(zone -> !collection.whole() || zones.contains(zone))
+                    .collect(Collectors.toSet());
+            bytes.put(shard.name(), owned);
+            groups.computeIfAbsent(served, unused -> new TreeMap<>()).put(shard.name(), owned);
+        }
+        return new ShardDistribution(
+                collection,
+                bytes,
+                Collections.max(groups.values(), Comparator.comparingDouble(ShardDistribution::spread)),
+                stats.sum(CollectionStats.Part::orphanBytes));
+    }
+
+    private static double spread(Map<String, Double> bytes) {
+        return Collections.max(bytes.values()) - Collections.min(bytes.values());
     }
 
     Namespace namespace() {
@@ -49,7 +79,7 @@ record ShardDistribution(ShardedCollection collection, Map<String, Double> bytes
     }
 
     String fullest() {
-        return Collections.max(bytes.entrySet(), Map.Entry.comparingByValue()).getKey();
+        return Collections.max(peers.entrySet(), Map.Entry.comparingByValue()).getKey();
     }
 
     double total() {
@@ -57,24 +87,24 @@ record ShardDistribution(ShardedCollection collection, Map<String, Double> bytes
     }
 
     double mean() {
-        return total() / bytes.size();
+        return ShardLoad.total(peers) / peers.size();
     }
 
-    /** The fullest shard's lead over the emptiest. */
+    /** The fullest shard's lead over the emptiest of its peers. */
     double difference() {
-        return Collections.max(bytes.values()) - Collections.min(bytes.values());
+        return spread(peers);
     }
 
     double tolerated() {
         return TOLERATED_CHUNKS * collection.chunkSizeBytes();
     }
 
-    /** Whether the balancer has work to do. Zoned data is uneven on purpose. */
+    /** Whether the balancer has work to do. */
     boolean isUneven() {
-        return collection.zones().isEmpty() && difference() > tolerated();
+        return difference() > tolerated();
     }
 
     Chart chart() {
-        return new Chart.Bars("Bytes per shard", BYTES, new TreeMap<>(bytes), mean());
+        return new Chart.Bars("Bytes per shard", BYTES, peers, mean());
     }
 }

@@ -109,11 +109,21 @@ class DataImbalanceTest extends DetectorTable {
         assertThat(rig.evidence()).containsEntry("excess_bytes", "1.5 GiB");
     }
 
-    @Test
-    void zonedDataMayBeUneven() {
-        layout.zones = List.of(Layout.zone("eu", 0, 100));
+    @ParameterizedTest
+    @CsvSource({"eu, us, 0", "eu, elsewhere, 0", "eu, eu, 1", "eu, eu elsewhere, 1", "eu, eu us, 0"})
+    void onlyShardsThatServeTheSameZonesAreCompared(String zonesOfA, String zonesOfB, int findings) {
+        layout.zones = List.of(Layout.zone("eu", 0, 100), Layout.zone("us", 100, 200));
+        layout.shards = List.of(Layout.shard("a", zonesOfA.split(" ")), Layout.shard("b", zonesOfB.split(" ")));
         faulty(60);
-        assertThat(rig.state()).isEqualTo(CheckStatus.State.FINE);
+        assertThat(rig.findings()).hasSize(findings);
+    }
+
+    @Test
+    void theLeadInsideAZoneIgnoresAnEmptyShardOutsideIt() {
+        layout.zones = List.of(Layout.zone("eu", 0, 200));
+        layout.shards = List.of(Layout.shard("a", "eu"), Layout.shard("b", "eu"), Layout.shard("c"));
+        assertThat(fire().summary())
+                .startsWith("a holds 670 MiB more of shop.orders than the emptiest shard of the same zones");
     }
 
     @Test
