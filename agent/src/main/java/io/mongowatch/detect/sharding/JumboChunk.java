@@ -56,7 +56,7 @@ public final class JumboChunk extends Detector {
             .sees("A shard-key value with too much data to split or move, and whether it blocks a shard's removal.")
             .cannotSee("An unflagged value with under about 0.5% of its collection, which a sample of 1,000 can miss.")
             .remedy(
-                    "Add a high-cardinality suffix with refineCollectionShardKey, which needs an index first, or reshard. Clearing the flag alone changes nothing, and a forced move blocks writes while it runs.")
+                    "Refine the shard key with the runbook's script, or reshard. Refining cannot be undone, and before 8.0 it breaks upserts that lack the new field. Clearing the flag alone changes nothing, and a forced move blocks writes while it runs.")
             .needs(
                     ShardingMap.class,
                     CollectionStats.class,

@@ -49,7 +49,7 @@ public final class ZoneViolation extends Detector {
             .sees("A chunk on a shard outside its zone, a zone with no shard, and documents in a gap between zones.")
             .cannotSee("Documents before the first zone or after the last, and gaps after a collection's first ten.")
             .remedy(
-                    "Turn the balancer on for this collection, and see that the zone's shards have room. It then moves the chunks, which adds load.")
+                    "See that the zone's shards have room, and turn the balancer on for this collection unless a backup or upgrade needs it off. It then moves the chunks, which adds load.")
             .needs(ShardingMap.class, BalancerStatus.class)
             .uses(Probe.PeekRange.class, Answer.RangeContent.class, Catalog.class)
             .warmup(ofSeconds(35))
