@@ -103,12 +103,25 @@ public final class ComparisonReport {
                 + BYTES.format(comparison.cost.oplogBytesPerShard()) + " to each shard's oplog.");
         lines.add(ReshardCost.METHOD);
         lines.addAll(comparison.notes());
-        lines.add(
-                sample.current() == null
-                        ? "To shard it, create an index on the key, and then run one of:"
-                        : "To reshard it, run one of:");
-        comparison.candidates.forEach(each -> lines.add("  " + comparison.command(each.key())));
+        lines.addAll(commands(comparison));
         return lines.stream().map(Printable::of).collect(joining("\n", "", "\n"));
+    }
+
+    /** A command is offered only for a new key that has no problem, since the reader may run it as it stands. */
+    private static List<String> commands(Comparison comparison) {
+        ShardKey current = comparison.sample.current();
+        List<String> commands = comparison.candidates.stream()
+                .filter(each ->
+                        comparison.problems(each).isEmpty() && !each.key().equals(current))
+                .map(each -> "  " + comparison.command(each.key()))
+                .toList();
+        if (commands.isEmpty()) {
+            return List.of("No new key is free of problems, so none is advised. Try others.");
+        }
+        String step = current == null
+                ? "To shard it, create an index on the key, and then run one of:"
+                : "To reshard it, run one of:";
+        return Stream.concat(Stream.of(step), commands.stream()).toList();
     }
 
     private static List<String> reads(Comparison comparison, List<Prediction> all) {
