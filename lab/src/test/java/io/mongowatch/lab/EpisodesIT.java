@@ -175,6 +175,11 @@ class EpisodesIT {
                 doc("reshardCollection", "shop.moved", "key", doc("user_id", "hashed"), "numInitialChunks", 2);
         CompletableFuture<?> first = CompletableFuture.runAsync(() -> cluster.admin(reshard));
         await("shop.moved", "can still be aborted");
+        await("shop.moved", "waits out the server's minimum duration");
+        assertThat(Fixtures.awaitFinding(agent, "reshard")
+                        .getJsonObject("evidence")
+                        .getDouble("seconds_remaining", 0.0))
+                .isLessThanOrEqualTo(300);
         cluster.admin(doc("abortReshardCollection", "shop.moved"));
         assertThatThrownBy(first::join).hasMessageContaining("bort");
         await("shop.moved", "was aborted");
