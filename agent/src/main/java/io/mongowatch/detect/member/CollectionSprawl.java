@@ -11,7 +11,6 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
-import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.FindingId;
@@ -173,6 +172,6 @@ public final class CollectionSprawl extends Detector {
                 .with(OPEN_FILES, descriptors(primary))
                 .with(OPEN_FILES_LIMIT, limit(primary, assessment))
                 .with(CHECKPOINT_SECONDS, files.checkpointSeconds())
-                .confirmedBy(Confirm.onMember(primary.host(), "db.serverStatus().catalogStats"));
+                .confirmedBy(Members.confirmOn(primary.host(), "db.serverStatus().catalogStats"));
     }
 }

@@ -196,6 +196,6 @@ public final class ConnectionStorm extends Detector {
                         OptionalDouble.of(counts.limit()),
                         OptionalDouble.empty()))
                 .confirmedBy(
-                        subject instanceof MemberId ? Confirm.onMember(counts.host(), command) : Confirm.of(command));
+                        subject instanceof MemberId ? Members.confirmOn(counts.host(), command) : Confirm.of(command));
     }
 }

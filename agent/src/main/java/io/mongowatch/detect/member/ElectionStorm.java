@@ -10,7 +10,6 @@ import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.AlertRule;
-import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.Verdict;
@@ -124,6 +123,6 @@ public final class ElectionStorm extends Detector {
             finding.remedy(
                     "Something keeps asking the primary to step down, or a secondary to step up. Find the script or operator in the members' logs, and pause it.");
         }
-        return finding.confirmedBy(Confirm.onMember(now.primary(), "rs.status().electionCandidateMetrics"));
+        return finding.confirmedBy(Members.confirmOn(now.primary(), "rs.status().electionCandidateMetrics"));
     }
 }

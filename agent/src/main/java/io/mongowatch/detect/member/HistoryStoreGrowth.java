@@ -18,7 +18,6 @@ import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.AlertRule;
 import io.mongowatch.finding.Chart;
-import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.Verdict;
@@ -193,7 +192,7 @@ public final class HistoryStoreGrowth extends Detector {
             finding.remedy(
                     assessment.isOnAtlas()
                             ? "Pause bulk writes, and open a support case if a member stays down or behind. Atlas does not let you reconfigure members."
-                            : "Bring back the missing or lagging member. If it will be long, reconfigure it with no vote, which lowers durability until it returns.");
+                            : "Bring back the missing or lagging member. The finding of replication_lag names it, and says how.");
         } else if (blamed.isPresent()) {
             cause = "large_document_updates";
             because = "each update of a large document in " + blamed.get() + " keeps an old version of it";
@@ -231,7 +230,7 @@ public final class HistoryStoreGrowth extends Detector {
                                                 / 1000.0))
                 .with(CAUSE, cause)
                 .chart(new Chart.Series("History store", BYTES, points))
-                .confirmedBy(Confirm.onMember(
+                .confirmedBy(Members.confirmOn(
                         member.host(), "db.serverStatus().wiredTiger.cache[\"history store table on-disk size\"]")));
     }
 

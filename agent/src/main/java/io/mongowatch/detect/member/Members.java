@@ -1,6 +1,7 @@
 package io.mongowatch.detect.member;
 
 import io.mongowatch.detect.Assessment;
+import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.ShardId;
 import io.mongowatch.model.member.MemberStatus;
@@ -42,5 +43,14 @@ final class Members {
                     Verdict silence = judgeAll(shard, assessment, member -> Verdict.CLEAR);
                     return silence.doubt() != null ? silence : Verdict.blind("it has no primary");
                 });
+    }
+
+    /** A confirm command for one member. Users are mostly connected to mongos, where it says so instead of failing. */
+    static Confirm confirmOn(String member, String expression) {
+        return Confirm.onMember(
+                member,
+                "db.hello().msg === \"isdbgrid\" ? "
+                        + Confirm.quote("This is mongos. Connect to " + member + " and run it there.") + " : "
+                        + expression);
     }
 }

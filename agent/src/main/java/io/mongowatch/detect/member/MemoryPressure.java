@@ -12,7 +12,6 @@ import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.Chart;
-import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.FindingId;
@@ -132,6 +131,6 @@ public final class MemoryPressure extends Detector {
                 .with(LARGEST_CONSUMER, largest.orElse("unattributed"))
                 .chart(new Chart.Bars("Memory by consumer", BYTES, consumers, limit))
                 .confirmedBy(
-                        Confirm.onMember(status.host(), "[db.serverStatus().mem, db.hostInfo().system.memLimitMB]"));
+                        Members.confirmOn(status.host(), "[db.serverStatus().mem, db.hostInfo().system.memLimitMB]"));
     }
 }

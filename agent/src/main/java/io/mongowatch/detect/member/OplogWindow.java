@@ -15,7 +15,6 @@ import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.detect.Reading;
 import io.mongowatch.finding.Chart;
-import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.FindingId;
@@ -180,6 +179,6 @@ public final class OplogWindow extends Detector {
         oplog.maxBytes()
                 .ifPresent(bytes ->
                         finding.with(OPLOG_RATE, bytes / Math.max(1, window)).with(BEARABLE_RATE, bytes / wanted));
-        return finding.confirmedBy(Confirm.onMember(primary.host(), "db.getReplicationInfo()"));
+        return finding.confirmedBy(Members.confirmOn(primary.host(), "db.getReplicationInfo()"));
     }
 }
