@@ -19,30 +19,38 @@ import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.Threshold;
+import io.mongowatch.model.member.CommitStall;
 import io.mongowatch.model.member.ReplicaStatus;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.Condition;
 import java.time.Duration;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /**
- * Judges each replica set in its primary's view. A set that cannot commit for 15 seconds, longer than an election, is
- * critical, and its members are then not judged one by one. Otherwise a member fires when it has been over the lag
- * limit for 15 seconds, which outlasts a burst, and clears at half that lag; or when it has been down for 45 seconds,
- * which outlasts a restart.
+ * Judges each replica set in its primary's view. A set that has no primary, or too few voting members, for 15 seconds
+ * is critical, since that outlasts an election. So is one whose commit point stands still for 15 seconds while a write
+ * is uncommitted, or whose writes take that long to commit for half a minute on end. That is only a warning while no
+ * client is seen to wait. Otherwise a member fires when it has been over the lag limit for 15 seconds, which outlasts
+ * a burst, and clears at half that lag; or when it has been down for 45 seconds, which outlasts a restart.
  */
 public final class ReplicationLag extends Detector {
     private static final Threshold LAG =
             new Threshold("max_lag", SECONDS, 15, "Lag beyond a member's configured delay, held for 15 s.");
+    private static final Threshold COMMIT_WAIT =
+            new Threshold("max_commit_wait", SECONDS, 15, "How long a write may go without a majority.");
     private static final Metric BEHIND = Metric.of(
             "replication_lag_seconds",
             "How far a member trails the primary, beyond its configured delay.",
             "shard",
             "member");
-    private static final Metric MAJORITY =
-            Metric.of("write_majority", "1 if the set has a primary and enough members to commit a write.", "shard");
+    private static final Metric MAJORITY = Metric.of(
+            "write_majority", "1 if the set has a primary, and its writes reach a majority in time.", "shard");
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "replication_lag", "Replication behind", DetectorSpec.Scope.SHARD)
-            .sees("A secondary that falls behind or is down, and a set that has lost its majority.")
+            .sees(
+                    "A secondary that falls behind or is down, and a set whose majority writes hang, with the members that are locked, frozen, behind or down.")
             .cannotSee("A set none of whose members can be reached; that shows as blind.")
             .remedy(
                     "Pause bulk writes, and look at that member's disk and network. Do not restart it first: it loses its cache and falls further behind.")
@@ -51,7 +59,7 @@ public final class ReplicationLag extends Detector {
             .needs(ReplicaStatus.class)
             .uses(WriteBatch.class)
             .warmup(ofSeconds(20))
-            .thresholds(LAG)
+            .thresholds(LAG, COMMIT_WAIT)
             .metrics(BEHIND, MAJORITY)
             .causedBy("fanout_storm", "mass_change", "array_rewrite")
             .asHarm()
@@ -59,6 +67,7 @@ public final class ReplicationLag extends Detector {
             .build();
 
     private static final Duration HELD = ofSeconds(15);
+    private static final Duration TRAILING = ofSeconds(30);
     private static final Duration DOWN = ofSeconds(45);
 
     private final OplogWriters writers = new OplogWriters(memory, Duration.ofMinutes(1));
@@ -76,29 +85,74 @@ public final class ReplicationLag extends Detector {
 
     private Verdict judge(ReplicaStatus set, Assessment assessment) {
         String shard = set.subject().shard();
-        boolean commits = set.hasPrimary() && set.writeMajority();
-        assessment.metrics().flag(MAJORITY, commits, shard);
         set.members().forEach(member -> assessment.metrics().put(BEHIND, member.lagSeconds(), shard, member.name()));
         FindingId id = SPEC.id(shard);
-        if (commits) {
-            // The shard has several findings, and a doubt about one member must not hold the others open.
-            assessment.openFinding(id).ifPresent(assessment::clear);
-            return Verdict.all(set.members().stream().map(member -> {
-                Verdict verdict = judge(set, member, assessment);
-                if (verdict.equals(Verdict.CLEAR)) {
-                    assessment.openFinding(SPEC.id(shard, member.name())).ifPresent(assessment::clear);
-                }
-                return verdict;
-            }));
+        if (!set.hasPrimary() || !set.writeMajority()) {
+            assessment.metrics().flag(MAJORITY, false, shard);
+            return assessment
+                    .when(
+                            id,
+                            true,
+                            HELD,
+                            set.atMillis(),
+                            () -> lostMajority(id, set, assessment.heldSeconds(id, set.atMillis())))
+                    .and(Verdict.warming("its members are not judged while it cannot commit"));
         }
-        return assessment
-                .when(
-                        id,
-                        true,
-                        HELD,
-                        set.atMillis(),
-                        () -> lostMajority(id, set, assessment.heldSeconds(id, set.atMillis())))
-                .and(Verdict.warming("its members are not judged while it cannot commit"));
+        Verdict commits =
+                set.stall().map(stall -> judge(id, set, stall, assessment)).orElse(Verdict.CLEAR);
+        assessment.metrics().flag(MAJORITY, commits.firing().isEmpty(), shard);
+        // The finding on the set already names these.
+        Set<String> named = set.stall().filter(stall -> !commits.firing().isEmpty()).stream()
+                .flatMap(stall -> stall.voters().stream())
+                .map(CommitStall.Voter::name)
+                .filter(name -> !assessment.isOpen(SPEC.id(shard, name)))
+                .collect(Collectors.toSet());
+        return endIfClear(id, commits, assessment)
+                .and(Verdict.all(set.members().stream()
+                        .filter(member -> !named.contains(member.name()))
+                        .map(member -> endIfClear(
+                                SPEC.id(shard, member.name()), judge(set, member, assessment), assessment))));
+    }
+
+    /** The shard has several findings, and a doubt about one must not hold the others open. */
+    private static Verdict endIfClear(FindingId id, Verdict verdict, Assessment assessment) {
+        if (verdict.equals(Verdict.CLEAR)) {
+            assessment.openFinding(id).ifPresent(assessment::clear);
+        }
+        return verdict;
+    }
+
+    private Verdict judge(FindingId id, ReplicaStatus set, CommitStall stall, Assessment assessment) {
+        boolean slow = stall.seconds() >= assessment.limit(COMMIT_WAIT) / (assessment.isOpen(id) ? 2 : 1);
+        return assessment.when(
+                id,
+                slow,
+                stall.standing() ? Duration.ZERO : TRAILING,
+                set.atMillis(),
+                () -> stalled(id, set, stall, assessment));
+    }
+
+    private Diagnosis stalled(FindingId id, ReplicaStatus set, CommitStall stall, Assessment assessment) {
+        String shard = set.subject().shard();
+        boolean harmless = stall.clients() == CommitStall.Clients.NONE_SEEN && !assessment.isCritical(id);
+        Diagnosis.Builder finding = finding(
+                id,
+                harmless ? WARNING : CRITICAL,
+                set,
+                stall.voters().stream().map(CommitStall.Voter::name).collect(joining(", ")),
+                Math.floor(stall.seconds()),
+                "majority_stalled");
+        if (stall.voters().stream().anyMatch(voter -> voter.hindrance() == CommitStall.Hindrance.BEHIND)) {
+            writers.describe(shard, assessment.streams().throughMillis(), finding);
+        }
+        String time = SECONDS.format(Math.floor(stall.seconds()));
+        return finding.since(set.atMillis() - Math.round(stall.seconds() * 1000))
+                .summary("Majority writes " + (harmless ? "would hang" : "hang") + " on " + shard + ", where "
+                        + (stall.standing() ? "nothing has been committed for at least " : "a write takes at least ")
+                        + time + ": " + StallWords.why(stall) + "."
+                        + (harmless ? " No client has been seen waiting." : ""))
+                .remedy(StallWords.remedy(stall))
+                .confirmedBy(confirm(set));
     }
 
     private Verdict judge(ReplicaStatus set, ReplicaStatus.Member member, Assessment assessment) {
@@ -144,10 +198,21 @@ public final class ReplicationLag extends Detector {
                         + (set.hasPrimary()
                                 ? " has lost its majority, so majority writes hang and its change stream stands still"
                                 : " has no primary, so it takes no writes")
-                        + (down.isEmpty() ? "." : "; down: " + down + "."))
+                        + listed("down", set, member -> !member.up() && !member.silent())
+                        + listed("frozen or cut off", set, ReplicaStatus.Member::silent) + ".")
                 .remedy(
-                        "Bring back the missing member. If it will be long, reconfigure it with no vote, which lowers durability until it returns.")
+                        set.hasPrimary()
+                                ? StallWords.BRING_BACK
+                                : "Bring back a majority of the voting members; they elect a primary by themselves. Do not force a reconfiguration.")
                 .confirmedBy(confirm(set));
+    }
+
+    private static String listed(String heading, ReplicaStatus set, Predicate<ReplicaStatus.Member> test) {
+        String names = set.members().stream()
+                .filter(test)
+                .map(ReplicaStatus.Member::name)
+                .collect(joining(", "));
+        return names.isEmpty() ? "" : "; " + heading + ": " + names;
     }
 
     private static Diagnosis.Builder finding(
@@ -161,7 +226,7 @@ public final class ReplicationLag extends Detector {
     }
 
     private static Confirm confirm(ReplicaStatus set) {
-        return Confirm.onMember(
+        return Members.confirmOn(
                 set.members().stream()
                         .filter(ReplicaStatus.Member::up)
                         .map(ReplicaStatus.Member::name)

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -29,17 +30,22 @@ public final class ReplicationPoll implements Poll {
             .offers(ReplicaStatus.class)
             .offers(Leadership.class)
             .needs(Grant.Resource.CLUSTER, "replSetGetStatus", "replSetGetConfig")
+            .uses(Grant.Resource.CLUSTER, "inprog", "serverStatus")
             .onlyWithAnOplog()
             .easedWhenQuiet()
             .polledOnEachShard(ofSeconds(5), ReplicationPoll::new);
 
+    private static final Pattern TIMED_OUT = Pattern.compile("(?i)timed out|time ?limit");
+
     private final SourceContext context;
     private final ReplicaSet set;
+    private final CommitWatch commits;
     private Reply config = Reply.EMPTY;
 
     ReplicationPoll(SourceContext context, ReplicaSet set) {
         this.context = context;
         this.set = set;
+        commits = new CommitWatch(set);
     }
 
     @Override
@@ -58,7 +64,7 @@ public final class ReplicationPoll implements Poll {
                             .toList());
                     return fromPrimary(host, horizon.translate(status))
                             .map(horizon::translate)
-                            .map(best -> publish(best, current));
+                            .compose(best -> publish(best, current));
                 }))
                 .recover(failure -> hosts.hasNext() && !ServerError.of(failure).isRefusal()
                         ? readFrom(hosts)
@@ -85,12 +91,13 @@ public final class ReplicationPoll implements Poll {
                 : readStatus(primary).otherwise(status);
     }
 
-    private String publish(Reply status, Reply current) {
+    private Future<String> publish(Reply status, Reply current) {
         ReplicaStatus parsed = parse(context.now(), set.shard, status, current);
         set.secondaries(secondaries(parsed, status, current));
-        context.emit(parsed);
         noteLeadership(status);
-        return "";
+        return commits.follow(parsed, status, current)
+                .onSuccess(stall -> context.emit(parsed.with(stall)))
+                .map("");
     }
 
     /** Only the primary knows why it was elected, so during an election the last reading stands. */
@@ -135,8 +142,10 @@ public final class ReplicationPoll implements Poll {
                             0,
                             (newest - state.millis("optimeDate")) / 1000.0 - member.numberOr(0, "secondaryDelaySecs")))
                     : OptionalDouble.empty();
-            members.add(new ReplicaStatus.Member(member.text("host"), up, lag));
-            votersUp += up && member.numberOr(1, "votes") > 0 ? 1 : 0;
+            members.add(new ReplicaStatus.Member(member.text("host"), up, lag, isSilent(state)));
+            // A member in maintenance mode serves no reads, but still replicates and acknowledges writes.
+            boolean acknowledges = up || state.text("stateStr").equals("RECOVERING");
+            votersUp += acknowledges && member.numberOr(1, "votes") > 0 ? 1 : 0;
         }
 
         return new ReplicaStatus(
@@ -177,6 +186,12 @@ public final class ReplicationPoll implements Poll {
                         Math.max(0, optimes.millis("appliedOpTime", "ts") - optimes.millis("lastCommittedOpTime", "ts"))
                                 / 1000.0)
                 : OptionalDouble.empty();
+    }
+
+    /** The status gives the reason for a failed heartbeat only in words. A dead process refuses at once. */
+    private static boolean isSilent(Reply member) {
+        return member.numberOr(1, "health") == 0
+                && TIMED_OUT.matcher(member.text("lastHeartbeatMessage")).find();
     }
 
     private static Stream<Reply> dataBearing(Reply config) {

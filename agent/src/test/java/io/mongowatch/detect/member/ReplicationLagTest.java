@@ -9,9 +9,11 @@ import io.mongowatch.finding.Finding;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.ShardId;
+import io.mongowatch.model.member.CommitStall;
 import io.mongowatch.model.member.ReplicaStatus;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalDouble;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,6 +25,7 @@ class ReplicationLagTest extends DetectorTable {
     private boolean hasPrimary = true;
     private boolean majority = true;
     private double commitLag;
+    private Optional<CommitStall> stall = Optional.empty();
     private ReplicaStatus.Member third = up("a:3", 0);
 
     ReplicationLagTest() {
@@ -48,7 +51,8 @@ class ReplicationLagTest extends DetectorTable {
                             hasPrimary,
                             majority,
                             OptionalDouble.of(commitLag),
-                            List.of(third, up("a:1", 0), up("a:2", faulty ? lagWhenFaulty : lagWhenHealthy))));
+                            List.of(third, up("a:1", 0), up("a:2", faulty ? lagWhenFaulty : lagWhenHealthy)),
+                            stall));
         }
     }
 
@@ -157,5 +161,61 @@ class ReplicationLagTest extends DetectorTable {
         faulty(1);
         rig.run(120, () -> {});
         assertThat(rig.state()).isEqualTo(CheckStatus.State.BLIND);
+    }
+
+    private void stall(double seconds, boolean standing, CommitStall.Clients clients, CommitStall.Hindrance second) {
+        stall = Optional.of(new CommitStall(
+                seconds,
+                standing,
+                clients,
+                List.of(
+                        new CommitStall.Voter("a:2", second),
+                        new CommitStall.Voter("a:3", CommitStall.Hindrance.BEHIND))));
+    }
+
+    @Test
+    void majorityWritesThatHangPageOnceAndSayWhy() {
+        healthy(25);
+        stall(15, true, CommitStall.Clients.WAITING, CommitStall.Hindrance.LOCKED);
+        faulty(60);
+
+        assertThat(rig.finding().severity()).isEqualTo(Severity.CRITICAL);
+        assertThat(rig.finding().summary())
+                .isEqualTo("Majority writes hang on a, where nothing has been committed for at least 15 s: "
+                        + "a:2 is locked by fsyncLock; a:3 is behind.");
+        assertThat(rig.finding().remedy()).startsWith("Unlock a:2.").contains("db.fsyncUnlock()");
+        assertThat(rig.metric("write_majority", "a")).hasValue(0);
+
+        stall = Optional.empty();
+        healthy(22);
+        assertThat(rig.state()).isEqualTo(CheckStatus.State.FINE);
+        assertThat(rig.metric("write_majority", "a")).hasValue(1);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "14, true, WAITING, 120,", "15, true, WAITING, 5, CRITICAL", "15, true, UNKNOWN, 5, CRITICAL",
+        "15, true, NONE_SEEN, 120, WARNING", "20, false, WAITING, 30,", "20, false, WAITING, 35, CRITICAL"
+    })
+    void aCommitPointThatMovesGetsLongerAndOneThatHurtsNobodyDoesNotPage(
+            double seconds, boolean standing, CommitStall.Clients clients, int lasting, Severity severity) {
+        healthy(25);
+        stall(seconds, standing, clients, CommitStall.Hindrance.DELAYED);
+        healthy(lasting);
+        assertThat(rig.findings().stream().map(Diagnosis::severity).findFirst())
+                .isEqualTo(Optional.ofNullable(severity));
+    }
+
+    @Test
+    void aPageForHangingWritesOutlastsARestartOfTheAgent() {
+        stall(60, true, CommitStall.Clients.WAITING, CommitStall.Hindrance.STOPPED);
+        healthy(25);
+        rig.restart();
+        stall = Optional.empty();
+        healthy(15);
+        stall(15, true, CommitStall.Clients.NONE_SEEN, CommitStall.Hindrance.STOPPED);
+        healthy(120);
+        assertThat(rig.finding().severity()).isEqualTo(Severity.CRITICAL);
+        assertThat(rig.snapshot().resolved()).isEmpty();
     }
 }
