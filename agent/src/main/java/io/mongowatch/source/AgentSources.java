@@ -114,10 +114,10 @@ public final class AgentSources {
             assume(new Role(true, self.name()));
             return;
         }
+        long asked = context.now();
         rivals.find(self).onComplete(found -> {
-            nextElectionMillis = context.now() + ELECTION_MILLIS;
-            // A failed probe changes nothing, except that an agent with no role yet would rather duplicate than be
-            // blind.
+            nextElectionMillis = Math.max(asked + ELECTION_MILLIS, context.now() + SETTLED_MILLIS);
+            // An open question changes nothing, except that an agent with no role would rather duplicate than be blind.
             Role chosen = found.succeeded()
                     ? self.choose(role.watching(), found.result())
                     : role.equals(Role.UNDECIDED) ? new Role(true, self.name()) : role;

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mongowatch.source.FakeCluster;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -39,5 +40,48 @@ class RivalSearchTest {
         cluster.time.advance(Duration.ofMillis(runningMillis));
         Candidate self = new Candidate("shop", "1", new Identity("self:1", ownStateId), 0, false);
         assertThat(cluster.finish(search.find(self)).result()).isEqualTo(rival ? List.of(other) : List.of());
+    }
+
+    private static final Candidate SELF = new Candidate("shop", "1", new Identity("self:1", ""), 0, false);
+    private static final Candidate WATCHER = new Candidate("shop", "2", new Identity("other:1", ""), 7, false);
+
+    @Test
+    void whileAShardIsDeadTheWatcherIsFoundOnTheOthersAndMissedWhenItDies() {
+        FakeCluster cluster = new FakeCluster().sharded("a", "b");
+        RivalSearch search = new RivalSearch(cluster.context);
+        cluster.router.on("$currentOp").fail(50);
+        cluster.member("b:1")
+                .on("$currentOp")
+                .rows(command -> List.of(doc("_id", WATCHER.comment().getDocument("mongowatch"), "idleMillis", 500)));
+        cluster.time.advance(Duration.ofMinutes(5));
+        assertThat(cluster.finish(search.find(SELF)).result()).containsExactly(WATCHER);
+
+        cluster.member("b:1").on("$currentOp").rows();
+        cluster.time.advance(Duration.ofSeconds(15));
+        assertThat(cluster.finish(search.find(SELF)).failed())
+                .as("an election may have ended its cursors")
+                .isTrue();
+        cluster.time.advance(Duration.ofSeconds(5));
+        assertThat(cluster.finish(search.find(SELF)).result()).isEmpty();
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @CsvSource({
+        "no shard answers, true, 133, false, true",
+        "its own mongos is away, true, -1, true, false",
+        "its login is refused, true, 18, true, false",
+        "the replica set has no primary, false, -1, true, true",
+        "it is cut off from the replica set, false, -1, false, false"
+    })
+    void withoutEvidenceOfAWatcherItTakesOverOnlyIfItCouldWatch(
+            String name, boolean sharded, int routerError, boolean memberAnswers, boolean takesOver) {
+        FakeCluster cluster = sharded ? new FakeCluster().sharded("a") : new FakeCluster().replicaSet("a", "a:1");
+        RivalSearch search = new RivalSearch(cluster.context);
+        cluster.router.on("$currentOp").fail(routerError);
+        if (memberAnswers) {
+            cluster.member("a:1").on("$currentOp").rows();
+        }
+        cluster.time.advance(Duration.ofSeconds(20));
+        assertThat(cluster.finish(search.find(SELF)).succeeded()).isEqualTo(takesOver);
     }
 }
