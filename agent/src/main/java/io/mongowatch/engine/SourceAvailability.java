@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -43,6 +44,7 @@ final class SourceAvailability {
 
     private long answersSecond;
     private long startedMillis;
+    private OptionalLong lastAnswerMillis = OptionalLong.empty();
 
     private record Part(SourceHealth health, long fineSinceMillis) {}
 
@@ -66,6 +68,9 @@ final class SourceAvailability {
                 .orElseThrow();
         if (!watching && !source.local()) {
             return;
+        }
+        if (source.equals(topology) && health.state() == SourceHealth.State.FINE) {
+            lastAnswerMillis = OptionalLong.of(clock.millis());
         }
         answers.clear();
         if (health.state() == SourceHealth.State.GONE) {
@@ -98,6 +103,11 @@ final class SourceAvailability {
     /** How long the agent has had its present role. */
     double roleSeconds() {
         return (clock.millis() - startedMillis) / 1000.0;
+    }
+
+    /** When the database last answered, on the agent's clock. A frozen one counts as up for some seconds longer. */
+    OptionalLong lastAnswerMillis() {
+        return lastAnswerMillis;
     }
 
     boolean isUp() {
