@@ -9,7 +9,6 @@ import io.mongowatch.finding.Finding;
 import io.mongowatch.model.Allowance;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Printable;
-import io.mongowatch.model.Severity;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.output.CheckResult;
 import io.mongowatch.output.JsonReport;
@@ -20,7 +19,6 @@ import io.mongowatch.source.AgentSources;
 import io.mongowatch.source.Examination;
 import io.mongowatch.source.election.Identity;
 import io.vertx.core.Vertx;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 
@@ -77,6 +75,15 @@ final class Check {
                             .findFirst()
                             .orElse("no answer in time")));
         }
+        CheckExit exit = CheckExit.of(
+                snapshot.findings().stream().map(Finding::severity).collect(Collectors.toSet()),
+                snapshot.sources(),
+                snapshot.detectors(),
+                !CheckRun.isReadable(snapshot) || run.wasCutShort(),
+                options.failOnUnknown() && found.hasUnknown());
+        if (CheckRun.isReadable(snapshot) && !exit.unseen().isEmpty()) {
+            System.err.println("mongowatch: the check is incomplete. Out of sight: " + Printable.of(exit.unseen()));
+        }
         if (run.wasCutShort()) {
             System.err.println(
                     "mongowatch: the audit was cut short, because the collections could not be listed for a minute");
@@ -85,13 +92,7 @@ final class Check {
             System.out.writeBytes(report(found).getBytes(UTF_8));
             System.out.flush();
         }
-        Set<Severity> severities =
-                snapshot.findings().stream().map(Finding::severity).collect(Collectors.toSet());
-        boolean failed =
-                !CheckRun.isReadable(snapshot) || run.wasCutShort() || (options.failOnUnknown() && found.hasUnknown());
-        return severities.contains(Severity.CRITICAL)
-                ? 2
-                : severities.contains(Severity.WARNING) ? 1 : failed ? Main.FAILED : 0;
+        return exit.code();
     }
 
     private String report(CheckResult found) {

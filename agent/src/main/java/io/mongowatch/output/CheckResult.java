@@ -38,6 +38,16 @@ public record CheckResult(
         return unexamined() > 0 || snapshot.detectors().stream().anyMatch(CheckResult::isUnknown);
     }
 
+    /** The detectors that were refused or could not see. One that is warming up, or part of the way through, is not. */
+    public List<CheckStatus> blind() {
+        return snapshot.detectors().stream().filter(CheckStatus::isBlind).toList();
+    }
+
+    /** Whether a fault may have been out of sight, so that the lack of a finding proves nothing. */
+    public boolean isBlind() {
+        return !blind().isEmpty();
+    }
+
     /** How many collections an audit could not get through. */
     public long unexamined() {
         return untilDone ? collections.stream().filter(view -> !view.examined()).count() : 0;

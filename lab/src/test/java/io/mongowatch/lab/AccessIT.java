@@ -213,4 +213,12 @@ class AccessIT {
         assertThat(check.exitCode()).as(check.output()).isEqualTo(3);
         assertThat(check.output()).contains("missing grant", "mongowatch grants");
     }
+
+    @Test
+    void checkWithALoginThatHasNoRolesExitsThree() {
+        ChildProcess check =
+                AgentProcess.command(Logins.create(cluster, "roleless", List.of(), List.of()), "check", "--for=10s");
+        assertThat(check.exitCode()).as(check.output()).isEqualTo(3);
+        assertThat(check.output()).contains("missing grant");
+    }
 }
