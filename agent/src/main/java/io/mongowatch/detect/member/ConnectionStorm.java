@@ -177,7 +177,7 @@ public final class ConnectionStorm extends Detector {
                                     Double::sum)));
         }
         String command =
-                "db.getSiblingDB(\"admin\").aggregate([{$currentOp: {allUsers: true, idleConnections: true, localOps: true}}, {$sortByCount: \"$appName\"}])";
+                ".getSiblingDB(\"admin\").aggregate([{$currentOp: {allUsers: true, idleConnections: true, localOps: true}}, {$sortByCount: \"$appName\"}])";
         return finding.on(subject.shard())
                 .summary(counts.host() + " uses " + COUNT.format(counts.used()) + " of its "
                         + COUNT.format(counts.limit()) + " connections"
@@ -196,6 +196,8 @@ public final class ConnectionStorm extends Detector {
                         OptionalDouble.of(counts.limit()),
                         OptionalDouble.empty()))
                 .confirmedBy(
-                        subject instanceof MemberId ? Members.confirmOn(counts.host(), command) : Confirm.of(command));
+                        subject instanceof MemberId
+                                ? Members.confirmOn(counts.host(), "member" + command + ".toArray()")
+                                : Confirm.of("db" + command));
     }
 }

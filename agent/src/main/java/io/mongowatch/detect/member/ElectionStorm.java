@@ -45,7 +45,7 @@ public final class ElectionStorm extends Detector {
             .cannotSee(
                     "Elections before the agent started, or while it could not read the set for two minutes. Of several between two polls, it knows only the last one's reason.")
             .remedy(
-                    "Find why the primary is lost, in its log just before each election: a crash, a stalled disk or the network. Until that is mended, lower its priority so that it does not take over again.")
+                    "Find why the primary is lost, in its log just before each election: a crash, a stalled disk or the network. Until that is mended, lower its priority with the runbook's command, so that it does not take over again.")
             .onAtlas(
                     "Look in the project's activity feed for maintenance or scaling. If there is none, open a support case, since Atlas does not let you reconfigure members.")
             .needs(Leadership.class)
@@ -123,6 +123,7 @@ public final class ElectionStorm extends Detector {
             finding.remedy(
                     "Something keeps asking the primary to step down, or a secondary to step up. Find the script or operator in the members' logs, and pause it.");
         }
-        return finding.confirmedBy(Members.confirmOn(now.primary(), "rs.status().electionCandidateMetrics"));
+        return finding.confirmedBy(Members.confirmOn(
+                now.primary(), "member.adminCommand({replSetGetStatus: 1}).electionCandidateMetrics"));
     }
 }

@@ -83,6 +83,11 @@ public final class HistoryStoreGrowth extends Detector {
             .sizedBy(SIZE_BYTES)
             .build();
 
+    /** The finding quotes the live size where the server has one, and the file can be far larger. */
+    private static final String SIZES = "[member.serverStatus().wiredTiger].map(engine => ({"
+            + "liveBytes: engine.historyStorageStats?.[\"block-manager\"]?.[\"checkpoint size\"], "
+            + "fileBytes: engine.cache[\"history store table on-disk size\"]}))[0]";
+
     private static final long WINDOW_MILLIS = 150_000;
     private static final long CHECKPOINT_MILLIS = 62_000;
     private static final double LONG_TRANSACTION_SECONDS = 45;
@@ -192,7 +197,7 @@ public final class HistoryStoreGrowth extends Detector {
             finding.remedy(
                     assessment.isOnAtlas()
                             ? "Pause bulk writes, and open a support case if a member stays down or behind. Atlas does not let you reconfigure members."
-                            : "Bring back the missing or lagging member. The finding of replication_lag names it, and says how.");
+                            : "Bring back the missing or lagging member. The replication_lag finding names it, and its runbook says how.");
         } else if (blamed.isPresent()) {
             cause = "large_document_updates";
             because = "each update of a large document in " + blamed.get() + " keeps an old version of it";
@@ -202,7 +207,7 @@ public final class HistoryStoreGrowth extends Detector {
             because = "a transaction has held its snapshot for " + SECONDS.format(transaction.seconds());
             finding.with(APP_NAME, transaction.appName())
                     .remedy(
-                            "Have the application commit or abort that transaction. Killing its session frees the history too, and rolls its work back.");
+                            "Have the application commit or abort that transaction. The runbook lists the open transactions and their applications.");
         } else if (growth >= assessment.limit(UNEXPLAINED)) {
             cause = "unknown";
             because = "no single collection or transaction explains it";
@@ -213,7 +218,10 @@ public final class HistoryStoreGrowth extends Detector {
         double size = member.historyStoreBytes().orElseThrow();
         finding.alerts(matters(member, assessment) ? AlertRule.WHEN_LASTING : AlertRule.NEVER);
         return Verdict.firing(finding.summary("The history store on " + member.host()
-                        + (rising ? " grew by " + BYTES.format(growth) + " to " : " stays at ") + BYTES.format(size)
+                        + (rising
+                                ? " grew from " + (size > growth ? BYTES.format(size - growth) : "nothing") + " to "
+                                : " stays at ")
+                        + BYTES.format(size)
                         + "; " + because + ".")
                 .culprit(cause)
                 .with(MEMBER, member.host())
@@ -230,8 +238,7 @@ public final class HistoryStoreGrowth extends Detector {
                                                 / 1000.0))
                 .with(CAUSE, cause)
                 .chart(new Chart.Series("History store", BYTES, points))
-                .confirmedBy(Members.confirmOn(
-                        member.host(), "db.serverStatus().wiredTiger.cache[\"history store table on-disk size\"]")));
+                .confirmedBy(Members.confirmOn(member.host(), SIZES)));
     }
 
     private static boolean matters(MemberStatus member, Assessment assessment) {

@@ -45,12 +45,29 @@ final class Members {
                 });
     }
 
-    /** A confirm command for one member. Users are mostly connected to mongos, where it says so instead of failing. */
+    /**
+     * A confirm command for one member's own figures. Users are mostly connected to mongos or to the primary, so from
+     * there it connects to the member. Where that takes a login or TLS, it says where to run it instead of failing.
+     *
+     * @param expression JavaScript in which {@code member} is a database on that member
+     */
     static Confirm confirmOn(String member, String expression) {
+        String name = Confirm.quote(member);
+        return confirm(member, "(db.hello().me ?? db.hello().msg ?? " + name + ") === " + name, expression);
+    }
+
+    /** The same for what every member of the set can answer. */
+    static Confirm confirmOnSetOf(String member, String expression) {
+        return confirm(member, "db.hello().setName", expression);
+    }
+
+    private static Confirm confirm(String member, String isHere, String expression) {
         return Confirm.onMember(
                 member,
-                "db.hello().msg === \"isdbgrid\" ? "
-                        + Confirm.quote("This is mongos. Connect to " + member + " and run it there.") + " : "
-                        + expression);
+                "(() => { try { const member = " + isHere + " ? db : connect("
+                        + Confirm.quote(
+                                "mongodb://" + member + "/admin?directConnection=true&serverSelectionTimeoutMS=3000")
+                        + "); return " + expression + "; } catch (e) { return "
+                        + Confirm.quote("Log in to " + member + " and run this there: ") + " + e.message; } })()");
     }
 }

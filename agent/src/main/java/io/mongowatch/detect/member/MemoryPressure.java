@@ -48,7 +48,7 @@ public final class MemoryPressure extends Detector {
             .sees("A mongod that is close to being killed for memory, and the largest consumer outside its cache.")
             .cannotSee("Other processes under the same limit. The sizes of data handles and connections are estimates.")
             .remedy(
-                    "Lower the cache size to make room now, which slows reads, or raise the limit. Then shrink the consumer that is named.")
+                    "Raise the limit, or make room now with the runbook's command, which shrinks the cache in steps and slows reads. Then shrink the consumer that is named.")
             .onAtlas(
                     "Move the cluster to a tier with more memory, since Atlas sets the cache size itself. Then shrink the consumer that is named.")
             .needs(MemberStatus.class, Roster.class, HostLimits.class)
@@ -130,7 +130,7 @@ public final class MemoryPressure extends Detector {
                 .with(LIMIT_BYTES, limit)
                 .with(LARGEST_CONSUMER, largest.orElse("unattributed"))
                 .chart(new Chart.Bars("Memory by consumer", BYTES, consumers, limit))
-                .confirmedBy(
-                        Members.confirmOn(status.host(), "[db.serverStatus().mem, db.hostInfo().system.memLimitMB]"));
+                .confirmedBy(Members.confirmOn(
+                        status.host(), "[member.serverStatus().mem, member.hostInfo().system.memLimitMB]"));
     }
 }

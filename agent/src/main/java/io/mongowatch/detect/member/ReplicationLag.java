@@ -226,12 +226,12 @@ public final class ReplicationLag extends Detector {
     }
 
     private static Confirm confirm(ReplicaStatus set) {
-        return Members.confirmOn(
+        return Members.confirmOnSetOf(
                 set.members().stream()
                         .filter(ReplicaStatus.Member::up)
                         .map(ReplicaStatus.Member::name)
                         .findFirst()
                         .orElse(set.subject().shard()),
-                "rs.status().members.map(m => [m.name, m.stateStr, m.optimeDate])");
+                "member.adminCommand({replSetGetStatus: 1}).members.map(m => [m.name, m.stateStr, m.optimeDate])");
     }
 }

@@ -114,7 +114,7 @@ class HistoryStoreGrowthTest extends DetectorTable {
         Diagnosis finding = fire();
         assertThat(finding.summary())
                 .isEqualTo(
-                        "The history store on a:2 grew by 120 MiB to 230 MiB; each update of a large document in shop.orders keeps an old version of it.");
+                        "The history store on a:2 grew from 110 MiB to 230 MiB; each update of a large document in shop.orders keeps an old version of it.");
         assertThat(List.of(finding.id(), finding.namespace()))
                 .containsExactly(rig.spec().id("a").text(), Facts.ORDERS);
         assertThat(rig.evidence())
