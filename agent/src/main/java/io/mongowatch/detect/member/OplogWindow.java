@@ -31,11 +31,14 @@ import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.SubjectMap;
 import io.mongowatch.signal.Trend;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalDouble;
 
 /**
- * Compares the oplog window of each primary with a minimum, and with four times the lag of its slowest secondary. An
+ * Compares the oplog window of each primary with a minimum, and with four times the lag of its slowest secondary. A
+ * secondary whose window is clearly shorter is judged in its place, since it may be the next primary. An
  * oplog that has not wrapped is clear, since its window is merely its age. A short window must last ten seconds, and
  * clears 10% higher, because truncation moves it in steps. It is critical when a secondary has used half of it. Where the lag cannot be read, the minimum alone can fire, but nothing is clear.
  */
@@ -56,9 +59,9 @@ public final class OplogWindow extends Detector {
                     "oplog_window", "Oplog window short", DetectorSpec.Scope.SHARD)
             .sees(
                     "An oplog that covers too little time, critical when a secondary is about to fall off it, and the collections and fields that fill it.")
-            .cannotSee("The oplogs of secondaries, which may be sized differently.")
+            .cannotSee("The oplog of a member that does not answer.")
             .remedy(
-                    "Grow the oplog with replSetResizeOplog, which works online and costs disk, and pause the bulk job that fills it.")
+                    "Pause the bulk job that fills the oplog. Then grow it with the runbook's command, which works online and costs disk.")
             .onAtlas(
                     "Set a minimum oplog window in the cluster's additional settings in Atlas, which costs disk, and pause the bulk job that fills it.")
             .needs(MemberStatus.class, Roster.class, ReplicaStatus.class)
@@ -74,6 +77,7 @@ public final class OplogWindow extends Detector {
     private static final EvidenceKey<Double> TREND = EvidenceKey.amount("trend_seconds_per_minute", SECONDS);
     private static final EvidenceKey<Double> BEARABLE_RATE =
             EvidenceKey.amount("bearable_bytes_per_second", BYTES_PER_SECOND);
+    private static final double CLEARLY_SHORTER = 0.8;
     private static final int CHARTED_POLLS = 60;
     private static final int EXPORTED_WRITERS = 20;
 
@@ -127,58 +131,86 @@ public final class OplogWindow extends Detector {
             return sight;
         }
         double wanted = Math.max(assessment.limit(MINIMUM), 4 * lag.orElse(0));
+        // A member is about to fall off only the oplog that it copies, so the primary's own shortage comes first.
+        MemberStatus member = isShort(oplog, wanted)
+                ? primary
+                : shorterThan(oplog, shard, assessment).orElse(primary);
+        return sight.and(judge(id, member, lag, wanted, assessment));
+    }
+
+    private static boolean isShort(MemberStatus.Oplog oplog, double seconds) {
+        return oplog.fill() == MemberStatus.Fill.WRAPPED && oplog.windowSeconds() < seconds;
+    }
+
+    /** Oplogs of one size differ a little, as each member truncates its own. */
+    private static Optional<MemberStatus> shorterThan(
+            MemberStatus.Oplog primarys, ShardId shard, Assessment assessment) {
+        return Members.answering(shard, assessment).stream()
+                .filter(member -> member.oplog()
+                        .filter(oplog -> isShort(oplog, CLEARLY_SHORTER * primarys.windowSeconds()))
+                        .isPresent())
+                .min(Comparator.comparingDouble(
+                        member -> member.oplog().orElseThrow().windowSeconds()));
+    }
+
+    private Verdict judge(FindingId id, MemberStatus member, OptionalDouble lag, double wanted, Assessment assessment) {
+        MemberStatus.Oplog oplog = member.oplog().orElseThrow();
         Condition tooShort = Condition.below(wanted).heldFor(ofSeconds(10)).clearsAbove(wanted * 1.1);
-        return sight.and(
-                switch (oplog.fill()) {
-                    case YOUNG -> Verdict.CLEAR;
-                    case UNKNOWN ->
-                        tooShort.isMetBy(oplog.windowSeconds(), assessment.isOpen(id))
-                                ? Verdict.blind(
-                                        "the size of its oplog cannot be read, which takes collStats on local.oplog.rs")
-                                : Verdict.CLEAR;
-                    case WRAPPED ->
-                        assessment.when(
+        return switch (oplog.fill()) {
+            case YOUNG -> Verdict.CLEAR;
+            case UNKNOWN ->
+                tooShort.isMetBy(oplog.windowSeconds(), assessment.isOpen(id))
+                        ? Verdict.blind("the size of its oplog cannot be read, which takes collStats on local.oplog.rs")
+                        : Verdict.CLEAR;
+            case WRAPPED ->
+                assessment.when(
+                        id,
+                        tooShort,
+                        oplog.windowSeconds(),
+                        member.atMillis(),
+                        () -> diagnose(
                                 id,
-                                tooShort,
-                                oplog.windowSeconds(),
-                                primary.atMillis(),
-                                () -> diagnose(
-                                        id,
-                                        primary,
-                                        oplog,
-                                        lag,
-                                        wanted,
-                                        assessment.streams().throughMillis()));
-                });
+                                member,
+                                oplog,
+                                lag,
+                                wanted,
+                                assessment.streams().throughMillis()));
+        };
     }
 
     private Diagnosis diagnose(
             FindingId id,
-            MemberStatus primary,
+            MemberStatus member,
             MemberStatus.Oplog oplog,
             OptionalDouble lag,
             double wanted,
             long streamedMillis) {
         double window = oplog.windowSeconds();
-        List<Point> points =
-                windows.find(new ShardId(primary.shard())).map(Trend::points).orElse(List.of());
+        List<Point> points = windows.find(new ShardId(member.shard()))
+                .filter(primarys -> member.primary())
+                .map(Trend::points)
+                .orElse(List.of());
         Diagnosis.Builder finding = SPEC.diagnose(
-                        id, lag.orElse(0) >= 15 && window < 2 * lag.orElse(0) ? CRITICAL : WARNING)
-                .on(primary.shard());
-        String writing = writers.describe(primary.shard(), streamedMillis, finding);
-        finding.summary("The oplog of " + primary.shard() + " covers " + SECONDS.format(window)
-                        + ", and a member that falls further behind needs a full resync"
+                        id, member.primary() && lag.orElse(0) >= 15 && window < 2 * lag.orElse(0) ? CRITICAL : WARNING)
+                .on(member.shard());
+        String writing = writers.describe(member.shard(), streamedMillis, finding);
+        finding.summary("The oplog of " + (member.primary() ? "" : member.host() + ", a secondary of ") + member.shard()
+                        + (member.primary() ? " covers " : ", covers ") + SECONDS.format(window)
+                        + (member.primary() ? ", and" : ". Once it is primary,")
+                        + " a member that falls further behind needs a full resync"
                         + (lag.isPresent() ? "; the slowest is " + SECONDS.format(lag.getAsDouble()) + " behind." : ".")
                         + writing)
-                .culprit(primary.host())
-                .with(MEMBER, primary.host())
+                .culprit(member.host())
+                .with(MEMBER, member.host())
                 .headline(WINDOW_SECONDS, window)
-                .with(LAG_SECONDS, lag)
-                .chart(new Chart.Series("Oplog window", SECONDS, points));
+                .with(LAG_SECONDS, lag);
+        if (!points.isEmpty()) {
+            finding.chart(new Chart.Series("Oplog window", SECONDS, points));
+        }
         Trend.slope(points).ifPresent(slope -> finding.with(TREND, 60 * slope));
         oplog.maxBytes()
                 .ifPresent(bytes ->
                         finding.with(OPLOG_RATE, bytes / Math.max(1, window)).with(BEARABLE_RATE, bytes / wanted));
-        return finding.confirmedBy(Members.confirmOn(primary.host(), "db.getReplicationInfo()"));
+        return finding.confirmedBy(Members.confirmOn(member.host(), "member.getReplicationInfo()"));
     }
 }

@@ -29,6 +29,7 @@ class OplogWindowTest extends DetectorTable {
     private double windowWhenHealthy = 3961;
     private double windowWhenFaulty = 3599;
     private double lag = 1;
+    private double secondarysShare = 0.9;
     private MemberStatus.Fill fill = MemberStatus.Fill.WRAPPED;
     private boolean reported = true;
     private boolean hasPrimary = true;
@@ -45,7 +46,10 @@ class OplogWindowTest extends DetectorTable {
                     Facts.roster(Replies.PRIMARY, Replies.SECONDARY),
                     Replies.set(rig.millis(), true, lag),
                     status(Replies.PRIMARY, hasPrimary, faulty ? windowWhenFaulty : windowWhenHealthy),
-                    status(Replies.SECONDARY, false, 60));
+                    status(
+                            Replies.SECONDARY,
+                            false,
+                            secondarysShare * (faulty ? windowWhenFaulty : windowWhenHealthy)));
         }
     }
 
@@ -183,5 +187,17 @@ class OplogWindowTest extends DetectorTable {
         assertThat(rig.metric("written_oplog_bytes_per_second", "shop", "users", "a", "seen")
                         .orElseThrow())
                 .isCloseTo(10_240, withinPercentage(1));
+    }
+
+    @Test
+    void aSecondaryWithAFarSmallerOplogIsAWarningThatNamesIt() {
+        windowWhenFaulty = 60_000;
+        secondarysShare = 0.01;
+        lag = 400;
+        faulty(30);
+        assertThat(rig.finding().summary())
+                .startsWith("The oplog of a:2, a secondary of a, covers 10 minutes. Once it is primary, a member");
+        assertThat(rig.finding().severity()).isEqualTo(Severity.WARNING);
+        assertThat(rig.metric("oplog_window_seconds", "a")).hasValue(60_000);
     }
 }
