@@ -54,7 +54,9 @@ final class OplogWriters {
             for (; next < writes.size() && isBy(writes.get(next), first, root); next++) {
                 bytes += (double) writes.get(next).oplogBytes();
             }
-            sums.touch(new Writer(first.namespace(), batch.shard(), root), () -> new FadingSum(fadeMillis))
+            sums.touch(
+                            new Writer(first.namespace(), batch.shard(), FieldPaths.sayable(root)),
+                            () -> new FadingSum(fadeMillis))
                     .add(writes.get(next - 1).atMillis(), bytes);
         }
     }
