@@ -12,6 +12,7 @@ import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.Doubt;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.Verdict;
@@ -30,7 +31,8 @@ import java.util.stream.Collectors;
 /**
  * Judges each shard by its primary: the number of collections, and the open files and connections against the limit of
  * the process. The limit counts only if data files take most of it, since otherwise the trouble is connections. Both
- * change slowly, so it fires at once, and clears 5% lower. Where the server reports no limit, the count alone decides.
+ * change slowly, so it fires at once, and clears 5% lower. Where the server reports no limit, only the count
+ * can fire, and a member that would be near the common limit of 1,024 files is unknown.
  */
 public final class CollectionSprawl extends Detector {
     private static final Threshold COLLECTIONS =
@@ -52,7 +54,8 @@ public final class CollectionSprawl extends Detector {
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "collection_sprawl", "Too many collections", DetectorSpec.Scope.SHARD)
             .sees("A member with so many collections that files, memory and checkpoints suffer.")
-            .cannotSee("The open-file limit on 6.0, which does not report it.")
+            .cannotSee(
+                    "The open-file limit on 6.0, which does not report it. A member with many open files is unknown there.")
             .remedy(
                     "Raise the open-file limit, which needs a restart of each member. Then merge per-tenant collections into one with a tenant field.")
             .onAtlas(
@@ -71,6 +74,7 @@ public final class CollectionSprawl extends Detector {
     private static final EvidenceKey<Double> OPEN_FILES_LIMIT = EvidenceKey.amount("open_files_limit", COUNT);
     private static final EvidenceKey<Double> CHECKPOINT_SECONDS = EvidenceKey.amount("checkpoint_seconds", SECONDS);
     private static final double EASING = 0.95;
+    private static final double COMMON_FILE_LIMIT = 1024;
 
     private String largestDatabase = "";
 
@@ -141,15 +145,26 @@ public final class CollectionSprawl extends Detector {
         Verdict sight = assessment
                 .read(HostLimits.class, primary.subject())
                 .judge(host -> descriptors(primary).isPresent()
-                        ? Verdict.CLEAR
+                        ? whetherLimitMatters(primary, host, full)
                         : Verdict.blind("its primary does not report its open files"));
         boolean fires = nearLimit.isPresent() || many.isMetBy(collections, assessment.isOpen(id));
+        // A limit that the server never reports must not hold a finding about the count open.
+        if (!fires && sight.doubt() != null && sight.doubt().kind() == Doubt.Kind.PARTIAL) {
+            assessment.openFinding(id).ifPresent(assessment::clear);
+        }
         // The count alone would make a warning of a finding whose files may still be running out.
         if (!fires || (sight.doubt() != null && assessment.isCritical(id))) {
             return sight;
         }
         return Verdict.firing(diagnose(id, primary, collections, nearLimit, assessment))
                 .and(sight);
+    }
+
+    private static Verdict whetherLimitMatters(MemberStatus primary, HostLimits host, Condition full) {
+        return host.openFiles().orElse(0) <= 0
+                        && full.isMetBy(primary.files().open().orElse(0) / COMMON_FILE_LIMIT, false)
+                ? Verdict.partial("it holds many files open, and its limit on them is not known")
+                : Verdict.CLEAR;
     }
 
     private Diagnosis diagnose(
@@ -172,6 +187,6 @@ public final class CollectionSprawl extends Detector {
                 .with(OPEN_FILES, descriptors(primary))
                 .with(OPEN_FILES_LIMIT, limit(primary, assessment))
                 .with(CHECKPOINT_SECONDS, files.checkpointSeconds())
-                .confirmedBy(Members.confirmOn(primary.host(), "db.serverStatus().catalogStats"));
+                .confirmedBy(Members.confirmOn(primary.host(), "member.serverStatus().catalogStats"));
     }
 }

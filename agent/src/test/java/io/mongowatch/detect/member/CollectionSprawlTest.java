@@ -19,7 +19,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class CollectionSprawlTest extends DetectorTable {
     private double countWhenHealthy = 949;
@@ -113,13 +112,17 @@ class CollectionSprawlTest extends DetectorTable {
     }
 
     @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void whereTheServerReportsNoLimitTheCountDecides(boolean zero) {
+    @CsvSource({"true, 500, FINE", "false, 500, FINE", "true, 2000, PARTIAL", "false, 2000, PARTIAL"})
+    void whereTheServerReportsNoLimitOnlyTheCountFiresAndManyFilesAreNotCalledFine(
+            boolean zero, double open, CheckStatus.State state) {
         limit = zero ? OptionalDouble.of(0) : Replies.NONE;
+        files = OptionalDouble.of(open);
         healthy(10);
-        assertThat(rig.state()).isEqualTo(CheckStatus.State.FINE);
-        faulty(1);
+        assertThat(rig.state()).isEqualTo(state);
+        faulty(10);
         assertThat(rig.finding().severity()).isEqualTo(Severity.WARNING);
+        healthy(30);
+        assertThat(rig.findings()).isEmpty();
     }
 
     @Test
