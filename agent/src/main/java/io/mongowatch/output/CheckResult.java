@@ -4,6 +4,7 @@ import static io.mongowatch.model.Unit.BYTES_PER_SECOND;
 import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.RATIO;
 
+import io.mongowatch.detect.member.DiskSpace;
 import io.mongowatch.engine.CollectionView;
 import io.mongowatch.engine.PastReport;
 import io.mongowatch.engine.Snapshot;
@@ -38,22 +39,19 @@ public record CheckResult(
         return unexamined() > 0 || snapshot.detectors().stream().anyMatch(CheckResult::isUnknown);
     }
 
-    /** The detectors that were refused or could not see. One that is warming up, or part of the way through, is not. */
-    public List<CheckStatus> blind() {
-        return snapshot.detectors().stream().filter(CheckStatus::isBlind).toList();
-    }
-
-    /** Whether a fault may have been out of sight, so that the lack of a finding proves nothing. */
-    public boolean isBlind() {
-        return !blind().isEmpty();
-    }
-
     /** How many collections an audit could not get through. */
     public long unexamined() {
         return untilDone ? collections.stream().filter(view -> !view.examined()).count() : 0;
     }
 
     private static boolean isUnknown(CheckStatus check) {
+        // No check watches for long enough to forecast a disk, so that alone must not fail every one of them.
+        if (check.state() == CheckStatus.State.PARTIAL
+                && check.unjudged().count() > 0
+                && check.unjudged().subjects().stream()
+                        .allMatch(each -> each.reason().equals(DiskSpace.NO_FORECAST))) {
+            return false;
+        }
         return check.unjudged().count() > 0
                 || !(check.isKnown()
                         || check.state() == CheckStatus.State.OFF

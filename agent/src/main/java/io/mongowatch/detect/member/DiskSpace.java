@@ -1,6 +1,7 @@
 package io.mongowatch.detect.member;
 
 import static io.mongowatch.finding.EvidenceKeys.GROWTH_RATE;
+import static io.mongowatch.finding.EvidenceKeys.MEMBER;
 import static io.mongowatch.finding.EvidenceKeys.SECONDS_TO_LIMIT;
 import static io.mongowatch.model.Severity.CRITICAL;
 import static io.mongowatch.model.Severity.WARNING;
@@ -15,28 +16,40 @@ import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.Doubt;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Verdict;
-import io.mongowatch.model.Memo;
+import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Metric;
-import io.mongowatch.model.Point;
+import io.mongowatch.model.Severity;
 import io.mongowatch.model.ShardId;
+import io.mongowatch.model.Subject;
 import io.mongowatch.model.Threshold;
-import io.mongowatch.model.Topology;
 import io.mongowatch.model.member.DiskUse;
+import io.mongowatch.model.member.Roster;
+import io.mongowatch.model.member.Volumes;
 import io.mongowatch.signal.Curve;
-import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.function.Predicate;
 
 /**
- * Forecasts when the disk of each shard's primary fills. A pace counts if it was kept up through both halves of a span, from
- * ten minutes to two weeks, and reaches at most six times that span ahead. So a single step makes no forecast, and nor does
- * a nightly job while the disk stays under the level that it had before. It is critical near the deadline, or when next to
- * nothing is free. It clears when the forecast has doubled past either limit.
+ * Forecasts when each disk of each member fills, and reports the worst of a shard. A pace counts if it was kept up
+ * through both halves of a span, from ten minutes to two weeks, and reaches at most six times that span ahead. So a
+ * single step makes no forecast, and nor does a nightly job while the disk stays under the level that it had before.
+ * It is unknown for the first ten minutes, and while a pace that would fill the disk has not lasted long enough. It is
+ * critical near the deadline, or when next to nothing is free. It clears when the forecast has doubled past either limit.
  */
 public final class DiskSpace extends Detector {
+    /** The doubt that only a longer watch removes. */
+    public static final String NO_FORECAST =
+            "no disk is full, but there is no forecast yet: a pace must last ten minutes or more";
+
     private static final Threshold HORIZON =
             new Threshold("warn_within", SECONDS, 14 * 86_400, "Reported when the disk fills sooner than this.");
     private static final Threshold DEADLINE =
@@ -47,108 +60,195 @@ public final class DiskSpace extends Detector {
             Metric.of("disk_free_bytes", "Free space on the disk of a shard's primary.", "shard");
     private static final Metric FILLS = Metric.of(
             "disk_full_seconds",
-            "The time until that disk is full. It has a series only while the disk keeps up a pace that fills it within the reach of a forecast.",
+            "The time until the first of a shard's disks is full. It has a series only while one keeps up a pace that fills it within the reach of a forecast.",
             "shard");
+    private static final Metric MEMBER_FREE =
+            Metric.of("member_disk_free_bytes", "Free space on the fullest of a member's disks.", "shard", "member");
+    private static final EvidenceKey<String> DATABASE = EvidenceKey.text("database");
     private static final EvidenceKey<Double> FREE_BYTES = EvidenceKey.amount("free_bytes", BYTES);
 
     private static final DetectorSpec SPEC = DetectorSpec.of("disk_space", "Disk filling up", DetectorSpec.Scope.SHARD)
-            .sees("A shard whose disk is on course to fill, and when.")
-            .cannotSee(
-                    "The disks of secondaries and config servers. A forecast reaches six times as far ahead as the agent has watched, and takes ten minutes at least.")
+            .sees("A disk of a shard or of the config servers that is on course to fill, and when.")
+            .cannotSee("A journal or an index directory that is mounted on its own, which the server does not measure.")
             .remedy(
                     "Grow the volume, or add a shard. collection_growth_bytes_per_day shows what takes the space. Deleting documents frees none for the file system until the collection is compacted.")
             .onAtlas(
                     "Raise the cluster's storage in Atlas, or turn on its storage auto-scaling. Deleting documents frees no space for the file system until the collection is compacted.")
             .needs(DiskUse.class)
+            .uses(Volumes.class, Roster.class)
             .thresholds(HORIZON, DEADLINE, RESERVE)
-            .metrics(FREE, FILLS)
+            .metrics(FREE, FILLS, MEMBER_FREE)
             .build();
 
-    private static final int POINTS = 64;
-    private static final int FORESIGHT = 6;
-    private static final List<Duration> SPANS = List.of(
-            Duration.ofMinutes(10),
-            Duration.ofHours(2),
-            Duration.ofHours(12),
-            Duration.ofDays(2),
-            Duration.ofDays(4),
-            Duration.ofDays(14));
+    /** One disk's outlook. The rate is zero without a forecast. */
+    private record Outlook(Disk disk, Curve used, double rate, double seconds, Optional<Severity> severity) {}
 
     public DiskSpace() {
         super(SPEC);
-        on(DiskUse.class, (disk, assessment) -> {
-            Curve used = past(disk, assessment);
-            used.add(disk.atMillis(), disk.usedBytes());
-            assessment.memos().put(memoName(disk), used.points());
-        });
-    }
-
-    private static Memo.Name memoName(DiskUse disk) {
-        return new Memo.Name(null, disk.subject().shard());
-    }
-
-    private static Curve past(DiskUse disk, Assessment assessment) {
-        return new Curve(POINTS, assessment.memos().find(memoName(disk)).orElse(List.of()));
+        on(DiskUse.class, (use, assessment) -> Disk.of(use).remember(assessment));
+        on(Volumes.class, (volumes, assessment) -> Disk.of(volumes).forEach(disk -> disk.remember(assessment)));
     }
 
     @Override
     public void assess(Assessment assessment) {
-        for (Topology.Shard each : assessment.topology().shards()) {
-            ShardId shard = new ShardId(each.name());
-            assessment.judge(shard, assessment.read(DiskUse.class, shard).judge(disk -> judge(disk, assessment)));
-        }
+        assessment.eachShard(shard -> {
+            List<Disk> disks = new ArrayList<>();
+            boolean holdsData = assessment.topology().shards().stream()
+                    .anyMatch(each -> each.name().equals(shard.shard()));
+            Verdict sight = !holdsData
+                    ? Verdict.CLEAR
+                    : assessment.read(DiskUse.class, shard).judge(use -> {
+                        assessment.metrics().put(FREE, use.freeBytes(), shard.shard());
+                        disks.add(Disk.of(use));
+                        return Verdict.CLEAR;
+                    });
+            sight = sight.and(addMembers(shard, disks, assessment));
+            return judge(SPEC.id(shard.shard()), disks, assessment).and(sight);
+        });
     }
 
-    private static Verdict judge(DiskUse disk, Assessment assessment) {
-        String shard = disk.subject().shard();
-        assessment.metrics().put(FREE, disk.freeBytes(), shard);
-        FindingId id = SPEC.id(shard);
-        boolean open = assessment.isOpen(id);
-        int slack = open ? 2 : 1;
-        Curve used = past(disk, assessment);
-        double rate = fastestProven(used, disk, open);
-        double seconds = rate > 0 ? disk.freeBytes() / rate : Double.POSITIVE_INFINITY;
-        assessment.metrics().put(FILLS, seconds, shard);
-        boolean full = disk.freeBytes() < slack * assessment.limit(RESERVE);
-        if (!full && seconds > slack * assessment.limit(HORIZON)) {
+    /** The members are read with a further grant, so one that is missing limits the verdict and raises no alert. */
+    private static Verdict addMembers(ShardId shard, List<Disk> disks, Assessment assessment) {
+        boolean primaryKnown = !disks.isEmpty();
+        return milder(
+                "its members' disks are not known",
+                assessment.read(Roster.class, shard).judge(roster -> {
+                    roster.members().stream()
+                            .sorted(Comparator.comparing(MemberId::host))
+                            .forEach(member -> assessment.judge(
+                                    member,
+                                    milder(
+                                            "its disk is not known",
+                                            assessment
+                                                    .read(Volumes.class, member)
+                                                    .judge(volumes -> {
+                                                        assessment
+                                                                .metrics()
+                                                                .put(
+                                                                        MEMBER_FREE,
+                                                                        volumes.all().stream()
+                                                                                .mapToDouble(Volumes.Volume::freeBytes)
+                                                                                .min(),
+                                                                        shard.shard(),
+                                                                        member.host());
+                                                        Disk.of(volumes).stream()
+                                                                .skip(primaryKnown && volumes.primary() ? 1 : 0)
+                                                                .forEach(disks::add);
+                                                        return volumes.complete()
+                                                                ? Verdict.CLEAR
+                                                                : Verdict.partial(
+                                                                        "a database may lie on a disk that has not been read");
+                                                    }))));
+                    return Verdict.CLEAR;
+                }));
+    }
+
+    private static Verdict milder(String what, Verdict verdict) {
+        Doubt doubt = verdict.doubt();
+        return doubt != null && doubt.kind() == Doubt.Kind.BLIND
+                ? Verdict.partial(what + ": " + doubt.reason())
+                : verdict;
+    }
+
+    private static Verdict judge(FindingId id, List<Disk> disks, Assessment assessment) {
+        List<Outlook> outlooks =
+                disks.stream().map(disk -> outlook(id, disk, assessment)).toList();
+        outlooks.stream()
+                .min(Comparator.comparingDouble(Outlook::seconds))
+                .ifPresent(first -> assessment
+                        .metrics()
+                        .put(FILLS, first.seconds(), first.disk().shard()));
+        if (outlooks.stream()
+                .anyMatch(each -> each.severity().isEmpty()
+                        && each.disk().awaitsForecast(each.used(), assessment.limit(HORIZON)))) {
+            assessment.judge(Subject.CLUSTER, Verdict.partial(NO_FORECAST));
+        }
+        Optional<OpenFinding> open = assessment.openFinding(id);
+        Predicate<Disk> named = disk -> open.map(OpenFinding::diagnosis)
+                .map(last -> last.get(MEMBER).orElse("").equals(disk.member())
+                        && last.get(DATABASE).orElse("").equals(disk.volume().database()))
+                .orElse(disk.member().isEmpty());
+        List<Outlook> firing =
+                outlooks.stream().filter(each -> each.severity().isPresent()).toList();
+        // The members of a set fill alike, so the one that is named stays unless another is clearly worse.
+        Optional<Outlook> worst = firing.stream()
+                .min(Comparator.comparing((Outlook each) -> each.severity().orElseThrow())
+                        .thenComparingDouble(each -> each.seconds() / (named.test(each.disk()) ? 1.5 : 1))
+                        .thenComparing(each -> !named.test(each.disk())));
+        if (worst.isPresent()) {
+            return Verdict.firing(diagnose(id, worst.get(), firing.size() - 1));
+        }
+        String member = open.flatMap(last -> last.diagnosis().get(MEMBER)).orElse("");
+        if (member.isEmpty()) {
+            open.filter(last -> disks.stream().anyMatch(named)).ifPresent(assessment::clear);
             return Verdict.CLEAR;
         }
+        MemberId owner = new MemberId(open.orElseThrow().subject().shard(), member);
+        boolean over = assessment
+                        .read(Volumes.class, owner)
+                        .ifKnown()
+                        .filter(read -> read.complete() || disks.stream().anyMatch(named))
+                        .isPresent()
+                || assessment
+                        .read(Roster.class, new ShardId(owner.shard()))
+                        .ifKnown()
+                        .filter(roster -> roster.rulesOut(owner))
+                        .isPresent();
+        return over ? Verdict.CLEAR : Verdict.partial("the disk of " + member + " has not been read again");
+    }
+
+    private static Outlook outlook(FindingId id, Disk disk, Assessment assessment) {
+        boolean open = assessment.isOpen(id);
+        int slack = open ? 2 : 1;
+        Curve used = disk.past(assessment);
+        double rate = disk.fastestProven(used, open);
+        double seconds = rate > 0 ? disk.volume().freeBytes() / rate : Double.POSITIVE_INFINITY;
+        boolean full = disk.volume().freeBytes() < slack * assessment.limit(RESERVE);
         boolean near = seconds < (assessment.isCritical(id) ? 2 : 1) * assessment.limit(DEADLINE);
-        Diagnosis.Builder finding = SPEC.diagnose(id, full || near ? CRITICAL : WARNING)
-                .on(shard)
-                .summary("The disk of " + disk.subject().label() + " has " + BYTES.format(disk.freeBytes())
-                        + " free of " + BYTES.format(disk.totalBytes())
+        boolean reported = full || seconds <= slack * assessment.limit(HORIZON);
+        return new Outlook(
+                disk,
+                used,
+                rate,
+                seconds,
+                reported ? Optional.of(full || near ? CRITICAL : WARNING) : Optional.empty());
+    }
+
+    private static Diagnosis diagnose(FindingId id, Outlook outlook, int others) {
+        Disk disk = outlook.disk();
+        Volumes.Volume volume = disk.volume();
+        double rate = outlook.rate();
+        Diagnosis.Builder finding = SPEC.diagnose(id, outlook.severity().orElseThrow())
+                .on(disk.shard())
+                .summary(disk.label() + " has " + BYTES.format(volume.freeBytes()) + " free of "
+                        + BYTES.format(volume.totalBytes())
                         + (rate > 0
                                 ? ", and at " + BYTES_PER_SECOND.format(rate) + " it is full in about "
-                                        + SECONDS.format(seconds) + "."
-                                : "."))
-                .headline(FREE_BYTES, disk.freeBytes())
+                                        + SECONDS.format(outlook.seconds()) + "."
+                                : ".")
+                        + (others == 0
+                                ? ""
+                                : others == 1
+                                        ? " Another of its disks is running out too."
+                                        : " " + others + " more of its disks are running out too."))
+                .with(MEMBER, disk.member())
+                .with(DATABASE, volume.database())
+                .headline(FREE_BYTES, volume.freeBytes())
                 .chart(new Chart.Series(
                         "Disk in use",
                         BYTES,
-                        used.points(),
-                        OptionalDouble.of(disk.totalBytes()),
+                        outlook.used().points(),
+                        OptionalDouble.of(volume.totalBytes()),
                         rate > 0 ? OptionalDouble.of(rate) : OptionalDouble.empty()));
         if (rate > 0) {
-            finding.headline(SECONDS_TO_LIMIT, seconds).with(GROWTH_RATE, rate);
+            finding.headline(SECONDS_TO_LIMIT, outlook.seconds()).with(GROWTH_RATE, rate);
         }
-        return Verdict.firing(finding.confirmedBy(Confirm.of("db.adminCommand({dbStats: 1})")));
-    }
-
-    /** Zero if no span shows a pace that fills the disk within its reach. */
-    private static double fastestProven(Curve used, DiskUse disk, boolean open) {
-        double fastest = 0;
-        for (Duration span : SPANS) {
-            long from = disk.atMillis() - span.toMillis();
-            List<Point> before = used.points().stream()
-                    .filter(point -> point.atMillis() <= from)
-                    .toList();
-            if (!before.isEmpty() && (open || before.stream().allMatch(point -> point.value() < disk.usedBytes()))) {
-                double rate = used.sustainedPerSecond(from, disk.atMillis());
-                boolean inReach = rate * span.toSeconds() * FORESIGHT * (open ? 2 : 1) >= disk.freeBytes();
-                fastest = inReach ? Math.max(fastest, rate) : fastest;
-            }
-        }
-        return fastest;
+        String command = volume.database().isEmpty()
+                ? ".adminCommand({dbStats: 1})"
+                : ".getSiblingDB(" + Confirm.quote(volume.database()) + ").runCommand({dbStats: 1})";
+        return finding.confirmedBy(
+                disk.member().isEmpty()
+                        ? Confirm.of("db" + command)
+                        : Members.confirmOn(disk.member(), "member" + command));
     }
 }

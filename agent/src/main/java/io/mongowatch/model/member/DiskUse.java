@@ -5,7 +5,7 @@ import io.mongowatch.model.ShardId;
 
 /** The file system that holds the data of a shard's primary. */
 public record DiskUse(long atMillis, @Override ShardId subject, double usedBytes, double totalBytes) implements Fact {
-    private static final long CURRENT_MILLIS = 180_000;
+    static final long CURRENT_MILLIS = 180_000;
 
     public double freeBytes() {
         return totalBytes - usedBytes;

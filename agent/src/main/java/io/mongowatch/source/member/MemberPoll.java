@@ -9,6 +9,7 @@ import io.mongowatch.model.member.CounterReset;
 import io.mongowatch.model.member.HostLimits;
 import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.model.member.Roster;
+import io.mongowatch.model.member.Volumes;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.SourceContext;
@@ -23,6 +24,7 @@ public final class MemberPoll implements Poll {
     public static final SourceSpec SPEC = SourceSpec.named("members")
             .offers(MemberStatus.class)
             .offers(HostLimits.class)
+            .offers(Volumes.class)
             .offers(Roster.class)
             .offers(CounterReset.class)
             .offers(Connections.OfMember.class)
@@ -30,6 +32,7 @@ public final class MemberPoll implements Poll {
             .needs(Grant.Resource.CLUSTER, "serverStatus", "hostInfo")
             .uses(Grant.Resource.CLUSTER, "inprog")
             .uses(Grant.Resource.OPLOG, "collStats")
+            .uses(Grant.Resource.DATABASES, "dbStats")
             .easedWhenQuiet()
             .polledOnEachShard(ofSeconds(5), MemberPoll::new);
 

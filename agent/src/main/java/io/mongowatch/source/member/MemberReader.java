@@ -33,6 +33,7 @@ final class MemberReader {
     private final SourceContext context;
     private final ReplicaSet set;
     private final String host;
+    private final VolumeReader volumes;
     private Reply oplogSize = Reply.EMPTY;
     private long oplogDueMillis;
     private long hostInfoDueMillis;
@@ -45,6 +46,7 @@ final class MemberReader {
         this.context = context;
         this.set = set;
         this.host = host;
+        volumes = new VolumeReader(context);
     }
 
     Future<Void> read() {
@@ -62,6 +64,7 @@ final class MemberReader {
                             .<Observation>map(counts -> new Connections.OfMember(member, counts))
                             .orElseGet(() -> new ReadFailure(
                                     Connections.OfMember.class, member, "it does not report its connections")));
+                    volumes.keepUp(gateway, member, status);
                     return readLimits(gateway, member)
                             .compose(done -> readOplogSize(gateway, status))
                             .onSuccess(size -> noteOplog(status, size))
@@ -104,6 +107,7 @@ final class MemberReader {
         last = now;
         if (before != null && (now.uptimeSeconds() < before.uptimeSeconds() || now.primary() != before.primary())) {
             hostInfoDueMillis = 0;
+            volumes.restarted();
             context.emit(new CounterReset(member, now.uptimeSeconds() < before.uptimeSeconds()));
         }
     }
@@ -125,7 +129,12 @@ final class MemberReader {
     }
 
     private Future<Reply> readOplogSize(Gateway gateway, Reply status) {
-        if (!status.has("oplog") || !MemberParser.isPrimary(status) || context.now() < oplogDueMillis) {
+        // A secondary's oplog matters only once it has wrapped.
+        if (!MemberParser.isPrimary(status) && status.numberOr(0, "oplogTruncation", "truncateCount") == 0) {
+            oplogDueMillis = 0;
+            return Future.succeededFuture(Reply.EMPTY);
+        }
+        if (!status.has("oplog") || context.now() < oplogDueMillis) {
             return Future.succeededFuture(oplogSize);
         }
         oplogDueMillis = context.now() + OPLOG_SIZE_MILLIS;

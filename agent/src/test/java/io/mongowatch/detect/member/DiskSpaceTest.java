@@ -6,13 +6,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.DetectorTable;
 import io.mongowatch.detect.Facts;
+import io.mongowatch.detect.Rig;
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.ShardId;
 import io.mongowatch.model.member.DiskUse;
+import io.mongowatch.model.member.Roster;
+import io.mongowatch.model.member.Volumes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.IntToDoubleFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,9 +29,10 @@ class DiskSpaceTest extends DetectorTable {
     private static final int DAY = 24 * HOUR;
 
     private double used = 50.0 * GIB;
+    private List<Volumes.Volume> secondary = List.of(new Volumes.Volume("", 0, TOTAL));
 
     DiskSpaceTest() {
-        super(DiskSpace::new, new Timing(5, 0, 20, 10, 40));
+        super(DiskSpace::new, new Timing(610, 0, 20, 10, 40));
     }
 
     /** The table's fault is a disk that is full. Forecasts take longer, and have their own tests. */
@@ -38,7 +44,11 @@ class DiskSpaceTest extends DetectorTable {
     }
 
     private void emit(double usedBytes) {
-        rig.emit(Facts.replicaSet("a"), new DiskUse(rig.millis(), new ShardId("a"), usedBytes, TOTAL));
+        rig.emit(
+                Facts.replicaSet("a"),
+                new DiskUse(rig.millis(), new ShardId("a"), usedBytes, TOTAL),
+                new Roster(new ShardId("a"), Set.of(Replies.SECONDARY), true),
+                new Volumes(rig.millis(), Replies.SECONDARY, false, secondary, true));
     }
 
     /** Reads the disk every minute, and returns the gravest severity that was reported. */
@@ -88,5 +98,46 @@ class DiskSpaceTest extends DetectorTable {
                 second -> second % DAY < 2 * HOUR ? 3.0 * MIB : second % DAY == 3 * HOUR ? -360.0 * MIB : 0;
         fill(DAY, dump);
         assertThat(fill(5 * DAY, dump)).isEmpty();
+    }
+
+    @Test
+    void itSaysSoWhileThereIsNoForecast() {
+        healthy(20);
+        assertThat(rig.state()).isEqualTo(CheckStatus.State.PARTIAL);
+        assertThat(rig.status().reason()).contains("no forecast yet");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"5, PARTIAL", "0.01, FINE"})
+    void aPaceThatWouldFillTheDiskIsNotFineBeforeItHasLasted(double mibPerSecond, CheckStatus.State state) {
+        fill(20 * 60, second -> mibPerSecond * MIB);
+        assertThat(rig.state()).isEqualTo(state);
+    }
+
+    @Test
+    void aSecondarysFurtherVolumeIsForecastAndItsFindingWaitsForThatMember() {
+        rig.stride(60);
+        rig.run(15 * 60, () -> {
+            secondary = List.of(secondary.get(0), new Volumes.Volume("shop", 20.0 * MIB * rig.second(), 40.0 * GIB));
+            emit(used);
+        });
+        assertThat(rig.finding().summary())
+                .startsWith("The disk of the database shop on a:2 in a has")
+                .contains("full in about");
+        assertThat(rig.finding().severity()).isEqualTo(Severity.CRITICAL);
+
+        rig.lose(Volumes.class, Rig.Loss.FAILING);
+        fill(HOUR, second -> 0);
+        assertThat(rig.findings()).hasSize(1);
+    }
+
+    @Test
+    void aSecondaryThatCannotBeReadIsNotCalledFineAndHoldsNoOtherFindingOpen() {
+        rig.lose(Volumes.class, Rig.Loss.REFUSED);
+        fire();
+        healthy(40);
+        assertThat(rig.findings()).isEmpty();
+        assertThat(rig.state()).isEqualTo(CheckStatus.State.PARTIAL);
+        assertThat(rig.status().reason()).startsWith("a:2: its disk is not known");
     }
 }

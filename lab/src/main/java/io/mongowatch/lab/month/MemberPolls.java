@@ -15,6 +15,7 @@ import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.model.member.ReplicaStatus;
 import io.mongowatch.model.member.Roster;
 import io.mongowatch.model.member.ShardRoute;
+import io.mongowatch.model.member.Volumes;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -94,6 +95,13 @@ final class MemberPolls {
         if (before != null && !before.equals(standing)) {
             out.accept(new CounterReset(member.id, before.starts() != standing.starts()));
         }
+        out.accept(new Volumes(
+                world.now,
+                member.id,
+                standing.primary(),
+                List.of(new Volumes.Volume(
+                        "", world.shards.contains(shard) ? world.diskUsedBytes(shard) : 0, World.DISK_BYTES)),
+                true));
         out.accept(new Connections.OfMember(member.id, connections(member.id.host())));
         Oplog oplog = shard.oplog;
         out.accept(new MemberStatus(
