@@ -27,7 +27,8 @@ record Backfill(String field, Map<String, Double> shares, double done, double se
             sample.versions().forEach((version, count) -> versions.put(version, (double) count / sample.size()));
             Map<String, Double> fields = new HashMap<>();
             sample.types().forEach((path, types) -> {
-                if (FieldPaths.root(path).equals(path)) {
+                // Names that are data, such as dates, come and go without any migration.
+                if (FieldPaths.sayable(path).equals(path)) {
                     fields.put(
                             path,
                             (double) types.values().stream()

@@ -37,9 +37,9 @@ import java.util.Optional;
 /**
  * Looks in each collection's sample for a field of mixed types. It fires when at least three documents, and the
  * threshold's share, hold another type than the usual one. Samples vary, so it clears only on one with none of them. A
- * mix of schema versions declares a migration and excuses drift. A mix of number types that no validator forbids is context, and so is a field that is polymorphic by design or
- * has its type by the kind of document.
- * A {@link Backfill} seen between samples is context.
+ * field whose type differs only between schema versions belongs to a migration, and is no drift. A mix of number types
+ * that no validator forbids is context, and so is a field that is polymorphic by design or has its type by the kind of
+ * document. A {@link Backfill} seen between samples is context.
  */
 public final class SchemaDrift extends Detector {
     private static final Threshold SHARE = new Threshold(
@@ -53,9 +53,9 @@ public final class SchemaDrift extends Detector {
             .sees(
                     "A field that some documents hold in another type; and, as context, a backfill's progress and finish time.")
             .cannotSee(
-                    "Drift in under about 0.5% of documents, inside arrays, deeper than two levels, or past a document's first 100 fields.")
+                    "Drift in under about 0.5% of documents, inside arrays, deeper than two levels, or past a document's first 100 fields. Collections of under 100 documents are not sampled.")
             .remedy(
-                    "Mend the writer first, then convert the odd documents in batches, and add a validator for the field. A validator added first makes their updates fail.")
+                    "Mend the writer first, then convert the odd documents with the runbook's script, and add a validator for the field. A validator added first makes their updates fail.")
             .needs(ShapeSample.class, CollectionStats.class, Catalog.class)
             .uses(ValidatorSample.class)
             .warmup(ofSeconds(20))
@@ -100,14 +100,8 @@ public final class SchemaDrift extends Detector {
         Namespace namespace = sample.subject();
         Backfill.Mix mix = Backfill.Mix.of(sample);
         boolean declared = sample.versions().size() > 1;
-        List<TypeDrift> drifts = sample.types().entrySet().stream()
-                .filter(entry -> !declared)
-                .flatMap(entry ->
-                        TypeDrift.of(
-                                entry.getKey(),
-                                entry.getValue(),
-                                sample.typedByKind().contains(entry.getKey()))
-                                .stream())
+        List<TypeDrift> drifts = sample.types().keySet().stream()
+                .flatMap(path -> TypeDrift.of(sample, path).stream())
                 .filter(drift -> isOpen(namespace, drift, assessment)
                         || (drift.hits() >= MIN_HITS && drift.share() >= assessment.limit(SHARE, namespace)))
                 .sorted(Comparator.comparing((TypeDrift drift) -> !isOpen(namespace, drift, assessment))
@@ -189,11 +183,14 @@ public final class SchemaDrift extends Detector {
                         : drift.byKind()
                                 ? "; its type goes with the kind of document"
                                 : drift.isPolymorphic() ? "; it seems to take any type by design" : "";
-        String root = FieldPaths.root(drift.path());
+        String root = FieldPaths.sayable(drift.path());
+        String field = root.equals(FieldPaths.HIDDEN)
+                ? "a field whose name may be data"
+                : root.equals(drift.path()) ? root : "a field under " + root;
         return SPEC.diagnose(SPEC.id(namespace, drift.path()), excuse.isEmpty() ? WARNING : INFO)
                 .in(namespace)
                 .summary("In about " + RATIO.format(drift.share()) + " of " + namespace + ", "
-                        + (root.equals(drift.path()) ? "" : "a field under ") + root + " is not the usual "
+                        + field + " is not the usual "
                         + drift.usual() + excuse + ".")
                 .culprit(root)
                 .with(FIELD, drift.path())
@@ -221,6 +218,14 @@ public final class SchemaDrift extends Detector {
     }
 
     private static Confirm countBy(String operator, Namespace namespace, String path) {
+        if (!FieldPaths.isAddressable(path)) {
+            // No path can name such a field, so this lists those of mixed types without naming any.
+            return Confirm.on(namespace)
+                    .code(
+                            ".aggregate([{$sample: {size: 1000}}, {$project: {f: {$objectToArray: \"$$ROOT\"}}}, {$unwind: \"$f\"}, "
+                                    + "{$project: {f: {$concatArrays: [[\"$f\"], {$objectToArray: {$cond: [{$eq: [{$type: \"$f.v\"}, \"object\"]}, \"$f.v\", {}]}}]}}}, {$unwind: \"$f\"}, "
+                                    + "{$group: {_id: \"$f.k\", types: {$addToSet: {$type: \"$f.v\"}}}}, {$match: {\"types.1\": {$exists: true}}}])");
+        }
         return Confirm.on(namespace)
                 .code(".aggregate([{$sample: {size: 1000}}, {$sortByCount: {" + operator + ": ")
                 .path("$", path)

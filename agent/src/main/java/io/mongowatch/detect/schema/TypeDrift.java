@@ -1,7 +1,10 @@
 package io.mongowatch.detect.schema;
 
+import io.mongowatch.model.collection.ShapeSample;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -39,8 +42,30 @@ record TypeDrift(String path, String usual, Map<String, Double> shares, double s
                 && (kinds >= POLYMORPHIC_KINDS || VALUE_NAMES.contains(path.substring(path.lastIndexOf('.') + 1)));
     }
 
+    /**
+     * The drift that a migration does not explain. A migration may change a field's type from one schema version to the
+     * next, so the documents of each version are judged by themselves.
+     */
+    static Optional<TypeDrift> of(ShapeSample sample, String path) {
+        boolean byKind = sample.typedByKind().contains(path);
+        Optional<TypeDrift> whole = of(path, sample.types().getOrDefault(path, Map.of()), byKind);
+        List<Map<String, Integer>> versions = sample.typesByVersion().getOrDefault(path, List.of());
+        if (whole.isEmpty() || versions.size() < 2) {
+            return whole;
+        }
+        List<TypeDrift> within = versions.stream()
+                .flatMap(types -> of(path, types, byKind).stream())
+                .toList();
+        int hits = within.stream().mapToInt(TypeDrift::hits).sum();
+        TypeDrift all = whole.get();
+        return within.stream()
+                .max(Comparator.comparingInt(TypeDrift::hits))
+                .map(worst -> new TypeDrift(
+                        path, worst.usual(), all.shares(), all.share() * hits / all.hits(), hits, byKind));
+    }
+
     /** Empty if the types are one but for nulls and the width of integers, or are numbers mixed by design. */
-    static Optional<TypeDrift> of(String path, Map<String, Integer> types, boolean byKind) {
+    private static Optional<TypeDrift> of(String path, Map<String, Integer> types, boolean byKind) {
         Map<String, Integer> counts = new HashMap<>();
         types.forEach((type, count) -> {
             if (!type.equals("null") && !type.equals("undefined")) {

@@ -38,9 +38,9 @@ public final class ValidatorViolations extends Detector {
             .sees(
                     "Stored documents that break the collection's validator, and what the server will do when they are updated.")
             .cannotSee(
-                    "Rejected writes, which the server does not count, and violations in under about 0.5% of documents.")
+                    "Rejected writes, which the server does not count, and violations in under about 0.5% of documents. Collections of under 100 documents are not sampled.")
             .remedy(
-                    "Mend the documents that the confirm command finds. Meanwhile validationLevel moderate lets their updates through, unchecked.")
+                    "Mend the documents that the confirm command finds. Meanwhile the runbook's command lets their updates through, unchecked.")
             .needs(ValidatorSample.class, CollectionStats.class, Catalog.class)
             .warmup(ofSeconds(20))
             .thresholds(SHARE)

@@ -2,6 +2,7 @@ package io.mongowatch.model.collection;
 
 import io.mongowatch.model.Fact;
 import io.mongowatch.model.Namespace;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -11,6 +12,7 @@ import java.util.Set;
  * @param types for each path, how many documents hold each BSON type there
  * @param versions how many documents carry each schema version; the key {@code none} counts those without
  * @param typedByKind the paths whose type goes with the kind of document
+ * @param typesByVersion for each path of mixed types, its types among the documents of each schema version
  */
 public record ShapeSample(
         long atMillis,
@@ -19,7 +21,8 @@ public record ShapeSample(
         Map<String, Map<String, Integer>> types,
         String versionField,
         Map<String, Integer> versions,
-        Set<String> typedByKind)
+        Set<String> typedByKind,
+        Map<String, List<Map<String, Integer>>> typesByVersion)
         implements Fact {
     private static final int MIN_DOCUMENTS = 100;
 
@@ -30,11 +33,15 @@ public record ShapeSample(
             Map<String, Map<String, Integer>> types,
             String versionField,
             Map<String, Integer> versions) {
-        this(atMillis, subject, size, types, versionField, versions, Set.of());
+        this(atMillis, subject, size, types, versionField, versions, Set.of(), Map.of());
     }
 
     public ShapeSample withTypedByKind(Set<String> paths) {
-        return new ShapeSample(atMillis, subject, size, types, versionField, versions, paths);
+        return new ShapeSample(atMillis, subject, size, types, versionField, versions, paths, typesByVersion);
+    }
+
+    public ShapeSample withTypesByVersion(Map<String, List<Map<String, Integer>>> byPath) {
+        return new ShapeSample(atMillis, subject, size, types, versionField, versions, typedByKind, byPath);
     }
 
     /** Shares mean little in a small collection, and a time series has no schema of its own. */

@@ -5,6 +5,7 @@ import static io.mongowatch.mongo.Commands.doc;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.Coverage;
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.Tuning;
@@ -21,6 +22,7 @@ import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.SourceSpec;
 import io.vertx.core.Future;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -48,10 +50,10 @@ public final class ShapePoll implements Poll {
       {$project: {_id: 0,
         version: {$convert: {input: {$ifNull: ["$schema_version", "$schemaVersion", "none"]}, to: "string", onError: "other"}},
         fields: {$reduce: {input: {$slice: [{$objectToArray: "$$ROOT"}, 100]}, initialValue: [], in: {$concatArrays: [
-          "$$value", [{k: {$substrCP: ["$$this.k", 0, 200]}, t: {$type: "$$this.v"}}],
+          "$$value", [{k: {$substrCP: [%1$s, 0, 200]}, t: {$type: "$$this.v"}}],
           {$let: {vars: {inner: {$cond: [{$eq: [{$type: "$$this.v"}, "object"]}, {$objectToArray: "$$this.v"}, []]}},
             in: {$map: {input: {$cond: [{$lte: [{$size: "$$inner"}, 20]}, "$$inner", []]}, as: "f",
-              in: {k: {$substrCP: [{$concat: ["$$this.k", ".", "$$f.k"]}, 0, 200]}, t: {$type: "$$f.v"}}}}}}]}}}}}""");
+              in: {k: {$substrCP: [{$concat: [%1$s, ".", %2$s]}, 0, 200]}, t: {$type: "$$f.v"}}}}}}]}}}}}""".formatted(segment("$$this.k"), segment("$$f.k")));
 
     /** Paths of mixed types come first, so that the limit cuts only those that show nothing. */
     private static final BsonDocument TALLY = BsonDocument.parse("""
@@ -61,12 +63,22 @@ public final class ShapePoll implements Poll {
         types: [{$unwind: "$fields"}, {$group: {_id: "$fields", count: {$sum: 1}}},
           {$group: {_id: "$_id.k", total: {$sum: "$count"}, rows: {$push: "$$ROOT"}}},
           {$set: {mixed: {$gt: [{$size: "$rows"}, 1]}, nested: {$gte: [{$indexOfCP: ["$_id", "."]}, 0]}}},
-          {$sort: {mixed: -1, nested: 1, total: -1, _id: 1}}, {$unwind: "$rows"}, {$replaceWith: "$rows"}, {$limit: 300}]}}""");
+          {$sort: {mixed: -1, nested: 1, total: -1, _id: 1}}, {$unwind: "$rows"}, {$replaceWith: "$rows"}, {$limit: 300}],
+        byVersion: [{$match: {version: {$ne: "none"}}}, {$unwind: "$fields"},
+          {$group: {_id: {k: "$fields.k", t: "$fields.t", v: {$substrCP: ["$version", 0, 20]}}, count: {$sum: 1}}},
+          {$group: {_id: "$_id.k", rows: {$push: {v: "$_id.v", t: "$_id.t", count: "$count"}}}},
+          {$match: {"rows.40": {$exists: false}}}, {$set: {types: {$size: {$setUnion: "$rows.t"}}}},
+          {$sort: {types: -1, _id: 1}}, {$limit: 300}]}}""");
 
     private final SourceContext context;
     private final SamplePace pace = new SamplePace();
     private final Rotation rotation;
     private List<Tuning.Rule> sampledUnder = List.of();
+
+    /** A dot inside one name would split it, and its first part could then pass for a field's name. */
+    private static String segment(String name) {
+        return "{$replaceAll: {input: '" + name + "', find: '.', replacement: '" + FieldPaths.segment(".") + "'}}";
+    }
 
     ShapePoll(SourceContext context) {
         this.context = context;
@@ -125,10 +137,11 @@ public final class ShapePoll implements Poll {
     }
 
     private Future<List<Reply>> draw(CollectionStats stats, BsonDocument... stages) {
-        return context.background.pay(
+        return context.readInBulk(
                 BackgroundBudget.Reader.SAMPLES,
-                () -> context.readInBulk(stats.namespace(), CheapSample.aggregate(stats, WANTED, stages)),
-                () -> context.isCachedForBulk(stats) ? 0 : CheapSample.storedBytes(stats, WANTED));
+                stats.namespace(),
+                CheapSample.aggregate(stats, WANTED, stages),
+                rows -> CheapSample.storedBytes(stats, WANTED));
     }
 
     private Future<Void> sample(CollectionStats stats) {
@@ -198,13 +211,37 @@ public final class ShapePoll implements Poll {
                     Integer::sum);
         }
         return new ShapeSample(
-                context.now(),
-                namespace,
-                (int) shape.children("size").stream()
-                        .mapToDouble(row -> row.number("n"))
-                        .sum(),
-                types,
-                VERSION_FIELDS.stream().filter(types::containsKey).findFirst().orElse(""),
-                versions);
+                        context.now(),
+                        namespace,
+                        (int) shape.children("size").stream()
+                                .mapToDouble(row -> row.number("n"))
+                                .sum(),
+                        types,
+                        VERSION_FIELDS.stream()
+                                .filter(types::containsKey)
+                                .findFirst()
+                                .orElse(""),
+                        versions)
+                .withTypesByVersion(byVersion(shape.children("byVersion"), types));
+    }
+
+    /** The documents without a version are what is left of each type. */
+    private static Map<String, List<Map<String, Integer>>> byVersion(
+            List<Reply> paths, Map<String, Map<String, Integer>> types) {
+        Map<String, List<Map<String, Integer>>> byPath = new HashMap<>();
+        for (Reply path : paths) {
+            Map<String, Integer> left = new HashMap<>(types.getOrDefault(path.text("_id"), Map.of()));
+            if (left.size() > 1) {
+                Map<String, Map<String, Integer>> groups = new HashMap<>(Map.of("none", left));
+                for (Reply row : path.children("rows")) {
+                    int count = (int) row.number("count");
+                    groups.computeIfAbsent(row.text("v"), unused -> new HashMap<>())
+                            .put(row.text("t"), count);
+                    left.computeIfPresent(row.text("t"), (type, all) -> all > count ? all - count : null);
+                }
+                byPath.put(path.text("_id"), List.copyOf(groups.values()));
+            }
+        }
+        return byPath;
     }
 }

@@ -8,6 +8,7 @@ import io.mongowatch.detect.Facts;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.model.CheckStatus;
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.collection.CollectionGone;
@@ -31,6 +32,7 @@ class SchemaDriftTest extends DetectorTable {
     private Map<String, Map<String, Integer>> typesWhenFaulty = Map.of("price", Map.of("int", 997, "string", 3));
     private Map<String, Integer> versions = Map.of();
     private double documents = 5000;
+    private Map<String, List<Map<String, Integer>>> byVersion = Map.of();
 
     SchemaDriftTest() {
         super(SchemaDrift::new, new Timing(25, 0, 45, 10, 61));
@@ -47,12 +49,13 @@ class SchemaDriftTest extends DetectorTable {
         }
         if (rig.every(45) && documents >= 100) {
             rig.emit(new ShapeSample(
-                    rig.millis(),
-                    Facts.ORDERS,
-                    1000,
-                    faulty ? typesWhenFaulty : typesWhenHealthy,
-                    versions.isEmpty() ? "" : "schema_version",
-                    versions));
+                            rig.millis(),
+                            Facts.ORDERS,
+                            1000,
+                            faulty ? typesWhenFaulty : typesWhenHealthy,
+                            versions.isEmpty() ? "" : "schema_version",
+                            versions)
+                    .withTypesByVersion(byVersion));
         }
     }
 
@@ -126,13 +129,31 @@ class SchemaDriftTest extends DetectorTable {
     }
 
     @ParameterizedTest
-    @CsvSource({"0, FIRING", "300, FINE"})
-    void aMixOfVersionsExcusesDrift(int newer, CheckStatus.State state) {
-        versions = newer == 0 ? Map.of("1", 1000) : Map.of("1", 1000 - newer, "2", newer);
+    @CsvSource({"700, 0, 0, 300,", "690, 10, 0, 300, 1%", "700, 0, 20, 280, 2%", "600, 100, 250, 50, 15%"})
+    void aMigrationExcusesOnlyATypeThatGoesWithTheVersion(
+            int oldInts, int oldStrings, int newInts, int newStrings, String share) {
+        versions = Map.of("1", 700, "2", 300);
+        typesWhenFaulty = Map.of("price", Map.of("int", oldInts + newInts, "string", oldStrings + newStrings));
+        byVersion = Map.of("price", List.of(counts(oldInts, oldStrings), counts(newInts, newStrings)));
         faulty(100);
-        assertThat(rig.state()).isEqualTo(state);
-        assertThat(rig.metric("schema_version_ratio", "shop", "orders", "2").orElse(0))
-                .isEqualTo(newer / 1000.0);
+
+        assertThat(rig.findings().isEmpty() ? null : rig.evidence().get("share"))
+                .isEqualTo(share);
+        assertThat(rig.metric("schema_version_ratio", "shop", "orders", "2")).hasValue(0.3);
+    }
+
+    private static Map<String, Integer> counts(int ints, int strings) {
+        Map<String, Integer> counts = new TreeMap<>(Map.of("int", ints, "string", strings));
+        counts.values().removeIf(count -> count == 0);
+        return counts;
+    }
+
+    @Test
+    void aTopLevelNameThatIsDataIsNotSaid() {
+        typesWhenFaulty = Map.of(FieldPaths.segment("alice.smith@example.com"), Map.of("int", 900, "string", 100));
+        Diagnosis finding = fire();
+        assertThat(finding.summary() + finding.culprit() + finding.confirm().text())
+                .doesNotContain("alice");
     }
 
     private void startBackfill() {
@@ -248,7 +269,8 @@ class SchemaDriftTest extends DetectorTable {
     void aTypeThatGoesWithTheKindOfDocumentIsContext() {
         rig.run(30, () -> {
             play(true);
-            rig.emit(new ShapeSample(rig.millis(), Facts.ORDERS, 1000, typesWhenFaulty, "", Map.of(), Set.of("price")));
+            rig.emit(new ShapeSample(rig.millis(), Facts.ORDERS, 1000, typesWhenFaulty, "", Map.of())
+                    .withTypedByKind(Set.of("price")));
         });
         assertThat(rig.finding().summary()).endsWith("its type goes with the kind of document.");
         assertThat(rig.finding().severity()).isEqualTo(Severity.INFO);
