@@ -47,21 +47,23 @@ public final class TtlBacklog extends Detector {
             "Documents that are minutes past their expiry, in all collections that have been read.");
     private static final EvidenceKey<Double> EXPIRED = EvidenceKey.amount("expired_documents", COUNT);
     private static final EvidenceKey<Double> AGE = EvidenceKey.amount("overdue_seconds", SECONDS);
-    private static final EvidenceKey<String> INDEX = EvidenceKey.field("index");
+    private static final EvidenceKey<String> INDEX = EvidenceKey.text("index");
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "ttl_backlog", "Expired documents pile up", DetectorSpec.Scope.COLLECTION)
             .sees(
-                    "A TTL index whose documents are not deleted, because the monitor is off or outrun, or because its values are not dates.")
+                    "A TTL index, time series or clustered collection whose documents are not deleted, because the monitor is off or outrun, or because its values are not dates.")
             .cannotSee(
-                    "Time series, clustered collections and hidden indexes. A new TTL index is noticed within about ten minutes. Counts stop at 200,000.")
+                    "A hidden TTL index or a partial one on a time series, which leave the collection unknown. A new TTL index is noticed within about ten minutes. Counts stop at 200,000.")
             .remedy(
-                    "Look at ttlMonitorEnabled on each primary, and at their logs for TTL errors. The backlog is deleted at full speed once the monitor runs, so delete a large one in paced batches first.")
+                    "Look at ttlMonitorEnabled on each primary, and at their logs for TTL errors. The backlog is deleted at full speed once the monitor runs, so first make sure that nobody wants it kept, and delete a large one with the runbook's paced script.")
             .needs(Expiry.class, CollectionStats.class, Catalog.class)
             .uses(MemberStatus.class, CounterReset.class)
             .thresholds(OVERDUE)
             .metrics(BACKLOG)
             .sizedBy(EXPIRED)
             .build();
+    private static final Verdict UNCOUNTED =
+            Verdict.partial("it has a TTL index that no query can count through, such as a hidden one");
     private static final Duration HELD = ofSeconds(65);
     private static final int READINGS = 40;
 
@@ -92,7 +94,8 @@ public final class TtlBacklog extends Detector {
                         : assessment
                                 .read(Expiry.class, namespace)
                                 .judge(expiry -> Verdict.all(expiry.indexes().stream()
-                                        .map(index -> judge(stats, expiry, index, assessment))))));
+                                                .map(index -> judge(stats, expiry, index, assessment)))
+                                        .and(expiry.uncounted() ? UNCOUNTED : Verdict.CLEAR))));
         assessment.metrics().put(BACKLOG, expiredInRound);
     }
 
@@ -102,10 +105,14 @@ public final class TtlBacklog extends Detector {
         expiredInRound += index.expired();
         boolean behind = index.expired() >= Expiry.MIN_DOCUMENTS
                 && index.overdueSeconds() >= assessment.limit(OVERDUE, namespace) / (assessment.isOpen(id) ? 2 : 1);
+        if (!behind && index.undated() < Expiry.MIN_DOCUMENTS) {
+            // A doubt about another index must not hold this one's finding open.
+            assessment.openFinding(id).ifPresent(assessment::clear);
+        }
         return assessment.when(id, behind || index.undated() >= Expiry.MIN_DOCUMENTS, HELD, expiry.atMillis(), () -> {
             Diagnosis.Builder finding = SPEC.diagnose(id, WARNING)
                     .in(namespace)
-                    .with(INDEX, index.name())
+                    .with(INDEX, index.name().isEmpty() ? "" : FieldPaths.sayableIndex(index.name()))
                     .with(FIELD, index.path());
             return behind ? backlog(finding, stats, index) : undated(finding, namespace, index);
         });
@@ -123,7 +130,7 @@ public final class TtlBacklog extends Detector {
         String cause = idle == working ? "unknown" : idle ? "not_deleting" : "outrun";
         if (working) {
             finding.remedy(
-                    "The monitor deletes, but too slowly, and one thread serves every collection. Delete the oldest in paced batches, and spread the expiry times or keep this data in a time series.");
+                    "The monitor deletes, but too slowly, and one thread serves every collection. Delete the oldest with the runbook's paced script, and spread the expiry times or keep this data in a time series.");
         }
         return finding.summary((index.cut() ? "At least " : "") + COUNT.format(index.expired()) + " documents in "
                         + stats.namespace()
@@ -135,23 +142,30 @@ public final class TtlBacklog extends Detector {
                 .with(CAUSE, cause)
                 .headline(EXPIRED, index.expired())
                 .with(AGE, Math.rint(index.overdueSeconds()))
-                .confirmedBy(Confirm.on(stats.namespace())
-                        .code(".find({}, {")
-                        .path("", index.path())
-                        .code(": 1}).hint(")
-                        .path("", index.name())
-                        .code(").limit(5)"));
+                .confirmedBy(oldest(stats.namespace(), index));
+    }
+
+    /** Shows the first documents in the order in which they expire. */
+    private static Confirm oldest(Namespace namespace, Expiry.OfIndex index) {
+        Confirm find =
+                Confirm.on(namespace).code(".find({}, {").path("", index.path()).code(": 1})");
+        if (index.name().isEmpty()) {
+            return find.code(".limit(5)");
+        }
+        return new Confirm(
+                find.text() + ".hint(" + Confirm.quote(index.name()) + ").limit(5)",
+                find.redactedText() + ".hint(" + Confirm.quote(FieldPaths.sayableIndex(index.name())) + ").limit(5)");
     }
 
     private static Diagnosis undated(Diagnosis.Builder finding, Namespace namespace, Expiry.OfIndex index) {
         return finding.summary("At least " + COUNT.format(index.undated()) + " documents in " + namespace
-                        + " never expire, because " + FieldPaths.root(index.path())
+                        + " never expire, because " + FieldPaths.sayable(index.path())
                         + " holds a string or a number where its TTL index needs a date.")
                 .culprit("not_dates")
                 .with(CAUSE, "not_dates")
                 .headline(DOCUMENT_COUNT, index.undated())
                 .remedy(
-                        "Have the application write dates, then convert the old values with $toDate in paced batches. Those that are past their time are deleted within a minute.")
+                        "Have the application write dates. Then convert the old values with the runbook's script. Do not improvise: seconds since 1970 that are read as milliseconds have all expired, and are deleted within a minute.")
                 .confirmedBy(Confirm.on(namespace)
                         .code(".find({")
                         .path("", index.path())

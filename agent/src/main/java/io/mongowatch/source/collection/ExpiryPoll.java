@@ -24,6 +24,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
@@ -36,6 +38,7 @@ public final class ExpiryPoll implements Poll {
             .polled(ofSeconds(5), ExpiryPoll::new);
 
     private static final int PER_ROUND = 5;
+
     private static final long NO_INDEX_MILLIS = 600_000;
     private static final long HEALTHY_MILLIS = 120_000;
     private static final long BEHIND_MILLIS = 30_000;
@@ -57,13 +60,12 @@ public final class ExpiryPoll implements Poll {
     @Override
     public Future<String> read() {
 
-        List<Namespace> due = rotation.retainReadable(wanted()).stream()
-                .map(CollectionStats::namespace)
-                .filter(namespace -> dueMillis(namespace) <= context.now())
-                .sorted(Comparator.comparingLong(this::dueMillis))
+        List<CollectionStats> due = rotation.retainReadable(wanted()).stream()
+                .filter(stats -> dueMillis(stats.namespace()) <= context.now())
+                .sorted(Comparator.comparingLong(stats -> dueMillis(stats.namespace())))
                 .limit(context.examination.perRound(PER_ROUND))
                 .toList();
-        return SourceContext.inTurn(due, namespace -> rotation.note(namespace, readOne(namespace)))
+        return SourceContext.inTurn(due, stats -> rotation.note(stats.namespace(), readOne(stats)))
                 .compose(done -> rotation.verdict());
     }
 
@@ -92,20 +94,45 @@ public final class ExpiryPoll implements Poll {
         return rotation.triedMillis(namespace) + rest;
     }
 
-    private Future<Void> readOne(Namespace namespace) {
+    private Future<Void> readOne(CollectionStats stats) {
+        Namespace namespace = stats.namespace();
         List<Expiry.OfIndex> found = new ArrayList<>();
-        return IndexList.read(context, namespace)
-                .compose(indexes -> SourceContext.inTurn(
-                        indexes.stream().filter(ExpiryPoll::expires).toList(),
-                        index -> count(namespace, index).onSuccess(found::add)))
-                .onSuccess(done -> context.emit(new Expiry(context.now(), namespace, List.copyOf(found))));
+        return IndexList.read(context, namespace).compose(indexes -> {
+            List<Reply> expiring = indexes.stream().filter(ExpiryPoll::expires).toList();
+            boolean clustered = stats.isTimeSeries() || indexes.stream().anyMatch(index -> index.isTrue("clustered"));
+            Future<Stream<Reply>> own = clustered ? ownExpiry(namespace) : Future.succeededFuture(Stream.empty());
+            // A time series expires whole buckets, so its partial TTL indexes cannot be counted through.
+            Predicate<Reply> countable = index -> !index.isTrue("hidden") && !stats.isTimeSeries();
+            return own.compose(more -> SourceContext.inTurn(
+                            Stream.concat(expiring.stream().filter(countable), more)
+                                    .toList(),
+                            index -> count(namespace, index).onSuccess(found::add)))
+                    .onSuccess(done -> context.emit(new Expiry(
+                            context.now(),
+                            namespace,
+                            List.copyOf(found),
+                            !expiring.stream().allMatch(countable))));
+        });
     }
 
-    /** A hidden index still expires documents, but no query may use it. */
     private static boolean expires(Reply index) {
         return index.numberOr(-1, "expireAfterSeconds") >= 0
                 && index.child("key").bson().size() == 1
-                && !index.isTrue("hidden");
+                && !index.isTrue("clustered");
+    }
+
+    /** The collection's own expiry, if it has one, in the form of an index without a name. */
+    private Future<Stream<Reply>> ownExpiry(Namespace namespace) {
+        return context.router()
+                .first(namespace.database(), doc("listCollections", 1, "filter", doc("name", namespace.collection())))
+                .map(entry -> {
+                    Reply series = entry.child("options", "timeseries");
+                    String path = series.has("timeField") ? series.text("timeField") : "_id";
+                    // A bucket goes only once its newest possible measurement has expired.
+                    return entry.optional("options", "expireAfterSeconds").stream()
+                            .mapToObj(seconds -> new Reply(doc("key", doc(path, 1), "expireAfterSeconds", (long)
+                                    (seconds + series.numberOr(0, "bucketMaxSpanSeconds")))));
+                });
     }
 
     private Future<Expiry.OfIndex> count(Namespace namespace, Reply index) {
@@ -114,24 +141,27 @@ public final class ExpiryPoll implements Poll {
         long expiredBefore =
                 context.clocks.serverNow(ServerClocks.ROUTER) - (long) (index.number("expireAfterSeconds") * 1000);
         BsonDocument overdue = doc("$lt", new BsonDateTime(expiredBefore - GRACE_MILLIS));
-        return matching(namespace, index, doc("$type", array("string", "number")), Expiry.MIN_DOCUMENTS)
-                .compose(undated -> matching(namespace, index, overdue, Expiry.MIN_DOCUMENTS)
-                        .compose(first -> {
-                            double few = first.numberOr(0, "documents");
-                            double age = first.value("oldest") instanceof BsonDateTime oldest
-                                    ? (expiredBefore - oldest.getValue()) / 1000.0
-                                    : 0;
-                            return (few < Expiry.MIN_DOCUMENTS
-                                            ? Future.succeededFuture(few)
-                                            : countDeeply(namespace, index, overdue))
-                                    .map(all -> new Expiry.OfIndex(
-                                            name,
-                                            path,
-                                            all,
-                                            all == Expiry.MIN_DOCUMENTS || all == DEEP_COUNT,
-                                            age,
-                                            undated.numberOr(0, "documents")));
-                        }));
+        // Without an index that search would be a scan.
+        Future<Reply> notDates = name.isEmpty()
+                ? Future.succeededFuture(Reply.EMPTY)
+                : matching(namespace, index, doc("$type", array("string", "number")), Expiry.MIN_DOCUMENTS);
+        return notDates.compose(undated -> matching(namespace, index, overdue, Expiry.MIN_DOCUMENTS)
+                .compose(first -> {
+                    double few = first.numberOr(0, "documents");
+                    double age = first.value("oldest") instanceof BsonDateTime oldest
+                            ? (expiredBefore - oldest.getValue()) / 1000.0
+                            : 0;
+                    return (few < Expiry.MIN_DOCUMENTS
+                                    ? Future.succeededFuture(few)
+                                    : countDeeply(namespace, index, overdue))
+                            .map(all -> new Expiry.OfIndex(
+                                    name,
+                                    path,
+                                    all,
+                                    all == Expiry.MIN_DOCUMENTS || all == DEEP_COUNT,
+                                    age,
+                                    undated.numberOr(0, "documents")));
+                }));
     }
 
     /** It is costly, so it is seldom done. If it runs out of time, the first thousand stand. */
@@ -172,7 +202,12 @@ public final class ExpiryPoll implements Poll {
                                                 doc("$eq", array(doc("$type", "$oldest"), "date")),
                                                 "$oldest",
                                                 "$$REMOVE")))));
-        return context.broadcast(namespace, command.append("hint", new BsonString(index.text("name"))))
-                .map(Reply::first);
+        if (index.has("name")) {
+            command.append("hint", new BsonString(index.text("name")));
+        } else {
+            // The storage order is already that of time, and a time series would unpack every bucket for a sort.
+            command.getArray("pipeline").removeIf(stage -> stage.asDocument().containsKey("$sort"));
+        }
+        return context.broadcast(namespace, command).map(Reply::first);
     }
 }

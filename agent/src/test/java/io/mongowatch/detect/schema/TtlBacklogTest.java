@@ -102,4 +102,23 @@ class TtlBacklogTest extends DetectorTable {
         healthy(10);
         assertThat(rig.state()).isEqualTo(CheckStatus.State.FINE);
     }
+
+    @Test
+    void aHiddenIndexIsNotCalledFine() {
+        healthy(10);
+        rig.run(1, () -> rig.emit(new Expiry(rig.millis(), ORDERS, List.of(), true)));
+        assertThat(rig.state()).isEqualTo(CheckStatus.State.PARTIAL);
+    }
+
+    @Test
+    void anIndexOnAMapKeyIsNotNamedInFull() {
+        rig.run(80, () -> {
+            play(true);
+            rig.emit(new Expiry(
+                    rig.millis(),
+                    ORDERS,
+                    List.of(new Expiry.OfIndex("seen.bob_1", "seen.bob", 5000, false, 86_400, 0))));
+        });
+        assertThat(rig.finding().redacted().toString()).contains("seen").doesNotContain("bob");
+    }
 }
