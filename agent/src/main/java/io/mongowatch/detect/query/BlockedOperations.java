@@ -28,8 +28,9 @@ import java.util.List;
 /**
  * Fires for a shard on which operations stand still at two polls in a row, once one of them has waited for 15 seconds, or once
  * some have been waiting behind the same holder for that long, as when clients give up and try again. It is critical unless
- * only an index build or the like is waiting. The head of the chain is the lock, or else the oldest transaction, that is older
- * than the wait. It clears when nothing waits.
+ * only an index build or the like is waiting. The head of the chain is the lock, or else a transaction that is
+ * older than the wait. Of several that could be, the oldest is named as probable, and the remedy ends none of them. It
+ * clears when nothing waits.
  */
 public final class BlockedOperations extends Detector {
     private static final Threshold PATIENCE =
@@ -46,9 +47,9 @@ public final class BlockedOperations extends Detector {
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "blocked_operations", "Operations blocked", DetectorSpec.Scope.SHARD)
             .sees(
-                    "Reads and writes that wait behind a transaction, an exclusive lock, fsyncLock or a migration's critical section; the head of the chain, and the command that frees it.")
+                    "Reads and writes that wait behind an open or prepared transaction, an exclusive lock on a collection, a database or the whole server, fsyncLock or a migration's critical section; the head of the chain, and the command that frees it.")
             .cannotSee(
-                    "Waits on secondaries, for a prepared transaction, or behind an exclusive lock on the whole server. A reshard that blocks writes is reported by reshard. The server does not say which collections an idle transaction holds, so of several the oldest is named.")
+                    "Waits on secondaries. A reshard that blocks writes is reported by reshard, and writes that wait for a majority by replication_lag. The server does not say which collections an idle transaction holds, so it cannot tell which of several is in the way.")
             .remedy(
                     "No holder was found. Look for a long operation on this collection with the confirm command, and for a stalled disk.")
             .needs(Waits.class)
@@ -58,6 +59,8 @@ public final class BlockedOperations extends Detector {
             .asHarm()
             .sizedBy(WAITED)
             .build();
+
+    private static final double DRAINING_SECONDS = 15;
 
     public BlockedOperations() {
         super(SPEC);
@@ -97,6 +100,15 @@ public final class BlockedOperations extends Detector {
                         && seconds >= assessment.limit(PATIENCE, queues.get(0).namespace()))) {
             return Verdict.warming("operations are waiting, but not yet for long");
         }
+        // The holder goes a moment before its queue does, and that last look must not replace what was known.
+        if (heads.isEmpty()
+                && assessment
+                        .openFinding(id)
+                        .filter(open -> !open.diagnosis().culprit().isEmpty())
+                        .isPresent()
+                && assessment.heldSeconds(SPEC.id(shard, "no holder"), waits.atMillis()) < DRAINING_SECONDS) {
+            return Verdict.warming("the holder has gone, and some operations still wait");
+        }
         // The collection is a label of the alert, so it stays the first that was named.
         Waits.Queue named = queues.stream()
                 .filter(queue -> assessment
@@ -123,23 +135,24 @@ public final class BlockedOperations extends Detector {
                                 + blame(heads, assessment, finding))
                         .confirmedBy(
                                 Confirm.of(
-                                        "db.getSiblingDB(\"admin\").aggregate([{$currentOp: {allUsers: true}}, {$match: {$or: [{waitingForLock: true}, {writeConflicts: {$gt: 0}}, {transaction: {$exists: true}}]}}, {$project: {shard: 1, opid: 1, desc: 1, appName: 1, ns: 1, secs_running: 1, locks: 1, waitingForLock: 1}}])")));
+                                        "db.getSiblingDB(\"admin\").aggregate([{$currentOp: {allUsers: true}}, {$match: {$or: [{waitingForLock: true}, {writeConflicts: {$gt: 0}}, {prepareReadConflicts: {$gt: 0}}, {transaction: {$exists: true}}]}}, {$project: {shard: 1, opid: 1, desc: 1, appName: 1, ns: 1, secs_running: 1, locks: 1, waitingForLock: 1}}])")));
     }
 
     /** The holders of the surest kind that were there before the wait began, oldest first. */
     private static List<Waits.Holder> heads(Waits.OnShard here, double waitedSeconds) {
         List<Waits.Holder> possible = here.holders().stream()
                 .filter(holder -> holder.session() == null || holder.seconds() >= waitedSeconds - 1)
-                .filter(holder -> holder.database().isEmpty()
-                        || here.queues().stream()
-                                .anyMatch(queue -> queue.namespace().database().equals(holder.database())))
+                .filter(holder -> here.queues().stream().anyMatch(holder::mayHold))
                 .toList();
-        List<Waits.Holder> locks = possible.stream()
-                .filter(holder -> holder.session() == null)
-                .sorted(Comparator.comparing(Waits.Holder::kind))
-                .limit(1)
-                .toList();
-        return locks.isEmpty() ? possible : locks;
+        // An idle transaction and one that is at work are equally likely to be in the way.
+        return possible.stream()
+                .map(Waits.Holder::kind)
+                .min(Comparator.naturalOrder())
+                .filter(surest -> surest != Waits.Kind.IDLE_TRANSACTION)
+                .map(surest -> possible.stream()
+                        .filter(holder -> holder.kind() == surest)
+                        .toList())
+                .orElse(possible);
     }
 
     /** Adds the head of the chain to the evidence, and returns the end of the sentence. */
@@ -154,32 +167,21 @@ public final class BlockedOperations extends Detector {
         finding.culprit(head.appName().isEmpty() ? head.kind().label() : head.appName())
                 .with(CAUSE, head.kind().label())
                 .with(APP_NAME, head.appName())
-                .with(OPID, head.opid());
-        if (session != null) {
-            finding.with(SESSION, session.id())
-                    .with(CANDIDATES, (double) heads.size())
-                    .remedy(
-                            "End the transaction. All that it wrote is rolled back, and its application gets an error: db.adminCommand({killAllSessionsByPattern: [{lsid: {id: UUID("
-                                    + Confirm.quote(session.id()) + "), uid: BinData(0, "
-                                    + Confirm.quote(session.userHash()) + ")}}]})");
-            return (heads.size() > 1 ? ", probably" : "") + " for "
-                    + (head.kind() == Waits.Kind.IDLE_TRANSACTION ? "an idle" : "a") + " transaction" + from
-                    + " that has been open for " + SECONDS.format(Math.rint(head.seconds())) + ".";
+                .with(OPID, head.opid())
+                .remedy(Unblocking.remedy(heads, assessment.topology().isSharded()));
+        if (session != null || heads.size() > 1) {
+            finding.with(SESSION, session == null ? null : session.id()).with(CANDIDATES, (double) heads.size());
         }
-        if (head.kind() == Waits.Kind.MIGRATION) {
-            finding.remedy(
-                    "No command ends a critical section safely. It waits for a majority in the recipient shard and in the config servers, so bring those back. Then keep the next from starting: db.adminCommand({balancerStop: 1})");
-            return " for a migration in its critical section.";
-        }
-        if (head.kind() == Waits.Kind.FSYNC_LOCK) {
-            finding.remedy(
-                    "Unlock " + head.host()
-                            + ". A backup that is still copying its files is then spoilt. Connect to that member, and run: db.fsyncUnlock()");
-            return " for fsyncLock on " + head.host() + ".";
-        }
-        finding.remedy(
-                "Kill the operation that holds the lock. It stops half way, and its application gets an error: db.killOp("
-                        + (assessment.topology().isSharded() ? Confirm.quote(head.opid()) : head.opid()) + ")");
-        return " for an operation" + from + " that holds an exclusive lock.";
+        String open = " transaction" + from + " that has been open for " + SECONDS.format(Math.rint(head.seconds()));
+        return (heads.size() > 1 ? ", probably" : "") + " for "
+                + switch (head.kind()) {
+                    case IDLE_TRANSACTION -> "an idle" + open;
+                    case OPEN_TRANSACTION -> "a" + open;
+                    case PREPARED_TRANSACTION -> "a prepared" + open;
+                    case MIGRATION -> "a migration in its critical section";
+                    case FSYNC_LOCK -> "fsyncLock on " + head.host();
+                    case EXCLUSIVE_LOCK -> "an operation" + from + " that holds an exclusive lock";
+                }
+                + ".";
     }
 }

@@ -27,6 +27,8 @@ public record Waits(long atMillis, Map<String, OnShard> shards) implements Fact 
      * @param database the one that it has locked; empty if that is all, or not known
      * @param opid empty for a transaction that is between operations
      * @param session null unless it is a transaction
+     * @param collection the only one that it has locked; empty if that is not known
+     * @param internal whether it is the server's own work, and no client's
      */
     public record Holder(
             Kind kind,
@@ -35,16 +37,37 @@ public record Waits(long atMillis, Map<String, OnShard> shards) implements Fact 
             String appName,
             String opid,
             @Nullable Session session,
-            double seconds) {}
+            double seconds,
+            String collection,
+            boolean internal) {
+        public Holder(
+                Kind kind,
+                String host,
+                String database,
+                String appName,
+                String opid,
+                @Nullable Session session,
+                double seconds) {
+            this(kind, host, database, appName, opid, session, seconds, "", false);
+        }
 
-    /** A session's id as a UUID, and the hash of its user in Base64. */
-    public record Session(String id, String userHash) {}
+        /** Whether it could be what holds up this queue. */
+        public boolean mayHold(Queue queue) {
+            return (database.isEmpty() || database.equals(queue.namespace().database()))
+                    && (collection.isEmpty()
+                            || collection.equals(queue.namespace().collection()));
+        }
+    }
+
+    /** A session's id as a UUID, the hash of its user in Base64, and the number of its present transaction. */
+    public record Session(String id, String userHash, long transaction) {}
 
     /** Declared from the surest explanation to the least sure. */
     public enum Kind implements Labelled {
         FSYNC_LOCK,
         EXCLUSIVE_LOCK,
         MIGRATION,
+        PREPARED_TRANSACTION,
         IDLE_TRANSACTION,
         OPEN_TRANSACTION
     }

@@ -21,10 +21,14 @@ import org.bson.BsonDocument;
 
 /** Counts the operations that stand still, and lists what could be holding them up. It runs only while some do. */
 final class WaitSearch {
-    /** A write that meets an open transaction's document tries again and again, and yields for nothing else. */
+    /**
+     * A write that meets an open transaction's document tries again and again, and yields for nothing else. An operation
+     * that meets a prepared transaction's document waits without a lock, and is told from one that went on by its yields.
+     */
     static final BsonDocument STANDS_STILL = BsonDocument.parse("""
             {$or: [{$eq: ["$waitingForLock", true]},
-              {$and: [{$gte: ["$writeConflicts", 100]}, {$lte: ["$numYields", {$add: ["$writeConflicts", 10]}]}]}]}""");
+              {$and: [{$gte: ["$writeConflicts", 100]}, {$lte: ["$numYields", {$add: ["$writeConflicts", 10]}]}]},
+              {$and: [{$gte: ["$prepareReadConflicts", 1]}, {$lte: ["$numYields", 10]}]}]}""");
 
     private static final int MAX_ROWS = 200;
     private static final BsonDocument RUNNING = BsonDocument.parse("""
@@ -35,12 +39,13 @@ final class WaitSearch {
             BsonDocument.parse("{$match: {$or: [{still: true}, {'currentQueue.name': 'execution'}]}}");
 
     private static final BsonDocument KIND_OF_WAIT = BsonDocument.parse("""
-            {$project: {shard: 1, ns: 1, still: 1, client: {$gt: ["$connectionId", null]},
+            {$project: {shard: 1, ns: 1, still: 1, waitingForLock: 1, writeConflicts: 1, client: {$gt: ["$connectionId", null]},
               exclusive: {$or: [{$in: ["$locks.Collection", ["W", "R"]]}, {$in: ["$locks.Database", ["W", "R"]]}]},
               micros: {$cond: [{$lte: ["$numYields", {$add: [{$ifNull: ["$writeConflicts", 0]}, 10]}]}, "$microsecs_running", 0]}}}""");
     private static final BsonDocument BY_COLLECTION = BsonDocument.parse("""
             {$group: {_id: {shard: "$shard", ns: "$ns"}, micros: {$max: {$cond: [{$and: ["$client", "$still"]}, "$micros", 0]}},
               still: {$max: "$still"},
+              forPrepared: {$min: {$not: {$and: ["$still", {$or: ["$waitingForLock", {$gte: ["$writeConflicts", 100]}]}]}}},
               exclusive: {$sum: {$toInt: "$exclusive"}},
               waiting: {$sum: {$toInt: {$and: ["$client", {$not: "$exclusive"}]}}}}}""");
     private static final BsonDocument HOLDS = BsonDocument.parse("""
@@ -50,7 +55,8 @@ final class WaitSearch {
     private static final BsonDocument HOLDER_FIELDS = BsonDocument.parse("""
             {$project: {shard: 1, host: 1, ns: 1, desc: 1, appName: 1, active: 1, lsid: 1, opid: {$toString: "$opid"},
               open: "$transaction.timeOpenMicros", micros: {$ifNull: ["$transaction.timeOpenMicros", "$microsecs_running"]},
-              global: {$in: ["$locks.Global", ["W", "R"]]}}}""");
+              global: {$in: ["$locks.Global", ["W", "R"]]}, wholeDatabase: {$in: ["$locks.Database", ["W", "R"]]},
+              connectionId: 1, prepared: "$transaction.timePreparedMicros", number: "$transaction.parameters.txnNumber"}}""");
 
     private WaitSearch() {}
 
@@ -78,9 +84,15 @@ final class WaitSearch {
 
     private static Waits parse(SourceContext context, List<Reply> queues, List<Reply> holders) {
         Map<String, Waits.OnShard> shards = new HashMap<>();
+        // An operation keeps its count of prepare conflicts after it has got past them.
+        Set<String> withPrepared = holders.stream()
+                .filter(row -> row.has("prepared"))
+                .map(context::shardOf)
+                .collect(Collectors.toSet());
         // A queue for tickets by itself is load, and no block.
         Set<String> blocked = queues.stream()
                 .filter(row -> row.isTrue("still"))
+                .filter(row -> !row.isTrue("forPrepared") || withPrepared.contains(context.shardOf(row.child("_id"))))
                 .map(row -> context.shardOf(row.child("_id")))
                 .collect(Collectors.toSet());
         for (Reply row : queues) {
@@ -103,24 +115,38 @@ final class WaitSearch {
 
     private static Waits.Holder holder(Reply row) {
         boolean transaction = row.has("open");
-        Waits.Kind kind = transaction
-                ? row.isTrue("active") ? Waits.Kind.OPEN_TRANSACTION : Waits.Kind.IDLE_TRANSACTION
-                : row.text("desc").equals("fsyncLockWorker") ? Waits.Kind.FSYNC_LOCK : Waits.Kind.EXCLUSIVE_LOCK;
+        // A command such as renameCollection runs on admin, whatever it locks.
+        boolean anywhere = transaction || row.isTrue("global") || row.text("ns").startsWith("admin.");
+        Namespace locked = Namespace.parse(row.text("ns"));
+        // A time series is locked under the name of its buckets, and a command may show no collection at all.
+        boolean oneCollection = !anywhere
+                && !row.isTrue("wholeDatabase")
+                && !row.text("ns").matches("(?s).*\\.(\\$cmd|system\\.|tmp).*");
         return new Waits.Holder(
-                kind,
+                kind(row),
                 row.text("host"),
-                // A command such as renameCollection runs on admin, whatever it locks.
-                transaction || row.isTrue("global") || row.text("ns").startsWith("admin.")
-                        ? ""
-                        : Namespace.parse(row.text("ns")).database(),
+                anywhere ? "" : locked.database(),
                 row.text("appName"),
                 row.text("opid"),
                 transaction
                                 && row.value("lsid", "id") instanceof BsonBinary id
                                 && row.value("lsid", "uid") instanceof BsonBinary user
                         ? new Waits.Session(
-                                id.asUuid().toString(), Base64.getEncoder().encodeToString(user.getData()))
+                                id.asUuid().toString(), Base64.getEncoder().encodeToString(user.getData()), (long)
+                                        row.numberOr(0, "number"))
                         : null,
-                row.numberOr(0, "micros") / 1e6);
+                row.numberOr(0, "micros") / 1e6,
+                oneCollection ? locked.collection() : "",
+                !transaction && !row.has("connectionId"));
+    }
+
+    private static Waits.Kind kind(Reply row) {
+        if (!row.has("open")) {
+            return row.text("desc").equals("fsyncLockWorker") ? Waits.Kind.FSYNC_LOCK : Waits.Kind.EXCLUSIVE_LOCK;
+        }
+        if (row.has("prepared")) {
+            return Waits.Kind.PREPARED_TRANSACTION;
+        }
+        return row.isTrue("active") ? Waits.Kind.OPEN_TRANSACTION : Waits.Kind.IDLE_TRANSACTION;
     }
 }

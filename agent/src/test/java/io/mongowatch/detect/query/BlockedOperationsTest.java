@@ -23,7 +23,7 @@ class BlockedOperationsTest extends DetectorTable {
 
     private static Waits.Holder transaction(String id, String app, double seconds) {
         return new Waits.Holder(
-                Waits.Kind.IDLE_TRANSACTION, "a:1", "", app, "", new Waits.Session(id, "dWlk"), seconds);
+                Waits.Kind.IDLE_TRANSACTION, "a:1", "", app, "", new Waits.Session(id, "dWlk", 7), seconds);
     }
 
     private static Waits.Holder lock(Waits.Kind kind, String database) {
@@ -54,8 +54,8 @@ class BlockedOperationsTest extends DetectorTable {
                 .isEqualTo(
                         "10 operations on shop.orders have waited for 22 s behind an index build or other change, which waits for an idle transaction from billing that has been open for 27 s.");
         assertThat(finding.remedy())
-                .contains("rolled back")
-                .endsWith("{lsid: {id: UUID(\"s1\"), uid: BinData(0, \"dWlk\")}}]})");
+                .contains("rolled back", "txnNumber\": 7")
+                .contains("{lsid: {id: UUID(\"s1\"), uid: BinData(0, \"dWlk\")}}]})");
         assertThat(rig.evidence())
                 .containsEntry("cause", "idle_transaction")
                 .containsEntry("app_name", "billing")
@@ -109,6 +109,9 @@ class BlockedOperationsTest extends DetectorTable {
                         transaction("s2", "mail", 30)));
         assertThat(rig.finding().summary()).contains("probably for an idle transaction from billing");
         assertThat(rig.evidence()).containsEntry("possible_holders", "2");
+        assertThat(rig.finding().remedy())
+                .contains("Ending the wrong one", "This ends none")
+                .doesNotContain("s1");
     }
 
     @ParameterizedTest
@@ -121,6 +124,35 @@ class BlockedOperationsTest extends DetectorTable {
         rig.run(
                 3,
                 () -> see(new Waits.Queue(ORDERS, 2, 0, 20), transaction("s1", "billing", 50), lock(kind, database)));
-        assertThat(rig.finding().remedy()).endsWith(command);
+        assertThat(rig.finding().remedy()).contains(command);
+    }
+
+    @Test
+    void theHolderStaysNamedWhileItsQueueDrains() {
+        fire();
+        rig.run(5, () -> see(new Waits.Queue(ORDERS, 2, 0, 25)));
+        healthy(30);
+        assertThat(rig.ended())
+                .singleElement()
+                .extracting(ended -> ended.diagnosis().culprit())
+                .isEqualTo("billing");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"orders, false, true", "orders, true, false", "carts, false, false"})
+    void onlyAClientsLockOnTheSameCollectionIsOfferedForKilling(String collection, boolean internal, boolean killed) {
+        Waits.Holder holder =
+                new Waits.Holder(Waits.Kind.EXCLUSIVE_LOCK, "a:1", "shop", "", "a:77", null, 30, collection, internal);
+        rig.run(3, () -> see(new Waits.Queue(ORDERS, 2, 0, 20), holder));
+        assertThat(rig.finding().remedy().contains("killOp")).isEqualTo(killed);
+    }
+
+    @Test
+    void aPreparedTransactionIsNeverOfferedForKilling() {
+        Waits.Holder prepared = new Waits.Holder(
+                Waits.Kind.PREPARED_TRANSACTION, "a:1", "", "pay", "", new Waits.Session("s2", "dWlk", 1), 30);
+        rig.run(3, () -> see(new Waits.Queue(ORDERS, 2, 0, 20), transaction("s1", "billing", 50), prepared));
+        assertThat(rig.finding().summary()).contains("for a prepared transaction from pay");
+        assertThat(rig.finding().remedy()).startsWith("Do not kill it").doesNotContain("killAll");
     }
 }

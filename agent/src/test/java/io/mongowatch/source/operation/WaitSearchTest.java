@@ -26,4 +26,18 @@ class WaitSearchTest {
                 .flatExtracting(Waits.OnShard::queues)
                 .hasSize(queues);
     }
+
+    @ParameterizedTest
+    @CsvSource({"prepared, 1", "idle, 0"})
+    void aPrepareConflictCountsOnlyWhileATransactionIsPrepared(String field, int shards) {
+        FakeCluster cluster = new FakeCluster().sharded("a");
+        cluster.router.on("$currentOp").rows("{shard: 'a', host: 'a:1', open: 2e7, " + field + ": 2e7}");
+        cluster.router
+                .on("$group")
+                .rows(
+                        "{_id: {shard: 'a', ns: 'shop.orders'}, still: true, forPrepared: true, waiting: 1, exclusive: 0, micros: 2e7}");
+
+        assertThat(cluster.finish(WaitSearch.run(cluster.context)).result().shards())
+                .hasSize(shards);
+    }
 }
