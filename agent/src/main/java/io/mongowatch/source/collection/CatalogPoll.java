@@ -16,6 +16,7 @@ import io.mongowatch.source.SourceSpec;
 import io.vertx.core.Future;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -34,11 +35,13 @@ public final class CatalogPoll implements Poll {
             .polled(ofSeconds(2), CatalogPoll::new);
 
     public static final int MAX_COLLECTIONS = 20_000;
+    private static final int MAX_VIEWS = 2000;
     private static final long MIN_PASS_MILLIS = 10_000;
     /** A full pass over many collections is repeated this much more slowly for each. */
     private static final long PASS_MILLIS_PER_COLLECTION = 25;
 
     private final SourceContext context;
+    private final Set<Namespace> views = new HashSet<>();
     private long nextPassMillis;
     private @Nullable Privileges listedWith;
     private @Nullable Tuning listedUnder;
@@ -61,12 +64,14 @@ public final class CatalogPoll implements Poll {
         }
         Map<Namespace, Catalog.Type> kept = new HashMap<>(context.inventory.collections());
         kept.keySet().removeIf(namespace -> changed.contains(namespace.database()));
+        views.removeIf(view -> changed.contains(view.database()));
         return list(changed, kept);
     }
 
     private Future<String> listAll() {
         nextPassMillis = 0;
         listedUnder = context.tuning();
+        views.clear();
         Map<Namespace, Catalog.Type> found = new HashMap<>();
         return context.router().admin(doc("listDatabases", 1, "nameOnly", true)).compose(reply -> {
             List<String> all = reply.children("databases").stream()
@@ -106,9 +111,14 @@ public final class CatalogPoll implements Poll {
     }
 
     private void take(Namespace namespace, String type, Map<Namespace, Catalog.Type> found) {
-        if (!type.equals("view")
-                && found.size() < MAX_COLLECTIONS
-                && context.tuning().watches(namespace)) {
+        if (!context.tuning().watches(namespace)) {
+            return;
+        }
+        if (type.equals("view")) {
+            if (views.size() < MAX_VIEWS) {
+                views.add(namespace);
+            }
+        } else if (found.size() < MAX_COLLECTIONS) {
             found.put(namespace, type.equals("timeseries") ? Catalog.Type.TIMESERIES : Catalog.Type.COLLECTION);
         }
     }
@@ -124,7 +134,8 @@ public final class CatalogPoll implements Poll {
                         .map(Namespace::database)
                         .distinct()
                         .filter(database -> !privileges.mayStream(database))
-                        .collect(Collectors.toSet()));
+                        .collect(Collectors.toSet()),
+                Set.copyOf(views));
         context.inventory.collections().keySet().stream()
                 .filter(namespace ->
                         catalog.rulesOut(namespace) || !context.tuning().watches(namespace))

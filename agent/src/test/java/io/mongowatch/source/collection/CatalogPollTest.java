@@ -30,6 +30,7 @@ class CatalogPollTest {
                 .rows("{name: 'orders', type: 'collection'}", "{name: 'recent', type: 'view'}");
         cluster.finish(poll.read());
         assertThat(cluster.context.inventory.collections()).containsOnlyKeys(ORDERS);
+        assertThat(cluster.observed(Catalog.class).get(0).views()).containsExactly(new Namespace("shop", "recent"));
 
         cluster.router.on("listDatabases").answer("{databases: []}");
         cluster.router
