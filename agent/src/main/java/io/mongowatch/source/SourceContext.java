@@ -29,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.DoubleSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
@@ -199,12 +200,21 @@ public final class SourceContext {
             BsonDocument command,
             ToDoubleFunction<List<Reply>> storedBytes) {
         List<Reply> rows = new ArrayList<>();
-        return background
-                .pay(
-                        reader,
-                        () -> broadcast(router().forBulk(), namespace, command, rows::add),
-                        () -> isCachedForBulk(namespace) ? 0 : storedBytes.applyAsDouble(rows))
+        return readInBulk(reader, namespace, command, rows::add, () -> storedBytes.applyAsDouble(rows))
                 .map(rows);
+    }
+
+    /** The same, for a result that is too large to keep. */
+    public Future<Void> readInBulk(
+            BackgroundBudget.Reader reader,
+            Namespace namespace,
+            BsonDocument command,
+            Consumer<Reply> action,
+            DoubleSupplier storedBytes) {
+        return background.pay(
+                reader,
+                () -> broadcast(router().forBulk(), namespace, command, action),
+                () -> isCachedForBulk(namespace) ? 0 : storedBytes.getAsDouble());
     }
 
     /** Fails while the probes are in debt for their bulk reads. A probe that fails so is postponed. */

@@ -162,14 +162,12 @@ public final class Sweep implements Poll {
         reading = namespace;
         SweepPage page = new SweepPage(
                 namespace, context.inventory.sharded().get(namespace), pageSize(stats), context.examination.isAudit());
-        return context.background
-                .pay(
+        return context.readInBulk(
                         BackgroundBudget.Reader.SWEEP,
-                        () -> context.readInBulk(
-                                namespace,
-                                page.command(context.bookmarks.sweeps().get(namespace)),
-                                page::take),
-                        () -> context.isCachedForBulk(stats) ? 0 : page.storedBytes(stats))
+                        namespace,
+                        page.command(context.bookmarks.sweeps().get(namespace)),
+                        page::take,
+                        () -> page.storedBytes(stats))
                 .onSuccess(done -> {
                     if (!namespace.equals(reading)) {
                         return;
