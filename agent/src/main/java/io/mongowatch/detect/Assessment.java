@@ -42,7 +42,6 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -359,14 +358,6 @@ public final class Assessment {
     /** Lists a document on the page and in the saved state. */
     public void track(TrackedDocument document) {
         host.track(document);
-    }
-
-    /** The documents that a detector earlier in the list follows as growing. */
-    public Set<DocumentId> growingDocuments() {
-        return host.tracked().stream()
-                .filter(document -> document.growthBytesPerSecond() > 0)
-                .map(TrackedDocument::id)
-                .collect(Collectors.toSet());
     }
 
     /** Series that outlive the agent, within a limit in bytes. The one stored longest ago makes room. Store lists that do not change. */

@@ -19,9 +19,6 @@ public interface Answer extends Observation {
         }
     }
 
-    /** The longest part of a path that most documents of the collection have, which is at least its first segment. */
-    record CommonPath(Probe.FindCommonPath probe, String path) implements Answer {}
-
     /** The size of each of a document's largest fields, under the deepest path that holds most of it.
      *
      * @param blobs the paths among those that lead, through no array, to one string or binary value

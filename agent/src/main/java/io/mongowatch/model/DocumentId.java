@@ -7,6 +7,9 @@ public record DocumentId(@Override Namespace namespace, Key key) implements Subj
     /** The size at which the server refuses a document. */
     public static final double LIMIT_BYTES = 16 * MIB;
 
+    /** Begins each path in a document that is itself a map, so that its keys do not pass for the names of fields. */
+    public static final String ROOT = "$$ROOT";
+
     @Override
     public String label() {
         return "a document in " + namespace;

@@ -16,9 +16,6 @@ public interface Probe extends Input, Scoped {
     /** Finds the fields that hold a document's bulk, which costs far more. Answered by {@link Answer.FieldSizes}. */
     record SizeFields(@Override DocumentId subject) implements Probe {}
 
-    /** Finds how much of a plain path other documents have too. Answered by {@link Answer.CommonPath}. */
-    record FindCommonPath(@Override Namespace subject, String path) implements Probe {}
-
     /** Lists running operations now. Answered by {@link Operations}. */
     record ListOperations() implements Probe {}
 

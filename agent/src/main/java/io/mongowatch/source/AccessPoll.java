@@ -16,7 +16,6 @@ public final class AccessPoll implements Poll {
     public static final SourceSpec SPEC = SourceSpec.named("documents")
             .answers(Probe.SizeDocument.class, Answer.DocumentSize.class, DocumentProbes::size)
             .answers(Probe.SizeFields.class, Answer.FieldSizes.class, DocumentProbes::fields)
-            .answers(Probe.FindCommonPath.class, Answer.CommonPath.class, DocumentProbes::commonPath)
             .answers(
                     Probe.SampleKeys.class,
                     Answer.CommonValues.class,

@@ -1,5 +1,7 @@
 package io.mongowatch.detect.document;
 
+import io.mongowatch.finding.Verdict;
+import io.mongowatch.model.Answer;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Point;
 import io.mongowatch.model.collection.TrackedDocument;
@@ -8,15 +10,20 @@ import io.mongowatch.signal.Trend;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A document whose size is being followed, and when to measure it next. */
 final class FollowedDocument {
+    static final Verdict OVERDUE = Verdict.partial("written, and not measured since");
+    static final Verdict UNCONFIRMED = Verdict.warming("being measured again before it is reported");
+
     /** Its measurements, and a few paths of the length that the server allows through. */
     static final int SIZE_BYTES = Trend.sizeBytes(SizeHistory.POINTS) + 1024;
 
     private static final long MIN_REST_MILLIS = 2500;
     private static final long MAX_STEADY_REST_MILLIS = 6000;
     private static final long MAX_GROWING_REST_MILLIS = 300_000;
+    private static final long MAX_REST_PAST_HALF_MILLIS = 30_000;
     private static final long IDLE_REST_MILLIS = 600_000;
 
     /** A write heard of this shortly before an answer may have come after the server read the document. */
@@ -25,17 +32,33 @@ final class FollowedDocument {
     /** Time for the longest rest of a busy document, and for its turn among the others. */
     private static final long OVERDUE_MILLIS = 20_000;
 
+    /** A busy document is always written since it was measured, so a size this young must do. */
+    private static final long CURRENT_MILLIS = 5000;
+
+    /** After a change of size by this share, another field may be the largest. */
+    private static final double FIELD_DOUBT_SHARE = 0.1;
+
     private static final int EARLY_FIELD_PROBES = 3;
     private static final long MEMO_MILLIS = Duration.ofHours(1).toMillis();
 
     SizeHistory sizes = new SizeHistory();
-    private final GrowingField field = new GrowingField();
+    final GrowingField field = new GrowingField();
+
+    /** What {@link DocumentGrowth} reported of it in its last round. */
+    @Nullable
+    Growth reportedGrowth;
+
     private String shard = "";
     private long writtenMillis;
     private long wokenMillis;
     private long unchangedUntilMillis;
     private double unmeasuredBytes;
+    /** When a probe last measured it; zero if none has, or writes have been skipped since. */
+    private long probedMillis;
+
+    private boolean wanted;
     private long fieldsMillis;
+    private double bytesWhenFieldsMeasured;
     private int fieldProbes;
     private long memoMillis;
 
@@ -54,7 +77,7 @@ final class FollowedDocument {
         }
     }
 
-    /** Puts estimates of its earlier sizes before what has been measured. They end at its present size, so they are moved to meet the first measurement. */
+    /** Puts estimates of its earlier sizes before what has been measured, lowered to meet the first measurement. */
     void precede(TrackedDocument past, long now) {
         List<Point> measured = sizes.points();
         sizes = new SizeHistory();
@@ -109,8 +132,35 @@ final class FollowedDocument {
         }
     }
 
+    /** The sweep may read a secondary that is behind, so a size of its own only makes a known one doubtful. */
+    void measured(Answer.DocumentSize answer, long now) {
+        if (answer.swept() && !sizes.isEmpty()) {
+            wanted |= answer.sizeBytes() != sizes.size();
+            return;
+        }
+        if (!answer.swept()) {
+            wokenMillis = sizes.isEmpty() ? now : wokenMillis;
+            probedMillis = answer.atMillis();
+            wanted = false;
+        }
+        add(answer.atMillis(), answer.sizeBytes());
+    }
+
+    /** Notes that writes to it may have been skipped. */
+    void doubt() {
+        probedMillis = 0;
+    }
+
+    /** Whether a probe has measured it since about a time, and that size still holds. If not, it is measured soon. */
+    boolean confirm(long now, long sinceMillis) {
+        boolean current = probedMillis > Math.max(0, sinceMillis - CURRENT_MILLIS)
+                && (!wasWrittenSinceMeasured() || now - probedMillis <= CURRENT_MILLIS);
+        wanted |= !current;
+        return current;
+    }
+
     /** The time for which it was not written goes on record, or one step after a long rest would look like a slope. */
-    void measured(long atMillis, double size) {
+    private void add(long atMillis, double size) {
         if (!sizes.isEmpty()
                 && size != sizes.size()
                 && unchangedUntilMillis > sizes.lastMillis() + MAX_STEADY_REST_MILLIS
@@ -124,6 +174,7 @@ final class FollowedDocument {
     void fieldsMeasured(Map<String, Double> fields, long now) {
         field.measured(fields);
         fieldsMillis = now;
+        bytesWhenFieldsMeasured = sizes.size();
         fieldProbes++;
     }
 
@@ -138,12 +189,25 @@ final class FollowedDocument {
                         > OVERDUE_MILLIS;
     }
 
-    /** Up to when its size is known: its last measurement or, if it has not been written since, as far as writes have been read. */
+    /** Up to when its size is known: the first write after its last measurement, or as far as writes have been read. */
     long knownUntilMillis(long streamedMillis) {
-        return wasWrittenSinceMeasured() ? sizes.lastMillis() : Math.max(sizes.lastMillis(), streamedMillis);
+        return Math.max(sizes.lastMillis(), wasWrittenSinceMeasured() ? unchangedUntilMillis : streamedMillis);
     }
 
-    long dueMillis() {
+    boolean isKnownToBeUnder(double sizeBytes) {
+        return !sizes.isEmpty() && sizes.size() < sizeBytes;
+    }
+
+    /** Whether it has never grown, and has not been written for a while. */
+    boolean isIdle(long now) {
+        return !sizes.isEmpty() && sizes.rises() == 0 && now - Math.max(wokenMillis, writtenMillis) > IDLE_REST_MILLIS;
+    }
+
+    boolean isDue(long now) {
+        return wanted || dueMillis() <= now;
+    }
+
+    private long dueMillis() {
         return sizes.isEmpty() ? 0 : sizes.lastMillis() + restMillis();
     }
 
@@ -154,7 +218,8 @@ final class FollowedDocument {
         }
         long steady = Math.min(MAX_STEADY_REST_MILLIS, (sizes.lastMillis() - sizes.lastRiseMillis()) / 10);
         boolean couldMatter = unmeasuredBytes >= (DocumentId.LIMIT_BYTES - sizes.size()) / 200;
-        long growing = couldMatter ? 0 : Math.min(MAX_GROWING_REST_MILLIS, sizes.runMillis() / 20);
+        long longest = sizes.isPastHalf() ? MAX_REST_PAST_HALF_MILLIS : MAX_GROWING_REST_MILLIS;
+        long growing = couldMatter ? 0 : Math.min(longest, sizes.runMillis() / 20);
         return Math.max(MIN_REST_MILLIS, Math.max(steady, growing));
     }
 
@@ -162,15 +227,20 @@ final class FollowedDocument {
     double claim(long now) {
         return sizes.isEmpty()
                 ? Double.MAX_VALUE
-                : (sizes.size() + 1) * (sizes.size() + 1) * (now - sizes.lastMillis());
+                : (sizes.size() + 1) * (sizes.size() + 1) * (now - sizes.lastMillis()) * (wanted ? 100 : 1);
     }
 
-    /** Unless the writes name the field, fields are sized a few times as growth begins, and hourly after that. */
-    boolean wantsFields(long now) {
+    /** Fields are sized once as growth begins. Unless the writes name the field, twice more, and hourly after that. */
+    boolean wantsGrowingField(long now) {
         return sizes.rises() > 0
-                && !field.isEvident()
-                && sizes.lastRiseMillis() > fieldsMillis
-                && now - fieldsMillis > (fieldProbes < EARLY_FIELD_PROBES ? 8000 : 3_600_000);
+                && (fieldProbes == 0
+                        || (!field.isEvident()
+                                && sizes.lastRiseMillis() > fieldsMillis
+                                && now - fieldsMillis > (fieldProbes < EARLY_FIELD_PROBES ? 8000 : 3_600_000)));
+    }
+
+    boolean wantsLargestField() {
+        return Math.abs(sizes.size() - bytesWhenFieldsMeasured) > bytesWhenFieldsMeasured * FIELD_DOUBT_SHARE;
     }
 
     /** Says, about once in an hour of a long run, that its sizes should be put in a memo. */
@@ -184,9 +254,5 @@ final class FollowedDocument {
 
     String shard() {
         return shard;
-    }
-
-    String field() {
-        return field.path();
     }
 }

@@ -1,19 +1,31 @@
 package io.mongowatch.detect.document;
 
+import static io.mongowatch.model.DocumentId.ROOT;
 import static java.util.Objects.requireNonNullElse;
 
+import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.FieldPaths;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Names the field that holds a document's growth, from the paths in its updates and the measured sizes of its fields. */
+/**
+ * Names the field that holds a document's growth, from the paths in its updates and the measured sizes of its fields. A
+ * document can itself be a map, whose top-level names are user data. Until a probe has ruled that out, a path is given
+ * beneath {@link DocumentId#ROOT}, of which nothing may be said outside the evidence.
+ */
 final class GrowingField {
     private Map<String, Double> earlier = Map.of();
     private Map<String, Double> latest = Map.of();
     private String recalled = "";
     private @Nullable String written;
+    /** What holds all the arrays whose elements were written. */
+    private @Nullable String appended;
+
+    private boolean map;
     /** Whether the updates add children to {@link #written}, and do not merely replace it whole. */
     private boolean addsChildren;
 
@@ -23,16 +35,47 @@ final class GrowingField {
         String shared = written == null ? container : FieldPaths.common(written, container);
         addsChildren |= element || !shared.equals(container);
         written = shared;
+        if (element) {
+            appended = appended == null ? container : FieldPaths.common(appended, container);
+        }
     }
 
     /** Takes the name that it had before a restart, or in a look back. It stands until a measurement shows other growth. */
     void recall(String path) {
-        recalled = path;
+        recalled = withoutRoot(path);
     }
 
     void measured(Map<String, Double> fields) {
+        map |= fields.keySet().stream().anyMatch(path -> FieldPaths.holds(ROOT, path));
         earlier = latest;
-        latest = fields;
+        latest = fields.entrySet().stream()
+                .collect(Collectors.toMap(field -> withoutRoot(field.getKey()), Map.Entry::getValue, Math::max));
+    }
+
+    private static String withoutRoot(String path) {
+        return FieldPaths.holds(ROOT, path) ? path.substring(Math.min(path.length(), ROOT.length() + 1)) : path;
+    }
+
+    private static String beneathRoot(String path) {
+        return path.isEmpty() ? ROOT : ROOT + "." + path;
+    }
+
+    /** What a summary or culprit may say of a path, which may be nothing. */
+    static String said(String path) {
+        String name = FieldPaths.sayable(path);
+        return name.equals(FieldPaths.HIDDEN) ? "" : name;
+    }
+
+    /** The largest field when they were last measured, or empty. */
+    String largest() {
+        return map ? beneathRoot(largestMeasured()) : largestMeasured();
+    }
+
+    private String largestMeasured() {
+        return latest.entrySet().stream()
+                .max(Map.Entry.comparingByValue())
+                .map(Map.Entry::getKey)
+                .orElse("");
     }
 
     /** Whether the updates alone show where it grows. */
@@ -40,16 +83,26 @@ final class GrowingField {
         return addsChildren && !requireNonNullElse(written, "").isEmpty();
     }
 
-    String path() {
+    /** Where it grows, or empty. The test tells the top-level names that other documents have shown to be fields. */
+    String path(Predicate<String> isField) {
+        String path = growing();
+        if (map) {
+            return beneathRoot("".equals(written) ? "" : path);
+        }
+        return path.isEmpty() || !latest.isEmpty() || isField.test(FieldPaths.root(path)) ? path : beneathRoot(path);
+    }
+
+    private String growing() {
         String streamed = requireNonNullElse(written, "");
         Optional<String> grown = latest.keySet().stream()
                 .filter(field -> !earlier.isEmpty() && growth(field) > 0)
                 .max(Comparator.comparingDouble(this::growth));
         String measured = grown.or(() -> Optional.of(recalled).filter(path -> !path.isEmpty()))
-                .or(() -> latest.entrySet().stream()
-                        .max(Map.Entry.comparingByValue())
-                        .map(Map.Entry::getKey))
-                .orElse("");
+                .orElseGet(this::largestMeasured);
+        // Other writes, such as to a counter beside the array, widen what the updates have in common.
+        if (appended != null && FieldPaths.holds(appended, measured) && !appended.isEmpty()) {
+            return appended;
+        }
         if (streamed.isEmpty()
                 || (grown.isPresent() && !FieldPaths.root(measured).equals(FieldPaths.root(streamed)))) {
             return measured;

@@ -28,7 +28,8 @@ record Growth(
             "critical_within",
             SECONDS,
             6 * 3600,
-            "Critical when the limit is nearer than this, at a pace kept up for as long as the time left, for ten minutes, or past half the limit.");
+            "Critical when the limit is nearer than this, at a pace kept up for as long as the time left, for ten"
+                    + " minutes, or past half the limit.");
     static final Threshold HORIZON = new Threshold(
             "warn_within", SECONDS, 90 * 86_400, "Growth that takes longer to reach the limit is not reported.");
 
@@ -83,8 +84,9 @@ record Growth(
             return Optional.empty();
         }
         boolean paused = sizes.isPaused(knownMillis);
+        boolean goesOn = !paused || sizes.isBetweenBursts(knownMillis);
         boolean near =
-                runaway < deadline || (standing == Standing.CRITICAL && !paused && estimate.soonest() < 2 * deadline);
+                runaway < deadline || (standing == Standing.CRITICAL && goesOn && estimate.soonest() < 2 * deadline);
         return Optional.of(new Growth(
                 document,
                 shard,
@@ -97,7 +99,10 @@ record Growth(
                 false));
     }
 
-    /** The same growth, known only from the writes of the past. It troubles nobody until it has been measured to go on, unless the document is full. */
+    /**
+     * The same growth, known only from the writes of the past. It troubles nobody until it has been measured to go on,
+     * unless the document is full.
+     */
     Growth asEstimate() {
         return new Growth(
                 document,
@@ -109,6 +114,11 @@ record Growth(
                 paused,
                 false,
                 true);
+    }
+
+    /** The same growth, while the size on which it would page is being measured again. */
+    Growth asWarning() {
+        return new Growth(document, shard, field, sizes, estimate, Urgency.FAR, paused, convincing, estimated);
     }
 
     Severity severity() {

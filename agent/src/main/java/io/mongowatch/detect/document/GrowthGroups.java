@@ -3,7 +3,6 @@ package io.mongowatch.detect.document;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.model.DocumentId;
-import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Severity;
@@ -42,7 +41,7 @@ final class GrowthGroups {
     }
 
     Growth.Standing standingOf(DocumentId document, String field) {
-        Place place = new Place(document.namespace(), FieldPaths.root(field));
+        Place place = new Place(document.namespace(), GrowingField.said(field));
         Growth.Standing standing = Growth.Standing.UNREPORTED;
         for (OpenFinding finding : open) {
             boolean own = finding.subject().equals(document);
@@ -56,7 +55,7 @@ final class GrowthGroups {
 
     void add(Growth growth) {
         groups.computeIfAbsent(
-                        new Place(growth.document().namespace(), FieldPaths.root(growth.field())),
+                        new Place(growth.document().namespace(), GrowingField.said(growth.field())),
                         unused -> new ArrayList<>())
                 .add(growth);
     }

@@ -18,8 +18,9 @@ import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.FindingId;
 import io.mongowatch.model.DocumentId;
-import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.operation.RefusedWrites;
+import java.util.Optional;
 import java.util.OptionalDouble;
 
 /** Words the findings of {@link DocumentGrowth}. */
@@ -31,9 +32,9 @@ final class GrowthReport {
 
     private GrowthReport() {}
 
-    /** The field is the part of the worst document's path that may be said. */
-    static Diagnosis inPlace(DetectorSpec spec, GrowthGroups.Group group, String field, Refusals refusals, long now) {
+    static Diagnosis inPlace(DetectorSpec spec, GrowthGroups.Group group, Optional<RefusedWrites> refused, long now) {
         Growth worst = group.worst();
+        String field = GrowingField.said(worst.field());
         Namespace namespace = worst.document().namespace();
         int count = group.all().size();
         boolean paused = group.all().stream().allMatch(Growth::paused);
@@ -46,10 +47,8 @@ final class GrowthReport {
                         + (field.isEmpty() ? "" : " in the field " + field) + "; the worst, of " + size + ", "
                         + worst.outlook();
         Diagnosis.Builder finding = describe(spec, spec.id(), worst, now);
-        String failing = refusals.on(worst.shard(), now)
-                .filter(run -> worst.urgency() == Growth.Urgency.FULL)
-                .map(run -> Refusals.describe(run, now, finding))
-                .orElse("");
+        String failing =
+                refused.map(run -> Refusals.describe(run, now, finding)).orElse("");
         return finding.summary(summary + "." + failing)
                 .with(AFFECTED, (double) count)
                 .paused(paused)
@@ -58,14 +57,15 @@ final class GrowthReport {
                 .withId(group.id());
     }
 
-    static Diagnosis byInserts(DetectorSpec spec, FindingId id, Growth growth, String field, long now) {
+    static Diagnosis byInserts(DetectorSpec spec, FindingId id, Growth growth, long now) {
+        String field = GrowingField.said(growth.field());
         return describe(spec, id, growth, now)
                 .summary("The documents inserted into " + growth.document().namespace() + " keep getting larger"
                         + (field.isEmpty() ? "" : " in the field " + field) + "; the latest has "
                         + BYTES.format(growth.sizes().size()) + ", and the next in line " + growth.outlook() + ".")
                 .with(EvidenceKeys.CAUSE, "growing_inserts")
-                .remedy(
-                        "Store only what each step adds, and a reference to the step before it. Until then, cut or summarise what is copied; an insert over the limit is refused.")
+                .remedy("Change the application to store only what each step adds, with a reference to the step before"
+                        + " it. Leave the stored documents as they are. An insert over the limit is refused.")
                 .paused(growth.paused())
                 .alerts(growth.convincing() ? AlertRule.WHEN_LASTING : AlertRule.NEVER)
                 .confirmedBy(Confirm.sizeOf(growth.document()));
@@ -78,7 +78,7 @@ final class GrowthReport {
         Diagnosis.Builder finding = spec.diagnose(id, growth.severity())
                 .in(growth.document().namespace())
                 .on(growth.shard())
-                .culprit(FieldPaths.root(growth.field()))
+                .culprit(GrowingField.said(growth.field()))
                 .since(sizes.startMillis())
                 .with(DOCUMENT_KEY, growth.document().key())
                 .with(FIELD, growth.field())

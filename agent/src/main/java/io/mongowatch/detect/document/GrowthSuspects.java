@@ -2,6 +2,7 @@ package io.mongowatch.detect.document;
 
 import static io.mongowatch.model.Unit.KIB;
 
+import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Key;
@@ -19,6 +20,8 @@ import java.util.Map;
  * the most of them gives some up when they fill their memory. So a flood in one collection costs no other its suspects.
  */
 final class GrowthSuspects {
+    static final Verdict WAITING = Verdict.partial("some updated documents have not been measured yet");
+
     /** They take at most 5 MiB, and under 2 MiB in a few collections. */
     private static final int MAX_TALLIES = 20_000;
 

@@ -18,6 +18,8 @@ final class Refusals {
     private static final EvidenceKey<Double> REFUSED = EvidenceKey.amount("refused_writes", COUNT);
     private static final EvidenceKey<Double> FAILING = EvidenceKey.amount("failing_for_seconds", SECONDS);
     private static final long RUN_GAP_MILLIS = 600_000;
+    /** Longer than the log goes unread. */
+    private static final long FAILING_MILLIS = 120_000;
 
     private final SubjectMap<ShardId, RefusedWrites> runs;
 
@@ -46,9 +48,13 @@ final class Refusals {
 
     /** Adds the evidence, and returns a sentence to follow the summary. */
     static String describe(RefusedWrites run, long now, Diagnosis.Builder finding) {
-        double seconds = Math.max(1, Math.rint((now - run.firstMillis()) / 1000.0));
+        boolean failing = now - run.lastMillis() <= FAILING_MILLIS;
+        double seconds = Math.max(1, Math.rint(((failing ? now : run.lastMillis()) - run.firstMillis()) / 1000.0));
         finding.with(REFUSED, run.count()).with(FAILING, seconds);
-        return " Writes are failing: " + new ShardId(run.shard()).label() + " has refused at least "
-                + COUNT.format(run.count()) + " at the size limit in " + SECONDS.format(seconds) + ".";
+        String lead = failing
+                ? " Writes are failing: "
+                : " Writes failed until " + SECONDS.format((now - run.lastMillis()) / 1000.0) + " ago: ";
+        return lead + new ShardId(run.shard()).label() + " has refused at least " + COUNT.format(run.count())
+                + " at the size limit in " + SECONDS.format(seconds) + ".";
     }
 }

@@ -17,6 +17,9 @@ import java.util.List;
 final class SizeHistory {
     static final int POINTS = 64;
 
+    /** A document with more room than this is never called full. */
+    static final double MAX_STEP_BYTES = MIB;
+
     /** Six rises at the usual three seconds apart, with room for an answer that comes a little early. */
     private static final long MIN_RUN_MILLIS = 20_500;
 
@@ -30,7 +33,10 @@ final class SizeHistory {
     /** A run this long is no job that builds one document and stops. */
     private static final long LASTING_MILLIS = 600_000;
 
-    /** Ten minutes of growth then bridge a night, and forty a weekend. */
+    private static final long MIN_BURST_REST_MILLIS = 90_000;
+    private static final int BURST_REST_PER_RUN = 3;
+
+    /** A run outlasts a pause this many times its length: a night after ten minutes, and a weekend after forty. */
     private static final int PAUSE_PER_RUN = 100;
 
     private static final long LONG_WEEKEND_MILLIS = Duration.ofDays(4).toMillis();
@@ -101,7 +107,7 @@ final class SizeHistory {
 
     /** Whether it has been seen to stand still for good, to wander, or to stay under a peak that it fell from. */
     boolean isAtRest(long knownMillis) {
-        return knownMillis - top.atMillis() > patienceMillis()
+        return (knownMillis - top.atMillis() > patienceMillis() && !isBetweenBursts(knownMillis))
                 || wanders()
                 || (top.atMillis() < peakUntilMillis && top.value() <= peak * 1.1);
     }
@@ -113,8 +119,28 @@ final class SizeHistory {
 
     /** Whether it stopped growing because there is no room for another step. */
     boolean isFull(long now, long knownMillis) {
-        double room = Math.min((double) MIB, Math.max(16.0 * KIB, 2 * grownBytes() / Math.max(1, rises)));
-        return hasRun(now) && isPaused(knownMillis) && DocumentId.LIMIT_BYTES - size() <= room;
+        return hasRun(now) && isPaused(knownMillis) && isBrimful();
+    }
+
+    /** Whether it lacks the room for two more of its usual steps. */
+    boolean isBrimful() {
+        double room = Math.min(MAX_STEP_BYTES, Math.max(16.0 * KIB, 2 * grownBytes() / Math.max(1, rises)));
+        return DocumentId.LIMIT_BYTES - size() <= room;
+    }
+
+    /** Whether a document that can page within a minute has rested too briefly to tell that its growth is over. */
+    boolean isBetweenBursts(long knownMillis) {
+        long rest = Math.min(LASTING_MILLIS, Math.max(MIN_BURST_REST_MILLIS, BURST_REST_PER_RUN * runMillis()));
+        return isPastHalf() && rises >= MIN_RISES && knownMillis - top.atMillis() <= rest;
+    }
+
+    boolean isPastHalf() {
+        return size() > DocumentId.LIMIT_BYTES / 2;
+    }
+
+    /** Whether it has lately grown by enough that a run may be beginning. */
+    boolean isRising(long now) {
+        return grownBytes() >= MIN_GROWTH_BYTES && now - top.atMillis() <= MIN_QUIET_MILLIS;
     }
 
     /** A document that grows once an hour has not paused after a quiet minute. */

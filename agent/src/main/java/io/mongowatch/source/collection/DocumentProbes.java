@@ -20,8 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 
@@ -33,9 +31,19 @@ public final class DocumentProbes {
     private static final int MAX_CHILDREN = 200;
 
     private static final int MAX_TOP_LEVEL_FIELDS = 2000;
-    private static final int COMPARED_DOCUMENTS = 20;
-    private static final int MIN_ALIKE = 3;
-    private static final double COMMON_SHARE = 0.8;
+
+    /** A document with more top-level names is taken for a map. */
+    static final int MAX_FIELD_NAMES = 100;
+
+    /** So is one with more than this, nearly all of which hold arrays or objects. */
+    private static final int MAX_CONTAINER_NAMES = 20;
+
+    private static final BsonDocument NAMES = BsonDocument.parse("""
+            {$let: {vars: {all: {$objectToArray: "$$ROOT"}}, in: {
+              all: {$size: "$$all"},
+              containers: {$size: {$filter: {input: "$$all", cond: {$in: [{$type: "$$this.v"}, ["array", "object"]]}}}},
+              dotted: {$size: {$filter: {input: "$$all", cond: {$gte: [{$indexOfBytes: ["$$this.k", "."]}, 0]}}}},
+              bytes: {$bsonSize: "$$ROOT"}}}}""");
 
     private static final BsonDocument ANATOMY = largest("$$ROOT", TOP_FIELDS, DEPTH);
 
@@ -47,49 +55,40 @@ public final class DocumentProbes {
     }
 
     public static Future<Answer.FieldSizes> fields(SourceContext context, Probe.SizeFields probe) {
-        return measure(context, probe.subject(), doc("fields", ANATOMY)).map(reply -> {
-            Map<String, Double> fields = new HashMap<>();
-            Set<String> blobs = new HashSet<>();
-            for (Reply field : reply.children("fields")) {
-                List<Reply> chain = deepest(field);
-                String path = chain.stream().map(level -> level.text("k")).collect(Collectors.joining("."));
-                fields.put(path, field.number("b"));
-                if (chain.stream().noneMatch(level -> level.text("t").equals("array"))
-                        && Set.of("string", "binData")
-                                .contains(chain.get(chain.size() - 1).text("t"))) {
-                    blobs.add(path);
-                }
-            }
-            return new Answer.FieldSizes(probe.subject(), fields, blobs);
-        });
+        return measure(context, probe.subject(), doc("fields", ANATOMY, "names", NAMES))
+                .map(reply -> {
+                    Map<String, Double> fields = new HashMap<>();
+                    Set<String> blobs = new HashSet<>();
+                    String prefix = isMap(reply) ? DocumentId.ROOT + "." : "";
+                    for (Reply field : reply.children("fields")) {
+                        List<Reply> chain = deepest(field);
+                        String path =
+                                chain.stream().map(DocumentProbes::name).collect(Collectors.joining(".", prefix, ""));
+                        fields.put(path, field.number("b"));
+                        if (chain.stream().noneMatch(level -> level.text("t").equals("array"))
+                                && Set.of("string", "binData")
+                                        .contains(chain.get(chain.size() - 1).text("t"))) {
+                            // A write names the same value without the prefix.
+                            blobs.addAll(List.of(path, path.substring(prefix.length())));
+                        }
+                    }
+                    if (fields.isEmpty() && isMap(reply)) {
+                        fields.put(DocumentId.ROOT, reply.number("names", "bytes"));
+                    }
+                    return new Answer.FieldSizes(probe.subject(), fields, blobs);
+                });
     }
 
-    /** Compares a path with a few documents of its collection. The path's segments are plain names, so they are safe in an expression. */
-    public static Future<Answer.CommonPath> commonPath(SourceContext context, Probe.FindCommonPath probe) {
-        List<String> prefixes = Stream.iterate(probe.path(), path -> !path.isEmpty(), FieldPaths::parent)
-                .toList();
-        BsonDocument counts = doc("_id", 0);
-        for (int i = 0; i < prefixes.size(); i++) {
-            BsonDocument absent = doc("$eq", array(doc("$type", "$" + prefixes.get(i)), "missing"));
-            counts.append("n" + i, doc("$sum", doc("$cond", array(absent, 0, 1))));
-        }
-        Namespace namespace = probe.subject();
-        return context.ifReadable(namespace)
-                .compose(allowed -> context.broadcast(
-                        namespace,
-                        Commands.aggregate(
-                                namespace.collection(), doc("$limit", COMPARED_DOCUMENTS), doc("$group", counts))))
-                .map(rows -> {
-                    Reply found = Reply.first(rows);
-                    double least = Math.max(MIN_ALIKE, COMMON_SHARE * found.numberOr(0, "n" + (prefixes.size() - 1)));
-                    return new Answer.CommonPath(
-                            probe,
-                            IntStream.range(0, prefixes.size())
-                                    .filter(i -> found.numberOr(0, "n" + i) >= least)
-                                    .mapToObj(prefixes::get)
-                                    .findFirst()
-                                    .orElse(FieldPaths.root(probe.path())));
-                });
+    private static String name(Reply level) {
+        return FieldPaths.shortened(FieldPaths.segment(level.text("k")));
+    }
+
+    /** Whether the top-level names may be user data. A path from the change stream would split one that has a dot. */
+    private static boolean isMap(Reply reply) {
+        return reply.numberOr(0, "names", "all") > MAX_FIELD_NAMES
+                || (reply.numberOr(0, "names", "containers") > MAX_CONTAINER_NAMES
+                        && reply.number("names", "containers") >= 0.9 * reply.number("names", "all"))
+                || reply.numberOr(0, "names", "dotted") > 0;
     }
 
     /** The reply is empty if the document is gone. */
@@ -172,7 +171,7 @@ public final class DocumentProbes {
         String each = "level" + depth;
         BsonDocument described = doc(
                 "k",
-                doc("$substrCP", array("$$" + each + ".k", 0, FieldPaths.MAX_CODE_POINTS)),
+                doc("$substrCP", array("$$" + each + ".k", 0, FieldPaths.MAX_CODE_POINTS + 1)),
                 "t",
                 doc("$type", "$$" + each + ".v"),
                 "b",

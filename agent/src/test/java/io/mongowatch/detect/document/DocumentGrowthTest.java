@@ -36,7 +36,8 @@ class DocumentGrowthTest extends DetectorTable {
     private int growth = 1024;
     private boolean answers = true;
     private int elements = 100;
-    private String commonPath = "chat";
+    private String written = "chat.messages";
+    private String measured = written;
     private boolean writtenWhenHealthy = true;
 
     DocumentGrowthTest() {
@@ -47,7 +48,7 @@ class DocumentGrowthTest extends DetectorTable {
     protected void play(boolean faulty) {
         if (faulty) {
             size += growth;
-            emit(update(CHAT.key(), "chat.messages." + elements++, growth));
+            emit(update(CHAT.key(), written + "." + elements++, growth));
         } else if (writtenWhenHealthy) {
             emit(new Write(rig.millis(), Facts.ORDERS, Write.Op.REPLACE, CHAT.key(), 1, (int) size, List.of(), "", 0));
         } else {
@@ -68,12 +69,9 @@ class DocumentGrowthTest extends DetectorTable {
         if (!answers) {
             return null;
         }
-        if (probe instanceof Probe.FindCommonPath path) {
-            return new Answer.CommonPath(path, commonPath);
-        }
         DocumentId id = (DocumentId) probe.subject();
         return probe instanceof Probe.SizeFields
-                ? new Answer.FieldSizes(id, Map.of("chat.messages", size - 100, "title", 100.0))
+                ? new Answer.FieldSizes(id, Map.of(measured, size - 100, "title", 100.0))
                 : new Answer.DocumentSize(rig.millis(), id, id.equals(CHAT) ? size : 500);
     }
 
@@ -112,13 +110,19 @@ class DocumentGrowthTest extends DetectorTable {
     }
 
     @ParameterizedTest
-    @CsvSource({"chat, chat", "chat.messages, chat.messages"})
-    void theSummaryGivesAsMuchOfThePathAsOtherDocumentsShare(String common, String said) {
-        commonPath = common;
-        fire();
-        faulty(30);
-        assertThat(rig.finding().summary()).endsWith("the field " + said + " is growing.");
-        assertThat(rig.asked(Probe.FindCommonPath.class)).hasSize(1);
+    @CsvSource({
+        "inbox.alice_smith, inbox.alice_smith, inbox",
+        "posts.1.comments, posts.1.comments, posts",
+        "alice@example, alice@example, ''",
+        "alice_smith, $$ROOT.alice_smith, ''"
+    })
+    void onlyTheEvidenceHoldsWhatMayBeAKey(String path, String exact, String said) {
+        written = path;
+        measured = exact;
+        Diagnosis finding = fire();
+        assertThat(finding.culprit()).isEqualTo(said);
+        assertThat(finding.summary()).endsWith(said.isEmpty() ? "hours." : "the field " + said + " is growing.");
+        assertThat(rig.evidence()).containsEntry("field", exact);
     }
 
     @ParameterizedTest
@@ -181,9 +185,10 @@ class DocumentGrowthTest extends DetectorTable {
     }
 
     @Test
-    void aFailingProbeOfFieldsCostsNoVerdict() {
+    void aFailingProbeOfFieldsCostsNoVerdictAndLeavesTheNameUnsaid() {
         rig.lose(Probe.SizeFields.class, Rig.Loss.FAILING);
-        assertThat(fire().culprit()).isEqualTo("chat");
+        assertThat(fire().culprit()).isEmpty();
+        assertThat(rig.evidence()).containsEntry("field", "$$ROOT.chat.messages");
         assertThat(rig.status().unjudged().count()).isZero();
     }
 
@@ -198,10 +203,10 @@ class DocumentGrowthTest extends DetectorTable {
     }
 
     @ParameterizedTest
-    @CsvSource({"true, true, 25, 0", "false, true, 17, 0", "false, false, 0, 0"})
-    void theQuieterADocumentIsTheLessItIsMeasured(boolean grows, boolean written, int sizes, int fields) {
+    @CsvSource({"true, true, 25, 1", "false, true, 17, 0", "false, false, 0, 0"})
+    void theQuieterADocumentIsTheLessItIsMeasured(boolean grows, boolean rewritten, int sizes, int fields) {
         healthy(70);
-        writtenWhenHealthy = written;
+        writtenWhenHealthy = rewritten;
         healthy(10);
         int before = measurements();
         rig.run(120, () -> play(grows));
@@ -328,16 +333,17 @@ class DocumentGrowthTest extends DetectorTable {
     }
 
     @Test
-    void aGrowingDocumentThatWasForgottenKeepsItsFindingUntilItIsMeasuredAgain() {
+    void aDocumentWithAFindingIsNotForgottenAmongLargerOnes() {
         Diagnosis finding = fire();
-        sweepFinds(10, 1000);
-        rig.run(1, this::emit);
-        assertThat(rig.metric("document_growth_bytes_per_second", "shop", "orders"))
-                .hasValue(0);
-        faulty(25);
+        IntStream.range(10, 1500)
+                .forEach(id -> rig.emit(new Answer.DocumentSize(
+                        rig.millis(), new DocumentId(Facts.ORDERS, Facts.key("{_id: " + id + "}")), 9.0 * MIB)));
+        faulty(40);
         assertThat(rig.finding().id()).isEqualTo(finding.id());
-        assertThat(rig.snapshot().resolved()).isEmpty();
         assertThat(rig.metric("document_growth_bytes_per_second", "shop", "orders"))
                 .hasValue(1024);
+        assertThat(rig.status().unjudged().subjects())
+                .extracting(CheckStatus.Unjudged.Entry::reason)
+                .contains("more large documents than can be followed");
     }
 }

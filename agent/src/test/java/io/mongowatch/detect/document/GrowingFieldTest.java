@@ -31,7 +31,11 @@ class GrowingFieldTest {
         "stamp, a=9 b=5;a=9 b=6, b",
         "stamp, a=9;a=9, stamp",
         "a.x.1, a.y=5;a.y=6, a.x",
-        ", a.x=9 b=5;a.y=9 b=6, b"
+        ", a.x=9 b=5;a.y=9 b=6, b",
+        "posts.1.comments.7 posts.1.title views, posts.1.comments=9, posts.1.comments",
+        "ann.7 ann.8, $$ROOT.bob=9, $$ROOT.ann",
+        "ann bob, $$ROOT.bob=9, $$ROOT",
+        "ann.7, $$ROOT=9, $$ROOT.ann"
     })
     void theFieldIsTheOneThatGrewOrElseTheOneWritten(String written, String measured, String expected) {
         GrowingField field = new GrowingField();
@@ -39,7 +43,7 @@ class GrowingFieldTest {
         Stream.ofNullable(measured)
                 .flatMap(all -> Stream.of(all.split(";")))
                 .forEach(each -> field.measured(sizes(each)));
-        assertThat(field.path()).isEqualTo(expected);
+        assertThat(field.path(root -> true)).isEqualTo(expected);
     }
 
     @Test
@@ -47,8 +51,8 @@ class GrowingFieldTest {
         GrowingField field = new GrowingField();
         field.recall("log");
         field.measured(Map.of("picture", 5e6, "log", 1e6));
-        assertThat(field.path()).isEqualTo("log");
+        assertThat(field.path(root -> true)).isEqualTo("log");
         field.measured(Map.of("picture", 6e6, "log", 1e6));
-        assertThat(field.path()).isEqualTo("picture");
+        assertThat(field.path(root -> true)).isEqualTo("picture");
     }
 }

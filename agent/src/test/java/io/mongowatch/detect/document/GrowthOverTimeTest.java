@@ -49,9 +49,6 @@ class GrowthOverTimeTest {
     private int elements = 10_000;
 
     private Observation answer(Probe probe) {
-        if (probe instanceof Probe.FindCommonPath path) {
-            return new Answer.CommonPath(path, path.path());
-        }
         DocumentId id = (DocumentId) probe.subject();
         double size = sizes.getOrDefault(id.key(), 0.0);
         return probe instanceof Probe.SizeFields
@@ -271,7 +268,7 @@ class GrowthOverTimeTest {
         run(120, 1, copies);
         assertThat(rig.finding().summary())
                 .isEqualTo(
-                        "The documents inserted into shop.orders keep getting larger in the field state.turns; the latest has 2.6 MiB, and the next in line reaches 16 MiB in about 35 minutes.");
+                        "The documents inserted into shop.orders keep getting larger in the field state; the latest has 2.6 MiB, and the next in line reaches 16 MiB in about 35 minutes.");
         rig.restart();
         run(600, 1, copies);
         assertThat(rig.finding().severity()).isEqualTo(Severity.CRITICAL);

@@ -1,6 +1,7 @@
 package io.mongowatch.detect.document;
 
 import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_KEY;
+import static io.mongowatch.finding.EvidenceKeys.SECONDS_TO_LIMIT;
 import static io.mongowatch.model.Unit.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -46,7 +47,7 @@ class LargeDocumentTest extends DetectorTable {
     private String largest = "scan.pages";
 
     LargeDocumentTest() {
-        super(LargeDocument::new, new Timing(36, 10, 31, 14, 28));
+        super(LargeDocument::new, new Timing(36, 10, 35, 14, 28));
     }
 
     @Override
@@ -112,7 +113,7 @@ class LargeDocumentTest extends DetectorTable {
         assertThat(rig.status().unjudged().subjects())
                 .extracting(CheckStatus.Unjudged.Entry::reason)
                 .containsExactly("large, but not watched for long enough to tell whether it grows");
-        idle(1);
+        idle(2);
         assertThat(rig.finding().summary()).isEqualTo("A document in shop.orders takes 9 MiB of the 16 MiB allowed.");
     }
 
@@ -166,17 +167,20 @@ class LargeDocumentTest extends DetectorTable {
     @CsvSource({
         "orders, '{_id: 2}', 8388608, INSERT, FIRING",
         "orders, '{_id: 2}', 8388607, INSERT, FINE",
-        "orders, '{_id: 2}', 8388608, UPDATE, FINE",
+        "orders, '{_id: 2}', 8388608, UPDATE, FIRING",
         "orders, {}, 8388608, INSERT, PARTIAL",
         "orders, {}, 8388607, INSERT, FINE",
-        "fs.chunks, '{_id: 2}', 8388608, INSERT, FINE"
+        "fs.chunks, '{_id: 2}', 8388608, INSERT, FINE",
+        "video.chunks, '{_id: 2}', 8388608, INSERT, FIRING"
     })
     void aWriteOfAWholeDocumentShowsItsSize(
             String collection, String key, double bytes, Write.Op op, CheckStatus.State state) {
         healthy(36);
+        rig.emit(new CollectionStats(
+                0, new Namespace("shop", "fs.chunks"), false, Map.of(), CollectionStats.Kind.GRIDFS_CHUNKS));
         size = bytes;
         rig.run(1, () -> emit(List.of(write(op, new DocumentId(new Namespace("shop", collection), Facts.key(key))))));
-        idle(30);
+        idle(33);
         assertThat(rig.state()).isEqualTo(state);
     }
 
@@ -198,15 +202,24 @@ class LargeDocumentTest extends DetectorTable {
     }
 
     @Test
-    void aGrowingDocumentIsLeftToDocumentGrowthUntilItStops() {
+    void aGrowingDocumentIsReportedIfNoOtherDetectorDoesSo() {
         healthy(36);
-        rig.run(60, () -> {
+        rig.run(35, () -> {
             sizeWhenFaulty += 1000;
             play(true);
         });
-        assertThat(rig.state()).isEqualTo(CheckStatus.State.FINE);
-        faulty(42);
         assertThat(rig.state()).isEqualTo(CheckStatus.State.FIRING);
+    }
+
+    @Test
+    void aSizeFromTheSweepIsMeasuredAgainBeforeItIsReported() {
+        size = 30_000;
+        sweeps = false;
+        rig.emit(new Answer.DocumentSize(rig.millis(), REPORT, 15.5 * MIB, true));
+        idle(60);
+        assertThat(rig.asked(Probe.SizeDocument.class)).hasSize(1);
+        assertThat(rig.findings()).isEmpty();
+        assertThat(rig.ended()).isEmpty();
     }
 
     @Test
@@ -223,15 +236,16 @@ class LargeDocumentTest extends DetectorTable {
     void anIdleDocumentIsMeasuredEveryTenMinutesAndItsFieldsOnce() {
         fire();
         sweeps = false;
-        idle(560);
-        assertThat(rig.asked(Probe.SizeDocument.class)).isEmpty();
+        int sizes = rig.asked(Probe.SizeDocument.class).size();
+        idle(590);
+        assertThat(rig.asked(Probe.SizeDocument.class)).hasSize(sizes);
         idle(20);
-        assertThat(rig.asked(Probe.class))
-                .containsExactly(new Probe.SizeFields(REPORT), new Probe.SizeDocument(REPORT));
+        assertThat(rig.asked(Probe.SizeDocument.class)).hasSize(sizes + 1);
+        assertThat(rig.asked(Probe.SizeFields.class)).hasSize(1);
     }
 
     @Test
-    void twoDocumentsAreProbedInARound() {
+    void fourDocumentsAreMeasuredInARound() {
         size = 9.0 * MIB;
         sweeps = false;
         rig.run(
@@ -241,7 +255,8 @@ class LargeDocumentTest extends DetectorTable {
                                 write(Write.Op.INSERT, new DocumentId(Facts.ORDERS, Facts.key("{_id: " + id + "}"))))
                         .toList()));
         idle(1);
-        assertThat(rig.asked(Probe.class)).hasSize(2);
+        assertThat(rig.asked(Probe.class)).hasSize(4);
+        idle(1);
         assertThat(rig.metric("large_documents", "shop", "orders")).hasValue(5);
     }
 
@@ -259,10 +274,11 @@ class LargeDocumentTest extends DetectorTable {
     void aRestartMeasuresTheDocumentAndItsFieldsAgain() {
         fire();
         sweeps = false;
+        int sizes = rig.asked(Probe.SizeDocument.class).size();
         rig.restart();
         idle(5);
         assertThat(rig.finding().culprit()).isEqualTo("scan");
-        assertThat(rig.asked(Probe.SizeDocument.class)).hasSize(1);
+        assertThat(rig.asked(Probe.SizeDocument.class)).hasSize(sizes + 1);
         assertThat(rig.asked(Probe.SizeFields.class)).hasSize(2);
     }
 
@@ -296,15 +312,15 @@ class LargeDocumentTest extends DetectorTable {
     }
 
     @Test
-    void aDocumentThatWasForgottenKeepsItsFindingAndIsMeasuredAgain() {
+    void aDocumentWithAFindingIsNotForgottenAmongOthersOfItsSize() {
         Diagnosis finding = fire();
         sweeps = false;
-        IntStream.range(10, 510)
+        IntStream.range(10, 1510)
                 .forEach(id -> rig.emit(new Answer.DocumentSize(
                         rig.millis(), new DocumentId(Facts.ORDERS, Facts.key("{_id: " + id + "}")), size)));
         idle(20);
         assertThat(rig.findings()).extracting(Diagnosis::id).containsExactly(finding.id());
-        assertThat(rig.asked(Probe.SizeDocument.class)).containsExactly(new Probe.SizeDocument(REPORT));
+        assertThat(rig.snapshot().resolved()).isEmpty();
     }
 
     @Test
@@ -323,5 +339,8 @@ class LargeDocumentTest extends DetectorTable {
         assertThat(rig.finding().severity()).isEqualTo(Severity.CRITICAL);
         assertThat(rig.finding().summary())
                 .endsWith("Writes are failing: a has refused at least 7 at the size limit in 40 s.");
+        assertThat(rig.finding().get(SECONDS_TO_LIMIT)).contains(0.0);
+        idle(145);
+        assertThat(rig.finding().summary()).contains("Writes failed until 3 minutes ago");
     }
 }

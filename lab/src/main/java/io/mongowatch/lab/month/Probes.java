@@ -29,9 +29,6 @@ final class Probes {
         if (probe instanceof Probe.SizeFields fields) {
             return fieldSizes(fields.subject(), world);
         }
-        if (probe instanceof Probe.FindCommonPath path) {
-            return new Answer.CommonPath(path, path.path());
-        }
         if (probe instanceof Probe.ListOperations) {
             return operations(world);
         }
