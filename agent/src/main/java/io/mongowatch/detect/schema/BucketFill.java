@@ -1,8 +1,14 @@
 package io.mongowatch.detect.schema;
 
+import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.NewBucket;
 import io.mongowatch.signal.Trend;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 
-/** One time series' counters of buckets opened and measurements stored, and what they say about how full its buckets get. */
+/** One time series' counters of buckets and measurements, and what they say about how full its buckets get. */
 final class BucketFill {
     private static final long WINDOW_MILLIS = 20_000;
     private static final long MIN_PAUSE_MILLIS = 20_000;
@@ -10,11 +16,11 @@ final class BucketFill {
     private static final int READINGS = 12;
 
     /** The memory that one takes. */
-    static final int SIZE_BYTES = 2 * Trend.sizeBytes(READINGS) + 96;
+    static final int SIZE_BYTES = 2 * Trend.sizeBytes(READINGS) + 512;
 
     private final Trend buckets = new Trend(READINGS);
     private final Trend measurements = new Trend(READINGS);
-    private Counts latest = new Counts(0, 0);
+    private Counts latest = Counts.NONE;
     /** The counters when measurements last went mostly into buckets that were already open, or else the first read. */
     private Counts healthy = latest;
 
@@ -22,8 +28,41 @@ final class BucketFill {
     private long arrivedMillis;
     private long longestGapMillis;
 
-    /** Buckets opened, and the measurements that went into them. */
-    record Counts(double buckets, double measurements) {
+    /** Buckets opened, the measurements that went into them, and the server's reasons for opening them. */
+    record Counts(double buckets, double measurements, Map<NewBucket, Double> reasons) {
+        static final Counts NONE = new Counts(0, 0, Map.of());
+
+        static Counts of(CollectionStats stats) {
+            return stats.shards().values().stream()
+                    .flatMap(part -> part.buckets().stream())
+                    .map(shard -> new Counts(shard.inserted(), shard.measurements(), shard.reasons()))
+                    .reduce(NONE, (sum, shard) -> sum.plus(1, shard));
+        }
+
+        private Counts plus(int sign, Counts other) {
+            Map<NewBucket, Double> sums = new HashMap<>(reasons);
+            other.reasons.forEach((reason, count) -> sums.merge(reason, sign * count, Double::sum));
+            sums.values().removeIf(count -> count <= 0);
+            return new Counts(
+                    buckets + sign * other.buckets, measurements + sign * other.measurements, Map.copyOf(sums));
+        }
+
+        /** The reason behind at least half of the buckets, if there is one. */
+        Optional<NewBucket> mainReason() {
+            // Times in no order jump forward as often as back, and the cure is that of the jumps back.
+            if (share(NewBucket.TIME_BACKWARD) >= 0.25
+                    && share(NewBucket.TIME_BACKWARD) + share(NewBucket.TIME_FORWARD) >= 0.5) {
+                return Optional.of(NewBucket.TIME_BACKWARD);
+            }
+            return Stream.of(NewBucket.values())
+                    .filter(reason -> share(reason) >= 0.5)
+                    .findFirst();
+        }
+
+        private double share(NewBucket reason) {
+            return reasons.getOrDefault(reason, 0.0) / Math.max(1, buckets);
+        }
+
         double perBucket() {
             return measurements / Math.max(1, buckets);
         }
@@ -35,7 +74,7 @@ final class BucketFill {
         } else if (counts.buckets() < latest.buckets() || counts.measurements() < latest.measurements()) {
             buckets.clear();
             measurements.clear();
-            healthy = new Counts(0, 0);
+            healthy = Counts.NONE;
             toppingUp = false;
         }
         boolean arrived = buckets.last().isPresent() && counts.measurements() > latest.measurements();
@@ -61,7 +100,7 @@ final class BucketFill {
     }
 
     Counts sinceHealthy() {
-        return new Counts(latest.buckets() - healthy.buckets(), latest.measurements() - healthy.measurements());
+        return latest.plus(-1, healthy);
     }
 
     /**

@@ -14,25 +14,33 @@ import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.Verdict;
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.collection.Catalog;
+import io.mongowatch.model.collection.ChangingField;
 import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.NewBucket;
 import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.signal.SubjectMap;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
+import java.util.Optional;
+import java.util.stream.Collectors;
 
 /**
  * Divides a time series' measurements by the buckets opened for them since its members started. It fires when many
  * buckets have held only a few each for 30 seconds, unless they are still filling. Every series opens its next bucket
  * at about the same time, so a collection with a healthy past, or with buckets older than the counters, must stay
- * that way for an hour. It clears when measurements go into open buckets again.
+ * that way for an hour. It names a cause only when the server's counters give one reason for at least half of those
+ * buckets; for a change of type it looks for the field in the newest measurements. It clears when measurements go into
+ * open buckets again.
  */
 public final class TimeseriesCardinality extends Detector {
     private static final Threshold FILL =
@@ -42,13 +50,17 @@ public final class TimeseriesCardinality extends Detector {
             "measurements_per_bucket", "Measurements per bucket inserted since the members started.");
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "timeseries_cardinality", "Time-series buckets nearly empty", DetectorSpec.Scope.COLLECTION)
-            .sees("A time series whose metaField has so many values that its buckets hold a few measurements each.")
-            .cannotSee(
-                    "Anything written before a member's restart, which resets the counters. A collection that is older than its counters, or was healthy before, is judged after an hour.")
-            .remedy(
-                    "Copy into a new time series whose metaField names the source, such as a device or region, and keep the user id as a measurement. A coarser granularity helps a little, and cannot be undone.")
+            .sees("A time series whose buckets hold a few measurements each, and why: too many values of its metaField,"
+                    + " a field that changes its type, times that are far apart or out of order, large measurements,"
+                    + " or too little memory.")
+            .cannotSee("Anything written before a member's restart, which resets the counters. A collection that is"
+                    + " older than its counters, or was healthy before, is judged after an hour. A field that changes"
+                    + " its type is not named if it lies in an array or more than three levels deep, or if no series"
+                    + " shows both types in the newest 500 measurements.")
+            .remedy("No one reason explains most of the buckets, so change nothing yet. Compare the reasons in the"
+                    + " evidence with the runbook, and begin with the commonest.")
             .needs(CollectionStats.class, Catalog.class)
-            .uses(MemberStatus.class)
+            .uses(MemberStatus.class, ChangingField.Find.class, ChangingField.class)
             .warmup(ofSeconds(35))
             .thresholds(FILL, BUCKETS)
             .metrics(PER_BUCKET)
@@ -58,12 +70,23 @@ public final class TimeseriesCardinality extends Detector {
             EvidenceKey.amount("measurements_per_bucket", COUNT);
     private static final EvidenceKey<Double> BUCKET_COUNT = EvidenceKey.amount("buckets", COUNT);
     private static final EvidenceKey<Double> CATALOG_BYTES = EvidenceKey.amount("catalog_bytes", BYTES);
+    private static final EvidenceKey<Map<String, Double>> REASONS = EvidenceKey.table("buckets_by_reason", COUNT);
+    private static final EvidenceKey<String> TYPES = EvidenceKey.text("types");
 
-    private final SubjectMap<Namespace, BucketFill> series = memory.cache(2 * MIB, fill -> BucketFill.SIZE_BYTES);
+    /** The field is sought again this often, since mending one may uncover the next. */
+    private static final double SEARCH_REST_SECONDS = 300;
+
+    private final SubjectMap<Namespace, BucketFill> series = memory.cache(3 * MIB, fill -> BucketFill.SIZE_BYTES);
     private final SubjectMap<MemberId, Double> catalogBytes = memory.cache(128 * KIB, bytes -> 16);
+    private final SubjectMap<Namespace, Search> searches = memory.cache(256 * KIB, search -> 768);
+
+    private record Search(long atMillis, ChangingField found) {}
 
     public TimeseriesCardinality() {
         super(SPEC);
+        on(
+                ChangingField.class,
+                (found, assessment) -> searches.put(found.namespace(), new Search(assessment.now(), found)));
         on(CollectionStats.class, (stats, assessment) -> {
             if (stats.isTimeSeries()) {
                 take(stats, assessment);
@@ -78,17 +101,8 @@ public final class TimeseriesCardinality extends Detector {
 
     private BucketFill take(CollectionStats stats, Assessment assessment) {
         BucketFill fill = series.touch(stats.namespace(), BucketFill::new);
-        fill.add(
-                stats.atMillis(),
-                new BucketFill.Counts(
-                        sum(stats, CollectionStats.Buckets::inserted),
-                        sum(stats, CollectionStats.Buckets::measurements)),
-                assessment.limit(FILL, stats.namespace()));
+        fill.add(stats.atMillis(), BucketFill.Counts.of(stats), assessment.limit(FILL, stats.namespace()));
         return fill;
-    }
-
-    private static double sum(CollectionStats stats, Function<CollectionStats.Buckets, Double> counter) {
-        return stats.sum(part -> part.buckets().map(counter).orElse(0.0));
     }
 
     @Override
@@ -120,24 +134,52 @@ public final class TimeseriesCardinality extends Detector {
         if (counts.buckets() < many && stored >= many && assessment.isOpen(id) && !fill.wasToppedUp()) {
             return Verdict.partial("too few buckets have been opened since a member or the agent restarted");
         }
+        boolean nearlyEmpty = counts.buckets() >= many && counts.perBucket() < wanted;
+        if (nearlyEmpty && !fill.isStillFilling() && counts.mainReason().equals(Optional.of(NewBucket.SCHEMA_CHANGE))) {
+            seekField(namespace, assessment);
+        }
         Duration hold = stored > counts.buckets() * 1.1 ? ofHours(1) : ofSeconds(30);
-        Verdict sparse = assessment.when(
-                id,
-                counts.buckets() >= many && counts.perBucket() < wanted,
-                hold,
-                stats.atMillis(),
-                () -> diagnose(id, namespace, counts));
+        Verdict sparse =
+                assessment.when(id, nearlyEmpty, hold, stats.atMillis(), () -> diagnose(id, namespace, counts));
         // The hold runs on meanwhile, so that the verdict does not depend on where in a load the polls fell.
         return fill.isStillFilling() ? Verdict.CLEAR : sparse;
     }
 
+    private void seekField(Namespace namespace, Assessment assessment) {
+        if (searches.find(namespace)
+                .filter(search -> assessment.secondsSince(search.atMillis()) < SEARCH_REST_SECONDS)
+                .isEmpty()) {
+            assessment.askForDetail(new ChangingField.Find(namespace));
+        }
+    }
+
     private Diagnosis diagnose(FindingId id, Namespace namespace, BucketFill.Counts counts) {
-        return SPEC.diagnose(id, WARNING)
-                .in(namespace)
+        Diagnosis.Builder finding = SPEC.diagnose(id, WARNING);
+        NewBucket reason = counts.mainReason().orElse(null);
+        ChangingField field = searches.find(namespace)
+                .filter(search -> reason == NewBucket.SCHEMA_CHANGE)
+                .map(Search::found)
+                .orElse(new ChangingField(namespace, "", List.of()));
+        String name = FieldPaths.sayable(field.path()).replace(FieldPaths.HIDDEN, "");
+        String why = "";
+        if (reason != null) {
+            BucketCause cause = BucketCause.of(reason, name);
+            why = "; " + cause.clause();
+            finding.remedy(cause.remedy())
+                    .culprit(reason == NewBucket.CARDINALITY ? "metaField" : name.isEmpty() ? reason.label() : name)
+                    .with(EvidenceKeys.CAUSE, reason.label());
+        }
+        if (!counts.reasons().isEmpty()) {
+            finding.with(
+                    REASONS,
+                    counts.reasons().entrySet().stream()
+                            .collect(Collectors.toMap(each -> each.getKey().label(), Map.Entry::getValue)));
+        }
+        return finding.in(namespace)
                 .summary("The " + COUNT.format(counts.buckets()) + " buckets of " + namespace + " hold "
-                        + COUNT.format(counts.perBucket())
-                        + " measurements each, where 1,000 fit; its metaField has too many values.")
-                .culprit("metaField")
+                        + COUNT.format(counts.perBucket()) + " measurements each, where 1,000 fit" + why + ".")
+                .with(EvidenceKeys.FIELD, field.path())
+                .with(TYPES, String.join(", ", field.types()))
                 .headline(MEASUREMENTS_PER_BUCKET, counts.perBucket())
                 .with(BUCKET_COUNT, counts.buckets())
                 .with(
@@ -145,9 +187,8 @@ public final class TimeseriesCardinality extends Detector {
                         catalogBytes.values().stream()
                                 .mapToDouble(Double::doubleValue)
                                 .max())
-                .confirmedBy(
-                        Confirm.on(namespace)
-                                .code(
-                                        ".aggregate([{$collStats: {storageStats: {}}}, {$project: {buckets: \"$storageStats.timeseries.numBucketInserts\", measurements: \"$storageStats.timeseries.numMeasurementsCommitted\"}}])"));
+                .confirmedBy(Confirm.on(namespace)
+                        .code(".aggregate([{$collStats: {storageStats: {}}},")
+                        .code(" {$project: {timeseries: \"$storageStats.timeseries\"}}])"));
     }
 }

@@ -2,7 +2,10 @@ package io.mongowatch.model.collection;
 
 import io.mongowatch.model.Labelled;
 
-/** Why the server puts a measurement of a time series into a new bucket. */
+/**
+ * Why the server puts a measurement of a time series into a new bucket. A bucket that follows one closed for memory is
+ * also counted as the first of its series, so the more telling reasons are declared first.
+ */
 public enum NewBucket implements Labelled {
     /** A field has another type than in the open bucket. */
     SCHEMA_CHANGE,

@@ -10,6 +10,7 @@ import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.ReadResumed;
 import io.mongowatch.model.Tuning;
+import io.mongowatch.model.collection.ChangingField;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.SweepPass;
@@ -39,6 +40,7 @@ public final class Sweep implements Poll {
             .offers(SweepPass.class)
             .offers(Extremes.class)
             .offers(Answer.DocumentSize.class)
+            .answers(ChangingField.Find.class, ChangingField.class, ChangingFieldSearch::answer)
             .needs(Grant.Resource.DATABASES, "find")
             .polled(ofSeconds(2), Sweep::new);
 

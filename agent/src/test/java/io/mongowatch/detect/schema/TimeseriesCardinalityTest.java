@@ -8,9 +8,15 @@ import io.mongowatch.detect.Facts;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Observation;
+import io.mongowatch.model.Probe;
 import io.mongowatch.model.collection.Catalog;
+import io.mongowatch.model.collection.ChangingField;
 import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.NewBucket;
 import io.mongowatch.model.member.MemberStatus;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
@@ -31,6 +37,9 @@ class TimeseriesCardinalityTest extends DetectorTable {
     private double olderBuckets;
     private boolean reported = true;
     private int pollSeconds = 5;
+    private final Map<NewBucket, Double> reasons = new HashMap<>();
+    private Map<NewBucket, Double> shares = Map.of(NewBucket.CARDINALITY, 1.0);
+    private String changing = "status";
 
     TimeseriesCardinalityTest() {
         super(TimeseriesCardinality::new, new Timing(40, 5, 36, 15, 42));
@@ -44,6 +53,7 @@ class TimeseriesCardinalityTest extends DetectorTable {
 
     private void write(double opened, double stored) {
         buckets += opened;
+        shares.forEach((reason, share) -> reasons.merge(reason, share * opened, Double::sum));
         measurements += stored;
         if (rig.every(5)) {
             rig.emit(
@@ -51,8 +61,9 @@ class TimeseriesCardinalityTest extends DetectorTable {
                     new Catalog(Map.of(READINGS, Catalog.Type.TIMESERIES, Facts.ORDERS, Catalog.Type.COLLECTION)));
         }
         if (rig.every(pollSeconds)) {
-            Optional<CollectionStats.Buckets> counters =
-                    reported ? Optional.of(new CollectionStats.Buckets(buckets, measurements)) : Optional.empty();
+            Optional<CollectionStats.Buckets> counters = reported
+                    ? Optional.of(new CollectionStats.Buckets(buckets, measurements, Map.copyOf(reasons)))
+                    : Optional.empty();
             rig.emit(new CollectionStats(
                     rig.millis(),
                     READINGS,
@@ -61,6 +72,11 @@ class TimeseriesCardinalityTest extends DetectorTable {
                             "a",
                             new CollectionStats.Part("a:1", MIB, olderBuckets + buckets, 0, Facts.NO_WORK, counters))));
         }
+    }
+
+    @Override
+    protected Observation answer(Probe probe) {
+        return new ChangingField(READINGS, changing, List.of("null", "string"));
     }
 
     private void load(int seconds, double bucketsPerSecond, double measurementsPerSecond) {
@@ -107,8 +123,55 @@ class TimeseriesCardinalityTest extends DetectorTable {
                 .isEqualTo(
                         "The 3,000 buckets of iot.readings hold 2 measurements each, where 1,000 fit; its metaField has too many values.");
         assertThat(rig.evidence())
-                .isEqualTo(Map.of("measurements_per_bucket", "2", "buckets", "3,000", "catalog_bytes", "2 MiB"));
+                .isEqualTo(Map.of(
+                        "measurements_per_bucket",
+                        "2",
+                        "buckets",
+                        "3,000",
+                        "catalog_bytes",
+                        "2 MiB",
+                        "cause",
+                        "cardinality",
+                        "buckets_by_reason",
+                        "cardinality: 3,000"));
         assertThat(rig.metric("measurements_per_bucket", "iot", "readings")).hasValue(2);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "SCHEMA_CHANGE, 0.97, CARDINALITY, 0.03, schema_change, changing its type",
+        "TIME_FORWARD, 0.9, TIME_BACKWARD, 0.1, time_forward, within the time that a bucket may span",
+        "TIME_FORWARD, 0.51, TIME_BACKWARD, 0.46, time_backward, out of the order",
+        "SIZE, 0.97, CARDINALITY, 0.03, size, so large",
+        "CACHE_PRESSURE, 0.97, CARDINALITY, 0.03, cache_pressure, the cache is too small",
+        "MEMORY_LIMIT, 0.8, CARDINALITY, 1, memory_limit, more memory",
+        "SCHEMA_CHANGE, 0.4, CARDINALITY, 0.4, , where 1"
+    })
+    void theCauseIsTheReasonBehindHalfOfTheBuckets(
+            NewBucket first, double firstShare, NewBucket second, double secondShare, String cause, String words) {
+        shares = Map.of(first, firstShare, second, secondShare);
+        assertThat(fire().summary()).contains(words).doesNotContain("metaField");
+        assertThat(rig.evidence().get("cause")).isEqualTo(cause);
+        assertThat(rig.asked(ChangingField.Find.class)).hasSize("schema_change".equals(cause) ? 1 : 0);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"status, status", "seen.alice_smith, seen", "$$ROOT.alice_smith, schema_change", "'', schema_change"})
+    void theFieldThatChangesIsExactOnlyInTheEvidence(String path, String culprit) {
+        shares = Map.of(NewBucket.SCHEMA_CHANGE, 1.0);
+        changing = path;
+        assertThat(fire().culprit()).isEqualTo(culprit);
+        assertThat(rig.finding().summary()).doesNotContain("alice");
+        assertThat(rig.evidence().getOrDefault("field", "")).isEqualTo(path);
+    }
+
+    @Test
+    void theReasonsOfAHealthyPastAreNotBlamed() {
+        shares = Map.of(NewBucket.SIZE, 1.0);
+        load(60, 1000, 900_000);
+        shares = Map.of(NewBucket.SCHEMA_CHANGE, 1.0);
+        load(3730, 10, 20);
+        assertThat(rig.evidence()).containsEntry("cause", "schema_change").containsEntry("types", "null, string");
     }
 
     static Stream<Arguments> shortLoads() {
