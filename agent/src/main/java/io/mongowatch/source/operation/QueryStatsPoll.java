@@ -17,12 +17,14 @@ import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.SourceSpec;
 import io.vertx.core.Future;
 import java.util.Map;
+import java.util.Optional;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 
 /**
- * Adds the time of each read shape from {@code $queryStats}, which misses none for being fast. It is used only where someone has
- * turned it on, and the login may read it. Everywhere else the samples and the log do without.
+ * Adds the time of each shape from {@code $queryStats}, which misses none for being fast. It is used only where it is on
+ * and the login may read it. A server that records only some queries, as 9.0 does by default, counts those that it
+ * passes over, and the times are scaled up by that share.
  */
 public final class QueryStatsPoll implements Poll {
     /** It declares no grant, since 6.0 refuses a role with {@code queryStatsRead}. */
@@ -33,11 +35,17 @@ public final class QueryStatsPoll implements Poll {
     private static final long RECENT_MILLIS = 45_000;
     private static final BsonDocument FIELDS = BsonDocument.parse("""
             {$project: {keyHash: 1, shape: "$key.queryShape", appName: "$key.client.application.name",
+              hint: "$key.hint",
               micros: "$metrics.totalExecMicros.sum", runs: "$metrics.execCount"}}""");
 
     private final SourceContext context;
     private final Map<String, Totals> before = new BoundedMap<>(10 * MAX_ROWS);
     private long dueMillis;
+    private Requests requests = new Requests(0, 0);
+    private double scale = 1;
+
+    /** How many queries the server has recorded, and how many it has passed over. */
+    private record Requests(double recorded, double skipped) {}
 
     private record Totals(long atMillis, double runs, double micros) {}
 
@@ -62,14 +70,35 @@ public final class QueryStatsPoll implements Poll {
                         0,
                         "metrics",
                         doc("commands", false)))
-                .compose(
-                        status -> status.numberOr(0, "metrics", "queryStats", "numEntries") > 0 ? readShapes() : rest())
+                .map(status -> status.child("metrics", "queryStats"))
+                .compose(store -> store.numberOr(0, "numEntries") > 0
+                        ? readScale(store.numberOr(0, "numRateLimitedRequests")).compose(done -> readShapes())
+                        : rest())
                 .recover(failure -> rest());
     }
 
     private Future<String> rest() {
         dueMillis = context.now() + OFF_MILLIS;
         return Future.succeededFuture("");
+    }
+
+    private Future<?> readScale(double skipped) {
+        if (skipped == 0) {
+            scale = 1;
+            return Future.succeededFuture();
+        }
+        BsonDocument sum = doc("$group", doc("_id", 0, "runs", doc("$sum", "$metrics.execCount")));
+        return context.router()
+                .first("admin", Commands.aggregate(1, doc("$queryStats", doc()), sum))
+                .onSuccess(all -> {
+                    Requests now = new Requests(all.numberOr(0, "runs"), skipped);
+                    double recorded = now.recorded() - requests.recorded();
+                    // The sum falls when the server evicts shapes or restarts, and the last scale then stands.
+                    if (recorded > 0 && skipped >= requests.skipped()) {
+                        scale = 1 + (skipped - requests.skipped()) / recorded;
+                    }
+                    requests = now;
+                });
     }
 
     private Future<String> readShapes() {
@@ -110,11 +139,12 @@ public final class QueryStatsPoll implements Poll {
         // It names its command in a field, where a real one has it as a key.
         BsonDocument command = doc(shape.text("command"), namespace.collection());
         command.putAll(shape.bson());
+        Optional.ofNullable(row.value("hint")).ifPresent(hint -> command.put("hint", hint));
         ShapeParser.shape(namespace, new Reply(command))
                 .ifPresent(parsed -> context.shapes.counted(
                         new ShapeLedger.Runner(parsed, Plan.UNKNOWN, row.text("appName")),
                         now,
                         totals.runs() - earlier.runs(),
-                        (totals.micros() - earlier.micros()) / 1e6));
+                        scale * (totals.micros() - earlier.micros()) / 1e6));
     }
 }

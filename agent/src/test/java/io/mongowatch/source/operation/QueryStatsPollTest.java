@@ -3,6 +3,7 @@ package io.mongowatch.source.operation;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.source.FakeCluster;
 import org.junit.jupiter.api.Test;
 
@@ -11,7 +12,14 @@ class QueryStatsPollTest {
     private final QueryStatsPoll poll = new QueryStatsPoll(cluster.context);
 
     private void read(int entries, int runs) {
-        cluster.router.on("serverStatus").answer("{metrics: {queryStats: {numEntries: " + entries + "}}}");
+        read(entries, runs, 0);
+    }
+
+    private void read(int entries, int runs, int skipped) {
+        cluster.router
+                .on("serverStatus")
+                .answer("{metrics: {queryStats: {numEntries: %d, numRateLimitedRequests: %d}}}"
+                        .formatted(entries, skipped));
         cluster.router
                 .on("$queryStats")
                 .rows(
@@ -39,5 +47,15 @@ class QueryStatsPollTest {
         read(0, 1);
         assertThat(cluster.router.received("$queryStats")).isEmpty();
         assertThat(cluster.router.received("serverStatus")).hasSize(1);
+    }
+
+    /** 9.0 records one query in a hundred by default. */
+    @Test
+    void theTimeOfASampleIsScaledUpByThePresentRate() {
+        read(1, 1_000_000, 7);
+        read(1, 1_000_050, 7 + 4950);
+        assertThat(cluster.context.shapes.top(cluster.time.millis()).uses())
+                .extracting(TopShapes.Use::seconds)
+                .containsExactly(0.5);
     }
 }
