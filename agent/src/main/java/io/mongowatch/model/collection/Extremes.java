@@ -36,9 +36,25 @@ public record Extremes(
     /** One document. Its key holds its {@code _id} at least, and is null if it is too long or redacted. */
     public record Sized(@Nullable Key key, double sizeBytes) {}
 
-    /** An array, by its dotted path. */
-    public record LongArray(String path, double length) {
+    /**
+     * An array, by its dotted path, which has no positions.
+     *
+     * @param holder the {@code _id} of its document, unless that is too long
+     * @param deeper whether some document was nested too deeply to be searched to the end
+     */
+    public record LongArray(
+            String path, double length, @Nullable Key holder, boolean deeper) {
         public static final LongArray NONE = new LongArray("", 0);
+
+        public LongArray(String path, double length) {
+            this(path, length, null, false);
+        }
+
+        /** The longer of the two. */
+        public LongArray or(LongArray other) {
+            LongArray longer = other.length > length ? other : this;
+            return new LongArray(longer.path, longer.length, longer.holder, deeper || other.deeper);
+        }
     }
 
     /** These and another part of the same collection together. */
@@ -50,7 +66,7 @@ public record Extremes(
                 examined + later.examined,
                 largestOf(Stream.concat(largest.stream(), later.largest.stream())),
                 Stream.concat(longestArray.stream(), later.longestArray.stream())
-                        .max(Comparator.comparingDouble(LongArray::length)));
+                        .reduce(LongArray::or));
     }
 
     public static List<Sized> largestOf(Stream<Sized> documents) {

@@ -123,8 +123,8 @@ final class SweepPage {
                         || row.number("size") > largest.get(largest.size() - 1).sizeBytes())) {
             largest = Extremes.largestOf(Stream.concat(largest.stream(), Stream.of(sized(row))));
         }
-        if (row.numberOr(0, "array", "n") > longest.length()) {
-            longest = ArrayLengths.parse(row.child("array"));
+        if (row.numberOr(0, "array", "n") > longest.length() || row.isTrue("array", "deeper")) {
+            longest = longest.or(ArrayLengths.parse(row.child("array")));
         }
     }
 
