@@ -26,6 +26,7 @@ import io.mongowatch.model.Probe;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.member.RouterStatus;
+import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.sharding.ShardingMap;
@@ -35,6 +36,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
@@ -54,7 +56,7 @@ public final class ScatterGather extends Detector {
                     "scatter_gather", "Queries that scatter", DetectorSpec.Scope.CLUSTER)
             .sees("A router on which many queries go to several shards, and their collection, shapes and application.")
             .cannotSee(
-                    "The collection, unless some of those queries are caught running or logged, which only the watcher does for shapes. The server does not count findAndModify, count or distinct.")
+                    "The collection, unless some of those queries are caught running or logged, which only the watcher does for shapes. The server does not count findAndModify, count or distinct, so the verdict is unknown while those are caught scattering.")
             .remedy(
                     "Add the shard key to the commonest filter, or reshard on the field that queries do use. More shards make these queries slower, not faster.")
             .needs(RouterStatus.class)
@@ -73,6 +75,8 @@ public final class ScatterGather extends Detector {
     private static final EvidenceKey<Double> QUERY_RATE = EvidenceKey.amount("queries_per_second", PER_SECOND);
     private static final EvidenceKey<String> ROUTER = EvidenceKey.text("router");
     private static final EvidenceKey<String> COLLECTION = EvidenceKey.text("collection");
+    private static final Set<Shape.Verb> UNCOUNTED =
+            Set.of(Shape.Verb.FIND_AND_MODIFY, Shape.Verb.COUNT, Shape.Verb.DISTINCT);
     private static final int INTERVALS = 6;
     private static final int MAX_SHAPES = 3;
     private static final double EASING = 0.7;
@@ -147,7 +151,7 @@ public final class ScatterGather extends Detector {
         }
         if (!load.isHigh(true, assessment)) {
             suspect = Optional.empty();
-            return otherwise;
+            return otherwise.and(uncounted(assessment));
         }
         boolean firing = assessment.isOpen(SPEC.id())
                 || (seen.size() > INTERVALS
@@ -162,6 +166,16 @@ public final class ScatterGather extends Detector {
             pace.seek(Subject.CLUSTER, assessment);
         }
         return firing ? Verdict.firing(diagnose(load, keyless)) : otherwise;
+    }
+
+    /** The router's counters leave some commands out, so they cannot clear one of those that keeps scattering. */
+    private static Verdict uncounted(Assessment assessment) {
+        return keyless(assessment).stream()
+                .filter(use -> UNCOUNTED.contains(use.shape().verb()) && use.repeated())
+                .findFirst()
+                .map(use -> Verdict.partial(use.shape().verb().word() + " on "
+                        + use.shape().namespace() + " goes to every shard, and the router does not count how often"))
+                .orElse(Verdict.CLEAR);
     }
 
     /** The shapes that go to every shard, the costliest first. */
