@@ -73,6 +73,14 @@ public sealed interface Evidence {
         }
     }
 
+    /** An index's name, which MongoDB makes from its paths. */
+    record IndexName(String text) implements Evidence {
+        @Override
+        public Evidence redacted() {
+            return new IndexName(FieldPaths.sayableIndex(text));
+        }
+    }
+
     /** Several dotted paths. */
     record Fields(List<String> paths) implements Evidence {
         @Override

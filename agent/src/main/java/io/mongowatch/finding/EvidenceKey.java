@@ -57,6 +57,12 @@ public final class EvidenceKey<T> {
         return new EvidenceKey<>(name, null, Evidence.Field.class, Evidence.Field::new, Evidence.Field::text);
     }
 
+    /** For an index's name, which redaction cuts and still tells apart from others. */
+    public static EvidenceKey<String> index(String name) {
+        return new EvidenceKey<>(
+                name, null, Evidence.IndexName.class, Evidence.IndexName::new, Evidence.IndexName::text);
+    }
+
     public static EvidenceKey<List<String>> fields(String name) {
         return new EvidenceKey<>(name, null, Evidence.Fields.class, Evidence.Fields::new, Evidence.Fields::paths);
     }

@@ -124,7 +124,8 @@ final class FindingFormat {
         if (evidence instanceof Evidence.Query) {
             return new QueryJson(evidence.text(), name);
         }
-        return evidence instanceof Evidence.Field
+        // The format has no kind for an index's name, and a path is redacted at least as much.
+        return evidence instanceof Evidence.Field || evidence instanceof Evidence.IndexName
                 ? new FieldJson(evidence.text(), name)
                 : new TextJson(evidence.text(), name);
     }
