@@ -1,6 +1,7 @@
 package io.mongowatch.model.operation;
 
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.collection.Collation;
 import java.util.List;
 
 /**
@@ -21,7 +22,32 @@ public record Shape(
         List<Order> sort,
         List<String> range,
         boolean filtered,
-        List<String> written) {
+        List<String> written,
+        Terms terms) {
+    /**
+     * What else decides which index can serve it.
+     *
+     * @param hint the index that it names, in a form that is only to be compared; empty if it names none
+     * @param arrays the paths that its filter treats as arrays
+     * @param computed whether its filter has a part that is worked out for each document, such as {@code $expr}
+     */
+    public record Terms(Collation collation, String hint, List<String> arrays, boolean computed) {
+        public static final Terms NONE = new Terms(Collation.INHERITED, "", List.of(), false);
+    }
+
+    /** One with no further terms. */
+    public Shape(
+            Namespace namespace,
+            Verb verb,
+            String text,
+            List<String> equality,
+            List<Order> sort,
+            List<String> range,
+            boolean filtered,
+            List<String> written) {
+        this(namespace, verb, text, equality, sort, range, filtered, written, Terms.NONE);
+    }
+
     /** The kinds of operation, under the server's names. */
     public enum Verb {
         FIND("find"),

@@ -4,9 +4,33 @@ import io.mongowatch.model.Fact;
 import io.mongowatch.model.Namespace;
 import java.util.List;
 
-/** The shapes that took the most time in the last two minutes, most first. */
-public record TopShapes(List<Use> uses) implements Fact {
+/**
+ * The shapes that took the most time in the last two minutes, most first.
+ *
+ * @param totals all the time that was seen, with each operation counted once
+ */
+public record TopShapes(List<Use> uses, List<Total> totals) implements Fact {
     public static final int WINDOW_SECONDS = 120;
+
+    /** Those of a source that sees each operation once, and keeps every shape. */
+    public TopShapes(List<Use> uses) {
+        this(
+                uses,
+                uses.stream()
+                        .map(use -> new Total(
+                                use.shape().namespace(),
+                                use.shape().text(),
+                                use.appName(),
+                                use.seconds() / WINDOW_SECONDS))
+                        .toList());
+    }
+
+    /**
+     * The seconds of the servers' time that one application takes each second with one shape, whatever its plan.
+     *
+     * @param shape its text; empty for all those that were too many to keep
+     */
+    public record Total(Namespace namespace, String shape, String appName, double busyRatio) {}
 
     /**
      * One shape, as one application runs it with one plan.

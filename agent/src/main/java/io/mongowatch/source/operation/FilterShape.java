@@ -4,12 +4,14 @@ import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Printable;
+import io.mongowatch.mongo.Reply;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 
@@ -23,11 +25,15 @@ final class FilterShape {
             Set.of("$gt", "$gte", "$lt", "$lte", "$ne", "$nin", "$regex", "$exists", "$type", "$not");
     private static final Set<String> UNINDEXED =
             Set.of("$size", "$mod", "$elemMatch", "$near", "$nearSphere", "$geoWithin", "$geoIntersects");
+    private static final Set<String> OF_ARRAYS = Set.of("$all", "$size", "$elemMatch");
+    private static final Set<String> COMPUTED = Set.of("$expr", "$where", "$jsonSchema");
     private static final Pattern IDENTIFIER = Pattern.compile("[A-Za-z_$]\\w*");
 
     final Set<String> equality = new TreeSet<>();
     final Set<String> range = new TreeSet<>();
+    final Set<String> arrays = new TreeSet<>();
     final String text;
+    boolean computed;
     private int paths;
 
     FilterShape(BsonDocument filter) {
@@ -46,8 +52,10 @@ final class FilterShape {
         return kept.length() > MAX_NAME ? "*" : kept.equals(path) ? path : kept + ".*";
     }
 
+    /** Redaction looks at what is quoted, so all is quoted that may be a key. */
     static String name(String path) {
-        return IDENTIFIER.matcher(path).matches() ? path : Printable.quoted(path, '"');
+        boolean bare = path.startsWith("$") || FieldPaths.sayable(path).equals(path);
+        return bare && IDENTIFIER.matcher(path).matches() ? path : Printable.quoted(path, '"');
     }
 
     /** What is binding must hold for every match. The parts are sorted, so that their order makes no new shape. */
@@ -64,6 +72,7 @@ final class FilterShape {
                 paths++;
                 parts.add(name(general(key)) + ": " + test(general(key), entry.getValue(), binding));
             } else if (!key.equals("$comment")) {
+                computed |= COMPUTED.contains(key);
                 parts.add(name(general(key)) + ": ?");
             }
         }
@@ -85,23 +94,62 @@ final class FilterShape {
     }
 
     private String test(String path, BsonValue value, boolean binding) {
-        List<String> operators = value.isRegularExpression()
-                ? List.of("$regex")
-                : value.isDocument()
-                        ? value.asDocument().keySet().stream()
-                                .filter(key -> EQUALITY.contains(key) || RANGE.contains(key) || UNINDEXED.contains(key))
-                                .sorted()
-                                .toList()
-                        : List.of();
-        if (binding && !path.endsWith("*")) {
-            if (operators.isEmpty() || !Collections.disjoint(operators, EQUALITY)) {
-                equality.add(path);
-            } else if (!Collections.disjoint(operators, RANGE)) {
-                range.add(path);
-            }
+        if (binding) {
+            bind(path, value, 0);
         }
+        List<String> operators = operators(value);
         return operators.isEmpty() || operators.equals(List.of("$eq"))
                 ? "?"
                 : operators.stream().map(operator -> operator + ": ?").collect(joining(", ", "{", "}"));
+    }
+
+    private static List<String> operators(BsonValue value) {
+        if (value.isRegularExpression()) {
+            return List.of("$regex");
+        }
+        return value.isDocument()
+                ? value.asDocument().keySet().stream()
+                        .filter(key -> EQUALITY.contains(key) || RANGE.contains(key) || UNINDEXED.contains(key))
+                        .sorted()
+                        .toList()
+                : List.of();
+    }
+
+    /** Notes what every match must have in a path. */
+    private void bind(String path, BsonValue value, int depth) {
+        if (path.endsWith("*") || equality.size() + range.size() >= MAX_PATHS || arrays.size() >= MAX_PATHS) {
+            return;
+        }
+        List<String> operators = operators(value);
+        if (value.isArray() || !Collections.disjoint(operators, OF_ARRAYS)) {
+            arrays.add(path);
+        }
+        Reply tests = new Reply(value.isDocument() ? value.asDocument() : new BsonDocument());
+        List<Reply> elements = Stream.concat(Stream.of(tests), tests.children("$all").stream())
+                .filter(test -> test.has("$elemMatch"))
+                .map(test -> test.child("$elemMatch"))
+                .toList();
+        if (!elements.isEmpty()) {
+            elements.stream().filter(element -> depth < MAX_DEPTH).forEach(test -> bindElement(path, test, depth + 1));
+        } else if (operators.isEmpty() || !Collections.disjoint(operators, EQUALITY)) {
+            equality.add(path);
+        } else if (!Collections.disjoint(operators, RANGE)) {
+            range.add(path);
+        }
+    }
+
+    /** An {@code $elemMatch} tests the elements themselves, or their fields. An index on those paths serves it. */
+    private void bindElement(String array, Reply tests, int depth) {
+        if (!operators(tests.bson()).isEmpty()) {
+            bind(array, tests.bson(), depth);
+        }
+        tests.bson().forEach((name, test) -> {
+            if (!name.startsWith("$")) {
+                bind(general(array + "." + name), test, depth);
+            }
+        });
+        tests.children("$and").stream()
+                .filter(part -> depth < MAX_DEPTH)
+                .forEach(part -> bindElement(array, part, depth + 1));
     }
 }

@@ -118,13 +118,16 @@ public final class LogPoll implements Poll {
         Reply attr = line.child("attr");
         Namespace namespace = Namespace.parse(attr.text("ns"));
         long end = Math.min(context.now(), context.clocks.toAgentTime(set.shard, line.millis("t")));
-        if (end <= sinceMillis
-                || attr.text("appName").equals(Deployment.APP_NAME)
+        if (attr.text("appName").equals(Deployment.APP_NAME)
                 || !context.tuning().watches(namespace)) {
             return;
         }
         boolean laterBatch = attr.has("originatingCommand");
         Reply command = attr.child(laterBatch ? "originatingCommand" : "command");
+        context.shapes.hints.note(namespace, Hints.of(command));
+        if (end <= sinceMillis) {
+            return;
+        }
         double millis = attr.numberOr(0, "durationMillis");
         ShapeParser.shape(namespace, command)
                 .filter(shape -> !command.isTrue("tailable"))

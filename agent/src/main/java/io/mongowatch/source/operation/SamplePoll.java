@@ -56,7 +56,7 @@ public final class SamplePoll implements Poll {
     }
 
     private static Future<TopShapes> sample(SourceContext context) {
-        double seconds = Math.min(MAX_REST_MILLIS, context.shapes.beginSample(context.now())) / 1000.0;
+        double seconds = context.shapes.beginSample(context.now(), MAX_REST_MILLIS);
         return OperationSampler.sample(context.router(), caught -> take(context, caught, seconds))
                 .map(done -> {
                     context.shapes.endSample(context.now());

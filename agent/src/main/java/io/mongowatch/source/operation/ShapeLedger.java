@@ -2,11 +2,13 @@ package io.mongowatch.source.operation;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.operation.Plan;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.signal.RateWindow;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -17,7 +19,7 @@ import java.util.OptionalLong;
 /** Sums what the samples and the logs show of each shape over two minutes, and keeps those that took the most time. */
 public final class ShapeLedger {
     private static final int MAX_SHAPES = 200;
-    private static final int MAX_PER_COLLECTION = 20;
+    private static final int MAX_PER_COLLECTION = 60;
     private static final int SLOT_SECONDS = 2;
     private static final long SLOT_MILLIS = SLOT_SECONDS * 1000L;
 
@@ -25,7 +27,17 @@ public final class ShapeLedger {
     /** Series lie this many times as far apart as one sample takes, so a slow server gets few. */
     private static final int SERIES_REST_SAMPLES = 500;
 
+    /** Just after a start, one catch would otherwise pass for a whole core. */
+    private static final double MIN_SPAN_SECONDS = 10;
+
+    public final Hints hints = new Hints();
+
     private final Map<Runner, Tally> tallies = new HashMap<>();
+    /** The time of the shapes that were pushed out, so that an application's total stays true. */
+    private final Map<Row, Time> pushedOut = new BoundedMap<>(MAX_SHAPES);
+    /** The time that the samples stand for. */
+    private final RateWindow sampledSpan = new RateWindow(SLOT_SECONDS);
+
     private long sampledMillis;
     private long seriesMillis;
     private long sampleTookMillis;
@@ -33,10 +45,35 @@ public final class ShapeLedger {
     /** What tells one entry from another. */
     record Runner(Shape shape, Plan plan, String appName) {}
 
+    private record Row(Namespace namespace, String shape, String appName) {}
+
+    /** One run may be sampled, logged and counted by the server, so the three are kept apart and do not add up. */
+    private static final class Time {
+        final RateWindow sampled = new RateWindow(SLOT_SECONDS);
+        final RateWindow logged = new RateWindow(SLOT_SECONDS);
+        final RateWindow counted = new RateWindow(SLOT_SECONDS);
+
+        double seconds(long now) {
+            return Math.max(sum(sampled, now), Math.max(sum(logged, now), sum(counted, now)));
+        }
+
+        void add(Time other, long now) {
+            for (int slot = 0; slot < TopShapes.WINDOW_SECONDS / SLOT_SECONDS; slot++) {
+                long at = Math.max(0, now - slot * SLOT_MILLIS);
+                sampled.add(at, other.sampled.inSlotOf(at));
+                logged.add(at, other.logged.inSlotOf(at));
+                counted.add(at, other.counted.inSlotOf(at));
+            }
+        }
+    }
+
+    private static double sum(RateWindow window, long now) {
+        return window.sum(now + SLOT_MILLIS, TopShapes.WINDOW_SECONDS);
+    }
+
     private static final class Tally {
+        final Time time = new Time();
         final RateWindow catches = new RateWindow(SLOT_SECONDS);
-        final RateWindow sampledSeconds = new RateWindow(SLOT_SECONDS);
-        final RateWindow loggedSeconds = new RateWindow(SLOT_SECONDS);
         final RateWindow logged = new RateWindow(SLOT_SECONDS);
         final RateWindow examined = new RateWindow(SLOT_SECONDS);
         final RateWindow found = new RateWindow(SLOT_SECONDS);
@@ -57,11 +94,6 @@ public final class ShapeLedger {
             starts |= newestStartSlot - slot < Long.SIZE ? 1L << (newestStartSlot - slot) : 0;
         }
 
-        /** A slow run is both sampled and logged, so the two do not add up. */
-        double seconds(long now) {
-            return Math.max(sum(sampledSeconds, now), sum(loggedSeconds, now));
-        }
-
         TopShapes.Use use(Runner runner, long now) {
             return new TopShapes.Use(
                     runner.shape(),
@@ -69,23 +101,20 @@ public final class ShapeLedger {
                     runner.appName(),
                     user,
                     sum(catches, now),
-                    seconds(now),
+                    time.seconds(now),
                     Long.bitCount(starts),
                     SLOT_SECONDS * Math.max(0.0, Long.SIZE - 1 - Long.numberOfLeadingZeros(starts)),
                     new TopShapes.Logged(sum(logged, now), sum(examined, now), sum(found, now)),
                     lastMillis);
         }
-
-        private static double sum(RateWindow window, long now) {
-            return window.sum(now + SLOT_MILLIS, TopShapes.WINDOW_SECONDS);
-        }
     }
 
-    /** Returns the time since the sample before, which is what this one stands for. */
-    long beginSample(long now) {
-        long since = now - sampledMillis;
+    /** Returns the seconds that this sample stands for: those since the one before, up to a limit. */
+    double beginSample(long now, long maxMillis) {
+        double seconds = (sampledMillis == 0 ? 1000 : Math.min(maxMillis, now - sampledMillis)) / 1000.0;
         sampledMillis = now;
-        return since;
+        sampledSpan.add(now, seconds);
+        return seconds;
     }
 
     /** Notes the end of a sample. One that is slow by chance is soon forgotten. */
@@ -104,7 +133,7 @@ public final class ShapeLedger {
     void caught(Runner runner, String user, long now, OptionalLong startMillis, double seconds) {
         Tally tally = tally(runner, now, startMillis);
         tally.catches.add(now, 1);
-        tally.sampledSeconds.add(now, seconds);
+        tally.time.sampled.add(now, seconds);
         tally.user = user.isEmpty() ? tally.user : user;
     }
 
@@ -112,7 +141,7 @@ public final class ShapeLedger {
             Runner runner, long endMillis, OptionalLong startMillis, double seconds, double examined, double found) {
         Tally tally = tally(runner, endMillis, startMillis);
         tally.logged.add(endMillis, startMillis.isPresent() ? 1 : 0);
-        tally.loggedSeconds.add(endMillis, seconds);
+        tally.time.logged.add(endMillis, seconds);
         tally.examined.add(endMillis, examined);
         tally.found.add(endMillis, found);
     }
@@ -121,11 +150,12 @@ public final class ShapeLedger {
     void counted(Runner runner, long now, double runs, double seconds) {
         Tally tally = tally(runner, now, OptionalLong.empty());
         tally.catches.add(now, runs);
-        tally.sampledSeconds.add(now, seconds);
+        tally.time.counted.add(now, seconds);
     }
 
     private Tally tally(Runner runner, long atMillis, OptionalLong startMillis) {
         if (!tallies.containsKey(runner)) {
+            hints.note(runner.shape().namespace(), runner.shape().terms().hint());
             makeRoom(runner.shape().namespace(), atMillis);
         }
         Tally tally = tallies.computeIfAbsent(runner, unused -> new Tally());
@@ -142,17 +172,48 @@ public final class ShapeLedger {
         Collection<Runner> rivals =
                 own.size() >= MAX_PER_COLLECTION ? own : tallies.size() >= MAX_SHAPES ? tallies.keySet() : List.of();
         rivals.stream()
-                .map(runner ->
-                        Map.entry(runner, requireNonNull(tallies.get(runner)).seconds(now)))
+                .map(runner -> Map.entry(
+                        runner, requireNonNull(tallies.get(runner)).time.seconds(now)))
                 .min(Map.Entry.comparingByValue())
-                .ifPresent(least -> tallies.remove(least.getKey()));
+                .map(Map.Entry::getKey)
+                .ifPresent(least -> pushedOut
+                        .computeIfAbsent(new Row(least.shape().namespace(), "", least.appName()), unused -> new Time())
+                        .add(requireNonNull(tallies.remove(least)).time, now));
     }
 
     TopShapes top(long now) {
         tallies.values().removeIf(tally -> now - tally.lastMillis > TopShapes.WINDOW_SECONDS * 1000L);
-        return new TopShapes(tallies.entrySet().stream()
-                .map(entry -> entry.getValue().use(entry.getKey(), now))
-                .sorted(Comparator.comparingDouble(TopShapes.Use::seconds).reversed())
-                .toList());
+        pushedOut.values().removeIf(time -> time.seconds(now) == 0);
+        return new TopShapes(
+                tallies.entrySet().stream()
+                        .map(entry -> entry.getValue().use(entry.getKey(), now))
+                        .sorted(Comparator.comparingDouble(TopShapes.Use::seconds)
+                                .reversed())
+                        .toList(),
+                totals(now));
+    }
+
+    /** A run may be caught before it has a plan and logged with one, so the plans are joined before the sources are. */
+    private List<TopShapes.Total> totals(long now) {
+        Map<Row, List<Time>> rows = new HashMap<>();
+        pushedOut.forEach((row, time) -> rows.put(row, List.of(time)));
+        tallies.forEach((runner, tally) -> rows.computeIfAbsent(
+                        new Row(runner.shape().namespace(), runner.shape().text(), runner.appName()),
+                        unused -> new ArrayList<>())
+                .add(tally.time));
+        double span = Math.max(MIN_SPAN_SECONDS, sum(sampledSpan, now));
+        List<TopShapes.Total> totals = new ArrayList<>();
+        rows.forEach((row, times) -> {
+            double sampled =
+                    times.stream().mapToDouble(time -> sum(time.sampled, now)).sum();
+            double logged =
+                    times.stream().mapToDouble(time -> sum(time.logged, now)).sum();
+            double counted =
+                    times.stream().mapToDouble(time -> sum(time.counted, now)).sum();
+            // The log and the server's counts also cover the time in which no samples were taken.
+            double ratio = Math.max(sampled / span, Math.max(logged, counted) / TopShapes.WINDOW_SECONDS);
+            totals.add(new TopShapes.Total(row.namespace(), row.shape(), row.appName(), ratio));
+        });
+        return totals;
     }
 }

@@ -50,7 +50,12 @@ final class ShapeParser {
                     sort,
                     List.copyOf(filter.range),
                     filter.testsAnyPath(),
-                    written);
+                    written,
+                    new Shape.Terms(
+                            IndexTerms.collation(command.child("collation")),
+                            Hints.of(command),
+                            List.copyOf(filter.arrays),
+                            filter.computed));
         });
     }
 

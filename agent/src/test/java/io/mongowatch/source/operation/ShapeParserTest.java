@@ -3,6 +3,7 @@ package io.mongowatch.source.operation;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mongowatch.detect.Facts;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.mongo.Reply;
@@ -79,7 +80,7 @@ class ShapeParserTest {
                 "/canary/",
                 "{canary: 1}",
                 "{$in: ['canary']}",
-                "{$elemMatch: {canary: 1}}",
+                "{$elemMatch: {c: 'canary'}}",
                 "{$not: {$eq: 'canary'}}",
                 "[{canary: 1}]",
                 "{$canary: 1}");
@@ -111,5 +112,24 @@ class ShapeParserTest {
                         .couldBeNarrowed(
                                 parse("{find: 'o', " + query.substring(1)).orElseThrow()))
                 .isEqualTo(expected);
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "{items: {$elemMatch: {sku: 1, price: {$gt: 2}}}} | [items.sku] [items.price] [items]",
+                "{scores: {$elemMatch: {$gt: 1, $lt: 5}}} | [] [scores] [scores]",
+                "{a: {$elemMatch: {b: {$elemMatch: {c: 1}}}}} | [a.b.c] [] [a, a.b]",
+                "{a: {$all: [{$elemMatch: {b: 1}}]}} | [a.b] [] [a]",
+                "{a: {$elemMatch: {$or: [{b: 1}, {c: 1}]}}} | [] [] [a]",
+                "{tags: {$all: [1, 2]}, size: 1} | [size, tags] [] [tags]"
+            })
+    void whatAnElementMustMatchCanBeIndexed(String filter, String equalityRangeAndArrays) {
+        Shape shape = ShapeParser.shape(
+                        Facts.ORDERS, new Reply(BsonDocument.parse("{find: 'orders', filter: " + filter + "}")))
+                .orElseThrow();
+        assertThat(shape.equality() + " " + shape.range() + " " + shape.terms().arrays())
+                .isEqualTo(equalityRangeAndArrays);
     }
 }

@@ -1,0 +1,135 @@
+package io.mongowatch.model.collection;
+
+import static java.util.stream.Collectors.joining;
+
+import io.mongowatch.model.Labelled;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * One index, as all advice about indexes sees it.
+ *
+ * @param name cut to {@link #MAX_NAME} code points
+ * @param differences how its copies differ between shards or members, as the end of a sentence; empty if they do not
+ * @param uses on all the members that were counted
+ * @param countedSeconds for how long all of those have been counting
+ */
+public record Index(
+        String name,
+        List<Field> key,
+        Set<Trait> traits,
+        Collation collation,
+        String differences,
+        double uses,
+        double countedSeconds) {
+    public static final int MAX_NAME = 200;
+
+    /** What an index does besides serving queries, or fails to do. */
+    public enum Trait implements Labelled {
+        /** It refuses duplicates, as one does from the moment that it is given {@code prepareUnique}. */
+        UNIQUE,
+        TTL,
+        SPARSE,
+        PARTIAL,
+        HIDDEN,
+        BUILDING,
+        /** It holds a key for each element of an array. This is read only for an index that could replace another. */
+        MULTIKEY,
+        /** A query was seen to name it. */
+        HINTED
+    }
+
+    /** One field of an index. The kind is {@code 1}, {@code -1} or a name such as {@code hashed}. */
+    public record Field(String path, String kind) {
+        public boolean isOrdered() {
+            return (kind.equals("1") || kind.equals("-1")) && !path.endsWith("$**") && !path.endsWith("…");
+        }
+    }
+
+    /** The name that the server gives to an index with this key. */
+    public static String defaultName(List<Field> key) {
+        return key.stream().map(field -> field.path() + "_" + field.kind()).collect(joining("_"));
+    }
+
+    public List<String> paths() {
+        return key.stream().map(Field::path).toList();
+    }
+
+    public boolean hasAny(Trait... wanted) {
+        return Stream.of(wanted).anyMatch(traits::contains);
+    }
+
+    /** Why it must stay even if no query uses it, as the end of a sentence. The shard key may be empty. */
+    public Optional<String> duty(List<String> shardKey) {
+        if (name.equals("_id_") || hasAny(Trait.UNIQUE)) {
+            return Optional.of("it keeps values unique");
+        }
+        if (hasAny(Trait.TTL)) {
+            return Optional.of("it expires documents");
+        }
+        if (hasAny(Trait.BUILDING)) {
+            return Optional.of("it is still being built");
+        }
+        if (!shardKey.isEmpty()
+                && paths().stream().limit(shardKey.size()).toList().equals(shardKey)) {
+            return Optional.of("it begins with the shard key");
+        }
+        if (paths().contains("__safeContent__")) {
+            return Optional.of("Queryable Encryption depends on it");
+        }
+        return key.stream()
+                        .anyMatch(field ->
+                                field.kind().equals("text") || field.kind().startsWith("2d"))
+                ? Optional.of("text and proximity searches fail without it, even while it is only hidden")
+                : Optional.empty();
+    }
+
+    /** Whether it holds every document, on every shard, and the planner may choose it. */
+    public boolean isWhole() {
+        return differences.isEmpty() && !hasAny(Trait.SPARSE, Trait.PARTIAL, Trait.HIDDEN, Trait.BUILDING);
+    }
+
+    /** Whether a longer key begins with its own. An index is read in both directions, so a mirror image counts. */
+    public boolean begins(List<Field> longer) {
+        if (longer.size() <= key.size()
+                || !Stream.concat(key.stream(), longer.stream()).allMatch(Field::isOrdered)) {
+            return false;
+        }
+        boolean mirrored = !key.get(0).kind().equals(longer.get(0).kind());
+        return IntStream.range(0, key.size())
+                .allMatch(i -> key.get(i).path().equals(longer.get(i).path())
+                        && key.get(i).kind().equals(longer.get(i).kind()) != mirrored);
+    }
+
+    /**
+     * Whether a whole index with this key and collation, over no further array, would make it redundant. One that holds
+     * only some documents never is, since it narrows a search in a way that the longer one cannot.
+     */
+    public boolean isReplacedBy(List<Field> longer, Collation ofLonger, List<String> shardKey) {
+        return begins(longer)
+                && collation.agreesWith(ofLonger)
+                && differences.isEmpty()
+                && !hasAny(Trait.SPARSE, Trait.PARTIAL, Trait.HINTED)
+                && duty(shardKey).isEmpty();
+    }
+
+    public Index with(Trait trait) {
+        Set<Trait> more = EnumSet.of(trait);
+        more.addAll(traits);
+        return new Index(name, key, Set.copyOf(more), collation, differences, uses, countedSeconds);
+    }
+
+    int sizeBytes() {
+        return 128
+                + name.length()
+                + differences.length()
+                + (collation.equals(Collation.SIMPLE)
+                        ? 0
+                        : 100 * collation.settings().size())
+                + key.stream().mapToInt(field -> 64 + field.path().length()).sum();
+    }
+}
