@@ -27,6 +27,7 @@ import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.IndexUse;
 import io.mongowatch.model.collection.OwnRead;
+import io.mongowatch.model.collection.Revisit;
 import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.sharding.KeyProblems;
 import io.mongowatch.model.write.Gap;
@@ -99,7 +100,12 @@ class DeclarationsTest {
         // The engine reports these.
         declared.addAll(List.of(UnknownEntries.class, Access.class, ClusterId.class));
         // These describe the collections on the page and in an audit.
-        declared.addAll(List.of(Extremes.class, IndexUse.class));
+        declared.addAll(List.of(
+                Extremes.class,
+                IndexUse.class,
+                Revisit.Indexes.class,
+                Revisit.Documents.class,
+                Revisit.Measured.class));
         Detectors.specs().forEach(spec -> Stream.of(spec.needs(), spec.uses()).forEach(declared::addAll));
         assertThat(kindsOf(Input.class)).isSubsetOf(declared);
     }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.SourceSpec;
 import io.mongowatch.source.Sources;
+import io.mongowatch.source.collection.Survey;
 import io.mongowatch.source.write.oplog.OplogFeed;
 import java.util.EnumMap;
 import java.util.List;
@@ -32,17 +33,17 @@ final class Grants {
                 // 2. In a sharded cluster, also on the primary of each shard, because a login made on mongos is not valid there.
                 // %s Give it in MONGODB_SHARD_USER and MONGODB_SHARD_PASSWORD.
                 %s""".formatted(
-                        login(
-                                "mongowatch",
-                                Sources.ALL.stream(),
-                                oplog ? List.of(OplogFeed.MEMBER_GRANT, OplogFeed.CLUSTER_GRANT) : List.of()),
-                        oplog
-                                ? "This one reads the oplog, which holds every value that is written."
-                                : "This one reads no documents.",
-                        login(
-                                "mongowatchShard",
-                                Sources.ALL.stream().filter(SourceSpec::isPerShard),
-                                oplog ? List.of(OplogFeed.MEMBER_GRANT) : List.of()));
+                login(
+                        "mongowatch",
+                        Sources.ALL.stream(),
+                        oplog ? List.of(OplogFeed.MEMBER_GRANT, OplogFeed.CLUSTER_GRANT) : List.of()),
+                oplog
+                        ? "This one reads the oplog, which holds every value that is written."
+                        : "This one reads no documents.",
+                login(
+                        "mongowatchShard",
+                        Sources.ALL.stream().filter(SourceSpec::isPerShard),
+                        oplog ? List.of(Survey.MEMBER_GRANT, OplogFeed.MEMBER_GRANT) : List.of(Survey.MEMBER_GRANT)));
     }
 
     static String forAtlas(boolean oplog) {

@@ -15,7 +15,6 @@ import io.mongowatch.model.sharding.ShardingMap;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** Says what is not known about one collection. */
 final class CollectionGaps {
@@ -24,22 +23,38 @@ final class CollectionGaps {
 
     static List<String> of(
             Inventory inventory, Namespace namespace, CollectionProfiles.Profile profile, String notYet) {
-        if (inventory.last(CollectionStats.class, namespace).isEmpty()) {
+        CollectionStats stats = inventory.last(CollectionStats.class, namespace).orElse(null);
+        if (stats == null) {
             return List.of("Everything: "
                     + inventory.failure(CollectionStats.class, namespace).orElse(notYet) + ".");
         }
         if (inventory.collections().get(namespace) == Catalog.Type.TIMESERIES) {
-            return List.of(
-                    "Documents, arrays and indexes: it is a time series, whose documents are the server's buckets.");
+            String contents = "Documents, arrays and indexes: it is a time series, which the server keeps in buckets.";
+            return stats.measurements().isPresent()
+                    ? List.of(contents)
+                    : List.of(
+                            contents, "Measurements: too few were written since the server started to estimate them.");
         }
         List<String> gaps = new ArrayList<>();
+        if (stats.isEncrypted()) {
+            gaps.add("Reads: " + CollectionStats.WORK_WITHHELD + ".");
+        }
         inventory
                 .failure(CollectionStats.class, namespace)
                 .ifPresent(reason -> gaps.add("The present size: " + reason + "."));
         Optional<String> failure =
                 inventory.failure(SweepPass.class, namespace).or(() -> inventory.failure(Extremes.class, namespace));
-        shortfall(profile.bySize, failure, notYet).ifPresent(why -> gaps.add("The largest document: " + why + "."));
-        shortfall(profile.byArray, failure, notYet).ifPresent(why -> gaps.add("The longest array: " + why + "."));
+        KnownExtremes extremes = profile.extremes;
+        shortfall(extremes.sizeBasis(), failure, notYet)
+                .or(() -> when(extremes.isLargestLost(), "those that were the largest have shrunk or been deleted"))
+                .ifPresent(why -> gaps.add("The largest document: " + why + "."));
+        shortfall(extremes.arrayBasis(), failure, notYet)
+                .or(() -> when(extremes.isArrayLost(), "the one that was the longest has shrunk or been deleted"))
+                .or(() -> when(extremes.array().deeper(), "some documents are nested too deeply to be searched"))
+                .ifPresent(why -> gaps.add("The longest array: " + why + "."));
+        if (profile.hasNewIndex) {
+            gaps.add("Indexes: a new one has not been read yet.");
+        }
         if (profile.indexes == null) {
             gaps.add("Indexes: "
                     + inventory
@@ -67,17 +82,26 @@ final class CollectionGaps {
 
     /** Whether all has been read that an audit reads of such a collection. */
     static boolean isExamined(Inventory inventory, Namespace namespace, CollectionProfiles.Profile profile) {
-        return inventory.last(CollectionStats.class, namespace).isPresent()
-                && (inventory.collections().get(namespace) == Catalog.Type.TIMESERIES
+        Optional<Extremes.Reach> reach = profile.extremes.sizeBasis().map(KnownExtremes.Basis::reach);
+        return inventory
+                .last(CollectionStats.class, namespace)
+                .filter(stats -> inventory.collections().get(namespace) == Catalog.Type.TIMESERIES
                         || (profile.indexes != null
-                                && profile.bySize != null
-                                && (profile.bySize.reach() == Extremes.Reach.ALL || namespace.isGridFsChunks())));
+                                && reach.isPresent()
+                                && (reach.get() == Extremes.Reach.ALL || stats.isGridFsChunks())))
+                .isPresent();
     }
 
-    private static Optional<String> shortfall(@Nullable Extremes found, Optional<String> failure, String notYet) {
-        if (found == null) {
+    private static Optional<String> when(boolean holds, String why) {
+        return holds ? Optional.of(why) : Optional.empty();
+    }
+
+    private static Optional<String> shortfall(
+            Optional<KnownExtremes.Basis> basis, Optional<String> failure, String notYet) {
+        if (basis.isEmpty()) {
             return Optional.of(failure.orElse(notYet));
         }
+        KnownExtremes.Basis found = basis.get();
         String seen = switch (found.reach()) {
             case ALL -> "";
             case SAMPLE -> "only a sample of " + COUNT.format(found.examined()) + " documents was read";

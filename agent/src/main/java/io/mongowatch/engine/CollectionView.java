@@ -1,8 +1,10 @@
 package io.mongowatch.engine;
 
 import io.mongowatch.finding.Finding;
+import io.mongowatch.model.Labelled;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.Extremes;
+import io.mongowatch.model.collection.IndexVerdict;
 import java.time.Instant;
 import java.util.List;
 import java.util.OptionalDouble;
@@ -38,20 +40,112 @@ public record CollectionView(
         List<Query> queries,
         List<Finding> findings,
         List<String> notCovered,
-        boolean examined) {
+        boolean examined,
+        Details details) {
+
+    /** One of an ordinary collection, without the further figures. */
+    public CollectionView(
+            Namespace namespace,
+            @Nullable Instant measuredAt,
+            OptionalDouble documents,
+            OptionalDouble sizeBytes,
+            OptionalDouble growthBytesPerDay,
+            OptionalDouble writesPerSecond,
+            List<Document> largest,
+            Extremes.@Nullable Reach largestReach,
+            Extremes.@Nullable LongArray longestArray,
+            Extremes.@Nullable Reach arrayReach,
+            @Nullable List<Index> indexes,
+            @Nullable String shardKey,
+            @Nullable List<String> keyProblems,
+            List<Part> shards,
+            List<Query> queries,
+            List<Finding> findings,
+            List<String> notCovered,
+            boolean examined) {
+        this(
+                namespace,
+                measuredAt,
+                documents,
+                sizeBytes,
+                growthBytesPerDay,
+                writesPerSecond,
+                largest,
+                largestReach,
+                longestArray,
+                arrayReach,
+                indexes,
+                shardKey,
+                keyProblems,
+                shards,
+                queries,
+                findings,
+                notCovered,
+                examined,
+                Details.none(Type.COLLECTION));
+    }
+
+    /** What a name stands for. A view holds no data, and has no figures. */
+    public enum Type implements Labelled {
+        COLLECTION,
+        TIMESERIES,
+        VIEW
+    }
+
+    /**
+     * Its further figures. Each time says when a figure was measured, and is null if there is none.
+     *
+     * @param readsPerSecond on the primaries
+     * @param buckets those of a time series, whose documents are then an estimate of its measurements
+     * @param applications all their shapes together, the busiest first
+     */
+    public record Details(
+            Type type,
+            OptionalDouble readsPerSecond,
+            OptionalDouble buckets,
+            @Nullable Instant largestAt,
+            @Nullable Instant arrayAt,
+            @Nullable Instant indexesAt,
+            List<Application> applications) {
+        public static Details none(Type type) {
+            return new Details(type, OptionalDouble.empty(), OptionalDouble.empty(), null, null, null, List.of());
+        }
+    }
+
+    /** The seconds of the servers' time that an application takes each second. Its name may be empty. */
+    public record Application(String appName, double busyRatio) {}
 
     /** One of the largest documents. Its key is Extended JSON, or empty if it is withheld. */
-    public record Document(String key, double sizeBytes) {}
+    public record Document(
+            String key, double sizeBytes, @Nullable Instant measuredAt) {
+        public Document(String key, double sizeBytes) {
+            this(key, sizeBytes, null);
+        }
+    }
 
-    /** One index. {@code redundantTo} names another that serves all its queries, or is empty. */
+    /**
+     * One index.
+     *
+     * @param usesPartial whether some member's uses are missing
+     * @param redundantTo another that serves all its queries, or empty
+     * @param advice in sentences; empty if there is nothing to say
+     * @param hideCommand the first step of its removal, for mongosh; empty unless that is advised and its name is shown
+     */
     public record Index(
             String name,
             String key,
             List<String> traits,
             double uses,
             double countedSeconds,
-            boolean unused,
-            String redundantTo) {}
+            boolean usesPartial,
+            IndexVerdict verdict,
+            String redundantTo,
+            String advice,
+            String hideCommand) {
+        public boolean unused() {
+            return verdict == IndexVerdict.UNUSED;
+        }
+    }
 
     /** Its part on one shard. The rates count operations, between the last two readings of the statistics. */
     public record Part(
@@ -64,6 +158,31 @@ public record CollectionView(
 
     /** A shape that was caught running, with the seconds of the servers' time that it takes each second. */
     public record Query(String shape, String appName, double busyRatio) {}
+
+    /** What there is to say of a view. */
+    static CollectionView ofView(Namespace namespace) {
+        OptionalDouble none = OptionalDouble.empty();
+        return new CollectionView(
+                namespace,
+                null,
+                none,
+                none,
+                none,
+                none,
+                List.of(),
+                null,
+                null,
+                null,
+                null,
+                "",
+                null,
+                List.of(),
+                List.of(),
+                List.of(),
+                List.of("Everything: it is a view, which holds no data of its own."),
+                true,
+                Details.none(Type.VIEW));
+    }
 
     public OptionalDouble largestBytes() {
         return largest.stream().mapToDouble(Document::sizeBytes).max();

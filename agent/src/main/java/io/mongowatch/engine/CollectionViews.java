@@ -2,7 +2,6 @@ package io.mongowatch.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Evidence;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.Inventory;
@@ -13,6 +12,7 @@ import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.collection.Extremes;
+import io.mongowatch.model.collection.Index;
 import io.mongowatch.model.collection.IndexUse;
 import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.collection.Work;
@@ -20,7 +20,8 @@ import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.model.sharding.KeyProblems;
 import io.mongowatch.model.sharding.ShardedCollection;
 import java.time.Instant;
-import java.util.HashSet;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -35,7 +36,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Puts the views of the collections together, at one moment. That is too much work for every snapshot, so it is done when asked for. */
 final class CollectionViews {
-    private static final int MAX_QUERIES = 10;
     /** The kinds of finding that are a verdict on the shard key. */
     private static final Set<String> ABOUT_THE_KEY = Set.of("hot_shard", "jumbo_chunk", "scatter_gather");
 
@@ -47,7 +47,7 @@ final class CollectionViews {
     private final Optional<Map<Namespace, Double>> writes;
     private final Map<Namespace, List<Finding>> findings;
     private final Map<Namespace, List<TrackedDocument>> followed;
-    private final Map<Namespace, List<TopShapes.Use>> shapes;
+    private final Map<Namespace, List<TopShapes.Total>> shapes;
 
     CollectionViews(
             EngineContext context,
@@ -68,8 +68,8 @@ final class CollectionViews {
                         finding -> requireNonNull(finding.diagnosis().namespace())));
         followed = documents.stream().collect(Collectors.groupingBy(TrackedDocument::namespace));
         shapes = context.readable(TopShapes.class).stream()
-                .flatMap(top -> top.uses().stream())
-                .collect(Collectors.groupingBy(use -> use.shape().namespace()));
+                .flatMap(top -> top.totals().stream())
+                .collect(Collectors.groupingBy(TopShapes.Total::namespace));
     }
 
     List<CollectionView> all() {
@@ -81,41 +81,63 @@ final class CollectionViews {
         Optional<CollectionStats> stats = inventory.last(CollectionStats.class, namespace);
         ShardedCollection sharded = inventory.sharded().get(namespace);
         List<Finding> open = findings.getOrDefault(namespace, List.of());
-        Optional<Extremes> byArray = Optional.ofNullable(profile.byArray);
+        KnownExtremes extremes = profile.extremes;
+        List<CollectionView.Document> largest = largest(namespace, extremes);
+        Extremes.LongArray array = extremes.array();
+        boolean arrayKnown = extremes.arrayBasis().isPresent() && !(extremes.isArrayLost() && array.length() == 0);
+        boolean timeSeries = inventory.collections().get(namespace) == Catalog.Type.TIMESERIES;
+        OptionalDouble stored = sum(stats, CollectionStats.Part::ownedDocuments);
+        List<CollectionView.Part> parts =
+                stats.map(read -> parts(read, sharded, profile)).orElse(List.of());
+        List<TopShapes.Total> totals = shapes.getOrDefault(namespace, List.of());
+        IndexUse indexes = profile.indexes;
+        List<String> shardKey = sharded == null ? List.of() : sharded.keyFields();
         return new CollectionView(
                 namespace,
-                stats.map(read -> Instant.ofEpochSecond((read.atMillis() + context.wallAheadMillis()) / 1000))
-                        .orElse(null),
-                stats.stream()
-                        .mapToDouble(read -> read.sum(CollectionStats.Part::ownedDocuments))
-                        .findFirst(),
-                stats.stream()
-                        .mapToDouble(read -> read.sum(CollectionStats.Part::ownedBytes))
-                        .findFirst(),
+                stats.map(read -> wall(read.atMillis())).orElse(null),
+                timeSeries ? stats.map(CollectionStats::measurements).orElse(OptionalDouble.empty()) : stored,
+                sum(stats, CollectionStats.Part::ownedBytes),
                 growth.apply(namespace),
                 writes.filter(rates -> isStreamed(namespace)).stream()
                         .mapToDouble(rates -> rates.getOrDefault(namespace, 0.0))
                         .findFirst(),
-                largest(namespace, profile.bySize),
-                profile.bySize == null ? null : profile.bySize.reach(),
-                byArray.flatMap(Extremes::longestArray)
-                        .map(array -> new Extremes.LongArray(context.shownPath(array.path()), array.length()))
-                        .orElse(null),
-                byArray.map(Extremes::reach).orElse(null),
-                profile.indexes == null
-                        ? null
-                        : indexes(profile.indexes, sharded == null ? List.of() : sharded.keyFields()),
-                sharded == null
-                        ? (keysKnown ? "" : null)
-                        : pattern(sharded.keyFields().stream()
-                                .map(field -> new IndexUse.Field(
-                                        field, field.equals(sharded.hashedField()) ? "hashed" : "1"))),
+                largest,
+                reach(extremes.sizeBasis(), extremes.isLargestLost()),
+                arrayKnown ? new Extremes.LongArray(context.shownPath(array.path()), array.length()) : null,
+                arrayKnown ? reach(extremes.arrayBasis(), extremes.isArrayLost() || array.deeper()) : null,
+                indexes == null ? null : new IndexViews(context, indexes, keysKnown ? shardKey : null).all(),
+                sharded == null ? (keysKnown ? "" : null) : pattern(sharded),
                 sharded == null ? null : keyProblems(profile.key, open),
-                stats.map(read -> parts(read, sharded, profile.work)).orElse(List.of()),
-                queries(namespace),
+                parts,
+                queries(totals),
                 open,
                 CollectionGaps.of(inventory, namespace, profile, profiles.whyMissing()),
-                CollectionGaps.isExamined(inventory, namespace, profile));
+                CollectionGaps.isExamined(inventory, namespace, profile),
+                new CollectionView.Details(
+                        timeSeries ? CollectionView.Type.TIMESERIES : CollectionView.Type.COLLECTION,
+                        parts.stream()
+                                .flatMapToDouble(part -> part.readsPerSecond().stream())
+                                .reduce(Double::sum),
+                        timeSeries ? stored : OptionalDouble.empty(),
+                        largest.isEmpty() ? null : largest.get(0).measuredAt(),
+                        arrayKnown ? wall(extremes.arrayMillis()) : null,
+                        indexes == null ? null : wall(indexes.atMillis()),
+                        applications(totals)));
+    }
+
+    private Instant wall(long millis) {
+        return Instant.ofEpochSecond((millis + context.wallAheadMillis()) / 1000);
+    }
+
+    private static OptionalDouble sum(Optional<CollectionStats> stats, ToDoubleFunction<CollectionStats.Part> measure) {
+        return stats.stream().mapToDouble(read -> read.sum(measure)).findFirst();
+    }
+
+    /** A figure that may no longer be the greatest is only as good as one from a part of the documents. */
+    private static Extremes.@Nullable Reach reach(Optional<KnownExtremes.Basis> basis, boolean doubtful) {
+        return basis.map(KnownExtremes.Basis::reach)
+                .map(reach -> doubtful && reach == Extremes.Reach.ALL ? Extremes.Reach.PART : reach)
+                .orElse(null);
     }
 
     private boolean isStreamed(Namespace namespace) {
@@ -126,18 +148,16 @@ final class CollectionViews {
                         .isEmpty();
     }
 
-    /** The size of a followed document is newer than any pass. */
-    private List<CollectionView.Document> largest(Namespace namespace, @Nullable Extremes found) {
-        List<Extremes.Sized> fresh = followed.getOrDefault(namespace, List.of()).stream()
-                .map(document -> new Extremes.Sized(document.key().project(List.of("_id")), document.lastBytes()))
+    private List<CollectionView.Document> largest(Namespace namespace, KnownExtremes extremes) {
+        List<KnownExtremes.Measured> tracked = followed.getOrDefault(namespace, List.of()).stream()
+                .map(document -> new KnownExtremes.Measured(
+                        document.key().project(List.of("_id")),
+                        document.lastBytes(),
+                        document.sizes().get(document.sizes().size() - 1).atMillis()))
                 .toList();
-        Set<@Nullable Key> seen = new HashSet<>();
-        return Extremes.largestOf(
-                        Stream.concat(fresh.stream(), found == null ? Stream.empty() : found.largest().stream())
-                                .filter(document -> document.sizeBytes() > 0
-                                        && (document.key() == null || seen.add(document.key()))))
-                .stream()
-                .map(document -> new CollectionView.Document(keyText(document.key()), document.sizeBytes()))
+        return extremes.largestWith(tracked).stream()
+                .map(document -> new CollectionView.Document(
+                        keyText(document.id()), document.sizeBytes(), wall(document.atMillis())))
                 .toList();
     }
 
@@ -145,30 +165,12 @@ final class CollectionViews {
         return key == null ? "" : context.shownKey(key);
     }
 
-    private List<CollectionView.Index> indexes(IndexUse use, List<String> shardKey) {
-        return use.indexes().stream()
-                .map(index -> new CollectionView.Index(
-                        context.shownPath(index.name()),
-                        pattern(index.key().stream()),
-                        index.traits().stream()
-                                .sorted()
-                                .map(IndexUse.Trait::label)
-                                .toList(),
-                        index.uses(),
-                        index.countedSeconds(),
-                        keysKnown && use.isUnused(index, shardKey),
-                        use.covering(index, shardKey)
-                                .filter(other -> keysKnown)
-                                .map(other -> context.shownPath(other.name()))
-                                .orElse("")))
-                .toList();
-    }
-
-    private String pattern(Stream<IndexUse.Field> fields) {
-        return fields.map(field ->
-                        (field.path().matches("[A-Za-z_]\\w*") ? field.path() : shape(Confirm.quote(field.path())))
-                                + ": " + (field.kind().endsWith("1") ? field.kind() : Confirm.quote(field.kind())))
-                .collect(Collectors.joining(", ", "{", "}"));
+    private String pattern(ShardedCollection sharded) {
+        return IndexViews.pattern(
+                sharded.keyFields().stream()
+                        .map(field -> new Index.Field(field, field.equals(sharded.hashedField()) ? "hashed" : "1"))
+                        .toList(),
+                context.settings().redact());
     }
 
     private static @Nullable List<String> keyProblems(@Nullable KeyProblems tried, List<Finding> open) {
@@ -181,7 +183,7 @@ final class CollectionViews {
     }
 
     private static List<CollectionView.Part> parts(
-            CollectionStats stats, @Nullable ShardedCollection sharded, @Nullable CollectionWork work) {
+            CollectionStats stats, @Nullable ShardedCollection sharded, CollectionProfiles.Profile profile) {
         return new TreeMap<>(stats.shards())
                 .entrySet().stream()
                         .map(part -> new CollectionView.Part(
@@ -192,26 +194,51 @@ final class CollectionViews {
                                         ? OptionalDouble.empty()
                                         : OptionalDouble.of(
                                                 sharded.chunksPerShard().getOrDefault(part.getKey(), 0)),
-                                rate(work, part.getKey(), Work::writes),
-                                rate(work, part.getKey(), Work::reads)))
+                                rate(stats, profile, part.getKey(), Work::writes),
+                                rate(stats, profile, part.getKey(), CollectionViews::othersReads)))
                         .toList();
     }
 
-    private static OptionalDouble rate(@Nullable CollectionWork work, String shard, ToDoubleFunction<Work> counter) {
-        Work done = work == null ? null : work.shards().get(shard);
-        return work == null || done == null
-                ? OptionalDouble.empty()
-                : OptionalDouble.of(counter.applyAsDouble(done)
-                        * 1000
-                        / Math.max(
-                                1, work.stats().atMillis() - work.fromMillis().orElseThrow()));
+    private static double othersReads(Work work) {
+        return Math.max(0, work.reads() - CollectionProfiles.OWN_READS);
     }
 
-    private List<CollectionView.Query> queries(Namespace namespace) {
-        return shapes.getOrDefault(namespace, List.of()).stream()
-                .limit(MAX_QUERIES)
-                .map(use -> new CollectionView.Query(
-                        shape(use.shape().text()), use.appName(), use.seconds() / TopShapes.WINDOW_SECONDS))
+    /** Empty unless the last two readings of the statistics could be compared. */
+    private static OptionalDouble rate(
+            CollectionStats stats, CollectionProfiles.Profile profile, String shard, ToDoubleFunction<Work> counter) {
+        if (profile.workMillis != stats.atMillis()) {
+            return OptionalDouble.empty();
+        }
+        CollectionWork work = profile.work;
+        Work done = work == null ? null : work.shards().get(shard);
+        if (work == null || done == null) {
+            return OptionalDouble.of(0);
+        }
+        long millis = Math.max(1, stats.atMillis() - work.fromMillis().orElseThrow());
+        return OptionalDouble.of(counter.applyAsDouble(done) * 1000 / millis);
+    }
+
+    /** Shapes that differ only in what redaction hides share a row. */
+    private List<CollectionView.Query> queries(List<TopShapes.Total> totals) {
+        Map<List<String>, Double> rows = new HashMap<>();
+        totals.stream()
+                .filter(total -> !total.shape().isEmpty())
+                .forEach(total ->
+                        rows.merge(List.of(shape(total.shape()), total.appName()), total.busyRatio(), Double::sum));
+        return rows.entrySet().stream()
+                .map(row -> new CollectionView.Query(
+                        row.getKey().get(0), row.getKey().get(1), row.getValue()))
+                .sorted(Comparator.comparingDouble((CollectionView.Query query) -> -query.busyRatio())
+                        .thenComparing(CollectionView.Query::shape))
+                .toList();
+    }
+
+    private static List<CollectionView.Application> applications(List<TopShapes.Total> totals) {
+        Map<String, Double> rows = new TreeMap<>();
+        totals.forEach(total -> rows.merge(total.appName(), total.busyRatio(), Double::sum));
+        return rows.entrySet().stream()
+                .map(row -> new CollectionView.Application(row.getKey(), row.getValue()))
+                .sorted(Comparator.comparingDouble(application -> -application.busyRatio()))
                 .toList();
     }
 

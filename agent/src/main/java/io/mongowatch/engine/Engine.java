@@ -43,11 +43,12 @@ public final class Engine {
     private final SnapshotAssembler assembler;
     private List<TrackedDocument> documents = List.of();
     private Role role = Role.UNDECIDED;
-    private final CollectionProfiles profiles = new CollectionProfiles();
+    private final CollectionProfiles profiles;
 
     public Engine(EngineSettings settings, Inventory inventory, Consumer<Probe> probes, Clock clock) {
         context = new EngineContext(
                 settings, inventory, new SourceAvailability(settings.sources(), inventory, clock), probes, clock);
+        profiles = new CollectionProfiles(clock, probes);
         triage = new Triage(context, specs);
         journal = new Journal(context);
         findings = new FindingLifecycle(context, this::ended);

@@ -13,6 +13,11 @@ public interface Key extends Comparable<Key> {
     /** The named fields in the given order, with null for a missing one, as the server routes it. */
     Key project(List<String> fields);
 
+    /** Whether it is the key of the document that another key, which holds only an {@code _id}, names. */
+    default boolean hasId(Key id) {
+        return project(List.of("_id")).equals(id);
+    }
+
     /** The memory that keeping this key costs. */
     int sizeBytes();
 }

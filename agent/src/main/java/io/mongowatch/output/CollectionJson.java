@@ -12,20 +12,27 @@ import java.util.List;
 import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
-/** A collection as the API and the report of {@code check} give it. The last four fields come only when one collection is asked for. */
+/** A collection as the API and the report of {@code check} give it. The last five fields come only when one collection is asked for. */
 record CollectionJson(
         String namespace,
+        String type,
         @Nullable String measuredAt,
         @Nullable Number documents,
+        @Nullable String documentsBasis,
+        @Nullable Number buckets,
         @Nullable Number sizeBytes,
         @Nullable Number growthBytesPerDay,
         @Nullable Number writesPerSecond,
+        @Nullable Number readsPerSecond,
         @Nullable Number largestDocumentBytes,
+        @Nullable String largestDocumentAt,
         @Nullable String largestDocumentAmong,
         @Nullable Number longestArray,
         @Nullable String longestArrayField,
         @Nullable String longestArrayAmong,
+        @Nullable String longestArrayAt,
         @Nullable List<IndexRow> indexes,
+        @Nullable String indexesAt,
         @Nullable String shardKey,
         String shardKeyVerdict,
         @Nullable List<String> shardKeyProblems,
@@ -33,6 +40,7 @@ record CollectionJson(
         List<String> notCovered,
         @Nullable List<DocumentRow> largestDocuments,
         @Nullable List<ShardRow> shards,
+        @Nullable List<ApplicationRow> applications,
         @Nullable List<QueryRow> queries,
         @Nullable List<HourRow> hours) {
 
@@ -42,8 +50,12 @@ record CollectionJson(
             @Nullable List<String> traits,
             Number uses,
             long countedSeconds,
+            boolean usesPartial,
+            String verdict,
             boolean unused,
-            @Nullable String redundantTo) {
+            @Nullable String redundantTo,
+            @Nullable String advice,
+            @Nullable String hideCommand) {
         static IndexRow of(CollectionView.Index index) {
             return new IndexRow(
                     index.name(),
@@ -51,14 +63,23 @@ record CollectionJson(
                     index.traits().isEmpty() ? null : index.traits(),
                     rounded(index.uses()),
                     Math.round(index.countedSeconds()),
+                    index.usesPartial(),
+                    index.verdict().label(),
                     index.unused(),
-                    text(index.redundantTo()));
+                    text(index.redundantTo()),
+                    text(index.advice()),
+                    text(index.hideCommand()));
         }
     }
 
     record FindingRow(String id, String kind, String severity) {}
 
-    record DocumentRow(@Nullable String key, Number sizeBytes) {}
+    record DocumentRow(
+            @Nullable String key,
+            Number sizeBytes,
+            @Nullable String measuredAt) {}
+
+    record ApplicationRow(@Nullable String appName, Number busyRatio) {}
 
     record ShardRow(
             @Nullable String name,
@@ -94,19 +115,27 @@ record CollectionJson(
     static CollectionJson of(CollectionView view, @Nullable List<CollectionHour> hours) {
         Extremes.LongArray array = view.longestArray();
         List<CollectionView.Index> indexes = view.indexes();
+        CollectionView.Details details = view.details();
         return new CollectionJson(
                 view.namespace().toString(),
+                details.type().label(),
                 text(view.measuredAt()),
                 figure(view.documents()),
+                details.buckets().isPresent() && view.documents().isPresent() ? "estimated" : null,
+                figure(details.buckets()),
                 figure(view.sizeBytes()),
                 figure(view.growthBytesPerDay()),
                 figure(view.writesPerSecond()),
+                figure(details.readsPerSecond()),
                 figure(view.largestBytes()),
+                text(details.largestAt()),
                 label(view.largestReach()),
                 array == null ? null : rounded(array.length()),
                 array == null ? null : text(array.path()),
                 label(view.arrayReach()),
+                text(details.arrayAt()),
                 indexes == null ? null : indexes.stream().map(IndexRow::of).toList(),
+                text(details.indexesAt()),
                 text(view.shardKey()),
                 keyVerdict(view),
                 view.keyProblems(),
@@ -118,9 +147,17 @@ record CollectionJson(
                 hours == null
                         ? null
                         : view.largest().stream()
-                                .map(document -> new DocumentRow(text(document.key()), rounded(document.sizeBytes())))
+                                .map(document -> new DocumentRow(
+                                        text(document.key()),
+                                        rounded(document.sizeBytes()),
+                                        text(document.measuredAt())))
                                 .toList(),
                 hours == null ? null : view.shards().stream().map(ShardRow::of).toList(),
+                hours == null
+                        ? null
+                        : details.applications().stream()
+                                .map(each -> new ApplicationRow(text(each.appName()), rounded(each.busyRatio())))
+                                .toList(),
                 hours == null
                         ? null
                         : view.queries().stream()

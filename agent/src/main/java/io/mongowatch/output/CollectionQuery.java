@@ -1,5 +1,9 @@
 package io.mongowatch.output;
 
+import static io.mongowatch.model.Severity.CRITICAL;
+import static io.mongowatch.model.Severity.INFO;
+import static io.mongowatch.model.Severity.WARNING;
+
 import io.mongowatch.engine.CollectionView;
 import io.mongowatch.model.Labelled;
 import io.mongowatch.model.collection.Extremes;
@@ -25,6 +29,7 @@ public record CollectionQuery(String namespace, String search, Order order, int 
         DOCUMENTS,
         GROWTH_BYTES_PER_DAY,
         WRITES_PER_SECOND,
+        READS_PER_SECOND,
         LARGEST_DOCUMENT_BYTES,
         LONGEST_ARRAY,
         FINDINGS;
@@ -42,6 +47,7 @@ public record CollectionQuery(String namespace, String search, Order order, int 
                 case DOCUMENTS -> view.documents();
                 case GROWTH_BYTES_PER_DAY -> view.growthBytesPerDay();
                 case WRITES_PER_SECOND -> view.writesPerSecond();
+                case READS_PER_SECOND -> view.details().readsPerSecond();
                 case LARGEST_DOCUMENT_BYTES -> view.largestBytes();
                 case LONGEST_ARRAY ->
                     Stream.ofNullable(view.longestArray())
@@ -59,12 +65,16 @@ public record CollectionQuery(String namespace, String search, Order order, int 
         }
     }
 
-    /** All that match, in order. */
+    /** All that match, in order. A view comes only when it is asked for by name. */
     List<CollectionView> matching(List<CollectionView> all) {
         String wanted = search.toLowerCase(Locale.ROOT);
         return all.stream()
                 .filter(view -> namespace.isEmpty()
-                        ? view.namespace().toString().toLowerCase(Locale.ROOT).contains(wanted)
+                        ? view.details().type() != CollectionView.Type.VIEW
+                                && view.namespace()
+                                        .toString()
+                                        .toLowerCase(Locale.ROOT)
+                                        .contains(wanted)
                         : view.namespace().toString().equals(namespace))
                 .sorted(order.comparator())
                 .toList();

@@ -109,6 +109,22 @@ public final class BsonKey implements Key {
         return of(part);
     }
 
+    /** This is asked of every write, so a key is decoded only once the bytes of the id have been found in it. */
+    @Override
+    public boolean hasId(Key id) {
+        byte[] wanted = ((BsonKey) id).bytes;
+        // A document is its length, its fields and a closing zero.
+        int end = wanted.length - 1;
+        int length = end - Integer.BYTES;
+        for (int at = Integer.BYTES; at + length < bytes.length; at++) {
+            if (bytes[at + length - 1] == wanted[end - 1]
+                    && Arrays.equals(bytes, at, at + length, wanted, Integer.BYTES, end)) {
+                return bytes.length == wanted.length || Key.super.hasId(id);
+            }
+        }
+        return false;
+    }
+
     @Override
     public int sizeBytes() {
         return bytes.length;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.detect.Facts;
+import io.mongowatch.model.Key;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.Topology;
@@ -12,10 +13,15 @@ import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.IndexUse;
+import io.mongowatch.model.collection.Indexes;
+import io.mongowatch.model.collection.Revisit;
+import io.mongowatch.model.operation.TopShapes;
+import io.mongowatch.model.write.Write;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -32,7 +38,7 @@ class CollectionViewsTest {
                 Facts.ORDERS,
                 reach,
                 100,
-                List.of(new Extremes.Sized(Facts.key("{_id: 'secret'}"), sizeBytes)),
+                List.of(new Extremes.Sized(Facts.key("{_id: 'secret" + sizeBytes + "'}"), sizeBytes)),
                 Optional.of(new Extremes.LongArray("map.secret", 5)));
     }
 
@@ -79,11 +85,9 @@ class CollectionViewsTest {
         agent.restart();
         CollectionView view = view(
                 found(Extremes.Reach.ALL, 70),
-                new IndexUse(
-                        Facts.ORDERS,
-                        List.of(new IndexUse.Index(
-                                "map.secret_1", List.of(new IndexUse.Field("map.secret", "1")), Set.of(), "", 0, 1))));
-        assertThat(view.toString().split("secret", -1)).hasSize(redact ? 1 : 5);
+                Indexes.read(agent.millis(), "map.secret:1 idle; map.secrets:1; secret@x:1"));
+        assertThat(view.toString().contains("secret")).isEqualTo(!redact);
+        assertThat(view.indexes()).extracting(CollectionView.Index::name).doesNotHaveDuplicates();
     }
 
     @Test
@@ -128,14 +132,93 @@ class CollectionViewsTest {
 
     @Test
     void withoutTheChunkMapNoCollectionIsCalledUnshardedAndNoIndexUnused() {
-        IndexUse idle = new IndexUse(
-                Facts.ORDERS,
-                Stream.of("a_1", "dropped_1")
-                        .map(name ->
-                                new IndexUse.Index(name, List.of(new IndexUse.Field("a", "1")), Set.of(), "", 0, 1))
-                        .toList());
+        IndexUse idle = Indexes.read(agent.millis(), "a:1 idle; dropped:1 idle");
         CollectionView view = view(Facts.sharded("a", "b"), idle, new IndexNames(0, Facts.ORDERS, List.of("a_1")));
         assertThat(view.shardKey()).isNull();
         assertThat(view.indexes()).singleElement().matches(index -> !index.unused());
+    }
+
+    @Test
+    void everyRemovalBeginsWithHidingAndSaysWhatAHintDoes() {
+        List<CollectionView.Index> indexes = view(
+                        Facts.replicaSet("a"), Indexes.read(agent.millis(), "a:1; c:1 idle; a:1 b:1; d:1 new"))
+                .indexes();
+        assertThat(indexes.subList(0, 2)).allSatisfy(index -> {
+            assertThat(index.advice()).contains("A query that hints it fails", "hide it first");
+            assertThat(index.hideCommand()).endsWith(".hideIndex(\"" + index.name() + "\")");
+        });
+        assertThat(indexes.subList(2, 4)).allMatch(index -> index.hideCommand().isEmpty());
+        assertThat(indexes.get(3).advice()).startsWith("Too early to tell");
+    }
+
+    @Test
+    void aNewIndexIsAskedFor() {
+        CollectionView view =
+                view(Indexes.read(agent.millis(), "a:1"), new IndexNames(0, Facts.ORDERS, List.of("a_1", "b_1")));
+        assertThat(agent.sent).containsExactly(new Revisit.Indexes(Facts.ORDERS));
+        assertThat(view.notCovered()).contains("Indexes: a new one has not been read yet.");
+    }
+
+    private Observation wrote(Write.Op op, int id, int bytes) {
+        Key key = Facts.key("{region: 'eu', _id: " + id + "}");
+        return Facts.batch(
+                agent.millis(),
+                "a",
+                List.of(new Write(agent.millis(), Facts.ORDERS, op, key, 1, bytes, List.of(), "", 0)));
+    }
+
+    /** Document 1 is the largest, and holds the longest array. */
+    private Extremes surveyed() {
+        return new Extremes(
+                agent.millis(),
+                Facts.ORDERS,
+                Extremes.Reach.ALL,
+                2,
+                List.of(new Extremes.Sized(Facts.key("{_id: 1}"), 900), new Extremes.Sized(Facts.key("{_id: 2}"), 70)),
+                Optional.of(new Extremes.LongArray("items", 50, Facts.key("{_id: 1}"), false)));
+    }
+
+    @Test
+    void aDeleteAndAnInsertChangeTheLargestDocumentAtOnce() {
+        CollectionView afterDelete = view(surveyed(), wrote(Write.Op.DELETE, 1, 0));
+        assertThat(afterDelete.largestBytes()).hasValue(70);
+        assertThat(afterDelete.longestArray()).isNull();
+        CollectionView afterInsert = view(wrote(Write.Op.INSERT, 3, 5000));
+        assertThat(afterInsert.largestBytes()).hasValue(5000);
+        assertThat(afterInsert.details().largestAt())
+                .isAfter(afterDelete.details().largestAt());
+    }
+
+    @Test
+    void anUpdatedDocumentIsMeasuredAgainAndAShorterArrayIsOnlyALowerBound() {
+        view(surveyed(), wrote(Write.Op.UPDATE, 1, 10), wrote(Write.Op.UPDATE, 1, 10));
+        Key id = Facts.key("{_id: 1}");
+        Revisit.Documents asked = new Revisit.Documents(Facts.ORDERS, List.of(id));
+        assertThat(agent.sent).containsExactly(asked);
+        CollectionView view = view(new Revisit.Measured(
+                agent.millis(),
+                asked,
+                List.of(new Extremes.Sized(id, 80)),
+                new Extremes.LongArray("items", 2, id, false)));
+        assertThat(view.largestBytes()).hasValue(80);
+        assertThat(List.of(view.longestArray().length(), view.arrayReach())).containsExactly(2.0, Extremes.Reach.PART);
+    }
+
+    @Test
+    void aPassThatBeganBeforeADeleteDoesNotBringTheDocumentBack() {
+        assertThat(view(surveyed(), wrote(Write.Op.DELETE, 1, 0), surveyed()).largestBytes())
+                .hasValue(70);
+    }
+
+    @Test
+    void applicationsAreSummedOverAllTheirShapes() {
+        List<TopShapes.Total> totals = Stream.concat(
+                        IntStream.range(0, 16)
+                                .mapToObj(i -> new TopShapes.Total(Facts.ORDERS, "shape " + i, "many", 1 / 32.0)),
+                        Stream.of(new TopShapes.Total(Facts.ORDERS, "one", "single", 0.25)))
+                .toList();
+        assertThat(view(new TopShapes(List.of(), totals)).details().applications())
+                .containsExactly(
+                        new CollectionView.Application("many", 0.5), new CollectionView.Application("single", 0.25));
     }
 }

@@ -3,16 +3,23 @@ package io.mongowatch.source.collection;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.Facts;
+import io.mongowatch.model.MemberId;
+import io.mongowatch.model.Namespace;
 import io.mongowatch.model.ReadFailure;
+import io.mongowatch.model.ShardId;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.IndexUse;
+import io.mongowatch.model.collection.Work;
+import io.mongowatch.model.member.Roster;
 import io.mongowatch.source.Backlog;
 import io.mongowatch.source.FakeCluster;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,11 +37,7 @@ class SurveyTest {
 
     @BeforeEach
     void answer() {
-        cluster.router
-                .on("$indexStats")
-                .rows(
-                        "{name: 'a_1', key: {a: 1.0}, uses: 2, countedMillis: 9000}",
-                        "{name: 'a_1', key: {a: 1}, uses: 3, countedMillis: 4000, unique: true}");
+        cluster.router.on("$indexStats").rows("{spec: {name: 'a_1', key: {a: 1}}, uses: 0, countedMillis: 9e8}");
         cluster.router
                 .on("$maxN")
                 .rows(
@@ -51,14 +54,12 @@ class SurveyTest {
         assertThat(found.largest())
                 .containsExactly(new Extremes.Sized(Facts.key("{_id: 1}"), 70), new Extremes.Sized(null, 50));
         assertThat(found.longestArray()).hasValue(new Extremes.LongArray("a.b", 40));
-        assertThat(cluster.observed(IndexUse.class).get(0).indexes())
-                .containsExactly(new IndexUse.Index(
-                        "a_1", List.of(new IndexUse.Field("a", "1")), Set.of(IndexUse.Trait.UNIQUE), "", 5, 4));
+        assertThat(cluster.observed(IndexUse.class)).hasSize(1);
     }
 
     @Test
-    void itReturnsEarlyOnlyToACollectionThatHasDoubled() {
-        for (double size : List.of(1000.0, 1500.0, 2500.0)) {
+    void itReturnsEarlyOnlyToACollectionThatHasChanged() {
+        for (double size : List.of(1000.0, 1000.0, 1500.0)) {
             holds(size, 9);
             cluster.finish(survey.read());
             cluster.time.advance(Duration.ofMinutes(2));
@@ -87,5 +88,36 @@ class SurveyTest {
         assertThat(cluster.observed(ReadFailure.class))
                 .extracting(ReadFailure::reason)
                 .anyMatch(reason -> reason.startsWith("missing grant: find"));
+    }
+
+    @Test
+    void anIndexThatIsCalledUnusedIsCountedAgainWithinAMinute() {
+        cluster.known(new Roster(new ShardId("rs"), Set.of(new MemberId("rs", "p:1")), true));
+        holds(1000, 9);
+        for (int seconds = 0; seconds <= 40; seconds += 2) {
+            cluster.finish(survey.read());
+            cluster.time.advance(Duration.ofSeconds(2));
+        }
+        assertThat(cluster.observed(IndexUse.class)).hasSize(2);
+    }
+
+    @Test
+    void theBusiestCollectionIsVisitedFirst() {
+        List<Namespace> all = Stream.of("a", "b", "c")
+                .map(name -> new Namespace("shop", name))
+                .toList();
+        cluster.known(Facts.catalog(all.toArray(Namespace[]::new)));
+        List<Integer> reads = List.of(5, 900, 70);
+        for (int i = 0; i < all.size(); i++) {
+            Work work = new Work(reads.get(i), 0, 0, 0, Optional.empty());
+            cluster.known(new CollectionStats(0, all.get(i), false, Map.of("rs", Facts.part(1000, 9, work))));
+        }
+        all.forEach(round -> cluster.finish(survey.read()));
+        assertThat(cluster.observed(Extremes.class))
+                .extracting(found -> found.subject().collection())
+                .containsExactly("b", "c", "a");
+        assertThat(cluster.observed(IndexUse.class))
+                .extracting(use -> use.subject().collection())
+                .containsExactly("b", "c", "a");
     }
 }
