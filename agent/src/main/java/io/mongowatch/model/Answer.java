@@ -77,10 +77,4 @@ public interface Answer extends Observation {
 
     /** The applications that hold most of a server's connections. Those without a name are under the empty one. */
     record ConnectionOwners(Subject server, Map<String, Double> byApplication) implements Answer {}
-
-    /** A collection's indexes. */
-    record Indexes(long atMillis, Namespace namespace, List<Index> all) implements Answer {}
-
-    /** An index. A plain one has no option, such as uniqueness or an expiry, that a longer index would not replace. */
-    record Index(String name, List<String> paths, boolean plain) {}
 }

@@ -40,7 +40,4 @@ public interface Probe extends Input, Scoped {
 
     /** Takes a quick series of samples, to catch operations that are seldom running. Answered by {@link TopShapes}. */
     record SampleOperations() implements Probe {}
-
-    /** Reads the definitions of a collection's indexes. Answered by {@link Answer.Indexes}. */
-    record ListIndexes(@Override Namespace subject) implements Probe {}
 }

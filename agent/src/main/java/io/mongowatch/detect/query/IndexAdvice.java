@@ -1,122 +1,283 @@
 package io.mongowatch.detect.query;
 
 import static io.mongowatch.finding.EvidenceKeys.SUGGESTED_INDEX;
+import static io.mongowatch.finding.EvidenceKeys.SUGGESTED_INDEX_OPTIONS;
 import static io.mongowatch.model.Unit.KIB;
-import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.Evidence;
 import io.mongowatch.finding.EvidenceKey;
-import io.mongowatch.model.Answer;
+import io.mongowatch.model.BoundedMap;
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Probe;
+import io.mongowatch.model.Unit;
+import io.mongowatch.model.collection.Collation;
+import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.Index;
+import io.mongowatch.model.collection.IndexRemoval;
+import io.mongowatch.model.collection.IndexUse;
+import io.mongowatch.model.operation.IndexCheck;
+import io.mongowatch.model.operation.Plan;
 import io.mongowatch.model.operation.Shape;
+import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.model.sharding.ShardedCollection;
+import io.mongowatch.model.sharding.ShardingMap;
 import io.mongowatch.signal.SubjectMap;
 import io.mongowatch.signal.SubjectMaps;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
-/** Works out the index that a shape needs: its equalities, then its sort, then its ranges. */
+/** Says which index to create for a shape, having looked at those that exist and for arrays among its paths. */
 final class IndexAdvice {
-
-    private static final EvidenceKey<String> UNUSED = EvidenceKey.field("unused_index");
-    private static final EvidenceKey<String> EXTENDED = EvidenceKey.field("extends_index");
+    private static final EvidenceKey<String> UNUSED = EvidenceKey.index("unused_index");
+    private static final EvidenceKey<String> EXTENDED = EvidenceKey.index("extends_index");
     private static final double LISTED_SECONDS = 60;
+    private static final double SAMPLED_SECONDS = 600;
+    private static final double PATIENCE_SECONDS = 5;
+    private static final int MAX_INDEXES = 64;
+    private static final int MAX_PATHS = 48;
 
-    private final SubjectMap<Namespace, Answer.Indexes> indexes;
+    private final SubjectMap<Namespace, Known> known;
+
+    /** What the checks of one collection have found. */
+    private static final class Known {
+        /** When each path was last asked about, whether or not documents could be read for it. */
+        final Map<String, Long> triedMillis = new BoundedMap<>(MAX_PATHS);
+
+        /** A rare array may be in one sample only, so these outlast the next. */
+        final Set<String> arrays = Collections.newSetFromMap(new BoundedMap<>(MAX_PATHS));
+
+        final Set<String> present = Collections.newSetFromMap(new BoundedMap<>(MAX_PATHS));
+        Optional<IndexUse> existing = Optional.empty();
+        OptionalLong answeredMillis = OptionalLong.empty();
+        OptionalLong waitingMillis = OptionalLong.empty();
+        double documents;
+
+        int sizeBytes() {
+            return 256
+                    + 200 * (triedMillis.size() + arrays.size() + present.size())
+                    + existing.map(IndexUse::sizeBytes).orElse(0);
+        }
+    }
 
     IndexAdvice(SubjectMaps memory) {
-        indexes = memory.cache(
-                512 * KIB,
-                listed -> 64
-                        + listed.all().stream()
-                                .mapToInt(index -> 128 + 128 * index.paths().size())
-                                .sum());
+        known = memory.cache(512 * KIB, Known::sizeBytes);
     }
 
-    void take(Answer.Indexes listed) {
-        indexes.put(listed.namespace(), listed);
+    void take(IndexCheck.Found found) {
+        Known facts = known.find(found.check().subject()).orElseGet(Known::new);
+        facts.answeredMillis = OptionalLong.of(found.atMillis());
+        facts.waitingMillis = OptionalLong.empty();
+        facts.existing = found.existing();
+        found.check().paths().forEach(path -> facts.triedMillis.put(path, found.atMillis()));
+        found.sample().ifPresent(sample -> {
+            facts.arrays.addAll(sample.arrays());
+            facts.present.addAll(sample.present());
+            facts.documents = sample.documents();
+        });
+        known.put(found.check().subject(), facts);
     }
 
-    /** Adds the index and the remedy. */
-    void advise(Shape shape, Diagnosis.Builder finding, Assessment assessment) {
-        Namespace namespace = shape.namespace();
-        Optional<Answer.Indexes> listed = indexes.find(namespace);
-        if (listed.filter(known -> assessment.secondsSince(known.atMillis()) < LISTED_SECONDS)
-                .isEmpty()) {
-            assessment.askForDetail(new Probe.ListIndexes(namespace));
+    /** Asks for what the advice rests on, and says whether that has come or has been waited for long enough. */
+    boolean prepare(Shape shape, Assessment assessment) {
+        Known facts = known.touch(shape.namespace(), Known::new);
+        List<String> paths = IndexSuggestion.candidates(shape);
+        // One path alone may hold whatever it likes.
+        List<String> toSample = paths.size() > 1 ? paths : List.of();
+        boolean listed = facts.answeredMillis.stream().anyMatch(at -> assessment.secondsSince(at) < LISTED_SECONDS);
+        double restSeconds = facts.documents > 0 ? SAMPLED_SECONDS : LISTED_SECONDS;
+        boolean sampled = toSample.stream()
+                .map(facts.triedMillis::get)
+                .allMatch(at -> at != null && assessment.secondsSince(at) < restSeconds);
+        if (!listed || !sampled) {
+            assessment.askForDetail(new IndexCheck(shape.namespace(), sampled ? List.of() : toSample));
         }
-        List<Answer.Index> existing = listed.map(Answer.Indexes::all).orElse(List.of());
-        Optional<ShardedCollection> sharded =
-                Optional.ofNullable(assessment.sharded().get(namespace));
-        List<Shape.Order> wanted = pattern(
-                shape, existing, sharded.map(ShardedCollection::keyFields).orElse(List.of()));
-        if (wanted.isEmpty()) {
-            finding.remedy(
-                    "No single index fits this filter. Index each branch of its $or, or store the keys of a map as values in an array.");
-            return;
+        if (facts.answeredMillis.isPresent() && facts.triedMillis.keySet().containsAll(toSample)) {
+            return true;
         }
-        List<String> paths = wanted.stream().map(Shape.Order::path).toList();
-        Optional<Answer.Index> fitting = existing.stream()
-                .filter(index -> startsWith(index.paths(), paths))
-                .findFirst();
-        if (fitting.isPresent()) {
-            finding.with(UNUSED, fitting.get().name())
-                    .remedy(
-                            "An index on these fields exists; see unused_index. If it is new, this clears within three minutes. Otherwise see whether it is hidden, partial, of another collation or direction, still being built, or missing on one shard.");
-            return;
-        }
-        Optional<Answer.Index> prefix = existing.stream()
-                .filter(index -> index.plain() && startsWith(paths, index.paths()))
-                .filter(index -> sharded.filter(collection -> startsWith(index.paths(), collection.keyFields()))
-                        .isEmpty())
-                .findFirst();
-        boolean scatters =
-                sharded.filter(collection -> collection.scatters(shape)).isPresent();
-        finding.with(
-                        SUGGESTED_INDEX,
-                        wanted.stream()
-                                .map(order -> Confirm.quote(order.path()) + (order.ascending() ? ": 1" : ": -1"))
-                                .collect(joining(", ", "{", "}")))
-                .with(EXTENDED, prefix.map(Answer.Index::name).orElse(""))
-                .remedy(
-                        "Pass suggested_index to createIndex on this collection. The build adds load, so start it off-peak if this can wait."
-                                + (prefix.isPresent() ? " It makes extends_index redundant." : "")
-                                + (listed.isEmpty()
-                                        ? " The existing indexes have not been read, so compare with getIndexes first."
-                                        : "")
-                                + (scatters
-                                        ? " The filter lacks the shard key, so it will still go to every shard."
-                                        : ""));
+        facts.waitingMillis = OptionalLong.of(facts.waitingMillis.orElse(assessment.now()));
+        return assessment.isEnding() || assessment.secondsSince(facts.waitingMillis.getAsLong()) >= PATIENCE_SECONDS;
     }
 
-    /** Equalities may come in any order, so they follow the existing index that has most of them in front, and then the shard key. */
-    private static List<Shape.Order> pattern(Shape shape, List<Answer.Index> existing, List<String> shardKey) {
-        List<String> leading = existing.stream()
-                .map(index -> index.paths().stream()
-                        .takeWhile(shape.equality()::contains)
-                        .toList())
-                .max(Comparator.comparingInt(List::size))
-                .orElse(List.of());
-        Map<String, Shape.Order> pattern = new LinkedHashMap<>();
-        Stream.of(leading, shardKey, shape.equality())
-                .flatMap(List::stream)
-                .filter(shape.equality()::contains)
-                .forEach(path -> pattern.putIfAbsent(path, new Shape.Order(path, true)));
-        shape.sort().stream()
-                .takeWhile(order -> !order.path().endsWith("*"))
-                .forEach(order -> pattern.putIfAbsent(order.path(), order));
-        shape.range().forEach(path -> pattern.putIfAbsent(path, new Shape.Order(path, true)));
-        return List.copyOf(pattern.values());
+    /** Adds the index and the remedy, whose first sentence is all that a notification may show. */
+    void advise(TopShapes.Use use, Diagnosis.Builder finding, Assessment assessment) {
+        Known facts = known.find(use.shape().namespace()).orElseGet(Known::new);
+        finding.remedy(new Case(use, facts, assessment).remedy(finding));
     }
 
-    private static boolean startsWith(List<String> whole, List<String> start) {
-        return whole.size() >= start.size() && whole.subList(0, start.size()).equals(start);
+    /** One shape, beside what is known of its collection. */
+    private static final class Case {
+        private final Shape shape;
+        private final Plan plan;
+        private final Known facts;
+        private final List<Index> existing;
+        private final Optional<ShardedCollection> sharded;
+        private final List<String> shardKey;
+        private final boolean keyKnown;
+        private final boolean timeSeries;
+        private final Set<String> arrays;
+        private final Collation collation;
+        private final IndexSuggestion wanted;
+
+        Case(TopShapes.Use use, Known facts, Assessment assessment) {
+            this.facts = facts;
+            shape = use.shape();
+            plan = use.plan();
+            existing = facts.existing.map(IndexUse::indexes).orElse(List.of());
+            sharded = Optional.ofNullable(assessment.sharded().get(shape.namespace()));
+            shardKey = sharded.map(ShardedCollection::keyFields).orElse(List.of());
+            keyKnown = !assessment.topology().isSharded()
+                    || assessment.read(ShardingMap.class).ifKnown().isPresent();
+            timeSeries = assessment
+                    .read(CollectionStats.class, shape.namespace())
+                    .ifKnown()
+                    .filter(CollectionStats::isTimeSeries)
+                    .isPresent();
+            arrays = new HashSet<>(facts.arrays);
+            arrays.addAll(shape.terms().arrays());
+            collation = shape.terms().collation().equals(Collation.INHERITED)
+                    ? facts.existing.map(IndexUse::defaultCollation).orElse(Collation.SIMPLE)
+                    : shape.terms().collation();
+            wanted = IndexSuggestion.of(shape, existing, shardKey, arrays);
+        }
+
+        String remedy(Diagnosis.Builder finding) {
+            if (wanted.key().isEmpty()) {
+                return "No single index fits this filter. Index each branch of its $or, or store the keys of a map as"
+                        + " values in an array.";
+            }
+            Optional<Index> fitting = existing.stream()
+                    .filter(index -> wanted.isServedBy(index, shape)
+                            && index.collation().agreesWith(collation)
+                            && !index.hasAny(Index.Trait.SPARSE, Index.Trait.PARTIAL))
+                    .max(Comparator.comparing(Index::isWhole));
+            String hinted = shape.terms().hint().isEmpty()
+                    ? ""
+                    : " The query has a hint, which keeps it from any other index until you remove that.";
+            if (fitting.isPresent()) {
+                return aboutExisting(fitting.get(), finding) + hinted;
+            }
+            if (wanted.paths().equals(List.of("_id"))) {
+                return "Run the query with the collection's own collation, since _id can have no second index."
+                        + hinted;
+            }
+            if (timeSeries && wanted.paths().stream().anyMatch(this::holdsArray)) {
+                return "Filter by the meta field and the time, since a time series cannot index a measured array.";
+            }
+            if (existing.size() >= MAX_INDEXES) {
+                return "Make room for an index on " + Evidence.Query.withoutMapKeys(wanted.json())
+                        + ", since the collection has all " + MAX_INDEXES + " that MongoDB allows.";
+            }
+            return creation(finding) + hinted + aboutArrays() + aboutTheRest() + aboutReplaced(finding);
+        }
+
+        private String aboutExisting(Index index, Diagnosis.Builder finding) {
+            String name = FieldPaths.sayableIndex(index.name());
+            if (wanted.leftOut() && index.isWhole() && plan.index().equals(index.paths())) {
+                return "Narrow the filter by a field that holds no array. It already uses " + name
+                        + ", and no index can hold two arrays of one document.";
+            }
+            finding.with(UNUSED, index.name());
+            if (index.hasAny(Index.Trait.BUILDING)) {
+                return "Wait for the index " + name + ", which fits and is being built.";
+            }
+            if (!index.differences().isEmpty()) {
+                return "Make the index " + name + " the same everywhere: it fits, but " + index.differences() + ".";
+            }
+            return index.hasAny(Index.Trait.HIDDEN)
+                    ? "Unhide the index " + name + ", which fits."
+                    : "Explain the query, to see why it does not use the index " + name
+                            + ". If that is new, this clears within three minutes.";
+        }
+
+        private String creation(Diagnosis.Builder finding) {
+            String key = wanted.json();
+            String options = options();
+            finding.with(SUGGESTED_INDEX, key).with(SUGGESTED_INDEX_OPTIONS, options);
+            String sayable = Evidence.Query.withoutMapKeys(key);
+            // With a path cut short, the command would build another index.
+            String first = sayable.equals(key)
+                    ? "Create this index: "
+                            + Confirm.on(shape.namespace()).text() + ".createIndex(" + key
+                            + (options.isEmpty() ? "" : ", " + options) + ")."
+                    : "Create an index on " + sayable + (options.isEmpty() ? "" : " with " + options)
+                            + ", whose whole paths are in suggested_index.";
+            return first + " The build adds load, so start it off-peak if this can wait.";
+        }
+
+        /** An index on the same key with other options may have the default name, and the server would refuse it. */
+        private String options() {
+            List<String> options = new ArrayList<>();
+            if (!shape.terms().collation().equals(Collation.INHERITED)) {
+                options.add("collation: " + collation.json());
+            }
+            String usual = Index.defaultName(wanted.key());
+            Set<String> taken = existing.stream().map(Index::name).collect(Collectors.toSet());
+            if (taken.contains(usual)) {
+                String stem = FieldPaths.sayableIndex(usual).equals(usual) ? usual : "index";
+                String free = IntStream.iterate(2, n -> n + 1)
+                        .mapToObj(n -> stem + "_v" + n)
+                        .filter(name -> !taken.contains(name))
+                        .findFirst()
+                        .orElseThrow();
+                options.add("name: " + Confirm.quote(free));
+            }
+            return options.isEmpty() ? "" : "{" + String.join(", ", options) + "}";
+        }
+
+        private boolean holdsArray(String path) {
+            return arrays.stream().anyMatch(array -> FieldPaths.holds(array, path));
+        }
+
+        private String aboutArrays() {
+            if (timeSeries) {
+                return " A time series refuses a measurement with an array in an indexed field, so rule that out first.";
+            }
+            String leftOut = wanted.leftOut() ? " It leaves out a second array, which no index can hold." : "";
+            if (wanted.key().size() < 2) {
+                return leftOut;
+            }
+            return leftOut
+                    + " Two arrays among its fields make the build or a later write fail: "
+                    + (facts.present.containsAll(wanted.paths())
+                            ? "none of the " + Unit.COUNT.format(facts.documents) + " documents checked has that."
+                            : "that could not be checked, so rule it out first.");
+        }
+
+        private String aboutTheRest() {
+            return (facts.existing.isEmpty()
+                            ? " The existing indexes have not been read, so compare with getIndexes first."
+                            : "")
+                    + (sharded.filter(collection -> collection.scatters(shape)).isPresent()
+                            ? " The filter lacks the shard key, so it will still go to every shard."
+                            : "");
+        }
+
+        /** The further fields must be known to hold no array, or the new index is the slower for the old queries. */
+        private String aboutReplaced(Diagnosis.Builder finding) {
+            Optional<Index> replaced = existing.stream()
+                    .filter(index -> keyKnown && index.isReplacedBy(wanted.key(), collation, shardKey))
+                    .filter(index -> wanted.paths().stream()
+                            .skip(index.key().size())
+                            .allMatch(path -> facts.present.contains(path) && !holdsArray(path)))
+                    .max(Comparator.comparingInt(index -> index.key().size()));
+            replaced.ifPresent(index -> finding.with(EXTENDED, index.name()));
+            return replaced.map(
+                            index -> " Once it is built, " + FieldPaths.sayableIndex(index.name())
+                                    + " may go. " + IndexRemoval.HINT_WARNING
+                                    + " If nothing names it, hide it first, and drop it only when every job has run well without it.")
+                    .orElse("");
+        }
     }
 }

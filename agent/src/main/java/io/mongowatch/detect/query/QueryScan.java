@@ -14,7 +14,6 @@ import io.mongowatch.finding.AlertRule;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.Verdict;
-import io.mongowatch.model.Answer;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
@@ -24,6 +23,7 @@ import io.mongowatch.model.Threshold;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.collection.IndexNames;
+import io.mongowatch.model.operation.IndexCheck;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.model.sharding.ShardingMap;
@@ -36,7 +36,7 @@ import java.util.stream.Stream;
  * Sums what a collection's reads examine over two minutes, by its counters and the slow-query log, and shares that out among
  * the shapes that samples catch. It fires when shapes that recur, that examine a hundred times what they return, and that a
  * better index would narrow, together pass the limit. So one report, a backup and the agent's own reads do not. It clears at
- * half the limit. Collection scans that have never been caught running are unknown.
+ * half the limit. Collection scans that have never been caught running, or whose filter is computed, are unknown.
  */
 public final class QueryScan extends Detector {
     private static final Threshold RATE =
@@ -48,19 +48,20 @@ public final class QueryScan extends Detector {
     private static final Metric EXAMINED = Metric.of(
             "scanning_reads_examined_per_second", "Documents examined by all the reads that query_scan reports.");
     private static final EvidenceKey<Double> PER_READ = EvidenceKey.amount("examined_per_read", COUNT);
-    private static final EvidenceKey<String> DROPPED = EvidenceKey.field("dropped_index");
+    private static final EvidenceKey<String> DROPPED = EvidenceKey.index("dropped_index");
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "query_scan", "Reads that scan", DetectorSpec.Scope.COLLECTION)
             .sees(
                     "Reads that keep examining far more than they return; their shape and application, the index that they need, and one that was dropped.")
-            .cannotSee(
-                    "Reads on secondaries, scans inside a $lookup, and filters made only of $expr or $where. A fast scan that takes under about 1% of a core is seldom caught.")
+            .cannotSee("Reads on secondaries. The shape of a scan inside a $lookup, of a filter made only of $expr or"
+                    + " $where, or of a fast scan that takes under about 1% of a core: the collection is then"
+                    + " unknown.")
             .remedy("Index the filter.")
             .needs(CollectionWork.class, CollectionStats.class, TopShapes.class)
             .uses(
                     Probe.SampleOperations.class,
-                    Probe.ListIndexes.class,
-                    Answer.Indexes.class,
+                    IndexCheck.class,
+                    IndexCheck.Found.class,
                     IndexNames.class,
                     ShardingMap.class)
             .warmup(ofSeconds(30))
@@ -78,7 +79,7 @@ public final class QueryScan extends Detector {
     public QueryScan() {
         super(SPEC);
         on(CollectionWork.class, (done, assessment) -> scans.load.take(done));
-        on(Answer.Indexes.class, (listed, assessment) -> scans.advice.take(listed));
+        on(IndexCheck.Found.class, (found, assessment) -> scans.advice.take(found));
         on(IndexNames.class, (now, assessment) -> take(now));
     }
 
@@ -120,14 +121,20 @@ public final class QueryScan extends Detector {
         Optional<Scan> scan = scans.find(namespace, top, least, assessment);
         if (scan.isPresent()) {
             examinedInRound += scan.get().perSecond();
-            return Verdict.firing(diagnose(scan.get(), assessment));
+            return scans.report(scan.get(), assessment, () -> diagnose(scan.get(), assessment));
+        }
+        if (stats.isEncrypted()) {
+            return Verdict.partial(CollectionStats.WORK_WITHHELD);
         }
         if (!ScanLoad.hasCounters(stats)) {
             return Verdict.blind("the server does not report its storage engine's counters");
         }
         if (scans.isUnexplained(namespace, top, least)
                 || (open && scans.mayHide(namespace, least) && top.on(namespace).isEmpty())) {
-            return Verdict.partial("it is being scanned, by operations that have not been caught running");
+            return Scans.UNCAUGHT;
+        }
+        if (scans.scansByComputing(namespace, top, least)) {
+            return Scans.COMPUTED;
         }
         return open && assessment.runningSeconds() < TopShapes.WINDOW_SECONDS
                 ? Verdict.warming("its reads have not been summed for two minutes yet")
@@ -142,7 +149,7 @@ public final class QueryScan extends Detector {
         Optional<String> lost = lostIndex(shape, assessment);
         return finding.summary("Reads of " + namespace + " examine about " + COUNT.format(scan.perSecond())
                         + " documents a second" + how
-                        + lost.map(name -> " The index " + FieldPaths.root(name) + " was dropped.")
+                        + lost.map(name -> " The index " + FieldPaths.sayableIndex(name) + " was dropped.")
                                 .orElse(""))
                 .culprit(scan.use().appName())
                 .alerts(

@@ -11,6 +11,7 @@ import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Evidence;
 import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.operation.Plan;
 import io.mongowatch.model.operation.TopShapes;
@@ -18,11 +19,16 @@ import io.mongowatch.signal.SubjectMaps;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /** What the detectors of scanning reads and of scanning writes share: the measuring, the search for the shape, and the evidence. */
 final class Scans {
     static final EvidenceKey<Double> EXAMINED_RATE = EvidenceKey.amount("examined_per_second", PER_SECOND);
     static final EvidenceKey<Boolean> COLLECTION_SCAN = EvidenceKey.flag("collection_scan");
+    static final Verdict UNCAUGHT =
+            Verdict.partial("it is being scanned, by operations that have not been caught running");
+    static final Verdict COMPUTED =
+            Verdict.partial("it is being scanned, by a filter made only of $expr, $where or $jsonSchema");
     private static final double RECENT_SECONDS = 30;
 
     final ScanLoad load;
@@ -77,6 +83,24 @@ final class Scans {
                 && top.on(namespace).stream().noneMatch(use -> use.plan().kind() == Plan.Kind.COLLECTION_SCAN);
     }
 
+    /** Whether a filter that the agent cannot judge, such as one made of {@code $expr}, keeps scanning at this pace. */
+    boolean scansByComputing(Namespace namespace, TopShapes top, double leastPerSecond) {
+        return mayHide(namespace, leastPerSecond)
+                && top.on(namespace).stream()
+                        .anyMatch(use -> use.plan().kind() == Plan.Kind.COLLECTION_SCAN
+                                && use.shape().verb().writes() == writes
+                                && use.shape().terms().computed()
+                                && !use.shape().filtered()
+                                && use.ranAgain());
+    }
+
+    /** Fires once the advice has what it rests on, so that no index is suggested and then taken back. */
+    Verdict report(Scan scan, Assessment assessment, Supplier<Diagnosis> diagnosis) {
+        return advice.prepare(scan.use().shape(), assessment)
+                ? Verdict.firing(diagnosis.get())
+                : Verdict.warming("it is being scanned, and its indexes are being read");
+    }
+
     /** Fills in all but the summary, and returns how the scan is made, as the end of a sentence. */
     String describe(Scan scan, Diagnosis.Builder finding, Assessment assessment) {
         TopShapes.Use use = scan.use();
@@ -87,7 +111,7 @@ final class Scans {
                 .with(QUERY_SHAPE, use.shape().text())
                 .headline(EXAMINED_RATE, Math.rint(scan.perSecond()))
                 .with(COLLECTION_SCAN, scan.isOfWholeCollection());
-        advice.advise(use.shape(), finding, assessment);
+        advice.advise(use, finding, assessment);
         return (scan.isOfWholeCollection()
                         ? ", by scanning the collection"
                         : ", because the index fits only part of the query")

@@ -18,13 +18,13 @@ import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Verdict;
-import io.mongowatch.model.Answer;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.CollectionWork;
+import io.mongowatch.model.operation.IndexCheck;
 import io.mongowatch.model.operation.Operations;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.model.sharding.BalancerStatus;
@@ -56,7 +56,7 @@ public final class WriteScan extends Detector {
             .sees(
                     "Updates, deletes and findAndModify that examine many documents to find few or none; their shape and application, and the index that they need.")
             .cannotSee(
-                    "The shape of writes that take under about 1% of a core together, unless they are slow enough to be logged. Reads that scan as much can then hide them.")
+                    "The shape of writes that take under about 1% of a core together, unless they are slow enough to be logged. Beside reads that scan as much, the collection is then unknown.")
             .remedy(
                     "Find the filter with the confirm command, and index the whole of it or address the document by key. An index build adds load, so start it off-peak.")
             .needs(CollectionWork.class, CollectionStats.class, WriteBatch.class)
@@ -65,8 +65,8 @@ public final class WriteScan extends Detector {
                     BalancerStatus.class,
                     TopShapes.class,
                     Probe.SampleOperations.class,
-                    Probe.ListIndexes.class,
-                    Answer.Indexes.class,
+                    IndexCheck.class,
+                    IndexCheck.Found.class,
                     ShardingMap.class)
             .warmup(ofSeconds(30))
             .thresholds(EXAMINED, WriteCounters.RATE, SUM)
@@ -84,7 +84,7 @@ public final class WriteScan extends Detector {
                 CollectionWork.class,
                 (done, assessment) -> counters.take(done, assessment.isOpen(SPEC.id(done.namespace())), assessment));
         on(CollectionWork.class, (done, assessment) -> scans.load.take(done));
-        on(Answer.Indexes.class, (listed, assessment) -> scans.advice.take(listed));
+        on(IndexCheck.Found.class, (found, assessment) -> scans.advice.take(found));
         // These have touched records and are not in the latency counters yet.
         on(
                 Operations.class,
@@ -121,11 +121,8 @@ public final class WriteScan extends Detector {
                 .judge(top -> scans.find(namespace, top, least, assessment)
                         .filter(scan -> scan.perOperation().orElse(Double.MAX_VALUE)
                                 >= EASING * assessment.limit(EXAMINED, namespace))
-                        .map(scan -> Verdict.firing(diagnose(scan, assessment)))
-                        .orElseGet(() -> scans.isUnexplained(namespace, top, least) && open.isPresent()
-                                ? Verdict.partial(
-                                        "it is being scanned, by operations that have not been caught running")
-                                : Verdict.CLEAR));
+                        .map(scan -> scans.report(scan, assessment, () -> diagnose(scan, assessment)))
+                        .orElseGet(() -> withoutAScan(namespace, top, least, open.isPresent())));
         if (!byShapes.firing().isEmpty()) {
             return byShapes;
         }
@@ -144,8 +141,20 @@ public final class WriteScan extends Detector {
                 : byCounters;
     }
 
+    /** Scans that nobody has been caught at may be the writes' own, hidden among reads. */
+    private Verdict withoutAScan(Namespace namespace, TopShapes top, double least, boolean open) {
+        ScanLoad.Sum load = scans.load.of(namespace);
+        if (scans.isUnexplained(namespace, top, least) && (open || load.reads() >= load.scans() / 2)) {
+            return Scans.UNCAUGHT;
+        }
+        return scans.scansByComputing(namespace, top, least) ? Scans.COMPUTED : Verdict.CLEAR;
+    }
+
     private static Verdict judge(CollectionStats stats, WriteCounters.Activity activity, Assessment assessment) {
         Namespace namespace = stats.namespace();
+        if (stats.isEncrypted()) {
+            return Verdict.partial(CollectionStats.WORK_WITHHELD);
+        }
         if (!ScanLoad.hasCounters(stats)) {
             return Verdict.blind("the server does not report its storage engine's counters");
         }

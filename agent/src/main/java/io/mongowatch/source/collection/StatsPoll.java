@@ -2,10 +2,8 @@ package io.mongowatch.source.collection;
 
 import static java.time.Duration.ofSeconds;
 
-import io.mongowatch.model.Answer;
 import io.mongowatch.model.Coverage;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Probe;
 import io.mongowatch.model.ReadResumed;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.collection.Catalog;
@@ -40,7 +38,6 @@ public final class StatsPoll implements Poll {
             .offers(CollectionWork.class)
             .offers(IndexNames.class)
             .offers(WriteConflicts.class)
-            .answers(Probe.ListIndexes.class, Answer.Indexes.class, IndexList::answer)
             .needs(Grant.Resource.DATABASES, "collStats")
             .uses(Grant.Resource.DATABASES, "listIndexes")
             .uses(Grant.Resource.BUCKETS, "collStats")

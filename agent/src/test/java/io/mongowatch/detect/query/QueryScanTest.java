@@ -7,12 +7,15 @@ import static io.mongowatch.detect.query.ScannedCollection.READ;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.DetectorTable;
+import io.mongowatch.detect.Rig;
 import io.mongowatch.finding.AlertRule;
-import io.mongowatch.model.Answer;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
+import io.mongowatch.model.collection.Collation;
 import io.mongowatch.model.collection.IndexNames;
+import io.mongowatch.model.collection.Indexes;
+import io.mongowatch.model.operation.IndexCheck;
 import io.mongowatch.model.operation.Plan;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
@@ -20,6 +23,8 @@ import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.sharding.ShardingMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -35,7 +40,8 @@ class QueryScanTest extends DetectorTable {
             List.of("total"));
 
     private final ScannedCollection orders = new ScannedCollection(rig);
-    private List<Answer.Index> indexes = List.of();
+    private String indexes = "";
+    private Set<String> arrays = Set.of();
     private long scannedMillis;
 
     QueryScanTest() {
@@ -53,7 +59,13 @@ class QueryScanTest extends DetectorTable {
 
     @Override
     protected Observation answer(Probe probe) {
-        return probe instanceof Probe.ListIndexes ? new Answer.Indexes(rig.millis(), ORDERS, indexes) : null;
+        return probe instanceof IndexCheck check
+                ? new IndexCheck.Found(
+                        rig.millis(),
+                        check,
+                        Optional.of(Indexes.read(rig.millis(), indexes)),
+                        Optional.of(new IndexCheck.Sample(300, arrays, Set.copyOf(check.paths()))))
+                : null;
     }
 
     private void wrongIndex(Shape shape) {
@@ -72,6 +84,9 @@ class QueryScanTest extends DetectorTable {
                 .containsEntry("suggested_index", "{\"user_id\": 1}")
                 .containsEntry("examined_per_read", "20,000")
                 .containsEntry("user", "shop@admin");
+        assertThat(rig.finding().remedy())
+                .startsWith(
+                        "Create this index: db.getSiblingDB(\"shop\").getCollection(\"orders\").createIndex({\"user_id\": 1}). ");
         assertThat(rig.finding().course().alerts()).isEqualTo(AlertRule.WHEN_LASTING);
     }
 
@@ -83,18 +98,22 @@ class QueryScanTest extends DetectorTable {
 
     @Test
     void theIndexHasEqualitiesThenTheSortThenRangesAndExtendsOneThatExists() {
-        indexes = List.of(new Answer.Index("by_user", List.of("user_id"), true));
+        indexes = "user_id:1";
         wrongIndex(RECENT);
         assertThat(rig.evidence())
                 .containsEntry("suggested_index", "{\"user_id\": 1, \"status\": 1, \"created\": -1, \"total\": 1}")
-                .containsEntry("extends_index", "by_user");
+                .containsEntry("extends_index", "user_id_1");
+        assertThat(rig.finding().remedy()).contains("A query that hints it fails", "hide it first");
     }
 
     @Test
     void anIndexThatExistsIsNotSuggestedAgain() {
-        indexes = List.of(new Answer.Index("hidden_one", List.of("user_id", "at"), false));
+        indexes = "user_id:1 at:1 HIDDEN";
         wrongIndex(READ);
-        assertThat(rig.evidence()).containsEntry("unused_index", "hidden_one").doesNotContainKey("suggested_index");
+        assertThat(rig.evidence())
+                .containsEntry("unused_index", "user_id_1_at_1")
+                .doesNotContainKey("suggested_index");
+        assertThat(rig.finding().remedy()).startsWith("Unhide the index user_id_1_at_1");
     }
 
     @ParameterizedTest
@@ -206,5 +225,88 @@ class QueryScanTest extends DetectorTable {
         wrongIndex(READ);
         rig.run(300, () -> orders.second(10, 0, 100_000, 0));
         assertThat(rig.findings()).hasSize(1);
+    }
+
+    private static Shape with(Shape shape, Shape.Terms terms) {
+        return new Shape(
+                ORDERS,
+                shape.verb(),
+                shape.text(),
+                shape.equality(),
+                shape.sort(),
+                shape.range(),
+                shape.filtered(),
+                List.of(),
+                terms);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "status:1 user_id:1 created:-1, true",
+        "status:1 user_id:-1 created:-1, true",
+        "status:1 user_id:1 created:1, false",
+        "status:hashed, false",
+        "status:1 PARTIAL, false",
+        "status:1 SPARSE, false",
+        "status:1 UNIQUE, false",
+        "status:1 HINTED, false",
+        "status:1 french, false",
+        "status:1 patchy, false"
+    })
+    void anIndexIsExtendedOnlyIfTheNewOneDoesAllThatItDoes(String existing, boolean extended) {
+        indexes = existing;
+        wrongIndex(RECENT);
+        assertThat(rig.evidence()).containsKey("suggested_index");
+        assertThat(rig.evidence().containsKey("extends_index")).isEqualTo(extended);
+    }
+
+    @Test
+    void theQuerysCollationIsTheIndexsAndItsNameIsFree() {
+        indexes = "user_id:1";
+        Collation caseless = new Collation(Map.of("locale", "\"en\"", "strength", "2"));
+        wrongIndex(with(READ, new Shape.Terms(caseless, "", List.of(), false)));
+        assertThat(rig.evidence())
+                .containsEntry("suggested_index", "{\"user_id\": 1}")
+                .containsEntry(
+                        "suggested_index_options", "{collation: {locale: \"en\", strength: 2}, name: \"user_id_1_v2\"}")
+                .doesNotContainKey("extends_index");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "colours tags, colours tags, colours",
+        "colours size tags, colours tags, colours size",
+        "items.price items.sku, items, items.price items.sku",
+        "items.sku tags, items tags, items.sku",
+        "items.a items.b, items items.a items.b, items.a"
+    })
+    void noIndexHoldsTwoArrays(String tested, String holdArrays, String indexed) {
+        arrays = Set.of(holdArrays.split(" "));
+        wrongIndex(
+                ScannedCollection.shape(Shape.Verb.FIND, "find …", List.of(tested.split(" ")), List.of(), List.of()));
+        assertThat(rig.evidence().get("suggested_index").replaceAll("[{}\",]|: 1", ""))
+                .isEqualTo(indexed);
+    }
+
+    @Test
+    void arraysThatCouldNotBeLookedForAreSaidToBeUnchecked() {
+        rig.lose(IndexCheck.class, Rig.Loss.FAILING);
+        wrongIndex(RECENT);
+        assertThat(rig.finding().remedy()).contains("that could not be checked", "compare with getIndexes");
+    }
+
+    @Test
+    void aScanByAComputedFilterIsNotFine() {
+        Shape computed = with(BACKUP, new Shape.Terms(Collation.INHERITED, "", List.of(), true));
+        rig.run(60, () -> orders.second(10, 0, 200_000, 10, orders.caught(computed, Plan.COLLECTION_SCAN, 9)));
+        assertThat(rig.state()).isEqualTo(CheckStatus.State.PARTIAL);
+    }
+
+    @Test
+    void redactionHidesAKeyInTheNameOfAnIndex() {
+        indexes = "likes.alice:1 HIDDEN";
+        wrongIndex(ScannedCollection.shape(Shape.Verb.FIND, "find …", List.of("likes.alice"), List.of(), List.of()));
+        assertThat(rig.evidence()).containsEntry("unused_index", "likes.alice_1");
+        assertThat(rig.finding().redacted().toString()).contains("likes.*#").doesNotContain("alice");
     }
 }
