@@ -92,6 +92,7 @@ final class DetectorRunner implements DetectorHost {
     private Map<String, OpenFinding> open = Map.of();
     private Set<Subject> openSubjects = Set.of();
     private Verdicts verdicts = new Verdicts(List.of());
+    private Room room;
     private Measurements metrics = new Measurements();
     private List<TrackedDocument> tracked = new ArrayList<>();
 
@@ -104,6 +105,7 @@ final class DetectorRunner implements DetectorHost {
         needed = spec.neededAmong(context.settings().sources());
         assessment = new Assessment(spec, this);
         probes = new ProbeQueue(context.probes());
+        room = new Room(context, List.of());
         tuning = context.tuning();
         enabled = tuning.enabledAnywhere(spec.kind());
         startedMillis = context.clock().millis();
@@ -176,6 +178,7 @@ final class DetectorRunner implements DetectorHost {
         }
         noteOpenFindings();
         verdicts = new Verdicts(open.values());
+        room = new Room(context, open.values());
         tracked = documents;
         // What a detector last measured is stale once the whole database is away.
         metrics = context.availability().isUp() ? exported : new Measurements();
@@ -220,7 +223,6 @@ final class DetectorRunner implements DetectorHost {
     }
 
     private void updateFindings() {
-
         List<Verdicts.Firing> firing = verdicts.firing().stream()
                 .sorted(Comparator.comparing(each -> each.diagnosis().severity()))
                 .toList();
@@ -397,7 +399,7 @@ final class DetectorRunner implements DetectorHost {
                 continue;
             }
             // One fault can be in every tenant's collection, and that many diagnoses would fill the heap.
-            if (open.containsKey(diagnosis.id()) || verdicts.admits(diagnosis, context.isMuted(diagnosis))) {
+            if (open.containsKey(diagnosis.id()) || room.admits(diagnosis)) {
                 verdicts.fire(subject, diagnosis);
             } else {
                 verdicts.doubt(subject, Assessment.UNLISTED);

@@ -30,12 +30,10 @@ import org.slf4j.LoggerFactory;
  * stays open for as long as that is not known. No finding is pushed out by another, since that would end its alert.
  */
 final class FindingLifecycle {
-    /** For each kind and severity, and once more for the muted ones of a kind. */
-    static final int MAX_PER_CLASS = 50;
-
     private static final Logger LOG = LoggerFactory.getLogger(FindingLifecycle.class);
     private static final long MAX_BYTES = 4 * MIB;
     private static final long MAX_BYTES_WITH_CRITICAL = 6 * MIB;
+    private static final long BYTES_FOR_FIRSTS = MIB;
     private static final long OVER_MILLIS = 15_000;
 
     private final EngineContext context;
@@ -93,15 +91,14 @@ final class FindingLifecycle {
                 .orElse(harmful && diagnosis.severity() == INFO ? WARNING : diagnosis.severity());
     }
 
+    /** {@link Room} limits their number. Of the bytes, some are kept for critical findings and for a collection's first. */
     private boolean hasRoomFor(Diagnosis diagnosis) {
-        boolean isMuted = context.isMuted(diagnosis);
-        long alike = ofKind(diagnosis.kind())
+        boolean critical = diagnosis.severity() == CRITICAL && !context.isMuted(diagnosis);
+        boolean first = ofKind(diagnosis.kind())
                 .map(each -> each.finding().diagnosis())
-                .filter(other ->
-                        context.isMuted(other) == isMuted && (isMuted || other.severity() == diagnosis.severity()))
-                .count();
-        return alike < MAX_PER_CLASS
-                && bytes < (diagnosis.severity() == CRITICAL && !isMuted ? MAX_BYTES_WITH_CRITICAL : MAX_BYTES);
+                .noneMatch(other -> other.severity() == diagnosis.severity()
+                        && Room.placeOf(other).equals(Room.placeOf(diagnosis)));
+        return bytes < (critical ? MAX_BYTES_WITH_CRITICAL : MAX_BYTES) - (first ? 0 : BYTES_FOR_FIRSTS);
     }
 
     private void log(Diagnosis diagnosis, String event) {

@@ -8,11 +8,9 @@ import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Access;
 import io.mongowatch.model.CheckStatus;
-import io.mongowatch.model.Severity;
 import io.mongowatch.model.Subject;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,9 +27,6 @@ final class Verdicts {
     private final Set<String> cleared = new HashSet<>();
     private final Map<Subject, Doubt> doubts = new LinkedHashMap<>();
     private final List<Firing> firing = new ArrayList<>();
-
-    /** The muted findings are one class, whatever their severity. */
-    private final Map<Optional<Severity>, Integer> newByClass = new HashMap<>();
 
     record Firing(Subject subject, Diagnosis diagnosis) {}
 
@@ -50,12 +45,6 @@ final class Verdicts {
 
     void fire(Subject subject, Diagnosis diagnosis) {
         firing.add(new Firing(subject, diagnosis));
-    }
-
-    /** Counts a new finding, and says whether so few of its class came before it that it may find room. */
-    boolean admits(Diagnosis diagnosis, boolean muted) {
-        return newByClass.merge(muted ? Optional.empty() : Optional.of(diagnosis.severity()), 1, Integer::sum)
-                <= FindingLifecycle.MAX_PER_CLASS;
     }
 
     void doubt(Subject subject, Doubt doubt) {

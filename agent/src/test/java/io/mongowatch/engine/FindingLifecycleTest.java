@@ -240,6 +240,29 @@ class FindingLifecycleTest {
         assertThat(snapshot.detectors().get(0).unjudged().count()).isEqualTo(1950);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"CRITICAL", "WARNING"})
+    void oneCollectionCannotCrowdOutAnother(Severity severity) {
+        Namespace other = ScriptedEngine.collection(1);
+        List<Subject> faulty = new ArrayList<>();
+        IntStream.range(0, 300).forEach(i -> faulty.add(new DocumentId(Facts.ORDERS, Facts.key("{_id: " + i + "}"))));
+        agent.scripts.put(
+                "k",
+                assessment -> faulty.forEach(subject -> assessment.judge(
+                        subject, ScriptedEngine.firing(ScriptedEngine.diagnosis("k", subject, severity)))));
+        assertThat(agent.after(5).findings()).hasSize(50);
+        faulty.add(new DocumentId(other, DOCUMENT.key()));
+        assertThat(agent.after(1).findings())
+                .hasSize(51)
+                .anyMatch(finding -> other.equals(finding.diagnosis().namespace()));
+    }
+
+    @Test
+    void hundredsOfCollectionsCanEachPage() {
+        fireMany(600, i -> Severity.CRITICAL);
+        assertThat(agent.after(2).findings()).hasSize(500);
+    }
+
     @Test
     void aFloodOfFaultsIsDiagnosedInTurnsThatComeToACriticalOne() {
         List<Integer> diagnosed = new ArrayList<>();

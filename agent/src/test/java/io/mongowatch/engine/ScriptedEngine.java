@@ -104,7 +104,8 @@ final class ScriptedEngine implements Clock {
     }
 
     static Diagnosis.Builder diagnosis(String kind, Subject subject, Severity severity) {
-        return Diagnosis.of(new FindingId(kind, List.of(subject)), severity)
+        List<Object> parts = subject instanceof DocumentId id ? List.of(id.namespace(), id.key()) : List.of(subject);
+        return Diagnosis.of(new FindingId(kind, parts), severity)
                 .in(subject.namespace())
                 .on(subject.shard())
                 .with(EvidenceKeys.MEMBER, subject instanceof MemberId member ? member.host() : null)
