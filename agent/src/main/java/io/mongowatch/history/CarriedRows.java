@@ -52,12 +52,25 @@ final class CarriedRows {
 
     private record MemoJson(String kind, String namespace, String name, List<List<Number>> points) {}
 
-    private record HabitJson(String kind, AlertRule alerts, String place, String appName, List<RunJson> runs) {}
+    private record HabitJson(
+            String kind,
+            AlertRule alerts,
+            String place,
+            @JsonSetter(nulls = Nulls.SET) @Nullable String work,
+            String appName,
+            List<RunJson> runs) {}
 
     private record RunJson(
             long startedAt,
             @JsonSetter(nulls = Nulls.SET) @Nullable Double size,
-            double seconds) {}
+            double seconds,
+            @JsonSetter(nulls = Nulls.SET) @Nullable Integer hours) {
+        Habit.Run toRun() {
+            return hours == null
+                    ? new Habit.Run(startedAt, StoredValues.optional(size), seconds)
+                    : new Habit.Run(startedAt, StoredValues.optional(size), seconds, hours);
+        }
+    }
 
     private record AcceptanceJson(
             String mute,
@@ -115,6 +128,9 @@ final class CarriedRows {
                                 habit.job().kind(),
                                 habit.job().alerts(),
                                 habit.job().place(),
+                                habit.job().work() == null
+                                        ? null
+                                        : "=" + habit.job().work(),
                                 habit.job().appName()),
                         habit,
                         CarriedRows::json));
@@ -153,9 +169,11 @@ final class CarriedRows {
                 job.kind(),
                 job.alerts(),
                 job.place(),
+                job.work(),
                 job.appName(),
                 habit.runs().stream()
-                        .map(run -> new RunJson(run.startedMillis(), StoredValues.boxed(run.size()), run.seconds()))
+                        .map(run -> new RunJson(
+                                run.startedMillis(), StoredValues.boxed(run.size()), run.seconds(), run.hours()))
                         .toList());
     }
 
@@ -207,10 +225,8 @@ final class CarriedRows {
 
     private static Habit habit(HabitJson json) {
         return new Habit(
-                new Habit.Job(json.kind(), json.alerts(), json.place(), json.appName()),
-                json.runs().stream()
-                        .map(run -> new Habit.Run(run.startedAt(), StoredValues.optional(run.size()), run.seconds()))
-                        .toList());
+                new Habit.Job(json.kind(), json.alerts(), json.place(), json.work(), json.appName()),
+                json.runs().stream().map(RunJson::toRun).toList());
     }
 
     private static Acceptance acceptance(String findingId, AcceptanceJson json) {

@@ -123,7 +123,7 @@ final class Samples {
                                 new Memo("k", new Memo.Name(ORDERS, "sizes"), List.of(new Point(NOW, 0.25))),
                                 new Memo("k", new Memo.Name(null, "disk"), List.of())),
                         List.of(new Habit(
-                                new Habit.Job("k", AlertRule.AT_ONCE, "shop.a.b", "etl"),
+                                new Habit.Job("k", AlertRule.AT_ONCE, "shop.a.b", null, "etl"),
                                 List.of(
                                         new Habit.Run(NOW, OptionalDouble.of(9), 4),
                                         new Habit.Run(NOW, OptionalDouble.empty(), 4)))),
