@@ -1,5 +1,5 @@
-# An example with Slack, PagerDuty and a team of its own. Put in your addresses and keys, and take the inhibit_rules from
-# alertmanager.yml. The label team comes from an override in the agent's settings:
+# An example with Slack, PagerDuty and a team of its own. Put in your addresses and keys, and take the other
+# inhibit_rules from alertmanager.yml. The label team comes from an override in the agent's settings:
 #
 #   overrides:
 #     - namespace: billing.*
@@ -12,11 +12,13 @@ templates: [templates/*.tmpl]
 
 route:
   receiver: database-chat
-  group_by: [alertname, cluster, database, collection, shard, severity]
+  group_by: [alertname, cluster, database, collection, shard, severity, renewal]
   group_wait: 30s
   group_interval: 1m
   repeat_interval: 12h
   routes:
+    - matchers: [alertname="MongowatchMuted"]
+      receiver: nobody
     - matchers: [team="payments"]
       receiver: payments-chat
       routes:
@@ -28,6 +30,7 @@ route:
       group_wait: 10s
 
 receivers:
+  - name: nobody
   - name: database-chat
     slack_configs:
       - &slack
@@ -63,3 +66,12 @@ receivers:
     pagerduty_configs:
       - <<: *pagerduty
         routing_key: PAYMENTS_ROUTING_KEY
+
+inhibit_rules:
+  # The alert of a muted finding stays open until its fault ends. These two keep it from notifying again meanwhile.
+  - source_matchers: [alertname="MongowatchMuted", muted_severity="critical"]
+    target_matchers: [severity="critical"]
+    equal: [cluster, kind, database, collection, shard, renewal]
+  - source_matchers: [alertname="MongowatchMuted", muted_severity="warning"]
+    target_matchers: [severity="warning"]
+    equal: [cluster, kind, database, collection, shard, renewal]

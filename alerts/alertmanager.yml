@@ -2,17 +2,20 @@
 route:
   receiver: ticket
   # One incident is one notification.
-  group_by: [alertname, cluster, database, collection, shard, severity]
+  group_by: [alertname, cluster, database, collection, shard, severity, renewal]
   group_wait: 30s
   group_interval: 1m
   repeat_interval: 12h
   routes:
+    - matchers: [alertname="MongowatchMuted"]
+      receiver: nobody
     - matchers: [severity="critical"]
       receiver: page
       group_wait: 10s
       repeat_interval: 4h
 
 receivers:
+  - name: nobody
   - name: page
     webhook_configs:
       - url: http://127.0.0.1:5001/page
@@ -20,8 +23,15 @@ receivers:
     webhook_configs:
       - url: http://127.0.0.1:5001/ticket
 
-# A cause mutes the tickets for its effects. It never mutes a finding's page.
 inhibit_rules:
+  # The alert of a muted finding stays open until its fault ends. These two keep it from notifying again meanwhile.
+  - source_matchers: [alertname="MongowatchMuted", muted_severity="critical"]
+    target_matchers: [severity="critical"]
+    equal: [cluster, kind, database, collection, shard, renewal]
+  - source_matchers: [alertname="MongowatchMuted", muted_severity="warning"]
+    target_matchers: [severity="warning"]
+    equal: [cluster, kind, database, collection, shard, renewal]
+  # A cause mutes the tickets for its effects. It never mutes a finding's page.
   - source_matchers: [kind=~"document_growth|array_rewrite"]
     target_matchers: [kind=~"history_store_growth|large_document", severity="warning"]
     equal: [cluster, database, collection]

@@ -38,6 +38,7 @@ final class AlertSettingsReader {
             "database",
             "collection",
             "shard",
+            AlertSettings.RENEWAL,
             AlertSettings.ROUTED);
 
     private final Map<String, DetectorSpec> detectors;

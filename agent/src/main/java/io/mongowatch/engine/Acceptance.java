@@ -1,12 +1,11 @@
 package io.mongowatch.engine;
 
-import io.mongowatch.model.Severity;
-import java.util.OptionalDouble;
+import java.util.List;
 
 /**
- * How bad a finding was when a mute with {@code until: worse} first hid it.
+ * How bad a finding was when a mute first hid it.
  *
- * @param mute the mute's own id, which changes when it is edited
+ * @param mutes the ids of the mutes that match it; one changes when its mute is edited
  * @param worseEpisode the episode in which it got worse, or empty
  */
-public record Acceptance(String findingId, String mute, Severity severity, OptionalDouble size, String worseEpisode) {}
+public record Acceptance(String findingId, List<String> mutes, Gravity gravity, String worseEpisode) {}

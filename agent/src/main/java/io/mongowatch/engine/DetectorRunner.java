@@ -9,6 +9,7 @@ import io.mongowatch.detect.DetectorHost;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Doubt;
+import io.mongowatch.finding.Finding;
 import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Outcome;
@@ -142,9 +143,15 @@ final class DetectorRunner implements DetectorHost {
         ending = true;
     }
 
-    /** Takes up reloaded settings, and says whether the detector is on. It warms up again if it now covers other collections. */
+    /**
+     * Takes up reloaded settings, and says whether the detector is to run. It warms up again if it now covers other
+     * collections. Where it is turned off while the pager has an alert, it runs on to see that fault end.
+     */
     boolean followSettings() {
         Tuning latest = context.tuning();
+        for (Finding kept : findings.keptForAlerts(spec.kind())) {
+            latest = latest.enabling(spec.kind(), kept.diagnosis().namespace());
+        }
         if (!latest.coversSameAs(tuning, spec.kind())) {
             startedMillis = context.clock().millis();
         }
@@ -240,7 +247,21 @@ final class DetectorRunner implements DetectorHost {
                 : diagnosis;
     }
 
+    private boolean isWanted(Diagnosis diagnosis) {
+        return context.covers(spec.kind(), diagnosis.namespace())
+                || (findings.hasAlert(diagnosis.id()) && isCovered(diagnosis.namespace()));
+    }
+
     private Optional<Outcome> ending(OpenFinding finding) {
+        Diagnosis diagnosis = finding.diagnosis();
+        if (!context.covers(spec.kind(), diagnosis.namespace())) {
+            if (!findings.awaitsEnd(diagnosis.id())) {
+                return Optional.of(Outcome.LOST_SIGHT);
+            }
+            if (!isCovered(diagnosis.namespace())) {
+                return Optional.empty();
+            }
+        }
         if (isRemoved(finding.subject())) {
             return Optional.of(isCovered(finding.subject().namespace()) ? Outcome.SUBJECT_GONE : Outcome.LOST_SIGHT);
         }
@@ -395,7 +416,7 @@ final class DetectorRunner implements DetectorHost {
     public void judge(Subject subject, Verdict verdict) {
         verdicts.add(subject, verdict);
         for (Diagnosis diagnosis : verdict.firing()) {
-            if (!isCovered(diagnosis.namespace())) {
+            if (!isWanted(diagnosis)) {
                 continue;
             }
             // One fault can be in every tenant's collection, and that many diagnoses would fill the heap.

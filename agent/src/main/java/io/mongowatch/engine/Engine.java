@@ -23,8 +23,10 @@ import io.mongowatch.model.write.Gap;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -41,6 +43,10 @@ public final class Engine {
     private final Triage triage;
     private final Journal journal;
     private final SnapshotAssembler assembler;
+
+    /** The detectors that have run on after they were turned off, to see an alert to its end. */
+    private final Set<String> seenOut = new HashSet<>();
+
     private List<TrackedDocument> documents = List.of();
     private Role role = Role.UNDECIDED;
     private final CollectionProfiles profiles;
@@ -234,16 +240,23 @@ public final class Engine {
 
     private CheckStatus assess(DetectorRunner runner, Measurements metrics, List<TrackedDocument> tracked) {
         String kind = runner.spec().kind();
-        if (!runner.followSettings()) {
-            findings.drop(kind);
-            return new CheckStatus(kind, CheckStatus.State.OFF, "turned off in the settings");
-        }
-        if (isDue(runner)) {
-            return runner.assess(metrics, tracked);
-        }
-        if (!role.equals(Role.UNDECIDED)) {
+        boolean runs = runner.followSettings();
+        if (!runs || (!isDue(runner) && !role.equals(Role.UNDECIDED))) {
             findings.drop(kind);
         }
-        return context.availability().notWatching(kind, role);
+        if (context.tuning().enabledAnywhere(kind)) {
+            return isDue(runner)
+                    ? runner.assess(metrics, tracked)
+                    : context.availability().notWatching(kind, role);
+        }
+        if (runs && isDue(runner)) {
+            runner.assess(new Measurements(), new ArrayList<>());
+            seenOut.add(kind);
+        }
+        if (seenOut.contains(kind)) {
+            // The rules hold an alert that has ended until its detector has settled.
+            metrics.flag(HealthMetrics.SETTLED, true, kind);
+        }
+        return new CheckStatus(kind, CheckStatus.State.OFF, "turned off in the settings");
     }
 }

@@ -2,11 +2,13 @@ package io.mongowatch.engine;
 
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Evidence;
+import io.mongowatch.finding.Finding;
 import io.mongowatch.model.Clock;
 import io.mongowatch.model.Fact;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Key;
+import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.Tuning;
@@ -15,6 +17,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.helpers.NOPLogger;
 
@@ -76,8 +79,20 @@ record EngineContext(
         return tuning().mutesOf(diagnosis.id(), diagnosis.kind(), diagnosis.namespace(), wallTime());
     }
 
-    /** Whether a mute hides it, however bad it may get. */
+    /** Whether a mute is sure to hide it, whatever was accepted. */
     boolean isMuted(Diagnosis diagnosis) {
-        return mutesOf(diagnosis).stream().anyMatch(mute -> !mute.untilWorse());
+        return mutesOf(diagnosis).stream().anyMatch(mute -> !mute.untilWorse())
+                && Gravity.failureOf(diagnosis) == Gravity.Failure.NONE;
+    }
+
+    /** Whether the settings have a detector report on a collection, or on what lies in none. */
+    boolean covers(String kind, @Nullable Namespace namespace) {
+        return tuning().enabled(kind, namespace) && (namespace == null || tuning().watches(namespace));
+    }
+
+    /** Whether the settings have come to leave out a finding for which the pager has an alert. */
+    boolean isKeptForAlert(Finding finding) {
+        return finding.alerting().hasAlert()
+                && !covers(finding.kind(), finding.diagnosis().namespace());
     }
 }

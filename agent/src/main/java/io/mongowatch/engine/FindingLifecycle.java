@@ -15,6 +15,7 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Printable;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.Subject;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +36,7 @@ final class FindingLifecycle {
     private static final long MAX_BYTES_WITH_CRITICAL = 6 * MIB;
     private static final long BYTES_FOR_FIRSTS = MIB;
     private static final long OVER_MILLIS = 15_000;
+    private static final long MAX_UNJUDGED_MILLIS = Duration.ofDays(7).toMillis();
 
     private final EngineContext context;
     private final Consumer<Finding> onEnd;
@@ -178,7 +180,10 @@ final class FindingLifecycle {
 
     /** The findings in a dropped collection are over, even if another collection takes its name. */
     void collectionGone(Namespace namespace) {
-        open.values().forEach(each -> each.collectionGone(namespace));
+        // A collection that the settings now exclude is reported as gone too.
+        if (context.tuning().watches(namespace)) {
+            open.values().forEach(each -> each.collectionGone(namespace));
+        }
     }
 
     /** Ends episodes without resolving their findings, because another agent now answers for them or their detector is off. */

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import io.mongowatch.engine.Acceptance;
 import io.mongowatch.engine.EngineCheckpoint;
+import io.mongowatch.engine.Gravity;
 import io.mongowatch.engine.Habit;
 import io.mongowatch.engine.Watch;
 import io.mongowatch.finding.AlertRule;
@@ -72,10 +73,14 @@ final class CarriedRows {
         }
     }
 
+    /** The ids of several mutes are parted by spaces. */
     private record AcceptanceJson(
             String mute,
             Severity severity,
             @JsonSetter(nulls = Nulls.SET) @Nullable Double size,
+            @JsonSetter(nulls = Nulls.SET) @Nullable Double room,
+            @JsonSetter(nulls = Nulls.SET) @Nullable Double secondsLeft,
+            @JsonSetter(nulls = Nulls.SET) Gravity.@Nullable Failure failure,
             String worseEpisode) {}
 
     private record WatchJson(double seconds, long lastAt) {}
@@ -135,13 +140,7 @@ final class CarriedRows {
                         habit,
                         CarriedRows::json));
         memory.acceptances()
-                .forEach(accepted -> put(
-                        rows,
-                        Kind.ACCEPTANCE,
-                        accepted.findingId(),
-                        accepted,
-                        each -> new AcceptanceJson(
-                                each.mute(), each.severity(), StoredValues.boxed(each.size()), each.worseEpisode())));
+                .forEach(accepted -> put(rows, Kind.ACCEPTANCE, accepted.findingId(), accepted, CarriedRows::json));
         put(rows, Kind.WATCH, "", memory.watch(), watch -> new WatchJson(watch.seconds(), watch.lastMillis()));
         return rows;
     }
@@ -161,6 +160,18 @@ final class CarriedRows {
                 Objects.toString(memo.name().namespace(), ""),
                 memo.name().text(),
                 StoredValues.pairs(memo.points()));
+    }
+
+    private static AcceptanceJson json(Acceptance accepted) {
+        Gravity gravity = accepted.gravity();
+        return new AcceptanceJson(
+                String.join(" ", accepted.mutes()),
+                gravity.severity(),
+                StoredValues.boxed(gravity.size()),
+                StoredValues.boxed(gravity.room()),
+                StoredValues.boxed(gravity.secondsLeft()),
+                gravity.failure(),
+                accepted.worseEpisode());
     }
 
     private static HabitJson json(Habit habit) {
@@ -230,8 +241,13 @@ final class CarriedRows {
     }
 
     private static Acceptance acceptance(String findingId, AcceptanceJson json) {
-        return new Acceptance(
-                findingId, json.mute(), json.severity(), StoredValues.optional(json.size()), json.worseEpisode());
+        Gravity gravity = new Gravity(
+                json.severity(),
+                StoredValues.optional(json.size()),
+                StoredValues.optional(json.room()),
+                StoredValues.optional(json.secondsLeft()),
+                Objects.requireNonNullElse(json.failure(), Gravity.Failure.NONE));
+        return new Acceptance(findingId, List.of(json.mute().split(" ")), gravity, json.worseEpisode());
     }
 
     private static Watch watch(WatchJson json) {

@@ -17,6 +17,9 @@ public record AlertSettings(double afterSeconds, List<Expectation> expectations,
     /** Marks a series that carries the user's labels, since the shipped rules cannot know their names. */
     public static final String ROUTED = "routed";
 
+    /** Numbers an alert that opens beside a held one with the same labels. */
+    public static final String RENEWAL = "renewal";
+
     /** The labels that scrapers commonly add to tell agents apart. The shipped rules drop them, so that two agents make one alert. */
     public static final List<String> TARGET_LABELS =
             List.of("instance", "job", "namespace", "pod", "container", "endpoint", "service", "node");

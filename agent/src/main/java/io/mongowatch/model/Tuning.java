@@ -100,6 +100,14 @@ public record Tuning(
                                 rule -> rule.kind().equals(kind) && rule.name().equals(ENABLED) && rule.value() != 0);
     }
 
+    /** The same settings, with a detector on for one more collection or, without one, for all. */
+    public Tuning enabling(String kind, @Nullable Namespace namespace) {
+        NamespacePattern pattern = namespace == null ? null : new NamespacePattern(namespace.toString());
+        List<Rule> more = Stream.concat(rules.stream(), Stream.of(new Rule(pattern, kind, ENABLED, 1)))
+                .toList();
+        return new Tuning(include, exclude, more, mutes, alerts, allowance, feed);
+    }
+
     public List<Mute> mutesOf(String id, String kind, @Nullable Namespace namespace, Instant now) {
         return mutes.stream()
                 .filter(mute -> mute.hides(id, kind, namespace, now))

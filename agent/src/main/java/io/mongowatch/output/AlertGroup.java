@@ -3,34 +3,73 @@ package io.mongowatch.output;
 import static java.util.Objects.requireNonNullElse;
 
 import io.mongowatch.engine.Snapshot;
+import io.mongowatch.finding.Alerting;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Finding;
+import io.mongowatch.model.AlertSettings;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Role;
+import io.mongowatch.model.Severity;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
-/** The findings that make one alert: those of one kind and severity in one place. The worst that is alerting speaks for them. */
-record AlertGroup(Finding worst, int count, int alerting) {
+/**
+ * The findings that make one alert: those of one kind and severity in one place. The worst that is alerting speaks for them.
+ *
+ * @param severity that of the alert, which for a held one is what the finding had when it was quietened
+ * @param renewal see {@link Alerting.Raised}
+ */
+record AlertGroup(Finding worst, Severity severity, int renewal, int count, int alerting) {
     static final List<String> LABELS = List.of("kind", "severity", "database", "collection", "shard");
 
-    /** None until the role is decided: another agent may have seen the end of the findings that this one restored. */
+    /** The findings that show, whether or not they alert. */
     static List<AlertGroup> of(Snapshot snapshot) {
-        List<Finding> findings = snapshot.role().equals(Role.UNDECIDED) ? List.of() : snapshot.findings();
-        Map<List<String>, AlertGroup> incidents = new LinkedHashMap<>();
-        findings.stream()
-                .map(finding -> new AlertGroup(finding, 1, finding.alerting().on() ? 1 : 0))
-                .forEach(each -> incidents.merge(each.labels(), each, AlertGroup::and));
+        return merged(snapshot, snapshot.findings().stream().map(finding -> alone(finding, 0)));
+    }
+
+    /** The alerts that are open. One in which no finding is alerting is only held. */
+    static List<AlertGroup> alertsOf(Snapshot snapshot) {
+        Stream<AlertGroup> sounding = snapshot.findings().stream()
+                .filter(finding -> finding.alerting().on())
+                .map(finding -> alone(finding, finding.alerting().renewal()));
+        Stream<AlertGroup> held = Stream.concat(snapshot.findings().stream(), snapshot.muted().stream())
+                .flatMap(finding -> finding.alerting().held().stream()
+                        .map(alert -> new AlertGroup(finding, alert.severity(), alert.renewal(), 1, 0)));
+        return merged(snapshot, Stream.concat(sounding, held));
+    }
+
+    private static AlertGroup alone(Finding finding, int renewal) {
+        return new AlertGroup(
+                finding, finding.severity(), renewal, 1, finding.alerting().on() ? 1 : 0);
+    }
+
+    /** None until the role is decided: another agent may have seen the end of the findings that this one restored. */
+    private static List<AlertGroup> merged(Snapshot snapshot, Stream<AlertGroup> each) {
+        Map<List<Object>, AlertGroup> incidents = new LinkedHashMap<>();
+        if (!snapshot.role().equals(Role.UNDECIDED)) {
+            each.forEach(group -> incidents.merge(group.identity(), group, AlertGroup::and));
+        }
         return List.copyOf(incidents.values());
     }
 
     private AlertGroup and(AlertGroup milder) {
         return new AlertGroup(
                 alerting == 0 && milder.alerting > 0 ? milder.worst : worst,
+                severity,
+                renewal,
                 count + milder.count,
                 alerting + milder.alerting);
+    }
+
+    List<Object> identity() {
+        return List.of(labels(), renewal);
+    }
+
+    boolean isHeld() {
+        return alerting == 0;
     }
 
     /** The labels of its alert: the usual ones and the user's. */
@@ -41,6 +80,9 @@ record AlertGroup(Finding worst, int count, int alerting) {
         for (int i = 0; i < LABELS.size(); i++) {
             all.put(LABELS.get(i), values.get(i));
         }
+        if (renewal > 0) {
+            all.put(AlertSettings.RENEWAL, String.valueOf(renewal));
+        }
         return all;
     }
 
@@ -48,11 +90,7 @@ record AlertGroup(Finding worst, int count, int alerting) {
         Diagnosis diagnosis = worst.diagnosis();
         Namespace namespace = requireNonNullElse(diagnosis.namespace(), new Namespace("", ""));
         return List.of(
-                diagnosis.kind(),
-                diagnosis.severity().label(),
-                namespace.database(),
-                namespace.collection(),
-                diagnosis.shard());
+                diagnosis.kind(), severity.label(), namespace.database(), namespace.collection(), diagnosis.shard());
     }
 
     /** The kind of finding that likely explains this one, or empty. */

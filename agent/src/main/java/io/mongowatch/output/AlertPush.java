@@ -22,6 +22,7 @@ import java.net.UnknownHostException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Base64;
+import java.util.Comparator;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -95,7 +96,11 @@ public final class AlertPush {
         Duration skew = clock.skew(now, monotonicMillis);
         String body = Json.write(Stream.concat(
                         firing.values().stream().map(alert -> AlertJson.of(alert, now, LIFETIME, skew)),
-                        resolved.values().stream().map(alert -> AlertJson.of(alert, now, Duration.ZERO, skew)))
+                        resolved.values().stream()
+                                // An inhibition that outlasted its alert would swallow the resolution.
+                                .sorted(Comparator.comparing(alert ->
+                                        !Alerts.MUTED.equals(alert.labels().get("alertname"))))
+                                .map(alert -> AlertJson.of(alert, now, Duration.ZERO, skew)))
                 .toList());
         RequestOptions request = new RequestOptions()
                 .setMethod(HttpMethod.POST)

@@ -22,6 +22,8 @@ import java.util.stream.Stream;
 
 /** The alerts that a snapshot calls for, with the labels that the Prometheus rules would give them. */
 final class Alerts {
+    static final String MUTED = "MongowatchMuted";
+
     private static final double STALLED_SECONDS = 60;
 
     private final Links links;
@@ -37,9 +39,14 @@ final class Alerts {
 
     List<Alert> of(Snapshot snapshot) {
         List<Alert> alerts = new ArrayList<>();
-        notices.all().stream()
-                .filter(Notices.Entry::isFiring)
-                .forEach(entry -> alerts.add(of(snapshot.cluster(), entry)));
+        for (Notices.Entry entry : notices.all()) {
+            if (entry.isFiring()) {
+                alerts.add(of(snapshot.cluster(), entry));
+                if (entry.group().isHeld()) {
+                    alerts.add(quietening(snapshot.cluster(), entry.group()));
+                }
+            }
+        }
         Map<Alert, Duration> troubles = new LinkedHashMap<>();
         if (!snapshot.up() && snapshot.basis().access().loginFailing()) {
             troubles.put(
@@ -122,6 +129,23 @@ final class Alerts {
         }
         annotations.values().removeIf(String::isEmpty);
         return new Alert(labels, annotations, worst.startedAt());
+    }
+
+    /** The source of the inhibition that keeps a held alert from repeating. Its own severity must match no pager's route. */
+    private static Alert quietening(String cluster, AlertGroup held) {
+        Map<String, String> labels = held.alertLabels(cluster);
+        labels.keySet().removeAll(held.worst().alerting().labels().keySet());
+        labels.putAll(Map.of(
+                "alertname",
+                MUTED,
+                "severity",
+                "none",
+                "muted_severity",
+                held.severity().label()));
+        labels.values().removeIf(String::isEmpty);
+        String summary = "A " + held.worst().kind() + " alert in " + cluster
+                + " is muted, not mended. This alert only keeps it quiet: route it to no one.";
+        return new Alert(labels, Map.of("summary", summary), held.worst().startedAt());
     }
 
     private Alert health(Snapshot snapshot, String name, Severity severity, Map<String, String> more, String summary) {

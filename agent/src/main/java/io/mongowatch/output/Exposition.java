@@ -22,8 +22,10 @@ import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
 import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -35,7 +37,7 @@ public final class Exposition {
             Metric.of("finding", "How many findings are firing.", AlertGroup.LABELS.toArray(String[]::new));
     static final Metric ALERT = Metric.of(
             "alert",
-            "How many of those findings are alerting. It also has the labels that an override gives, and then the label routed.",
+            "How many of those findings are alerting. It is 0 while the alert of a muted finding is held open. It also has the labels that an override gives, or renewal, and then the label routed.",
             AlertGroup.LABELS.toArray(String[]::new));
     static final Metric DETAIL = Metric.of(
             "finding_detail",
@@ -129,11 +131,15 @@ public final class Exposition {
         // An alert and its outcome come from one reading, so that no scrape sees the one gone and the other not yet
         // there.
         List<Notices.Entry> alerts = notices.all();
-        alerts.forEach(entry -> more.flag(
-                NOTICE,
-                entry.isFiring(),
-                Stream.concat(entry.group().labels().stream(), entry.notice().texts().stream())
-                        .toArray(String[]::new)));
+        // The rules look a text up without the renewal, so of several the first speaks, which is not a held one.
+        Set<List<String>> worded = new HashSet<>();
+        alerts.stream()
+                .filter(entry -> worded.add(entry.group().labels()))
+                .forEach(entry -> more.flag(
+                        NOTICE,
+                        entry.isFiring(),
+                        Stream.concat(entry.group().labels().stream(), entry.notice().texts().stream())
+                                .toArray(String[]::new)));
         MetricSnapshots.Builder all = MetricSnapshots.builder();
         Stream.of(snapshot.metrics(), more.capped())
                 .forEach(families -> families.forEach(
@@ -148,7 +154,7 @@ public final class Exposition {
                 .map(Notices.Entry::group)
                 .forEach(incident -> {
                     Map<String, String> labels = incident.alertLabels(cluster);
-                    if (!incident.worst().alerting().labels().isEmpty()) {
+                    if (!incident.worst().alerting().labels().isEmpty() || incident.renewal() > 0) {
                         labels.put(AlertSettings.ROUTED, "true");
                     }
                     gauge.dataPoint(GaugeSnapshot.GaugeDataPointSnapshot.builder()

@@ -30,7 +30,10 @@ record FindingJson(
         @Nullable String outcomeText,
         boolean paused,
         boolean muted,
+        @Nullable String muteOutgrown,
+        @Nullable String muteOutgrownAt,
         boolean alerting,
+        boolean alertHeld,
         @Nullable String alertingReason,
         @Nullable String alertsAt,
         @Nullable String alertedAt,
@@ -68,6 +71,7 @@ record FindingJson(
         Finding.Cause cause = finding.cause();
         Episode.End end = finding.episode().end();
         Alerting alerting = finding.alerting();
+        Alerting.Outgrown outgrown = alerting.outgrown();
         return new FindingJson(
                 finding.id(),
                 finding.episode().id(),
@@ -84,7 +88,10 @@ record FindingJson(
                 text(EpisodeWords.ending(finding.episode())),
                 end == null && finding.episode().quietSince() != null,
                 muted,
+                outgrown == null ? null : outgrown.sentence(),
+                outgrown == null ? null : outgrown.at().toString(),
                 alerting.on(),
+                !alerting.on() && alerting.hasAlert(),
                 text(alerting.reason()),
                 text(alerting.dueAt()),
                 text(alerting.firstAt()),

@@ -1,6 +1,7 @@
 package io.mongowatch.output;
 
 import io.mongowatch.engine.Snapshot;
+import io.mongowatch.finding.Alerting;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.Finding;
@@ -45,7 +46,8 @@ record Notice(
                 .filter(seconds -> seconds > 0)
                 .map(seconds -> MINUTE.format(snapshot.at().plusSeconds(Math.round(seconds))))
                 .orElse("");
-        String description = worst.summary()
+        String summary = standing(group) + worst.summary();
+        String description = summary
                 + (group.alerting() > 1 ? " There are " + group.alerting() + " such findings." : "")
                 + (group.causedBy().isEmpty() ? "" : " Likely cause: " + group.causedBy() + ".")
                 + (application.isEmpty() ? "" : " Application: " + application + ".")
@@ -56,12 +58,21 @@ record Notice(
                 + (diagnosis.shard().isEmpty() ? "" : " on " + diagnosis.shard());
         return new Notice(
                 fit(title),
-                fit(snapshot.cluster() + ": " + worst.summary()),
+                fit(snapshot.cluster() + ": " + summary),
                 fit(description),
                 fit(application),
                 deadline,
                 fit(SENTENCE_END.split(diagnosis.remedy(), 2)[0]),
                 "");
+    }
+
+    /** Whoever muted it must be told why it notifies all the same, or that it is only a reminder. */
+    private static String standing(AlertGroup group) {
+        Alerting.Outgrown outgrown = group.worst().alerting().outgrown();
+        if (group.isHeld()) {
+            return "Muted, not mended. ";
+        }
+        return outgrown == null ? "" : outgrown.sentence() + " ";
     }
 
     private static String fit(String text) {

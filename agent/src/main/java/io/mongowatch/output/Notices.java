@@ -27,8 +27,8 @@ public final class Notices {
     private static final int MAX_ENDED = 1000;
 
     private final Map<String, String> titles = new HashMap<>();
-    private final Map<List<String>, Entry> ended = new BoundedMap<>(MAX_ENDED);
-    private Map<List<String>, Entry> firing = Map.of();
+    private final Map<List<Object>, Entry> ended = new BoundedMap<>(MAX_ENDED);
+    private Map<List<Object>, Entry> firing = Map.of();
     private volatile List<Entry> published = List.of();
 
     /** An alert as it was when it was last worded. */
@@ -45,10 +45,9 @@ public final class Notices {
     /** Call it with every snapshot, from one thread. */
     public void follow(Snapshot snapshot) {
         long now = snapshot.monotonicMillis();
-        Map<List<String>, Entry> current = new LinkedHashMap<>();
-        AlertGroup.of(snapshot).stream()
-                .filter(group -> group.alerting() > 0)
-                .forEach(group -> current.put(group.labels(), worded(group, firing.get(group.labels()), snapshot)));
+        Map<List<Object>, Entry> current = new LinkedHashMap<>();
+        AlertGroup.alertsOf(snapshot)
+                .forEach(group -> current.put(group.identity(), worded(group, firing.get(group.identity()), snapshot)));
         firing.forEach((labels, last) -> {
             if (!current.containsKey(labels)) {
                 outcome(last.group().worst(), snapshot)
@@ -64,7 +63,7 @@ public final class Notices {
                 .toList();
     }
 
-    /** The alerts that fire, and those that have lately ended. Any thread may call it. */
+    /** The alerts that fire or are held, and those that have lately ended. Any thread may call it. */
     List<Entry> all() {
         return published;
     }
@@ -85,16 +84,17 @@ public final class Notices {
                 now);
     }
 
-    private static List<String> gist(AlertGroup group) {
+    private static List<Object> gist(AlertGroup group) {
         Diagnosis diagnosis = group.worst().diagnosis();
-        return List.of(diagnosis.id(), diagnosis.get(EvidenceKeys.APP_NAME).orElse(""), group.causedBy());
+        return List.of(
+                diagnosis.id(), diagnosis.get(EvidenceKeys.APP_NAME).orElse(""), group.causedBy(), group.isHeld());
     }
 
     /** Empty if another agent now answers for the finding. */
     private static Optional<String> outcome(Finding last, Snapshot snapshot) {
         return sameAs(last, snapshot.resolved())
                 .map(finding -> EpisodeWords.ending(finding.episode()))
-                .or(() -> sameAs(last, snapshot.muted()).map(finding -> "It is not mended: it was muted."))
+                .or(() -> sameAs(last, snapshot.muted()).map(Notices::goingOn))
                 .or(() -> sameAs(last, snapshot.findings()).map(Notices::goingOn))
                 .or(() -> Optional.of("The agent no longer judges it, so it may not be mended.")
                         .filter(words -> snapshot.role().watching()));
@@ -103,7 +103,7 @@ public final class Notices {
     private static String goingOn(Finding finding) {
         return finding.alerting().on()
                 ? "It is not mended: it goes on as a new " + finding.severity().label() + " alert."
-                : "It is not mended, and no longer alerts: "
+                : "It is still listed, and no longer alerts: "
                         + finding.alerting().reason() + ".";
     }
 

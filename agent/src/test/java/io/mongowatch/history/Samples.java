@@ -12,6 +12,7 @@ import static io.mongowatch.model.Unit.RATIO;
 
 import io.mongowatch.engine.Acceptance;
 import io.mongowatch.engine.EngineCheckpoint;
+import io.mongowatch.engine.Gravity;
 import io.mongowatch.engine.Habit;
 import io.mongowatch.engine.Records;
 import io.mongowatch.engine.Watch;
@@ -127,7 +128,16 @@ final class Samples {
                                 List.of(
                                         new Habit.Run(NOW, OptionalDouble.of(9), 4),
                                         new Habit.Run(NOW, OptionalDouble.empty(), 4)))),
-                        List.of(new Acceptance("0dff4399", "mute", WARNING, OptionalDouble.of(7), "")),
+                        List.of(new Acceptance(
+                                "0dff4399",
+                                List.of("mute"),
+                                new Gravity(
+                                        WARNING,
+                                        OptionalDouble.of(7),
+                                        OptionalDouble.empty(),
+                                        OptionalDouble.empty(),
+                                        Gravity.Failure.NONE),
+                                "")),
                         new Watch(12.5, NOW)));
     }
 }

@@ -1,6 +1,7 @@
 package io.mongowatch.output;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.detect.Detectors;
@@ -81,9 +82,8 @@ class NoticesTest {
             delimiter = '|',
             value = {
                 "resolved|It cleared after 10 minutes.",
-                "muted|It is not mended: it was muted.",
                 "worse|It is not mended: it goes on as a new critical alert.",
-                "expected|It is not mended, and no longer alerts: it is expected.",
+                "eased|It is still listed, and no longer alerts: it is only context.",
                 "dropped|The agent no longer judges it, so it may not be mended."
             })
     void anAlertsEndStatesItsOutcomeForAWhile(String end, String outcome) {
@@ -91,14 +91,14 @@ class NoticesTest {
         at(0, finding);
         List<Finding> firing = switch (end) {
             case "worse" -> List.of(growing(Severity.CRITICAL, "", ""));
-            case "expected" -> List.of(finding.withAlerting(finding.alerting().off("it is expected")));
+            case "eased" -> List.of(finding.withAlerting(finding.alerting().off("it is only context")));
             default -> List.of();
         };
         assertThat(at(
                         600,
                         Snapshots.WATCHER,
                         firing,
-                        end.equals("muted") ? List.of(finding) : List.of(),
+                        List.of(),
                         end.equals("resolved")
                                 ? List.of(finding.ended(Outcome.CLEARED, START.plusSeconds(600)))
                                 : List.of()))
@@ -107,6 +107,39 @@ class NoticesTest {
                 .containsExactly(outcome);
         assertThat(at(1000, firing.toArray(Finding[]::new)))
                 .allMatch(notice -> notice.outcome().isEmpty());
+    }
+
+    @Test
+    void aHeldAlertHasNoOutcomeUntilItsFaultEndsAndARenewalIsASecondAlert() {
+        Finding loud = growing(Severity.CRITICAL, "It grows.", "");
+        Alerting.Raised held = new Alerting.Raised(Severity.CRITICAL, 0, true);
+        Finding muted = loud.withAlerting(loud.alerting().off("it is muted").with(List.of(held), null));
+        at(0, loud);
+        assertThat(at(1, Snapshots.WATCHER, List.of(), List.of(muted), List.of()))
+                .extracting(Notice::summary, Notice::outcome)
+                .containsExactly(tuple("prod: Muted, not mended. It grows.", ""));
+
+        Finding again = loud.withAlerting(loud.alerting()
+                .with(
+                        List.of(held, new Alerting.Raised(Severity.CRITICAL, 1, false)),
+                        new Alerting.Outgrown(START, "it has reached its limit")));
+        assertThat(at(2, again).get(0).summary())
+                .isEqualTo("prod: Its mute no longer holds: it has reached its limit. It grows.");
+        assertThat(new Alerts(new Links("", ""), notices)
+                        .of(Snapshots.at(START, Snapshots.WATCHER, List.of(again), List.of(), List.of())))
+                .extracting(
+                        alert -> alert.labels().get("alertname"),
+                        alert -> alert.labels().get("severity"),
+                        alert -> alert.labels().get("renewal"))
+                .containsExactly(
+                        tuple("MongoDocumentGrowth", "critical", "1"),
+                        tuple("MongoDocumentGrowth", "critical", null),
+                        tuple("MongowatchMuted", "none", null));
+
+        Finding ended = again.ended(Outcome.CLEARED, START.plusSeconds(3));
+        assertThat(at(3, Snapshots.WATCHER, List.of(), List.of(), List.of(ended)))
+                .extracting(Notice::outcome)
+                .containsExactly("It cleared after 3 s.", "It cleared after 3 s.");
     }
 
     @Test
