@@ -124,13 +124,13 @@ public final class Engine {
     }
 
     private Finding shown(Finding saved) {
-        return saved.withDiagnosis(context.redactedIfAsked(saved.diagnosis()));
+        return saved.reworded(context::redactedIfAsked);
     }
 
     public EngineCheckpoint checkpoint() {
         long ahead = context.wallAheadMillis();
         return new EngineCheckpoint(
-                findings.open(),
+                findings.recorded(),
                 findings.resolved(),
                 context.settings().redact()
                         ? List.of()

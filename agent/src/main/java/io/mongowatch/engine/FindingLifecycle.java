@@ -141,7 +141,7 @@ final class FindingLifecycle {
             if (outcome.isEmpty()) {
                 each.unknown();
             } else if (each.over() >= OVER_MILLIS) {
-                resolve(each, each.finding(), outcome.get());
+                resolve(each, outcome.get());
             }
         }
     }
@@ -150,22 +150,21 @@ final class FindingLifecycle {
     void conclude(Diagnosis last) {
         OpenEpisode episode = open.get(last.id());
         if (episode != null) {
-            resolve(
-                    episode,
-                    episode.finding().withDiagnosis(last),
-                    last.course().outcome());
+            episode.concluded(last);
+            resolve(episode, last.course().outcome());
         }
     }
 
-    private void resolve(OpenEpisode episode, Finding last, Outcome outcome) {
+    private void resolve(OpenEpisode episode, Outcome outcome) {
+        Finding last = episode.finding();
         context.log(LOG).info("Finding {} resolved: {}, {}", last.id(), last.kind(), outcome.label());
-        resolved.add(end(episode, last, outcome));
+        resolved.add(end(episode, outcome));
     }
 
-    private Finding end(OpenEpisode episode, Finding last, Outcome outcome) {
-        open.remove(last.id());
+    private Finding end(OpenEpisode episode, Outcome outcome) {
+        open.remove(episode.finding().id());
         bytes -= episode.sizeBytes();
-        Finding ended = last.withCause(episode.lastCause()).ended(outcome, context.wallSecond());
+        Finding ended = episode.recorded().ended(outcome, context.wallSecond());
         onEnd.accept(ended);
         return ended;
     }
@@ -188,7 +187,25 @@ final class FindingLifecycle {
 
     /** Ends episodes without resolving their findings, because another agent now answers for them or their detector is off. */
     void drop(String kind) {
-        ofKind(kind).toList().forEach(each -> end(each, each.finding(), Outcome.LOST_SIGHT));
+        ofKind(kind).toList().forEach(each -> end(each, Outcome.LOST_SIGHT));
+    }
+
+    /** Those of a kind that are open only because the pager has an alert for them. */
+    List<Finding> keptForAlerts(String kind) {
+        return ofKind(kind)
+                .map(OpenEpisode::finding)
+                .filter(context::isKeptForAlert)
+                .toList();
+    }
+
+    boolean hasAlert(String id) {
+        OpenEpisode episode = open.get(id);
+        return episode != null && episode.finding().alerting().hasAlert();
+    }
+
+    /** Whether an alert waits for this finding's end. One that can no longer be judged does not wait for ever. */
+    boolean awaitsEnd(String id) {
+        return hasAlert(id) && requireNonNull(open.get(id)).unjudgedMillis() < MAX_UNJUDGED_MILLIS;
     }
 
     /** By id, those whose subjects still exist. */
@@ -206,6 +223,11 @@ final class FindingLifecycle {
 
     List<Finding> open() {
         return open.values().stream().map(OpenEpisode::finding).toList();
+    }
+
+    /** The open ones as they are to be saved. */
+    List<Finding> recorded() {
+        return open.values().stream().map(OpenEpisode::recorded).toList();
     }
 
     List<Finding> resolved() {

@@ -6,8 +6,10 @@ import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.Alerting;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Episode;
+import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.finding.OpenFinding;
+import io.mongowatch.finding.Outcome;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Subject;
 import java.time.Instant;
@@ -34,6 +36,9 @@ final class OpenEpisode {
     /** When it last fired at its present severity. */
     private long severeMillis;
 
+    /** When it last fired, or this run began. */
+    private long firedMillis;
+
     private boolean dropped;
     private Finding.@Nullable Cause lastCause;
 
@@ -50,9 +55,16 @@ final class OpenEpisode {
         this.finding = finding;
         this.detectedMillis = detectedMillis;
         this.activeMillis = activeMillis;
-        sizeBytes = finding.diagnosis().sizeBytes();
+        sizeBytes = sizeOf(finding);
+        lastCause = finding.cause();
         standingMillis = context.clock().millis();
         severeMillis = standingMillis;
+        firedMillis = standingMillis;
+    }
+
+    private static int sizeOf(Finding finding) {
+        Diagnosis worst = finding.worst();
+        return finding.diagnosis().sizeBytes() + (worst == null ? 0 : worst.sizeBytes());
     }
 
     /** An onset from before the finding's last episode ended belongs to that episode. */
@@ -69,7 +81,10 @@ final class OpenEpisode {
         Episode.Peak peak = new Episode.Peak(diagnosis.severity(), spec.sizeOf(diagnosis), now);
         Episode episode = Episode.begin(diagnosis.id(), onset, peak, earlier.secondsTowardAlert());
         Finding finding = new Finding(
-                diagnosis, diagnosis.course().paused() ? episode.quiet(peak) : episode, Alerting.UNDECIDED, null);
+                diagnosis,
+                diagnosis.course().paused() ? foundAtRest(episode.quiet(peak), diagnosis) : episode,
+                Alerting.UNDECIDED,
+                null);
         return new OpenEpisode(
                 context,
                 spec,
@@ -77,6 +92,20 @@ final class OpenEpisode {
                 finding,
                 context.clock().millis(),
                 context.clock().millis());
+    }
+
+    /** A job that is found only after its end, as in a backlog, lasted as long as its count and its pace say. */
+    private static Episode foundAtRest(Episode episode, Diagnosis diagnosis) {
+        return diagnosis
+                .get(EvidenceKeys.DOCUMENT_COUNT)
+                .filter(count -> diagnosis.course().outcome() == Outcome.FINISHED)
+                .flatMap(count -> diagnosis
+                        .get(EvidenceKeys.DOCUMENT_RATE)
+                        .filter(rate -> rate > 0)
+                        .map(rate -> episode.startedAt().plusSeconds(Math.round(count / rate))))
+                .filter(end -> end.isBefore(episode.detectedAt()))
+                .map(episode::overSince)
+                .orElse(episode);
     }
 
     /** The time for which no agent ran is a gap and no pause: if the fault is still under way, that time counts. */
@@ -96,7 +125,9 @@ final class OpenEpisode {
         // A new severity is a new alert, so a figure that hovers at a threshold keeps the higher one.
         boolean kept = diagnosis.severity().compareTo(finding.severity()) > 0 && now - severeMillis < DOWNGRADE_MILLIS;
         Episode.Peak level = new Episode.Peak(diagnosis.severity(), spec.sizeOf(diagnosis), context.wallSecond());
-        finding = finding.withDiagnosis(kept ? diagnosis.withSeverity(finding.severity()) : diagnosis);
+        Diagnosis worst = WorstState.of(finding.atItsWorst(), diagnosis, spec);
+        finding = finding.withDiagnosis(kept ? diagnosis.withSeverity(finding.severity()) : diagnosis)
+                .withWorst(worst);
         if (diagnosis.course().paused()) {
             finding = finding.withEpisode(finding.episode().quiet(level));
         } else {
@@ -105,9 +136,21 @@ final class OpenEpisode {
         }
         severeMillis = kept ? severeMillis : now;
         standingMillis = now;
+        firedMillis = now;
         subject = latest;
         dropped = false;
-        sizeBytes = diagnosis.sizeBytes();
+        sizeBytes = sizeOf(finding);
+    }
+
+    /** The detector's last word says how it ended, so that is what it keeps. */
+    void concluded(Diagnosis last) {
+        over();
+        Diagnosis whole = WorstState.filled(last, finding.atItsWorst());
+        finding = finding.withDiagnosis(whole).withWorst(whole);
+    }
+
+    long unjudgedMillis() {
+        return context.clock().millis() - firedMillis;
     }
 
     /** Notes a round in which it could not be judged. */
@@ -130,12 +173,15 @@ final class OpenEpisode {
 
     void triaged(Finding decided) {
         finding = decided;
-        lastCause = decided.cause() == null ? lastCause : decided.cause();
+        Finding.Cause cause = decided.cause();
+        if (cause != null && (lastCause == null || cause.confidence().compareTo(lastCause.confidence()) <= 0)) {
+            lastCause = cause;
+        }
     }
 
-    /** A cause often resolves before its effect does, and the episode should still name it. */
-    Finding.@Nullable Cause lastCause() {
-        return lastCause;
+    /** As the history keeps it. A cause often resolves before its effect does, and the episode should still name it. */
+    Finding recorded() {
+        return finding.withCause(lastCause);
     }
 
     void collectionGone(Namespace namespace) {

@@ -71,6 +71,23 @@ public record Diagnosis(
                 course);
     }
 
+    public Diagnosis withFacts(String newCulprit, Map<String, Evidence> newEvidence) {
+        return new Diagnosis(
+                id,
+                kind,
+                severity,
+                namespace,
+                shard,
+                summary,
+                newCulprit,
+                newEvidence,
+                headline,
+                confirm,
+                remedy,
+                chart,
+                course);
+    }
+
     public Diagnosis withSeverity(Severity changed) {
         return with(changed, chart, course);
     }

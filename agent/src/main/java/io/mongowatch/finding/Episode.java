@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.mongowatch.model.Severity;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Optional;
 import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +28,9 @@ public record Episode(
         double earlierSeconds,
         @Nullable Instant quietSince,
         @Nullable End end) {
+    /** An end is as good as seen if the fault was seen under way this shortly before. */
+    private static final Duration SEEN_WITHIN = Duration.ofSeconds(15);
+
     /** The highest severity, and the greatest size for a kind of finding that has one. {@code at} is when either last rose. */
     public record Peak(Severity severity, OptionalDouble size, Instant at) {
         Peak reaching(Peak now) {
@@ -108,6 +112,21 @@ public record Episode(
                 earlierSeconds,
                 quietSince,
                 new End(notBeforeStart(requireNonNullElse(quietSince, now)), notBeforeStart(now), outcome));
+    }
+
+    /** If it ended while the agent was down or blind, the last moment at which it is known to have been under way. */
+    public Optional<Instant> endedAfter() {
+        boolean unseen = end != null
+                && end.outcome().marksTheEnd()
+                && quietSince != null
+                && Duration.between(lastSeenAt, quietSince).compareTo(SEEN_WITHIN) > 0;
+        return unseen ? Optional.of(lastSeenAt) : Optional.empty();
+    }
+
+    /** For a fault that was over before it was found, and is known to have lasted until then. */
+    public Episode overSince(Instant time) {
+        double seconds = (double) Duration.between(startedAt, time).toSeconds();
+        return new Episode(id, startedAt, detectedAt, time, peak, seconds, earlierSeconds, time, null);
     }
 
     /** The wall clock may have been set back since the episode began. */

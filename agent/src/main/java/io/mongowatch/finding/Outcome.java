@@ -14,5 +14,10 @@ public enum Outcome implements Labelled {
     SUPERSEDED,
     SUBJECT_GONE,
     /** The agent stopped looking: it became a standby, or the settings no longer cover the subject. */
-    LOST_SIGHT
+    LOST_SIGHT;
+
+    /** Whether the fault itself is over, and not merely no longer reported. */
+    public boolean marksTheEnd() {
+        return this != NO_REPAIR_SEEN && this != SUPERSEDED && this != LOST_SIGHT;
+    }
 }

@@ -1,17 +1,22 @@
 package io.mongowatch.history;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import io.mongowatch.finding.AlertRule;
 import io.mongowatch.finding.Alerting;
 import io.mongowatch.finding.Course;
+import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Episode;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.finding.Outcome;
 import io.mongowatch.model.Severity;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A finding with its episode and chart, as the history keeps it. Times are in milliseconds since 1970. */
@@ -22,8 +27,46 @@ record StoredFinding(
         Outcome endsAs,
         StoredEpisode episode,
         StoredAlerting alerting,
-        @JsonSetter(nulls = Nulls.SET) Finding.@Nullable Cause cause,
-        @JsonSetter(nulls = Nulls.SET) @Nullable StoredChart chart) {
+        @JsonSetter(nulls = Nulls.SET) @Nullable StoredCause cause,
+        @JsonSetter(nulls = Nulls.SET) @Nullable StoredChart chart,
+        @JsonSetter(nulls = Nulls.SET) @Nullable StoredWorst worst) {
+    record StoredCause(
+            String id,
+            String kind,
+            Finding.Confidence confidence,
+            String basis,
+            @JsonSetter(nulls = Nulls.SET) @Nullable String episodeId) {
+        static @Nullable StoredCause of(Finding.@Nullable Cause cause) {
+            return cause == null
+                    ? null
+                    : new StoredCause(cause.id(), cause.kind(), cause.confidence(), cause.basis(), cause.episodeId());
+        }
+
+        Finding.Cause toCause() {
+            return new Finding.Cause(id, kind, confidence, basis, requireNonNullElse(episodeId, ""));
+        }
+    }
+
+    /** What an open finding said at its worst. */
+    record StoredWorst(
+            StateJson.FindingJson finding,
+            @JsonSetter(nulls = Nulls.SET) @Nullable StoredChart chart) {
+        static @Nullable StoredWorst of(Finding open) {
+            Diagnosis worst = open.worst();
+            return worst == null
+                    ? null
+                    : new StoredWorst(FindingFormat.json(open.withDiagnosis(worst)), StoredChart.of(worst.chart()));
+        }
+
+        Diagnosis toDiagnosis(FindingFormat format, Course course) {
+            return format.diagnosis(finding, chart == null ? null : chart.toChart(), course);
+        }
+    }
+
+    record StoredAlert(Severity severity, int renewal, boolean held) {}
+
+    record StoredOutgrown(long at, String why) {}
+
     record StoredEpisode(
             String id,
             long detectedAt,
@@ -43,13 +86,49 @@ record StoredFinding(
             boolean harmful,
             String expected,
             String remark,
-            Map<String, String> labels) {}
+            Map<String, String> labels,
+            @JsonSetter(nulls = Nulls.SET) @Nullable List<StoredAlert> raised,
+            @JsonSetter(nulls = Nulls.SET) @Nullable StoredOutgrown outgrown) {
+        static StoredAlerting of(Alerting alerting) {
+            Alerting.Outgrown outgrown = alerting.outgrown();
+            return new StoredAlerting(
+                    alerting.on(),
+                    alerting.reason(),
+                    StoredValues.millis(alerting.firstAt()),
+                    alerting.harmful(),
+                    alerting.expected(),
+                    alerting.remark(),
+                    alerting.labels(),
+                    alerting.raised().stream()
+                            .map(alert -> new StoredAlert(alert.severity(), alert.renewal(), alert.held()))
+                            .toList(),
+                    outgrown == null ? null : new StoredOutgrown(outgrown.at().toEpochMilli(), outgrown.why()));
+        }
+
+        Alerting toAlerting() {
+            return new Alerting(
+                    on,
+                    reason,
+                    StoredValues.instant(firstAt),
+                    null,
+                    harmful,
+                    expected,
+                    remark,
+                    labels,
+                    Stream.ofNullable(raised)
+                            .flatMap(List::stream)
+                            .map(alert -> new Alerting.Raised(alert.severity(), alert.renewal(), alert.held()))
+                            .toList(),
+                    outgrown == null
+                            ? null
+                            : new Alerting.Outgrown(Instant.ofEpochMilli(outgrown.at()), outgrown.why()));
+        }
+    }
 
     static StoredFinding of(Finding finding) {
         Course course = finding.diagnosis().course();
         Episode episode = finding.episode();
         Episode.End end = episode.end();
-        Alerting alerting = finding.alerting();
         return new StoredFinding(
                 FindingFormat.json(finding),
                 course.alerts(),
@@ -66,16 +145,10 @@ record StoredFinding(
                         episode.earlierSeconds(),
                         StoredValues.millis(episode.quietSince()),
                         end == null ? null : end.outcome()),
-                new StoredAlerting(
-                        alerting.on(),
-                        alerting.reason(),
-                        StoredValues.millis(alerting.firstAt()),
-                        alerting.harmful(),
-                        alerting.expected(),
-                        alerting.remark(),
-                        alerting.labels()),
-                finding.cause(),
-                StoredChart.of(finding.diagnosis().chart()));
+                StoredAlerting.of(finding.alerting()),
+                StoredCause.of(finding.cause()),
+                StoredChart.of(finding.diagnosis().chart()),
+                StoredWorst.of(finding));
     }
 
     Finding toFinding(FindingFormat format) {
@@ -93,21 +166,12 @@ record StoredFinding(
                 StoredValues.instant(episode.quietSince()),
                 null);
         Outcome outcome = episode.outcome();
+        Course course = new Course(alerts, paused, OptionalLong.empty(), endsAs);
         return new Finding(
-                format.diagnosis(
-                        finding,
-                        chart == null ? null : chart.toChart(),
-                        new Course(alerts, paused, OptionalLong.empty(), endsAs)),
+                format.diagnosis(finding, chart == null ? null : chart.toChart(), course),
                 outcome == null ? open : open.ended(outcome, Instant.parse(finding.resolvedAt())),
-                new Alerting(
-                        alerting.on(),
-                        alerting.reason(),
-                        StoredValues.instant(alerting.firstAt()),
-                        null,
-                        alerting.harmful(),
-                        alerting.expected(),
-                        alerting.remark(),
-                        alerting.labels()),
-                cause);
+                alerting.toAlerting(),
+                cause == null ? null : cause.toCause(),
+                worst == null ? null : worst.toDiagnosis(format, course));
     }
 }

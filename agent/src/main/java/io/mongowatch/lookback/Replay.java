@@ -7,11 +7,8 @@ import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.engine.Engine;
 import io.mongowatch.engine.EngineSettings;
-import io.mongowatch.engine.Records;
 import io.mongowatch.engine.Snapshot;
-import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Finding;
-import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Clock;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Observation;
@@ -26,7 +23,6 @@ import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.source.write.StreamScope;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -61,9 +57,6 @@ final class Replay implements Clock {
     private long unjudgedBytes;
     private long writes;
     private List<Finding> open = List.of();
-
-    /** What each episode said when it was at its worst, which tells more than its fading last word. */
-    private final Map<String, Diagnosis> worst = new BoundedMap<>(2 * Records.MAX_EPISODES);
 
     /** @param live the settings of the engine that watches the present */
     Replay(EngineSettings live, long startMillis, long wallAheadMillis, Consumer<Probe> probes) {
@@ -120,9 +113,6 @@ final class Replay implements Clock {
             Snapshot snapshot = engine.tick(0);
             open = Stream.concat(snapshot.findings().stream(), snapshot.muted().stream())
                     .toList();
-            open.stream()
-                    .filter(finding -> finding.episode().peak().at().getEpochSecond() == wallMillis() / 1000)
-                    .forEach(finding -> worst.put(finding.episode().id(), finding.diagnosis()));
             judgedMillis = now;
             unjudgedWrites = 0;
             unjudgedBytes = 0;
@@ -144,8 +134,6 @@ final class Replay implements Clock {
     /** The newest episodes that have ended, and then those that are still open. */
     List<Finding> episodes() {
         return Stream.concat(engine.takeRecords().ended().stream(), open.stream())
-                .map(finding -> finding.withDiagnosis(
-                        worst.getOrDefault(finding.episode().id(), finding.diagnosis())))
                 .toList();
     }
 }

@@ -26,6 +26,7 @@ record FindingJson(
         String startedAt,
         String lastSeenAt,
         @Nullable String resolvedAt,
+        @Nullable String endedAfter,
         @Nullable String outcome,
         @Nullable String outcomeText,
         boolean paused,
@@ -52,7 +53,7 @@ record FindingJson(
         Map<String, String> placeholders,
         @Nullable SettingsLines settings) {
 
-    record Cause(String id, String kind, String confidence, String basis) {}
+    record Cause(String id, @Nullable String episodeId, String kind, String confidence, String basis) {}
 
     static FindingJson of(
             Finding finding,
@@ -84,6 +85,7 @@ record FindingJson(
                 finding.startedAt().toString(),
                 finding.episode().lastSeenAt().toString(),
                 text(finding.resolvedAt()),
+                text(finding.episode().endedAfter().orElse(null)),
                 end == null ? null : end.outcome().label(),
                 text(EpisodeWords.ending(finding.episode())),
                 end == null && finding.episode().quietSince() != null,
@@ -103,7 +105,12 @@ record FindingJson(
                 texts,
                 cause == null
                         ? null
-                        : new Cause(cause.id(), cause.kind(), cause.confidence().label(), cause.basis()),
+                        : new Cause(
+                                cause.id(),
+                                text(cause.episodeId()),
+                                cause.kind(),
+                                cause.confidence().label(),
+                                cause.basis()),
                 text(diagnosis.confirm().text()),
                 text(diagnosis.remedy()),
                 text(links.page(finding)),

@@ -1,5 +1,7 @@
 package io.mongowatch.engine;
 
+import static io.mongowatch.finding.EvidenceKeys.CAUSE;
+import static io.mongowatch.finding.EvidenceKeys.OPID;
 import static io.mongowatch.finding.EvidenceKeys.SIZE_BYTES;
 import static io.mongowatch.model.Severity.CRITICAL;
 import static io.mongowatch.model.Severity.INFO;
@@ -11,6 +13,7 @@ import io.mongowatch.detect.Facts;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Episode;
+import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.finding.Outcome;
 import io.mongowatch.finding.Verdict;
@@ -19,9 +22,11 @@ import io.mongowatch.model.Point;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.write.Gap;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -30,7 +35,9 @@ import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class EpisodeTest {
     private static final Memo.Name SIZES = new Memo.Name(Facts.ORDERS, "sizes");
@@ -138,6 +145,102 @@ class EpisodeTest {
         Finding finding = ended();
         assertThat(finding.summary()).isEqualTo("Done.");
         assertThat(finding.episode().end().outcome()).isEqualTo(Outcome.COMMITTED);
+    }
+
+    private Finding cleared() {
+        agent.says("k", Facts.ORDERS, Verdict.CLEAR);
+        agent.after(25);
+        return ended();
+    }
+
+    @Test
+    void anEndedEpisodeKeepsItsWorstStateAcrossARestart() {
+        after(10, fault(WARNING, 5));
+        after(10, fault(CRITICAL, 9).summary("At its worst."));
+        after(70, fault(WARNING, 2).summary("Fading."));
+        assertThat(agent.last().findings().get(0).summary()).isEqualTo("Fading.");
+        agent.restart();
+        Finding finding = cleared();
+        assertThat(finding.summary()).isEqualTo("At its worst.");
+        assertThat(finding.severity()).isEqualTo(CRITICAL);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"46, Behind billing.", "200, Behind something."})
+    void theCulpritOutlivesItsOwnEnd(double lastSize, String summary) {
+        after(
+                10,
+                fault(CRITICAL, 45)
+                        .summary("Behind billing.")
+                        .culprit("billing")
+                        .with(CAUSE, "lock")
+                        .with(OPID, "7"));
+        after(2, fault(CRITICAL, lastSize).summary("Behind something.").with(CAUSE, "unknown"));
+        Diagnosis kept = cleared().diagnosis();
+        assertThat(List.of(
+                        kept.summary(),
+                        kept.culprit(),
+                        kept.get(CAUSE).orElseThrow(),
+                        kept.get(OPID).orElseThrow()))
+                .containsExactly(summary, "billing", "lock", "7");
+    }
+
+    @Test
+    void evidenceOfOneCulpritIsNotLaidOnAnother() {
+        after(10, fault(CRITICAL, 9).culprit("billing"));
+        after(10, fault(CRITICAL, 5).culprit("reports").with(OPID, "7"));
+        assertThat(cleared().diagnosis().has(OPID)).isFalse();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"down", "blind", "watching"})
+    void anEndThatWasNotSeenLiesBetweenTwoMoments(String state) {
+        Instant lastSeen = after(45, fault(CRITICAL, 5));
+        if (state.equals("down")) {
+            agent.skip(Duration.ofMinutes(2));
+            agent.restart();
+        } else if (state.equals("blind")) {
+            agent.says("k", Facts.ORDERS, Verdict.blind("away"));
+            agent.after(120);
+        }
+        assertThat(cleared().episode().endedAfter())
+                .isEqualTo(state.equals("watching") ? Optional.empty() : Optional.of(lastSeen));
+    }
+
+    @Test
+    void aJobThatIsFoundAfterItsEndLastedAsLongAsItsPaceSays() {
+        after(
+                10,
+                fault(WARNING, 5)
+                        .since(agent.millis() - 180_000)
+                        .paused(true)
+                        .endsAs(Outcome.FINISHED)
+                        .with(EvidenceKeys.DOCUMENT_COUNT, 60_000.0)
+                        .with(EvidenceKeys.DOCUMENT_RATE, 10_000.0));
+        Episode episode = cleared().episode();
+        assertThat(episode.end().endedAt()).isEqualTo(episode.startedAt().plusSeconds(6));
+    }
+
+    @Test
+    void anEpisodeNamesTheEpisodeOfItsCauseAlsoOnceThatHasRunAgain() {
+        ScriptedEngine linked = new ScriptedEngine(
+                ScriptedEngine.spec("job", DetectorSpec.Scope.COLLECTION).build(),
+                ScriptedEngine.spec("effect", DetectorSpec.Scope.COLLECTION)
+                        .causedBy("job")
+                        .build());
+        linked.fires("job", Facts.ORDERS, WARNING);
+        linked.fires("effect", Facts.ORDERS, WARNING);
+        String first = linked.after(10).findings().get(0).episode().id();
+        linked.says("job", Facts.ORDERS, Verdict.CLEAR);
+        linked.after(20);
+        linked.restart();
+        linked.says("effect", Facts.ORDERS, Verdict.CLEAR);
+        linked.after(25);
+        linked.fires("job", Facts.ORDERS, WARNING);
+        Snapshot later = linked.after(1);
+        assertThat(later.resolved().get(0).cause().episodeId())
+                .isEqualTo(first)
+                .isNotEqualTo(later.findings().get(0).episode().id());
     }
 
     @Test
