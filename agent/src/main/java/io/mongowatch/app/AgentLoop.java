@@ -155,13 +155,16 @@ final class AgentLoop extends VerticleBase {
         sources = new AgentSources(shared, settings.clusterName(), identity, participation, role -> {
             LOG.info(role.watching() ? "Watching the cluster as {}" : "Standing by; the watcher is {}", role.watcher());
             engine.assume(role);
-            if (history != null) {
-                background.assume(role);
-            }
+            background.assume(role);
         });
         context.exceptionHandler(failure ->
                 LOG.error("A step failed: {}", ServerError.of(failure).reason()));
-        vertx.setPeriodic(1, 1000, timer -> publish(engine.tick(budget.spent())));
+        vertx.setPeriodic(1, 1000, timer -> {
+            if (history != null) {
+                background.advance(snapshot);
+            }
+            publish(engine.tick(budget.spent()));
+        });
         return Future.succeededFuture();
     }
 

@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -49,6 +50,7 @@ public final class Engine {
 
     private List<TrackedDocument> documents = List.of();
     private Role role = Role.UNDECIDED;
+    private Snapshot.@Nullable LookingBack lookingBack;
     private final CollectionProfiles profiles;
 
     public Engine(EngineSettings settings, Inventory inventory, Consumer<Probe> probes, Clock clock) {
@@ -82,7 +84,9 @@ public final class Engine {
 
     /** Takes up what an earlier run saved. Its open findings stay open until their subjects are judged clear. */
     public void restore(EngineCheckpoint saved) {
-        long ahead = context.wallAheadMillis();
+        // What was saved by a clock that has since been set back would otherwise lie in the future.
+        long ahead = context.wallAheadMillis()
+                + Math.max(0, saved.watch().lastMillis() - context.clock().wallMillis());
         ofKnownKinds(saved.open())
                 .forEach(finding -> findings.restoreOpen(requireNonNull(specs.get(finding.kind())), shown(finding)));
         ofKnownKinds(saved.resolved()).map(this::shown).forEach(findings::restoreResolved);
@@ -96,7 +100,7 @@ public final class Engine {
                             runner.memos().put(memo.name(), memo.shifted(-ahead).points()));
         }
         triage.restore(saved);
-        journal.restore(saved.watch());
+        journal.restore(saved.watch(), ahead);
     }
 
     /** Takes up the newest hourly figures, oldest first. */
@@ -104,9 +108,19 @@ public final class Engine {
         journal.restoreHours(hours);
     }
 
-    /** When an agent with this history last watched, on the agent's clock; long ago if none has. */
-    public long lastWatchedMillis() {
-        return journal.watch().lastMillis() - context.wallAheadMillis();
+    /** The times that no agent with this history watched or has looked back over, on the agent's clock, oldest first. */
+    public List<Watch.Span> unread() {
+        return journal.watch().unread();
+    }
+
+    /** Notes that one of them has been looked back over, or is not to be. */
+    public void settle(Watch.Span span) {
+        journal.watch().settle(span);
+    }
+
+    /** Sets what the snapshots say of a look back; null for none. */
+    public void lookingBack(Snapshot.@Nullable LookingBack progress) {
+        lookingBack = progress;
     }
 
     /**
@@ -115,7 +129,9 @@ public final class Engine {
      */
     public void remember(PastReport past) {
         past.episodes().stream().filter(PastReport::isGoingOn).forEach(findings::beganEarlier);
-        past.apartFrom(findings.open()).forEach(this::ended);
+        past.apartFrom(Stream.concat(findings.open().stream(), findings.resolved().stream())
+                        .toList())
+                .forEach(this::ended);
         journal.lookedBack(past);
     }
 
@@ -144,7 +160,7 @@ public final class Engine {
                         .toList(),
                 triage.habits(),
                 triage.acceptances(),
-                journal.watch());
+                journal.watch().watch());
     }
 
     /** What has been added to the history since the last call. Save it together with a checkpoint of the same moment. */
@@ -228,14 +244,27 @@ public final class Engine {
                     .sorted(Comparator.comparingDouble(document -> -document.growthBytesPerSecond()))
                     .toList();
         }
-        journal.endRound(role.watching() && context.availability().isUp());
+        journal.endRound(sight());
         if (role.watching() && context.availability().canRead(CollectionStats.class)) {
             journal.export(metrics);
         }
         Triage.Result open = triage.sort(findings.open(), journal.watch().seconds());
         open.firing().forEach(findings::triaged);
         open.muted().forEach(findings::triaged);
-        return assembler.assemble(role, open, findings.resolved(), detectors, documents, metrics, queriesSent);
+        Snapshot.Watched watched = new Snapshot.Watched(journal.watch().since().orElse(null), lookingBack);
+        return assembler.assemble(role, open, findings.resolved(), detectors, documents, watched, metrics, queriesSent);
+    }
+
+    /** A standby knows only of its own router, and a refused login is no outage. */
+    private WatchLog.Sight sight() {
+        SourceAvailability availability = context.availability();
+        if (availability.isUp()) {
+            return role.watching() ? WatchLog.Sight.WATCHING : WatchLog.Sight.AWAY;
+        }
+        boolean outage = (role.watching() || role.equals(Role.UNDECIDED))
+                && availability.blindness(List.of(), "").isPresent()
+                && !context.inventory().access().loginFailing();
+        return outage ? WatchLog.Sight.OUTAGE : WatchLog.Sight.AWAY;
     }
 
     private CheckStatus assess(DetectorRunner runner, Measurements metrics, List<TrackedDocument> tracked) {

@@ -1,6 +1,5 @@
 package io.mongowatch.engine;
 
-import static io.mongowatch.model.Unit.SECONDS;
 import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.finding.Finding;
@@ -18,32 +17,28 @@ import java.util.stream.Stream;
 
 /** Collects what the history is to keep, until it is taken. */
 final class Journal {
-    /** A watcher that has not judged for this long was away. */
-    private static final long GAP_MILLIS = 120_000;
-
     private final EngineContext context;
     private final List<Finding> ended = new ArrayList<>();
     private final List<ClusterEvent> events = new ArrayList<>();
     private final ClusterEvents changes;
     private final HourlyFigures hours;
+    private final WatchLog watch;
     private Records untaken = Records.NONE;
-    private Watch watch = Watch.NONE;
 
     /** When the cluster was last watched before this run, on the agent's clock. */
     private long earlierRunMillis;
-
-    /** The last round as the watcher, on the agent's clock; empty before the first since a start or a change of role. */
-    private OptionalLong roundMillis = OptionalLong.empty();
 
     Journal(EngineContext context) {
         this.context = context;
         changes = new ClusterEvents(context, event -> events.add(event.shifted(context.wallAheadMillis())));
         hours = new HourlyFigures(context);
+        watch = new WatchLog(context, events::add);
     }
 
-    void restore(Watch saved) {
-        watch = saved;
-        earlierRunMillis = saved.lastMillis() - context.wallAheadMillis();
+    /** Takes how far the clock that the times were saved by is ahead of the agent's. */
+    void restore(Watch saved, long aheadMillis) {
+        watch.restore(saved, aheadMillis);
+        earlierRunMillis = saved.lastMillis() - aheadMillis;
     }
 
     void restoreHours(List<CollectionHour> saved) {
@@ -62,7 +57,7 @@ final class Journal {
         return hours.growthBytesPerDay(namespace);
     }
 
-    Watch watch() {
+    WatchLog watch() {
         return watch;
     }
 
@@ -71,6 +66,7 @@ final class Journal {
     }
 
     void lookedBack(PastReport past) {
+        watch.lookedBackTo(past.reachedByAll());
         events.add(new ClusterEvent(
                 past.reachedByAll().toEpochMilli(),
                 OptionalLong.of(past.until().toEpochMilli()),
@@ -94,37 +90,16 @@ final class Journal {
         }
     }
 
-    /** Ends a round. Time counts as watched if this agent is the watcher and reaches the database. */
-    void endRound(boolean watching) {
-        if (watching) {
-            countWatched();
-        } else {
-            roundMillis = OptionalLong.empty();
-        }
+    void endRound(WatchLog.Sight sight) {
+        watch.endRound(sight);
         untaken = untaken.and(new Records(List.copyOf(ended), List.copyOf(events), List.of()));
         ended.clear();
         events.clear();
     }
 
-    private void countWatched() {
-        long now = context.clock().millis();
-        long wall = context.clock().wallMillis();
-        boolean unbroken = roundMillis.isPresent() && now - roundMillis.getAsLong() < GAP_MILLIS;
-        if (!unbroken && watch.lastMillis() > 0 && wall > watch.lastMillis()) {
-            events.add(new ClusterEvent(
-                    watch.lastMillis(),
-                    OptionalLong.of(wall),
-                    ClusterEvent.Kind.GAP,
-                    null,
-                    "",
-                    "This agent did not watch for " + SECONDS.format((wall - watch.lastMillis()) / 1000.0) + "."));
-        }
-        watch = new Watch(watch.seconds() + (unbroken ? (now - roundMillis.getAsLong()) / 1000.0 : 0), wall);
-        roundMillis = OptionalLong.of(now);
-    }
-
     Records take() {
-        Records taken = untaken.and(new Records(List.of(), List.of(), hours.takeChanged()));
+        Records taken =
+                untaken.and(new Records(List.of(), watch.openOutage().stream().toList(), hours.takeChanged()));
         untaken = Records.NONE;
         return taken;
     }

@@ -9,10 +9,9 @@ import io.mongowatch.finding.Outcome;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -32,6 +31,9 @@ public record PastReport(
         long writes,
         List<Finding> episodes,
         List<String> notes) {
+    /** The watch and a replay date one moment a little differently. */
+    private static final Duration SLACK = Duration.ofSeconds(5);
+
     /** From when on every stream was replayed. */
     public Instant reachedByAll() {
         return reached.values().stream().max(Comparator.naturalOrder()).orElse(until);
@@ -41,11 +43,17 @@ public record PastReport(
         return finding.episode().end() == null && finding.episode().quietSince() == null;
     }
 
-    /** Its episodes, all with an end and without an alert, except those that go on as one of these open findings. */
-    public List<Finding> apartFrom(List<Finding> open) {
-        Set<String> ids = open.stream().map(Finding::id).collect(Collectors.toSet());
+    /** Its episodes, all with an end and without an alert, except those that the watch has as one of these findings. */
+    public List<Finding> apartFrom(List<Finding> watched) {
+        Map<String, String> twins = new HashMap<>();
+        for (Finding finding : episodes) {
+            watched.stream()
+                    .filter(live -> areOne(finding, live))
+                    .forEach(live ->
+                            twins.put(finding.episode().id(), live.episode().id()));
+        }
         return episodes.stream()
-                .filter(finding -> !(isGoingOn(finding) && ids.contains(finding.id())))
+                .filter(finding -> !twins.containsKey(finding.episode().id()))
                 .map(finding -> finding.episode().end() != null
                         ? finding
                         : finding.ended(
@@ -53,8 +61,31 @@ public record PastReport(
                                         ? Outcome.LOST_SIGHT
                                         : finding.diagnosis().course().outcome(),
                                 until))
-                .map(finding -> finding.withAlerting(Alerting.UNDECIDED.off("it was found by looking back")))
+                .map(finding -> withCauseAmong(finding, twins).withAlerting(Alerting.LOOKED_BACK))
                 .toList();
+    }
+
+    /** A look back overlaps the watch at both ends, and a feed that catches up reads the same writes. */
+    private boolean areOne(Finding past, Finding live) {
+        if (!past.id().equals(live.id())) {
+            return false;
+        }
+        if (isGoingOn(past) && live.episode().end() == null) {
+            return true;
+        }
+        return past.startedAt().isBefore(activeUntil(live).plus(SLACK))
+                && live.startedAt().isBefore(activeUntil(past).plus(SLACK));
+    }
+
+    private Instant activeUntil(Finding finding) {
+        return isGoingOn(finding) ? until : finding.episode().lastSeenAt();
+    }
+
+    private static Finding withCauseAmong(Finding finding, Map<String, String> twins) {
+        Finding.Cause cause = finding.cause();
+        return cause == null
+                ? finding
+                : finding.withCause(cause.inEpisode(twins.getOrDefault(cause.episodeId(), cause.episodeId())));
     }
 
     /** An open finding, with its onset moved back if it was already going on. */

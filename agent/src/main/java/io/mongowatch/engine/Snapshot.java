@@ -40,6 +40,7 @@ public record Snapshot(
         List<CollectionRow> busiest,
         List<DocumentRow> documents,
         Basis basis,
+        Watched watched,
         Map<Metric, Map<List<String>, Double>> metrics) {
     /** What the cluster's figures rest on.
      *
@@ -54,6 +55,19 @@ public record Snapshot(
             boolean sizesPartial,
             boolean writesPartial,
             List<String> leftOut) {}
+
+    /**
+     * How far back the history knows what happened.
+     *
+     * @param since null if nothing has been watched yet
+     * @param lookingBack null unless a look back is waiting or under way
+     */
+    public record Watched(@Nullable Instant since, @Nullable LookingBack lookingBack) {
+        public static final Watched NEVER = new Watched(null, null);
+    }
+
+    /** The span that a look back covers, and the share of it that has been read. */
+    public record LookingBack(Instant since, Instant until, double share, OptionalDouble secondsLeft) {}
 
     /** One change stream. */
     public record StreamRow(String name, double lagSeconds, double sampleRatio, boolean healthy) {}

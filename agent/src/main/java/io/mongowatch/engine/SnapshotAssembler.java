@@ -87,6 +87,7 @@ final class SnapshotAssembler {
             List<Finding> resolved,
             List<CheckStatus> detectors,
             List<TrackedDocument> documents,
+            Snapshot.Watched watched,
             Measurements metrics,
             long queriesSent) {
         SourceAvailability availability = context.availability();
@@ -120,6 +121,7 @@ final class SnapshotAssembler {
                         .map(this::row)
                         .toList(),
                 Omissions.basis(context, readAt, role, streams),
+                watched,
                 metrics.capped());
     }
 

@@ -83,7 +83,13 @@ final class CarriedRows {
             @JsonSetter(nulls = Nulls.SET) Gravity.@Nullable Failure failure,
             String worseEpisode) {}
 
-    private record WatchJson(double seconds, long lastAt) {}
+    private record WatchJson(
+            double seconds,
+            long lastAt,
+            @JsonSetter(nulls = Nulls.SET) @Nullable Long sinceAt,
+            @JsonSetter(nulls = Nulls.SET) @Nullable List<SpanJson> unread) {}
+
+    private record SpanJson(long since, long until) {}
 
     CarriedRows(FindingFormat format) {
         this.format = format;
@@ -141,7 +147,7 @@ final class CarriedRows {
                         CarriedRows::json));
         memory.acceptances()
                 .forEach(accepted -> put(rows, Kind.ACCEPTANCE, accepted.findingId(), accepted, CarriedRows::json));
-        put(rows, Kind.WATCH, "", memory.watch(), watch -> new WatchJson(watch.seconds(), watch.lastMillis()));
+        put(rows, Kind.WATCH, "", memory.watch(), CarriedRows::json);
         return rows;
     }
 
@@ -172,6 +178,16 @@ final class CarriedRows {
                 StoredValues.boxed(gravity.secondsLeft()),
                 gravity.failure(),
                 accepted.worseEpisode());
+    }
+
+    private static WatchJson json(Watch watch) {
+        return new WatchJson(
+                watch.seconds(),
+                watch.lastMillis(),
+                watch.sinceMillis(),
+                watch.unread().stream()
+                        .map(span -> new SpanJson(span.sinceMillis(), span.untilMillis()))
+                        .toList());
     }
 
     private static HabitJson json(Habit habit) {
@@ -251,6 +267,13 @@ final class CarriedRows {
     }
 
     private static Watch watch(WatchJson json) {
-        return new Watch(json.seconds(), json.lastAt());
+        return new Watch(
+                json.seconds(),
+                json.lastAt(),
+                Objects.requireNonNullElse(json.sinceAt(), 0L),
+                Stream.ofNullable(json.unread())
+                        .flatMap(List::stream)
+                        .map(span -> new Watch.Span(span.since(), span.until()))
+                        .toList());
     }
 }

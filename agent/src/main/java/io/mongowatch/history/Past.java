@@ -4,7 +4,9 @@ import io.mongowatch.finding.Finding;
 import io.mongowatch.model.ClusterEvent;
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -24,12 +26,23 @@ public record Past(List<Finding> episodes, List<ClusterEvent> events, boolean co
                         finding -> seen.add(finding.episode().id()))
                 .sorted(Comparator.comparing(Finding::startedAt).reversed())
                 .toList();
-        List<ClusterEvent> allEvents = events.distinct()
-                .sorted(Comparator.comparingLong(ClusterEvent::atMillis).reversed())
+        Comparator<ClusterEvent> newestFirst =
+                Comparator.comparingLong(ClusterEvent::atMillis).reversed();
+        Map<Object, ClusterEvent> once = new LinkedHashMap<>();
+        events.forEach(event -> once.merge(
+                event.kind() == ClusterEvent.Kind.OUTAGE ? event.atMillis() : event, event, Past::laterRecord));
+        List<ClusterEvent> allEvents = once.values().stream()
+                .sorted(Comparator.comparing((ClusterEvent event) -> event.kind() == ClusterEvent.Kind.MIGRATION)
+                        .thenComparing(newestFirst))
                 .toList();
         return new Past(
                 allEpisodes.stream().limit(MAX_EPISODES).toList(),
-                allEvents.stream().limit(MAX_EVENTS).toList(),
+                allEvents.stream().limit(MAX_EVENTS).sorted(newestFirst).toList(),
                 readable && allEpisodes.size() <= MAX_EPISODES && allEvents.size() <= MAX_EVENTS);
+    }
+
+    /** An outage is recorded again and again while it lasts. */
+    private static ClusterEvent laterRecord(ClusterEvent first, ClusterEvent second) {
+        return second.untilMillis().orElse(0) > first.untilMillis().orElse(0) ? second : first;
     }
 }

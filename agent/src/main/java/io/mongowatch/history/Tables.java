@@ -133,6 +133,10 @@ final class Tables implements AutoCloseable {
             add(ended);
         }
         for (ClusterEvent event : records.events()) {
+            if (event.kind() == ClusterEvent.Kind.OUTAGE) {
+                // An outage is saved again and again while it lasts.
+                sql.execute("DELETE FROM events WHERE at = ? AND kind = 'OUTAGE'", event.atMillis());
+            }
             sql.execute(
                     "INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?)",
                     event.atMillis(),
@@ -197,9 +201,10 @@ final class Tables implements AutoCloseable {
         return found;
     }
 
+    /** The newest that match. A busy balancer must not push out the rest, so migrations are the first to be left out. */
     List<ClusterEvent> events(HistoryQuery query, int limit) throws SQLException {
         return sql.query(
-                "SELECT at, until, kind, namespace, shard, summary FROM events WHERE at <= ? AND coalesce(until, at) >= ? AND ? IN ('', namespace) ORDER BY at DESC LIMIT ?",
+                "SELECT at, until, kind, namespace, shard, summary FROM events WHERE at <= ? AND coalesce(until, at) >= ? AND ? IN ('', namespace) ORDER BY kind = 'MIGRATION', at DESC LIMIT ?",
                 row -> new ClusterEvent(
                         row.getLong(1),
                         row.getObject(2) == null ? OptionalLong.empty() : OptionalLong.of(row.getLong(2)),

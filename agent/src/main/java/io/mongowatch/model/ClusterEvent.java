@@ -27,6 +27,8 @@ public record ClusterEvent(
         COLLECTION_DROPPED,
         /** The agent did not watch, or skipped writes. */
         GAP,
+        /** The agent ran, and the database did not answer it. */
+        OUTAGE,
         LOOK_BACK
     }
 

@@ -408,6 +408,27 @@ class AlertPolicyTest {
     }
 
     @Test
+    void aLookBackDoesNotRepeatAnEpisodeThatTheWatchHasSeen() {
+        Finding seen = storm(1000);
+        stopFor(ofMinutes(1));
+        agent.engine().takeRecords();
+        Function<Integer, Finding> replayed = offset -> {
+            Instant start = seen.startedAt().plusSeconds(offset);
+            Episode.Peak peak = new Episode.Peak(WARNING, OptionalDouble.of(1000), start.plusSeconds(4));
+            return seen.withEpisode(Episode.begin(seen.id(), start, peak, 0).quiet(peak));
+        };
+        Instant now = agent.last().at();
+        agent.engine()
+                .remember(new PastReport(
+                        now, now, Map.of(), true, 0, List.of(replayed.apply(1), replayed.apply(40)), List.of()));
+        agent.after(1);
+        assertThat(agent.engine().takeRecords().ended()).singleElement().satisfies(found -> {
+            assertThat(found.startedAt()).isEqualTo(seen.startedAt().plusSeconds(40));
+            assertThat(found.alerting()).isEqualTo(Alerting.LOOKED_BACK);
+        });
+    }
+
+    @Test
     void aJobThatALookBackFoundOnTwoDaysIsAHabitAndOneThatGoesOnIsOneEpisode() {
         Instant now = Instant.ofEpochMilli(agent.wallMillis()).truncatedTo(ChronoUnit.SECONDS);
         Finding open = storm(1000);

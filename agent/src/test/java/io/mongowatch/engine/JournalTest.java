@@ -75,7 +75,7 @@ class JournalTest implements Clock {
             inventory.update(observation);
             journal.observe(observation);
         }
-        journal.endRound(false);
+        journal.endRound(WatchLog.Sight.AWAY);
         return journal.take();
     }
 
@@ -137,7 +137,7 @@ class JournalTest implements Clock {
                 .containsExactly("migration shop.orders: A range of 1 KiB moved from a to b.");
         assertThat(events(migrated(now - 59_990))).isEmpty();
         journal = fresh();
-        journal.restore(new Watch(100, now - 30_000));
+        journal.restore(new Watch(100, now - 30_000), 0);
         assertThat(events(migrated(now - 59_980, now - 10_000))).hasSize(1);
     }
 

@@ -4,14 +4,21 @@ import static io.mongowatch.model.Unit.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import io.mongowatch.engine.Acceptance;
 import io.mongowatch.engine.EngineCheckpoint;
+import io.mongowatch.engine.Gravity;
+import io.mongowatch.engine.Habit;
 import io.mongowatch.engine.Records;
+import io.mongowatch.engine.Watch;
+import io.mongowatch.finding.AlertRule;
+import io.mongowatch.finding.Alerting;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.finding.Outcome;
 import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.ClusterEvent;
 import io.mongowatch.model.Key;
+import io.mongowatch.model.Severity;
 import io.mongowatch.model.collection.CollectionHour;
 import io.mongowatch.source.BsonKey;
 import java.io.File;
@@ -26,7 +33,10 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalDouble;
+import java.util.OptionalLong;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -258,6 +268,64 @@ class HistoryTest {
         Past past = history.read(ALL, List.of());
         assertThat(List.of(past.episodes(), past.events(), history.lastHours()))
                 .allMatch(rows -> rows.isEmpty() != kept);
+    }
+
+    private static ClusterEvent event(ClusterEvent.Kind kind, long atMillis, long lengthMillis, String summary) {
+        return new ClusterEvent(atMillis, OptionalLong.of(atMillis + lengthMillis), kind, null, "", summary);
+    }
+
+    private void save(ClusterEvent... events) {
+        history.save(SavedState.empty(), new Records(List.of(), List.of(events), List.of()), NOW);
+    }
+
+    @Test
+    void eachOutageIsReadOnceAsLastRecordedAndMigrationsDoNotPushItOut() {
+        open();
+        save(event(ClusterEvent.Kind.OUTAGE, NOW - 90_000, 5000, "At least 5 s."));
+        save(
+                event(ClusterEvent.Kind.OUTAGE, NOW - 90_000, 9000, "9 s."),
+                event(ClusterEvent.Kind.OUTAGE, NOW - 60_000, 9000, "9 s."));
+        save(IntStream.range(0, 2500)
+                .mapToObj(i -> event(ClusterEvent.Kind.MIGRATION, NOW - i, 0, "Moved."))
+                .toArray(ClusterEvent[]::new));
+        assertThat(history.read(ALL, List.of()).events())
+                .filteredOn(event -> event.kind() == ClusterEvent.Kind.OUTAGE)
+                .extracting(ClusterEvent::summary)
+                .containsExactly("9 s.", "9 s.");
+    }
+
+    @Test
+    void heldAlertsWorstStatesAndUnreadTimesAreSaved() {
+        Finding sample = Samples.finding(Samples.KEY, NOW, Samples.series());
+        Finding finding = sample.withWorst(sample.diagnosis().withRemedy("Then."))
+                .withCause(sample.cause().inEpisode("0dff4399-x"))
+                .withAlerting(sample.alerting()
+                        .with(
+                                List.of(new Alerting.Raised(Severity.CRITICAL, 1, true)),
+                                new Alerting.Outgrown(Instant.ofEpochMilli(NOW), "why")));
+        OptionalDouble seven = OptionalDouble.of(7);
+        SavedState state = new SavedState(
+                Bookmarks.empty(),
+                new EngineCheckpoint(
+                        List.of(finding),
+                        List.of(),
+                        List.of(),
+                        List.of(),
+                        Stream.of("", "updateMany a", null)
+                                .map(work -> new Habit(
+                                        new Habit.Job("k", AlertRule.AT_ONCE, "shop.a", work, ""),
+                                        List.of(new Habit.Run(NOW, seven, 4, 0b1001))))
+                                .toList(),
+                        List.of(new Acceptance(
+                                "id",
+                                List.of("a", "b"),
+                                new Gravity(Severity.WARNING, seven, seven, seven, Gravity.Failure.REFUSING),
+                                "e")),
+                        new Watch(5, NOW, NOW - 9000, List.of(new Watch.Span(0, NOW - 9000)))));
+        open();
+        history.save(state, Records.NONE, NOW);
+        open();
+        assertThat(loaded).isEqualTo(state);
     }
 
     @Test

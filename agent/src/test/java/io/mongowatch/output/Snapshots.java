@@ -35,6 +35,7 @@ public final class Snapshots {
                 List.of(),
                 List.of(),
                 new Snapshot.Basis(null, Access.PLAIN, false, false, List.of()),
+                Snapshot.Watched.NEVER,
                 Map.of());
     }
 }
