@@ -26,7 +26,10 @@ import org.jspecify.annotations.Nullable;
 /** Notices elections, migrations, and collections and indexes that come and go, by comparing each poll with the one before. */
 final class ClusterEvents {
     /** A dropped database can end thousands of collections. */
-    private static final int MAX_NAMED_AT_ONCE = 20;
+    private static final int MAX_NAMED_AT_ONCE = 200;
+
+    /** A listing that arrives this soon after a drop may have been read before it. */
+    private static final long STALE_LISTING_MILLIS = 10_000;
 
     /** A server's time is read a little differently at each poll. */
     private static final long SAME_MIGRATION_MILLIS = 2000;
@@ -37,6 +40,10 @@ final class ClusterEvents {
     private final Map<List<Object>, Long> migrationMillis = new BoundedMap<>(2000);
     private final SubjectMaps memory = new SubjectMaps();
     private final SubjectMap<Namespace, IndexNames> indexes = memory.cache(2 * MIB, IndexNames::sizeBytes);
+
+    /** When the feed showed the drop of a collection that was still listed. */
+    private final Map<Namespace, Long> droppedMillis = new BoundedMap<>(MAX_NAMED_AT_ONCE);
+
     private @Nullable Catalog catalog;
     private Tuning listedUnder;
 
@@ -51,6 +58,7 @@ final class ClusterEvents {
     void roleChanged() {
         primaries.clear();
         indexes.removeIf((namespace, known) -> true);
+        droppedMillis.clear();
         catalog = null;
     }
 
@@ -86,8 +94,11 @@ final class ClusterEvents {
                                 "The index " + context.shownIndex(name) + " was dropped."));
             });
             indexes.put(latest.namespace(), latest);
-        } else if (observation instanceof CollectionGone) {
+        } else if (observation instanceof CollectionGone gone) {
             memory.observe(observation);
+            if (catalog != null && catalog.collections().containsKey(gone.namespace())) {
+                droppedMillis.putIfAbsent(gone.namespace(), context.clock().millis());
+            }
         }
     }
 
@@ -126,8 +137,25 @@ final class ClusterEvents {
                     before.collections().keySet().stream()
                             .filter(namespace -> latest.rulesOut(namespace) && tuning.watches(namespace)));
         }
+        replaced(latest);
         catalog = latest;
         listedUnder = tuning;
+    }
+
+    /** An application that goes on writing makes a dropped collection again at once, so no listing ever lacks it. */
+    private void replaced(Catalog latest) {
+        droppedMillis.keySet().retainAll(latest.collections().keySet());
+        Map.copyOf(droppedMillis).forEach((namespace, atMillis) -> {
+            if (context.clock().millis() - atMillis >= STALE_LISTING_MILLIS) {
+                droppedMillis.remove(namespace);
+                add(
+                        atMillis,
+                        ClusterEvent.Kind.COLLECTION_DROPPED,
+                        namespace,
+                        "",
+                        "The collection was dropped or replaced, and one of its name exists again.");
+            }
+        });
     }
 
     private void changed(ClusterEvent.Kind kind, String verb, Stream<Namespace> collections) {

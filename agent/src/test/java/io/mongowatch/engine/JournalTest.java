@@ -164,13 +164,34 @@ class JournalTest implements Clock {
     }
 
     @Test
+    void aDropIsRecordedEvenIfTheCollectionIsMadeAgainBeforeTheNextListing() {
+        see(Facts.catalog(Facts.ORDERS, USERS), new CollectionGone(USERS), new CollectionGone(Facts.ORDERS));
+        now += 30_000;
+        assertThat(events(Facts.catalog(USERS), Facts.catalog(USERS)))
+                .containsExactly(
+                        "collection_dropped shop.orders: The collection was dropped, or renamed.",
+                        "collection_dropped shop.users: The collection was dropped or replaced, and one of its name exists again.");
+    }
+
+    @Test
+    void aStepOfTheClockLeavesTheDaysGrowthAlone() {
+        see(Facts.catalog(Facts.ORDERS), stats(Facts.ORDERS, 0));
+        for (long ahead : List.of(36 * 24 * HOUR, 0L)) {
+            now += HOUR;
+            wallAhead = ahead;
+            see(stats(Facts.ORDERS, ahead > 0 ? 100 : 200));
+            assertThat(growth()).containsValue(2400.0);
+        }
+    }
+
+    @Test
     void thousandsOfDroppedCollectionsAreCounted() {
         see(Facts.catalog(IntStream.range(0, 3000)
                 .mapToObj(i -> new Namespace("shop", "t" + i))
                 .toArray(Namespace[]::new)));
         assertThat(events(Facts.catalog()))
-                .hasSize(21)
-                .endsWith("collection_dropped : 2,980 more collections were dropped.");
+                .hasSize(201)
+                .endsWith("collection_dropped : 2,800 more collections were dropped.");
     }
 
     @Test
