@@ -39,7 +39,7 @@ final class HourlyFigures {
     private long hourMillis;
 
     private static final class Figures {
-        /** The first size measured in each hour, from the last one that is a day old. */
+        /** The first size in each hour, from the last that is a day old. On the agent's clock, so no step ages them. */
         final Deque<Point> sizes = new ArrayDeque<>(4);
 
         Point size = new Point(0, 0);
@@ -79,9 +79,10 @@ final class HourlyFigures {
     void restore(List<CollectionHour> hours) {
         turnHour();
         for (CollectionHour hour : hours) {
-            Figures figures = admitted(hour.namespace());
+            long measuredMillis = hour.measuredMillis() - context.wallAheadMillis();
+            Figures figures = measuredMillis > context.clock().millis() ? null : admitted(hour.namespace());
             if (figures != null) {
-                figures.measured(new Point(hour.measuredMillis(), hour.sizeBytes()), hour.documents());
+                figures.measured(new Point(measuredMillis, hour.sizeBytes()), hour.documents());
                 figures.changed = false;
             }
         }
@@ -102,9 +103,7 @@ final class HourlyFigures {
             Figures figures = admitted(stats.namespace());
             if (figures != null) {
                 figures.measured(
-                        new Point(
-                                stats.atMillis() + context.wallAheadMillis(),
-                                stats.sum(CollectionStats.Part::ownedBytes)),
+                        new Point(stats.atMillis(), stats.sum(CollectionStats.Part::ownedBytes)),
                         stats.sum(CollectionStats.Part::ownedDocuments));
             }
         } else if (observation instanceof CollectionGone gone) {
@@ -165,7 +164,7 @@ final class HourlyFigures {
                 hours.add(new CollectionHour(
                         hourMillis,
                         namespace,
-                        figures.size.atMillis(),
+                        figures.size.atMillis() + context.wallAheadMillis(),
                         figures.size.value(),
                         figures.documents,
                         figures.writes,

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +47,9 @@ public final class History implements AutoCloseable {
     private final CarriedRows rows;
     private final boolean redact;
     private final long maxBytes;
+    private final LongSupplier steadyMillis;
+    private long datedMillis;
+    private @Nullable Calendar calendar;
     private @Nullable Tables tables;
     private Map<CarriedRows.Address, CarriedRows.Content> written = Map.of();
     private Records unsaved = Records.NONE;
@@ -58,10 +62,23 @@ public final class History implements AutoCloseable {
     private volatile String shortened = "";
 
     public History(@Nullable Path directory, Function<String, Key> keys, boolean redact) {
-        this(directory, keys, redact, directory == null ? MAX_MEMORY_BYTES : MAX_FILE_BYTES);
+        this(
+                directory,
+                keys,
+                redact,
+                directory == null ? MAX_MEMORY_BYTES : MAX_FILE_BYTES,
+                () -> System.nanoTime() / 1_000_000);
     }
 
-    History(@Nullable Path directory, Function<String, Key> keys, boolean redact, long maxBytes) {
+    /** Takes a clock that no one can set, which tells how much time has really passed. */
+    History(
+            @Nullable Path directory,
+            Function<String, Key> keys,
+            boolean redact,
+            long maxBytes,
+            LongSupplier steadyMillis) {
+        this.steadyMillis = steadyMillis;
+        datedMillis = steadyMillis.getAsLong();
         FindingFormat format = new FindingFormat(keys);
         file = directory == null ? null : new HistoryFile(directory);
         oldFile = directory == null ? null : new StateFile(directory, format);
@@ -108,6 +125,7 @@ public final class History implements AutoCloseable {
 
     private SavedState readStored() {
         try {
+            calendar = open().calendar().orElse(null);
             return rows.read(open().carried());
         } catch (IOException | SQLException | RuntimeException e) {
             failed(e, isDamage(e) || e instanceof RuntimeException);
@@ -118,7 +136,7 @@ public final class History implements AutoCloseable {
 
     /** The newest hourly figures, oldest first. */
     public List<CollectionHour> lastHours() {
-        return hours(open -> open.lastHours(RESTORED_HOURS));
+        return hours(open -> open.lastHours(RESTORED_HOURS, calendar == null ? Long.MAX_VALUE : calendar.wallMillis()));
     }
 
     /** One collection's hourly figures, oldest first. */
@@ -173,7 +191,8 @@ public final class History implements AutoCloseable {
         Tables open = open();
         // In memory, no later run will read the state.
         Map<CarriedRows.Address, CarriedRows.Content> latest = file == null ? Map.of() : CarriedRows.of(state);
-        if (open.prune(wallMillis)) {
+        Calendar today = date(wallMillis);
+        if (open.prune(today.trustedMillis())) {
             shortened = "the history has reached its limit of " + BYTES.format((double) maxBytes)
                     + ", so it reaches back less than " + Tables.KEPT.toDays() + " days";
         }
@@ -181,11 +200,20 @@ public final class History implements AutoCloseable {
             if (!redact) {
                 open.markRedacted(false);
             }
+            open.keep(today);
             open.carry(written, latest);
             open.add(unsaved);
         });
         written = latest;
         unsaved = Records.NONE;
+    }
+
+    private Calendar date(long wallMillis) {
+        long now = steadyMillis.getAsLong();
+        Calendar today = calendar == null ? Calendar.at(wallMillis) : calendar.after(now - datedMillis, wallMillis);
+        calendar = today;
+        datedMillis = now;
+        return today;
     }
 
     /** Removes what a run without {@code --redact} left behind. */

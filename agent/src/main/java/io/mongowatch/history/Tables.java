@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,10 @@ final class Tables implements AutoCloseable {
             "CREATE TABLE hours (at INTEGER NOT NULL, namespace TEXT NOT NULL, measured_at INTEGER NOT NULL, size_bytes REAL NOT NULL, documents REAL NOT NULL, writes REAL NOT NULL, oplog_bytes REAL NOT NULL, PRIMARY KEY (at, namespace)) WITHOUT ROWID",
             "CREATE TABLE flags (name TEXT PRIMARY KEY)",
             "PRAGMA user_version = " + VERSION);
+
+    /** A file of this version may lack it, and gets it with its next save. */
+    private static final String CALENDAR =
+            "CREATE TABLE IF NOT EXISTS calendar (one INTEGER PRIMARY KEY, trusted_at INTEGER NOT NULL, wall_at INTEGER NOT NULL, doubted INTEGER NOT NULL, least_lead INTEGER NOT NULL)";
 
     /** The tables whose rows age, by the column {@code at}. */
     private static final List<String> AGEING = List.of("episodes", "events", "hours");
@@ -179,6 +184,33 @@ final class Tables implements AutoCloseable {
         }
     }
 
+    /** The saved one or, failing that, one that stands at the newest row; empty if there is neither. */
+    Optional<Calendar> calendar() throws SQLException {
+        if (sql.number("SELECT count(*) FROM sqlite_schema WHERE name = 'calendar'") > 0) {
+            return sql
+                    .query(
+                            "SELECT trusted_at, wall_at, doubted, least_lead FROM calendar",
+                            row -> new Calendar(row.getLong(1), row.getLong(2), row.getLong(3), row.getLong(4)))
+                    .stream()
+                    .findFirst();
+        }
+        long newest = 0;
+        for (String table : AGEING) {
+            newest = Math.max(newest, sql.number("SELECT coalesce(max(at), 0) FROM " + table));
+        }
+        return newest == 0 ? Optional.empty() : Optional.of(Calendar.at(newest));
+    }
+
+    void keep(Calendar calendar) throws SQLException {
+        sql.execute(CALENDAR);
+        sql.execute(
+                "INSERT OR REPLACE INTO calendar VALUES (1, ?, ?, ?, ?)",
+                calendar.trustedMillis(),
+                calendar.wallMillis(),
+                calendar.doubtedMillis(),
+                calendar.leastLeadMillis());
+    }
+
     private String body(long rowid) throws SQLException {
         return sql.query("SELECT body FROM episodes WHERE rowid = ?", row -> row.getString(1), rowid)
                 .get(0);
@@ -218,11 +250,12 @@ final class Tables implements AutoCloseable {
                 limit);
     }
 
-    /** Those of the newest hours that were recorded, oldest first. */
-    List<CollectionHour> lastHours(Duration span) throws SQLException {
+    /** Those of the newest hours that were recorded, oldest first. A wrong clock may have left some after the given time. */
+    List<CollectionHour> lastHours(Duration span, long untilMillis) throws SQLException {
         return sql.query(
-                "SELECT * FROM hours WHERE at >= (SELECT max(at) FROM hours) - ? ORDER BY at",
+                "SELECT * FROM hours WHERE at BETWEEN (SELECT max(at) FROM hours WHERE at <= ?1) - ?2 AND ?1 ORDER BY at",
                 Tables::hour,
+                untilMillis,
                 span.toMillis());
     }
 

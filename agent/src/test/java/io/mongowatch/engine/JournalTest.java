@@ -46,6 +46,7 @@ class JournalTest implements Clock {
     private static final OptionalDouble NONE = OptionalDouble.empty();
 
     private long now = 500_000 * HOUR;
+    private long wallAhead;
     private Tuning tuning = Tuning.DEFAULT;
     private final Inventory inventory = new Inventory(MIB);
     private Journal journal = fresh();
@@ -57,7 +58,7 @@ class JournalTest implements Clock {
 
     @Override
     public long wallMillis() {
-        return now;
+        return now + wallAhead;
     }
 
     private Journal fresh() {

@@ -51,12 +51,13 @@ class HistoryTest {
     @TempDir
     Path directory;
 
+    private long steadyMillis;
     private History history;
     private SavedState loaded;
 
     private void open(boolean redact, long maxBytes) {
         close();
-        history = new History(directory, BsonKey::parse, redact, maxBytes);
+        history = new History(directory, BsonKey::parse, redact, maxBytes, () -> steadyMillis);
         loaded = history.load();
     }
 
@@ -264,10 +265,56 @@ class HistoryTest {
     @CsvSource({"34, true", "36, false"})
     void itKeepsThirtyFiveDays(int days, boolean kept) {
         saveSamples();
-        history.save(Samples.state(), Records.NONE, NOW + Duration.ofDays(days).toMillis());
+        steadyMillis += Duration.ofDays(days).toMillis();
+        history.save(Samples.state(), Records.NONE, NOW + steadyMillis);
         Past past = history.read(ALL, List.of());
         assertThat(List.of(past.episodes(), past.events(), history.lastHours()))
                 .allMatch(rows -> rows.isEmpty() != kept);
+    }
+
+    private void runFor(Duration time, Duration clockAhead) {
+        for (int save = 0; save < 10; save++) {
+            steadyMillis += time.toMillis() / 10;
+            history.save(Samples.state(), Records.NONE, NOW + steadyMillis + clockAhead.toMillis());
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"PT20S, running", "PT9H, running", "P6D, restarted", "PT9H, upgraded"})
+    void aWrongClockDeletesNothing(Duration time, String agent) throws IOException {
+        if (agent.equals("upgraded")) {
+            Files.copy(Path.of("src/test/resources/history-v1.db"), file());
+        } else {
+            saveSamples();
+        }
+        for (int run = 0; run < 2; run++) {
+            if (!agent.equals("running")) {
+                open();
+            }
+            runFor(time.dividedBy(2), Duration.ofDays(36));
+        }
+        runFor(Duration.ofDays(8), Duration.ZERO);
+        open();
+        assertHoldsSamples();
+    }
+
+    @Test
+    void aLeapThatHasStoodForAWeekIsBelieved() {
+        saveSamples();
+        open();
+        runFor(Duration.ofDays(9), Duration.ofDays(36));
+        assertThat(history.read(ALL, List.of()).episodes()).isEmpty();
+    }
+
+    @Test
+    void hoursThatAWrongClockWroteDoNotHideTheRealOnes() {
+        saveSamples();
+        long future = NOW + Duration.ofDays(36).toMillis();
+        CollectionHour wrong = new CollectionHour(future, Samples.ORDERS, future, 1, 1, 1, 1);
+        history.save(Samples.state(), new Records(List.of(), List.of(), List.of(wrong)), future);
+        runFor(Duration.ofSeconds(20), Duration.ZERO);
+        open();
+        assertThat(history.lastHours()).isEqualTo(Samples.records().hours());
     }
 
     private static ClusterEvent event(ClusterEvent.Kind kind, long atMillis, long lengthMillis, String summary) {
