@@ -42,6 +42,7 @@ public final class History implements AutoCloseable {
     /** A day's growth takes the hour from a day ago. */
     private static final Duration RESTORED_HOURS = Duration.ofHours(25);
 
+    private final @Nullable Path directory;
     private final @Nullable HistoryFile file;
     private final @Nullable StateFile oldFile;
     private final CarriedRows rows;
@@ -57,9 +58,13 @@ public final class History implements AutoCloseable {
     /** A file that could be neither read nor moved must not be overwritten. */
     private boolean blocked;
 
+    /** Whether there may be files beside the history that hold keys. */
+    private boolean untidy = true;
+
     private volatile String problem = "";
     private volatile String setAside = "";
     private volatile String shortened = "";
+    private volatile String deleted = "";
 
     public History(@Nullable Path directory, Function<String, Key> keys, boolean redact) {
         this(
@@ -77,6 +82,7 @@ public final class History implements AutoCloseable {
             boolean redact,
             long maxBytes,
             LongSupplier steadyMillis) {
+        this.directory = directory;
         this.steadyMillis = steadyMillis;
         datedMillis = steadyMillis.getAsLong();
         FindingFormat format = new FindingFormat(keys);
@@ -90,8 +96,27 @@ public final class History implements AutoCloseable {
         }
     }
 
-    /** Call it once, first. A {@code state.json} wins, since release 0.1.0 can only have written it after any history. */
+    /** Call it once, first. */
     public synchronized SavedState load() {
+        SavedState state = readNewest();
+        EngineCheckpoint memory = state.memory();
+        return new SavedState(
+                state.bookmarks(),
+                new EngineCheckpoint(
+                        // An open finding's sentences go to metrics and alerts, with or without redaction.
+                        memory.open().stream()
+                                .map(finding -> finding.reworded(StoredTexts::withoutPaths))
+                                .toList(),
+                        memory.resolved().stream().map(this::shown).toList(),
+                        memory.documents(),
+                        memory.memos(),
+                        memory.habits(),
+                        memory.acceptances(),
+                        memory.watch()));
+    }
+
+    /** A {@code state.json} wins, since release 0.1.0 can only have written it after any history. */
+    private SavedState readNewest() {
         SavedState stored = readStored();
         SavedState released = oldFile == null ? null : oldFile.read().orElse(null);
         if (released == null) {
@@ -176,7 +201,10 @@ public final class History implements AutoCloseable {
                 scrub(file);
             }
             if (oldFile != null) {
-                oldFile.retire(redact);
+                oldFile.retire();
+            }
+            if (redact && untidy && directory != null) {
+                tidy(directory);
             }
             if (!problem.isEmpty()) {
                 LOG.info("The history is saved again");
@@ -216,10 +244,22 @@ public final class History implements AutoCloseable {
         return today;
     }
 
+    private void tidy(Path in) throws IOException {
+        List<String> names = Leftovers.deleteUnredacted(in);
+        untidy = false;
+        if (!names.isEmpty()) {
+            deleted = "deleted " + String.join(", ", names) + ", which could hold keys that --redact is to hide";
+            LOG.warn("In {}, {}", in, deleted);
+        }
+    }
+
     /** Removes what a run without {@code --redact} left behind. */
     private void scrub(HistoryFile scrubbed) throws IOException, SQLException {
         Tables open = open();
-        open.inTransaction(() -> open.rewriteEpisodes(this::episode));
+        open.inTransaction(() -> {
+            open.rewriteEpisodes(this::episode);
+            open.rewriteIndexEvents(StoredTexts::withoutIndexPaths);
+        });
         scrubbed.rebuild(open);
         tables = null;
         open().markRedacted(true);
@@ -240,7 +280,10 @@ public final class History implements AutoCloseable {
             failed(e, isDamage(e));
         }
         episodes.addAll(open);
-        return Past.of(episodes.stream().filter(query::matches), events.stream().filter(query::matches), readable);
+        return Past.of(
+                episodes.stream().filter(query::matches),
+                events.stream().filter(query::matches).map(event -> redact ? StoredTexts.withoutPaths(event) : event),
+                readable);
     }
 
     private Finding episode(String json) {
@@ -248,7 +291,9 @@ public final class History implements AutoCloseable {
     }
 
     private Finding shown(Finding finding) {
-        return redact ? finding.withDiagnosis(finding.diagnosis().redacted()) : finding;
+        return redact
+                ? finding.reworded(stored -> StoredTexts.withoutPaths(stored).redacted())
+                : finding;
     }
 
     private static boolean isDamage(Exception failure) {
@@ -266,6 +311,7 @@ public final class History implements AutoCloseable {
                 setAside = file.setAside(
                         failure instanceof Tables.Unusable ? String.valueOf(failure.getMessage()) : "is damaged");
                 written = Map.of();
+                untidy = true;
                 LOG.warn("{}", setAside);
                 return;
             } catch (IOException e) {
@@ -298,6 +344,7 @@ public final class History implements AutoCloseable {
                                 : shortened,
                         problem,
                         setAside,
+                        deleted,
                         oldFile == null ? "" : oldFile.note())
                 .filter(note -> !note.isEmpty())
                 .toList();

@@ -86,16 +86,12 @@ final class StateFile {
         return Optional.empty();
     }
 
-    /** Call it once the history holds what was read. The file is kept for a way back, unless its keys must go. */
-    void retire(boolean redact) throws IOException {
-        Path migrated = file.resolveSibling("state.json.migrated");
+    /** Call it once the history holds what was read. The file is kept for a way back. */
+    void retire() throws IOException {
         if (wasRead) {
-            Files.move(file, migrated, StandardCopyOption.REPLACE_EXISTING);
+            Files.move(file, file.resolveSibling("state.json.migrated"), StandardCopyOption.REPLACE_EXISTING);
             wasRead = false;
             LOG.info("Moved the content of {} into the history", file);
-        }
-        if (redact) {
-            Files.deleteIfExists(migrated);
         }
     }
 

@@ -20,6 +20,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -184,6 +185,19 @@ final class Tables implements AutoCloseable {
         }
     }
 
+    /** Changes the summaries of the events about indexes. */
+    void rewriteIndexEvents(UnaryOperator<String> change) throws SQLException {
+        String which = "kind IN ('INDEX_CREATED', 'INDEX_DROPPED')";
+        for (String summary :
+                sql.query("SELECT DISTINCT summary FROM events WHERE " + which, row -> row.getString(1))) {
+            String changed = change.apply(summary);
+            if (!changed.equals(summary)) {
+                sql.execute(
+                        "UPDATE OR REPLACE events SET summary = ? WHERE summary = ? AND " + which, changed, summary);
+            }
+        }
+    }
+
     /** The saved one or, failing that, one that stands at the newest row; empty if there is neither. */
     Optional<Calendar> calendar() throws SQLException {
         if (sql.number("SELECT count(*) FROM sqlite_schema WHERE name = 'calendar'") > 0) {
@@ -309,16 +323,20 @@ final class Tables implements AutoCloseable {
         return count > 0;
     }
 
-    /** Whether the file is known to hold no user data. */
     boolean isRedacted() throws SQLException {
-        return sql.number("SELECT count(*) FROM flags WHERE name = 'redacted'") > 0;
+        return isRedacted(sql);
+    }
+
+    /** Whether a file is known to hold no user data. The first flag alone leaves paths in summaries and events. */
+    static boolean isRedacted(Sql file) throws SQLException {
+        return file.number("SELECT count(*) FROM flags WHERE name IN ('redacted', 'redacted_texts')") == 2;
     }
 
     void markRedacted(boolean redacted) throws SQLException {
         sql.execute(
                 redacted
-                        ? "INSERT OR IGNORE INTO flags VALUES ('redacted')"
-                        : "DELETE FROM flags WHERE name = 'redacted'");
+                        ? "INSERT OR IGNORE INTO flags VALUES ('redacted'), ('redacted_texts')"
+                        : "DELETE FROM flags WHERE name IN ('redacted', 'redacted_texts')");
     }
 
     /** Writes the rows, and nothing that was deleted or overwritten, to an empty file. */

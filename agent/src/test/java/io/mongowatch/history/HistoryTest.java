@@ -13,10 +13,14 @@ import io.mongowatch.engine.Watch;
 import io.mongowatch.finding.AlertRule;
 import io.mongowatch.finding.Alerting;
 import io.mongowatch.finding.Confirm;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.Finding;
+import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.Outcome;
 import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.ClusterEvent;
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.collection.CollectionHour;
@@ -373,6 +377,80 @@ class HistoryTest {
         history.save(state, Records.NONE, NOW);
         open();
         assertThat(loaded).isEqualTo(state);
+    }
+
+    private static Finding stored(String kind, String field, String summary) {
+        Diagnosis diagnosis = Diagnosis.of(new FindingId(kind, List.of(summary)), Severity.WARNING)
+                .summary(summary)
+                .culprit(FieldPaths.root(field))
+                .with(EvidenceKeys.FIELD, field)
+                .with(EvidenceKeys.TOP_WRITERS, Map.of("shop.a (c4nary@x)", 5.0))
+                .confirmedBy(Confirm.of(""));
+        return Finding.opened(diagnosis, Instant.ofEpochMilli(NOW));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void redactionTakesPathsOutOfStoredSentencesEventsAndLeftovers(boolean onceRedacted) throws Exception {
+        List<Finding> findings = List.of(
+                stored("document_growth", "inbox", "It is full; the field inbox.c4nary b. Jr is growing. So."),
+                stored("document_growth", "inbox.c4nary", "5 keep growing in the field inbox.c4nary; the worst, of 2"),
+                stored("large_document", "c4nary@x.y", "Its largest field is c4nary@x."),
+                stored("replication_lag", "", "The top writer is shop.a (c4nary@x), with 5 B/s."),
+                stored("query_scan", "", "Reads scan. The index c4nary@x_1 was dropped."));
+        open();
+        history.save(
+                new SavedState(Bookmarks.empty(), new EngineCheckpoint(findings, List.of(), List.of())),
+                new Records(
+                        findings.stream()
+                                .map(finding -> finding.ended(Outcome.CLEARED, Instant.ofEpochMilli(NOW)))
+                                .toList(),
+                        List.of(
+                                event(ClusterEvent.Kind.INDEX_CREATED, NOW, 1, "The index seen.c4nary_1 was created."),
+                                event(
+                                        ClusterEvent.Kind.INDEX_CREATED,
+                                        NOW,
+                                        1,
+                                        "The index seen.c4nary2_1 was created.")),
+                        List.of()),
+                NOW);
+        close();
+        Files.copy(file(), directory.resolve("history.db.set-aside-1"));
+        for (String name : List.of("history.db.set-aside-2", "state.json.set-aside-1", "state.json.new")) {
+            Files.writeString(directory.resolve(name), "c4nary");
+        }
+        if (onceRedacted) {
+            try (Sql sql = new Sql(file())) {
+                sql.execute("INSERT INTO flags VALUES ('redacted')");
+            }
+        }
+
+        open(true, History.MAX_FILE_BYTES);
+        Past past = history.read(ALL, List.of());
+        assertThat(past.toString()).doesNotContain("c4nary").contains("the field inbox is growing. So.");
+        assertThat(past.events()).hasSize(2);
+        List<Finding> open = loaded.memory().open().stream()
+                .map(finding -> finding.reworded(Diagnosis::redacted))
+                .toList();
+        history.save(
+                new SavedState(Bookmarks.empty(), new EngineCheckpoint(open, List.of(), List.of())), Records.NONE, NOW);
+        assertThat(directory.toFile().list()).containsExactly("history.db");
+        assertThat(Files.readString(file(), StandardCharsets.ISO_8859_1).contains("c4nary"))
+                .isFalse();
+        assertThat(history.read(ALL, List.of()).events()).hasSameElementsAs(past.events());
+    }
+
+    @Test
+    void aSetAsideHistoryThatHoldsNoKeysIsKeptUnderRedaction() throws SQLException {
+        open(true, History.MAX_FILE_BYTES);
+        save();
+        close();
+        try (Sql sql = new Sql(file())) {
+            sql.execute("PRAGMA user_version = 2");
+        }
+        open(true, History.MAX_FILE_BYTES);
+        save();
+        assertThat(setAside()).exists();
     }
 
     @Test
