@@ -7,11 +7,11 @@ import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_RATE;
 import static io.mongowatch.finding.EvidenceKeys.MAIN_WRITER;
 import static io.mongowatch.finding.EvidenceKeys.OPLOG_BYTES;
 import static io.mongowatch.finding.EvidenceKeys.OPLOG_RATE;
-import static io.mongowatch.finding.EvidenceKeys.SECONDS_TO_LIMIT;
 import static io.mongowatch.finding.EvidenceKeys.TOP_WRITERS;
 import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Harm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Finding;
 import java.time.Duration;
@@ -28,27 +28,24 @@ import java.util.stream.Collectors;
 
 /** Links each finding to the one that explains it, on evidence, and orders them as stories: cause first. */
 final class Causes {
-    private static final Comparator<Finding> URGENCY = Comparator.comparing(Finding::severity)
-            .thenComparingDouble(
-                    finding -> finding.diagnosis().get(SECONDS_TO_LIMIT).orElse(Double.POSITIVE_INFINITY))
-            .thenComparing(Finding::startedAt)
-            .thenComparing(Finding::id);
-
     private static final Duration PROMPTLY = Duration.ofMinutes(10);
 
     private Causes() {}
 
     static List<Finding> link(List<Finding> findings, Map<String, DetectorSpec> specs) {
+        Comparator<Finding> urgency = Harm.order(specs);
         Map<String, List<Finding>> byKind =
-                findings.stream().sorted(URGENCY).collect(Collectors.groupingBy(Finding::kind));
+                findings.stream().sorted(urgency).collect(Collectors.groupingBy(Finding::kind));
         Map<String, Finding> linked = new LinkedHashMap<>();
         findings.stream()
-                .sorted(URGENCY)
+                .sorted(urgency)
                 .forEach(effect -> linked.put(
                         effect.id(),
                         effect.withCause(requireNonNull(specs.get(effect.kind())).causedBy().stream()
                                 .flatMap(kind -> byKind.getOrDefault(kind, List.of()).stream())
-                                .flatMap(cause -> explain(cause, effect).stream())
+                                .flatMap(cause -> explain(cause, effect).stream()
+                                        .map(link ->
+                                                link.inEpisode(cause.episode().id())))
                                 .min(Comparator.comparing(Finding.Cause::confidence))
                                 .orElse(null))));
         // A story ranks by its most urgent finding.

@@ -10,6 +10,7 @@ import io.mongowatch.finding.Evidence;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.json.Json;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +46,7 @@ record FindingJson(
         @Nullable String culprit,
         Map<String, Object> evidence,
         Map<String, String> evidenceText,
+        List<EvidenceWords.Row> evidenceWords,
         @Nullable Cause causedBy,
         @Nullable String confirm,
         @Nullable String remedy,
@@ -105,6 +107,7 @@ record FindingJson(
                 text(diagnosis.culprit()),
                 values,
                 texts,
+                EvidenceWords.of(diagnosis),
                 cause == null
                         ? null
                         : new Cause(

@@ -144,7 +144,7 @@ class CausesTest {
     }
 
     @Test
-    void ofEqualFindingsTheOneNearestItsLimitLeadsAndThenTheOldest() {
+    void ofEqualFindingsTheOneNearestItsLimitLeadsAndAgeDoesNotCount() {
         agent.fires("root", new ShardId("a"), Severity.WARNING);
         agent.after(1);
         agent.fires("rival", new ShardId("b"), Severity.WARNING);
@@ -152,7 +152,7 @@ class CausesTest {
                 "cause",
                 Facts.ORDERS,
                 ScriptedEngine.firing(cause(Facts.ORDERS).with(EvidenceKeys.SECONDS_TO_LIMIT, 900.0)));
-        assertThat(agent.after(1).findings()).extracting(Finding::kind).containsExactly("cause", "root", "rival");
+        assertThat(agent.after(1).findings()).extracting(Finding::kind).containsExactly("cause", "rival", "root");
     }
 
     /** A story without a root would overflow the stack in every tick. */

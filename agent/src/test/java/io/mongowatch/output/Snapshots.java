@@ -3,6 +3,7 @@ package io.mongowatch.output;
 import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.Access;
+import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Role;
 import io.mongowatch.model.Topology;
 import java.time.Instant;
@@ -17,10 +18,26 @@ public final class Snapshots {
 
     public static Snapshot at(
             Instant at, Role role, List<Finding> firing, List<Finding> muted, List<Finding> resolved) {
+        return of(at, "prod", role, firing, muted, resolved, List.of());
+    }
+
+    /** One without findings, in which the detectors have these verdicts. */
+    public static Snapshot judged(String cluster, CheckStatus... detectors) {
+        return of(Instant.EPOCH, cluster, WATCHER, List.of(), List.of(), List.of(), List.of(detectors));
+    }
+
+    private static Snapshot of(
+            Instant at,
+            String cluster,
+            Role role,
+            List<Finding> firing,
+            List<Finding> muted,
+            List<Finding> resolved,
+            List<CheckStatus> detectors) {
         return new Snapshot(
                 at,
                 at.toEpochMilli(),
-                "prod",
+                cluster,
                 role,
                 true,
                 Topology.UNKNOWN,
@@ -28,7 +45,7 @@ public final class Snapshots {
                 muted,
                 resolved,
                 List.of(),
-                List.of(),
+                detectors,
                 List.of(),
                 List.of(),
                 List.of(),
