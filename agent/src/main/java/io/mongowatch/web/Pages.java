@@ -7,8 +7,15 @@ import io.vertx.ext.web.RoutingContext;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import org.commonmark.Extension;
+import org.commonmark.ext.gfm.tables.TablesExtension;
+import org.commonmark.node.Heading;
+import org.commonmark.node.Node;
+import org.commonmark.node.Text;
 import org.commonmark.parser.Parser;
 import org.commonmark.renderer.html.HtmlRenderer;
 
@@ -31,20 +38,34 @@ final class Pages {
                             resource((name.startsWith("uPlot") ? UPLOT : "/web/") + name));
                 });
         router.getWithRegex("/runbooks/(?<name>[A-Za-z]+)(?:\\.md)?")
-                .handler(request -> send(
-                        request,
-                        "html",
-                        resource("/runbooks/" + request.pathParam("name") + ".md")
-                                .flatMap(markdown -> resource("/web/runbook.html")
-                                        .map(frame -> frame.replace("{title}", request.pathParam("name"))
-                                                .replace(
-                                                        "{body}",
-                                                        HtmlRenderer.builder()
-                                                                .escapeHtml(true)
-                                                                .build()
-                                                                .render(Parser.builder()
-                                                                        .build()
-                                                                        .parse(markdown)))))));
+                .handler(request -> send(request, "html", runbook(request.pathParam("name"))));
+    }
+
+    private static Optional<String> runbook(String name) {
+        String frame = resource("/web/runbook.html").orElseThrow().replace("{title}", name);
+        return resource("/runbooks/" + name + ".md").map(markdown -> frame.replace("{body}", html(markdown)));
+    }
+
+    static String html(String markdown) {
+        List<Extension> extensions = List.of(TablesExtension.create());
+        return HtmlRenderer.builder()
+                .extensions(extensions)
+                .escapeHtml(true)
+                .attributeProviderFactory(context -> Pages::nameHeading)
+                .build()
+                .render(Parser.builder().extensions(extensions).build().parse(markdown));
+    }
+
+    /** Runbooks link to each other's headings, by the names that GitHub gives them. */
+    private static void nameHeading(Node node, String tag, Map<String, String> attributes) {
+        if (node instanceof Heading && node.getFirstChild() instanceof Text text) {
+            attributes.put(
+                    "id",
+                    text.getLiteral()
+                            .toLowerCase(Locale.ROOT)
+                            .replaceAll("[^\\w -]", "")
+                            .replace(' ', '-'));
+        }
     }
 
     private static void send(RoutingContext request, String type, Optional<String> body) {
