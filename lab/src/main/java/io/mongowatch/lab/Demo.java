@@ -7,6 +7,10 @@ import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.LabException;
 import io.mongowatch.lab.cluster.Monitoring;
 import io.mongowatch.lab.cluster.Scratch;
+import io.mongowatch.lab.incident.FanoutScenarios;
+import io.mongowatch.lab.incident.GrowthScenarios;
+import io.mongowatch.lab.incident.LoadScenarios;
+import io.mongowatch.lab.incident.PlacementScenarios;
 import io.mongowatch.lab.incident.Wave;
 import io.mongowatch.lab.incident.WaveRun;
 import java.nio.file.Files;
@@ -17,13 +21,22 @@ import java.util.Map;
 
 /** Starts a sharded cluster and the agent, plays the six core incidents, and prints each finding as it arrives. */
 final class Demo {
+    /** Names that tell each incident's story, in place of those that the tests draw at random. */
+    private static final Map<Class<?>, List<String>> NAMES = Map.of(
+            GrowthScenarios.GrowingArray.class, List.of("forum", "threads", "replies"),
+            GrowthScenarios.HistoryOfLargeDocument.class, List.of("wiki", "pages", "comments"),
+            FanoutScenarios.CourseRename.class, List.of("school", "course", "enrolments"),
+            LoadScenarios.RisingKey.class, List.of("shop", "orders"),
+            PlacementScenarios.HeavyValue.class, List.of("support", "status", "tickets"),
+            PlacementScenarios.Resharding.class, List.of("billing", "invoices"));
+
     private final long startNanos = System.nanoTime();
 
     int run(boolean exit, boolean monitoring, long seed) {
         say("Starting two shards, a config server and mongos");
-        Cluster cluster = Wave.CORE.layout().start();
+        Cluster cluster = Wave.CORE.layout().application("storefront").start();
         say("MongoDB " + cluster.version() + " is at " + cluster.uri() + "; writing the data");
-        WaveRun run = new WaveRun(Wave.CORE, cluster.client(), cluster, seed);
+        WaveRun run = new WaveRun(Wave.CORE, cluster.client(), cluster, seed, NAMES);
         AgentProcess agent =
                 AgentProcess.watching(cluster, "--cluster.name", "demo", "--state.dir=" + Scratch.directory());
         say("The agent's page is " + agent.url());

@@ -142,7 +142,7 @@ public final class Cluster implements AutoCloseable {
     }
 
     public String rootUri() {
-        return uri().replace("//", layout.auth ? "//root:" + PASSWORD + "@" : "//") + "/?appName=lab-shop"
+        return uri().replace("//", layout.auth ? "//root:" + PASSWORD + "@" : "//") + "/?appName=" + layout.application
                 + (layout.shards == 0 ? "&replicaSet=shard1" : "");
     }
 

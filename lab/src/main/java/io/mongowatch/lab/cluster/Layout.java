@@ -17,6 +17,7 @@ public final class Layout {
     int oplogMegabytes = 2048;
     boolean auth;
     String version = "";
+    String application = "lab-shop";
 
     private Layout(int shards) {
         this.shards = shards;
@@ -58,6 +59,12 @@ public final class Layout {
     /** For a test that can run on only one version of the server, whatever the environment asks for. */
     public Layout version(String wanted) {
         version = wanted;
+        return this;
+    }
+
+    /** The name by which the servers know the lab's client. */
+    public Layout application(String name) {
+        application = name;
         return this;
     }
 

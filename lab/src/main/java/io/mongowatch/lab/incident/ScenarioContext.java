@@ -13,6 +13,7 @@ import io.mongowatch.lab.cluster.Cluster;
 import io.vertx.core.json.JsonObject;
 import java.util.Base64;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
@@ -47,6 +48,7 @@ public final class ScenarioContext implements AutoCloseable {
     private final List<Thread> workers = new CopyOnWriteArrayList<>();
     private final List<String> errors = new CopyOnWriteArrayList<>();
     private final Set<String> names = new HashSet<>();
+    private final Iterator<String> givenNames;
     private boolean created;
     private volatile boolean ended;
 
@@ -55,13 +57,21 @@ public final class ScenarioContext implements AutoCloseable {
 
     /** The cluster is null when the lab did not start it, and then scenarios that need its nodes cannot be played. */
     public ScenarioContext(MongoClient client, @Nullable Cluster cluster, long seed, Runnable barrier) {
+        this(client, cluster, seed, List.of(), barrier);
+    }
+
+    /** The given names are used before any is drawn: the database's, and then the others as the scenario asks. */
+    ScenarioContext(
+            MongoClient client, @Nullable Cluster cluster, long seed, List<String> givenNames, Runnable barrier) {
+        this.givenNames = givenNames.iterator();
         this.client = client;
         this.cluster = cluster;
         this.barrier = barrier;
         random = new Random(new SplittableRandom(seed).nextLong());
         keyType = random.nextInt(4);
-        db = client.getDatabase(List.of("shop", "school", "fleet", "forum").get(random.nextInt(4)) + "_"
-                + Integer.toString(1296 + random.nextInt(45_000), 36));
+        String drawn = List.of("shop", "school", "fleet", "forum").get(random.nextInt(4)) + "_"
+                + Integer.toString(1296 + random.nextInt(45_000), 36);
+        db = client.getDatabase(this.givenNames.hasNext() ? this.givenNames.next() : drawn);
     }
 
     /** Plays one scenario at once, for a test that does its own watching. */
@@ -77,7 +87,7 @@ public final class ScenarioContext implements AutoCloseable {
     }
 
     String name() {
-        String name = WORDS.get(random.nextInt(WORDS.size()));
+        String name = givenNames.hasNext() ? givenNames.next() : WORDS.get(random.nextInt(WORDS.size()));
         return names.add(name) ? name : name();
     }
 

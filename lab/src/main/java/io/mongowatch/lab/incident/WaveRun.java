@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -31,6 +32,7 @@ public final class WaveRun implements AutoCloseable {
     private final CountDownLatch started = new CountDownLatch(1);
     private final List<CompletableFuture<Void>> plays = new ArrayList<>();
     private final Map<ScenarioContext.Expectation, Outcome> outcomes = new LinkedHashMap<>();
+    private final Map<ScenarioContext, Long> playedNanos = new ConcurrentHashMap<>();
     private final Map<String, JsonObject> seen = new LinkedHashMap<>();
     private final List<JsonObject> falseFindings = new ArrayList<>();
     private final Map<String, JsonObject> falseAlerts = new LinkedHashMap<>();
@@ -41,6 +43,18 @@ public final class WaveRun implements AutoCloseable {
             String kind, String scenario, double seconds, double withinSeconds, boolean rightCulprit, String evidence) {
         public boolean passed() {
             return seconds <= withinSeconds && rightCulprit;
+        }
+
+        /**
+         * Whether to go on looking. The evidence of a long write is not final until the write has ended and the agent
+         * has read it, which on a busy machine can be long after the deadline.
+         *
+         * @param sincePlaySeconds since the scenario did the last of its work; zero while it is still at it
+         */
+        public boolean mayStillComeRight(double sinceFaultSeconds, double sincePlaySeconds) {
+            boolean found = !Double.isNaN(seconds);
+            return !rightCulprit
+                    && (sinceFaultSeconds < withinSeconds + LATE_SECONDS || (found && sincePlaySeconds < LATE_SECONDS));
         }
 
         /** What came of it, in words. */
@@ -58,14 +72,25 @@ public final class WaveRun implements AutoCloseable {
 
     /** Writes every scenario's data, and returns when all are ready to act. */
     public WaveRun(Wave wave, MongoClient client, @Nullable Cluster cluster, long seed) {
+        this(wave, client, cluster, seed, Map.of());
+    }
+
+    /** The same, with names for some scenarios: the database's, and then the others as the scenario asks for them. */
+    public WaveRun(
+            Wave wave, MongoClient client, @Nullable Cluster cluster, long seed, Map<Class<?>, List<String>> names) {
         prepared = new CountDownLatch(wave.scenarios().size());
         for (Scenario scenario : wave.scenarios()) {
-            ScenarioContext context = new ScenarioContext(client, cluster, seed * 1000 + contexts.size(), () -> {
+            List<String> given = names.getOrDefault(scenario.getClass(), List.of());
+            ScenarioContext context = new ScenarioContext(client, cluster, seed * 1000 + contexts.size(), given, () -> {
                 prepared.countDown();
                 Await.io(() -> started.await(1, TimeUnit.HOURS));
             });
             contexts.put(context, scenario);
-            plays.add(CompletableFuture.runAsync(() -> scenario.play(context), task -> {
+            Runnable play = () -> {
+                scenario.play(context);
+                playedNanos.put(context, System.nanoTime());
+            };
+            plays.add(CompletableFuture.runAsync(play, task -> {
                 Thread thread = new Thread(task);
                 thread.setDaemon(true);
                 thread.start();
@@ -89,19 +114,20 @@ public final class WaveRun implements AutoCloseable {
         while (System.nanoTime() - start < seconds * 1e9
                 || !plays.stream().allMatch(CompletableFuture::isDone)
                 || contexts.keySet().stream()
-                        .flatMap(context -> context.expectations().stream())
-                        .anyMatch(this::isPending)) {
+                        .anyMatch(context ->
+                                context.expectations().stream().anyMatch(expected -> isPending(context, expected)))) {
             rethrow();
             look(agent.findings(), onFinding);
             pause(500);
         }
     }
 
-    private boolean isPending(ScenarioContext.Expectation expected) {
+    private boolean isPending(ScenarioContext context, ScenarioContext.Expectation expected) {
         Outcome outcome = outcomes.get(expected);
+        long now = System.nanoTime();
         return outcome == null
-                || (!outcome.rightCulprit()
-                        && System.nanoTime() - expected.sinceNanos() < (expected.withinSeconds() + LATE_SECONDS) * 1e9);
+                || outcome.mayStillComeRight(
+                        (now - expected.sinceNanos()) / 1e9, (now - playedNanos.getOrDefault(context, now)) / 1e9);
     }
 
     private void look(List<JsonObject> findings, Consumer<JsonObject> onFinding) {
@@ -122,7 +148,7 @@ public final class WaveRun implements AutoCloseable {
         }
         listed = findings.stream().map(finding -> finding.getString("id")).collect(Collectors.toSet());
         contexts.forEach((context, scenario) -> context.expectations().stream()
-                .filter(this::isPending)
+                .filter(expected -> isPending(context, expected))
                 .forEach(expected -> {
                     List<JsonObject> matching = findings.stream()
                             .filter(finding -> context.concerns(finding)
