@@ -43,12 +43,14 @@ public final class EvidenceWords {
             entry("user", "login"));
 
     /** The evidence whose values are the agent's own codes. Any other text may be a user's name, and stays as it is. */
-    private static final Set<String> CODED = Set.of("cause", "largest_consumer", "reasons");
+    private static final Set<String> CODED = Set.of("buckets_by_reason", "cause", "largest_consumer", "reasons");
 
     /** A code that is not here reads well enough with spaces. */
     private static final Map<String, String> CODES = Map.ofEntries(
             entry("back_and_forth", "ranges move back and forth"),
             entry("bucket_catalog", "open time-series buckets"),
+            entry("cache_pressure", "the cache is short of room"),
+            entry("cardinality", "a series without an open bucket"),
             entry("data_handles", "open collections and indexes"),
             entry("failing", "migrations fail"),
             entry("fsync_lock", "an fsyncLock"),
@@ -59,6 +61,7 @@ public final class EvidenceWords {
             entry("jumbo", "only jumbo chunks are left to move"),
             entry("large_document_updates", "updates of a large document"),
             entry("long_round", "a balancer round does not end"),
+            entry("memory_limit", "open buckets reached their memory limit"),
             entry("monotonic_key", "the shard key only moves one way"),
             entry("no_shard", "the zone has no shard"),
             entry("not_dates", "the field does not hold dates"),
@@ -66,6 +69,9 @@ public final class EvidenceWords {
             entry("off", "the balancer is off"),
             entry("outrun", "documents expire faster than they are deleted"),
             entry("outside_window", "the balancer is outside its window"),
+            entry("schema_change", "a field changed its type"),
+            entry("time_backward", "a measurement older than its bucket"),
+            entry("time_forward", "a measurement beyond its bucket's time span"),
             entry("too_slow", "migrations are too slow"),
             entry("unknown", "not known"));
 
@@ -85,7 +91,7 @@ public final class EvidenceWords {
         return name.replace('_', ' ');
     }
 
-    private static String label(String name) {
+    public static String label(String name) {
         String bare = name.replaceFirst("^seconds_", "time_")
                 .replaceFirst("_(bytes_per_second|per_second|bytes|seconds|ratio)$", "");
         String label = LABELS.getOrDefault(name, words(bare));
@@ -102,6 +108,10 @@ public final class EvidenceWords {
                     .collect(joining(", "));
         }
         return code(evidence.text());
+    }
+
+    static boolean isCode(String text) {
+        return text.contains("_") && CODES.containsKey(text);
     }
 
     /** A text that is no code, such as a sentence that names a collection, stays as it is. */

@@ -14,7 +14,10 @@ import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Printable;
+import io.mongowatch.output.report.AlikeFindings;
 import io.mongowatch.output.report.CollectionCells;
+import io.mongowatch.output.report.Opening;
+import io.mongowatch.output.report.Words;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,9 +25,10 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A snapshot for a terminal: findings by urgency, then what could not be checked. */
+/** A check for a terminal: what matters most, the findings by harm, and then what could not be checked. */
 public final class TextReport {
     private static final int MAX_COLLECTIONS = 20;
+    private static final int MAX_ALIKE = 10;
 
     private final StringBuilder text = new StringBuilder();
     private final boolean colour;
@@ -37,10 +41,11 @@ public final class TextReport {
         Snapshot snapshot = result.snapshot();
         PastReport past = result.past();
         TextReport report = new TextReport(colour);
+        report.opening(new Opening(result));
         if (past != null) {
             report.past(past, snapshot);
         }
-        snapshot.findings().forEach(report::finding);
+        AlikeFindings.of(snapshot.findings()).forEach(report::findings);
         if (result.untilDone()) {
             report.collections(CollectionCells.inOrder(result));
         }
@@ -77,14 +82,31 @@ public final class TextReport {
         return report.text.toString();
     }
 
+    private void opening(Opening opening) {
+        opening.blindness().ifPresent(why -> {
+            line("1;31", "This check is incomplete. " + why);
+            line("", "");
+        });
+        List<String> outlook = opening.outlook();
+        if (!outlook.isEmpty()) {
+            line("1", "What matters most:");
+            outlook.forEach(sentence -> line("", "  " + sentence));
+            line("", "");
+        }
+    }
+
+    private static String kinds(boolean lookingBack) {
+        return EvidenceWords.words(String.join(", ", LookBackJson.kinds(Detectors.specs(), lookingBack)));
+    }
+
     private void past(PastReport past, Snapshot snapshot) {
         line("1", past.summary());
         if (Set.copyOf(past.reached().values()).size() > 1) {
             past.reached().forEach((stream, at) -> line("", "  " + stream + " from " + at));
         }
         past.notes().forEach(note -> line("", "  " + note));
-        line("", "  Looked for: " + String.join(", ", LookBackJson.kinds(Detectors.specs(), true)));
-        line("", "  Cannot look back: " + String.join(", ", LookBackJson.kinds(Detectors.specs(), false)));
+        line("", "  Looked for: " + kinds(true));
+        line("", "  Cannot look back: " + kinds(false));
         line("", "");
         List<Finding> earlier = past.apartFrom(snapshot.findings());
         for (Finding finding : earlier) {
@@ -93,6 +115,7 @@ public final class TextReport {
                     finding.startedAt() + " to "
                             + requireNonNull(finding.episode().end()).endedAt());
             finding(finding);
+            line("", "");
         }
         line(
                 "1",
@@ -102,21 +125,41 @@ public final class TextReport {
                 .map(past::joined)
                 .filter(open -> open.startedAt().isBefore(past.until()))
                 .forEach(open -> line(
-                        "", "  " + open.kind() + " " + open.id() + " has gone on since " + open.startedAt() + "."));
+                        "", "  " + Words.heading(open.diagnosis()) + " has gone on since " + open.startedAt() + "."));
         line("", "");
     }
 
-    private void collections(List<CollectionView> views) {
+    private void collections(List<CollectionView> all) {
+        List<CollectionView> views = all.stream()
+                .filter(view -> CollectionCells.hasFault(view) || !view.examined())
+                .toList();
         for (CollectionView view : views.subList(0, Math.min(MAX_COLLECTIONS, views.size()))) {
             List<String> cells = CollectionCells.of(view);
             line("1", cells.get(0));
             for (int i = 1; i < cells.size(); i++) {
                 line("", String.format("    %-28s%s", CollectionCells.HEADINGS.get(i), cells.get(i)));
             }
+            CollectionCells.indexAdvice(view).forEach(advice -> line("", "  " + advice));
             view.notCovered().forEach(gap -> line("", "  Not covered. " + gap));
         }
         if (views.size() > MAX_COLLECTIONS) {
             line("", (views.size() - MAX_COLLECTIONS) + " more collections are in the HTML and JSON reports.");
+        }
+        if (all.size() > views.size()) {
+            line("", "Nothing was found in " + Words.counted(all.size() - views.size(), "collection") + ".");
+        }
+        line("", "");
+    }
+
+    private void findings(AlikeFindings group) {
+        finding(group.worst());
+        List<Finding> others = group.others();
+        if (!others.isEmpty()) {
+            line("1", "  And " + others.size() + " more like it:");
+        }
+        others.stream().limit(MAX_ALIKE).forEach(other -> line("", "    " + other.id() + " " + group.line(other)));
+        if (others.size() > MAX_ALIKE) {
+            line("", "    The other " + (others.size() - MAX_ALIKE) + " are in the HTML and JSON reports.");
         }
         line("", "");
     }
@@ -128,19 +171,20 @@ public final class TextReport {
             case WARNING -> "1;33";
             case INFO -> "1;36";
         };
-        line(style, finding.severity().name() + " " + finding.kind() + " " + finding.id());
+        line(style, finding.severity().name() + " " + Words.heading(diagnosis));
         line("", "  " + finding.summary());
         Finding.Cause cause = finding.cause();
         if (cause != null) {
             line(
                     "",
-                    "  Cause (" + cause.confidence().label() + "): " + cause.kind() + " " + cause.id() + "; evidence: "
+                    "  Cause (" + cause.confidence().label() + "): " + Words.title(cause.kind()) + ". The evidence is "
                             + cause.basis() + ".");
         }
-        diagnosis.evidence().forEach((name, value) -> line("", String.format("    %-28s%s", name, value.text())));
+        EvidenceWords.of(diagnosis).forEach(row -> line("", String.format("    %-29s %s", row.label(), row.text())));
         line("", "  Confirm: " + diagnosis.confirm().text());
         line("", "  Remedy:  " + diagnosis.remedy());
-        line("", "");
+        // The settings name a finding by these two.
+        line("2", "  Finding: " + finding.kind() + " " + finding.id());
     }
 
     private void group(String heading, Stream<CheckStatus> verdicts) {
@@ -150,7 +194,7 @@ public final class TextReport {
             line("1", heading);
         }
         byReason.forEach((reason, names) -> {
-            line("", "  " + names);
+            line("", "  " + EvidenceWords.words(names));
             line("", "    " + reason);
         });
     }

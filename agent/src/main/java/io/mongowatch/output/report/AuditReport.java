@@ -3,44 +3,46 @@ package io.mongowatch.output.report;
 import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.SECONDS;
+import static io.mongowatch.output.report.Words.counted;
 
-import io.mongowatch.detect.Detectors;
+import io.mongowatch.engine.CollectionView;
 import io.mongowatch.engine.PastReport;
 import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Finding;
-import io.mongowatch.model.Severity;
 import io.mongowatch.model.Topology;
 import io.mongowatch.output.Build;
 import io.mongowatch.output.CheckResult;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
+import io.mongowatch.output.EvidenceWords;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** The result of a check for someone who was not there: what to do first, each collection, and what was not covered. */
+/**
+ * The result of a check for someone who was not there: what will break and when, what to do first, and what was not
+ * covered. What is healthy, and the long tail of any list, is folded away.
+ */
 public final class AuditReport {
+    /** The name of a cluster that was given none. */
+    private static final String UNNAMED = "mongodb";
+
+    private static final int SHOWN_ALIKE = 5;
+    private static final int SHOWN_ROWS = 25;
+    private static final int SHOWN_GAPS = 10;
     private static final int MAX_NAMED = 10;
-    private static final DateTimeFormatter MINUTE =
-            DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm 'UTC'", Locale.ROOT).withZone(ZoneOffset.UTC);
 
     private final CheckResult result;
     private final Snapshot snapshot;
     private final Markup page;
-    private final Map<String, String> titles = new HashMap<>();
 
     private AuditReport(CheckResult result, Markup page) {
         this.result = result;
         this.page = page;
         snapshot = result.snapshot();
-        Detectors.specs().forEach(spec -> titles.put(spec.kind(), spec.title()));
     }
 
     public static String html(CheckResult result) {
@@ -52,9 +54,8 @@ public final class AuditReport {
     }
 
     private String write() {
-        page.title("Audit of " + snapshot.cluster() + ", " + MINUTE.format(snapshot.at()));
-        page.paragraph(cluster());
-        page.labelled("Result", verdict());
+        page.title("Audit of " + subject() + ", " + Words.minute(snapshot.at()));
+        opening();
         findings();
         Optional.ofNullable(result.past()).ifPresent(this::past);
         collections();
@@ -64,128 +65,146 @@ public final class AuditReport {
         return page.finish();
     }
 
-    private String cluster() {
-        Topology topology = snapshot.topology();
-        return "MongoDB " + topology.version() + ", "
-                + (topology.isSharded()
-                        ? counted(topology.shards().size(), "shard")
-                        : "a " + topology.kind().label().replace('_', ' '))
-                + ". " + counted(result.collections().size(), "collection")
-                + (snapshot.basis().sizesPartial() ? ", with at least " : ", with ")
-                + BYTES.format(result.collections().stream()
-                        .mapToDouble(view -> view.sizeBytes().orElse(0))
-                        .sum()) + " of data.";
+    /** A cluster without a name is known to its owners by its largest databases. */
+    private String subject() {
+        if (!snapshot.cluster().equals(UNNAMED)) {
+            return snapshot.cluster();
+        }
+        List<String> databases = result.collectionsBySize().stream()
+                .map(view -> view.namespace().database())
+                .distinct()
+                .toList();
+        String what = snapshot.topology().kind() == Topology.Kind.STANDALONE ? "MongoDB server" : "MongoDB cluster";
+        return databases.isEmpty() ? "a " + what : "the " + what + " that holds " + Words.listed(databases, 2);
     }
 
-    private String verdict() {
-        String found = Stream.of(Severity.values())
-                .map(severity -> Map.entry(
-                        severity,
-                        snapshot.findings().stream()
-                                .filter(finding -> finding.severity() == severity)
-                                .count()))
-                .filter(each -> each.getValue() > 0)
-                .map(each -> counted(
-                        each.getValue(),
-                        switch (each.getKey()) {
-                            case CRITICAL -> "critical finding";
-                            case WARNING -> "warning";
-                            case INFO -> "note";
-                        }))
-                .collect(Collectors.joining(", "));
-        long keys = result.collections().stream()
-                .filter(CollectionCells::hasPoorKey)
-                .count();
-        long indexes = result.collections().stream()
-                .flatMap(CollectionCells::doubtfulIndexes)
-                .count();
-        return (found.isEmpty() ? "No findings." : found + ".")
-                + (keys > 0 ? " Poor shard keys: " + keys + "." : "")
-                + (indexes > 0 ? " Unused or redundant indexes: " + indexes + "." : "")
-                + (snapshot.muted().isEmpty()
-                        ? ""
-                        : " Muted findings, which are not shown: "
-                                + snapshot.muted().size() + ".")
-                + (result.unexamined() > 0
-                        ? " " + counted(result.unexamined(), "collection") + " could not be examined in full."
-                        : "")
-                + (result.hasUnknown() ? " Some things could not be judged; see the last section." : "");
+    private void opening() {
+        Opening opening = new Opening(result);
+        opening.blindness().ifPresent(text -> page.alarm("This audit is incomplete", text));
+        List<String> outlook = opening.outlook();
+        if (!outlook.isEmpty()) {
+            page.heading("What matters most");
+            page.bullets(outlook);
+        }
+        page.paragraph(cluster() + opening.tally());
+    }
+
+    private String cluster() {
+        Topology topology = snapshot.topology();
+        if (topology.kind() == Topology.Kind.UNKNOWN || result.collections().isEmpty()) {
+            return "";
+        }
+        boolean partial = snapshot.basis().sizesPartial()
+                || result.collections().stream()
+                        .anyMatch(view -> view.sizeBytes().isEmpty());
+        double bytes = result.collections().stream()
+                .mapToDouble(view -> view.sizeBytes().orElse(0))
+                .sum();
+        String layout = topology.isSharded()
+                ? counted(topology.shards().size(), "shard")
+                : "a " + EvidenceWords.words(topology.kind().label());
+        return "The audit covers " + counted(result.collections().size(), "collection") + " with "
+                + (partial ? "at least " : "") + BYTES.format(bytes) + " of data, on MongoDB " + topology.version()
+                + " (" + layout + "). ";
     }
 
     private void findings() {
-        List<Finding> findings = snapshot.findings();
-        if (!findings.isEmpty()) {
+        List<AlikeFindings> groups = AlikeFindings.of(snapshot.findings());
+        if (!groups.isEmpty()) {
             page.heading("What to do, in order");
         }
-        for (int i = 0; i < Math.min(page.room(), findings.size()); i++) {
-            finding(i + 1, findings.get(i));
+        for (int i = 0; i < Math.min(page.room(), groups.size()); i++) {
+            finding(i + 1, groups.get(i));
         }
-        more(findings.size(), "findings");
+        if (groups.size() > page.room()) {
+            int left = groups.stream()
+                    .skip(page.room())
+                    .mapToInt(group -> 1 + group.others().size())
+                    .sum();
+            page.paragraph(counted(left, "more finding") + ": see the HTML or JSON report.");
+        }
     }
 
-    private void finding(int number, Finding finding) {
+    private void finding(int number, AlikeFindings group) {
+        Finding finding = group.worst();
         Diagnosis diagnosis = finding.diagnosis();
+        List<String> others = group.others().stream().map(group::line).toList();
         page.finding(
                 finding.severity(),
-                number + ". " + titleOf(finding.kind())
-                        + (diagnosis.namespace() == null ? "" : " in " + diagnosis.namespace()));
+                number + ". " + Words.heading(diagnosis)
+                        + (others.isEmpty() ? "" : ", and " + others.size() + " more like it"));
         page.paragraph(finding.summary());
         Optional.ofNullable(finding.cause())
                 .ifPresent(cause -> page.labelled(
                         "Cause (" + cause.confidence().label() + ")",
-                        titleOf(cause.kind()) + ", above. Mend that first."));
+                        Words.title(cause.kind()) + ", above. The evidence is " + cause.basis() + "."));
         page.labelled("What to do", diagnosis.remedy());
-        page.labelled(
-                "Evidence",
-                diagnosis.evidence().entrySet().stream()
-                        .map(each -> each.getKey() + " = " + each.getValue().text())
-                        .collect(Collectors.joining("; ")));
-        page.labelled("To confirm", "this mongosh command only reads.");
-        page.code(diagnosis.confirm().text());
+        page.evidence(EvidenceWords.of(diagnosis));
+        if (!diagnosis.confirm().text().isEmpty()) {
+            page.labelled("To confirm", "this mongosh command only reads.");
+            page.code(diagnosis.confirm().text());
+        }
+        if (!others.isEmpty()) {
+            page.paragraph("The others like it:");
+            shortened(others, SHOWN_ALIKE, "more finding", page::bullets);
+        }
     }
 
-    private String titleOf(String kind) {
-        return titles.getOrDefault(kind, kind);
+    /** Writes the first items, and folds the rest away. */
+    private <T> void shortened(List<T> items, int shown, String noun, Consumer<List<T>> write) {
+        if (!items.isEmpty()) {
+            write.accept(items.subList(0, Math.min(shown, items.size())));
+        }
+        if (items.size() > shown) {
+            page.folded(counted(items.size() - shown, noun), () -> write.accept(items.subList(shown, items.size())));
+        }
     }
 
     private void past(PastReport past) {
         page.heading("The past");
         page.paragraph(past.summary());
-        List<Finding> episodes = past.apartFrom(snapshot.findings());
+        List<List<String>> episodes = past.apartFrom(snapshot.findings()).stream()
+                .map(episode -> List.of(
+                        Words.minute(episode.startedAt()),
+                        episode.episode().peak().severity().label(),
+                        episode.summary()))
+                .toList();
         if (episodes.isEmpty()) {
             page.paragraph("No episodes.");
-            return;
         }
-        page.table(
-                List.of("Began", "Severity", "What happened"),
-                episodes.stream()
-                        .limit(page.room())
-                        .map(episode -> List.of(
-                                MINUTE.format(episode.startedAt()),
-                                episode.episode().peak().severity().label(),
-                                episode.summary()))
-                        .toList());
-        more(episodes.size(), "episodes");
+        List<String> headings = List.of("Began", "Severity", "What happened");
+        shortened(episodes, SHOWN_ROWS, "more episode", rows -> page.table(headings, rows));
     }
 
     private void collections() {
+        List<CollectionView> all = CollectionCells.inOrder(result);
+        if (all.isEmpty()) {
+            return;
+        }
         page.heading("Collections");
-        page.table(
-                CollectionCells.HEADINGS,
-                CollectionCells.inOrder(result).stream()
-                        .limit(page.room())
-                        .map(CollectionCells::of)
-                        .toList());
-        more(result.collections().size(), "collections");
-        page.paragraph(
-                "An index counts as unused since its server last started. Wait for the monthly jobs, and hide an index before you drop it.");
+        List<CollectionView> faulty =
+                all.stream().filter(CollectionCells::hasFault).toList();
+        List<CollectionView> others =
+                all.stream().filter(view -> !CollectionCells.hasFault(view)).toList();
+        shortened(faulty, SHOWN_ROWS, "more collection", this::table);
+        if (!others.isEmpty()) {
+            long unread = others.stream().filter(view -> !view.examined()).count();
+            page.folded(
+                    counted(others.size(), "collection") + " in which nothing was found"
+                            + (unread > 0 ? " (" + COUNT.format((double) unread) + " not read in full)" : ""),
+                    () -> table(others));
+        }
+        List<String> advice = all.stream().flatMap(CollectionCells::indexAdvice).toList();
+        if (!advice.isEmpty()) {
+            page.heading("Indexes to look at");
+            shortened(advice, SHOWN_ROWS, "more note", page::bullets);
+        }
     }
 
-    private void more(int count, String what) {
-        if (count > page.room()) {
-            page.paragraph(COUNT.format((double) count - page.room()) + " more " + what
-                    + " are in the HTML and JSON reports.");
-        }
+    private void table(List<CollectionView> views) {
+        page.table(
+                CollectionCells.HEADINGS,
+                views.stream().map(CollectionCells::of).toList());
     }
 
     private void notCovered() {
@@ -195,36 +214,35 @@ public final class AuditReport {
                 .filter(check -> !check.isKnown() || !check.reason().isEmpty())
                 .forEach(check -> detectors
                         .computeIfAbsent(check.reason(), unused -> new ArrayList<>())
-                        .add(check.name()));
-        Map<String, List<String>> collections = new LinkedHashMap<>();
-        result.collectionsBySize()
-                .forEach(view -> view.notCovered()
-                        .forEach(gap -> collections
-                                .computeIfAbsent(gap, unused -> new ArrayList<>())
-                                .add(view.namespace().toString())));
+                        .add(EvidenceWords.words(check.name())));
         PastReport past = result.past();
         page.bullets(Stream.of(
                         snapshot.basis().leftOut().stream(),
-                        detectors.entrySet().stream()
-                                .map(each ->
-                                        "Detectors " + String.join(", ", each.getValue()) + ": " + each.getKey() + "."),
-                        collections.entrySet().stream()
-                                .limit(page.room())
-                                .map(each -> each.getKey() + " This holds for " + named(each.getValue()) + "."),
+                        detectors.entrySet().stream().map(each -> unchecked(each.getValue(), each.getKey())),
                         past == null ? Stream.<String>empty() : past.notes().stream(),
                         Stream.of("Writes and queries were watched for " + SECONDS.format(result.seconds())
                                 + " only, so slow growth and nightly jobs may be missing."))
                 .flatMap(lines -> lines)
                 .toList());
-        more(collections.size(), "gaps");
+        shortened(collectionGaps(), SHOWN_GAPS, "more gap", page::bullets);
     }
 
-    private static String named(List<String> names) {
-        return String.join(", ", names.subList(0, Math.min(MAX_NAMED, names.size())))
-                + (names.size() > MAX_NAMED ? " and " + COUNT.format((double) names.size() - MAX_NAMED) + " more" : "");
+    private static String unchecked(List<String> detectors, String reason) {
+        return (detectors.size() == 1 ? "The check for " : "The checks for ")
+                + Words.listed(detectors, detectors.size()) + ": " + Words.sentence(reason);
     }
 
-    private static String counted(long count, String noun) {
-        return COUNT.format((double) count) + " " + noun + (count == 1 ? "" : "s");
+    private List<String> collectionGaps() {
+        Map<String, List<String>> collections = new LinkedHashMap<>();
+        for (CollectionView view : result.collectionsBySize()) {
+            for (String gap : view.notCovered()) {
+                collections
+                        .computeIfAbsent(gap, unused -> new ArrayList<>())
+                        .add(view.namespace().toString());
+            }
+        }
+        return collections.entrySet().stream()
+                .map(each -> each.getKey() + " This holds for " + Words.listed(each.getValue(), MAX_NAMED) + ".")
+                .toList();
     }
 }

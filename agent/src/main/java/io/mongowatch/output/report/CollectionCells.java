@@ -5,11 +5,15 @@ import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.SECONDS;
 
 import io.mongowatch.engine.CollectionView;
+import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Unit;
 import io.mongowatch.model.collection.Extremes;
+import io.mongowatch.model.collection.IndexVerdict;
 import io.mongowatch.output.CheckResult;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -27,12 +31,22 @@ public final class CollectionCells {
     public static List<String> of(CollectionView view) {
         return List.of(
                 view.namespace().toString(),
-                figure(view.documents(), COUNT),
+                documents(view),
                 figure(view.sizeBytes(), BYTES),
                 largest(view),
                 array(view),
                 shardKey(view),
                 indexes(view));
+    }
+
+    private static String documents(CollectionView view) {
+        OptionalDouble buckets = view.details().buckets();
+        if (buckets.isEmpty()) {
+            return figure(view.documents(), COUNT);
+        }
+        String measurements =
+                view.documents().isPresent() ? "about " + figure(view.documents(), COUNT) + " measurements in " : "";
+        return measurements + Words.counted(Math.round(buckets.getAsDouble()), "bucket");
     }
 
     private static String figure(OptionalDouble value, Unit unit) {
@@ -78,18 +92,29 @@ public final class CollectionCells {
         if (indexes == null) {
             return UNKNOWN;
         }
-        return Stream.concat(
-                        Stream.of(indexes.size() + " in all"), indexes.stream().flatMap(CollectionCells::faults))
+        return Stream.of(
+                        Stream.of(indexes.size() + " in all"),
+                        doubtfulIndexes(view).map(CollectionCells::fault),
+                        counted(indexes, IndexVerdict.TOO_EARLY, "too early to tell"),
+                        counted(indexes, IndexVerdict.UNKNOWN, "whose use is not known"))
+                .flatMap(phrases -> phrases)
                 .collect(Collectors.joining("; "));
     }
 
-    private static Stream<String> faults(CollectionView.Index index) {
-        return Stream.of(
-                        index.unused()
-                                ? index.name() + " unused for " + SECONDS.format(Math.rint(index.countedSeconds()))
-                                : "",
-                        index.redundantTo().isEmpty() ? "" : index.name() + " redundant to " + index.redundantTo())
-                .filter(fault -> !fault.isEmpty());
+    private static Stream<String> counted(List<CollectionView.Index> indexes, IndexVerdict verdict, String words) {
+        long count =
+                indexes.stream().filter(index -> index.verdict() == verdict).count();
+        return count == 0 ? Stream.empty() : Stream.of(count + " " + words);
+    }
+
+    /** Empty for an index with which nothing is known to be wrong. */
+    private static String fault(CollectionView.Index index) {
+        return switch (index.verdict()) {
+            case UNUSED -> index.name() + " unused for " + SECONDS.format(Math.rint(index.countedSeconds()));
+            case REDUNDANT -> index.name() + " redundant to " + index.redundantTo();
+            case INCONSISTENT -> index.name() + " not the same everywhere";
+            case NEEDED, HINTED, USED, TOO_EARLY, UNKNOWN -> "";
+        };
     }
 
     static boolean hasPoorKey(CollectionView view) {
@@ -100,16 +125,33 @@ public final class CollectionCells {
     static Stream<CollectionView.Index> doubtfulIndexes(CollectionView view) {
         return Stream.ofNullable(view.indexes())
                 .flatMap(List::stream)
-                .filter(index -> index.unused() || !index.redundantTo().isEmpty());
+                .filter(index -> !fault(index).isEmpty());
     }
 
-    /** Those with something to mend come first, and among equals the largest. */
+    /** For each index that may not be needed or differs between members: the evidence, and the first step. */
+    public static Stream<String> indexAdvice(CollectionView view) {
+        return doubtfulIndexes(view)
+                .map(index -> index.name() + " on " + view.namespace() + ": " + index.advice()
+                        + (index.hideCommand().isEmpty() ? "" : " To hide it: " + index.hideCommand()));
+    }
+
+    public static boolean hasFault(CollectionView view) {
+        return !view.findings().isEmpty()
+                || hasPoorKey(view)
+                || doubtfulIndexes(view).findAny().isPresent();
+    }
+
+    /** Those with findings in the order of these, then those with a poor key or index, and among equals the largest. */
     public static List<CollectionView> inOrder(CheckResult result) {
+        Map<Namespace, Integer> ranks = new HashMap<>();
+        result.snapshot().findings().stream()
+                .flatMap(finding -> Stream.ofNullable(finding.diagnosis().namespace()))
+                .forEach(namespace -> ranks.putIfAbsent(namespace, ranks.size()));
         return result.collectionsBySize().stream()
-                .sorted(Comparator.comparing(
-                                (CollectionView view) -> view.findings().isEmpty())
+                .sorted(Comparator.comparingInt(
+                                (CollectionView view) -> ranks.getOrDefault(view.namespace(), ranks.size()))
                         .thenComparing(view -> !hasPoorKey(view))
-                        .thenComparing(view -> doubtfulIndexes(view).findAny().isEmpty()))
+                        .thenComparing(view -> !hasFault(view)))
                 .toList();
     }
 }

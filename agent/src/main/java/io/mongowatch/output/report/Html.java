@@ -2,6 +2,7 @@ package io.mongowatch.output.report;
 
 import io.mongowatch.model.Printable;
 import io.mongowatch.model.Severity;
+import io.mongowatch.output.EvidenceWords;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -15,10 +16,10 @@ final class Html implements Markup {
     <meta name="viewport" content="width=device-width, initial-scale=1">
     <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
     <style>
-    :root { color-scheme: light dark; --page: #fff; --wash: #f3f5f8; --text: #1b1f24; --soft: #566070; --line: #d9dde3;
-      --critical: #c0172b; --warning: #8f5b00; --info: #0b5cd5; }
-    @media screen and (prefers-color-scheme: dark) { :root { --page: #0f1217; --wash: #181d25; --text: #e4e8ee; --soft: #9aa5b5;
-      --line: #2e3642; --critical: #ff7b86; --warning: #e8b14a; --info: #79b0ff; } }
+    :root { color-scheme: light dark; --page: #fff; --wash: #f3f5f8; --text: #1b1f24; --soft: #566070;
+      --line: #d9dde3; --critical: #c0172b; --warning: #8f5b00; --info: #0b5cd5; }
+    @media screen and (prefers-color-scheme: dark) { :root { --page: #0f1217; --wash: #181d25; --text: #e4e8ee;
+      --soft: #9aa5b5; --line: #2e3642; --critical: #ff7b86; --warning: #e8b14a; --info: #79b0ff; } }
     body { max-width: 68rem; margin: 0 auto; padding: 1rem 1rem 3rem; background: var(--page); color: var(--text);
       font: 15px/1.5 system-ui, sans-serif; overflow-wrap: anywhere; }
     h1 { margin-bottom: .3rem; font-size: 1.6rem; line-height: 1.25; }
@@ -26,12 +27,22 @@ final class Html implements Markup {
     h3 { margin: 1.8rem 0 .3rem; padding-left: .6rem; border-left: 4px solid var(--tone); font-size: 1.05rem; }
     h3 span { margin-right: .5rem; color: var(--tone); font-size: .8rem; letter-spacing: .04em; }
     .critical { --tone: var(--critical); } .warning { --tone: var(--warning); } .info { --tone: var(--info); }
-    p { max-width: 52rem; margin: .45rem 0; }
+    h2, h3 { break-after: avoid; }
+    p, li { max-width: 52rem; margin: .45rem 0; }
+    ul { padding-left: 1.3rem; }
+    .alarm { padding: .6rem .9rem; border: 2px solid var(--critical); border-radius: 6px; }
+    .alarm strong { color: var(--critical); }
+    dl { display: flex; flex-wrap: wrap; gap: .3rem 1.6rem; margin: .6rem 0; font-size: .9rem; }
+    dt { color: var(--soft); font-size: .8rem; }
+    dd { margin: 0; }
+    summary { padding: .6rem 0; color: var(--soft); cursor: pointer; }
+    tr, li, pre, dl, .alarm { break-inside: avoid; }
     pre { padding: .6rem; background: var(--wash); border-radius: 6px; font-size: .82rem; white-space: pre-wrap; }
     table { width: 100%; border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums; }
-    th, td { padding: .35rem .6rem; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; overflow-wrap: break-word; }
+    th, td { padding: .35rem .6rem; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top;
+      overflow-wrap: break-word; }
     td:first-child { overflow-wrap: anywhere; min-width: 9rem; }
-    td:nth-child(2), td[data-label=Size] { white-space: nowrap; }
+    td[data-label=Severity], td[data-label=Size] { white-space: nowrap; }
     th { background: var(--wash); color: var(--soft); }
     @media screen and (max-width: 50rem) {
       thead { display: none; }
@@ -40,6 +51,7 @@ final class Html implements Markup {
       td:first-child { font-weight: 600; }
       td + td::before { content: attr(data-label) ": "; color: var(--soft); }
     }
+    @media print { body { padding: 0; font-size: 10pt; } }
     </style>
     """;
 
@@ -86,6 +98,26 @@ final class Html implements Markup {
     @Override
     public void labelled(String label, String plain) {
         line("<p>" + element("strong", label + ":") + " " + escape(plain) + "</p>");
+    }
+
+    @Override
+    public void alarm(String label, String plain) {
+        line("<p class=\"alarm\">" + element("strong", label + ":") + " " + escape(plain) + "</p>");
+    }
+
+    @Override
+    public void evidence(List<EvidenceWords.Row> rows) {
+        line(rows.stream()
+                .map(row -> "<div>" + element("dt", row.label()) + element("dd", row.text()) + "</div>")
+                .collect(Collectors.joining("\n", "<dl>", "</dl>")));
+    }
+
+    /** A browser prints only what has been unfolded. */
+    @Override
+    public void folded(String summary, Runnable content) {
+        line("<details>" + element("summary", summary));
+        content.run();
+        line("</details>");
     }
 
     @Override

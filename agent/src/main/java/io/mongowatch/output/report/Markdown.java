@@ -2,6 +2,7 @@ package io.mongowatch.output.report;
 
 import io.mongowatch.model.Printable;
 import io.mongowatch.model.Severity;
+import io.mongowatch.output.EvidenceWords;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -46,6 +47,21 @@ final class Markdown implements Markup {
     @Override
     public void labelled(String label, String plain) {
         block("**" + escape(label) + ":** " + escape(plain));
+    }
+
+    @Override
+    public void alarm(String label, String plain) {
+        block("> **" + escape(label) + ":** " + escape(plain));
+    }
+
+    @Override
+    public void evidence(List<EvidenceWords.Row> rows) {
+        bullets(rows.stream().map(row -> row.label() + ": " + row.text()).toList());
+    }
+
+    @Override
+    public void folded(String summary, Runnable content) {
+        paragraph(summary + ": see the HTML or JSON report.");
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.mongowatch.output.report;
 
 import io.mongowatch.model.Severity;
+import io.mongowatch.output.EvidenceWords;
 import java.util.List;
 
 /** A document being written. Every string is plain text, and each format keeps it so. */
@@ -16,6 +17,15 @@ interface Markup {
 
     /** A paragraph that begins with a label in bold. */
     void labelled(String label, String text);
+
+    /** A paragraph that nobody may miss. */
+    void alarm(String label, String text);
+
+    /** A finding's evidence. */
+    void evidence(List<EvidenceWords.Row> rows);
+
+    /** A part that few will read, behind a line that says what it holds. Paper and tickets get only that line. */
+    void folded(String summary, Runnable content);
 
     void bullets(List<String> items);
 

@@ -3,15 +3,32 @@ package io.mongowatch.output.report;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.engine.CollectionView;
+import io.mongowatch.engine.CollectionView.Details;
+import io.mongowatch.engine.CollectionView.Index;
+import io.mongowatch.engine.PastReport;
+import io.mongowatch.engine.Snapshot;
+import io.mongowatch.finding.Confirm;
+import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKeys;
+import io.mongowatch.finding.Finding;
+import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.Outcome;
 import io.mongowatch.model.Allowance;
+import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Severity;
 import io.mongowatch.model.collection.Extremes;
+import io.mongowatch.model.collection.IndexVerdict;
 import io.mongowatch.output.CheckResult;
 import io.mongowatch.output.Snapshots;
+import io.mongowatch.output.TextReport;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.commonmark.parser.Parser;
 import org.commonmark.renderer.html.HtmlRenderer;
 import org.junit.jupiter.api.Test;
@@ -26,6 +43,11 @@ class AuditReportTest {
     }
 
     private static CollectionView view(String name, double sizeBytes, List<String> keyProblems, String gap) {
+        return view(name, sizeBytes, keyProblems, gap, null, Details.none(CollectionView.Type.COLLECTION));
+    }
+
+    private static CollectionView view(
+            String name, double sizeBytes, List<String> keyProblems, String gap, List<Index> indexes, Details details) {
         return new CollectionView(
                 new Namespace("shop", name),
                 Instant.EPOCH,
@@ -33,28 +55,27 @@ class AuditReportTest {
                 OptionalDouble.of(sizeBytes),
                 NONE,
                 NONE,
-                List.of(new CollectionView.Document("", 2048)),
+                List.of(new CollectionView.Document("", 2048, Instant.EPOCH)),
                 Extremes.Reach.SAMPLE,
                 new Extremes.LongArray(name, 7),
                 Extremes.Reach.ALL,
-                null,
+                indexes,
                 "{a: 1}",
                 keyProblems,
                 List.of(),
                 List.of(),
                 List.of(),
                 List.of(gap),
-                false);
+                false,
+                details);
     }
 
     private static CheckResult result(List<CollectionView> views) {
-        return new CheckResult(
-                Snapshots.at(Instant.EPOCH, Snapshots.WATCHER, List.of(), List.of(), List.of()),
-                null,
-                views,
-                true,
-                60,
-                Allowance.DEFAULT);
+        return result(Snapshots.judged("prod"), views);
+    }
+
+    private static CheckResult result(Snapshot snapshot, List<CollectionView> views) {
+        return new CheckResult(snapshot, null, views, true, 60, Allowance.DEFAULT);
     }
 
     @ParameterizedTest
@@ -68,7 +89,7 @@ class AuditReportTest {
                 "snake_case_name"
             })
     void aNameStaysTextInBothFormats(String name) {
-        CheckResult result = result(List.of(view(name, 1, List.of())));
+        CheckResult result = result(List.of(view(name, 1, List.of("monotonic"))));
         String escaped = name.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;");
         assertThat(AuditReport.html(result)).contains(">shop." + escaped + "</td>");
         assertThat(HtmlRenderer.builder()
@@ -78,21 +99,20 @@ class AuditReportTest {
     }
 
     @Test
-    void aTicketGetsThoseWithSomethingToMendAndSaysHowManyItLeftOut() {
+    void healthyCollectionsAreFoldedAwayAndATicketOnlyCountsThem() {
         CheckResult result = result(IntStream.range(0, 100)
                 .mapToObj(i -> view("c" + i, i, i == 3 ? List.of("low_cardinality") : List.of()))
                 .toList());
         assertThat(AuditReport.markdown(result))
                 .containsSubsequence(
-                        "Poor shard keys: 1.",
+                        "1 poor shard key.",
                         "100 collections could not be examined",
                         "| shop.c3 |",
                         "is poor: low cardinality",
-                        "| shop.c99 |",
-                        "75 more collections",
+                        "99 collections in which nothing was found",
                         "Indexes: not reached yet.")
                 .doesNotContain("| shop.c4 |");
-        assertThat(AuditReport.html(result)).contains(">shop.c4<");
+        assertThat(AuditReport.html(result)).containsSubsequence(">shop.c3<", "<details>", ">shop.c4<", "</details>");
     }
 
     @Test
@@ -100,6 +120,135 @@ class AuditReportTest {
         assertThat(AuditReport.markdown(result(IntStream.range(0, 30)
                         .mapToObj(i -> view("c" + i, i, List.of(), "Only " + i + " documents were read."))
                         .toList())))
-                .contains("5 more gaps");
+                .contains("20 more gaps");
+    }
+
+    private static Diagnosis.Builder warning(String kind, String collection, String summary) {
+        return Diagnosis.of(new FindingId(kind, List.of(collection)), Severity.WARNING)
+                .in(new Namespace("shop", collection))
+                .remedy("Mend it.")
+                .summary(summary);
+    }
+
+    private static CheckResult found(Stream<Diagnosis.Builder> ranked) {
+        List<Finding> findings = ranked.map(each -> Finding.opened(each.confirmedBy(Confirm.of("")), Instant.EPOCH))
+                .toList();
+        return result(Snapshots.at(Instant.EPOCH, Snapshots.WATCHER, findings, List.of(), List.of()), List.of());
+    }
+
+    private static List<String> inEveryFormat(CheckResult result) {
+        return List.of(AuditReport.html(result), AuditReport.markdown(result), TextReport.of(result, false));
+    }
+
+    @Test
+    void itOpensWithWhatWillBreakAndManyAlikeFindingsTakeOnePlace() {
+        CheckResult result = found(Stream.concat(
+                Stream.of(warning("document_growth", "chats", "A document is full in about 14 minutes.")
+                        .with(EvidenceKeys.SECONDS_TO_LIMIT, 840.0)
+                        .with(EvidenceKeys.CAUSE, "growing_inserts")),
+                IntStream.range(0, 40).mapToObj(i -> warning("schema_drift", "c" + i, "Odd ids in c" + i + "."))));
+        assertThat(inEveryFormat(result))
+                .allSatisfy(report -> assertThat(report)
+                        .containsSubsequence(
+                                "What matters most",
+                                "A document is full in about 14 minutes.",
+                                "39 more findings are of this kind.",
+                                "Document growing toward 16 MiB in shop.chats",
+                                "Time to the limit",
+                                "39 more like it",
+                                "Odd ids in c1.")
+                        .containsOnlyOnce("Field of mixed types")
+                        .doesNotContain("seconds_to_limit", "growing_inserts"));
+        assertThat(AuditReport.html(result)).contains("Odd ids in c39.");
+    }
+
+    @Test
+    void aDeadlineIsInTheOpeningHoweverManyFaultsRankAboveIt() {
+        CheckResult result = found(Stream.concat(
+                Stream.of("blocked_operations", "fanout_interrupted", "election_storm", "large_document")
+                        .map(kind -> warning(kind, "a", kind)),
+                Stream.of(warning("document_growth", "b", "Full in 30 days.")
+                        .with(EvidenceKeys.SECONDS_TO_LIMIT, 2_592_000.0))));
+        assertThat(new Opening(result).outlook())
+                .containsExactly("blocked_operations", "fanout_interrupted", "election_storm", "Full in 30 days.");
+    }
+
+    @Test
+    void aCauseIsNeverFoldedAwayAmongThoseLikeIt() {
+        List<Finding> ranked = new ArrayList<>(found(IntStream.range(0, 6)
+                        .mapToObj(i -> warning(i < 5 ? "fanout_storm" : "replication_lag", "c" + i, "")))
+                .snapshot()
+                .findings());
+        Finding.Cause cause = new Finding.Cause(ranked.get(4).id(), "fanout_storm", Finding.Confidence.LIKELY, "");
+        ranked.set(5, ranked.get(5).withCause(cause));
+        assertThat(AlikeFindings.of(ranked))
+                .extracting(AlikeFindings::worst)
+                .containsExactly(ranked.get(0), ranked.get(4), ranked.get(5));
+    }
+
+    @Test
+    void damageInThePastIsInTheOpeningThoughNothingIsOpenNow() {
+        Diagnosis stopped =
+                warning("fanout_interrupted", "a", "A write stopped half way.").confirmedBy(Confirm.of(""));
+        Instant now = Instant.EPOCH.plusSeconds(3600);
+        Finding episode = Finding.opened(stopped, Instant.EPOCH).ended(Outcome.NO_REPAIR_SEEN, now);
+        PastReport past = new PastReport(Instant.EPOCH, now, Map.of(), true, 9, List.of(episode), List.of());
+        CheckResult result = new CheckResult(Snapshots.judged("prod"), past, List.of(), true, 60, Allowance.DEFAULT);
+        assertThat(AuditReport.markdown(result))
+                .containsSubsequence(
+                        "What matters most",
+                        "On 1970-01-01 00:00 UTC: A write stopped half way. No repair was seen.",
+                        "In all it found 1 episode in the past.")
+                .doesNotContain("Nothing was found");
+    }
+
+    @Test
+    void anIndexIsOfferedForRemovalOnlyWithItsAdvice() {
+        List<Index> indexes = Stream.of(IndexVerdict.UNUSED, IndexVerdict.TOO_EARLY, IndexVerdict.HINTED)
+                .map(verdict -> new Index(
+                        verdict.label(),
+                        "{a: 1}",
+                        List.of(),
+                        0,
+                        700_000,
+                        false,
+                        verdict,
+                        "",
+                        "Hide it first.",
+                        "hide()"))
+                .toList();
+        CheckResult result = result(List.of(view("a", 1, List.of(), "", indexes, Details.none(CollectionView.Type.COLLECTION))));
+        assertThat(inEveryFormat(result))
+                .allSatisfy(report -> assertThat(report)
+                        .containsSubsequence(
+                                "3 in all; unused unused for 8",
+                                "; 1 too early to tell",
+                                "unused on shop.a: Hide it first. To hide it: hide()")
+                        .containsOnlyOnce("Hide it first."));
+    }
+
+    @Test
+    void aTimeSeriesHasMeasurementsAndBuckets() {
+        Details series = new Details(CollectionView.Type.TIMESERIES, NONE, OptionalDouble.of(2), null, null, null, List.of());
+        assertThat(CollectionCells.of(view("a", 1, List.of(), "", null, series)))
+                .contains("about 10 measurements in 2 buckets");
+    }
+
+    @Test
+    void aRefusedCheckSaysSoFirstAndOneThatIsWarmingUpDoesNot() {
+        CheckStatus refused = new CheckStatus("disk_space", CheckStatus.State.BLIND, "missing grant dbStats");
+        assertThat(inEveryFormat(result(Snapshots.judged("prod", refused), List.of())))
+                .allSatisfy(report -> assertThat(report)
+                        .containsSubsequence("is incomplete", "MongoDB refused some reads", "missing grant dbStats")
+                        .doesNotContain("Nothing was found.", "disk_space"));
+        CheckStatus warming = new CheckStatus("disk_space", CheckStatus.State.WARMING, "warming up");
+        assertThat(inEveryFormat(result(Snapshots.judged("prod", warming), List.of())))
+                .allSatisfy(report -> assertThat(report).doesNotContain("incomplete", "Nothing was found."));
+    }
+
+    @Test
+    void aClusterWithoutANameIsKnownByItsDatabases() {
+        assertThat(AuditReport.markdown(result(Snapshots.judged("mongodb"), List.of(view("a", 1, List.of())))))
+                .startsWith("# Audit of the MongoDB cluster that holds shop, 1970-01-01");
     }
 }
