@@ -47,10 +47,11 @@ final class LiveAnswers implements Answers {
 
     @Override
     public String status() {
-        List<String> notes = Stream.concat(
-                        Stream.of(reloadError.get()).filter(note -> !note.isEmpty()), history.notes().stream())
+        String refused = reloadError.get();
+        List<String> notes = Stream.concat(Stream.of(refused).filter(note -> !note.isEmpty()), history.notes().stream())
                 .toList();
-        return report.status(watcher.snapshot(), watcher.snapshotAgeMillis(), version, notes, watcher.nextTry());
+        return report.status(
+                watcher.snapshot(), watcher.snapshotAgeMillis(), version, notes, refused, watcher.nextTry());
     }
 
     /** An episode that has just ended is in the snapshot a moment before it is in the history. */

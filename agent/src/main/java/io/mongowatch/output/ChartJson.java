@@ -4,6 +4,8 @@ import static io.mongowatch.output.JsonValues.known;
 import static io.mongowatch.output.JsonValues.rounded;
 
 import io.mongowatch.finding.Chart;
+import io.mongowatch.model.Unit;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +27,32 @@ sealed interface ChartJson {
             String title,
             String unit,
             Map<String, Number> values,
-            @Nullable Double reference) implements ChartJson {}
+            @Nullable Map<String, String> labels,
+            @Nullable Double reference,
+            @Nullable String referenceText)
+            implements ChartJson {
+        static Bars of(Chart.Bars bars) {
+            Map<String, String> labels = new LinkedHashMap<>();
+            bars.values().keySet().stream()
+                    .filter(EvidenceWords::isCode)
+                    .forEach(code -> labels.put(code, EvidenceWords.code(code)));
+            Double reference = known(bars.reference());
+            return new Bars(
+                    "bars",
+                    bars.title(),
+                    bars.unit().label(),
+                    rounded(bars.values()),
+                    labels.isEmpty() ? null : labels,
+                    reference,
+                    reference == null ? null : describe(bars, bars.unit().format(reference)));
+        }
+
+        /** Shards are compared with an even split, and anything else with a limit. */
+        private static String describe(Chart.Bars bars, String amount) {
+            boolean ofShards = bars.unit() == Unit.RATIO || bars.title().endsWith(" per shard");
+            return ofShards ? "an even share, which is " + amount : "the " + amount + " limit";
+        }
+    }
 
     record Phases(
             String type,
@@ -48,7 +75,7 @@ sealed interface ChartJson {
                     known(series.slopePerSecond()));
         }
         if (chart instanceof Chart.Bars bars) {
-            return new Bars("bars", bars.title(), bars.unit().label(), rounded(bars.values()), known(bars.reference()));
+            return Bars.of(bars);
         }
         if (chart instanceof Chart.Phases phases) {
             return new Phases("phases", phases.title(), phases.phases(), phases.current(), known(phases.progress()));

@@ -10,6 +10,7 @@ import io.mongowatch.history.Past;
 import io.mongowatch.json.Json;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.CollectionHour;
+import io.mongowatch.output.report.Opening;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
@@ -29,15 +30,23 @@ public final class JsonReport {
 
     record StatusAnswer(
             @JsonUnwrapped StatusJson status,
+            @JsonUnwrapped WatchJson watch,
             String version,
             List<String> notes,
+            @Nullable String reloadError,
             @Nullable String nextTryAt) {}
 
-    record EpisodesAnswer(List<EpisodeJson> episodes, List<EventJson> events, boolean complete) {}
+    record EpisodesAnswer(
+            List<EpisodeJson> episodes,
+            List<EventJson> events,
+            boolean complete,
+            @JsonUnwrapped WatchJson watch) {}
 
     record CollectionsAnswer(List<CollectionJson> collections, int total, List<String> leftOut) {}
 
     record CheckAnswer(
+            boolean blind,
+            List<String> outlook,
             List<FindingJson> findings,
             @Nullable List<EpisodeJson> episodes,
             @Nullable LookBackJson lookBack,
@@ -55,16 +64,29 @@ public final class JsonReport {
         return Json.write(new FindingsAnswer(firing(snapshot)));
     }
 
+    /** The reload's error is empty unless the last one was refused. */
     public String status(
-            Snapshot snapshot, long ageMillis, String version, List<String> notes, @Nullable Instant nextTry) {
-        return Json.write(new StatusAnswer(status(snapshot, ageMillis), version, notes, JsonValues.text(nextTry)));
+            Snapshot snapshot,
+            long ageMillis,
+            String version,
+            List<String> notes,
+            String reloadError,
+            @Nullable Instant nextTry) {
+        return Json.write(new StatusAnswer(
+                status(snapshot, ageMillis),
+                WatchJson.of(snapshot),
+                version,
+                notes,
+                JsonValues.text(reloadError),
+                JsonValues.text(nextTry)));
     }
 
     public String episodes(Snapshot snapshot, Past past) {
         return Json.write(new EpisodesAnswer(
                 episodes(snapshot, past.episodes()),
                 past.events().stream().map(EventJson::of).toList(),
-                past.complete()));
+                past.complete(),
+                WatchJson.of(snapshot)));
     }
 
     public String collections(
@@ -87,7 +109,10 @@ public final class JsonReport {
     public String check(CheckResult result) {
         Snapshot snapshot = result.snapshot();
         PastReport past = result.past();
+        Opening opening = new Opening(result);
         return Json.pretty(new CheckAnswer(
+                opening.blindness().isPresent(),
+                opening.outlook(),
                 firing(snapshot),
                 past == null ? null : episodes(snapshot, past.together(snapshot.findings())),
                 past == null ? null : LookBackJson.of(past, specs),
@@ -100,16 +125,17 @@ public final class JsonReport {
     }
 
     private List<EpisodeJson> episodes(Snapshot snapshot, List<Finding> findings) {
-        return findings.stream()
-                .map(finding -> EpisodeJson.of(
-                        finding(snapshot, finding),
-                        finding.episode(),
-                        specOf(finding).flatMap(DetectorSpec::sizeUnit)))
-                .toList();
+        return findings.stream().map(finding -> episode(snapshot, finding)).toList();
+    }
+
+    private EpisodeJson episode(Snapshot snapshot, Finding finding) {
+        return EpisodeJson.of(
+                finding(snapshot, finding), finding.episode(), specOf(finding).flatMap(DetectorSpec::sizeUnit));
     }
 
     private StatusJson status(Snapshot snapshot, long ageMillis) {
-        return StatusJson.of(snapshot, ageMillis, finding -> finding(snapshot, finding));
+        return StatusJson.of(
+                snapshot, ageMillis, finding -> finding(snapshot, finding), finding -> episode(snapshot, finding));
     }
 
     private List<FindingJson> firing(Snapshot snapshot) {

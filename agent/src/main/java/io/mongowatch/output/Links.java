@@ -21,8 +21,11 @@ public record Links(String agent, String grafana) {
         return runbook(DetectorSpec.alertName(finding.kind()));
     }
 
+    /** What has ended links to its own episode, since the finding may come back. */
     String page(Finding finding) {
-        return agent + "/#finding-" + finding.id();
+        return finding.resolvedAt() == null
+                ? agent + "/#finding-" + finding.id()
+                : agent + "/#episode-" + finding.episode().id();
     }
 
     String dashboard(String cluster, Finding finding) {

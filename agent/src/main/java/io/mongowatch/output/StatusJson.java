@@ -3,10 +3,12 @@ package io.mongowatch.output;
 import static io.mongowatch.output.JsonValues.known;
 import static io.mongowatch.output.JsonValues.text;
 
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Coverage;
+import io.mongowatch.output.report.Words;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +27,7 @@ record StatusJson(
         String topology,
         @Nullable String serverVersion,
         List<CheckRow> sources,
-        List<CheckRow> detectors,
+        List<DetectorRow> detectors,
         List<CoverageRow> coverage,
         List<StreamRow> streams,
         List<ShardRow> shards,
@@ -35,9 +37,13 @@ record StatusJson(
         boolean writesPartial,
         List<String> leftOut,
         List<FindingJson> muted,
-        List<FindingJson> resolved) {
+        List<EpisodeJson> resolved) {
 
-    static StatusJson of(Snapshot snapshot, long ageMillis, Function<Finding, FindingJson> findings) {
+    static StatusJson of(
+            Snapshot snapshot,
+            long ageMillis,
+            Function<Finding, FindingJson> findings,
+            Function<Finding, EpisodeJson> episodes) {
         return new StatusJson(
                 snapshot.cluster(),
                 snapshot.up(),
@@ -51,7 +57,7 @@ record StatusJson(
                 snapshot.topology().kind().label(),
                 text(snapshot.topology().version()),
                 snapshot.sources().stream().map(CheckRow::of).toList(),
-                snapshot.detectors().stream().map(CheckRow::of).toList(),
+                snapshot.detectors().stream().map(DetectorRow::of).toList(),
                 snapshot.coverage().stream().map(CoverageRow::of).toList(),
                 snapshot.streams().stream().map(StreamRow::of).toList(),
                 snapshot.shards().stream().map(ShardRow::of).toList(),
@@ -61,7 +67,7 @@ record StatusJson(
                 snapshot.basis().writesPartial(),
                 snapshot.basis().leftOut(),
                 snapshot.muted().stream().map(findings).toList(),
-                snapshot.resolved().stream().map(findings).toList());
+                snapshot.resolved().stream().map(episodes).toList());
     }
 
     record CheckRow(
@@ -77,6 +83,18 @@ record StatusJson(
                     check.state().label(),
                     text(check.reason()),
                     check.unjudged().count() == 0 ? null : UnjudgedRow.of(check.unjudged()));
+        }
+    }
+
+    record DetectorRow(
+            @JsonUnwrapped CheckRow check,
+            String title,
+            @Nullable String measure) {
+        static DetectorRow of(CheckStatus check) {
+            return new DetectorRow(
+                    CheckRow.of(check),
+                    Words.title(check.name()),
+                    Words.measure(check.name()).orElse(null));
         }
     }
 
