@@ -2,6 +2,7 @@ package io.mongowatch.source.write;
 
 import io.mongowatch.model.FeedSettings;
 import io.mongowatch.model.collection.CollectionGone;
+import io.mongowatch.model.write.CollectionRemoval;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.KnownLogins;
 import io.mongowatch.model.write.UnknownEntries;
@@ -24,6 +25,7 @@ public final class Feeds implements RunningSource {
             .offers(WriteBatch.class)
             .offers(Gap.class)
             .offers(CollectionGone.class)
+            .offers(CollectionRemoval.class)
             .offers(KnownLogins.class)
             .offers(UnknownEntries.class)
             .needs(Grant.Resource.DATABASES, "find", "changeStream")

@@ -5,6 +5,7 @@ import static io.mongowatch.model.Unit.SECONDS;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.collection.CollectionGone;
+import io.mongowatch.model.write.CollectionRemoval;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
@@ -24,9 +25,13 @@ public final class StreamOutput {
 
     private static final long HEALTH_VALID_MILLIS = 10_000;
 
+    /** A rename to another database drops the original this soon after its copy has got the new name. */
+    private static final long COPY_DROPPED_MILLIS = 2000;
+
     private final SourceContext context;
     private final StreamScope scope;
     private final FeedConsumer consumer;
+    private long copiedMillis;
 
     public StreamOutput(SourceContext context, StreamScope scope, FeedConsumer consumer) {
         this.context = context;
@@ -48,9 +53,7 @@ public final class StreamOutput {
                     batch(writes, writes.get(writes.size() - 1).atMillis(), lagSeconds, sampleRatio);
                 }
                 writes = new ArrayList<>();
-                event.gone().stream()
-                        .filter(context.tuning()::watches)
-                        .forEach(namespace -> consumer.take(scope, new CollectionGone(namespace)));
+                removed(event);
                 continue;
             }
             if (!write.namespace().equals(run)) {
@@ -66,6 +69,15 @@ public final class StreamOutput {
                 context.now() - Math.max(Math.round(lagSeconds * 1000), IN_FLIGHT_MILLIS),
                 lagSeconds,
                 sampleRatio);
+    }
+
+    private void removed(FeedEvent event) {
+        boolean endsARename = event.isDrop() && event.goneMillis() - copiedMillis <= COPY_DROPPED_MILLIS;
+        copiedMillis = event.endsACopy() ? event.goneMillis() : endsARename ? 0 : copiedMillis;
+        event.gone().stream().filter(context.tuning()::watches).forEach(namespace -> {
+            consumer.take(scope, new CollectionRemoval(event.goneMillis(), namespace, event.isDrop() && !endsARename));
+            consumer.take(scope, new CollectionGone(namespace));
+        });
     }
 
     /** Returns how many seconds behind the stream is after this reply. */

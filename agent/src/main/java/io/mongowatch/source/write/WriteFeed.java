@@ -7,7 +7,8 @@ import io.mongowatch.source.RunningSource;
  *
  * <ul>
  *   <li>It emits each write to a watched collection once, in a {@code WriteBatch}, timed on the agent's clock.
- *   <li>It emits a {@code Gap} wherever it skips writes, and a {@code CollectionGone} for a drop or a rename.
+ *   <li>It emits a {@code Gap} wherever it skips writes, and for a drop or a rename a
+ *       {@code CollectionRemoval} and then a {@code CollectionGone}.
  *   <li>It reports the health of each of its streams, and keeps their places with its {@link FeedConsumer}.
  *   <li>Its memory is bounded in bytes, whatever is written.
  * </ul>

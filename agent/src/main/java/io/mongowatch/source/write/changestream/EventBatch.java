@@ -147,15 +147,14 @@ public record EventBatch(List<FeedEvent> events, long highWaterMark, int largest
                 case "delete" -> Write.Op.DELETE;
                 default -> null;
             };
-            if (op == null) {
-                return new FeedEvent(
-                        clusterTime,
-                        null,
-                        type.equals("drop")
-                                ? List.of(namespace)
-                                : type.equals("rename") ? List.of(namespace, target) : List.of());
-            }
             long at = times.atMillis(wallMillis, clusterTime);
+            if (op == null) {
+                return switch (type) {
+                    case "drop" -> FeedEvent.drop(clusterTime, at, namespace);
+                    case "rename" -> FeedEvent.rename(clusterTime, at, namespace, target);
+                    default -> FeedEvent.blank(clusterTime);
+                };
+            }
             return FeedEvent.of(
                     clusterTime,
                     new Write(

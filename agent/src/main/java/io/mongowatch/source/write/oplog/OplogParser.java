@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.bson.RawBsonDocument;
 
 /** Turns one reply of an oplog cursor into steps. What it does not know it counts and skips. */
@@ -70,7 +69,7 @@ final class OplogParser {
         this.committed = committed;
         writes = new WriteParser(watches);
         toPass = from.seen();
-        passed = new FeedEvent(from.clusterTime(), null, List.of());
+        passed = FeedEvent.blank(from.clusterTime());
     }
 
     /** Throws {@link UnknownForm} if the reply itself is not a batch of a cursor. */
@@ -164,11 +163,16 @@ final class OplogParser {
         } else if (command.is("abortTransaction")) {
             add(new Step.Abort(entry.previous));
         } else if (command.is("drop")) {
-            gone(entry, Namespace.of(writes.namespaceOf(entry).database(), command.text()));
+            Namespace dropped = Namespace.of(writes.namespaceOf(entry).database(), command.text());
+            gone(FeedEvent.drop(entry.clusterTime, atMillis(entry), dropped));
         } else if (command.is("renameCollection")) {
             Fields target = entry.object();
             Fields.require(target.seek("to"));
-            gone(entry, Namespace.parse(command.text()), Namespace.parse(target.text()));
+            gone(FeedEvent.rename(
+                    entry.clusterTime,
+                    atMillis(entry),
+                    Namespace.parse(command.text()),
+                    Namespace.parse(target.text())));
         } else {
             requireHarmless(entry, command);
         }
@@ -180,10 +184,9 @@ final class OplogParser {
                 || (namespace.isInternal() && !namespace.database().equals("admin")));
     }
 
-    private void gone(Entry entry, Namespace... names) {
-        List<Namespace> watched = Stream.of(names).filter(watches).toList();
-        if (!watched.isEmpty()) {
-            applied.add(new FeedEvent(entry.clusterTime, null, watched));
+    private void gone(FeedEvent event) {
+        if (event.endsACopy() || event.gone().stream().anyMatch(watches)) {
+            applied.add(event);
         }
     }
 

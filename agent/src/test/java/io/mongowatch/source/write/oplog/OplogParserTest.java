@@ -1,5 +1,6 @@
 package io.mongowatch.source.write.oplog;
 
+import io.mongowatch.model.Namespace;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -114,7 +115,7 @@ class OplogParserTest {
                                         "op: 'c', ns: 'shop.$cmd', o: {renameCollection: 'shop.tmp.agg_out.1', to: 'shop.orders'}"))
                         .get(0)
                         .gone())
-                .containsExactly(Facts.ORDERS);
+                .containsExactly(Namespace.parse("shop.tmp.agg_out.1"), Facts.ORDERS);
     }
 
     @Test
