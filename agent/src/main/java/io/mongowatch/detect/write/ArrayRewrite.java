@@ -72,11 +72,15 @@ public final class ArrayRewrite extends Detector {
             .metrics(RATE)
             .sizedBy(OPLOG_RATE)
             .looksBack(DetectorSpec.Past.REPLAYED)
-            .blames((finding, shape) -> shape.mayUpdate(finding.culprit()))
+            .blames(Blame::updatesCulprit)
             .build();
 
     private static final EvidenceKey<Double> BYTES_PER_WRITE = EvidenceKey.amount("bytes_per_write", BYTES);
     private static final EvidenceKey<String> POSSIBLE_CAUSES = EvidenceKey.text("possible_causes");
+
+    /** How the probe begins the paths of a document that is itself a map. */
+    private static final String IN_A_MAP = "$$ROOT.";
+
     private static final int WINDOW_SECONDS = 60;
     private static final long MIN_SPREAD_MILLIS = 10_000;
     private static final double PROBE_SECONDS = 5;
@@ -114,9 +118,17 @@ public final class ArrayRewrite extends Detector {
         /** Whether the value is one string or binary; empty until the probe has answered. */
         Optional<Boolean> blob = Optional.empty();
 
+        /** Whether the document is itself a map, so that even a top-level name is user data. */
+        boolean keyed;
+
         Rewrites(Write first) {
             firstMillis = first.atMillis();
             document = new DocumentId(first.namespace(), first.key());
+        }
+
+        String path() {
+            String written = requireNonNullElse(field, "");
+            return keyed && !written.startsWith(IN_A_MAP) ? IN_A_MAP + written : written;
         }
     }
 
@@ -137,7 +149,8 @@ public final class ArrayRewrite extends Detector {
         if (place.root().isEmpty()) {
             seen.field = answer.largestField();
         }
-        String field = requireNonNullElse(seen.field, "");
+        seen.keyed = answer.largestField().startsWith(IN_A_MAP);
+        String field = seen.path();
         seen.blob = Optional.of(answer.blobs().stream().anyMatch(path -> FieldPaths.holds(field, path)));
     }
 
@@ -235,7 +248,7 @@ public final class ArrayRewrite extends Detector {
         Namespace namespace = place.subject();
         double rate = cost.bytesPerSecond();
         boolean wholeDocuments = place.root().isEmpty();
-        String field = requireNonNullElse(seen.field, "");
+        String field = seen.path();
         return SPEC.diagnose(id, blob ? Severity.INFO : WARNING)
                 .in(namespace)
                 .alerts(rate >= flow / 4 ? AlertRule.WHEN_LASTING : AlertRule.NEVER)
@@ -244,10 +257,11 @@ public final class ArrayRewrite extends Detector {
                                 ? "A string or binary value is always sent whole. If the oplog suffers, save it less often, compress it, or keep it outside the database."
                                 : SPEC.remedy())
                 .summary("Writes to " + namespace + " send "
-                        + (wholeDocuments ? "whole documents" : "the whole of " + place.root()) + " each time: "
+                        + (wholeDocuments ? "whole documents" : "the whole of " + FieldPaths.sayable(field))
+                        + " each time: "
                         + BYTES.format(cost.bytesPerWrite()) + " of oplog per write, " + BYTES_PER_SECOND.format(rate)
                         + " in all.")
-                .culprit(FieldPaths.root(field))
+                .culprit(FieldPaths.sayable(field))
                 .with(FIELD, field)
                 .with(DOCUMENT_KEY, seen.hasKey ? seen.document.key() : null)
                 .headline(BYTES_PER_WRITE, cost.bytesPerWrite())

@@ -56,7 +56,7 @@ public final class HotDocument extends Detector {
             .thresholds(RATE)
             .metrics(CONFLICTS)
             .sizedBy(CONFLICT_RATE)
-            .blames((finding, shape) -> shape.mayUpdate(finding.culprit()))
+            .blames(Blame::updatesCulprit)
             .build();
     /** The server tries a plain write again at once, so a few that meet make several conflicts each and do no harm. */
     private static final double CONFLICTS_PER_WRITE = 5;
