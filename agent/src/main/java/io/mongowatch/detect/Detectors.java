@@ -26,6 +26,7 @@ import io.mongowatch.detect.sharding.JumboChunk;
 import io.mongowatch.detect.sharding.Reshard;
 import io.mongowatch.detect.sharding.ZoneViolation;
 import io.mongowatch.detect.write.ArrayRewrite;
+import io.mongowatch.detect.write.DataLoss;
 import io.mongowatch.detect.write.FanoutInterrupted;
 import io.mongowatch.detect.write.FanoutStorm;
 import io.mongowatch.detect.write.HotDocument;
@@ -65,7 +66,8 @@ public final class Detectors {
             BlockedOperations::new,
             TtlBacklog::new,
             HotDocument::new,
-            MassChange::new);
+            MassChange::new,
+            DataLoss::new);
 
     private Detectors() {}
 

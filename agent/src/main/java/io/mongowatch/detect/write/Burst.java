@@ -40,6 +40,9 @@ final class Burst implements Scoped {
     /** Whether it was taken for the new usual rate, although no list of operations had ruled out a multi-document write. */
     boolean abandoned;
 
+    /** Whether {@link DataLoss} has reported what it deleted. */
+    boolean leftToLoss;
+
     /** The multi-document write caught running during the burst. */
     Operations.@Nullable Operation operation;
 

@@ -95,6 +95,19 @@ final class BurstOrigin {
                 : Origin.NOT_YET_KNOWN;
     }
 
+    /**
+     * What the TTL monitor deleted on a collection's shards, from any collection, in a stretch of time that reaches up
+     * to about now. For one longer than the readings go back, it is worked out from the recent rate.
+     */
+    double expired(CollectionStats stats, long sinceMillis, double seconds) {
+        return stats.shards().keySet().stream()
+                .flatMap(shard -> ttlDeletes.find(new ShardId(shard)).stream())
+                .mapToDouble(counter -> counter.reachesBackTo(sinceMillis)
+                        ? counter.mostRiseSince(sinceMillis)
+                        : counter.perSecond().orElse(0) * seconds)
+                .sum();
+    }
+
     /** Without an earlier reading the rise is only an upper bound, which can prove a storm but not rule one out. */
     private static boolean coversStart(CounterRate counter, Burst burst) {
         return counter.reachesBackTo(burst.startMillis + 1000);

@@ -142,6 +142,16 @@ public final class FanoutStorm extends Detector {
         storms.removeIf((place, storm) ->
                 storm.outlivedItsOperation() || streamed - storm.hotMillis > listedMillis(place.subject(), assessment));
         for (Burst storm : storms.values()) {
+            Namespace namespace = storm.place.subject();
+            if (storm.place.delete() && !assessment.isPast()) {
+                storm.leftToLoss |= Emptying.isReported(namespace, assessment);
+                if (!assessment.isOpen(findingId(storm.place))
+                        && Emptying.isAwaited(
+                                namespace, storm.documents(), storm.seconds(), storm.hotMillis, assessment)) {
+                    verdicts.merge(namespace, Verdict.warming("a deleteMany may be emptying it"), Verdict::and);
+                    continue;
+                }
+            }
             Diagnosis diagnosis = diagnose(storm, assessment);
             reported.add(diagnosis.id());
             assessment.metrics().put(CHANGED, storm.documents(), storm.place.subject());
@@ -298,12 +308,12 @@ public final class FanoutStorm extends Detector {
         Optional<Operations.Operation> operation = Optional.ofNullable(storm.operation);
         String app = operation.map(Operations.Operation::appName).orElse("");
         String count = (storm.estimated ? "about " : "") + COUNT.format(storm.documents()) + " documents";
-        String action =
-                place.delete() ? "deleted " : place.root().isEmpty() ? "rewrote " : "rewrote " + place.root() + " in ";
+        String field = FieldPaths.sayable(place.root());
+        String action = place.delete() ? "deleted " : field.isEmpty() ? "rewrote " : "rewrote " + field + " in ";
         return SPEC.diagnose(
                         findingId(place),
                         !place.delete() && storm.documents() >= assessment.limit(HUGE, namespace) ? CRITICAL : WARNING)
-                .alerts(place.delete() ? AlertRule.WHEN_UNPRECEDENTED : AlertRule.AT_ONCE)
+                .alerts(alertRule(storm))
                 .since(storm.startMillis)
                 .paused(storm.ended)
                 .endsAs(Outcome.FINISHED)
@@ -312,7 +322,7 @@ public final class FanoutStorm extends Detector {
                 .summary(subject(storm, assessment) + (app.isEmpty() ? "" : " from " + app) + " "
                         + action + count + " of " + namespace + " in " + SECONDS.format(storm.seconds())
                         + (storm.ended ? "." : ", and is still running."))
-                .culprit(app.isEmpty() ? place.root() : app)
+                .culprit(app.isEmpty() ? field : app)
                 .headline(DOCUMENT_COUNT, storm.documents())
                 .with(DOCUMENT_RATE, storm.documents() / storm.seconds())
                 .with(FIELDS, List.copyOf(storm.fields))
@@ -327,13 +337,21 @@ public final class FanoutStorm extends Detector {
                 .confirmedBy(confirm(storm));
     }
 
+    private static AlertRule alertRule(Burst storm) {
+        if (!storm.place.delete()) {
+            return AlertRule.AT_ONCE;
+        }
+        return storm.leftToLoss ? AlertRule.NEVER : AlertRule.WHEN_UNPRECEDENTED;
+    }
+
     private static Diagnosis diagnose(Namespace namespace, SmallFanouts.Sum sum) {
         return SPEC.diagnose(findingId(new Burst.Place(namespace, false, sum.root())), WARNING)
                 .in(namespace)
                 .summary("About " + COUNT.format(Math.rint(sum.operations())) + " small updateMany rewrote "
-                        + (sum.root().isEmpty() ? "" : sum.root() + " in ") + COUNT.format(sum.documents())
+                        + (sum.root().isEmpty() ? "" : FieldPaths.sayable(sum.root()) + " in ")
+                        + COUNT.format(sum.documents())
                         + " documents of " + namespace + " in " + SECONDS.format(sum.seconds()) + ".")
-                .culprit(sum.root())
+                .culprit(FieldPaths.sayable(sum.root()))
                 .paused(sum.paused())
                 .remedy(
                         "If these keep copies of a value in step, keep a reference in place of the copies. If they are a paced migration, let it finish, or announce it with an expect rule.")

@@ -1,12 +1,15 @@
 package io.mongowatch.detect.write;
 
+import static io.mongowatch.finding.EvidenceKeys.CAUSE;
 import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_COUNT;
 import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_RATE;
 import static io.mongowatch.finding.EvidenceKeys.FIELDS;
 import static io.mongowatch.finding.EvidenceKeys.MEASURED_SHARE;
+import static io.mongowatch.finding.EvidenceKeys.NOTE;
 import static io.mongowatch.finding.EvidenceKeys.OPERATION;
 import static io.mongowatch.finding.EvidenceKeys.RUNNING;
 import static io.mongowatch.finding.EvidenceKeys.SECONDS_REMAINING;
+import static io.mongowatch.model.Severity.INFO;
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.MIB;
@@ -29,7 +32,11 @@ import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.Expiry;
+import io.mongowatch.model.member.CounterReset;
+import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.model.operation.Shape;
+import io.mongowatch.model.write.Removals;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.RateWindow;
@@ -42,10 +49,11 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 
 /**
- * Follows each {@link Pass} of deletes, or of updates to one field. It fires when one has reached its share of the collection
- * within about half an hour, at five times the pace that came before it, and has hardly written any document twice. Ordinary
- * traffic repeats documents or is slower, and what was inserted lately is taken off, so a queue or an import does not count.
- * One that is already reported as a storm is left to {@link FanoutStorm}. It stays listed for some minutes after it ends.
+ * Follows each {@link Pass} of deletes, or of updates to one field. It fires when one has reached its share of the
+ * collection within about half an hour, at five times the pace that came before it, and has hardly written any document
+ * twice. Ordinary traffic repeats documents or is slower, and what was inserted lately is taken off, so a queue or an
+ * import does not count. Deletes that the log or the counters show to be the TTL monitor's are only context. One that
+ * is already reported is left to {@link FanoutStorm} or {@link DataLoss}. It stays listed for some minutes after it ends.
  */
 public final class MassChange extends Detector {
     private static final Threshold SHARE =
@@ -63,18 +71,25 @@ public final class MassChange extends Detector {
                     "A migration or purge that rewrites or deletes a large share of a collection by any means, with its progress and its finish time.")
             .cannotSee(
                     "One that takes over about three hours for the whole collection, or whose field is being updated as fast by ordinary traffic. The finish time assumes that it will reach every document.")
-            .remedy(
-                    "If nobody meant this, stop the application and note when it began, for a restore to that time. If it is meant, watch the replication lag, and announce the next with an expect rule.")
+            .remedy("If nobody meant this, stop the application and note when it began. Restore to that time in another"
+                    + " deployment, never over live data. If it is meant, watch the replication lag, and announce the next"
+                    + " with an expect rule.")
             .needs(WriteBatch.class, CollectionStats.class)
+            .uses(Removals.Find.class, Removals.class, Expiry.class, MemberStatus.class, CounterReset.class)
             .warmup(ofSeconds(10))
             .thresholds(SHARE, DOCUMENTS, LISTED)
             .metrics(CHANGED)
             .sizedBy(DOCUMENT_COUNT)
             .blames((finding, shape) -> !finding.course().paused()
+                    && !finding.has(CAUSE)
                     && (finding.get(OPERATION).equals(Optional.of("delete"))
                             ? shape.verb() == Shape.Verb.DELETE
-                            : shape.mayUpdate(finding.culprit())))
+                            : Blame.updatesCulprit(finding, shape)))
             .build();
+
+    private static final String EXPIRY_REMEDY = "Nothing, if these documents were meant to expire. If the collection's"
+            + " TTL index or its expireAfterSeconds is new, check that it is right.";
+
     /** Writes at random repeat twice this share by the time they number three tenths of the documents. */
     private static final double MAX_REPEATS = 0.07;
 
@@ -88,12 +103,30 @@ public final class MassChange extends Detector {
     /** A storm can be explained only some seconds after its end, and has the first say. */
     private static final Duration HELD = ofSeconds(20);
 
+    private static final double SEARCHED_EVERY_SECONDS = 8;
+
+    /** A sampled count of deletes is this far from the server's own at most. */
+    private static final double COUNT_MARGIN = 1.25;
+
+    private final BurstOrigin origin = new BurstOrigin(memory);
     private final SubjectMap<Pass.Kind, Pass> passes = memory.map(3 * MIB, pass -> Pass.SIZE_BYTES);
     private final SubjectMap<Namespace, RateWindow> inserts = memory.cache(MIB, window -> RateWindow.BYTES);
 
     public MassChange() {
         super(SPEC);
         on(WriteBatch.class, this::take);
+        on(MemberStatus.class, (member, assessment) -> origin.take(member));
+        on(CounterReset.class, (reset, assessment) -> origin.take(reset));
+        on(
+                Removals.class,
+                (removals, assessment) -> passes.find(
+                                new Pass.Kind(removals.probe().subject(), true, ""))
+                        .filter(pass -> pass.startMillis == removals.probe().sinceMillis())
+                        .ifPresent(pass -> {
+                            pass.searchedMillis = assessment.now();
+                            pass.expired = Math.max(pass.expired, removals.documents(Removals.Means.EXPIRY, 0));
+                            pass.deletedByClients = removals.documents(Removals.Means.DELETE, 0);
+                        }));
     }
 
     private void take(WriteBatch batch, Assessment assessment) {
@@ -137,6 +170,7 @@ public final class MassChange extends Detector {
     /** A collection that is being emptied gets small, so the stream must still be followed when its statistics say so. */
     private boolean isLargeEnough(Namespace namespace, Assessment assessment) {
         return assessment.covers(namespace)
+                && !namespace.isEncryptionState()
                 && (passes.get(new Pass.Kind(namespace, true, "")) != null
                         || assessment
                                 .read(CollectionStats.class, namespace)
@@ -196,10 +230,10 @@ public final class MassChange extends Detector {
         if (pass.documents < least && !assessment.isOpen(id(kind))) {
             return Verdict.CLEAR;
         }
-        return stats.judge(known -> judge(kind, pass, streamed, assessment));
+        return stats.judge(known -> judge(kind, pass, known, streamed, assessment));
     }
 
-    private Verdict judge(Pass.Kind kind, Pass pass, long streamed, Assessment assessment) {
+    private Verdict judge(Pass.Kind kind, Pass pass, CollectionStats stats, long streamed, Assessment assessment) {
         Namespace namespace = kind.subject();
         double inserted = inserts.find(namespace)
                 .map(window -> window.sum(streamed + 60_000, WINDOW_SECONDS))
@@ -210,28 +244,71 @@ public final class MassChange extends Detector {
                                 assessment.limit(DOCUMENTS, namespace), assessment.limit(SHARE, namespace) * pass.outOf)
                 && pass.perSecond() >= ABOVE_USUAL * pass.usualPerSecond
                 && (kind.delete() || pass.repeats() <= MAX_REPEATS);
-        pass.leftToStorm |= !pass.reported && assessment.isReportedAs("fanout_storm", namespace);
-        Verdict verdict = assessment.when(
-                id(kind),
-                pass.reported || (mass && !pass.leftToStorm),
-                HELD,
-                streamed,
-                () -> diagnose(kind, pass, streamed));
+        pass.leftToOther |= !pass.reported
+                && (assessment.isReportedAs("fanout_storm", namespace)
+                        || (kind.delete() && Emptying.isReported(namespace, assessment)));
+        boolean found = pass.reported || (mass && !pass.leftToOther);
+        if (found && kind.delete()) {
+            seekExpiry(pass, stats, assessment);
+        }
+        Verdict verdict = assessment.when(id(kind), found, HELD, streamed, () -> diagnose(kind, pass, streamed));
+        if (!verdict.firing().isEmpty()
+                && kind.delete()
+                && !assessment.isOpen(id(kind))
+                && awaitsOthers(kind, pass, assessment)) {
+            return Verdict.warming("its deletes may be emptying it");
+        }
         pass.reported |= !verdict.firing().isEmpty();
         return verdict;
+    }
+
+    /** A storm that has waited for a loss gets a few seconds more to be listed. */
+    private static boolean awaitsOthers(Pass.Kind kind, Pass pass, Assessment assessment) {
+        return !pass.isExpiry()
+                && Emptying.isAwaited(
+                        kind.subject(), pass.documents, pass.seconds(), pass.lastMillis + 4000, assessment);
+    }
+
+    /**
+     * The log names the collection of a slow expiry. The monitor's counter covers a whole shard, so it counts only if
+     * the collection has a TTL index or the two figures agree.
+     */
+    private void seekExpiry(Pass pass, CollectionStats stats, Assessment assessment) {
+        if (assessment.secondsSince(pass.searchedMillis) >= SEARCHED_EVERY_SECONDS * (pass.reported ? 8 : 1)
+                && pass.searchedMillis < pass.lastMillis + RESTING_MILLIS) {
+            assessment.askForDetail(new Removals.Find(stats.namespace(), pass.startMillis));
+        }
+        double counted = origin.expired(stats, pass.startMillis, pass.seconds());
+        boolean expires = assessment
+                .read(Expiry.class, stats.namespace())
+                .ifKnown()
+                .filter(expiry -> !expiry.indexes().isEmpty())
+                .isPresent();
+        if (counted >= pass.documents / COUNT_MARGIN && (expires || counted <= pass.documents * COUNT_MARGIN)) {
+            pass.expired = pass.documents;
+        }
     }
 
     private static FindingId id(Pass.Kind kind) {
         return SPEC.id(kind.subject(), kind.delete(), kind.root());
     }
 
+    private static String whatWasDone(Pass.Kind kind, boolean expiry) {
+        if (kind.delete()) {
+            return expiry ? "had expired and were deleted by the TTL monitor" : "were deleted";
+        }
+        return kind.root().isEmpty() ? "were replaced" : "had " + FieldPaths.sayable(kind.root()) + " rewritten";
+    }
+
     private static Diagnosis diagnose(Pass.Kind kind, Pass pass, long streamed) {
         double share = Math.min(1, pass.documents / Math.max(1, pass.outOf));
         boolean running = streamed - pass.lastMillis < RESTING_MILLIS;
-        OptionalDouble left = running && share < 1
+        OptionalDouble left = running && share < 1 && !pass.isExpiry()
                 ? OptionalDouble.of(Math.rint((pass.outOf - pass.documents) / pass.perSecond()))
                 : OptionalDouble.empty();
-        return SPEC.diagnose(id(kind), WARNING)
+        boolean expiry = kind.delete() && pass.isExpiry();
+        String field = FieldPaths.sayable(kind.root());
+        return SPEC.diagnose(id(kind), expiry ? INFO : WARNING)
                 .in(kind.subject())
                 .alerts(AlertRule.WHEN_UNPRECEDENTED)
                 .since(pass.startMillis)
@@ -239,18 +316,19 @@ public final class MassChange extends Detector {
                 .endsAs(Outcome.FINISHED)
                 .summary(COUNT.format(pass.documents) + " documents of " + kind.subject() + ", " + RATIO.format(share)
                         + " of them, "
-                        + (kind.delete()
-                                ? "were deleted"
-                                : kind.root().isEmpty() ? "were replaced" : "had " + kind.root() + " rewritten")
+                        + whatWasDone(kind, expiry)
                         + " in " + SECONDS.format(Math.rint(pass.seconds()))
                         + (left.isPresent()
                                 ? "; at this pace the rest follow in about " + SECONDS.format(left.getAsDouble()) + "."
                                 : "."))
-                .culprit(kind.root())
+                .culprit(expiry ? "TTL monitor" : field)
+                .remedy(expiry ? EXPIRY_REMEDY : SPEC.remedy())
                 .headline(DOCUMENT_COUNT, pass.documents)
                 .with(MEASURED_SHARE, share)
                 .with(FIELDS, kind.root().isEmpty() ? List.of() : List.of(kind.root()))
                 .with(OPERATION, kind.delete() ? "delete" : "update")
+                .with(CAUSE, expiry ? "ttl" : "")
+                .with(NOTE, expiry ? "No application sent these deletes." : "")
                 .with(DOCUMENT_RATE, pass.perSecond())
                 .with(SECONDS_REMAINING, left)
                 .with(RUNNING, running)

@@ -26,7 +26,17 @@ final class Pass {
     double outOf;
 
     boolean reported;
-    boolean leftToStorm;
+
+    /** Whether another detector has reported it, as a storm or as a loss. */
+    boolean leftToOther;
+
+    /** How many of its deletes are known to be the TTL monitor's. */
+    double expired;
+
+    /** How many of them the log shows to be an application's. */
+    double deletedByClients;
+
+    long searchedMillis;
 
     private final int[] hashes = new int[SAMPLED_KEYS];
     private final int[] counts = new int[SAMPLED_KEYS];
@@ -77,6 +87,7 @@ final class Pass {
                                     .orElse(RECENT_SECONDS);
             events *= surge / documents;
             documents = surge;
+            expired = 0;
         }
     }
 
@@ -114,6 +125,10 @@ final class Pass {
     double repeats() {
         int writes = IntStream.of(counts).limit(sampled).sum();
         return writes == 0 ? 0 : (1 - (double) sampled / writes) * documents / events;
+    }
+
+    boolean isExpiry() {
+        return expired >= documents / 2 && deletedByClients < documents / 2;
     }
 
     double seconds() {

@@ -17,6 +17,11 @@ import java.util.stream.Collectors;
 public record WriteBatch(
         String stream, String shard, List<Write> events, long throughMillis, double lagSeconds, double sampleRatio)
         implements Observation {
+    /** The same stretch of the stream, with only some of its writes. */
+    public WriteBatch with(List<Write> chosen) {
+        return new WriteBatch(stream, shard, chosen, throughMillis, lagSeconds, sampleRatio);
+    }
+
     /** Its writes for each collection, in order. Most batches of a busy stream are of one collection. */
     public Map<Namespace, List<Write>> byCollection() {
         for (Write write : events) {

@@ -9,6 +9,7 @@ import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.operation.Operations;
 import io.mongowatch.model.operation.Waits;
+import io.mongowatch.model.write.Removals;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.mongo.Reply;
@@ -31,7 +32,9 @@ public final class OperationsPoll implements Poll {
                     Probe.ListOperations.class,
                     Operations.class,
                     (context, probe) -> list(context.router().urgently()).map(rows -> parse(context, rows)))
+            .answers(Removals.Find.class, Removals.class, RemovalSearch::run)
             .needs(Grant.Resource.CLUSTER, "inprog")
+            .uses(Grant.Resource.CLUSTER, "getLog")
             .easedWhenQuiet()
             .polled(ofSeconds(5), OperationsPoll::new);
 

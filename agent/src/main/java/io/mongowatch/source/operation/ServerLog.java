@@ -34,6 +34,13 @@ record ServerLog(List<String> lines, long written) {
                 .flatMap(ServerLog::parse);
     }
 
+    /** The lines of one kind. */
+    Stream<Reply> withId(int id) {
+        return lines.stream()
+                .filter(line -> line.contains("\"id\":" + id + ","))
+                .flatMap(ServerLog::parse);
+    }
+
     /** Up to 8.0 a write makes such a line only if it overshoots by 16 KiB or is slow. A change event that is too large is no write. */
     Stream<Reply> refusalsAtSizeLimit() {
         return lines.stream()

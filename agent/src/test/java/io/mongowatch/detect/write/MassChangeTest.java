@@ -8,21 +8,34 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mongowatch.detect.DetectorTable;
 import io.mongowatch.detect.Facts;
 import io.mongowatch.finding.AlertRule;
+import io.mongowatch.model.MemberId;
+import io.mongowatch.model.Observation;
+import io.mongowatch.model.Probe;
+import io.mongowatch.model.Severity;
 import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.member.MemberStatus;
+import io.mongowatch.model.write.Removals;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.source.BsonKey;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.Random;
 import java.util.function.IntSupplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class MassChangeTest extends DetectorTable {
     private final Random random = new Random(1);
     private double documents = 3000;
+    private final List<Removals.Removal> log = new ArrayList<>();
+    private String field = "currency";
+    private double expired;
     private int next;
     private int weight = 1;
 
@@ -39,7 +52,7 @@ class MassChangeTest extends DetectorTable {
     }
 
     private void write(Write.Op op, int count, IntSupplier key) {
-        String path = op == Write.Op.UPDATE ? "currency" : "";
+        String path = op == Write.Op.UPDATE ? field : "";
         documents += op == Write.Op.DELETE ? -count : op == Write.Op.INSERT ? count : 0;
         rig.emit(Facts.batch(
                 rig.millis(),
@@ -59,9 +72,48 @@ class MassChangeTest extends DetectorTable {
         if (rig.every(5)) {
             rig.emit(
                     Facts.replicaSet("a"),
+                    status(),
                     new CollectionStats(
                             rig.millis(), ORDERS, false, Map.of("a", Facts.part(1e6, documents, Facts.NO_WORK))));
         }
+    }
+
+    private MemberStatus status() {
+        OptionalDouble none = OptionalDouble.empty();
+        return new MemberStatus(
+                rig.millis(),
+                new MemberId("a", "a:1"),
+                true,
+                new MemberStatus.Load(none, none, OptionalDouble.of(expired)),
+                none,
+                Optional.empty(),
+                new MemberStatus.Memory(none, none, none, none),
+                new MemberStatus.Files(none, none, none, none));
+    }
+
+    @Override
+    protected Observation answer(Probe probe) {
+        return new Removals((Removals.Find) probe, List.copyOf(log), true, 0);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"EXPIRY, 0, INFO", ", 300, INFO", ", 0, WARNING", ", 9000, WARNING", "DELETE, 300, WARNING"})
+    void theTtlMonitorIsNamedOnlyOnEvidence(Removals.Means logged, double countedPerSecond, Severity severity) {
+        healthy(11);
+        rig.run(8, () -> {
+            expired += countedPerSecond;
+            Optional.ofNullable(logged).ifPresent(means -> log.add(new Removals.Removal(means, "", 300)));
+            write(Write.Op.DELETE, 300, () -> next++);
+        });
+        rig.run(30, () -> write(Write.Op.DELETE, 0, () -> 0));
+        assertThat(rig.finding().severity()).isEqualTo(severity);
+        assertThat(rig.finding().summary().contains("by the TTL monitor")).isEqualTo(severity == Severity.INFO);
+    }
+
+    @Test
+    void aFieldThatIsNamedForAUserIsNotSaid() {
+        field = "alice@example";
+        assertThat(List.of(fire().summary(), rig.finding().culprit())).noneMatch(text -> text.contains("alice"));
     }
 
     @Test

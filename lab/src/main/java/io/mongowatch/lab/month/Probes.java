@@ -10,6 +10,7 @@ import io.mongowatch.model.Probe;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.operation.Operations;
 import io.mongowatch.model.operation.TopShapes;
+import io.mongowatch.model.write.Removals;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -34,6 +35,9 @@ final class Probes {
         }
         if (probe instanceof Probe.FindFailedWrite search) {
             return new Answer.LogSearch(search, List.of(), true);
+        }
+        if (probe instanceof Removals.Find search) {
+            return new Removals(search, List.of(), true, 0);
         }
         if (probe instanceof Probe.SampleKeys sample) {
             return new Answer.CommonValues(sample.subject(), Map.of());

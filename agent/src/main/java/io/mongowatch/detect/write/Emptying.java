@@ -1,0 +1,37 @@
+package io.mongowatch.detect.write;
+
+import io.mongowatch.detect.Assessment;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.collection.CollectionStats;
+
+/** Lets {@link DataLoss} have the first say on deletes that may empty a collection, so that one event alerts once. */
+final class Emptying {
+    /** Deletes that take longer than this are worth an alert of their own, since they can still be stopped. */
+    private static final double SOON_SECONDS = 60;
+
+    private static final double RUNNING_SECONDS = 5;
+
+    /** A loss shows in the next count, and then waits for the log. */
+    private static final double JUDGED_SECONDS = 15;
+
+    private Emptying() {}
+
+    static boolean isReported(Namespace namespace, Assessment assessment) {
+        return assessment.isReportedAs("data_loss", namespace);
+    }
+
+    /** Whether these deletes have taken much of a collection, or soon will, and have not been judged as a loss yet. */
+    static boolean isAwaited(
+            Namespace namespace, double documents, double seconds, long lastMillis, Assessment assessment) {
+        double rested = assessment.secondsSince(lastMillis);
+        double reach = 2 * documents + (rested < RUNNING_SECONDS ? documents / seconds * SOON_SECONDS : 0);
+        return seconds <= 2 * SOON_SECONDS
+                && rested < JUDGED_SECONDS
+                && !isReported(namespace, assessment)
+                && assessment
+                        .read(CollectionStats.class, namespace)
+                        .ifKnown()
+                        .filter(stats -> stats.documents() <= reach)
+                        .isPresent();
+    }
+}
