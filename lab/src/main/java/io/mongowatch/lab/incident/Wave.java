@@ -37,6 +37,22 @@ public record Wave(String name, Layout layout, String settings, int seconds, Lis
                     new ScanScenarios.TurnsByAnUnindexedField(),
                     new ScanScenarios.ReportBackupAndSmallScans()));
 
+    public static final Wave LOSSES = new Wave(
+            "losses",
+            Layout.sharded(2),
+            "",
+            50,
+            List.of(
+                    new LossScenarios.Lost("deleteMany", 60_000, true, false),
+                    new LossScenarios.Lost("drop", 12_000, true, true),
+                    new LossScenarios.Lost("dropDatabase", 12_000, false, false),
+                    new LossScenarios.DrainedQueue(),
+                    new LossScenarios.ScratchAndUnused(30_000),
+                    new LossScenarios.Replaced("$out"),
+                    new LossScenarios.Replaced("rename"),
+                    new LossScenarios.Replaced("move"),
+                    new LossScenarios.DatabaseMoved()));
+
     /** Those that take minutes, which the usual tests leave out. */
     public static final List<Wave> SLOW = List.of(
             new Wave("many documents", Layout.replicaSet(), "", 0, List.of(new FieldScenarios.ManyGrowingThreads())),
@@ -119,7 +135,9 @@ public record Wave(String name, Layout layout, String settings, int seconds, Lis
                             new LoadScenarios.ZonedSkew(),
                             new PlacementScenarios.LargeChunkOfSmallValues(),
                             new SchemaScenarios.NullsLongsAndDeclaredMigration(),
-                            new SchemaScenarios.TimeSeries(false))),
+                            new SchemaScenarios.TimeSeries(false),
+                            new LossScenarios.DrainedQueue(),
+                            new LossScenarios.Replaced("$out"))),
             new Wave(
                     "catalogue",
                     Layout.sharded(2),
@@ -136,7 +154,8 @@ public record Wave(String name, Layout layout, String settings, int seconds, Lis
                             new SchemaScenarios.DoublesAmongInts(),
                             new SchemaScenarios.RunningBackfill(),
                             new SchemaScenarios.ValidatorAddedLater(),
-                            new SchemaScenarios.TimeSeries(true))),
+                            new SchemaScenarios.TimeSeries(true),
+                            new LossScenarios.Lost("drop", 12_000, false, false))),
             new Wave(
                     "balancer",
                     Layout.sharded(2),
@@ -166,5 +185,5 @@ public record Wave(String name, Layout layout, String settings, int seconds, Lis
                     List.of(new MemberScenarios.OplogFlood(), new MemberScenarios.CollectionPerTenant())));
 
     public static final List<Wave> ALL =
-            Stream.of(QUICK, SLOW, List.of(SCANS)).flatMap(List::stream).toList();
+            Stream.of(QUICK, SLOW, List.of(SCANS, LOSSES)).flatMap(List::stream).toList();
 }
