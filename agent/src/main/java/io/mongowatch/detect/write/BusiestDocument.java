@@ -21,8 +21,10 @@ final class BusiestDocument {
     private RateWindow leaderWrites = new RateWindow();
     private @Nullable Write leader;
     private long halvedMillis;
+    private long firstMillis;
 
     void take(Write write) {
+        firstMillis = firstMillis == 0 ? write.atMillis() : firstMillis;
         allWrites.add(write.atMillis(), write.weight());
         if (write.atMillis() - halvedMillis > HALVED_MILLIS) {
             halvedMillis = write.atMillis();
@@ -60,10 +62,15 @@ final class BusiestDocument {
     }
 
     double leaderWritesPerSecond(long streamedMillis) {
-        return leaderWrites.perSecond(streamedMillis, 10);
+        return leaderWrites.perSecond(streamedMillis, ratedSeconds(streamedMillis));
     }
 
     double writesPerSecond(long streamedMillis) {
-        return allWrites.perSecond(streamedMillis, 10);
+        return allWrites.perSecond(streamedMillis, ratedSeconds(streamedMillis));
+    }
+
+    /** The whole seconds, up to half a minute, since it was given its first write. */
+    private int ratedSeconds(long streamedMillis) {
+        return (int) Math.max(1, Math.min(Contention.RATED_SECONDS, streamedMillis / 1000 - firstMillis / 1000 - 1));
     }
 }

@@ -15,7 +15,6 @@ import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
-import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Metric;
@@ -24,18 +23,17 @@ import io.mongowatch.model.Threshold;
 import io.mongowatch.model.collection.WriteConflicts;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
-import io.mongowatch.signal.CounterRate;
 import io.mongowatch.signal.SubjectMap;
-import io.mongowatch.signal.Trend;
-import java.time.Duration;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
 
 /**
- * The storage engine counts a collection's write conflicts, and the stream shows which document is updated most. It fires when,
- * for twenty seconds, the conflicts are over their limit and five times that document's successful updates, so that most
- * attempts on it fail. It clears at half of either. Conflicts in which no document stands out are unknown.
+ * The storage engine counts a collection's write conflicts, and the stream shows which document is updated most. It
+ * fires when the conflicts have been over their limit for twenty seconds of the last minute, and most attempts on that
+ * document fail. For transactions that takes one conflict for each update that gets through. For plain writes, which
+ * the server retries by itself, it takes five. It clears at half of either figure. Conflicts that cannot be laid to one
+ * document are unknown.
  */
 public final class HotDocument extends Detector {
     private static final Threshold RATE =
@@ -47,10 +45,10 @@ public final class HotDocument extends Detector {
                     "hot_document", "Writers fight over one document", DetectorSpec.Scope.COLLECTION)
             .sees(
                     "A document on which most writes meet a write conflict, as when many transactions update one counter.")
-            .cannotSee(
-                    "The server counts conflicts by collection, so the document is the most updated one there. Conflicts between inserts of one key name none.")
-            .remedy(
-                    "Take this update out of the transaction, or make it the last step. Better still, spread it over several documents and sum them when reading.")
+            .cannotSee("The server counts conflicts by collection, so the document is the most updated one there."
+                    + " Conflicts between inserts of one key name no document, and leave the collection unknown.")
+            .remedy("Make this update the transaction's last step. Better still, spread the value over several"
+                    + " documents and sum them when reading.")
             .needs(WriteConflicts.class, WriteBatch.class)
             .warmup(ofSeconds(15))
             .thresholds(RATE)
@@ -58,18 +56,33 @@ public final class HotDocument extends Detector {
             .sizedBy(CONFLICT_RATE)
             .blames(Blame::updatesCulprit)
             .build();
+
+    /** A conflict aborts a transaction, so with as many conflicts as commits half of all attempts fail. */
+    private static final double CONFLICTS_PER_TRANSACTION = 1;
+
     /** The server tries a plain write again at once, so a few that meet make several conflicts each and do no harm. */
     private static final double CONFLICTS_PER_WRITE = 5;
-    /** Conflicts that are fewer than this, against all of a collection's updates, may be spread over its documents. */
+
+    /** Conflicts that are fewer than this, against all updates of the same sort, may be spread over many documents. */
     private static final double MIN_SHARE = 0.1;
 
-    private static final int READINGS = 4;
-    private static final Duration HELD = ofSeconds(20);
+    private static final int RECENT_SECONDS = 15;
+    private static final double LASTED_SECONDS = 20;
 
-    private final SubjectMap<Namespace, CounterRate> conflicts =
-            memory.cache(MIB, counter -> Trend.sizeBytes(READINGS));
-    private final SubjectMap<Namespace, BusiestDocument> contended =
-            memory.map(MIB, busiest -> BusiestDocument.SIZE_BYTES);
+    private final SubjectMap<Namespace, Contention> conflicts = memory.cache(MIB, counter -> Contention.SIZE_BYTES);
+    private final SubjectMap<Namespace, Updates> contended =
+            memory.map(2 * MIB, updates -> 2 * BusiestDocument.SIZE_BYTES);
+
+    /** Transactions are counted apart, so that heavy plain traffic cannot hide the document that they fight over. */
+    private record Updates(BusiestDocument inTransactions, BusiestDocument plain) {
+        Updates() {
+            this(new BusiestDocument(), new BusiestDocument());
+        }
+
+        void take(Write write) {
+            (write.writer().isTransaction() ? inTransactions : plain).take(write);
+        }
+    }
 
     public HotDocument() {
         super(SPEC);
@@ -79,7 +92,7 @@ public final class HotDocument extends Detector {
                 batch.events().stream()
                         .filter(write ->
                                 write.hasKey() && (write.op() == Write.Op.UPDATE || write.op() == Write.Op.REPLACE))
-                        .forEach(write -> contended.find(write.namespace()).ifPresent(busiest -> busiest.take(write)));
+                        .forEach(write -> contended.find(write.namespace()).ifPresent(updates -> updates.take(write)));
             }
         });
     }
@@ -89,10 +102,10 @@ public final class HotDocument extends Detector {
         if (counted.total() == 0 && conflicts.get(namespace) == null && !assessment.isOpen(SPEC.id(namespace))) {
             return;
         }
-        CounterRate counter = conflicts.touch(namespace, () -> new CounterRate(READINGS));
+        Contention counter = conflicts.touch(namespace, Contention::new);
         counter.add(counted.atMillis(), counted.total());
-        if (counter.perSecond().orElse(0) >= assessment.limit(RATE, namespace) / 2) {
-            contended.touch(namespace, BusiestDocument::new);
+        if (counter.secondsOver(assessment.limit(RATE, namespace) / 2) > 0) {
+            contended.touch(namespace, Updates::new);
         } else {
             contended.remove(namespace);
         }
@@ -105,7 +118,7 @@ public final class HotDocument extends Detector {
                 .put(
                         CONFLICTS,
                         conflicts.values().stream()
-                                .mapToDouble(counter -> counter.perSecond().orElse(0))
+                                .mapToDouble(counter -> counter.perSecond(RECENT_SECONDS))
                                 .sum());
         Set<Namespace> judged = new HashSet<>(contended.keys());
         judged.addAll(assessment.unreadable(WriteConflicts.class));
@@ -116,34 +129,54 @@ public final class HotDocument extends Detector {
                         .judge(counter -> judge(namespace, counter, assessment)));
     }
 
-    private Verdict judge(Namespace namespace, CounterRate counter, Assessment assessment) {
-        if (counter.perSecond().isEmpty()) {
+    private Verdict judge(Namespace namespace, Contention counter, Assessment assessment) {
+        if (!counter.hasRate()) {
             return Verdict.warming("its conflicts have been read only once");
         }
-        FindingId id = SPEC.id(namespace);
-        double rate = counter.perSecond().getAsDouble();
-        double easing = assessment.isOpen(id) ? 0.5 : 1;
-        BusiestDocument busiest = contended.get(namespace);
-        if (busiest == null || rate < easing * assessment.limit(RATE, namespace)) {
+        boolean open = assessment.isOpen(SPEC.id(namespace));
+        double easing = open ? 0.5 : 1;
+        double limit = easing * assessment.limit(RATE, namespace);
+        Updates updates = contended.get(namespace);
+        if (updates == null || counter.perSecond(RECENT_SECONDS) < limit) {
             return Verdict.CLEAR;
         }
-        long streamed = assessment.streams().throughMillis();
-        Optional<Write> hot = busiest.standingOut(streamed);
-        double writes = busiest.leaderWritesPerSecond(streamed);
-        if (hot.isEmpty() || rate < easing * MIN_SHARE * busiest.writesPerSecond(streamed)) {
-            return Verdict.partial("it has write conflicts, but no document stands out");
+        Verdict verdict = blame(
+                updates,
+                counter.perSecond(Contention.RATED_SECONDS),
+                easing,
+                assessment.streams().throughMillis());
+        return open || verdict.firing().isEmpty() || counter.secondsOver(limit) >= LASTED_SECONDS
+                ? verdict
+                : Verdict.warming("over its threshold, but not yet for long enough");
+    }
+
+    private static Verdict blame(Updates updates, double conflicts, double easing, long streamed) {
+        Optional<Write> transactional = suspect(updates.inTransactions(), conflicts / easing, streamed);
+        Optional<Write> plain = suspect(updates.plain(), conflicts / easing, streamed);
+        double commits = updates.inTransactions().leaderWritesPerSecond(streamed);
+        double writes = updates.plain().leaderWritesPerSecond(streamed);
+        boolean mayBeRetries = plain.isPresent() && conflicts < easing * CONFLICTS_PER_WRITE * writes;
+        if (transactional.isPresent() && conflicts >= easing * CONFLICTS_PER_TRANSACTION * commits) {
+            return mayBeRetries
+                    ? Verdict.partial("its write conflicts may be aborted transactions, or harmless retries")
+                    : Verdict.firing(diagnose(transactional.get(), conflicts, commits));
         }
-        return assessment.when(
-                id,
-                rate >= easing * CONFLICTS_PER_WRITE * writes,
-                HELD,
-                counter.lastMillis(),
-                () -> diagnose(hot.get(), rate, writes));
+        if (plain.isPresent() && !mayBeRetries) {
+            return transactional.isPresent() ? Verdict.CLEAR : Verdict.firing(diagnose(plain.get(), conflicts, writes));
+        }
+        return plain.isPresent() || transactional.isPresent()
+                ? Verdict.CLEAR
+                : Verdict.partial("it has write conflicts, but no document stands out");
+    }
+
+    private static Optional<Write> suspect(BusiestDocument busiest, double conflicts, long streamed) {
+        return busiest.standingOut(streamed)
+                .filter(write -> conflicts >= MIN_SHARE * busiest.writesPerSecond(streamed));
     }
 
     private static Diagnosis diagnose(Write update, double conflicts, double writes) {
         Namespace namespace = update.namespace();
-        String root = FieldPaths.root(update.largestPath());
+        String root = FieldPaths.sayable(update.largestPath());
         return SPEC.diagnose(SPEC.id(namespace), WARNING)
                 .in(namespace)
                 .summary("Writes to " + namespace + " meet " + COUNT.format(conflicts)

@@ -46,7 +46,7 @@ public final class RecentWriters {
     public void update(WriteBatch batch) {
         List<Write> writes = batch.events();
         int next = 0;
-        while (next < writes.size() && writes.get(next).writer().kind() != Writer.Kind.UNKNOWN) {
+        while (next < writes.size() && writes.get(next).writer().isFromOplog()) {
             Write first = writes.get(next);
             long bytes = 0;
             for (; next < writes.size() && writes.get(next).isLike(first); next++) {

@@ -9,15 +9,21 @@ import io.mongowatch.detect.Facts;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.collection.WriteConflicts;
+import io.mongowatch.model.write.Write;
+import io.mongowatch.model.write.Writer;
+import java.util.Collections;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class HotDocumentTest extends DetectorTable {
+    private static final Key STOCK = Facts.key("{_id: 'stock'}");
     private static final Key COUNTER = Facts.key("{_id: 'total'}");
 
     private double conflicts = 1;
+    private int commits;
 
     HotDocumentTest() {
         super(HotDocument::new, new Timing(16, 5, 45, 14, 45));
@@ -31,7 +37,10 @@ class HotDocumentTest extends DetectorTable {
     private void see(double moreConflicts, int toCounter, int toOthers) {
         conflicts += moreConflicts;
         long at = rig.millis() - 1;
+        Write commit = new Write(
+                at, ORDERS, Write.Op.UPDATE, STOCK, 1, 8, List.of("left"), "left", 8, Writer.STREAMED_TRANSACTION, 0);
         rig.emit(
+                Facts.batch(rig.millis(), "a", Collections.nCopies(commits, commit)),
                 Facts.replicaSet("a"),
                 Facts.batch(
                         rig.millis(),
@@ -77,5 +86,41 @@ class HotDocumentTest extends DetectorTable {
     void retriesOfPlainWritesAndScatteredConflictsAreNoFault(int moreConflicts, int toCounter, int toOthers) {
         rig.run(90, () -> see(moreConflicts, toCounter, toOthers));
         assertThat(rig.findings()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "55, 5, 0, 0, FIRING",
+        "35, 25, 0, 0, FIRING",
+        "55, 5, 0, 900, FIRING",
+        "55, 5, 8, 0, FIRING",
+        "15, 45, 0, 0, FINE",
+        "111, 2, 50, 0, PARTIAL"
+    })
+    void transactionsAreReportedOnceMostOfThemFail(
+            int moreConflicts, int committed, int toCounter, int toOthers, CheckStatus.State state) {
+        commits = committed;
+        rig.run(35, () -> see(moreConflicts, toCounter, toOthers));
+        assertThat(rig.state()).isEqualTo(state);
+        assertThat(rig.findings())
+                .allSatisfy(finding -> assertThat(finding.get(DOCUMENT_KEY)).contains(STOCK));
+    }
+
+    @Test
+    void conflictsThatComeInFitsOnABusyMachineAreFound() {
+        rig.run(65, () -> {
+            boolean stalled = rig.second() % 25 >= 10;
+            commits = stalled ? 0 : 10;
+            see(stalled ? 0 : 110, 0, 0);
+        });
+        assertThat(rig.finding().get(DOCUMENT_KEY)).contains(STOCK);
+    }
+
+    @Test
+    void oneSpikeIsNoFault() {
+        commits = 5;
+        rig.run(90, () -> see(rig.second() == 30 ? 5000 : 0, 0, 0));
+        assertThat(rig.findings()).isEmpty();
+        assertThat(rig.ended()).isEmpty();
     }
 }

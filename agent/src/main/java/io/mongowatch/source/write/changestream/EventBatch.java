@@ -6,6 +6,7 @@ import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.write.Write;
+import io.mongowatch.model.write.Writer;
 import io.mongowatch.mongo.Reply;
 import io.mongowatch.source.BsonKey;
 import io.mongowatch.source.ServerClocks;
@@ -119,6 +120,7 @@ public record EventBatch(List<FeedEvent> events, long highWaterMark, int largest
             Key key = BsonKey.WITHHELD;
             long clusterTime = 0;
             long wallMillis = 0;
+            Writer writer = Writer.UNKNOWN;
             paths = List.of();
             largestPath = "";
             largestBytes = 0;
@@ -136,6 +138,10 @@ public record EventBatch(List<FeedEvent> events, long highWaterMark, int largest
                     case "t" -> clusterTime = reader.readTimestamp().getValue();
                     case "w" -> wallMillis = reader.readDateTime();
                     case "u" -> readSizes();
+                    case "x" -> {
+                        reader.skipValue();
+                        writer = Writer.STREAMED_TRANSACTION;
+                    }
                     default -> reader.skipValue();
                 }
             }
@@ -166,7 +172,9 @@ public record EventBatch(List<FeedEvent> events, long highWaterMark, int largest
                             size,
                             paths,
                             largestPath,
-                            largestBytes));
+                            largestBytes,
+                            writer,
+                            0));
         }
 
         /** Events come in runs from one collection, so its name is decoded once for each run. */

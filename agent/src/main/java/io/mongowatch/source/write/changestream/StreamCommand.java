@@ -19,7 +19,7 @@ public final class StreamCommand {
 
     /** Each value is sized alone: all of an update's paths together can exceed the size of a document. */
     private static final BsonDocument SIZES = BsonDocument.parse("""
-            {$project: {o: "$operationType", ns: 1, to: 1, t: "$clusterTime", w: "$wallTime",
+            {$project: {o: "$operationType", ns: 1, to: 1, t: "$clusterTime", w: "$wallTime", x: "$txnNumber",
               k: {$cond: [{$gt: [{$bsonSize: "$documentKey"}, %s]}, "$$REMOVE", "$documentKey"]},
               u: {$cond: [{$eq: ["$operationType", "update"]},
                 {$let: {vars: {f: {$objectToArray: "$updateDescription.updatedFields"}}, in: {n: {$size: "$$f"},
