@@ -64,7 +64,10 @@ final class Diff {
         return true;
     }
 
-    /** A document's delta has sections of deleted, updated and inserted fields. An array's begins with {@code a} and has a field for each element. */
+    /**
+     * A document's delta has sections of deleted, updated and inserted fields, and one of patches to binary values. An
+     * array's begins with {@code a} and has a field for each element.
+     */
     private void readLevel(Fields field, String parent, int depth) {
         Fields.require(depth < MAX_DEPTH);
         boolean array = false;
@@ -77,7 +80,7 @@ final class Diff {
                 noteUpdated(parent, field, 1);
             } else if (alone && letter == 'a') {
                 array = true;
-            } else if (alone && !array && (letter == 'u' || letter == 'i' || letter == 'd')) {
+            } else if (alone && !array && (letter == 'u' || letter == 'i' || letter == 'd' || letter == 'b')) {
                 readSection(field.document(), parent, letter == 'd');
             } else {
                 // The new length of an array that was cut has no path of its own.

@@ -10,7 +10,7 @@ final class Entry {
     final byte[] bytes;
     final int sizeBytes;
 
-    /** The letter of the operation; zero for any longer name. */
+    /** The letter of the operation. A write to a storage container has that of a no-op, and any other longer name zero. */
     char op;
 
     int namespace;
@@ -29,6 +29,7 @@ final class Entry {
     long login;
     boolean separateWrites;
     boolean fromMigration;
+    boolean ofTimeSeries;
     boolean knownVersion = true;
 
     /** Reads the document that is the present value of a list. */
@@ -60,7 +61,7 @@ final class Entry {
         byte first = bytes[field.name];
         byte second = bytes[field.name + 1];
         if (first == 'o' && second == 'p') {
-            op = field.type == Fields.STRING && field.valueBytes() == 6 ? (char) bytes[field.value + 4] : 0;
+            op = field.type == Fields.STRING ? operation(field) : 0;
         } else if (first == 'n' && second == 's' && field.type == Fields.STRING && field.valueBytes() >= 5) {
             namespace = field.value + 4;
             namespaceEnd = field.valueEnd - 1;
@@ -70,6 +71,15 @@ final class Entry {
         } else if (first == 't' && second == 's') {
             clusterTime = field.number();
         }
+    }
+
+    /** Containers hold the server's own tables, such as those of an index build. Their writes are ci, cu and cd. */
+    private char operation(Fields field) {
+        int text = field.value + 4;
+        if (field.valueBytes() == 7 && bytes[text] == 'c' && "iud".indexOf(bytes[text + 1]) >= 0) {
+            return 'n';
+        }
+        return field.valueBytes() == 6 ? (char) bytes[text] : 0;
     }
 
     private void readFourLetters(Fields field) {
@@ -88,6 +98,8 @@ final class Entry {
             previous = time.seek("ts") ? time.number() : 0;
         } else if (field.is("fromMigrate")) {
             fromMigration = field.isTrue();
+        } else if (field.is("isTimeseries")) {
+            ofTimeSeries = field.isTrue();
         } else if (field.is("multiOpType")) {
             separateWrites = field.number() == SEPARATE_WRITES;
         }

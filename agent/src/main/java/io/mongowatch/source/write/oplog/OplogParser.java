@@ -30,6 +30,12 @@ final class OplogParser {
             "dbCheck",
             "createDatabaseMetadata",
             "dropDatabaseMetadata",
+            "invalidateCollectionMetadata",
+            "updateCollectionMetadata",
+            "setAllowChunkOperations",
+            "upgradeDowngradeViewlessTimeseries",
+            "initReplicatedFastCount",
+            "dropIdent",
             "setMultikeyMetadata",
             "modifyCollectionShardingIndexCatalog");
 
@@ -59,6 +65,7 @@ final class OplogParser {
     OplogParser(
             ServerClocks.WriteTimes times,
             Predicate<Namespace> watches,
+            Predicate<Namespace> isTimeSeries,
             ResumePoint from,
             long maxBytes,
             boolean committed) {
@@ -67,7 +74,7 @@ final class OplogParser {
         this.from = from;
         this.maxBytes = maxBytes;
         this.committed = committed;
-        writes = new WriteParser(watches);
+        writes = new WriteParser(watches, isTimeSeries);
         toPass = from.seen();
         passed = FeedEvent.blank(from.clusterTime());
     }

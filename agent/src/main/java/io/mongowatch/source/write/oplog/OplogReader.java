@@ -1,5 +1,6 @@
 package io.mongowatch.source.write.oplog;
 
+import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.ResumePoint;
 import io.mongowatch.mongo.Cursor;
@@ -129,6 +130,7 @@ final class OplogReader {
         return new OplogParser(
                         context.clocks.writeTimes(scope.shard()),
                         context.tuning()::watches,
+                        namespace -> context.inventory.collections().get(namespace) == Catalog.Type.TIMESERIES,
                         from,
                         feed.maxBatchBytes(),
                         committed)

@@ -23,6 +23,7 @@ final class WriteParser {
     private static final int WRITE_BYTES = 140;
 
     private final Predicate<Namespace> watches;
+    private final Predicate<Namespace> isTimeSeries;
     private final Diff diff = new Diff();
     private final Map<String, Target> targets = new HashMap<>();
     private @Nullable Target last;
@@ -31,8 +32,10 @@ final class WriteParser {
     /** A collection that an entry names, and where in the reply it was first named. */
     private record Target(Namespace namespace, boolean watched, boolean buckets, int name, int nameEnd) {}
 
-    WriteParser(Predicate<Namespace> watches) {
+    /** From 9.0 the buckets of a time series are written under its own name. */
+    WriteParser(Predicate<Namespace> watches, Predicate<Namespace> isTimeSeries) {
         this.watches = watches;
+        this.isTimeSeries = isTimeSeries;
     }
 
     /** The memory that the writes made so far take. */
@@ -52,7 +55,7 @@ final class WriteParser {
     Write parse(Entry entry, long atMillis, Writer writer) {
         Target target = target(entry);
         Fields.require(entry.objectEnd > 0 && (entry.op == 'i' || entry.op == 'u' || entry.op == 'd'));
-        if (target.buckets()) {
+        if (target.buckets() || entry.ofTimeSeries) {
             // A bucket is no document of the user's, and the server's rewrites of it are inserts of measurements.
             return whole(
                     entry, atMillis, writer, entry.op == 'd' ? Write.Op.DELETE : Write.Op.INSERT, BsonKey.WITHHELD, 0);
@@ -137,7 +140,7 @@ final class WriteParser {
                 return new Target(
                         namespace,
                         watches.test(namespace),
-                        !namespace.toString().equals(name),
+                        !namespace.toString().equals(name) || isTimeSeries.test(namespace),
                         entry.namespace,
                         entry.namespaceEnd);
             });

@@ -4,6 +4,7 @@ import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.mongo.Commands.doc;
 import static java.util.stream.Collectors.joining;
 
+import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.model.write.ResumePoint;
 import io.mongowatch.source.FakeTime;
@@ -18,10 +19,13 @@ import org.bson.BsonTimestamp;
 import org.bson.RawBsonDocument;
 import org.bson.codecs.BsonDocumentCodec;
 
-/** Oplog entries in the forms that servers 6.0 to 8.3 write. */
+/** Oplog entries in the forms that servers 6.0 to 8.3 write, and that 9.0 is documented to write. */
 final class Entries {
     static final long WALL_MILLIS = FakeTime.START_MILLIS;
     static final String SESSION = "lsid: {uid: {$binary: {base64: 'AQAAAAAAAAACAAAAAAAAAA==', subType: '00'}}}";
+
+    /** The catalog lists it as a time series. */
+    static final Namespace READINGS = new Namespace("shop", "readings");
 
     private Entries() {}
 
@@ -67,6 +71,7 @@ final class Entries {
         return new OplogParser(
                         (wallMillis, clusterTime) -> wallMillis,
                         Tuning.DEFAULT::watches,
+                        READINGS::equals,
                         new ResumePoint(0, 0),
                         4 * MIB,
                         false)

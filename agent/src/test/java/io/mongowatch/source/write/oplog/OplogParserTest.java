@@ -1,11 +1,11 @@
 package io.mongowatch.source.write.oplog;
 
-import io.mongowatch.model.Namespace;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.Facts;
 import io.mongowatch.model.Key;
+import io.mongowatch.model.Namespace;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.Writer;
 import java.util.List;
@@ -17,6 +17,7 @@ import org.bson.codecs.BsonDocumentCodec;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class OplogParserTest {
     private static OplogBatch parse(String fields) {
@@ -38,6 +39,7 @@ class OplogParserTest {
                 "{u: {n: 1}}                                   | n       | n       | 4  | 4",
                 "{i: {note: 'abc', n: 1}}                      | note n  | note    | 8  | 12",
                 "{d: {old: false}, u: {n: 1.5}}                | old n   | n       | 8  | 8",
+                "{sdata: {b: {t: {o: 1}}}}                     | data.t  | data.t  | 12 | 12",
                 "{d: {old: false}}                             | old     | ``      | 0  | 0",
                 "{sm: {sx: {sy: {a: true, u1: 5}}}}            | m.x.y.1 | m.x.y.1 | 4  | 4",
                 "{slist: {a: true, l: 2}}                      | ``      | ``      | 0  | 0",
@@ -88,13 +90,21 @@ class OplogParserTest {
                 "op: 'c', ns: 'config.$cmd', o: {somethingNew: 'a'}                                    | 0",
                 "op: 'c', ns: 'shop.$cmd', o: {createIndexes: 'orders'}                                | 0",
                 "op: 'c', ns: 'admin.$cmd', o: {applyOps: [{op: 'c', ns: 'shop.$cmd', o: {create: 'a'}}]} | 0",
+                "op: 'c', ns: 'shop.$cmd', o: {setAllowChunkOperations: 'orders'}                      | 0",
+                "op: 'c', ns: 'shop.$cmd', o: {invalidateCollectionMetadata: 'orders'}                 | 0",
+                "op: 'c', ns: 'shop.$cmd', o: {updateCollectionMetadata: 'orders'}                     | 0",
+                "op: 'c', ns: 'shop.$cmd', o: {upgradeDowngradeViewlessTimeseries: 'orders'}           | 0",
+                "op: 'c', ns: 'admin.$cmd', o: {dropIdent: 'collection-7'}                             | 0",
+                "op: 'c', ns: 'admin.$cmd', o: {initReplicatedFastCount: 1}                            | 0",
+                "op: 'ci', ns: 'shop.orders', container: 'index-1', o: {k: 1, v: 1}                    | 0",
+                "op: 'c', ns: 'admin.$cmd', o: {applyOps: [{op: 'cd', ns: 'shop.orders', o: {k: 1}}]}  | 0",
                 "op: 'c', ns: 'shop.$cmd', o: {truncateRange: 'orders'}                                | 1",
                 "op: 'c', ns: 'admin.$cmd', o: {commitDifferently: 1}                                  | 1",
                 "op: 'xi', ns: 'shop.orders', o: {_id: 1}                                              | 1",
                 "op: 'i', ns: 'shop.orders', o: {_id: 1}, v: 3                                         | 1",
                 "op: 'u', ns: 'shop.orders', o: {$set: {a: 1}}, o2: {_id: 1}                           | 1",
                 "op: 'u', ns: 'shop.orders', o: {$v: 3, diff: {}}, o2: {_id: 1}                        | 1",
-                "op: 'u', ns: 'shop.orders', o: {$v: 2, diff: {b: {a: 1}}}, o2: {_id: 1}               | 1",
+                "op: 'u', ns: 'shop.orders', o: {$v: 2, diff: {x: {a: 1}}}, o2: {_id: 1}               | 1",
                 "op: 'u', ns: 'shop.orders', o: {$v: 2, diff: {u: {a: 1}}}                             | 1"
             })
     void whatIsNoWriteIsPassedOverAndWhatIsUnknownIsCounted(String fields, int unknown) {
@@ -102,6 +112,16 @@ class OplogParserTest {
         assertThat(batch.steps()).isEmpty();
         assertThat(batch.unknown()).isEqualTo(unknown);
         assertThat(batch.next()).isEqualTo(Entries.time(2));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"ns: 'shop.readings'", "ns: 'shop.unlisted', isTimeseries: true"})
+    void aBucketUnderTheNameOfItsTimeSeriesIsNoDocument(String target) {
+        Write write = write("op: 'u', " + target
+                + ", o: {$v: 2, diff: {scontrol: {u: {count: 2}}, sdata: {b: {t: {o: 9}}}}}, o2: {_id: 1}");
+        assertThat(write.op()).isEqualTo(Write.Op.INSERT);
+        assertThat(write.hasKey()).isFalse();
+        assertThat(write.paths()).isEmpty();
     }
 
     @Test
