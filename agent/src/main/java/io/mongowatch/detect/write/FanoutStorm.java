@@ -74,10 +74,12 @@ public final class FanoutStorm extends Detector {
                     "fanout_storm", "One write fanning out", DetectorSpec.Scope.COLLECTION)
             .sees(
                     "An updateMany or deleteMany that changes very many documents, with the fields and the application; and many small updateMany that add up to as much.")
-            .cannotSee(
-                    "A single storm slower than 300 documents a second, or one that ran while no agent was watching, unless a look back covers it. The application behind many small ones.")
+            .cannotSee("A single storm slower than 10 documents a second, or one that ran while no agent was watching,"
+                    + " unless a look back covers it. The application behind many small ones.")
             .remedy(
-                    "Let it finish: killing it leaves some copies changed and some not. Afterwards, keep a reference in place of the copied value, or run such changes in paced batches.")
+                    "If it is a mistake, stop it at once with killOp; nothing rolls back. If it is meant, let it finish:"
+                            + " killing it leaves some copies changed and some not. Afterwards, keep a reference in place of"
+                            + " the copied value, or run such changes in paced batches.")
             .needs(WriteBatch.class, Operations.class, Probe.ListOperations.class, CollectionStats.class)
             .uses(MemberStatus.class, CounterReset.class, CollectionWork.class, Gap.class)
             .warmup(ofSeconds(10))
