@@ -1,9 +1,10 @@
 package io.mongowatch.model;
 
+import io.mongowatch.model.write.FailedWrite;
+import io.mongowatch.model.write.FinishedWrite;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalDouble;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -37,27 +38,14 @@ public interface Answer extends Observation {
     }
 
     /**
-     * The failed multi-document writes that the logs hold, at most one for each shard.
+     * How the slow writes to a collection ended, by the logs.
      *
-     * @param complete false if a log no longer reaches back to the time asked about
+     * @param failures those that failed, unless the log shows that they could change only one document
+     * @param complete false if a log could not be read, or no longer reaches back to the time asked about
      */
-    record LogSearch(Probe.FindFailedWrite probe, List<FailedWrite> failures, boolean complete) implements Answer {}
-
-    /**
-     * A multi-document write that stopped half way.
-     *
-     * @param filterFields the paths that its filter names
-     * @param setFields the paths that it sets to constants, if that is all it does
-     * @param remaining the documents that it left unchanged, where they could be counted
-     */
-    record FailedWrite(
-            long atMillis,
-            boolean delete,
-            String error,
-            String appName,
-            List<String> filterFields,
-            List<String> setFields,
-            OptionalDouble remaining) {}
+    record LogSearch(
+            Probe.FindFailedWrite probe, List<FailedWrite> failures, List<FinishedWrite> finished, boolean complete)
+            implements Answer {}
 
     /** Shard-key values seen more than once in a sample, with the share of the sampled bytes under each. */
     record CommonValues(Namespace namespace, Map<Key, Double> shares) implements Answer {}

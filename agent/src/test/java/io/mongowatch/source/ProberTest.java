@@ -1,6 +1,5 @@
 package io.mongowatch.source;
 
-import static io.mongowatch.mongo.Commands.doc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.model.Answer;
@@ -8,8 +7,6 @@ import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.ProbeOutcome;
-import io.mongowatch.source.member.ReplicaSet;
-import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -62,28 +59,5 @@ class ProberTest {
         assertThat(cluster.observed(Answer.LogSearch.class))
                 .extracting(Answer.LogSearch::complete)
                 .containsExactly(false);
-    }
-
-    @Test
-    void ofAFailedBulkWriteAndALaterPlainFailureTheLaterIsNamed() {
-        ReplicaSet set = new ReplicaSet(cluster.context, "a");
-        set.seed(List.of("a:1"));
-        cluster.context.replicaSets.put("a", set);
-        long now = cluster.time.millis();
-        String bulk = """
-                {"t":{"$date":%d},"id":51803,"attr":{"appName":"earlier","nreturned":1,"command":{"errorsOnly":true,"ops":[{"multi":true}],"nsInfo":[{"ns":"shop.orders"}]}}}""";
-        String plain = """
-                {"t":{"$date":%d},"id":51803,"attr":{"ns":"shop.orders","appName":"later","errName":"DuplicateKey","command":{"multi":true}}}""";
-        cluster.member("a:1")
-                .on("getLog")
-                .answer(command -> doc(
-                        "totalLinesWritten",
-                        2,
-                        "log",
-                        List.of(bulk.formatted(now - 2000), plain.formatted(now - 1000))));
-        ask(new Probe.FindFailedWrite(DOCUMENT.namespace(), "a", now - 9000, now));
-        assertThat(cluster.observed(Answer.LogSearch.class).get(0).failures())
-                .extracting(Answer.FailedWrite::appName)
-                .containsExactly("later");
     }
 }

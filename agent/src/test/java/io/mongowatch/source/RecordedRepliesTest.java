@@ -23,6 +23,7 @@ import io.mongowatch.model.operation.Operations;
 import io.mongowatch.model.sharding.BalancerStatus;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.sharding.ShardingMap;
+import io.mongowatch.model.write.FailedWrite;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.mongo.Reply;
 import io.mongowatch.source.collection.CatalogPoll;
@@ -260,11 +261,7 @@ class RecordedRepliesTest {
         long now = cluster.fake.time.millis();
         assertThat(cluster.ask(new Probe.FindFailedWrite(USERS, "shard1", now - 120_000, now), Answer.LogSearch.class)
                         .failures())
-                .extracting(
-                        Answer.FailedWrite::error,
-                        Answer.FailedWrite::appName,
-                        Answer.FailedWrite::filterFields,
-                        Answer.FailedWrite::setFields)
+                .extracting(FailedWrite::error, FailedWrite::appName, FailedWrite::filterFields, FailedWrite::fields)
                 .containsExactly(tuple("DuplicateKey", "lab-shop", List.of("plan"), List.of("email")));
     }
 

@@ -5,9 +5,9 @@ import io.mongowatch.model.Scoped;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.operation.Operations;
 import io.mongowatch.model.write.Write;
-import io.mongowatch.model.write.Writer;
 import io.mongowatch.signal.Trend;
 import java.util.HashSet;
+import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
@@ -46,6 +46,8 @@ final class Burst implements Scoped {
     /** The multi-document write caught running during the burst. */
     Operations.@Nullable Operation operation;
 
+    long operationBeganMillis;
+
     /** When that write was first seen to be over; empty while it runs. */
     private OptionalLong operationOverMillis = OptionalLong.empty();
 
@@ -66,6 +68,17 @@ final class Burst implements Scoped {
     record Place(@Override Namespace subject, boolean delete, String root) implements Scoped {
         String verb() {
             return delete ? "deleteMany" : "updateMany";
+        }
+
+        /** Whether a write to these top-level fields, or to unknown ones, can change this place. */
+        boolean isReachedBy(boolean deletes, List<String> fields) {
+            return delete == deletes && (fields.isEmpty() || fields.contains(root));
+        }
+
+        boolean isReachedBy(Operations.Operation op) {
+            return op.multi()
+                    && subject.equals(op.namespace())
+                    && isReachedBy(op.op().equals("remove"), op.fields());
         }
     }
 
@@ -92,7 +105,7 @@ final class Burst implements Scoped {
         oplogBytes += (double) write.oplogBytes();
         lastMillis = Math.max(lastMillis, write.atMillis());
         estimated |= write.weight() > 1;
-        fromOplog = write.writer().kind() != Writer.Kind.UNKNOWN;
+        fromOplog = write.writer().isFromOplog();
         if (!shard.equals(lastShard)) {
             shards.add(shard);
             lastShard = shard;
@@ -102,8 +115,9 @@ final class Burst implements Scoped {
         }
     }
 
-    void caught(Operations.Operation running) {
+    void caught(Operations.Operation running, long beganMillis) {
         operation = running;
+        operationBeganMillis = beganMillis;
         operationOverMillis = OptionalLong.empty();
     }
 
@@ -123,6 +137,10 @@ final class Burst implements Scoped {
 
     boolean isOperationRunning() {
         return operation != null && operationOverMillis.isEmpty();
+    }
+
+    boolean wasOperationRunningAt(long millis) {
+        return operation != null && millis <= operationOverMillis.orElse(Long.MAX_VALUE);
     }
 
     /** If the writes go on long after the operation, it only happened to run beside them. */

@@ -12,14 +12,23 @@ import io.mongowatch.signal.SubjectMap;
 import io.mongowatch.signal.SubjectMaps;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Cuts the stream's updates and deletes into bursts, by event time.  */
+/** Cuts the stream's updates and deletes into bursts, by event time. */
 final class Bursts {
     private static final double MIN_PER_SECOND = 300;
+    /** A multi-document write that is caught running vouches for a far slower burst. */
+    private static final double MIN_PER_SECOND_WHEN_CAUGHT = 10;
+
+    /** The rate before an older operation has left the window. */
+    private static final long MAX_CAUGHT_AGE_MILLIS = 40_000;
+
     private static final double TIMES_USUAL = 3;
     private static final int USUAL_SECONDS = 15;
     private static final long CALM_MILLIS = 4000;
@@ -32,12 +41,23 @@ final class Bursts {
     private final SubjectMap<Burst.Place, Flow> flows;
     private final Map<String, Long> throughMillis = new BoundedMap<>(1000);
 
+    private record Running(Operations.Operation operation, long beganMillis) {
+        /** Like any burst, its own starts a second or two before its first write. */
+        long startMillis() {
+            return beganMillis / 1000 * 1000 - 1000;
+        }
+    }
+
     private static final class Flow {
         final Burst.Place place;
         RateWindow window = new RateWindow();
 
         @Nullable
         Burst burst;
+
+        /** A running write that has raised its rate, but not enough to open a burst. The next write opens one. */
+        @Nullable
+        Running slow;
 
         /** The end of the second for which the usual rate was worked out. */
         long usualEndMillis;
@@ -58,14 +78,58 @@ final class Bursts {
                     && (path.isEmpty() ? place.root().isEmpty() : FieldPaths.holds(place.root(), path));
         }
 
+        private double sumSince(long startMillis, long nowMillis) {
+            return window.sum(nowMillis + 1000, (int) (nowMillis / 1000 + 1 - startMillis / 1000));
+        }
+
+        double documentsSince(Running running, long nowMillis) {
+            return burst == null ? sumSince(running.startMillis(), nowMillis) : burst.documents();
+        }
+
+        boolean canBeExplainedBy(Running running, long nowMillis) {
+            return burst == null
+                    ? nowMillis - running.beganMillis() <= MAX_CAUGHT_AGE_MILLIS && wasRaisedBy(running, nowMillis)
+                    : burst.operation != null || running.beganMillis() < burst.startMillis + 3000;
+        }
+
+        void explainBy(Running running) {
+            if (burst == null) {
+                slow = running;
+            } else {
+                burst.caught(running.operation(), running.beganMillis());
+            }
+        }
+
+        private boolean wasRaisedBy(Running running, long nowMillis) {
+            double before = window.perSecond(running.startMillis(), USUAL_SECONDS);
+            return sumSince(running.startMillis(), nowMillis)
+                    >= Math.max(MIN_PER_SECOND_WHEN_CAUGHT, TIMES_USUAL * before)
+                            * Math.max(2, running.operation().seconds());
+        }
+
+        private void openFor(Running running, long nowMillis) {
+            long start = running.startMillis();
+            usual = window.perSecond(start, USUAL_SECONDS);
+            Burst opened = new Burst(place, start, sumSince(start, nowMillis), usual);
+            opened.caught(running.operation(), running.beganMillis());
+            opened.hotMillis = nowMillis;
+            burst = opened;
+        }
+
         void add(Write write, String shard) {
+            if (slow != null && burst == null) {
+                openFor(slow, write.atMillis());
+            }
+            slow = null;
             Burst open = burst;
             if (open == null && (write.atMillis() < usualEndMillis - 1000 || write.atMillis() >= usualEndMillis)) {
                 usualEndMillis = (write.atMillis() / 1000 + 1) * 1000;
                 usual = window.perSecond(usualEndMillis - 2000, USUAL_SECONDS);
             }
-            boolean hot =
-                    window.inSlotOf(write.atMillis()) + write.weight() >= Math.max(MIN_PER_SECOND, TIMES_USUAL * usual);
+            double least = open != null && open.wasOperationRunningAt(write.atMillis())
+                    ? MIN_PER_SECOND_WHEN_CAUGHT
+                    : MIN_PER_SECOND;
+            boolean hot = window.inSlotOf(write.atMillis()) + write.weight() >= Math.max(least, TIMES_USUAL * usual);
             if (hot && open == null) {
                 open = new Burst(place, usualEndMillis - 2000, window.sum(usualEndMillis, 2), usual);
                 burst = open;
@@ -99,9 +163,15 @@ final class Bursts {
         } else {
             open().forEach(burst -> burst.missed(operations.atMillis()));
         }
+        flows.values().forEach(flow -> flow.slow = null);
+        Map<String, Set<Flow>> explainedByShard = new HashMap<>();
         operations.running().stream()
                 .filter(op -> op.multi() && op.seconds() >= 0.3)
-                .forEach(op -> explain(op, operations.atMillis()));
+                .sorted(Comparator.comparing(op -> op.fields().isEmpty()))
+                .forEach(op -> explain(
+                        op,
+                        operations.atMillis(),
+                        explainedByShard.computeIfAbsent(op.shard(), unused -> new HashSet<>())));
     }
 
     void take(WriteBatch batch) {
@@ -123,14 +193,18 @@ final class Bursts {
         throughMillis.put(batch.shard(), batch.throughMillis());
     }
 
-    /** An operation explains the largest burst that began with it, and not one that was already under way. */
-    private void explain(Operations.Operation op, long atMillis) {
-        long began = atMillis - (long) (op.seconds() * 1000);
-        open().filter(burst -> burst.place.subject().equals(op.namespace())
-                        && burst.place.delete() == op.op().equals("remove")
-                        && (burst.operation != null || began < burst.startMillis + 3000))
-                .max(Comparator.comparingDouble(Burst::documents))
-                .ifPresent(burst -> burst.caught(op));
+    /**
+     * An operation explains the largest burst that began with it, and not one that was already under way. One that no
+     * other operation on its shard explains comes first, so that writes which run side by side each get their own.
+     */
+    private void explain(Operations.Operation op, long atMillis, Set<Flow> explained) {
+        Running running = new Running(op, atMillis - (long) (op.seconds() * 1000));
+        flows.values().stream()
+                .filter(flow -> flow.place.isReachedBy(op) && flow.canBeExplainedBy(running, atMillis))
+                .max(Comparator.<Flow, Boolean>comparing(flow -> !explained.contains(flow))
+                        .thenComparingDouble(flow -> flow.documentsSince(running, atMillis)))
+                .filter(explained::add)
+                .ifPresent(flow -> flow.explainBy(running));
     }
 
     private Stream<Burst> open() {

@@ -1,33 +1,43 @@
 package io.mongowatch.source.operation;
 
-import static io.mongowatch.mongo.Commands.array;
 import static io.mongowatch.mongo.Commands.doc;
-import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
+import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.write.FailedWrite;
+import io.mongowatch.model.write.FinishedWrite;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Reply;
-import io.mongowatch.source.BsonKey;
+import io.mongowatch.source.BackgroundBudget;
 import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.member.ReplicaSet;
 import io.vertx.core.Future;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalDouble;
-import java.util.stream.Stream;
 import org.bson.BsonDocument;
 
-/** Looks in the shards' logs for a multi-document write that failed, and counts what it left unchanged. */
+/** Looks in the shards' logs for multi-document writes that failed, and counts what they left unchanged. */
 final class FailedWriteSearch {
     /** A failure is logged after the last write, give or take what is not known about the server's clock. */
     private static final long MARGIN_MILLIS = 1000;
 
+    private static final int BECAME_PRIMARY = 21331;
+
+    /** Each count can be a scan of the collection. */
+    private static final int MAX_COUNTS = 4;
+
     private final SourceContext context;
     private final Probe.FindFailedWrite probe;
-    private final List<Answer.FailedWrite> failures = new ArrayList<>();
+    private final Map<Object, LoggedWrite> failed = new LinkedHashMap<>();
+    private final List<FailedWrite> failures = new ArrayList<>();
+    private final List<FinishedWrite> finished = new ArrayList<>();
     private boolean complete = true;
+    private int counts;
 
     private FailedWriteSearch(SourceContext context, Probe.FindFailedWrite probe) {
         this.context = context;
@@ -43,97 +53,89 @@ final class FailedWriteSearch {
                 .filter(set -> probe.shard().isEmpty() || set.shard.equals(probe.shard()))
                 .toList();
         return SourceContext.inTurn(sets, this::search)
-                .map(done -> new Answer.LogSearch(probe, failures, complete && !sets.isEmpty()));
+                .compose(done -> SourceContext.inTurn(failed.values(), this::describe))
+                .map(done -> new Answer.LogSearch(probe, failures, finished, complete && !sets.isEmpty()));
     }
 
+    /** A failover stops every write, and only the former primary logs that. */
     private Future<?> search(ReplicaSet set) {
-        return ServerLog.read(set.primaryGateway()).compose(log -> {
-            long aheadMillis = context.clocks.serverNow(set.shard) - context.now();
-            complete &= log.reachesBackTo(probe.untilMillis() + aheadMillis - MARGIN_MILLIS);
-            return Stream.concat(
-                            log.slowOperationsWith("errName"),
-                            log.slowOperationsWith("nsInfo")
-                                    .filter(line -> line.millis("t") - aheadMillis >= probe.sinceMillis())
-                                    .flatMap(this::failedStatement))
-                    .filter(line -> line.millis("t") - aheadMillis >= probe.sinceMillis()
-                            && line.text("attr", "ns").equals(probe.subject().toString())
-                            && isMultiWrite(line.child("attr")))
-                    .reduce((one, other) -> other.millis("t") >= one.millis("t") ? other : one)
-                    .map(line -> describe(line, line.millis("t") - aheadMillis).onSuccess(failures::add))
-                    .orElse(Future.succeededFuture());
+        List<String> hosts = set.hosts();
+        long aheadMillis = context.clocks.serverNow(set.shard) - context.now();
+        return ServerLog.read(set.gateway(hosts.get(0))).compose(log -> {
+            take(log, aheadMillis);
+            boolean failedOver =
+                    log.withId(BECAME_PRIMARY).anyMatch(line -> line.millis("t") - aheadMillis >= probe.sinceMillis());
+            return SourceContext.inTurn(
+                    failedOver ? hosts.subList(1, hosts.size()) : List.<String>of(),
+                    host -> ServerLog.read(set.gateway(host))
+                            .onSuccess(other -> take(other, aheadMillis))
+                            .onFailure(failure -> complete = false)
+                            .otherwiseEmpty());
         });
     }
 
-    /** A {@code bulkWrite} is logged as one command that succeeded. But where the client asks only for errors, as drivers do, a result is one. This gives the line that a failed statement would have had. If it cannot tell, the search is not complete. */
-    private Stream<Reply> failedStatement(Reply line) {
-        Reply command = line.child("attr", "command");
-        List<Reply> statements = command.children("ops");
-        boolean concerned = command.children("nsInfo").stream()
-                        .anyMatch(target ->
-                                target.text("ns").equals(probe.subject().toString()))
-                && statements.stream().anyMatch(statement -> statement.isTrue("multi"));
-        if (!concerned || (command.isTrue("errorsOnly") && line.numberOr(0, "attr", "nreturned") == 0)) {
-            return Stream.empty();
-        }
-        if (!command.isTrue("errorsOnly") || statements.size() > 1 || line.has("truncated")) {
-            complete = false;
-            return Stream.empty();
-        }
-        return Stream.of(new Reply(doc(
-                "t",
-                requireNonNull(line.value("t")),
-                "attr",
-                doc(
-                        "ns",
-                        probe.subject().toString(),
-                        "appName",
-                        line.text("attr", "appName"),
-                        "errName",
-                        "An error that the log does not name",
-                        "command",
-                        statements.get(0).bson()))));
+    private void take(ServerLog log, long aheadMillis) {
+        complete &= log.reachesBackTo(probe.untilMillis() + aheadMillis - MARGIN_MILLIS);
+        List<Reply> batches = log.slowOperationsWith("bulkWrite").toList();
+        log.slowStatements()
+                .filter(line -> line.millis("t") - aheadMillis >= probe.sinceMillis()
+                        && Namespace.parse(line.text("attr", "ns")).equals(probe.subject()))
+                .map(line -> new LoggedWrite(line, batchOf(line, batches), line.millis("t") - aheadMillis))
+                .filter(write -> write.isWrite() && write.multi().isPresent())
+                .forEach(write -> {
+                    if (!write.failed()) {
+                        finished.add(new FinishedWrite(write.isDelete(), write.documents()));
+                    } else if (!write.isRetriedByRouter()) {
+                        failed.putIfAbsent(write.identity(), write);
+                    }
+                });
     }
 
-    private static boolean isMultiWrite(Reply attr) {
-        // The router itself retries a write that met a stale routing table.
-        return !attr.text("errName").startsWith("Stale")
-                && (attr.isTrue("command", "multi")
-                        || (attr.text("type").equals("remove") && attr.numberOr(1, "command", "limit") == 0));
+    /** A command is logged after its statements, under the same connection. */
+    private static Reply batchOf(Reply statement, List<Reply> batches) {
+        return batches.stream()
+                .filter(batch ->
+                        batch.text("ctx").equals(statement.text("ctx")) && batch.millis("t") >= statement.millis("t"))
+                .findFirst()
+                .map(batch -> batch.child("attr"))
+                .orElse(Reply.EMPTY);
     }
 
-    private Future<Answer.FailedWrite> describe(Reply line, long atMillis) {
-        Reply attr = line.child("attr");
-        BsonDocument filter = ShapeParser.filterOf(attr.child("command"));
-        boolean delete = attr.text("type").equals("remove") || attr.has("command", "delete");
-        Reply update = attr.child("command", attr.has("command", "u") ? "u" : "updateMods");
-        BsonDocument set = update.bson().size() == 1 ? update.child("$set").bson() : new BsonDocument();
-        // The original filter still matches what was changed, so only a constant $set shows what is left.
-        boolean countable = (delete || !set.isEmpty())
-                && !line.has("truncated")
-                && !filter.toJson().matches("(?s).*(\\$where|\\$function|\"###\").*");
-        Future<OptionalDouble> remaining = countable
-                ? count(
-                        delete
-                                ? filter
-                                : doc("$and", array(filter, doc("$nor", array(BsonKey.filter(BsonKey.of(set)))))))
-                : Future.succeededFuture(OptionalDouble.empty());
-        return remaining.map(count -> new Answer.FailedWrite(
-                atMillis,
-                delete,
-                attr.text("errName"),
-                attr.text("appName"),
-                filter.keySet().stream().filter(field -> !field.startsWith("$")).toList(),
-                List.copyOf(set.keySet()),
-                count));
+    private Future<?> describe(LoggedWrite write) {
+        return write.whatIsLeft()
+                .filter(filter -> ++counts <= MAX_COUNTS)
+                .map(this::count)
+                .orElse(Future.succeededFuture(OptionalDouble.empty()))
+                .onSuccess(remaining -> failures.add(write.asFailure(remaining)));
     }
 
+    /**
+     * It asks the primaries, since a secondary is likely to be behind just now. While the budget is spent the failure
+     * is reported without a count: the log would not wait.
+     */
     private Future<OptionalDouble> count(BsonDocument filter) {
         Namespace namespace = probe.subject();
-        return context.ifReadable(namespace)
-                .compose(allowed -> context.broadcast(
-                        namespace,
-                        Commands.aggregate(namespace.collection(), doc("$match", filter), doc("$count", "n"))))
-                .map(rows -> OptionalDouble.of(rows.isEmpty() ? 0 : rows.get(0).number("n")))
+        BsonDocument command = Commands.aggregate(namespace.collection(), doc("$match", filter), doc("$count", "n"));
+        List<Reply> rows = new ArrayList<>();
+        return context.ifProbesMayRead(namespace)
+                .compose(allowed -> context.background.pay(
+                        BackgroundBudget.Reader.PROBES,
+                        () -> context.broadcast(namespace, command, rows::add),
+                        () -> coldBytes(countIn(rows))))
+                .map(done -> OptionalDouble.of(countIn(rows)))
                 .otherwise(OptionalDouble.empty());
+    }
+
+    private static double countIn(List<Reply> rows) {
+        return rows.isEmpty() ? 0 : rows.get(0).number("n");
+    }
+
+    /** What the write changed is in the cache. What it did not reach may not be. */
+    private double coldBytes(double documentsLeft) {
+        return context.inventory
+                .last(CollectionStats.class, probe.subject())
+                .filter(stats -> !stats.isCached())
+                .map(stats -> documentsLeft * stats.averageDocumentBytes())
+                .orElse(0.0);
     }
 }

@@ -3,6 +3,7 @@ package io.mongowatch.source.operation;
 import static io.mongowatch.mongo.Commands.doc;
 import static java.time.Duration.ofSeconds;
 
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.ReadFailure;
@@ -39,6 +40,7 @@ public final class OperationsPoll implements Poll {
             .polled(ofSeconds(5), OperationsPoll::new);
 
     private static final int MAX_LISTED = 200;
+    private static final int MAX_PATHS = 32;
 
     /** A tailing cursor only waits, and an application may have thousands. */
     private static final BsonDocument WANTED = BsonDocument.parse("""
@@ -47,12 +49,22 @@ public final class OperationsPoll implements Poll {
               {active: true, microsecs_running: {$gte: 1000000}, op: {$ne: "none"}, ns: {$not: /^(admin|config|local)\\.|^$/}},
               {"transaction.timeOpenMicros": {$gte: 10000000}}, {desc: "MoveChunk", msg: "step 5 of 6"}]}}""");
 
+    /** For each operator of an updateMany, the first paths that it names. */
+    private static final BsonDocument WRITTEN = BsonDocument.parse("""
+            {$let: {vars: {u: {$ifNull: ["$command.u", "$command.updateMods"]}}, in: {$cond: [
+              {$and: [{$eq: ["$command.multi", true]}, {$eq: [{$type: "$$u"}, "object"]}]},
+              {$map: {input: {$objectToArray: "$$u"}, as: "operator", in: {paths: {$cond: [
+                {$eq: [{$type: "$$operator.v"}, "object"]},
+                {$map: {input: {$slice: [{$objectToArray: "$$operator.v"}, %d]}, in: "$$this.k"}},
+                []]}}}},
+              "$$REMOVE"]}}}""".formatted(MAX_PATHS));
+
     private static final BsonDocument FIELDS = BsonDocument.parse("""
             {$project: {ns: 1, appName: 1, still: 1, shard: 1, donor: {$eq: ["$desc", "MoveChunk"]},
               op: {$cond: [{$and: [{$eq: ["$op", "bulkWrite"]}, {$eq: ["$command.multi", true]}]},
                            {$cond: [{$isNumber: "$command.delete"}, "remove", "update"]}, "$op"]},
               opid: {$toString: "$opid"}, micros: "$microsecs_running",
-              open: "$transaction.timeOpenMicros",
+              open: "$transaction.timeOpenMicros", written: 1,
               multi: {$or: [{$and: [{$in: ["$op", ["update", "bulkWrite"]]}, {$eq: ["$command.multi", true]}]},
                 {$and: [{$eq: ["$op", "remove"]}, {$eq: ["$command.limit", 0]}]}]}}}""");
 
@@ -81,14 +93,15 @@ public final class OperationsPoll implements Poll {
         });
     }
 
+    /** A truncated command is one string, without the {@code multi} or {@code limit} that follows its filter. */
     private static Future<List<Reply>> list(Gateway gateway) {
         return gateway.list(
                 "admin",
                 Commands.aggregate(
                         1,
-                        doc("$currentOp", doc("allUsers", true, "truncateOps", true)),
+                        doc("$currentOp", doc("allUsers", true, "truncateOps", false)),
                         WANTED,
-                        doc("$set", doc("still", WaitSearch.STANDS_STILL)),
+                        doc("$set", doc("still", WaitSearch.STANDS_STILL, "written", WRITTEN)),
                         FIELDS,
                         doc("$sort", doc("multi", -1, "open", -1, "micros", -1)),
                         doc("$limit", MAX_LISTED)));
@@ -109,6 +122,25 @@ public final class OperationsPoll implements Poll {
 
     private static Operations.Operation operation(Reply row, Namespace namespace, String op, String micros) {
         return new Operations.Operation(
-                namespace, op, row.isTrue("multi"), row.text("opid"), row.text("appName"), row.number(micros) / 1e6);
+                namespace,
+                op,
+                row.isTrue("multi"),
+                row.text("opid"),
+                row.text("appName"),
+                row.number(micros) / 1e6,
+                fieldsOf(row));
+    }
+
+    /** A list that may have been cut would rule out fields that the write does change. */
+    private static List<String> fieldsOf(Reply row) {
+        List<String> paths = row.children("written").stream()
+                .flatMap(operator -> operator.texts("paths").stream())
+                .toList();
+        return paths.size() >= MAX_PATHS
+                ? List.of()
+                : paths.stream()
+                        .map(path -> FieldPaths.root(FieldPaths.shortened(path)))
+                        .distinct()
+                        .toList();
     }
 }

@@ -34,6 +34,15 @@ record ServerLog(List<String> lines, long written) {
                 .flatMap(ServerLog::parse);
     }
 
+    /** The lines about single statements of an update, a delete or, with the type {@code msg}, a {@code bulkWrite}. */
+    Stream<Reply> slowStatements() {
+        return lines.stream()
+                .filter(line -> line.contains(SLOW_OPERATION)
+                        && Stream.of("update", "remove", "msg")
+                                .anyMatch(type -> line.contains("\"type\":\"" + type + '"')))
+                .flatMap(ServerLog::parse);
+    }
+
     /** The lines of one kind. */
     Stream<Reply> withId(int id) {
         return lines.stream()

@@ -184,4 +184,36 @@ class BurstsTest {
         bursts.take(Facts.batch(now + 3_600_000, "s", pulses));
         assertThat(bursts.advance()).noneMatch(burst -> burst.ended);
     }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void writesThatRunSideBySideEachExplainABurst(boolean fieldsKnown) {
+        Key key = Facts.key("{_id: 1}");
+        bursts.take(Facts.batch(
+                now + 1000,
+                "s",
+                List.of(Facts.update(now, ORDERS, key, "a", 8, 400), Facts.update(now, ORDERS, key, "b", 8, 900))));
+        bursts.take(new Operations(
+                now + 1000,
+                List.of(
+                        new Operations.Operation(
+                                ORDERS, "update", true, "s:1", "b", 1, fieldsKnown ? List.of("b") : List.of()),
+                        new Operations.Operation(ORDERS, "update", true, "s:2", "a", 1, List.of("a")),
+                        new Operations.Operation(ORDERS, "update", true, "s:3", "c", 1, List.of("c"))),
+                false));
+        assertThat(bursts.advance())
+                .hasSize(2)
+                .allSatisfy(burst -> assertThat(burst.operation.appName()).isEqualTo(burst.place.root()));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, 100, 1", "100, 200, 0"})
+    void aRunningWriteOpensASlowBurstOnlyIfItRaisedTheRate(int usual, int raised, int count) {
+        feed(40, usual);
+        feed(4, raised);
+        bursts.take(
+                new Operations(now, List.of(new Operations.Operation(ORDERS, "update", true, "1", "app", 4)), false));
+        feed(1, raised);
+        assertThat(bursts.advance()).hasSize(count).allMatch(burst -> burst.documents() == 500);
+    }
 }

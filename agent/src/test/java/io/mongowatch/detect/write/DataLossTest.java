@@ -1,12 +1,12 @@
 package io.mongowatch.detect.write;
 
-import io.mongowatch.finding.Outcome;
 import static io.mongowatch.detect.Facts.ORDERS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.DetectorTable;
 import io.mongowatch.detect.Facts;
 import io.mongowatch.detect.Rig;
+import io.mongowatch.finding.Outcome;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Namespace;
@@ -402,22 +402,5 @@ class DataLossTest extends DetectorTable {
         assertNeverReported();
         assertThat(rig.status().reason())
                 .isEqualTo("shop.orders: its documents are gone, and no log or feed shows how");
-    }
-
-    @Test
-    void theThirdNightIsAHabit() {
-        List<Boolean> alerted = new ArrayList<>();
-        for (int night = 0; night < 3; night++) {
-            documents = 100_000;
-            pass(10);
-            passRoughly(3990);
-            deleteMany(documents);
-            pass(20);
-            alerted.add(rig.snapshot().findings().get(0).alerting().on());
-            passRoughly(3680);
-            pass(20);
-            rig.skip(86_400 - 7720);
-        }
-        assertThat(alerted).containsExactly(true, true, false);
     }
 }

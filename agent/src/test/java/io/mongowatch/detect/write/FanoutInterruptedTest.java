@@ -6,12 +6,15 @@ import io.mongowatch.detect.DetectorTable;
 import io.mongowatch.detect.Facts;
 import io.mongowatch.detect.Rig;
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.Outcome;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.operation.Operations;
+import io.mongowatch.model.write.FailedWrite;
+import io.mongowatch.model.write.FinishedWrite;
 import io.mongowatch.model.write.Write;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,7 +28,9 @@ class FanoutInterruptedTest extends DetectorTable {
     /** A job runs this often. With the fault, its time limit stops it each time; without, it is a rerun, which is a cure. */
     private static final int JOB_SECONDS = 10;
 
-    private final List<Answer.FailedWrite> log = new ArrayList<>();
+    private final List<FailedWrite> log = new ArrayList<>();
+    private final List<FinishedWrite> finished = new ArrayList<>();
+    private FailedWrite.Multi multi = FailedWrite.Multi.STATED;
     private int documents = 1000;
     private Write.Op op = Write.Op.UPDATE;
     private String path = "course.title";
@@ -62,9 +67,15 @@ class FanoutInterruptedTest extends DetectorTable {
     }
 
     private void fail() {
-        log.add(new Answer.FailedWrite(
+        fail(1);
+    }
+
+    private void fail(int afterSeconds) {
+        log.add(new FailedWrite(
+                rig.millis() - 1000L * afterSeconds,
                 rig.millis(),
                 op == Write.Op.DELETE,
+                multi,
                 "MaxTimeMSExpired",
                 appName,
                 List.of("course.id"),
@@ -82,9 +93,9 @@ class FanoutInterruptedTest extends DetectorTable {
         return new Answer.LogSearch(
                 search,
                 log.stream()
-                        .filter(write -> write.atMillis() >= search.sinceMillis()
-                                && write.atMillis() <= search.untilMillis() + 1000)
+                        .filter(write -> write.atMillis() >= search.sinceMillis())
                         .toList(),
+                List.copyOf(finished),
                 logReachesBack);
     }
 
@@ -93,7 +104,7 @@ class FanoutInterruptedTest extends DetectorTable {
         Diagnosis finding = fire();
         assertThat(finding.summary())
                 .isEqualTo(
-                        "MaxTimeMSExpired stopped an updateMany on shop.orders with 1,000 changed and 1,250 not; nothing rolls back.");
+                        "MaxTimeMSExpired stopped an updateMany on shop.orders with about 1,000 changed and 1,250 not; nothing rolls back.");
         assertThat(List.of(finding.culprit(), finding.shard())).containsExactly("admin-ui", "a");
         assertThat(rig.evidence())
                 .containsEntry("error", "MaxTimeMSExpired")
@@ -113,7 +124,7 @@ class FanoutInterruptedTest extends DetectorTable {
         Diagnosis finding = fire();
         assertThat(finding.summary())
                 .isEqualTo(
-                        "MaxTimeMSExpired stopped a deleteMany on shop.orders with 1,000 changed; nothing rolls back.");
+                        "MaxTimeMSExpired stopped a deleteMany on shop.orders with about 1,000 changed; nothing rolls back.");
         assertThat(finding.confirm().text()).doesNotContain("$nor");
     }
 
@@ -187,6 +198,106 @@ class FanoutInterruptedTest extends DetectorTable {
         assertThat(rig.findings()).hasSize(1);
         idle(10);
         assertThat(rig.findings()).isEmpty();
+        assertThat(rig.ended().get(0).episode().end().outcome()).isEqualTo(Outcome.NO_REPAIR_SEEN);
+    }
+
+    @Test
+    void onlyARerunClearsIt() {
+        fire();
+        healthy(30);
+        assertThat(rig.ended().get(0).episode().end().outcome()).isEqualTo(Outcome.CLEARED);
+    }
+
+    /** One write that is listed as running, and changes so many documents each second. */
+    private void runListed(int seconds, int perSecond, long beganMillis) {
+        rig.run(seconds, () -> {
+            emit(perSecond);
+            double age = (rig.millis() - beganMillis) / 1000.0;
+            rig.emit(new Operations(
+                    rig.millis(),
+                    List.of(new Operations.Operation(Facts.ORDERS, "update", true, "a:7", appName, age)),
+                    false));
+        });
+    }
+
+    private void idleWithNothingListed(int seconds) {
+        rig.run(seconds, () -> {
+            emit(0);
+            rig.emit(new Operations(rig.millis(), List.of(), false));
+        });
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "CUT_OFF, false, 6, 0, FIRING",
+        "CUT_OFF, true, 6, 0, FIRING",
+        "MASKED, true, 6, 0, FIRING",
+        "MASKED, false, 6, 0, PARTIAL",
+        "CUT_OFF, false, 0, 0, PARTIAL",
+        "CUT_OFF, true, 6, 6000, FINE",
+        "MASKED, false, 6, 6000, FINE"
+    })
+    void aLineThatHidesItsCommandIsMatchedByItsTimesOrElseIsUnknown(
+            FailedWrite.Multi stated, boolean caught, int ranSeconds, double finishedCount, CheckStatus.State state) {
+        multi = stated;
+        setFields = List.of();
+        remaining = OptionalDouble.empty();
+        idleWithNothingListed(20);
+        if (caught) {
+            runListed(6, 1000, rig.millis());
+        } else {
+            rig.run(6, () -> emit(1000));
+        }
+        fail(ranSeconds);
+        if (finishedCount > 0) {
+            finished.add(new FinishedWrite(false, finishedCount));
+        }
+        idleWithNothingListed(10);
+        assertThat(rig.state()).isEqualTo(state);
+    }
+
+    @Test
+    void writesToOneFieldThatFailTogetherAreAllCounted() {
+        idle(20);
+        rig.run(1, () -> emit(5000));
+        fail();
+        appName = "importer";
+        fail();
+        idle(10);
+        assertThat(rig.finding().summary())
+                .isEqualTo(
+                        "MaxTimeMSExpired stopped 2 updateMany on shop.orders with about 5,000 changed and up to 2,500"
+                                + " not; nothing rolls back.");
+        assertThat(rig.evidence()).containsEntry("note", "The writes came from admin-ui, importer.");
+    }
+
+    @Test
+    void aSlowWriteIsFollowedBecauseItIsSeenRunning() {
+        idleWithNothingListed(20);
+        runListed(35, 50, rig.millis());
+        fail(35);
+        idleWithNothingListed(10);
+        assertThat(rig.evidence()).containsEntry("documents", "1,750");
+    }
+
+    @Test
+    void aWriteThatFailsLongAfterItsLastChangeIsReported() {
+        idleWithNothingListed(20);
+        long beganMillis = rig.millis();
+        runListed(3, 1000, beganMillis);
+        runListed(90, 0, beganMillis);
+        fail(93);
+        idleWithNothingListed(5);
+        assertThat(rig.evidence()).containsEntry("documents", "3,000");
+    }
+
+    @Test
+    void aWriteThatWasSeenRunningAndLeftNoLineIsUnknown() {
+        idleWithNothingListed(20);
+        runListed(3, 1000, rig.millis());
+        idleWithNothingListed(10);
+        assertThat(rig.status().reason())
+                .isEqualTo("shop.orders: the log does not say how a multi-document write ended");
     }
 
     @ParameterizedTest

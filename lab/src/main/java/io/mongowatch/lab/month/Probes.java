@@ -10,6 +10,7 @@ import io.mongowatch.model.Probe;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.operation.Operations;
 import io.mongowatch.model.operation.TopShapes;
+import io.mongowatch.model.write.FinishedWrite;
 import io.mongowatch.model.write.Removals;
 import java.util.List;
 import java.util.Map;
@@ -34,7 +35,9 @@ final class Probes {
             return operations(world);
         }
         if (probe instanceof Probe.FindFailedWrite search) {
-            return new Answer.LogSearch(search, List.of(), true);
+            // Every simulated write reaches its end. Without a failure beside it, its count decides nothing.
+            return new Answer.LogSearch(
+                    search, List.of(), List.of(new FinishedWrite(false, 0), new FinishedWrite(true, 0)), true);
         }
         if (probe instanceof Removals.Find search) {
             return new Removals(search, List.of(), true, 0);
