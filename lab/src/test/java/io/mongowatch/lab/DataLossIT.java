@@ -2,13 +2,9 @@ package io.mongowatch.lab;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.mongowatch.lab.cluster.AgentProcess;
-import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Layout;
-import io.mongowatch.lab.cluster.Logins;
 import io.mongowatch.lab.incident.LossScenarios;
 import io.mongowatch.lab.incident.Wave;
-import io.mongowatch.lab.incident.WaveRun;
 import io.vertx.core.json.JsonObject;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
@@ -44,31 +40,8 @@ class DataLossIT {
     }
 
     private static List<JsonObject> play(Wave wave) {
-        try (Cluster cluster = wave.layout().auth().start();
-                WaveRun run = new WaveRun(wave, cluster.client(), cluster, 1)) {
-            var login = Logins.leastPrivilege(cluster, "--oplog");
-            try (AgentProcess streams = new AgentProcess(login, "--cluster.role", "on");
-                    AgentProcess oplog = new AgentProcess(login, "--stream.mode", "oplog", "--cluster.role", "on")) {
-                streams.awaitSight();
-                oplog.awaitSight();
-                run.watch(streams, wave.seconds(), finding -> System.out.println(finding.getString("summary")));
-                run.outcomes()
-                        .forEach(outcome -> System.out.println(outcome.scenario() + ": " + outcome.description()));
-                assertThat(run.outcomes()).allMatch(WaveRun.Outcome::passed);
-                assertThat(run.falseFindings()).isEmpty();
-                assertThat(run.falseAlerts()).isEmpty();
-                assertThat(alerts(oplog)).containsExactlyInAnyOrderElementsOf(alerts(streams));
-                return oplog.findings().stream()
-                        .filter(finding -> finding.getString("kind").equals("data_loss"))
-                        .toList();
-            }
-        }
-    }
-
-    private static List<String> alerts(AgentProcess agent) {
-        return agent.findings().stream()
-                .filter(finding -> finding.getBoolean("alerting"))
-                .map(finding -> finding.getString("kind") + " " + finding.getString("namespace"))
+        return BothFeeds.play(wave).stream()
+                .filter(finding -> finding.getString("kind").equals("data_loss"))
                 .toList();
     }
 }

@@ -51,6 +51,34 @@ public final class UpkeepScenarios {
         }
     }
 
+    /** Thirty transactions add to one counter twice a second, beside plain updates of the collection's other documents. */
+    public record ThirtyTransactionsAtOnce() implements Scenario {
+        @Override
+        public void play(ScenarioContext context) {
+            MongoCollection<Document> counters = context.collection();
+            ScenarioContext.fill(counters, 0, 1000, i -> doc("_id", i));
+            context.ready();
+            context.expect(
+                    "hot_document",
+                    60,
+                    evidence -> evidence.getJsonObject("document_key").getInteger("_id") == 0);
+            context.every(20, turn -> counters.updateOne(doc("_id", 1 + turn % 999), doc("$inc", doc("seen", 1))));
+            IntStream.range(0, 30).forEach(worker -> context.every(500, turn -> addInATransaction(context, counters)));
+        }
+
+        private static void addInATransaction(ScenarioContext context, MongoCollection<Document> counters) {
+            try (ClientSession session = context.client.startSession()) {
+                session.startTransaction();
+                counters.updateOne(session, doc("_id", 0), doc("$inc", doc("n", 1)));
+                session.commitTransaction();
+            } catch (MongoException e) {
+                if (!e.hasErrorLabel(MongoException.TRANSIENT_TRANSACTION_ERROR_LABEL)) {
+                    throw e;
+                }
+            }
+        }
+    }
+
     public record CounterByPlainIncrements() implements Scenario {
         @Override
         public void play(ScenarioContext context) {

@@ -53,6 +53,20 @@ public record Wave(String name, Layout layout, String settings, int seconds, Lis
                     new LossScenarios.Replaced("move"),
                     new LossScenarios.DatabaseMoved()));
 
+    public static final Wave INTERRUPTIONS = new Wave(
+            "interruptions",
+            Layout.sharded(1).version("8.0"),
+            "",
+            0,
+            List.of(
+                    new InterruptionScenarios.SlowUntilItsTimeLimit(35),
+                    new InterruptionScenarios.HugeFilter(),
+                    new InterruptionScenarios.TwoKilledTogether(100),
+                    new InterruptionScenarios.TwoKilledTogether(50_000),
+                    new InterruptionScenarios.InABulkWrite(true),
+                    new InterruptionScenarios.InABulkWrite(false),
+                    new InterruptionScenarios.FinishedWithAHugeFilter()));
+
     /** Those that take minutes, which the usual tests leave out. */
     public static final List<Wave> SLOW = List.of(
             new Wave("many documents", Layout.replicaSet(), "", 0, List.of(new FieldScenarios.ManyGrowingThreads())),
@@ -184,6 +198,7 @@ public record Wave(String name, Layout layout, String settings, int seconds, Lis
                     0,
                     List.of(new MemberScenarios.OplogFlood(), new MemberScenarios.CollectionPerTenant())));
 
-    public static final List<Wave> ALL =
-            Stream.of(QUICK, SLOW, List.of(SCANS, LOSSES)).flatMap(List::stream).toList();
+    public static final List<Wave> ALL = Stream.of(QUICK, SLOW, List.of(SCANS, LOSSES, INTERRUPTIONS))
+            .flatMap(List::stream)
+            .toList();
 }
