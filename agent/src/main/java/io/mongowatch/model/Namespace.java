@@ -33,10 +33,6 @@ public record Namespace(String database, String collection) implements Subject, 
         return collection.startsWith("enxcol_.");
     }
 
-    public boolean isGridFsChunks() {
-        return collection.endsWith(".chunks");
-    }
-
     @Override
     public Namespace namespace() {
         return this;

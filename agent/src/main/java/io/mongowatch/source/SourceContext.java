@@ -182,17 +182,6 @@ public final class SourceContext {
         return broadcast(namespace, command, rows::add).map(rows);
     }
 
-    /** As {@link #broadcast}, for a query that reads many documents, which goes to secondaries where there are any. */
-    public Future<Void> readInBulk(Namespace namespace, BsonDocument command, Consumer<Reply> action) {
-        return broadcast(router().forBulk(), namespace, command, action);
-    }
-
-    /** The same, for a result that is known to be small. */
-    public Future<List<Reply>> readInBulk(Namespace namespace, BsonDocument command) {
-        List<Reply> rows = new ArrayList<>();
-        return readInBulk(namespace, command, rows::add).map(rows);
-    }
-
     /** Reads many documents, on secondaries where there are any, and charges the background budget for it. */
     public Future<List<Reply>> readInBulk(
             BackgroundBudget.Reader reader,
