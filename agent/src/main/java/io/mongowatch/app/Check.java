@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.mongowatch.config.Settings;
 import io.mongowatch.detect.Detectors;
+import io.mongowatch.engine.CollectionView;
 import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.Allowance;
@@ -125,7 +126,14 @@ final class Check {
         }
         if (over) {
             result.complete(new CheckResult(
-                    snapshot, run.past(), loop.collections(), options.untilDone(), run.elapsedSeconds(), allowance));
+                    snapshot,
+                    run.past(),
+                    loop.collections().stream()
+                            .filter(CollectionView::holdsData)
+                            .toList(),
+                    options.untilDone(),
+                    run.elapsedSeconds(),
+                    allowance));
         }
     }
 }

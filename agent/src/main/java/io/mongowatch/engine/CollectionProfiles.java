@@ -12,6 +12,7 @@ import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.IndexUse;
+import io.mongowatch.model.collection.OwnRead;
 import io.mongowatch.model.collection.Revisit;
 import io.mongowatch.model.collection.Work;
 import io.mongowatch.model.sharding.KeyProblems;
@@ -35,8 +36,8 @@ final class CollectionProfiles {
     /** An audit runs with a larger heap. */
     private static final long MAX_BYTES = Runtime.getRuntime().maxMemory() / 12;
 
-    /** Reading the statistics itself counts as up to this many reads on a shard. */
-    static final int OWN_READS = 3;
+    /** One of the agent's queries counts as up to this many reads on a shard. */
+    private static final int READS_PER_QUERY = 3;
 
     private static final long REVISIT_MILLIS = 30_000;
     private static final long ANY_REVISIT_MILLIS = 1000;
@@ -70,6 +71,10 @@ final class CollectionProfiles {
         /** The time of the last statistics that could be compared with those before. */
         long workMillis = Long.MIN_VALUE;
 
+        /** The most reads on one shard, among those in the work, that can be the agent's own. */
+        int ownReads;
+
+        private int ownQueriesSinceWork;
         private long documentsDueMillis;
         private long indexesDueMillis;
 
@@ -111,16 +116,23 @@ final class CollectionProfiles {
             profiles.find(names.namespace()).ifPresent(profile -> compare(profile, names));
         } else if (observation instanceof KeyProblems key) {
             change(key.subject(), profile -> profile.key = key);
-        } else if (observation instanceof CollectionWork work
-                && work.fromMillis().isPresent()) {
-            boolean used = work.sum(Work::writes) > 0
-                    || work.shards().values().stream().anyMatch(done -> done.reads() > OWN_READS);
-            change(work.namespace(), profile -> {
-                profile.work = used ? work : null;
-                profile.workMillis = work.stats().atMillis();
-            });
+        } else if (observation instanceof OwnRead own) {
+            profiles.find(own.namespace()).ifPresent(profile -> profile.ownQueriesSinceWork++);
+        } else if (observation instanceof CollectionWork work) {
+            change(work.namespace(), profile -> take(profile, work));
         }
         revisitOne();
+    }
+
+    private static void take(Profile profile, CollectionWork work) {
+        profile.ownReads = READS_PER_QUERY * profile.ownQueriesSinceWork;
+        profile.ownQueriesSinceWork = 0;
+        if (work.fromMillis().isPresent()) {
+            boolean used = work.sum(Work::writes) > 0
+                    || work.shards().values().stream().anyMatch(done -> done.reads() > READS_PER_QUERY);
+            profile.work = used ? work : null;
+            profile.workMillis = work.stats().atMillis();
+        }
     }
 
     private void follow(WriteBatch batch) {

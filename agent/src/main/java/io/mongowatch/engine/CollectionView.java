@@ -43,48 +43,6 @@ public record CollectionView(
         boolean examined,
         Details details) {
 
-    /** One of an ordinary collection, without the further figures. */
-    public CollectionView(
-            Namespace namespace,
-            @Nullable Instant measuredAt,
-            OptionalDouble documents,
-            OptionalDouble sizeBytes,
-            OptionalDouble growthBytesPerDay,
-            OptionalDouble writesPerSecond,
-            List<Document> largest,
-            Extremes.@Nullable Reach largestReach,
-            Extremes.@Nullable LongArray longestArray,
-            Extremes.@Nullable Reach arrayReach,
-            @Nullable List<Index> indexes,
-            @Nullable String shardKey,
-            @Nullable List<String> keyProblems,
-            List<Part> shards,
-            List<Query> queries,
-            List<Finding> findings,
-            List<String> notCovered,
-            boolean examined) {
-        this(
-                namespace,
-                measuredAt,
-                documents,
-                sizeBytes,
-                growthBytesPerDay,
-                writesPerSecond,
-                largest,
-                largestReach,
-                longestArray,
-                arrayReach,
-                indexes,
-                shardKey,
-                keyProblems,
-                shards,
-                queries,
-                findings,
-                notCovered,
-                examined,
-                Details.none(Type.COLLECTION));
-    }
-
     /** What a name stands for. A view holds no data, and has no figures. */
     public enum Type implements Labelled {
         COLLECTION,
@@ -117,11 +75,7 @@ public record CollectionView(
 
     /** One of the largest documents. Its key is Extended JSON, or empty if it is withheld. */
     public record Document(
-            String key, double sizeBytes, @Nullable Instant measuredAt) {
-        public Document(String key, double sizeBytes) {
-            this(key, sizeBytes, null);
-        }
-    }
+            String key, double sizeBytes, @Nullable Instant measuredAt) {}
 
     /**
      * One index.
@@ -186,5 +140,9 @@ public record CollectionView(
 
     public OptionalDouble largestBytes() {
         return largest.stream().mapToDouble(Document::sizeBytes).max();
+    }
+
+    public boolean holdsData() {
+        return details.type() != Type.VIEW;
     }
 }

@@ -39,6 +39,8 @@ final class CollectionViews {
     /** The kinds of finding that are a verdict on the shard key. */
     private static final Set<String> ABOUT_THE_KEY = Set.of("hot_shard", "jumbo_chunk", "scatter_gather");
 
+    private static final double NEGLIGIBLE_READS_PER_SECOND = 5;
+
     private final EngineContext context;
     private final Inventory inventory;
     private final boolean keysKnown;
@@ -73,7 +75,10 @@ final class CollectionViews {
     }
 
     List<CollectionView> all() {
-        return inventory.collections().keySet().stream().map(this::of).toList();
+        Stream<Namespace> views =
+                inventory.last(Catalog.class, Subject.CLUSTER).stream().flatMap(catalog -> catalog.views().stream());
+        return Stream.concat(inventory.collections().keySet().stream().map(this::of), views.map(CollectionView::ofView))
+                .toList();
     }
 
     private CollectionView of(Namespace namespace) {
@@ -115,14 +120,20 @@ final class CollectionViews {
                 CollectionGaps.isExamined(inventory, namespace, profile),
                 new CollectionView.Details(
                         timeSeries ? CollectionView.Type.TIMESERIES : CollectionView.Type.COLLECTION,
-                        parts.stream()
-                                .flatMapToDouble(part -> part.readsPerSecond().stream())
-                                .reduce(Double::sum),
+                        reads(parts),
                         timeSeries ? stored : OptionalDouble.empty(),
                         largest.isEmpty() ? null : largest.get(0).measuredAt(),
                         arrayKnown ? wall(extremes.arrayMillis()) : null,
                         indexes == null ? null : wall(indexes.atMillis()),
                         applications(totals)));
+    }
+
+    private static OptionalDouble reads(List<CollectionView.Part> parts) {
+        return parts.stream().allMatch(part -> part.readsPerSecond().isPresent())
+                ? parts.stream()
+                        .flatMapToDouble(part -> part.readsPerSecond().stream())
+                        .reduce(Double::sum)
+                : OptionalDouble.empty();
     }
 
     private Instant wall(long millis) {
@@ -195,12 +206,18 @@ final class CollectionViews {
                                         : OptionalDouble.of(
                                                 sharded.chunksPerShard().getOrDefault(part.getKey(), 0)),
                                 rate(stats, profile, part.getKey(), Work::writes),
-                                rate(stats, profile, part.getKey(), CollectionViews::othersReads)))
+                                othersReads(stats, profile, part.getKey())))
                         .toList();
     }
 
-    private static double othersReads(Work work) {
-        return Math.max(0, work.reads() - CollectionProfiles.OWN_READS);
+    /** Without the agent's own reads. It is empty while those are so many that they may hide the rest. */
+    private static OptionalDouble othersReads(CollectionStats stats, CollectionProfiles.Profile profile, String shard) {
+        double own = rate(stats, profile, shard, work -> Math.min(work.reads(), profile.ownReads))
+                .orElse(0);
+        return rate(stats, profile, shard, Work::reads).stream()
+                .filter(all -> own <= Math.max(all / 2, NEGLIGIBLE_READS_PER_SECOND))
+                .map(all -> all - own)
+                .findFirst();
     }
 
     /** Empty unless the last two readings of the statistics could be compared. */

@@ -70,7 +70,7 @@ public record CollectionQuery(String namespace, String search, Order order, int 
         String wanted = search.toLowerCase(Locale.ROOT);
         return all.stream()
                 .filter(view -> namespace.isEmpty()
-                        ? view.details().type() != CollectionView.Type.VIEW
+                        ? view.holdsData()
                                 && view.namespace()
                                         .toString()
                                         .toLowerCase(Locale.ROOT)

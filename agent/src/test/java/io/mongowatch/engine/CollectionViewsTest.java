@@ -8,13 +8,17 @@ import io.mongowatch.model.Key;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.Topology;
+import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.IndexUse;
 import io.mongowatch.model.collection.Indexes;
+import io.mongowatch.model.collection.OwnRead;
 import io.mongowatch.model.collection.Revisit;
+import io.mongowatch.model.collection.Work;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.model.write.Write;
 import java.util.List;
@@ -220,5 +224,27 @@ class CollectionViewsTest {
         assertThat(view(new TopShapes(List.of(), totals)).details().applications())
                 .containsExactly(
                         new CollectionView.Application("many", 0.5), new CollectionView.Application("single", 0.25));
+    }
+
+    @Test
+    void aViewIsKnownAsOne() {
+        agent.emit(new Catalog(Map.of(), false, true, Set.of(), Set.of(), Set.of(Facts.ORDERS)));
+        assertThat(agent.engine().collections(agent.after(1)))
+                .extracting(view -> view.details().type())
+                .containsExactly(CollectionView.Type.VIEW);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"3, 1, 0", "18, 6, 0", "253, 1, 50", "300, 250, -1"})
+    void theAgentsOwnQueriesAreNotCountedAsReads(double reads, int ownQueries, double perSecond) {
+        CollectionStats before = new CollectionStats(
+                agent.millis(), Facts.ORDERS, false, Map.of("a", Facts.part(1000, 10, Facts.NO_WORK)));
+        Work done = new Work(reads, 0, 0, 0, Facts.NO_WORK.cursors());
+        CollectionStats after = new CollectionStats(
+                agent.millis() + 5000, Facts.ORDERS, false, Map.of("a", Facts.part(1000, 10, done)));
+        agent.emit(CollectionWork.between(null, before).orElseThrow());
+        IntStream.range(0, ownQueries).forEach(query -> agent.emit(new OwnRead(Facts.ORDERS)));
+        CollectionView view = view(after, CollectionWork.between(before, after).orElseThrow());
+        assertThat(view.details().readsPerSecond().orElse(-1)).isEqualTo(perSecond);
     }
 }
