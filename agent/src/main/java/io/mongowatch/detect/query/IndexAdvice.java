@@ -211,8 +211,8 @@ final class IndexAdvice {
                     ? "Create this index: "
                             + Confirm.on(shape.namespace()).text() + ".createIndex(" + key
                             + (options.isEmpty() ? "" : ", " + options) + ")."
-                    : "Create an index on " + sayable + (options.isEmpty() ? "" : " with " + options)
-                            + ", whose whole paths are in suggested_index.";
+                    : "Create an index of the form " + sayable + (options.isEmpty() ? "" : " with " + options)
+                            + ", taking the whole paths from the finding's suggested_index.";
             return first + " The build adds load, so start it off-peak if this can wait.";
         }
 
