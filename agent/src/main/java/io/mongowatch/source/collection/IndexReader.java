@@ -210,7 +210,7 @@ final class IndexReader {
 
         private String reason(ServerError error) {
             return error.isRefusal() && context.inventory.topology().isSharded()
-                    ? "the shard's own login may not run $indexStats there"
+                    ? "the shard's own login needs the action indexStats, and from 8.0 on issueDirectShardOperations"
                     : error.reason();
         }
     }
