@@ -91,20 +91,21 @@ class AuditIT {
                             .getList())
                     .contains("low_cardinality");
             assertThat(Http.objects(rows.get("shop.users"), "indexes"))
-                    .extracting(index -> index.getString("name") + " " + index.getBoolean("unused") + " "
+                    .extracting(index -> index.getString("name") + " " + index.getString("verdict") + " "
                             + index.getString("redundant_to"))
                     .containsExactly(
-                            "_id_ false null",
-                            "city_1 false city_1_age_1",
-                            "city_1_age_1 false null",
-                            "email_1 false null",
-                            "plan_1 true null");
+                            "_id_ needed null",
+                            "city_1 redundant city_1_age_1",
+                            "city_1_age_1 used null",
+                            "email_1 needed null",
+                            "plan_1 too_early null");
 
             ChildProcess html = check(login, "--until-done", "--format=html", "--cluster.name=prod");
             ChildProcess text = check(login, "--until-done", "--fail-on-unknown");
             browser.open(Scratch.file("audit.html", report(html, "<!doctype"))
                     .toUri()
                     .toString());
+            browser.all("summary").forEach(summary -> summary.click());
             assertThat(browser.all("tbody tr")).hasSize(154);
             assertThat(browser.all("body").get(0).getText())
                     .contains(

@@ -8,6 +8,7 @@ import com.mongodb.MongoException;
 import com.mongodb.client.MongoCollection;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Cluster;
+import io.mongowatch.lab.cluster.Http;
 import io.mongowatch.lab.incident.ScenarioContext;
 import io.vertx.core.json.JsonObject;
 import java.util.ArrayList;
@@ -43,6 +44,14 @@ final class Fixtures {
 
     static void insert(MongoCollection<Document> collection, int count) {
         ScenarioContext.fill(collection, 0, count, i -> doc("n", i));
+    }
+
+    /** What the API says of one collection; empty if the agent does not know it yet. */
+    static JsonObject described(AgentProcess agent, String namespace) {
+        return Http.objects(new JsonObject(agent.get("/api/v1/collections?namespace=" + namespace)), "collections")
+                .stream()
+                .findFirst()
+                .orElseGet(JsonObject::new);
     }
 
     static double inserts(AgentProcess agent, String collection) {
