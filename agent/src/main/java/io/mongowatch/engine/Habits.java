@@ -49,7 +49,7 @@ final class Habits {
     }
 
     void learn(Finding ended) {
-        if (isDamage(ended.diagnosis())) {
+        if (isDamage(ended.diagnosis()) || isUnrepaired(ended)) {
             return;
         }
         Habit.Job job = jobOf(ended.diagnosis());
@@ -94,8 +94,16 @@ final class Habits {
 
     /** Something that went wrong is no job, however often it does. */
     private static boolean isDamage(Diagnosis diagnosis) {
-        Outcome outcome = diagnosis.course().outcome();
-        return DAMAGE.contains(diagnosis.kind()) || outcome == Outcome.NO_REPAIR_SEEN || outcome == Outcome.ABORTED;
+        return DAMAGE.contains(diagnosis.kind()) || diagnosis.course().outcome() == Outcome.ABORTED;
+    }
+
+    /** Emptying a collection is part of a job only if the documents are seen to come back. */
+    private static boolean isUnrepaired(Finding ended) {
+        Episode.End end = ended.episode().end();
+        return end != null
+                && (ended.kind().equals("data_loss")
+                        ? end.outcome() != Outcome.CLEARED
+                        : end.outcome() == Outcome.NO_REPAIR_SEEN);
     }
 
     /** What is usual for a finding's job, if it ran at that hour and a like size on two earlier days. The middle size ignores a freak night. */

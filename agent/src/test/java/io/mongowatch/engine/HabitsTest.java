@@ -69,7 +69,7 @@ class HabitsTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"fanout_interrupted, CLEARED", "election_storm, CLEARED", "reshard, ABORTED", "job, NO_REPAIR_SEEN"})
+    @CsvSource({"fanout_interrupted, CLEARED", "election_storm, CLEARED", "reshard, ABORTED"})
     void damageIsNeverAHabitEvenIfOneWasStored(String kind, Outcome outcome) {
         habits.restore(stored(kind));
         for (int day = 2; day < 6; day++) {
@@ -77,6 +77,24 @@ class HabitsTest {
             assertThat(habits.usualFor(damage)).isEmpty();
             habits.learn(damage);
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "data_loss, CLEARED, true",
+        "data_loss, NO_REPAIR_SEEN, false",
+        "data_loss, LOST_SIGHT, false",
+        "data_loss, SUBJECT_GONE, false",
+        "job, NO_REPAIR_SEEN, false"
+    })
+    void aLossIsAHabitOnlyIfItWasRepairedEachNight(String kind, Outcome outcome, boolean usual) {
+        for (int day = 0; day < 2; day++) {
+            habits.learn(
+                    run(kind, Outcome.NO_REPAIR_SEEN, "drop", "", at(day, 3)).ended(outcome, at(day, 4)));
+        }
+        assertThat(habits.usualFor(run(kind, Outcome.NO_REPAIR_SEEN, "drop", "", at(2, 3)))
+                        .isPresent())
+                .isEqualTo(usual);
     }
 
     private static Habit stored(String kind) {
