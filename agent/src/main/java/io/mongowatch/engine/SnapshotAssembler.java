@@ -30,7 +30,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Puts the findings, the verdicts and the cluster's figures together for the outputs. */
 final class SnapshotAssembler {
@@ -48,7 +47,6 @@ final class SnapshotAssembler {
     private final Map<String, Coverage> coverage = new TreeMap<>();
     private final Map<Gap.Reason, Long> gaps = new EnumMap<>(Gap.Reason.class);
     private long unknownEntries;
-    private @Nullable Instant readAt;
 
     SnapshotAssembler(EngineContext context) {
         this.context = context;
@@ -98,7 +96,10 @@ final class SnapshotAssembler {
         List<Snapshot.ShardRow> rows = role.watching() ? shards.export(metrics, writes) : List.of();
         exportApplications(metrics);
         exportHealth(role, metrics, queriesSent);
-        readAt = availability.isUp() ? context.wallSecond() : readAt;
+        Instant readAt = availability.lastAnswerMillis().stream()
+                .mapToObj(millis -> Instant.ofEpochSecond((millis + context.wallAheadMillis()) / 1000))
+                .findFirst()
+                .orElse(null);
         return new Snapshot(
                 context.wallTime(),
                 context.clock().millis(),

@@ -108,7 +108,8 @@ final class WatchLog {
             returned(now, wall);
         }
         if (sight == Sight.OUTAGE && outageSince.isEmpty()) {
-            outageMillis = unbroken ? roundMillis.getAsLong() : now;
+            // A frozen database is given up on only some seconds after its last answer.
+            outageMillis = unbroken ? context.availability().lastAnswerMillis().orElse(now) : now;
             outageSince = OptionalLong.of(wall - (now - outageMillis));
         }
         seconds += unbroken && sight == Sight.WATCHING ? (now - roundMillis.getAsLong()) / 1000.0 : 0;

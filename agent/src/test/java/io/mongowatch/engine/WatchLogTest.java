@@ -53,6 +53,14 @@ class WatchLogTest {
     }
 
     @Test
+    void aFrozenDatabaseHasBeenAwaySinceItsLastAnswer() {
+        Instant answered = agent.after(10).at();
+        agent.silent.add("topology");
+        assertThat(agent.after(30).basis().readAt()).isEqualTo(answered);
+        assertThat(events()).containsExactly("outage: The database did not answer for at least 30 s.");
+    }
+
+    @Test
     void aStandbyRecordsNoOutage() {
         agent.engine().assume(ScriptedEngine.STANDBY);
         outage(30);
