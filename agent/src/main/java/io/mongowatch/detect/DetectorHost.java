@@ -69,9 +69,6 @@ public interface DetectorHost {
 
     void track(TrackedDocument document);
 
-    /** What the detectors before this one have tracked in this round. */
-    List<TrackedDocument> tracked();
-
     void conclude(Diagnosis last);
 
     SubjectMap<Memo.Name, List<Point>> memos();

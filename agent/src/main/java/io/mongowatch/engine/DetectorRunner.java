@@ -444,11 +444,6 @@ final class DetectorRunner implements DetectorHost {
     }
 
     @Override
-    public List<TrackedDocument> tracked() {
-        return tracked;
-    }
-
-    @Override
     public void conclude(Diagnosis last) {
         findings.conclude(context.shown(last));
     }
