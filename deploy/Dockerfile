@@ -1,9 +1,11 @@
-# Build from the root of the checkout: docker build -f deploy/Dockerfile -t mongowatch:0.2.0 .
+# Build from the root of a checkout, or of the unpacked release: docker build -f deploy/Dockerfile -t mongowatch:0.2.0 .
 FROM maven:3.9.9-eclipse-temurin-17 AS build
 WORKDIR /src
 COPY . .
-RUN mvn -B -q -DskipTests package && mkdir /release && tar -xzf agent/target/mongowatch-*.tar.gz -C /release --strip-components=1
+RUN if [ -f lib/mongowatch.jar ]; then cp -R . /release; else \
+      mvn -B -q -DskipTests package && mkdir /release && tar -xzf agent/target/mongowatch-*.tar.gz -C /release --strip-components=1; fi
 
+# Only a checkout has the lab.
 FROM eclipse-temurin:17.0.15_6-jre-jammy AS lab
 COPY --from=build /src/lab/target/mongowatch-lab.jar /opt/
 USER 10001:10001

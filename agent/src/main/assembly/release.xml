@@ -12,7 +12,7 @@
     <fileSet>
       <directory>${project.basedir}/..</directory>
       <outputDirectory/>
-      <includes><include>README.md</include><include>alerts/*.yml</include><include>alerts/templates/*</include><include>dashboards/**</include><include>docs/**</include></includes>
+      <includes><include>README.md</include><include>CHANGELOG.md</include><include>deploy/**</include><include>docker-compose.yml</include><include>alerts/*.yml</include><include>alerts/templates/*</include><include>dashboards/**</include><include>docs/**</include></includes>
     </fileSet>
   </fileSets>
   <!-- SQLite's native code, unpacked so that the agent needs no writable directory for it. -->

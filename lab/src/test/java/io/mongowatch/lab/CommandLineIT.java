@@ -148,9 +148,17 @@ class CommandLineIT {
                 "-ec",
                 "tar -xzf agent/target/mongowatch-*.tar.gz --strip-components=1 -C \"$0\"",
                 home.toString());
-        assertThat(Stream.of("alerts/mongowatch.findings.yml", "dashboards/overview.json", "mongowatch.service")
+        assertThat(Stream.of(
+                                "alerts/mongowatch.findings.yml",
+                                "dashboards/overview.json",
+                                "mongowatch.service",
+                                "CHANGELOG.md",
+                                "docker-compose.yml",
+                                "deploy/Dockerfile",
+                                "deploy/helm/mongowatch/files/overview.json")
                         .map(home::resolve))
                 .allMatch(Files::exists);
+        assertThat(ChildProcess.run(home + "/deploy/kubernetes/rules")).contains("alert: MongoDocumentGrowth");
         assertThat(ChildProcess.run(home + "/bin/mongowatch", "--version")).containsPattern("commit \\w+");
         assertThat(ChildProcess.run(home + "/bin/mongowatch", "--help")).contains("Examples:");
         String address = "127.0.0.1:" + Scratch.port();
