@@ -6,6 +6,20 @@
 groups:
   - name: mongowatch.findings
     rules:
+      # The alert of a muted finding stays open, with the value 0, until its fault ends. This one inhibits its repeats.
+      - alert: MongowatchMuted
+        expr: |
+          label_replace(
+            max by (cluster, kind, severity, database, collection, shard, renewal) (last_over_time(mongowatch_alert[15m])) == 0
+            and on (cluster, kind, severity, database, collection, shard) ALERTS{alertstate="firing"}
+            unless on (cluster, kind, severity, database, collection, shard) (
+              mongowatch_alert_text{outcome!=""} and mongowatch_alert_text{outcome!=""} offset 1m
+            ),
+            "muted_severity", "$1", "severity", "(.+)"
+          )
+        labels: {severity: none}
+        annotations:
+          summary: 'A {{ $labels.kind }} alert in {{ $labels.cluster }} is muted, not mended. This alert only keeps it quiet: route it to no one.'
       - alert: MongoDocumentGrowth
         expr: |
           max by (cluster, kind, severity, database, collection, shard) (mongowatch_alert{kind="document_growth", routed=""})
@@ -892,6 +906,36 @@ groups:
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="mass_change", outcome!=""}
                 unless mongowatch_alert_text{kind="mass_change", outcome!=""} offset 1m
+              )
+            )
+          )
+        annotations:
+          title: *title
+          summary: *summary
+          description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
+          finding_url: *finding_url
+          runbook_url: *runbook_url
+          dashboard_url: *dashboard_url
+      - alert: MongoDataLoss
+        expr: |
+          max by (cluster, kind, severity, database, collection, shard) (mongowatch_alert{kind="data_loss", routed=""})
+          or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (mongowatch_alert{kind="data_loss", routed!=""})
+          or (
+            (
+              max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="data_loss", routed=""}[15m]))
+              or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="data_loss", routed!=""}[15m]))
+            )
+            and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoDataLoss", alertstate="firing"}
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoDataLoss"}
+              and on (cluster) (mongowatch_detector_settled{detector="data_loss"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="data_loss", outcome!=""}
+                unless mongowatch_alert_text{kind="data_loss", outcome!=""} offset 1m
               )
             )
           )

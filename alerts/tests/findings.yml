@@ -692,6 +692,29 @@ tests:
           - exp_labels: {cluster: prod, kind: mass_change, severity: warning, database: shop, collection: orders, shard: s1}
             exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 8m, alertname: MongoMassChange, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
+  - interval: 1m
+    input_series:
+      - {series: 'mongowatch_alert{cluster="prod",kind="data_loss",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="data_loss",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_finding_detail{cluster="prod",kind="data_loss",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="data_loss",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="data_loss",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="data_loss"}', values: 1 1 1 1 stale _ 0 1 1}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: MongoDataLoss, exp_alerts: []}
+      - eval_time: 2m
+        alertname: MongoDataLoss
+        exp_alerts: &data_loss
+          - exp_labels: {cluster: prod, kind: data_loss, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 6m, alertname: MongoDataLoss, exp_alerts: *data_loss}
+      - eval_time: 7m
+        alertname: MongoDataLoss
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: data_loss, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoDataLoss, exp_alerts: []}
   # A watcher that has looked for 15 minutes lets a held alert go, although its rotation is not through.
   - interval: 1m
     input_series:
@@ -714,3 +737,22 @@ tests:
         exp_samples: &routed
           - {labels: 'ALERTS{alertname="MongoDocumentGrowth",alertstate="firing",cluster="prod",kind="document_growth",severity="warning",team="pay"}', value: 1}
       - {expr: ALERTS, eval_time: 3m, exp_samples: *routed}
+  # A muted alert stays open and inhibited, also while the agent is away. A renewal is a second alert. All end together.
+  - interval: 1m
+    input_series:
+      - {series: 'mongowatch_alert{cluster="prod",kind="document_growth",severity="critical"}', values: 1 1 0 stale 0 0 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="document_growth",severity="critical",renewal="1",routed="true"}', values: _ _ _ _ _ 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="document_growth",severity="critical",outcome="o"}', values: _ _ _ _ _ _ 0 0 0 stale}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="document_growth"}', values: 1 1 1 stale 1 1 1 1 1 1 1}
+    promql_expr_test:
+      - {expr: 'ALERTS{severity="none"}', eval_time: 1m, exp_samples: []}
+      - expr: ALERTS
+        eval_time: 2m
+        exp_samples: &muted
+          - {labels: 'ALERTS{alertname="MongoDocumentGrowth",alertstate="firing",cluster="prod",kind="document_growth",severity="critical"}', value: 1}
+          - {labels: 'ALERTS{alertname="MongowatchMuted",alertstate="firing",cluster="prod",kind="document_growth",muted_severity="critical",severity="none"}', value: 1}
+      - {expr: ALERTS, eval_time: 3m, exp_samples: *muted}
+      - {expr: 'ALERTS{renewal=""}', eval_time: 6m, exp_samples: *muted}
+      - {expr: 'count(ALERTS{renewal="1"})', eval_time: 5m, exp_samples: [{labels: '{}', value: 1}]}
+      - {expr: ALERTS, eval_time: 7m, exp_samples: []}
+      - {expr: ALERTS, eval_time: 10m, exp_samples: []}
