@@ -1,5 +1,6 @@
 package io.mongowatch.output;
 
+import io.mongowatch.finding.Alerting;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.Finding;
@@ -14,8 +15,11 @@ import org.jspecify.annotations.Nullable;
 record SettingsLines(String mute, @Nullable String expect) {
     static SettingsLines of(Finding finding) {
         Diagnosis diagnosis = finding.diagnosis();
+        // The same lines in place of a mute that has been outgrown would change nothing.
+        Alerting.Outgrown outgrown = finding.alerting().outgrown();
+        String again = outgrown == null ? "" : " again, after it got worse at " + outgrown.at();
         String mute = "mute:\n  - id: " + quoted(finding.id()) + "\n    until: worse\n    reason: "
-                + quoted("accepted " + finding.kind().replace('_', ' ')) + "\n";
+                + quoted("accepted " + finding.kind().replace('_', ' ') + again) + "\n";
         if (!finding.isExcusable()) {
             return new SettingsLines(mute, null);
         }
