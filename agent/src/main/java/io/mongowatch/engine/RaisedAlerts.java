@@ -68,7 +68,8 @@ final class RaisedAlerts {
         if (last.raised().contains(new Raised(severity, last.renewal(), false))) {
             return last.raised();
         }
-        int renewal = 0;
+        // Behind a mute, an earlier agent may have left an alert of which this one does not know.
+        int renewal = last.outgrown() == null ? 0 : 1;
         while (renewal < MAX_RENEWAL && held.contains(Held.of(finding, severity, renewal))) {
             renewal++;
         }

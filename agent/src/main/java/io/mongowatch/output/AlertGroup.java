@@ -21,8 +21,9 @@ import java.util.stream.Stream;
  *
  * @param severity that of the alert, which for a held one is what the finding had when it was quietened
  * @param renewal see {@link Alerting.Raised}
+ * @param presumed whether the findings are muted and have no alert, unless an earlier agent opened one
  */
-record AlertGroup(Finding worst, Severity severity, int renewal, int count, int alerting) {
+record AlertGroup(Finding worst, Severity severity, int renewal, int count, int alerting, boolean presumed) {
     static final List<String> LABELS = List.of("kind", "severity", "database", "collection", "shard");
 
     /** The findings that show, whether or not they alert. */
@@ -37,13 +38,22 @@ record AlertGroup(Finding worst, Severity severity, int renewal, int count, int 
                 .map(finding -> alone(finding, finding.alerting().renewal()));
         Stream<AlertGroup> held = Stream.concat(snapshot.findings().stream(), snapshot.muted().stream())
                 .flatMap(finding -> finding.alerting().held().stream()
-                        .map(alert -> new AlertGroup(finding, alert.severity(), alert.renewal(), 1, 0)));
+                        .map(alert -> new AlertGroup(finding, alert.severity(), alert.renewal(), 1, 0, false)));
         return merged(snapshot, Stream.concat(sounding, held));
+    }
+
+    /** A restart without state, or a takeover, leaves the agent unaware of an alert that was open before a mute. */
+    static List<AlertGroup> presumedOf(Snapshot snapshot) {
+        return merged(
+                snapshot,
+                snapshot.muted().stream()
+                        .filter(finding -> !finding.alerting().hasAlert() && finding.severity() != Severity.INFO)
+                        .map(finding -> new AlertGroup(finding, finding.severity(), 0, 1, 0, true)));
     }
 
     private static AlertGroup alone(Finding finding, int renewal) {
         return new AlertGroup(
-                finding, finding.severity(), renewal, 1, finding.alerting().on() ? 1 : 0);
+                finding, finding.severity(), renewal, 1, finding.alerting().on() ? 1 : 0, false);
     }
 
     /** None until the role is decided: another agent may have seen the end of the findings that this one restored. */
@@ -61,7 +71,8 @@ record AlertGroup(Finding worst, Severity severity, int renewal, int count, int 
                 severity,
                 renewal,
                 count + milder.count,
-                alerting + milder.alerting);
+                alerting + milder.alerting,
+                presumed);
     }
 
     List<Object> identity() {

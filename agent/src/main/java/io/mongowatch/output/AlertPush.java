@@ -23,6 +23,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Base64;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -48,11 +49,13 @@ public final class AlertPush {
     private final URI address;
     private final String name;
     private final Alerts alerts;
+    private final InheritedAlerts inherited = new InheritedAlerts();
     private final AlertmanagerClock clock = new AlertmanagerClock();
     private final Map<Map<String, String>, Alerts.Alert> resolved = new BoundedMap<>(MAX_UNSENT_RESOLUTIONS);
     private Map<Map<String, String>, Alerts.Alert> firing = Map.of();
     private Role role = Role.UNDECIDED;
     private long dueMillis;
+    private long askMillis;
     private boolean sending;
     private volatile boolean up = true;
     private final AtomicLong failures = new AtomicLong();
@@ -73,14 +76,22 @@ public final class AlertPush {
 
     /** The notices must have followed this snapshot already. */
     public void offer(Snapshot snapshot) {
-        Map<Map<String, String>, Alerts.Alert> current = alerts.of(snapshot).stream()
+        List<Alerts.Alert> presumed = alerts.presumed(snapshot);
+        Map<Map<String, String>, Alerts.Alert> current = Stream.concat(
+                        alerts.of(snapshot).stream(),
+                        presumed.stream()
+                                .flatMap(inherited::wordedAs)
+                                .flatMap(held -> Stream.of(Alerts.quietening(held), held)))
                 .collect(Collectors.toMap(Alerts.Alert::labels, alert -> alert, (first, twin) -> first));
         // Any sender's resolve wins, so an agent that hands over falls silent instead.
         if (snapshot.role().equals(role) || snapshot.role().watching()) {
             resolved.putAll(firing);
         }
         resolved.keySet().removeAll(current.keySet());
-        alerts.ended(snapshot).forEach(alert -> resolved.replace(alert.labels(), alert));
+        alerts.ended(snapshot)
+                .flatMap(alert -> Stream.concat(Stream.of(alert), inherited.wordedAs(alert)))
+                .forEach(alert -> resolved.replace(alert.labels(), alert));
+        inherited.keepOnly(presumed);
         if (up && !current.keySet().equals(firing.keySet())) {
             dueMillis = 0;
         }
@@ -88,7 +99,27 @@ public final class AlertPush {
         firing = current;
         if (!sending && snapshot.monotonicMillis() >= dueMillis) {
             send(snapshot.at(), snapshot.monotonicMillis());
+        } else if (!sending && snapshot.monotonicMillis() >= askMillis) {
+            inherited.unasked(presumed).ifPresent(alertName -> ask(alertName, presumed, snapshot.monotonicMillis()));
         }
+    }
+
+    /** Asks which alerts of this name are open. */
+    private void ask(String alertName, List<Alerts.Alert> presumed, long monotonicMillis) {
+        sending = true;
+        client.request(request(HttpMethod.GET, "?filter=alertname%3D" + alertName))
+                .compose(open -> inTime(open, open.send().compose(HttpClientResponse::body)))
+                .map(body -> {
+                    inherited.answered(alertName, presumed, body.toString(UTF_8));
+                    return true;
+                })
+                .onComplete(answer -> {
+                    sending = false;
+                    if (answer.failed()) {
+                        askMillis = monotonicMillis + RESEND.toMillis();
+                        LOG.debug("Alertmanager {} did not list its alerts: {}", name, reason(answer.cause()));
+                    }
+                });
     }
 
     private void send(Instant now, long monotonicMillis) {
@@ -98,13 +129,39 @@ public final class AlertPush {
                         firing.values().stream().map(alert -> AlertJson.of(alert, now, LIFETIME, skew)),
                         resolved.values().stream()
                                 // An inhibition that outlasted its alert would swallow the resolution.
-                                .sorted(Comparator.comparing(alert ->
-                                        !Alerts.MUTED.equals(alert.labels().get("alertname"))))
+                                .sorted(Comparator.comparing(
+                                        alert -> !alert.name().equals(Alerts.MUTED)))
                                 .map(alert -> AlertJson.of(alert, now, Duration.ZERO, skew)))
                 .toList());
+        sending = true;
+        dueMillis = monotonicMillis + RESEND.toMillis();
+        client.request(request(HttpMethod.POST, ""))
+                .compose(open -> exchange(open, body))
+                .onComplete(reply -> {
+                    sending = false;
+                    boolean accepted = reply.succeeded() && reply.result().statusCode() / 100 == 2;
+                    if (accepted && clock.correct(reply.result().getHeader("Date"), now, monotonicMillis)) {
+                        dueMillis = 0;
+                    } else if (accepted) {
+                        resolved.keySet().removeAll(ended);
+                    } else {
+                        failures.incrementAndGet();
+                        dueMillis = monotonicMillis + RETRY.toMillis();
+                        if (up) {
+                            LOG.warn(
+                                    "Alertmanager {} did not take the alerts: {}",
+                                    name,
+                                    reply.succeeded() ? "HTTP " + reply.result().statusCode() : reason(reply.cause()));
+                        }
+                    }
+                    up = accepted;
+                });
+    }
+
+    private RequestOptions request(HttpMethod method, String query) {
         RequestOptions request = new RequestOptions()
-                .setMethod(HttpMethod.POST)
-                .setAbsoluteURI(name + "/api/v2/alerts")
+                .setMethod(method)
+                .setAbsoluteURI(name + "/api/v2/alerts" + query)
                 .setConnectTimeout(timeout.toMillis())
                 .putHeader("Content-Type", "application/json");
         if (address.getUserInfo() != null) {
@@ -114,38 +171,20 @@ public final class AlertPush {
                             + Base64.getEncoder()
                                     .encodeToString(address.getUserInfo().getBytes(UTF_8)));
         }
-        sending = true;
-        dueMillis = monotonicMillis + RESEND.toMillis();
-        client.request(request).compose(open -> exchange(open, body)).onComplete(reply -> {
-            sending = false;
-            boolean accepted = reply.succeeded() && reply.result().statusCode() / 100 == 2;
-            if (accepted && clock.correct(reply.result().getHeader("Date"), now, monotonicMillis)) {
-                dueMillis = 0;
-            } else if (accepted) {
-                resolved.keySet().removeAll(ended);
-            } else {
-                failures.incrementAndGet();
-                dueMillis = monotonicMillis + RETRY.toMillis();
-                if (up) {
-                    LOG.warn(
-                            "Alertmanager {} did not take the alerts: {}",
-                            name,
-                            reply.succeeded() ? "HTTP " + reply.result().statusCode() : reason(reply.cause()));
-                }
-            }
-            up = accepted;
-        });
+        return request;
+    }
+
+    private Future<HttpClientResponse> exchange(HttpClientRequest request, String body) {
+        return inTime(
+                request, request.send(body).compose(response -> response.end().map(response)));
     }
 
     /** The client's own timeout ends with the reply's headers, so it would wait for a stalled body for ever. */
-    private Future<HttpClientResponse> exchange(HttpClientRequest request, String body) {
-        return request.send(body)
-                .compose(response -> response.end().map(response))
-                .timeout(timeout.toMillis(), TimeUnit.MILLISECONDS)
-                .onFailure(failure -> {
-                    // A graceful close would wait for the reply.
-                    request.connection().shutdown(0, TimeUnit.SECONDS);
-                });
+    private <T> Future<T> inTime(HttpClientRequest request, Future<T> reply) {
+        return reply.timeout(timeout.toMillis(), TimeUnit.MILLISECONDS).onFailure(failure -> {
+            // A graceful close would wait for the reply.
+            request.connection().shutdown(0, TimeUnit.SECONDS);
+        });
     }
 
     private static String reason(Throwable failure) {

@@ -7,6 +7,7 @@ import static java.time.Duration.ofMinutes;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Finding;
+import io.mongowatch.model.AlertSettings;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Role;
 import io.mongowatch.model.Severity;
@@ -30,7 +31,11 @@ final class Alerts {
     private final Notices notices;
     private final Map<Map<String, String>, Long> sinceMillis = new HashMap<>();
 
-    record Alert(Map<String, String> labels, Map<String, String> annotations, Instant startsAt) {}
+    record Alert(Map<String, String> labels, Map<String, String> annotations, Instant startsAt) {
+        String name() {
+            return labels.getOrDefault("alertname", "");
+        }
+    }
 
     Alerts(Links links, Notices notices) {
         this.notices = notices;
@@ -41,9 +46,10 @@ final class Alerts {
         List<Alert> alerts = new ArrayList<>();
         for (Notices.Entry entry : notices.all()) {
             if (entry.isFiring()) {
-                alerts.add(of(snapshot.cluster(), entry));
+                Alert alert = of(snapshot.cluster(), entry);
+                alerts.add(alert);
                 if (entry.group().isHeld()) {
-                    alerts.add(quietening(snapshot.cluster(), entry.group()));
+                    alerts.add(quietening(alert));
                 }
             }
         }
@@ -108,7 +114,15 @@ final class Alerts {
 
     /** The alerts that have lately ended, each with its outcome. */
     Stream<Alert> ended(Snapshot snapshot) {
-        return notices.all().stream().filter(entry -> !entry.isFiring()).map(entry -> of(snapshot.cluster(), entry));
+        return notices.all().stream().filter(Notices.Entry::hasEnded).map(entry -> of(snapshot.cluster(), entry));
+    }
+
+    /** The alerts of muted findings, which are to be sent only where an earlier agent has left them open. */
+    List<Alert> presumed(Snapshot snapshot) {
+        return notices.all().stream()
+                .filter(Notices.Entry::isPresumed)
+                .map(entry -> of(snapshot.cluster(), entry))
+                .toList();
     }
 
     private Alert of(String cluster, Notices.Entry entry) {
@@ -132,20 +146,15 @@ final class Alerts {
     }
 
     /** The source of the inhibition that keeps a held alert from repeating. Its own severity must match no pager's route. */
-    private static Alert quietening(String cluster, AlertGroup held) {
-        Map<String, String> labels = held.alertLabels(cluster);
-        labels.keySet().removeAll(held.worst().alerting().labels().keySet());
-        labels.putAll(Map.of(
-                "alertname",
-                MUTED,
-                "severity",
-                "none",
-                "muted_severity",
-                held.severity().label()));
-        labels.values().removeIf(String::isEmpty);
-        String summary = "A " + held.worst().kind() + " alert in " + cluster
+    static Alert quietening(Alert held) {
+        Map<String, String> labels = new TreeMap<>(held.labels());
+        labels.keySet().retainAll(List.of("cluster", "kind", "database", "collection", "shard", AlertSettings.RENEWAL));
+        labels.put("alertname", MUTED);
+        labels.put("severity", "none");
+        labels.put("muted_severity", held.labels().getOrDefault("severity", ""));
+        String summary = "A " + labels.get("kind") + " alert in " + labels.get("cluster")
                 + " is muted, not mended. This alert only keeps it quiet: route it to no one.";
-        return new Alert(labels, Map.of("summary", summary), held.worst().startedAt());
+        return new Alert(labels, Map.of("summary", summary), held.startsAt());
     }
 
     private Alert health(Snapshot snapshot, String name, Severity severity, Map<String, String> more, String summary) {

@@ -39,6 +39,10 @@ public final class Exposition {
             "alert",
             "How many of those findings are alerting. It is 0 while the alert of a muted finding is held open. It also has the labels that an override gives, or renewal, and then the label routed.",
             AlertGroup.LABELS.toArray(String[]::new));
+    static final Metric MUTED = Metric.of(
+            "muted",
+            "How many findings are muted and have no alert from this agent. It opens no alert, but keeps open one that an earlier agent left.",
+            AlertGroup.LABELS.toArray(String[]::new));
     static final Metric DETAIL = Metric.of(
             "finding_detail",
             "The worst of those findings, for an alert's text. The value is the figure that the labels figure and unit describe.",
@@ -68,7 +72,7 @@ public final class Exposition {
     public static final Metric RELOAD =
             Metric.of("config_reload_success", "0 if the last reload of the settings was refused.");
     public static final List<Metric> METRICS =
-            List.of(FINDING, ALERT, DETAIL, NOTICE, BUILD, PUSHED, PUSH_FAILURES, STATE, RELOAD);
+            List.of(FINDING, ALERT, MUTED, DETAIL, NOTICE, BUILD, PUSHED, PUSH_FAILURES, STATE, RELOAD);
     private static final int MAX_CULPRIT_LENGTH = 200;
 
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
@@ -131,10 +135,14 @@ public final class Exposition {
         // An alert and its outcome come from one reading, so that no scrape sees the one gone and the other not yet
         // there.
         List<Notices.Entry> alerts = notices.all();
+        alerts.stream()
+                .filter(Notices.Entry::isPresumed)
+                .map(Notices.Entry::group)
+                .forEach(group -> more.put(MUTED, group.count(), group.labels().toArray(String[]::new)));
         // The rules look a text up without the renewal, so of several the first speaks, which is not a held one.
         Set<List<String>> worded = new HashSet<>();
         alerts.stream()
-                .filter(entry -> worded.add(entry.group().labels()))
+                .filter(entry -> !entry.isPresumed() && worded.add(entry.group().labels()))
                 .forEach(entry -> more.flag(
                         NOTICE,
                         entry.isFiring(),

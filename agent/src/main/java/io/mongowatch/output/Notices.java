@@ -6,11 +6,15 @@ import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.BoundedMap;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,12 +33,24 @@ public final class Notices {
     private final Map<String, String> titles = new HashMap<>();
     private final Map<List<Object>, Entry> ended = new BoundedMap<>(MAX_ENDED);
     private Map<List<Object>, Entry> firing = Map.of();
+
+    /** The labels of muted findings under which this agent has had an alert of its own. */
+    private final Set<List<String>> claimed = new HashSet<>();
+
     private volatile List<Entry> published = List.of();
 
     /** An alert as it was when it was last worded. */
     record Entry(AlertGroup group, Notice notice, long firstMillis, long wordedMillis) {
         boolean isFiring() {
-            return notice.outcome().isEmpty();
+            return notice.outcome().isEmpty() && !group.presumed();
+        }
+
+        boolean isPresumed() {
+            return notice.outcome().isEmpty() && group.presumed();
+        }
+
+        boolean hasEnded() {
+            return !notice.outcome().isEmpty();
         }
     }
 
@@ -48,6 +64,9 @@ public final class Notices {
         Map<List<Object>, Entry> current = new LinkedHashMap<>();
         AlertGroup.alertsOf(snapshot)
                 .forEach(group -> current.put(group.identity(), worded(group, firing.get(group.identity()), snapshot)));
+        for (AlertGroup group : presumed(snapshot, current.values())) {
+            current.put(group.identity(), worded(group, firing.get(group.identity()), snapshot));
+        }
         firing.forEach((labels, last) -> {
             if (!current.containsKey(labels)) {
                 outcome(last.group().worst(), snapshot)
@@ -63,7 +82,15 @@ public final class Notices {
                 .toList();
     }
 
-    /** The alerts that fire or are held, and those that have lately ended. Any thread may call it. */
+    /** A muted neighbour must not keep open an alert that this agent raised for another finding. */
+    private List<AlertGroup> presumed(Snapshot snapshot, Collection<Entry> raised) {
+        List<AlertGroup> muted = AlertGroup.presumedOf(snapshot);
+        raised.forEach(entry -> claimed.add(entry.group().labels()));
+        claimed.retainAll(muted.stream().map(AlertGroup::labels).collect(Collectors.toSet()));
+        return muted.stream().filter(group -> !claimed.contains(group.labels())).toList();
+    }
+
+    /** The alerts that fire, are held or are presumed, and those that have lately ended. Any thread may call it. */
     List<Entry> all() {
         return published;
     }

@@ -214,6 +214,13 @@ class MutesTest {
     }
 
     @Test
+    void aFindingThatOutgrowsItsMuteNeverTakesTheLabelsOfAnEarlierAgentsAlert() {
+        agent.settings(UNTIL_WORSE);
+        see(document(11.4));
+        assertThat(see(document(16)).alerting().raised()).containsExactly(new Raised(CRITICAL, 1, false));
+    }
+
+    @Test
     void aHeldFindingThatMustNotifyAgainGetsASecondAlertAndKeepsTheFirst() {
         see(document(11.4));
         agent.settings(UNTIL_WORSE);

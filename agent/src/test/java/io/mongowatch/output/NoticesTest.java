@@ -5,12 +5,14 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.detect.Detectors;
+import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Alerting;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.finding.Outcome;
+import io.mongowatch.json.Json;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Role;
 import io.mongowatch.model.Severity;
@@ -19,6 +21,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -60,7 +63,7 @@ class NoticesTest {
                         "prod: It grows.",
                         "web\\u000a",
                         "2030-01-31 09:30 UTC",
-                        "Send new elements to their own collection or to fixed-size buckets, then move the old ones out in batches.");
+                        SPEC.remedy().substring(0, SPEC.remedy().indexOf(". ") + 1));
         assertThat(notice.description())
                 .contains("It grows.", notice.application(), notice.deadline(), notice.action())
                 .doesNotContain("secret");
@@ -140,6 +143,40 @@ class NoticesTest {
         assertThat(at(3, Snapshots.WATCHER, List.of(), List.of(), List.of(ended)))
                 .extracting(Notice::outcome)
                 .containsExactly("It cleared after 3 s.", "It cleared after 3 s.");
+    }
+
+    @Test
+    void aFindingThatWasOnlyEverMutedIsSentOnlyUnderTheLabelsOfAnAlertThatIsOpenAlready() {
+        Finding muted = growing(Severity.CRITICAL, "It grows.", "").withAlerting(Alerting.UNDECIDED);
+        Snapshot snapshot = Snapshots.at(START, Snapshots.WATCHER, List.of(), List.of(muted), List.of());
+        notices.follow(snapshot);
+        Alerts alerts = new Alerts(new Links("", ""), notices);
+        assertThat(alerts.of(snapshot)).isEmpty();
+        List<Alerts.Alert> presumed = alerts.presumed(snapshot);
+        Map<String, String> own = new TreeMap<>(presumed.get(0).labels());
+        own.put("team", "chat");
+        Map<String, String> foreign = new TreeMap<>(own);
+        foreign.put("cluster", "staging");
+
+        InheritedAlerts inherited = new InheritedAlerts();
+        assertThat(inherited.wordedAs(presumed.get(0))).isEmpty();
+        inherited.answered(
+                inherited.unasked(presumed).orElseThrow(),
+                presumed,
+                Json.write(List.of(Map.of("labels", own), Map.of("labels", foreign))));
+        assertThat(inherited.unasked(presumed)).isEmpty();
+        assertThat(inherited.wordedAs(presumed.get(0)))
+                .extracting(Alerts.Alert::labels)
+                .containsExactly(own);
+    }
+
+    @Test
+    void aMutedNeighbourDoesNotKeepOpenAnAlertThatThisAgentRaised() {
+        Finding loud = growing(Severity.CRITICAL, "It grows.", "");
+        List<Finding> muted = List.of(loud.withAlerting(Alerting.UNDECIDED));
+        at(0, Snapshots.WATCHER, List.of(loud), muted, List.of());
+        at(1, Snapshots.WATCHER, List.of(), muted, List.of());
+        assertThat(notices.all()).singleElement().matches(Notices.Entry::hasEnded);
     }
 
     @Test

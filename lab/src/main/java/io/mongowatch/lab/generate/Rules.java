@@ -20,11 +20,16 @@ final class Rules {
                   (
                     max by (LABELS) (max_over_time(mongowatch_alert{kind="KIND", routed=""}[15m]))
                     or max without (DROPPED) (max_over_time(mongowatch_alert{kind="KIND", routed!=""}[15m]))
+                    or (
+                      max without (alertname, alertstate) (ALERTS{alertname="ALERT"})
+                      and on (LABELS) last_over_time(mongowatch_muted{kind="KIND"}[15m])
+                    )
                   )
                   and on (LABELS) ALERTS{alertname="ALERT", alertstate="firing"}
                   unless on (LABELS) (
                     ALERTS{alertname="ALERT"}
                     and on (cluster) (mongowatch_detector_settled{detector="KIND"} == 1 or mongowatch_watching_seconds > 900)
+                    unless on (LABELS) mongowatch_muted{kind="KIND"}
                     unless on (LABELS) (
                       mongowatch_alert_text{kind="KIND", outcome!=""}
                       unless mongowatch_alert_text{kind="KIND", outcome!=""} offset 1m
@@ -39,7 +44,13 @@ final class Rules {
             - alert: MongowatchMuted
               expr: |
                 label_replace(
-                  max by (LABELS, renewal) (last_over_time(mongowatch_alert[15m])) == 0
+                  (
+                    max by (LABELS, renewal) (last_over_time(mongowatch_alert[15m])) == 0
+                    or max by (LABELS, renewal) (ALERTS{alertstate="firing"}) and on (LABELS) (
+                      mongowatch_muted
+                      or last_over_time(mongowatch_muted[15m]) unless on (LABELS) last_over_time(mongowatch_alert[15m])
+                    )
+                  )
                   and on (LABELS) ALERTS{alertstate="firing"}
                   unless on (LABELS) (
                     mongowatch_alert_text{outcome!=""} and mongowatch_alert_text{outcome!=""} offset 1m
@@ -135,6 +146,20 @@ final class Rules {
             - {expr: 'count(ALERTS{renewal="1"})', eval_time: 5m, exp_samples: [{labels: '{}', value: 1}]}
             - {expr: ALERTS, eval_time: 7m, exp_samples: []}
             - {expr: ALERTS, eval_time: 10m, exp_samples: []}
+        # An agent that knows a finding only as muted keeps its alert open, also over a restart, and opens no other.
+        - interval: 1m
+          input_series:
+            - {series: 'mongowatch_alert{cluster="prod",kind="KIND",severity="critical"}', values: 1 1 stale}
+            - {series: 'mongowatch_muted{cluster="prod",kind="KIND",severity="critical"}', values: _ _ _ 1x20 stale 1 stale}
+            - {series: 'mongowatch_muted{cluster="prod",kind="KIND",severity="warning"}', values: 1x30}
+            - {series: 'mongowatch_alert_text{cluster="prod",kind="KIND",severity="critical",outcome="o"}', values: _x26 0 0 0 stale}
+            - {series: 'mongowatch_detector_settled{cluster="prod",detector="KIND"}', values: 1 1 stale 1x20 stale 1x10}
+          promql_expr_test:
+            - {expr: ALERTS, eval_time: 3m, exp_samples: *muted}
+            - {expr: ALERTS, eval_time: 24m, exp_samples: *muted}
+            - {expr: ALERTS, eval_time: 26m, exp_samples: *muted}
+            - {expr: ALERTS, eval_time: 27m, exp_samples: []}
+            - {expr: ALERTS, eval_time: 30m, exp_samples: []}
       """;
 
     private Rules() {}
@@ -142,7 +167,7 @@ final class Rules {
     static String of(List<DetectorSpec> specs) {
         StringBuilder rules = new StringBuilder(
                 HEADER
-                        + "# A series with the label routed carries labels from the settings, which are kept; those that tell agents apart are dropped.\n# The second half of each expression keeps an alert firing while no agent can judge it, so a restart does not page again.\n# After 15 minutes a watcher is believed, even if some of its rotations are still on their way.\n# An alert that has ended is held for one more minute, in which its annotations take up the outcome that the resolution then carries.\ngroups:\n  - name: mongowatch.findings\n    rules:\n");
+                        + "# A series with the label routed carries labels from the settings, which are kept; those that tell agents apart are dropped.\n# The second half of each expression keeps an alert firing while no agent can judge it, so a restart does not page again.\n# After 15 minutes a watcher is believed, even if some of its rotations are still on their way.\n# mongowatch_muted opens no alert, but keeps open one that was firing before its agent was replaced.\n# An alert that has ended is held for one more minute, in which its annotations take up the outcome that the resolution then carries.\ngroups:\n  - name: mongowatch.findings\n    rules:\n");
         rules.append(MUTED_RULE.replace("LABELS", LABELS));
         for (DetectorSpec spec : specs) {
             rules.append(fill(RULE, spec)
