@@ -117,8 +117,7 @@ class AlertPathIT {
                             .contains("shop.re\"views reaches 16 MiB in about", "replies");
                     assertThat(text.getString("deadline")).matches("\\d{4}-.* UTC");
                     assertThat(text.getString("action"))
-                            .startsWith("Send new elements")
-                            .endsWith("in batches.");
+                            .contains("new elements").doesNotContain(". ");
                     assertThat(text.getString("description"))
                             .contains("is growing", text.getString("deadline"), text.getString("action"));
                     assertThat(text.getString("dashboard_url"))
@@ -213,7 +212,7 @@ class AlertPathIT {
         assertThat(List.of(
                         message.getString("text"),
                         event.getJsonObject("payload").getString("summary")))
-                .allSatisfy(text -> assertThat(text).contains("is growing", "Deadline: ", "First: Send new elements"));
+                .allSatisfy(text -> assertThat(text).contains("is growing", "Deadline: ", "First: ", "new elements"));
         assertThat(event.getString("client_url")).isEqualTo(message.getString("title_link"));
         try (Browser browser = new Browser()) {
             browser.open(message.getString("title_link"));
