@@ -163,7 +163,12 @@ final class ClusterEvents {
         long now = context.clock().millis();
         all.stream()
                 .limit(MAX_NAMED_AT_ONCE)
-                .forEach(namespace -> add(now, kind, namespace, "", "The collection was " + verb + ", or renamed."));
+                .forEach(namespace -> add(
+                        droppedMillis.getOrDefault(namespace, now),
+                        kind,
+                        namespace,
+                        "",
+                        "The collection was " + verb + ", or renamed."));
         if (all.size() > MAX_NAMED_AT_ONCE) {
             add(
                     now,

@@ -175,6 +175,16 @@ class JournalTest implements Clock {
     }
 
     @Test
+    void aDropIsDatedByTheFeedAndNotByTheNextListing() {
+        long dropped = now;
+        see(Facts.catalog(Facts.ORDERS, USERS), new CollectionGone(USERS));
+        now += 30_000;
+        assertThat(see(Facts.catalog(Facts.ORDERS)).events())
+                .singleElement()
+                .matches(event -> event.atMillis() == dropped);
+    }
+
+    @Test
     void aStepOfTheClockLeavesTheDaysGrowthAlone() {
         see(Facts.catalog(Facts.ORDERS), stats(Facts.ORDERS, 0));
         for (long ahead : List.of(36 * 24 * HOUR, 0L)) {
