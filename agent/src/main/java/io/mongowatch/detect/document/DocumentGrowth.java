@@ -58,9 +58,9 @@ public final class DocumentGrowth extends Detector {
                     KIND, "Document growing toward 16 MiB", DetectorSpec.Scope.DOCUMENT)
             .sees("Documents that keep growing, over seconds or weeks, in place or from one insert to the next; the"
                     + " field that holds the growth; and when writes will fail.")
-            .cannotSee("A queue that fills for longer than 20 s looks like growth until it has drained once, and so"
-                    + " does a bucket that fills past min_size until it has been closed for a while. Inserts that grow"
-                    + " below the largest of the last six hours are missed.")
+            .cannotSee("Whether the application will stop: a queue past min_size that fills for longer than 20 s is"
+                    + " reported until it has drained once, and a bucket until it has been closed for a while. Inserts"
+                    + " that grow below the largest of the last six hours are left to large_document.")
             .remedy("First change the application to send new elements to their own collection or to fixed-size"
                     + " buckets, and to read from both places. Then move the old ones as the runbook shows, which"
                     + " removes only what it has copied. Do not cap the field with $slice: that discards data.")
@@ -162,8 +162,7 @@ public final class DocumentGrowth extends Detector {
                         .toList());
         Map<DocumentId, Verdict> verdicts = new HashMap<>();
         ledger.toJudge(KIND, assessment)
-                .forEach((id, document) ->
-                        verdicts.put(id, judge(id, document, ledger.growingField(id, document), groups, assessment)));
+                .forEach((id, document) -> verdicts.put(id, judge(id, document, groups, assessment)));
         for (GrowthGroups.Group group : groups.all()) {
             DocumentId worst = group.worst().document();
             Optional<RefusedWrites> refused =
@@ -206,8 +205,7 @@ public final class DocumentGrowth extends Detector {
     }
 
     /** Adds the document to its group if it is worth a finding. The group then speaks for it. */
-    private static Verdict judge(
-            DocumentId id, FollowedDocument document, String field, GrowthGroups groups, Assessment assessment) {
+    private static Verdict judge(DocumentId id, FollowedDocument document, GrowthGroups groups, Assessment assessment) {
         document.reportedGrowth = null;
         SizeHistory sizes = document.sizes;
         if (sizes.isEmpty()) {
@@ -215,12 +213,17 @@ public final class DocumentGrowth extends Detector {
         }
         long knownMillis = document.knownUntilMillis(
                 Math.min(assessment.now(), assessment.streams().throughMillis()));
+        String field = document.field.path();
         Growth.Standing standing = groups.standingOf(id, field);
+        boolean mayBeKey = standing == Growth.Standing.UNREPORTED
+                && !assessment.isEnding()
+                && document.awaitsFields(assessment.now());
         Optional<Growth> growth = Growth.of(id, document.shard(), field, sizes, knownMillis, standing, assessment);
         double rate = growth.map(found -> found.estimate().bytesPerSecond()).orElse(0.0);
         List<Point> saved = document.pointsToSave();
         if (!saved.isEmpty()) {
-            assessment.track(new TrackedDocument(id.namespace(), id.key(), document.shard(), field, saved, rate));
+            assessment.track(new TrackedDocument(
+                    id.namespace(), id.key(), document.shard(), mayBeKey ? "" : field, saved, rate));
         }
         export(id.namespace(), sizes.size(), rate, assessment);
         if (document.takeMemoTurn()) {
@@ -231,7 +234,7 @@ public final class DocumentGrowth extends Detector {
             Growth found = document.restsOnEstimates() ? growth.get().asEstimate() : growth.get();
             boolean news = standing == Growth.Standing.UNREPORTED
                     || (standing == Growth.Standing.REPORTED && found.severity() == Severity.CRITICAL);
-            if (news && !assessment.isEnding() && !document.confirm(assessment.now(), 0)) {
+            if (news && !assessment.isEnding() && (!document.confirm(assessment.now(), 0) || mayBeKey)) {
                 if (standing == Growth.Standing.UNREPORTED) {
                     return FollowedDocument.UNCONFIRMED;
                 }

@@ -6,11 +6,11 @@ import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.groupingBy;
 
 import io.mongowatch.detect.Assessment;
+import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.DocumentId;
-import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
@@ -73,14 +73,10 @@ final class DocumentSizes {
     private final Map<String, Set<DocumentId>> reported = new HashMap<>();
     /** When each collection last lost a document that mattered. */
     private final Map<Subject, Long> crowdedMillis = new BoundedMap<>(200);
-    /** Top-level names that were seen in a document which is no map, or that a finding has already said. */
-    private final Map<Name, Boolean> fieldNames = new BoundedMap<>(500);
 
     private long bytes;
     private long growthRoundMillis;
     private @Nullable Observation latest;
-
-    private record Name(Namespace namespace, String root) {}
 
     static DocumentSizes of(Assessment assessment) {
         return assessment.ledger(DocumentSizes.class, DocumentSizes::new);
@@ -105,10 +101,7 @@ final class DocumentSizes {
         } else if (observation instanceof Answer.DocumentSize answer) {
             measured(answer, assessment);
         } else if (observation instanceof Answer.FieldSizes answer) {
-            find(answer.document()).ifPresent(document -> {
-                document.fieldsMeasured(answer.fields(), assessment.now());
-                noteName(answer.document().namespace(), document.field.path(root -> false));
-            });
+            find(answer.document()).ifPresent(document -> document.fieldsMeasured(answer.fields(), assessment.now()));
         } else if (observation instanceof TrackedDocument saved) {
             follow(saved.id(), assessment).restore(saved, assessment.now());
         } else if (observation instanceof EstimatedGrowth estimated) {
@@ -237,8 +230,11 @@ final class DocumentSizes {
         for (OpenFinding open : assessment.openFindings()) {
             if (open.subject() instanceof DocumentId id) {
                 subjects.add(id);
-                follow(id, assessment);
-                noteName(id.namespace(), open.diagnosis().culprit());
+                FollowedDocument document = follow(id, assessment);
+                // After a restart its finding knows whether it is a map, before any probe does.
+                if (document.sizes.isEmpty()) {
+                    open.diagnosis().get(EvidenceKeys.FIELD).ifPresent(document.field::recall);
+                }
             }
         }
         forgetIf(id ->
@@ -258,15 +254,6 @@ final class DocumentSizes {
     boolean isJudgedForGrowth(Namespace namespace, Assessment assessment) {
         return assessment.now() - growthRoundMillis < ROUND_MILLIS
                 && assessment.tuning().enabled(DocumentGrowth.KIND, namespace);
-    }
-
-    private void noteName(Namespace namespace, String path) {
-        fieldNames.put(new Name(namespace, FieldPaths.root(path)), true);
-    }
-
-    /** Where a document grows, as {@link GrowingField#path} gives it. */
-    String growingField(DocumentId id, FollowedDocument document) {
-        return document.field.path(root -> fieldNames.containsKey(new Name(id.namespace(), root)));
     }
 
     /** Asks for the sizes that are due in some collections. Returns those in which suspects still wait their turn. */
@@ -294,8 +281,9 @@ final class DocumentSizes {
     void measureFields(Predicate<FollowedDocument> wanted, Assessment assessment) {
         int sent = 0;
         for (DocumentId id : mostWanted(assessment::covers, wanted, assessment.now())) {
-            if (sent < FIELDS_PER_ROUND && assessment.askForDetail(new Probe.SizeFields(id))) {
-                sent++;
+            if (sent < FIELDS_PER_ROUND) {
+                find(id).orElseThrow().fieldsSought(assessment.now());
+                sent += assessment.askForDetail(new Probe.SizeFields(id)) ? 1 : 0;
             }
         }
     }

@@ -38,6 +38,9 @@ final class FollowedDocument {
     /** After a change of size by this share, another field may be the largest. */
     private static final double FIELD_DOUBT_SHARE = 0.1;
 
+    /** A probe of its fields that has not answered by then is taken to have failed, so that it holds up no page. */
+    private static final long FIELDS_WAIT_MILLIS = 8000;
+
     private static final int EARLY_FIELD_PROBES = 3;
     private static final long MEMO_MILLIS = Duration.ofHours(1).toMillis();
 
@@ -57,6 +60,7 @@ final class FollowedDocument {
     private long probedMillis;
 
     private boolean wanted;
+    private long fieldsSoughtMillis;
     private long fieldsMillis;
     private double bytesWhenFieldsMeasured;
     private int fieldProbes;
@@ -169,6 +173,15 @@ final class FollowedDocument {
         }
         sizes.add(atMillis, size);
         unmeasuredBytes = 0;
+    }
+
+    void fieldsSought(long now) {
+        fieldsSoughtMillis = fieldsSoughtMillis == 0 ? now : fieldsSoughtMillis;
+    }
+
+    /** Whether a probe may yet show that it is a map, whose top-level names must not be said. */
+    boolean awaitsFields(long now) {
+        return fieldProbes == 0 && (fieldsSoughtMillis == 0 || now - fieldsSoughtMillis < FIELDS_WAIT_MILLIS);
     }
 
     void fieldsMeasured(Map<String, Double> fields, long now) {

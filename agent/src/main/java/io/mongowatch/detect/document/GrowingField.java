@@ -8,14 +8,13 @@ import io.mongowatch.model.FieldPaths;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Names the field that holds a document's growth, from the paths in its updates and the measured sizes of its fields. A
- * document can itself be a map, whose top-level names are user data. Until a probe has ruled that out, a path is given
- * beneath {@link DocumentId#ROOT}, of which nothing may be said outside the evidence.
+ * document can itself be a map, whose top-level names are user data. Its paths are given beneath {@link DocumentId#ROOT},
+ * of which nothing may be said outside the evidence.
  */
 final class GrowingField {
     private Map<String, Double> earlier = Map.of();
@@ -42,6 +41,7 @@ final class GrowingField {
 
     /** Takes the name that it had before a restart, or in a look back. It stands until a measurement shows other growth. */
     void recall(String path) {
+        map |= FieldPaths.holds(ROOT, path);
         recalled = withoutRoot(path);
     }
 
@@ -83,13 +83,9 @@ final class GrowingField {
         return addsChildren && !requireNonNullElse(written, "").isEmpty();
     }
 
-    /** Where it grows, or empty. The test tells the top-level names that other documents have shown to be fields. */
-    String path(Predicate<String> isField) {
-        String path = growing();
-        if (map) {
-            return beneathRoot("".equals(written) ? "" : path);
-        }
-        return path.isEmpty() || !latest.isEmpty() || isField.test(FieldPaths.root(path)) ? path : beneathRoot(path);
+    /** Where it grows, or empty. */
+    String path() {
+        return map ? beneathRoot("".equals(written) ? "" : growing()) : growing();
     }
 
     private String growing() {

@@ -185,10 +185,10 @@ class DocumentGrowthTest extends DetectorTable {
     }
 
     @Test
-    void aFailingProbeOfFieldsCostsNoVerdictAndLeavesTheNameUnsaid() {
+    void aFailingProbeOfFieldsCostsNoVerdict() {
         rig.lose(Probe.SizeFields.class, Rig.Loss.FAILING);
-        assertThat(fire().culprit()).isEmpty();
-        assertThat(rig.evidence()).containsEntry("field", "$$ROOT.chat.messages");
+        assertThat(fire().culprit()).isEqualTo("chat");
+        assertThat(rig.evidence()).containsEntry("field", "chat.messages");
         assertThat(rig.status().unjudged().count()).isZero();
     }
 

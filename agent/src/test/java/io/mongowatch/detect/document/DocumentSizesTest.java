@@ -21,6 +21,7 @@ import io.mongowatch.model.Input;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.NamespacePattern;
+import io.mongowatch.model.Point;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.ProbeOutcome;
 import io.mongowatch.model.Role;
@@ -29,6 +30,8 @@ import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.Tuning;
+import io.mongowatch.model.collection.EstimatedGrowth;
+import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.operation.RefusedWrites;
 import io.mongowatch.model.write.Write;
 import java.util.ArrayList;
@@ -60,6 +63,7 @@ class DocumentSizesTest implements Clock {
     private List<Finding> findings = List.of();
     private int second;
     private int measurements;
+    private String field = "log";
 
     DocumentSizesTest() {
         List<Supplier<Detector>> detectors = List.of(DocumentGrowth::new, LargeDocument::new);
@@ -125,7 +129,7 @@ class DocumentSizesTest implements Clock {
             measurements++;
             engine.observe(new Answer.DocumentSize(millis(), size.subject(), sizes.get(size.subject())));
         } else if (probe instanceof Probe.SizeFields fields) {
-            engine.observe(new Answer.FieldSizes(fields.subject(), Map.of("log", sizes.get(fields.subject()))));
+            engine.observe(new Answer.FieldSizes(fields.subject(), Map.of(field, sizes.get(fields.subject()))));
         }
         engine.observe(ProbeOutcome.answered(probe));
     }
@@ -248,6 +252,25 @@ class DocumentSizesTest implements Clock {
                 .filteredOn(finding -> finding.kind().equals("large_document"))
                 .singleElement()
                 .satisfies(other -> assertThat(other.diagnosis().evidence()).doesNotContainKey("refused_writes"));
+    }
+
+    @Test
+    void noneOfManyMapsIsReportedUnderItsKeyWhileItWaitsForItsProbe() {
+        field = "$$ROOT.log";
+        for (int i = 0; i < 60; i++) {
+            DocumentId id = id(FILES, i);
+            sizes.put(id, 3.0 * MIB);
+            List<Point> past = IntStream.range(0, 10)
+                    .mapToObj(step -> new Point(millis() - (9 - step) * 60_000L, (2.1 + step / 10.0) * MIB))
+                    .toList();
+            engine.observe(new EstimatedGrowth(new TrackedDocument(FILES, id.key(), "a", "log", past, 0)));
+        }
+        run(
+                60,
+                at -> assertThat(findings)
+                        .allSatisfy(finding ->
+                                assertThat(finding.diagnosis().culprit()).isEmpty()));
+        assertThat(amount("document_growth", "affected_documents")).isEqualTo(60);
     }
 
     private double amount(String kind, String name) {

@@ -43,7 +43,7 @@ class GrowingFieldTest {
         Stream.ofNullable(measured)
                 .flatMap(all -> Stream.of(all.split(";")))
                 .forEach(each -> field.measured(sizes(each)));
-        assertThat(field.path(root -> true)).isEqualTo(expected);
+        assertThat(field.path()).isEqualTo(expected);
     }
 
     @Test
@@ -51,8 +51,16 @@ class GrowingFieldTest {
         GrowingField field = new GrowingField();
         field.recall("log");
         field.measured(Map.of("picture", 5e6, "log", 1e6));
-        assertThat(field.path(root -> true)).isEqualTo("log");
+        assertThat(field.path()).isEqualTo("log");
         field.measured(Map.of("picture", 6e6, "log", 1e6));
-        assertThat(field.path(root -> true)).isEqualTo("picture");
+        assertThat(field.path()).isEqualTo("picture");
+    }
+
+    @Test
+    void aMapIsStillOneAfterARestart() {
+        GrowingField field = new GrowingField();
+        field.recall("$$ROOT.ann");
+        field.updated("bob.3");
+        assertThat(field.path()).isEqualTo("$$ROOT.bob");
     }
 }
