@@ -94,7 +94,7 @@ final class ChangingFieldSearch {
     }
 
     private static ChangingField parse(Namespace namespace, Reply row) {
-        String prefix = row.numberOr(0, "names") > DocumentProbes.MAX_FIELD_NAMES ? DocumentId.ROOT + "." : "";
+        String prefix = row.numberOr(0, "names") > TopLevelKeys.MAX_FIELD_NAMES ? DocumentId.ROOT + "." : "";
         String path = row.texts("path").stream().map(FieldPaths::segment).collect(Collectors.joining(".", prefix, ""));
         List<String> types = row.texts("types").stream().sorted().toList();
         return new ChangingField(namespace, FieldPaths.shortened(path), types);

@@ -32,19 +32,6 @@ public final class DocumentProbes {
 
     private static final int MAX_TOP_LEVEL_FIELDS = 2000;
 
-    /** A document with more top-level names is taken for a map. */
-    static final int MAX_FIELD_NAMES = 100;
-
-    /** So is one with more than this, nearly all of which hold arrays or objects. */
-    private static final int MAX_CONTAINER_NAMES = 20;
-
-    private static final BsonDocument NAMES = BsonDocument.parse("""
-            {$let: {vars: {all: {$objectToArray: "$$ROOT"}}, in: {
-              all: {$size: "$$all"},
-              containers: {$size: {$filter: {input: "$$all", cond: {$in: [{$type: "$$this.v"}, ["array", "object"]]}}}},
-              dotted: {$size: {$filter: {input: "$$all", cond: {$gte: [{$indexOfBytes: ["$$this.k", "."]}, 0]}}}},
-              bytes: {$bsonSize: "$$ROOT"}}}}""");
-
     private static final BsonDocument ANATOMY = largest("$$ROOT", TOP_FIELDS, DEPTH);
 
     private DocumentProbes() {}
@@ -55,40 +42,37 @@ public final class DocumentProbes {
     }
 
     public static Future<Answer.FieldSizes> fields(SourceContext context, Probe.SizeFields probe) {
-        return measure(context, probe.subject(), doc("fields", ANATOMY, "names", NAMES))
-                .map(reply -> {
-                    Map<String, Double> fields = new HashMap<>();
-                    Set<String> blobs = new HashSet<>();
-                    String prefix = isMap(reply) ? DocumentId.ROOT + "." : "";
-                    for (Reply field : reply.children("fields")) {
-                        List<Reply> chain = deepest(field);
-                        String path =
-                                chain.stream().map(DocumentProbes::name).collect(Collectors.joining(".", prefix, ""));
-                        fields.put(path, field.number("b"));
-                        if (chain.stream().noneMatch(level -> level.text("t").equals("array"))
-                                && Set.of("string", "binData")
-                                        .contains(chain.get(chain.size() - 1).text("t"))) {
-                            // A write names the same value without the prefix.
-                            blobs.addAll(List.of(path, path.substring(prefix.length())));
-                        }
-                    }
-                    if (fields.isEmpty() && isMap(reply)) {
-                        fields.put(DocumentId.ROOT, reply.number("names", "bytes"));
-                    }
-                    return new Answer.FieldSizes(probe.subject(), fields, blobs);
-                });
+        DocumentId document = probe.subject();
+        return measure(context, document, doc("fields", ANATOMY, "names", TopLevelKeys.COUNTS))
+                .compose(reply -> reply.has("names") && TopLevelKeys.inDocument(reply.child("names"))
+                        ? Future.succeededFuture(parse(document, reply, true))
+                        : TopLevelKeys.inCollection(context, document.namespace())
+                                .map(isMap -> parse(document, reply, isMap)));
+    }
+
+    private static Answer.FieldSizes parse(DocumentId document, Reply reply, boolean isMap) {
+        Map<String, Double> fields = new HashMap<>();
+        Set<String> blobs = new HashSet<>();
+        String prefix = isMap ? DocumentId.ROOT + "." : "";
+        for (Reply field : reply.children("fields")) {
+            List<Reply> chain = deepest(field);
+            String path = chain.stream().map(DocumentProbes::name).collect(Collectors.joining("."));
+            fields.put(prefix + path, field.number("b"));
+            if (chain.stream().noneMatch(level -> level.text("t").equals("array"))
+                    && Set.of("string", "binData")
+                            .contains(chain.get(chain.size() - 1).text("t"))) {
+                // A write names the same value without the prefix.
+                blobs.addAll(List.of(prefix + path, path));
+            }
+        }
+        if (fields.isEmpty() && isMap && reply.has("names")) {
+            fields.put(DocumentId.ROOT, reply.number("names", "bytes"));
+        }
+        return new Answer.FieldSizes(document, fields, blobs);
     }
 
     private static String name(Reply level) {
         return FieldPaths.shortened(FieldPaths.segment(level.text("k")));
-    }
-
-    /** Whether the top-level names may be user data. A path from the change stream would split one that has a dot. */
-    private static boolean isMap(Reply reply) {
-        return reply.numberOr(0, "names", "all") > MAX_FIELD_NAMES
-                || (reply.numberOr(0, "names", "containers") > MAX_CONTAINER_NAMES
-                        && reply.number("names", "containers") >= 0.9 * reply.number("names", "all"))
-                || reply.numberOr(0, "names", "dotted") > 0;
     }
 
     /** The reply is empty if the document is gone. */
