@@ -55,8 +55,8 @@ public final class TimeseriesCardinality extends Detector {
                     + " or too little memory.")
             .cannotSee("Anything written before a member's restart, which resets the counters. A collection that is"
                     + " older than its counters, or was healthy before, is judged after an hour. A field that changes"
-                    + " its type is not named if it lies in an array or more than three levels deep, or if no series"
-                    + " shows both types in the newest 500 measurements.")
+                    + " its type is sought five levels deep in the newest 500 measurements, and is left unnamed if"
+                    + " those do not single it out.")
             .remedy("No one reason explains most of the buckets, so change nothing yet. Compare the reasons in the"
                     + " evidence with the runbook, and begin with the commonest.")
             .needs(CollectionStats.class, Catalog.class)

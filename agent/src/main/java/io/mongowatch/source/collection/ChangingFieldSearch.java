@@ -14,28 +14,34 @@ import io.mongowatch.mongo.Reply;
 import io.mongowatch.source.BackgroundBudget;
 import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.bson.BsonDocument;
 
 /**
  * Finds the field whose change of type closes a time series' buckets. Types are compared within each series, since two
- * series never share a bucket. Only a path and the names of types come back.
+ * series never share a bucket. Where there are so many that none is seen twice, the field must be the only one with
+ * several types at all. Only paths and the names of types come back.
  */
 final class ChangingFieldSearch {
     private static final int MAX_MEASUREMENTS = 500;
+    private static final int LEVELS = 5;
     private static final double MAX_BYTES = 4 * MIB;
 
     private static final BsonDocument TOP_LEVEL = BsonDocument.parse("""
             {$project: {series: 1, names: {$size: "$fields"}, path: [], field: {$slice: ["$fields", 200]}}}""");
     private static final BsonDocument EACH = doc("$unwind", "$field");
 
-    /** Replaces an object with its members. It stays itself too, without a name, since it may be null elsewhere. */
+    /** Replaces an object or array with its members. It stays itself too, without a name, since it may be null elsewhere. */
     private static final BsonDocument DEEPER = BsonDocument.parse("""
             {$set: {path: {$concatArrays: ["$path", {$cond: ["$field.k", ["$field.k"], []]}]},
-              field: {$cond: [{$and: ["$field.k", {$eq: [{$type: "$field.v"}, "object"]}]},
-                {$concatArrays: [[{v: {}}], {$slice: [{$objectToArray: "$field.v"}, 20]}]},
-                [{v: "$field.v"}]]}}}""");
+              field: {$switch: {default: [{v: "$field.v"}], branches: [
+                {case: {$and: ["$field.k", {$eq: [{$type: "$field.v"}, "object"]}]},
+                 then: {$concatArrays: [[{v: {$literal: {}}}], {$slice: [{$objectToArray: "$field.v"}, 50]}]}},
+                {case: {$and: ["$field.k", {$isArray: "$field.v"}]},
+                 then: {$concatArrays: [[{v: []}], {$map: {input: {$range: [0, {$min: [10, {$size: "$field.v"}]}]},
+                   in: {k: {$toString: "$$this"}, v: {$arrayElemAt: ["$field.v", "$$this"]}}}}]}}]}}}}""");
 
     private static final BsonDocument BY_SERIES = BsonDocument.parse("""
             {$group: {
@@ -43,9 +49,11 @@ final class ChangingFieldSearch {
               types: {$addToSet: {$cond: [{$isNumber: "$field.v"}, "number", {$type: "$field.v"}]}},
               names: {$max: "$names"}}}""");
     private static final BsonDocument BY_PATH = BsonDocument.parse("""
-            {$group: {_id: "$_id.path", series: {$sum: 1}, types: {$first: "$types"}, names: {$max: "$names"}}}""");
+            {$group: {_id: "$_id.path", types: {$addToSet: "$types"}, names: {$max: "$names"},
+              changing: {$sum: {$cond: [{$gt: [{$size: "$types"}, 1]}, 1, 0]}}}}""");
     private static final BsonDocument SHORTENED = BsonDocument.parse("""
-            {$project: {_id: 0, types: 1, names: 1,
+            {$project: {_id: 0, changing: 1, names: 1,
+              types: {$reduce: {input: "$types", initialValue: [], in: {$setUnion: ["$$value", "$$this"]}}},
               path: {$map: {input: "$_id", in: {$substrCP: ["$$this", 0, 201]}}}}}""");
 
     private ChangingFieldSearch() {}
@@ -65,36 +73,39 @@ final class ChangingFieldSearch {
                 .map(entry -> command(namespace, entry.text("options", "timeseries", "metaField"), limit))
                 .compose(command -> context.readInBulk(
                         BackgroundBudget.Reader.PROBES, namespace, command, rows -> limit * bucketBytes))
-                .map(rows -> parse(namespace, Reply.first(rows)));
+                .map(rows -> parse(namespace, rows));
     }
 
     /** Buckets are stored in the order of their times, so a backward scan reads only the newest. */
     private static BsonDocument command(Namespace namespace, String metaField, int limit) {
-        BsonDocument fields = doc("fields", doc("$objectToArray", "$$ROOT"));
-        if (!metaField.isEmpty()) {
-            fields.append("series", doc("$getField", doc("$literal", metaField)));
+        BsonDocument meta = doc("$literal", metaField);
+        BsonDocument fields = doc(
+                "$filter", doc("input", doc("$objectToArray", "$$ROOT"), "cond", doc("$ne", array("$$this.k", meta))));
+        List<BsonDocument> stages = new ArrayList<>(List.of(
+                doc("$limit", limit),
+                doc("$replaceWith", doc("fields", fields, "series", doc("$getField", meta))),
+                TOP_LEVEL,
+                EACH));
+        for (int level = 1; level < LEVELS; level++) {
+            stages.addAll(List.of(DEEPER, EACH));
         }
-        return Commands.aggregate(
-                        namespace.collection(),
-                        doc("$limit", limit),
-                        doc("$replaceWith", fields),
-                        TOP_LEVEL,
-                        EACH,
-                        DEEPER,
-                        EACH,
-                        DEEPER,
-                        EACH,
-                        BY_SERIES,
-                        doc("$match", doc("$expr", doc("$gt", array(doc("$size", "$types"), 1)))),
-                        BY_PATH,
-                        doc("$sort", doc("series", -1, "_id", 1)),
-                        doc("$limit", 1),
-                        SHORTENED)
+        stages.addAll(List.of(
+                BY_SERIES,
+                BY_PATH,
+                SHORTENED,
+                doc("$match", doc("types.1", doc("$exists", true))),
+                doc("$sort", doc("changing", -1, "path", 1)),
+                doc("$limit", 2)));
+        return Commands.aggregate(namespace.collection(), stages.toArray(BsonDocument[]::new))
                 .append("hint", doc("$natural", -1));
     }
 
-    private static ChangingField parse(Namespace namespace, Reply row) {
-        String prefix = row.numberOr(0, "names") > TopLevelKeys.MAX_FIELD_NAMES ? DocumentId.ROOT + "." : "";
+    private static ChangingField parse(Namespace namespace, List<Reply> rows) {
+        if (rows.isEmpty() || (rows.size() > 1 && rows.get(0).number("changing") == 0)) {
+            return new ChangingField(namespace, "", List.of());
+        }
+        Reply row = rows.get(0);
+        String prefix = row.number("names") > TopLevelKeys.MAX_FIELD_NAMES ? DocumentId.ROOT + "." : "";
         String path = row.texts("path").stream().map(FieldPaths::segment).collect(Collectors.joining(".", prefix, ""));
         List<String> types = row.texts("types").stream().sorted().toList();
         return new ChangingField(namespace, FieldPaths.shortened(path), types);
