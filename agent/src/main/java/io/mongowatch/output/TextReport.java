@@ -28,7 +28,6 @@ import java.util.stream.Stream;
 /** A check for a terminal: what matters most, the findings by harm, and then what could not be checked. */
 public final class TextReport {
     private static final int MAX_COLLECTIONS = 20;
-    private static final int MAX_ALIKE = 10;
 
     private final StringBuilder text = new StringBuilder();
     private final boolean colour;
@@ -96,7 +95,7 @@ public final class TextReport {
     }
 
     private static String kinds(boolean lookingBack) {
-        return EvidenceWords.words(String.join(", ", LookBackJson.kinds(Detectors.specs(), lookingBack)));
+        return String.join(", ", LookBackJson.kinds(Detectors.specs(), lookingBack));
     }
 
     private void past(PastReport past, Snapshot snapshot) {
@@ -155,36 +154,39 @@ public final class TextReport {
         finding(group.worst());
         List<Finding> others = group.others();
         if (!others.isEmpty()) {
-            line("1", "  And " + others.size() + " more like it:");
+            line("1", "And " + others.size() + " more like it:");
         }
-        others.stream().limit(MAX_ALIKE).forEach(other -> line("", "    " + other.id() + " " + group.line(other)));
-        if (others.size() > MAX_ALIKE) {
-            line("", "    The other " + (others.size() - MAX_ALIKE) + " are in the HTML and JSON reports.");
+        for (Finding other : others) {
+            heading(other);
+            line("", "  " + group.line(other));
         }
         line("", "");
     }
 
-    private void finding(Finding finding) {
-        Diagnosis diagnosis = finding.diagnosis();
+    /** Scripts search for this line, and the settings name a finding by its kind and id. */
+    private void heading(Finding finding) {
         String style = switch (finding.severity()) {
             case CRITICAL -> "1;31";
             case WARNING -> "1;33";
             case INFO -> "1;36";
         };
-        line(style, finding.severity().name() + " " + Words.heading(diagnosis));
+        line(style, finding.severity().name() + " " + finding.kind() + " " + finding.id());
+    }
+
+    private void finding(Finding finding) {
+        Diagnosis diagnosis = finding.diagnosis();
+        heading(finding);
         line("", "  " + finding.summary());
         Finding.Cause cause = finding.cause();
         if (cause != null) {
             line(
                     "",
-                    "  Cause (" + cause.confidence().label() + "): " + Words.title(cause.kind()) + ". The evidence is "
+                    "  Cause (" + cause.confidence().label() + "): " + cause.kind() + " " + cause.id() + "; evidence: "
                             + cause.basis() + ".");
         }
         EvidenceWords.of(diagnosis).forEach(row -> line("", String.format("    %-29s %s", row.label(), row.text())));
         line("", "  Confirm: " + diagnosis.confirm().text());
         line("", "  Remedy:  " + diagnosis.remedy());
-        // The settings name a finding by these two.
-        line("2", "  Finding: " + finding.kind() + " " + finding.id());
     }
 
     private void group(String heading, Stream<CheckStatus> verdicts) {
@@ -194,7 +196,7 @@ public final class TextReport {
             line("1", heading);
         }
         byReason.forEach((reason, names) -> {
-            line("", "  " + EvidenceWords.words(names));
+            line("", "  " + names);
             line("", "    " + reason);
         });
     }

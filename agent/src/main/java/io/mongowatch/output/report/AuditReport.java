@@ -5,11 +5,13 @@ import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.SECONDS;
 import static io.mongowatch.output.report.Words.counted;
 
+import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.engine.CollectionView;
 import io.mongowatch.engine.PastReport;
 import io.mongowatch.engine.Snapshot;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Finding;
+import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Topology;
 import io.mongowatch.output.Build;
 import io.mongowatch.output.CheckResult;
@@ -137,8 +139,11 @@ public final class AuditReport {
         Optional.ofNullable(finding.cause())
                 .ifPresent(cause -> page.labelled(
                         "Cause (" + cause.confidence().label() + ")",
-                        Words.title(cause.kind()) + ", above. The evidence is " + cause.basis() + "."));
-        page.labelled("What to do", diagnosis.remedy());
+                        Words.title(cause.kind()) + ", above. The evidence: " + cause.basis() + "."));
+        page.labelled(
+                "What to do",
+                diagnosis.remedy() + " The manual has the steps in runbooks/" + DetectorSpec.alertName(finding.kind())
+                        + ".md.");
         page.evidence(EvidenceWords.of(diagnosis));
         if (!diagnosis.confirm().text().isEmpty()) {
             page.labelled("To confirm", "this mongosh command only reads.");
@@ -212,6 +217,7 @@ public final class AuditReport {
         Map<String, List<String>> detectors = new LinkedHashMap<>();
         snapshot.detectors().stream()
                 .filter(check -> !check.isKnown() || !check.reason().isEmpty())
+                .filter(check -> check.state() != CheckStatus.State.NOT_APPLICABLE)
                 .forEach(check -> detectors
                         .computeIfAbsent(check.reason(), unused -> new ArrayList<>())
                         .add(EvidenceWords.words(check.name())));
@@ -229,7 +235,8 @@ public final class AuditReport {
 
     private static String unchecked(List<String> detectors, String reason) {
         return (detectors.size() == 1 ? "The check for " : "The checks for ")
-                + Words.listed(detectors, detectors.size()) + ": " + Words.sentence(reason);
+                + Words.listed(detectors, detectors.size()) + ": "
+                + Words.sentence(reason.replaceFirst("^the cluster: ", ""));
     }
 
     private List<String> collectionGaps() {

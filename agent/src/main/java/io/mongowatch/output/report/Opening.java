@@ -13,6 +13,7 @@ import io.mongowatch.finding.Outcome;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Severity;
 import io.mongowatch.output.CheckResult;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,6 +23,7 @@ import java.util.stream.Stream;
 /** What a report says first, for a reader who stops there: whether the check could see, and what will break and when. */
 public final class Opening {
     private static final int GRAVEST = 3;
+    private static final Duration DATED = Duration.ofDays(365);
 
     private final CheckResult result;
     private final Snapshot snapshot;
@@ -91,7 +93,7 @@ public final class Opening {
             if (sentences.size() < GRAVEST
                     || worst.severity() == Severity.CRITICAL
                     || Double.isFinite(Harm.secondsLeft(worst))) {
-                sentences.add(worst.summary() + others(kind.size() - 1));
+                sentences.add(worst.summary() + deadline(worst) + others(kind.size() - 1));
             }
         }
         List<Finding> unmended = past().stream().filter(Opening::leftDamage).toList();
@@ -103,6 +105,14 @@ public final class Opening {
                                 ? " So it is with " + (unmended.size() - 1) + " more in the past."
                                 : "")));
         return sentences;
+    }
+
+    /** A report is read hours or days after it was made. */
+    private String deadline(Finding finding) {
+        double seconds = Harm.secondsLeft(finding);
+        return seconds > 0 && seconds < DATED.toSeconds()
+                ? " Deadline: about " + Words.minute(snapshot.at().plusSeconds(Math.round(seconds))) + "."
+                : "";
     }
 
     private List<Finding> past() {

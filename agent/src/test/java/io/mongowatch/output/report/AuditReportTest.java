@@ -151,15 +151,21 @@ class AuditReportTest {
                 .allSatisfy(report -> assertThat(report)
                         .containsSubsequence(
                                 "What matters most",
-                                "A document is full in about 14 minutes.",
+                                "A document is full in about 14 minutes. Deadline: about 1970-01-01 00:14 UTC.",
                                 "39 more findings are of this kind.",
-                                "Document growing toward 16 MiB in shop.chats",
+                                "A document is full in about 14 minutes.",
                                 "Time to the limit",
                                 "39 more like it",
                                 "Odd ids in c1.")
-                        .containsOnlyOnce("Field of mixed types")
                         .doesNotContain("seconds_to_limit", "growing_inserts"));
-        assertThat(AuditReport.html(result)).contains("Odd ids in c39.");
+        assertThat(AuditReport.html(result))
+                .contains("Document growing toward 16 MiB in shop.chats", "Odd ids in c39.")
+                .containsOnlyOnce("Field of mixed types")
+                .doesNotContain("document_growth");
+        assertThat(TextReport.of(result, false).lines())
+                .containsAll(result.snapshot().findings().stream()
+                        .map(finding -> "WARNING " + finding.kind() + " " + finding.id())
+                        .toList());
     }
 
     @Test
@@ -170,7 +176,11 @@ class AuditReportTest {
                 Stream.of(warning("document_growth", "b", "Full in 30 days.")
                         .with(EvidenceKeys.SECONDS_TO_LIMIT, 2_592_000.0))));
         assertThat(new Opening(result).outlook())
-                .containsExactly("blocked_operations", "fanout_interrupted", "election_storm", "Full in 30 days.");
+                .containsExactly(
+                        "blocked_operations",
+                        "fanout_interrupted",
+                        "election_storm",
+                        "Full in 30 days. Deadline: about 1970-01-31 00:00 UTC.");
     }
 
     @Test
@@ -217,7 +227,8 @@ class AuditReportTest {
                         "Hide it first.",
                         "hide()"))
                 .toList();
-        CheckResult result = result(List.of(view("a", 1, List.of(), "", indexes, Details.none(CollectionView.Type.COLLECTION))));
+        CheckResult result =
+                result(List.of(view("a", 1, List.of(), "", indexes, Details.none(CollectionView.Type.COLLECTION))));
         assertThat(inEveryFormat(result))
                 .allSatisfy(report -> assertThat(report)
                         .containsSubsequence(
@@ -229,7 +240,8 @@ class AuditReportTest {
 
     @Test
     void aTimeSeriesHasMeasurementsAndBuckets() {
-        Details series = new Details(CollectionView.Type.TIMESERIES, NONE, OptionalDouble.of(2), null, null, null, List.of());
+        Details series =
+                new Details(CollectionView.Type.TIMESERIES, NONE, OptionalDouble.of(2), null, null, null, List.of());
         assertThat(CollectionCells.of(view("a", 1, List.of(), "", null, series)))
                 .contains("about 10 measurements in 2 buckets");
     }
@@ -240,7 +252,7 @@ class AuditReportTest {
         assertThat(inEveryFormat(result(Snapshots.judged("prod", refused), List.of())))
                 .allSatisfy(report -> assertThat(report)
                         .containsSubsequence("is incomplete", "MongoDB refused some reads", "missing grant dbStats")
-                        .doesNotContain("Nothing was found.", "disk_space"));
+                        .doesNotContain("Nothing was found."));
         CheckStatus warming = new CheckStatus("disk_space", CheckStatus.State.WARMING, "warming up");
         assertThat(inEveryFormat(result(Snapshots.judged("prod", warming), List.of())))
                 .allSatisfy(report -> assertThat(report).doesNotContain("incomplete", "Nothing was found."));
