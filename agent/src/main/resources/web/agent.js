@@ -14,7 +14,8 @@ async function read(path) {
   // Once logged in, it asks not to be challenged, so that a changed password shows as such.
   const headers = agent.status ? {"X-Requested-With": "mongowatch"} : {};
   // Built from the origin, because fetch refuses an address that carries a login.
-  const response = await fetch(new URL(path, location.origin + location.pathname), {signal: AbortSignal.timeout(TIMEOUT_MILLIS), headers});
+  const address = new URL(path, location.origin + location.pathname);
+  const response = await fetch(address, {signal: AbortSignal.timeout(TIMEOUT_MILLIS), headers});
   if (!response.ok) throw Object.assign(new Error(`HTTP ${response.status}`), {status: response.status});
   return path.startsWith("api/") ? response.json() : response.text();
 }
@@ -29,7 +30,8 @@ export async function refresh() {
   onAnswer();
 }
 
-// The last answer from a path, as {value, failed}. It asks again if that is old, and the page is drawn again when the answer comes.
+// The last answer from a path, as {value, failed}. It asks again if that is old, and the page is drawn again
+// when the answer comes.
 export function recall(path, maxAgeSeconds = 5) {
   const entry = kept.get(path) ?? {askedAt: 0};
   kept.delete(path);
@@ -46,5 +48,6 @@ export function recall(path, maxAgeSeconds = 5) {
 }
 
 // The present on the agent's clock, which need not agree with this device's.
-export const now = () => Date.parse(agent.status.updated_at) + 1000 * agent.status.age_seconds + Date.now() - agent.heardAt;
+export const now = () =>
+  Date.parse(agent.status.updated_at) + 1000 * agent.status.age_seconds + Date.now() - agent.heardAt;
 export const ageOf = instant => (now() - Date.parse(instant)) / 1000;

@@ -1,29 +1,41 @@
 // Draws a finding's picture. A view holds at most one.
-import {element, name} from "./dom.js";
-import {clock, date, format, time, zone} from "./units.js";
+import {name, tags} from "./dom.js";
+import {clock, date, exactClock, format, time, zone} from "./units.js";
+
+const {b, div, figcaption, figure, h2, i, li, ol, section} = tags;
 
 const DAY_SECONDS = 86_400;
+const POWERS_OF_TWO = Array.from({length: 45}, (_, power) => 2 ** power);
 let wanted;
 let drawn = {};
 
 // A forecast is drawn only for what is open and current.
-export function chart(picture, forecasts) {
-  return element("section", {id: "chart"}, element("h2", {}, picture.title), element("figure", {}, ({series, bars, phases})[picture.type](picture, forecasts)));
-}
+export const chart = (picture, forecasts) =>
+  section({id: "chart"},
+    h2(picture.title),
+    figure({series, bars, phases}[picture.type](picture, forecasts)));
 
 function series({points, unit, limit, slope}, forecasts) {
-  if (points.length === 0) return element("figcaption", {}, "No measurements were kept.");
+  if (points.length === 0) return figcaption("No measurements were kept.");
   const [last, size] = points.at(-1);
   const crossing = forecasts && slope > 0 && limit > size ? last + (limit - size) / slope : undefined;
   wanted = {points, unit, limit, crossing};
-  return [element("div", {id: "plot", "data-drawn": ""}),
-    element("figcaption", {}, crossing ? `Dashed: at this pace it reaches ${format(limit, unit)} at about ${time(crossing * 1000)}.` : `From ${time(points[0][0] * 1000)}. Times are in ${zone(last * 1000)}.`)];
+  return [
+    div({id: "plot", "data-drawn": ""}),
+    figcaption(crossing
+      ? `Dashed: at this pace it reaches ${format(limit, unit)} at about ${time(crossing * 1000)}.`
+      : `From ${time(points[0][0] * 1000)}. Times are in ${zone(last * 1000)}.`),
+  ];
 }
 
 function tickLabels(_, ticks) {
   const step = ticks.length > 1 ? ticks[1] - ticks[0] : 60;
-  const label = millis => step >= DAY_SECONDS ? date(millis) : step < 60 ? `${clock(millis)}:${String(new Date(millis).getSeconds()).padStart(2, "0")}` : clock(millis);
-  return ticks.map((tick, i) => label(tick * 1000) + (step < DAY_SECONDS && (i === 0 || date(tick * 1000) !== date(ticks[i - 1] * 1000)) ? `\n${date(tick * 1000)}` : ""));
+  const moments = ticks.map(tick => tick * 1000);
+  if (step >= DAY_SECONDS) return moments.map(date);
+  return moments.map((at, index) => {
+    const beginsDay = index === 0 || date(at) !== date(moments[index - 1]);
+    return (step < 60 ? exactClock(at) : clock(at)) + (beginsDay ? `\n${date(at)}` : "");
+  });
 }
 
 // Call it after the view is in the document, since the plot needs its width and colours.
@@ -43,26 +55,43 @@ export function drawPlot() {
     data[0].push(Math.max(crossing, data[0].at(-1) + 1));
     data[1].push(null);
     data.push(data[0].map(() => limit));
-    lines.push({stroke: colour("--tone"), width: 2, dash: [6, 5], points: {show: false}}, {stroke: colour("--text"), points: {show: false}});
+    lines.push({stroke: colour("--tone"), width: 2, dash: [6, 5], points: {show: false}});
+    lines.push({stroke: colour("--text"), points: {show: false}});
   }
   const axis = {stroke: colour("--soft"), grid: {stroke: colour("--line"), width: 1}, ticks: {show: false}};
-  const steps = unit === "bytes" && {incrs: Array.from({length: 45}, (_, power) => 2 ** power)};
+  const steps = unit === "bytes" && {incrs: POWERS_OF_TWO};
   drawn.plot = new uPlot({
-    width: box.clientWidth, height: 230, series: lines, legend: {show: false}, cursor: {show: false},
+    width: box.clientWidth,
+    height: 230,
+    series: lines,
+    legend: {show: false},
+    cursor: {show: false},
     scales: {y: {range: (_, min, max) => [0, max * 1.08 || 1]}},
-    axes: [{...axis, space: 52, values: tickLabels}, {...axis, ...steps, size: 66, values: (_, ticks) => ticks.map(tick => format(tick, unit))}],
+    axes: [
+      {...axis, space: 52, values: tickLabels},
+      {...axis, ...steps, size: 66, values: (_, ticks) => ticks.map(tick => format(tick, unit))},
+    ],
   }, data, box);
 }
 
-const bar = (share, mark) => element("div", {class: "bar"}, element("i", {style: `width: ${(share * 100).toFixed(1)}%;`}), mark >= 0 && element("b", {style: `left: ${Math.min(99.6, mark * 100).toFixed(1)}%;`}));
+const bar = (share, mark) =>
+  div({class: "bar"},
+    i({style: `width: ${(share * 100).toFixed(1)}%;`}),
+    mark >= 0 && b({style: `left: ${Math.min(99.6, mark * 100).toFixed(1)}%;`}));
 
-function bars({values, unit, reference}) {
+function bars({values, labels = {}, unit, reference, reference_text: referenceText}) {
   const top = unit === "ratio" ? 1 : Math.max(reference ?? 0, ...Object.values(values));
-  return [Object.entries(values).map(([label, value]) => [element("div", {}, name(label), `: ${format(value, unit)}`), bar(value / top, reference / top)]),
-    reference !== undefined && element("figcaption", {}, `Dashed: ${format(reference, unit)}, the ${unit === "ratio" ? "fair share" : "mark to compare with"}.`)];
+  return [
+    Object.entries(values).map(([key, value]) => [
+      div(Object.hasOwn(labels, key) ? labels[key] : name(key), `: ${format(value, unit)}`),
+      bar(value / top, reference / top),
+    ]),
+    referenceText && figcaption(`Dashed: ${referenceText}.`),
+  ];
 }
 
-function phases({phases: names, current, progress}) {
-  return [element("ol", {class: "phases"}, names.map(phase => element("li", {"aria-current": phase === current && "step"}, phase))),
-    bar(progress ?? 0), element("figcaption", {}, `${format(progress, "ratio")} copied.`)];
-}
+const phases = ({phases: names, current, progress}) => [
+  ol({class: "phases"}, names.map(phase => li({"aria-current": phase === current && "step"}, phase))),
+  bar(progress ?? 0),
+  figcaption(`${format(progress, "ratio")} copied.`),
+];

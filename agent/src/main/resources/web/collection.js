@@ -1,61 +1,124 @@
 // One collection as a page.
 import {agent, recall} from "./agent.js";
-import {card} from "./cards.js";
+import {cardSection} from "./cards.js";
 import {chart} from "./charts.js";
-import {figures} from "./collections.js";
-import {between, element, link, name, section, soft, table} from "./dom.js";
+import {ageToShow, FIGURES, listHash} from "./collections.js";
+import {copyable} from "./copy.js";
+import {footnote, link, name, notice, section, soft, tableSection, tags} from "./dom.js";
+import {eventList} from "./events.js";
 import {figure, outdated, staleSeconds, waiting} from "./figures.js";
-import {eventList} from "./timeline.js";
+import {atTheWatcher} from "./headline.js";
 import {duration, words} from "./units.js";
 
-const MAX_EPISODES = 20;
-const titled = (title, headings, rows, note) => rows.length > 0 && section(title, table(headings, rows), note && element("p", {class: "soft small"}, note));
+const {article, dd, div, dl, dt, h1, li, p, span, ul} = tags;
+
+const SHOWN_QUERIES = 15;
+const VERDICTS = {too_early: "too early to tell", unknown: "not known", inconsistent: "differs between members"};
+const DOUBTFUL = ["unused", "redundant", "inconsistent"];
+
+const warning = (...children) => span({class: "toned warning"}, children);
+const application = row => name(row.app_name) ?? soft("no name");
+const busy = row => figure(row.busy_ratio, "ratio", {estimated: true, age: staleSeconds()});
+
+function shardKey({shard_key: key, shard_key_verdict: verdict, shard_key_problems: problems = []}) {
+  if (!key) return verdict === "not_sharded" ? "Not sharded" : "Its shard key is not known";
+  const poor = problems.length > 0 && warning(`, which is poor: ${problems.map(words).join(", ")}`);
+  return ["Sharded on ", name(key), poor];
+}
+
+const tiles = row => [
+  p({class: "soft", id: "key"}, row.type === "timeseries" && "A time series. ", shardKey(row)),
+  dl({class: "tiles", id: "tiles"},
+    Object.entries(FIGURES).map(([label, cell]) => div(dt(label), dd(cell(row))))),
+];
 
 function sizes(row) {
   const points = row.hours.map(hour => [Date.parse(hour.at) / 1000, hour.size_bytes]);
   return points.length > 1 && chart({type: "series", title: "Size", unit: "bytes", points}, false);
 }
 
-function shardKey(row) {
-  if (!row.shard_key) return row.shard_key_verdict === "not_sharded" ? "Not sharded" : "Its shard key is not known";
-  return ["Sharded on ", name(row.shard_key), row.shard_key_problems?.length > 0 && element("span", {class: "toned warning"}, `, which is poor: ${row.shard_key_problems.map(words).join(", ")}`)];
+function shards(row) {
+  const age = ageToShow(row.measured_at);
+  return tableSection("By shard",
+    ["Shard", "Data", row.type === "timeseries" ? "Buckets" : "Documents", "Chunks", "Write operations", "Reads"],
+    row.shards.map(part => [
+      name(part.name ?? "standalone"),
+      figure(part.size_bytes, "bytes", {age}),
+      figure(part.documents, "count", {age}),
+      figure(part.chunks, "count", {age: staleSeconds()}),
+      figure(part.writes_per_second, "per_second", {age}),
+      figure(part.reads_per_second, "per_second", {age}),
+    ]),
+    footnote(
+      "An updateMany is one operation. The agent's own reads are taken away, so about one a second may be missed."));
 }
 
-function applications(queries) {
-  const sums = new Map();
-  queries.forEach(query => sums.set(query.app_name, (sums.get(query.app_name) ?? 0) + query.busy_ratio));
-  return [...sums].sort(([, a], [, b]) => b - a);
+const queries = row => tableSection("Top queries",
+  ["Shape", "Application", "Busy"],
+  row.queries.slice(0, SHOWN_QUERIES).map(query => [name(query.shape), application(query), busy(query)]),
+  footnote(
+    row.queries.length > SHOWN_QUERIES && `These are the busiest ${SHOWN_QUERIES}. `,
+    "Busy is the share of the last two minutes in which it was running, from samples. ",
+    "A fast, rare query may be missed."));
+
+const applications = row => tableSection("Applications",
+  ["Application", "Busy"],
+  (row.applications ?? []).map(each => [application(each), busy(each)]));
+
+const largestDocuments = row => tableSection("Largest documents",
+  ["Key", "Size"],
+  row.largest_documents.map(each => [
+    name(each.key) ?? soft("not shown"),
+    figure(each.size_bytes, "bytes", {age: ageToShow(each.measured_at)}),
+  ]),
+  footnote(
+    row.largest_document_among !== "all" && "Not every document was read, so there may be larger ones. ",
+    row.longest_array_field && ["The longest array is ", name(row.longest_array_field), "."]));
+
+function indexVerdict(index, position) {
+  const verdict = VERDICTS[index.verdict] ?? index.verdict;
+  return [
+    DOUBTFUL.includes(index.verdict) ? warning(verdict) : verdict,
+    index.advice && div({class: "soft small"}, index.advice),
+    index.hide_command && copyable(`hide-${position}`, index.hide_command),
+  ];
 }
 
-function indexNotes(index) {
-  const warn = text => element("span", {class: "toned warning"}, text);
-  return between(", ", [index.unused && warn("unused"), index.redundant_to && warn(["redundant to ", name(index.redundant_to)]), ...index.traits ?? []]);
+const indexes = row => tableSection("Indexes",
+  ["Index", "Key", "Uses", "Verdict"],
+  (row.indexes ?? []).map((index, position) => [
+    name(index.name),
+    [name(index.key), index.traits && div({class: "soft small"}, index.traits.join(", "))],
+    [
+      figure(index.uses, "count", {partial: index.uses_partial, age: ageToShow(row.indexes_at)}),
+      div({class: "soft small unbroken"}, `in ${duration(index.counted_seconds)}`),
+    ],
+    indexVerdict(index, position),
+  ]));
+
+const gaps = row => row.not_covered.length > 0 && section("Not covered", ul(row.not_covered.map(gap => li(gap))));
+
+function whyNoFigures(answer) {
+  if (agent.status.role === "standby") return notice("unknown", atTheWatcher("this collection"));
+  if (!answer.value) return waiting(answer, "This collection");
+  return answer.value.collections[0]?.type === "view"
+    ? notice("past", "This is a view. It holds no documents of its own; the figures are with the collection under it.")
+    : notice("unknown", "This agent does not watch such a collection. It may have been dropped or excluded.");
 }
 
 export function collectionPage(namespace) {
   const answer = recall(`api/v1/collections?${new URLSearchParams({namespace})}`);
-  const {episodes = [], events = []} = recall(`api/v1/episodes?${new URLSearchParams({namespace, since: "35d"})}`, 10).value ?? {};
-  const row = answer.value?.collections[0];
-  const age = staleSeconds();
-  const application = text => name(text) ?? soft("no name");
-  const busy = ratio => figure(ratio, "ratio", {estimated: true, age});
-  const cards = (title, list) => list.length > 0 && section(title, list.slice(0, MAX_EPISODES).map(episode => card(episode, {effect: false})));
-  return element("article", {id: "collection", class: "info"}, element("p", {}, link("#collections", "← All collections")), element("h1", {}, name(namespace)), outdated(answer),
-    !row && (answer.value ? element("p", {class: "card unknown"}, "This agent does not watch such a collection. It may have been dropped or excluded.") : waiting(answer, "This collection")),
-    row && [element("p", {class: "soft", id: "key"}, shardKey(row)), element("dl", {class: "tiles", id: "tiles"}, figures(row).map(([label, value]) => element("div", {}, element("dt", {}, label), element("dd", {}, value))))],
-    cards("Open findings", [...agent.findings, ...agent.status.muted].filter(finding => finding.namespace === namespace)),
-    row && [sizes(row),
-      titled("By shard", ["Shard", "Data", "Documents", "Chunks", "Write operations", "Reads"], row.shards.map(part => [name(part.name ?? "standalone"), figure(part.size_bytes, "bytes", {age}),
-        figure(part.documents, "count", {age}), figure(part.chunks, "count", {age}), figure(part.writes_per_second, "per_second", {age}), figure(part.reads_per_second, "per_second", {age})]),
-        "An updateMany is one operation. The reads include the agent's own, which are up to about one a second."),
-      titled("Top queries", ["Shape", "Application", "Busy"], row.queries.map(query => [name(query.shape), application(query.app_name), busy(query.busy_ratio)]),
-        "Busy is the share of the last two minutes in which it was running, from samples. A fast, rare query may be missed."),
-      titled("Applications", ["Application", "Busy"], applications(row.queries).map(([app, ratio]) => [application(app), busy(ratio)])),
-      titled("Largest documents", ["Key", "Size"], row.largest_documents.map(document => [name(document.key) ?? soft("too long to show"), figure(document.size_bytes, "bytes")]),
-        ["A document that is not being followed was measured within the last six hours or so.", row.longest_array_field && [" The longest array is ", name(row.longest_array_field), "."]]),
-      titled("Indexes", ["Index", "Key", "Uses", "Notes"], (row.indexes ?? []).map(index => [name(index.name), name(index.key),
-        [figure(index.uses, "count"), soft(` in ${duration(index.counted_seconds)}`)], indexNotes(index)]), "Uses are counted from a server's last start, and read every six hours."),
-      row.not_covered.length > 0 && section("Not covered", element("ul", {}, row.not_covered.map(gap => element("li", {}, gap))))],
-    cards("Past findings", episodes.filter(episode => episode.resolved_at)),
+  const history = recall(`api/v1/episodes?${new URLSearchParams({namespace, since: "35d"})}`, 10);
+  const {episodes = [], events = []} = history.value ?? {};
+  const row = answer.value?.collections.find(each => each.type !== "view");
+  const open = [...agent.findings, ...agent.status.muted].filter(finding => finding.namespace === namespace);
+  return article({id: "collection", class: "info"},
+    p(link(listHash, "← All collections")),
+    h1(name(namespace)),
+    outdated(answer),
+    row ? tiles(row) : whyNoFigures(answer),
+    cardSection("Open findings", open),
+    row && [sizes, shards, queries, applications, largestDocuments, indexes, gaps].map(part => part(row)),
+    cardSection("Past findings", episodes.filter(episode => episode.resolved_at)),
     events.length > 0 && section("Events", eventList(events)));
 }

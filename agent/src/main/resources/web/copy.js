@@ -1,5 +1,7 @@
 // Buttons that copy a text.
-import {element} from "./dom.js";
+import {tags} from "./dom.js";
+
+const {button, div, pre, textarea} = tags;
 
 const SHOWN_MILLIS = 4000;
 const texts = new Map();
@@ -9,22 +11,26 @@ let last = {};
 export function copyButton(id, label, text) {
   texts.set(id, text);
   const pressed = last.id === id && Date.now() - last.at < SHOWN_MILLIS;
-  return element("button", {type: "button", id, "data-copy": ""}, pressed ? last.outcome : label);
+  return button({type: "button", id, "data-copy": ""}, pressed ? last.outcome : label);
 }
 
-export const copyable = (id, text) => element("div", {class: "copyable"}, element("pre", {id}, text), copyButton(`copy-${id}`, "Copy", () => text));
+export const copyable = (id, text) =>
+  div({class: "copyable"},
+    pre({id}, text),
+    copyButton(`copy-${id}`, "Copy", () => text));
 
 // The clipboard API exists only on HTTPS and localhost.
 function copyBySelection(text) {
-  const area = document.body.appendChild(Object.assign(element("textarea", {class: "offstage", readonly: ""}), {value: text}));
+  const area = document.body.appendChild(textarea({class: "offstage", readonly: ""}));
+  area.value = text;
   area.select();
   const copied = document.execCommand("copy");
   area.remove();
   return copied;
 }
 
-export async function copy(button) {
-  const text = texts.get(button.id)();
+export async function copy(id) {
+  const text = texts.get(id)();
   const copied = await navigator.clipboard?.writeText(text).then(() => true, () => false) || copyBySelection(text);
-  last = {id: button.id, at: Date.now(), outcome: copied ? "Copied" : "The browser refused"};
+  last = {id, at: Date.now(), outcome: copied ? "Copied" : "The browser refused"};
 }

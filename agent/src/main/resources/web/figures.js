@@ -1,7 +1,9 @@
 // Figures that show how far they can be trusted.
 import {agent, ageOf} from "./agent.js";
-import {element} from "./dom.js";
+import {notice, tags} from "./dom.js";
 import {duration, format} from "./units.js";
+
+const {span} = tags;
 
 const STALE_SECONDS = 15;
 
@@ -18,15 +20,23 @@ export function findingStaleSeconds(finding) {
 }
 
 export const isSampled = () => agent.status.streams.some(stream => stream.sample_ratio < 1);
-export const ageTag = seconds => seconds > 0 && element("span", {class: "tag"}, `${duration(seconds)} old`);
+export const ageTag = seconds => seconds > 0 && span({class: "tag"}, `${duration(seconds)} old`);
 
 export function figure(value, unit, {partial, estimated, age} = {}) {
-  if (value === undefined) return element("span", {class: "soft", title: "Not known"}, "–");
+  if (value === undefined) return span({class: "soft", title: "Not known"}, "–");
   const title = [partial && "Only a part was counted.", estimated && "This is an estimate."].filter(Boolean).join(" ");
-  return element("span", {class: `figure${title ? " inexact" : ""}${age > 0 ? " stale" : ""}`, title: title || undefined},
-    `${partial ? "≥ " : estimated ? "≈ " : ""}${format(value, unit)}`, age > 0 && " ", ageTag(age));
+  const mark = partial ? "≥ " : estimated ? "≈ " : "";
+  return span({class: `figure${title ? " inexact" : ""}${age > 0 ? " stale" : ""}`, title: title || undefined},
+    mark + format(value, unit),
+    age > 0 && [" ", ageTag(age)]);
 }
 
 // What stands in for an answer that has not come.
-export const waiting = (entry, what) => element("p", {class: "card unknown"}, agent.lost || entry.failed ? `${what} cannot be loaded now.` : "Loading…");
-export const outdated = entry => entry.failed && element("p", {class: "card warning"}, "The agent did not answer the last request, so this may be out of date.");
+export const waiting = (entry, what) =>
+  notice("unknown", agent.lost || entry.failed ? `${what} cannot be loaded now.` : "Loading…");
+
+export const outdated = entry => (entry.failed || agent.lost) && entry.value
+  && notice("warning", "The agent did not answer the last request, so this may be out of date.");
+
+export const leftOut = sentences =>
+  sentences.length > 0 && tags.p({class: "soft small", id: "left-out"}, `Left out: ${sentences.join(" ")}`);

@@ -1,86 +1,124 @@
 // Episodes and cluster events over hours to weeks, with each cause beside its effects.
 import {agent, now, recall} from "./agent.js";
-import {card, hashOf} from "./cards.js";
+import {card} from "./cards.js";
 import {copyButton} from "./copy.js";
-import {element, name, soft} from "./dom.js";
+import {footnote, notice, tags} from "./dom.js";
+import {endOf, incidents, startOf} from "./episodes.js";
+import {runLines, runs} from "./events.js";
 import {outdated, waiting} from "./figures.js";
+import {atTheWatcher} from "./headline.js";
+import {lanes} from "./lanes.js";
 import {timelineMarkdown} from "./postmortem.js";
-import {clock, date, day, time, words, zone} from "./units.js";
+import {day, format, period, time} from "./units.js";
+
+const {a, div, h2, nav} = tags;
 
 const HOUR = 3_600_000;
-const SPANS = {"1h": ["1 hour", HOUR], "6h": ["6 hours", 6 * HOUR], "24h": ["1 day", 24 * HOUR], "7d": ["1 week", 168 * HOUR], "35d": ["5 weeks", 840 * HOUR]};
-const RUN_MILLIS = HOUR / 2;
-const MAX_LANES = 25;
-const MAX_EVENTS = 20;
+const SPANS = {
+  "1h": ["1 hour", HOUR],
+  "6h": ["6 hours", 6 * HOUR],
+  "24h": ["1 day", 24 * HOUR],
+  "7d": ["1 week", 168 * HOUR],
+  "35d": ["5 weeks", 840 * HOUR],
+};
 
-const start = episode => Date.parse(episode.started_at);
-const end = episode => episode.resolved_at ? Date.parse(episode.ended_at ?? episode.resolved_at) : now();
-const listedUntil = episode => episode.resolved_at ? Date.parse(episode.resolved_at) : Infinity;
+// The most that one answer holds.
+const MAX_EPISODES = 300;
+const MAX_EVENTS = 2000;
 
-export const isEffectOf = (effect, cause) => effect.caused_by?.id === cause.id && start(effect) <= listedUntil(cause) && start(cause) <= listedUntil(effect);
+const iso = millis => new Date(millis).toISOString().replace(/\.\d+/, "");
+const hashFor = (span, until) => until < now() ? `#timeline/${span}/${iso(until)}` : `#timeline/${span}`;
 
-// Each episode that has no cause among these, with all that follows from it.
-function incidents(episodes) {
-  const placed = new Set();
-  const withEffects = cause => placed.has(cause) ? [] : (placed.add(cause), [cause, ...episodes.filter(each => isEffectOf(each, cause)).flatMap(withEffects)]);
-  const roots = episodes.filter(each => !episodes.some(cause => isEffectOf(each, cause)));
-  return [...roots, ...episodes].map(withEffects).filter(incident => incident.length > 0);
+// The shortest span that holds an episode with some time on either side.
+export function timelineAround(episode) {
+  const length = endOf(episode) - startOf(episode);
+  const span = Object.keys(SPANS).find(key => SPANS[key][1] >= 2 * length) ?? "35d";
+  return hashFor(span, episode.resolved_at && endOf(episode) + SPANS[span][1] / 4);
 }
 
-// A balancer round or a deploy makes hundreds of events, which read better as one line.
-function runs(events) {
-  const all = [];
-  const latest = new Map();
-  for (const event of events) {
-    const kind = `${event.kind} ${event.kind.startsWith("collection_") ? "" : event.namespace}`;
-    const run = latest.get(kind);
-    if (run && event.kind !== "election" && Date.parse(run.at) - Date.parse(event.at) < RUN_MILLIS) Object.assign(run, {at: event.at, more: run.more + 1});
-    else latest.set(kind, all[all.push({...event, more: 0}) - 1]);
-  }
-  return all;
+function chooser(span, {from, to, isPresent}) {
+  const until = isPresent ? undefined : to;
+  return nav({class: "chips", "aria-label": "Span"},
+    Object.entries(SPANS).map(([key, [label]]) =>
+      a({href: hashFor(key, until), "aria-current": key === span && "true"}, label)),
+    a({id: "earlier", href: hashFor(span, from)}, "← Earlier"),
+    !isPresent && a({id: "later", href: hashFor(span, to + (to - from))}, "Later →"));
 }
 
-const eventLine = (run, when) => element("p", {class: "event"}, element("time", {}, when(run.at)), element("span", {}, (run.namespace ?? run.shard) && [name(run.namespace ?? run.shard), ": "], run.summary, run.more > 0 && soft(` And ${run.more} more like it.`)));
-export const eventList = events => runs(events).slice(0, MAX_EVENTS).map(run => eventLine(run, time));
-
-function lanes(grouped, events, from, to) {
-  const share = millis => 100 * Math.min(1, Math.max(0, (millis - from) / (to - from)));
-  const place = (first, last) => `right: ${(100 - share(last)).toFixed(2)}%; width: ${(share(last) - share(first)).toFixed(2)}%;`;
-  const rows = new Map();
-  const add = (key, label, mark) => rows.set(key, {label: rows.get(key)?.label ?? label, marks: [...rows.get(key)?.marks ?? [], mark]});
-  grouped.forEach(incident => incident.forEach((episode, i) => add(`${episode.kind} ${episode.namespace ?? episode.shard}`,
-    [i > 0 && "↳ ", words(episode.kind), " ", soft(name(episode.namespace ?? episode.shard))],
-    element("a", {class: episode.peak_severity, href: hashOf(episode), style: place(start(episode), end(episode)), "aria-label": `${episode.title}, from ${time(episode.started_at)}`}))));
-  const episodeRows = [...rows.values()];
-  rows.clear();
-  runs(events).forEach(event => add(event.kind, soft(event.kind === "gap" ? "not watched" : words(event.kind)),
-    element("i", {class: "past", title: event.summary, style: place(Date.parse(event.at), Date.parse(event.until ?? event.at))})));
-  const tick = part => (to - from > 48 * HOUR ? date : clock)(from + part * (to - from));
-  return element("figure", {id: "lanes"},
-    [...episodeRows.slice(0, MAX_LANES), ...rows.values()].map(row => element("div", {class: "lane"}, element("div", {}, row.label), element("div", {class: "track"}, row.marks))),
-    element("div", {class: "lane"}, element("div", {class: "soft small"}, episodeRows.length > MAX_LANES && `${episodeRows.length - MAX_LANES} more are listed below`),
-      element("div", {class: "ticks soft small"}, [0, 0.25, 0.5, 0.75].map(part => element("span", {}, tick(part))), element("span", {}, "now"))));
+// From when on an answer that could not hold everything is whole. Of events, it leaves out migrations first.
+function wholeSince({episodes, events}, to) {
+  const oldest = events.findLast(event => event.kind === "migration") ?? events.at(-1);
+  const cuts = [
+    episodes.length >= MAX_EPISODES && startOf(episodes.at(-1)),
+    events.length >= MAX_EVENTS && Date.parse(oldest.at),
+  ].filter(Boolean);
+  return cuts.length > 0 ? Math.max(...cuts) : to;
 }
 
-function diary(grouped, events) {
+// Why an empty stretch may not have been a quiet one. Each doubt has the time that it covers, and a sentence,
+// whose moments are worded by the caller.
+function doubts(history, {from, to}) {
+  const {watched_since: watchedSince, look_back: lookBack, complete} = history;
+  const known = watchedSince ? Date.parse(watchedSince) : to;
+  return [
+    known > from && {
+      stretch: [from, known],
+      text: at => watchedSince
+        ? `This agent has no record of the time before ${at(known)}.`
+        : "This agent has not watched the cluster yet.",
+    },
+    lookBack && Date.parse(lookBack.until) > from && Date.parse(lookBack.since) < to && {
+      stretch: [Date.parse(lookBack.since), Date.parse(lookBack.until)],
+      text: at => `It is looking back over the writes from ${at(lookBack.since)} to ${at(lookBack.until)}, and has `
+        + `read ${format(lookBack.share ?? 0, "ratio")} of that time. What it finds appears when it is done.`,
+    },
+    !complete && {
+      stretch: [from, wholeSince(history, to)],
+      text: at => wholeSince(history, to) < to
+        ? `Too much happened for one view, so some of what came before ${at(wholeSince(history, to))} is left out. `
+          + "Choose a shorter span, and go back with Earlier."
+        : "The history cannot be read, so this is not everything.",
+    },
+  ].filter(Boolean);
+}
+
+// A look back reads only writes, so its time was not watched either.
+const unseenStretches = events => events
+  .filter(event => event.until && ["gap", "outage", "look_back"].includes(event.kind))
+  .map(event => [Date.parse(event.at), Date.parse(event.until)]);
+
+function diary(grouped, eventRuns) {
   const entries = [
-    ...grouped.map(incident => ({at: start(incident[0]), content: incident.map((episode, i) => card(episode, {effect: i > 0}))})),
-    ...runs(events).map(run => ({at: Date.parse(run.at), content: eventLine(run, clock)})),
-  ].sort((a, b) => b.at - a.at);
-  return entries.map((entry, i) => [(i === 0 || day(entry.at) !== day(entries[i - 1].at)) && element("h2", {}, day(entry.at)), entry.content]);
+    ...grouped.map(members => ({
+      at: startOf(members[0].episode),
+      content: members.map(({episode, causes}) => card(episode, causes.length)),
+    })),
+    ...eventRuns.map(run => ({at: run.from, content: runLines(run, false)})),
+  ].sort((first, second) => second.at - first.at);
+  const beginsDay = i => i === 0 || day(entries[i].at) !== day(entries[i - 1].at);
+  return entries.map((entry, i) => [beginsDay(i) && h2(day(entry.at)), entry.content]);
 }
 
-export function timeline(asked) {
-  const span = Object.hasOwn(SPANS, asked) ? asked : "24h";
-  const answer = recall(`api/v1/episodes?since=${span}`);
-  const chooser = element("nav", {class: "chips", "aria-label": "Span"}, Object.entries(SPANS).map(([key, [label]]) => element("a", {href: `#timeline/${key}`, "aria-current": key === span && "true"}, label)));
-  if (!answer.value) return [chooser, waiting(answer, "The timeline")];
-  const {episodes, events, complete} = answer.value;
+export function timeline(askedSpan, askedUntil) {
+  const span = Object.hasOwn(SPANS, askedSpan) ? askedSpan : "24h";
+  const isPresent = !(Date.parse(askedUntil) < now());
+  const to = isPresent ? now() : Date.parse(askedUntil);
+  const shown = {from: to - SPANS[span][1], to, isPresent};
+  const answer = recall(`api/v1/episodes?${isPresent ? `since=${span}` : `since=${iso(shown.from)}&until=${iso(to)}`}`);
+  if (!answer.value) return [chooser(span, shown), waiting(answer, "The timeline")];
+
+  const {episodes, events} = answer.value;
   const grouped = incidents(episodes);
-  return element("div", {id: "timeline"}, chooser, outdated(answer),
-    !complete && element("p", {class: "card warning"}, "This is not everything: only the newest fit, or the history cannot be read."),
-    episodes.length + events.length === 0 ? element("p", {class: "card unknown"}, "This agent has recorded nothing in that time. It knows only what it watched or looked back on.") : [
-      lanes(grouped, events, now() - SPANS[span][1], now()),
-      element("p", {class: "soft small"}, `Times are in ${zone(now())}. `, copyButton("copy-timeline", "Copy as Markdown", () => timelineMarkdown(agent.status.cluster, episodes, events))),
-      diary(grouped, events)]);
+  const eventRuns = runs(events);
+  const unsure = doubts(answer.value, shown);
+  const markdown = () => timelineMarkdown(agent.status.cluster, shown, grouped, events, unsure);
+  return div({id: "timeline"},
+    chooser(span, shown),
+    outdated(answer),
+    agent.status.role === "standby" && notice("unknown", atTheWatcher("the timeline")),
+    unsure.length > 0 && notice("unknown", unsure.map(doubt => doubt.text(time)).join(" ")),
+    lanes(grouped, eventRuns, [...unsure.map(doubt => doubt.stretch), ...unseenStretches(events)], shown),
+    footnote(`${period(shown.from, to)}. `, copyButton("copy-timeline", "Copy as Markdown", markdown)),
+    episodes.length + events.length === 0 && notice("past", "This agent has recorded nothing in that time."),
+    diary(grouped, eventRuns));
 }

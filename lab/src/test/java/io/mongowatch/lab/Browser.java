@@ -96,6 +96,12 @@ final class Browser implements AutoCloseable {
                 .toList();
     }
 
+    void resize(int width, int height) {
+        driver.executeCdpCommand(
+                "Emulation.setDeviceMetricsOverride",
+                Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
+    }
+
     /** Takes the view on a phone and on a desktop, one light and one dark, and requires that nothing sticks out at the side. */
     void shoot(String name, boolean darkPhone) {
         shoot(name, 390, darkPhone ? "dark" : "light");
@@ -106,9 +112,7 @@ final class Browser implements AutoCloseable {
         driver.executeCdpCommand(
                 "Emulation.setEmulatedMedia",
                 Map.of("features", List.of(Map.of("name", "prefers-color-scheme", "value", scheme))));
-        driver.executeCdpCommand(
-                "Emulation.setDeviceMetricsOverride",
-                Map.of("width", width, "height", width < 500 ? 1800 : 1100, "deviceScaleFactor", 1, "mobile", false));
+        resize(width, width < 500 ? 1800 : 1100);
         until(
                 name + " to fit " + width,
                 10,

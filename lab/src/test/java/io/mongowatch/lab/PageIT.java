@@ -19,7 +19,6 @@ import java.util.Locale;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.openqa.selenium.By;
-import org.openqa.selenium.Keys;
 
 /** The agent's page in real Chromium, behind a path prefix. */
 class PageIT {
@@ -97,20 +96,19 @@ class PageIT {
     }
 
     private static void copiesCommandsThatRun(Browser browser, Cluster cluster) {
-
         assertThat(browser.text("chart")).contains("reaches 16 MiB at about");
         assertThat(Mongosh.run(cluster, "", browser.copy("copy-command-0"))).contains("field:", "bytes:");
-        assertThat(browser.copy("copy-command-2")).contains("<number-to-keep>");
+        assertThat(browser.copy("copy-command-1")).contains("<number-to-keep>");
         browser.press("#quieten summary");
         assertThat(browser.copy("copy-mute")).startsWith("mute:\n  - id: ");
         assertThat(browser.copy("copy-markdown"))
                 .startsWith("## Document growing")
-                .contains("| UTC | What happened |", "was detected.");
+                .contains("| UTC | What happened |", " began.");
     }
 
     private static void visitsTheTimelineAndTheCollections(Browser browser, String page, String database) {
         browser.open(page + "#timeline/1h");
-        browser.awaitText("lanes", "hot shard");
+        browser.awaitText("lanes", "Hot shard");
         browser.shoot("timeline", false);
         browser.press("#top a[href='#collections']");
         browser.awaitText("collections", database);
@@ -122,7 +120,7 @@ class PageIT {
         browser.awaitText("indexes", "_id_");
         browser.awaitText("largest-documents", "MiB");
         browser.shoot("collection", false);
-        browser.open(page + "#collections");
-        browser.driver.findElement(By.id("search")).sendKeys(Keys.chord(Keys.CONTROL, "a"), Keys.DELETE);
+        browser.driver.navigate().back();
+        browser.awaitText("pages", "1 collection");
     }
 }

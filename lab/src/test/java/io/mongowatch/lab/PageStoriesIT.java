@@ -40,18 +40,18 @@ class PageStoriesIT {
                 browser.awaitText("verdict", "Critical: Document growing");
                 browser.press("#verdict a");
                 browser.awaitText("chart", "reaches 16 MiB at about");
-                browser.awaitText("evidence", "refused writes", 150);
+                browser.awaitText("evidence", "Refused writes", 150);
                 browser.shoot("full", true);
                 browser.press("#quieten summary");
                 Files.writeString(settings, browser.copy("copy-mute"));
                 agent.process().signal("HUP");
-                browser.awaitText("told", "it is muted until it gets worse (accepted document growth)");
+                browser.awaitText("told", "it is muted until it gets worse (accepted document growth");
                 assertThat(browser.text("head")).contains("MUTED").doesNotContain("CRITICAL");
             }
             chats.updateOne(doc("_id", 1), doc("$set", doc("log", List.of())));
             browser.awaitText("head", "It cleared after", 120);
             browser.awaitText("head", "it was critical and measured 1");
-            assertThat(browser.text("detail")).doesNotContain("What to do", "at this pace", "time to limit");
+            assertThat(browser.text("detail")).doesNotContain("What to do", "at this pace", "Time to the limit");
             assertThat(browser.all("#chart canvas")).isNotEmpty();
             browser.shoot("episode", false);
             assertThat(browser.errors()).isEmpty();
