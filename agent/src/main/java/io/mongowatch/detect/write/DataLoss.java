@@ -73,7 +73,7 @@ public final class DataLoss extends Detector {
                     "A large collection that applications use is dropped, alone or with its database, or loses nearly"
                             + " all its documents at once; with the time, the application, and how long the oplog reaches back.")
             .cannotSee("A loop of small deletes or a wrong TTL index, which mass_change lists. A rename or $out that"
-                    + " replaces a collection. Reads that only secondaries serve do not count as use. The application"
+                    + " replaces a collection. Reads that only secondaries serve, or only an index, do not count as use. The application"
                     + " behind a drop is known only from the primary's log.")
             .remedy("If nobody meant this, stop what did it, and save the oplog now. Restore a backup to another"
                     + " deployment, up to just before lost_at, and copy the missing documents back from there. Never"

@@ -33,6 +33,12 @@ final class Holding {
     /** So many operations between two readings are more than one look from a shell. */
     private static final double MANY_OPERATIONS = 20;
 
+    /** Other monitoring tools together read a collection no more often than this between two readings. */
+    private static final double READS_OF_TOOLS = 10;
+
+    /** Reads that examine this many documents each may be a tool's. */
+    private static final double PAGE_DOCUMENTS = 100;
+
     /** A dump fetches at least this many documents with each read, all from one scan. */
     private static final double DUMPED_PER_READ = 1000;
 
@@ -114,17 +120,30 @@ final class Holding {
         watched = true;
         boolean fell = fellMillis == count.atMillis();
         operations += before.equals(count) ? 0 : done.sum(Work::writes);
-        double reads = done.sum(work -> Math.max(0, work.reads() - READS_PER_OWN_QUERY * own - 1));
-        boolean dumped = own <= 1
-                && done.sum(Work::examined) >= DUMPED_PER_READ * done.sum(Work::reads)
-                && done.sum(Work::scans) < reads / 2;
-        double uses = (dumped ? 0 : reads) + (fell ? 0 : done.sum(Work::writes));
+        double uses = done.sum(work -> applicationReads(work, own)) + (fell ? 0 : done.sum(Work::writes));
         if (uses >= MANY_OPERATIONS) {
             standing.used(done.fromMillis().getAsLong());
         }
         if (uses >= 2) {
             standing.used(count.atMillis());
         }
+    }
+
+    /**
+     * The reads on one shard that are neither this agent's nor another tool's. An exporter's {@code $collStats} counts
+     * as a read but examines nothing, and an audit or a dump takes large pages without scanning again for each.
+     */
+    private static double applicationReads(Work work, double ownQueries) {
+        double reads = Math.max(0, work.reads() - READS_PER_OWN_QUERY * ownQueries - 1);
+        double beyondTools = reads > READS_OF_TOOLS ? reads : 0;
+        if (work.cursors().isEmpty()) {
+            return beyondTools;
+        }
+        if (work.examined() < PAGE_DOCUMENTS * work.reads()) {
+            return Math.min(reads, work.examined());
+        }
+        boolean dumped = ownQueries <= 1 && work.examined() >= DUMPED_PER_READ * work.reads();
+        return Math.max(dumped ? 0 : beyondTools, Math.min(reads, work.scans() - ownQueries));
     }
 
     /** Whether what was last saved of it is out of date. The caller is taken to save it now. */

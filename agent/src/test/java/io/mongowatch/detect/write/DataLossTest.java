@@ -328,10 +328,10 @@ class DataLossTest extends DetectorTable {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"the agent", "a dump"})
-    void readsThatAreNoApplicationsAreNoUse(String reader) {
-        readsPerSecond = reader.equals("a dump") ? 3 : 0;
-        examinedPerRead = 50_000;
+    @CsvSource({"the agent, 0, 0", "a dump, 3, 50000", "an exporter, 5, 0", "an audit, 2, 500"})
+    void readsThatAreNoApplicationsAreNoUse(String reader, double perSecond, double examinedByEach) {
+        readsPerSecond = perSecond;
+        examinedPerRead = examinedByEach;
         during(60, () -> {
             for (int page = 0; page < 5 && reader.equals("the agent"); page++) {
                 ownRead();
@@ -402,5 +402,21 @@ class DataLossTest extends DetectorTable {
         assertNeverReported();
         assertThat(rig.status().reason())
                 .isEqualTo("shop.orders: its documents are gone, and no log or feed shows how");
+    }
+
+    @Test
+    void theThirdNightOfEmptyingAndLoadingIsAHabit() {
+        List<Boolean> alerted = new ArrayList<>();
+        for (int night = 0; night < 3; night++) {
+            passRoughly(300);
+            pass(20);
+            deleteMany(documents);
+            pass(20);
+            alerted.add(rig.snapshot().findings().get(0).alerting().on());
+            documents = 100_000;
+            pass(60);
+            rig.skip(86_400 - 400);
+        }
+        assertThat(alerted).containsExactly(true, true, false);
     }
 }
