@@ -16,9 +16,12 @@ final class BusiestDocument {
     private static final double MIN_UPDATES = 5;
     private static final double LEAD = 3;
 
+    /** A rate over less time than this is not compared with the conflicts. */
+    private static final int MIN_SECONDS = 10;
+
     private final Map<Integer, Double> counts = new HashMap<>();
     private final RateWindow allWrites = new RateWindow();
-    private RateWindow leaderWrites = new RateWindow();
+    private double total;
     private @Nullable Write leader;
     private long halvedMillis;
     private long firstMillis;
@@ -29,6 +32,7 @@ final class BusiestDocument {
         if (write.atMillis() - halvedMillis > HALVED_MILLIS) {
             halvedMillis = write.atMillis();
             counts.replaceAll((hash, count) -> count / 2);
+            total /= 2;
         }
         if (counts.size() >= MAX_COUNTED) {
             double median = counts.values().stream()
@@ -38,31 +42,48 @@ final class BusiestDocument {
                     .orElseThrow();
             counts.values().removeIf(count -> count <= median);
         }
+        total++;
         double count = counts.merge(write.key().hashCode(), 1.0, Double::sum);
         Write before = leader;
-        boolean same = before != null && before.key().equals(write.key());
-        if (same || before == null || count > counts.getOrDefault(before.key().hashCode(), 0.0)) {
-            leaderWrites = same ? leaderWrites : new RateWindow();
-            leaderWrites.add(write.atMillis(), write.weight());
+        if (before == null || before.key().equals(write.key()) || count > countOf(before)) {
             leader = write;
         }
     }
 
-    /** The leader's last update, if it is recent and the leader has several times the updates of the tenth busiest. */
+    private double countOf(Write write) {
+        return counts.getOrDefault(write.key().hashCode(), 0.0);
+    }
+
+    /** The leader's last update, if it is recent and the leader stands out. */
     Optional<Write> standingOut(long streamedMillis) {
+        return Optional.ofNullable(leader)
+                .filter(write -> ratedSeconds(streamedMillis) >= MIN_SECONDS
+                        && streamedMillis - write.atMillis() <= HALVED_MILLIS
+                        && countOf(write) >= leastToStandOut());
+    }
+
+    /** Several times the updates of the tenth busiest. */
+    private double leastToStandOut() {
         double tenth = counts.values().stream()
                 .sorted(Comparator.reverseOrder())
                 .skip(9)
                 .findFirst()
                 .orElse(0.0);
-        return Optional.ofNullable(leader)
-                .filter(write -> streamedMillis - write.atMillis() <= HALVED_MILLIS)
-                .filter(write ->
-                        counts.getOrDefault(write.key().hashCode(), 0.0) >= Math.max(MIN_UPDATES, LEAD * tenth));
+        return Math.max(MIN_UPDATES, LEAD * tenth);
     }
 
     double leaderWritesPerSecond(long streamedMillis) {
-        return leaderWrites.perSecond(streamedMillis, ratedSeconds(streamedMillis));
+        return leader == null ? 0 : countOf(leader) / total * writesPerSecond(streamedMillis);
+    }
+
+    /** The rate of all the documents that stand out, any of which may be making conflicts. */
+    double busyWritesPerSecond(long streamedMillis) {
+        double least = leastToStandOut();
+        double busy = counts.values().stream()
+                .mapToDouble(Double::doubleValue)
+                .filter(count -> count >= least)
+                .sum();
+        return busy / Math.max(1, total) * writesPerSecond(streamedMillis);
     }
 
     double writesPerSecond(long streamedMillis) {

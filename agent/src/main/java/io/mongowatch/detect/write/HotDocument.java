@@ -71,7 +71,7 @@ public final class HotDocument extends Detector {
 
     private final SubjectMap<Namespace, Contention> conflicts = memory.cache(MIB, counter -> Contention.SIZE_BYTES);
     private final SubjectMap<Namespace, Updates> contended =
-            memory.map(2 * MIB, updates -> 2 * BusiestDocument.SIZE_BYTES);
+            memory.windows(2 * MIB, updates -> 2 * BusiestDocument.SIZE_BYTES);
 
     /** Transactions are counted apart, so that heavy plain traffic cannot hide the document that they fight over. */
     private record Updates(BusiestDocument inTransactions, BusiestDocument plain) {
@@ -153,16 +153,22 @@ public final class HotDocument extends Detector {
     private static Verdict blame(Updates updates, double conflicts, double easing, long streamed) {
         Optional<Write> transactional = suspect(updates.inTransactions(), conflicts / easing, streamed);
         Optional<Write> plain = suspect(updates.plain(), conflicts / easing, streamed);
-        double commits = updates.inTransactions().leaderWritesPerSecond(streamed);
-        double writes = updates.plain().leaderWritesPerSecond(streamed);
+        double commits = updates.inTransactions().busyWritesPerSecond(streamed);
+        double writes = updates.plain().busyWritesPerSecond(streamed);
         boolean mayBeRetries = plain.isPresent() && conflicts < easing * CONFLICTS_PER_WRITE * writes;
         if (transactional.isPresent() && conflicts >= easing * CONFLICTS_PER_TRANSACTION * commits) {
             return mayBeRetries
                     ? Verdict.partial("its write conflicts may be aborted transactions, or harmless retries")
-                    : Verdict.firing(diagnose(transactional.get(), conflicts, commits));
+                    : Verdict.firing(diagnose(
+                            transactional.get(),
+                            conflicts,
+                            updates.inTransactions().leaderWritesPerSecond(streamed)));
         }
         if (plain.isPresent() && !mayBeRetries) {
-            return transactional.isPresent() ? Verdict.CLEAR : Verdict.firing(diagnose(plain.get(), conflicts, writes));
+            return transactional.isPresent()
+                    ? Verdict.CLEAR
+                    : Verdict.firing(
+                            diagnose(plain.get(), conflicts, updates.plain().leaderWritesPerSecond(streamed)));
         }
         return plain.isPresent() || transactional.isPresent()
                 ? Verdict.CLEAR

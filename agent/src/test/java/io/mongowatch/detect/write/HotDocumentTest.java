@@ -123,4 +123,23 @@ class HotDocumentTest extends DetectorTable {
         assertThat(rig.findings()).isEmpty();
         assertThat(rig.ended()).isEmpty();
     }
+
+    @Test
+    void plainCountersThatTakeTurnsInTheLeadAreFine() {
+        rig.run(90, () -> {
+            List<Write> writes = IntStream.range(0, 150)
+                    .mapToObj(i -> Facts.update(
+                            rig.millis() - 1,
+                            ORDERS,
+                            Facts.key("{_id: " + (i / 50 + rig.second()) % 3 + "}"),
+                            "n",
+                            8,
+                            1))
+                    .toList();
+            rig.emit(Facts.batch(rig.millis(), "a", writes));
+            see(330, 0, 0);
+        });
+        assertThat(rig.ended()).isEmpty();
+        assertThat(rig.state()).isEqualTo(CheckStatus.State.FINE);
+    }
 }
