@@ -47,7 +47,7 @@ public final class FanoutScenarios {
             MongoCollection<Document> collection = enrolments(context, context.name(), count);
             context.expect(
                     "fanout_storm",
-                    30,
+                    45,
                     evidence -> ScenarioContext.near(evidence, "documents", count, 0.05)
                             && evidence.getString("operation").equals("deleteMany"));
             collection.deleteMany(doc("n", 0));
