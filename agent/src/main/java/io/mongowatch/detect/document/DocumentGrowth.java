@@ -42,7 +42,8 @@ import java.util.Set;
  * The stream gives no document's size, so it only points to suspects, and a probe measures those. One past
  * {@code min_size} is followed, for weeks if need be. It fires while its sizes show a run of growth that reaches 16 MiB
  * within the horizon, in one finding for its collection and field. It is critical when a pace that has been kept up
- * reaches the limit within the deadline, and stays so once the document is full. A finding opens or turns critical only
+ * reaches the limit within the deadline, or from large_document's critical size,
+ * and stays so once the document is full. A finding opens or turns critical only
  * on a size that is still current. Past half the limit, a rest of up to three times the run (from 90 seconds to ten
  * minutes) changes nothing. It clears when the document shrinks or the run has ended; one that was written and could not
  * be measured since is never clear. Inserts that keep getting larger are judged by the same rule.
@@ -232,6 +233,13 @@ public final class DocumentGrowth extends Detector {
         boolean small = sizes.size() < assessment.limit(FLOOR, id.namespace());
         if (!small && growth.isPresent()) {
             Growth found = document.restsOnEstimates() ? growth.get().asEstimate() : growth.get();
+            // It stands in for large_document, so it pages where that would, unless that has already.
+            if (standing != Growth.Standing.UNREPORTED
+                    && !found.estimated()
+                    && !document.pagedAsLarge
+                    && DocumentSizes.isCriticalSize(id.namespace(), sizes.size(), assessment)) {
+                found = found.asPage();
+            }
             boolean news = standing == Growth.Standing.UNREPORTED
                     || (standing == Growth.Standing.REPORTED && found.severity() == Severity.CRITICAL);
             if (news && !assessment.isEnding() && (!document.confirm(assessment.now(), 0) || mayBeKey)) {

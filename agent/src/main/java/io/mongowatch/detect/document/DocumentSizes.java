@@ -124,6 +124,11 @@ final class DocumentSizes {
                 limit(LargeDocument.KIND, SweepPass.LARGE, namespace, assessment.tuning()));
     }
 
+    /** Whether a size is critical for {@link LargeDocument}. */
+    static boolean isCriticalSize(Namespace namespace, double sizeBytes, Assessment assessment) {
+        return sizeBytes >= limit(LargeDocument.KIND, LargeDocument.FULL, namespace, assessment.tuning());
+    }
+
     private static double limit(String kind, Threshold threshold, Namespace namespace, Tuning tuning) {
         return tuning.enabled(kind, namespace)
                 ? tuning.threshold(kind, threshold, namespace)

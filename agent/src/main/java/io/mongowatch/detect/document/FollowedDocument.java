@@ -51,6 +51,9 @@ final class FollowedDocument {
     @Nullable
     Growth reportedGrowth;
 
+    /** Whether {@link LargeDocument} had a critical finding open for it in its last round. */
+    boolean pagedAsLarge;
+
     private String shard = "";
     private long writtenMillis;
     private long wokenMillis;

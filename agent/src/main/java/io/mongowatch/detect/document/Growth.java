@@ -121,6 +121,12 @@ record Growth(
         return new Growth(document, shard, field, sizes, estimate, Urgency.FAR, paused, convincing, estimated);
     }
 
+    /** The same growth, in a document so large that it pages whatever the forecast. */
+    Growth asPage() {
+        Urgency raised = urgency == Urgency.FAR ? Urgency.NEAR : urgency;
+        return new Growth(document, shard, field, sizes, estimate, raised, paused, true, estimated);
+    }
+
     Severity severity() {
         return urgency == Urgency.FAR ? Severity.WARNING : Severity.CRITICAL;
     }

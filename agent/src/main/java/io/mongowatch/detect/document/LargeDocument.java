@@ -58,7 +58,8 @@ import java.util.Set;
 public final class LargeDocument extends Detector {
     static final String KIND = "large_document";
 
-    private static final Threshold FULL = new Threshold("critical_size", BYTES, 15 * MIB, "Critical from this size.");
+    static final Threshold FULL = new Threshold("critical_size", BYTES, 15 * MIB, "Critical from this size.");
+
     private static final Metric FOUND =
             Metric.perCollection("large_documents", "Documents known to be over the large_document size.");
     private static final DetectorSpec SPEC = DetectorSpec.of(
@@ -199,6 +200,7 @@ public final class LargeDocument extends Detector {
         Severity severity = document.sizes.size() >= assessment.limit(FULL, id.namespace()) ? CRITICAL : WARNING;
         boolean open = assessment.isOpen(finding);
         boolean paging = assessment.isCritical(finding);
+        document.pagedAsLarge = paging;
         boolean judgedForGrowth = ledger.isJudgedForGrowth(id.namespace(), assessment);
         if (!judgedForGrowth) {
             assessment.track(new TrackedDocument(

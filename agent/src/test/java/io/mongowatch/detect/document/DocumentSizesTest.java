@@ -195,10 +195,27 @@ class DocumentSizesTest implements Clock {
         pushEvery(15, 10, 45);
         run(3 * 3600, at -> {
             assertThat(findings).extracting(Finding::severity).contains(severity);
+            assertThat(findings)
+                    .filteredOn(finding -> finding.severity() == Severity.CRITICAL)
+                    .hasSizeLessThan(2);
             if (at % 15 == 0) {
                 push(CHAT, 10);
             }
         });
+    }
+
+    @Test
+    void slowGrowthPastTheCriticalSizePagesInItsOwnEpisode() {
+        swept(CHAT, 14.99);
+        pushEvery(1, 30, 120);
+        pushEvery(10, 300, 120);
+        assertThat(findings).extracting(Finding::severity).containsExactly(Severity.WARNING);
+        pushEvery(10, 300, 600);
+        assertThat(findings).extracting(Finding::kind).containsExactly("document_growth");
+        assertThat(findings).extracting(Finding::severity).containsExactly(Severity.CRITICAL);
+        assertThat(episodes.values())
+                .filteredOn(finding -> finding.severity() == Severity.CRITICAL)
+                .hasSize(1);
     }
 
     @ParameterizedTest
