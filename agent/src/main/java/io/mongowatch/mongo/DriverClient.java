@@ -6,6 +6,7 @@ import com.mongodb.reactivestreams.client.ClientSession;
 import com.mongodb.reactivestreams.client.MongoClient;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -18,6 +19,9 @@ import org.reactivestreams.Subscription;
 
 /** One driver client, with its results brought back to the calling event loop. */
 final class DriverClient implements Connection {
+    /** These tell whether the database is up, which a replica set without a primary still is. */
+    private static final Set<String> ANY_MEMBER = Set.of("hello", "buildInfo");
+
     /** Each of the driver's own time limits is shorter. This is for the case that none of them fires. */
     private static final long BACKSTOP_SECONDS = 12;
 
@@ -74,9 +78,8 @@ final class DriverClient implements Connection {
     private Future<Reply> run(@Nullable ClientSession session, String database, BsonDocument command) {
         return first(() -> {
                     ReadOnly.check(command);
-                    // A replica set without a primary is still worth describing.
                     ReadPreference preference =
-                            command.getFirstKey().equals("hello") ? ReadPreference.primaryPreferred() : usual;
+                            ANY_MEMBER.contains(command.getFirstKey()) ? ReadPreference.primaryPreferred() : usual;
                     return session == null
                             ? client.getDatabase(database).runCommand(command, preference, RawBsonDocument.class)
                             : client.getDatabase(database)
