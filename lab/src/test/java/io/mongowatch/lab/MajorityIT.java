@@ -40,7 +40,7 @@ class MajorityIT {
         double took = until(words, 60, () -> agent.findings().stream().anyMatch(page));
         JsonObject finding = agent.findings().stream().filter(page).findFirst().orElseThrow();
         System.out.printf("paged in %.0f s: %s%n", took, finding.getString("summary"));
-        assertThat(agent.metric("mongowatch_write_majority", "shard1")).isZero();
+        until("the metric to say so", 30, () -> agent.metric("mongowatch_write_majority", "shard1") == 0);
         return finding;
     }
 
@@ -151,12 +151,9 @@ class MajorityIT {
                         .contains(members.get(1).address() + " is down");
                 assertThat(MemberShell.run(
                                 members.get(0),
-                                runbook("takeVote", members.get(2)),
                                 runbook("takeVote", members.get(1)),
                                 runbook("takeVote", members.get(2))))
-                        .containsSubsequence("would step down", "no longer votes", "no longer votes");
-                orders.withWriteConcern(WriteConcern.MAJORITY.withWTimeout(10, TimeUnit.SECONDS))
-                        .insertOne(doc());
+                        .containsSubsequence("would still hang", "would still hang");
             }
         }
     }

@@ -9,7 +9,7 @@ import java.util.Comparator;
 /** Says why writes do not reach a majority, and what to do about it. */
 final class StallWords {
     private static final String VOTE =
-            " If that will take long, the runbook has a command that takes its vote away, which lowers durability.";
+            " If that will take long, the runbook says when taking its vote away helps, at a cost in durability.";
 
     static final String BRING_BACK = "Bring back the missing member." + VOTE;
 
@@ -60,7 +60,7 @@ final class StallWords {
                         + ". Do not restart it: it loses its cache and falls further behind.";
             case DELAYED ->
                 "Every majority write waits out the delay of " + name
-                        + ". Take its vote away with the runbook's command, or add a voting member that is not delayed.";
+                        + ". Add a voting member that is not delayed, or see in the runbook whether its vote can go.";
         };
     }
 }
