@@ -69,7 +69,8 @@ public final class DiskSpace extends Detector {
 
     private static final DetectorSpec SPEC = DetectorSpec.of("disk_space", "Disk filling up", DetectorSpec.Scope.SHARD)
             .sees("A disk of a shard or of the config servers that is on course to fill, and when.")
-            .cannotSee("A journal or an index directory that is mounted on its own, which the server does not measure.")
+            .cannotSee(
+                    "A journal or an index directory that is mounted on its own, which the server does not measure. From 8.0, with authentication, a database that is mounted on its own on a shard's secondary; that member is then unknown.")
             .remedy(
                     "Grow the volume, or add a shard. collection_growth_bytes_per_day shows what takes the space. Deleting documents frees none for the file system until the collection is compacted.")
             .onAtlas(
@@ -174,9 +175,11 @@ public final class DiskSpace extends Detector {
         Optional<Outlook> worst = firing.stream()
                 .min(Comparator.comparing((Outlook each) -> each.severity().orElseThrow())
                         .thenComparingDouble(each -> each.seconds() / (named.test(each.disk()) ? 1.5 : 1))
+                        .thenComparingDouble(
+                                each -> each.disk().volume().freeBytes() / (named.test(each.disk()) ? 1.5 : 1))
                         .thenComparing(each -> !named.test(each.disk())));
         if (worst.isPresent()) {
-            return Verdict.firing(diagnose(id, worst.get(), firing.size() - 1));
+            return Verdict.firing(diagnose(id, worst.get(), firing.size() - 1, assessment));
         }
         String member = open.flatMap(last -> last.diagnosis().get(MEMBER)).orElse("");
         if (member.isEmpty()) {
@@ -214,7 +217,7 @@ public final class DiskSpace extends Detector {
                 reported ? Optional.of(full || near ? CRITICAL : WARNING) : Optional.empty());
     }
 
-    private static Diagnosis diagnose(FindingId id, Outlook outlook, int others) {
+    private static Diagnosis diagnose(FindingId id, Outlook outlook, int others, Assessment assessment) {
         Disk disk = outlook.disk();
         Volumes.Volume volume = disk.volume();
         double rate = outlook.rate();
@@ -246,9 +249,16 @@ public final class DiskSpace extends Detector {
         String command = volume.database().isEmpty()
                 ? ".adminCommand({dbStats: 1})"
                 : ".getSiblingDB(" + Confirm.quote(volume.database()) + ").runCommand({dbStats: 1})";
+        // Mongos answers for a primary, which may refuse to be asked directly.
+        boolean routed = disk.member().isEmpty()
+                || (assessment.topology().isSharded()
+                        && !List.of("", "local").contains(volume.database())
+                        && assessment
+                                .read(Volumes.class, new MemberId(disk.shard(), disk.member()))
+                                .ifKnown()
+                                .filter(Volumes::primary)
+                                .isPresent());
         return finding.confirmedBy(
-                disk.member().isEmpty()
-                        ? Confirm.of("db" + command)
-                        : Members.confirmOn(disk.member(), "member" + command));
+                routed ? Confirm.of("db" + command) : Members.confirmOn(disk.member(), "member" + command));
     }
 }

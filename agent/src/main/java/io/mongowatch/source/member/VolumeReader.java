@@ -5,6 +5,7 @@ import static io.mongowatch.mongo.Commands.doc;
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.ReadFailure;
+import io.mongowatch.model.Topology;
 import io.mongowatch.model.member.Volumes;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Gateway;
@@ -48,6 +49,7 @@ final class VolumeReader {
     private final Map<String, Long> surveyedMillis = new HashMap<>();
     private List<String> mounted = List.of();
     private Optional<Boolean> directoryPerDatabase = Optional.empty();
+    private boolean refusedDirectly;
     private long dueMillis;
 
     VolumeReader(SourceContext context) {
@@ -65,9 +67,8 @@ final class VolumeReader {
                 .map(stats ->
                         found.add(new Volumes.Volume("", stats.number("fsUsedSize"), stats.number("fsTotalSize"))))
                 .compose(read -> readLayout(gateway, status.has("oplog"))
-                        .compose(apart -> apart
-                                ? readDatabases(gateway, status.has("oplog"), found)
-                                : Future.succeededFuture(true))
+                        .compose(apart ->
+                                apart ? readDatabases(gateway, member, status, found) : Future.succeededFuture(true))
                         .otherwise(false))
                 .onComplete(complete -> {
                     dueMillis = context.now() + READ_MILLIS;
@@ -86,6 +87,7 @@ final class VolumeReader {
     /** Only a restart can change the layout. */
     void restarted() {
         directoryPerDatabase = Optional.empty();
+        refusedDirectly = false;
         surveyedMillis.clear();
     }
 
@@ -113,11 +115,17 @@ final class VolumeReader {
     }
 
     /** Adds the further file systems, and says whether that is all of them. */
-    private Future<Boolean> readDatabases(Gateway gateway, boolean hasOplog, List<Volumes.Volume> found) {
+    private Future<Boolean> readDatabases(Gateway gateway, MemberId member, Reply status, List<Volumes.Volume> found) {
+        Topology topology = context.inventory.topology();
+        // The config servers hold no user's database, unless they are a shard too.
+        Optional<Topology.Shard> shard = topology.shards().stream()
+                .filter(each -> each.name().equals(member.shard()))
+                .findFirst();
         Set<String> databases = context.inventory.collections().keySet().stream()
                 .map(Namespace::database)
+                .filter(database -> shard.isPresent() || !topology.isSharded())
                 .collect(Collectors.toCollection(TreeSet::new));
-        if (hasOplog) {
+        if (status.has("oplog")) {
             databases.add(OPLOG.database());
         }
         surveyedMillis.keySet().retainAll(databases);
@@ -132,7 +140,7 @@ final class VolumeReader {
         Set<String> failed = new HashSet<>();
         return SourceContext.inTurn(
                         asked,
-                        database -> gateway.run(database, doc("dbStats", 1))
+                        database -> ask(gateway, shard.filter(unused -> MemberParser.isPrimary(status)), database)
                                 .onSuccess(stats -> take(database, stats, found))
                                 .onFailure(failure -> failed.add(database))
                                 .otherwiseEmpty())
@@ -147,6 +155,26 @@ final class VolumeReader {
                             && found.size() < MAX_VOLUMES
                             && surveyedMillis.keySet().containsAll(databases);
                 });
+    }
+
+    /**
+     * From 8.0 a shard's member refuses to be asked directly about a user's database. Mongos then answers for the
+     * primary, and a secondary's list stays incomplete.
+     */
+    private Future<Reply> ask(Gateway gateway, Optional<Topology.Shard> primaryOf, String database) {
+        boolean routed = context.inventory.topology().isSharded() && !database.equals(OPLOG.database());
+        if (routed && refusedDirectly) {
+            return primaryOf
+                    .map(shard -> RoutedDbStats.of(context, shard, database))
+                    .orElseGet(() -> Future.failedFuture("only mongos may ask"));
+        }
+        return gateway.run(database, doc("dbStats", 1)).recover(failure -> {
+            if (!routed || ServerError.of(failure).code() != ServerError.UNAUTHORIZED) {
+                return Future.failedFuture(failure);
+            }
+            refusedDirectly = true;
+            return ask(gateway, primaryOf, database);
+        });
     }
 
     private long surveyDueMillis(String database) {

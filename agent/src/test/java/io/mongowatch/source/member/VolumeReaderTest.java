@@ -62,4 +62,30 @@ class VolumeReaderTest {
         member.on("dbStats", "shop").fail(50);
         assertThat(read("local/collection-7-1").complete()).isFalse();
     }
+
+    @ParameterizedTest
+    @CsvSource({"true, 2", "false, 1"})
+    void aShardsMemberThatRefusesIsAskedOnceAndMongosAnswersForThePrimary(boolean primary, int volumes) {
+        FakeCluster sharded = new FakeCluster()
+                .sharded("a")
+                .known(new Catalog(Map.of(
+                        new Namespace("logs", "lines"), Catalog.Type.COLLECTION,
+                        new Namespace("shop", "orders"), Catalog.Type.COLLECTION)));
+        FakeServer direct = sharded.member("a:1");
+        direct.on("$collStats").rows("{uri: 'statistics:table:local/collection-7-1'}");
+        direct.on("dbStats").answer("{fsUsedSize: 5000, fsTotalSize: 10000}");
+        direct.on("dbStats", "logs").fail(13);
+        sharded.router.on("dbStats").answer("{raw: {'a/a:1': {fsUsedSize: 9000, fsTotalSize: 10000}}}");
+
+        new VolumeReader(sharded.context)
+                .keepUp(
+                        sharded.context.mongo.member("a:1", true),
+                        new MemberId("a", "a:1"),
+                        new Reply(doc("oplog", doc(), "repl", doc("isWritablePrimary", primary))));
+        sharded.time.advance(Duration.ofSeconds(30));
+
+        assertThat(sharded.observed(Volumes.class).get(0).all()).hasSize(volumes);
+        assertThat(sharded.observed(Volumes.class).get(0).complete()).isEqualTo(primary);
+        assertThat(direct.received("dbStats", "shop")).isEmpty();
+    }
 }
