@@ -220,5 +220,9 @@ class AccessIT {
                 AgentProcess.command(Logins.create(cluster, "roleless", List.of(), List.of()), "check", "--for=10s");
         assertThat(check.exitCode()).as(check.output()).isEqualTo(3);
         assertThat(check.output()).contains("missing grant");
+
+        ChildProcess warming = AgentProcess.command(least, "check", "--for=10s");
+        assertThat(warming.exitCode()).as(warming.output()).isZero();
+        assertThat(warming.output()).contains("warming up", "no forecast yet");
     }
 }

@@ -69,7 +69,16 @@ class TakeoverIT {
                 first.close();
 
                 awaitRole(second, "watcher");
-                awaitPage(second, "config");
+                // Mongos soon cannot check the login, and then the page is that for an unreachable database.
+                try {
+                    until(
+                            "a page",
+                            70,
+                            () -> second.metric("mongowatch_up") == 0
+                                    || second.metric("mongowatch_alert", "shard_unavailable", "\"config\"") == 1);
+                } finally {
+                    System.out.println(second.status().getJsonArray("sources"));
+                }
             }
         }
     }
