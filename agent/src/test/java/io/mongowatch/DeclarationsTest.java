@@ -26,6 +26,7 @@ import io.mongowatch.model.collection.EstimatedGrowth;
 import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.IndexUse;
+import io.mongowatch.model.collection.MeasurementCount;
 import io.mongowatch.model.collection.OwnRead;
 import io.mongowatch.model.collection.Revisit;
 import io.mongowatch.model.collection.TrackedDocument;
@@ -102,6 +103,7 @@ class DeclarationsTest {
         // These describe the collections on the page and in an audit.
         declared.addAll(List.of(
                 Extremes.class,
+                MeasurementCount.class,
                 IndexUse.class,
                 Revisit.Indexes.class,
                 Revisit.Documents.class,

@@ -30,7 +30,7 @@ final class CollectionGaps {
         }
         if (inventory.collections().get(namespace) == Catalog.Type.TIMESERIES) {
             String contents = "Documents, arrays and indexes: it is a time series, which the server keeps in buckets.";
-            return stats.measurements().isPresent()
+            return profile.measurements(stats).isPresent()
                     ? List.of(contents)
                     : List.of(
                             contents, "Measurements: too few were written since the server started to estimate them.");

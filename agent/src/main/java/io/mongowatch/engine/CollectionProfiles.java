@@ -8,10 +8,12 @@ import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.ProbeOutcome;
 import io.mongowatch.model.collection.CollectionGone;
+import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.IndexUse;
+import io.mongowatch.model.collection.MeasurementCount;
 import io.mongowatch.model.collection.OwnRead;
 import io.mongowatch.model.collection.Revisit;
 import io.mongowatch.model.collection.Work;
@@ -24,6 +26,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.Map;
+import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -64,6 +67,9 @@ final class CollectionProfiles {
         @Nullable
         KeyProblems key;
 
+        @Nullable
+        MeasurementCount counted;
+
         /** Null too if it was idle, as most collections are. */
         @Nullable
         CollectionWork work;
@@ -78,8 +84,15 @@ final class CollectionProfiles {
         private long documentsDueMillis;
         private long indexesDueMillis;
 
+        /** A time series' measurements, by the server's counters or else by the last count. */
+        OptionalDouble measurements(CollectionStats stats) {
+            return stats.measurements().isPresent() || counted == null
+                    ? stats.measurements()
+                    : OptionalDouble.of(counted.scaledTo(stats.sum(CollectionStats.Part::ownedDocuments)));
+        }
+
         private int sizeBytes() {
-            return 64
+            return 128
                     + extremes.sizeBytes()
                     + (indexes == null ? 0 : indexes.sizeBytes())
                     + (key == null ? 0 : key.sizeBytes())
@@ -116,6 +129,8 @@ final class CollectionProfiles {
             profiles.find(names.namespace()).ifPresent(profile -> compare(profile, names));
         } else if (observation instanceof KeyProblems key) {
             change(key.subject(), profile -> profile.key = key);
+        } else if (observation instanceof MeasurementCount count) {
+            change(count.namespace(), profile -> profile.counted = count);
         } else if (observation instanceof OwnRead own) {
             profiles.find(own.namespace()).ifPresent(profile -> profile.ownQueriesSinceWork++);
         } else if (observation instanceof CollectionWork work) {

@@ -100,7 +100,7 @@ final class CollectionViews {
         return new CollectionView(
                 namespace,
                 stats.map(read -> wall(read.atMillis())).orElse(null),
-                timeSeries ? stats.map(CollectionStats::measurements).orElse(OptionalDouble.empty()) : stored,
+                timeSeries ? stats.map(profile::measurements).orElse(OptionalDouble.empty()) : stored,
                 sum(stats, CollectionStats.Part::ownedBytes),
                 growth.apply(namespace),
                 writes.filter(rates -> isStreamed(namespace)).stream()

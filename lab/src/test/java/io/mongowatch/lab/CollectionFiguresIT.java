@@ -13,6 +13,7 @@ import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Http;
 import io.mongowatch.lab.cluster.LabException;
 import io.mongowatch.lab.cluster.Layout;
+import io.mongowatch.lab.cluster.Node;
 import io.vertx.core.json.JsonObject;
 import java.util.List;
 import java.util.function.Predicate;
@@ -40,6 +41,29 @@ class CollectionFiguresIT {
         JsonObject row = await(agent, collection, "an array", found -> found.containsKey("longest_array"));
         return row.getInteger("longest_array") + " " + row.getString("longest_array_field") + " "
                 + row.getString("longest_array_among");
+    }
+
+    @Test
+    void aTimeSeriesHasItsMeasurementsAfterARestart() {
+        try (Cluster cluster = Layout.standalone().start()) {
+            MongoDatabase shop = cluster.client().getDatabase("shop");
+            shop.runCommand(doc("create", "readings", "timeseries", doc("timeField", "at", "metaField", "sensor")));
+            fill(
+                    shop.getCollection("readings"),
+                    0,
+                    500,
+                    i -> doc("at", new BsonDateTime(1_700_000_000_000L + i), "sensor", i % 10));
+            Node server = cluster.nodes().get(0);
+            server.process().stop();
+            server.process().startAgain();
+            server.awaitAnswer();
+            try (AgentProcess agent = AgentProcess.watching(cluster)) {
+                assertThat(await(agent, "readings", "the count", row -> row.containsKey("documents"))
+                                .getMap())
+                        .containsEntry("documents", 500)
+                        .containsEntry("buckets", 10);
+            }
+        }
     }
 
     @Test

@@ -10,6 +10,7 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.IndexUse;
+import io.mongowatch.model.collection.MeasurementCount;
 import io.mongowatch.model.collection.Revisit;
 import io.mongowatch.model.operation.IndexCheck;
 import io.mongowatch.mongo.Commands;
@@ -39,6 +40,7 @@ import org.bson.BsonDocument;
 public final class Survey implements Poll {
     public static final SourceSpec SPEC = SourceSpec.named("survey")
             .offers(Extremes.class)
+            .offers(MeasurementCount.class)
             .answers(
                     Revisit.Indexes.class,
                     IndexUse.class,
@@ -57,6 +59,7 @@ public final class Survey implements Poll {
     private static final int WHOLE_DOCUMENTS = 25_000;
     private static final int SAMPLED = 100;
     private static final int MAX_MEASURED = 8;
+    private static final int COUNTED_BUCKETS = 1000;
     private static final long REST_MILLIS = 6 * 3_600_000;
     /** After a failure, or if the collection has since doubled or halved. */
     private static final long SHORT_REST_MILLIS = 60_000;
@@ -122,8 +125,13 @@ public final class Survey implements Poll {
     private List<CollectionStats> wanted() {
         return context.inventory
                 .all(CollectionStats.class)
-                .filter(stats -> !stats.isTimeSeries())
+                .filter(stats -> !stats.isTimeSeries() || needsCounting(stats))
                 .toList();
+    }
+
+    /** After a restart, the server's counters say nothing of a time series that is seldom written to. */
+    private static boolean needsCounting(CollectionStats series) {
+        return series.measurements().isEmpty() && series.documents() <= COUNTED_BUCKETS && readsWhole(series);
     }
 
     @Override
@@ -139,7 +147,9 @@ public final class Survey implements Poll {
                 .sorted(Comparator.comparingLong(each -> rotation.triedMillis(each.namespace())))
                 .limit(context.examination.perRound(1))
                 .toList();
-        return indexes.read(busiestFirst)
+        return indexes.read(busiestFirst.stream()
+                        .filter(stats -> !stats.isTimeSeries())
+                        .toList())
                 .compose(done -> SourceContext.inTurn(
                         due,
                         stats -> context.background.allows(
@@ -163,7 +173,8 @@ public final class Survey implements Poll {
         return Optional.of(Backlog.of(
                 wanted(),
                 stats -> rotation.isGivenUp(stats.namespace())
-                        || (rotation.wasRead(stats.namespace()) && indexes.wasTried(stats.namespace()))));
+                        || (rotation.wasRead(stats.namespace())
+                                && (stats.isTimeSeries() || indexes.wasTried(stats.namespace())))));
     }
 
     private boolean isDue(CollectionStats stats) {
@@ -205,6 +216,17 @@ public final class Survey implements Poll {
     private Future<?> measure(CollectionStats stats) {
         Namespace namespace = stats.namespace();
         surveyed.put(namespace, new Contents(stats));
+        if (stats.isTimeSeries()) {
+            return context.readInBulk(
+                            BackgroundBudget.Reader.SURVEY,
+                            namespace,
+                            Commands.aggregate(namespace.collection(), doc("$count", "n")),
+                            rows -> storedBytes(stats, SAMPLED))
+                    .onSuccess(rows -> context.emit(new MeasurementCount(
+                            namespace,
+                            Reply.first(rows).numberOr(0, "n"),
+                            stats.sum(CollectionStats.Part::ownedDocuments))));
+        }
         return context.readInBulk(
                         BackgroundBudget.Reader.SURVEY,
                         namespace,

@@ -10,6 +10,7 @@ import io.mongowatch.model.ShardId;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.IndexUse;
+import io.mongowatch.model.collection.MeasurementCount;
 import io.mongowatch.model.collection.Work;
 import io.mongowatch.model.member.Roster;
 import io.mongowatch.source.Backlog;
@@ -119,5 +120,22 @@ class SurveyTest {
         assertThat(cluster.observed(IndexUse.class))
                 .extracting(use -> use.subject().collection())
                 .containsExactly("b", "c", "a");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"10, 0, 1", "10, 10, 0", "5000, 0, 0"})
+    void aSmallTimeSeriesIsCountedIfItsCountersSayNothing(double buckets, double openedSinceTheStart, int counts) {
+        Optional<CollectionStats.Buckets> counters = Optional.of(new CollectionStats.Buckets(openedSinceTheStart, 0));
+        cluster.known(new CollectionStats(
+                0,
+                Facts.ORDERS,
+                false,
+                Map.of("rs", new CollectionStats.Part("p:1", 9000, buckets, 0, Facts.NO_WORK, counters))));
+        cluster.router.on("$count").rows("{n: 500}");
+        cluster.finish(survey.read());
+        assertThat(cluster.observed(MeasurementCount.class))
+                .hasSize(counts)
+                .allMatch(count -> count.scaledTo(12) == 600);
+        assertThat(survey.backlog()).get().matches(backlog -> backlog.done() == backlog.total());
     }
 }
