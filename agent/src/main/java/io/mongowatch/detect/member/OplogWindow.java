@@ -87,7 +87,7 @@ public final class OplogWindow extends Detector {
 
     public OplogWindow() {
         super(SPEC);
-        on(WriteBatch.class, (batch, assessment) -> writers.take(batch));
+        on(WriteBatch.class, (batch, assessment) -> writers.take(batch, assessment));
         on(
                 MemberStatus.class,
                 (status, assessment) -> status.oplog()

@@ -5,11 +5,13 @@ import static io.mongowatch.finding.EvidenceKeys.TOP_WRITERS;
 import static io.mongowatch.model.Unit.BYTES_PER_SECOND;
 import static io.mongowatch.model.Unit.KIB;
 
+import io.mongowatch.detect.Assessment;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.model.FadingSum;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Scoped;
+import io.mongowatch.model.collection.MapCollections;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.SubjectMap;
@@ -27,6 +29,7 @@ final class OplogWriters {
 
     private final double fadeMillis;
     private final SubjectMap<Writer, FadingSum> sums;
+    private MapCollections maps = new MapCollections();
     private long firstMillis;
 
     /** The shard is empty for a merged stream, and the root for whole documents and deletes. */
@@ -41,7 +44,8 @@ final class OplogWriters {
         sums = memory.cache(256 * KIB, sum -> 160);
     }
 
-    void take(WriteBatch batch) {
+    void take(WriteBatch batch, Assessment assessment) {
+        maps = assessment.ledger(MapCollections.class, MapCollections::new);
         List<Write> writes = batch.events();
         firstMillis = firstMillis > 0
                 ? firstMillis
@@ -73,8 +77,14 @@ final class OplogWriters {
         sums.removeIf((writer, sum) ->
                 sum.at(endMillis) / seconds < NEGLIGIBLE_BYTES_PER_SECOND && endMillis - sum.lastMillis() > fadeMillis);
         Map<Writer, Double> rates = new LinkedHashMap<>();
-        sums.entries().entrySet().stream()
-                .map(entry -> Map.entry(entry.getKey(), entry.getValue().at(endMillis) / seconds))
+        // A collection may turn out to hold maps after its writes were summed.
+        Map<Writer, Double> said = new LinkedHashMap<>();
+        sums.entries()
+                .forEach((writer, sum) -> said.merge(
+                        new Writer(writer.subject(), writer.shard(), maps.sayable(writer.subject(), writer.root())),
+                        sum.at(endMillis) / seconds,
+                        Double::sum));
+        said.entrySet().stream()
                 .sorted(Map.Entry.<Writer, Double>comparingByValue().reversed())
                 .forEach(entry -> rates.put(entry.getKey(), entry.getValue()));
         return rates;

@@ -74,7 +74,7 @@ public final class ReplicationLag extends Detector {
 
     public ReplicationLag() {
         super(SPEC);
-        on(WriteBatch.class, (batch, assessment) -> writers.take(batch));
+        on(WriteBatch.class, (batch, assessment) -> writers.take(batch, assessment));
     }
 
     @Override

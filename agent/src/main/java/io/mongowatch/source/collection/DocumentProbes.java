@@ -44,10 +44,8 @@ public final class DocumentProbes {
     public static Future<Answer.FieldSizes> fields(SourceContext context, Probe.SizeFields probe) {
         DocumentId document = probe.subject();
         return measure(context, document, doc("fields", ANATOMY, "names", TopLevelKeys.COUNTS))
-                .compose(reply -> reply.has("names") && TopLevelKeys.inDocument(reply.child("names"))
-                        ? Future.succeededFuture(parse(document, reply, true))
-                        : TopLevelKeys.inCollection(context, document.namespace())
-                                .map(isMap -> parse(document, reply, isMap)));
+                .compose(reply -> TopLevelKeys.isMap(context, document.namespace(), reply)
+                        .map(isMap -> parse(document, reply, isMap)));
     }
 
     private static Answer.FieldSizes parse(DocumentId document, Reply reply, boolean isMap) {

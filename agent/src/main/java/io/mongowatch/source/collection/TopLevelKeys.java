@@ -9,6 +9,7 @@ import static java.util.stream.Collectors.groupingBy;
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.MapCollections;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Reply;
 import io.mongowatch.source.BackgroundBudget;
@@ -55,8 +56,23 @@ final class TopLevelKeys {
 
     private record Comparison(long atMillis, Future<Boolean> differ) {}
 
+    /** Takes a reply with the {@link #COUNTS} of one document as {@code names}, and tells the detectors of a map. */
+    static Future<Boolean> isMap(SourceContext context, Namespace namespace, Reply reply) {
+        Future<Boolean> isMap = reply.has("names") && inDocument(reply.child("names"))
+                ? Future.succeededFuture(true)
+                : inCollection(context, namespace);
+        return isMap.map(found -> {
+            if (found) {
+                context.inventory
+                        .ledger(MapCollections.class, MapCollections::new)
+                        .add(namespace);
+            }
+            return found;
+        });
+    }
+
     /** A path from the change stream would split a name that has a dot, so one such name is enough. */
-    static boolean inDocument(Reply counts) {
+    private static boolean inDocument(Reply counts) {
         double containers = counts.numberOr(0, "containers");
         return counts.numberOr(0, "all") > MAX_FIELD_NAMES
                 || (containers > MAX_CONTAINER_NAMES && containers >= 0.9 * counts.number("all"))
@@ -64,7 +80,7 @@ final class TopLevelKeys {
     }
 
     /** Compares a collection's first few documents, at most once in ten minutes. */
-    static Future<Boolean> inCollection(SourceContext context, Namespace namespace) {
+    private static Future<Boolean> inCollection(SourceContext context, Namespace namespace) {
         Map<Namespace, Comparison> compared = context.inventory.ledger(TopLevelKeys.class, TopLevelKeys::new).compared;
         Comparison last = compared.get(namespace);
         if (last == null || last.differ().failed() || context.now() - last.atMillis() > KEPT_MILLIS) {
