@@ -16,10 +16,10 @@ import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.Verdict;
-import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Threshold;
+import io.mongowatch.model.collection.MapCollections;
 import io.mongowatch.model.collection.WriteConflicts;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
@@ -32,7 +32,7 @@ import java.util.Set;
  * The storage engine counts a collection's write conflicts, and the stream shows which document is updated most. It
  * fires when the conflicts have been over their limit for twenty seconds of the last minute, and most attempts on that
  * document fail. For transactions that takes one conflict for each update that gets through. For plain writes, which
- * the server retries by itself, it takes five. It clears at half of either figure. Conflicts that cannot be laid to one
+ * the server retries by itself, it takes twenty. It clears at half of either figure. Conflicts that cannot be laid to one
  * document are unknown.
  */
 public final class HotDocument extends Detector {
@@ -61,7 +61,10 @@ public final class HotDocument extends Detector {
     private static final double CONFLICTS_PER_TRANSACTION = 1;
 
     /** The server tries a plain write again at once, so a few that meet make several conflicts each and do no harm. */
-    private static final double CONFLICTS_PER_WRITE = 5;
+    private static final double CONFLICTS_PER_WRITE = 20;
+
+    /** What such retries can explain. Five writers on a busy machine make about seven. */
+    private static final double RETRIES_PER_WRITE = 10;
 
     /** Conflicts that are fewer than this, against all updates of the same sort, may be spread over many documents. */
     private static final double MIN_SHARE = 0.1;
@@ -140,35 +143,34 @@ public final class HotDocument extends Detector {
         if (updates == null || counter.perSecond(RECENT_SECONDS) < limit) {
             return Verdict.CLEAR;
         }
-        Verdict verdict = blame(
-                updates,
-                counter.perSecond(Contention.RATED_SECONDS),
-                easing,
-                assessment.streams().throughMillis());
+        Verdict verdict = blame(updates, counter.perSecond(Contention.RATED_SECONDS), easing, assessment);
         return open || verdict.firing().isEmpty() || counter.secondsOver(limit) >= LASTED_SECONDS
                 ? verdict
                 : Verdict.warming("over its threshold, but not yet for long enough");
     }
 
-    private static Verdict blame(Updates updates, double conflicts, double easing, long streamed) {
+    private static Verdict blame(Updates updates, double conflicts, double easing, Assessment assessment) {
+        long streamed = assessment.streams().throughMillis();
+        MapCollections maps = assessment.ledger(MapCollections.class, MapCollections::new);
         Optional<Write> transactional = suspect(updates.inTransactions(), conflicts / easing, streamed);
         Optional<Write> plain = suspect(updates.plain(), conflicts / easing, streamed);
         double commits = updates.inTransactions().busyWritesPerSecond(streamed);
         double writes = updates.plain().busyWritesPerSecond(streamed);
-        boolean mayBeRetries = plain.isPresent() && conflicts < easing * CONFLICTS_PER_WRITE * writes;
+        boolean mayBeRetries = plain.isPresent() && conflicts < easing * RETRIES_PER_WRITE * writes;
         if (transactional.isPresent() && conflicts >= easing * CONFLICTS_PER_TRANSACTION * commits) {
             return mayBeRetries
                     ? Verdict.partial("its write conflicts may be aborted transactions, or harmless retries")
                     : Verdict.firing(diagnose(
                             transactional.get(),
                             conflicts,
-                            updates.inTransactions().leaderWritesPerSecond(streamed)));
+                            updates.inTransactions().leaderWritesPerSecond(streamed),
+                            maps));
         }
-        if (plain.isPresent() && !mayBeRetries) {
+        if (plain.isPresent() && conflicts >= easing * CONFLICTS_PER_WRITE * writes) {
             return transactional.isPresent()
                     ? Verdict.CLEAR
                     : Verdict.firing(
-                            diagnose(plain.get(), conflicts, updates.plain().leaderWritesPerSecond(streamed)));
+                            diagnose(plain.get(), conflicts, updates.plain().leaderWritesPerSecond(streamed), maps));
         }
         return plain.isPresent() || transactional.isPresent()
                 ? Verdict.CLEAR
@@ -180,9 +182,9 @@ public final class HotDocument extends Detector {
                 .filter(write -> conflicts >= MIN_SHARE * busiest.writesPerSecond(streamed));
     }
 
-    private static Diagnosis diagnose(Write update, double conflicts, double writes) {
+    private static Diagnosis diagnose(Write update, double conflicts, double writes, MapCollections maps) {
         Namespace namespace = update.namespace();
-        String root = FieldPaths.sayable(update.largestPath());
+        String root = maps.sayable(namespace, update.largestPath());
         return SPEC.diagnose(SPEC.id(namespace), WARNING)
                 .in(namespace)
                 .summary("Writes to " + namespace + " meet " + COUNT.format(conflicts)

@@ -31,7 +31,7 @@ class HotDocumentTest extends DetectorTable {
 
     @Override
     protected void play(boolean faulty) {
-        see(faulty ? 30 : 4, 2, 0);
+        see(faulty ? 60 : 4, 2, 0);
     }
 
     private void see(double moreConflicts, int toCounter, int toOthers) {
@@ -61,12 +61,12 @@ class HotDocumentTest extends DetectorTable {
 
     @Test
     void itFindsTheDocumentAmongOrdinaryTraffic() {
-        rig.run(50, () -> see(30, 2, 100));
+        rig.run(50, () -> see(60, 2, 100));
         assertThat(rig.finding().summary())
                 .isEqualTo(
-                        "Writes to shop.orders meet 30 write conflicts a second, while 2 a second get through to its busiest document, in the field sold.");
+                        "Writes to shop.orders meet 60 write conflicts a second, while 2 a second get through to its busiest document, in the field sold.");
         assertThat(rig.finding().get(DOCUMENT_KEY)).contains(COUNTER);
-        assertThat(rig.metric("write_conflicts_per_second")).hasValue(30);
+        assertThat(rig.metric("write_conflicts_per_second")).hasValue(60);
     }
 
     @Test
@@ -82,7 +82,7 @@ class HotDocumentTest extends DetectorTable {
     }
 
     @ParameterizedTest
-    @CsvSource({"111, 50, 0", "15, 2, 300"})
+    @CsvSource({"111, 50, 0", "145, 20, 0", "15, 2, 300"})
     void retriesOfPlainWritesAndScatteredConflictsAreNoFault(int moreConflicts, int toCounter, int toOthers) {
         rig.run(90, () -> see(moreConflicts, toCounter, toOthers));
         assertThat(rig.findings()).isEmpty();
@@ -93,7 +93,7 @@ class HotDocumentTest extends DetectorTable {
         "55, 5, 0, 0, FIRING",
         "35, 25, 0, 0, FIRING",
         "55, 5, 0, 900, FIRING",
-        "55, 5, 8, 0, FIRING",
+        "55, 5, 4, 0, FIRING",
         "15, 45, 0, 0, FINE",
         "111, 2, 50, 0, PARTIAL"
     })
