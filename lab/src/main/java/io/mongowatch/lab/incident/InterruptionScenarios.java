@@ -47,7 +47,11 @@ public final class InterruptionScenarios {
                 "fanout_interrupted",
                 30,
                 evidence -> evidence.getJsonArray("fields").contains(path)
-                        && ScenarioContext.near(evidence, "documents", (double) changed, 0.02)
+                        && ScenarioContext.near(
+                                evidence,
+                                "documents",
+                                (double) changed,
+                                evidence.getBoolean("estimated", false) ? 0.1 : 0.02)
                         && "lab-shop".equals(evidence.getString("app_name"))
                         && evidence.getBoolean("alerting"));
     }
