@@ -108,7 +108,7 @@ final class CollectionViews {
                         .findFirst(),
                 largest,
                 reach(extremes.sizeBasis(), extremes.isLargestLost()),
-                arrayKnown ? new Extremes.LongArray(context.shownPath(array.path()), array.length()) : null,
+                arrayKnown ? new Extremes.LongArray(context.shownPath(namespace, array.path()), array.length()) : null,
                 arrayKnown ? reach(extremes.arrayBasis(), extremes.isArrayLost() || array.deeper()) : null,
                 indexes == null ? null : new IndexViews(context, indexes, keysKnown ? shardKey : null).all(),
                 sharded == null ? (keysKnown ? "" : null) : pattern(sharded),

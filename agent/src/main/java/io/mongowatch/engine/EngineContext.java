@@ -12,6 +12,7 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.Tuning;
+import io.mongowatch.model.collection.MapCollections;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -57,8 +58,10 @@ record EngineContext(
         return settings.redact() ? Evidence.REDACTED : key.json();
     }
 
-    String shownPath(String dotted) {
-        return settings.redact() ? FieldPaths.sayable(dotted) : dotted;
+    String shownPath(Namespace namespace, String dotted) {
+        return settings.redact()
+                ? inventory.ledger(MapCollections.class, MapCollections::new).sayable(namespace, dotted)
+                : dotted;
     }
 
     String shownIndex(String name) {

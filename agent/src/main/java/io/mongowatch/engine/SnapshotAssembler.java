@@ -227,7 +227,7 @@ final class SnapshotAssembler {
         return new Snapshot.DocumentRow(
                 document.namespace(),
                 context.shownKey(document.key()),
-                context.shownPath(document.field()),
+                context.shownPath(document.namespace(), document.field()),
                 document.lastBytes(),
                 document.growthBytesPerSecond());
     }
