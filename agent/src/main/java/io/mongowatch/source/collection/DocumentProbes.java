@@ -8,6 +8,7 @@ import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
+import io.mongowatch.model.collection.OwnRead;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Reply;
 import io.mongowatch.source.BsonKey;
@@ -81,8 +82,10 @@ public final class DocumentProbes {
                 doc("$match", BsonKey.filter(document.key())),
                 doc("$limit", 1),
                 doc("$project", wanted.append("_id", BsonBoolean.FALSE)));
-        return context.ifReadable(namespace)
-                .compose(allowed -> context.router().urgently().first(namespace.database(), command));
+        return context.ifReadable(namespace).compose(allowed -> {
+            context.emit(new OwnRead(namespace));
+            return context.router().urgently().first(namespace.database(), command);
+        });
     }
 
     /** Follows a field down for as long as one child holds most of its bytes, and the path has room for it. */
