@@ -10,6 +10,7 @@ public record Grant(Resource resource, List<String> actions) {
         DATABASES("the databases", "{\"db\": \"\", \"collection\": \"\"}"),
         BUCKETS("the buckets of time series", "{\"db\": \"\", \"system_buckets\": \"\"}"),
         CONFIG("the config database", "{\"db\": \"config\", \"collection\": \"\"}"),
+        LOCAL("the local database", "{\"db\": \"local\", \"collection\": \"\"}"),
         OPLOG("local.oplog.rs", "{\"db\": \"local\", \"collection\": \"oplog.rs\"}");
 
         private final String words;

@@ -156,7 +156,7 @@ class HiddenFaultsIT {
                 .isPositive();
         assertThat(agent.verdict("detectors", "disk_space").encode())
                 .contains("no forecast yet")
-                .doesNotContain("not known");
+                .doesNotContain("not known", cluster.primary("shard1").address() + ": a database may lie");
     }
 
     @Test

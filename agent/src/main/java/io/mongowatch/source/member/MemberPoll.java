@@ -33,6 +33,7 @@ public final class MemberPoll implements Poll {
             .uses(Grant.Resource.CLUSTER, "inprog")
             .uses(Grant.Resource.OPLOG, "collStats")
             .uses(Grant.Resource.DATABASES, "dbStats")
+            .uses(Grant.Resource.LOCAL, "dbStats")
             .easedWhenQuiet()
             .polledOnEachShard(ofSeconds(5), MemberPoll::new);
 
