@@ -2,6 +2,7 @@
 # A series with the label routed carries labels from the settings, which are kept; those that tell agents apart are dropped.
 # The second half of each expression keeps an alert firing while no agent can judge it, so a restart does not page again.
 # After 15 minutes a watcher is believed, even if some of its rotations are still on their way.
+# mongowatch_muted opens no alert, but keeps open one that was firing before its agent was replaced.
 # An alert that has ended is held for one more minute, in which its annotations take up the outcome that the resolution then carries.
 groups:
   - name: mongowatch.findings
@@ -10,7 +11,13 @@ groups:
       - alert: MongowatchMuted
         expr: |
           label_replace(
-            max by (cluster, kind, severity, database, collection, shard, renewal) (last_over_time(mongowatch_alert[15m])) == 0
+            (
+              max by (cluster, kind, severity, database, collection, shard, renewal) (last_over_time(mongowatch_alert[15m])) == 0
+              or max by (cluster, kind, severity, database, collection, shard, renewal) (ALERTS{alertstate="firing"}) and on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_muted
+                or last_over_time(mongowatch_muted[15m]) unless on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_alert[15m])
+              )
+            )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               mongowatch_alert_text{outcome!=""} and mongowatch_alert_text{outcome!=""} offset 1m
@@ -28,11 +35,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="document_growth", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="document_growth", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoDocumentGrowth"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="document_growth"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoDocumentGrowth", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoDocumentGrowth"}
               and on (cluster) (mongowatch_detector_settled{detector="document_growth"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="document_growth"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="document_growth", outcome!=""}
                 unless mongowatch_alert_text{kind="document_growth", outcome!=""} offset 1m
@@ -58,11 +70,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="large_document", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="large_document", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoLargeDocument"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="large_document"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoLargeDocument", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoLargeDocument"}
               and on (cluster) (mongowatch_detector_settled{detector="large_document"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="large_document"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="large_document", outcome!=""}
                 unless mongowatch_alert_text{kind="large_document", outcome!=""} offset 1m
@@ -88,11 +105,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="array_rewrite", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="array_rewrite", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoArrayRewrite"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="array_rewrite"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoArrayRewrite", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoArrayRewrite"}
               and on (cluster) (mongowatch_detector_settled{detector="array_rewrite"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="array_rewrite"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="array_rewrite", outcome!=""}
                 unless mongowatch_alert_text{kind="array_rewrite", outcome!=""} offset 1m
@@ -118,11 +140,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="history_store_growth", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="history_store_growth", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoHistoryStoreGrowth"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="history_store_growth"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoHistoryStoreGrowth", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoHistoryStoreGrowth"}
               and on (cluster) (mongowatch_detector_settled{detector="history_store_growth"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="history_store_growth"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="history_store_growth", outcome!=""}
                 unless mongowatch_alert_text{kind="history_store_growth", outcome!=""} offset 1m
@@ -148,11 +175,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="fanout_storm", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="fanout_storm", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoFanoutStorm"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="fanout_storm"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoFanoutStorm", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoFanoutStorm"}
               and on (cluster) (mongowatch_detector_settled{detector="fanout_storm"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="fanout_storm"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="fanout_storm", outcome!=""}
                 unless mongowatch_alert_text{kind="fanout_storm", outcome!=""} offset 1m
@@ -178,11 +210,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="fanout_interrupted", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="fanout_interrupted", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoFanoutInterrupted"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="fanout_interrupted"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoFanoutInterrupted", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoFanoutInterrupted"}
               and on (cluster) (mongowatch_detector_settled{detector="fanout_interrupted"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="fanout_interrupted"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="fanout_interrupted", outcome!=""}
                 unless mongowatch_alert_text{kind="fanout_interrupted", outcome!=""} offset 1m
@@ -208,11 +245,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="write_scan", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="write_scan", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoWriteScan"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="write_scan"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoWriteScan", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoWriteScan"}
               and on (cluster) (mongowatch_detector_settled{detector="write_scan"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="write_scan"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="write_scan", outcome!=""}
                 unless mongowatch_alert_text{kind="write_scan", outcome!=""} offset 1m
@@ -238,11 +280,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="query_scan", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="query_scan", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoQueryScan"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="query_scan"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoQueryScan", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoQueryScan"}
               and on (cluster) (mongowatch_detector_settled{detector="query_scan"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="query_scan"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="query_scan", outcome!=""}
                 unless mongowatch_alert_text{kind="query_scan", outcome!=""} offset 1m
@@ -268,11 +315,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="hot_shard", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="hot_shard", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoHotShard"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="hot_shard"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoHotShard", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoHotShard"}
               and on (cluster) (mongowatch_detector_settled{detector="hot_shard"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="hot_shard"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="hot_shard", outcome!=""}
                 unless mongowatch_alert_text{kind="hot_shard", outcome!=""} offset 1m
@@ -298,11 +350,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="jumbo_chunk", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="jumbo_chunk", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoJumboChunk"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="jumbo_chunk"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoJumboChunk", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoJumboChunk"}
               and on (cluster) (mongowatch_detector_settled{detector="jumbo_chunk"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="jumbo_chunk"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="jumbo_chunk", outcome!=""}
                 unless mongowatch_alert_text{kind="jumbo_chunk", outcome!=""} offset 1m
@@ -328,11 +385,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="reshard", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="reshard", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoReshard"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="reshard"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoReshard", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoReshard"}
               and on (cluster) (mongowatch_detector_settled{detector="reshard"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="reshard"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="reshard", outcome!=""}
                 unless mongowatch_alert_text{kind="reshard", outcome!=""} offset 1m
@@ -358,11 +420,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="scatter_gather", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="scatter_gather", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoScatterGather"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="scatter_gather"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoScatterGather", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoScatterGather"}
               and on (cluster) (mongowatch_detector_settled{detector="scatter_gather"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="scatter_gather"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="scatter_gather", outcome!=""}
                 unless mongowatch_alert_text{kind="scatter_gather", outcome!=""} offset 1m
@@ -388,11 +455,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="data_imbalance", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="data_imbalance", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoDataImbalance"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="data_imbalance"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoDataImbalance", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoDataImbalance"}
               and on (cluster) (mongowatch_detector_settled{detector="data_imbalance"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="data_imbalance"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="data_imbalance", outcome!=""}
                 unless mongowatch_alert_text{kind="data_imbalance", outcome!=""} offset 1m
@@ -418,11 +490,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="balancer_stalled", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="balancer_stalled", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoBalancerStalled"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="balancer_stalled"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoBalancerStalled", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoBalancerStalled"}
               and on (cluster) (mongowatch_detector_settled{detector="balancer_stalled"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="balancer_stalled"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="balancer_stalled", outcome!=""}
                 unless mongowatch_alert_text{kind="balancer_stalled", outcome!=""} offset 1m
@@ -448,11 +525,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="zone_violation", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="zone_violation", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoZoneViolation"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="zone_violation"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoZoneViolation", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoZoneViolation"}
               and on (cluster) (mongowatch_detector_settled{detector="zone_violation"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="zone_violation"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="zone_violation", outcome!=""}
                 unless mongowatch_alert_text{kind="zone_violation", outcome!=""} offset 1m
@@ -478,11 +560,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="oplog_window", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="oplog_window", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoOplogWindow"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="oplog_window"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoOplogWindow", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoOplogWindow"}
               and on (cluster) (mongowatch_detector_settled{detector="oplog_window"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="oplog_window"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="oplog_window", outcome!=""}
                 unless mongowatch_alert_text{kind="oplog_window", outcome!=""} offset 1m
@@ -508,11 +595,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="replication_lag", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="replication_lag", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoReplicationLag"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="replication_lag"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoReplicationLag", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoReplicationLag"}
               and on (cluster) (mongowatch_detector_settled{detector="replication_lag"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="replication_lag"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="replication_lag", outcome!=""}
                 unless mongowatch_alert_text{kind="replication_lag", outcome!=""} offset 1m
@@ -538,11 +630,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="collection_sprawl", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="collection_sprawl", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoCollectionSprawl"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="collection_sprawl"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoCollectionSprawl", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoCollectionSprawl"}
               and on (cluster) (mongowatch_detector_settled{detector="collection_sprawl"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="collection_sprawl"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="collection_sprawl", outcome!=""}
                 unless mongowatch_alert_text{kind="collection_sprawl", outcome!=""} offset 1m
@@ -568,11 +665,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="timeseries_cardinality", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="timeseries_cardinality", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoTimeseriesCardinality"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="timeseries_cardinality"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoTimeseriesCardinality", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoTimeseriesCardinality"}
               and on (cluster) (mongowatch_detector_settled{detector="timeseries_cardinality"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="timeseries_cardinality"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="timeseries_cardinality", outcome!=""}
                 unless mongowatch_alert_text{kind="timeseries_cardinality", outcome!=""} offset 1m
@@ -598,11 +700,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="schema_drift", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="schema_drift", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoSchemaDrift"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="schema_drift"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoSchemaDrift", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoSchemaDrift"}
               and on (cluster) (mongowatch_detector_settled{detector="schema_drift"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="schema_drift"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="schema_drift", outcome!=""}
                 unless mongowatch_alert_text{kind="schema_drift", outcome!=""} offset 1m
@@ -628,11 +735,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="validator_violations", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="validator_violations", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoValidatorViolations"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="validator_violations"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoValidatorViolations", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoValidatorViolations"}
               and on (cluster) (mongowatch_detector_settled{detector="validator_violations"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="validator_violations"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="validator_violations", outcome!=""}
                 unless mongowatch_alert_text{kind="validator_violations", outcome!=""} offset 1m
@@ -658,11 +770,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="memory_pressure", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="memory_pressure", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoMemoryPressure"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="memory_pressure"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoMemoryPressure", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoMemoryPressure"}
               and on (cluster) (mongowatch_detector_settled{detector="memory_pressure"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="memory_pressure"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="memory_pressure", outcome!=""}
                 unless mongowatch_alert_text{kind="memory_pressure", outcome!=""} offset 1m
@@ -688,11 +805,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="disk_space", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="disk_space", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoDiskSpace"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="disk_space"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoDiskSpace", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoDiskSpace"}
               and on (cluster) (mongowatch_detector_settled{detector="disk_space"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="disk_space"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="disk_space", outcome!=""}
                 unless mongowatch_alert_text{kind="disk_space", outcome!=""} offset 1m
@@ -718,11 +840,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="shard_unavailable", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="shard_unavailable", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoShardUnavailable"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="shard_unavailable"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoShardUnavailable", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoShardUnavailable"}
               and on (cluster) (mongowatch_detector_settled{detector="shard_unavailable"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="shard_unavailable"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="shard_unavailable", outcome!=""}
                 unless mongowatch_alert_text{kind="shard_unavailable", outcome!=""} offset 1m
@@ -748,11 +875,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="election_storm", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="election_storm", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoElectionStorm"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="election_storm"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoElectionStorm", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoElectionStorm"}
               and on (cluster) (mongowatch_detector_settled{detector="election_storm"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="election_storm"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="election_storm", outcome!=""}
                 unless mongowatch_alert_text{kind="election_storm", outcome!=""} offset 1m
@@ -778,11 +910,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="connection_storm", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="connection_storm", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoConnectionStorm"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="connection_storm"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoConnectionStorm", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoConnectionStorm"}
               and on (cluster) (mongowatch_detector_settled{detector="connection_storm"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="connection_storm"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="connection_storm", outcome!=""}
                 unless mongowatch_alert_text{kind="connection_storm", outcome!=""} offset 1m
@@ -808,11 +945,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="blocked_operations", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="blocked_operations", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoBlockedOperations"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="blocked_operations"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoBlockedOperations", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoBlockedOperations"}
               and on (cluster) (mongowatch_detector_settled{detector="blocked_operations"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="blocked_operations"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="blocked_operations", outcome!=""}
                 unless mongowatch_alert_text{kind="blocked_operations", outcome!=""} offset 1m
@@ -838,11 +980,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="ttl_backlog", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="ttl_backlog", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoTtlBacklog"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="ttl_backlog"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoTtlBacklog", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoTtlBacklog"}
               and on (cluster) (mongowatch_detector_settled{detector="ttl_backlog"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="ttl_backlog"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="ttl_backlog", outcome!=""}
                 unless mongowatch_alert_text{kind="ttl_backlog", outcome!=""} offset 1m
@@ -868,11 +1015,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="hot_document", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="hot_document", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoHotDocument"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="hot_document"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoHotDocument", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoHotDocument"}
               and on (cluster) (mongowatch_detector_settled{detector="hot_document"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="hot_document"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="hot_document", outcome!=""}
                 unless mongowatch_alert_text{kind="hot_document", outcome!=""} offset 1m
@@ -898,11 +1050,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="mass_change", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="mass_change", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoMassChange"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="mass_change"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoMassChange", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoMassChange"}
               and on (cluster) (mongowatch_detector_settled{detector="mass_change"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="mass_change"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="mass_change", outcome!=""}
                 unless mongowatch_alert_text{kind="mass_change", outcome!=""} offset 1m
@@ -928,11 +1085,16 @@ groups:
             (
               max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="data_loss", routed=""}[15m]))
               or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="data_loss", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoDataLoss"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="data_loss"}[15m])
+              )
             )
             and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoDataLoss", alertstate="firing"}
             unless on (cluster, kind, severity, database, collection, shard) (
               ALERTS{alertname="MongoDataLoss"}
               and on (cluster) (mongowatch_detector_settled{detector="data_loss"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="data_loss"}
               unless on (cluster, kind, severity, database, collection, shard) (
                 mongowatch_alert_text{kind="data_loss", outcome!=""}
                 unless mongowatch_alert_text{kind="data_loss", outcome!=""} offset 1m

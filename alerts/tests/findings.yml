@@ -756,3 +756,17 @@ tests:
       - {expr: 'count(ALERTS{renewal="1"})', eval_time: 5m, exp_samples: [{labels: '{}', value: 1}]}
       - {expr: ALERTS, eval_time: 7m, exp_samples: []}
       - {expr: ALERTS, eval_time: 10m, exp_samples: []}
+  # An agent that knows a finding only as muted keeps its alert open, also over a restart, and opens no other.
+  - interval: 1m
+    input_series:
+      - {series: 'mongowatch_alert{cluster="prod",kind="document_growth",severity="critical"}', values: 1 1 stale}
+      - {series: 'mongowatch_muted{cluster="prod",kind="document_growth",severity="critical"}', values: _ _ _ 1x20 stale 1 stale}
+      - {series: 'mongowatch_muted{cluster="prod",kind="document_growth",severity="warning"}', values: 1x30}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="document_growth",severity="critical",outcome="o"}', values: _x26 0 0 0 stale}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="document_growth"}', values: 1 1 stale 1x20 stale 1x10}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 3m, exp_samples: *muted}
+      - {expr: ALERTS, eval_time: 24m, exp_samples: *muted}
+      - {expr: ALERTS, eval_time: 26m, exp_samples: *muted}
+      - {expr: ALERTS, eval_time: 27m, exp_samples: []}
+      - {expr: ALERTS, eval_time: 30m, exp_samples: []}
