@@ -117,7 +117,8 @@ class AlertPathIT {
                             .contains("shop.re\"views reaches 16 MiB in about", "replies");
                     assertThat(text.getString("deadline")).matches("\\d{4}-.* UTC");
                     assertThat(text.getString("action"))
-                            .contains("new elements").doesNotContain(". ");
+                            .contains("new elements")
+                            .doesNotContain(". ");
                     assertThat(text.getString("description"))
                             .contains("is growing", text.getString("deadline"), text.getString("action"));
                     assertThat(text.getString("dashboard_url"))
