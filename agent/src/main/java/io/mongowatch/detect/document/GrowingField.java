@@ -8,6 +8,7 @@ import io.mongowatch.model.FieldPaths;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -69,6 +70,11 @@ final class GrowingField {
     /** The largest field when they were last measured, or empty. */
     String largest() {
         return map ? beneathRoot(largestMeasured()) : largestMeasured();
+    }
+
+    /** The top-level names of the largest fields when they were last measured. */
+    Set<String> roots() {
+        return latest.keySet().stream().map(FieldPaths::root).collect(Collectors.toSet());
     }
 
     private String largestMeasured() {

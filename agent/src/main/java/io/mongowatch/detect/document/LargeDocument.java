@@ -68,7 +68,7 @@ public final class LargeDocument extends Detector {
             .cannotSee("Documents that the sweep has not reached yet, unless the log gives the id of a refused write,"
                     + " which 8.3 does not, or a write to one is caught running; see its coverage. Up to 8.0 a write"
                     + " that overshoots the limit by under 16 KiB is not logged, and so not counted. The chunks of"
-                    + " GridFS, known by their name and their index, are not swept.")
+                    + " GridFS, known by their name and their index or fields, are not reported.")
             .remedy("First change the application to keep the largest field in its own collection, or in GridFS, and to"
                     + " read from both places. Then move what the field holds as the runbook shows, which removes only"
                     + " what it has copied. Do not $unset or $slice the field by hand: that discards data.")
@@ -129,6 +129,13 @@ public final class LargeDocument extends Detector {
                         .isEmpty();
     }
 
+    /** GridFS can lack its index, as after a restore of the data alone. A chunk is then known by its fields. */
+    private static boolean isFileChunk(DocumentId id, FollowedDocument document) {
+        return id.namespace().collection().endsWith(".chunks")
+                && document.field.largest().equals("data")
+                && document.field.roots().equals(Set.of("_id", "files_id", "n", "data"));
+    }
+
     @Override
     public void assess(Assessment assessment) {
         DocumentSizes ledger = DocumentSizes.of(assessment);
@@ -145,7 +152,7 @@ public final class LargeDocument extends Detector {
             if (document == null || document.sizes.isEmpty()) {
                 return Verdict.warming("not measured yet");
             }
-            if (!isLarge(id.namespace(), document.sizes.size(), assessment)) {
+            if (!isLarge(id.namespace(), document.sizes.size(), assessment) || isFileChunk(id, document)) {
                 return document.isOverdue(assessment.now()) ? FollowedDocument.OVERDUE : Verdict.CLEAR;
             }
             large.add(document);

@@ -25,6 +25,7 @@ import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.operation.RefusedWrites;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -45,6 +46,7 @@ class LargeDocumentTest extends DetectorTable {
     private boolean sweeps = true;
     private int unreported;
     private String largest = "scan.pages";
+    private List<String> smallFields = List.of("title");
 
     LargeDocumentTest() {
         super(LargeDocument::new, new Timing(36, 10, 35, 14, 28));
@@ -86,8 +88,10 @@ class LargeDocumentTest extends DetectorTable {
     @Override
     protected Observation answer(Probe probe) {
         DocumentId id = (DocumentId) probe.subject();
+        Map<String, Double> fields = new HashMap<>(Map.of(largest, size - 100));
+        smallFields.forEach(name -> fields.put(name, 100.0));
         return probe instanceof Probe.SizeFields
-                ? new Answer.FieldSizes(id, Map.of(largest, size - 100, "title", 100.0))
+                ? new Answer.FieldSizes(id, fields)
                 : new Answer.DocumentSize(rig.millis(), id, size);
     }
 
@@ -180,6 +184,23 @@ class LargeDocumentTest extends DetectorTable {
                 0, new Namespace("shop", "fs.chunks"), false, Map.of(), CollectionStats.Kind.GRIDFS_CHUNKS));
         size = bytes;
         rig.run(1, () -> emit(List.of(write(op, new DocumentId(new Namespace("shop", collection), Facts.key(key))))));
+        idle(33);
+        assertThat(rig.state()).isEqualTo(state);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "video.chunks, _id files_id n, FINE",
+        "video.chunks, _id video n, FIRING",
+        "orders, _id files_id n, FIRING"
+    })
+    void aChunkOfGridFsWithoutItsIndexIsKnownByItsFields(String collection, String others, CheckStatus.State state) {
+        healthy(36);
+        size = 9.0 * MIB;
+        largest = "data";
+        smallFields = List.of(others.split(" "));
+        DocumentId id = new DocumentId(new Namespace("shop", collection), Facts.key("{_id: 2}"));
+        rig.run(1, () -> emit(List.of(write(Write.Op.INSERT, id))));
         idle(33);
         assertThat(rig.state()).isEqualTo(state);
     }
