@@ -18,6 +18,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -157,12 +158,15 @@ class AlertPathIT {
                         "Prometheus to lose both agents",
                         20,
                         () -> viaRules.query("mongowatch_finding").isEmpty());
+                Instant restarted = Instant.now();
                 agent.process().startAgain();
                 agent.awaitReady();
                 assertThat(Fixtures.awaitFinding(agent, "document_growth").getMap())
                         .containsEntry("id", finding.getString("id"))
                         .containsEntry("started_at", finding.getString("started_at"));
                 Fixtures.awaitInserts(agent, "meanwhile", 700);
+                // While it warms up, an agent cannot tell when a fault has ended.
+until("the growth to be seen after the warm-up", 90, () -> Fixtures.awaitFinding(agent, "document_growth").getInstant("last_seen_at").isAfter(restarted.plusSeconds(35)));
             }
             reviews.updateMany(doc(), doc("$unset", doc("replies", 1)));
             checkExitsBySeverity(cluster, output);
