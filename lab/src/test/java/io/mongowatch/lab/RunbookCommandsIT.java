@@ -27,7 +27,7 @@ import org.junit.jupiter.api.Test;
 @Tag("long")
 class RunbookCommandsIT {
     private static final String SAMPLE_VALUES = """
-            key = {status: "s2", _id: 17}; field = "replies"; index = {total: 1}; options = {}; index-name = "total_1"; zone = "EU"; member = "none:1"; priority = 1
+            key = {status: "s2", _id: 17}; field = "replies"; index = {total: 1}; options = {}; index-name = "title_1"; zone = "EU"; member = "none:1"; priority = 1
             filter = {status: "s1"}; not-yet-changed = {title: {$ne: "New"}}; update = {$set: {title: "New"}}
             number-to-keep = 100; odd-type = "bool"; right-type = "int"; chosen-shard = "shard2"; how-many-may-expire = 0
             cache-megabytes = 512; oplog-megabytes = 2048; new-series = "by_region"; time-field = "at"; source-field = "region"
@@ -67,7 +67,7 @@ class RunbookCommandsIT {
     /** A command runs on mongos unless it begins "// On the member". A script may refuse, but only with an Error of its own. */
     @Test
     void everyCommandRuns() {
-        shardedByStatus("orders");
+        shardedByStatus("orders").createIndex(doc("title", 1));
         cluster.client()
                 .getDatabase("shop")
                 .runCommand(doc("create", "readings", "timeseries", doc("timeField", "at", "metaField", "user")));
