@@ -38,11 +38,17 @@ public final class ScanScenarios {
             MongoCollection<Document> collection = filled(context, field, context.about(250_000));
             String index = collection.createIndex(doc(field, 1));
             context.ready();
-            context.every(
-                    1000,
-                    turn -> collection.find(doc(field, FILTER_VALUE + turn)).into(new ArrayList<>()));
+            // The drop is made between two queries, since it would kill one that is using the index.
+            Object oneAtATime = new Object();
+            context.every(1000, turn -> {
+                synchronized (oneAtATime) {
+                    collection.find(doc(field, FILTER_VALUE + turn)).into(new ArrayList<>());
+                }
+            });
             pause(10_000);
-            collection.dropIndex(index);
+            synchronized (oneAtATime) {
+                collection.dropIndex(index);
+            }
             context.expect(
                     "query_scan",
                     60,
