@@ -62,7 +62,7 @@ public final class DocumentGrowth extends Detector {
             .cannotSee("Whether the application will stop: a queue past min_size that fills for longer than 20 s is"
                     + " reported until it has drained once, and a bucket until it has been closed for a while. Inserts"
                     + " that grow below the largest of the last six hours are left to large_document.")
-            .remedy("First change the application to send new elements to their own collection or to fixed-size"
+            .remedy("Change the application to send new elements to their own collection or to fixed-size"
                     + " buckets, and to read from both places. Then move the old ones as the runbook shows, which"
                     + " removes only what it has copied. Do not cap the field with $slice: that discards data.")
             .needs(WriteBatch.class, Probe.SizeDocument.class)

@@ -69,7 +69,7 @@ public final class LargeDocument extends Detector {
                     + " which 8.3 does not, or a write to one is caught running; see its coverage. Up to 8.0 a write"
                     + " that overshoots the limit by under 16 KiB is not logged, and so not counted. The chunks of"
                     + " GridFS, known by their name and their index or fields, are not reported.")
-            .remedy("First change the application to keep the largest field in its own collection, or in GridFS, and to"
+            .remedy("Change the application to keep the largest field in its own collection, or in GridFS, and to"
                     + " read from both places. Then move what the field holds as the runbook shows, which removes only"
                     + " what it has copied. Do not $unset or $slice the field by hand: that discards data.")
             .needs(SweepPass.class, Probe.SizeDocument.class, CollectionStats.class, Catalog.class)
