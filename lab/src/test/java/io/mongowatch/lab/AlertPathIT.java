@@ -166,7 +166,12 @@ class AlertPathIT {
                         .containsEntry("started_at", finding.getString("started_at"));
                 Fixtures.awaitInserts(agent, "meanwhile", 700);
                 // While it warms up, an agent cannot tell when a fault has ended.
-until("the growth to be seen after the warm-up", 90, () -> Fixtures.awaitFinding(agent, "document_growth").getInstant("last_seen_at").isAfter(restarted.plusSeconds(35)));
+                until(
+                        "the growth to be seen after the warm-up",
+                        90,
+                        () -> Fixtures.awaitFinding(agent, "document_growth")
+                                .getInstant("last_seen_at")
+                                .isAfter(restarted.plusSeconds(35)));
             }
             reviews.updateMany(doc(), doc("$unset", doc("replies", 1)));
             checkExitsBySeverity(cluster, output);
