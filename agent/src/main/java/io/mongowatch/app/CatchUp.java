@@ -4,9 +4,9 @@ import static io.mongowatch.model.Unit.SECONDS;
 
 import io.mongowatch.engine.Engine;
 import io.mongowatch.engine.EngineSettings;
-import io.mongowatch.engine.PastReport;
-import io.mongowatch.engine.Snapshot;
-import io.mongowatch.engine.Watch;
+import io.mongowatch.engine.lifecycle.PastReport;
+import io.mongowatch.engine.lifecycle.Watch;
+import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.lookback.LookBack;
 import io.mongowatch.model.Role;
 import io.mongowatch.model.Topology;

@@ -5,8 +5,8 @@ import static io.mongowatch.model.Unit.SECONDS;
 import static java.time.Duration.ofSeconds;
 import static java.util.Objects.requireNonNull;
 
-import io.mongowatch.engine.PastReport;
-import io.mongowatch.engine.Snapshot;
+import io.mongowatch.engine.lifecycle.PastReport;
+import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.lookback.LookBack;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.source.SourceSpec;

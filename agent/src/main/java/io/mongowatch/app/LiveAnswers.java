@@ -1,11 +1,11 @@
 package io.mongowatch.app;
 
-import io.mongowatch.engine.Snapshot;
+import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.history.History;
 import io.mongowatch.history.HistoryQuery;
-import io.mongowatch.output.CollectionQuery;
-import io.mongowatch.output.JsonReport;
+import io.mongowatch.output.api.CollectionQuery;
+import io.mongowatch.output.api.JsonReport;
 import io.mongowatch.web.Answers;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;

@@ -1,5 +1,8 @@
 package io.mongowatch.engine;
 
+import io.mongowatch.engine.alerting.Acceptance;
+import io.mongowatch.engine.alerting.Habit;
+import io.mongowatch.engine.lifecycle.Watch;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.Memo;
 import io.mongowatch.model.collection.TrackedDocument;

@@ -1,5 +1,7 @@
 package io.mongowatch.engine;
 
+import io.mongowatch.engine.alerting.Gravity;
+import io.mongowatch.engine.run.SourceAvailability;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Evidence;
 import io.mongowatch.finding.Finding;
@@ -23,30 +25,30 @@ import org.slf4j.Logger;
 import org.slf4j.helpers.NOPLogger;
 
 /** What the parts of the engine share. */
-record EngineContext(
+public record EngineContext(
         EngineSettings settings,
         Inventory inventory,
         SourceAvailability availability,
         Consumer<Probe> probes,
         Clock clock) {
-    Tuning tuning() {
+    public Tuning tuning() {
         return settings.tuning().get();
     }
 
-    Instant wallTime() {
+    public Instant wallTime() {
         return Instant.ofEpochMilli(clock.wallMillis());
     }
 
-    Instant wallSecond() {
+    public Instant wallSecond() {
         return wallTime().truncatedTo(ChronoUnit.SECONDS);
     }
 
-    long wallAheadMillis() {
+    public long wallAheadMillis() {
         return clock.wallAheadMillis();
     }
 
     /** What a replay finds is not news, so it is not logged. */
-    Logger log(Logger usual) {
+    public Logger log(Logger usual) {
         return settings.past() ? NOPLogger.NOP_LOGGER : usual;
     }
 
@@ -54,47 +56,47 @@ record EngineContext(
         return settings.redact() ? diagnosis.redacted() : diagnosis;
     }
 
-    String shownKey(Key key) {
+    public String shownKey(Key key) {
         return settings.redact() ? Evidence.REDACTED : key.json();
     }
 
-    String shownPath(Namespace namespace, String dotted) {
+    public String shownPath(Namespace namespace, String dotted) {
         return settings.redact()
                 ? inventory.ledger(MapCollections.class, MapCollections::new).sayable(namespace, dotted)
                 : dotted;
     }
 
-    String shownIndex(String name) {
+    public String shownIndex(String name) {
         return settings.redact() ? FieldPaths.sayableIndex(name) : name;
     }
 
     /** The last such fact about the cluster, unless its source cannot be read now. */
-    <F extends Fact> Optional<F> readable(Class<F> kind) {
+    public <F extends Fact> Optional<F> readable(Class<F> kind) {
         return inventory.last(kind, Subject.CLUSTER).filter(fact -> availability.canRead(kind));
     }
 
     /** A detector's diagnosis as others may see it, with its times on the wall clock. */
-    Diagnosis shown(Diagnosis diagnosis) {
+    public Diagnosis shown(Diagnosis diagnosis) {
         return redactedIfAsked(diagnosis).shifted(wallAheadMillis());
     }
 
-    List<Tuning.Mute> mutesOf(Diagnosis diagnosis) {
+    public List<Tuning.Mute> mutesOf(Diagnosis diagnosis) {
         return tuning().mutesOf(diagnosis.id(), diagnosis.kind(), diagnosis.namespace(), wallTime());
     }
 
     /** Whether a mute is sure to hide it, whatever was accepted. */
-    boolean isMuted(Diagnosis diagnosis) {
+    public boolean isMuted(Diagnosis diagnosis) {
         return mutesOf(diagnosis).stream().anyMatch(mute -> !mute.untilWorse())
                 && Gravity.failureOf(diagnosis) == Gravity.Failure.NONE;
     }
 
     /** Whether the settings have a detector report on a collection, or on what lies in none. */
-    boolean covers(String kind, @Nullable Namespace namespace) {
+    public boolean covers(String kind, @Nullable Namespace namespace) {
         return tuning().enabled(kind, namespace) && (namespace == null || tuning().watches(namespace));
     }
 
     /** Whether the settings have come to leave out a finding for which the pager has an alert. */
-    boolean isKeptForAlert(Finding finding) {
+    public boolean isKeptForAlert(Finding finding) {
         return finding.alerting().hasAlert()
                 && !covers(finding.kind(), finding.diagnosis().namespace());
     }

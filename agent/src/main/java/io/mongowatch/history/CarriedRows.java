@@ -2,11 +2,11 @@ package io.mongowatch.history;
 
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
-import io.mongowatch.engine.Acceptance;
 import io.mongowatch.engine.EngineCheckpoint;
-import io.mongowatch.engine.Gravity;
-import io.mongowatch.engine.Habit;
-import io.mongowatch.engine.Watch;
+import io.mongowatch.engine.alerting.Acceptance;
+import io.mongowatch.engine.alerting.Gravity;
+import io.mongowatch.engine.alerting.Habit;
+import io.mongowatch.engine.lifecycle.Watch;
 import io.mongowatch.finding.AlertRule;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.json.Json;

@@ -4,7 +4,7 @@ import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.MIB;
 
 import io.mongowatch.engine.EngineCheckpoint;
-import io.mongowatch.engine.Records;
+import io.mongowatch.engine.lifecycle.Records;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.finding.Outcome;
 import io.mongowatch.model.ClusterEvent;

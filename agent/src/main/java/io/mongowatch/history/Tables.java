@@ -2,7 +2,7 @@ package io.mongowatch.history;
 
 import static java.util.Objects.requireNonNull;
 
-import io.mongowatch.engine.Records;
+import io.mongowatch.engine.lifecycle.Records;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.json.Json;
 import io.mongowatch.model.ClusterEvent;

@@ -1,8 +1,8 @@
 package io.mongowatch.lookback;
 
 import io.mongowatch.engine.EngineSettings;
-import io.mongowatch.engine.PastReport;
-import io.mongowatch.engine.Records;
+import io.mongowatch.engine.lifecycle.PastReport;
+import io.mongowatch.engine.lifecycle.Records;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.DocumentId;

@@ -7,7 +7,7 @@ import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.engine.Engine;
 import io.mongowatch.engine.EngineSettings;
-import io.mongowatch.engine.Snapshot;
+import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.Clock;
 import io.mongowatch.model.Inventory;

@@ -5,11 +5,12 @@ import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.RATIO;
 
 import io.mongowatch.detect.member.DiskSpace;
-import io.mongowatch.engine.CollectionView;
-import io.mongowatch.engine.PastReport;
-import io.mongowatch.engine.Snapshot;
+import io.mongowatch.engine.lifecycle.PastReport;
+import io.mongowatch.engine.view.CollectionView;
+import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.model.Allowance;
 import io.mongowatch.model.CheckStatus;
+import io.mongowatch.output.api.CollectionQuery;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

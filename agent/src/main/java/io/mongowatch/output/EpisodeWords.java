@@ -9,14 +9,14 @@ import java.time.format.DateTimeFormatter;
 import java.util.Locale;
 
 /** An episode's end in a sentence, for notifications, the page and reports. */
-final class EpisodeWords {
+public final class EpisodeWords {
     private static final DateTimeFormatter SECOND =
             DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss", Locale.ROOT).withZone(ZoneOffset.UTC);
 
     private EpisodeWords() {}
 
     /** Empty while it is open. */
-    static String ending(Episode episode) {
+    public static String ending(Episode episode) {
         Episode.End end = episode.end();
         if (end == null) {
             return "";

@@ -110,12 +110,12 @@ public final class EvidenceWords {
         return code(evidence.text());
     }
 
-    static boolean isCode(String text) {
+    public static boolean isCode(String text) {
         return text.contains("_") && CODES.containsKey(text);
     }
 
     /** A text that is no code, such as a sentence that names a collection, stays as it is. */
-    static String code(String text) {
+    public static String code(String text) {
         return text.matches("[a-z_]+") ? CODES.getOrDefault(text, words(text)) : text;
     }
 }

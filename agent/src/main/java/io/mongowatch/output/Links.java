@@ -13,22 +13,22 @@ import java.net.URLEncoder;
  * @param grafana empty if there is none, and then the dashboard is the agent's own page
  */
 public record Links(String agent, String grafana) {
-    String runbook(String alertName) {
+    public String runbook(String alertName) {
         return agent + "/runbooks/" + alertName;
     }
 
-    String runbook(Finding finding) {
+    public String runbook(Finding finding) {
         return runbook(DetectorSpec.alertName(finding.kind()));
     }
 
     /** What has ended links to its own episode, since the finding may come back. */
-    String page(Finding finding) {
+    public String page(Finding finding) {
         return finding.resolvedAt() == null
                 ? agent + "/#finding-" + finding.id()
                 : agent + "/#episode-" + finding.episode().id();
     }
 
-    String dashboard(String cluster, Finding finding) {
+    public String dashboard(String cluster, Finding finding) {
         Namespace namespace = finding.diagnosis().namespace();
         return grafana.isEmpty()
                 ? agent + "/"

@@ -1,7 +1,7 @@
 package io.mongowatch.web;
 
 import io.mongowatch.history.HistoryQuery;
-import io.mongowatch.output.CollectionQuery;
+import io.mongowatch.output.api.CollectionQuery;
 import io.vertx.core.Future;
 
 /** The bodies of the API's routes, as JSON text. */

@@ -3,7 +3,7 @@ package io.mongowatch.web;
 import static java.util.Objects.requireNonNullElse;
 
 import io.mongowatch.model.Labelled;
-import io.mongowatch.output.CollectionQuery;
+import io.mongowatch.output.api.CollectionQuery;
 import io.vertx.core.Handler;
 import io.vertx.core.MultiMap;
 import io.vertx.ext.web.RoutingContext;

@@ -2,7 +2,7 @@ package io.mongowatch.web;
 
 import io.mongowatch.config.Settings;
 import io.mongowatch.json.Json;
-import io.mongowatch.output.Exposition;
+import io.mongowatch.output.metrics.Exposition;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.http.HttpMethod;

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.detect.Facts;
+import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Finding;

@@ -7,6 +7,8 @@ import io.mongowatch.config.Tunings;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.engine.run.SourceAvailability;
+import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKeys;
@@ -59,9 +61,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** An engine whose detectors do what a test says, on a clock that moves a second for each tick. Its sources report that they are fine, on the shards a and b, until the test says otherwise. */
-final class ScriptedEngine implements Clock {
-    static final Role WATCHER = new Role(true, "me");
-    static final Role STANDBY = new Role(false, "other");
+public final class ScriptedEngine implements Clock {
+    public static final Role WATCHER = new Role(true, "me");
+    public static final Role STANDBY = new Role(false, "other");
     static final List<Source> SOURCES = List.of(
             new Source("topology", Set.of(Topology.class), true),
             new Source("router", Set.of(RouterStatus.class), true),
@@ -73,17 +75,17 @@ final class ScriptedEngine implements Clock {
                     false));
 
     /** What each kind of detector does when it is asked for its verdicts. */
-    final Map<String, Consumer<Assessment>> scripts = new HashMap<>();
+    public final Map<String, Consumer<Assessment>> scripts = new HashMap<>();
 
-    final List<Probe> sent = new ArrayList<>();
-    final List<TrackedDocument> handedBack = new ArrayList<>();
+    public final List<Probe> sent = new ArrayList<>();
+    public final List<TrackedDocument> handedBack = new ArrayList<>();
     /** The sources that say nothing. */
-    final Set<String> silent = new HashSet<>();
+    public final Set<String> silent = new HashSet<>();
 
-    Tuning tuning = Tuning.DEFAULT;
-    boolean redact;
-    long wallAheadMillis;
-    long inventoryBytes = 16 * MIB;
+    public Tuning tuning = Tuning.DEFAULT;
+    public boolean redact;
+    public long wallAheadMillis;
+    public long inventoryBytes = 16 * MIB;
 
     private final List<DetectorSpec> specs;
     private final Map<List<String>, SourceHealth> healths = new LinkedHashMap<>();
@@ -91,7 +93,7 @@ final class ScriptedEngine implements Clock {
     private Engine engine;
     private Snapshot snapshot;
 
-    ScriptedEngine(DetectorSpec... specs) {
+    public ScriptedEngine(DetectorSpec... specs) {
         this.specs = List.of(specs);
         List.of("topology", "router", "collections").forEach(source -> fine(source, ""));
         List.of("stream", "members").forEach(source -> List.of("a", "b").forEach(shard -> fine(source, shard)));
@@ -99,11 +101,11 @@ final class ScriptedEngine implements Clock {
     }
 
     /** A detector that needs the stream, and five seconds to warm up. */
-    static DetectorSpec.Builder spec(String kind, DetectorSpec.Scope scope) {
+    public static DetectorSpec.Builder spec(String kind, DetectorSpec.Scope scope) {
         return DetectorSpec.of(kind, kind, scope).needs(WriteBatch.class).warmup(ofSeconds(5));
     }
 
-    static Diagnosis.Builder diagnosis(String kind, Subject subject, Severity severity) {
+    public static Diagnosis.Builder diagnosis(String kind, Subject subject, Severity severity) {
         List<Object> parts = subject instanceof DocumentId id ? List.of(id.namespace(), id.key()) : List.of(subject);
         return Diagnosis.of(new FindingId(kind, parts), severity)
                 .in(subject.namespace())
@@ -112,23 +114,23 @@ final class ScriptedEngine implements Clock {
                 .with(EvidenceKeys.DOCUMENT_KEY, subject instanceof DocumentId document ? document.key() : null);
     }
 
-    static Verdict firing(Diagnosis.Builder diagnosis) {
+    public static Verdict firing(Diagnosis.Builder diagnosis) {
         return Verdict.firing(diagnosis.confirmedBy(Confirm.of("db.hello()")));
     }
 
     /** What stays the same while an episode lasts and its fault does not change. */
-    static List<List<Object>> essence(List<Finding> findings) {
+    public static List<List<Object>> essence(List<Finding> findings) {
         return findings.stream()
                 .map(finding -> List.of(finding.diagnosis(), finding.episode().id(), finding.startedAt()))
                 .map(List::<Object>copyOf)
                 .toList();
     }
 
-    static Namespace collection(int number) {
+    public static Namespace collection(int number) {
         return new Namespace("tenants", "c" + number);
     }
 
-    void start(EngineCheckpoint saved, Role role) {
+    public void start(EngineCheckpoint saved, Role role) {
         List<Supplier<Detector>> detectors = specs.stream()
                 .<Supplier<Detector>>map(spec -> () -> new Scripted(spec))
                 .toList();
@@ -143,7 +145,7 @@ final class ScriptedEngine implements Clock {
         }
     }
 
-    void restart() {
+    public void restart() {
         start(engine.checkpoint(), WATCHER);
     }
 
@@ -177,7 +179,7 @@ final class ScriptedEngine implements Clock {
     }
 
     /** For a test of one part of the engine. */
-    EngineContext context() {
+    public EngineContext context() {
         Inventory inventory = new Inventory(inventoryBytes);
         return new EngineContext(
                 new EngineSettings("prod", redact, SOURCES, List.of(), () -> tuning),
@@ -187,57 +189,57 @@ final class ScriptedEngine implements Clock {
                 this);
     }
 
-    Engine engine() {
+    public Engine engine() {
         return engine;
     }
 
-    void says(String kind, Subject subject, Verdict verdict) {
+    public void says(String kind, Subject subject, Verdict verdict) {
         scripts.put(kind, assessment -> assessment.judge(subject, verdict));
     }
 
-    void fires(String kind, Subject subject, Severity severity) {
+    public void fires(String kind, Subject subject, Severity severity) {
         says(kind, subject, firing(diagnosis(kind, subject, severity)));
     }
 
-    void fine(String source, String part) {
+    public void fine(String source, String part) {
         health(source, part, SourceHealth.State.FINE, "");
     }
 
-    void blind(String source, String part) {
+    public void blind(String source, String part) {
         health(source, part, SourceHealth.State.BLIND, "away");
     }
 
-    void health(String source, String part, SourceHealth.State state, String note) {
+    public void health(String source, String part, SourceHealth.State state, String note) {
         healths.put(List.of(source, part), SourceHealth.lasting(source, part, state, note));
     }
 
-    void emit(Observation... observations) {
+    public void emit(Observation... observations) {
         Stream.of(observations).forEach(engine::observe);
     }
 
-    void reload(List<NamespacePattern> exclude, List<Tuning.Rule> rules, List<Tuning.Mute> mutes) {
+    public void reload(List<NamespacePattern> exclude, List<Tuning.Rule> rules, List<Tuning.Mute> mutes) {
         tuning = new Tuning(
                 List.of(), exclude, rules, mutes, AlertSettings.DEFAULT, Allowance.DEFAULT, FeedSettings.DEFAULT);
     }
 
-    void settings(String yaml) {
+    public void settings(String yaml) {
         tuning = Tunings.of(yaml, specs);
     }
 
-    Snapshot last() {
+    public Snapshot last() {
         return snapshot;
     }
 
-    void turn(String kind, boolean on) {
+    public void turn(String kind, boolean on) {
         reload(List.of(), List.of(new Tuning.Rule(null, kind, Tuning.ENABLED, on ? 1 : 0)), List.of());
     }
 
     /** Moves the clock on without a tick. */
-    void skip(Duration time) {
+    public void skip(Duration time) {
         now += time.toMillis();
     }
 
-    Snapshot after(int seconds) {
+    public Snapshot after(int seconds) {
         for (int i = 0; i < seconds; i++) {
             now += 1000;
             healths.values().stream()
@@ -255,16 +257,16 @@ final class ScriptedEngine implements Clock {
     }
 
     /** The first detector's status. */
-    CheckStatus statusAfter(int seconds) {
+    public CheckStatus statusAfter(int seconds) {
         return after(seconds).detectors().get(0);
     }
 
-    CheckStatus.State stateAfter(int seconds) {
+    public CheckStatus.State stateAfter(int seconds) {
         return statusAfter(seconds).state();
     }
 
     /** A family of the last snapshot, by its name without the prefix, with each series' labels joined by spaces. */
-    Map<String, Double> series(String name) {
+    public Map<String, Double> series(String name) {
         return snapshot.metrics().entrySet().stream()
                 .filter(family -> family.getKey().name().equals("mongowatch_" + name))
                 .flatMap(family -> family.getValue().entrySet().stream())

@@ -4,12 +4,12 @@ import static io.mongowatch.model.Unit.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import io.mongowatch.engine.Acceptance;
 import io.mongowatch.engine.EngineCheckpoint;
-import io.mongowatch.engine.Gravity;
-import io.mongowatch.engine.Habit;
-import io.mongowatch.engine.Records;
-import io.mongowatch.engine.Watch;
+import io.mongowatch.engine.alerting.Acceptance;
+import io.mongowatch.engine.alerting.Gravity;
+import io.mongowatch.engine.alerting.Habit;
+import io.mongowatch.engine.lifecycle.Records;
+import io.mongowatch.engine.lifecycle.Watch;
 import io.mongowatch.finding.AlertRule;
 import io.mongowatch.finding.Alerting;
 import io.mongowatch.finding.Confirm;

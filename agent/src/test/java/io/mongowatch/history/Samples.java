@@ -10,12 +10,12 @@ import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.RATIO;
 
-import io.mongowatch.engine.Acceptance;
 import io.mongowatch.engine.EngineCheckpoint;
-import io.mongowatch.engine.Gravity;
-import io.mongowatch.engine.Habit;
-import io.mongowatch.engine.Records;
-import io.mongowatch.engine.Watch;
+import io.mongowatch.engine.alerting.Acceptance;
+import io.mongowatch.engine.alerting.Gravity;
+import io.mongowatch.engine.alerting.Habit;
+import io.mongowatch.engine.lifecycle.Records;
+import io.mongowatch.engine.lifecycle.Watch;
 import io.mongowatch.finding.AlertRule;
 import io.mongowatch.finding.Alerting;
 import io.mongowatch.finding.Chart;

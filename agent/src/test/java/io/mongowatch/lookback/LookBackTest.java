@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.within;
 import io.mongowatch.config.Tunings;
 import io.mongowatch.detect.Detectors;
 import io.mongowatch.engine.EngineSettings;
-import io.mongowatch.engine.PastReport;
+import io.mongowatch.engine.lifecycle.PastReport;
 import io.mongowatch.finding.Outcome;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.mongo.ServerError;

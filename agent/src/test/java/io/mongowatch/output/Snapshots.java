@@ -1,6 +1,6 @@
 package io.mongowatch.output;
 
-import io.mongowatch.engine.Snapshot;
+import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.Access;
 import io.mongowatch.model.CheckStatus;

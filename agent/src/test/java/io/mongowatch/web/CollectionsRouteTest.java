@@ -3,7 +3,7 @@ package io.mongowatch.web;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.mongowatch.output.CollectionQuery;
+import io.mongowatch.output.api.CollectionQuery;
 import io.vertx.core.MultiMap;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -8,7 +8,7 @@ import io.mongowatch.config.Secret;
 import io.mongowatch.config.Settings;
 import io.mongowatch.config.SettingsLoader;
 import io.mongowatch.detect.Detectors;
-import io.mongowatch.engine.Records;
+import io.mongowatch.engine.lifecycle.Records;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.history.History;
 import io.mongowatch.history.SavedState;

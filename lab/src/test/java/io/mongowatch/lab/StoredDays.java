@@ -5,8 +5,8 @@ import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_COUNT;
 import static io.mongowatch.finding.EvidenceKeys.LAG_SECONDS;
 
 import io.mongowatch.engine.EngineCheckpoint;
-import io.mongowatch.engine.Records;
-import io.mongowatch.engine.Watch;
+import io.mongowatch.engine.lifecycle.Records;
+import io.mongowatch.engine.lifecycle.Watch;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Episode;

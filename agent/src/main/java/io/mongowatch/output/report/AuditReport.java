@@ -6,9 +6,9 @@ import static io.mongowatch.model.Unit.SECONDS;
 import static io.mongowatch.output.report.Words.counted;
 
 import io.mongowatch.detect.DetectorSpec;
-import io.mongowatch.engine.CollectionView;
-import io.mongowatch.engine.PastReport;
-import io.mongowatch.engine.Snapshot;
+import io.mongowatch.engine.lifecycle.PastReport;
+import io.mongowatch.engine.view.CollectionView;
+import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.CheckStatus;

@@ -4,7 +4,7 @@ import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.SECONDS;
 
-import io.mongowatch.engine.CollectionView;
+import io.mongowatch.engine.view.CollectionView;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Unit;
 import io.mongowatch.model.collection.Extremes;

@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
 import io.mongowatch.detect.Harm;
-import io.mongowatch.engine.PastReport;
-import io.mongowatch.engine.Snapshot;
+import io.mongowatch.engine.lifecycle.PastReport;
+import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.finding.Episode;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.finding.Outcome;

@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.tuple;
 import io.mongowatch.detect.DetectorTable;
 import io.mongowatch.detect.Facts;
 import io.mongowatch.detect.Rig;
-import io.mongowatch.engine.Snapshot;
+import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.CheckStatus;

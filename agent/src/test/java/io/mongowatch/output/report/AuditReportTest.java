@@ -2,11 +2,11 @@ package io.mongowatch.output.report;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.mongowatch.engine.CollectionView;
-import io.mongowatch.engine.CollectionView.Details;
-import io.mongowatch.engine.CollectionView.Index;
-import io.mongowatch.engine.PastReport;
-import io.mongowatch.engine.Snapshot;
+import io.mongowatch.engine.lifecycle.PastReport;
+import io.mongowatch.engine.view.CollectionView;
+import io.mongowatch.engine.view.CollectionView.Details;
+import io.mongowatch.engine.view.CollectionView.Index;
+import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKeys;
@@ -21,7 +21,6 @@ import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.IndexVerdict;
 import io.mongowatch.output.CheckResult;
 import io.mongowatch.output.Snapshots;
-import io.mongowatch.output.TextReport;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;

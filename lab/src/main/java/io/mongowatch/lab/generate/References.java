@@ -11,7 +11,7 @@ import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.Source;
-import io.mongowatch.output.Exposition;
+import io.mongowatch.output.metrics.Exposition;
 import io.mongowatch.source.Sources;
 import java.util.List;
 import java.util.function.Supplier;

@@ -5,7 +5,7 @@ import static io.mongowatch.model.Unit.MIB;
 import io.mongowatch.detect.Detectors;
 import io.mongowatch.engine.Engine;
 import io.mongowatch.engine.EngineSettings;
-import io.mongowatch.engine.Snapshot;
+import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.history.History;
 import io.mongowatch.history.HistoryQuery;

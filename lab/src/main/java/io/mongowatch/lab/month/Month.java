@@ -2,7 +2,7 @@ package io.mongowatch.lab.month;
 
 import static java.util.Objects.requireNonNull;
 
-import io.mongowatch.engine.Snapshot;
+import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.lab.cluster.Await;
 import java.io.File;

@@ -1,6 +1,6 @@
 package io.mongowatch.lab.month;
 
-import io.mongowatch.engine.Snapshot;
+import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.lab.cluster.LabException;

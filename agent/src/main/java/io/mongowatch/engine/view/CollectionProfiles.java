@@ -1,0 +1,240 @@
+package io.mongowatch.engine.view;
+
+import io.mongowatch.model.Answer;
+import io.mongowatch.model.BoundedMap;
+import io.mongowatch.model.Clock;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Observation;
+import io.mongowatch.model.Probe;
+import io.mongowatch.model.ProbeOutcome;
+import io.mongowatch.model.collection.CollectionGone;
+import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.CollectionWork;
+import io.mongowatch.model.collection.Extremes;
+import io.mongowatch.model.collection.IndexNames;
+import io.mongowatch.model.collection.IndexUse;
+import io.mongowatch.model.collection.MeasurementCount;
+import io.mongowatch.model.collection.OwnRead;
+import io.mongowatch.model.collection.Revisit;
+import io.mongowatch.model.collection.Work;
+import io.mongowatch.model.sharding.KeyProblems;
+import io.mongowatch.model.write.Write;
+import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.signal.SubjectMap;
+import io.mongowatch.signal.SubjectMaps;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.OptionalDouble;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps what has been learnt about each collection beyond its statistics, and asks again when the feed or a list of
+ * indexes shows that to be out of date. When it is full, the collection heard of longest ago goes.
+ */
+public final class CollectionProfiles {
+    /** An audit runs with a larger heap. */
+    private static final long MAX_BYTES = Runtime.getRuntime().maxMemory() / 12;
+
+    /** One of the agent's queries counts as up to this many reads on a shard. */
+    private static final int READS_PER_QUERY = 3;
+
+    private static final long REVISIT_MILLIS = 30_000;
+    private static final long ANY_REVISIT_MILLIS = 1000;
+    private static final int MAX_WAITING = 2000;
+
+    private final SubjectMaps maps = new SubjectMaps();
+    private final SubjectMap<Namespace, Profile> profiles = maps.map(MAX_BYTES, Profile::sizeBytes);
+    private final Set<Namespace> waiting = Collections.newSetFromMap(new BoundedMap<>(MAX_WAITING));
+    private final Clock clock;
+    private final Consumer<Probe> probes;
+    private long revisitMillis;
+    private boolean full;
+
+    /** Each part is null until it has been read. */
+    static final class Profile {
+        final KnownExtremes extremes = new KnownExtremes();
+
+        @Nullable
+        IndexUse indexes;
+
+        /** Whether it has an index that came after those were read. */
+        boolean hasNewIndex;
+
+        @Nullable
+        KeyProblems key;
+
+        @Nullable
+        MeasurementCount counted;
+
+        /** Null too if it was idle, as most collections are. */
+        @Nullable
+        CollectionWork work;
+
+        /** The time of the last statistics that could be compared with those before. */
+        long workMillis = Long.MIN_VALUE;
+
+        /** The most reads on one shard, among those in the work, that can be the agent's own. */
+        int ownReads;
+
+        private int ownQueriesSinceWork;
+        private long documentsDueMillis;
+        private long indexesDueMillis;
+
+        /** A time series' measurements, by the server's counters or else by the last count. */
+        OptionalDouble measurements(CollectionStats stats) {
+            return stats.measurements().isPresent() || counted == null
+                    ? stats.measurements()
+                    : OptionalDouble.of(counted.scaledTo(stats.sum(CollectionStats.Part::ownedDocuments)));
+        }
+
+        private int sizeBytes() {
+            return 128
+                    + extremes.sizeBytes()
+                    + (indexes == null ? 0 : indexes.sizeBytes())
+                    + (key == null ? 0 : key.sizeBytes())
+                    + (work == null ? 0 : 300 * work.shards().size());
+        }
+    }
+
+    public CollectionProfiles(Clock clock, Consumer<Probe> probes) {
+        this.clock = clock;
+        this.probes = probes;
+    }
+
+    public void observe(Observation observation) {
+        if (observation instanceof WriteBatch batch) {
+            follow(batch);
+        } else if (observation instanceof CollectionGone) {
+            maps.observe(observation);
+        } else if (observation instanceof Extremes found) {
+            change(found.subject(), profile -> profile.extremes.take(found));
+        } else if (observation instanceof Revisit.Measured found) {
+            changeIfKnown(found.asked().subject(), profile -> profile.extremes.take(found));
+        } else if (observation instanceof Answer.DocumentSize size) {
+            changeIfKnown(size.document().namespace(), profile -> profile.extremes.take(size));
+        } else if (observation instanceof ProbeOutcome outcome
+                && outcome.result() != ProbeOutcome.Result.ANSWERED
+                && outcome.probe() instanceof Revisit.Documents asked) {
+            changeIfKnown(asked.subject(), profile -> asked.ids().forEach(profile.extremes::measureAgain));
+        } else if (observation instanceof IndexUse use) {
+            change(use.subject(), profile -> {
+                profile.indexes = use;
+                profile.hasNewIndex = false;
+            });
+        } else if (observation instanceof IndexNames names) {
+            profiles.find(names.namespace()).ifPresent(profile -> compare(profile, names));
+        } else if (observation instanceof KeyProblems key) {
+            change(key.subject(), profile -> profile.key = key);
+        } else if (observation instanceof MeasurementCount count) {
+            change(count.namespace(), profile -> profile.counted = count);
+        } else if (observation instanceof OwnRead own) {
+            profiles.find(own.namespace()).ifPresent(profile -> profile.ownQueriesSinceWork++);
+        } else if (observation instanceof CollectionWork work) {
+            change(work.namespace(), profile -> take(profile, work));
+        }
+        revisitOne();
+    }
+
+    private static void take(Profile profile, CollectionWork work) {
+        profile.ownReads = READS_PER_QUERY * profile.ownQueriesSinceWork;
+        profile.ownQueriesSinceWork = 0;
+        if (work.fromMillis().isPresent()) {
+            boolean used = work.sum(Work::writes) > 0
+                    || work.shards().values().stream().anyMatch(done -> done.reads() > READS_PER_QUERY);
+            profile.work = used ? work : null;
+            profile.workMillis = work.stats().atMillis();
+        }
+    }
+
+    private void follow(WriteBatch batch) {
+        long now = clock.millis();
+        Map<Namespace, Profile> changed = new HashMap<>();
+        Namespace run = null;
+        Profile profile = null;
+        for (Write write : batch.events()) {
+            if (!write.namespace().equals(run)) {
+                run = write.namespace();
+                profile = profiles.get(run);
+            }
+            if (profile != null && profile.extremes.take(write, now)) {
+                changed.put(write.namespace(), profile);
+            }
+        }
+        changed.forEach(this::store);
+    }
+
+    private void compare(Profile profile, IndexNames names) {
+        IndexUse known = profile.indexes;
+        if (known == null) {
+            return;
+        }
+        profile.indexes = known.among(names);
+        profile.hasNewIndex = known.lacksAnyOf(names);
+        if (profile.hasNewIndex && clock.millis() >= profile.indexesDueMillis) {
+            profile.indexesDueMillis = clock.millis() + REVISIT_MILLIS;
+            probes.accept(new Revisit.Indexes(names.namespace()));
+        }
+    }
+
+    /** Has the documents of the collection that has waited longest measured again. */
+    private void revisitOne() {
+        if (waiting.isEmpty() || clock.millis() < revisitMillis) {
+            return;
+        }
+        long now = clock.millis();
+        revisitMillis = now + ANY_REVISIT_MILLIS;
+        for (Iterator<Namespace> each = waiting.iterator(); each.hasNext(); ) {
+            Namespace namespace = each.next();
+            Profile profile = profiles.get(namespace);
+            if (profile == null) {
+                each.remove();
+            } else if (now >= profile.documentsDueMillis) {
+                each.remove();
+                profile.documentsDueMillis = now + REVISIT_MILLIS;
+                probes.accept(new Revisit.Documents(namespace, profile.extremes.takeToMeasure()));
+                return;
+            }
+        }
+    }
+
+    private void changeIfKnown(Namespace namespace, Consumer<Profile> how) {
+        if (profiles.get(namespace) != null) {
+            change(namespace, how);
+        }
+    }
+
+    private void change(Namespace namespace, Consumer<Profile> how) {
+        Profile profile = of(namespace);
+        how.accept(profile);
+        store(namespace, profile);
+    }
+
+    private void store(Namespace namespace, Profile profile) {
+        profiles.put(namespace, profile);
+        full |= !maps.takeEvicted().isEmpty();
+        if (!profile.extremes.hasAnyToMeasure()) {
+            waiting.remove(namespace);
+        } else if (!waiting.contains(namespace)) {
+            waiting.add(namespace);
+        }
+    }
+
+    /** Why a collection that has not failed has no profile. */
+    String whyMissing() {
+        return full ? "not reached yet, or forgotten to stay within the memory limit" : "not reached yet";
+    }
+
+    Profile of(Namespace namespace) {
+        return profiles.find(namespace).orElseGet(Profile::new);
+    }
+
+    public void clear() {
+        profiles.removeIf((namespace, profile) -> true);
+        waiting.clear();
+        full = false;
+    }
+}

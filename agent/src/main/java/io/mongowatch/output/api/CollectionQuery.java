@@ -1,0 +1,82 @@
+package io.mongowatch.output.api;
+
+import static io.mongowatch.model.Severity.CRITICAL;
+import static io.mongowatch.model.Severity.INFO;
+import static io.mongowatch.model.Severity.WARNING;
+
+import io.mongowatch.engine.view.CollectionView;
+import io.mongowatch.model.Labelled;
+import io.mongowatch.model.collection.Extremes;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.OptionalDouble;
+import java.util.stream.Stream;
+
+/**
+ * Which collections an answer holds, and in what order.
+ *
+ * @param namespace one collection, which then comes with its details; or empty
+ * @param search text that the name must hold, in any letter case
+ */
+public record CollectionQuery(String namespace, String search, Order order, int offset, int limit) {
+    public static final int MAX_LIMIT = 5000;
+
+    /** Names go from A to Z. A figure goes from the greatest down, with the unknown ones last. */
+    public enum Order implements Labelled {
+        NAMESPACE,
+        SIZE_BYTES,
+        DOCUMENTS,
+        GROWTH_BYTES_PER_DAY,
+        WRITES_PER_SECOND,
+        READS_PER_SECOND,
+        LARGEST_DOCUMENT_BYTES,
+        LONGEST_ARRAY,
+        FINDINGS;
+
+        public Comparator<CollectionView> comparator() {
+            return Comparator.comparingDouble(
+                            (CollectionView view) -> -figure(view).orElse(Double.NEGATIVE_INFINITY))
+                    .thenComparing(CollectionView::namespace);
+        }
+
+        private OptionalDouble figure(CollectionView view) {
+            return switch (this) {
+                case NAMESPACE -> OptionalDouble.empty();
+                case SIZE_BYTES -> view.sizeBytes();
+                case DOCUMENTS -> view.documents();
+                case GROWTH_BYTES_PER_DAY -> view.growthBytesPerDay();
+                case WRITES_PER_SECOND -> view.writesPerSecond();
+                case READS_PER_SECOND -> view.details().readsPerSecond();
+                case LARGEST_DOCUMENT_BYTES -> view.largestBytes();
+                case LONGEST_ARRAY ->
+                    Stream.ofNullable(view.longestArray())
+                            .mapToDouble(Extremes.LongArray::length)
+                            .findFirst();
+                case FINDINGS ->
+                    view.findings().stream()
+                            .mapToDouble(finding -> switch (finding.severity()) {
+                                case CRITICAL -> 3;
+                                case WARNING -> 2;
+                                case INFO -> 1;
+                            })
+                            .max();
+            };
+        }
+    }
+
+    /** All that match, in order. A view comes only when it is asked for by name. */
+    List<CollectionView> matching(List<CollectionView> all) {
+        String wanted = search.toLowerCase(Locale.ROOT);
+        return all.stream()
+                .filter(view -> namespace.isEmpty()
+                        ? view.holdsData()
+                                && view.namespace()
+                                        .toString()
+                                        .toLowerCase(Locale.ROOT)
+                                        .contains(wanted)
+                        : view.namespace().toString().equals(namespace))
+                .sorted(order.comparator())
+                .toList();
+    }
+}
