@@ -18,6 +18,7 @@ import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Clock;
 import io.mongowatch.model.Inventory;
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Role;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.mongo.Budget;
@@ -64,7 +65,8 @@ final class AgentLoop extends VerticleBase {
     private final Identity identity;
     private final @Nullable History history;
     private final Consumer<Snapshot> listener;
-    private final Inventory inventory = new Inventory(Runtime.getRuntime().maxMemory() / 8);
+    private final Inventory inventory =
+            new Inventory(new MemoryBudget(Runtime.getRuntime().maxMemory()));
     private final EngineSettings engineSettings;
     private final Engine engine;
     private final Bookmarks bookmarks;

@@ -13,6 +13,7 @@ import io.mongowatch.model.Fact;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Memo;
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
 import io.mongowatch.model.Probe;
@@ -33,6 +34,7 @@ import io.mongowatch.model.write.StreamProgress;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.SubjectMap;
+import io.mongowatch.signal.SubjectMaps;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -64,7 +66,14 @@ public final class Assessment {
     public Assessment(DetectorSpec spec, DetectorHost host) {
         this.spec = spec;
         this.host = host;
-        attribution = Optional.ofNullable(spec.blames()).map(Attribution::new).orElse(null);
+        attribution = Optional.ofNullable(spec.blames())
+                .map(blames -> new Attribution(blames, newMemory()))
+                .orElse(null);
+    }
+
+    /** Maps that last as long as the engine. */
+    public SubjectMaps newMemory() {
+        return new SubjectMaps(host.inventory().memory().pool(MemoryBudget.Share.DETECTORS));
     }
 
     public long now() {

@@ -28,9 +28,10 @@ final class Attribution {
     private static final List<EvidenceKey<String>> WHO = List.of(APP_NAME, USER, QUERY_SHAPE);
 
     private final BiPredicate<Diagnosis, Shape> causes;
-    private final SamplingPace pace = new SamplingPace(new SubjectMaps());
+    private final SamplingPace pace;
 
-    Attribution(BiPredicate<Diagnosis, Shape> causes) {
+    Attribution(BiPredicate<Diagnosis, Shape> causes, SubjectMaps memory) {
+        pace = new SamplingPace(memory);
         this.causes = causes;
     }
 

@@ -1,17 +1,16 @@
 package io.mongowatch.detect;
 
+import io.mongowatch.model.MemoryPool;
 import io.mongowatch.model.Observation;
-import io.mongowatch.model.Subject;
 import io.mongowatch.signal.SubjectMaps;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.BiConsumer;
 
 /** Judges one kind of fault from observations alone. It has no I/O, clock or threads, and its state is bounded in bytes. */
 public abstract class Detector {
-    /** Makes the maps in which it keeps what it knows about subjects. */
-    protected final SubjectMaps memory = new SubjectMaps();
+    /** Makes the maps in which it keeps what it knows about subjects. They hold nothing until it is run. */
+    protected final SubjectMaps memory = new SubjectMaps(new MemoryPool(0));
 
     private final DetectorSpec spec;
     private final Map<Class<?>, BiConsumer<Observation, Assessment>> handlers = new HashMap<>();
@@ -42,9 +41,8 @@ public abstract class Detector {
         }
     }
 
-    /** The subjects that it had to forget since the last call. */
-    public final Set<Subject> takeEvicted() {
-        return memory.takeEvicted();
+    public final SubjectMaps memory() {
+        return memory;
     }
 
     /** Gives a verdict on each subject, and its measurements. Called once a second. A subject that it leaves out is unknown. */

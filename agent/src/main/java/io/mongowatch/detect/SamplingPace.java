@@ -1,7 +1,5 @@
 package io.mongowatch.detect;
 
-import static io.mongowatch.model.Unit.KIB;
-
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Subject;
 import io.mongowatch.signal.SubjectMap;
@@ -18,7 +16,7 @@ public final class SamplingPace {
     private record Tries(int count, long lastMillis) {}
 
     public SamplingPace(SubjectMaps memory) {
-        tries = memory.cache(128 * KIB, tried -> 32);
+        tries = memory.cache(tried -> 32);
     }
 
     public void seek(Subject subject, Assessment assessment) {

@@ -74,7 +74,7 @@ public final class Engine {
     public Engine(EngineSettings settings, Inventory inventory, Consumer<Probe> probes, Clock clock) {
         context = new EngineContext(
                 settings, inventory, new SourceAvailability(settings.sources(), inventory, clock), probes, clock);
-        profiles = new CollectionProfiles(clock, probes);
+        profiles = new CollectionProfiles(inventory.memory(), clock, probes);
         triage = new Triage(context, specs);
         journal = new Journal(context);
         findings = new FindingLifecycle(context, this::ended);

@@ -11,6 +11,7 @@ import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.Clock;
 import io.mongowatch.model.Inventory;
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Role;
@@ -67,7 +68,7 @@ final class Replay implements Clock {
                 .toList();
         engine = new Engine(
                 new EngineSettings(live.cluster(), live.redact(), List.of(PAST), detectors, live.tuning(), true),
-                new Inventory(MIB),
+                new Inventory(new MemoryBudget(32 * MIB)),
                 probes,
                 this);
         engine.assume(new Role(true, ""));

@@ -27,6 +27,7 @@ public final class Inventory {
     /** The shard name under which the config servers appear. */
     public static final String CONFIG_SERVERS = "config";
 
+    private final MemoryBudget memory;
     private final long maxCollectionBytes;
     private final Map<Class<?>, Map<Subject, Fact>> facts = new HashMap<>();
     private final Map<Class<?>, Map<Subject, String>> failures = new HashMap<>();
@@ -36,9 +37,14 @@ public final class Inventory {
     private long collectionBytes;
     private boolean full;
 
-    /** Facts about collections may take this much memory together. Those of further collections are not kept. */
-    public Inventory(long maxCollectionBytes) {
-        this.maxCollectionBytes = maxCollectionBytes;
+    /** Facts about collections have a share of the memory. Those of further collections are not kept. */
+    public Inventory(MemoryBudget memory) {
+        this.memory = memory;
+        maxCollectionBytes = memory.bytes(MemoryBudget.Share.STATISTICS);
+    }
+
+    public MemoryBudget memory() {
+        return memory;
     }
 
     public void update(Observation observation) {

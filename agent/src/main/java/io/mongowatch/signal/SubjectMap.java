@@ -16,15 +16,15 @@ import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a detector remembers about subjects, within a limit in bytes. When it is full, the entry that was stored or
- * touched longest ago goes. {@link SubjectMaps} makes these, and empties them as collections are dropped and writes skipped.
+ * What a detector remembers about subjects. When memory is short, the entry that was stored or touched longest ago
+ * goes. {@link SubjectMaps} makes these, and empties them as collections are dropped and writes skipped.
  */
 public final class SubjectMap<K extends Scoped, V> {
     private static final int ENTRY_BYTES = 64;
     private static final int MAX_DROPPED = 256;
 
     private final Map<K, Weighed<V>> entries = new LinkedHashMap<>();
-    private final long maxBytes;
+    private final SubjectMaps owner;
     private final ToIntFunction<V> sizeBytes;
     private final Consumer<Subject> onEviction;
     private Set<Namespace> dropped = new HashSet<>();
@@ -32,8 +32,8 @@ public final class SubjectMap<K extends Scoped, V> {
 
     private record Weighed<V>(V value, int bytes) {}
 
-    SubjectMap(long maxBytes, ToIntFunction<V> sizeBytes, Consumer<Subject> onEviction) {
-        this.maxBytes = maxBytes;
+    SubjectMap(SubjectMaps owner, ToIntFunction<V> sizeBytes, Consumer<Subject> onEviction) {
+        this.owner = owner;
         this.sizeBytes = sizeBytes;
         this.onEviction = onEviction;
     }
@@ -51,17 +51,27 @@ public final class SubjectMap<K extends Scoped, V> {
     public void put(K key, V value) {
         remove(key);
         Weighed<V> entry = new Weighed<>(value, ENTRY_BYTES + key.subject().sizeBytes() + sizeBytes.applyAsInt(value));
-        if (entry.bytes() > maxBytes) {
+        if (entry.bytes() > owner.maxBytes()) {
             // Making room would empty the map, and still not be enough.
             onEviction.accept(key.subject());
             return;
         }
         live().put(key, entry);
         bytes += entry.bytes();
-        while (bytes > maxBytes) {
-            K oldest = live().keySet().iterator().next();
+        owner.resize(entry.bytes());
+    }
+
+    long sizeBytes() {
+        return bytes;
+    }
+
+    void evictOldest() {
+        if (dropped.isEmpty()) {
+            K oldest = entries.keySet().iterator().next();
             remove(oldest);
             onEviction.accept(oldest.subject());
+        } else {
+            removeDropped();
         }
     }
 
@@ -79,7 +89,10 @@ public final class SubjectMap<K extends Scoped, V> {
 
     public void remove(K key) {
         Weighed<V> entry = live().remove(key);
-        bytes -= entry == null ? 0 : entry.bytes();
+        if (entry != null) {
+            bytes -= entry.bytes();
+            owner.resize(-entry.bytes());
+        }
     }
 
     public void removeIf(BiPredicate<K, V> unwanted) {

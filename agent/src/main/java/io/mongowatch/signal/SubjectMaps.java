@@ -1,41 +1,82 @@
 package io.mongowatch.signal;
 
+import static java.util.Comparator.comparingLong;
 import static java.util.Objects.requireNonNullElse;
 
+import io.mongowatch.model.MemoryPool;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Scoped;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.write.Gap;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.ToIntFunction;
 
-/** All of one detector's maps. It handles drops, gaps and eviction for them, so that no detector has to. */
-public final class SubjectMaps {
+/** All the maps of one detector or ledger. It handles drops, gaps and eviction for them, so that no rule has to. */
+public final class SubjectMaps implements MemoryPool.Store {
     private static final int MAX_NAMED_EVICTIONS = 200;
 
     private final List<SubjectMap<?, ?>> all = new ArrayList<>();
     private final List<SubjectMap<?, ?>> windows = new ArrayList<>();
     private final Set<Subject> evicted = new HashSet<>();
+    private MemoryPool pool;
+    private long bytes;
+
+    public SubjectMaps(MemoryPool pool) {
+        this.pool = pool;
+        pool.join(this);
+    }
+
+    /** Draws on another pool from now on. */
+    public void moveTo(MemoryPool other) {
+        pool.leave(this);
+        pool = other;
+        pool.join(this);
+    }
+
+    /** Gives its memory back. Nothing can be stored afterwards. */
+    public void close() {
+        moveTo(new MemoryPool(0));
+    }
+
+    long maxBytes() {
+        return pool.maxBytes();
+    }
+
+    void resize(long changeBytes) {
+        bytes += changeBytes;
+        pool.resize(changeBytes);
+    }
+
+    @Override
+    public long sizeBytes() {
+        return bytes;
+    }
+
+    @Override
+    public void evict() {
+        Collections.max(all, comparingLong(SubjectMap::sizeBytes)).evictOldest();
+    }
 
     /** A map that a verdict rests on. A subject evicted from it is unknown for a while. */
-    public <K extends Scoped, V> SubjectMap<K, V> map(long maxBytes, ToIntFunction<V> sizeBytes) {
-        return add(new SubjectMap<>(maxBytes, sizeBytes, this::noteEviction));
+    public <K extends Scoped, V> SubjectMap<K, V> map(ToIntFunction<V> sizeBytes) {
+        return add(new SubjectMap<>(this, sizeBytes, this::noteEviction));
     }
 
     /** A {@link #map} of windows over the stream, which start again when writes were skipped. */
-    public <K extends Scoped, V> SubjectMap<K, V> windows(long maxBytes, ToIntFunction<V> sizeBytes) {
-        SubjectMap<K, V> map = map(maxBytes, sizeBytes);
+    public <K extends Scoped, V> SubjectMap<K, V> windows(ToIntFunction<V> sizeBytes) {
+        SubjectMap<K, V> map = map(sizeBytes);
         windows.add(map);
         return map;
     }
 
     /** A map whose missing entries the detector allows for itself, so that eviction needs no notice. */
-    public <K extends Scoped, V> SubjectMap<K, V> cache(long maxBytes, ToIntFunction<V> sizeBytes) {
-        return add(new SubjectMap<>(maxBytes, sizeBytes, subject -> {}));
+    public <K extends Scoped, V> SubjectMap<K, V> cache(ToIntFunction<V> sizeBytes) {
+        return add(new SubjectMap<>(this, sizeBytes, subject -> {}));
     }
 
     private <K extends Scoped, V> SubjectMap<K, V> add(SubjectMap<K, V> map) {
@@ -58,7 +99,7 @@ public final class SubjectMaps {
         }
     }
 
-    /** The collections and servers that lost an entry since the last call. The cluster stands for them if they are many. */
+    /** The collections and servers that lost an entry since the last call, or the cluster if they are many. */
     public Set<Subject> takeEvicted() {
         Set<Subject> taken = Set.copyOf(evicted);
         evicted.clear();

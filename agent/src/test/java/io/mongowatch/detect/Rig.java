@@ -19,6 +19,7 @@ import io.mongowatch.model.Fact;
 import io.mongowatch.model.FeedSettings;
 import io.mongowatch.model.Input;
 import io.mongowatch.model.Inventory;
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.NamespacePattern;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
@@ -47,6 +48,8 @@ import java.util.stream.Stream;
 public final class Rig implements Clock {
     private static final long START_MILLIS = 1_800_000_000_000L;
     private static final long HEALTH_LASTS_MILLIS = 15_000;
+
+    private static final long HEAP_BYTES = 96 * MIB;
 
     private final Supplier<Detector> detector;
     private final DetectorSpec spec;
@@ -94,7 +97,7 @@ public final class Rig implements Clock {
         unanswered.clear();
         engine = new Engine(
                 new EngineSettings("test", false, sources, List.of(detector), () -> tuning),
-                new Inventory(16 * MIB),
+                new Inventory(new MemoryBudget(HEAP_BYTES)),
                 unanswered::add,
                 this);
         engine.restore(saved);

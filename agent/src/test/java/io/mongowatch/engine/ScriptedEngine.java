@@ -24,6 +24,7 @@ import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.FeedSettings;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.MemberId;
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.NamespacePattern;
 import io.mongowatch.model.Observation;
@@ -85,7 +86,7 @@ public final class ScriptedEngine implements Clock {
     public Tuning tuning = Tuning.DEFAULT;
     public boolean redact;
     public long wallAheadMillis;
-    public long inventoryBytes = 16 * MIB;
+    public long heapBytes = 128 * MIB;
 
     private final List<DetectorSpec> specs;
     private final Map<List<String>, SourceHealth> healths = new LinkedHashMap<>();
@@ -136,7 +137,7 @@ public final class ScriptedEngine implements Clock {
                 .toList();
         engine = new Engine(
                 new EngineSettings("prod", redact, SOURCES, detectors, () -> tuning),
-                new Inventory(inventoryBytes),
+                new Inventory(new MemoryBudget(heapBytes)),
                 sent::add,
                 this);
         engine.restore(saved);
@@ -157,7 +158,8 @@ public final class ScriptedEngine implements Clock {
             }
             if (spec.uses().contains(Coverage.class)) {
                 // Room for one collection, so that each report of coverage evicts the one before.
-                SubjectMap<Namespace, Boolean> seen = memory.map(200, value -> 0);
+                SubjectMap<Namespace, Boolean> seen = memory.map(
+                        value -> (int) (new MemoryBudget(heapBytes).bytes(MemoryBudget.Share.DETECTORS) * 0.6));
                 on(Coverage.class, (coverage, assessment) -> seen.put(collection(coverage.done()), true));
             }
         }
@@ -180,7 +182,7 @@ public final class ScriptedEngine implements Clock {
 
     /** For a test of one part of the engine. */
     public EngineContext context() {
-        Inventory inventory = new Inventory(inventoryBytes);
+        Inventory inventory = new Inventory(new MemoryBudget(heapBytes));
         return new EngineContext(
                 new EngineSettings("prod", redact, SOURCES, List.of(), () -> tuning),
                 inventory,

@@ -4,6 +4,7 @@ import static io.mongowatch.model.Unit.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.model.DocumentId;
+import io.mongowatch.model.MemoryPool;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.ShardId;
 import io.mongowatch.model.Subject;
@@ -28,7 +29,12 @@ class SubjectMapTest {
     private static final Namespace C = new Namespace("d", "c");
     private static final DocumentId IN_A = new DocumentId(A, BsonKey.parse("{_id: 1}"));
 
-    private final SubjectMaps maps = new SubjectMaps();
+    private final SubjectMaps maps = new SubjectMaps(new MemoryPool(0));
+
+    private SubjectMaps within(long maxBytes) {
+        maps.moveTo(new MemoryPool(maxBytes));
+        return maps;
+    }
 
     /** In these maps a value is its own size. */
     private static int weight(Subject key, int value) {
@@ -37,7 +43,7 @@ class SubjectMapTest {
 
     @Test
     void theEntryTouchedLongestAgoGoesFirst() {
-        SubjectMap<Subject, Integer> map = maps.map(2L * weight(A, 10), size -> size);
+        SubjectMap<Subject, Integer> map = within(2L * weight(A, 10)).map(size -> size);
         assertThat(map.isEmpty()).isTrue();
         assertThat(map.touch(A, () -> 10)).isEqualTo(10);
         map.put(B, 10);
@@ -54,7 +60,7 @@ class SubjectMapTest {
 
     @Test
     void anEntryThatCanNeverFitPushesOutNoOther() {
-        SubjectMap<Subject, Integer> map = maps.map(weight(B, 1000), size -> size);
+        SubjectMap<Subject, Integer> map = within(weight(B, 1000)).map(size -> size);
         map.put(B, 1000);
         map.put(IN_A, 5000);
         assertThat(map.keys()).containsExactly(B);
@@ -62,8 +68,24 @@ class SubjectMapTest {
     }
 
     @Test
+    void theOwnerThatHoldsMostMakesRoomAndAClosedOneGivesItsShareBack() {
+        MemoryPool pool = new MemoryPool(3L * weight(A, 0));
+        SubjectMaps greedy = new SubjectMaps(pool);
+        SubjectMap<Subject, Integer> many = greedy.map(size -> size);
+        maps.moveTo(pool);
+        SubjectMap<Subject, Integer> few = maps.map(size -> size);
+        List.of(A, B, C).forEach(key -> many.put(key, 0));
+        few.put(A, 0);
+        assertThat(many.keys()).containsExactly(B, C);
+        assertThat(greedy.takeEvicted()).containsExactly(A);
+        greedy.close();
+        List.of(B, C).forEach(key -> few.put(key, 0));
+        assertThat(few.keys()).containsExactly(A, B, C);
+    }
+
+    @Test
     void aCacheEvictsWithoutNotice() {
-        SubjectMap<Subject, Integer> cache = maps.cache(weight(A, 0), size -> size);
+        SubjectMap<Subject, Integer> cache = within(weight(A, 0)).cache(size -> size);
         cache.put(A, 0);
         cache.put(B, 0);
         assertThat(cache.keys()).containsExactly(B);
@@ -72,15 +94,15 @@ class SubjectMapTest {
 
     @Test
     void theClusterStandsForAFloodOfEvictions() {
-        SubjectMap<Subject, Integer> map = maps.map(1000, size -> size);
+        SubjectMap<Subject, Integer> map = within(1000).map(size -> size);
         IntStream.range(0, 1000).forEach(i -> map.put(new Namespace("d", "c" + i), 0));
         assertThat(maps.takeEvicted()).hasSize(201).contains(Subject.CLUSTER);
     }
 
     @Test
     void aGapEmptiesOnlyTheWindows() {
-        SubjectMap<Subject, Integer> map = maps.map(1000, size -> size);
-        SubjectMap<Subject, Integer> windows = maps.windows(1000, size -> size);
+        SubjectMap<Subject, Integer> map = within(1000).map(size -> size);
+        SubjectMap<Subject, Integer> windows = maps.windows(size -> size);
         map.put(A, 0);
         windows.put(A, 0);
         maps.observe(new Gap("a", Gap.Reason.HISTORY_LOST));
@@ -91,7 +113,7 @@ class SubjectMapTest {
 
     @Test
     void aDropTakesTheCollectionAndItsDocuments() {
-        SubjectMap<Subject, Integer> map = maps.map(10_000, size -> size);
+        SubjectMap<Subject, Integer> map = within(10_000).map(size -> size);
         List.<Subject>of(A, IN_A, B, new ShardId("a")).forEach(key -> map.put(key, 0));
         maps.observe(new CollectionGone(A));
         assertThat(map.keys()).containsExactly(B, new ShardId("a"));
@@ -99,7 +121,7 @@ class SubjectMapTest {
 
     @Test
     void aCollectionMadeAgainAfterAFloodOfDropsIsKept() {
-        SubjectMap<Subject, Integer> map = maps.map(MIB, size -> size);
+        SubjectMap<Subject, Integer> map = within(MIB).map(size -> size);
         List<Namespace> tenants = IntStream.range(0, 600)
                 .mapToObj(i -> new Namespace("d", "c" + i))
                 .toList();
@@ -114,7 +136,7 @@ class SubjectMapTest {
     void itStaysWithinItsBytesAndEvictsNoMoreThanItMust(int seed) {
         Random random = new Random(seed);
         int maxBytes = 2000 * seed;
-        SubjectMap<Subject, Integer> map = maps.map(maxBytes, size -> size);
+        SubjectMap<Subject, Integer> map = within(maxBytes).map(size -> size);
         Map<Subject, Integer> expected = new LinkedHashMap<>();
         for (int step = 0; step < 2000; step++) {
             Namespace namespace = new Namespace("d", "c".repeat(1 + random.nextInt(20)));

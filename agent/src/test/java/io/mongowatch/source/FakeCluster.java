@@ -4,6 +4,7 @@ import static io.mongowatch.model.Unit.MIB;
 
 import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.Inventory;
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.Tuning;
@@ -37,7 +38,7 @@ public final class FakeCluster {
     public final FakeServer router = new FakeServer(time);
     public final SourceContext context;
     public Tuning tuning = Tuning.DEFAULT;
-    private final Inventory inventory = new Inventory(16 * MIB);
+    private final Inventory inventory = new Inventory(new MemoryBudget(128 * MIB));
     private final Map<String, FakeServer> members = new HashMap<>();
     private final List<Observation> observations = new ArrayList<>();
 

@@ -13,6 +13,7 @@ import io.mongowatch.lab.cluster.Scratch;
 import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.Clock;
 import io.mongowatch.model.Inventory;
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
@@ -55,7 +56,7 @@ final class FeedTap implements AutoCloseable {
     private Future<?> start() {
         Clock clock = new SystemClock();
         Timers timers = new EventLoopTimers(loop);
-        Inventory inventory = new Inventory(8 * MIB);
+        Inventory inventory = new Inventory(new MemoryBudget(128 * MIB));
         mongo = new Deployment(new DriverConnector(loop, settings.mongo()), new Budget(clock, timers, () -> 50), clock);
         SourceContext context = new SourceContext(
                 clock, timers, mongo, inventory, Bookmarks.empty(), () -> settings.tuning(), observation -> {

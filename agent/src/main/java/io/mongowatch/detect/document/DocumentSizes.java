@@ -64,9 +64,9 @@ final class DocumentSizes {
 
     private static final long CROWDED_MILLIS = 600_000;
 
-    private final SubjectMaps memory = new SubjectMaps();
-    private final GrowthSuspects suspects = new GrowthSuspects(memory);
-    final Refusals refusals = new Refusals(memory);
+    private final SubjectMaps memory;
+    private final GrowthSuspects suspects;
+    final Refusals refusals;
 
     private final Map<DocumentId, FollowedDocument> followed = new LinkedHashMap<>();
     /** The subjects of each detector's open findings. */
@@ -78,8 +78,14 @@ final class DocumentSizes {
     private long growthRoundMillis;
     private @Nullable Observation latest;
 
+    private DocumentSizes(SubjectMaps memory) {
+        this.memory = memory;
+        suspects = new GrowthSuspects(memory);
+        refusals = new Refusals(memory);
+    }
+
     static DocumentSizes of(Assessment assessment) {
-        return assessment.ledger(DocumentSizes.class, DocumentSizes::new);
+        return assessment.ledger(DocumentSizes.class, () -> new DocumentSizes(assessment.newMemory()));
     }
 
     /** Either detector may be off, so both pass on all that they see. An observation counts once. */

@@ -2,7 +2,6 @@ package io.mongowatch.detect.document;
 
 import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_KEY;
 import static io.mongowatch.finding.EvidenceKeys.FIELD;
-import static io.mongowatch.model.Unit.MIB;
 import static java.util.Objects.requireNonNullElse;
 
 import io.mongowatch.detect.Assessment;
@@ -75,7 +74,7 @@ final class GrowingInserts {
     }
 
     GrowingInserts(SubjectMaps memory) {
-        successions = memory.cache(MIB, succession -> FollowedDocument.SIZE_BYTES + Key.MAX_BYTES);
+        successions = memory.cache(succession -> FollowedDocument.SIZE_BYTES + Key.MAX_BYTES);
     }
 
     /** Takes an insert that is past the floor. */

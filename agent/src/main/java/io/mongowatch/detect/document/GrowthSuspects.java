@@ -1,7 +1,5 @@
 package io.mongowatch.detect.document;
 
-import static io.mongowatch.model.Unit.KIB;
-
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.FieldPaths;
@@ -36,7 +34,7 @@ final class GrowthSuspects {
     private int tallies;
 
     GrowthSuspects(SubjectMaps memory) {
-        due = memory.map(512 * KIB, size -> 64);
+        due = memory.map(size -> 64);
     }
 
     /** Notes an update. The document becomes due once it is written repeatedly, or could have reached the floor. */

@@ -95,7 +95,7 @@ public final class LargeDocument extends Detector {
     private static final double HELD_IF_RISING_SECONDS = 60;
     private static final double STREAM_BEHIND_SECONDS = 60;
 
-    private final SubjectMap<Namespace, SweepPass> passes = memory.cache(2 * MIB, pass -> 24);
+    private final SubjectMap<Namespace, SweepPass> passes = memory.cache(pass -> 24);
     private final SamplingPace pace = new SamplingPace(memory);
 
     public LargeDocument() {

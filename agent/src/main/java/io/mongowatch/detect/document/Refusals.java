@@ -1,7 +1,6 @@
 package io.mongowatch.detect.document;
 
 import static io.mongowatch.model.Unit.COUNT;
-import static io.mongowatch.model.Unit.KIB;
 import static io.mongowatch.model.Unit.SECONDS;
 
 import io.mongowatch.finding.Diagnosis;
@@ -24,7 +23,7 @@ final class Refusals {
     private final SubjectMap<ShardId, RefusedWrites> runs;
 
     Refusals(SubjectMaps memory) {
-        runs = memory.cache(64 * KIB, run -> 64);
+        runs = memory.cache(run -> 64);
     }
 
     void take(RefusedWrites more) {

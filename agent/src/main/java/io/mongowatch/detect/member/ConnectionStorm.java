@@ -5,7 +5,6 @@ import static io.mongowatch.finding.EvidenceKeys.MEMBER;
 import static io.mongowatch.model.Severity.CRITICAL;
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
-import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.RATIO;
 import static java.time.Duration.ofSeconds;
 
@@ -73,8 +72,7 @@ public final class ConnectionStorm extends Detector {
     private static final double OWNERS_SECONDS = 30;
     private static final int READINGS = 64;
 
-    private final SubjectMap<Subject, Server> servers =
-            memory.map(2 * MIB, server -> 1024 + 2 * Trend.sizeBytes(READINGS));
+    private final SubjectMap<Subject, Server> servers = memory.map(server -> 1024 + 2 * Trend.sizeBytes(READINGS));
 
     private static final class Server {
         final Trend used = new Trend(READINGS);

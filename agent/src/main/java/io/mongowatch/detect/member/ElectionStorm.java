@@ -3,7 +3,6 @@ package io.mongowatch.detect.member;
 import static io.mongowatch.model.Severity.CRITICAL;
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
-import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.SECONDS;
 
 import io.mongowatch.detect.Assessment;
@@ -58,7 +57,7 @@ public final class ElectionStorm extends Detector {
     private static final long WINDOW_MILLIS = 300_000;
     private static final double UNDER_WAY_SECONDS = 60;
 
-    private final SubjectMap<ShardId, Elections> sets = memory.map(MIB, elections -> Elections.SIZE_BYTES);
+    private final SubjectMap<ShardId, Elections> sets = memory.map(elections -> Elections.SIZE_BYTES);
 
     public ElectionStorm() {
         super(SPEC);

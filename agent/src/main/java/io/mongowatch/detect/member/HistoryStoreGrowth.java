@@ -93,7 +93,7 @@ public final class HistoryStoreGrowth extends Detector {
     private static final double LONG_TRANSACTION_SECONDS = 45;
     private static final int CHARTED_POLLS = 60;
 
-    private final SubjectMap<MemberId, Trend> sizes = memory.cache(2 * MIB, trend -> Trend.sizeBytes(CHARTED_POLLS));
+    private final SubjectMap<MemberId, Trend> sizes = memory.cache(trend -> Trend.sizeBytes(CHARTED_POLLS));
     private final LargeUpdates largeUpdates = new LargeUpdates(memory);
     private Operations.@Nullable Operation transaction;
     private long transactionMillis;

@@ -26,8 +26,8 @@ final class LargeUpdates {
     private record Place(@Override Namespace subject, String shard) implements Scoped {}
 
     LargeUpdates(SubjectMaps memory) {
-        sums = memory.cache(128 * KIB, sum -> 64);
-        updated = memory.cache(128 * KIB, seen -> 0);
+        sums = memory.cache(sum -> 64);
+        updated = memory.cache(seen -> 0);
     }
 
     void take(WriteBatch batch, long now) {

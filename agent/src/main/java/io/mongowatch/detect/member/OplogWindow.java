@@ -6,7 +6,6 @@ import static io.mongowatch.finding.EvidenceKeys.OPLOG_RATE;
 import static io.mongowatch.model.Severity.CRITICAL;
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES_PER_SECOND;
-import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.SECONDS;
 import static java.time.Duration.ofSeconds;
 
@@ -81,7 +80,7 @@ public final class OplogWindow extends Detector {
     private static final int CHARTED_POLLS = 60;
     private static final int EXPORTED_WRITERS = 20;
 
-    private final SubjectMap<ShardId, Trend> windows = memory.cache(MIB, trend -> Trend.sizeBytes(CHARTED_POLLS));
+    private final SubjectMap<ShardId, Trend> windows = memory.cache(trend -> Trend.sizeBytes(CHARTED_POLLS));
 
     private final OplogWriters writers = new OplogWriters(memory, Duration.ofMinutes(15));
 

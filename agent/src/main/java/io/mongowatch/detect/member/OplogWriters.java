@@ -3,7 +3,6 @@ package io.mongowatch.detect.member;
 import static io.mongowatch.finding.EvidenceKeys.MAIN_WRITER;
 import static io.mongowatch.finding.EvidenceKeys.TOP_WRITERS;
 import static io.mongowatch.model.Unit.BYTES_PER_SECOND;
-import static io.mongowatch.model.Unit.KIB;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.finding.Diagnosis;
@@ -41,7 +40,7 @@ final class OplogWriters {
 
     OplogWriters(SubjectMaps memory, Duration fade) {
         fadeMillis = (double) fade.toMillis();
-        sums = memory.cache(256 * KIB, sum -> 160);
+        sums = memory.cache(sum -> 160);
     }
 
     void take(WriteBatch batch, Assessment assessment) {

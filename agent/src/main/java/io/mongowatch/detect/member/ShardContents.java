@@ -1,7 +1,6 @@
 package io.mongowatch.detect.member;
 
 import static io.mongowatch.model.Unit.COUNT;
-import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.SECONDS;
 
 import io.mongowatch.finding.Diagnosis;
@@ -33,7 +32,7 @@ final class ShardContents {
     private Operations running = new Operations(0, List.of(), false);
 
     ShardContents(SubjectMaps memory) {
-        bytesByShard = memory.cache(MIB, shards -> 48 + 32 * shards.size());
+        bytesByShard = memory.cache(shards -> 48 + 32 * shards.size());
     }
 
     void take(CollectionStats stats) {

@@ -2,7 +2,6 @@ package io.mongowatch.detect.query;
 
 import static io.mongowatch.finding.EvidenceKeys.SUGGESTED_INDEX;
 import static io.mongowatch.finding.EvidenceKeys.SUGGESTED_INDEX_OPTIONS;
-import static io.mongowatch.model.Unit.KIB;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.finding.Confirm;
@@ -72,7 +71,7 @@ final class IndexAdvice {
     }
 
     IndexAdvice(SubjectMaps memory) {
-        known = memory.cache(512 * KIB, Known::sizeBytes);
+        known = memory.cache(Known::sizeBytes);
     }
 
     void take(IndexCheck.Found found) {

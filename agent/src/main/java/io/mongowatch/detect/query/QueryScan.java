@@ -2,8 +2,6 @@ package io.mongowatch.detect.query;
 
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
-import static io.mongowatch.model.Unit.KIB;
-import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.PER_SECOND;
 import static java.time.Duration.ofSeconds;
 
@@ -72,8 +70,8 @@ public final class QueryScan extends Detector {
     private static final double DROP_REMEMBERED_SECONDS = 86_400;
 
     private final Scans scans = new Scans(memory, false);
-    private final SubjectMap<Namespace, IndexNames> indexes = memory.cache(MIB, IndexNames::sizeBytes);
-    private final SubjectMap<Namespace, IndexNames> dropped = memory.cache(128 * KIB, IndexNames::sizeBytes);
+    private final SubjectMap<Namespace, IndexNames> indexes = memory.cache(IndexNames::sizeBytes);
+    private final SubjectMap<Namespace, IndexNames> dropped = memory.cache(IndexNames::sizeBytes);
     private double examinedInRound;
 
     public QueryScan() {

@@ -1,7 +1,5 @@
 package io.mongowatch.detect.query;
 
-import static io.mongowatch.model.Unit.MIB;
-
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.CollectionWork;
@@ -63,7 +61,7 @@ final class ScanLoad {
     }
 
     ScanLoad(SubjectMaps memory) {
-        intervals = memory.map(MIB, kept -> MAX_INTERVALS * 96);
+        intervals = memory.map(kept -> MAX_INTERVALS * 96);
     }
 
     void take(CollectionWork done) {

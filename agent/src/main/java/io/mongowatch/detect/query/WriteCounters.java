@@ -1,7 +1,6 @@
 package io.mongowatch.detect.query;
 
 import static io.mongowatch.model.Unit.COUNT;
-import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.PER_SECOND;
 import static java.util.Objects.requireNonNull;
 
@@ -69,7 +68,7 @@ final class WriteCounters {
     }
 
     WriteCounters(SubjectMaps memory) {
-        active = memory.map(2 * MIB, activity -> RateWindow.BYTES + Trend.sizeBytes(INTERVALS));
+        active = memory.map(activity -> RateWindow.BYTES + Trend.sizeBytes(INTERVALS));
     }
 
     /** The collections that have been written in the last minute. */

@@ -6,7 +6,6 @@ import static io.mongowatch.finding.EvidenceKeys.SAMPLE_SIZE;
 import static io.mongowatch.finding.EvidenceKeys.SECONDS_REMAINING;
 import static io.mongowatch.model.Severity.INFO;
 import static io.mongowatch.model.Severity.WARNING;
-import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.RATIO;
 import static io.mongowatch.model.Unit.SECONDS;
 import static java.time.Duration.ofSeconds;
@@ -74,9 +73,8 @@ public final class SchemaDrift extends Detector {
     private static final double BACKFILL_SECONDS = 600;
 
     private final SubjectMap<Namespace, Shape> shapes = memory.cache(
-            3 * MIB,
             shape -> 64 + 512 * shape.drifts().size() + 96 * shape.versions().size());
-    private final SubjectMap<Namespace, Backfill.Mix> baselines = memory.cache(2 * MIB, Backfill.Mix::sizeBytes);
+    private final SubjectMap<Namespace, Backfill.Mix> baselines = memory.cache(Backfill.Mix::sizeBytes);
 
     /**
      * What the latest sample showed.

@@ -3,8 +3,6 @@ package io.mongowatch.detect.schema;
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.COUNT;
-import static io.mongowatch.model.Unit.KIB;
-import static io.mongowatch.model.Unit.MIB;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofSeconds;
 
@@ -76,9 +74,9 @@ public final class TimeseriesCardinality extends Detector {
     /** The field is sought again this often, since mending one may uncover the next. */
     private static final double SEARCH_REST_SECONDS = 300;
 
-    private final SubjectMap<Namespace, BucketFill> series = memory.cache(3 * MIB, fill -> BucketFill.SIZE_BYTES);
-    private final SubjectMap<MemberId, Double> catalogBytes = memory.cache(128 * KIB, bytes -> 16);
-    private final SubjectMap<Namespace, Search> searches = memory.cache(256 * KIB, search -> 768);
+    private final SubjectMap<Namespace, BucketFill> series = memory.cache(fill -> BucketFill.SIZE_BYTES);
+    private final SubjectMap<MemberId, Double> catalogBytes = memory.cache(bytes -> 16);
+    private final SubjectMap<Namespace, Search> searches = memory.cache(search -> 768);
 
     private record Search(long atMillis, ChangingField found) {}
 

@@ -5,7 +5,6 @@ import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_COUNT;
 import static io.mongowatch.finding.EvidenceKeys.FIELD;
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
-import static io.mongowatch.model.Unit.KIB;
 import static io.mongowatch.model.Unit.SECONDS;
 import static java.time.Duration.ofSeconds;
 
@@ -67,8 +66,7 @@ public final class TtlBacklog extends Detector {
     private static final Duration HELD = ofSeconds(65);
     private static final int READINGS = 40;
 
-    private final SubjectMap<ShardId, CounterRate> deletes =
-            memory.cache(512 * KIB, counter -> Trend.sizeBytes(READINGS));
+    private final SubjectMap<ShardId, CounterRate> deletes = memory.cache(counter -> Trend.sizeBytes(READINGS));
     private double expiredInRound;
 
     public TtlBacklog() {

@@ -6,7 +6,6 @@ import static io.mongowatch.finding.EvidenceKeys.EXCESS_BYTES;
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES_PER_SECOND;
 import static io.mongowatch.model.Unit.COUNT;
-import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.SECONDS;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
@@ -72,7 +71,7 @@ public final class BalancerStalled extends Detector {
     private static final Duration WINDOW = ofMinutes(10);
     private static final int POINTS = 60;
 
-    private final SubjectMap<Namespace, Growth> uneven = memory.map(2 * MIB, growth -> 2 * Trend.sizeBytes(POINTS));
+    private final SubjectMap<Namespace, Growth> uneven = memory.map(growth -> 2 * Trend.sizeBytes(POINTS));
 
     private static final class Growth {
         final Trend difference = new Trend(POINTS);

@@ -10,7 +10,6 @@ import static io.mongowatch.finding.EvidenceKeys.WRITE_RATE;
 import static io.mongowatch.model.Severity.INFO;
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
-import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.PER_SECOND;
 import static io.mongowatch.model.Unit.RATIO;
 import static java.time.Duration.ofSeconds;
@@ -88,12 +87,11 @@ public final class HotShard extends Detector {
     private static final long MIN_COMMON_MILLIS = 20_000;
 
     /** The event time from which each shard's writes have been read without a gap. */
-    private final SubjectMap<ShardId, Long> streamedFromMillis = memory.windows(MIB, from -> 16);
+    private final SubjectMap<ShardId, Long> streamedFromMillis = memory.windows(from -> 16);
 
-    private final SubjectMap<Namespace, CollectionTraffic> traffic =
-            memory.windows(6 * MIB, CollectionTraffic::sizeBytes);
+    private final SubjectMap<Namespace, CollectionTraffic> traffic = memory.windows(CollectionTraffic::sizeBytes);
     /** Since when the reads of each collection have been counted. */
-    private final SubjectMap<Namespace, Long> countedMillis = memory.windows(2 * MIB, since -> 16);
+    private final SubjectMap<Namespace, Long> countedMillis = memory.windows(since -> 16);
 
     /** The rates by shard that make a collection hot, and the time between its bursts if it has any. */
     private record Heat(Map<String, Double> rates, OptionalDouble intervalSeconds) {}

@@ -9,7 +9,6 @@ import static io.mongowatch.model.Severity.INFO;
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.COUNT;
-import static io.mongowatch.model.Unit.MIB;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.detect.Assessment;
@@ -74,7 +73,7 @@ public final class JumboChunk extends Detector {
     private static final EvidenceKey<Boolean> BLOCKS_DRAIN = EvidenceKey.flag("blocks_drain");
     private static final int PROBES_PER_ROUND = 2;
 
-    private final SubjectMap<Namespace, HeavyValues> searches = memory.map(2 * MIB, HeavyValues::sizeBytes);
+    private final SubjectMap<Namespace, HeavyValues> searches = memory.map(HeavyValues::sizeBytes);
     private int sentThisRound;
 
     public JumboChunk() {

@@ -5,7 +5,6 @@ import static io.mongowatch.model.Severity.CRITICAL;
 import static io.mongowatch.model.Severity.INFO;
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.BYTES;
-import static io.mongowatch.model.Unit.KIB;
 import static io.mongowatch.model.Unit.RATIO;
 import static io.mongowatch.model.Unit.SECONDS;
 import static java.util.stream.Collectors.joining;
@@ -81,10 +80,10 @@ public final class Reshard extends Detector {
     /** The server's estimate is the elapsed time scaled by the work left, so it only rises while nothing moves. */
     private static final double ESTIMATE_STANDS_SECONDS = 10;
 
-    private final SubjectMap<Namespace, Progress> watched = memory.map(64 * KIB, progress -> 128);
+    private final SubjectMap<Namespace, Progress> watched = memory.map(progress -> 128);
 
     /** The time of the last commit that was reported for each collection. */
-    private final SubjectMap<Namespace, Long> reportedMillis = memory.cache(64 * KIB, at -> 16);
+    private final SubjectMap<Namespace, Long> reportedMillis = memory.cache(at -> 16);
 
     /** When a reshard was first seen, last moved, and last let writes through. */
     private record Progress(

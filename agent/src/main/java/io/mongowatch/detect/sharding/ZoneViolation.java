@@ -6,7 +6,6 @@ import static io.mongowatch.finding.EvidenceKeys.RANGE_MIN;
 import static io.mongowatch.finding.EvidenceKeys.ZONE;
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
-import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.SECONDS;
 import static java.time.Duration.ofSeconds;
 
@@ -64,9 +63,8 @@ public final class ZoneViolation extends Detector {
     private static final double PEEK_LASTS_SECONDS = 45;
 
     private final SubjectMap<Namespace, ZoneSurvey> surveys =
-            memory.cache(MIB, survey -> 64 + 64 * survey.violations().size());
+            memory.cache(survey -> 64 + 64 * survey.violations().size());
     private final SubjectMap<Probe.PeekRange, Peek> peeks = memory.cache(
-            MIB,
             peek -> 64 + peek.range().min().sizeBytes() + peek.range().max().sizeBytes());
 
     private record Peek(Probe.PeekRange range, boolean occupied, long atMillis) {}

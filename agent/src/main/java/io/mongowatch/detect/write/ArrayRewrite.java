@@ -9,7 +9,6 @@ import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.BYTES_PER_SECOND;
 import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.KIB;
-import static io.mongowatch.model.Unit.MIB;
 import static java.time.Duration.ofSeconds;
 import static java.util.Objects.requireNonNullElse;
 
@@ -88,7 +87,7 @@ public final class ArrayRewrite extends Detector {
     private static final double SUMMED_BYTES = 32.0 * KIB;
 
     private final SubjectMap<Place, Rewrites> rewrites =
-            memory.map(MIB, seen -> 3 * RateWindow.BYTES + 1024 + seen.document.sizeBytes());
+            memory.map(seen -> 3 * RateWindow.BYTES + 1024 + seen.document.sizeBytes());
 
     private long gapMillis;
 

@@ -1,8 +1,5 @@
 package io.mongowatch.detect.write;
 
-import static io.mongowatch.model.Unit.KIB;
-import static io.mongowatch.model.Unit.MIB;
-
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.ShardId;
@@ -31,8 +28,8 @@ final class BurstOrigin {
     }
 
     BurstOrigin(SubjectMaps memory) {
-        operations = memory.cache(2 * MIB, counter -> Trend.sizeBytes(READINGS));
-        ttlDeletes = memory.cache(512 * KIB, counter -> Trend.sizeBytes(READINGS));
+        operations = memory.cache(counter -> Trend.sizeBytes(READINGS));
+        ttlDeletes = memory.cache(counter -> Trend.sizeBytes(READINGS));
     }
 
     void take(CollectionStats stats) {

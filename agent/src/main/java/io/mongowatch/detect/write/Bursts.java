@@ -1,7 +1,5 @@
 package io.mongowatch.detect.write;
 
-import static io.mongowatch.model.Unit.MIB;
-
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.operation.Operations;
@@ -150,7 +148,7 @@ final class Bursts {
     /** @param withSingles whether to count the writes that the oplog shows to be no part of a multi-document write */
     Bursts(SubjectMaps memory, boolean withSingles) {
         this.withSingles = withSingles;
-        flows = memory.windows(2 * MIB, Flow::sizeBytes);
+        flows = memory.windows(Flow::sizeBytes);
     }
 
     void take(Operations operations) {

@@ -8,7 +8,6 @@ import static io.mongowatch.finding.EvidenceKeys.OPERATION;
 import static io.mongowatch.model.Severity.CRITICAL;
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
-import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.RATIO;
 import static io.mongowatch.model.Unit.SECONDS;
 import static java.time.Duration.ofMinutes;
@@ -123,7 +122,7 @@ public final class DataLoss extends Detector {
     private final Holdings holdings = new Holdings(memory);
     private final Bursts bursts = new Bursts(memory, false);
     private final BurstOrigin origin = new BurstOrigin(memory);
-    private final SubjectMap<Namespace, Burst> deletes = memory.cache(MIB, Burst::sizeBytes);
+    private final SubjectMap<Namespace, Burst> deletes = memory.cache(Burst::sizeBytes);
     private final OplogReach oplogs = new OplogReach();
 
     /** These are plain maps, since they must outlast the collection. */

@@ -7,7 +7,6 @@ import static io.mongowatch.finding.EvidenceKeys.FIELDS;
 import static io.mongowatch.finding.EvidenceKeys.NOTE;
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
-import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.PER_SECOND;
 import static io.mongowatch.model.Unit.SECONDS;
 import static java.time.Duration.ofMinutes;
@@ -89,12 +88,12 @@ public final class FanoutInterrupted extends Detector {
     private final Bursts bursts = new Bursts(memory, true);
 
     private final SubjectMap<Probe.FindFailedWrite, List<Burst>> searches =
-            memory.map(MIB, ended -> ended.stream().mapToInt(Burst::sizeBytes).sum());
+            memory.map(ended -> ended.stream().mapToInt(Burst::sizeBytes).sum());
     private final SubjectMap<Listing, Failure> failures =
-            memory.map(MIB, failure -> failure.diagnosis().sizeBytes());
+            memory.map(failure -> failure.diagnosis().sizeBytes());
 
     /** Failures that were rerun or have had their time. They end even while later bursts keep their collection unknown. */
-    private final SubjectMap<Listing, Boolean> over = memory.cache(MIB, unused -> 0);
+    private final SubjectMap<Listing, Boolean> over = memory.cache(unused -> 0);
 
     private boolean inherited;
 

@@ -13,7 +13,6 @@ import static io.mongowatch.finding.EvidenceKeys.RUNNING;
 import static io.mongowatch.model.Severity.CRITICAL;
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
-import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.PER_SECOND;
 import static io.mongowatch.model.Unit.SECONDS;
 import static java.time.Duration.ofMillis;
@@ -103,8 +102,8 @@ public final class FanoutStorm extends Detector {
     private final Bursts bursts = new Bursts(memory, false);
     private final SmallFanouts small = new SmallFanouts(memory);
     private final BurstOrigin origin = new BurstOrigin(memory);
-    private final SubjectMap<Burst, Burst> unexplained = memory.map(MIB, Burst::sizeBytes);
-    private final SubjectMap<Burst.Place, Burst> storms = memory.map(MIB, Burst::sizeBytes);
+    private final SubjectMap<Burst, Burst> unexplained = memory.map(Burst::sizeBytes);
+    private final SubjectMap<Burst.Place, Burst> storms = memory.map(Burst::sizeBytes);
     private final Set<String> reported = Collections.newSetFromMap(new BoundedMap<>(500));
 
     private long gapMillis;

@@ -1,7 +1,5 @@
 package io.mongowatch.detect.write;
 
-import static io.mongowatch.model.Unit.MIB;
-
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Memo;
@@ -46,7 +44,7 @@ final class Holdings {
     }
 
     Holdings(SubjectMaps memory) {
-        large = memory.map(3 * MIB, holding -> Holding.SIZE_BYTES);
+        large = memory.map(holding -> Holding.SIZE_BYTES);
     }
 
     Optional<Holding> find(Namespace namespace, Assessment assessment) {

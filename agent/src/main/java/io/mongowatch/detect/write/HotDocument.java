@@ -5,7 +5,6 @@ import static io.mongowatch.finding.EvidenceKeys.FIELD;
 import static io.mongowatch.finding.EvidenceKeys.WRITE_RATE;
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
-import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.PER_SECOND;
 import static java.time.Duration.ofSeconds;
 
@@ -72,9 +71,8 @@ public final class HotDocument extends Detector {
     private static final int RECENT_SECONDS = 15;
     private static final double LASTED_SECONDS = 20;
 
-    private final SubjectMap<Namespace, Contention> conflicts = memory.cache(MIB, counter -> Contention.SIZE_BYTES);
-    private final SubjectMap<Namespace, Updates> contended =
-            memory.windows(2 * MIB, updates -> 2 * BusiestDocument.SIZE_BYTES);
+    private final SubjectMap<Namespace, Contention> conflicts = memory.cache(counter -> Contention.SIZE_BYTES);
+    private final SubjectMap<Namespace, Updates> contended = memory.windows(updates -> 2 * BusiestDocument.SIZE_BYTES);
 
     /** Transactions are counted apart, so that heavy plain traffic cannot hide the document that they fight over. */
     private record Updates(BusiestDocument inTransactions, BusiestDocument plain) {

@@ -12,7 +12,6 @@ import static io.mongowatch.finding.EvidenceKeys.SECONDS_REMAINING;
 import static io.mongowatch.model.Severity.INFO;
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
-import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.model.Unit.RATIO;
 import static io.mongowatch.model.Unit.SECONDS;
 import static java.time.Duration.ofSeconds;
@@ -109,8 +108,8 @@ public final class MassChange extends Detector {
     private static final double COUNT_MARGIN = 1.25;
 
     private final BurstOrigin origin = new BurstOrigin(memory);
-    private final SubjectMap<Pass.Kind, Pass> passes = memory.map(3 * MIB, pass -> Pass.SIZE_BYTES);
-    private final SubjectMap<Namespace, RateWindow> inserts = memory.cache(MIB, window -> RateWindow.BYTES);
+    private final SubjectMap<Pass.Kind, Pass> passes = memory.map(pass -> Pass.SIZE_BYTES);
+    private final SubjectMap<Namespace, RateWindow> inserts = memory.cache(window -> RateWindow.BYTES);
 
     public MassChange() {
         super(SPEC);

@@ -1,7 +1,5 @@
 package io.mongowatch.detect.write;
 
-import static io.mongowatch.model.Unit.MIB;
-
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.CollectionWork;
@@ -78,7 +76,7 @@ final class SmallFanouts {
 
     /** The busiest collections stay, and only they can reach the threshold. */
     SmallFanouts(SubjectMaps memory) {
-        counts = memory.cache(MIB, each -> 2 * RateWindow.BYTES + 512);
+        counts = memory.cache(each -> 2 * RateWindow.BYTES + 512);
     }
 
     void take(WriteBatch batch) {

@@ -2,11 +2,11 @@ package io.mongowatch.engine.lifecycle;
 
 import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.COUNT;
-import static io.mongowatch.model.Unit.MIB;
 
 import io.mongowatch.engine.EngineContext;
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.ClusterEvent;
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Tuning;
@@ -39,8 +39,8 @@ final class ClusterEvents {
     private final Consumer<ClusterEvent> sink;
     private final Map<String, String> primaries = new BoundedMap<>(1000);
     private final Map<List<Object>, Long> migrationMillis = new BoundedMap<>(2000);
-    private final SubjectMaps memory = new SubjectMaps();
-    private final SubjectMap<Namespace, IndexNames> indexes = memory.cache(2 * MIB, IndexNames::sizeBytes);
+    private final SubjectMaps memory;
+    private final SubjectMap<Namespace, IndexNames> indexes;
 
     /** When the feed showed the drop of a collection that was still listed. */
     private final Map<Namespace, Long> droppedMillis = new BoundedMap<>(MAX_NAMED_AT_ONCE);
@@ -52,6 +52,8 @@ final class ClusterEvents {
     ClusterEvents(EngineContext context, Consumer<ClusterEvent> sink) {
         this.context = context;
         this.sink = sink;
+        memory = new SubjectMaps(context.inventory().memory().pool(MemoryBudget.Share.DETECTORS));
+        indexes = memory.cache(IndexNames::sizeBytes);
         listedUnder = context.tuning();
     }
 

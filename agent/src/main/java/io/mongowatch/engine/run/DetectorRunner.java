@@ -1,6 +1,5 @@
 package io.mongowatch.engine.run;
 
-import static io.mongowatch.model.Unit.MIB;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.detect.Assessment;
@@ -25,6 +24,8 @@ import io.mongowatch.model.Fact;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.Memo;
+import io.mongowatch.model.MemoryBudget;
+import io.mongowatch.model.MemoryPool;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Point;
@@ -78,9 +79,9 @@ public final class DetectorRunner implements DetectorHost {
     private final List<Source> needed;
     private final Assessment assessment;
     private final LastingDoubts doubts = new LastingDoubts();
-    private final SubjectMaps lasting = new SubjectMaps();
-    private final SubjectMap<Memo.Name, List<Point>> memos =
-            lasting.cache(MIB, points -> 256 + Point.BYTES * points.size());
+    private final SubjectMaps lasting;
+    private final SubjectMap<Memo.Name, List<Point>> memos;
+    private final MemoryPool pool;
     private Stopwatches stopwatches = new Stopwatches();
     private Detector detector;
     private ProbeQueue probes;
@@ -104,7 +105,11 @@ public final class DetectorRunner implements DetectorHost {
         this.fresh = fresh;
         this.context = context;
         this.findings = findings;
+        pool = context.inventory().memory().pool(MemoryBudget.Share.DETECTORS);
+        lasting = new SubjectMaps(pool);
+        memos = lasting.cache(points -> 256 + Point.BYTES * points.size());
         detector = fresh.get();
+        detector.memory().moveTo(pool);
         spec = detector.spec();
         needed = spec.neededAmong(context.settings().sources());
         assessment = new Assessment(spec, this);
@@ -131,7 +136,9 @@ public final class DetectorRunner implements DetectorHost {
     }
 
     private void replaceDetector() {
+        detector.memory().close();
         detector = fresh.get();
+        detector.memory().moveTo(pool);
         stopwatches = new Stopwatches();
         startedMillis = context.clock().millis();
         noteOpenFindings();
@@ -214,7 +221,7 @@ public final class DetectorRunner implements DetectorHost {
     }
 
     private void addDoubts() {
-        detector.takeEvicted().forEach(subject -> doubt(subject, EVICTED, FORGOTTEN));
+        detector.memory().takeEvicted().forEach(subject -> doubt(subject, EVICTED, FORGOTTEN));
         doubts.current(now).forEach(verdicts::doubt);
         probes.failing(now).forEach(verdicts::doubt);
         unstreamedDatabases().forEach(database -> verdicts.doubt(new DatabaseId(database), UNSTREAMED));

@@ -3,6 +3,7 @@ package io.mongowatch.engine.view;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Clock;
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
@@ -36,9 +37,6 @@ import org.jspecify.annotations.Nullable;
  * indexes shows that to be out of date. When it is full, the collection heard of longest ago goes.
  */
 public final class CollectionProfiles {
-    /** An audit runs with a larger heap. */
-    private static final long MAX_BYTES = Runtime.getRuntime().maxMemory() / 12;
-
     /** One of the agent's queries counts as up to this many reads on a shard. */
     private static final int READS_PER_QUERY = 3;
 
@@ -46,8 +44,8 @@ public final class CollectionProfiles {
     private static final long ANY_REVISIT_MILLIS = 1000;
     private static final int MAX_WAITING = 2000;
 
-    private final SubjectMaps maps = new SubjectMaps();
-    private final SubjectMap<Namespace, Profile> profiles = maps.map(MAX_BYTES, Profile::sizeBytes);
+    private final SubjectMaps maps;
+    private final SubjectMap<Namespace, Profile> profiles;
     private final Set<Namespace> waiting = Collections.newSetFromMap(new BoundedMap<>(MAX_WAITING));
     private final Clock clock;
     private final Consumer<Probe> probes;
@@ -100,7 +98,9 @@ public final class CollectionProfiles {
         }
     }
 
-    public CollectionProfiles(Clock clock, Consumer<Probe> probes) {
+    public CollectionProfiles(MemoryBudget memory, Clock clock, Consumer<Probe> probes) {
+        maps = new SubjectMaps(memory.pool(MemoryBudget.Share.PROFILES));
+        profiles = maps.map(Profile::sizeBytes);
         this.clock = clock;
         this.probes = probes;
     }

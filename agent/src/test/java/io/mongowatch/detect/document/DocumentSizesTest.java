@@ -19,6 +19,7 @@ import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.FeedSettings;
 import io.mongowatch.model.Input;
 import io.mongowatch.model.Inventory;
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.NamespacePattern;
 import io.mongowatch.model.Point;
@@ -71,7 +72,7 @@ class DocumentSizesTest implements Clock {
         detectors.forEach(detector -> inputs.addAll(detector.get().spec().needs()));
         engine = new Engine(
                 new EngineSettings("test", false, List.of(new Source("all", inputs, false)), detectors, () -> tuning),
-                new Inventory(16 * MIB),
+                new Inventory(new MemoryBudget(128 * MIB)),
                 unanswered::add,
                 this);
         engine.assume(new Role(true, "this agent"));

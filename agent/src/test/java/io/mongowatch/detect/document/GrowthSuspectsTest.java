@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.Facts;
 import io.mongowatch.model.DocumentId;
+import io.mongowatch.model.MemoryPool;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.signal.SubjectMaps;
@@ -17,7 +18,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class GrowthSuspectsTest {
     private static final Namespace CALM = new Namespace("shop", "calm");
-    private final GrowthSuspects suspects = new GrowthSuspects(new SubjectMaps());
+    private final GrowthSuspects suspects = new GrowthSuspects(new SubjectMaps(new MemoryPool(4 * MIB)));
 
     private void update(Namespace namespace, int id) {
         suspects.written(

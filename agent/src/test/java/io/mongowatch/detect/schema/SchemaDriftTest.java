@@ -208,7 +208,7 @@ class SchemaDriftTest extends DetectorTable {
     @CsvSource({"false, 0", "true, 1"})
     void anEvictedCollectionIsUnknownUntilItIsSampledAgain(boolean drifted, int findings) {
         rig.run(47, () -> play(drifted));
-        sampleOthers(1300, 5, Map.of("int", 900, "string", 100));
+        sampleOthers(7800, 5, Map.of("int", 900, "string", 100));
         healthy(40);
         assertThat(rig.findings()).hasSize(findings);
         assertThat(rig.status().unjudged().subjects())
@@ -221,7 +221,7 @@ class SchemaDriftTest extends DetectorTable {
     @Test
     void aBackfillOutlastsTheEvictionOfItsEarlierSample() {
         startBackfill();
-        sampleOthers(220, 100, Map.of("int", 1000));
+        sampleOthers(2200, 100, Map.of("int", 1000));
         healthy(120);
         assertThat(rig.findings()).hasSize(1);
         assertThat(rig.status().unjudged().count()).isOne();

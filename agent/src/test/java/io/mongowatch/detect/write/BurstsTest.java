@@ -1,11 +1,13 @@
 package io.mongowatch.detect.write;
 
+import static io.mongowatch.model.Unit.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.mongowatch.detect.Facts;
 import io.mongowatch.model.Key;
+import io.mongowatch.model.MemoryPool;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
 import io.mongowatch.model.operation.Operations;
@@ -24,7 +26,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class BurstsTest {
     private static final Namespace ORDERS = new Namespace("shop", "orders");
-    private final SubjectMaps memory = new SubjectMaps();
+    private final SubjectMaps memory = new SubjectMaps(new MemoryPool(4 * MIB));
     private final Bursts bursts = new Bursts(memory, false);
     private final List<Burst> ended = new ArrayList<>();
     private long now = 1_000_000;

@@ -17,6 +17,7 @@ import io.mongowatch.model.FeedSettings;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.MemberId;
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.NamespacePattern;
 import io.mongowatch.model.Observation;
@@ -52,7 +53,7 @@ class JournalTest implements Clock {
     private long now = 500_000 * HOUR;
     private long wallAhead;
     private Tuning tuning = Tuning.DEFAULT;
-    private final Inventory inventory = new Inventory(MIB);
+    private final Inventory inventory = new Inventory(new MemoryBudget(128 * MIB));
     private Journal journal = fresh();
 
     @Override

@@ -67,7 +67,7 @@ class AssessmentTest {
 
     @Test
     void aCollectionPastTheMemoryLimitIsSaidToBe() {
-        agent.inventoryBytes = 1;
+        agent.heapBytes = 1;
         agent.restart();
         agent.emit(new CollectionStats(0, Facts.ORDERS, false, Map.of()));
         reads(CollectionStats.class, Facts.ORDERS);

@@ -10,6 +10,7 @@ import io.mongowatch.engine.EngineSettings;
 import io.mongowatch.model.Clock;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.MemberId;
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Role;
 import io.mongowatch.model.ShardId;
@@ -56,7 +57,8 @@ final class SimulatedCluster implements Clock {
 
     private final List<String> shards;
     private final List<Namespace> collections;
-    private final Inventory inventory = new Inventory(Runtime.getRuntime().maxMemory() / 8);
+    private final Inventory inventory =
+            new Inventory(new MemoryBudget(Runtime.getRuntime().maxMemory()));
     private final Engine engine;
     private final Random random = new Random(1);
     private long now = System.currentTimeMillis();

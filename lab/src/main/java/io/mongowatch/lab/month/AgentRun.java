@@ -14,6 +14,7 @@ import io.mongowatch.history.SavedState;
 import io.mongowatch.lab.cluster.LabException;
 import io.mongowatch.model.Clock;
 import io.mongowatch.model.Inventory;
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.ProbeOutcome;
 import io.mongowatch.model.Role;
@@ -50,7 +51,7 @@ final class AgentRun implements Clock, AutoCloseable {
         startedMillis = world.now;
         history = new History(directory, BsonKey::parse, false);
         SavedState saved = history.load();
-        Inventory inventory = new Inventory(16 * MIB);
+        Inventory inventory = new Inventory(new MemoryBudget(128 * MIB));
         engine = new Engine(
                 new EngineSettings("month", false, Sources.declared(), Detectors.ALL, () -> tuning),
                 inventory,
