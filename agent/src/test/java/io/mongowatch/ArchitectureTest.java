@@ -25,16 +25,19 @@ class ArchitectureTest {
         "json,",
         "finding,model",
         "signal,model",
-        "detect,model finding signal",
+        "ledger,model signal",
+        "detect,model finding signal ledger",
         "config,model detect",
         "mongo,model config",
-        "source,model signal mongo",
-        "engine,model finding signal detect",
-        "lookback,model finding signal detect engine mongo source",
+        "parse,model mongo",
+        "schedule,model mongo",
+        "source,model signal mongo parse schedule",
+        "engine,model finding signal ledger detect",
+        "lookback,model finding signal detect engine mongo parse schedule source",
         "history,json model finding engine",
         "output,json model finding detect engine history",
         "web,json model config history output",
-        "shardkey,json model finding config mongo source"
+        "shardkey,json model finding config mongo parse schedule source"
     })
     void aPackageUsesOnlyWhatTheTableAllows(String name, String allowed) {
         String[] packages = Stream.of((name + " " + requireNonNullElse(allowed, name)).split(" "))
@@ -46,6 +49,7 @@ class ArchitectureTest {
                 .should()
                 .onlyDependOnClassesThat(JavaClass.Predicates.resideInAnyPackage(packages)
                         .or(JavaClass.Predicates.resideOutsideOfPackage("io.mongowatch..")))
+                .allowEmptyShould(true)
                 .check(CLASSES);
     }
 
@@ -53,7 +57,7 @@ class ArchitectureTest {
     void detectorsAndTheModelArePure() {
         ArchRuleDefinition.noClasses()
                 .that()
-                .resideInAnyPackage("..detect..", "..model..", "..finding", "..signal")
+                .resideInAnyPackage("..detect..", "..ledger..", "..model..", "..finding", "..signal")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(

@@ -8,6 +8,8 @@ import io.mongowatch.finding.Doubt;
 import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Verdict;
+import io.mongowatch.ledger.Ledger;
+import io.mongowatch.ledger.LedgerSpec;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Fact;
 import io.mongowatch.model.Measurements;
@@ -78,6 +80,15 @@ public final class Assessment {
 
     public long now() {
         return host.now();
+    }
+
+    /** A ledger that the spec declares. Ask for it each time, since one that fails is replaced. */
+    public <T extends Ledger> T ledger(LedgerSpec<T> kind) {
+        if (!spec.ledgers().contains(kind)) {
+            throw new IllegalStateException(
+                    spec.kind() + " does not declare " + kind.type().getSimpleName());
+        }
+        return host.ledger(kind);
     }
 
     /** The one ledger of a kind, which several detectors share so that they keep and ask for nothing twice. */

@@ -5,6 +5,8 @@ import io.mongowatch.finding.Doubt;
 import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Verdict;
+import io.mongowatch.ledger.Ledger;
+import io.mongowatch.ledger.LedgerSpec;
 import io.mongowatch.model.Fact;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Measurements;
@@ -33,6 +35,8 @@ public interface DetectorHost {
     Tuning tuning();
 
     Inventory inventory();
+
+    <T extends Ledger> T ledger(LedgerSpec<T> kind);
 
     Measurements metrics();
 

@@ -9,6 +9,7 @@ import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.FindingId;
+import io.mongowatch.ledger.LedgerSpec;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Input;
 import io.mongowatch.model.MemberId;
@@ -42,6 +43,7 @@ import org.jspecify.annotations.Nullable;
  * @param atlasRemedy what to do instead where Atlas refuses the usual remedies, or empty
  * @param needs the observations and probes without whose sources it is never clear
  * @param uses those that it also reads or asks, and can do without
+ * @param ledgers those that it judges
  * @param warmup how long it must have had all that it needs before it may be clear
  * @param causedBy the kinds of finding that can explain this one, likeliest first
  * @param size the evidence by which one finding is larger or worse than another, if there is any
@@ -58,6 +60,7 @@ public record DetectorSpec(
         String atlasRemedy,
         List<Class<? extends Input>> needs,
         List<Class<? extends Input>> uses,
+        List<LedgerSpec<?>> ledgers,
         Duration warmup,
         List<Threshold> thresholds,
         List<Metric> metrics,
@@ -161,6 +164,7 @@ public record DetectorSpec(
         private final Scope scope;
         private final List<Class<? extends Input>> needs = new ArrayList<>();
         private final List<Class<? extends Input>> uses = new ArrayList<>();
+        private List<LedgerSpec<?>> ledgers = List.of();
         private String sees = "";
         private String cannotSee = "";
         private String remedy = "";
@@ -204,6 +208,11 @@ public record DetectorSpec(
         @SafeVarargs
         public final Builder uses(Class<? extends Input>... inputs) {
             Collections.addAll(uses, inputs);
+            return this;
+        }
+
+        public Builder judges(LedgerSpec<?>... all) {
+            ledgers = List.of(all);
             return this;
         }
 
@@ -263,6 +272,7 @@ public record DetectorSpec(
                     atlasRemedy,
                     List.copyOf(needs),
                     List.copyOf(uses),
+                    ledgers,
                     warmup,
                     thresholds,
                     metrics,

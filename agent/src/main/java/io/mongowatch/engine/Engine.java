@@ -11,6 +11,7 @@ import io.mongowatch.engine.lifecycle.Records;
 import io.mongowatch.engine.lifecycle.Watch;
 import io.mongowatch.engine.lifecycle.WatchLog;
 import io.mongowatch.engine.run.DetectorRunner;
+import io.mongowatch.engine.run.LedgerRunner;
 import io.mongowatch.engine.run.SourceAvailability;
 import io.mongowatch.engine.view.CollectionProfiles;
 import io.mongowatch.engine.view.CollectionView;
@@ -22,6 +23,7 @@ import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.engine.view.SnapshotAssembler;
 import io.mongowatch.engine.view.WriteMetrics;
 import io.mongowatch.finding.Finding;
+import io.mongowatch.ledger.LedgerSpec;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Clock;
 import io.mongowatch.model.Inventory;
@@ -42,6 +44,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -56,6 +59,7 @@ public final class Engine {
     private static final Logger LOG = LoggerFactory.getLogger(Engine.class);
 
     private final EngineContext context;
+    private final Map<LedgerSpec<?>, LedgerRunner> ledgers = new LinkedHashMap<>();
     private final List<DetectorRunner> runners;
     private final Map<String, DetectorSpec> specs = new HashMap<>();
     private final FindingLifecycle findings;
@@ -79,7 +83,7 @@ public final class Engine {
         journal = new Journal(context);
         findings = new FindingLifecycle(context, this::ended);
         runners = settings.detectors().stream()
-                .map(fresh -> new DetectorRunner(fresh, context, findings))
+                .map(fresh -> new DetectorRunner(fresh, context, findings, ledgers))
                 .toList();
         runners.forEach(runner -> specs.put(runner.spec().kind(), runner.spec()));
         assembler = new SnapshotAssembler(context);
@@ -198,6 +202,7 @@ public final class Engine {
         assembler.roleChanged();
         profiles.clear();
         journal.roleChanged();
+        ledgers.values().forEach(LedgerRunner::restart);
         runners.stream().filter(runner -> !runner.isLocal()).forEach(DetectorRunner::restart);
         if (chosen.watching()) {
             documents.forEach(this::observe);
@@ -222,6 +227,9 @@ public final class Engine {
                             gap.shard().isEmpty() ? "" : " on " + gap.shard(),
                             gap.reason().label());
             context.availability().gap();
+        }
+        if (role.watching()) {
+            ledgers.values().forEach(ledger -> ledger.observe(observation));
         }
         for (DetectorRunner runner : runners) {
             if (isDue(runner)) {
@@ -253,6 +261,7 @@ public final class Engine {
 
     /** Asks every detector for its verdicts. */
     public Snapshot tick(long queriesSent) {
+        ledgers.values().forEach(LedgerRunner::reportEvictions);
         Measurements metrics = new Measurements();
         List<TrackedDocument> tracked = new ArrayList<>();
         List<CheckStatus> detectors =

@@ -50,6 +50,7 @@ class DetectorSpecTest {
                         "other remedy",
                         List.of(Catalog.class),
                         List.of(Roster.class),
+                        List.of(),
                         ofSeconds(3),
                         List.of(threshold),
                         List.of(metric),

@@ -1,6 +1,7 @@
 package io.mongowatch.engine.run;
 
 import static java.time.Duration.ofSeconds;
+import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
@@ -16,6 +17,8 @@ import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Outcome;
 import io.mongowatch.finding.Verdict;
+import io.mongowatch.ledger.Ledger;
+import io.mongowatch.ledger.LedgerSpec;
 import io.mongowatch.model.Access;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.DatabaseId;
@@ -75,6 +78,7 @@ public final class DetectorRunner implements DetectorHost {
     private final Supplier<Detector> fresh;
     private final EngineContext context;
     private final FindingLifecycle findings;
+    private final Map<LedgerSpec<?>, LedgerRunner> ledgers;
     private final DetectorSpec spec;
     private final List<Source> needed;
     private final Assessment assessment;
@@ -101,7 +105,12 @@ public final class DetectorRunner implements DetectorHost {
     private Measurements metrics = new Measurements();
     private List<TrackedDocument> tracked = new ArrayList<>();
 
-    public DetectorRunner(Supplier<Detector> fresh, EngineContext context, FindingLifecycle findings) {
+    public DetectorRunner(
+            Supplier<Detector> fresh,
+            EngineContext context,
+            FindingLifecycle findings,
+            Map<LedgerSpec<?>, LedgerRunner> ledgers) {
+        this.ledgers = ledgers;
         this.fresh = fresh;
         this.context = context;
         this.findings = findings;
@@ -118,6 +127,9 @@ public final class DetectorRunner implements DetectorHost {
         tuning = context.tuning();
         enabled = tuning.enabledAnywhere(spec.kind());
         startedMillis = context.clock().millis();
+        spec.ledgers()
+                .forEach(kind -> ledgers.computeIfAbsent(kind, unused -> new LedgerRunner(kind, context))
+                        .judgedBy(this));
     }
 
     public DetectorSpec spec() {
@@ -221,13 +233,17 @@ public final class DetectorRunner implements DetectorHost {
     }
 
     private void addDoubts() {
-        detector.memory().takeEvicted().forEach(subject -> doubt(subject, EVICTED, FORGOTTEN));
+        forgot(detector.memory().takeEvicted());
         doubts.current(now).forEach(verdicts::doubt);
         probes.failing(now).forEach(verdicts::doubt);
         unstreamedDatabases().forEach(database -> verdicts.doubt(new DatabaseId(database), UNSTREAMED));
         verdicts.passedOver().stream()
                 .filter(subject -> !isRemoved(subject))
                 .forEach(subject -> verdicts.doubt(subject, PASSED_OVER));
+    }
+
+    void forgot(Set<Subject> evicted) {
+        evicted.forEach(subject -> doubt(subject, EVICTED, FORGOTTEN));
     }
 
     private Set<String> unstreamedDatabases() {
@@ -328,21 +344,26 @@ public final class DetectorRunner implements DetectorHost {
         try {
             call.run();
         } catch (RuntimeException e) {
-            if (now >= brokenUntilMillis) {
-                // The message could quote a key, so only the place is logged.
-                LOG.error(
-                        "The detector {} failed with {} at {}",
-                        spec.kind(),
-                        e.getClass().getSimpleName(),
-                        Stream.of(e.getStackTrace())
-                                .filter(frame -> frame.getClassName().startsWith("io.mongowatch"))
-                                .limit(3)
-                                .toList());
-            }
-            errors++;
-            brokenUntilMillis = now + BROKEN.toMillis();
-            replaceDetector();
+            failed(e);
         }
+    }
+
+    void failed(RuntimeException e) {
+        now = context.clock().millis();
+        if (now >= brokenUntilMillis) {
+            // The message could quote a key, so only the place is logged.
+            LOG.error(
+                    "The detector {} failed with {} at {}",
+                    spec.kind(),
+                    e.getClass().getSimpleName(),
+                    Stream.of(e.getStackTrace())
+                            .filter(frame -> frame.getClassName().startsWith("io.mongowatch"))
+                            .limit(3)
+                            .toList());
+        }
+        errors++;
+        brokenUntilMillis = now + BROKEN.toMillis();
+        replaceDetector();
     }
 
     @Override
@@ -368,6 +389,11 @@ public final class DetectorRunner implements DetectorHost {
     @Override
     public Inventory inventory() {
         return context.inventory();
+    }
+
+    @Override
+    public <T extends Ledger> T ledger(LedgerSpec<T> kind) {
+        return kind.type().cast(requireNonNull(ledgers.get(kind)).ledger());
     }
 
     @Override
