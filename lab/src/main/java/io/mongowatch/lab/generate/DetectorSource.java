@@ -41,15 +41,21 @@ final class DetectorSource {
         return Await.io(() -> Files.readString(fileOf(type.getName())));
     }
 
-    /** A link to another detector becomes its kind. */
-    String rule() {
+    /** The paragraphs of its class comment. */
+    List<String> rule() {
         String comment = CLASS_COMMENT
                 .matcher(textOf(detector))
                 .results()
                 .findFirst()
                 .orElseThrow()
-                .group(1)
-                .replaceAll("\\s*\\n\\s*\\*\\s?|<p>", " ")
+                .group(1);
+        return Stream.of(comment.split("<p>")).map(DetectorSource::asMarkdown).toList();
+    }
+
+    /** A link to another detector becomes its kind. */
+    private static String asMarkdown(String paragraph) {
+        String comment = paragraph
+                .replaceAll("\\s*\\n\\s*\\*\\s?", " ")
                 .replaceAll("\\{@code ([^}]*)}", "`$1`")
                 .replaceAll(" +", " ")
                 .strip();

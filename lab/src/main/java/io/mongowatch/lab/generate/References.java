@@ -49,7 +49,7 @@ final class References {
             DetectorSource source = new DetectorSource(detector.getClass());
             String alert = DetectorSpec.alertName(spec.kind());
             page.append("\n## " + spec.kind() + "\n\n" + spec.sees() + " Alert: [" + alert + "](runbooks/" + alert
-                    + ".md).\n\n**Rule:** " + source.rule() + "\n\n**Evidence:** " + evidence(source, spec)
+                    + ".md).\n\n" + rule(source) + "\n**Evidence:** " + evidence(source, spec)
                     + ".\n\n**Cannot see:** " + spec.cannotSee() + "\n\nNeeds "
                     + codes(spec.neededAmong(Sources.declared()).stream().map(Source::name))
                     + (spec.causedBy().isEmpty() ? "" : ". Can be an effect of " + codes(spec.causedBy().stream()))
@@ -64,6 +64,12 @@ final class References {
                             threshold.help())));
         }
         return page.toString();
+    }
+
+    private static String rule(DetectorSource source) {
+        return source.rule().stream()
+                .map(part -> "- " + part.replaceFirst("^(Reads|Fires|Is critical|Alerts|Clears)\\b", "**$1**") + "\n")
+                .collect(joining());
     }
 
     private static String evidence(DetectorSource source, DetectorSpec spec) {
