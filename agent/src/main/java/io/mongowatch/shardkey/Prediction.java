@@ -2,8 +2,8 @@ package io.mongowatch.shardkey;
 
 import static java.util.Objects.requireNonNull;
 
-import io.mongowatch.source.BsonKey;
-import io.mongowatch.source.BsonOrder;
+import io.mongowatch.parse.BsonKey;
+import io.mongowatch.parse.BsonOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;

@@ -10,7 +10,7 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.mongo.Reply;
-import io.mongowatch.source.BsonOrder;
+import io.mongowatch.parse.BsonOrder;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;

@@ -11,7 +11,7 @@ import io.mongowatch.model.collection.Work;
 import io.mongowatch.model.member.Roster;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
-import io.mongowatch.source.BsonKey;
+import io.mongowatch.parse.BsonKey;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;

@@ -24,7 +24,7 @@ import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.collection.CollectionHour;
-import io.mongowatch.source.BsonKey;
+import io.mongowatch.parse.BsonKey;
 import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;

@@ -35,7 +35,7 @@ import io.mongowatch.model.Point;
 import io.mongowatch.model.collection.CollectionHour;
 import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.write.ResumePoint;
-import io.mongowatch.source.BsonKey;
+import io.mongowatch.parse.BsonKey;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;

@@ -3,7 +3,7 @@ package io.mongowatch.shardkey;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.model.Namespace;
-import io.mongowatch.source.BsonOrder;
+import io.mongowatch.parse.BsonOrder;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;

@@ -10,7 +10,7 @@ import io.mongowatch.model.ShardId;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.write.Gap;
-import io.mongowatch.source.BsonKey;
+import io.mongowatch.parse.BsonKey;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;

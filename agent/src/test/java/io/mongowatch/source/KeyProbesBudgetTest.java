@@ -7,6 +7,7 @@ import io.mongowatch.model.Probe;
 import io.mongowatch.model.ProbeOutcome;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.sharding.ShardingMap;
+import io.mongowatch.parse.BsonKey;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

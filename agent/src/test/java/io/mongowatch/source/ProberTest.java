@@ -7,6 +7,7 @@ import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.ProbeOutcome;
+import io.mongowatch.parse.BsonKey;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

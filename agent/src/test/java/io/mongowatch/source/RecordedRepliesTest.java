@@ -26,6 +26,7 @@ import io.mongowatch.model.sharding.ShardingMap;
 import io.mongowatch.model.write.FailedWrite;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.BsonKey;
 import io.mongowatch.source.collection.CatalogPoll;
 import io.mongowatch.source.collection.StatsPoll;
 import io.mongowatch.source.member.DiskPoll;

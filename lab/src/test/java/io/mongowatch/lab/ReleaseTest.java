@@ -20,7 +20,7 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.model.write.ResumePoint;
-import io.mongowatch.source.BsonKey;
+import io.mongowatch.parse.BsonKey;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -17,7 +17,7 @@ import io.mongowatch.history.History;
 import io.mongowatch.history.SavedState;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Severity;
-import io.mongowatch.source.BsonKey;
+import io.mongowatch.parse.BsonKey;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;

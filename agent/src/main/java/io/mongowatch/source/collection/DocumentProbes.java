@@ -11,7 +11,7 @@ import io.mongowatch.model.Probe;
 import io.mongowatch.model.collection.OwnRead;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Reply;
-import io.mongowatch.source.BsonKey;
+import io.mongowatch.parse.BsonKey;
 import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
 import java.util.ArrayList;

@@ -9,7 +9,7 @@ import io.mongowatch.model.collection.Index;
 import io.mongowatch.model.collection.IndexUse;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Reply;
-import io.mongowatch.source.operation.IndexTerms;
+import io.mongowatch.parse.IndexTerms;
 import java.util.Collection;
 import java.util.EnumSet;
 import java.util.List;

@@ -15,7 +15,7 @@ import io.mongowatch.model.collection.SweepPass;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.mongo.Reply;
-import io.mongowatch.source.BsonKey;
+import io.mongowatch.parse.BsonKey;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

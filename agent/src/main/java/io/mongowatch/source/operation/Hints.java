@@ -5,6 +5,7 @@ import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.Index;
 import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.IndexTerms;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;

@@ -9,7 +9,7 @@ import io.mongowatch.model.operation.Shape;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.mongo.Reply;
-import io.mongowatch.source.BsonKey;
+import io.mongowatch.parse.BsonKey;
 import io.vertx.core.Future;
 import java.util.Optional;
 import java.util.function.Consumer;

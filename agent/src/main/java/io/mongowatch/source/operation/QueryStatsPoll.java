@@ -10,7 +10,7 @@ import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Deployment;
 import io.mongowatch.mongo.Reply;
-import io.mongowatch.source.BsonKey;
+import io.mongowatch.parse.BsonKey;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.ServerClocks;
 import io.mongowatch.source.SourceContext;

@@ -8,6 +8,7 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.operation.Plan;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.IndexTerms;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;

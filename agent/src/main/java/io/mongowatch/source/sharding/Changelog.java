@@ -7,7 +7,7 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.sharding.BalancerStatus;
 import io.mongowatch.model.sharding.Reshards;
 import io.mongowatch.mongo.Reply;
-import io.mongowatch.source.BsonKey;
+import io.mongowatch.parse.BsonKey;
 import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
 import java.time.ZoneOffset;

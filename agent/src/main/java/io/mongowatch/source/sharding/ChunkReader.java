@@ -7,7 +7,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.mongo.Reply;
-import io.mongowatch.source.BsonKey;
+import io.mongowatch.parse.BsonKey;
 import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
 import java.util.ArrayDeque;

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.mongo.Reply;
-import io.mongowatch.source.BsonKey;
-import io.mongowatch.source.BsonOrder;
+import io.mongowatch.parse.BsonKey;
+import io.mongowatch.parse.BsonOrder;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

@@ -16,7 +16,7 @@ import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.model.write.Removals;
 import io.mongowatch.model.write.Write;
-import io.mongowatch.source.BsonKey;
+import io.mongowatch.parse.BsonKey;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

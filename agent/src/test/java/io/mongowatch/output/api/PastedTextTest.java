@@ -12,7 +12,7 @@ import io.mongowatch.finding.Finding;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.Tuning;
-import io.mongowatch.source.BsonKey;
+import io.mongowatch.parse.BsonKey;
 import java.time.Instant;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.mongo.Reply;
-import io.mongowatch.source.BsonKey;
+import io.mongowatch.parse.BsonKey;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.sharding.ShardedCollection;
-import io.mongowatch.source.BsonKey;
+import io.mongowatch.parse.BsonKey;
 import io.mongowatch.source.FakeCluster;
 import io.mongowatch.source.Poll;
 import java.util.stream.IntStream;

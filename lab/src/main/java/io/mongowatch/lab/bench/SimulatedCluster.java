@@ -26,7 +26,7 @@ import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.sharding.ShardingMap;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.mongo.Reply;
-import io.mongowatch.source.BsonKey;
+import io.mongowatch.parse.BsonKey;
 import io.mongowatch.source.SourceSpec;
 import io.mongowatch.source.Sources;
 import io.mongowatch.source.collection.StatsParser;

@@ -19,7 +19,7 @@ import io.mongowatch.model.Probe;
 import io.mongowatch.model.ProbeOutcome;
 import io.mongowatch.model.Role;
 import io.mongowatch.model.Tuning;
-import io.mongowatch.source.BsonKey;
+import io.mongowatch.parse.BsonKey;
 import io.mongowatch.source.Sources;
 import java.nio.file.Path;
 import java.util.ArrayDeque;

@@ -3,7 +3,7 @@ package io.mongowatch.lab.month;
 import static io.mongowatch.lab.cluster.Documents.doc;
 
 import io.mongowatch.model.Key;
-import io.mongowatch.source.BsonKey;
+import io.mongowatch.parse.BsonKey;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;

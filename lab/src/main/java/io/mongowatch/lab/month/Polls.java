@@ -14,7 +14,7 @@ import io.mongowatch.model.operation.Waits;
 import io.mongowatch.model.sharding.Reshards;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.sharding.ShardingMap;
-import io.mongowatch.source.BsonKey;
+import io.mongowatch.parse.BsonKey;
 import io.mongowatch.source.SourceSpec;
 import io.mongowatch.source.Sources;
 import io.mongowatch.source.write.Feeds;

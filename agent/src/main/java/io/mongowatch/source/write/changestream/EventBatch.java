@@ -8,7 +8,7 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.Writer;
 import io.mongowatch.mongo.Reply;
-import io.mongowatch.source.BsonKey;
+import io.mongowatch.parse.BsonKey;
 import io.mongowatch.source.ServerClocks;
 import io.mongowatch.source.write.FeedEvent;
 import java.nio.ByteBuffer;

@@ -12,7 +12,7 @@ import io.mongowatch.model.write.UnknownEntries;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.mongo.ServerError;
-import io.mongowatch.source.BsonKey;
+import io.mongowatch.parse.BsonKey;
 import io.mongowatch.source.FakeCluster;
 import io.mongowatch.source.member.ReplicaSet;
 import io.mongowatch.source.write.Feeds;

@@ -1,4 +1,4 @@
-package io.mongowatch.source;
+package io.mongowatch.parse;
 
 import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.mongo.Commands.array;

@@ -1,4 +1,4 @@
-package io.mongowatch.source.operation;
+package io.mongowatch.parse;
 
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.collection.Collation;

@@ -1,4 +1,4 @@
-package io.mongowatch.source;
+package io.mongowatch.parse;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

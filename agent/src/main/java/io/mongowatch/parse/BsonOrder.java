@@ -1,4 +1,4 @@
-package io.mongowatch.source;
+package io.mongowatch.parse;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
