@@ -26,6 +26,7 @@ import io.mongowatch.model.collection.EstimatedGrowth;
 import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.IndexUse;
+import io.mongowatch.model.collection.MapCollection;
 import io.mongowatch.model.collection.MeasurementCount;
 import io.mongowatch.model.collection.OwnRead;
 import io.mongowatch.model.collection.Revisit;
@@ -47,7 +48,7 @@ class DeclarationsTest {
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
             .importPackages("io.mongowatch");
 
-    /** What every source may emit, and what the detectors are given after a restart or a look back, and what an audit adds. */
+    /** What any source may emit, what detectors are given after a restart or a look back, and what an audit adds. */
     private static final Set<Class<?>> COMMON = Set.of(
             SourceHealth.class,
             ReadFailure.class,
@@ -55,6 +56,7 @@ class DeclarationsTest {
             ProbeOutcome.class,
             Coverage.class,
             OwnRead.class,
+            MapCollection.class,
             TrackedDocument.class,
             EstimatedGrowth.class,
             KeyProblems.class);

@@ -1,5 +1,6 @@
 package io.mongowatch.model;
 
+import io.mongowatch.model.collection.MapCollection;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -29,17 +30,23 @@ public final class FieldPaths {
     private FieldPaths() {}
 
     /**
-     * What logs, metrics, alerts and redacted output may say of a path. That is its first segment, since any later one may be a
-     * map key, or {@link #HIDDEN} if that does not look like a field's name either.
+     * What logs, metrics, alerts and redacted output may say of a path in a collection's documents. That is its first
+     * segment, since any later one may be a map key. It is {@link #HIDDEN} if that segment does not look like a field's
+     * name, or if the collection's documents are known to be maps themselves.
      */
+    public static String sayable(Inventory known, Namespace namespace, String path) {
+        return !path.isEmpty() && known.last(MapCollection.class, namespace).isPresent() ? HIDDEN : sayable(path);
+    }
+
+    /** The same by the path's looks alone, for text whose collection is not at hand, such as a stored finding. */
     public static String sayable(String path) {
         String root = root(path);
         return root.isEmpty() || looksLikeAName(root) ? root : HIDDEN;
     }
 
     /**
-     * The same for an index's name, which MongoDB makes from its paths. A name that loses anything gets a short hash, so that two
-     * indexes are still told apart. Applying it twice changes nothing.
+     * The same for an index's name, which MongoDB makes from its paths. A name that loses anything gets a short hash,
+     * so that two indexes are still told apart. Applying it twice changes nothing.
      */
     public static String sayableIndex(String name) {
         if (name.matches("(?s).*\\*#[0-9a-f]{4}")
@@ -62,7 +69,10 @@ public final class FieldPaths {
         return name.replace('.', INNER_DOT);
     }
 
-    /** Whether a command can use this path: it was not cut or hidden, and no name in it holds a dot or starts with a dollar sign. */
+    /**
+     * Whether a command can use this path: it was not cut or hidden, and no name in it holds a dot or starts with a
+     * dollar sign.
+     */
     public static boolean isAddressable(String path) {
         return !path.endsWith("…")
                 && path.indexOf(INNER_DOT) < 0

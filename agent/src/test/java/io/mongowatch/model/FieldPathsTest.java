@@ -2,6 +2,7 @@ package io.mongowatch.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mongowatch.model.collection.MapCollection;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -60,5 +61,14 @@ class FieldPathsTest {
         assertThat(FieldPaths.sayable(path)).isEqualTo("*");
         assertThat(FieldPaths.isAddressable(path)).isFalse();
         assertThat(FieldPaths.isAddressable("posts.1.comments")).isTrue();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"inboxes, alice_smith.3, *", "inboxes, '', ''", "orders, cart.items, cart"})
+    void noNameIsSaidOfACollectionThatHoldsAMap(String collection, String path, String said) {
+        Inventory full = new Inventory(new MemoryBudget(0));
+        full.update(new MapCollection(new Namespace("shop", "inboxes")));
+        assertThat(FieldPaths.sayable(full, new Namespace("shop", collection), path))
+                .isEqualTo(said);
     }
 }

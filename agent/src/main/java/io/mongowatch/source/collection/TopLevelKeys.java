@@ -9,6 +9,7 @@ import static java.util.stream.Collectors.groupingBy;
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.MapCollection;
 import io.mongowatch.model.collection.MapCollections;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Reply;
@@ -21,8 +22,8 @@ import java.util.Map;
 import org.bson.BsonDocument;
 
 /**
- * Tells whether a document is itself a map, so that its top-level names are user data although they look like those of
- * fields. The document shows it by having very many names, or its collection by having other names in each document.
+ * Tells whether a document is itself a map, so that its top-level names are user data although they look like those
+ * of fields. The document shows it by having very many names, or its collection by having other names in each document.
  */
 final class TopLevelKeys {
     /** A document with more top-level names is taken for a map. */
@@ -32,7 +33,8 @@ final class TopLevelKeys {
     static final BsonDocument COUNTS = BsonDocument.parse("""
             {$let: {vars: {all: {$objectToArray: "$$ROOT"}}, in: {
               all: {$size: "$$all"},
-              containers: {$size: {$filter: {input: "$$all", cond: {$in: [{$type: "$$this.v"}, ["array", "object"]]}}}},
+              containers: {$size: {$filter: {input: "$$all",
+                cond: {$in: [{$type: "$$this.v"}, ["array", "object"]]}}}},
               dotted: {$size: {$filter: {input: "$$all", cond: {$gte: [{$indexOfBytes: ["$$this.k", "."]}, 0]}}}},
               bytes: {$bsonSize: "$$ROOT"}}}}""");
 
@@ -63,6 +65,7 @@ final class TopLevelKeys {
                 : inCollection(context, namespace);
         return isMap.map(found -> {
             if (found) {
+                context.emit(new MapCollection(namespace));
                 context.inventory
                         .ledger(MapCollections.class, MapCollections::new)
                         .add(namespace);
@@ -107,7 +110,7 @@ final class TopLevelKeys {
                 .map(rows -> differ(rows.stream().map(row -> row.texts("names")).toList()));
     }
 
-    /** Whether half of the documents have a name that at most a quarter of them share, and there are many such names. */
+    /** Whether half of the documents have a name that at most a quarter share, and there are many such names. */
     static boolean differ(List<List<String>> documents) {
         Map<String, Long> rare = documents.stream().flatMap(List::stream).collect(groupingBy(identity(), counting()));
         rare.values().removeIf(holders -> 4 * holders > documents.size());
