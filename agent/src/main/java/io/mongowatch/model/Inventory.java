@@ -28,7 +28,6 @@ public final class Inventory {
     public static final String CONFIG_SERVERS = "config";
 
     private final MemoryBudget memory;
-    private final long maxCollectionBytes;
     private final Map<Class<?>, Map<Subject, Fact>> facts = new HashMap<>();
     private final Map<Class<?>, Map<Subject, String>> failures = new HashMap<>();
     private final StreamProgress streams = new StreamProgress();
@@ -40,7 +39,6 @@ public final class Inventory {
     /** Facts about collections have a share of the memory. Those of further collections are not kept. */
     public Inventory(MemoryBudget memory) {
         this.memory = memory;
-        maxCollectionBytes = memory.bytes(MemoryBudget.Share.STATISTICS);
     }
 
     public MemoryBudget memory() {
@@ -79,8 +77,9 @@ public final class Inventory {
         Map<Subject, Fact> known = facts.computeIfAbsent(fact.getClass(), unused -> new HashMap<>());
         Fact earlier = known.remove(fact.subject());
         release(earlier);
-        if (collectionBytes + weight(fact) > maxCollectionBytes) {
+        if (collectionBytes + weight(fact) > memory.bytes(MemoryBudget.Share.STATISTICS)) {
             full = true;
+            memory.noteDropped(MemoryBudget.Share.STATISTICS);
             return;
         }
         collectionBytes += weight(fact);

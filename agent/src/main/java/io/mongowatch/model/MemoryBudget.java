@@ -1,39 +1,92 @@
 package io.mongowatch.model;
 
+import static io.mongowatch.model.Unit.MIB;
+import static java.util.Objects.requireNonNull;
+
 import java.util.EnumMap;
 import java.util.Map;
 
-/** Divides the heap among all that the agent remembers. What the shares leave over is for the work in hand. */
+/**
+ * Divides the heap among all that the agent remembers, and counts what found no room. The stores get at most half of
+ * it. The rest is for replies on their way, for answers to requests, and for the libraries. Use it from one thread.
+ */
 public final class MemoryBudget {
-    private final long heapBytes;
-    private final Map<Share, MemoryPool> pools = new EnumMap<>(Share.class);
+    /** The libraries and one largest reply, which is in memory twice for a moment, need this in a heap of any size. */
+    private static final long WORKING_BYTES = 44 * MIB;
 
-    /** What memory is kept for. */
-    public enum Share {
-        /** The statistics of collections. */
-        STATISTICS(12),
-        /** Their indexes and largest documents. */
-        PROFILES(8),
-        /** What the detectors and their ledgers remember. */
-        DETECTORS(16);
+    private final Map<Share, MemoryPool> pools = new EnumMap<>(Share.class);
+    private final long replyBytes;
+
+    /** What memory is kept for. The percentages are of what the stores get, and sum to 100. */
+    public enum Share implements Labelled {
+        CATALOG(8, 0, "names of collections"),
+        STATISTICS(19, 0, "statistics of collections"),
+        PROFILES(10, 0, "indexes and largest documents of collections"),
+        CHUNKS(14, 0, "chunk maps"),
+        ZONES(3, 0, "zone ranges"),
+        DETECTORS(19, 40, "measurements that the detectors keep"),
+        DOCUMENTS(7, 40, "sizes of followed documents"),
+        FINDINGS(10, 20, "new findings"),
+        LOOK_BACK(10, 0, "measurements of a look back");
 
         private final int percent;
+        private final int percentOfLookBack;
+        private final String contents;
 
-        Share(int percent) {
+        Share(int percent, int percentOfLookBack, String contents) {
             this.percent = percent;
+            this.percentOfLookBack = percentOfLookBack;
+            this.contents = contents;
+        }
+
+        /** What it holds, in words for the user. */
+        public String contents() {
+            return contents;
         }
     }
 
     public MemoryBudget(long heapBytes) {
-        this.heapBytes = heapBytes;
+        long storeBytes = Math.max(heapBytes / 8, Math.min(heapBytes / 2, heapBytes - WORKING_BYTES));
+        for (Share share : Share.values()) {
+            pools.put(share, new MemoryPool(storeBytes * share.percent / 100));
+        }
+        replyBytes = heapBytes / 8;
     }
 
+    private MemoryBudget(MemoryPool whole, long replyBytes) {
+        for (Share share : Share.values()) {
+            pools.put(share, whole.part(share.percentOfLookBack));
+        }
+        this.replyBytes = replyBytes;
+    }
+
+    /** The budget of this process. */
+    public static MemoryBudget ofHeap() {
+        return new MemoryBudget(Runtime.getRuntime().maxMemory());
+    }
+
+    /** A budget for one look back, within {@link Share#LOOK_BACK}, so that the past never crowds out the present. */
+    public MemoryBudget forLookBack() {
+        return new MemoryBudget(pool(Share.LOOK_BACK), replyBytes / 2);
+    }
+
+    /** The limit for a store that has a share to itself. It calls {@link #noteDropped} for what it leaves out. */
     public long bytes(Share share) {
-        return heapBytes * share.percent / 100;
+        return pool(share).maxBytes();
     }
 
-    /** A share that several stores draw on. */
+    /** A share that several stores draw on. It counts its own evictions. */
     public MemoryPool pool(Share share) {
-        return pools.computeIfAbsent(share, unused -> new MemoryPool(bytes(share)));
+        return requireNonNull(pools.get(share));
+    }
+
+    /** Notes that one entry was forgotten or left out for lack of room. The status and the metrics then say so. */
+    public void noteDropped(Share share) {
+        pool(share).noteDropped();
+    }
+
+    /** The limit for the replies of all streams that are in memory at once, with what is parsed from them. */
+    public long replyBytes() {
+        return replyBytes;
     }
 }

@@ -1,8 +1,8 @@
 package io.mongowatch.signal;
 
+import io.mongowatch.model.MemoryPool;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Scoped;
-import io.mongowatch.model.Subject;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -10,7 +10,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiPredicate;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
@@ -19,23 +18,25 @@ import org.jspecify.annotations.Nullable;
  * What a detector remembers about subjects. When memory is short, the entry that was stored or touched longest ago
  * goes. {@link SubjectMaps} makes these, and empties them as collections are dropped and writes skipped.
  */
-public final class SubjectMap<K extends Scoped, V> {
-    private static final int ENTRY_BYTES = 64;
+public final class SubjectMap<K extends Scoped, V> implements MemoryPool.Store {
+    private static final int ENTRY_BYTES = 72;
+    private static final int MIN_REBUILT_ENTRIES = 1024;
     private static final int MAX_DROPPED = 256;
 
-    private final Map<K, Weighed<V>> entries = new LinkedHashMap<>();
     private final SubjectMaps owner;
     private final ToIntFunction<V> sizeBytes;
-    private final Consumer<Subject> onEviction;
+    private final boolean cache;
+    private Map<K, Weighed<V>> entries = new LinkedHashMap<>();
+    private int mostEntries;
     private Set<Namespace> dropped = new HashSet<>();
     private long bytes;
 
     private record Weighed<V>(V value, int bytes) {}
 
-    SubjectMap(SubjectMaps owner, ToIntFunction<V> sizeBytes, Consumer<Subject> onEviction) {
+    SubjectMap(SubjectMaps owner, ToIntFunction<V> sizeBytes, boolean cache) {
         this.owner = owner;
         this.sizeBytes = sizeBytes;
-        this.onEviction = onEviction;
+        this.cache = cache;
     }
 
     public @Nullable V get(K key) {
@@ -51,25 +52,40 @@ public final class SubjectMap<K extends Scoped, V> {
     public void put(K key, V value) {
         remove(key);
         Weighed<V> entry = new Weighed<>(value, ENTRY_BYTES + key.subject().sizeBytes() + sizeBytes.applyAsInt(value));
-        if (entry.bytes() > owner.maxBytes()) {
+        if (entry.bytes() > owner.pool().maxBytes()) {
             // Making room would empty the map, and still not be enough.
-            onEviction.accept(key.subject());
+            noteEviction(key);
             return;
         }
         live().put(key, entry);
+        mostEntries = Math.max(mostEntries, entries.size());
         bytes += entry.bytes();
-        owner.resize(entry.bytes());
+        owner.pool().resize(entry.bytes());
     }
 
-    long sizeBytes() {
+    @Override
+    public boolean isCache() {
+        return cache;
+    }
+
+    @Override
+    public long sizeBytes() {
         return bytes;
     }
 
-    void evictOldest() {
+    private void noteEviction(K key) {
+        owner.pool().noteDropped();
+        if (!cache) {
+            owner.noteEviction(key.subject());
+        }
+    }
+
+    @Override
+    public void evict() {
         if (dropped.isEmpty()) {
             K oldest = entries.keySet().iterator().next();
             remove(oldest);
-            onEviction.accept(oldest.subject());
+            noteEviction(oldest);
         } else {
             removeDropped();
         }
@@ -91,7 +107,16 @@ public final class SubjectMap<K extends Scoped, V> {
         Weighed<V> entry = live().remove(key);
         if (entry != null) {
             bytes -= entry.bytes();
-            owner.resize(-entry.bytes());
+            owner.pool().resize(-entry.bytes());
+            shrinkIfSparse();
+        }
+    }
+
+    /** A hash table never shrinks by itself, and the pool does not count its empty slots. */
+    private void shrinkIfSparse() {
+        if (mostEntries >= MIN_REBUILT_ENTRIES && entries.size() < mostEntries / 4) {
+            entries = new LinkedHashMap<>(entries);
+            mostEntries = entries.size();
         }
     }
 

@@ -1,6 +1,5 @@
 package io.mongowatch.signal;
 
-import static java.util.Comparator.comparingLong;
 import static java.util.Objects.requireNonNullElse;
 
 import io.mongowatch.model.MemoryPool;
@@ -10,32 +9,29 @@ import io.mongowatch.model.Subject;
 import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.write.Gap;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.ToIntFunction;
 
 /** All the maps of one detector or ledger. It handles drops, gaps and eviction for them, so that no rule has to. */
-public final class SubjectMaps implements MemoryPool.Store {
+public final class SubjectMaps {
     private static final int MAX_NAMED_EVICTIONS = 200;
 
     private final List<SubjectMap<?, ?>> all = new ArrayList<>();
     private final List<SubjectMap<?, ?>> windows = new ArrayList<>();
     private final Set<Subject> evicted = new HashSet<>();
     private MemoryPool pool;
-    private long bytes;
 
     public SubjectMaps(MemoryPool pool) {
         this.pool = pool;
-        pool.join(this);
     }
 
     /** Draws on another pool from now on. */
     public void moveTo(MemoryPool other) {
-        pool.leave(this);
+        all.forEach(pool::leave);
         pool = other;
-        pool.join(this);
+        all.forEach(pool::join);
     }
 
     /** Gives its memory back. Nothing can be stored afterwards. */
@@ -43,28 +39,13 @@ public final class SubjectMaps implements MemoryPool.Store {
         moveTo(new MemoryPool(0));
     }
 
-    long maxBytes() {
-        return pool.maxBytes();
-    }
-
-    void resize(long changeBytes) {
-        bytes += changeBytes;
-        pool.resize(changeBytes);
-    }
-
-    @Override
-    public long sizeBytes() {
-        return bytes;
-    }
-
-    @Override
-    public void evict() {
-        Collections.max(all, comparingLong(SubjectMap::sizeBytes)).evictOldest();
+    MemoryPool pool() {
+        return pool;
     }
 
     /** A map that a verdict rests on. A subject evicted from it is unknown for a while. */
     public <K extends Scoped, V> SubjectMap<K, V> map(ToIntFunction<V> sizeBytes) {
-        return add(new SubjectMap<>(this, sizeBytes, this::noteEviction));
+        return add(new SubjectMap<>(this, sizeBytes, false));
     }
 
     /** A {@link #map} of windows over the stream, which start again when writes were skipped. */
@@ -76,15 +57,16 @@ public final class SubjectMaps implements MemoryPool.Store {
 
     /** A map whose missing entries the detector allows for itself, so that eviction needs no notice. */
     public <K extends Scoped, V> SubjectMap<K, V> cache(ToIntFunction<V> sizeBytes) {
-        return add(new SubjectMap<>(this, sizeBytes, subject -> {}));
+        return add(new SubjectMap<>(this, sizeBytes, true));
     }
 
     private <K extends Scoped, V> SubjectMap<K, V> add(SubjectMap<K, V> map) {
         all.add(map);
+        pool.join(map);
         return map;
     }
 
-    private void noteEviction(Subject subject) {
+    void noteEviction(Subject subject) {
         evicted.add(
                 evicted.size() < MAX_NAMED_EVICTIONS
                         ? requireNonNullElse(subject.namespace(), subject)

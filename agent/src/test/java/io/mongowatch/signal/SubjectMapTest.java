@@ -38,7 +38,7 @@ class SubjectMapTest {
 
     /** In these maps a value is its own size. */
     private static int weight(Subject key, int value) {
-        return 64 + key.sizeBytes() + value;
+        return 72 + key.sizeBytes() + value;
     }
 
     @Test
@@ -81,6 +81,35 @@ class SubjectMapTest {
         greedy.close();
         List.of(B, C).forEach(key -> few.put(key, 0));
         assertThat(few.keys()).containsExactly(A, B, C);
+    }
+
+    @Test
+    void aCacheGivesWayToAMapThatAVerdictRestsOnButIsNotEmptiedByIt() {
+        MemoryPool pool = new MemoryPool(30L * weight(numbered(0), 0));
+        maps.moveTo(pool);
+        SubjectMap<Subject, Integer> map = maps.map(size -> size);
+        SubjectMap<Subject, Integer> cache = maps.cache(size -> size);
+        IntStream.range(0, 19).forEach(i -> map.put(numbered(i), 0));
+        IntStream.range(0, 500).forEach(i -> cache.put(numbered(i), 0));
+        assertThat(map.keys()).hasSize(19);
+        assertThat(maps.takeEvicted()).isEmpty();
+        assertThat(pool.dropped()).isEqualTo(489);
+
+        IntStream.range(0, 500).forEach(i -> map.put(numbered(i), 0));
+        assertThat(cache.keys()).hasSize(10);
+    }
+
+    private static Namespace numbered(int number) {
+        return new Namespace("d", "c%05d".formatted(number));
+    }
+
+    @Test
+    void aMapThatLostMostOfItsEntriesKeepsTheRestInOrder() {
+        SubjectMap<Subject, Integer> map = within(MIB).map(size -> size);
+        IntStream.range(0, 5000).forEach(i -> map.put(numbered(i), 0));
+        map.removeIf((key, value) -> !key.label().endsWith("000"));
+        assertThat(map.keys())
+                .containsExactly(numbered(0), numbered(1000), numbered(2000), numbered(3000), numbered(4000));
     }
 
     @Test

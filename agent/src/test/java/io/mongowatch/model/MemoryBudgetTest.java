@@ -1,0 +1,33 @@
+package io.mongowatch.model;
+
+import static io.mongowatch.model.Unit.MIB;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import io.mongowatch.model.MemoryBudget.Share;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class MemoryBudgetTest {
+    private static long allShares(MemoryBudget budget) {
+        return Stream.of(Share.values()).mapToLong(budget::bytes).sum();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"32, 4", "64, 20", "90, 45", "1024, 512"})
+    void theStoresGetHalfOfTheHeapAndLessOfASmallOne(long heapMebibytes, long storeMebibytes) {
+        assertThat(allShares(new MemoryBudget(heapMebibytes * MIB))).isCloseTo(storeMebibytes * MIB, within(10L));
+    }
+
+    @Test
+    void aLookBackStaysWithinItsShareAndItsDropsCountThere() {
+        MemoryBudget live = new MemoryBudget(96 * MIB);
+        MemoryBudget past = live.forLookBack();
+        assertThat(allShares(past)).isCloseTo(live.bytes(Share.LOOK_BACK), within(10L));
+        past.noteDropped(Share.DOCUMENTS);
+        assertThat(live.pool(Share.LOOK_BACK).dropped()).isOne();
+        assertThat(live.pool(Share.DOCUMENTS).dropped()).isZero();
+    }
+}
