@@ -63,11 +63,13 @@ public final class Assessment {
 
     private final DetectorSpec spec;
     private final DetectorHost host;
+    private final SamplingPace pace;
     private final @Nullable Attribution attribution;
 
     public Assessment(DetectorSpec spec, DetectorHost host) {
         this.spec = spec;
         this.host = host;
+        pace = new SamplingPace(newMemory());
         attribution = Optional.ofNullable(spec.blames())
                 .map(blames -> new Attribution(blames, newMemory()))
                 .orElse(null);
@@ -132,8 +134,32 @@ public final class Assessment {
         return limit(threshold, null);
     }
 
+    /** A condition's limit for one finding: its release while that is open. Settings follow the id's collection. */
+    public double limit(FindingId id, Condition condition) {
+        return limit(id, condition, isOpen(id));
+    }
+
+    private double limit(FindingId id, Condition condition, boolean active) {
+        Namespace namespace = !id.parts().isEmpty() && id.parts().get(0) instanceof Namespace first ? first : null;
+        return condition.limit(threshold -> limit(threshold, namespace), active);
+    }
+
+    /** Whether a value is past that limit now. Use {@link #when} for a condition with a hold. */
+    public boolean meets(FindingId id, Condition condition, double value) {
+        return condition.isPast(limit(id, condition), value);
+    }
+
+    public OpenFindings findings() {
+        return host.findings();
+    }
+
+    /** Says that samples of running operations would explain a subject. Say it in each round that they would. */
+    public void wantSamples(Subject subject) {
+        pace.seek(subject, this);
+    }
+
     /** Whether the settings leave this detector on for a collection. */
-    public boolean covers(Namespace namespace) {
+    public boolean covers(@Nullable Namespace namespace) {
         return host.tuning().enabled(spec.kind(), namespace);
     }
 
@@ -206,7 +232,11 @@ public final class Assessment {
                                 verdict.firing().stream()
                                         .map(found -> naming.of(
                                                 found,
-                                                host.openFinding(found.id()).map(OpenFinding::diagnosis),
+                                                findings().all().stream()
+                                                        .map(OpenFinding::diagnosis)
+                                                        .filter(open ->
+                                                                open.id().equals(found.id()))
+                                                        .findFirst(),
                                                 this))
                                         .toList(),
                                 verdict.doubt()));
@@ -267,7 +297,7 @@ public final class Assessment {
     }
 
     private <S extends Subject> void each(Class<S> type, Set<S> chosen, Function<S, Verdict> rule) {
-        Stream<S> open = host.openFindings().stream()
+        Stream<S> open = findings().all().stream()
                 .map(OpenFinding::subject)
                 .filter(type::isInstance)
                 .map(type::cast);
@@ -283,7 +313,8 @@ public final class Assessment {
      * reading cannot age into a finding. A finding that is already open, as after a restart, does not wait again.
      */
     public Verdict when(FindingId id, Condition condition, double value, long atMillis, Supplier<Diagnosis> diagnosis) {
-        if (!condition.isMetBy(value, host.stopwatches().isRunning(id) || isOpen(id))) {
+        boolean active = host.stopwatches().isRunning(id) || isOpen(id);
+        if (!condition.isPast(limit(id, condition, active), value)) {
             return Verdict.CLEAR;
         }
         double seconds = heldSeconds(id, atMillis);
@@ -310,43 +341,44 @@ public final class Assessment {
     }
 
     public boolean isOpen(FindingId id) {
-        return host.openFinding(id).isPresent();
+        return findings().find(id).isPresent();
     }
 
     /** Whether a finding is open and critical. A rule that cannot see what made it so should not fire it as a warning. */
     public boolean isCritical(FindingId id) {
-        return host.openFinding(id)
+        return findings()
+                .find(id)
                 .filter(finding -> finding.diagnosis().severity() == Severity.CRITICAL)
                 .isPresent();
     }
 
     public Optional<OpenFinding> openFinding(FindingId id) {
-        return host.openFinding(id);
+        return findings().find(id);
     }
 
     /** Whether another detector already reports a collection, so that one cause need not be two findings. */
     public boolean isReportedAs(String kind, Namespace namespace) {
-        return host.isReportedAs(kind, namespace);
+        return findings().isReportedAs(kind, namespace);
     }
 
     public Collection<OpenFinding> openFindings() {
-        return host.openFindings();
+        return findings().all();
     }
 
     public List<OpenFinding> openFindings(Subject subject) {
-        return host.openFindings().stream()
+        return findings().all().stream()
                 .filter(finding -> finding.subject().equals(subject))
                 .toList();
     }
 
     /** Says that one finding is over, although another part of its subject may be unknown. */
     public void clear(OpenFinding finding) {
-        host.clear(finding);
+        findings().clear(finding);
     }
 
     /** Ends an open finding at once, with a last diagnosis that gives the outcome. It is for an end that is certain, such as a commit. */
     public void conclude(Diagnosis last) {
-        host.conclude(last);
+        findings().conclude(last);
     }
 
     /** Makes a subject unknown for a while, because of something that the detector missed. It raises no alert. */

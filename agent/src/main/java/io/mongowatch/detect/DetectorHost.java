@@ -1,9 +1,7 @@
 package io.mongowatch.detect;
 
-import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Doubt;
 import io.mongowatch.finding.FindingId;
-import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.ledger.Ledger;
 import io.mongowatch.ledger.LedgerSpec;
@@ -11,7 +9,6 @@ import io.mongowatch.model.Fact;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.Memo;
-import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Subject;
@@ -20,7 +17,6 @@ import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.signal.Stopwatches;
 import io.mongowatch.signal.SubjectMap;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 
@@ -48,16 +44,7 @@ public interface DetectorHost {
     /** How long the detector has been running. */
     double runningSeconds();
 
-    /** The detector's open findings, muted or not. */
-    Collection<OpenFinding> openFindings();
-
-    Optional<OpenFinding> openFinding(FindingId id);
-
-    /** The same, by the text of its id. */
-    Optional<OpenFinding> openFinding(String id);
-
-    /** Whether any detector has an open finding of this kind in a collection. */
-    boolean isReportedAs(String kind, Namespace namespace);
+    OpenFindings findings();
 
     /** Whether the probe was sent now. If a needed one fails, its subject is unknown. */
     boolean ask(Probe probe, boolean needed);
@@ -67,13 +54,9 @@ public interface DetectorHost {
 
     void judge(Subject subject, Verdict verdict);
 
-    void clear(OpenFinding finding);
-
     void doubt(Subject subject, Doubt doubt, Duration lasting);
 
     void track(TrackedDocument document);
-
-    void conclude(Diagnosis last);
 
     SubjectMap<Memo.Name, List<Point>> memos();
 }

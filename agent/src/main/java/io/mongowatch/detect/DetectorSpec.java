@@ -9,6 +9,7 @@ import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.ledger.LedgerSpec;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Input;
@@ -32,6 +33,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.function.BiPredicate;
+import java.util.function.ToDoubleBiFunction;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +48,7 @@ import org.jspecify.annotations.Nullable;
  * @param uses those that it also reads or asks, and can do without
  * @param ledgers those that it judges
  * @param warmup how long it must have had all that it needs before it may be clear
+ * @param resumptions what becomes of an open finding after a restart
  * @param causedBy the kinds of finding that can explain this one, likeliest first
  * @param size the evidence by which one finding is larger or worse than another, if there is any
  * @param isHarm whether its findings are harm, so that their likely cause alerts at once
@@ -62,6 +66,7 @@ public record DetectorSpec(
         List<Class<? extends Input>> uses,
         List<LedgerSpec<?>> ledgers,
         Duration warmup,
+        List<Resumption> resumptions,
         List<Threshold> thresholds,
         List<Metric> metrics,
         List<String> causedBy,
@@ -164,6 +169,7 @@ public record DetectorSpec(
         private final Scope scope;
         private final List<Class<? extends Input>> needs = new ArrayList<>();
         private final List<Class<? extends Input>> uses = new ArrayList<>();
+        private final List<Resumption> resumptions = new ArrayList<>();
         private List<LedgerSpec<?>> ledgers = List.of();
         private String sees = "";
         private String cannotSee = "";
@@ -226,6 +232,23 @@ public record DetectorSpec(
             return this;
         }
 
+        /** After a restart, or a gap in the writes that it needs, an open finding is unknown for this long. */
+        public Builder window(Duration length, String reason) {
+            return window((finding, assessment) -> length.toSeconds(), reason);
+        }
+
+        /** The same, for a number of seconds that depends on the finding or the settings. */
+        public Builder window(ToDoubleBiFunction<OpenFinding, Assessment> seconds, String reason) {
+            resumptions.add(new Resumption.Window(seconds, reason));
+            return this;
+        }
+
+        /** After a restart, a saved finding goes on firing, reworded, until this many seconds after it opened. */
+        public Builder relists(ToDoubleBiFunction<OpenFinding, Assessment> seconds, UnaryOperator<Diagnosis> reworded) {
+            resumptions.add(new Resumption.Listing(seconds, reworded));
+            return this;
+        }
+
         public Builder thresholds(Threshold... all) {
             thresholds = List.of(all);
             return this;
@@ -274,6 +297,7 @@ public record DetectorSpec(
                     List.copyOf(uses),
                     ledgers,
                     warmup,
+                    List.copyOf(resumptions),
                     thresholds,
                     metrics,
                     causedBy,

@@ -1,44 +1,81 @@
 package io.mongowatch.signal;
 
+import io.mongowatch.model.Threshold;
 import java.time.Duration;
+import java.util.function.ToDoubleFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A threshold with hysteresis, such as {@code Condition.above(0.85).heldFor(ofSeconds(10)).clearsBelow(0.82)}. A value
- * must reach the onset and stay for the hold time. After that it need only stay on the same side of the release.
+ * A limit with a hold and a release, such as {@code Condition.above(RATE).heldFor(ofSeconds(10)).releasedAt(0.5)}. To
+ * open a finding, a value must reach the limit and stay for the hold time. To keep it open, it need only stay past the
+ * release.
  *
  * @param rising whether high values are the bad ones
+ * @param threshold the setting that gives the limit, or null if the limit is {@code fixedLimit}
+ * @param release the multiple of the limit at which an open finding lets go
  */
-public record Condition(boolean rising, double onset, double release, Duration hold) {
+public record Condition(
+        boolean rising, @Nullable Threshold threshold, double fixedLimit, double release, Duration hold) {
+    /** Met from this setting's value upward. */
+    public static Condition above(Threshold threshold) {
+        return new Condition(true, threshold, 0, 1, Duration.ZERO);
+    }
+
     /** Met from this value upward. */
     public static Condition above(double limit) {
-        return new Condition(true, limit, limit, Duration.ZERO);
+        return new Condition(true, null, limit, 1, Duration.ZERO);
+    }
+
+    /** Met under this setting's value. */
+    public static Condition below(Threshold threshold) {
+        return new Condition(false, threshold, 0, 1, Duration.ZERO);
     }
 
     /** Met under this value. */
     public static Condition below(double limit) {
-        return new Condition(false, limit, limit, Duration.ZERO);
+        return new Condition(false, null, limit, 1, Duration.ZERO);
     }
 
     public Condition heldFor(Duration duration) {
-        return new Condition(rising, onset, release, duration);
+        return new Condition(rising, threshold, fixedLimit, release, duration);
     }
 
-    /** For a condition made with {@link #above}. */
+    /** Keeps a finding open until the value passes this multiple of the limit. A release never tightens the limit. */
+    public Condition releasedAt(double multiple) {
+        return new Condition(
+                rising, threshold, fixedLimit, rising ? Math.min(1, multiple) : Math.max(1, multiple), hold);
+    }
+
+    /** For proof that only a new finding needs: any value that is not negative meets it for an open one. */
+    public Condition onlyToOpen() {
+        return releasedAt(0);
+    }
+
+    /** To be replaced by {@link #releasedAt}. */
     public Condition clearsBelow(double value) {
-        return new Condition(rising, onset, Math.min(onset, value), hold);
+        return releasedAt(fixedLimit == 0 ? 1 : value / fixedLimit);
     }
 
-    /** For a condition made with {@link #below}. */
+    /** To be replaced by {@link #releasedAt}. */
     public Condition clearsAbove(double value) {
-        return new Condition(rising, onset, Math.max(onset, value), hold);
+        return clearsBelow(value);
     }
 
-    /** Whether a value is on the bad side, given whether the one before it was. */
+    /** To be replaced by Assessment.meets. */
     public boolean isMetBy(double value, boolean active) {
+        return isPast(limit(unused -> 0, active), value);
+    }
+
+    /** The limit in force, which is the release if the condition was met last time. */
+    public double limit(ToDoubleFunction<Threshold> settings, boolean active) {
+        return (threshold == null ? fixedLimit : settings.applyAsDouble(threshold)) * (active ? release : 1);
+    }
+
+    /** Whether a value is on the bad side of a limit. */
+    public boolean isPast(double limit, double value) {
         if (Double.isNaN(value)) {
             throw new IllegalArgumentException("a value that is not a number would read as healthy");
         }
-        double limit = active ? release : onset;
         return rising ? value >= limit : value < limit;
     }
 }

@@ -52,6 +52,7 @@ class DetectorSpecTest {
                         List.of(Roster.class),
                         List.of(),
                         ofSeconds(3),
+                        List.of(),
                         List.of(threshold),
                         List.of(metric),
                         List.of("other"),

@@ -7,6 +7,7 @@ import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorHost;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.OpenFindings;
 import io.mongowatch.engine.EngineContext;
 import io.mongowatch.engine.lifecycle.FindingLifecycle;
 import io.mongowatch.engine.view.HealthMetrics;
@@ -41,20 +42,19 @@ import io.mongowatch.model.Tuning;
 import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.collection.TrackedDocument;
+import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.Stopwatches;
 import io.mongowatch.signal.SubjectMap;
 import io.mongowatch.signal.SubjectMaps;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -98,8 +98,8 @@ public final class DetectorRunner implements DetectorHost {
     private int round;
     private int newInRound;
     private long brokenUntilMillis;
-    private Map<String, OpenFinding> open = Map.of();
-    private Set<Subject> openSubjects = Set.of();
+    private FindingsOfKind open;
+    private Resumptions resumptions;
     private Verdicts verdicts = new Verdicts(List.of());
     private Room room;
     private Measurements metrics = new Measurements();
@@ -122,6 +122,8 @@ public final class DetectorRunner implements DetectorHost {
         spec = detector.spec();
         needed = spec.neededAmong(context.settings().sources());
         assessment = new Assessment(spec, this);
+        open = new FindingsOfKind(spec.kind(), findings, context);
+        resumptions = new Resumptions(spec);
         probes = new ProbeQueue(context.probes());
         room = new Room(context, List.of());
         tuning = context.tuning();
@@ -152,13 +154,13 @@ public final class DetectorRunner implements DetectorHost {
         detector = fresh.get();
         detector.memory().moveTo(pool);
         stopwatches = new Stopwatches();
+        resumptions = new Resumptions(spec);
         startedMillis = context.clock().millis();
         noteOpenFindings();
     }
 
     private void noteOpenFindings() {
-        open = findings.openOfKind(spec.kind());
-        openSubjects = open.values().stream().map(OpenFinding::subject).collect(Collectors.toSet());
+        open = new FindingsOfKind(spec.kind(), findings, context);
     }
 
     public void windUp() {
@@ -189,6 +191,8 @@ public final class DetectorRunner implements DetectorHost {
         now = context.clock().millis();
         if (observation instanceof CollectionGone) {
             lasting.observe(observation);
+        } else if (observation instanceof Gap) {
+            resumptions.gap(now);
         }
         if (observation instanceof ProbeOutcome outcome) {
             probes.finished(outcome, now);
@@ -206,15 +210,18 @@ public final class DetectorRunner implements DetectorHost {
             return new CheckStatus(spec.kind(), CheckStatus.State.NOT_APPLICABLE, notApplicable.get());
         }
         noteOpenFindings();
-        verdicts = new Verdicts(open.values());
-        room = new Room(context, open.values());
+        verdicts = new Verdicts(open.all());
+        room = new Room(context, open.all());
         tracked = documents;
         // What a detector last measured is stale once the whole database is away.
         metrics = context.availability().isUp() ? exported : new Measurements();
         stopwatches.nextRound();
         round++;
         newInRound = 0;
-        guarded(() -> detector.assess(assessment));
+        guarded(() -> {
+            detector.assess(assessment);
+            resumptions.judge(verdicts.firing(), assessment);
+        });
         addDoubts();
         Access access = inventory().access();
         verdicts.excuse(access);
@@ -299,7 +306,7 @@ public final class DetectorRunner implements DetectorHost {
         Namespace namespace = subject.namespace();
         // A document's writes all come from one shard. A collection's may come from any.
         String shard = subject instanceof DocumentId ? finding.diagnosis().shard() : subject.shard();
-        return verdicts.clears(finding)
+        return (open.wasCleared(finding) || verdicts.isKnown(subject))
                 && wholeDoubt(shard).isEmpty()
                 && (subject instanceof DocumentId || !doubts.covers(Subject.CLUSTER))
                 && (namespace == null || !unstreamedDatabases().contains(namespace.database()));
@@ -417,24 +424,8 @@ public final class DetectorRunner implements DetectorHost {
     }
 
     @Override
-    public Collection<OpenFinding> openFindings() {
-        return open.values();
-    }
-
-    @Override
-    public Optional<OpenFinding> openFinding(FindingId id) {
-        return open.isEmpty() ? Optional.empty() : openFinding(id.text());
-    }
-
-    @Override
-    public Optional<OpenFinding> openFinding(String id) {
-        return Optional.ofNullable(open.get(id));
-    }
-
-    @Override
-    public boolean isReportedAs(String kind, Namespace namespace) {
-        return findings.openOfKind(kind).values().stream()
-                .anyMatch(finding -> namespace.equals(finding.diagnosis().namespace()));
+    public OpenFindings findings() {
+        return open;
     }
 
     @Override
@@ -456,7 +447,7 @@ public final class DetectorRunner implements DetectorHost {
                 continue;
             }
             // One fault can be in every tenant's collection, and that many diagnoses would fill the heap.
-            if (open.containsKey(diagnosis.id()) || room.admits(diagnosis)) {
+            if (open.includes(diagnosis) || room.admits(diagnosis)) {
                 verdicts.fire(subject, diagnosis);
             } else {
                 verdicts.doubt(subject, Assessment.UNLISTED);
@@ -465,23 +456,13 @@ public final class DetectorRunner implements DetectorHost {
     }
 
     @Override
-    public void clear(OpenFinding finding) {
-        verdicts.clear(finding);
-    }
-
-    @Override
     public void doubt(Subject subject, Doubt doubt, Duration lasting) {
-        doubts.add(subject, doubt, now + lasting.toMillis(), openSubjects::contains);
+        doubts.add(subject, doubt, now + lasting.toMillis(), open::concern);
     }
 
     @Override
     public void track(TrackedDocument document) {
         tracked.add(document);
-    }
-
-    @Override
-    public void conclude(Diagnosis last) {
-        findings.conclude(context.shown(last));
     }
 
     @Override

@@ -24,7 +24,6 @@ final class Verdicts {
     private static final int MAX_LISTED = 20;
 
     private final Set<Subject> unmentioned = new HashSet<>();
-    private final Set<String> cleared = new HashSet<>();
     private final Map<Subject, Doubt> doubts = new LinkedHashMap<>();
     private final List<Firing> firing = new ArrayList<>();
 
@@ -51,10 +50,6 @@ final class Verdicts {
         doubts.merge(subject, doubt, Doubt::graver);
     }
 
-    void clear(OpenFinding finding) {
-        cleared.add(finding.diagnosis().id());
-    }
-
     List<Firing> firing() {
         return firing;
     }
@@ -64,10 +59,9 @@ final class Verdicts {
         return unmentioned;
     }
 
-    /** Whether a finding that did not fire is over, as far as the detector can tell. */
-    boolean clears(OpenFinding finding) {
-        return cleared.contains(finding.diagnosis().id())
-                || (!unmentioned.contains(finding.subject()) && !doubts.containsKey(finding.subject()));
+    /** Whether the subject of an open finding was judged, and without a doubt. */
+    boolean isKnown(Subject subject) {
+        return !unmentioned.contains(subject) && !doubts.containsKey(subject);
     }
 
     /** What the service withholds from everybody stays unknown, but is no blindness to be mended. */
