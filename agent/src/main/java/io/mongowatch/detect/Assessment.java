@@ -12,6 +12,7 @@ import io.mongowatch.ledger.Ledger;
 import io.mongowatch.ledger.LedgerSpec;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Fact;
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Memo;
@@ -161,6 +162,11 @@ public final class Assessment {
     /** Whether the settings leave this detector on for a collection. */
     public boolean covers(@Nullable Namespace namespace) {
         return host.tuning().enabled(spec.kind(), namespace);
+    }
+
+    /** The part of a field's path that may be put into a summary, since the rest may be users' data. */
+    public String sayable(Namespace namespace, String path) {
+        return FieldPaths.sayable(host.inventory(), namespace, path);
     }
 
     public Topology topology() {
