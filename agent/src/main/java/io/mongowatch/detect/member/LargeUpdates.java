@@ -6,6 +6,7 @@ import io.mongowatch.model.FadingSum;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Scoped;
 import io.mongowatch.model.collection.CollectionWork;
+import io.mongowatch.model.write.CollectionWrites;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.SubjectMap;
@@ -13,7 +14,7 @@ import io.mongowatch.signal.SubjectMaps;
 import java.util.Comparator;
 import java.util.Optional;
 
-/** The sizes of the large documents updated in the last few minutes, summed by collection and shard, with old ones fading. */
+/** The sizes of the large documents updated in the last few minutes, in fading sums by collection and shard. */
 final class LargeUpdates {
     private static final long BLAME_MILLIS = 300_000;
     private static final double LARGE_BYTES = 256 * KIB;
@@ -31,14 +32,14 @@ final class LargeUpdates {
     }
 
     void take(WriteBatch batch, long now) {
-        Namespace run = null;
-        for (Write write : batch.events()) {
-            if (write.op() == Write.Op.UPDATE && !write.namespace().equals(run)) {
-                run = write.namespace();
-                updated.touch(run, () -> true);
+        for (CollectionWrites written : batch.summary().collections()) {
+            if (written.groups().stream().anyMatch(group -> group.op() == Write.Op.UPDATE)) {
+                updated.touch(written.namespace(), () -> true);
             }
-            if (write.op() != Write.Op.INSERT && write.bytes() >= LARGE_BYTES) {
-                add(new Place(write.namespace(), batch.shard()), (double) write.weight() * write.bytes(), now);
+            for (Write write : written.carrying(LARGE_BYTES)) {
+                if (write.changesInPlace()) {
+                    add(new Place(write.namespace(), batch.shard()), (double) write.weight() * write.bytes(), now);
+                }
             }
         }
     }

@@ -11,14 +11,13 @@ import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Scoped;
 import io.mongowatch.model.collection.MapCollections;
-import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.model.write.WriteGroup;
 import io.mongowatch.signal.SubjectMap;
 import io.mongowatch.signal.SubjectMaps;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 
 /** The oplog bytes a second that each collection and top-level field makes on each shard, with old writes fading. */
@@ -45,28 +44,11 @@ final class OplogWriters {
 
     void take(WriteBatch batch, Assessment assessment) {
         maps = assessment.ledger(MapCollections.class, MapCollections::new);
-        List<Write> writes = batch.events();
-        firstMillis = firstMillis > 0
-                ? firstMillis
-                : writes.isEmpty() ? batch.throughMillis() : writes.get(0).atMillis();
-        int next = 0;
-        while (next < writes.size()) {
-            Write first = writes.get(next);
-            String root = FieldPaths.root(first.largestPath());
-            double bytes = 0;
-            for (; next < writes.size() && isBy(writes.get(next), first, root); next++) {
-                bytes += (double) writes.get(next).oplogBytes();
-            }
-            sums.touch(
-                            new Writer(first.namespace(), batch.shard(), FieldPaths.sayable(root)),
-                            () -> new FadingSum(fadeMillis))
-                    .add(writes.get(next - 1).atMillis(), bytes);
+        firstMillis = firstMillis > 0 ? firstMillis : batch.fromMillis();
+        for (WriteGroup group : batch.summary().groups()) {
+            Writer writer = new Writer(group.namespace(), batch.shard(), FieldPaths.sayable(group.mainRoot()));
+            sums.touch(writer, () -> new FadingSum(fadeMillis)).add(group.lastMillis(), group.oplogBytes());
         }
-    }
-
-    private static boolean isBy(Write write, Write first, String root) {
-        return write.isLike(first)
-                || (write.namespace().equals(first.namespace()) && FieldPaths.holds(root, write.largestPath()));
     }
 
     /** The rates up to a time, fastest first. */

@@ -10,8 +10,8 @@ import io.mongowatch.model.Point;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.collection.Work;
-import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.model.write.WriteGroup;
 import io.mongowatch.signal.RateWindow;
 import io.mongowatch.signal.SubjectMap;
 import io.mongowatch.signal.SubjectMaps;
@@ -93,14 +93,8 @@ final class WriteCounters {
     }
 
     void take(WriteBatch batch) {
-        Namespace run = null;
-        Activity activity = null;
-        for (Write write : batch.events()) {
-            if (activity == null || !write.namespace().equals(run)) {
-                run = write.namespace();
-                activity = active.touch(run, Activity::new);
-            }
-            activity.changed.add(write.atMillis(), write.weight());
+        for (WriteGroup group : batch.summary().groups()) {
+            active.touch(group.namespace(), Activity::new).changed.add(group.lastMillis(), group.count());
         }
     }
 

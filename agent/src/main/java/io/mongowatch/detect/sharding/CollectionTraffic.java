@@ -3,7 +3,9 @@ package io.mongowatch.detect.sharding;
 import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.collection.Work;
 import io.mongowatch.model.sharding.ShardedCollection;
+import io.mongowatch.model.write.CollectionWrites;
 import io.mongowatch.model.write.Write;
+import io.mongowatch.model.write.WriteGroup;
 import io.mongowatch.signal.RateWindow;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -35,25 +37,26 @@ final class CollectionTraffic {
         return RateWindow.BYTES + writes.sizeBytes() + reads.sizeBytes() + sampleBytes;
     }
 
-    void take(List<Write> batch, String shard) {
-        if (shard.isEmpty()) {
-            batch.forEach(write -> unplaced.add(write.atMillis(), write.weight()));
-        } else {
-            ShardLoad.Windows windows = writes.of(shard);
-            batch.forEach(write -> windows.add(write.atMillis(), write.weight()));
-        }
-        Write newest = batch.get(batch.size() - 1);
-        if (newest.weight() > 1) {
-            thinnedMillis = newest.atMillis();
+    void take(CollectionWrites written, String shard) {
+        for (WriteGroup group : written.groups()) {
+            if (shard.isEmpty()) {
+                unplaced.add(group.lastMillis(), group.count());
+            } else {
+                writes.of(shard).add(group.lastMillis(), group.count());
+            }
+            thinnedMillis = group.isEstimated() ? group.lastMillis() : thinnedMillis;
         }
         if (shard.isEmpty() || busiest.isEmpty() || shard.equals(busiest)) {
-            int stride = Math.max(3, batch.size() / SAMPLED_PER_BATCH);
-            for (int i = Math.floorMod(
-                            batch.get(0).key().hashCode() + batch.get(0).atMillis(), stride);
-                    i < batch.size();
-                    i += stride) {
-                keep(batch.get(i));
-            }
+            sampleKeys(written.writes());
+        }
+    }
+
+    /** The offset varies, so that a batch's first write is not preferred. */
+    private void sampleKeys(List<Write> batch) {
+        int stride = Math.max(3, batch.size() / SAMPLED_PER_BATCH);
+        int offset = Math.floorMod(batch.get(0).key().hashCode() + batch.get(0).atMillis(), stride);
+        for (int i = offset; i < batch.size(); i += stride) {
+            keep(batch.get(i));
         }
     }
 

@@ -33,6 +33,7 @@ import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.sharding.ShardingMap;
+import io.mongowatch.model.write.CollectionWrites;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.SubjectMap;
@@ -48,9 +49,9 @@ import java.util.stream.Collectors;
 /**
  * Compares each shard's share of a sharded collection's writes, from the stream, and of its reads, from its counters,
  * with the fair share. It fires when each third of the last 30 seconds was both busy and skewed, so that one batch does
- * not, and clears when the whole window falls to half the rate or 10% under the share. It also fires on bursts that keep coming, if they are busy and skewed with their pauses counted in.
- * Shares cannot be compared while
- * one shard's writes are late or unread, so the collection is then unknown. Skew that zones pin in place is context.
+ * not, and clears when the whole window falls to half the rate or 10% under the share. It also fires on bursts that
+ * keep coming, if they are busy and skewed with their pauses counted in. Shares cannot be compared while one shard's
+ * writes are late or unread, so the collection is then unknown. Skew that zones pin in place is context.
  */
 public final class HotShard extends Detector {
     private static final Threshold RATE =
@@ -64,10 +65,11 @@ public final class HotShard extends Detector {
             "top_shard_share", "The busiest shard's share of a collection's operations over 30 s.", "op");
     private static final DetectorSpec SPEC = DetectorSpec.of("hot_shard", "Hot shard", DetectorSpec.Scope.COLLECTION)
             .sees("One shard that takes most of a collection's writes or reads, and the key or range behind it.")
-            .cannotSee(
-                    "Reads on secondaries, the keys of reads, and bursts more than two minutes apart. Unsharded collections are not judged.")
-            .remedy(
-                    "Try other keys with mongowatch shard-key, then reshard or refine the key; a reshard needs about 1.2 times the collection in free disk. The balancer evens out bytes, not load.")
+            .cannotSee("Reads on secondaries, the keys of reads, and bursts more than two minutes apart."
+                    + " Unsharded collections are not judged.")
+            .remedy("Try other keys with mongowatch shard-key, then reshard or refine the key; a reshard"
+                    + " needs about 1.2 times the collection in free disk. The balancer evens out bytes, not"
+                    + " load.")
             .needs(WriteBatch.class, ShardingMap.class, CollectionStats.class, CollectionWork.class)
             .warmup(ofSeconds(35))
             .thresholds(RATE, MULTIPLE)
@@ -105,18 +107,12 @@ public final class HotShard extends Detector {
     }
 
     private void take(WriteBatch batch, Assessment assessment) {
-        streamedFromMillis.touch(
-                new ShardId(batch.shard()),
-                () -> batch.events().isEmpty()
-                        ? batch.throughMillis()
-                        : batch.events().get(0).atMillis());
+        streamedFromMillis.touch(new ShardId(batch.shard()), batch::fromMillis);
         Set<Namespace> sharded = assessment.sharded().keySet();
-        if (!sharded.isEmpty()) {
-            batch.byCollection().forEach((namespace, writes) -> {
-                if (sharded.contains(namespace)) {
-                    update(namespace, seen -> seen.take(writes, batch.shard()));
-                }
-            });
+        for (CollectionWrites written : batch.summary().collections()) {
+            if (sharded.contains(written.namespace())) {
+                update(written.namespace(), seen -> seen.take(written, batch.shard()));
+            }
         }
     }
 
@@ -305,9 +301,9 @@ public final class HotShard extends Detector {
                 .with(RANGE_MIN, pattern.min())
                 .with(RANGE_MAX, pattern.max())
                 .chart(new Chart.Bars(reads ? "Share of reads" : "Share of writes", RATIO, shares, 1.0 / active.size()))
-                .confirmedBy(
-                        Confirm.on(namespace)
-                                .code(
-                                        ".aggregate([{$collStats: {latencyStats: {}}}, {$project: {shard: 1, reads: \"$latencyStats.reads.ops\", writes: \"$latencyStats.writes.ops\"}}])"));
+                .confirmedBy(Confirm.on(namespace)
+                        .code(".aggregate([{$collStats: {latencyStats: {}}}, {$project: {shard: 1,"
+                                + " reads: \"$latencyStats.reads.ops\", writes:"
+                                + " \"$latencyStats.writes.ops\"}}])"));
     }
 }

@@ -6,8 +6,10 @@ import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.model.write.WriteGroup;
 import io.mongowatch.signal.RateWindow;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +23,8 @@ import java.util.stream.Stream;
 public final class WriteMetrics {
     public static final Metric WRITES = Metric.perCollection(
             "writes_total",
-            "Writes read from the stream; scaled estimates while it is sampled. The less busy collections are summed under an empty database and the collection (other).",
+            "Writes read from the stream; scaled estimates while it is sampled."
+                    + " The less busy collections are summed under an empty database and the collection (other).",
             "shard",
             "op");
     private static final Namespace OTHER = new Namespace("", "(other)");
@@ -29,7 +32,7 @@ public final class WriteMetrics {
     private static final int MAX_NAMED_ON_SHARDS = 400;
     private static final int RATE_SECONDS = 30;
 
-    private final Map<Namespace, Map<String, long[]>> counts = new HashMap<>();
+    private final Map<Namespace, Map<String, Map<Write.Op, Double>>> counts = new HashMap<>();
     private final Map<Namespace, RateWindow> rates = new BoundedMap<>(2000);
     private final Map<String, RateWindow> shardRates = new BoundedMap<>(1000);
     private int places = MAX_NAMED;
@@ -37,27 +40,16 @@ public final class WriteMetrics {
     private long sinceMillis = Long.MAX_VALUE;
 
     void count(WriteBatch batch) {
-        sinceMillis = Math.min(
-                sinceMillis,
-                batch.events().isEmpty()
-                        ? batch.throughMillis()
-                        : batch.events().get(0).atMillis());
-        Namespace run = null;
-        long[] byOp = new long[0];
+        sinceMillis = Math.min(sinceMillis, batch.fromMillis());
         RateWindow shardRate = shardRates.computeIfAbsent(batch.shard(), unused -> new RateWindow());
-        RateWindow rate = shardRate;
-        for (Write write : batch.events()) {
-            if (!write.namespace().equals(run)) {
-                run = write.namespace();
-                byOp = counts.computeIfAbsent(
-                                counts.containsKey(run) || counts.size() < places ? run : OTHER,
-                                unused -> new HashMap<>())
-                        .computeIfAbsent(batch.shard(), unused -> new long[Write.Op.values().length]);
-                rate = rates.computeIfAbsent(run, unused -> new RateWindow());
-            }
-            byOp[index(write.op())] += write.weight();
-            rate.add(write.atMillis(), write.weight());
-            shardRate.add(write.atMillis(), write.weight());
+        for (WriteGroup group : batch.summary().groups()) {
+            Namespace namespace = group.namespace();
+            Namespace series = counts.containsKey(namespace) || counts.size() < places ? namespace : OTHER;
+            counts.computeIfAbsent(series, unused -> new HashMap<>())
+                    .computeIfAbsent(batch.shard(), unused -> new EnumMap<>(Write.Op.class))
+                    .merge(group.op(), group.count(), Double::sum);
+            rates.computeIfAbsent(namespace, unused -> new RateWindow()).add(group.lastMillis(), group.count());
+            shardRate.add(group.lastMillis(), group.count());
         }
     }
 
@@ -94,12 +86,12 @@ public final class WriteMetrics {
                 });
     }
 
-    /** A shard whose stream is not being read has no series, because a flat one would say that nothing is written. */
+    /** A shard whose stream is not being read has no series, since a flat one would say that nothing is written. */
     void export(Measurements metrics, Predicate<String> isRead) {
         counts.forEach((namespace, shards) -> shards.forEach((shard, byOp) -> {
             if (isRead.test(shard)) {
                 Stream.of(Write.Op.values())
-                        .forEach(op -> metrics.put(WRITES, (double) byOp[index(op)], namespace, shard, op.label()));
+                        .forEach(op -> metrics.put(WRITES, byOp.getOrDefault(op, 0.0), namespace, shard, op.label()));
             }
         }));
     }
@@ -127,7 +119,9 @@ public final class WriteMetrics {
         return (int) Math.max(1, Math.min(RATE_SECONDS, endMillis / 1000 - sinceMillis / 1000));
     }
 
-    /** Each shard's share of the recent writes. It has none if it has not been read, or nothing was written anywhere. */
+    /**
+     * Each shard's share of the recent writes. It has none if it has not been read, or nothing was written anywhere.
+     */
     Function<String, OptionalDouble> shares(long endMillis) {
         double all = shardRates.values().stream()
                 .mapToDouble(window -> window.sum(endMillis, RATE_SECONDS))
@@ -137,15 +131,6 @@ public final class WriteMetrics {
             return own == null || all == 0
                     ? OptionalDouble.empty()
                     : OptionalDouble.of(own.sum(endMillis, RATE_SECONDS) / all);
-        };
-    }
-
-    private static int index(Write.Op op) {
-        return switch (op) {
-            case INSERT -> 0;
-            case UPDATE -> 1;
-            case REPLACE -> 2;
-            case DELETE -> 3;
         };
     }
 }

@@ -2,7 +2,6 @@ package io.mongowatch.model.write;
 
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.FadingSum;
-import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.operation.Shape;
 import java.util.HashMap;
@@ -13,7 +12,10 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
-/** Who has written each top-level field of each collection, in oplog bytes that fade. Only the oplog tells, so change streams leave it empty. */
+/**
+ * Who has written each top-level field of each collection, in oplog bytes that fade. Only the oplog tells, so change
+ * streams leave it empty.
+ */
 public final class RecentWriters {
     private static final int MAX_PLACES = 2000;
     private static final double FADE_MILLIS = 60_000;
@@ -44,22 +46,12 @@ public final class RecentWriters {
     }
 
     public void update(WriteBatch batch) {
-        List<Write> writes = batch.events();
-        int next = 0;
-        while (next < writes.size() && writes.get(next).writer().isFromOplog()) {
-            Write first = writes.get(next);
-            long bytes = 0;
-            for (; next < writes.size() && writes.get(next).isLike(first); next++) {
-                bytes += writes.get(next).oplogBytes();
+        for (WriteGroup group : batch.summary().groups()) {
+            if (group.writer().isFromOplog()) {
+                Place place = new Place(group.namespace(), group.op(), group.mainRoot(), group.writer());
+                sums.computeIfAbsent(place, unused -> new FadingSum(FADE_MILLIS))
+                        .add(group.lastMillis(), group.oplogBytes());
             }
-            sums.computeIfAbsent(
-                            new Place(
-                                    first.namespace(),
-                                    first.op(),
-                                    FieldPaths.root(first.largestPath()),
-                                    first.writer()),
-                            unused -> new FadingSum(FADE_MILLIS))
-                    .add(writes.get(next - 1).atMillis(), (double) bytes);
         }
     }
 
@@ -71,7 +63,10 @@ public final class RecentWriters {
         return sums.keySet().stream().map(place -> place.writer().login()).collect(Collectors.toSet());
     }
 
-    /** The login that wrote most of what fits, if any did. Writes without a session have none, and count against the others. */
+    /**
+     * The login that wrote most of what fits, if any did. Writes without a session have none, and count against the
+     * others.
+     */
     public Optional<Long> mainLogin(Namespace namespace, Predicate<Shape> fits, long nowMillis) {
         Map<Long, Double> byLogin = new HashMap<>();
         sums.forEach((place, sum) -> {

@@ -64,10 +64,14 @@ public record Write(
                 millis, namespace, op, key, weight, bytes, paths, largestPath, largestBytes, writer, entryBytes);
     }
 
-    /** A quick test that both are the same kind of write to the same paths, by one writer. Such writes come in runs, in which a feed shares these objects; it misses others that are alike. */
+    /**
+     * A quick test that both are the same kind of write to the same paths, by one writer in one second. Such writes
+     * come in runs, in which a feed shares these objects. It misses others that are alike.
+     */
     @SuppressWarnings("ReferenceEquality")
     public boolean isLike(@Nullable Write other) {
         return other != null
+                && atMillis / 1000 == other.atMillis / 1000
                 && op == other.op
                 && namespace == other.namespace
                 && paths == other.paths
@@ -78,6 +82,11 @@ public record Write(
     /** Whether the oplog shows that its operation changed no other document. */
     public boolean isSingle() {
         return writer.kind() == Writer.Kind.RETRYABLE;
+    }
+
+    /** Whether it is an update or a replacement. */
+    public boolean changesInPlace() {
+        return op == Op.UPDATE || op == Op.REPLACE;
     }
 
     /** False if the key was withheld for being longer than {@link Key#MAX_BYTES}. {@link #key} is then empty. */
