@@ -1,7 +1,5 @@
 package io.mongowatch.detect;
 
-import static java.util.Objects.requireNonNull;
-
 import io.mongowatch.finding.Course;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Doubt;
@@ -13,8 +11,8 @@ import io.mongowatch.ledger.LedgerSpec;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Fact;
 import io.mongowatch.model.FieldPaths;
+import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Measurements;
-import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Memo;
 import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Namespace;
@@ -26,7 +24,6 @@ import io.mongowatch.model.Subject;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.Tuning;
-import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.member.Roster;
 import io.mongowatch.model.operation.Shape;
@@ -47,7 +44,6 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a detector may read, ask and say. It can read and ask only what its {@link DetectorSpec} declares. */
@@ -169,6 +165,18 @@ public final class Assessment {
         return FieldPaths.sayable(host.inventory(), namespace, path);
     }
 
+    public void eachCollection(Function<Namespace, Verdict> rule) {
+        Each.collection(this, rule);
+    }
+
+    public void eachShardedCollection(Function<ShardedCollection, Verdict> rule) {
+        Each.shardedCollection(this, rule);
+    }
+
+    Inventory inventory() {
+        return host.inventory();
+    }
+
     public Topology topology() {
         return host.inventory().topology();
     }
@@ -250,15 +258,7 @@ public final class Assessment {
 
     /** Judges every shard, and the config servers. */
     public void eachShard(Function<ShardId, Verdict> rule) {
-        host.inventory().replicaSets().forEach(shard -> judge(shard, rule.apply(shard)));
-    }
-
-    /** Judges every data-bearing member of every shard. */
-    public void eachMember(Function<MemberId, Verdict> rule) {
-        eachShard(shard -> read(Roster.class, shard).judge(roster -> {
-            roster.members().forEach(member -> judge(member, rule.apply(member)));
-            return whetherComplete(roster);
-        }));
+        Each.shard(this, rule);
     }
 
     public static Verdict whetherComplete(Roster roster) {
@@ -270,48 +270,14 @@ public final class Assessment {
         return read(ShardingMap.class).ifKnown().map(ShardingMap::collections).orElse(Map.of());
     }
 
-    /** Judges every watched collection. */
-    public void eachCollection(Function<Namespace, Verdict> rule) {
-        judge(Subject.CLUSTER, read(Catalog.class).judge(catalog -> {
-            eachCollection(catalog.collections().keySet(), rule);
-            return catalog.cut()
-                    ? Verdict.partial("some collections are past the limit on those polled")
-                    : Verdict.CLEAR;
-        }));
-    }
-
     /** Judges these collections and those with an open finding. It is for rules that clear a collection with no writes. */
     public void eachCollection(Set<Namespace> chosen, Function<Namespace, Verdict> rule) {
-        each(Namespace.class, chosen, rule);
-    }
-
-    /** Judges every sharded collection. One with an open finding that is no longer sharded is clear. */
-    public void eachShardedCollection(Function<ShardedCollection, Verdict> rule) {
-        judge(Subject.CLUSTER, read(ShardingMap.class).judge(map -> {
-            eachCollection(
-                    map.collections().keySet(),
-                    namespace -> Optional.ofNullable(map.collections().get(namespace))
-                            .map(rule)
-                            .orElse(Verdict.CLEAR));
-            return Verdict.CLEAR;
-        }));
+        Each.collection(this, chosen, rule);
     }
 
     /** Judges these documents, and those with an open finding. */
     public void eachDocument(Set<DocumentId> chosen, Function<DocumentId, Verdict> rule) {
-        each(DocumentId.class, chosen, rule);
-    }
-
-    private <S extends Subject> void each(Class<S> type, Set<S> chosen, Function<S, Verdict> rule) {
-        Stream<S> open = findings().all().stream()
-                .map(OpenFinding::subject)
-                .filter(type::isInstance)
-                .map(type::cast);
-        Stream.concat(
-                        chosen.stream(),
-                        open.filter(subject -> !chosen.contains(subject)).distinct())
-                .filter(subject -> covers(requireNonNull(subject.namespace())))
-                .forEach(subject -> judge(subject, rule.apply(subject)));
+        Each.document(this, chosen, rule);
     }
 
     /**

@@ -39,6 +39,11 @@ public interface OpenFindings {
     /** Whether another detector already reports a collection, so that one cause need not be two findings. */
     boolean isReportedAs(String kind, Namespace namespace);
 
+    /** For a doubt that is too slight to report, but that keeps an open finding from being called over. */
+    default Verdict keepOpen(FindingId id, Verdict doubt) {
+        return find(id).isPresent() ? doubt : Verdict.CLEAR;
+    }
+
     /** Says that one finding is over, although another part of its subject may be unknown. */
     void clear(OpenFinding finding);
 

@@ -4,6 +4,7 @@ import io.mongowatch.finding.Doubt;
 import io.mongowatch.finding.Verdict;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A fact, or the reason why it is missing. The type makes a detector decide what a missing one means. */
@@ -32,6 +33,16 @@ public final class Reading<T> {
     /** Clear if the fact is known, whatever it says, and otherwise unknown. */
     public Verdict whetherKnown() {
         return withoutIt;
+    }
+
+    /** The same, but clear for a fact to which the rule does not apply. */
+    public Verdict judgeIf(Predicate<T> applies, Function<T, Verdict> rule) {
+        return judge(known -> applies.test(known) ? rule.apply(known) : Verdict.CLEAR);
+    }
+
+    /** Whether the fact is known, and passes a test. */
+    public boolean shows(Predicate<T> test) {
+        return value != null && test.test(value);
     }
 
     /** For a fact that only adds detail to a verdict. */

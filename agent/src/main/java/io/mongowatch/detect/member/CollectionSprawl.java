@@ -11,6 +11,7 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Doubt;
 import io.mongowatch.finding.EvidenceKey;
@@ -95,7 +96,7 @@ public final class CollectionSprawl extends Detector {
 
     @Override
     public void assess(Assessment assessment) {
-        assessment.eachShard(shard -> {
+        Each.shard(assessment, shard -> {
             Members.answering(shard, assessment).forEach(member -> export(member, assessment));
             return Members.judgePrimary(shard, assessment, primary -> judge(primary, assessment));
         });

@@ -11,6 +11,7 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
@@ -113,9 +114,11 @@ public final class ConnectionStorm extends Detector {
 
     @Override
     public void assess(Assessment assessment) {
-        assessment.eachMember(member -> assessment
-                .read(Connections.OfMember.class, member)
-                .judge(fact -> judge(member, fact.counts(), assessment)));
+        Each.member(
+                assessment,
+                member -> assessment
+                        .read(Connections.OfMember.class, member)
+                        .judge(fact -> judge(member, fact.counts(), assessment)));
         if (assessment.topology().isSharded()) {
             assessment.judge(
                     Subject.CLUSTER,

@@ -13,6 +13,7 @@ import static io.mongowatch.model.Unit.SECONDS;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
@@ -92,7 +93,7 @@ public final class DiskSpace extends Detector {
 
     @Override
     public void assess(Assessment assessment) {
-        assessment.eachShard(shard -> {
+        Each.shard(assessment, shard -> {
             List<Disk> disks = new ArrayList<>();
             boolean holdsData = assessment.topology().shards().stream()
                     .anyMatch(each -> each.name().equals(shard.shard()));

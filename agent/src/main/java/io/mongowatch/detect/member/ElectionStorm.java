@@ -8,6 +8,7 @@ import static io.mongowatch.model.Unit.SECONDS;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.finding.AlertRule;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
@@ -73,7 +74,7 @@ public final class ElectionStorm extends Detector {
 
     @Override
     public void assess(Assessment assessment) {
-        assessment.eachShard(shard -> assessment.read(Leadership.class, shard).judge(now -> judge(now, assessment)));
+        Each.shard(assessment, shard -> assessment.read(Leadership.class, shard).judge(now -> judge(now, assessment)));
     }
 
     private Verdict judge(Leadership now, Assessment assessment) {

@@ -11,6 +11,7 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
@@ -72,13 +73,15 @@ public final class MemoryPressure extends Detector {
     @Override
     public void assess(Assessment assessment) {
         double stated = assessment.limit(LIMIT);
-        assessment.eachMember(member -> assessment
-                .read(MemberStatus.class, member)
-                .judge(status -> stated > 0
-                        ? judge(status, OptionalDouble.of(stated), assessment)
-                        : assessment
-                                .read(HostLimits.class, member)
-                                .judge(host -> judge(status, host.memoryBytes(), assessment))));
+        Each.member(
+                assessment,
+                member -> assessment
+                        .read(MemberStatus.class, member)
+                        .judge(status -> stated > 0
+                                ? judge(status, OptionalDouble.of(stated), assessment)
+                                : assessment
+                                        .read(HostLimits.class, member)
+                                        .judge(host -> judge(status, host.memoryBytes(), assessment))));
     }
 
     private static Verdict judge(MemberStatus status, OptionalDouble limit, Assessment assessment) {

@@ -7,6 +7,7 @@ import static io.mongowatch.model.Unit.SECONDS;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
@@ -68,8 +69,8 @@ public final class ShardUnavailable extends Detector {
 
     @Override
     public void assess(Assessment assessment) {
-        assessment.eachShard(
-                shard -> assessment.read(ShardRoute.class, shard).judge(route -> judge(route, assessment)));
+        Each.shard(
+                assessment, shard -> assessment.read(ShardRoute.class, shard).judge(route -> judge(route, assessment)));
     }
 
     private Verdict judge(ShardRoute route, Assessment assessment) {

@@ -8,6 +8,7 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.finding.AlertRule;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
@@ -99,7 +100,8 @@ public final class QueryScan extends Detector {
     public void assess(Assessment assessment) {
         examinedInRound = 0;
         assessment.judge(Subject.CLUSTER, assessment.read(TopShapes.class).judge(top -> {
-            assessment.eachCollection(
+            Each.collection(
+                    assessment,
                     scans.suspects(assessment),
                     namespace -> assessment
                             .read(CollectionStats.class, namespace)

@@ -13,6 +13,7 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
@@ -132,13 +133,15 @@ public final class SchemaDrift extends Detector {
 
     @Override
     public void assess(Assessment assessment) {
-        assessment.eachCollection(namespace -> assessment
-                .read(CollectionStats.class, namespace)
-                .judge(stats -> ShapeSample.isTakenOf(stats)
-                        ? assessment
-                                .recall(ShapeSample.class, namespace, shapes.find(namespace))
-                                .judge(shape -> judge(namespace, shape, assessment))
-                        : Verdict.CLEAR));
+        Each.collection(
+                assessment,
+                namespace -> assessment
+                        .read(CollectionStats.class, namespace)
+                        .judge(stats -> ShapeSample.isTakenOf(stats)
+                                ? assessment
+                                        .recall(ShapeSample.class, namespace, shapes.find(namespace))
+                                        .judge(shape -> judge(namespace, shape, assessment))
+                                : Verdict.CLEAR));
     }
 
     private static Verdict judge(Namespace namespace, Shape shape, Assessment assessment) {

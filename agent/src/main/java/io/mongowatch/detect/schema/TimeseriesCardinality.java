@@ -9,6 +9,7 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
@@ -110,9 +111,11 @@ public final class TimeseriesCardinality extends Detector {
                 .ifKnown()
                 .map(Catalog::collections)
                 .orElse(Map.of());
-        assessment.eachCollection(namespace -> types.get(namespace) == Catalog.Type.TIMESERIES
-                ? assessment.read(CollectionStats.class, namespace).judge(stats -> judge(stats, assessment))
-                : Verdict.CLEAR);
+        Each.collection(
+                assessment,
+                namespace -> types.get(namespace) == Catalog.Type.TIMESERIES
+                        ? assessment.read(CollectionStats.class, namespace).judge(stats -> judge(stats, assessment))
+                        : Verdict.CLEAR);
     }
 
     private Verdict judge(CollectionStats stats, Assessment assessment) {

@@ -11,6 +11,7 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
@@ -85,15 +86,17 @@ public final class TtlBacklog extends Detector {
     @Override
     public void assess(Assessment assessment) {
         expiredInRound = 0;
-        assessment.eachCollection(namespace -> assessment
-                .read(CollectionStats.class, namespace)
-                .judge(stats -> !Expiry.isReadOf(stats)
-                        ? Verdict.CLEAR
-                        : assessment
-                                .read(Expiry.class, namespace)
-                                .judge(expiry -> Verdict.all(expiry.indexes().stream()
-                                                .map(index -> judge(stats, expiry, index, assessment)))
-                                        .and(expiry.uncounted() ? UNCOUNTED : Verdict.CLEAR))));
+        Each.collection(
+                assessment,
+                namespace -> assessment
+                        .read(CollectionStats.class, namespace)
+                        .judge(stats -> !Expiry.isReadOf(stats)
+                                ? Verdict.CLEAR
+                                : assessment
+                                        .read(Expiry.class, namespace)
+                                        .judge(expiry -> Verdict.all(expiry.indexes().stream()
+                                                        .map(index -> judge(stats, expiry, index, assessment)))
+                                                .and(expiry.uncounted() ? UNCOUNTED : Verdict.CLEAR))));
         assessment.metrics().put(BACKLOG, expiredInRound);
     }
 

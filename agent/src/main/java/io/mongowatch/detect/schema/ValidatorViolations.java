@@ -10,6 +10,7 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
@@ -58,15 +59,17 @@ public final class ValidatorViolations extends Detector {
 
     @Override
     public void assess(Assessment assessment) {
-        assessment.eachCollection(namespace -> assessment
-                .read(CollectionStats.class, namespace)
-                .judge(stats -> ShapeSample.isTakenOf(stats)
-                        ? assessment
-                                .read(ValidatorSample.class, namespace)
-                                .judge(sample -> sample.result()
-                                        .map(result -> judge(namespace, result, assessment))
-                                        .orElse(Verdict.CLEAR))
-                        : Verdict.CLEAR));
+        Each.collection(
+                assessment,
+                namespace -> assessment
+                        .read(CollectionStats.class, namespace)
+                        .judge(stats -> ShapeSample.isTakenOf(stats)
+                                ? assessment
+                                        .read(ValidatorSample.class, namespace)
+                                        .judge(sample -> sample.result()
+                                                .map(result -> judge(namespace, result, assessment))
+                                                .orElse(Verdict.CLEAR))
+                                : Verdict.CLEAR));
     }
 
     private static Verdict judge(Namespace namespace, ValidatorSample.Result result, Assessment assessment) {

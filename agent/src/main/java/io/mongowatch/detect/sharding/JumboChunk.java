@@ -14,6 +14,7 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
@@ -105,7 +106,7 @@ public final class JumboChunk extends Detector {
     @Override
     public void assess(Assessment assessment) {
         sentThisRound = 0;
-        assessment.eachShardedCollection(collection -> {
+        Each.shardedCollection(assessment, collection -> {
             assessment.metrics().put(FLAGGED, collection.flagged().size(), collection.namespace());
             return assessment
                     .read(CollectionStats.class, collection.namespace())

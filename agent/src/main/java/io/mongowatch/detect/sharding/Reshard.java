@@ -12,6 +12,7 @@ import static java.util.stream.Collectors.joining;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.finding.AlertRule;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
@@ -127,7 +128,8 @@ public final class Reshard extends Detector {
                 assessment.metrics().put(COPIED, running.copiedRatio(), running.namespace());
                 found.put(running.namespace(), running(progress, reshards.atMillis(), assessment));
             }
-            assessment.eachCollection(
+            Each.collection(
+                    assessment,
                     found.keySet(),
                     namespace -> Optional.ofNullable(found.get(namespace))
                             .map(Verdict::firing)

@@ -3,6 +3,7 @@ package io.mongowatch.detect.sharding;
 import static io.mongowatch.model.Unit.BYTES;
 
 import io.mongowatch.detect.Assessment;
+import io.mongowatch.detect.Each;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Namespace;
@@ -37,13 +38,15 @@ record ShardDistribution(
         List<Topology.Shard> shards = assessment.topology().shards().stream()
                 .filter(shard -> !shard.draining())
                 .toList();
-        assessment.eachShardedCollection(collection -> shards.size() < 2
-                ? Verdict.CLEAR
-                : assessment
-                        .read(CollectionStats.class, collection.namespace())
-                        .judge(stats -> assessment
-                                .read(BalancerStatus.class)
-                                .judge(balancer -> rule.apply(of(collection, stats, shards), balancer))));
+        Each.shardedCollection(
+                assessment,
+                collection -> shards.size() < 2
+                        ? Verdict.CLEAR
+                        : assessment
+                                .read(CollectionStats.class, collection.namespace())
+                                .judge(stats -> assessment
+                                        .read(BalancerStatus.class)
+                                        .judge(balancer -> rule.apply(of(collection, stats, shards), balancer))));
     }
 
     private static ShardDistribution of(

@@ -12,6 +12,7 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
@@ -84,7 +85,7 @@ public final class ZoneViolation extends Detector {
 
     @Override
     public void assess(Assessment assessment) {
-        assessment.eachShardedCollection(collection -> {
+        Each.shardedCollection(assessment, collection -> {
             Verdict coverage = collection.whole()
                     ? Verdict.CLEAR
                     : Verdict.partial("its chunks or zones are past the limit on those held");

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.detect.Facts;
 import io.mongowatch.engine.ScriptedEngine;
 import io.mongowatch.finding.Verdict;
@@ -79,7 +80,7 @@ class AssessmentTest {
     void theMembersOfEveryShardAndOfTheConfigServersAreJudged() {
         MemberId config = new MemberId("config", "c:1");
         agent.emit(Facts.sharded("a"), Facts.roster(config), new Roster(new ShardId("a"), Set.of(MEMBER), false));
-        agent.scripts.put("k", assessment -> assessment.eachMember(this::visit));
+        agent.scripts.put("k", assessment -> Each.member(assessment, this::visit));
         assertThat(agent.statusAfter(10).reason()).isEqualTo("a: its hidden members, if it has any, are not known");
         assertThat(visited).containsExactlyInAnyOrder(MEMBER, config);
     }
@@ -91,7 +92,7 @@ class AssessmentTest {
                 List.of(),
                 List.of(new Tuning.Rule(new NamespacePattern("tenants"), "k", Tuning.ENABLED, 0)),
                 List.of());
-        agent.scripts.put("k", assessment -> assessment.eachCollection(this::visit));
+        agent.scripts.put("k", assessment -> Each.collection(assessment, this::visit));
         assertThat(agent.statusAfter(10).reason())
                 .isEqualTo("the cluster: some collections are past the limit on those polled");
         assertThat(visited).containsExactly(Facts.ORDERS);
@@ -102,7 +103,7 @@ class AssessmentTest {
         agent.fires("k", Facts.ORDERS, Severity.WARNING);
         agent.after(10);
         agent.scripts.put(
-                "k", assessment -> assessment.eachShardedCollection(collection -> visit(collection.namespace())));
+                "k", assessment -> Each.shardedCollection(assessment, collection -> visit(collection.namespace())));
         assertThat(agent.after(30).findings()).hasSize(1);
         agent.emit(new ShardingMap(Map.of(
                 OTHER,
@@ -118,7 +119,7 @@ class AssessmentTest {
         DocumentId chosen = new DocumentId(Facts.ORDERS, Facts.key("{_id: 2}"));
         agent.fires("k", open, Severity.WARNING);
         agent.after(10);
-        agent.scripts.put("k", assessment -> assessment.eachDocument(Set.of(chosen), this::visit));
+        agent.scripts.put("k", assessment -> Each.document(assessment, Set.of(chosen), this::visit));
         assertThat(agent.stateAfter(15)).isEqualTo(CheckStatus.State.FINE);
         assertThat(visited).containsExactlyInAnyOrder(open, chosen);
     }

@@ -4,6 +4,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.detect.Facts;
 import io.mongowatch.engine.ScriptedEngine;
 import io.mongowatch.finding.Doubt;
@@ -42,9 +43,11 @@ class VerdictsTest {
     private void sweepsEachCollection() {
         agent.scripts.put(
                 "k",
-                assessment -> assessment.eachCollection(namespace -> assessment
-                        .recall(SweepPass.class, namespace, Optional.empty())
-                        .judge(pass -> Verdict.CLEAR)));
+                assessment -> Each.collection(
+                        assessment,
+                        namespace -> assessment
+                                .recall(SweepPass.class, namespace, Optional.empty())
+                                .judge(pass -> Verdict.CLEAR)));
     }
 
     @Test
