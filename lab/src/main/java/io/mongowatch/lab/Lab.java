@@ -5,6 +5,8 @@ import static java.time.Duration.ofMinutes;
 
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
+import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Detectors;
 import io.mongowatch.lab.bench.Benchmark;
 import io.mongowatch.lab.cluster.LabException;
 import io.mongowatch.lab.cluster.Scratch;
@@ -19,8 +21,10 @@ import io.mongowatch.lab.record.ReplyRecorder;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 
@@ -98,8 +102,19 @@ public final class Lab {
                             description =
                                     "Chooses the cluster, its jobs and its faults. A range plays a month for each.")
                     String seeds,
+            @CommandLine.Option(
+                            names = "--only",
+                            split = ",",
+                            paramLabel = "KIND",
+                            description = "Run only these detectors, which is far quicker.")
+                    @Nullable
+                    Set<String> only,
             @CommandLine.Option(names = "--episodes", description = "Also list every fault, restart and episode.")
                     boolean episodes) {
+        Set<String> kinds = Detectors.specs().stream().map(DetectorSpec::kind).collect(Collectors.toSet());
+        if (only != null && !kinds.containsAll(only)) {
+            throw new LabException("--only takes kinds of finding, such as document_growth");
+        }
         Matcher range = Pattern.compile("(\\d{1,9})(?:-(\\d{1,9}))?").matcher(seeds);
         if (!range.matches()) {
             throw new LabException("a seed is a number such as 7, or a range such as 1-20");
@@ -112,7 +127,7 @@ public final class Lab {
         System.out.println(ScoreTable.HEADER);
         List<Score> scores = new ArrayList<>();
         for (long seed = first; seed <= last; seed++) {
-            Score score = Month.play(seed);
+            Score score = Month.play(seed, only == null ? kinds : only);
             scores.add(score);
             System.out.println(ScoreTable.row(String.valueOf(seed), List.of(score)));
         }
@@ -153,8 +168,8 @@ public final class Lab {
     }
 
     @CommandLine.Command(
-            description =
-                    "Breaks a cluster and its agents again and again, and checks the agents after each fault. Linux only.")
+            description = "Breaks a cluster and its agents again and again, and checks the agents after each fault. "
+                    + "Linux only.")
     int faults(
             @CommandLine.Option(names = "--seed", defaultValue = "1", paramLabel = "N") long seed,
             @CommandLine.Option(names = "--count", defaultValue = "100", paramLabel = "N") int count) {
@@ -172,8 +187,8 @@ public final class Lab {
     }
 
     @CommandLine.Command(
-            description =
-                    "WRITES the six core incidents to a throwaway cluster whose shards are shard1 and shard2, for five minutes.")
+            description = "WRITES the six core incidents to a throwaway cluster whose shards are shard1 and shard2, "
+                    + "for five minutes.")
     void play(@CommandLine.Parameters(paramLabel = "URI") String uri) {
         try (MongoClient client = MongoClients.create(uri);
                 WaveRun run = new WaveRun(Wave.CORE, client, null, System.currentTimeMillis() / 1000)) {

@@ -8,11 +8,16 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** One simulated month, which needs no server. {@code scripts/lab month --seeds 1-20} plays more. */
+@Tag("long")
 class MonthIT {
-    /** It has a process of its own, since it takes twice as long without the optimising compiler, which the tests do without. */
+    /**
+     * It has a process of its own, since it takes twice as long without the optimising compiler, which the tests do
+     * without.
+     */
     @Test
     void aMonthMeetsEveryTarget() {
         ChildProcess month = new ChildProcess(

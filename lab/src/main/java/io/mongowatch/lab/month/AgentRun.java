@@ -2,7 +2,7 @@ package io.mongowatch.lab.month;
 
 import static io.mongowatch.model.Unit.MIB;
 
-import io.mongowatch.detect.Detectors;
+import io.mongowatch.detect.Detector;
 import io.mongowatch.engine.Engine;
 import io.mongowatch.engine.EngineSettings;
 import io.mongowatch.engine.view.Snapshot;
@@ -29,6 +29,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** One run of the agent, from a start to a stop. It wires the engine to the history as the real loop does. */
@@ -46,14 +47,14 @@ final class AgentRun implements Clock, AutoCloseable {
     private Snapshot snapshot;
     private long savedMillis;
 
-    AgentRun(World world, Tuning tuning, Path directory) {
+    AgentRun(World world, List<Supplier<Detector>> detectors, Tuning tuning, Path directory) {
         this.world = world;
         startedMillis = world.now;
         history = new History(directory, BsonKey::parse, false);
         SavedState saved = history.load();
         Inventory inventory = new Inventory(new MemoryBudget(128 * MIB));
         engine = new Engine(
-                new EngineSettings("month", false, Sources.declared(), Detectors.ALL, () -> tuning),
+                new EngineSettings("month", false, Sources.declared(), detectors, () -> tuning),
                 inventory,
                 asked::add,
                 this);
@@ -109,7 +110,9 @@ final class AgentRun implements Clock, AutoCloseable {
         feed.releaseWhatWasRead();
     }
 
-    /** Every episode since a time, oldest first. One answer holds only so many, so it asks for a few hours at a time. */
+    /**
+     * Every episode since a time, oldest first. One answer holds only so many, so it asks for a few hours at a time.
+     */
     List<Finding> episodesSince(long millis) {
         Map<String, Finding> episodes = new HashMap<>();
         for (long from = millis; from <= world.now; from += 6 * Days.HOUR) {

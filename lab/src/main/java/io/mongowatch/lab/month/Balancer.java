@@ -14,6 +14,8 @@ import java.util.List;
 final class Balancer {
     static final double CHUNK_BYTES = 128.0 * MIB;
 
+    boolean enabled = true;
+
     private final Deque<BalancerStatus.Migration> recent = new ArrayDeque<>();
     private long roundMillis;
 
@@ -27,7 +29,7 @@ final class Balancer {
         for (CollectionState collection : collections) {
             CollectionState.Part donor = Collections.max(collection.parts, bySize);
             CollectionState.Part recipient = Collections.min(collection.parts, bySize);
-            if (donor.bytes - recipient.bytes > 3 * CHUNK_BYTES) {
+            if (enabled && donor.bytes - recipient.bytes > 3 * CHUNK_BYTES) {
                 double documents = Math.rint(CHUNK_BYTES / collection.documentBytes);
                 donor.bytes -= CHUNK_BYTES;
                 donor.documents -= documents;
@@ -46,6 +48,6 @@ final class Balancer {
     }
 
     BalancerStatus status(long now) {
-        return new BalancerStatus(now, true, true, 0, List.copyOf(recent));
+        return new BalancerStatus(now, enabled, true, 0, List.copyOf(recent));
     }
 }

@@ -2,11 +2,13 @@ package io.mongowatch.lab.month;
 
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.write.Write;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
+import org.jspecify.annotations.Nullable;
 
 /** One collection: its part on each shard, and those of its documents that differ from the average. */
 final class CollectionState {
@@ -16,12 +18,27 @@ final class CollectionState {
     final List<Part> parts;
     final Map<Key, Outsize> outsize = new LinkedHashMap<>();
 
+    List<ShardedCollection.Zone> zones = List.of();
+    double conflicts;
+    double mistypedShare;
+    double invalidShare;
+    /** What one tenant holds, if it stands out. */
+    double largestTenantBytes;
+
+    @Nullable
+    TtlMonitor expiry;
+
     /** How its documents are placed. Ranges of {@code _id} or of tenants are dealt to the shards in order. */
     enum Layout {
         UNSHARDED,
         HASHED,
         BY_ID,
-        BY_TENANT
+        BY_TENANT,
+        TIME_SERIES;
+
+        boolean isSharded() {
+            return this != UNSHARDED && this != TIME_SERIES;
+        }
     }
 
     /** A document with most of its bytes in one field, which is an array unless it is a blob. */
@@ -33,6 +50,10 @@ final class CollectionState {
         double documents;
         double bytes;
         double reads;
+        double readSeconds;
+        double scans;
+        double measurements;
+        double buckets;
         double writes;
         double examined;
         double modifies;
@@ -44,7 +65,18 @@ final class CollectionState {
             this.bytes = bytes;
         }
 
+        /** Adds to a time series, whose documents are its buckets. */
+        void measure(double more, double perBucket) {
+            measurements += more;
+            buckets += more / perBucket;
+            documents += more / perBucket;
+        }
+
         void resetCounters() {
+            readSeconds = 0;
+            scans = 0;
+            measurements = 0;
+            buckets = 0;
             reads = 0;
             writes = 0;
             examined = 0;
@@ -83,6 +115,12 @@ final class CollectionState {
     void resize(Key key, Outsize document) {
         parts.get(0).bytes += document.bytes() - sizeOf(key);
         outsize.put(key, document);
+    }
+
+    void resizeLargestTenant(double bytes) {
+        parts.get(0).bytes += bytes - largestTenantBytes;
+        parts.get(0).documents += Math.rint((bytes - largestTenantBytes) / documentBytes);
+        largestTenantBytes = bytes;
     }
 
     /** Any document of a part. One that is inserted in a range of ids has the highest. */

@@ -4,6 +4,7 @@ import io.mongowatch.finding.Finding;
 import io.mongowatch.model.Namespace;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +27,14 @@ record Fault(
     private static final long LATE_MILLIS = 10 * Days.MINUTE;
     /** An oplog that was flooded takes hours to cover its usual time again. */
     private static final long AFTERMATH_MILLIS = 2 * Days.HOUR;
+
+    /** A fault of a collection, which does its harm on every shard that holds a part. */
+    static Fault of(
+            String description, Set<String> kinds, CollectionState collection, Plan.Span span, Set<String> effects) {
+        Set<String> shards =
+                collection.parts.stream().map(part -> part.shard.name).collect(Collectors.toSet());
+        return new Fault(description, kinds, collection.namespace, shards, span.from(), span.until(), effects);
+    }
 
     boolean isShownBy(Finding finding) {
         return kinds.contains(finding.kind())

@@ -14,11 +14,10 @@ import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Key;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 import java.util.stream.LongStream;
 
-/** Plants the faults. Every month has a slow document, and each other fault is in three months of four. */
+/** The faults that the feed of writes shows. Every month has a slow document. */
 final class Faults {
     private static final Set<String> GROWTH = Set.of("document_growth", "large_document");
     private static final Set<String> FLOOD_EFFECTS = Set.of("oplog_window", "replication_lag", "history_store_growth");
@@ -36,18 +35,13 @@ final class Faults {
     }
 
     void plantOthers() {
-        List<Runnable> others = List.of(
+        plan.plantMost(List.of(
                 this::oversizeJob,
                 this::fastDocument,
                 this::fanOut,
                 this::hotShard,
                 this::arrayRewrite,
-                this::stalledSecondary);
-        for (Runnable fault : others) {
-            if (plan.random.nextInt(4) > 0) {
-                fault.run();
-            }
-        }
+                this::stalledSecondary));
         routine.nightly.forEach(job -> job.addTo(schedule, world));
     }
 
@@ -58,9 +52,7 @@ final class Faults {
             long from,
             long until,
             Set<String> effects) {
-        Set<String> shards =
-                collection.parts.stream().map(part -> part.shard.name).collect(Collectors.toSet());
-        Fault fault = new Fault(description, kinds, collection.namespace, shards, from, until, effects);
+        Fault fault = Fault.of(description, kinds, collection, new Plan.Span(from, until), effects);
         plan.faults.add(fault);
         return fault;
     }
@@ -242,7 +234,7 @@ final class Faults {
 
     /** It answers, and applies nothing. */
     private void stalledSecondary() {
-        ShardState shard = world.shards.get(plan.random.nextInt(world.shards.size()));
+        ShardState shard = plan.anyShard();
         long length = plan.between(15 * MINUTE, 90 * MINUTE);
         long start = plan.reserve(length);
         schedule.at(start, () -> {

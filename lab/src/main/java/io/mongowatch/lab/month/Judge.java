@@ -33,12 +33,16 @@ final class Judge {
     private static final long MAX_BLIND_MILLIS = 3 * Days.HOUR;
 
     private final Plan plan;
+    private final List<Fault> watched;
     private final Pager pager;
     private final List<Finding> episodes;
     private final List<String> misses = new ArrayList<>();
 
-    Judge(Plan plan, Pager pager, List<Finding> episodes) {
+    Judge(Plan plan, Set<String> kinds, Pager pager, List<Finding> episodes) {
         this.plan = plan;
+        watched = plan.faults.stream()
+                .filter(fault -> kinds.containsAll(fault.kinds()))
+                .toList();
         this.pager = pager;
         this.episodes = episodes;
     }
@@ -46,7 +50,7 @@ final class Judge {
     Score score(long seed, Score.Cost cost) {
         Score.Alerts alerts = judgeAlerts();
         Score.Detections detections = judgeFaults();
-        List<Double> forecastErrors = judgeForecasts();
+        List<Double> forecastErrors = watched.contains(plan.slowDocument.fault()) ? judgeForecasts() : List.of();
         int errors = judgeDetectors();
         judgeCost(cost);
         List<String> story = Stream.of(
@@ -103,7 +107,7 @@ final class Judge {
     private Score.Detections judgeFaults() {
         int once = 0;
         int alerted = 0;
-        for (Fault fault : plan.faults) {
+        for (Fault fault : watched) {
             List<Finding> own = episodes.stream().filter(fault::isShownBy).toList();
             String details = fault + listed(own.stream().map(this::describe).toList());
             if (own.size() == 1) {
@@ -120,7 +124,7 @@ final class Judge {
                 misses.add("no alert for " + details);
             }
         }
-        return new Score.Detections(plan.faults.size(), once, alerted);
+        return new Score.Detections(watched.size(), once, alerted);
     }
 
     /** One episode is not enough if it ends while the fault goes on, or outlives it by a day. */

@@ -28,6 +28,8 @@ import java.util.stream.Collectors;
 
 /** What one run of the agent reads from the members of the replica sets. */
 final class MemberPolls {
+    private static final double MAX_CONNECTIONS = 1500;
+
     private final World world;
     private final Consumer<Observation> out;
     private final Map<MemberId, Standing> standings = new HashMap<>();
@@ -45,17 +47,23 @@ final class MemberPolls {
                     new ShardId(shard.name),
                     shard.members.stream().map(member -> member.id).collect(Collectors.toSet()),
                     true));
-            shard.members.forEach(member ->
-                    out.accept(new HostLimits(member.id, OptionalDouble.of(16.0 * GIB), OptionalDouble.of(64_000))));
+            shard.members.forEach(member -> out.accept(new HostLimits(
+                    member.id, OptionalDouble.of(ShardState.Member.MEMORY_BYTES), OptionalDouble.of(64_000))));
         }
     }
 
-    private Connections connections(String host) {
-        return new Connections(world.now, host, Math.rint(60 + 100 * world.surge), 1500, OptionalDouble.of(0));
+    private Connections connections(String host, double leaked) {
+        double wanted = Math.rint(60 + 100 * world.surge + leaked);
+        return new Connections(
+                world.now,
+                host,
+                Math.min(wanted, MAX_CONNECTIONS),
+                MAX_CONNECTIONS,
+                OptionalDouble.of(Math.max(0, wanted - MAX_CONNECTIONS)));
     }
 
     void read() {
-        out.accept(new Connections.OfRouter(connections("mongos:27017")));
+        out.accept(new Connections.OfRouter(connections("mongos:27017", 0)));
         for (ShardState shard : world.replicaSets()) {
             List<ReplicaStatus.Member> states = new ArrayList<>();
             double leastLag = Double.MAX_VALUE;
@@ -78,7 +86,7 @@ final class MemberPolls {
                     (int) states.stream().filter(ReplicaStatus.Member::up).count()));
             if (!shard.electing) {
                 out.accept(new Leadership(
-                        world.now, new ShardId(shard.name), shard.term, shard.primary.id.host(), "electionTimeout"));
+                        world.now, new ShardId(shard.name), shard.term, shard.primary.id.host(), shard.electionReason));
             }
             out.accept(new ReplicaStatus(
                     world.now, new ShardId(shard.name), !shard.electing, true, OptionalDouble.of(leastLag), states));
@@ -102,7 +110,7 @@ final class MemberPolls {
                 List.of(new Volumes.Volume(
                         "", world.shards.contains(shard) ? world.diskUsedBytes(shard) : 0, World.DISK_BYTES)),
                 true));
-        out.accept(new Connections.OfMember(member.id, connections(member.id.host())));
+        out.accept(new Connections.OfMember(member.id, connections(member.id.host(), member.leakedConnections)));
         Oplog oplog = shard.oplog;
         out.accept(new MemberStatus(
                 world.now,
@@ -118,12 +126,13 @@ final class MemberPolls {
                         OptionalDouble.of(oplog.maxBytes),
                         oplog.bytes() >= oplog.maxBytes / 2 ? MemberStatus.Fill.WRAPPED : MemberStatus.Fill.YOUNG)),
                 new MemberStatus.Memory(
-                        OptionalDouble.of(8.0 * GIB),
+                        OptionalDouble.of(member.residentBytes),
                         OptionalDouble.of(6.0 * GIB),
                         OptionalDouble.of(0),
-                        OptionalDouble.of(connections(member.id.host()).used())),
+                        OptionalDouble.of(connections(member.id.host(), member.leakedConnections)
+                                .used())),
                 new MemberStatus.Files(
-                        OptionalDouble.of(world.collections.size()),
+                        OptionalDouble.of(world.collections.size() + shard.unwatchedCollections),
                         OptionalDouble.of(150),
                         OptionalDouble.of(120),
                         OptionalDouble.of(0.4))));

@@ -2,6 +2,8 @@ package io.mongowatch.lab.month;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mongowatch.detect.Detector;
+import io.mongowatch.detect.Detectors;
 import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.lab.cluster.Await;
@@ -12,6 +14,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -33,6 +37,7 @@ public final class Month {
 
     private static final long UNSAVED_MILLIS = 4 * Days.SECOND;
 
+    private final List<Supplier<Detector>> detectors;
     private final Plan plan;
     private final World world;
     private final Pager pager;
@@ -40,23 +45,28 @@ public final class Month {
     private final List<Long> heapBytes = new ArrayList<>();
     private int steps;
 
-    private Month(long seed, Path directory) {
+    private Month(long seed, Set<String> kinds, Path directory) {
+        detectors = Detectors.ALL.stream()
+                .filter(maker -> kinds.contains(maker.get().spec().kind()))
+                .toList();
         this.directory = directory;
         plan = new Plan(seed);
         world = plan.world;
         pager = new Pager(plan.slowDocument.fault());
     }
 
-    /** The same seed gives the same month. */
-    public static Score play(long seed) {
+    /**
+     * The same seed gives the same month. Only the detectors of these kinds watch it, and only their faults are judged.
+     */
+    public static Score play(long seed, Set<String> kinds) {
         long began = System.nanoTime();
         Path directory = Await.io(() -> Files.createTempDirectory("mongowatch-month-"));
         try {
-            Month month = new Month(seed, directory);
+            Month month = new Month(seed, kinds, directory);
             List<Finding> episodes = month.run();
             Score.Cost cost =
                     new Score.Cost(month.heapBytes, month.storeBytes(), month.steps, (System.nanoTime() - began) / 1e9);
-            return new Judge(month.plan, month.pager, episodes).score(seed, cost);
+            return new Judge(month.plan, kinds, month.pager, episodes).score(seed, cost);
         } finally {
             filesIn(directory).forEach(File::delete);
             directory.toFile().delete();
@@ -88,7 +98,7 @@ public final class Month {
     private AgentRun start() {
         plan.schedule.closely(world.now, world.now + Days.MINUTE, Days.SECOND);
         plan.schedule.closely(world.now, world.now + 3 * Days.MINUTE, 5 * Days.SECOND);
-        return new AgentRun(world, plan.tuning(), directory);
+        return new AgentRun(world, detectors, plan.tuning(), directory);
     }
 
     private void advance(long limit) {

@@ -23,6 +23,7 @@ record MultiWrite(
             // The server counts a command when it ends.
             if (to == endMillis()) {
                 world.running.remove(this);
+                world.log.finished(this);
                 collection.parts.forEach(part -> world.countCommands(part, 1));
             }
         });

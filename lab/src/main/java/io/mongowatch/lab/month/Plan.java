@@ -7,7 +7,9 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.stream.Stream;
 
 /** All that a seed decides: the cluster, what happens to it and to the agent, and which of that is a fault. */
 final class Plan {
@@ -23,6 +25,7 @@ final class Plan {
     final List<Fault> faults = new ArrayList<>();
     final List<Restart> restarts = new ArrayList<>();
     final Routine routine;
+    final Upkeep upkeep;
     final SlowDocument slowDocument;
 
     private final List<Span> reserved = new ArrayList<>();
@@ -37,7 +40,8 @@ final class Plan {
      */
     record SlowDocument(Fault fault, long largeMillis, long fullMillis) {}
 
-    private record Span(long from, long until) {}
+    /** A stretch of time, without its end. */
+    record Span(long from, long until) {}
 
     Plan(long seed) {
         random = new SplittableRandom(seed);
@@ -50,7 +54,17 @@ final class Plan {
         slowDocument = planted.slowDocument();
         planted.plantOthers();
         routine.addFailovers();
-        planRestarts();
+        planRestarts(faults);
+        int planned = faults.size();
+        upkeep = new Upkeep(this);
+        Stream.of(
+                        new WorkloadFaults(this).all(),
+                        new PlacementFaults(this).all(),
+                        new ShardFaults(this).all(),
+                        new DataFaults(this).all())
+                .forEach(this::plantMost);
+        upkeep.addChores();
+        planRestarts(faults.subList(planned, faults.size()));
         restarts.sort(Comparator.comparingLong(Restart::stopMillis));
     }
 
@@ -74,6 +88,55 @@ final class Plan {
         }
     }
 
+    Span reserveSpan(long leastMillis, long mostMillis) {
+        long length = between(leastMillis, mostMillis);
+        long from = reserve(length);
+        return new Span(from, from + length);
+    }
+
+    /** For an event that alerts only because a week of watching has shown nothing like it. */
+    Span reserveOnceHabitsAreKnown(long lengthMillis) {
+        while (true) {
+            long from = between(start + 8 * Days.DAY, end - lengthMillis - 6 * Days.HOUR);
+            if (tryReserve(from, from + lengthMillis)) {
+                return new Span(from, from + lengthMillis);
+            }
+        }
+    }
+
+    /**
+     * A time for a state that lasts for hours. Other things may happen meanwhile, but the agent is not away for long.
+     */
+    Span whileWatched(long leastMillis, long mostMillis) {
+        long length = between(leastMillis, mostMillis);
+        while (true) {
+            long from = between(start + Days.DAY, end - length - 6 * Days.HOUR);
+            if (restarts.stream()
+                    .filter(restart -> restart.startMillis() - restart.stopMillis() >= Days.HOUR)
+                    .allMatch(restart -> restart.startMillis() + Days.HOUR < from
+                            || from + length + Days.HOUR < restart.stopMillis())) {
+                return new Span(from, from + length);
+            }
+        }
+    }
+
+    ShardState anyShard() {
+        return world.shards.get(random.nextInt(world.shards.size()));
+    }
+
+    /** Each fault is in three months of four. */
+    void plantMost(List<Runnable> planters) {
+        for (Runnable planter : planters) {
+            if (random.nextInt(4) > 0) {
+                planter.run();
+            }
+        }
+    }
+
+    void record(String description, String kind, CollectionState collection, Span span, String... effects) {
+        faults.add(Fault.of(description, Set.of(kind), collection, span, Set.of(effects)));
+    }
+
     boolean tryReserve(long from, long until) {
         long margin = 20 * Days.MINUTE;
         return reserved.stream().allMatch(span -> span.until() + margin < from || until + margin < span.from())
@@ -89,9 +152,9 @@ final class Plan {
     }
 
     /** Two of the quick restarts fall in the middle of a fault, where they can do most harm. */
-    private void planRestarts() {
+    private void planRestarts(List<Fault> among) {
         for (int i = 0; i < 4; i++) {
-            Fault fault = faults.get(random.nextInt(faults.size()));
+            Fault fault = among.get(random.nextInt(among.size()));
             long from = i < 2 && fault.endMillis() - fault.startMillis() > 10 * Days.MINUTE
                     ? between(
                             fault.startMillis() + Days.MINUTE,

@@ -9,7 +9,6 @@ import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.member.RouterStatus;
-import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.model.operation.Waits;
 import io.mongowatch.model.sharding.Reshards;
 import io.mongowatch.model.sharding.ShardedCollection;
@@ -20,7 +19,6 @@ import io.mongowatch.source.Sources;
 import io.mongowatch.source.write.Feeds;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -35,6 +33,7 @@ final class Polls {
     private final Consumer<Observation> out;
     private final MemberPolls members;
     private final CollectionPolls collections;
+    private List<List<ShardedCollection.Zone>> zones = List.of();
     private long polledMillis;
 
     Polls(World world, Inventory inventory, Consumer<Observation> out) {
@@ -58,11 +57,13 @@ final class Polls {
                                 Set.of(),
                                 false))
                         .toList()));
-        out.accept(new Catalog(world.collections.keySet().stream()
-                .collect(Collectors.toMap(name -> name, name -> Catalog.Type.COLLECTION))));
-        out.accept(new ShardingMap(world.collections.values().stream()
-                .filter(collection -> collection.layout != CollectionState.Layout.UNSHARDED)
-                .collect(Collectors.toMap(collection -> collection.namespace, Polls::routing))));
+        out.accept(new Catalog(world.collections.values().stream()
+                .collect(Collectors.toMap(
+                        collection -> collection.namespace,
+                        collection -> collection.layout == CollectionState.Layout.TIME_SERIES
+                                ? Catalog.Type.TIMESERIES
+                                : Catalog.Type.COLLECTION))));
+        readRouting();
         members.announce();
         for (SourceSpec source : Sources.ALL) {
             List<String> parts = source.isPerShard()
@@ -72,6 +73,19 @@ final class Polls {
                 parts.forEach(
                         part -> out.accept(SourceHealth.lasting(source.name(), part, SourceHealth.State.FINE, "")));
             }
+        }
+    }
+
+    private void readRouting() {
+        List<CollectionState> sharded = world.collections.values().stream()
+                .filter(collection -> collection.layout.isSharded())
+                .toList();
+        List<List<ShardedCollection.Zone>> latest =
+                sharded.stream().map(collection -> collection.zones).toList();
+        if (!latest.equals(zones)) {
+            zones = latest;
+            out.accept(new ShardingMap(
+                    sharded.stream().collect(Collectors.toMap(collection -> collection.namespace, Polls::routing))));
         }
     }
 
@@ -98,7 +112,7 @@ final class Polls {
                 chunks,
                 chunks.stream().collect(Collectors.toMap(ShardedCollection.Chunk::shard, chunk -> 1)),
                 List.of(),
-                List.of(),
+                collection.zones,
                 true);
     }
 
@@ -108,6 +122,7 @@ final class Polls {
             return;
         }
         polledMillis = now;
+        readRouting();
         members.read();
         collections.read();
         // The shop's few queries without a shard key come from its back office.
@@ -116,12 +131,12 @@ final class Polls {
                 "mongos:27017",
                 now / 1000.0,
                 Math.floor(world.routedQueries * 0.98),
-                Math.floor(world.routedQueries * 0.02),
+                Math.floor(world.routedQueries * 0.02 + world.scatteredQueries),
                 0));
         out.accept(world.balancer.status(now));
-        out.accept(new Reshards(now, List.of(), List.of(), List.of()));
+        out.accept(new Reshards(now, world.reshards.running(), List.of(), world.reshards.committed()));
         out.accept(Probes.operations(world));
-        out.accept(new Waits(now, Map.of()));
-        out.accept(new TopShapes(List.of()));
+        out.accept(new Waits(now, world.waits));
+        out.accept(Probes.shapes(world));
     }
 }

@@ -1,24 +1,28 @@
 package io.mongowatch.lab.month;
 
+import static io.mongowatch.lab.cluster.Documents.doc;
 import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.lab.cluster.LabException;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.DocumentId;
+import io.mongowatch.model.Key;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Subject;
+import io.mongowatch.model.operation.IndexCheck;
 import io.mongowatch.model.operation.Operations;
 import io.mongowatch.model.operation.TopShapes;
-import io.mongowatch.model.write.FinishedWrite;
 import io.mongowatch.model.write.Removals;
-import java.util.List;
+import io.mongowatch.parse.BsonKey;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** Answers probes from the world's state. No write fails there, and no shard-key value is heavy. */
+/** Answers probes from the world's state. */
 final class Probes {
+    private static final Key LARGEST_TENANT = BsonKey.of(doc(Keys.TENANT, 17L).toBsonDocument());
+
     private Probes() {}
 
     static Observation answer(Probe probe, World world) {
@@ -35,27 +39,38 @@ final class Probes {
             return operations(world);
         }
         if (probe instanceof Probe.FindFailedWrite search) {
-            // Every simulated write reaches its end. Without a failure beside it, its count decides nothing.
-            return new Answer.LogSearch(
-                    search, List.of(), List.of(new FinishedWrite(false, 0), new FinishedWrite(true, 0)), true);
+            return world.log.search(search);
         }
         if (probe instanceof Removals.Find search) {
-            return new Removals(search, List.of(), true, 0);
+            return world.log.removals(search);
         }
         if (probe instanceof Probe.SampleKeys sample) {
-            return new Answer.CommonValues(sample.subject(), Map.of());
+            CollectionState collection = holder(sample.subject(), world);
+            double share = collection.largestTenantBytes / collection.documents() / collection.documentBytes;
+            return new Answer.CommonValues(sample.subject(), share > 0 ? Map.of(LARGEST_TENANT, share) : Map.of());
         }
         if (probe instanceof Probe.MeasureValue measure) {
             return valueSize(measure, world);
         }
         if (probe instanceof Probe.SampleOperations) {
-            return new TopShapes(List.of());
+            return shapes(world);
         }
         if (probe instanceof Probe.FindScatter) {
             return new Answer.ScatterSuspects(Optional.empty());
         }
+        if (probe instanceof Probe.CountConnections) {
+            return new Answer.ConnectionOwners(probe.subject(), Map.of("checkout", 1000.0));
+        }
+        if (probe instanceof IndexCheck check) {
+            return new IndexCheck.Found(world.now, check, Optional.empty(), Optional.empty());
+        }
         throw new LabException(
                 "the simulated cluster cannot answer " + probe.getClass().getSimpleName());
+    }
+
+    static TopShapes shapes(World world) {
+        return new TopShapes(
+                world.scans.stream().map(scan -> scan.use(world.now)).toList());
     }
 
     static Operations operations(World world) {
@@ -86,6 +101,9 @@ final class Probes {
         double documents = collection.layout == CollectionState.Layout.BY_TENANT
                 ? Math.rint(collection.documents() / collection.parts.size() / CollectionState.TENANTS_PER_SHARD)
                 : 1;
+        if (measure.value().equals(LARGEST_TENANT)) {
+            documents += Math.rint(collection.largestTenantBytes / collection.documentBytes);
+        }
         return new Answer.ValueSize(
                 measure.subject(), measure.value(), measure.value(), documents, documents * collection.documentBytes);
     }

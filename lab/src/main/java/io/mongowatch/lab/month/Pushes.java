@@ -3,7 +3,10 @@ package io.mongowatch.lab.month;
 import io.mongowatch.model.Key;
 import java.util.function.LongToDoubleFunction;
 
-/** Pushes to one array, each an event of its own. Their times are drawn beforehand, so the day on which it fills is known. */
+/**
+ * Pushes to one array, each an event of its own. Their times are drawn beforehand, so the day on which it fills is
+ * known.
+ */
 final class Pushes implements Schedule.Activity {
     private final World world;
     private final CollectionState collection;

@@ -22,7 +22,9 @@ import java.util.List;
 import java.util.OptionalDouble;
 import java.util.stream.LongStream;
 
-/** The healthy life of a shop: its users' traffic, its jobs and its operators' chores. None of it should reach a person. */
+/**
+ * The healthy life of a shop: its users' traffic, its jobs and its operators' chores. None of it should reach a person.
+ */
 final class Routine {
     final CollectionState orders;
     final CollectionState carts;
@@ -31,6 +33,8 @@ final class Routine {
     final CollectionState boards;
     /** The collection of the nightly job that no rule announces. */
     final CollectionState accounts;
+
+    final TtlMonitor expiry;
 
     /** The runs of the nightly updates. A fault may replace one before they are scheduled. */
     final List<MultiWrite> nightly = new ArrayList<>();
@@ -64,7 +68,7 @@ final class Routine {
                     plan.end,
                     (from, to) -> world.read(read, peak * demand(from) * (double) (to - from) / 1000));
         }
-        addExpiringEvents();
+        expiry = addExpiringEvents();
         addNightlyJobs(prices);
         addImports(prices);
         addReports();
@@ -86,20 +90,19 @@ final class Routine {
     }
 
     /** Clicks that a TTL index removes after a week, a minute's worth at a time. */
-    private void addExpiringEvents() {
+    private TtlMonitor addExpiringEvents() {
         double peak = plan.scale(20, 70);
         CollectionState clicks = world.create("stats.clicks", HASHED, peak * 0.6 * 7 * 86_400, 300);
         users(clicks, Change.insert(clicks.documentBytes), peak);
-        schedule.during(plan.start, plan.end, new Pulses(MINUTE, (from, to) -> {
-            long expired = Math.round(60 * peak * Days.demand(from) / clicks.parts.size());
-            for (int part = 0; part < clicks.parts.size(); part++) {
-                ShardState shard = clicks.parts.get(part).shard;
-                if (!shard.electing) {
-                    world.writeMany(clicks, part, Change.DELETE, expired, from, to);
-                    shard.primary.ttlDeletes += (double) expired;
-                }
-            }
-        }));
+        TtlMonitor monitor = new TtlMonitor(world, clicks);
+        schedule.during(
+                plan.start,
+                plan.end,
+                new Pulses(
+                        MINUTE,
+                        (from, to) -> monitor.pass(
+                                from, to, Math.round(60 * peak * Days.demand(from) / clicks.parts.size()))));
+        return monitor;
     }
 
     private void addNightlyJobs(CollectionState prices) {
@@ -208,20 +211,22 @@ final class Routine {
                 });
     }
 
-    /** A primary dies, another is elected within seconds, and the first is back within minutes. None meets a nightly job. */
+    /**
+     * A primary dies, another is elected within seconds, and the first is back within minutes. None meets a nightly
+     * job.
+     */
     void addFailovers() {
         nightly.forEach(job -> plan.tryReserve(job.startMillis(), job.endMillis()));
         for (int i = plan.random.nextInt(2, 5); i > 0; i--) {
-            ShardState shard = world.shards.get(plan.random.nextInt(world.shards.size()));
+            ShardState shard = plan.anyShard();
             long at = plan.reserve(5 * MINUTE);
             long elected = at + plan.between(2 * SECOND, 13 * SECOND);
             long back = at + plan.between(20 * SECOND, 4 * MINUTE);
             schedule.at(at, () -> {
                 ShardState.Member lost = shard.primary;
                 lost.up = false;
-                shard.electing = true;
-                shard.lostMillis = at;
-                schedule.at(elected, () -> world.elect(shard, shard.secondary()));
+                shard.losePrimary(at);
+                schedule.at(elected, () -> world.elect(shard, shard.secondary(), ShardState.TIMED_OUT));
                 schedule.at(back, lost::restart);
             });
             schedule.closely(at, elected + 10 * SECOND, SECOND);

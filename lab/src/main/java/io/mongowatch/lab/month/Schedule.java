@@ -25,6 +25,16 @@ final class Schedule {
         waiting.add(new Entry(from, until, CALM_STEP, activity, added++));
     }
 
+    void during(Plan.Span span, Activity activity) {
+        during(span.from(), span.until(), activity);
+    }
+
+    /** Asks for steps no longer than this, and for finer ones at both ends. */
+    void watch(Plan.Span span, long stepMillis) {
+        closely(span.from(), span.until(), stepMillis);
+        aroundEnds(span.from(), span.until());
+    }
+
     void at(long millis, Runnable event) {
         during(millis, millis + 1, (from, to) -> event.run());
     }

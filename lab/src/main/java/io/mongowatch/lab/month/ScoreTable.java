@@ -14,7 +14,8 @@ import java.util.stream.Stream;
 /** The rows that the command prints, in Markdown. */
 public final class ScoreTable {
     public static final String HEADER = """
-            | Seed | False pages | Needless tickets | Tickets while learning | Alerts on effects | Faults | In one episode | Alerted \
+            | Seed | False pages | Needless tickets | Tickets while learning | Alerts on effects | Faults | In one \
+            episode | Alerted \
             | Forecast error, median / worst | Detector errors | Heap by week, MiB | Store | Steps | Seconds |
             |---|---|---|---|---|---|---|---|---|---|---|---|---|---|""";
 

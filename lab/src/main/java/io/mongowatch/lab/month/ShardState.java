@@ -1,5 +1,7 @@
 package io.mongowatch.lab.month;
 
+import static io.mongowatch.model.Unit.GIB;
+
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.write.Write;
 import java.util.List;
@@ -12,6 +14,9 @@ final class ShardState {
     /** An old version stays for the five minutes of the snapshot window, and then until a cleanup. */
     private static final double HISTORY_SECONDS = 450;
 
+    static final String TIMED_OUT = "electionTimeout";
+    static final String HANDED_OVER = "stepUpRequestSkipDryRun";
+
     final String name;
     final List<Member> members;
     final Oplog oplog;
@@ -22,6 +27,9 @@ final class ShardState {
     boolean electing;
     long lostMillis;
     long term = 1;
+    String electionReason = TIMED_OUT;
+    double unwatchedCollections;
+    double logBytes;
     /** The history store's live size, which moves only at a checkpoint. */
     double historyBytes;
 
@@ -30,7 +38,11 @@ final class ShardState {
 
     /** One process. */
     static final class Member {
+        static final double MEMORY_BYTES = 16.0 * GIB;
+
         final MemberId id;
+        double residentBytes = MEMORY_BYTES / 2;
+        double leakedConnections;
         boolean up = true;
         boolean stalled;
         int starts;
@@ -61,6 +73,11 @@ final class ShardState {
 
     Member secondary() {
         return members.get((members.indexOf(primary) + 1) % members.size());
+    }
+
+    void losePrimary(long atMillis) {
+        electing = true;
+        lostMillis = atMillis;
     }
 
     void written(Write write, double keptBytes) {

@@ -4,6 +4,8 @@ import static io.mongowatch.model.Unit.GIB;
 
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.operation.Waits;
+import io.mongowatch.model.sharding.Reshards;
 import io.mongowatch.model.write.Write;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -23,6 +25,11 @@ final class World {
 
     private static final double KEPT_OF_WHOLE = 0.4;
 
+    private static final double SECONDS_PER_READ = 2e-4;
+
+    /** Writers meet on a document now and then. */
+    private static final double CONFLICTS_PER_UPDATE = 0.002;
+
     static final double DISK_BYTES = 200.0 * GIB;
 
     final SplittableRandom random;
@@ -30,12 +37,17 @@ final class World {
     final ShardState config;
     final Map<Namespace, CollectionState> collections = new LinkedHashMap<>();
     final List<MultiWrite> running = new ArrayList<>();
+    final List<Scan> scans = new ArrayList<>();
+    final SlowLog log = new SlowLog();
     final Balancer balancer = new Balancer();
 
     /** What a deploy does to the applications' traffic for the moment. */
     double surge = 1;
 
+    Reshards reshards = new Reshards(0, List.of(), List.of(), List.of());
+    Map<String, Waits.OnShard> waits = Map.of();
     double routedQueries;
+    double scatteredQueries;
     long now;
 
     World(SplittableRandom random, long now) {
@@ -57,14 +69,12 @@ final class World {
                 .filter(part -> part.shard.equals(shard))
                 .mapToDouble(part -> part.bytes)
                 .sum();
-        return data + shard.oplog.bytes() + shard.historyBytes;
+        return data + shard.oplog.bytes() + shard.historyBytes + shard.logBytes;
     }
 
     /** An unsharded collection lives on any one shard. */
     CollectionState create(String name, CollectionState.Layout layout, double documents, int documentBytes) {
-        List<ShardState> holders = layout == CollectionState.Layout.UNSHARDED
-                ? List.of(shards.get(random.nextInt(shards.size())))
-                : shards;
+        List<ShardState> holders = !layout.isSharded() ? List.of(shards.get(random.nextInt(shards.size()))) : shards;
         CollectionState made = new CollectionState(Namespace.parse(name), layout, holders, documents, documentBytes);
         collections.put(made.namespace, made);
         return made;
@@ -87,6 +97,7 @@ final class World {
             }
             case UPDATE, REPLACE -> {
                 boolean delta = change.bytes() < size / 10;
+                collection.conflicts += weight * CONFLICTS_PER_UPDATE;
                 part.modifies += delta ? weight : 0;
                 part.modifiedBytes += delta ? weight * size : 0;
                 kept = size * (delta ? KEPT_OF_DELTA : KEPT_OF_WHOLE);
@@ -122,6 +133,7 @@ final class World {
         double each = queries / collection.parts.size();
         for (CollectionState.Part part : collection.parts) {
             part.reads += each;
+            part.readSeconds += each * SECONDS_PER_READ;
             part.examined += 3 * each;
             part.shard.primary.operations += each;
         }
@@ -129,7 +141,8 @@ final class World {
     }
 
     /** The counters of collections are each member's own, so they start again with a new primary. */
-    void elect(ShardState shard, ShardState.Member winner) {
+    void elect(ShardState shard, ShardState.Member winner, String reason) {
+        shard.electionReason = reason;
         shard.primary = winner;
         shard.term++;
         shard.electing = false;
