@@ -172,10 +172,7 @@ public final class DetectorRunner implements DetectorHost {
      * collections. Where it is turned off while the pager has an alert, it runs on to see that fault end.
      */
     public boolean followSettings() {
-        Tuning latest = context.tuning();
-        for (Finding kept : findings.keptForAlerts(spec.kind())) {
-            latest = latest.enabling(spec.kind(), kept.diagnosis().namespace());
-        }
+        Tuning latest = withKeptAlerts(context.tuning());
         if (!latest.coversSameAs(tuning, spec.kind())) {
             startedMillis = context.clock().millis();
         }
@@ -185,6 +182,15 @@ public final class DetectorRunner implements DetectorHost {
             restart();
         }
         return enabled;
+    }
+
+    /** The settings, with this detector on wherever the pager still has an alert of its. */
+    Tuning withKeptAlerts(Tuning settings) {
+        Tuning widened = settings;
+        for (Finding kept : findings.keptForAlerts(spec.kind())) {
+            widened = widened.enabling(spec.kind(), kept.diagnosis().namespace());
+        }
+        return widened;
     }
 
     public void observe(Observation observation) {
@@ -243,6 +249,10 @@ public final class DetectorRunner implements DetectorHost {
         forgot(detector.memory().takeEvicted());
         doubts.current(now).forEach(verdicts::doubt);
         probes.failing(now).forEach(verdicts::doubt);
+        spec.ledgers().stream()
+                .flatMap(kind -> requireNonNull(ledgers.get(kind)).failingProbes().entrySet().stream())
+                .filter(failing -> isCovered(failing.getKey().namespace()))
+                .forEach(failing -> verdicts.doubt(failing.getKey(), failing.getValue()));
         unstreamedDatabases().forEach(database -> verdicts.doubt(new DatabaseId(database), UNSTREAMED));
         verdicts.passedOver().stream()
                 .filter(subject -> !isRemoved(subject))

@@ -1,4 +1,8 @@
 package io.mongowatch.engine.run;
+import io.mongowatch.model.Probe;
+import io.mongowatch.model.ProbeOutcome;
+import io.mongowatch.finding.Doubt;
+import java.util.Map;
 
 import io.mongowatch.engine.EngineContext;
 import io.mongowatch.ledger.Ledger;
@@ -20,12 +24,16 @@ public final class LedgerRunner implements LedgerHost {
     private final EngineContext context;
     private final List<DetectorRunner> judges = new ArrayList<>();
     private SubjectMaps memory;
+    private ProbeQueue probes;
+    private Tuning tuning;
     private Ledger ledger;
 
     LedgerRunner(LedgerSpec<?> spec, EngineContext context) {
         this.spec = spec;
         this.context = context;
         memory = newMemory(context);
+        probes = new ProbeQueue(context.probes());
+        tuning = context.tuning();
         ledger = spec.fresh().apply(this);
     }
 
@@ -42,25 +50,59 @@ public final class LedgerRunner implements LedgerHost {
     }
 
     public void restart() {
+        ledger.close();
         memory.close();
         memory = newMemory(context);
+        probes = new ProbeQueue(context.probes());
+        tuning = context.tuning();
         ledger = spec.fresh().apply(this);
     }
 
     public void observe(Observation observation) {
-        try {
+        guarded(() -> {
+            if (observation instanceof ProbeOutcome outcome) {
+                probes.finished(outcome, now());
+            }
             memory.observe(observation);
             ledger.observe(observation);
+        });
+    }
+
+    /** Begins a round, and tells the detectors what the ledger had to forget since the last. */
+    public void reportEvictions() {
+        tuning = context.tuning();
+        judges.forEach(judge -> tuning = judge.withKeptAlerts(tuning));
+        guarded(ledger::nextRound);
+        Set<Subject> evicted = memory.takeEvicted();
+        judges.forEach(judge -> judge.forgot(evicted));
+    }
+
+    public void endRound() {
+        guarded(ledger::endRound);
+    }
+
+    /** The subjects whose probes fail. */
+    Map<Subject, Doubt> failingProbes() {
+        return probes.failing(now());
+    }
+
+    private void guarded(Runnable call) {
+        try {
+            call.run();
         } catch (RuntimeException e) {
             restart();
             judges.forEach(judge -> judge.failed(e));
         }
     }
 
-    /** Tells the detectors what the ledger had to forget since the last round. */
-    public void reportEvictions() {
-        Set<Subject> evicted = memory.takeEvicted();
-        judges.forEach(judge -> judge.forgot(evicted));
+    @Override
+    public boolean ask(Probe probe) {
+        return probes.ask(probe, true, now());
+    }
+
+    @Override
+    public boolean askForDetail(Probe probe) {
+        return probes.ask(probe, false, now());
     }
 
     @Override
@@ -75,7 +117,7 @@ public final class LedgerRunner implements LedgerHost {
 
     @Override
     public Tuning tuning() {
-        return context.tuning();
+        return tuning;
     }
 
     @Override

@@ -1,4 +1,5 @@
 package io.mongowatch.engine.run;
+import io.mongowatch.model.MemoryBudget;
 
 import static io.mongowatch.model.Unit.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -31,7 +32,8 @@ class LedgerRunnerTest {
         private final SubjectMap<Namespace, Long> shares;
 
         Sweeps(LedgerHost host) {
-            shares = host.memory().map(share -> (int) (10 * MIB));
+            long poolBytes = host.inventory().memory().bytes(MemoryBudget.Share.DETECTORS);
+            shares = host.memory().map(share -> (int) (0.6 * poolBytes));
         }
 
         @Override
