@@ -24,6 +24,7 @@ import io.mongowatch.engine.view.SnapshotAssembler;
 import io.mongowatch.engine.view.WriteMetrics;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.ledger.LedgerSpec;
+import io.mongowatch.ledger.document.DocumentSizes;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Clock;
 import io.mongowatch.model.Inventory;
@@ -74,11 +75,15 @@ public final class Engine {
     private Role role = Role.UNDECIDED;
     private Snapshot.@Nullable LookingBack lookingBack;
     private final CollectionProfiles profiles;
+    private final LedgerRunner sizes;
 
     public Engine(EngineSettings settings, Inventory inventory, Consumer<Probe> probes, Clock clock) {
         context = new EngineContext(
                 settings, inventory, new SourceAvailability(settings.sources(), inventory, clock), probes, clock);
         profiles = new CollectionProfiles(inventory.memory(), clock, probes);
+        // The views read this ledger too, so it is kept even if no detector declares it.
+        sizes = new LedgerRunner(DocumentSizes.SPEC, context);
+        ledgers.put(DocumentSizes.SPEC, sizes);
         triage = new Triage(context, specs);
         journal = new Journal(context);
         findings = new FindingLifecycle(context, this::ended);
@@ -250,7 +255,7 @@ public final class Engine {
                         journal::growthBytesPerDay,
                         assembler.writesPerSecond(),
                         latest.findings(),
-                        documents)
+                        (DocumentSizes) sizes.ledger())
                 .all();
     }
 
@@ -261,11 +266,12 @@ public final class Engine {
 
     /** Asks every detector for its verdicts. */
     public Snapshot tick(long queriesSent) {
-        ledgers.values().forEach(LedgerRunner::reportEvictions);
+        ledgers.values().forEach(LedgerRunner::beginRound);
         Measurements metrics = new Measurements();
         List<TrackedDocument> tracked = new ArrayList<>();
         List<CheckStatus> detectors =
                 runners.stream().map(runner -> assess(runner, metrics, tracked)).toList();
+        ledgers.values().forEach(LedgerRunner::endRound);
         if (!role.equals(Role.UNDECIDED)) {
             documents = tracked.stream()
                     .sorted(Comparator.comparingDouble(document -> -document.growthBytesPerSecond()))

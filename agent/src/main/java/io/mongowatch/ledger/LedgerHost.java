@@ -1,7 +1,7 @@
 package io.mongowatch.ledger;
-import io.mongowatch.model.Probe;
 
 import io.mongowatch.model.Inventory;
+import io.mongowatch.model.Probe;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.signal.SubjectMaps;
 

@@ -2,17 +2,21 @@ package io.mongowatch.detect.document;
 
 import static io.mongowatch.finding.EvidenceKeys.SIZE_BYTES;
 import static io.mongowatch.model.Unit.BYTES;
-import static io.mongowatch.model.Unit.MIB;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
+import io.mongowatch.detect.document.GrowingDocument.Standing;
 import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Verdict;
+import io.mongowatch.ledger.document.DocumentSizes;
+import io.mongowatch.ledger.document.FollowedDocument;
+import io.mongowatch.ledger.document.SizeHistory;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Key;
@@ -22,9 +26,9 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Severity;
-import io.mongowatch.model.Threshold;
 import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.collection.EstimatedGrowth;
+import io.mongowatch.model.collection.SizeLimits;
 import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.operation.RefusedWrites;
 import io.mongowatch.model.operation.Shape;
@@ -32,31 +36,28 @@ import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /**
- * The stream gives no document's size, so it only points to suspects, and a probe measures those. One past
- * {@code min_size} is followed, for weeks if need be. It fires while its sizes show a run of growth that reaches 16 MiB
- * within the horizon, in one finding for its collection and field. It is critical when a pace that has been kept up
- * reaches the limit within the deadline, or from large_document's critical size,
- * and stays so once the document is full. A finding opens or turns critical only
- * on a size that is still current. Past half the limit, a rest of up to three times the run (from 90 seconds to ten
- * minutes) changes nothing. It clears when the document shrinks or the run has ended; one that was written and could not
- * be measured since is never clear. Inserts that keep getting larger are judged by the same rule.
+ * Reads the sizes of updated documents, which a probe measures, and the sizes of inserts.
+ *
+ * <p>Fires when a document over 1 MiB keeps growing and will reach 16 MiB within 90 days, or when successive inserts
+ * do. Documents that grow in one field of one collection share a finding.
+ *
+ * <p>Is critical when a pace that has been kept up reaches the limit within 6 hours, from 15 MiB, and once the document
+ * is full.
+ *
+ * <p>Clears when the document shrinks or stops growing. Past 8 MiB it must first rest for three times as long as it
+ * grew, from 90 seconds to ten minutes.
  */
 public final class DocumentGrowth extends Detector {
-    static final String KIND = "document_growth";
-    static final Threshold FLOOR = new Threshold("min_size", BYTES, MIB, "Smaller documents are not followed.");
-
     private static final Metric SIZE = Metric.perCollection("document_size_bytes", "The largest followed document.");
     private static final Metric GROWTH =
             Metric.perCollection("document_growth_bytes_per_second", "The fastest growth of a followed document.");
     private static final DetectorSpec SPEC = DetectorSpec.of(
-                    KIND, "Document growing toward 16 MiB", DetectorSpec.Scope.DOCUMENT)
+                    SizeLimits.GROWTH_KIND, "Document growing toward 16 MiB", DetectorSpec.Scope.DOCUMENT)
             .sees("Documents that keep growing, over seconds or weeks, in place or from one insert to the next; the"
                     + " field that holds the growth; and when writes will fail.")
             .cannotSee("Whether the application will stop: a queue past min_size that fills for longer than 20 s is"
@@ -75,8 +76,10 @@ public final class DocumentGrowth extends Detector {
                     RefusedWrites.class,
                     CollectionGone.class,
                     Gap.class)
+            .judges(DocumentSizes.SPEC)
             .warmup(ofSeconds(30))
-            .thresholds(FLOOR, Growth.DEADLINE, Growth.HORIZON)
+            .window(DocumentGrowth::rediscoverySeconds, "the key of its growing document was not saved")
+            .thresholds(SizeLimits.GROWING, GrowingDocument.DEADLINE, GrowingDocument.HORIZON)
             .metrics(SIZE, GROWTH)
             .sizedBy(SIZE_BYTES)
             .looksBack(DetectorSpec.Past.ESTIMATED)
@@ -85,9 +88,7 @@ public final class DocumentGrowth extends Detector {
                     : shape.mayUpdate(finding.culprit()))
             .build();
 
-    /** After a restart under {@code --redact}, a finding's document can only be found again by its writes or the sweep. */
     private static final double MIN_REDISCOVERY_SECONDS = 600;
-
     private static final double MAX_REDISCOVERY_SECONDS = 4 * 86_400;
 
     private final GrowingInserts inserts = new GrowingInserts(memory);
@@ -95,7 +96,6 @@ public final class DocumentGrowth extends Detector {
     public DocumentGrowth() {
         super(SPEC);
         on(Answer.DocumentSize.class, DocumentGrowth::recall);
-        DocumentSizes.INPUTS.forEach(kind -> on(kind, DocumentSizes::observe));
         on(WriteBatch.class, this::take);
         on(Answer.FieldSizes.class, (answer, assessment) -> inserts.fieldsMeasured(answer));
     }
@@ -103,7 +103,7 @@ public final class DocumentGrowth extends Detector {
     private void take(WriteBatch batch, Assessment assessment) {
         for (Write write : batch.events()) {
             if (write.op() == Write.Op.INSERT) {
-                if (write.bytes() >= assessment.limit(FLOOR, write.namespace())
+                if (write.bytes() >= assessment.limit(SizeLimits.GROWING, write.namespace())
                         && write.hasKey()
                         && assessment.covers(write.namespace())) {
                     inserts.inserted(write, batch.shard(), assessment);
@@ -117,16 +117,11 @@ public final class DocumentGrowth extends Detector {
         }
     }
 
-    /** Puts the sizes in a memo before a document's first measurement. */
     private static void recall(Answer.DocumentSize answer, Assessment assessment) {
-        DocumentSizes ledger = DocumentSizes.of(assessment);
-        DocumentId id = answer.document();
-        if (ledger.find(id).map(document -> document.sizes.isEmpty()).orElse(true)) {
-            assessment
-                    .memos()
-                    .find(memoName(id))
-                    .ifPresent(sizes -> ledger.follow(id, assessment).recall(sizes));
-        }
+        assessment
+                .memos()
+                .find(memoName(answer.document()))
+                .ifPresent(sizes -> assessment.ledger(DocumentSizes.SPEC).recall(answer, sizes));
     }
 
     /** Under {@code --redact} no key is saved, so a long run is also kept under a hash of its key. */
@@ -134,61 +129,50 @@ public final class DocumentGrowth extends Detector {
         return new Memo.Name(id.namespace(), SPEC.id(id.namespace(), id.key()).text());
     }
 
+    /**
+     * Under {@code --redact} a saved finding names only its collection, and its document must be found again by its
+     * writes or the sweep. The longer it had grown before the restart, the longer it may rest before the next write.
+     */
+    private static double rediscoverySeconds(OpenFinding open, Assessment assessment) {
+        if (open.subject() instanceof DocumentId || isOfInserts(open)) {
+            return 0;
+        }
+        double grownSeconds = assessment.secondsSince(open.startedMillis()) - assessment.runningSeconds();
+        return Math.max(MIN_REDISCOVERY_SECONDS, Math.min(MAX_REDISCOVERY_SECONDS, grownSeconds));
+    }
+
     @Override
     public void assess(Assessment assessment) {
-        DocumentSizes ledger = DocumentSizes.of(assessment);
+        DocumentSizes ledger = assessment.ledger(DocumentSizes.SPEC);
         judgeDocuments(ledger, assessment);
-        Set<Namespace> waiting = ledger.measure(assessment::covers, assessment);
-        ledger.measureFields(document -> document.wantsGrowingField(assessment.now()), assessment);
-        Map<Namespace, Verdict> inserted =
+        Map<Namespace, Verdict> verdicts =
                 inserts.judge(DocumentGrowth::insertsId, growth -> report(growth, assessment), assessment);
         // Suspects that wait in a busy collection say nothing about its inserts.
-        assessment.openFindings().stream()
+        assessment.findings().all().stream()
                 .filter(open -> isOfInserts(open)
-                        && !inserted.containsKey(open.diagnosis().namespace()))
-                .forEach(assessment::clear);
-        Set<Namespace> judged = new HashSet<>(waiting);
-        judged.addAll(inserted.keySet());
-        assessment.eachCollection(
-                judged,
-                namespace -> inserted.getOrDefault(namespace, Verdict.CLEAR)
-                        .and(judge(namespace, waiting.contains(namespace), assessment)));
+                        && !verdicts.containsKey(open.diagnosis().namespace()))
+                .forEach(assessment.findings()::clear);
+        ledger.withWaitingSuspects()
+                .forEach(namespace -> verdicts.merge(namespace, SizeVerdicts.WAITING, Verdict::and));
+        Each.collection(assessment, verdicts.keySet(), namespace -> verdicts.getOrDefault(namespace, Verdict.CLEAR));
     }
 
     private static void judgeDocuments(DocumentSizes ledger, Assessment assessment) {
         GrowthGroups groups = new GrowthGroups(
                 SPEC,
-                assessment.openFindings().stream()
+                assessment.findings().all().stream()
                         .filter(open -> !isOfInserts(open))
                         .toList());
         Map<DocumentId, Verdict> verdicts = new HashMap<>();
-        ledger.toJudge(KIND, assessment)
-                .forEach((id, document) -> verdicts.put(id, judge(id, document, groups, assessment)));
+        for (FollowedDocument document : SizeVerdicts.beginRound(SPEC, assessment)) {
+            verdicts.put(document.id(), judge(document, groups, assessment));
+        }
         for (GrowthGroups.Group group : groups.all()) {
             DocumentId worst = group.worst().document();
-            Optional<RefusedWrites> refused =
-                    ledger.find(worst).flatMap(document -> ledger.refusalsOf(document, assessment.now()));
+            Optional<RefusedWrites> refused = ledger.find(worst).flatMap(ledger::refusalsOf);
             verdicts.put(worst, Verdict.firing(GrowthReport.inPlace(SPEC, group, refused, assessment.now())));
         }
-        assessment.eachDocument(
-                verdicts.keySet(), id -> verdicts.getOrDefault(id, Verdict.warming("not measured yet")));
-    }
-
-    private static Verdict judge(Namespace namespace, boolean suspectsWait, Assessment assessment) {
-        double running = assessment.runningSeconds();
-        // The longer it had grown before the restart, the longer it may rest.
-        boolean sought = assessment.openFindings(namespace).stream()
-                .filter(open -> !isOfInserts(open))
-                .anyMatch(open -> running
-                        < Math.max(
-                                MIN_REDISCOVERY_SECONDS,
-                                Math.min(
-                                        MAX_REDISCOVERY_SECONDS,
-                                        assessment.secondsSince(open.startedMillis()) - running)));
-        if (sought) {
-            return Verdict.warming("the key of its growing document was not saved");
-        }
-        return suspectsWait ? GrowthSuspects.WAITING : Verdict.CLEAR;
+        Each.document(assessment, verdicts.keySet(), id -> verdicts.getOrDefault(id, SizeVerdicts.UNMEASURED));
     }
 
     private static FindingId insertsId(Namespace namespace) {
@@ -199,68 +183,80 @@ public final class DocumentGrowth extends Detector {
         return open.diagnosis().has(EvidenceKeys.CAUSE);
     }
 
-    private static Verdict report(Growth inserted, Assessment assessment) {
+    private static Verdict report(GrowingDocument inserted, Assessment assessment) {
         Namespace namespace = inserted.document().namespace();
         export(namespace, inserted.sizes().size(), inserted.estimate().bytesPerSecond(), assessment);
         return Verdict.firing(GrowthReport.byInserts(SPEC, insertsId(namespace), inserted, assessment.now()));
     }
 
     /** Adds the document to its group if it is worth a finding. The group then speaks for it. */
-    private static Verdict judge(DocumentId id, FollowedDocument document, GrowthGroups groups, Assessment assessment) {
-        document.reportedGrowth = null;
-        SizeHistory sizes = document.sizes;
+    private static Verdict judge(FollowedDocument document, GrowthGroups groups, Assessment assessment) {
+        document.reportGrowth(FollowedDocument.Report.NONE);
+        SizeHistory sizes = document.sizes();
         if (sizes.isEmpty()) {
-            return Verdict.warming("not measured yet");
+            return SizeVerdicts.UNMEASURED;
         }
-        long knownMillis = document.knownUntilMillis(
-                Math.min(assessment.now(), assessment.streams().throughMillis()));
-        String field = document.field.path();
-        Growth.Standing standing = groups.standingOf(id, field);
-        boolean mayBeKey = standing == Growth.Standing.UNREPORTED
-                && !assessment.isEnding()
-                && document.awaitsFields(assessment.now());
-        Optional<Growth> growth = Growth.of(id, document.shard(), field, sizes, knownMillis, standing, assessment);
+        DocumentId id = document.id();
+        long now = assessment.now();
+        long knownMillis =
+                document.knownUntilMillis(Math.min(now, assessment.streams().throughMillis()));
+        String field = document.field().path();
+        Standing standing = groups.standingOf(id, GrowingDocument.nameOf(id, field, assessment));
+        boolean mayBeKey = standing == Standing.UNREPORTED && !assessment.isEnding() && document.awaitsFields(now);
+        Optional<GrowingDocument> growth =
+                GrowingDocument.of(id, document.shard(), field, sizes, knownMillis, standing, assessment);
         double rate = growth.map(found -> found.estimate().bytesPerSecond()).orElse(0.0);
-        List<Point> saved = document.pointsToSave();
-        if (!saved.isEmpty()) {
-            assessment.track(new TrackedDocument(
-                    id.namespace(), id.key(), document.shard(), mayBeKey ? "" : field, saved, rate));
-        }
-        export(id.namespace(), sizes.size(), rate, assessment);
-        if (document.takeMemoTurn()) {
-            assessment.memos().put(memoName(id), sizes.points());
-        }
-        boolean small = sizes.size() < assessment.limit(FLOOR, id.namespace());
+        publish(document, mayBeKey ? "" : field, rate, assessment);
+        boolean small = sizes.size() < assessment.limit(SizeLimits.GROWING, id.namespace());
         if (!small && growth.isPresent()) {
-            Growth found = document.restsOnEstimates() ? growth.get().asEstimate() : growth.get();
-            // It stands in for large_document, so it pages where that would, unless that has already.
-            if (standing != Growth.Standing.UNREPORTED
-                    && !found.estimated()
-                    && !document.pagedAsLarge
-                    && DocumentSizes.isCriticalSize(id.namespace(), sizes.size(), assessment)) {
-                found = found.asPage();
-            }
-            boolean news = standing == Growth.Standing.UNREPORTED
-                    || (standing == Growth.Standing.REPORTED && found.severity() == Severity.CRITICAL);
-            if (news && !assessment.isEnding() && (!document.confirm(assessment.now(), 0) || mayBeKey)) {
-                if (standing == Growth.Standing.UNREPORTED) {
-                    return FollowedDocument.UNCONFIRMED;
+            GrowingDocument found = graded(growth.get(), document, standing, assessment);
+            // A finding opens or turns critical only on a size that is still current.
+            boolean news = standing == Standing.UNREPORTED
+                    || (standing == Standing.REPORTED && found.severity() == Severity.CRITICAL);
+            if (news && !assessment.isEnding() && (!document.confirm(now, 0) || mayBeKey)) {
+                if (standing == Standing.UNREPORTED) {
+                    return SizeVerdicts.UNCONFIRMED;
                 }
                 found = found.asWarning();
             }
             groups.add(found);
-            document.reportedGrowth = found;
+            document.reportGrowth(found.report());
             return Verdict.CLEAR;
         }
-        if (document.isOverdue(assessment.now())) {
-            return FollowedDocument.OVERDUE;
+        if (document.isOverdue(now)) {
+            return SizeVerdicts.OVERDUE;
         }
-        return small
-                        || sizes.isPaused(knownMillis)
-                        || sizes.isAtRest(knownMillis)
-                        || sizes.isGrowing(assessment.now(), knownMillis)
+        return small || sizes.isPaused(knownMillis) || sizes.isAtRest(knownMillis) || sizes.isGrowing(now, knownMillis)
                 ? Verdict.CLEAR
                 : Verdict.warming("not measured for long enough to tell whether it grows");
+    }
+
+    /** An open finding stands in for large_document, so it pages where that would, unless that has paged already. */
+    private static GrowingDocument graded(
+            GrowingDocument growth, FollowedDocument document, Standing standing, Assessment assessment) {
+        if (document.restsOnEstimates()) {
+            return growth.asEstimate();
+        }
+        SizeLimits limits =
+                assessment.ledger(DocumentSizes.SPEC).limits(document.id().namespace());
+        return standing != Standing.UNREPORTED
+                        && !document.hasPagedAsLarge()
+                        && document.sizes().size() >= limits.criticalBytes()
+                ? growth.asPage()
+                : growth;
+    }
+
+    /** Gives a document's sizes to the page, the saved state and the metrics. */
+    private static void publish(FollowedDocument document, String field, double rate, Assessment assessment) {
+        DocumentId id = document.id();
+        List<Point> saved = document.pointsToSave();
+        if (!saved.isEmpty()) {
+            assessment.track(new TrackedDocument(id.namespace(), id.key(), document.shard(), field, saved, rate));
+        }
+        export(id.namespace(), document.sizes().size(), rate, assessment);
+        if (document.takeMemoTurn()) {
+            assessment.memos().put(memoName(id), document.sizes().points());
+        }
     }
 
     private static void export(Namespace namespace, double size, double rate, Assessment assessment) {

@@ -7,8 +7,9 @@ import static java.util.Objects.requireNonNullElse;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.FindingId;
-import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Verdict;
+import io.mongowatch.ledger.document.FollowedDocument;
+import io.mongowatch.ledger.document.SizeHistory;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Key;
@@ -30,9 +31,10 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds collections whose inserted documents keep getting larger, as when each step stores a new copy of a conversation.
- * Sizes that merely vary set a new record too, but ever more rarely: the nth with a chance of one in n. So it takes seven
- * records in the later half of the large inserts, or from the very first. Chance does that about once in five thousand.
+ * Finds collections whose inserted documents keep getting larger, as when each step stores a new copy of a
+ * conversation. Sizes that merely vary set a new record too, but ever more rarely: the nth with a chance of one in n.
+ * So it takes seven records in the later half of the large inserts, or from the very first. Chance does that about once
+ * in five thousand.
  */
 final class GrowingInserts {
     private static final String MEMO = "inserts";
@@ -133,7 +135,7 @@ final class GrowingInserts {
 
     /** The verdicts on the collections that are not clear. */
     Map<Namespace, Verdict> judge(
-            Function<Namespace, FindingId> ids, Function<Growth, Verdict> report, Assessment assessment) {
+            Function<Namespace, FindingId> ids, Function<GrowingDocument, Verdict> report, Assessment assessment) {
         restoreOnce(assessment);
         long known = Math.min(assessment.now(), assessment.streams().throughMillis());
         Map<Namespace, Verdict> found = new HashMap<>();
@@ -146,8 +148,7 @@ final class GrowingInserts {
                 successions.remove(namespace);
                 assessment.memos().remove(new Memo.Name(namespace, MEMO));
             } else if (!seen.sizes.isEmpty()) {
-                Optional<Diagnosis> open =
-                        assessment.openFinding(ids.apply(namespace)).map(OpenFinding::diagnosis);
+                Optional<Diagnosis> open = assessment.findings().lastSaid(ids.apply(namespace));
                 open.ifPresent(diagnosis -> recall(seen, namespace, diagnosis));
                 DocumentId latest = seen.latest;
                 if (latest != null) {
@@ -172,15 +173,16 @@ final class GrowingInserts {
         }
     }
 
-    private static Optional<Growth> growth(
+    private static Optional<GrowingDocument> growth(
             Succession seen, DocumentId latest, long known, Optional<Diagnosis> open, Assessment assessment) {
         if (seen.field == null) {
             assessment.askForDetail(new Probe.SizeFields(latest));
         }
-        Growth.Standing standing = open.map(diagnosis ->
-                        diagnosis.severity() == Severity.CRITICAL ? Growth.Standing.CRITICAL : Growth.Standing.REPORTED)
-                .orElse(Growth.Standing.UNREPORTED);
-        return Growth.of(
+        GrowingDocument.Standing standing = open.map(diagnosis -> diagnosis.severity() == Severity.CRITICAL
+                        ? GrowingDocument.Standing.CRITICAL
+                        : GrowingDocument.Standing.REPORTED)
+                .orElse(GrowingDocument.Standing.UNREPORTED);
+        return GrowingDocument.of(
                 latest, seen.shard, requireNonNullElse(seen.field, ""), seen.sizes, known, standing, assessment);
     }
 }

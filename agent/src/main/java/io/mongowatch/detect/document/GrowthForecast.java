@@ -1,19 +1,25 @@
 package io.mongowatch.detect.document;
 
+import io.mongowatch.ledger.document.SizeHistory;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.signal.Curve;
 import java.util.DoubleSummaryStatistics;
 import java.util.stream.DoubleStream;
 import java.util.stream.LongStream;
 
-/** When a growing document reaches the limit, from the whole of its run. A time is infinite where there is no growth to go by. */
+/**
+ * When a growing document reaches the limit, from the whole of its run. A time is infinite where there is no growth to
+ * go by.
+ */
 final class GrowthForecast {
     private static final long MINUTE = 60_000;
     private static final long HOUR = 60 * MINUTE;
     private static final long DAY = 24 * HOUR;
     private static final long WEEK = 7 * DAY;
 
-    /** The spans over which a runaway is looked for. The shortest finds one in time, and the longest evens out batches. */
+    /**
+     * The spans over which a runaway is looked for. The shortest finds one in time, and the longest evens out batches.
+     */
     private static final long[] SPANS = {MINUTE, 3 * MINUTE, 10 * MINUTE, 2 * HOUR};
 
     private static final long CONVINCING_MILLIS = 10 * MINUTE;
@@ -108,15 +114,17 @@ final class GrowthForecast {
         return at(ageMillis < HOUR ? usualPerSecond() : curve.perSecond(endMillis - HOUR, endMillis));
     }
 
-    /** By the slower of the whole run and its later half, so that one old burst and a few small edits make no forecast. */
+    /**
+     * By the slower of the whole run and its later half, so that one old burst and a few small edits make no forecast.
+     */
     double cautiousSeconds() {
         return Math.max(usualSeconds(), at(curve.perSecond(endMillis - ageMillis / 2, endMillis)));
     }
 
     /**
      * By the fastest pace that has been kept up for long enough to page on: for as long as the time left, for ten
-     * minutes, or from the start in a document past half the limit. What it also did a day or a week ago is its routine,
-     * and goes by the usual forecast.
+     * minutes, or from the start in a document past half the limit. What it also did a day or a week ago is its
+     * routine, and goes by the usual forecast.
      */
     double runawaySeconds() {
         double soonest = Double.POSITIVE_INFINITY;

@@ -22,10 +22,10 @@ import java.util.stream.Stream;
 final class GrowthGroups {
     private final DetectorSpec spec;
     private final List<OpenFinding> open;
-    private final Map<Place, List<Growth>> groups = new LinkedHashMap<>();
+    private final Map<Place, List<GrowingDocument>> groups = new LinkedHashMap<>();
 
     /** The documents of one finding, and its id. */
-    record Group(String id, Growth worst, List<Growth> all) {}
+    record Group(String id, GrowingDocument worst, List<GrowingDocument> all) {}
 
     private record Place(Namespace namespace, String root) {
         boolean isOf(OpenFinding finding) {
@@ -40,23 +40,21 @@ final class GrowthGroups {
         this.open = open;
     }
 
-    Growth.Standing standingOf(DocumentId document, String field) {
-        Place place = new Place(document.namespace(), GrowingField.said(field));
-        Growth.Standing standing = Growth.Standing.UNREPORTED;
+    GrowingDocument.Standing standingOf(DocumentId document, String name) {
+        Place place = new Place(document.namespace(), name);
+        GrowingDocument.Standing standing = GrowingDocument.Standing.UNREPORTED;
         for (OpenFinding finding : open) {
             boolean own = finding.subject().equals(document);
             if (own && finding.diagnosis().severity() == Severity.CRITICAL) {
-                return Growth.Standing.CRITICAL;
+                return GrowingDocument.Standing.CRITICAL;
             }
-            standing = own || place.isOf(finding) ? Growth.Standing.REPORTED : standing;
+            standing = own || place.isOf(finding) ? GrowingDocument.Standing.REPORTED : standing;
         }
         return standing;
     }
 
-    void add(Growth growth) {
-        groups.computeIfAbsent(
-                        new Place(growth.document().namespace(), GrowingField.said(growth.field())),
-                        unused -> new ArrayList<>())
+    void add(GrowingDocument growth) {
+        groups.computeIfAbsent(new Place(growth.document().namespace(), growth.name()), unused -> new ArrayList<>())
                 .add(growth);
     }
 
@@ -69,7 +67,7 @@ final class GrowthGroups {
                         .ifPresent(finding -> ids.put(place, finding.diagnosis().id())));
         List<Group> all = new ArrayList<>();
         groups.forEach((place, members) -> {
-            Growth worst = Collections.min(members, Growth.WORST_FIRST);
+            GrowingDocument worst = Collections.min(members, GrowingDocument.WORST_FIRST);
             String id = ids.containsKey(place) ? ids.get(place) : unusedId(place, worst, members, ids.values());
             ids.put(place, id);
             all.add(new Group(id, worst, members));
@@ -78,7 +76,8 @@ final class GrowthGroups {
     }
 
     /** A finding whose document has since had its field named goes on under that field. */
-    private String unusedId(Place place, Growth worst, List<Growth> members, Collection<String> used) {
+    private String unusedId(
+            Place place, GrowingDocument worst, List<GrowingDocument> members, Collection<String> used) {
         Key key = worst.document().key();
         return Stream.concat(
                         open.stream()

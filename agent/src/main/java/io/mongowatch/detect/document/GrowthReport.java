@@ -17,6 +17,7 @@ import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.FindingId;
+import io.mongowatch.ledger.document.SizeHistory;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.operation.RefusedWrites;
@@ -33,13 +34,15 @@ final class GrowthReport {
     private GrowthReport() {}
 
     static Diagnosis inPlace(DetectorSpec spec, GrowthGroups.Group group, Optional<RefusedWrites> refused, long now) {
-        Growth worst = group.worst();
-        String field = GrowingField.said(worst.field());
+        GrowingDocument worst = group.worst();
+        String field = worst.name();
         Namespace namespace = worst.document().namespace();
         int count = group.all().size();
-        boolean paused = group.all().stream().allMatch(Growth::paused);
+        boolean paused = group.all().stream().allMatch(GrowingDocument::paused);
         String size = BYTES.format(worst.sizes().size());
-        String verb = worst.urgency() == Growth.Urgency.FULL ? " grew" : paused ? " grows with pauses" : " is growing";
+        String verb = worst.urgency() == GrowingDocument.Urgency.FULL
+                ? " grew"
+                : paused ? " grows with pauses" : " is growing";
         String summary = count == 1
                 ? "A document of " + size + " in " + namespace + " " + worst.outlook()
                         + (field.isEmpty() ? "" : "; the field " + field + verb)
@@ -48,17 +51,20 @@ final class GrowthReport {
                         + worst.outlook();
         Diagnosis.Builder finding = describe(spec, spec.id(), worst, now);
         String failing =
-                refused.map(run -> Refusals.describe(run, now, finding)).orElse("");
+                refused.map(run -> RefusalReport.describe(run, now, finding)).orElse("");
         return finding.summary(summary + "." + failing)
                 .with(AFFECTED, (double) count)
                 .paused(paused)
-                .alerts(group.all().stream().anyMatch(Growth::convincing) ? AlertRule.WHEN_LASTING : AlertRule.NEVER)
+                .alerts(
+                        group.all().stream().anyMatch(GrowingDocument::convincing)
+                                ? AlertRule.WHEN_LASTING
+                                : AlertRule.NEVER)
                 .confirmedBy(Confirm.sizeOf(worst.document()))
                 .withId(group.id());
     }
 
-    static Diagnosis byInserts(DetectorSpec spec, FindingId id, Growth growth, long now) {
-        String field = GrowingField.said(growth.field());
+    static Diagnosis byInserts(DetectorSpec spec, FindingId id, GrowingDocument growth, long now) {
+        String field = growth.name();
         return describe(spec, id, growth, now)
                 .summary("The documents inserted into " + growth.document().namespace() + " keep getting larger"
                         + (field.isEmpty() ? "" : " in the field " + field) + "; the latest has "
@@ -71,14 +77,14 @@ final class GrowthReport {
                 .confirmedBy(Confirm.sizeOf(growth.document()));
     }
 
-    private static Diagnosis.Builder describe(DetectorSpec spec, FindingId id, Growth growth, long now) {
+    private static Diagnosis.Builder describe(DetectorSpec spec, FindingId id, GrowingDocument growth, long now) {
         GrowthForecast.Estimate estimate = growth.estimate();
         SizeHistory sizes = growth.sizes();
-        boolean full = growth.urgency() == Growth.Urgency.FULL;
+        boolean full = growth.urgency() == GrowingDocument.Urgency.FULL;
         Diagnosis.Builder finding = spec.diagnose(id, growth.severity())
                 .in(growth.document().namespace())
                 .on(growth.shard())
-                .culprit(GrowingField.said(growth.field()))
+                .culprit(growth.name())
                 .since(sizes.startMillis())
                 .with(DOCUMENT_KEY, growth.document().key())
                 .with(FIELD, growth.field())

@@ -1,21 +1,21 @@
 package io.mongowatch.engine.run;
-import io.mongowatch.model.Probe;
-import io.mongowatch.model.ProbeOutcome;
-import io.mongowatch.finding.Doubt;
-import java.util.Map;
 
 import io.mongowatch.engine.EngineContext;
+import io.mongowatch.finding.Doubt;
 import io.mongowatch.ledger.Ledger;
 import io.mongowatch.ledger.LedgerHost;
 import io.mongowatch.ledger.LedgerSpec;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Observation;
+import io.mongowatch.model.Probe;
+import io.mongowatch.model.ProbeOutcome;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.signal.SubjectMaps;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** Keeps one ledger up to date. If it throws it is replaced, and the detectors that judge it count as failed. */
@@ -28,7 +28,7 @@ public final class LedgerRunner implements LedgerHost {
     private Tuning tuning;
     private Ledger ledger;
 
-    LedgerRunner(LedgerSpec<?> spec, EngineContext context) {
+    public LedgerRunner(LedgerSpec<?> spec, EngineContext context) {
         this.spec = spec;
         this.context = context;
         memory = newMemory(context);
@@ -45,7 +45,7 @@ public final class LedgerRunner implements LedgerHost {
         judges.add(judge);
     }
 
-    Ledger ledger() {
+    public Ledger ledger() {
         return ledger;
     }
 
@@ -69,7 +69,7 @@ public final class LedgerRunner implements LedgerHost {
     }
 
     /** Begins a round, and tells the detectors what the ledger had to forget since the last. */
-    public void reportEvictions() {
+    public void beginRound() {
         tuning = context.tuning();
         judges.forEach(judge -> tuning = judge.withKeptAlerts(tuning));
         guarded(ledger::nextRound);

@@ -2,7 +2,9 @@ package io.mongowatch.engine.view;
 
 import static io.mongowatch.model.Unit.COUNT;
 
+import io.mongowatch.ledger.document.KnownExtremes;
 import io.mongowatch.model.Inventory;
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.collection.Catalog;
@@ -22,7 +24,10 @@ final class CollectionGaps {
     private CollectionGaps() {}
 
     static List<String> of(
-            Inventory inventory, Namespace namespace, CollectionProfiles.Profile profile, String notYet) {
+            Inventory inventory, Namespace namespace, CollectionProfiles.Profile profile, KnownExtremes extremes) {
+        String notYet = inventory.memory().pool(MemoryBudget.Share.PROFILES).dropped() > 0
+                ? "not reached yet, or forgotten to stay within the memory limit"
+                : "not reached yet";
         CollectionStats stats = inventory.last(CollectionStats.class, namespace).orElse(null);
         if (stats == null) {
             return List.of("Everything: "
@@ -44,7 +49,6 @@ final class CollectionGaps {
                 .ifPresent(reason -> gaps.add("The present size: " + reason + "."));
         Optional<String> failure =
                 inventory.failure(SweepPass.class, namespace).or(() -> inventory.failure(Extremes.class, namespace));
-        KnownExtremes extremes = profile.extremes;
         shortfall(extremes.sizeBasis(), failure, notYet)
                 .or(() -> when(extremes.isLargestLost(), "those that were the largest have shrunk or been deleted"))
                 .ifPresent(why -> gaps.add("The largest document: " + why + "."));
@@ -81,8 +85,9 @@ final class CollectionGaps {
     }
 
     /** Whether all has been read that an audit reads of such a collection. */
-    static boolean isExamined(Inventory inventory, Namespace namespace, CollectionProfiles.Profile profile) {
-        Optional<Extremes.Reach> reach = profile.extremes.sizeBasis().map(KnownExtremes.Basis::reach);
+    static boolean isExamined(
+            Inventory inventory, Namespace namespace, CollectionProfiles.Profile profile, KnownExtremes extremes) {
+        Optional<Extremes.Reach> reach = extremes.sizeBasis().map(KnownExtremes.Basis::reach);
         return inventory
                 .last(CollectionStats.class, namespace)
                 .filter(stats -> inventory.collections().get(namespace) == Catalog.Type.TIMESERIES

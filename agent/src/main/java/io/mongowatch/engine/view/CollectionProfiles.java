@@ -1,17 +1,13 @@
 package io.mongowatch.engine.view;
 
-import io.mongowatch.model.Answer;
-import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Clock;
 import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
-import io.mongowatch.model.ProbeOutcome;
 import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.CollectionWork;
-import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.IndexUse;
 import io.mongowatch.model.collection.MeasurementCount;
@@ -19,43 +15,29 @@ import io.mongowatch.model.collection.OwnRead;
 import io.mongowatch.model.collection.Revisit;
 import io.mongowatch.model.collection.Work;
 import io.mongowatch.model.sharding.KeyProblems;
-import io.mongowatch.model.write.Write;
-import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.SubjectMap;
 import io.mongowatch.signal.SubjectMaps;
-import java.util.Collections;
-import java.util.HashMap;
-import java.util.Iterator;
-import java.util.Map;
 import java.util.OptionalDouble;
-import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps what has been learnt about each collection beyond its statistics, and asks again when the feed or a list of
- * indexes shows that to be out of date. When it is full, the collection heard of longest ago goes.
+ * Keeps what the views show of each collection beyond its statistics and its documents, and asks again when a list of
+ * indexes shows a new one. When it is full, the collection heard of longest ago goes.
  */
 public final class CollectionProfiles {
     /** One of the agent's queries counts as up to this many reads on a shard. */
     private static final int READS_PER_QUERY = 3;
 
     private static final long REVISIT_MILLIS = 30_000;
-    private static final long ANY_REVISIT_MILLIS = 1000;
-    private static final int MAX_WAITING = 2000;
 
     private final SubjectMaps maps;
     private final SubjectMap<Namespace, Profile> profiles;
-    private final Set<Namespace> waiting = Collections.newSetFromMap(new BoundedMap<>(MAX_WAITING));
     private final Clock clock;
     private final Consumer<Probe> probes;
-    private long revisitMillis;
-    private boolean full;
 
     /** Each part is null until it has been read. */
     static final class Profile {
-        final KnownExtremes extremes = new KnownExtremes();
-
         @Nullable
         IndexUse indexes;
 
@@ -79,7 +61,6 @@ public final class CollectionProfiles {
         int ownReads;
 
         private int ownQueriesSinceWork;
-        private long documentsDueMillis;
         private long indexesDueMillis;
 
         /** A time series' measurements, by the server's counters or else by the last count. */
@@ -91,7 +72,6 @@ public final class CollectionProfiles {
 
         private int sizeBytes() {
             return 128
-                    + extremes.sizeBytes()
                     + (indexes == null ? 0 : indexes.sizeBytes())
                     + (key == null ? 0 : key.sizeBytes())
                     + (work == null ? 0 : 300 * work.shards().size());
@@ -100,26 +80,14 @@ public final class CollectionProfiles {
 
     public CollectionProfiles(MemoryBudget memory, Clock clock, Consumer<Probe> probes) {
         maps = new SubjectMaps(memory.pool(MemoryBudget.Share.PROFILES));
-        profiles = maps.map(Profile::sizeBytes);
+        profiles = maps.cache(Profile::sizeBytes);
         this.clock = clock;
         this.probes = probes;
     }
 
     public void observe(Observation observation) {
-        if (observation instanceof WriteBatch batch) {
-            follow(batch);
-        } else if (observation instanceof CollectionGone) {
+        if (observation instanceof CollectionGone) {
             maps.observe(observation);
-        } else if (observation instanceof Extremes found) {
-            change(found.subject(), profile -> profile.extremes.take(found));
-        } else if (observation instanceof Revisit.Measured found) {
-            changeIfKnown(found.asked().subject(), profile -> profile.extremes.take(found));
-        } else if (observation instanceof Answer.DocumentSize size) {
-            changeIfKnown(size.document().namespace(), profile -> profile.extremes.take(size));
-        } else if (observation instanceof ProbeOutcome outcome
-                && outcome.result() != ProbeOutcome.Result.ANSWERED
-                && outcome.probe() instanceof Revisit.Documents asked) {
-            changeIfKnown(asked.subject(), profile -> asked.ids().forEach(profile.extremes::measureAgain));
         } else if (observation instanceof IndexUse use) {
             change(use.subject(), profile -> {
                 profile.indexes = use;
@@ -136,7 +104,6 @@ public final class CollectionProfiles {
         } else if (observation instanceof CollectionWork work) {
             change(work.namespace(), profile -> take(profile, work));
         }
-        revisitOne();
     }
 
     private static void take(Profile profile, CollectionWork work) {
@@ -148,23 +115,6 @@ public final class CollectionProfiles {
             profile.work = used ? work : null;
             profile.workMillis = work.stats().atMillis();
         }
-    }
-
-    private void follow(WriteBatch batch) {
-        long now = clock.millis();
-        Map<Namespace, Profile> changed = new HashMap<>();
-        Namespace run = null;
-        Profile profile = null;
-        for (Write write : batch.events()) {
-            if (!write.namespace().equals(run)) {
-                run = write.namespace();
-                profile = profiles.get(run);
-            }
-            if (profile != null && profile.extremes.take(write, now)) {
-                changed.put(write.namespace(), profile);
-            }
-        }
-        changed.forEach(this::store);
     }
 
     private void compare(Profile profile, IndexNames names) {
@@ -180,52 +130,10 @@ public final class CollectionProfiles {
         }
     }
 
-    /** Has the documents of the collection that has waited longest measured again. */
-    private void revisitOne() {
-        if (waiting.isEmpty() || clock.millis() < revisitMillis) {
-            return;
-        }
-        long now = clock.millis();
-        revisitMillis = now + ANY_REVISIT_MILLIS;
-        for (Iterator<Namespace> each = waiting.iterator(); each.hasNext(); ) {
-            Namespace namespace = each.next();
-            Profile profile = profiles.get(namespace);
-            if (profile == null) {
-                each.remove();
-            } else if (now >= profile.documentsDueMillis) {
-                each.remove();
-                profile.documentsDueMillis = now + REVISIT_MILLIS;
-                probes.accept(new Revisit.Documents(namespace, profile.extremes.takeToMeasure()));
-                return;
-            }
-        }
-    }
-
-    private void changeIfKnown(Namespace namespace, Consumer<Profile> how) {
-        if (profiles.get(namespace) != null) {
-            change(namespace, how);
-        }
-    }
-
     private void change(Namespace namespace, Consumer<Profile> how) {
         Profile profile = of(namespace);
         how.accept(profile);
-        store(namespace, profile);
-    }
-
-    private void store(Namespace namespace, Profile profile) {
         profiles.put(namespace, profile);
-        full |= !maps.takeEvicted().isEmpty();
-        if (!profile.extremes.hasAnyToMeasure()) {
-            waiting.remove(namespace);
-        } else if (!waiting.contains(namespace)) {
-            waiting.add(namespace);
-        }
-    }
-
-    /** Why a collection that has not failed has no profile. */
-    String whyMissing() {
-        return full ? "not reached yet, or forgotten to stay within the memory limit" : "not reached yet";
     }
 
     Profile of(Namespace namespace) {
@@ -234,7 +142,5 @@ public final class CollectionProfiles {
 
     public void clear() {
         profiles.removeIf((namespace, profile) -> true);
-        waiting.clear();
-        full = false;
     }
 }

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.mongowatch.engine.EngineContext;
 import io.mongowatch.finding.Evidence;
 import io.mongowatch.finding.Finding;
+import io.mongowatch.ledger.document.DocumentSizes;
+import io.mongowatch.ledger.document.KnownExtremes;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
@@ -15,7 +17,6 @@ import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.Index;
 import io.mongowatch.model.collection.IndexUse;
-import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.collection.Work;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.model.sharding.KeyProblems;
@@ -35,7 +36,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Puts the views of the collections together, at one moment. That is too much work for every snapshot, so it is done when asked for. */
+/** Puts the views of the collections together. That is too much work for every snapshot, so it is done on request. */
 public final class CollectionViews {
     /** The kinds of finding that are a verdict on the shard key. */
     private static final Set<String> ABOUT_THE_KEY = Set.of("hot_shard", "jumbo_chunk", "scatter_gather");
@@ -49,7 +50,7 @@ public final class CollectionViews {
     private final Function<Namespace, OptionalDouble> growth;
     private final Optional<Map<Namespace, Double>> writes;
     private final Map<Namespace, List<Finding>> findings;
-    private final Map<Namespace, List<TrackedDocument>> followed;
+    private final DocumentSizes sizes;
     private final Map<Namespace, List<TopShapes.Total>> shapes;
 
     public CollectionViews(
@@ -58,7 +59,7 @@ public final class CollectionViews {
             Function<Namespace, OptionalDouble> growth,
             Optional<Map<Namespace, Double>> writes,
             List<Finding> open,
-            List<TrackedDocument> documents) {
+            DocumentSizes sizes) {
         this.context = context;
         this.profiles = profiles;
         this.growth = growth;
@@ -69,7 +70,7 @@ public final class CollectionViews {
                 .filter(finding -> finding.diagnosis().namespace() != null)
                 .collect(Collectors.groupingBy(
                         finding -> requireNonNull(finding.diagnosis().namespace())));
-        followed = documents.stream().collect(Collectors.groupingBy(TrackedDocument::namespace));
+        this.sizes = sizes;
         shapes = context.readable(TopShapes.class).stream()
                 .flatMap(top -> top.totals().stream())
                 .collect(Collectors.groupingBy(TopShapes.Total::namespace));
@@ -87,8 +88,8 @@ public final class CollectionViews {
         Optional<CollectionStats> stats = inventory.last(CollectionStats.class, namespace);
         ShardedCollection sharded = inventory.sharded().get(namespace);
         List<Finding> open = findings.getOrDefault(namespace, List.of());
-        KnownExtremes extremes = profile.extremes;
-        List<CollectionView.Document> largest = largest(namespace, extremes);
+        KnownExtremes extremes = sizes.extremesOf(namespace);
+        List<CollectionView.Document> largest = largest(namespace);
         Extremes.LongArray array = extremes.array();
         boolean arrayKnown = extremes.arrayBasis().isPresent() && !(extremes.isArrayLost() && array.length() == 0);
         boolean timeSeries = inventory.collections().get(namespace) == Catalog.Type.TIMESERIES;
@@ -117,8 +118,8 @@ public final class CollectionViews {
                 parts,
                 queries(totals),
                 open,
-                CollectionGaps.of(inventory, namespace, profile, profiles.whyMissing()),
-                CollectionGaps.isExamined(inventory, namespace, profile),
+                CollectionGaps.of(inventory, namespace, profile, extremes),
+                CollectionGaps.isExamined(inventory, namespace, profile, extremes),
                 new CollectionView.Details(
                         timeSeries ? CollectionView.Type.TIMESERIES : CollectionView.Type.COLLECTION,
                         reads(parts),
@@ -160,14 +161,8 @@ public final class CollectionViews {
                         .isEmpty();
     }
 
-    private List<CollectionView.Document> largest(Namespace namespace, KnownExtremes extremes) {
-        List<KnownExtremes.Measured> tracked = followed.getOrDefault(namespace, List.of()).stream()
-                .map(document -> new KnownExtremes.Measured(
-                        document.key().project(List.of("_id")),
-                        document.lastBytes(),
-                        document.sizes().get(document.sizes().size() - 1).atMillis()))
-                .toList();
-        return extremes.largestWith(tracked).stream()
+    private List<CollectionView.Document> largest(Namespace namespace) {
+        return sizes.largestIn(namespace).stream()
                 .map(document -> new CollectionView.Document(
                         keyText(document.id()), document.sizeBytes(), wall(document.atMillis())))
                 .toList();

@@ -1,24 +1,19 @@
 package io.mongowatch.model.collection;
 
-import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.MIB;
 
 import io.mongowatch.model.Fact;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.Threshold;
 
 /**
  * The sweep has reached the end of a collection, and has reported the large documents on its way.
  *
- * @param unreportedBytes the size of the largest that it met but could not report, because a page held too many or their keys were too long
+ * @param unreportedBytes the size of the largest that it met but could not report, because a page held too many
+ *     or their keys were too long
  */
 public record SweepPass(@Override Namespace subject, double unreportedBytes) implements Fact {
     /** The sweep ignores smaller documents. */
     public static final double REPORTED_BYTES = MIB;
-
-    /** The size from which {@code large_document} reports, and so below which a collection need not be swept. */
-    public static final Threshold LARGE =
-            new Threshold("min_size", BYTES, 8 * MIB, "Reported from this size. The sweep sees nothing under 1 MiB.");
 
     /** The documents of GridFS and of a time series are sized on purpose. */
     public static boolean isMadeOf(CollectionStats stats, double largeBytes) {

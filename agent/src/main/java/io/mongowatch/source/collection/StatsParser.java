@@ -6,6 +6,7 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.GridFs;
 import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.NewBucket;
 import io.mongowatch.model.collection.Work;
@@ -34,9 +35,6 @@ public final class StatsParser {
               series: "$storageStats.timeseries", stored: "$storageStats.timeseries.bucketCount",
               buckets: "$storageStats.timeseries.numBucketInserts",
               measurements: "$storageStats.timeseries.numMeasurementsCommitted"}}""");
-
-    /** Every driver builds this index before it stores the first file. */
-    private static final String GRIDFS_INDEX = "files_id_1_n_1";
 
     /** From 6.3 the server archives, to be opened again, some buckets that it used to close. */
     private static final Map<String, NewBucket> BUCKET_COUNTERS = Map.of(
@@ -76,8 +74,7 @@ public final class StatsParser {
         if (rows.stream().anyMatch(row -> !row.has("latencyStats"))) {
             return CollectionStats.Kind.ENCRYPTED;
         }
-        return namespace.collection().endsWith(".chunks")
-                        && rows.stream().anyMatch(row -> row.texts("indexes").contains(GRIDFS_INDEX))
+        return rows.stream().anyMatch(row -> GridFs.holdsChunks(namespace, row.texts("indexes")))
                 ? CollectionStats.Kind.GRIDFS_CHUNKS
                 : CollectionStats.Kind.ORDINARY;
     }

@@ -13,6 +13,7 @@ import io.mongowatch.model.Tuning;
 import io.mongowatch.model.collection.ChangingField;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.Extremes;
+import io.mongowatch.model.collection.SizeLimits;
 import io.mongowatch.model.collection.SweepPass;
 import io.mongowatch.source.BackgroundBudget;
 import io.mongowatch.source.Backlog;
@@ -44,7 +45,6 @@ public final class Sweep implements Poll {
             .needs(Grant.Resource.DATABASES, "find")
             .polled(ofSeconds(2), Sweep::new);
 
-    private static final String DETECTOR = "large_document";
     private static final double PAGE_BYTES = 16 * MIB;
     private static final double COLD_PAGE_BYTES = 4 * MIB;
     private static final double DOCUMENTS_PER_PAGE_AND_QUERY = 60;
@@ -56,13 +56,19 @@ public final class Sweep implements Poll {
     private final Map<Namespace, Pass> finished = new HashMap<>();
     private final Map<Namespace, Double> unreported = new HashMap<>();
 
-    /** What a document of each collection has lately pulled from disk, which is a whole page where ids are out of storage order. */
+    /**
+     * What a document of each collection has lately pulled from disk, which is a whole page where ids are out of
+     * storage order.
+     */
     private final Map<Namespace, Double> coldBytesPerDocument = new HashMap<>();
 
     /** What each pass that is under way has found, if this run saw it begin. */
     private final Map<Namespace, Extremes> passing = new HashMap<>();
 
-    /** How many documents each collection held when it was first swept. An audit does not wait for a sweep that inserts outrun. */
+    /**
+     * How many documents each collection held when it was first swept. An audit does not wait for a sweep that inserts
+     * outrun.
+     */
     private final Map<Namespace, Double> firstCounts = new HashMap<>();
 
     private final Rotation rotation;
@@ -93,7 +99,7 @@ public final class Sweep implements Poll {
     public Future<String> read() {
         Map<Namespace, Key> bookmarks = context.bookmarks.sweeps();
         // A detector that is turned on, or given a lower size, has not heard of the documents behind the sweep.
-        if (!sweptUnder.rulesOf(DETECTOR).equals(context.tuning().rulesOf(DETECTOR))) {
+        if (!sweptUnder.rulesOf(SizeLimits.LARGE_KIND).equals(context.tuning().rulesOf(SizeLimits.LARGE_KIND))) {
             finished.clear();
             bookmarks.clear();
         }
@@ -133,8 +139,8 @@ public final class Sweep implements Poll {
     }
 
     private boolean mayHideLarge(CollectionStats stats) {
-        return SweepPass.isMadeOf(stats, context.tuning().threshold(DETECTOR, SweepPass.LARGE, stats.namespace()))
-                && context.tuning().enabled(DETECTOR, stats.namespace());
+        return SweepPass.isMadeOf(
+                stats, SizeLimits.of(context.tuning(), stats.namespace()).largeBytes());
     }
 
     @Override

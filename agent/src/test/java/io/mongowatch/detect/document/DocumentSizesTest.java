@@ -32,6 +32,8 @@ import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.model.collection.EstimatedGrowth;
+import io.mongowatch.model.collection.Extremes;
+import io.mongowatch.model.collection.Revisit;
 import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.operation.RefusedWrites;
 import io.mongowatch.model.write.Write;
@@ -40,11 +42,13 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -59,10 +63,12 @@ class DocumentSizesTest implements Clock {
     private final List<Write> unread = new ArrayList<>();
     private final List<Probe> unanswered = new ArrayList<>();
     private final Map<String, Finding> episodes = new HashMap<>();
+    private final MemoryBudget memory = new MemoryBudget(64 * MIB);
     private final Engine engine;
     private Tuning tuning = Tuning.DEFAULT;
     private List<Finding> findings = List.of();
     private int second;
+    private int roundSeconds = 1;
     private int measurements;
     private String field = "log";
 
@@ -72,7 +78,7 @@ class DocumentSizesTest implements Clock {
         detectors.forEach(detector -> inputs.addAll(detector.get().spec().needs()));
         engine = new Engine(
                 new EngineSettings("test", false, List.of(new Source("all", inputs, false)), detectors, () -> tuning),
-                new Inventory(new MemoryBudget(128 * MIB)),
+                new Inventory(memory),
                 unanswered::add,
                 this);
         engine.assume(new Role(true, "this agent"));
@@ -110,8 +116,8 @@ class DocumentSizesTest implements Clock {
 
     /** The script is given the seconds since this run began. */
     private void run(int seconds, IntConsumer script) {
-        for (int i = 0; i < seconds; i++) {
-            second++;
+        for (int i = 0; i < seconds; i += roundSeconds) {
+            second += roundSeconds;
             engine.observe(new SourceHealth(
                     "all", "", SourceHealth.State.FINE, "", OptionalDouble.empty(), millis() + 15_000));
             engine.observe(Facts.replicaSet("a"));
@@ -131,6 +137,11 @@ class DocumentSizesTest implements Clock {
             engine.observe(new Answer.DocumentSize(millis(), size.subject(), sizes.get(size.subject())));
         } else if (probe instanceof Probe.SizeFields fields) {
             engine.observe(new Answer.FieldSizes(fields.subject(), Map.of(field, sizes.get(fields.subject()))));
+        } else if (probe instanceof Revisit.Documents again) {
+            List<Extremes.Sized> found = again.ids().stream()
+                    .map(key -> new Extremes.Sized(key, sizes.get(new DocumentId(again.subject(), key))))
+                    .toList();
+            engine.observe(new Revisit.Measured(millis(), again, found, Extremes.LongArray.NONE));
         }
         engine.observe(ProbeOutcome.answered(probe));
     }
@@ -194,6 +205,7 @@ class DocumentSizesTest implements Clock {
     void aDocumentThatBarelyGrowsIsReportedAllTheTime(double mib, Severity severity) {
         swept(CHAT, mib);
         pushEvery(15, 10, 45);
+        roundSeconds = 5;
         run(3 * 3600, at -> {
             assertThat(findings).extracting(Finding::severity).contains(severity);
             assertThat(findings)
@@ -247,10 +259,11 @@ class DocumentSizesTest implements Clock {
     void aCrowdedCollectionCostsAnotherNeitherItsRoomNorItsProbes() {
         swept(CHAT, 2);
         run(60, at -> {
-            IntStream.range(0, 40).forEach(i -> swept(id(FILES, 40 * at + i), 15.5));
+            IntStream.range(0, at == 0 ? 600 : 2).forEach(i -> swept(id(FILES, 600 * at + i), 15.5));
             IntStream.range(0, 40).forEach(i -> push(id(FILES, i), 10));
             push(CHAT, 5000);
         });
+        assertThat(memory.pool(MemoryBudget.Share.DOCUMENTS).dropped()).isPositive();
         assertThat(findings)
                 .filteredOn(finding -> Facts.ORDERS.equals(finding.diagnosis().namespace()))
                 .extracting(Finding::kind)
@@ -289,6 +302,28 @@ class DocumentSizesTest implements Clock {
                         .allSatisfy(finding ->
                                 assertThat(finding.diagnosis().culprit()).isEmpty()));
         assertThat(amount("document_growth", "affected_documents")).isEqualTo(60);
+    }
+
+    @Test
+    void withBothDetectorsOffTheViewsStillFollowTheLargestDocument() {
+        tuning = new Tuning(
+                List.of(),
+                List.of(),
+                Stream.of("document_growth", "large_document")
+                        .map(kind -> new Tuning.Rule(null, kind, Tuning.ENABLED, 0))
+                        .toList(),
+                List.of(),
+                AlertSettings.DEFAULT,
+                Allowance.DEFAULT,
+                FeedSettings.DEFAULT);
+        sizes.put(CHAT, 9.0 * MIB);
+        engine.observe(Facts.catalog(Facts.ORDERS));
+        List<Extremes.Sized> surveyed = List.of(new Extremes.Sized(CHAT.key(), 9.0 * MIB));
+        engine.observe(new Extremes(millis(), Facts.ORDERS, Extremes.Reach.ALL, 1, surveyed, Optional.empty()));
+        pushEvery(1, 1000, 10);
+        rest(35);
+        assertThat(engine.collections(engine.tick(0)).get(0).largestBytes()).hasValue(9.0 * MIB + 10_000);
+        assertThat(measurements).isZero();
     }
 
     private double amount(String kind, String name) {

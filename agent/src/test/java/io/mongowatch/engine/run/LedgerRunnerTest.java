@@ -1,7 +1,5 @@
 package io.mongowatch.engine.run;
-import io.mongowatch.model.MemoryBudget;
 
-import static io.mongowatch.model.Unit.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -15,6 +13,7 @@ import io.mongowatch.ledger.LedgerHost;
 import io.mongowatch.ledger.LedgerSpec;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Coverage;
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Subject;

@@ -1,10 +1,10 @@
-package io.mongowatch.detect.document;
+package io.mongowatch.ledger.document;
 
 import io.mongowatch.model.Key;
 
 /**
  * What has been written to each of one collection's documents, by a hash of its key. It holds no objects, since a storm
- * passes millions of documents through it. Two keys with one hash share a tally, which is far rarer than being forgotten.
+ * passes millions of documents through it. Two keys with one hash share a tally, which is rare and costs only a probe.
  */
 final class WriteTallies {
     private Generation young = new Generation(4);

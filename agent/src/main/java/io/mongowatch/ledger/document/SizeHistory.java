@@ -1,4 +1,4 @@
-package io.mongowatch.detect.document;
+package io.mongowatch.ledger.document;
 
 import static io.mongowatch.model.Unit.KIB;
 import static io.mongowatch.model.Unit.MIB;
@@ -14,29 +14,29 @@ import java.util.List;
  * One document's measured sizes, judged by their shape: a run that keeps rising, past any peak that it fell from. A run
  * goes on across pauses, and the longer it has lasted, the longer a pause it takes to end it.
  */
-final class SizeHistory {
+public final class SizeHistory {
     static final int POINTS = 64;
 
-    /** A document with more room than this is never called full. */
+    /** The most that one write is assumed to add. A document with more room than this is never called full. */
     static final double MAX_STEP_BYTES = MIB;
 
-    /** Six rises at the usual three seconds apart, with room for an answer that comes a little early. */
+    /** The shortest run of growth: seven measurements at the usual 3 s apart, less half a second for early answers. */
     private static final long MIN_RUN_MILLIS = 20_500;
 
     private static final long MIN_QUIET_MILLIS = 30_000;
     private static final long MAX_QUIET_MILLIS = Duration.ofHours(2).toMillis();
     private static final long PEAK_MEMORY_MILLIS = 600_000;
 
-    /** A size that only wanders never rises for this many times as long as it did before a fall. */
+    /** A peak is remembered for this many times as long as it took to reach. A queue refills well within that. */
     private static final int PEAK_MEMORY_PER_RUN = 10;
 
-    /** A run this long is no job that builds one document and stops. */
+    /** A job that builds one document and stops is over sooner than this. A longer run may resume after a pause. */
     private static final long LASTING_MILLIS = 600_000;
 
     private static final long MIN_BURST_REST_MILLIS = 90_000;
     private static final int BURST_REST_PER_RUN = 3;
 
-    /** A run outlasts a pause this many times its length: a night after ten minutes, and a weekend after forty. */
+    /** A lasting run survives a pause this many times its length, so 10 minutes of growth survive a night. */
     private static final int PAUSE_PER_RUN = 100;
 
     private static final long LONG_WEEKEND_MILLIS = Duration.ofDays(4).toMillis();
@@ -45,7 +45,7 @@ final class SizeHistory {
     private static final double MIN_GROWTH_BYTES = 2 * KIB;
     private static final int MIN_RISES = 3;
 
-    final Curve curve = new Curve(POINTS);
+    public final Curve curve = new Curve(POINTS);
     private Point start = new Point(0, 0);
     private Point top = start;
     private long firstRiseMillis;
@@ -55,7 +55,7 @@ final class SizeHistory {
     private double peak;
     private long peakUntilMillis;
 
-    void add(long atMillis, double size) {
+    public void add(long atMillis, double size) {
         Point point = new Point(atMillis, size);
         Point last = curve.last().orElse(point);
         if (isEmpty()) {
@@ -79,7 +79,7 @@ final class SizeHistory {
         curve.add(atMillis, size);
     }
 
-    /** A document that was emptied near the limit is no queue, and must be reported when it fills again. */
+    /** A fall marks the size as a queue's peak. One near the limit is not excused, since the next filling may fail. */
     private void rememberPeak(long now) {
         peak = top.value() > 0.9 * DocumentId.LIMIT_BYTES ? 0 : Math.max(top.value(), now < peakUntilMillis ? peak : 0);
         long memory = Math.max(
@@ -87,14 +87,15 @@ final class SizeHistory {
         peakUntilMillis = Math.max(peakUntilMillis, now + memory);
     }
 
+    /** After a long pause, a run that wandered or hardly grew is dropped, and the next rise begins a new one. */
     private boolean isNotWorthContinuing(long now) {
         return wanders()
                 || now - top.atMillis() > LONGEST_GAP_MILLIS
                 || grownBytes() < NEGLIGIBLE_BYTES_PER_SECOND * (now - start.atMillis()) / 1000;
     }
 
-    /** Whether a run of growth is under way, or only pauses. A pause counts up to the time for which the size is known. */
-    boolean isGrowing(long now, long knownMillis) {
+    /** Whether a run of growth is under way, perhaps in a pause. The size is known up to {@code knownMillis}. */
+    public boolean isGrowing(long now, long knownMillis) {
         return hasRun(now) && !isAtRest(knownMillis);
     }
 
@@ -106,30 +107,30 @@ final class SizeHistory {
     }
 
     /** Whether it has been seen to stand still for good, to wander, or to stay under a peak that it fell from. */
-    boolean isAtRest(long knownMillis) {
+    public boolean isAtRest(long knownMillis) {
         return (knownMillis - top.atMillis() > patienceMillis() && !isBetweenBursts(knownMillis))
                 || wanders()
                 || (top.atMillis() < peakUntilMillis && top.value() <= peak * 1.1);
     }
 
     /** Whether it has not grown for longer than its usual step, or for two hours. */
-    boolean isPaused(long knownMillis) {
+    public boolean isPaused(long knownMillis) {
         return knownMillis - top.atMillis() > Math.min(MAX_QUIET_MILLIS, quietMillis());
     }
 
     /** Whether it stopped growing because there is no room for another step. */
-    boolean isFull(long now, long knownMillis) {
+    public boolean isFull(long now, long knownMillis) {
         return hasRun(now) && isPaused(knownMillis) && isBrimful();
     }
 
     /** Whether it lacks the room for two more of its usual steps. */
-    boolean isBrimful() {
+    public boolean isBrimful() {
         double room = Math.min(MAX_STEP_BYTES, Math.max(16.0 * KIB, 2 * grownBytes() / Math.max(1, rises)));
         return DocumentId.LIMIT_BYTES - size() <= room;
     }
 
-    /** Whether a document that can page within a minute has rested too briefly to tell that its growth is over. */
-    boolean isBetweenBursts(long knownMillis) {
+    /** Whether it is past half the limit and has rested only briefly. Ending its run then would page for each burst. */
+    public boolean isBetweenBursts(long knownMillis) {
         long rest = Math.min(LASTING_MILLIS, Math.max(MIN_BURST_REST_MILLIS, BURST_REST_PER_RUN * runMillis()));
         return isPastHalf() && rises >= MIN_RISES && knownMillis - top.atMillis() <= rest;
     }
@@ -139,22 +140,23 @@ final class SizeHistory {
     }
 
     /** Whether it has lately grown by enough that a run may be beginning. */
-    boolean isRising(long now) {
+    public boolean isRising(long now) {
         return grownBytes() >= MIN_GROWTH_BYTES && now - top.atMillis() <= MIN_QUIET_MILLIS;
     }
 
-    /** A document that grows once an hour has not paused after a quiet minute. */
+    /** How long it must stand still to count as paused. That depends on its usual step, which may be an hour. */
     private long quietMillis() {
         return Math.max(MIN_QUIET_MILLIS, Math.max(5 * stepMillis(), 2 * longestGapMillis));
     }
 
+    /** How long it must stand still for its run to be over. */
     private long patienceMillis() {
         long earned = rises >= MIN_RISES && runMillis() >= LASTING_MILLIS ? PAUSE_PER_RUN * runMillis() : 0;
         return Math.min(Math.max(quietMillis(), earned), Math.max(LONG_WEEKEND_MILLIS, longestGapMillis * 5 / 4));
     }
 
-    /** A size that varies at random rises three times running once in 24 tries, and six times once in 5,040. */
-    boolean isBeyondChance() {
+    /** Whether chance is ruled out: by six rises, which random sizes make once in 5,040 tries, or by large growth. */
+    public boolean isBeyondChance() {
         return rises >= 2 * MIN_RISES || grownBytes() >= size() / 4;
     }
 
@@ -163,7 +165,7 @@ final class SizeHistory {
     }
 
     /** The least-squares pace from the run's first rise to its last, which evens out the steps of a young run. */
-    double fittedPerSecond() {
+    public double fittedPerSecond() {
         return Trend.slope(points().stream()
                         .filter(point -> point.atMillis() >= firstRiseMillis && point.atMillis() <= top.atMillis())
                         .toList())
@@ -171,12 +173,12 @@ final class SizeHistory {
     }
 
     /** The length of the run's longest pause if it stands out from the steps, or else zero. */
-    long pauseMillis() {
+    public long pauseMillis() {
         long otherSteps = (top.atMillis() - firstRiseMillis - longestGapMillis) / Math.max(1, rises - 2);
         return longestGapMillis > Math.max(MIN_QUIET_MILLIS, 10 * otherSteps) ? longestGapMillis : 0;
     }
 
-    double grownBytes() {
+    public double grownBytes() {
         return top.value() - start.value();
     }
 
@@ -185,32 +187,32 @@ final class SizeHistory {
     }
 
     /** When it was last seen at the size from which the run began. */
-    long startMillis() {
+    public long startMillis() {
         return start.atMillis();
     }
 
-    long lastRiseMillis() {
+    public long lastRiseMillis() {
         return top.atMillis();
     }
 
-    long runMillis() {
+    public long runMillis() {
         return top.atMillis() - start.atMillis();
     }
 
-    boolean isEmpty() {
+    public boolean isEmpty() {
         return curve.points().isEmpty();
     }
 
     /** The last measured size, or zero before the first. */
-    double size() {
+    public double size() {
         return curve.last().map(Point::value).orElse(0.0);
     }
 
-    long lastMillis() {
+    public long lastMillis() {
         return curve.last().map(Point::atMillis).orElse(0L);
     }
 
-    List<Point> points() {
+    public List<Point> points() {
         return curve.points();
     }
 

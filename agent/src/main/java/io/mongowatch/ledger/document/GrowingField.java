@@ -1,4 +1,4 @@
-package io.mongowatch.detect.document;
+package io.mongowatch.ledger.document;
 
 import static io.mongowatch.model.DocumentId.ROOT;
 import static java.util.Objects.requireNonNullElse;
@@ -14,10 +14,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Names the field that holds a document's growth, from the paths in its updates and the measured sizes of its fields. A
- * document can itself be a map, whose top-level names are user data. Its paths are given beneath {@link DocumentId#ROOT},
- * of which nothing may be said outside the evidence.
+ * document can itself be a map, whose top-level names are user data. Its paths are then given beneath
+ * {@link DocumentId#ROOT}, of which nothing may be said outside the evidence.
  */
-final class GrowingField {
+public final class GrowingField {
     private Map<String, Double> earlier = Map.of();
     private Map<String, Double> latest = Map.of();
     private String recalled = "";
@@ -40,8 +40,8 @@ final class GrowingField {
         }
     }
 
-    /** Takes the name that it had before a restart, or in a look back. It stands until a measurement shows other growth. */
-    void recall(String path) {
+    /** Takes the path known before a restart, or from a look back. It stands until another is measured to grow. */
+    public void recall(String path) {
         map |= FieldPaths.holds(ROOT, path);
         recalled = withoutRoot(path);
     }
@@ -61,19 +61,13 @@ final class GrowingField {
         return path.isEmpty() ? ROOT : ROOT + "." + path;
     }
 
-    /** What a summary or culprit may say of a path, which may be nothing. */
-    static String said(String path) {
-        String name = FieldPaths.sayable(path);
-        return name.equals(FieldPaths.HIDDEN) ? "" : name;
-    }
-
     /** The largest field when they were last measured, or empty. */
-    String largest() {
+    public String largest() {
         return map ? beneathRoot(largestMeasured()) : largestMeasured();
     }
 
     /** The top-level names of the largest fields when they were last measured. */
-    Set<String> roots() {
+    public Set<String> roots() {
         return latest.keySet().stream().map(FieldPaths::root).collect(Collectors.toSet());
     }
 
@@ -90,7 +84,7 @@ final class GrowingField {
     }
 
     /** Where it grows, or empty. */
-    String path() {
+    public String path() {
         return map ? beneathRoot("".equals(written) ? "" : growing()) : growing();
     }
 

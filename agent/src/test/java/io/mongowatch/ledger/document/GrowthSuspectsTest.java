@@ -1,4 +1,4 @@
-package io.mongowatch.detect.document;
+package io.mongowatch.ledger.document;
 
 import static io.mongowatch.model.Unit.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -18,7 +18,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class GrowthSuspectsTest {
     private static final Namespace CALM = new Namespace("shop", "calm");
-    private final GrowthSuspects suspects = new GrowthSuspects(new SubjectMaps(new MemoryPool(4 * MIB)));
+    private final MemoryPool pool = new MemoryPool(4 * MIB);
+    private final GrowthSuspects suspects = new GrowthSuspects(new SubjectMaps(pool), pool);
 
     private void update(Namespace namespace, int id) {
         suspects.written(
@@ -107,5 +108,14 @@ class GrowthSuspectsTest {
         update(CALM, 0);
         update(CALM, 0);
         assertThat(suspects.due()).containsExactly(id(0));
+    }
+
+    @Test
+    void hintsGiveWayWhenTheirPoolIsSmall() {
+        MemoryPool small = new MemoryPool(100_000);
+        GrowthSuspects few = new GrowthSuspects(new SubjectMaps(small), small);
+        IntStream.range(0, 5000).forEach(id -> few.measured(id(id), 10, 1));
+        assertThat(few.sizeBytes()).isBetween(1L, 100_000L);
+        assertThat(small.dropped()).isPositive();
     }
 }

@@ -1,9 +1,9 @@
-package io.mongowatch.detect.document;
+package io.mongowatch.ledger.document;
 
-import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Key;
+import io.mongowatch.model.MemoryPool;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.signal.SubjectMap;
@@ -14,14 +14,17 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Recently updated documents that might be large. Those written once or twice are only hints, and the collection with
- * the most of them gives some up when they fill their memory. So a flood in one collection costs no other its suspects.
+ * Recently updated documents that might be large. Those written once or twice are only hints. The collection with the
+ * most hints gives some up when there are too many, so a flood in one collection costs no other its suspects.
  */
-final class GrowthSuspects {
-    static final Verdict WAITING = Verdict.partial("some updated documents have not been measured yet");
-
-    /** They take at most 5 MiB, and under 2 MiB in a few collections. */
+final class GrowthSuspects implements MemoryPool.Store {
+    /** A document that is written again only after this many others is not worth measuring for that alone. */
     private static final int MAX_TALLIES = 20_000;
+
+    /** A tally takes 16 bytes in a table that is at least a quarter full. */
+    private static final int TALLY_BYTES = 64;
+
+    private static final int COLLECTION_BYTES = 320;
 
     private static final int HITS_TO_MEASURE = 3;
     private static final long REST_MILLIS = 5000;
@@ -31,10 +34,14 @@ final class GrowthSuspects {
     /** With the size that each might have. */
     private final SubjectMap<DocumentId, double[]> due;
 
+    private final MemoryPool pool;
     private int tallies;
+    private long bytes;
 
-    GrowthSuspects(SubjectMaps memory) {
+    GrowthSuspects(SubjectMaps memory, MemoryPool pool) {
+        this.pool = pool;
         due = memory.map(size -> 64);
+        pool.join(this);
     }
 
     /** Notes an update. The document becomes due once it is written repeatedly, or could have reached the floor. */
@@ -53,12 +60,14 @@ final class GrowthSuspects {
         if (worthMeasuring) {
             due.touch(new DocumentId(write.namespace(), write.key()), () -> new double[1])[0] = mightBe;
         }
+        weigh();
     }
 
     /** Notes that a document is small. */
     void measured(DocumentId id, double sizeBytes, long now) {
         select(id.namespace(), id.key()).measured(sizeBytes, now);
         due.remove(id);
+        weigh();
     }
 
     /** Notes that a document is followed from now on. */
@@ -78,11 +87,12 @@ final class GrowthSuspects {
     void dropped(Namespace namespace) {
         WriteTallies gone = byCollection.remove(namespace);
         tallies -= gone == null ? 0 : gone.size();
+        weigh();
     }
 
     private WriteTallies select(Namespace namespace, Key key) {
         while (tallies >= MAX_TALLIES) {
-            evict();
+            age();
         }
         WriteTallies own = byCollection.get(namespace);
         if (own == null) {
@@ -94,8 +104,39 @@ final class GrowthSuspects {
         return own;
     }
 
+    private void weigh() {
+        long change = (long) TALLY_BYTES * tallies + (long) COLLECTION_BYTES * byCollection.size() - bytes;
+        bytes += change;
+        pool.resize(change);
+    }
+
+    @Override
+    public long sizeBytes() {
+        return bytes;
+    }
+
+    @Override
+    public boolean isCache() {
+        return true;
+    }
+
+    /** One turn of ageing forgets nothing if every tally is recent. */
+    @Override
+    public void evict() {
+        long before = bytes;
+        while (bytes >= before && !byCollection.isEmpty()) {
+            age();
+            weigh();
+        }
+        pool.noteDropped();
+    }
+
+    void close() {
+        pool.leave(this);
+    }
+
     /** Drops the older part of each of the fullest collections, so that the search for them is rare. */
-    private void evict() {
+    private void age() {
         int most = byCollection.values().stream()
                 .mapToInt(WriteTallies::size)
                 .max()

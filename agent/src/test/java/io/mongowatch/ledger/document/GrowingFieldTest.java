@@ -1,4 +1,4 @@
-package io.mongowatch.detect.document;
+package io.mongowatch.ledger.document;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -3,7 +3,10 @@ package io.mongowatch.detect.document;
 import static io.mongowatch.model.Unit.SECONDS;
 
 import io.mongowatch.detect.Assessment;
+import io.mongowatch.ledger.document.FollowedDocument;
+import io.mongowatch.ledger.document.SizeHistory;
 import io.mongowatch.model.DocumentId;
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.Threshold;
 import java.util.Comparator;
@@ -12,12 +15,14 @@ import java.util.Optional;
 /**
  * One document, or one succession of inserted documents, that is on its way to the limit or has reached it.
  *
+ * @param name what a summary may say of the field, which may be nothing
  * @param convincing whether it has grown for long enough, against the time left, to trouble someone
  */
-record Growth(
+record GrowingDocument(
         DocumentId document,
         String shard,
         String field,
+        String name,
         SizeHistory sizes,
         GrowthForecast.Estimate estimate,
         Urgency urgency,
@@ -33,7 +38,7 @@ record Growth(
     static final Threshold HORIZON = new Threshold(
             "warn_within", SECONDS, 90 * 86_400, "Growth that takes longer to reach the limit is not reported.");
 
-    static final Comparator<Growth> WORST_FIRST = Comparator.comparing(Growth::urgency)
+    static final Comparator<GrowingDocument> WORST_FIRST = Comparator.comparing(GrowingDocument::urgency)
             .thenComparingDouble(growth -> growth.estimate().seconds());
 
     /** A weekend's pause can stretch the forecast of a young run this many times. */
@@ -57,7 +62,7 @@ record Growth(
     }
 
     /** Empty unless it is worth a finding. */
-    static Optional<Growth> of(
+    static Optional<GrowingDocument> of(
             DocumentId document,
             String shard,
             String field,
@@ -87,10 +92,11 @@ record Growth(
         boolean goesOn = !paused || sizes.isBetweenBursts(knownMillis);
         boolean near =
                 runaway < deadline || (standing == Standing.CRITICAL && goesOn && estimate.soonest() < 2 * deadline);
-        return Optional.of(new Growth(
+        return Optional.of(new GrowingDocument(
                 document,
                 shard,
                 field,
+                nameOf(document, field, assessment),
                 sizes,
                 estimate,
                 full ? Urgency.FULL : near ? Urgency.NEAR : Urgency.FAR,
@@ -103,28 +109,36 @@ record Growth(
      * The same growth, known only from the writes of the past. It troubles nobody until it has been measured to go on,
      * unless the document is full.
      */
-    Growth asEstimate() {
-        return new Growth(
-                document,
-                shard,
-                field,
-                sizes,
-                estimate,
-                urgency == Urgency.NEAR ? Urgency.FAR : urgency,
-                paused,
-                false,
-                true);
+    GrowingDocument asEstimate() {
+        return with(urgency == Urgency.NEAR ? Urgency.FAR : urgency, false, true);
     }
 
     /** The same growth, while the size on which it would page is being measured again. */
-    Growth asWarning() {
-        return new Growth(document, shard, field, sizes, estimate, Urgency.FAR, paused, convincing, estimated);
+    GrowingDocument asWarning() {
+        return with(Urgency.FAR, convincing, estimated);
     }
 
     /** The same growth, in a document so large that it pages whatever the forecast. */
-    Growth asPage() {
-        Urgency raised = urgency == Urgency.FAR ? Urgency.NEAR : urgency;
-        return new Growth(document, shard, field, sizes, estimate, raised, paused, true, estimated);
+    GrowingDocument asPage() {
+        return with(urgency == Urgency.FAR ? Urgency.NEAR : urgency, true, estimated);
+    }
+
+    private GrowingDocument with(Urgency newUrgency, boolean isConvincing, boolean isEstimated) {
+        return new GrowingDocument(
+                document, shard, field, name, sizes, estimate, newUrgency, paused, isConvincing, isEstimated);
+    }
+
+    /** What a summary or culprit may say of a path in a document, which may be nothing. */
+    static String nameOf(DocumentId document, String path, Assessment assessment) {
+        String name = assessment.sayable(document.namespace(), path);
+        return name.equals(FieldPaths.HIDDEN) ? "" : name;
+    }
+
+    FollowedDocument.Report report() {
+        if (severity() == Severity.CRITICAL) {
+            return FollowedDocument.Report.CRITICAL;
+        }
+        return convincing ? FollowedDocument.Report.WARNING : FollowedDocument.Report.LISTED;
     }
 
     Severity severity() {

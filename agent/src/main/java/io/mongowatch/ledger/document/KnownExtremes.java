@@ -1,4 +1,4 @@
-package io.mongowatch.engine.view;
+package io.mongowatch.ledger.document;
 
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.Key;
@@ -19,18 +19,19 @@ import org.jspecify.annotations.Nullable;
  * One collection's largest documents and longest array. A survey or a sweep finds them, and the feed keeps them true:
  * an insert or a delete counts at once, and a document that was updated is measured again.
  */
-final class KnownExtremes {
+public final class KnownExtremes {
     /** The sweep comes round for sizes, but only an audit reads every array of a large collection. */
     private static final long SIZE_STANDS_MILLIS = 86_400_000;
 
     private static final long ARRAY_STANDS_MILLIS = 3_600_000;
+    private static final long REST_MILLIS = 30_000;
     private static final int MAX_NOTED = 8;
 
     /** A document's size when it was last measured. The key is its {@code _id}, or null if that is too long. */
-    record Measured(@Nullable Key id, double sizeBytes, long atMillis) {}
+    public record Measured(@Nullable Key id, double sizeBytes, long atMillis) {}
 
     /** The reading that a figure rests on. */
-    record Basis(Extremes.Reach reach, double examined, long atMillis) {
+    public record Basis(Extremes.Reach reach, double examined, long atMillis) {
         Basis(Extremes found) {
             this(found.reach(), found.examined(), found.atMillis());
         }
@@ -38,7 +39,7 @@ final class KnownExtremes {
 
     private List<Measured> largest = List.of();
     private @Nullable Basis sizeBasis;
-    /** No document that is not listed is known to be larger. Once the listed ones are smaller, the largest is unknown. */
+    /** The size of the largest known document that is not listed. If those listed fall below it, none is sure. */
     private double unlistedBytes;
 
     private Extremes.LongArray array = Extremes.LongArray.NONE;
@@ -51,6 +52,7 @@ final class KnownExtremes {
     private List<Measured> revised = List.of();
 
     private List<Key> toMeasure = List.of();
+    private long restUntilMillis;
 
     void take(Extremes found) {
         boolean stands = sizeBasis != null
@@ -98,9 +100,6 @@ final class KnownExtremes {
 
     /** Says whether the write changed anything. Nearly none does, and that is found without making an object. */
     boolean take(Write write, long now) {
-        if (sizeBasis == null) {
-            return false;
-        }
         boolean whole = write.op() == Write.Op.INSERT || write.op() == Write.Op.REPLACE;
         Key known = knownId(write.key());
         if (known == null && (write.op() == Write.Op.DELETE || write.bytes() <= entryBytes())) {
@@ -132,7 +131,7 @@ final class KnownExtremes {
     /** Takes a size that a detector has had measured. It is zero if the document is gone. */
     void take(Answer.DocumentSize measured) {
         Key id = measured.document().key().project(List.of("_id"));
-        if (sizeBasis != null && !measured.swept() && (knownId(id) != null || measured.sizeBytes() > entryBytes())) {
+        if (!measured.swept() && (knownId(id) != null || measured.sizeBytes() > entryBytes())) {
             revise(new Measured(id, measured.sizeBytes(), measured.atMillis()));
         }
     }
@@ -194,7 +193,7 @@ final class KnownExtremes {
         }
     }
 
-    /** Says whether it was not waiting already. */
+    /** Queues a document for measuring, and says whether it was new to the queue. */
     boolean measureAgain(@Nullable Key id) {
         if (id == null || toMeasure.contains(id)) {
             return false;
@@ -209,10 +208,17 @@ final class KnownExtremes {
         return !toMeasure.isEmpty();
     }
 
-    List<Key> takeToMeasure() {
-        List<Key> taken = toMeasure;
+    boolean hasRested(long now) {
+        return now >= restUntilMillis;
+    }
+
+    List<Key> toMeasure() {
+        return toMeasure;
+    }
+
+    void asked(long now) {
         toMeasure = List.of();
-        return taken;
+        restUntilMillis = now + REST_MILLIS;
     }
 
     private Optional<Measured> revision(@Nullable Key id) {
@@ -232,7 +238,7 @@ final class KnownExtremes {
                 : largest.get(Extremes.MAX_LISTED - 1).sizeBytes();
     }
 
-    /** Largest first, with those whose size is being followed. A later one that others may outdo is left out. */
+    /** Largest first, with the followed documents. After the first, one smaller than an unlisted one is left out. */
     List<Measured> largestWith(List<Measured> followed) {
         Set<@Nullable Key> seen = new HashSet<>();
         List<Measured> all = Stream.of(
@@ -253,28 +259,28 @@ final class KnownExtremes {
     }
 
     /** Empty until some documents have been read. */
-    Optional<Basis> sizeBasis() {
+    public Optional<Basis> sizeBasis() {
         return Optional.ofNullable(sizeBasis);
     }
 
-    Optional<Basis> arrayBasis() {
+    public Optional<Basis> arrayBasis() {
         return Optional.ofNullable(arrayBasis);
     }
 
     /** Whether the documents that were the largest have since been deleted or have shrunk. */
-    boolean isLargestLost() {
+    public boolean isLargestLost() {
         return topBytes() < unlistedBytes;
     }
 
-    boolean isArrayLost() {
+    public boolean isArrayLost() {
         return arrayLost;
     }
 
-    Extremes.LongArray array() {
+    public Extremes.LongArray array() {
         return array;
     }
 
-    long arrayMillis() {
+    public long arrayMillis() {
         return arrayMillis;
     }
 

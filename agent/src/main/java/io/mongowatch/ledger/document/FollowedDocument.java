@@ -1,6 +1,5 @@
-package io.mongowatch.detect.document;
+package io.mongowatch.ledger.document;
 
-import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Point;
@@ -10,15 +9,11 @@ import io.mongowatch.signal.Trend;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** A document whose size is being followed, and when to measure it next. */
-final class FollowedDocument {
-    static final Verdict OVERDUE = Verdict.partial("written, and not measured since");
-    static final Verdict UNCONFIRMED = Verdict.warming("being measured again before it is reported");
-
-    /** Its measurements, and a few paths of the length that the server allows through. */
-    static final int SIZE_BYTES = Trend.sizeBytes(SizeHistory.POINTS) + 1024;
+public final class FollowedDocument {
+    /** The memory that one takes: its measurements, and a few paths of the greatest length. */
+    public static final int SIZE_BYTES = Trend.sizeBytes(SizeHistory.POINTS) + 1024;
 
     private static final long MIN_REST_MILLIS = 2500;
     private static final long MAX_STEADY_REST_MILLIS = 6000;
@@ -32,7 +27,7 @@ final class FollowedDocument {
     /** Time for the longest rest of a busy document, and for its turn among the others. */
     private static final long OVERDUE_MILLIS = 20_000;
 
-    /** A busy document is always written since it was measured, so a size this young must do. */
+    /** A size this young counts as current despite later writes, since a busy document always has some. */
     private static final long CURRENT_MILLIS = 5000;
 
     /** After a change of size by this share, another field may be the largest. */
@@ -44,25 +39,26 @@ final class FollowedDocument {
     private static final int EARLY_FIELD_PROBES = 3;
     private static final long MEMO_MILLIS = Duration.ofHours(1).toMillis();
 
-    SizeHistory sizes = new SizeHistory();
-    final GrowingField field = new GrowingField();
-
-    /** What {@link DocumentGrowth} reported of it in its last round. */
-    @Nullable
-    Growth reportedGrowth;
-
-    /** Whether {@link LargeDocument} had a critical finding open for it in its last round. */
-    boolean pagedAsLarge;
-
+    private final DocumentId id;
+    private final GrowingField field = new GrowingField();
+    private SizeHistory sizes = new SizeHistory();
+    private Report growthReport = Report.NONE;
+    private boolean large;
+    private boolean pagedAsLarge;
     private String shard = "";
     private long writtenMillis;
+    /** Since when a measurement has been owed. */
     private long wokenMillis;
+    /** The time of the first write after its last measurement. */
     private long unchangedUntilMillis;
+
     private double unmeasuredBytes;
     /** When a probe last measured it; zero if none has, or writes have been skipped since. */
     private long probedMillis;
 
+    /** Whether it is to be measured without its usual rest. */
     private boolean wanted;
+
     private long fieldsSoughtMillis;
     private long fieldsMillis;
     private double bytesWhenFieldsMeasured;
@@ -71,6 +67,54 @@ final class FollowedDocument {
 
     /** Up to when its sizes are estimates from a look back. */
     private long estimatedUntilMillis;
+
+    /** How its growth is reported. A large document gives way to that, so that one fault is one alert. */
+    public enum Report {
+        NONE,
+        /** A warning that is listed, but alerts nobody. */
+        LISTED,
+        WARNING,
+        CRITICAL
+    }
+
+    FollowedDocument(DocumentId id) {
+        this.id = id;
+    }
+
+    public DocumentId id() {
+        return id;
+    }
+
+    public SizeHistory sizes() {
+        return sizes;
+    }
+
+    public GrowingField field() {
+        return field;
+    }
+
+    /** Empty until a write to it has been seen. */
+    public String shard() {
+        return shard;
+    }
+
+    public Report growthReport() {
+        return growthReport;
+    }
+
+    public void reportGrowth(Report report) {
+        growthReport = report;
+    }
+
+    public boolean hasPagedAsLarge() {
+        return pagedAsLarge;
+    }
+
+    /** Notes how it was judged for its size. The largest field of a large document is kept up to date. */
+    public void judgedForSize(boolean isLarge, boolean paged) {
+        large = isLarge;
+        pagedAsLarge = paged;
+    }
 
     /** It may have been written while no agent ran, so it counts as written now. */
     void restore(TrackedDocument saved, long now) {
@@ -108,12 +152,15 @@ final class FollowedDocument {
     }
 
     /** Whether no rise has been measured since its past was estimated. */
-    boolean restsOnEstimates() {
+    public boolean restsOnEstimates() {
         return sizes.lastRiseMillis() <= estimatedUntilMillis;
     }
 
-    /** What may outlast a restart. Estimates would come back as measurements, so they are kept only once it has been seen to grow. */
-    List<Point> pointsToSave() {
+    /**
+     * The sizes that may outlast a restart. Estimates would come back as measurements, so they are left out until it
+     * has been measured to grow.
+     */
+    public List<Point> pointsToSave() {
         return restsOnEstimates()
                 ? sizes.points().stream()
                         .filter(point -> point.atMillis() >= estimatedUntilMillis)
@@ -121,7 +168,17 @@ final class FollowedDocument {
                 : sizes.points();
     }
 
-    void recall(List<Point> earlier) {
+    /** Whether this measurement is all that is known of its size. */
+    boolean knowsOnly(Answer.DocumentSize answer) {
+        return sizes.points().equals(List.of(new Point(answer.atMillis(), answer.sizeBytes())));
+    }
+
+    void replaceSizes(List<Point> points) {
+        sizes = new SizeHistory();
+        recall(points);
+    }
+
+    private void recall(List<Point> earlier) {
         earlier.forEach(point -> sizes.add(point.atMillis(), point.value()));
     }
 
@@ -139,7 +196,7 @@ final class FollowedDocument {
         }
     }
 
-    /** The sweep may read a secondary that is behind, so a size of its own only makes a known one doubtful. */
+    /** The sweep may read a secondary that is behind. If it differs from a known size, a probe settles the matter. */
     void measured(Answer.DocumentSize answer, long now) {
         if (answer.swept() && !sizes.isEmpty()) {
             wanted |= answer.sizeBytes() != sizes.size();
@@ -153,20 +210,26 @@ final class FollowedDocument {
         add(answer.atMillis(), answer.sizeBytes());
     }
 
-    /** Notes that writes to it may have been skipped. */
-    void doubt() {
+    /** Writes may have been skipped, so its last measurement can no longer confirm a finding. */
+    void writesSkipped() {
         probedMillis = 0;
     }
 
-    /** Whether a probe has measured it since about a time, and that size still holds. If not, it is measured soon. */
-    boolean confirm(long now, long sinceMillis) {
+    /**
+     * Whether a probe has measured it since about {@code sinceMillis}, and that size is still current. If not, it is
+     * measured at the end of the round.
+     */
+    public boolean confirm(long now, long sinceMillis) {
         boolean current = probedMillis > Math.max(0, sinceMillis - CURRENT_MILLIS)
                 && (!wasWrittenSinceMeasured() || now - probedMillis <= CURRENT_MILLIS);
         wanted |= !current;
         return current;
     }
 
-    /** The time for which it was not written goes on record, or one step after a long rest would look like a slope. */
+    /**
+     * Records a size. After a long rest, it first records that the old size held until the first write. One step would
+     * otherwise look like slow growth over the whole rest.
+     */
     private void add(long atMillis, double size) {
         if (!sizes.isEmpty()
                 && size != sizes.size()
@@ -183,7 +246,7 @@ final class FollowedDocument {
     }
 
     /** Whether a probe may yet show that it is a map, whose top-level names must not be said. */
-    boolean awaitsFields(long now) {
+    public boolean awaitsFields(long now) {
         return fieldProbes == 0 && (fieldsSoughtMillis == 0 || now - fieldsSoughtMillis < FIELDS_WAIT_MILLIS);
     }
 
@@ -198,15 +261,15 @@ final class FollowedDocument {
         return sizes.isEmpty() || writtenMillis > sizes.lastMillis() - ANSWER_MILLIS;
     }
 
-    /** Whether a write has waited too long for a measurement. The time for which it was idle, or not due, does not count. */
-    boolean isOverdue(long now) {
+    /** Whether a write has waited too long for a measurement, counted from when that became due. */
+    public boolean isOverdue(long now) {
         return wasWrittenSinceMeasured()
                 && now - Math.max(Math.max(wokenMillis, sizes.lastMillis()), dueMillis() - MAX_STEADY_REST_MILLIS)
                         > OVERDUE_MILLIS;
     }
 
     /** Up to when its size is known: the first write after its last measurement, or as far as writes have been read. */
-    long knownUntilMillis(long streamedMillis) {
+    public long knownUntilMillis(long streamedMillis) {
         return Math.max(sizes.lastMillis(), wasWrittenSinceMeasured() ? unchangedUntilMillis : streamedMillis);
     }
 
@@ -227,7 +290,10 @@ final class FollowedDocument {
         return sizes.isEmpty() ? 0 : sizes.lastMillis() + restMillis();
     }
 
-    /** An idle document is hardly measured, and a busy one less often the longer its pace is known, until its writes could matter. */
+    /**
+     * The time between two measurements. An unwritten document rests for ten minutes. A written one rests longer the
+     * longer it has kept its size or its pace, unless its writes since could fill half a percent of its room.
+     */
     private long restMillis() {
         if (!wasWrittenSinceMeasured()) {
             return IDLE_REST_MILLIS;
@@ -239,8 +305,8 @@ final class FollowedDocument {
         return Math.max(MIN_REST_MILLIS, Math.max(steady, growing));
     }
 
-    /** When there are more than can be measured in time, the largest go first and none waits for good. */
-    double claim(long now) {
+    /** Orders those that are due. The largest go first, and waiting raises any document until it has its turn. */
+    double urgency(long now) {
         return sizes.isEmpty()
                 ? Double.MAX_VALUE
                 : (sizes.size() + 1) * (sizes.size() + 1) * (now - sizes.lastMillis()) * (wanted ? 100 : 1);
@@ -256,19 +322,15 @@ final class FollowedDocument {
     }
 
     boolean wantsLargestField() {
-        return Math.abs(sizes.size() - bytesWhenFieldsMeasured) > bytesWhenFieldsMeasured * FIELD_DOUBT_SHARE;
+        return large && Math.abs(sizes.size() - bytesWhenFieldsMeasured) > bytesWhenFieldsMeasured * FIELD_DOUBT_SHARE;
     }
 
     /** Says, about once in an hour of a long run, that its sizes should be put in a memo. */
-    boolean takeMemoTurn() {
+    public boolean takeMemoTurn() {
         boolean due = !restsOnEstimates()
                 && sizes.runMillis() >= MEMO_MILLIS
                 && sizes.lastRiseMillis() - memoMillis >= MEMO_MILLIS;
         memoMillis = due ? sizes.lastRiseMillis() : memoMillis;
         return due;
-    }
-
-    String shard() {
-        return shard;
     }
 }
