@@ -21,10 +21,11 @@ public record EngineCheckpoint(
         List<Habit> habits,
         List<Acceptance> acceptances,
         Watch watch) {
-    public static final EngineCheckpoint EMPTY = new EngineCheckpoint(List.of(), List.of(), List.of());
+    public static final EngineCheckpoint EMPTY =
+            new EngineCheckpoint(List.of(), List.of(), List.of(), List.of(), List.of(), List.of(), Watch.NONE);
 
-    /** One with no memory of earlier days. */
-    public EngineCheckpoint(List<Finding> open, List<Finding> resolved, List<TrackedDocument> documents) {
-        this(open, resolved, documents, List.of(), List.of(), List.of(), Watch.NONE);
+    /** The same memory of earlier days, with other findings and documents. */
+    public EngineCheckpoint with(List<Finding> newOpen, List<Finding> newResolved, List<TrackedDocument> newDocuments) {
+        return new EngineCheckpoint(newOpen, newResolved, newDocuments, memos, habits, acceptances, watch);
     }
 }

@@ -9,6 +9,10 @@ import io.mongowatch.engine.alerting.Habit;
 import io.mongowatch.engine.lifecycle.Watch;
 import io.mongowatch.finding.AlertRule;
 import io.mongowatch.finding.Finding;
+import io.mongowatch.history.format.StoredDocument;
+import io.mongowatch.history.format.StoredFinding;
+import io.mongowatch.history.format.StoredStream;
+import io.mongowatch.history.format.StoredValues;
 import io.mongowatch.json.Json;
 import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.Key;
@@ -29,9 +33,12 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns the state into rows of the table {@code carried} and back. A row is small, so that a save writes only what has changed. */
+/**
+ * Turns the state into rows of the table {@code carried} and back. A row is small, so that a save writes only what has
+ * changed.
+ */
 final class CarriedRows {
-    private final FindingFormat format;
+    private final Function<String, Key> keys;
 
     /** The kinds of row. Their names are part of the stored format. */
     enum Kind {
@@ -91,21 +98,14 @@ final class CarriedRows {
 
     private record SpanJson(long since, long until) {}
 
-    CarriedRows(FindingFormat format) {
-        this.format = format;
+    CarriedRows(Function<String, Key> keys) {
+        this.keys = keys;
     }
 
     static Map<Address, Content> of(SavedState state) {
         Map<Address, Content> rows = new LinkedHashMap<>();
         EngineCheckpoint memory = state.memory();
-        state.bookmarks()
-                .streams()
-                .forEach((name, point) -> put(
-                        rows,
-                        Kind.STREAM,
-                        name,
-                        point,
-                        each -> new StateJson.StreamJson(each.clusterTime(), each.seen())));
+        state.bookmarks().streams().forEach((name, point) -> put(rows, Kind.STREAM, name, point, StoredStream::of));
         state.bookmarks()
                 .sweeps()
                 .forEach((namespace, key) -> put(rows, Kind.SWEEP, namespace.toString(), key, Key::json));
@@ -123,7 +123,7 @@ final class CarriedRows {
                         Kind.DOCUMENT,
                         name(document.namespace(), document.key().json()),
                         document,
-                        FindingFormat::json));
+                        StoredDocument::of));
         memory.memos()
                 .forEach(memo -> put(
                         rows,
@@ -221,13 +221,12 @@ final class CarriedRows {
                 case STREAM ->
                     bookmarks
                             .streams()
-                            .put(
-                                    name,
-                                    Json.read(json, StateJson.StreamJson.class).toPoint());
-                case SWEEP -> bookmarks.sweeps().put(Namespace.parse(name), format.key(Json.read(json, String.class)));
+                            .put(name, Json.read(json, StoredStream.class).toPoint());
+                case SWEEP -> bookmarks.sweeps().put(Namespace.parse(name), keys.apply(Json.read(json, String.class)));
                 case OPEN -> open.add(finding(json));
                 case RESOLVED -> resolved.addFirst(finding(json));
-                case DOCUMENT -> documents.add(format.document(Json.read(json, StateJson.DocumentJson.class)));
+                case DOCUMENT ->
+                    documents.add(Json.read(json, StoredDocument.class).toDocument(keys));
                 case MEMO -> memos.add(memo(Json.read(json, MemoJson.class)));
                 case HABIT -> habits.add(habit(Json.read(json, HabitJson.class)));
                 case ACCEPTANCE -> acceptances.add(acceptance(name, Json.read(json, AcceptanceJson.class)));
@@ -240,7 +239,7 @@ final class CarriedRows {
     }
 
     Finding finding(String json) {
-        return Json.read(json, StoredFinding.class).toFinding(format);
+        return Json.read(json, StoredFinding.class).toFinding(keys);
     }
 
     private static Memo memo(MemoJson json) {

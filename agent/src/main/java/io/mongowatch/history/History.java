@@ -6,7 +6,7 @@ import static io.mongowatch.model.Unit.MIB;
 import io.mongowatch.engine.EngineCheckpoint;
 import io.mongowatch.engine.lifecycle.Records;
 import io.mongowatch.finding.Finding;
-import io.mongowatch.finding.Outcome;
+import io.mongowatch.history.migration.StateFile;
 import io.mongowatch.model.ClusterEvent;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
@@ -21,7 +21,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -85,10 +84,9 @@ public final class History implements AutoCloseable {
         this.directory = directory;
         this.steadyMillis = steadyMillis;
         datedMillis = steadyMillis.getAsLong();
-        FindingFormat format = new FindingFormat(keys);
         file = directory == null ? null : new HistoryFile(directory);
-        oldFile = directory == null ? null : new StateFile(directory, format);
-        rows = new CarriedRows(format);
+        oldFile = directory == null ? null : new StateFile(directory, keys);
+        rows = new CarriedRows(keys);
         this.redact = redact;
         this.maxBytes = maxBytes;
         if (directory != null) {
@@ -98,54 +96,23 @@ public final class History implements AutoCloseable {
 
     /** Call it once, first. */
     public synchronized SavedState load() {
-        SavedState state = readNewest();
+        SavedState state = migrated(readStored());
         EngineCheckpoint memory = state.memory();
-        return new SavedState(
-                state.bookmarks(),
-                new EngineCheckpoint(
-                        // An open finding's sentences go to metrics and alerts, with or without redaction.
-                        memory.open().stream()
-                                .map(finding -> finding.reworded(StoredTexts::withoutPaths))
-                                .toList(),
-                        memory.resolved().stream().map(this::shown).toList(),
-                        memory.documents(),
-                        memory.memos(),
-                        memory.habits(),
-                        memory.acceptances(),
-                        memory.watch()));
+        // An open finding's sentences go to metrics and alerts, with or without redaction.
+        List<Finding> open = memory.open().stream()
+                .map(finding -> finding.reworded(StoredTexts::withoutPaths))
+                .toList();
+        return new SavedState(state.bookmarks(), memory.with(open, shown(memory.resolved()), memory.documents()));
     }
 
-    /** A {@code state.json} wins, since release 0.1.0 can only have written it after any history. */
-    private SavedState readNewest() {
-        SavedState stored = readStored();
-        SavedState released = oldFile == null ? null : oldFile.read().orElse(null);
-        if (released == null) {
+    private SavedState migrated(SavedState stored) {
+        StateFile.Migrated old =
+                oldFile == null ? null : oldFile.readOver(stored.memory()).orElse(null);
+        if (old == null) {
             return stored;
         }
-        EngineCheckpoint old = released.memory();
-        EngineCheckpoint memory = stored.memory();
-        Set<String> stillOpen =
-                old.open().stream().map(finding -> finding.episode().id()).collect(Collectors.toSet());
-        Stream<Finding> superseded = memory.open().stream()
-                .filter(finding -> !stillOpen.contains(finding.episode().id()))
-                .map(finding ->
-                        finding.ended(Outcome.LOST_SIGHT, finding.episode().lastSeenAt()));
-        unsaved = new Records(
-                Stream.concat(superseded, old.resolved().stream())
-                        .map(this::shown)
-                        .toList(),
-                List.of(),
-                List.of());
-        return new SavedState(
-                released.bookmarks(),
-                new EngineCheckpoint(
-                        old.open(),
-                        old.resolved(),
-                        old.documents(),
-                        memory.memos(),
-                        memory.habits(),
-                        memory.acceptances(),
-                        memory.watch()));
+        unsaved = new Records(shown(old.ended()), List.of(), List.of());
+        return old.state();
     }
 
     private SavedState readStored() {
@@ -266,21 +233,21 @@ public final class History implements AutoCloseable {
     }
 
     /** The episodes and events of a span of time, among them the given episodes that are still open. */
-    public synchronized Past read(HistoryQuery query, List<Finding> open) {
+    public synchronized HistoryAnswer read(HistoryQuery query, List<Finding> open) {
         List<Finding> episodes = new ArrayList<>(unsaved.ended());
         List<ClusterEvent> events = new ArrayList<>(unsaved.events());
         boolean readable = !blocked;
         try {
             if (tables != null) {
-                episodes.addAll(tables.episodes(query, Past.MAX_EPISODES + 1, this::episode));
-                events.addAll(tables.events(query, Past.MAX_EVENTS + 1));
+                episodes.addAll(tables.episodes(query, HistoryAnswer.MAX_EPISODES + 1, this::episode));
+                events.addAll(tables.events(query, HistoryAnswer.MAX_EVENTS + 1));
             }
         } catch (SQLException | RuntimeException e) {
             readable = false;
             failed(e, isDamage(e));
         }
         episodes.addAll(open);
-        return Past.of(
+        return HistoryAnswer.of(
                 episodes.stream().filter(query::matches),
                 events.stream().filter(query::matches).map(event -> redact ? StoredTexts.withoutPaths(event) : event),
                 readable);
@@ -288,6 +255,10 @@ public final class History implements AutoCloseable {
 
     private Finding episode(String json) {
         return shown(rows.finding(json));
+    }
+
+    private List<Finding> shown(List<Finding> findings) {
+        return findings.stream().map(this::shown).toList();
     }
 
     private Finding shown(Finding finding) {
@@ -340,7 +311,8 @@ public final class History implements AutoCloseable {
     public List<String> notes() {
         return Stream.of(
                         file == null
-                                ? "the history is in memory and will be lost when the agent stops; set --state.dir to keep it"
+                                ? "the history is in memory and will be lost when the agent stops; set "
+                                        + "--state.dir to keep it"
                                 : shortened,
                         problem,
                         setAside,

@@ -73,7 +73,7 @@ public final class StateDirectory implements AutoCloseable {
     }
 
     /** Renames a file that cannot be used, and returns a sentence that says so. */
-    static String setAside(Path file, String why) throws IOException {
+    public static String setAside(Path file, String why) throws IOException {
         Path aside = file.resolveSibling(file.getFileName() + ".set-aside-" + System.currentTimeMillis());
         Files.move(file, aside);
         return file + " " + why + ", and was set aside as " + aside.getFileName();

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.engine.lifecycle.Records;
 import io.mongowatch.finding.Finding;
+import io.mongowatch.history.format.StoredFinding;
+import io.mongowatch.history.format.StoredValues;
 import io.mongowatch.json.Json;
 import io.mongowatch.model.ClusterEvent;
 import io.mongowatch.model.Namespace;
@@ -32,17 +34,24 @@ final class Tables implements AutoCloseable {
     static final Duration KEPT = Duration.ofDays(35);
 
     private static final List<String> SCHEMA = List.of(
-            "CREATE TABLE carried (kind TEXT NOT NULL, name TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (kind, name))",
-            "CREATE TABLE episodes (id TEXT PRIMARY KEY, finding_id TEXT NOT NULL, started_at INTEGER NOT NULL, at INTEGER NOT NULL, body TEXT NOT NULL)",
+            "CREATE TABLE carried (kind TEXT NOT NULL, name TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY "
+                    + "(kind, name))",
+            "CREATE TABLE episodes (id TEXT PRIMARY KEY, finding_id TEXT NOT NULL, started_at INTEGER NOT NULL, "
+                    + "at INTEGER NOT NULL, body TEXT NOT NULL)",
             "CREATE INDEX episodes_by_end ON episodes (at, started_at, finding_id)",
-            "CREATE TABLE events (at INTEGER NOT NULL, kind TEXT NOT NULL, namespace TEXT NOT NULL, shard TEXT NOT NULL, summary TEXT NOT NULL, until INTEGER, PRIMARY KEY (at, kind, namespace, shard, summary)) WITHOUT ROWID",
-            "CREATE TABLE hours (at INTEGER NOT NULL, namespace TEXT NOT NULL, measured_at INTEGER NOT NULL, size_bytes REAL NOT NULL, documents REAL NOT NULL, writes REAL NOT NULL, oplog_bytes REAL NOT NULL, PRIMARY KEY (at, namespace)) WITHOUT ROWID",
+            "CREATE TABLE events (at INTEGER NOT NULL, kind TEXT NOT NULL, namespace TEXT NOT NULL, shard TEXT "
+                    + "NOT NULL, summary TEXT NOT NULL, until INTEGER, PRIMARY KEY (at, kind, namespace, shard, "
+                    + "summary)) WITHOUT ROWID",
+            "CREATE TABLE hours (at INTEGER NOT NULL, namespace TEXT NOT NULL, measured_at INTEGER NOT NULL, "
+                    + "size_bytes REAL NOT NULL, documents REAL NOT NULL, writes REAL NOT NULL, oplog_bytes "
+                    + "REAL NOT NULL, PRIMARY KEY (at, namespace)) WITHOUT ROWID",
             "CREATE TABLE flags (name TEXT PRIMARY KEY)",
             "PRAGMA user_version = " + VERSION);
 
     /** A file of this version may lack it, and gets it with its next save. */
     private static final String CALENDAR =
-            "CREATE TABLE IF NOT EXISTS calendar (one INTEGER PRIMARY KEY, trusted_at INTEGER NOT NULL, wall_at INTEGER NOT NULL, doubted INTEGER NOT NULL, least_lead INTEGER NOT NULL)";
+            "CREATE TABLE IF NOT EXISTS calendar (one INTEGER PRIMARY KEY, trusted_at INTEGER NOT NULL, wall_at "
+                    + "INTEGER NOT NULL, doubted INTEGER NOT NULL, least_lead INTEGER NOT NULL)";
 
     /** The tables whose rows age, by the column {@code at}. */
     private static final List<String> AGEING = List.of("episodes", "events", "hours");
@@ -155,7 +164,8 @@ final class Tables implements AutoCloseable {
         for (CollectionHour hour : records.hours()) {
             sql.execute(
                     "INSERT INTO hours VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
-                            + " measured_at = excluded.measured_at, size_bytes = excluded.size_bytes, documents = excluded.documents,"
+                            + " measured_at = excluded.measured_at, size_bytes = excluded.size_bytes, documents "
+                            + "= excluded.documents,"
                             + " writes = writes + excluded.writes, oplog_bytes = oplog_bytes + excluded.oplog_bytes",
                     hour.hourMillis(),
                     hour.namespace().toString(),
@@ -235,7 +245,9 @@ final class Tables implements AutoCloseable {
         List<Finding> found = new ArrayList<>();
         // Sorting the bodies too would take them all into memory.
         for (long rowid : sql.query(
-                "SELECT rowid FROM episodes WHERE at >= ?1 AND started_at <= ?2 AND ?3 IN ('', finding_id) AND (?5 = '' OR ?5 = body ->> '$.finding.namespace') ORDER BY started_at DESC, rowid DESC LIMIT ?4",
+                "SELECT rowid FROM episodes WHERE at >= ?1 AND started_at <= ?2 AND ?3 IN ('', finding_id) AND "
+                        + "(?5 = '' OR ?5 = body ->> '$.finding.namespace') ORDER BY started_at DESC, rowid "
+                        + "DESC LIMIT ?4",
                 row -> row.getLong(1),
                 query.sinceMillis(),
                 query.untilMillis(),
@@ -247,10 +259,14 @@ final class Tables implements AutoCloseable {
         return found;
     }
 
-    /** The newest that match. A busy balancer must not push out the rest, so migrations are the first to be left out. */
+    /**
+     * The newest that match. A busy balancer must not push out the rest, so migrations are the first to be left out.
+     */
     List<ClusterEvent> events(HistoryQuery query, int limit) throws SQLException {
         return sql.query(
-                "SELECT at, until, kind, namespace, shard, summary FROM events WHERE at <= ? AND coalesce(until, at) >= ? AND ? IN ('', namespace) ORDER BY kind = 'MIGRATION', at DESC LIMIT ?",
+                "SELECT at, until, kind, namespace, shard, summary FROM events WHERE at <= ? AND "
+                        + "coalesce(until, at) >= ? AND ? IN ('', namespace) ORDER BY kind = 'MIGRATION', at "
+                        + "DESC LIMIT ?",
                 row -> new ClusterEvent(
                         row.getLong(1),
                         row.getObject(2) == null ? OptionalLong.empty() : OptionalLong.of(row.getLong(2)),
@@ -264,10 +280,14 @@ final class Tables implements AutoCloseable {
                 limit);
     }
 
-    /** Those of the newest hours that were recorded, oldest first. A wrong clock may have left some after the given time. */
+    /**
+     * Those of the newest hours that were recorded, oldest first. A wrong clock may have left some after the given
+     * time.
+     */
     List<CollectionHour> lastHours(Duration span, long untilMillis) throws SQLException {
         return sql.query(
-                "SELECT * FROM hours WHERE at BETWEEN (SELECT max(at) FROM hours WHERE at <= ?1) - ?2 AND ?1 ORDER BY at",
+                "SELECT * FROM hours WHERE at BETWEEN (SELECT max(at) FROM hours WHERE at <= ?1) - ?2 AND ?1 "
+                        + "ORDER BY at",
                 Tables::hour,
                 untilMillis,
                 span.toMillis());
@@ -290,8 +310,8 @@ final class Tables implements AutoCloseable {
     }
 
     /**
-     * Deletes what is too old and, when space is short, the oldest tenth of the largest table. So a flood of one kind of
-     * row does not push out the others.
+     * Deletes what is too old and, when space is short, the oldest tenth of the largest table. So a flood of one kind
+     * of row does not push out the others.
      *
      * @return whether rows had to go before their time
      */
@@ -313,7 +333,8 @@ final class Tables implements AutoCloseable {
     /** Returns whether there was anything to delete. */
     private boolean deleteOldestTenth() throws SQLException {
         String largest = sql.query(
-                        "SELECT name FROM dbstat WHERE aggregate = TRUE AND name IN ('episodes', 'events', 'hours') ORDER BY pgsize DESC",
+                        "SELECT name FROM dbstat WHERE aggregate = TRUE AND name IN ('episodes', 'events', "
+                                + "'hours') ORDER BY pgsize DESC",
                         row -> row.getString(1))
                 .get(0);
         long count = sql.number("SELECT count(*) FROM " + largest);

@@ -90,7 +90,7 @@ class EngineCheckpointTest {
         List<Finding> saved = List.of(Finding.opened(
                 ScriptedEngine.diagnosis("newer", DOCUMENT, Severity.WARNING).confirmedBy(Confirm.of("")),
                 Instant.EPOCH));
-        agent.start(new EngineCheckpoint(saved, saved, List.of()), ScriptedEngine.WATCHER);
+        agent.start(EngineCheckpoint.EMPTY.with(saved, saved, List.of()), ScriptedEngine.WATCHER);
         assertThat(agent.engine().checkpoint()).isEqualTo(EngineCheckpoint.EMPTY);
     }
 
@@ -119,7 +119,7 @@ class EngineCheckpointTest {
         agent.after(1);
         List<Finding> saved = agent.engine().checkpoint().open();
         agent.redact = true;
-        agent.start(new EngineCheckpoint(saved, saved, List.of(tracked(1000))), Role.UNDECIDED);
+        agent.start(EngineCheckpoint.EMPTY.with(saved, saved, List.of(tracked(1000))), Role.UNDECIDED);
         assertThat(agent.after(1).toString() + agent.engine().checkpoint())
                 .contains("[redacted]")
                 .doesNotContain("secret");

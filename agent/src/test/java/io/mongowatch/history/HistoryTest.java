@@ -4,6 +4,7 @@ import static io.mongowatch.model.Unit.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.mongowatch.engine.EngineCheckpoint;
 import io.mongowatch.engine.alerting.Acceptance;
 import io.mongowatch.engine.alerting.Gravity;
@@ -18,12 +19,16 @@ import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.Outcome;
+import io.mongowatch.json.Json;
 import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.ClusterEvent;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Key;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Point;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.collection.CollectionHour;
+import io.mongowatch.model.write.ResumePoint;
 import io.mongowatch.parse.BsonKey;
 import java.io.File;
 import java.io.IOException;
@@ -34,6 +39,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -88,7 +94,8 @@ class HistoryTest {
     private void assertHoldsSamples() {
         assertThat(loaded).isEqualTo(Samples.state());
         assertThat(history.read(ALL, List.of()))
-                .isEqualTo(new Past(Samples.records().ended(), Samples.records().events(), true));
+                .isEqualTo(new HistoryAnswer(
+                        Samples.records().ended(), Samples.records().events(), true));
         assertThat(history.lastHours()).isEqualTo(Samples.records().hours());
         assertThat(history.notes()).isEmpty();
     }
@@ -153,6 +160,37 @@ class HistoryTest {
                         Samples.diagnosis(Samples.KEY).confirmedBy(new Confirm("shown", "hidden")),
                         Instant.ofEpochSecond(1000),
                         true));
+    }
+
+    @Test
+    void aStateFileThatARealAgentWroteMigratesWhole() throws IOException {
+        Path recorded = Path.of("src/test/resources/state-v1-recorded.json");
+        JsonNode written = Json.tree(Files.readString(recorded));
+        Files.copy(recorded, directory.resolve("state.json"));
+        open();
+        history.save(loaded, Records.NONE, NOW);
+        assertThat(directory.resolve("state.json")).doesNotExist();
+        open();
+        assertThat(loaded.memory().open()).extracting(Finding::id).isEqualTo(each(written.get("open"), "id"));
+        assertThat(loaded.memory().resolved()).extracting(Finding::id).isEqualTo(each(written.get("resolved"), "id"));
+        assertThat(loaded.memory().documents())
+                .extracting(document -> document.key().json())
+                .hasSameElementsAs(each(written.get("documents"), "key"));
+        assertThat(loaded.memory().documents())
+                .anySatisfy(document ->
+                        assertThat(document.sizes()).hasSize(6).startsWith(new Point(1_798_301_919_336L, 9_243_204)));
+        ResumePoint point = new ResumePoint(7_723_648_304_101_195_777L, 0);
+        assertThat(loaded.bookmarks().streams()).isEqualTo(Map.of("shard1", point, "shard2", point));
+        assertThat(loaded.bookmarks().sweeps())
+                .isEqualTo(Map.of(
+                        Namespace.parse("forum_wcq.items"),
+                        BsonKey.parse("{_id: {$oid: '65000000000000000001d4bf'}}")));
+    }
+
+    private static List<String> each(JsonNode items, String field) {
+        List<String> texts = new ArrayList<>();
+        items.forEach(item -> texts.add(item.get(field).asText()));
+        return texts;
     }
 
     @Test
@@ -255,7 +293,7 @@ class HistoryTest {
                         .episodes())
                 .containsExactly(open, newer);
         assertThat(history.read(new HistoryQuery(0, NOW - 300_000, ""), List.of(open)))
-                .isEqualTo(new Past(List.of(older), List.of(), true));
+                .isEqualTo(new HistoryAnswer(List.of(older), List.of(), true));
         assertThat(history.read(new HistoryQuery(0, NOW, older.id()), List.of(open))
                         .episodes())
                 .containsExactly(newer, older);
@@ -271,7 +309,7 @@ class HistoryTest {
         saveSamples();
         steadyMillis += Duration.ofDays(days).toMillis();
         history.save(Samples.state(), Records.NONE, NOW + steadyMillis);
-        Past past = history.read(ALL, List.of());
+        HistoryAnswer past = history.read(ALL, List.of());
         assertThat(List.of(past.episodes(), past.events(), history.lastHours()))
                 .allMatch(rows -> rows.isEmpty() != kept);
     }
@@ -400,7 +438,7 @@ class HistoryTest {
                 stored("query_scan", "", "Reads scan. The index c4nary@x_1 was dropped."));
         open();
         history.save(
-                new SavedState(Bookmarks.empty(), new EngineCheckpoint(findings, List.of(), List.of())),
+                new SavedState(Bookmarks.empty(), EngineCheckpoint.EMPTY.with(findings, List.of(), List.of())),
                 new Records(
                         findings.stream()
                                 .map(finding -> finding.ended(Outcome.CLEARED, Instant.ofEpochMilli(NOW)))
@@ -426,14 +464,16 @@ class HistoryTest {
         }
 
         open(true, History.MAX_FILE_BYTES);
-        Past past = history.read(ALL, List.of());
+        HistoryAnswer past = history.read(ALL, List.of());
         assertThat(past.toString()).doesNotContain("c4nary").contains("the field inbox is growing. So.");
         assertThat(past.events()).hasSize(2);
         List<Finding> open = loaded.memory().open().stream()
                 .map(finding -> finding.reworded(Diagnosis::redacted))
                 .toList();
         history.save(
-                new SavedState(Bookmarks.empty(), new EngineCheckpoint(open, List.of(), List.of())), Records.NONE, NOW);
+                new SavedState(Bookmarks.empty(), EngineCheckpoint.EMPTY.with(open, List.of(), List.of())),
+                Records.NONE,
+                NOW);
         assertThat(directory.toFile().list()).containsExactly("history.db");
         assertThat(Files.readString(file(), StandardCharsets.ISO_8859_1).contains("c4nary"))
                 .isFalse();
@@ -467,10 +507,10 @@ class HistoryTest {
         }
         assertThat(file().toFile().length()).isLessThanOrEqualTo(MIB);
         assertThat(history.notes()).singleElement().asString().contains("has reached its limit");
-        Past past = history.read(ALL, List.of());
+        HistoryAnswer past = history.read(ALL, List.of());
         assertThat(past.complete()).isFalse();
         assertThat(past.episodes())
-                .hasSize(Past.MAX_EPISODES)
+                .hasSize(HistoryAnswer.MAX_EPISODES)
                 .first()
                 .extracting(Finding::startedAt)
                 .isEqualTo(Instant.ofEpochMilli(NOW + 3_924_000));

@@ -156,15 +156,9 @@ public final class Lab {
                             defaultValue = "6",
                             paramLabel = "N",
                             description = "How long the memory part runs.")
-                    int minutes,
-            @CommandLine.Option(
-                            names = "--earlier",
-                            paramLabel = "JAR",
-                            description = "An earlier release to compare the cold reads with.")
-                    @Nullable
-                    Path earlierJar) {
+                    int minutes) {
         System.out.println("| Measure | Median | Range |");
-        parts.forEach(part -> part.run(Math.max(1, repeats), minutes, earlierJar));
+        parts.forEach(part -> part.run(Math.max(1, repeats), minutes));
     }
 
     @CommandLine.Command(

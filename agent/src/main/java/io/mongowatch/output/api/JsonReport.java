@@ -6,7 +6,7 @@ import io.mongowatch.engine.lifecycle.PastReport;
 import io.mongowatch.engine.view.CollectionView;
 import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.finding.Finding;
-import io.mongowatch.history.Past;
+import io.mongowatch.history.HistoryAnswer;
 import io.mongowatch.json.Json;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.CollectionHour;
@@ -83,7 +83,7 @@ public final class JsonReport {
                 JsonValues.text(nextTry)));
     }
 
-    public String episodes(Snapshot snapshot, Past past) {
+    public String episodes(Snapshot snapshot, HistoryAnswer past) {
         return Json.write(new EpisodesAnswer(
                 episodes(snapshot, past.episodes()),
                 past.events().stream().map(EventJson::of).toList(),

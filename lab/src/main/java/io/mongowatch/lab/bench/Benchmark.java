@@ -1,7 +1,5 @@
 package io.mongowatch.lab.bench;
 
-import java.nio.file.Path;
-import org.jspecify.annotations.Nullable;
 
 /** The parts of the benchmark. */
 public enum Benchmark {
@@ -14,11 +12,11 @@ public enum Benchmark {
     MEMORY,
     GROWTH;
 
-    public void run(int repeats, int minutes, @Nullable Path earlierJar) {
+    public void run(int repeats, int minutes) {
         switch (this) {
             case DRAIN -> Drain.run(repeats);
             case STEADY -> SteadyLoad.run(repeats);
-            case COLD -> ColdReads.run(earlierJar);
+            case COLD -> ColdReads.run();
             case LOOKBACK -> LookBackTime.run(repeats);
             case IDLE -> Overhead.idle(repeats);
             case POLLS -> Overhead.polls(repeats);

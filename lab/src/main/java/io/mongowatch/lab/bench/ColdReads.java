@@ -9,21 +9,20 @@ import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.incident.ScenarioContext;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.bson.Document;
-import org.jspecify.annotations.Nullable;
 
-/** What an agent pulls from disk through a primary's cache of 256 MB, beside 800 MB that the application only adds to. */
+/**
+ * What an agent pulls from disk through a primary's cache of 256 MB, beside 800 MB that the application only adds to.
+ */
 final class ColdReads {
     private static final int DOCUMENTS = 200_000;
     private static final int WINDOW_SECONDS = 150;
 
     private ColdReads() {}
 
-    /** @param earlierJar the jar of an earlier release to compare with, if there is one */
-    static void run(@Nullable Path earlierJar) {
+    static void run() {
         try (Cluster cluster = Layout.replicaSet()
                 .cacheGigabytes(0.25)
                 .member(doc("priority", 0, "votes", 0))
@@ -34,24 +33,17 @@ final class ColdReads {
             archive.withWriteConcern(new WriteConcern(2)).insertOne(doc());
             cluster.admin(doc("fsync", 1));
             BenchmarkFigures runs = new BenchmarkFigures();
-            runs.add("with a secondary, MB a minute", megabytesPerMinute(cluster, archive, Map.of()));
+            runs.add("with a secondary, MB a minute", megabytesPerMinute(cluster, archive));
             cluster.members("shard1").get(1).process().close();
-            runs.add("without one, MB a minute", megabytesPerMinute(cluster, archive, Map.of()));
-            if (earlierJar != null) {
-                runs.add(
-                        "the earlier release, MB a minute",
-                        megabytesPerMinute(cluster, archive, Map.of("MONGOWATCH_JAR", earlierJar.toString())));
-            }
+            runs.add("without one, MB a minute", megabytesPerMinute(cluster, archive));
             System.out.println("\nCold data read into the primary's cache, from an agent's start");
             runs.print();
         }
     }
 
-    private static double megabytesPerMinute(
-            Cluster cluster, MongoCollection<Document> archive, Map<String, String> environment) {
+    private static double megabytesPerMinute(Cluster cluster, MongoCollection<Document> archive) {
         double before = bytesRead(cluster);
-        try (AgentProcess agent =
-                new AgentProcess(environment, "--mongodb.uri=" + cluster.uri(), "--cluster.role=on")) {
+        try (AgentProcess agent = new AgentProcess(Map.of(), "--mongodb.uri=" + cluster.uri(), "--cluster.role=on")) {
             for (int second = 0; second < WINDOW_SECONDS; second++) {
                 archive.insertOne(doc());
                 pause(1000);

@@ -8,8 +8,8 @@ import io.mongowatch.engine.EngineSettings;
 import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.history.History;
+import io.mongowatch.history.HistoryAnswer;
 import io.mongowatch.history.HistoryQuery;
-import io.mongowatch.history.Past;
 import io.mongowatch.history.SavedState;
 import io.mongowatch.lab.cluster.LabException;
 import io.mongowatch.model.Clock;
@@ -116,7 +116,7 @@ final class AgentRun implements Clock, AutoCloseable {
     List<Finding> episodesSince(long millis) {
         Map<String, Finding> episodes = new HashMap<>();
         for (long from = millis; from <= world.now; from += 6 * Days.HOUR) {
-            Past past = history.read(new HistoryQuery(from, from + 6 * Days.HOUR, ""), snapshot.findings());
+            HistoryAnswer past = history.read(new HistoryQuery(from, from + 6 * Days.HOUR, ""), snapshot.findings());
             if (!past.complete()) {
                 throw new LabException("the history of the hours from " + Days.format(from) + " cannot be read whole");
             }

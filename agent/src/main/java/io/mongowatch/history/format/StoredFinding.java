@@ -1,4 +1,4 @@
-package io.mongowatch.history;
+package io.mongowatch.history.format;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -11,17 +11,19 @@ import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Episode;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.finding.Outcome;
+import io.mongowatch.model.Key;
 import io.mongowatch.model.Severity;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A finding with its episode and chart, as the history keeps it. Times are in milliseconds since 1970. */
-record StoredFinding(
-        StateJson.FindingJson finding,
+public record StoredFinding(
+        StoredDiagnosis finding,
         AlertRule alerts,
         boolean paused,
         Outcome endsAs,
@@ -36,7 +38,7 @@ record StoredFinding(
             Finding.Confidence confidence,
             String basis,
             @JsonSetter(nulls = Nulls.SET) @Nullable String episodeId) {
-        static @Nullable StoredCause of(Finding.@Nullable Cause cause) {
+        public static @Nullable StoredCause of(Finding.@Nullable Cause cause) {
             return cause == null
                     ? null
                     : new StoredCause(cause.id(), cause.kind(), cause.confidence(), cause.basis(), cause.episodeId());
@@ -49,17 +51,17 @@ record StoredFinding(
 
     /** What an open finding said at its worst. */
     record StoredWorst(
-            StateJson.FindingJson finding,
+            StoredDiagnosis finding,
             @JsonSetter(nulls = Nulls.SET) @Nullable StoredChart chart) {
-        static @Nullable StoredWorst of(Finding open) {
+        public static @Nullable StoredWorst of(Finding open) {
             Diagnosis worst = open.worst();
             return worst == null
                     ? null
-                    : new StoredWorst(FindingFormat.json(open.withDiagnosis(worst)), StoredChart.of(worst.chart()));
+                    : new StoredWorst(StoredDiagnosis.of(open.withDiagnosis(worst)), StoredChart.of(worst.chart()));
         }
 
-        Diagnosis toDiagnosis(FindingFormat format, Course course) {
-            return format.diagnosis(finding, chart == null ? null : chart.toChart(), course);
+        Diagnosis toDiagnosis(Function<String, Key> keys, Course course) {
+            return finding.toDiagnosis(keys, chart == null ? null : chart.toChart(), course);
         }
     }
 
@@ -89,7 +91,7 @@ record StoredFinding(
             Map<String, String> labels,
             @JsonSetter(nulls = Nulls.SET) @Nullable List<StoredAlert> raised,
             @JsonSetter(nulls = Nulls.SET) @Nullable StoredOutgrown outgrown) {
-        static StoredAlerting of(Alerting alerting) {
+        public static StoredAlerting of(Alerting alerting) {
             Alerting.Outgrown outgrown = alerting.outgrown();
             return new StoredAlerting(
                     alerting.on(),
@@ -125,12 +127,12 @@ record StoredFinding(
         }
     }
 
-    static StoredFinding of(Finding finding) {
+    public static StoredFinding of(Finding finding) {
         Course course = finding.diagnosis().course();
         Episode episode = finding.episode();
         Episode.End end = episode.end();
         return new StoredFinding(
-                FindingFormat.json(finding),
+                StoredDiagnosis.of(finding),
                 course.alerts(),
                 course.paused(),
                 course.outcome(),
@@ -151,7 +153,7 @@ record StoredFinding(
                 StoredWorst.of(finding));
     }
 
-    Finding toFinding(FindingFormat format) {
+    public Finding toFinding(Function<String, Key> keys) {
         Episode open = new Episode(
                 episode.id(),
                 Instant.parse(finding.startedAt()),
@@ -168,10 +170,10 @@ record StoredFinding(
         Outcome outcome = episode.outcome();
         Course course = new Course(alerts, paused, OptionalLong.empty(), endsAs);
         return new Finding(
-                format.diagnosis(finding, chart == null ? null : chart.toChart(), course),
+                finding.toDiagnosis(keys, chart == null ? null : chart.toChart(), course),
                 outcome == null ? open : open.ended(outcome, Instant.parse(finding.resolvedAt())),
                 alerting.toAlerting(),
                 cause == null ? null : cause.toCause(),
-                worst == null ? null : worst.toDiagnosis(format, course));
+                worst == null ? null : worst.toDiagnosis(keys, course));
     }
 }

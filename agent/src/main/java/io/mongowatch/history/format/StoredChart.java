@@ -1,4 +1,4 @@
-package io.mongowatch.history;
+package io.mongowatch.history.format;
 
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.JsonSubTypes;

@@ -1,4 +1,4 @@
-package io.mongowatch.history;
+package io.mongowatch.history.format;
 
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
@@ -8,14 +8,14 @@ import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
 /** How the history writes plain values. What is unknown becomes null, which the mapper leaves out. */
-final class StoredValues {
+public final class StoredValues {
     private StoredValues() {}
 
-    static @Nullable Double boxed(OptionalDouble value) {
+    public static @Nullable Double boxed(OptionalDouble value) {
         return value.isPresent() ? value.getAsDouble() : null;
     }
 
-    static OptionalDouble optional(@Nullable Double value) {
+    public static OptionalDouble optional(@Nullable Double value) {
         return value == null ? OptionalDouble.empty() : OptionalDouble.of(value);
     }
 
@@ -27,18 +27,18 @@ final class StoredValues {
         return millis == null ? null : Instant.ofEpochMilli(millis);
     }
 
-    static @Nullable Namespace namespace(String name) {
+    public static @Nullable Namespace namespace(String name) {
         return name.isEmpty() ? null : Namespace.parse(name);
     }
 
     /** Each point is a time and a value. */
-    static List<List<Number>> pairs(List<Point> points) {
+    public static List<List<Number>> pairs(List<Point> points) {
         return points.stream()
                 .map(point -> List.<Number>of(point.atMillis(), point.value()))
                 .toList();
     }
 
-    static List<Point> points(List<List<Number>> pairs) {
+    public static List<Point> points(List<List<Number>> pairs) {
 
         return pairs.stream()
                 .map(pair -> new Point(pair.get(0).longValue(), pair.get(1).doubleValue()))
