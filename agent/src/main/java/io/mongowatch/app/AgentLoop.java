@@ -21,13 +21,13 @@ import io.mongowatch.model.Inventory;
 import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Role;
 import io.mongowatch.model.Tuning;
-import io.mongowatch.mongo.Budget;
 import io.mongowatch.mongo.Deployment;
 import io.mongowatch.mongo.DriverConnector;
 import io.mongowatch.mongo.ServerError;
-import io.mongowatch.mongo.Timers;
+import io.mongowatch.schedule.Scheduler;
 import io.mongowatch.shardkey.PresentKeys;
 import io.mongowatch.source.AgentSources;
+import io.mongowatch.source.EngineLink;
 import io.mongowatch.source.Examination;
 import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.Sources;
@@ -145,16 +145,17 @@ final class AgentLoop extends VerticleBase {
 
     @Override
     public Future<?> start() {
-        Timers timers = new EventLoopTimers(context);
-        Budget budget = new Budget(clock, timers, () -> tuning.get().queriesPerSecond());
-        mongo = new Deployment(new DriverConnector(context, settings.mongo()), budget, clock);
-        SourceContext shared = new SourceContext(clock, timers, mongo, inventory, bookmarks, tuning, engine::observe);
-        shared.examination = examination;
+        Scheduler scheduler = new Scheduler(
+                clock, new EventLoopTimers(context), () -> tuning.get().allowance());
+        mongo = new Deployment(new DriverConnector(context, settings.mongo()), scheduler.queries(), clock);
+        EngineLink link = new EngineLink(clock, tuning, inventory, engine::observe);
+        Sources wired = new Sources(link, mongo, scheduler, bookmarks, examination);
+        SourceContext shared = wired.context;
         sourceContext = shared;
         started = context;
         CatchUp background = new CatchUp(shared, engine, engineSettings);
         catchUp = background;
-        sources = new AgentSources(shared, settings.clusterName(), identity, participation, role -> {
+        sources = new AgentSources(wired, settings.clusterName(), identity, participation, role -> {
             LOG.info(role.watching() ? "Watching the cluster as {}" : "Standing by; the watcher is {}", role.watcher());
             engine.assume(role);
             background.assume(role);
@@ -165,7 +166,7 @@ final class AgentLoop extends VerticleBase {
             if (history != null) {
                 background.advance(snapshot);
             }
-            publish(engine.tick(budget.spent()));
+            publish(engine.tick(scheduler.queries().spent()));
         });
         return Future.succeededFuture();
     }

@@ -1,6 +1,6 @@
 package io.mongowatch.app;
 
-import io.mongowatch.mongo.Timers;
+import io.mongowatch.schedule.Timers;
 import io.vertx.core.Context;
 
 /** Timers on one Vert.x event loop. Set them from that loop. */

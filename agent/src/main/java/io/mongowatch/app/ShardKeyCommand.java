@@ -4,13 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.mongowatch.config.ConfigException;
 import io.mongowatch.config.Settings;
+import io.mongowatch.model.Allowance;
 import io.mongowatch.model.Clock;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.mongo.Budget;
 import io.mongowatch.mongo.Deployment;
 import io.mongowatch.mongo.DriverConnector;
 import io.mongowatch.mongo.ServerError;
-import io.mongowatch.mongo.Timers;
+import io.mongowatch.schedule.QueryBudget;
+import io.mongowatch.schedule.Scheduler;
+import io.mongowatch.schedule.Timers;
 import io.mongowatch.shardkey.Comparison;
 import io.mongowatch.shardkey.ComparisonReport;
 import io.mongowatch.shardkey.Sampler;
@@ -30,7 +32,9 @@ final class ShardKeyCommand {
     private static final int MAX_SAMPLE = 1_000_000;
     private static final int MAX_SHARDS = 1000;
     private static final double MAX_WATCH_SECONDS = 86_400;
-    private static final double QUERIES_PER_SECOND = 100;
+
+    /** The user has asked for this one sample, so only its queries are counted. */
+    private static final Allowance ALLOWANCE = new Allowance(100, 0, 0);
 
     private ShardKeyCommand() {}
 
@@ -63,7 +67,7 @@ final class ShardKeyCommand {
         Context context = vertx.getOrCreateContext();
         Clock clock = new SystemClock();
         Timers timers = new EventLoopTimers(context);
-        Budget budget = new Budget(clock, timers, () -> QUERIES_PER_SECOND);
+        QueryBudget budget = new Scheduler(clock, timers, () -> ALLOWANCE).queries();
         Deployment mongo = new Deployment(new DriverConnector(context, settings.mongo()), budget, clock);
         Promise<Comparison> sampled = Promise.promise();
         context.runOnContext(start -> mongo.refresh()

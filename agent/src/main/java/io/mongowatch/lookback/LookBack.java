@@ -15,7 +15,7 @@ import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.sharding.ShardingMap;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.KnownLogins;
-import io.mongowatch.mongo.Timers;
+import io.mongowatch.schedule.Timers;
 import io.mongowatch.source.AccessPoll;
 import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.collection.DocumentProbes;

@@ -8,7 +8,7 @@ import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.write.ResumePoint;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
-import io.mongowatch.source.BackgroundBudget;
+import io.mongowatch.schedule.BackgroundBudget;
 import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.member.ReplicaSet;
 import io.mongowatch.source.write.FeedConsumer;

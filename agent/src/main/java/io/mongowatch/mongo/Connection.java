@@ -1,5 +1,6 @@
 package io.mongowatch.mongo;
 
+import io.mongowatch.parse.Reply;
 import io.vertx.core.Future;
 import org.bson.BsonDocument;
 

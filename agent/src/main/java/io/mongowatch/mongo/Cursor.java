@@ -3,6 +3,7 @@ package io.mongowatch.mongo;
 import static io.mongowatch.mongo.Commands.array;
 import static io.mongowatch.mongo.Commands.doc;
 
+import io.mongowatch.parse.Reply;
 import io.vertx.core.Future;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;

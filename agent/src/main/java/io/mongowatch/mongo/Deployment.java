@@ -4,6 +4,9 @@ import static io.mongowatch.mongo.Commands.doc;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.Clock;
+import io.mongowatch.parse.Reply;
+import io.mongowatch.schedule.Priority;
+import io.mongowatch.schedule.QueryBudget;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.HashMap;
@@ -25,7 +28,7 @@ public final class Deployment {
 
     private final Connector connector;
     private final Clock clock;
-    private final Budget budget;
+    private final QueryBudget budget;
     private final Map<Address, Member> members = new HashMap<>();
 
     private @Nullable Gateway router;
@@ -36,7 +39,7 @@ public final class Deployment {
 
     private record Member(Gateway gateway, long usedMillis) {}
 
-    public Deployment(Connector connector, Budget budget, Clock clock) {
+    public Deployment(Connector connector, QueryBudget budget, Clock clock) {
         this.connector = connector;
         this.budget = budget;
         this.clock = clock;
@@ -71,6 +74,10 @@ public final class Deployment {
         return router;
     }
 
+    public Gateway router(Priority priority) {
+        return router().at(priority);
+    }
+
     /** The same server over connections that wait minutes for a reply, and so are slow to notice that it has frozen. */
     public Gateway patientRouter() {
         if (patientRouter == null) {
@@ -80,8 +87,9 @@ public final class Deployment {
     }
 
     /** A direct connection. A login made on mongos is valid on the config server but not on a shard. */
-    public Gateway member(String host, boolean shardLocal) {
-        return direct(new Address(host, false), () -> connector.member(host, shardLocal));
+    public Gateway member(String host, boolean shardLocal, Priority priority) {
+        return direct(new Address(host, false), () -> connector.member(host, shardLocal))
+                .at(priority);
     }
 
     /** A direct connection for the oplog. It is closed unless it is asked for again within a minute. */
@@ -110,7 +118,10 @@ public final class Deployment {
         }
     }
 
-    /** Through a port forward a member answers, but the driver goes on to the names that it gives, which lead nowhere. This finds that case, and then keeps to the forward. */
+    /**
+     * Through a port forward a member answers, but the driver goes on to the names that it gives, which lead nowhere.
+     * This finds that case, and then keeps to the forward.
+     */
     public Future<Boolean> findPortForward() {
         return connector
                 .onlySeed()

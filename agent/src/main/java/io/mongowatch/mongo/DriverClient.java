@@ -4,6 +4,7 @@ import com.mongodb.ClientSessionOptions;
 import com.mongodb.ReadPreference;
 import com.mongodb.reactivestreams.client.ClientSession;
 import com.mongodb.reactivestreams.client.MongoClient;
+import io.mongowatch.parse.Reply;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import java.util.Set;

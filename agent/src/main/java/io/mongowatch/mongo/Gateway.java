@@ -1,6 +1,9 @@
 package io.mongowatch.mongo;
 
 import io.mongowatch.model.Clock;
+import io.mongowatch.parse.Reply;
+import io.mongowatch.schedule.Priority;
+import io.mongowatch.schedule.QueryBudget;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -21,31 +24,40 @@ public final class Gateway {
 
     private final Connection connection;
     private final Clock clock;
-    private final Budget budget;
-    private final boolean urgent;
+    private final QueryBudget budget;
+    private final Priority priority;
     private final Refusals refusals;
 
-    Gateway(Connection connection, Budget budget, Clock clock, Duration loginPause) {
-        this(connection, budget, clock, false, new Refusals(clock, loginPause));
+    Gateway(Connection connection, QueryBudget budget, Clock clock, Duration loginPause) {
+        this(connection, budget, clock, Priority.ROUTINE, new Refusals(clock, loginPause));
     }
 
-    private Gateway(Connection connection, Budget budget, Clock clock, boolean urgent, Refusals refusals) {
+    private Gateway(Connection connection, QueryBudget budget, Clock clock, Priority priority, Refusals refusals) {
         this.connection = connection;
         this.clock = clock;
         this.budget = budget;
-        this.urgent = urgent;
+        this.priority = priority;
 
         this.refusals = refusals;
     }
 
     /** The same server, ahead of routine polls in the budget's queue. */
     public Gateway urgently() {
-        return new Gateway(connection, budget, clock, true, refusals);
+        return at(Priority.URGENT);
+    }
+
+    Gateway at(Priority wanted) {
+        return new Gateway(connection, budget, clock, wanted, refusals);
     }
 
     /** The same cluster, for reads of many documents, which spare the primaries where they can. */
     public Gateway forBulk() {
-        return new Gateway(connection.forBulk(), budget, clock, urgent, refusals);
+        return new Gateway(connection.forBulk(), budget, clock, priority, refusals);
+    }
+
+    /** The same server, for a caller that answers for the cost of reading the users' documents. */
+    public Gateway forDocuments() {
+        return this;
     }
 
     public Future<Reply> admin(BsonDocument command) {
@@ -132,7 +144,7 @@ public final class Gateway {
     }
 
     private Future<Reply> paid(Supplier<Future<Reply>> send) {
-        return budget.acquire(urgent).compose(turn -> {
+        return budget.acquire(priority).compose(turn -> {
             long started = clock.millis();
             return send.get().onComplete(done -> {
                 // Waiting for a server that cannot be reached costs the cluster nothing.

@@ -1,5 +1,6 @@
 package io.mongowatch.mongo;
 
+import io.mongowatch.parse.Reply;
 import java.util.Set;
 import org.bson.BsonDocument;
 

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Clock;
+import io.mongowatch.parse.Reply;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -6,6 +6,8 @@ import com.mongodb.MongoSocketException;
 import com.mongodb.MongoSocketReadTimeoutException;
 import com.mongodb.MongoTimeoutException;
 import io.mongowatch.model.Access;
+import io.mongowatch.parse.MissingField;
+import io.mongowatch.schedule.BackgroundBudget;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletionException;
@@ -14,7 +16,10 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A failed command. Its message is plain words that are safe to show: the server's own text may quote user data, so it is dropped. */
+/**
+ * A failed command. Its message is plain words that are safe to show: the server's own text may quote user data, so it
+ * is dropped.
+ */
 public final class ServerError extends RuntimeException {
     public static final int UNAUTHORIZED = 13;
     public static final int AUTHENTICATION_FAILED = 18;
@@ -39,6 +44,9 @@ public final class ServerError extends RuntimeException {
     public static ServerError of(Throwable failure) {
         if (failure instanceof ServerError known) {
             return known;
+        }
+        if (failure instanceof MissingField || failure instanceof BackgroundBudget.Spent) {
+            return new ServerError(0, String.valueOf(failure.getMessage()));
         }
         if (failure instanceof CompletionException && failure.getCause() != null) {
             return of(failure.getCause());

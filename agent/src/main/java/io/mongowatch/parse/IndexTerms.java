@@ -3,7 +3,6 @@ package io.mongowatch.parse;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.collection.Collation;
 import io.mongowatch.model.collection.Index;
-import io.mongowatch.mongo.Reply;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

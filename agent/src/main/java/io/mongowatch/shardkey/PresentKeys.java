@@ -7,7 +7,7 @@ import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.sharding.KeyProblems;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.mongo.ServerError;
-import io.mongowatch.source.BackgroundBudget;
+import io.mongowatch.schedule.BackgroundBudget;
 import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
 import java.util.List;

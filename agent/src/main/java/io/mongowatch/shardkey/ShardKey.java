@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.mongowatch.config.ConfigException;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.model.operation.Shape;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

@@ -1,6 +1,5 @@
 package io.mongowatch.source;
 
-import static io.mongowatch.mongo.Commands.doc;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.Answer;
@@ -39,10 +38,7 @@ public final class AccessPoll implements Poll {
 
     /** Asks the server what this login may do, and tells the other sources. */
     public static Future<Privileges> refresh(SourceContext context) {
-        return context.router()
-                .admin(doc("connectionStatus", 1, "showPrivileges", true))
-                .map(Privileges::parse)
-                .onSuccess(found -> context.privileges = found);
+        return context.servers.readPrivileges();
     }
 
     @Override

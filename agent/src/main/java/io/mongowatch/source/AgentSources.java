@@ -6,7 +6,7 @@ import io.mongowatch.model.Probe;
 import io.mongowatch.model.Role;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.write.Gap;
-import io.mongowatch.mongo.Timers;
+import io.mongowatch.schedule.Timers;
 import io.mongowatch.source.election.Candidate;
 import io.mongowatch.source.election.Identity;
 import io.mongowatch.source.election.RivalSearch;
@@ -26,7 +26,7 @@ public final class AgentSources {
     private final Participation participation;
     private final Consumer<Role> onRole;
 
-    private final Prober prober;
+    private final Sources sources;
     private final RivalSearch rivals;
     private final RunningSource topologies;
     private Timers.Timer timer;
@@ -47,23 +47,19 @@ public final class AgentSources {
     }
 
     public AgentSources(
-            SourceContext context,
-            String cluster,
-            Identity identity,
-            Participation participation,
-            Consumer<Role> onRole) {
-        this.context = context;
+            Sources sources, String cluster, Identity identity, Participation participation, Consumer<Role> onRole) {
+        this.sources = sources;
+        context = sources.context;
         this.participation = participation;
         this.onRole = onRole;
         self = new Candidate(cluster, UUID.randomUUID().toString(), identity, 0, participation == Participation.ON);
-        prober = new Prober(context);
         rivals = new RivalSearch(context);
-        topologies = TopologyPoll.SPEC.start(context);
+        topologies = sources.runner().start(TopologyPoll.SPEC);
         timer = context.timers.after(STARTING_MILLIS, this::tick);
     }
 
     public void ask(Probe probe) {
-        prober.ask(probe);
+        sources.runner().ask(probe);
     }
 
     /** Stops reading and closes the server's cursors. */
@@ -101,7 +97,7 @@ public final class AgentSources {
         local.forEach(RunningSource::stop);
         local = Sources.ALL.stream()
                 .filter(spec -> spec.source().local() && !spec.equals(TopologyPoll.SPEC))
-                .map(spec -> spec.start(context))
+                .map(sources.runner()::start)
                 .toList();
         if (watch != null) {
             restart(false);
@@ -150,7 +146,7 @@ public final class AgentSources {
         if (takeover) {
             context.emit(new Gap("", Gap.Reason.TAKEOVER));
         }
-        context.cursorComment = participation == Participation.GUEST ? doc("mongowatchCheck", true) : self.comment();
-        watch = new ClusterSources(context);
+        sources.signCursors(participation == Participation.GUEST ? doc("mongowatchCheck", true) : self.comment());
+        watch = new ClusterSources(sources.servers(), sources.runner());
     }
 }

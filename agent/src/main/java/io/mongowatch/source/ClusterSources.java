@@ -1,37 +1,30 @@
 package io.mongowatch.source;
 
-import io.mongowatch.source.member.ReplicaSet;
 import io.vertx.core.Future;
 import java.util.List;
-import java.util.Map;
 
 /** All the cluster-wide reading that the watcher does. It lives from gaining the role to losing it. */
 final class ClusterSources implements RunningSource {
-    private final SourceContext context;
+    private final Servers servers;
     private final List<RunningSource> running;
 
-    ClusterSources(SourceContext context) {
-        this.context = context;
+    ClusterSources(Servers servers, SourceRunner runner) {
+        this.servers = servers;
         running = Sources.ALL.stream()
                 .filter(spec -> !spec.source().local())
-                .map(spec -> spec.start(context))
+                .map(runner::start)
                 .toList();
     }
 
     @Override
     public void reconcile() {
-        Map<String, List<String>> hosts = context.hostsByShard();
-        context.clocks.retain(hosts.keySet());
-        context.replicaSets.keySet().retainAll(hosts.keySet());
-        hosts.forEach((shard, seeds) -> context.replicaSets
-                .computeIfAbsent(shard, unused -> new ReplicaSet(context, shard))
-                .seed(seeds));
+        servers.followTopology();
         running.forEach(RunningSource::reconcile);
     }
 
     @Override
     public Future<Void> stop() {
-        context.replicaSets.clear();
+        servers.forgetReplicaSets();
         return Future.join(running.stream().map(RunningSource::stop).toList()).mapEmpty();
     }
 }

@@ -24,7 +24,7 @@ public final class CollectionActivity {
 
     private Consumer<Namespace> onDrop = namespace -> {};
 
-    CollectionActivity(Clock clock, Inventory inventory) {
+    public CollectionActivity(Clock clock, Inventory inventory) {
         this.clock = clock;
         this.inventory = inventory;
     }

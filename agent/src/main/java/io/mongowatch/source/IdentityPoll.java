@@ -5,7 +5,7 @@ import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.ClusterId;
 import io.mongowatch.model.Subject;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import io.vertx.core.Future;
 import java.util.stream.Stream;
 import org.bson.BsonObjectId;

@@ -2,7 +2,7 @@ package io.mongowatch.source;
 
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.mongo.ServerError;
-import io.mongowatch.mongo.Timers;
+import io.mongowatch.schedule.Timers;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.Optional;

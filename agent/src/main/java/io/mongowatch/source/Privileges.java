@@ -1,7 +1,7 @@
 package io.mongowatch.source;
 
 import io.mongowatch.model.Namespace;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;

@@ -22,7 +22,8 @@ import java.util.stream.Stream;
 public final class Rotation {
     private static final int MAX_TRIES = 3;
 
-    private final SourceContext context;
+    private final EngineLink engine;
+    private final CollectionReads reads;
     private final SourceSpec source;
     private final List<Class<? extends Fact>> kinds;
     private final Map<Namespace, Long> triedMillis = new HashMap<>();
@@ -31,7 +32,13 @@ public final class Rotation {
 
     /** A failed read stands in place of these kinds of fact about its collection. */
     public Rotation(SourceContext context, SourceSpec source, List<Class<? extends Fact>> kinds) {
-        this.context = context;
+        this(context.engine, context.reads, source, kinds);
+    }
+
+    /** A failed read stands in place of these kinds of fact about its collection. */
+    public Rotation(EngineLink engine, CollectionReads reads, SourceSpec source, List<Class<? extends Fact>> kinds) {
+        this.engine = engine;
+        this.reads = reads;
         this.source = source;
         this.kinds = kinds;
     }
@@ -48,7 +55,7 @@ public final class Rotation {
         retain(wanted.stream().map(CollectionStats::namespace).collect(Collectors.toSet()));
         List<CollectionStats> readable = new ArrayList<>();
         for (CollectionStats stats : wanted) {
-            Future<Void> allowed = context.ifReadable(stats.namespace());
+            Future<Void> allowed = reads.ifAllowed(stats.namespace(), "find");
             if (allowed.succeeded()) {
                 readable.add(stats);
             } else if (!errors.containsKey(stats.namespace())) {
@@ -60,7 +67,7 @@ public final class Rotation {
 
     /** Records a read and how it ends. The result is its error, if any; a collection that is gone is no error. */
     public Future<Optional<ServerError>> note(Namespace namespace, Future<?> read) {
-        triedMillis.put(namespace, context.now());
+        triedMillis.put(namespace, engine.now());
         return read.transform(result -> {
             Optional<ServerError> error = Optional.ofNullable(result.cause())
                     .map(ServerError::of)
@@ -69,7 +76,7 @@ public final class Rotation {
             failures.compute(namespace, (unused, before) -> error.isEmpty() ? null : 1 + requireNonNullElse(before, 0));
             error.ifPresent(found -> {
                 errors.put(namespace, found);
-                kinds.forEach(kind -> context.emit(new ReadFailure(kind, namespace, source.reason(found))));
+                kinds.forEach(kind -> engine.emit(new ReadFailure(kind, namespace, source.reason(found))));
             });
             return Future.succeededFuture(error);
         });

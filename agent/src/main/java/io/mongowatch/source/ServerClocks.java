@@ -1,7 +1,7 @@
 package io.mongowatch.source;
 
 import io.mongowatch.model.Clock;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;

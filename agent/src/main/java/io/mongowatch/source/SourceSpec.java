@@ -6,7 +6,6 @@ import io.mongowatch.model.Input;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Source;
-import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Topology;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.source.member.ReplicaSet;
@@ -25,7 +24,8 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * A source's declaration: what it offers, where and how often it reads, and the grants that it needs. The schedule, the routing of probes and the {@code grants} script follow from the list of these in {@link Sources}.
+ * A source's declaration: what it offers, where and how often it reads, and the grants that it needs. The schedule, the
+ * status and the {@code grants} script follow from the list of these in {@link Sources}.
  */
 public final class SourceSpec {
     private final String name;
@@ -36,6 +36,8 @@ public final class SourceSpec {
     private final List<Grant> helpful;
     private final boolean local;
     private final boolean perShard;
+    private final boolean eased;
+    private final Duration interval;
     private final BiFunction<SourceSpec, SourceContext, RunningSource> starter;
 
     /** Finds the answer to one kind of probe. */
@@ -53,6 +55,8 @@ public final class SourceSpec {
         local = parts.local;
         this.perShard = perShard;
         this.starter = starter;
+        eased = parts.eased;
+        interval = parts.interval;
     }
 
     /** The name shows in the status and as the {@code collector} label. */
@@ -93,16 +97,24 @@ public final class SourceSpec {
                 : error.reason();
     }
 
-    /** Starts it or, if it does not apply to this kind of deployment, says so. */
-    public RunningSource start(SourceContext context) {
-        if (topologies.contains(context.inventory.topology().kind())) {
-            return starter.apply(this, context);
-        }
+    Duration interval() {
+        return interval;
+    }
+
+    boolean isEasedWhenQuiet() {
+        return eased;
+    }
+
+    /** Why it does not apply to a kind of deployment, if it does not. */
+    Optional<String> whyNotFor(Topology.Kind kind) {
         String why = topologies.contains(Topology.Kind.REPLICA_SET)
                 ? "a standalone server has no oplog"
                 : "not a sharded cluster";
-        context.emit(SourceHealth.lasting(name, "", SourceHealth.State.NOT_APPLICABLE, why));
-        return Future::succeededFuture;
+        return topologies.contains(kind) ? Optional.empty() : Optional.of(why);
+    }
+
+    public RunningSource start(SourceContext context) {
+        return starter.apply(this, context);
     }
 
     Optional<Answerer<Probe>> answerer(Probe probe) {
@@ -119,6 +131,7 @@ public final class SourceSpec {
         private Set<Topology.Kind> topologies = EnumSet.allOf(Topology.Kind.class);
         private boolean local;
         private boolean eased;
+        private Duration interval = Duration.ZERO;
 
         private Builder(String name) {
             this.name = name;
@@ -135,6 +148,12 @@ public final class SourceSpec {
                 Class<P> kind, Class<? extends Observation> answer, Answerer<P> answerer) {
             offers.add(kind);
             answerers.put(kind, (context, probe) -> answerer.answer(context, kind.cast(probe)));
+            return offers(answer);
+        }
+
+        /** A kind of probe that it answers, and the kind of the answer. */
+        public Builder answers(Class<? extends Probe> kind, Class<? extends Observation> answer) {
+            offers.add(kind);
             return offers(answer);
         }
 
@@ -170,6 +189,23 @@ public final class SourceSpec {
         public Builder easedWhenQuiet() {
             eased = true;
             return this;
+        }
+
+        /** One poll, through the agent's own mongos or primary. */
+        public SourceSpec polled(Duration every) {
+            interval = every;
+            return continuous();
+        }
+
+        /** One poll for each shard and for the config servers, straight to their members. */
+        public SourceSpec polledOnEachShard(Duration every) {
+            interval = every;
+            return new SourceSpec(this, true, (spec, context) -> Future::succeededFuture);
+        }
+
+        /** A source that keeps its own time and reports its own health, as a stream does. */
+        public SourceSpec continuous() {
+            return new SourceSpec(this, false, (spec, context) -> Future::succeededFuture);
         }
 
         /** One poll, through the agent's own mongos or primary. */

@@ -1,12 +1,16 @@
 package io.mongowatch.source;
 
+import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.Source;
+import io.mongowatch.mongo.Deployment;
+import io.mongowatch.schedule.Scheduler;
 import io.mongowatch.source.collection.CatalogPoll;
 import io.mongowatch.source.collection.ExpiryPoll;
 import io.mongowatch.source.collection.ShapePoll;
 import io.mongowatch.source.collection.StatsPoll;
 import io.mongowatch.source.collection.Survey;
 import io.mongowatch.source.collection.Sweep;
+import io.mongowatch.source.collection.WriteTargets;
 import io.mongowatch.source.member.DiskPoll;
 import io.mongowatch.source.member.MemberPoll;
 import io.mongowatch.source.member.ReplicationPoll;
@@ -16,14 +20,18 @@ import io.mongowatch.source.operation.LogPoll;
 import io.mongowatch.source.operation.OperationsPoll;
 import io.mongowatch.source.operation.QueryStatsPoll;
 import io.mongowatch.source.operation.SamplePoll;
+import io.mongowatch.source.operation.ShapeLedger;
 import io.mongowatch.source.sharding.BalancerPoll;
 import io.mongowatch.source.sharding.ReshardPoll;
 import io.mongowatch.source.sharding.ShardingPoll;
 import io.mongowatch.source.write.Feeds;
 import java.util.List;
+import org.bson.BsonDocument;
 
-/** The list of sources, in the order that the status shows them. */
+/** The list of sources, and the one place where each reader is given what it needs. */
+@SuppressWarnings("UnusedVariable")
 public final class Sources {
+    /** In the order that the status shows them. */
     public static final List<SourceSpec> ALL = List.of(
             TopologyPoll.SPEC,
             RouterPoll.SPEC,
@@ -48,7 +56,71 @@ public final class Sources {
             Survey.SPEC,
             IdentityPoll.SPEC);
 
-    private Sources() {}
+    public final SourceContext context;
+    private final EngineLink engine;
+    private final Servers servers;
+    private final Scheduler scheduler;
+    private final CollectionReads reads;
+    private final CollectionActivity activity;
+    private final Bookmarks bookmarks;
+    private final Examination examination;
+    private final ShapeLedger shapes;
+    private final WriteTargets targets;
+    private final SourceRunner runner;
+    private BsonDocument cursorComment = new BsonDocument();
+
+    public Sources(
+            EngineLink engine, Deployment mongo, Scheduler scheduler, Bookmarks bookmarks, Examination examination) {
+        this.engine = engine;
+        this.scheduler = scheduler;
+        this.bookmarks = bookmarks;
+        this.examination = examination;
+        servers = new Servers(engine, mongo);
+        reads = new CollectionReads(engine, servers, scheduler.background());
+        context = new SourceContext(engine, servers, scheduler, reads, bookmarks, examination);
+        activity = context.activity;
+        shapes = context.shapes;
+        targets = context.targets;
+        runner = new SourceRunner(context);
+        wireCluster();
+        wireCollections();
+        wireOperations();
+        wireWrites();
+    }
+
+    private void wireCluster() {
+        // The topology, the members and the sharding.
+    }
+
+    private void wireCollections() {
+        // The catalog, the statistics and the documents.
+    }
+
+    private void wireOperations() {
+        // The running operations and the logs.
+    }
+
+    private void wireWrites() {
+        // The feeds.
+    }
+
+    public SourceRunner runner() {
+        return runner;
+    }
+
+    public Servers servers() {
+        return servers;
+    }
+
+    public CollectionReads reads() {
+        return reads;
+    }
+
+    /** Sets what this agent's streams tell other agents about it. */
+    void signCursors(BsonDocument comment) {
+        cursorComment = comment;
+        context.cursorComment = comment;
+    }
 
     /** The sources as the engine knows them. */
     public static List<Source> declared() {

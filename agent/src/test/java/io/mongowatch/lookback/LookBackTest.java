@@ -12,7 +12,7 @@ import io.mongowatch.engine.lifecycle.PastReport;
 import io.mongowatch.finding.Outcome;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.mongo.ServerError;
-import io.mongowatch.source.BackgroundBudget;
+import io.mongowatch.schedule.BackgroundBudget;
 import io.mongowatch.source.FakeCluster;
 import io.mongowatch.source.FakeTime;
 import io.mongowatch.source.write.oplog.FakeOplog;

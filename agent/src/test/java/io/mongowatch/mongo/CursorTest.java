@@ -2,6 +2,7 @@ package io.mongowatch.mongo;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mongowatch.parse.Reply;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;

@@ -8,6 +8,7 @@ import io.mongowatch.model.Answer;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.write.FailedWrite;
 import io.mongowatch.model.write.FinishedWrite;
+import io.mongowatch.schedule.BackgroundBudget;
 import io.mongowatch.source.member.ReplicaSet;
 import java.util.List;
 import java.util.OptionalDouble;
@@ -46,7 +47,7 @@ class FailedWriteSearchTest {
         log("a:1", primarysLines);
         cluster.router.on("$count").rows("{n: 7}");
         long now = cluster.time.millis();
-        new Prober(cluster.context).ask(new Probe.FindFailedWrite(Facts.ORDERS, "a", now - 9000, now));
+        cluster.ask(new Probe.FindFailedWrite(Facts.ORDERS, "a", now - 9000, now));
         cluster.time.advanceUntil(
                 () -> !cluster.observed(Answer.LogSearch.class).isEmpty());
         return cluster.observed(Answer.LogSearch.class).get(0);

@@ -6,13 +6,15 @@ import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Observation;
+import io.mongowatch.model.Probe;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.Tuning;
-import io.mongowatch.mongo.Budget;
 import io.mongowatch.mongo.Connection;
 import io.mongowatch.mongo.Connector;
 import io.mongowatch.mongo.Deployment;
 import io.mongowatch.mongo.MemberPreference;
+import io.mongowatch.schedule.Scheduler;
+import io.mongowatch.source.member.ReplicaSet;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -22,7 +24,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * A {@link SourceContext} on scripted servers and a fake clock, with the real gateway and budget in between. Nothing
+ * The sources on scripted servers and a fake clock, with the real gateway and budget in between. Nothing
  * runs until the test moves the clock.
  *
  * <pre>{@code
@@ -42,15 +44,44 @@ public final class FakeCluster {
     private final Map<String, FakeServer> members = new HashMap<>();
     private final List<Observation> observations = new ArrayList<>();
 
+    public final EngineLink engine = new EngineLink(time, () -> tuning, inventory, observation -> {
+        inventory.update(observation);
+        observations.add(observation);
+    });
+    public final Scheduler scheduler = new Scheduler(time, time, () -> tuning.allowance());
+    public final Deployment mongo = new Deployment(new FakeConnector(), scheduler.queries(), time);
+    public final Bookmarks bookmarks = Bookmarks.empty();
+    public final Examination examination = new Examination(Examination.Effort.WATCH);
+    public final Sources sources = new Sources(engine, mongo, scheduler, bookmarks, examination);
+    public final Servers servers = sources.servers();
+    public final CollectionReads reads = sources.reads();
+
+    /** For the readers that a test makes itself. */
+    public final CollectionActivity activity = sources.context.activity;
+
     public FakeCluster() {
-        Deployment mongo =
-                new Deployment(new FakeConnector(), new Budget(time, time, () -> tuning.queriesPerSecond()), time);
         mongo.refresh();
-        context = new SourceContext(time, time, mongo, inventory, Bookmarks.empty(), () -> tuning, observation -> {
-            inventory.update(observation);
-            observations.add(observation);
-        });
-        context.privileges = new Privileges(true, Set.of());
+        context = sources.context;
+        granted(new Privileges(true, Set.of()));
+    }
+
+    /** Sets what the login may do. */
+    public void granted(Privileges privileges) {
+        servers.granted(privileges);
+    }
+
+    /** Makes a shard's members known, as the watcher does. */
+    public ReplicaSet shard(String name, String... hosts) {
+        return servers.seed(name, List.of(hosts));
+    }
+
+    /** Starts a source, wired as in the agent. */
+    public RunningSource start(SourceSpec source) {
+        return sources.runner().start(source);
+    }
+
+    public void ask(Probe probe) {
+        sources.runner().ask(probe);
     }
 
     /** Makes it known as a sharded cluster. Shard {@code a} has the one member {@code a:1}. */

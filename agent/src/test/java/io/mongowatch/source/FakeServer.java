@@ -4,8 +4,8 @@ import static io.mongowatch.mongo.Commands.doc;
 
 import io.mongowatch.mongo.Connection;
 import io.mongowatch.mongo.ReadOnly;
-import io.mongowatch.mongo.Reply;
 import io.mongowatch.mongo.ServerError;
+import io.mongowatch.parse.Reply;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.time.Duration;

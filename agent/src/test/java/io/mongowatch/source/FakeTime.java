@@ -1,7 +1,7 @@
 package io.mongowatch.source;
 
 import io.mongowatch.model.Clock;
-import io.mongowatch.mongo.Timers;
+import io.mongowatch.schedule.Timers;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.PriorityQueue;

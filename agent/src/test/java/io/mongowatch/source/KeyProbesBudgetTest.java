@@ -22,7 +22,7 @@ class KeyProbesBudgetTest {
 
     private ProbeOutcome.Result measure() {
         cluster.forgetObservations();
-        new Prober(cluster.context).ask(new Probe.MeasureValue(ORDERS, BsonKey.parse("{tenant: 1}")));
+        cluster.ask(new Probe.MeasureValue(ORDERS, BsonKey.parse("{tenant: 1}")));
         cluster.time.advanceUntil(() -> !cluster.observed(ProbeOutcome.class).isEmpty());
         return cluster.observed(ProbeOutcome.class).get(0).result();
     }

@@ -22,9 +22,7 @@ class PollScheduleTest {
 
     @Test
     void aPollsOccasionalLongPassIsNotTakenForSilence() {
-        SourceSpec.named("uneven")
-                .polled(ofSeconds(2), context -> this::unevenPoll)
-                .start(cluster.context);
+        cluster.start(SourceSpec.named("uneven").polled(ofSeconds(2), context -> this::unevenPoll));
         cluster.time.advance(ofSeconds(21));
         for (int second = 0; second < 120; second++) {
             cluster.time.advance(ofSeconds(1));
@@ -37,10 +35,7 @@ class PollScheduleTest {
     @Test
     void aSourceThatDoesNotApplySaysSoAndIsNotRun() {
         cluster.replicaSet("set", "set:1");
-        SourceSpec.named("uneven")
-                .onlyWhenSharded()
-                .polled(ofSeconds(2), context -> this::unevenPoll)
-                .start(cluster.context);
+        cluster.start(SourceSpec.named("uneven").onlyWhenSharded().polled(ofSeconds(2), context -> this::unevenPoll));
         cluster.time.advance(ofMinutes(1));
         assertThat(runs).isZero();
         assertThat(cluster.observed(SourceHealth.class))

@@ -20,7 +20,7 @@ class ProberTest {
     private final FakeCluster cluster = new FakeCluster().sharded("a");
 
     private ProbeOutcome ask(Probe probe) {
-        new Prober(cluster.context).ask(probe);
+        cluster.ask(probe);
         cluster.time.advanceUntil(() -> !cluster.observed(ProbeOutcome.class).isEmpty());
         return cluster.observed(ProbeOutcome.class).get(0);
     }
@@ -49,7 +49,7 @@ class ProberTest {
 
     @Test
     void aProbeThatTheLoginMayNotSendIsRefusedWithoutAskingTheServer() {
-        cluster.context.privileges = new Privileges(false, Set.of());
+        cluster.granted(new Privileges(false, Set.of()));
         assertThat(ask(new Probe.SizeFields(DOCUMENT)).result()).isEqualTo(ProbeOutcome.Result.REFUSED);
         assertThat(cluster.router.received()).isEmpty();
     }

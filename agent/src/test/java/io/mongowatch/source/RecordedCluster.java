@@ -11,8 +11,10 @@ import java.util.List;
 import java.util.Set;
 import org.bson.BsonDocument;
 
-/** A fake cluster that gives the replies of a real one, as {@code scripts/lab record} saved them. The lab's
- * {@code RecordedShop} says what that cluster held. Its clock stands a minute after the recording. */
+/**
+ * A fake cluster that gives the replies of a real one, as {@code scripts/lab record} saved them. The lab's
+ * {@code RecordedShop} says what that cluster held. Its clock stands a minute after the recording.
+ */
 final class RecordedCluster {
     static final String PRIMARY = "shard1-0:27017";
     static final String SECONDARY = "shard1-1:27017";
@@ -50,7 +52,7 @@ final class RecordedCluster {
 
     /** Runs a source until it has emitted an observation of this kind, and returns that. */
     <T> T read(SourceSpec source, Class<T> kind) {
-        RunningSource running = source.start(fake.context);
+        RunningSource running = fake.start(source);
         running.reconcile();
         fake.time.advanceUntil(() -> !fake.observed(kind).isEmpty());
         running.stop();
@@ -58,7 +60,7 @@ final class RecordedCluster {
     }
 
     <T> T ask(Probe probe, Class<T> answer) {
-        new Prober(fake.context).ask(probe);
+        fake.ask(probe);
         fake.time.advanceUntil(() -> !fake.observed(answer).isEmpty());
         return fake.observed(answer).get(0);
     }

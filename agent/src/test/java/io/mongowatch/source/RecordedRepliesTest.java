@@ -25,8 +25,8 @@ import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.sharding.ShardingMap;
 import io.mongowatch.model.write.FailedWrite;
 import io.mongowatch.model.write.Write;
-import io.mongowatch.mongo.Reply;
 import io.mongowatch.parse.BsonKey;
+import io.mongowatch.parse.Reply;
 import io.mongowatch.source.collection.CatalogPoll;
 import io.mongowatch.source.collection.StatsPoll;
 import io.mongowatch.source.member.DiskPoll;
@@ -151,7 +151,7 @@ class RecordedRepliesTest {
         assertThat(status.uptimeSeconds()).isBetween(1.0, 300.0);
         assertThat(status.targeted()).isBetween(1.0, 500.0);
         assertThat(status.scattered()).isBetween(3.0, 500.0);
-        assertThat(cluster.fake.context.configHosts).containsExactly("config-0:27017");
+        assertThat(cluster.fake.servers.hostsByShard().get("config")).containsExactly("config-0:27017");
     }
 
     @Test

@@ -3,7 +3,7 @@ package io.mongowatch.source;
 import static io.mongowatch.mongo.Commands.doc;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import java.time.Duration;
 import java.util.Set;
 import org.bson.BsonDateTime;

@@ -10,6 +10,7 @@ import io.mongowatch.config.Settings;
 import io.mongowatch.config.SettingsLoader;
 import io.mongowatch.detect.Detectors;
 import io.mongowatch.lab.cluster.Scratch;
+import io.mongowatch.model.Allowance;
 import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.Clock;
 import io.mongowatch.model.Inventory;
@@ -17,12 +18,14 @@ import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
-import io.mongowatch.mongo.Budget;
 import io.mongowatch.mongo.Deployment;
 import io.mongowatch.mongo.DriverConnector;
-import io.mongowatch.mongo.Timers;
+import io.mongowatch.schedule.Scheduler;
+import io.mongowatch.schedule.Timers;
 import io.mongowatch.source.AgentSources;
-import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.EngineLink;
+import io.mongowatch.source.Examination;
+import io.mongowatch.source.Sources;
 import io.mongowatch.source.election.Identity;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
@@ -57,14 +60,15 @@ final class FeedTap implements AutoCloseable {
         Clock clock = new SystemClock();
         Timers timers = new EventLoopTimers(loop);
         Inventory inventory = new Inventory(new MemoryBudget(128 * MIB));
-        mongo = new Deployment(new DriverConnector(loop, settings.mongo()), new Budget(clock, timers, () -> 50), clock);
-        SourceContext context = new SourceContext(
-                clock, timers, mongo, inventory, Bookmarks.empty(), () -> settings.tuning(), observation -> {
-                    inventory.update(observation);
-                    seen.add(observation);
-                });
-        sources =
-                new AgentSources(context, "tap", new Identity("tap", ""), AgentSources.Participation.GUEST, role -> {});
+        Scheduler scheduler = new Scheduler(clock, timers, () -> Allowance.DEFAULT);
+        mongo = new Deployment(new DriverConnector(loop, settings.mongo()), scheduler.queries(), clock);
+        EngineLink engine = new EngineLink(clock, () -> settings.tuning(), inventory, observation -> {
+            inventory.update(observation);
+            seen.add(observation);
+        });
+        Sources wired =
+                new Sources(engine, mongo, scheduler, Bookmarks.empty(), new Examination(Examination.Effort.WATCH));
+        sources = new AgentSources(wired, "tap", new Identity("tap", ""), AgentSources.Participation.GUEST, role -> {});
         return Future.succeededFuture();
     }
 

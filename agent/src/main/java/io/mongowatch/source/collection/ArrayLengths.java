@@ -5,8 +5,8 @@ import static io.mongowatch.mongo.Commands.doc;
 
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.collection.Extremes;
-import io.mongowatch.mongo.Reply;
 import io.mongowatch.parse.BsonKey;
+import io.mongowatch.parse.Reply;
 import java.util.ArrayList;
 import java.util.List;
 import org.bson.BsonDocument;

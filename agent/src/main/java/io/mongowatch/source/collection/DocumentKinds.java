@@ -3,7 +3,7 @@ package io.mongowatch.source.collection;
 import static io.mongowatch.mongo.Commands.array;
 import static io.mongowatch.mongo.Commands.doc;
 
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import java.util.Comparator;
 import java.util.IntSummaryStatistics;
 import java.util.List;

@@ -10,7 +10,7 @@ import io.mongowatch.model.Point;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.Expiry;
 import io.mongowatch.mongo.Commands;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import io.mongowatch.source.Backlog;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;

@@ -3,7 +3,7 @@ package io.mongowatch.source.collection;
 import static io.mongowatch.mongo.Commands.doc;
 
 import io.mongowatch.model.Namespace;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
 import java.util.List;

@@ -12,7 +12,7 @@ import io.mongowatch.model.collection.NewBucket;
 import io.mongowatch.model.collection.Work;
 import io.mongowatch.model.collection.WriteConflicts;
 import io.mongowatch.mongo.Commands;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -15,7 +15,7 @@ import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.SizeLimits;
 import io.mongowatch.model.collection.SweepPass;
-import io.mongowatch.source.BackgroundBudget;
+import io.mongowatch.schedule.BackgroundBudget;
 import io.mongowatch.source.Backlog;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;

@@ -3,7 +3,7 @@ package io.mongowatch.source.election;
 import static io.mongowatch.mongo.Commands.doc;
 
 import io.mongowatch.model.Role;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import java.util.Comparator;
 import java.util.List;
 import org.bson.BsonDocument;

@@ -5,8 +5,9 @@ import static io.mongowatch.mongo.Commands.doc;
 import io.mongowatch.model.Topology;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Gateway;
-import io.mongowatch.mongo.Reply;
 import io.mongowatch.mongo.ServerError;
+import io.mongowatch.parse.Reply;
+import io.mongowatch.schedule.Priority;
 import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -66,7 +67,7 @@ public final class RivalSearch {
         }
         List<Future<List<Candidate>>> answers = topology.shards().stream()
                 .flatMap(shard -> shard.hosts().stream())
-                .map(host -> ask(context.mongo.member(host, topology.isSharded()), self))
+                .map(host -> ask(context.mongo.member(host, topology.isSharded(), Priority.URGENT), self))
                 .toList();
         return Future.join(answers).transform(done -> {
             List<Candidate> rivals = answers.stream()

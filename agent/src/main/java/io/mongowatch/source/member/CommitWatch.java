@@ -6,7 +6,7 @@ import io.mongowatch.model.member.CommitStall;
 import io.mongowatch.model.member.ReplicaStatus;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Gateway;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;

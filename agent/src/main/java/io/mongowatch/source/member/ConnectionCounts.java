@@ -9,7 +9,7 @@ import io.mongowatch.model.Subject;
 import io.mongowatch.model.member.Connections;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Gateway;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
 import java.util.Optional;

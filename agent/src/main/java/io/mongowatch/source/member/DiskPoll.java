@@ -7,7 +7,7 @@ import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.ShardId;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.member.DiskUse;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.SourceContext;

@@ -1,6 +1,6 @@
 package io.mongowatch.source.member;
 
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

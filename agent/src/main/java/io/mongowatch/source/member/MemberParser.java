@@ -5,7 +5,7 @@ import static io.mongowatch.model.Unit.MIB;
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.member.HostLimits;
 import io.mongowatch.model.member.MemberStatus;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import java.util.Optional;
 import java.util.OptionalDouble;
 

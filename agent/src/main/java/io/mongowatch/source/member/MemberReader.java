@@ -13,7 +13,7 @@ import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.model.member.Roster;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Gateway;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
 import java.util.Set;

@@ -6,7 +6,10 @@ import io.mongowatch.model.Inventory;
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.ShardId;
 import io.mongowatch.model.member.Roster;
+import io.mongowatch.mongo.Deployment;
 import io.mongowatch.mongo.Gateway;
+import io.mongowatch.schedule.Priority;
+import io.mongowatch.source.EngineLink;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
@@ -25,7 +28,8 @@ public final class ReplicaSet {
     private static final long RETRY_MILLIS = 15_000;
 
     public final String shard;
-    private final SourceContext context;
+    private final EngineLink engine;
+    private final Deployment mongo;
     private final boolean shardLocal;
     private List<String> seeds = List.of();
     private List<String> configured = List.of();
@@ -44,9 +48,14 @@ public final class ReplicaSet {
     public record OplogExtent(long oldestClusterTime, boolean fitsCache) {}
 
     public ReplicaSet(SourceContext context, String shard) {
-        this.context = context;
+        this(context.engine, context.mongo, shard);
+    }
+
+    public ReplicaSet(EngineLink engine, Deployment mongo, String shard) {
+        this.engine = engine;
+        this.mongo = mongo;
         this.shard = shard;
-        this.shardLocal = context.inventory.topology().isSharded() && !shard.equals(Inventory.CONFIG_SERVERS);
+        this.shardLocal = engine.inventory().topology().isSharded() && !shard.equals(Inventory.CONFIG_SERVERS);
     }
 
     public void seed(List<String> hosts) {
@@ -61,14 +70,12 @@ public final class ReplicaSet {
     public Poll screened(Poll poll) {
         return () -> {
             Future<?> known = screening;
-            if (known == null || (known.failed() && context.now() - screenedMillis > RETRY_MILLIS)) {
-                screenedMillis = context.now();
+            if (known == null || (known.failed() && engine.now() - screenedMillis > RETRY_MILLIS)) {
+                screenedMillis = engine.now();
                 known = seeds.size() < 2
                         ? Future.succeededFuture()
                         : Future.any(seeds.stream()
-                                .map(host -> context.mongo
-                                        .hello(host)
-                                        .onSuccess(hello -> arbiters = hello.texts("arbiters")))
+                                .map(host -> mongo.hello(host).onSuccess(hello -> arbiters = hello.texts("arbiters")))
                                 .toList());
             }
             screening = known;
@@ -88,7 +95,7 @@ public final class ReplicaSet {
     /** Tells the engine which members there are. */
     void announce() {
         if (!seeds.isEmpty()) {
-            context.emit(new Roster(
+            engine.emit(new Roster(
                     new ShardId(shard),
                     hosts().stream().map(host -> new MemberId(shard, host)).collect(Collectors.toSet()),
                     !configured.isEmpty()));
@@ -119,7 +126,7 @@ public final class ReplicaSet {
 
     /** The secondaries that the URI's read preference allows. */
     public List<Secondary> secondaries() {
-        return context.mongo.memberPreference().allowed(requireNonNullElse(secondaries, List.of()), Secondary::tags);
+        return mongo.memberPreference().allowed(requireNonNullElse(secondaries, List.of()), Secondary::tags);
     }
 
     /** Notes how a read that was sent to the primary at this time ended. */
@@ -151,10 +158,19 @@ public final class ReplicaSet {
 
     /** The way to a member for replies of any size. */
     public Gateway oplogGateway(String host) {
-        return context.mongo.oplog(host, shardLocal);
+        return mongo.oplog(host, shardLocal);
     }
 
     public Gateway gateway(String host) {
-        return host.isEmpty() ? context.router() : context.mongo.member(host, shardLocal);
+        return gateway(host, Priority.ROUTINE);
+    }
+
+    /** The way to the last known primary. */
+    public Gateway primary(Priority priority) {
+        return gateway(hosts().get(0), priority);
+    }
+
+    public Gateway gateway(String host, Priority priority) {
+        return host.isEmpty() ? mongo.router(priority) : mongo.member(host, shardLocal, priority);
     }
 }

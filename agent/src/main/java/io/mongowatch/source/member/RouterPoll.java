@@ -7,7 +7,7 @@ import io.mongowatch.model.Answer;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.member.Connections;
 import io.mongowatch.model.member.RouterStatus;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.SourceContext;
@@ -43,7 +43,8 @@ public final class RouterPoll implements Poll {
         return context.router()
                 .admin(doc("serverStatus", 1, "metrics", 0, "tcmalloc", 0, "network", 0))
                 .map(status -> {
-                    context.configHosts = TopologyPoll.hosts(status.text("sharding", "configsvrConnectionString"));
+                    context.servers.configHosts(
+                            TopologyPoll.hosts(status.text("sharding", "configsvrConnectionString")));
                     ConnectionCounts.parse(context.now(), status.text("host"), status)
                             .map(Connections.OfRouter::new)
                             .ifPresent(context::emit);
@@ -54,7 +55,7 @@ public final class RouterPoll implements Poll {
                             status.number("uptime"),
                             sum(routed, "oneShard") + sum(routed, "unsharded"),
                             sum(routed, "manyShards") + sum(routed, "allShards"),
-                            (double) context.ownScatters));
+                            (double) context.reads.scatters()));
                     return "";
                 });
     }

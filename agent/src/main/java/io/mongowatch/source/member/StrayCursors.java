@@ -7,7 +7,7 @@ import static java.util.Objects.requireNonNull;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Gateway;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
 import org.bson.BsonDocument;

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Printable;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;

@@ -9,7 +9,7 @@ import io.mongowatch.model.operation.Plan;
 import io.mongowatch.model.operation.RefusedWrites;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.mongo.Deployment;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.SourceContext;

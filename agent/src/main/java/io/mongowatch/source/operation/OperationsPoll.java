@@ -13,7 +13,7 @@ import io.mongowatch.model.operation.Waits;
 import io.mongowatch.model.write.Removals;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Gateway;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.SourceContext;

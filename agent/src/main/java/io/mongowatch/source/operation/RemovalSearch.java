@@ -8,7 +8,7 @@ import io.mongowatch.model.write.Removals.Means;
 import io.mongowatch.model.write.Removals.Removal;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Gateway;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.member.ReplicaSet;
 import io.vertx.core.Future;

@@ -3,7 +3,7 @@ package io.mongowatch.source.operation;
 import static io.mongowatch.mongo.Commands.doc;
 
 import io.mongowatch.mongo.Gateway;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.stream.Stream;

@@ -5,7 +5,7 @@ import static io.mongowatch.mongo.Commands.doc;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.operation.Waits;
 import io.mongowatch.mongo.Commands;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
 import java.util.ArrayList;

@@ -6,7 +6,7 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.sharding.BalancerStatus;
 import io.mongowatch.mongo.Gateway;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.SourceContext;

@@ -6,8 +6,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.mongowatch.model.sharding.ShardedCollection;
-import io.mongowatch.mongo.Reply;
 import io.mongowatch.parse.BsonKey;
+import io.mongowatch.parse.Reply;
 import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
 import java.util.ArrayDeque;

@@ -3,9 +3,9 @@ package io.mongowatch.source.sharding;
 import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.model.sharding.ShardedCollection;
-import io.mongowatch.mongo.Reply;
 import io.mongowatch.parse.BsonKey;
 import io.mongowatch.parse.BsonOrder;
+import io.mongowatch.parse.Reply;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

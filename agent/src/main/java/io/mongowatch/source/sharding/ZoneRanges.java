@@ -5,8 +5,8 @@ import static io.mongowatch.mongo.Commands.doc;
 
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.sharding.ShardedCollection;
-import io.mongowatch.mongo.Reply;
 import io.mongowatch.parse.BsonKey;
+import io.mongowatch.parse.Reply;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -4,7 +4,7 @@ import static io.mongowatch.mongo.Commands.array;
 import static io.mongowatch.mongo.Commands.doc;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.member.MemberStatus;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import java.util.List;
 import java.util.OptionalDouble;
 import org.bson.BsonDocument;

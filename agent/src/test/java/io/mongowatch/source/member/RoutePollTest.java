@@ -57,7 +57,7 @@ class RoutePollTest {
     void aRouterThatHangsAfterLosingTheConfigServersKeepsThemLostWhileTheyDoNotAnswerTheAgent(boolean answering) {
         ReplicaSet config = new ReplicaSet(cluster.context, "config");
         cluster.context.replicaSets.put("config", config);
-        cluster.context.configHosts = List.of("c:1");
+        cluster.servers.configHosts(List.of("c:1"));
         cluster.router.on("connPoolStats").once().answer("{replicaSets: {cfg: {hosts: [{addr: 'c:1', ok: false}]}}}");
         read();
         config.primaryAnswered(answering, cluster.time.millis());

@@ -7,7 +7,8 @@ import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.member.Volumes;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
+import io.mongowatch.schedule.Priority;
 import io.mongowatch.source.FakeCluster;
 import io.mongowatch.source.FakeServer;
 import java.time.Duration;
@@ -36,7 +37,9 @@ class VolumeReaderTest {
         member.on("$collStats").rows("{uri: 'statistics:table:" + table + "'}");
         cluster.forgetObservations();
         reader.keepUp(
-                cluster.context.mongo.member("a:1", false), new MemberId("a", "a:1"), new Reply(doc("oplog", doc())));
+                cluster.mongo.member("a:1", false, Priority.ROUTINE),
+                new MemberId("a", "a:1"),
+                new Reply(doc("oplog", doc())));
         cluster.time.advance(Duration.ofSeconds(30));
         return cluster.observed(Volumes.class).get(0);
     }
@@ -79,7 +82,7 @@ class VolumeReaderTest {
 
         new VolumeReader(sharded.context)
                 .keepUp(
-                        sharded.context.mongo.member("a:1", true),
+                        sharded.mongo.member("a:1", true, Priority.ROUTINE),
                         new MemberId("a", "a:1"),
                         new Reply(doc("oplog", doc(), "repl", doc("isWritablePrimary", primary))));
         sharded.time.advance(Duration.ofSeconds(30));

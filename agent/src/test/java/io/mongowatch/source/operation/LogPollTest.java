@@ -11,7 +11,7 @@ import io.mongowatch.model.operation.Plan;
 import io.mongowatch.model.operation.RefusedWrites;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import io.mongowatch.source.FakeCluster;
 import io.mongowatch.source.member.ReplicaSet;
 import java.util.ArrayList;

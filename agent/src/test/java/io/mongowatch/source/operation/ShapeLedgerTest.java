@@ -8,7 +8,7 @@ import io.mongowatch.model.collection.Indexes;
 import io.mongowatch.model.operation.Plan;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.IntFunction;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mongowatch.detect.Facts;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.operation.Shape;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;

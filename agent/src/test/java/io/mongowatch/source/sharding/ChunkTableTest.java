@@ -4,8 +4,8 @@ import static io.mongowatch.mongo.Commands.doc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.model.sharding.ShardedCollection;
-import io.mongowatch.mongo.Reply;
 import io.mongowatch.parse.BsonKey;
+import io.mongowatch.parse.Reply;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

@@ -2,7 +2,7 @@ package io.mongowatch.source.sharding;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import java.time.OffsetDateTime;
 import org.bson.BsonDocument;
 import org.junit.jupiter.params.ParameterizedTest;

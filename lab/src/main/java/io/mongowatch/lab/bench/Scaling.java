@@ -2,7 +2,7 @@ package io.mongowatch.lab.bench;
 
 import static io.mongowatch.lab.cluster.Documents.doc;
 
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import io.mongowatch.source.sharding.ChunkTable;
 import java.util.List;
 import java.util.stream.IntStream;

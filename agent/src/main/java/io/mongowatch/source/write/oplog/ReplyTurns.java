@@ -2,7 +2,7 @@ package io.mongowatch.source.write.oplog;
 
 import static io.mongowatch.model.Unit.MIB;
 
-import io.mongowatch.mongo.Timers;
+import io.mongowatch.schedule.Timers;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.ArrayDeque;

@@ -2,8 +2,8 @@ package io.mongowatch.source.write.changestream;
 
 import static io.mongowatch.mongo.Commands.doc;
 
-import io.mongowatch.mongo.Reply;
 import io.mongowatch.mongo.ServerError;
+import io.mongowatch.parse.Reply;
 import io.mongowatch.source.FakeCluster;
 import io.mongowatch.source.FakeServer;
 import java.time.Duration;

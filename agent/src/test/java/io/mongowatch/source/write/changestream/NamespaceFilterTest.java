@@ -10,7 +10,7 @@ import io.mongowatch.model.FeedSettings;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.NamespacePattern;
 import io.mongowatch.model.Tuning;
-import io.mongowatch.mongo.Reply;
+import io.mongowatch.parse.Reply;
 import java.util.List;
 import java.util.Random;
 import org.bson.BsonDocument;

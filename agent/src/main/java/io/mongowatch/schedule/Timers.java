@@ -1,4 +1,4 @@
-package io.mongowatch.mongo;
+package io.mongowatch.schedule;
 
 /** Runs work later, on the thread that the sources share. Tests pass in timers that follow a fake clock. */
 public interface Timers {

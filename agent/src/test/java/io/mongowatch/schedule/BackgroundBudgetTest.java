@@ -1,4 +1,4 @@
-package io.mongowatch.source;
+package io.mongowatch.schedule;
 
 import static io.mongowatch.model.Unit.GIB;
 import static io.mongowatch.model.Unit.MIB;
@@ -6,6 +6,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.model.Allowance;
+import io.mongowatch.source.FakeTime;
 import io.vertx.core.Promise;
 import java.util.List;
 import java.util.stream.IntStream;

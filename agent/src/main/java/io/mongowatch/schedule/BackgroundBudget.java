@@ -1,4 +1,4 @@
-package io.mongowatch.source;
+package io.mongowatch.schedule;
 
 import static io.mongowatch.model.Unit.MIB;
 
@@ -11,8 +11,8 @@ import java.util.function.DoubleSupplier;
 import java.util.function.Supplier;
 
 /**
- * What the background reads may cost the servers: their time, and the bytes that they pull from disk through the cache. A
- * read is paid for when it has ended, and the next waits until the debt is gone. The readers that are at work share equally.
+ * What the background reads may cost the servers: their time, and the bytes that they pull from disk through the cache.
+ * A read is paid for when it has ended, and the next waits until the debt is gone. The readers at work share equally.
  */
 public final class BackgroundBudget {
     /** What a reader may save up, so that a small cluster is covered soon after a start. */
@@ -39,10 +39,10 @@ public final class BackgroundBudget {
     }
 
     /** A read that has to wait until its reader is out of debt. */
-    static final class Spent extends RuntimeException {
+    public static final class Spent extends RuntimeException {
         private static final long serialVersionUID = 1;
 
-        Spent() {
+        public Spent() {
             super("the background budget is spent", null, false, false);
         }
     }

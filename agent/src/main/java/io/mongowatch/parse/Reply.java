@@ -1,4 +1,4 @@
-package io.mongowatch.mongo;
+package io.mongowatch.parse;
 
 import java.util.List;
 import java.util.OptionalDouble;
@@ -12,7 +12,10 @@ import org.bson.BsonTimestamp;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
-/** A server document, read by path. A text, list or flag that is missing reads as empty or false; for a number, the caller says what that means. */
+/**
+ * A server document, read by path. A text, list or flag that is missing reads as empty or false; for a number, the
+ * caller says what that means.
+ */
 public record Reply(BsonDocument bson) {
     public static final Reply EMPTY = new Reply(new BsonDocument());
 
@@ -42,7 +45,7 @@ public record Reply(BsonDocument bson) {
 
     /** Fails the read if the figure is missing. */
     public double number(String... path) {
-        return optional(path).orElseThrow(() -> lacking(path));
+        return optional(path).orElseThrow(() -> new MissingField(path));
     }
 
     /** The sum of several fields, if all are there. */
@@ -74,11 +77,7 @@ public record Reply(BsonDocument bson) {
         if (value instanceof BsonDateTime date) {
             return date.getValue();
         }
-        throw lacking(path);
-    }
-
-    private static ServerError lacking(String... path) {
-        return new ServerError(0, "the server's reply lacks " + String.join(".", path));
+        throw new MissingField(path);
     }
 
     public List<Reply> children(String... path) {
