@@ -1,4 +1,6 @@
-/** The lab's commands: demo, scorecard, benchmark and generated files. The lab is the only code that writes to MongoDB. */
+/**
+ * The lab's commands: demo, scorecard, benchmark and generated files. The lab is the only code that writes to MongoDB.
+ */
 @NullMarked
 package io.mongowatch.lab;
 

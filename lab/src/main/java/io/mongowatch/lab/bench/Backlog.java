@@ -28,7 +28,10 @@ final class Backlog {
         collection.updateMany(doc(), doc("$inc", doc("n", 1)));
     }
 
-    /** A merged stream gives an event only once every shard has moved past it. The checkpoint keeps its own cost out of the next measurement. */
+    /**
+     * A merged stream gives an event only once every shard has moved past it. The checkpoint keeps its own cost out of
+     * the next measurement.
+     */
     static void settle(Cluster cluster) {
         nextSecond();
         cluster.admin(doc("appendOplogNote", 1, "data", doc("bench", 1)));

@@ -30,8 +30,9 @@ public final class BaselineReader {
     }
 
     /**
-     * Takes a URI, {@code watch}, the second to start at and the number of events, and prints its seconds and CPU seconds for the last of two passes.
-     * Or takes the shards' addresses with commas between, {@code discard} and the second to start at.
+     * Takes a URI, {@code watch}, the second to start at and the number of events, and prints its seconds and CPU
+     * seconds for the last of two passes. Or takes the shards' addresses with commas between, {@code discard} and the
+     * second to start at.
      */
     public static void main(String[] args) {
         BsonTimestamp start = new BsonTimestamp(Integer.parseInt(args[2]), 0);

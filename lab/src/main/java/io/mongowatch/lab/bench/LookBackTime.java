@@ -11,7 +11,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 
-/** How long {@code check --since} takes over one and ten million writes, beside a loop that discards the same oplog. Each is timed from the start of its process to its end. */
+/**
+ * How long {@code check --since} takes over one and ten million writes, beside a loop that discards the same oplog.
+ * Each is timed from the start of its process to its end.
+ */
 final class LookBackTime {
     private static final int MILLION = 1_000_000;
 

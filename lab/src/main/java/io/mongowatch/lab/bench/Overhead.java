@@ -83,7 +83,10 @@ final class Overhead {
         }
     }
 
-    /** All that the agent adds to one member. Its clients hold 200 connections, and a write a second keeps the polls at full pace. */
+    /**
+     * All that the agent adds to one member. Its clients hold 200 connections, and a write a second keeps the polls at
+     * full pace.
+     */
     static void polls(int repeats) {
         try (Cluster cluster = Layout.sharded(1).start();
                 MongoClient pool = MongoClients.create(

@@ -49,7 +49,10 @@ import org.bson.RawBsonDocument;
 import org.bson.codecs.BsonDocumentCodec;
 import org.bson.types.ObjectId;
 
-/** The real parsers and engine, fed with the replies of a cluster that is too large to run. Every collection is on every shard. */
+/**
+ * The real parsers and engine, fed with the replies of a cluster that is too large to run. Every collection is on every
+ * shard.
+ */
 final class SimulatedCluster implements Clock {
     private static final int MEMBERS = 3;
     private static final int POLL_SECONDS = 5;
@@ -125,7 +128,10 @@ final class SimulatedCluster implements Clock {
         engine.tick(0);
     }
 
-    /** Makes the next second's replies, and returns the agent's work on them. Each update is to a new key in a random collection. */
+    /**
+     * Makes the next second's replies, and returns the agent's work on them. Each update is to a new key in a random
+     * collection.
+     */
     Runnable nextSecond(int updatesPerShard) {
         now += 1000;
         second++;

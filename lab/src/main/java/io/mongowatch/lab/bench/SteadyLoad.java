@@ -13,9 +13,10 @@ import java.util.stream.IntStream;
 import org.bson.Document;
 
 /**
- * The database CPU that a settled agent adds to a steady workload. The machine's speed drifts by far more than that, so it
- * compares many short pairs of fixed work: one part with the agent frozen, and three with it running. The agent catches up
- * on the first part during the others, which counts against it. A run with no agent shows the method's own error.
+ * The database CPU that a settled agent adds to a steady workload. The machine's speed drifts by far more than that, so
+ * it compares many short pairs of fixed work: one part with the agent frozen, and three with it running. The agent
+ * catches up on the first part during the others, which counts against it. A run with no agent shows the method's own
+ * error.
  */
 final class SteadyLoad {
     private static final int ROUNDS = 150;

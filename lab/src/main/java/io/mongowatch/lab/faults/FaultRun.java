@@ -15,11 +15,15 @@ import java.util.Map;
 import java.util.Random;
 
 /**
- * One seeded run of faults. Both feeds watch at once. One has a watcher and a standby, which are killed and take over from each other.
- * The other has one agent that lives through the whole run, so that what it holds can be compared at both ends. The seed's parity swaps them.
+ * One seeded run of faults. Both feeds watch at once. One has a watcher and a standby, which are killed and take over
+ * from each other. The other has one agent that lives through the whole run, so that what it holds can be compared at
+ * both ends. The seed's parity swaps them.
  */
 public final class FaultRun {
-    /** The cursors of a killed process expire with their sessions. These last two minutes here, the least that a driver uses twice. */
+    /**
+     * The cursors of a killed process expire with their sessions. These last two minutes here, the least that a driver
+     * uses twice.
+     */
     private static final int SETTLING_MILLIS = 190_000;
 
     private FaultRun() {}

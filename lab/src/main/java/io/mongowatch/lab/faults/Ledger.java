@@ -18,7 +18,10 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.bson.Document;
 
-/** The load: numbered inserts over both shards, which go on through any error, and a full document that keeps being updated. */
+/**
+ * The load: numbered inserts over both shards, which go on through any error, and a full document that keeps being
+ * updated.
+ */
 final class Ledger implements AutoCloseable {
     static final String NAME = "ledger";
 
@@ -63,7 +66,10 @@ final class Ledger implements AutoCloseable {
         held = false;
     }
 
-    /** Stops the load, and returns how many inserts are majority-committed. One whose reply was lost is among them if it took effect. */
+    /**
+     * Stops the load, and returns how many inserts are majority-committed. One whose reply was lost is among them if it
+     * took effect.
+     */
     long hold() {
         held = true;
         Await.io(() -> writer.submit(() -> {}).get());

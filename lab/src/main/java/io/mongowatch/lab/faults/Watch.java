@@ -103,7 +103,9 @@ final class Watch implements AutoCloseable {
                 watcher.process().launches());
     }
 
-    /** Starts the count from here. For a fault that kills the watcher, it first waits until the history has caught up. */
+    /**
+     * Starts the count from here. For a fault that kills the watcher, it first waits until the history has caught up.
+     */
     void begin(long made, boolean fromHistory) {
         if (fromHistory) {
             pause(6500);

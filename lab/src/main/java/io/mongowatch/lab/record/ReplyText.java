@@ -96,7 +96,9 @@ final class ReplyText {
         return child;
     }
 
-    /** Servers get their names in the cluster, whether they go by address or by host name. Any other peer is a client. */
+    /**
+     * Servers get their names in the cluster, whether they go by address or by host name. Any other peer is a client.
+     */
     private String scrubbed(String json) {
         String host = Pattern.quote(hostName);
         return Pattern.compile("(?:127\\.0\\.0\\.1|\\b" + host + "):(\\d+)")
