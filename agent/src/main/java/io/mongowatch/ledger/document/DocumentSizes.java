@@ -142,6 +142,9 @@ public final class DocumentSizes implements Ledger {
      * @param reported the subjects of its open findings, which are followed whatever their size
      */
     public List<FollowedDocument> toJudge(String kind, Set<DocumentId> reported) {
+        if (judges.isEmpty()) {
+            askForSuspects();
+        }
         judges.add(kind);
         followed.report(kind, reported);
         reported.forEach(this::follow);
@@ -172,14 +175,17 @@ public final class DocumentSizes implements Ledger {
         return followed.crowded();
     }
 
-    /** Suspects are asked about first, so that the detectors know which must wait. */
     @Override
     public void nextRound() {
         waiting.clear();
+        judges.clear();
+    }
+
+    /** This comes before the verdicts, so that the detectors know which suspects must wait. */
+    private void askForSuspects() {
         askForSizes(DocumentTurns.of(suspects.due().stream()
                         .filter(id -> Double.isFinite(limits(id.namespace()).floorBytes()))))
                 .forEach(id -> waiting.add(id.namespace()));
-        judges.clear();
     }
 
     /** Sizes come last, since they could take every turn and the other probes are seldom wanted. */
