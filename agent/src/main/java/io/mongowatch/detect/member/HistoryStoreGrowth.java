@@ -16,6 +16,7 @@ import static java.util.Objects.requireNonNull;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.finding.AlertRule;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Diagnosis;
@@ -45,11 +46,16 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Judges each shard by the member whose history store rose most in the last 150 seconds, which spans two checkpoints.
- * Busy small documents raise it too, so a rise fires only with a cause: a lost majority, updates of large documents
- * that add up to half of it, or a long transaction. A far larger rise fires without one. Once
- * the store is large enough to alert, its finding stays for as long as the cause does, also when the size levels off. The store moves only at a
- * checkpoint, so a shard is clear only once each member has been watched for longer than the minute between two.
+ * Reads the size of each member's history store, which moves only at a checkpoint, and judges a shard by the largest
+ * rise in 150 seconds.
+ *
+ * <p>Fires when it rises by 32 MiB with a cause: a lost majority, updates of large documents that add up to half of the
+ * rise, or a long transaction. Busy small documents raise it too, so without a cause it takes 1 GiB.
+ *
+ * <p>Alerts from 1 GiB, or from a tenth of the free disk.
+ *
+ * <p>Clears when it has stopped rising for two checkpoints. A store large enough to alert stays listed while its cause
+ * lasts.
  */
 public final class HistoryStoreGrowth extends Detector {
     private static final Threshold GROWTH =
@@ -60,7 +66,8 @@ public final class HistoryStoreGrowth extends Detector {
             "alert_size",
             BYTES,
             GIB,
-            "It alerts from this size, or from a tenth of the free disk. Below that its cause alerts, if anything does.");
+            "It alerts from this size, or from a tenth of the free disk. Below that its cause alerts, if anything"
+                    + " does.");
     private static final Metric SIZE = Metric.of(
             "history_store_bytes",
             "Size of the history store: the live size from 8.0, the file's before.",
@@ -68,12 +75,12 @@ public final class HistoryStoreGrowth extends Detector {
             "member");
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "history_store_growth", "History store growing", DetectorSpec.Scope.SHARD)
-            .sees(
-                    "A history store that grows because large documents are updated, the majority is lost, or a transaction stays open.")
-            .cannotSee(
-                    "Before 8.0 only the file's size is known, so growth into space that the file already has is missed.")
-            .remedy(
-                    "Make the updated documents small: one document per element, or buckets. Do not zero minSnapshotHistoryWindowInSeconds, which breaks snapshot reads and leaves the cause.")
+            .sees("A history store that grows because large documents are updated, the majority is lost, or a"
+                    + " transaction stays open.")
+            .cannotSee("Before 8.0 only the file's size is known, so growth into space that the file already has is"
+                    + " missed.")
+            .remedy("Make the updated documents small: one document per element, or buckets. Do not zero"
+                    + " minSnapshotHistoryWindowInSeconds, which breaks snapshot reads and leaves the cause.")
             .needs(MemberStatus.class, Roster.class, CollectionWork.class)
             .uses(WriteBatch.class, Operations.class, ReplicaStatus.class, CounterReset.class, DiskUse.class)
             .warmup(ofSeconds(15))
@@ -121,18 +128,18 @@ public final class HistoryStoreGrowth extends Detector {
 
     @Override
     public void assess(Assessment assessment) {
-        assessment.eachShard(shard -> {
+        Each.shard(assessment, shard -> {
             List<MemberStatus> members = Members.answering(shard, assessment);
             members.forEach(member ->
                     assessment.metrics().put(SIZE, member.historyStoreBytes(), member.shard(), member.host()));
-            boolean open = assessment.isOpen(SPEC.id(shard.shard()));
+            boolean open = assessment.findings().find(SPEC.id(shard.shard())).isPresent();
             Verdict growing = members.stream()
                     .filter(member -> member.historyStoreBytes().isPresent()
                             && sizes.get(member.subject()) != null
                             && (growth(member, assessment) >= assessment.limit(GROWTH)
                                     || (open && matters(member, assessment))))
                     .max(Comparator.comparingDouble(member -> growth(member, assessment)))
-                    .map(worst -> explain(worst, assessment))
+                    .map(worst -> explain(worst, open, assessment))
                     .orElse(Verdict.CLEAR);
             // An open finding may have needed two checkpoints to reach the threshold, so it takes two to end it.
             int checkpoints = growing.firing().isEmpty() && open ? 2 : 1;
@@ -147,18 +154,13 @@ public final class HistoryStoreGrowth extends Detector {
             ShardId shard, List<MemberStatus> members, Verdict known, Assessment assessment) {
         if (known.equals(Verdict.CLEAR)) {
             assessment
-                    .openFinding(SPEC.id(shard.shard()))
+                    .findings()
+                    .find(SPEC.id(shard.shard()))
                     .filter(open -> members.stream()
                             .anyMatch(member -> open.diagnosis().get(MEMBER).equals(Optional.of(member.host()))))
-                    .ifPresent(assessment::clear);
+                    .ifPresent(assessment.findings()::clear);
         }
-        return known.and(assessment.read(Roster.class, shard).judge(Assessment::whetherComplete));
-    }
-
-    private List<Point> window(MemberStatus member, Assessment assessment) {
-        return sizes.find(member.subject())
-                .map(trend -> trend.since(assessment.now() - WINDOW_MILLIS))
-                .orElse(List.of());
+        return known.and(assessment.read(Roster.class, shard).judge(Each::whetherComplete));
     }
 
     private double growth(MemberStatus member, Assessment assessment) {
@@ -172,13 +174,15 @@ public final class HistoryStoreGrowth extends Detector {
             return Verdict.blind("it does not report its history store");
         }
 
-        List<Point> points = window(member, assessment);
+        List<Point> points = sizes.find(member.subject())
+                .map(trend -> trend.since(assessment.now() - WINDOW_MILLIS))
+                .orElse(List.of());
         return !points.isEmpty() && member.atMillis() - points.get(0).atMillis() >= checkpoints * CHECKPOINT_MILLIS
                 ? Verdict.CLEAR
                 : Verdict.warming("waiting for a checkpoint");
     }
 
-    private Verdict explain(MemberStatus member, Assessment assessment) {
+    private Verdict explain(MemberStatus member, boolean open, Assessment assessment) {
         double growth = growth(member, assessment);
         FindingId id = SPEC.id(member.shard());
         Diagnosis.Builder finding = SPEC.diagnose(id, WARNING).on(member.shard());
@@ -189,15 +193,15 @@ public final class HistoryStoreGrowth extends Detector {
         String because;
         if (assessment
                 .read(ReplicaStatus.class, new ShardId(member.shard()))
-                .ifKnown()
-                .filter(set -> !set.writeMajority() || set.commitLagSeconds().orElse(0) > 60)
-                .isPresent()) {
+                .shows(set -> !set.writeMajority() || set.commitLagSeconds().orElse(0) > 60)) {
             cause = "lost_majority";
             because = "writes are not reaching a majority, so no history can be dropped";
             finding.remedy(
                     assessment.isOnAtlas()
-                            ? "Pause bulk writes, and open a support case if a member stays down or behind. Atlas does not let you reconfigure members."
-                            : "Bring back the missing or lagging member. The replication_lag finding names it, and its runbook says how.");
+                            ? "Pause bulk writes, and open a support case if a member stays down or behind. Atlas"
+                                    + " does not let you reconfigure members."
+                            : "Bring back the missing or lagging member. The replication_lag finding names it,"
+                                    + " and its runbook says how.");
         } else if (blamed.isPresent()) {
             cause = "large_document_updates";
             because = "each update of a large document in " + blamed.get() + " keeps an old version of it";
@@ -206,16 +210,18 @@ public final class HistoryStoreGrowth extends Detector {
             cause = "long_transaction";
             because = "a transaction has held its snapshot for " + SECONDS.format(transaction.seconds());
             finding.with(APP_NAME, transaction.appName())
-                    .remedy(
-                            "Have the application commit or abort that transaction. The runbook lists the open transactions and their applications.");
+                    .remedy("Have the application commit or abort that transaction. The runbook lists the open"
+                            + " transactions and their applications.");
         } else if (growth >= assessment.limit(UNEXPLAINED)) {
             cause = "unknown";
             because = "no single collection or transaction explains it";
         } else {
-            return withoutCause(member, rising && assessment.isOpen(id), assessment);
+            return withoutCause(member, rising && open, assessment);
         }
         List<Point> points = requireNonNull(sizes.get(member.subject())).points();
         double size = member.historyStoreBytes().orElseThrow();
+        long watchedMillis =
+                Math.min(WINDOW_MILLIS, assessment.now() - points.get(0).atMillis());
         finding.alerts(matters(member, assessment) ? AlertRule.WHEN_LASTING : AlertRule.NEVER);
         return Verdict.firing(finding.summary("The history store on " + member.host()
                         + (rising
@@ -226,16 +232,7 @@ public final class HistoryStoreGrowth extends Detector {
                 .culprit(cause)
                 .with(MEMBER, member.host())
                 .headline(SIZE_BYTES, size)
-                .with(
-                        GROWTH_RATE,
-                        growth
-                                / Math.max(
-                                        60,
-                                        Math.min(
-                                                        WINDOW_MILLIS,
-                                                        assessment.now()
-                                                                - points.get(0).atMillis())
-                                                / 1000.0))
+                .with(GROWTH_RATE, growth / Math.max(60, watchedMillis / 1000.0))
                 .with(CAUSE, cause)
                 .chart(new Chart.Series("History store", BYTES, points))
                 .confirmedBy(Members.confirmOn(member.host(), SIZES)));
@@ -246,12 +243,12 @@ public final class HistoryStoreGrowth extends Detector {
         return size >= assessment.limit(ALERTING)
                 || assessment
                         .read(DiskUse.class, new ShardId(member.shard()))
-                        .ifKnown()
-                        .filter(disk -> size >= disk.freeBytes() / 10)
-                        .isPresent();
+                        .shows(disk -> size >= disk.freeBytes() / 10);
     }
 
-    /** A rise with no cause is clear only if the causes could be looked for. An open finding waits for the rise to end. */
+    /**
+     * A rise with no cause is clear only if the causes could be looked for. An open finding waits for the rise to end.
+     */
     private Verdict withoutCause(MemberStatus member, boolean openAndRising, Assessment assessment) {
         if (openAndRising) {
             return Verdict.partial("its history store still grows, but the cause is no longer seen");

@@ -12,12 +12,14 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.detect.Reading;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.Verdict;
+import io.mongowatch.ledger.write.OplogWriters;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Point;
 import io.mongowatch.model.ShardId;
@@ -29,17 +31,22 @@ import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.SubjectMap;
 import io.mongowatch.signal.Trend;
-import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
 
 /**
- * Compares the oplog window of each primary with a minimum, and with four times the lag of its slowest secondary. A
- * secondary whose window is clearly shorter is judged in its place, since it may be the next primary. An
- * oplog that has not wrapped is clear, since its window is merely its age. A short window must last ten seconds, and
- * clears 10% higher, because truncation moves it in steps. It is critical when a secondary has used half of it. Where the lag cannot be read, the minimum alone can fire, but nothing is clear.
+ * Reads the oplog window of each primary, or of a secondary whose window is clearly shorter, since that may be the next
+ * primary.
+ *
+ * <p>Fires when for ten seconds the window is under an hour, or under four times the lag of the slowest secondary. An
+ * oplog that has not wrapped is clear, since its window is merely its age. Where the lag cannot be read, the hour alone
+ * can fire, but nothing is clear.
+ *
+ * <p>Is critical when a secondary has used half of the window.
+ *
+ * <p>Clears when the window is 10% over that limit, because truncation moves it in steps.
  */
 public final class OplogWindow extends Detector {
     private static final Threshold MINIMUM = new Threshold(
@@ -51,20 +58,22 @@ public final class OplogWindow extends Detector {
             "oplog_window_seconds", "The time between the oldest and newest oplog entries on the primary.", "shard");
     private static final Metric WRITTEN = Metric.perCollection(
             "written_oplog_bytes_per_second",
-            "Estimated oplog of the 20 top writers over about 15 minutes. The field is empty for whole documents and deletes.",
+            "Estimated oplog of the 20 top writers over about 15 minutes. The field is empty for whole documents and"
+                    + " deletes.",
             "shard",
             "field");
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "oplog_window", "Oplog window short", DetectorSpec.Scope.SHARD)
-            .sees(
-                    "An oplog that covers too little time, critical when a secondary is about to fall off it, and the collections and fields that fill it.")
+            .sees("An oplog that covers too little time, critical when a secondary is about to fall off it, and"
+                    + " the collections and fields that fill it.")
             .cannotSee("The oplog of a member that does not answer.")
-            .remedy(
-                    "Pause the bulk job that fills the oplog. Then grow it with the runbook's command, which works online and costs disk.")
-            .onAtlas(
-                    "Set a minimum oplog window in the cluster's additional settings in Atlas, which costs disk, and pause the bulk job that fills it.")
+            .remedy("Pause the bulk job that fills the oplog. Then grow it with the runbook's command, which works"
+                    + " online and costs disk.")
+            .onAtlas("Set a minimum oplog window in the cluster's additional settings in Atlas, which costs disk,"
+                    + " and pause the bulk job that fills it.")
             .needs(MemberStatus.class, Roster.class, ReplicaStatus.class)
             .uses(WriteBatch.class)
+            .judges(OplogWriters.SPEC)
             .warmup(ofSeconds(15))
             .thresholds(MINIMUM)
             .metrics(WINDOW, WRITTEN)
@@ -82,11 +91,8 @@ public final class OplogWindow extends Detector {
 
     private final SubjectMap<ShardId, Trend> windows = memory.cache(trend -> Trend.sizeBytes(CHARTED_POLLS));
 
-    private final OplogWriters writers = new OplogWriters(memory, Duration.ofMinutes(15));
-
     public OplogWindow() {
         super(SPEC);
-        on(WriteBatch.class, (batch, assessment) -> writers.take(batch, assessment));
         on(
                 MemberStatus.class,
                 (status, assessment) -> status.oplog()
@@ -97,25 +103,23 @@ public final class OplogWindow extends Detector {
 
     @Override
     public void assess(Assessment assessment) {
-        long streamed = assessment.streams().throughMillis();
         if (assessment.streams().allReach(assessment.now())) {
-            writers.rates(streamed).entrySet().stream()
-                    .limit(EXPORTED_WRITERS)
-                    .forEach(top -> assessment
-                            .metrics()
-                            .put(
-                                    WRITTEN,
-                                    top.getValue(),
-                                    top.getKey().subject(),
-                                    top.getKey().shard(),
-                                    top.getKey().root()));
+            List<OplogWriters.Rate> rates = assessment.ledger(OplogWriters.SPEC).rates(OplogWriters.Fade.QUARTER_HOUR);
+            for (OplogWriters.Rate top : rates.subList(0, Math.min(rates.size(), EXPORTED_WRITERS))) {
+                OplogWriters.Source source = top.source();
+                assessment
+                        .metrics()
+                        .put(WRITTEN, top.bytesPerSecond(), source.subject(), source.shard(), source.root());
+            }
         }
-        assessment.eachShard(shard -> Members.judgePrimary(
-                shard,
+        Each.shard(
                 assessment,
-                primary -> primary.oplog()
-                        .map(oplog -> judge(shard, primary, oplog, assessment))
-                        .orElse(Verdict.blind("its primary does not report its oplog"))));
+                shard -> Members.judgePrimary(
+                        shard,
+                        assessment,
+                        primary -> primary.oplog()
+                                .map(oplog -> judge(shard, primary, oplog, assessment))
+                                .orElse(Verdict.blind("its primary does not report its oplog"))));
     }
 
     private Verdict judge(ShardId shard, MemberStatus primary, MemberStatus.Oplog oplog, Assessment assessment) {
@@ -126,7 +130,7 @@ public final class OplogWindow extends Detector {
                 .mapToDouble(ReplicaStatus::worstLagSeconds)
                 .findFirst();
         FindingId id = SPEC.id(shard.shard());
-        if (lag.isEmpty() && assessment.isCritical(id)) {
+        if (lag.isEmpty() && assessment.findings().isCritical(id)) {
             return sight;
         }
         double wanted = Math.max(assessment.limit(MINIMUM), 4 * lag.orElse(0));
@@ -154,11 +158,11 @@ public final class OplogWindow extends Detector {
 
     private Verdict judge(FindingId id, MemberStatus member, OptionalDouble lag, double wanted, Assessment assessment) {
         MemberStatus.Oplog oplog = member.oplog().orElseThrow();
-        Condition tooShort = Condition.below(wanted).heldFor(ofSeconds(10)).clearsAbove(wanted * 1.1);
+        Condition tooShort = Condition.below(wanted).heldFor(ofSeconds(10)).releasedAt(1.1);
         return switch (oplog.fill()) {
             case YOUNG -> Verdict.CLEAR;
             case UNKNOWN ->
-                tooShort.isMetBy(oplog.windowSeconds(), assessment.isOpen(id))
+                assessment.meets(id, tooShort, oplog.windowSeconds())
                         ? Verdict.blind("the size of its oplog cannot be read, which takes collStats on local.oplog.rs")
                         : Verdict.CLEAR;
             case WRAPPED ->
@@ -167,23 +171,13 @@ public final class OplogWindow extends Detector {
                         tooShort,
                         oplog.windowSeconds(),
                         member.atMillis(),
-                        () -> diagnose(
-                                id,
-                                member,
-                                oplog,
-                                lag,
-                                wanted,
-                                assessment.streams().throughMillis()));
+                        () -> diagnose(id, member, lag, wanted, assessment));
         };
     }
 
     private Diagnosis diagnose(
-            FindingId id,
-            MemberStatus member,
-            MemberStatus.Oplog oplog,
-            OptionalDouble lag,
-            double wanted,
-            long streamedMillis) {
+            FindingId id, MemberStatus member, OptionalDouble lag, double wanted, Assessment assessment) {
+        MemberStatus.Oplog oplog = member.oplog().orElseThrow();
         double window = oplog.windowSeconds();
         List<Point> points = windows.find(new ShardId(member.shard()))
                 .filter(primarys -> member.primary())
@@ -192,7 +186,7 @@ public final class OplogWindow extends Detector {
         Diagnosis.Builder finding = SPEC.diagnose(
                         id, member.primary() && lag.orElse(0) >= 15 && window < 2 * lag.orElse(0) ? CRITICAL : WARNING)
                 .on(member.shard());
-        String writing = writers.describe(member.shard(), streamedMillis, finding);
+        String writing = TopWriters.describe(member.shard(), OplogWriters.Fade.QUARTER_HOUR, finding, assessment);
         finding.summary("The oplog of " + (member.primary() ? "" : member.host() + ", a secondary of ") + member.shard()
                         + (member.primary() ? " covers " : ", covers ") + SECONDS.format(window)
                         + (member.primary() ? ", and" : ". Once it is primary,")

@@ -12,10 +12,13 @@ import static java.util.stream.Collectors.joining;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
+import io.mongowatch.detect.OpenFindings;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.Verdict;
+import io.mongowatch.ledger.write.OplogWriters;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.Threshold;
@@ -26,14 +29,20 @@ import io.mongowatch.signal.Condition;
 import java.time.Duration;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /**
- * Judges each replica set in its primary's view. A set that has no primary, or too few voting members, for 15 seconds
- * is critical, since that outlasts an election. So is one whose commit point stands still for 15 seconds while a write
- * is uncommitted, or whose writes take that long to commit for half a minute on end. That is only a warning while no
- * client is seen to wait. Otherwise a member fires when it has been over the lag limit for 15 seconds, which outlasts
- * a burst, and clears at half that lag; or when it has been down for 45 seconds, which outlasts a restart.
+ * Reads each replica set as its primary sees it.
+ *
+ * <p>Fires when a member has been 15 seconds behind for 15 seconds, which outlasts a burst, or down for 45, which
+ * outlasts a restart. It also fires when the commit point stands still for 15 seconds while a write waits, or writes
+ * take that long to commit for half a minute on end.
+ *
+ * <p>Is critical when clients are seen to wait on such a stall, or the set has had no primary or too few voters for 15
+ * seconds.
+ *
+ * <p>Clears when the set is whole, and the lag and the wait have fallen to half their limits.
  */
 public final class ReplicationLag extends Detector {
     private static final Threshold LAG =
@@ -49,15 +58,16 @@ public final class ReplicationLag extends Detector {
             "write_majority", "1 if the set has a primary, and its writes reach a majority in time.", "shard");
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "replication_lag", "Replication behind", DetectorSpec.Scope.SHARD)
-            .sees(
-                    "A secondary that falls behind or is down, and a set whose majority writes hang, with the members that are locked, frozen, behind or down.")
+            .sees("A secondary that falls behind or is down, and a set whose majority writes hang, with the"
+                    + " members that are locked, frozen, behind or down.")
             .cannotSee("A set none of whose members can be reached; that shows as blind.")
-            .remedy(
-                    "Pause bulk writes, and look at that member's disk and network. Do not restart it first: it loses its cache and falls further behind.")
-            .onAtlas(
-                    "Pause bulk writes, and look at that member's disk and CPU in Atlas; a larger tier or more IOPS helps it keep up. If a member stays down, open a support case.")
+            .remedy("Pause bulk writes, and look at that member's disk and network. Do not restart it first: it"
+                    + " loses its cache and falls further behind.")
+            .onAtlas("Pause bulk writes, and look at that member's disk and CPU in Atlas; a larger tier or more"
+                    + " IOPS helps it keep up. If a member stays down, open a support case.")
             .needs(ReplicaStatus.class)
             .uses(WriteBatch.class)
+            .judges(OplogWriters.SPEC)
             .warmup(ofSeconds(20))
             .thresholds(LAG, COMMIT_WAIT)
             .metrics(BEHIND, MAJORITY)
@@ -67,35 +77,30 @@ public final class ReplicationLag extends Detector {
             .build();
 
     private static final Duration HELD = ofSeconds(15);
+    private static final Condition LAGGING = Condition.above(LAG).heldFor(HELD).releasedAt(0.5);
+    private static final Condition STALLED = Condition.above(COMMIT_WAIT).releasedAt(0.5);
     private static final Duration TRAILING = ofSeconds(30);
     private static final Duration DOWN = ofSeconds(45);
 
-    private final OplogWriters writers = new OplogWriters(memory, Duration.ofMinutes(1));
-
     public ReplicationLag() {
         super(SPEC);
-        on(WriteBatch.class, (batch, assessment) -> writers.take(batch, assessment));
     }
 
     @Override
     public void assess(Assessment assessment) {
-        assessment.eachShard(
-                shard -> assessment.read(ReplicaStatus.class, shard).judge(set -> judge(set, assessment)));
+        Each.shard(
+                assessment, shard -> assessment.read(ReplicaStatus.class, shard).judge(set -> judge(set, assessment)));
     }
 
-    private Verdict judge(ReplicaStatus set, Assessment assessment) {
+    private static Verdict judge(ReplicaStatus set, Assessment assessment) {
         String shard = set.subject().shard();
         set.members().forEach(member -> assessment.metrics().put(BEHIND, member.lagSeconds(), shard, member.name()));
         FindingId id = SPEC.id(shard);
         if (!set.hasPrimary() || !set.writeMajority()) {
             assessment.metrics().flag(MAJORITY, false, shard);
+            Supplier<Diagnosis> lost = () -> lostMajority(id, set, assessment.heldSeconds(id, set.atMillis()));
             return assessment
-                    .when(
-                            id,
-                            true,
-                            HELD,
-                            set.atMillis(),
-                            () -> lostMajority(id, set, assessment.heldSeconds(id, set.atMillis())))
+                    .when(id, true, HELD, set.atMillis(), lost)
                     .and(Verdict.warming("its members are not judged while it cannot commit"));
         }
         Verdict commits =
@@ -105,36 +110,25 @@ public final class ReplicationLag extends Detector {
         Set<String> named = set.stall().filter(stall -> !commits.firing().isEmpty()).stream()
                 .flatMap(stall -> stall.voters().stream())
                 .map(CommitStall.Voter::name)
-                .filter(name -> !assessment.isOpen(SPEC.id(shard, name)))
+                .filter(name -> assessment.findings().find(SPEC.id(shard, name)).isEmpty())
                 .collect(Collectors.toSet());
-        return endIfClear(id, commits, assessment)
+        OpenFindings open = assessment.findings();
+        return open.apart(id, commits)
                 .and(Verdict.all(set.members().stream()
                         .filter(member -> !named.contains(member.name()))
-                        .map(member -> endIfClear(
-                                SPEC.id(shard, member.name()), judge(set, member, assessment), assessment))));
+                        .map(member -> open.apart(SPEC.id(shard, member.name()), judge(set, member, assessment)))));
     }
 
-    /** The shard has several findings, and a doubt about one must not hold the others open. */
-    private static Verdict endIfClear(FindingId id, Verdict verdict, Assessment assessment) {
-        if (verdict.equals(Verdict.CLEAR)) {
-            assessment.openFinding(id).ifPresent(assessment::clear);
-        }
-        return verdict;
+    private static Verdict judge(FindingId id, ReplicaStatus set, CommitStall stall, Assessment assessment) {
+        boolean slow = assessment.meets(id, STALLED, stall.seconds());
+        Duration hold = stall.standing() ? Duration.ZERO : TRAILING;
+        return assessment.when(id, slow, hold, set.atMillis(), () -> stalled(id, set, stall, assessment));
     }
 
-    private Verdict judge(FindingId id, ReplicaStatus set, CommitStall stall, Assessment assessment) {
-        boolean slow = stall.seconds() >= assessment.limit(COMMIT_WAIT) / (assessment.isOpen(id) ? 2 : 1);
-        return assessment.when(
-                id,
-                slow,
-                stall.standing() ? Duration.ZERO : TRAILING,
-                set.atMillis(),
-                () -> stalled(id, set, stall, assessment));
-    }
-
-    private Diagnosis stalled(FindingId id, ReplicaStatus set, CommitStall stall, Assessment assessment) {
+    private static Diagnosis stalled(FindingId id, ReplicaStatus set, CommitStall stall, Assessment assessment) {
         String shard = set.subject().shard();
-        boolean harmless = stall.clients() == CommitStall.Clients.NONE_SEEN && !assessment.isCritical(id);
+        boolean harmless = stall.clients() == CommitStall.Clients.NONE_SEEN
+                && !assessment.findings().isCritical(id);
         Diagnosis.Builder finding = finding(
                 id,
                 harmless ? WARNING : CRITICAL,
@@ -143,7 +137,7 @@ public final class ReplicationLag extends Detector {
                 Math.floor(stall.seconds()),
                 "majority_stalled");
         if (stall.voters().stream().anyMatch(voter -> voter.hindrance() == CommitStall.Hindrance.BEHIND)) {
-            writers.describe(shard, assessment.streams().throughMillis(), finding);
+            TopWriters.describe(shard, OplogWriters.Fade.MINUTE, finding, assessment);
         }
         String time = SECONDS.format(Math.floor(stall.seconds()));
         return finding.since(set.atMillis() - Math.round(stall.seconds() * 1000))
@@ -155,7 +149,7 @@ public final class ReplicationLag extends Detector {
                 .confirmedBy(confirm(set));
     }
 
-    private Verdict judge(ReplicaStatus set, ReplicaStatus.Member member, Assessment assessment) {
+    private static Verdict judge(ReplicaStatus set, ReplicaStatus.Member member, Assessment assessment) {
         FindingId id = SPEC.id(set.subject().shard(), member.name());
         String who = member.name() + " in " + set.subject().shard();
         if (!member.up()) {
@@ -170,16 +164,13 @@ public final class ReplicationLag extends Detector {
             return Verdict.blind("the position of " + member.name() + " is not reported");
         }
         double lag = member.lagSeconds().getAsDouble();
-        double limit = assessment.limit(LAG);
-        return assessment.when(
-                id, Condition.above(limit).heldFor(HELD).clearsBelow(limit / 2), lag, set.atMillis(), () -> {
-                    Diagnosis.Builder finding = finding(id, WARNING, set, member.name(), lag, "behind");
-                    // Who writes is evidence for a link to a cause, and no cause by itself, so the summary leaves it
-                    // out.
-                    writers.describe(set.subject().shard(), assessment.streams().throughMillis(), finding);
-                    return finding.summary(who + " is " + SECONDS.format(lag) + " behind the primary.")
-                            .confirmedBy(confirm(set));
-                });
+        return assessment.when(id, LAGGING, lag, set.atMillis(), () -> {
+            Diagnosis.Builder finding = finding(id, WARNING, set, member.name(), lag, "behind");
+            // Who writes is evidence for a link to a cause, and no cause by itself, so the summary leaves it out.
+            TopWriters.describe(set.subject().shard(), OplogWriters.Fade.MINUTE, finding, assessment);
+            return finding.summary(who + " is " + SECONDS.format(lag) + " behind the primary.")
+                    .confirmedBy(confirm(set));
+        });
     }
 
     private static Diagnosis lostMajority(FindingId id, ReplicaStatus set, double seconds) {
@@ -187,23 +178,15 @@ public final class ReplicationLag extends Detector {
                 .filter(member -> !member.up())
                 .map(ReplicaStatus.Member::name)
                 .collect(joining(", "));
-        return finding(
-                        id,
-                        CRITICAL,
-                        set,
-                        down,
-                        Math.max(seconds, set.commitLagSeconds().orElse(0)),
-                        "lost_majority")
+        double lag = Math.max(seconds, set.commitLagSeconds().orElse(0));
+        return finding(id, CRITICAL, set, down, lag, "lost_majority")
                 .summary(set.subject().shard()
                         + (set.hasPrimary()
                                 ? " has lost its majority, so majority writes hang and its change stream stands still"
                                 : " has no primary, so it takes no writes")
                         + listed("down", set, member -> !member.up() && !member.silent())
                         + listed("frozen or cut off", set, ReplicaStatus.Member::silent) + ".")
-                .remedy(
-                        set.hasPrimary()
-                                ? StallWords.BRING_BACK
-                                : "Bring back a majority of the voting members; they elect a primary by themselves. Do not force a reconfiguration.")
+                .remedy(set.hasPrimary() ? StallWords.BRING_BACK : StallWords.ELECT)
                 .confirmedBy(confirm(set));
     }
 

@@ -12,6 +12,8 @@ final class StallWords {
             " If that will take long, the runbook says when taking its vote away helps, at a cost in durability.";
 
     static final String BRING_BACK = "Bring back the missing member." + VOTE;
+    static final String ELECT = "Bring back a majority of the voting members; they elect a primary by themselves."
+            + " Do not force a reconfiguration.";
 
     private StallWords() {}
 

@@ -5,6 +5,7 @@ import static io.mongowatch.model.Unit.PER_SECOND;
 import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.detect.Assessment;
+import io.mongowatch.finding.FindingId;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
 import io.mongowatch.model.Threshold;
@@ -86,10 +87,17 @@ final class WriteCounters {
                                 >= assessment.limit(RATE, namespace) / 4);
     }
 
-    void take(CollectionWork done, boolean reported, Assessment assessment) {
-        active.find(done.namespace())
-                .ifPresent(activity ->
-                        done.fromMillis().ifPresent(from -> measure(activity, done, from, reported, assessment)));
+    /** @param id that of the collection's finding */
+    void take(CollectionWork done, FindingId id, Assessment assessment) {
+        Activity activity = active.get(done.namespace());
+        if (activity != null && done.fromMillis().isPresent()) {
+            measure(
+                    activity,
+                    done,
+                    done.fromMillis().getAsLong(),
+                    assessment.findings().find(id).isPresent(),
+                    assessment);
+        }
     }
 
     void take(WriteBatch batch) {

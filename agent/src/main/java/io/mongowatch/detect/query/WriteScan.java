@@ -13,10 +13,10 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
-import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
@@ -37,10 +37,13 @@ import java.util.OptionalDouble;
 import java.util.Set;
 
 /**
- * Fires when write shapes that recur, and that examine a hundred times what they match, together pass the limit on their sum.
- * Those are measured as reads are, so they are found beside reads, when they match nothing, and when they are slow
- * and rare. Writes too fast to be caught are judged by {@link WriteCounters}: it also fires when each of a steady flow examines
- * too much. A figure that reads could have spoilt is left out.
+ * Reads the shapes of writes that are caught running or logged. For writes too fast for that, it divides the records
+ * that a collection's cursors touch by the documents written, leaving out what reads could explain.
+ *
+ * <p>Fires when recurring shapes that examine a hundred times what they match together examine 5,000 documents a
+ * second. It also fires when each of at least 2 writes a second examines 100 documents.
+ *
+ * <p>Clears when the sum has fallen to half, and each write examines under 80.
  */
 public final class WriteScan extends Detector {
     private static final Threshold SUM = new Threshold(
@@ -53,12 +56,12 @@ public final class WriteScan extends Detector {
     private static final EvidenceKey<Double> EXAMINED_PER_WRITE = EvidenceKey.amount("examined_per_write", COUNT);
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "write_scan", "Writes that scan", DetectorSpec.Scope.COLLECTION)
-            .sees(
-                    "Updates, deletes and findAndModify that examine many documents to find few or none; their shape and application, and the index that they need.")
-            .cannotSee(
-                    "The shape of writes that take under about 1% of a core together, unless they are slow enough to be logged. Beside reads that scan as much, the collection is then unknown.")
-            .remedy(
-                    "Find the filter with the confirm command, and index the whole of it or address the document by key. An index build adds load, so start it off-peak.")
+            .sees("Updates, deletes and findAndModify that examine many documents to find few or none; their"
+                    + " shape and application, and the index that they need.")
+            .cannotSee("The shape of writes that take under about 1% of a core together, unless they are slow enough"
+                    + " to be logged. Beside reads that scan as much, the collection is then unknown.")
+            .remedy("Find the filter with the confirm command, and index the whole of it or address the document"
+                    + " by key. An index build adds load, so start it off-peak.")
             .needs(CollectionWork.class, CollectionStats.class, WriteBatch.class)
             .uses(
                     Operations.class,
@@ -69,10 +72,16 @@ public final class WriteScan extends Detector {
                     IndexCheck.Found.class,
                     ShardingMap.class)
             .warmup(ofSeconds(30))
+            .window(
+                    (open, assessment) -> open.diagnosis().has(QUERY_SHAPE) ? TopShapes.WINDOW_SECONDS : 0,
+                    "its writes have not been summed for two minutes yet")
             .thresholds(EXAMINED, WriteCounters.RATE, SUM)
             .metrics(PER_WRITE)
             .sizedBy(EXAMINED_PER_WRITE)
             .build();
+
+    private static final Condition SUMMED = Condition.above(SUM).releasedAt(0.5);
+    private static final Condition SCANNING = Condition.above(EXAMINED).releasedAt(EASING);
 
     private final WriteCounters counters = new WriteCounters(memory);
     private final Scans scans = new Scans(memory, true);
@@ -80,9 +89,7 @@ public final class WriteScan extends Detector {
     public WriteScan() {
         super(SPEC);
         on(WriteBatch.class, (batch, assessment) -> counters.take(batch));
-        on(
-                CollectionWork.class,
-                (done, assessment) -> counters.take(done, assessment.isOpen(SPEC.id(done.namespace())), assessment));
+        on(CollectionWork.class, (done, assessment) -> counters.take(done, SPEC.id(done.namespace()), assessment));
         on(CollectionWork.class, (done, assessment) -> scans.load.take(done));
         on(IndexCheck.Found.class, (found, assessment) -> scans.advice.take(found));
         // These have touched records and are not in the latency counters yet.
@@ -103,19 +110,18 @@ public final class WriteScan extends Detector {
         Set<Namespace> suspects =
                 new HashSet<>(counters.written(assessment.streams().throughMillis()));
         suspects.addAll(scans.suspects(assessment));
-        assessment.eachCollection(suspects, namespace -> judge(namespace, assessment));
+        Each.collection(assessment, suspects, namespace -> judge(namespace, assessment));
     }
 
     private Verdict judge(Namespace namespace, Assessment assessment) {
-        Optional<OpenFinding> open = assessment.openFinding(SPEC.id(namespace));
+        Optional<Diagnosis> open = assessment.findings().lastSaid(SPEC.id(namespace));
         Verdict byCounters = counters.ifBusy(namespace, assessment)
                 .map(activity -> assessment
                         .read(CollectionStats.class, namespace)
                         .judge(stats -> judge(stats, activity, assessment)))
                 .orElse(Verdict.CLEAR);
         // Once the counters prove the fault, any shape that fits it is worth naming.
-        double least =
-                byCounters.firing().isEmpty() ? assessment.limit(SUM, namespace) / (open.isPresent() ? 2 : 1) : 0;
+        double least = byCounters.firing().isEmpty() ? assessment.limit(SPEC.id(namespace), SUMMED) : 0;
         Verdict byShapes = assessment
                 .read(TopShapes.class)
                 .judge(top -> scans.find(namespace, top, least, assessment)
@@ -129,11 +135,7 @@ public final class WriteScan extends Detector {
         if (!byCounters.firing().isEmpty()) {
             return byCounters;
         }
-        boolean foundByShapes =
-                open.filter(finding -> finding.diagnosis().has(QUERY_SHAPE)).isPresent();
-        if (foundByShapes && assessment.runningSeconds() < TopShapes.WINDOW_SECONDS) {
-            return Verdict.warming("its writes have not been summed for two minutes yet");
-        }
+        boolean foundByShapes = open.filter(finding -> finding.has(QUERY_SHAPE)).isPresent();
         return foundByShapes || scans.mayHide(namespace, least)
                 ? byCounters
                         .and(byShapes)
@@ -163,10 +165,9 @@ public final class WriteScan extends Detector {
             return Verdict.partial("its writes have not been measured over enough undisturbed polls");
         }
         assessment.metrics().put(PER_WRITE, activity.exact ? figure : OptionalDouble.empty(), namespace);
-        double limit = assessment.limit(EXAMINED, namespace);
         return assessment.when(
                 SPEC.id(namespace),
-                Condition.above(limit).clearsBelow(limit * EASING),
+                SCANNING,
                 figure.getAsDouble(),
                 stats.atMillis(),
                 () -> diagnose(namespace, activity, figure.getAsDouble()));
@@ -185,7 +186,7 @@ public final class WriteScan extends Detector {
                                 ? COUNT.format(scan.perOperation().getAsDouble()) + " documents each"
                                 : COUNT.format(scan.perSecond()) + " documents a second")
                         + how)
-                .culprit(scan.isOfWholeCollection() ? "collection_scan" : "partial_index")
+                .culprit(scan.use().appName())
                 .confirmedBy(Scans.confirm(namespace));
     }
 
@@ -200,12 +201,12 @@ public final class WriteScan extends Detector {
                         + (scanning
                                 ? ", by scanning the collection."
                                 : indexed ? ", because its index covers only part of the filter." : " on average."))
-                .culprit(scanning ? "collection_scan" : indexed ? "partial_index" : "")
                 .headline(WRITE_RATE, activity.writesPerSecond)
                 .with(Scans.COLLECTION_SCAN, (scanning || indexed) ? scanning : null)
                 .with(
                         NOTE,
-                        "The shape and the application are not known: no such write has been caught running. The profiler names them.")
+                        "The shape and the application are not known: no such write has been caught running. The"
+                                + " profiler names them.")
                 .chart(new Chart.Series("Documents examined per write", COUNT, activity.perWrite.points()));
         if (activity.exact) {
             finding.headline(EXAMINED_PER_WRITE, perWrite);

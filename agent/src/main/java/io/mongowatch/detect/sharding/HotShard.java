@@ -17,11 +17,11 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
-import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
@@ -35,7 +35,6 @@ import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.sharding.ShardingMap;
 import io.mongowatch.model.write.CollectionWrites;
 import io.mongowatch.model.write.WriteBatch;
-import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.SubjectMap;
 import java.util.List;
 import java.util.Map;
@@ -47,11 +46,14 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
 /**
- * Compares each shard's share of a sharded collection's writes, from the stream, and of its reads, from its counters,
- * with the fair share. It fires when each third of the last 30 seconds was both busy and skewed, so that one batch does
- * not, and clears when the whole window falls to half the rate or 10% under the share. It also fires on bursts that
- * keep coming, if they are busy and skewed with their pauses counted in. Shares cannot be compared while one shard's
- * writes are late or unread, so the collection is then unknown. Skew that zones pin in place is context.
+ * Reads each shard's share of a sharded collection's writes, from the stream, and of its reads, from its counters.
+ *
+ * <p>Fires when, in each third of the last 30 seconds, one shard took three times its fair share of at least 50
+ * operations a second. With few shards, half way from fair to all is enough. Bursts that keep coming count with their
+ * pauses. Skew that zones pin in place is context. While one shard's writes are late or unread, the collection is
+ * unknown.
+ *
+ * <p>Clears when the whole window falls to half the rate, or 10% under the share.
  */
 public final class HotShard extends Detector {
     private static final Threshold RATE =
@@ -72,6 +74,10 @@ public final class HotShard extends Detector {
                     + " load.")
             .needs(WriteBatch.class, ShardingMap.class, CollectionStats.class, CollectionWork.class)
             .warmup(ofSeconds(35))
+            .window(
+                    (open, assessment) ->
+                            open.diagnosis().has(HotShard.BURST_INTERVAL) ? ShardLoad.LONG_WINDOW_SECONDS : 0,
+                    "not watched for long enough to see its bursts again")
             .thresholds(RATE, MULTIPLE)
             .metrics(SHARE)
             .sizedBy(WRITE_RATE)
@@ -85,6 +91,9 @@ public final class HotShard extends Detector {
             EvidenceKey.amount("burst_interval_seconds", Unit.SECONDS);
     private static final EvidenceKey<String> SHARD_KEY = EvidenceKey.text("shard_key");
 
+    private static final String OPERATIONS_BY_SHARD = ".aggregate([{$collStats: {latencyStats: {}}},"
+            + " {$project: {shard: 1, reads: \"$latencyStats.reads.ops\", writes: \"$latencyStats.writes.ops\"}}])";
+
     /** Two thirds of the window, each of which must be skewed by itself. */
     private static final long MIN_COMMON_MILLIS = 20_000;
 
@@ -94,9 +103,6 @@ public final class HotShard extends Detector {
     private final SubjectMap<Namespace, CollectionTraffic> traffic = memory.windows(CollectionTraffic::sizeBytes);
     /** Since when the reads of each collection have been counted. */
     private final SubjectMap<Namespace, Long> countedMillis = memory.windows(since -> 16);
-
-    /** The rates by shard that make a collection hot, and the time between its bursts if it has any. */
-    private record Heat(Map<String, Double> rates, OptionalDouble intervalSeconds) {}
 
     public HotShard() {
         super(SPEC);
@@ -142,7 +148,7 @@ public final class HotShard extends Detector {
         boolean overlapping =
                 streamedFromMillis.values().stream().allMatch(from -> streamed - from >= MIN_COMMON_MILLIS);
         boolean oneShard = assessment.topology().activeShards().size() < 2;
-        assessment.eachShardedCollection(collection -> {
+        Each.shardedCollection(assessment, collection -> {
             if (oneShard) {
                 return Verdict.CLEAR;
             }
@@ -158,16 +164,10 @@ public final class HotShard extends Detector {
             Verdict verdict = traffic.find(collection.namespace())
                     .map(seen -> judge(collection, seen, streamed, assessment))
                     .orElse(Verdict.CLEAR);
-            return overlapping
-                    ? verdict.and(
-                                    assessment.isPast()
-                                            ? Verdict.CLEAR
-                                            : readsCounted(collection.namespace(), assessment))
-                            .and(
-                                    verdict.firing().isEmpty()
-                                            ? burstsAwaited(collection.namespace(), streamed, assessment)
-                                            : Verdict.CLEAR)
-                    : Verdict.warming("its shards' writes have not been read side by side for long enough");
+            if (!overlapping) {
+                return Verdict.warming("its shards' writes have not been read side by side for long enough");
+            }
+            return assessment.isPast() ? verdict : verdict.and(readsCounted(collection.namespace(), assessment));
         });
     }
 
@@ -178,16 +178,6 @@ public final class HotShard extends Detector {
                 .collect(Collectors.toSet());
         return streamed.contains("")
                 || streamed.containsAll(assessment.topology().activeShards());
-    }
-
-    /** After a restart or a gap, a finding about bursts is over only once there has been time to see them again. */
-    private Verdict burstsAwaited(Namespace namespace, long streamed, Assessment assessment) {
-        return assessment.openFindings(namespace).stream()
-                                .anyMatch(open -> open.diagnosis().has(BURST_INTERVAL))
-                        && streamedFromMillis.values().stream()
-                                .anyMatch(from -> streamed - from < ShardLoad.LONG_WINDOW_SECONDS * 1000L)
-                ? Verdict.warming("not watched for long enough to see its bursts again")
-                : Verdict.CLEAR;
     }
 
     private Verdict readsCounted(Namespace namespace, Assessment assessment) {
@@ -209,41 +199,30 @@ public final class HotShard extends Detector {
         Map<String, Double> reads = seen.reads.rates(seen.polledMillis(), ShardLoad.WINDOW_SECONDS);
         if (ShardLoad.total(writes) > 0) {
             assessment.metrics().put(SHARE, ShardLoad.topShare(writes), namespace, "write");
+            seen.focusOn(ShardLoad.busiest(writes));
         }
         if (ShardLoad.total(reads) >= 5) {
             assessment.metrics().put(SHARE, ShardLoad.topShare(reads), namespace, "read");
         }
-        if (ShardLoad.total(writes) > 0) {
-            seen.focusOn(ShardLoad.busiest(writes));
-        }
-        double floor = assessment.limit(RATE, namespace);
-        double share = hotShare(assessment.topology().activeShards().size(), namespace, assessment);
-        Condition busy = Condition.above(floor).clearsBelow(floor / 2);
-        Condition skewed = Condition.above(share).clearsBelow(share * 0.9);
-        Optional<Diagnosis> open = assessment.openFinding(SPEC.id(namespace)).map(OpenFinding::diagnosis);
+        ShardLoad.Limits limits = new ShardLoad.Limits(
+                assessment.limit(RATE, namespace),
+                hotShare(assessment.topology().activeShards().size(), namespace, assessment));
+        // Only the kind of load that an open finding is about has its limits eased.
+        Optional<Diagnosis> open = assessment.findings().lastSaid(SPEC.id(namespace));
         boolean readsWereHot = open.filter(finding -> finding.has(READ_RATE)).isPresent();
         boolean wasBursty = open.filter(finding -> finding.has(BURST_INTERVAL)).isPresent();
-        Optional<Heat> hotWrites =
-                heat(seen.writes, writesEnd, busy, skewed, open.isPresent() && !readsWereHot, wasBursty);
+        Optional<ShardLoad.Heat> hotWrites =
+                seen.writes.heat(writesEnd, limits, open.isPresent() && !readsWereHot, wasBursty);
         return hotWrites
-                .or(() -> heat(seen.reads, seen.polledMillis(), busy, skewed, readsWereHot, wasBursty))
+                .or(() -> seen.reads.heat(seen.polledMillis(), limits, readsWereHot, wasBursty))
                 .map(heat -> Verdict.firing(diagnose(
                         collection,
                         heat,
                         hotWrites.isPresent() ? seen.pattern(collection) : KeyPattern.READS,
-                        ShardLoad.total(hotWrites.map(Heat::rates).orElse(writes)),
+                        ShardLoad.total(hotWrites.map(ShardLoad.Heat::rates).orElse(writes)),
                         seen.isEstimated(writesEnd),
                         assessment)))
                 .orElse(Verdict.CLEAR);
-    }
-
-    private static Optional<Heat> heat(
-            ShardLoad load, long endMillis, Condition busy, Condition skewed, boolean wasHot, boolean wasBursty) {
-        return load.hotCycles(endMillis, busy, skewed, wasHot && wasBursty)
-                .map(cycles -> new Heat(cycles.rates(), OptionalDouble.of(cycles.intervalSeconds())))
-                .or(() -> load.isHot(endMillis, busy, skewed, wasHot)
-                        ? Optional.of(new Heat(load.rates(endMillis, ShardLoad.WINDOW_SECONDS), OptionalDouble.empty()))
-                        : Optional.empty());
     }
 
     private static double hotShare(long shards, Namespace namespace, Assessment assessment) {
@@ -267,7 +246,7 @@ public final class HotShard extends Detector {
 
     private static Diagnosis diagnose(
             ShardedCollection collection,
-            Heat heat,
+            ShardLoad.Heat heat,
             KeyPattern pattern,
             double writesPerSecond,
             boolean estimated,
@@ -301,9 +280,6 @@ public final class HotShard extends Detector {
                 .with(RANGE_MIN, pattern.min())
                 .with(RANGE_MAX, pattern.max())
                 .chart(new Chart.Bars(reads ? "Share of reads" : "Share of writes", RATIO, shares, 1.0 / active.size()))
-                .confirmedBy(Confirm.on(namespace)
-                        .code(".aggregate([{$collStats: {latencyStats: {}}}, {$project: {shard: 1,"
-                                + " reads: \"$latencyStats.reads.ops\", writes:"
-                                + " \"$latencyStats.writes.ops\"}}])"));
+                .confirmedBy(Confirm.on(namespace).code(OPERATIONS_BY_SHARD));
     }
 }

@@ -1,15 +1,14 @@
 package io.mongowatch.detect.sharding;
 
-import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.RateWindow;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.TreeMap;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /** One collection's operations of one kind by shard: by the second for a minute, and in longer slots for five. */
@@ -39,8 +38,19 @@ final class ShardLoad {
         }
     }
 
-    /** Load that comes in bursts, with the rates over its whole cycles. */
-    record Cycles(Map<String, Double> rates, double intervalSeconds) {}
+    /** The rates by shard that make a collection hot, and the time between its bursts if it has any. */
+    record Heat(Map<String, Double> rates, OptionalDouble intervalSeconds) {}
+
+    /** Load is hot from this rate in all, with this share on one shard. */
+    record Limits(double perSecond, double share) {
+        Limits released() {
+            return new Limits(perSecond / 2, share * 0.9);
+        }
+
+        boolean areMetBy(Map<String, Double> rates) {
+            return total(rates) > 0 && total(rates) >= perSecond && topShare(rates) >= share;
+        }
+    }
 
     Windows of(String shard) {
         return shards.computeIfAbsent(shard, unused -> new Windows(new RateWindow(), new RateWindow(SLOT_SECONDS)));
@@ -57,37 +67,37 @@ final class ShardLoad {
         return rates;
     }
 
-    /** Hot once every slice of the window is busy and skewed. One that was hot is judged by the whole window. */
-    boolean isHot(long endMillis, Condition busy, Condition skewed, boolean wasHot) {
-        Predicate<Map<String, Double>> hot = rates -> isHot(rates, busy, skewed, wasHot);
-        return wasHot
-                ? hot.test(rates(endMillis, WINDOW_SECONDS))
+    /** Hot in bursts, or in every slice of the window. Load that was hot is judged by the whole window. */
+    Optional<Heat> heat(long endMillis, Limits limits, boolean wasHot, boolean wasBursty) {
+        Map<String, Double> window = rates(endMillis, WINDOW_SECONDS);
+        boolean steady = wasHot
+                ? limits.released().areMetBy(window)
                 : IntStream.range(0, WINDOW_SECONDS / SLICE_SECONDS)
-                        .allMatch(slice -> hot.test(rates(endMillis - 1000L * slice * SLICE_SECONDS, SLICE_SECONDS)));
-    }
-
-    private static boolean isHot(Map<String, Double> rates, Condition busy, Condition skewed, boolean wasHot) {
-        return total(rates) > 0 && busy.isMetBy(total(rates), wasHot) && skewed.isMetBy(topShare(rates), wasHot);
+                        .allMatch(slice ->
+                                limits.areMetBy(rates(endMillis - 1000L * slice * SLICE_SECONDS, SLICE_SECONDS)));
+        return hotBursts(endMillis, limits, wasHot && wasBursty)
+                .or(() -> steady ? Optional.of(new Heat(window, OptionalDouble.empty())) : Optional.empty());
     }
 
     /**
      * Present if skewed bursts keep coming, and are hot with their pauses counted in. It takes three, or two if they
      * were hot before, and ends when the next is overdue by half.
      */
-    Optional<Cycles> hotCycles(long endMillis, Condition busy, Condition skewed, boolean wasHot) {
+    private Optional<Heat> hotBursts(long endMillis, Limits limits, boolean wasHot) {
+        Limits inForce = wasHot ? limits.released() : limits;
         Map<String, Double> overall = rates(Windows::longer, endMillis, LONG_WINDOW_SECONDS);
-        if (total(overall) < busy.release() / 10) {
+        if (total(overall) < limits.released().perSecond() / 10) {
             return Optional.empty();
         }
         String hot = busiest(overall);
-        double least = Math.max(busy.release(), BURST_FACTOR * overall.getOrDefault(hot, 0.0));
+        double least = Math.max(limits.released().perSecond(), BURST_FACTOR * overall.getOrDefault(hot, 0.0));
         List<Integer> startsAgo = new ArrayList<>();
         int endAgo = Integer.MAX_VALUE;
         int pauseSeconds = 0;
         for (int ago = LONG_WINDOW_SECONDS; ago > 0; ago -= SLOT_SECONDS) {
             Map<String, Double> slot = rates(Windows::longer, endMillis - 1000L * (ago - SLOT_SECONDS), SLOT_SECONDS);
             double own = slot.getOrDefault(hot, 0.0);
-            if (own > 0 && own >= least && skewed.isMetBy(own / total(slot), wasHot)) {
+            if (own > 0 && own >= least && own / total(slot) >= inForce.share()) {
                 if (endAgo != ago) {
                     pauseSeconds += startsAgo.isEmpty() ? 0 : endAgo - ago;
                     startsAgo.add(ago);
@@ -100,13 +110,15 @@ final class ShardLoad {
         }
         int lastAgo = startsAgo.get(startsAgo.size() - 1);
         int span = startsAgo.get(0) - lastAgo;
-        Cycles cycles = new Cycles(
-                rates(Windows::longer, endMillis - 1000L * lastAgo, span), (double) span / (startsAgo.size() - 1));
+        double intervalSeconds = (double) span / (startsAgo.size() - 1);
+        Map<String, Double> wholeCycles = rates(Windows::longer, endMillis - 1000L * lastAgo, span);
         // Steady load with a few hiccups is no run of bursts, or it would fire again after it has ended.
         boolean goesOn = wasHot
-                ? endAgo <= 1.5 * cycles.intervalSeconds() + SLOT_SECONDS
+                ? endAgo <= 1.5 * intervalSeconds + SLOT_SECONDS
                 : endAgo <= SLOT_SECONDS && 4 * pauseSeconds >= span;
-        return Optional.of(cycles).filter(found -> goesOn && isHot(found.rates(), busy, skewed, wasHot));
+        return goesOn && inForce.areMetBy(wholeCycles)
+                ? Optional.of(new Heat(wholeCycles, OptionalDouble.of(intervalSeconds)))
+                : Optional.empty();
     }
 
     int sizeBytes() {

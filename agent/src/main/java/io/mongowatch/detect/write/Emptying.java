@@ -1,6 +1,7 @@
 package io.mongowatch.detect.write;
 
 import io.mongowatch.detect.Assessment;
+import io.mongowatch.ledger.write.Run;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.CollectionStats;
 
@@ -17,21 +18,17 @@ final class Emptying {
     private Emptying() {}
 
     static boolean isReported(Namespace namespace, Assessment assessment) {
-        return assessment.isReportedAs("data_loss", namespace);
+        return assessment.findings().isReportedAs("data_loss", namespace);
     }
 
     /** Whether these deletes have taken much of a collection, or soon will, and have not been judged as a loss yet. */
-    static boolean isAwaited(
-            Namespace namespace, double documents, double seconds, long lastMillis, Assessment assessment) {
-        double rested = assessment.secondsSince(lastMillis);
-        double reach = 2 * documents + (rested < RUNNING_SECONDS ? documents / seconds * SOON_SECONDS : 0);
-        return seconds <= 2 * SOON_SECONDS
+    static boolean isAwaited(Run deletes, double graceSeconds, Assessment assessment) {
+        Namespace namespace = deletes.subject();
+        double rested = assessment.secondsSince(deletes.lastMillis()) - graceSeconds;
+        double reach = 2 * deletes.documents() + (rested < RUNNING_SECONDS ? deletes.perSecond() * SOON_SECONDS : 0);
+        return deletes.seconds() <= 2 * SOON_SECONDS
                 && rested < JUDGED_SECONDS
                 && !isReported(namespace, assessment)
-                && assessment
-                        .read(CollectionStats.class, namespace)
-                        .ifKnown()
-                        .filter(stats -> stats.documents() <= reach)
-                        .isPresent();
+                && assessment.read(CollectionStats.class, namespace).shows(stats -> stats.documents() <= reach);
     }
 }

@@ -16,6 +16,7 @@ import static java.util.Objects.requireNonNull;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.finding.AlertRule;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
@@ -25,12 +26,14 @@ import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Outcome;
 import io.mongowatch.finding.Verdict;
+import io.mongowatch.ledger.write.BulkWrites;
+import io.mongowatch.ledger.write.Burst;
+import io.mongowatch.ledger.write.Place;
 import io.mongowatch.model.Answer;
-import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
-import io.mongowatch.model.Scoped;
+import io.mongowatch.model.Subject;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.operation.Operations;
 import io.mongowatch.model.write.FailedWrite;
@@ -42,16 +45,18 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalDouble;
-import java.util.stream.Stream;
 
 /**
- * After each burst of updates or deletes, asks the shards' logs whether a multi-document write failed; only the stream
- * knows how far it got. It fires on a failure that left documents unchanged. Where the log cuts or masks the command,
- * the failure must fit a write that was caught running, or the times of the burst. Writes to one field that fail
- * together are one finding. The data does not heal, so the finding stays, also across a restart. It clears when a later
- * burst on the same field ends without a failure and covers four fifths of what was left. Otherwise it ends as "no
- * repair seen" when its listing time is up. A collection is unknown if the log cannot tell how a burst ended.
+ * Reads bursts of updates or deletes in the stream, and after each asks the shards' logs how it ended.
+ *
+ * <p>Fires when a multi-document write failed after changing 1,000 documents, and left others unchanged. Where the log
+ * cuts or masks the command, the failure must fit a write that was caught running, or the times of the burst. If the
+ * log cannot tell, the collection is unknown.
+ *
+ * <p>Clears when a later burst on the same field ends without a failure, and covers four fifths of what was left.
+ * Otherwise it ends after an hour as "no repair seen", since the data does not heal.
  */
 public final class FanoutInterrupted extends Detector {
     private static final Threshold DOCUMENTS =
@@ -62,8 +67,8 @@ public final class FanoutInterrupted extends Detector {
             Metric.perCollection("interrupted_documents", "Documents changed by a write that then failed.");
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "fanout_interrupted", "Multi-document write stopped half way", DetectorSpec.Scope.COLLECTION)
-            .sees(
-                    "An updateMany or deleteMany that a time limit, killOp or an error stopped, leaving some documents changed.")
+            .sees("An updateMany or deleteMany that a time limit, killOp or an error stopped, leaving some"
+                    + " documents changed.")
             .cannotSee("A failure faster than the server's slow-operation threshold, which leaves no line in the log."
                     + " A write that changes under 10 documents a second.")
             .remedy("Count what is left with the confirm command. Run an update again only on the documents that it has"
@@ -71,7 +76,12 @@ public final class FanoutInterrupted extends Detector {
                     + " whether it was stopped to save the data.")
             .needs(WriteBatch.class, Probe.FindFailedWrite.class)
             .uses(Answer.LogSearch.class, Operations.class)
+            .judges(BulkWrites.SPEC)
             .warmup(ofSeconds(10))
+            .relists(
+                    (open, assessment) ->
+                            assessment.limit(LISTED, open.subject().namespace()),
+                    Repair::notSeen)
             .thresholds(DOCUMENTS, LISTED)
             .metrics(CHANGED)
             .causedBy("fanout_storm")
@@ -84,73 +94,117 @@ public final class FanoutInterrupted extends Detector {
     private static final double LIST_VALID_SECONDS = 30;
     private static final Duration UNKNOWN_FOR = ofMinutes(10);
 
-    /** A rerun may be a loop of single writes. */
-    private final Bursts bursts = new Bursts(memory, true);
-
     private final SubjectMap<Probe.FindFailedWrite, List<Burst>> searches =
-            memory.map(ended -> ended.stream().mapToInt(Burst::sizeBytes).sum());
-    private final SubjectMap<Listing, Failure> failures =
+            memory.map(ended -> ended.size() * Burst.SIZE_BYTES);
+    private final SubjectMap<Place, Failure> failures =
             memory.map(failure -> failure.diagnosis().sizeBytes());
 
-    /** Failures that were rerun or have had their time. They end even while later bursts keep their collection unknown. */
-    private final SubjectMap<Listing, Boolean> over = memory.cache(unused -> 0);
-
-    private boolean inherited;
-
-    private record Listing(@Override Namespace subject, String id) implements Scoped {}
-
-    /** One that is repaired fires a last time, to say how it ends. */
-    private record Failure(Diagnosis diagnosis, long atMillis, boolean repaired) {}
+    private record Failure(Diagnosis diagnosis, long atMillis) {}
 
     public FanoutInterrupted() {
         super(SPEC);
-        on(WriteBatch.class, (batch, assessment) -> bursts.take(batch));
-        on(Operations.class, (operations, assessment) -> bursts.take(operations));
         on(Answer.LogSearch.class, this::searched);
     }
 
     private void searched(Answer.LogSearch search, Assessment assessment) {
-        List<Burst> ended = searches.find(search.probe()).orElse(List.of());
+        List<Burst> ended = new ArrayList<>(searches.find(search.probe()).orElse(List.of()));
         searches.remove(search.probe());
-
+        ended.sort(Comparator.comparingDouble(Burst::documents).reversed());
         List<FailedWrite> taken = new ArrayList<>();
-        for (Burst burst : ended.stream()
-                .sorted(Comparator.comparingDouble(Burst::documents).reversed())
-                .toList()) {
+        for (Burst burst : ended) {
             BurstEnd end = BurstEnd.of(burst, search, taken);
             if (end instanceof BurstEnd.Stopped stopped) {
                 taken.addAll(stopped.writes());
-                over.remove(listing(burst));
-                failures.put(listing(burst), new Failure(diagnose(burst, stopped.writes()), lastOf(stopped), false));
+                Diagnosis diagnosis = diagnose(burst, stopped.writes(), assessment);
+                failures.put(burst.place(), new Failure(diagnosis, stopped.atMillis()));
             } else if (end instanceof BurstEnd.Unknown unknown) {
-                assessment.missed(burst.place.subject(), unknown.reason(), UNKNOWN_FOR);
+                assessment.missed(burst.subject(), unknown.reason(), UNKNOWN_FOR);
             } else {
-                failures.find(listing(burst))
-                        .filter(failure -> isRerun(burst, failure, assessment))
-                        .ifPresent(failure -> failures.put(
-                                listing(burst),
-                                new Failure(Repair.seen(failure.diagnosis()), failure.atMillis(), true)));
+                noteRerun(burst, assessment);
             }
         }
     }
 
-    private static long lastOf(BurstEnd.Stopped stopped) {
-        return stopped.writes().stream().mapToLong(FailedWrite::atMillis).max().orElseThrow();
-    }
-
-    private void end(Listing listing) {
-        failures.remove(listing);
-        over.put(listing, true);
-    }
-
     /** Where what was left could not be counted, it takes a burst large enough to be reported itself. */
-    private static boolean isRerun(Burst burst, Failure failure, Assessment assessment) {
-        return failure.atMillis() < burst.hotMillis
-                && burst.documents()
-                        >= failure.diagnosis()
-                                .get(REMAINING)
-                                .map(left -> RERUN_SHARE * left)
-                                .orElse(assessment.limit(DOCUMENTS, burst.place.subject()));
+    private void noteRerun(Burst finished, Assessment assessment) {
+        failureAt(finished.place(), assessment).ifPresent(failure -> {
+            double needed = failure.diagnosis()
+                    .get(REMAINING)
+                    .map(left -> RERUN_SHARE * left)
+                    .orElse(assessment.limit(DOCUMENTS, finished.subject()));
+            if (failure.atMillis() < finished.lastMillis() && finished.documents() >= needed) {
+                failures.put(finished.place(), new Failure(Repair.seen(failure.diagnosis()), failure.atMillis()));
+            }
+        });
+    }
+
+    /** One from before a restart is known only by its finding. */
+    private Optional<Failure> failureAt(Place place, Assessment assessment) {
+        return failures.find(place)
+                .or(() -> assessment
+                        .findings()
+                        .find(id(place))
+                        .filter(open -> !isOver(open, assessment))
+                        .map(open -> new Failure(open.diagnosis(), open.startedMillis())));
+    }
+
+    private static boolean isOver(OpenFinding open, Assessment assessment) {
+        return Repair.isSeen(open.diagnosis()) || hasHadItsTime(open.subject(), open.startedMillis(), assessment);
+    }
+
+    private static boolean hasHadItsTime(Subject subject, long sinceMillis, Assessment assessment) {
+        return assessment.secondsSince(sinceMillis) > assessment.limit(LISTED, subject.namespace());
+    }
+
+    @Override
+    public void assess(Assessment assessment) {
+        BulkWrites bulk = assessment.ledger(BulkWrites.SPEC);
+        bulk.bursts().stream()
+                .filter(burst -> assessment.covers(burst.subject()))
+                .forEach(burst -> follow(burst, assessment));
+        // A single write cannot stop half way, but a loop of them can be the rerun.
+        bulk.loops().stream().filter(Burst::hasEnded).forEach(loop -> noteRerun(loop, assessment));
+        searches.removeIf((probe, ended) -> hasHadItsTime(probe.subject(), probe.untilMillis(), assessment));
+        failures.removeIf((place, failure) -> hasHadItsTime(place.subject(), failure.atMillis(), assessment));
+        for (OpenFinding open : assessment.findings().all()) {
+            if (isOver(open, assessment)) {
+                // It ends even while later bursts keep its collection unknown.
+                assessment.findings().clear(open);
+            } else {
+                export(open.diagnosis(), assessment);
+            }
+        }
+        Map<Namespace, Verdict> verdicts = new HashMap<>();
+        searches.entries().forEach((probe, ended) -> {
+            if (ended.stream().noneMatch(burst -> isStillRunning(burst, assessment))) {
+                assessment.ask(probe);
+            }
+            verdicts.put(probe.subject(), Verdict.warming("the log has not been searched since a burst of writes"));
+        });
+        failures.entries().forEach((place, failure) -> {
+            export(failure.diagnosis(), assessment);
+            verdicts.merge(place.subject(), Verdict.firing(failure.diagnosis()), Verdict::and);
+        });
+        // One that is repaired has now fired a last time, to say how it ends.
+        failures.removeIf((place, failure) -> Repair.isSeen(failure.diagnosis()));
+        Each.collection(assessment, verdicts.keySet(), namespace -> verdicts.getOrDefault(namespace, Verdict.CLEAR));
+    }
+
+    /** A rerun is looked up too, although it can be smaller than the threshold. */
+    private void follow(Burst burst, Assessment assessment) {
+        Namespace namespace = burst.subject();
+        if (burst.state() == Burst.State.ABANDONED) {
+            String reason = "a long burst of writes could not be followed without a list of operations";
+            assessment.missed(namespace, reason, UNKNOWN_FOR);
+        } else if (burst.hasEnded()
+                && (burst.documents() >= assessment.limit(DOCUMENTS, namespace)
+                        || failureAt(burst.place(), assessment).isPresent())) {
+            Probe.FindFailedWrite probe =
+                    new Probe.FindFailedWrite(namespace, burst.shard(), burst.startMillis(), burst.lastMillis());
+            List<Burst> together = new ArrayList<>(searches.find(probe).orElse(List.of()));
+            together.add(burst);
+            searches.put(probe, together);
+        }
     }
 
     /** A write can scan for long after its last change, and is logged only when it ends. */
@@ -159,90 +213,21 @@ public final class FanoutInterrupted extends Detector {
                 && assessment.read(Operations.class).ifKnown().stream()
                         .filter(list -> assessment.secondsSince(list.atMillis()) <= LIST_VALID_SECONDS)
                         .anyMatch(list -> list.running().stream()
-                                .anyMatch(op -> burst.place.isReachedBy(op)
-                                        && list.atMillis() - 1000 * op.seconds() <= burst.hotMillis));
+                                .anyMatch(op -> burst.place().isReachedBy(op)
+                                        && list.atMillis() - 1000 * op.seconds() <= burst.lastMillis()));
     }
 
-    @Override
-    public void assess(Assessment assessment) {
-        if (!inherited) {
-            inherited = true;
-            assessment
-                    .openFindings()
-                    .forEach(open -> failures.put(
-                            listing(open), new Failure(Repair.notSeen(open.diagnosis()), open.startedMillis(), false)));
-        }
-        for (Burst burst : bursts.advance()) {
-            if (burst.ended && isLargeEnough(burst, assessment)) {
-                queueSearch(burst);
-            } else if (burst.abandoned && assessment.covers(burst.place.subject())) {
-                assessment.missed(
-                        burst.place.subject(),
-                        "a long burst of writes could not be followed without a list of operations",
-                        UNKNOWN_FOR);
-            }
-        }
-        searches.removeIf((probe, ended) ->
-                assessment.secondsSince(probe.untilMillis()) > assessment.limit(LISTED, probe.subject()));
-        failures.entries().forEach((listing, failure) -> {
-            if (assessment.secondsSince(failure.atMillis()) > assessment.limit(LISTED, listing.subject())) {
-                end(listing);
-            }
-        });
-        assessment.openFindings().stream()
-                .filter(open -> over.get(listing(open)) != null)
-                .forEach(assessment::clear);
-        Map<Namespace, Verdict> verdicts = new HashMap<>();
-        searches.entries().forEach((probe, ended) -> {
-            if (ended.stream().noneMatch(burst -> isStillRunning(burst, assessment))) {
-                assessment.ask(probe);
-            }
-            verdicts.put(probe.subject(), Verdict.warming("the log has not been searched since a burst of writes"));
-        });
-        failures.entries().forEach((listing, failure) -> {
-            failure.diagnosis()
-                    .get(DOCUMENT_COUNT)
-                    .ifPresent(changed -> assessment.metrics().put(CHANGED, changed, listing.subject()));
-            verdicts.merge(listing.subject(), Verdict.firing(failure.diagnosis()), Verdict::and);
-            if (failure.repaired()) {
-                end(listing);
-            }
-        });
-        assessment.eachCollection(verdicts.keySet(), namespace -> verdicts.getOrDefault(namespace, Verdict.CLEAR));
+    private static void export(Diagnosis failure, Assessment assessment) {
+        Namespace namespace = requireNonNull(failure.namespace());
+        failure.get(DOCUMENT_COUNT).ifPresent(changed -> assessment.metrics().put(CHANGED, changed, namespace));
     }
 
-    /** A rerun can be smaller than the threshold. */
-    private boolean isLargeEnough(Burst burst, Assessment assessment) {
-        Namespace namespace = burst.place.subject();
-        return assessment.covers(namespace)
-                && (burst.documents() >= assessment.limit(DOCUMENTS, namespace)
-                        || failures.get(listing(burst)) != null);
+    private static FindingId id(Place place) {
+        return SPEC.id(place.subject(), place.verb(), place.root());
     }
 
-    private void queueSearch(Burst burst) {
-        Probe.FindFailedWrite probe =
-                new Probe.FindFailedWrite(burst.place.subject(), burst.shard(), burst.startMillis, burst.hotMillis);
-        searches.put(
-                probe,
-                Stream.concat(searches.find(probe).orElse(List.of()).stream(), Stream.of(burst))
-                        .toList());
-    }
-
-    private static FindingId findingId(Burst burst) {
-        return SPEC.id(burst.place.subject(), burst.place.verb(), burst.place.root());
-    }
-
-    private static Listing listing(OpenFinding open) {
-        return new Listing(
-                requireNonNull(open.subject().namespace()), open.diagnosis().id());
-    }
-
-    private static Listing listing(Burst burst) {
-        return new Listing(burst.place.subject(), findingId(burst).text());
-    }
-
-    private static Diagnosis diagnose(Burst burst, List<FailedWrite> writes) {
-        Namespace namespace = burst.place.subject();
+    private static Diagnosis diagnose(Burst burst, List<FailedWrite> writes, Assessment assessment) {
+        Namespace namespace = burst.subject();
         boolean several = writes.size() > 1;
         OptionalDouble remaining =
                 writes.stream().allMatch(write -> write.remaining().isPresent())
@@ -261,37 +246,42 @@ public final class FanoutInterrupted extends Detector {
                 .distinct()
                 .toList();
         String app = apps.isEmpty() ? "" : apps.get(0);
-        String howMany = several ? writes.size() + " " : burst.place.delete() ? "a " : "an ";
-        return SPEC.diagnose(findingId(burst), WARNING)
+        String howMany = several ? writes.size() + " " : burst.place().delete() ? "a " : "an ";
+        return SPEC.diagnose(id(burst.place()), WARNING)
                 .in(namespace)
                 .on(burst.shard())
                 .alerts(AlertRule.AT_ONCE)
-                .since(burst.startMillis)
+                .since(burst.startMillis())
                 .endsAs(Outcome.NO_REPAIR_SEEN)
-                .summary(String.join(" and ", errors) + " stopped " + howMany + burst.place.verb() + " on " + namespace
-                        + " with " + (burst.estimated ? "about " : "") + COUNT.format(burst.documents()) + " changed"
+                .summary(String.join(" and ", errors) + " stopped " + howMany
+                        + burst.place().verb() + " on " + namespace
+                        + " with " + (burst.isEstimated() ? "about " : "") + COUNT.format(burst.documents())
+                        + " changed"
                         + left + "; nothing rolls back.")
-                .culprit(app.isEmpty() ? FieldPaths.sayable(burst.place.root()) : app)
+                .culprit(
+                        app.isEmpty()
+                                ? assessment.sayable(namespace, burst.place().root())
+                                : app)
                 .headline(DOCUMENT_COUNT, burst.documents())
                 .with(ERROR, String.join(", ", errors))
                 .with(REMAINING, remaining)
-                .with(FIELDS, List.copyOf(burst.fields))
+                .with(FIELDS, burst.fields())
                 .with(APP_NAME, app)
                 .with(NOTE, apps.size() > 1 ? "The writes came from " + String.join(", ", apps) + "." : "")
-                .with(ESTIMATED, burst.estimated)
-                .chart(new Chart.Series("Documents changed", PER_SECOND, burst.rates.points()))
+                .with(ESTIMATED, burst.isEstimated())
+                .chart(new Chart.Series("Documents changed", PER_SECOND, burst.rates()))
                 .confirmedBy(countWhatIsLeft(burst, writes.get(0)));
     }
 
     private static Confirm countWhatIsLeft(Burst burst, FailedWrite write) {
-        Confirm confirm = Confirm.on(burst.place.subject()).code(".countDocuments({$and: [{");
+        Confirm confirm = Confirm.on(burst.subject()).code(".countDocuments({$and: [{");
         for (String field : write.filterFields()) {
             confirm = confirm.path("", field).code(": \"<as in the original filter>\", ");
         }
         confirm = confirm.code("}");
         if (!write.delete()) {
             confirm = confirm.code(", {$nor: [{");
-            for (String field : write.fields().isEmpty() ? List.copyOf(burst.fields) : write.fields()) {
+            for (String field : write.fields().isEmpty() ? burst.fields() : write.fields()) {
                 confirm = confirm.path("", field).code(": \"<the new value>\", ");
             }
             confirm = confirm.code("}]}");

@@ -3,34 +3,28 @@ package io.mongowatch.detect.write;
 import static io.mongowatch.finding.EvidenceKeys.APP_NAME;
 import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_COUNT;
 import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_RATE;
-import static io.mongowatch.finding.EvidenceKeys.ESTIMATED;
 import static io.mongowatch.finding.EvidenceKeys.FIELDS;
-import static io.mongowatch.finding.EvidenceKeys.NOTE;
 import static io.mongowatch.finding.EvidenceKeys.OPERATION;
-import static io.mongowatch.finding.EvidenceKeys.OPID;
-import static io.mongowatch.finding.EvidenceKeys.OPLOG_BYTES;
-import static io.mongowatch.finding.EvidenceKeys.RUNNING;
 import static io.mongowatch.model.Severity.CRITICAL;
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
-import static io.mongowatch.model.Unit.PER_SECOND;
 import static io.mongowatch.model.Unit.SECONDS;
-import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.finding.AlertRule;
-import io.mongowatch.finding.Chart;
-import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
-import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.OpenFinding;
-import io.mongowatch.finding.Outcome;
 import io.mongowatch.finding.Verdict;
-import io.mongowatch.model.BoundedMap;
+import io.mongowatch.ledger.write.BulkWrites;
+import io.mongowatch.ledger.write.Burst;
+import io.mongowatch.ledger.write.Place;
+import io.mongowatch.ledger.write.ServerCounts;
+import io.mongowatch.ledger.write.UpdateSum;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
@@ -43,22 +37,27 @@ import io.mongowatch.model.member.CounterReset;
 import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.model.operation.Operations;
 import io.mongowatch.model.operation.Shape;
-import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.SubjectMap;
-import java.util.Collections;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The stream counts a burst of updates or deletes, but cannot tell one updateMany from many updateOne. A large burst is
- * a storm once a multi-document write is caught running with it or, after it has ended, the collection's counters show
- * twenty documents or more to an operation and the TTL monitor does not explain it. It is over within seconds, so it
- * stays listed for some minutes, also across a restart. A large burst that could not be explained is unknown.
- * Many small fan-outs that add up to as many documents are a state, which lasts until they fall to half of that.
+ * Reads bursts of updates or deletes in the stream, the running operations, and the servers' counters.
+ *
+ * <p>Fires when a burst changes 45,000 documents, and a multi-document write is caught running with it. Failing that,
+ * the counters must afterwards show 20 documents to an operation, and no expiry. It also fires when small updateMany,
+ * of 5 documents or more each, change as many in five minutes.
+ *
+ * <p>Is critical from 2,000,000 updated documents.
+ *
+ * <p>Clears when five minutes have passed since the burst, or the sum of small ones has fallen to half. A large burst
+ * that cannot be explained is unknown.
  */
 public final class FanoutStorm extends Detector {
     private static final Threshold DOCUMENTS = new Threshold(
@@ -71,17 +70,25 @@ public final class FanoutStorm extends Detector {
             Metric.perCollection("fanout_documents", "Documents changed by the current or last listed storm.");
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "fanout_storm", "One write fanning out", DetectorSpec.Scope.COLLECTION)
-            .sees(
-                    "An updateMany or deleteMany that changes very many documents, with the fields and the application; and many small updateMany that add up to as much.")
+            .sees("An updateMany or deleteMany that changes very many documents, with the fields and the"
+                    + " application; and many small updateMany that add up to as much.")
             .cannotSee("A single storm slower than 10 documents a second, or one that ran while no agent was watching,"
                     + " unless a look back covers it. The application behind many small ones.")
-            .remedy(
-                    "If it is a mistake, stop it at once with killOp; nothing rolls back. If it is meant, let it finish:"
-                            + " killing it leaves some copies changed and some not. Afterwards, keep a reference in place of"
-                            + " the copied value, or run such changes in paced batches.")
+            .remedy("If it is a mistake, stop it at once with killOp; nothing rolls back. If it is meant, let"
+                    + " it finish:"
+                    + " killing it leaves some copies changed and some not. Afterwards, keep a"
+                    + " reference in place of"
+                    + " the copied value, or run such changes in paced batches.")
             .needs(WriteBatch.class, Operations.class, Probe.ListOperations.class, CollectionStats.class)
-            .uses(MemberStatus.class, CounterReset.class, CollectionWork.class, Gap.class)
+            .uses(MemberStatus.class, CounterReset.class, CollectionWork.class)
+            .judges(BulkWrites.SPEC)
             .warmup(ofSeconds(10))
+            .window(
+                    (open, assessment) -> isSum(open) ? UpdateSum.WINDOW_SECONDS : 0,
+                    "its small updates have not been summed for five minutes yet")
+            .relists(
+                    FanoutStorm::relistedSeconds,
+                    storm -> storm.withCourse(storm.course().withPause(true)))
             .thresholds(DOCUMENTS, HUGE, LISTED)
             .metrics(CHANGED)
             .sizedBy(DOCUMENT_COUNT)
@@ -89,39 +96,26 @@ public final class FanoutStorm extends Detector {
             .looksBack(DetectorSpec.Past.REPLAYED)
             .build();
 
-    private static final EvidenceKey<Double> OPERATIONS = EvidenceKey.amount("operations", COUNT);
+    private static final Condition SUMMED = Condition.above(DOCUMENTS).releasedAt(0.5);
+    private static final double SUMMED_PER_OPERATION = 5;
+
+    /** Fewer are one storm each, or one that is still running and has not been counted. */
+    private static final double SUMMED_OPERATIONS = 3;
 
     private static final double EXPLAINED_WITHIN_SECONDS = 60;
+    private static final Verdict UNEXPLAINED = Verdict.warming("a burst of writes is not explained yet");
 
-    /** In a replay nothing shows when an operation ended, so a burst is the new usual rate only after this long. */
-    private static final long PAST_PATIENCE_MILLIS = 1_800_000;
-
-    /** A change stream does not tell single writes from others, and ordinary traffic seldom leaps to this rate in one field. */
+    /** A change stream does not mark single writes, but ordinary traffic seldom leaps to this rate in one field. */
     private static final double PAST_STREAM_PER_SECOND = 1500;
 
-    private final Bursts bursts = new Bursts(memory, false);
-    private final SmallFanouts small = new SmallFanouts(memory);
-    private final BurstOrigin origin = new BurstOrigin(memory);
-    private final SubjectMap<Burst, Burst> unexplained = memory.map(Burst::sizeBytes);
-    private final SubjectMap<Burst.Place, Burst> storms = memory.map(Burst::sizeBytes);
-    private final Set<String> reported = Collections.newSetFromMap(new BoundedMap<>(500));
+    private final SubjectMap<Burst, Burst> unexplained = memory.map(burst -> Burst.SIZE_BYTES);
+    private final SubjectMap<Place, Burst> storms = memory.map(burst -> Burst.SIZE_BYTES);
 
-    private long gapMillis;
+    /** The start of the storm of deletes that {@link DataLoss} has reported, which must not alert a second time. */
+    private final SubjectMap<Place, Long> leftToLoss = memory.cache(start -> 0);
 
     public FanoutStorm() {
         super(SPEC);
-        on(WriteBatch.class, (batch, assessment) -> {
-            if (!assessment.isPast()) {
-                small.take(batch);
-            }
-        });
-        on(CollectionWork.class, (done, assessment) -> small.take(done));
-        on(Gap.class, (gap, assessment) -> gapMillis = assessment.now());
-        on(WriteBatch.class, (batch, assessment) -> bursts.take(batch));
-        on(Operations.class, (operations, assessment) -> bursts.take(operations));
-        on(CollectionStats.class, (stats, assessment) -> origin.take(stats));
-        on(MemberStatus.class, (member, assessment) -> origin.take(member));
-        on(CounterReset.class, (reset, assessment) -> origin.take(reset));
     }
 
     @Override
@@ -129,67 +123,168 @@ public final class FanoutStorm extends Detector {
         if (!assessment.isPast()) {
             assessment.judge(Subject.CLUSTER, assessment.read(Operations.class).whetherKnown());
         }
+        BulkWrites bulk = assessment.ledger(BulkWrites.SPEC);
         Map<Namespace, Verdict> verdicts = new HashMap<>();
-        for (Burst burst : assessment.isPast() ? bursts.advance(PAST_PATIENCE_MILLIS) : bursts.advance()) {
-            verdicts.merge(
-                    burst.place.subject(),
-                    assessment.isPast() ? recall(burst, assessment) : follow(burst, assessment),
-                    Verdict::and);
-        }
-        for (Burst burst : unexplained.keys()) {
-            verdicts.merge(burst.place.subject(), explain(burst, assessment), Verdict::and);
-        }
-        long streamed = assessment.streams().throughMillis();
-        storms.removeIf((place, storm) ->
-                storm.outlivedItsOperation() || streamed - storm.hotMillis > listedMillis(place.subject(), assessment));
-        for (Burst storm : storms.values()) {
-            Namespace namespace = storm.place.subject();
-            if (storm.place.delete() && !assessment.isPast()) {
-                storm.leftToLoss |= Emptying.isReported(namespace, assessment);
-                if (!assessment.isOpen(findingId(storm.place))
-                        && Emptying.isAwaited(
-                                namespace, storm.documents(), storm.seconds(), storm.hotMillis, assessment)) {
-                    verdicts.merge(namespace, Verdict.warming("a deleteMany may be emptying it"), Verdict::and);
-                    continue;
-                }
+        for (Burst burst : bulk.bursts()) {
+            if (!assessment.isPast()) {
+                verdicts.merge(burst.subject(), follow(burst, assessment), Verdict::and);
+            } else if (looksLikeAStorm(burst, assessment)) {
+                list(burst, assessment);
             }
-            Diagnosis diagnosis = diagnose(storm, assessment);
-            reported.add(diagnosis.id());
-            assessment.metrics().put(CHANGED, storm.documents(), storm.place.subject());
-            verdicts.merge(storm.place.subject(), Verdict.firing(diagnosis), Verdict::and);
         }
-        small.updated(streamed).forEach((namespace, documents) -> {
+        unexplained.keys().forEach(burst -> verdicts.merge(burst.subject(), explain(burst, assessment), Verdict::and));
+        long streamed = assessment.streams().throughMillis();
+        storms.removeIf((place, storm) -> storm.outlivedItsOperation()
+                || streamed - storm.lastMillis() > 1000 * listedSeconds(place.subject(), assessment));
+        storms.values().forEach(storm -> verdicts.merge(storm.subject(), report(storm, assessment), Verdict::and));
+        bulk.updateSums().forEach((namespace, sum) -> {
             // A large burst, explained or not, has the first say.
             if (verdicts.getOrDefault(namespace, Verdict.CLEAR).equals(Verdict.CLEAR)) {
-                verdicts.put(namespace, judgeSum(namespace, documents, streamed, assessment));
+                verdicts.put(namespace, judgeSum(namespace, sum, streamed, assessment));
             }
         });
-        assessment.eachCollection(verdicts.keySet(), namespace -> {
-            Verdict verdict = verdicts.getOrDefault(namespace, Verdict.CLEAR).and(inherited(namespace, assessment));
-            return verdict.equals(Verdict.CLEAR) ? sumAwaited(namespace, assessment) : verdict;
-        });
+        Each.collection(assessment, verdicts.keySet(), namespace -> verdicts.getOrDefault(namespace, Verdict.CLEAR));
     }
 
-    private Verdict judgeSum(Namespace namespace, double updated, long streamed, Assessment assessment) {
-        Optional<Diagnosis> open = assessment.openFindings(namespace).stream()
-                .map(OpenFinding::diagnosis)
-                .filter(finding -> finding.has(OPERATIONS))
-                .findFirst();
-        double least = assessment.limit(DOCUMENTS, namespace) / (open.isPresent() ? 2 : 1);
-        if (updated < least || !assessment.covers(namespace)) {
+    /** The past has no operations or counters, so a burst that has ended is judged by its size and its pace. */
+    private static boolean looksLikeAStorm(Burst burst, Assessment assessment) {
+        return burst.hasEnded()
+                && burst.documents() >= assessment.limit(DOCUMENTS, burst.subject())
+                && (burst.writer().isFromOplog() || burst.perSecond() >= PAST_STREAM_PER_SECOND);
+    }
+
+    private Verdict follow(Burst burst, Assessment assessment) {
+        if (burst.state() == Burst.State.ABANDONED) {
+            giveUp(burst, assessment);
             return Verdict.CLEAR;
         }
-        return small.sum(namespace, streamed)
-                .map(sum -> {
-                    if (sum.documents() < least || !sum.isFanout()) {
-                        return Verdict.CLEAR;
-                    }
-                    Diagnosis found = diagnose(namespace, sum);
-                    assessment.metrics().put(CHANGED, sum.documents(), namespace);
-                    return Verdict.firing(found.withId(open.orElse(found).id()));
-                })
-                .orElse(Verdict.partial(
-                        "many documents were updated, and the operations behind them have not been counted"));
+        if (!burst.hasEnded()
+                && (burst.caught().isEmpty() || assessment.secondsSince(burst.startMillis()) < 10)
+                && assessment.secondsSince(burst.lastMillis()) < 15) {
+            assessment.askForDetail(new Probe.ListOperations());
+        }
+        if (burst.documents() < assessment.limit(DOCUMENTS, burst.subject())) {
+            return isCountedAgain(burst, assessment)
+                    ? Verdict.warming("its storm may still be running")
+                    : Verdict.CLEAR;
+        }
+        if (burst.caught().isPresent()) {
+            list(burst, assessment);
+        } else if (burst.hasEnded()) {
+            unexplained.put(burst, burst);
+        } else {
+            return UNEXPLAINED;
+        }
+        return Verdict.CLEAR;
+    }
+
+    /** After a restart a storm's count begins again, and a slow one can take long to reach the threshold. */
+    private static boolean isCountedAgain(Burst burst, Assessment assessment) {
+        return burst.isOperationRunning()
+                && assessment
+                        .findings()
+                        .find(id(burst.place()))
+                        .filter(open -> burst.caught().orElseThrow().beganMillis() <= open.startedMillis())
+                        .isPresent();
+    }
+
+    private Verdict explain(Burst burst, Assessment assessment) {
+        ServerCounts.Origin origin = assessment
+                .read(CollectionStats.class, burst.subject())
+                .ifKnown()
+                .map(stats -> assessment.ledger(BulkWrites.SPEC).counts().originOf(burst, stats))
+                .orElse(ServerCounts.Origin.NOT_YET_KNOWN);
+        if (origin == ServerCounts.Origin.FEW_OPERATIONS) {
+            list(burst, assessment);
+        } else if (origin == ServerCounts.Origin.NOT_YET_KNOWN) {
+            if (assessment.secondsSince(burst.lastMillis()) <= EXPLAINED_WITHIN_SECONDS) {
+                return UNEXPLAINED;
+            }
+            giveUp(burst, assessment);
+        }
+        unexplained.remove(burst);
+        return Verdict.CLEAR;
+    }
+
+    private static void giveUp(Burst burst, Assessment assessment) {
+        if (assessment.covers(burst.subject())) {
+            Duration lasting = ofSeconds((long) listedSeconds(burst.subject(), assessment));
+            assessment.missed(burst.subject(), "a burst of writes could not be told from a storm", lasting);
+        }
+    }
+
+    private void list(Burst storm, Assessment assessment) {
+        storms.put(storm.place(), storm);
+        assessment.ledger(BulkWrites.SPEC).restartSum(storm.subject());
+    }
+
+    private Verdict report(Burst storm, Assessment assessment) {
+        Place place = storm.place();
+        if (place.delete() && !assessment.isPast()) {
+            if (Emptying.isReported(place.subject(), assessment)) {
+                leftToLoss.put(place, storm.startMillis());
+            }
+            if (assessment.findings().find(id(place)).isEmpty() && Emptying.isAwaited(storm, 0, assessment)) {
+                return Verdict.warming("a deleteMany may be emptying it");
+            }
+        }
+        assessment.metrics().put(CHANGED, storm.documents(), place.subject());
+        boolean huge = !place.delete() && storm.documents() >= assessment.limit(HUGE, place.subject());
+        Diagnosis.Builder finding =
+                SPEC.diagnose(id(place), huge ? CRITICAL : WARNING).alerts(alertRule(storm));
+        return Verdict.firing(StormWords.ofBurst(finding, storm, assessment));
+    }
+
+    private AlertRule alertRule(Burst storm) {
+        if (!storm.place().delete()) {
+            return AlertRule.AT_ONCE;
+        }
+        return leftToLoss.find(storm.place()).equals(Optional.of(storm.startMillis()))
+                ? AlertRule.NEVER
+                : AlertRule.WHEN_UNPRECEDENTED;
+    }
+
+    /** A sum keeps the id under which it was first reported, although the field of most updates may change. */
+    private static Verdict judgeSum(Namespace namespace, UpdateSum sum, long streamed, Assessment assessment) {
+        double updated = sum.documents(streamed);
+        double limit = assessment.limit(DOCUMENTS, namespace);
+        if (updated < limit * SUMMED.release() || !assessment.covers(namespace)) {
+            return Verdict.CLEAR;
+        }
+        Optional<Diagnosis> open = assessment.findings().of(namespace).stream()
+                .filter(FanoutStorm::isSum)
+                .map(OpenFinding::diagnosis)
+                .findFirst();
+        double least = SUMMED.limit(threshold -> limit, open.isPresent());
+        UpdateSum.Counted counted = sum.counted(streamed).orElse(null);
+        if (updated >= least && counted == null) {
+            return Verdict.partial("many documents were updated, and the operations behind them have not been counted");
+        }
+        if (updated < least
+                || counted == null
+                || counted.operations() < SUMMED_OPERATIONS
+                || counted.documents() < Math.max(least, SUMMED_PER_OPERATION * counted.operations())) {
+            return Verdict.CLEAR;
+        }
+        assessment.metrics().put(CHANGED, counted.documents(), namespace);
+        Place place = new Place(namespace, false, counted.root());
+        Diagnosis found = StormWords.ofSum(SPEC.diagnose(id(place), WARNING), namespace, counted, assessment);
+        return Verdict.firing(found.withId(open.orElse(found).id()));
+    }
+
+    private static boolean isSum(OpenFinding finding) {
+        return finding.diagnosis().has(StormWords.OPERATIONS);
+    }
+
+    private static double listedSeconds(@Nullable Namespace namespace, Assessment assessment) {
+        return Math.max(5, assessment.limit(LISTED, namespace));
+    }
+
+    private static double relistedSeconds(OpenFinding open, Assessment assessment) {
+        Diagnosis storm = open.diagnosis();
+        double lasted = storm.get(DOCUMENT_COUNT).orElse(0.0)
+                / Math.max(1, storm.get(DOCUMENT_RATE).orElse(1.0));
+        return isSum(open) ? 0 : lasted + listedSeconds(storm.namespace(), assessment);
     }
 
     /** What is caught after a storm has ended is something else. */
@@ -204,203 +299,7 @@ public final class FanoutStorm extends Detector {
                         .anyMatch(path -> shape.mayUpdate(FieldPaths.root(path)));
     }
 
-    private void list(Burst storm) {
-        storms.put(storm.place, storm);
-        small.forget(storm.place.subject());
-    }
-
-    private static double listedMillis(Namespace namespace, Assessment assessment) {
-        return 1000 * Math.max(5, assessment.limit(LISTED, namespace));
-    }
-
-    /** The past has no operations or counters, so a burst that has ended is judged by its size and its pace. */
-    private Verdict recall(Burst burst, Assessment assessment) {
-        if (burst.ended
-                && burst.documents() >= assessment.limit(DOCUMENTS, burst.place.subject())
-                && (burst.fromOplog || burst.documents() / burst.seconds() >= PAST_STREAM_PER_SECOND)) {
-            list(burst);
-        }
-        return Verdict.CLEAR;
-    }
-
-    private Verdict follow(Burst burst, Assessment assessment) {
-        if (burst.abandoned) {
-            giveUp(burst, assessment);
-            return Verdict.CLEAR;
-        }
-        if (!burst.ended
-                && (burst.operation == null || assessment.secondsSince(burst.startMillis) < 10)
-                && assessment.secondsSince(burst.hotMillis) < 15) {
-            assessment.askForDetail(new Probe.ListOperations());
-        }
-        if (burst.documents() < assessment.limit(DOCUMENTS, burst.place.subject())) {
-            FindingId id = findingId(burst.place);
-            // After a restart the count begins again, and a slow storm can take longer than its listing time to reach
-            // the threshold.
-            return burst.isOperationRunning() && assessment.isOpen(id) && !reported.contains(id.text())
-                    ? Verdict.warming("its storm may still be running")
-                    : Verdict.CLEAR;
-        }
-        if (burst.operation != null) {
-            list(burst);
-        } else if (burst.ended) {
-            unexplained.put(burst, burst);
-        } else {
-            return Verdict.warming("a burst of writes is not explained yet");
-        }
-        return Verdict.CLEAR;
-    }
-
-    private Verdict explain(Burst burst, Assessment assessment) {
-        BurstOrigin.Origin found = origin.of(burst, assessment);
-        if (found == BurstOrigin.Origin.FEW_OPERATIONS) {
-            list(burst);
-        } else if (found == BurstOrigin.Origin.NOT_YET_KNOWN) {
-            if (assessment.secondsSince(burst.hotMillis) <= EXPLAINED_WITHIN_SECONDS) {
-                return Verdict.warming("a burst of writes is not explained yet");
-            }
-            giveUp(burst, assessment);
-        }
-        unexplained.remove(burst);
-        return Verdict.CLEAR;
-    }
-
-    private static void giveUp(Burst burst, Assessment assessment) {
-        Namespace namespace = burst.place.subject();
-        if (assessment.covers(namespace)) {
-            assessment.missed(namespace, "a burst of writes could not be told from a storm", ofMillis((long)
-                    listedMillis(namespace, assessment)));
-        }
-    }
-
-    /** Storms that an earlier run saw stay listed for the rest of their time. */
-    private Verdict inherited(Namespace namespace, Assessment assessment) {
-
-        return Verdict.all(assessment.openFindings(namespace).stream()
-                .filter(open -> !open.diagnosis().has(OPERATIONS)
-                        && !reported.contains(open.diagnosis().id()))
-                .filter(open -> assessment.now() - open.startedMillis()
-                        < 1000 * lastedSeconds(open.diagnosis()) + listedMillis(namespace, assessment))
-                .map(open -> Verdict.firing(
-                        open.diagnosis().withCourse(open.diagnosis().course().withPause(true)))));
-    }
-
-    /** After a restart or a gap, a sum is over only once a whole window has been counted. */
-    private Verdict sumAwaited(Namespace namespace, Assessment assessment) {
-        return Math.min(assessment.runningSeconds(), assessment.secondsSince(gapMillis)) < SmallFanouts.WINDOW_SECONDS
-                        && assessment.openFindings(namespace).stream()
-                                .anyMatch(open -> open.diagnosis().has(OPERATIONS))
-                ? Verdict.warming("its small updates have not been summed for five minutes yet")
-                : Verdict.CLEAR;
-    }
-
-    private static double lastedSeconds(Diagnosis storm) {
-        return storm.get(DOCUMENT_COUNT).orElse(0.0)
-                / Math.max(1, storm.get(DOCUMENT_RATE).orElse(1.0));
-    }
-
-    private static FindingId findingId(Burst.Place place) {
+    private static FindingId id(Place place) {
         return SPEC.id(place.subject(), place.verb(), place.root());
-    }
-
-    private static Diagnosis diagnose(Burst storm, Assessment assessment) {
-        Burst.Place place = storm.place;
-        Namespace namespace = place.subject();
-        Optional<Operations.Operation> operation = Optional.ofNullable(storm.operation);
-        String app = operation.map(Operations.Operation::appName).orElse("");
-        String count = (storm.estimated ? "about " : "") + COUNT.format(storm.documents()) + " documents";
-        String field = FieldPaths.sayable(place.root());
-        String action = place.delete() ? "deleted " : field.isEmpty() ? "rewrote " : "rewrote " + field + " in ";
-        return SPEC.diagnose(
-                        findingId(place),
-                        !place.delete() && storm.documents() >= assessment.limit(HUGE, namespace) ? CRITICAL : WARNING)
-                .alerts(alertRule(storm))
-                .since(storm.startMillis)
-                .paused(storm.ended)
-                .endsAs(Outcome.FINISHED)
-                .in(namespace)
-                .on(storm.shard())
-                .summary(subject(storm, assessment) + (app.isEmpty() ? "" : " from " + app) + " "
-                        + action + count + " of " + namespace + " in " + SECONDS.format(storm.seconds())
-                        + (storm.ended ? "." : ", and is still running."))
-                .culprit(app.isEmpty() ? field : app)
-                .headline(DOCUMENT_COUNT, storm.documents())
-                .with(DOCUMENT_RATE, storm.documents() / storm.seconds())
-                .with(FIELDS, List.copyOf(storm.fields))
-                .with(OPLOG_BYTES, storm.oplogBytes())
-                .with(OPERATION, place.verb())
-                .with(APP_NAME, app)
-                .with(OPID, operation.map(Operations.Operation::opid).orElse(""))
-                .with(NOTE, operation.isPresent() ? "" : assessment.isPast() ? whatElse(storm) : whyUncaught(storm))
-                .with(RUNNING, !storm.ended)
-                .with(ESTIMATED, storm.estimated)
-                .chart(new Chart.Series("Documents changed", PER_SECOND, storm.rates.points()))
-                .confirmedBy(confirm(storm));
-    }
-
-    private static AlertRule alertRule(Burst storm) {
-        if (!storm.place.delete()) {
-            return AlertRule.AT_ONCE;
-        }
-        return storm.leftToLoss ? AlertRule.NEVER : AlertRule.WHEN_UNPRECEDENTED;
-    }
-
-    private static Diagnosis diagnose(Namespace namespace, SmallFanouts.Sum sum) {
-        return SPEC.diagnose(findingId(new Burst.Place(namespace, false, sum.root())), WARNING)
-                .in(namespace)
-                .summary("About " + COUNT.format(Math.rint(sum.operations())) + " small updateMany rewrote "
-                        + (sum.root().isEmpty() ? "" : FieldPaths.sayable(sum.root()) + " in ")
-                        + COUNT.format(sum.documents())
-                        + " documents of " + namespace + " in " + SECONDS.format(sum.seconds()) + ".")
-                .culprit(FieldPaths.sayable(sum.root()))
-                .paused(sum.paused())
-                .remedy(
-                        "If these keep copies of a value in step, keep a reference in place of the copies. If they are a paced migration, let it finish, or announce it with an expect rule.")
-                .headline(DOCUMENT_COUNT, sum.documents())
-                .with(OPERATIONS, Math.rint(sum.operations()))
-                .with(DOCUMENT_RATE, sum.documents() / sum.seconds())
-                .with(FIELDS, sum.root().isEmpty() ? List.of() : List.of(sum.root()))
-                .with(OPLOG_BYTES, Math.rint(sum.oplogBytes()))
-                .with(OPERATION, "updateMany")
-                .with(
-                        NOTE,
-                        "The application is not known: each write is over too soon to be caught running. The profiler names it.")
-                .with(ESTIMATED, sum.estimated())
-                .confirmedBy(
-                        Confirm.on(namespace)
-                                .code(
-                                        ".aggregate([{$collStats: {latencyStats: {}}}, {$project: {shard: 1, writes: \"$latencyStats.writes.ops\"}}])"));
-    }
-
-    private static String subject(Burst storm, Assessment assessment) {
-        if (assessment.isPast() && (storm.place.delete() || !storm.fromOplog)) {
-            return "A burst of writes";
-        }
-        return (storm.place.delete() ? "A " : "An ") + storm.place.verb();
-    }
-
-    private static String whatElse(Burst storm) {
-        String alike = storm.fromOplog ? "a client with retryable writes off" : "a fast loop of single writes";
-        return "In the past, " + (storm.place.delete() ? "the TTL monitor or " : "") + alike + " looks the same as "
-                + (storm.place.delete() ? "a " : "an ") + storm.place.verb() + ".";
-    }
-
-    private static String whyUncaught(Burst storm) {
-        return "The application is not known: "
-                + (storm.crowdedOut
-                        ? "more multi-document writes were running than the agent lists."
-                        : "the write was not caught running.")
-                + " The shard's slow-query log names it.";
-    }
-
-    private static Confirm confirm(Burst storm) {
-        Namespace namespace = storm.place.subject();
-        return storm.ended
-                ? Confirm.on(namespace)
-                        .code(
-                                ".aggregate([{$collStats: {latencyStats: {histograms: true}}}, {$project: {shard: 1, slowestWrites: {$last: \"$latencyStats.writes.histogram\"}}}])")
-                : Confirm.of("db.currentOp({ns: ")
-                        .name(namespace)
-                        .code(storm.place.delete() ? ", \"command.limit\": 0})" : ", \"command.multi\": true})");
     }
 }

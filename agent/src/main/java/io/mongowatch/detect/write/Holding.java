@@ -4,6 +4,8 @@ import io.mongowatch.model.Point;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.collection.Work;
+import io.mongowatch.model.write.Write;
+import io.mongowatch.model.write.WriteGroup;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -108,6 +110,15 @@ final class Holding {
         count = latest;
         shards = stats.shards().keySet();
         timeSeries = stats.isTimeSeries();
+    }
+
+    /** Deletes are no sign of use, since they may be the loss itself. */
+    void take(WriteGroup group) {
+        if (group.op() == Write.Op.DELETE) {
+            deleted += group.count();
+        } else {
+            standing.used(group.lastMillis());
+        }
     }
 
     /** Takes the work up to the reading that it was given last. */

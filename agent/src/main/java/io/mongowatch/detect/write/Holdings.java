@@ -10,16 +10,18 @@ import io.mongowatch.model.Subject;
 import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.CollectionWork;
-import io.mongowatch.model.write.Write;
+import io.mongowatch.model.collection.OwnRead;
+import io.mongowatch.model.write.CollectionWrites;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.SubjectMap;
 import io.mongowatch.signal.SubjectMaps;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link Holding} for each large collection. Those in use outlast a restart, so that a loss meanwhile is seen too. */
+/**
+ * A {@link Holding} for each large collection. Those in use outlast a restart, so that a loss meanwhile is seen too.
+ */
 final class Holdings {
     private static final int MAX_SMALL = 20_000;
 
@@ -88,24 +90,15 @@ final class Holdings {
         find(done.namespace(), assessment).ifPresent(holding -> holding.take(done));
     }
 
-    /** Notes the batch's inserts and updates as use, and returns its deletes from large collections. */
-    List<Write> take(WriteBatch batch, Assessment assessment) {
-        List<Write> deletes = new ArrayList<>();
-        Namespace run = null;
-        Holding holding = null;
-        for (Write write : batch.events()) {
-            if (!write.namespace().equals(run)) {
-                run = write.namespace();
-                holding = find(run, assessment).orElse(null);
-            }
-            if (holding != null && write.op() == Write.Op.DELETE) {
-                deletes.add(write);
-                holding.deleted += write.weight();
-            } else if (holding != null) {
-                holding.standing.used(write.atMillis());
-            }
+    void take(OwnRead read, Assessment assessment) {
+        find(read.namespace(), assessment).ifPresent(holding -> holding.ownQueries++);
+    }
+
+    void take(WriteBatch batch, Assessment assessment) {
+        for (CollectionWrites written : batch.summary().collections()) {
+            find(written.namespace(), assessment)
+                    .ifPresent(holding -> written.groups().forEach(holding::take));
         }
-        return deletes;
     }
 
     /** Notes the collections that are new, and returns the large ones that exist no longer. */

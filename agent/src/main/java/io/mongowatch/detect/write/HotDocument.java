@@ -11,28 +11,34 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Threshold;
-import io.mongowatch.model.collection.MapCollections;
 import io.mongowatch.model.collection.WriteConflicts;
+import io.mongowatch.model.write.CollectionWrites;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.SubjectMap;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.DoublePredicate;
 
 /**
- * The storage engine counts a collection's write conflicts, and the stream shows which document is updated most. It
- * fires when the conflicts have been over their limit for twenty seconds of the last minute, and most attempts on that
+ * Reads each collection's write conflicts, and which of its documents the stream shows updated most.
+ *
+ * <p>Fires when there have been 10 conflicts a second for 20 seconds of the last minute, and most attempts on that
  * document fail. For transactions that takes one conflict for each update that gets through. For plain writes, which
- * the server retries by itself, it takes twenty. It clears at half of either figure. Conflicts that cannot be laid to one
- * document are unknown.
+ * the server retries by itself, it takes twenty. Conflicts that cannot be laid to one document are unknown.
+ *
+ * <p>Clears when the rate of conflicts, or their number for each update, falls to half of that.
  */
 public final class HotDocument extends Detector {
     private static final Threshold RATE =
@@ -42,8 +48,8 @@ public final class HotDocument extends Detector {
     private static final EvidenceKey<Double> CONFLICT_RATE = EvidenceKey.amount("conflicts_per_second", PER_SECOND);
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "hot_document", "Writers fight over one document", DetectorSpec.Scope.COLLECTION)
-            .sees(
-                    "A document on which most writes meet a write conflict, as when many transactions update one counter.")
+            .sees("A document on which most writes meet a write conflict, as when many transactions update one"
+                    + " counter.")
             .cannotSee("The server counts conflicts by collection, so the document is the most updated one there."
                     + " Conflicts between inserts of one key name no document, and leave the collection unknown.")
             .remedy("Make this update the transaction's last step. Better still, spread the value over several"
@@ -55,6 +61,9 @@ public final class HotDocument extends Detector {
             .sizedBy(CONFLICT_RATE)
             .blames(Blame::updatesCulprit)
             .build();
+
+    private static final String CONFLICTS_BY_SHARD = ".aggregate([{$collStats: {storageStats: {}}},"
+            + " {$project: {shard: 1, conflicts: \"$storageStats.wiredTiger.transaction.update conflicts\"}}])";
 
     /** A conflict aborts a transaction, so with as many conflicts as commits half of all attempts fail. */
     private static final double CONFLICTS_PER_TRANSACTION = 1;
@@ -69,7 +78,9 @@ public final class HotDocument extends Detector {
     private static final double MIN_SHARE = 0.1;
 
     private static final int RECENT_SECONDS = 15;
-    private static final double LASTED_SECONDS = 20;
+    private static final double RELEASE = 0.5;
+    private static final Condition CONTENDED = Condition.above(RATE).releasedAt(RELEASE);
+    private static final Condition LASTED_SECONDS = Condition.above(20).onlyToOpen();
 
     private final SubjectMap<Namespace, Contention> conflicts = memory.cache(counter -> Contention.SIZE_BYTES);
     private final SubjectMap<Namespace, Updates> contended = memory.windows(updates -> 2 * BusiestDocument.SIZE_BYTES);
@@ -81,7 +92,9 @@ public final class HotDocument extends Detector {
         }
 
         void take(Write write) {
-            (write.writer().isTransaction() ? inTransactions : plain).take(write);
+            if (write.hasKey() && write.changesInPlace()) {
+                (write.writer().isTransaction() ? inTransactions : plain).take(write);
+            }
         }
     }
 
@@ -89,23 +102,25 @@ public final class HotDocument extends Detector {
         super(SPEC);
         on(WriteConflicts.class, this::take);
         on(WriteBatch.class, (batch, assessment) -> {
-            if (!contended.isEmpty()) {
-                batch.events().stream()
-                        .filter(write ->
-                                write.hasKey() && (write.op() == Write.Op.UPDATE || write.op() == Write.Op.REPLACE))
-                        .forEach(write -> contended.find(write.namespace()).ifPresent(updates -> updates.take(write)));
+            // Only the few collections with conflicts are followed write by write.
+            for (CollectionWrites written : batch.summary().collections()) {
+                contended
+                        .find(written.namespace())
+                        .ifPresent(updates -> written.writes().forEach(updates::take));
             }
         });
     }
 
     private void take(WriteConflicts counted, Assessment assessment) {
         Namespace namespace = counted.subject();
-        if (counted.total() == 0 && conflicts.get(namespace) == null && !assessment.isOpen(SPEC.id(namespace))) {
+        if (counted.total() == 0
+                && conflicts.get(namespace) == null
+                && assessment.findings().find(SPEC.id(namespace)).isEmpty()) {
             return;
         }
         Contention counter = conflicts.touch(namespace, Contention::new);
         counter.add(counted.atMillis(), counted.total());
-        if (counter.secondsOver(assessment.limit(RATE, namespace) / 2) > 0) {
+        if (counter.secondsOver(assessment.limit(RATE, namespace) * RELEASE) > 0) {
             contended.touch(namespace, Updates::new);
         } else {
             contended.remove(namespace);
@@ -123,7 +138,8 @@ public final class HotDocument extends Detector {
                                 .sum());
         Set<Namespace> judged = new HashSet<>(contended.keys());
         judged.addAll(assessment.unreadable(WriteConflicts.class));
-        assessment.eachCollection(
+        Each.collection(
+                assessment,
                 judged,
                 namespace -> assessment
                         .recall(WriteConflicts.class, namespace, conflicts.find(namespace))
@@ -134,55 +150,48 @@ public final class HotDocument extends Detector {
         if (!counter.hasRate()) {
             return Verdict.warming("its conflicts have been read only once");
         }
-        boolean open = assessment.isOpen(SPEC.id(namespace));
-        double easing = open ? 0.5 : 1;
-        double limit = easing * assessment.limit(RATE, namespace);
+        FindingId id = SPEC.id(namespace);
+        double limit = assessment.limit(id, CONTENDED);
         Updates updates = contended.get(namespace);
         if (updates == null || counter.perSecond(RECENT_SECONDS) < limit) {
             return Verdict.CLEAR;
         }
-        Verdict verdict = blame(updates, counter.perSecond(Contention.RATED_SECONDS), easing, assessment);
-        return open || verdict.firing().isEmpty() || counter.secondsOver(limit) >= LASTED_SECONDS
+        Verdict verdict = blame(id, updates, counter.perSecond(Contention.RATED_SECONDS), assessment);
+        return verdict.firing().isEmpty() || assessment.meets(id, LASTED_SECONDS, counter.secondsOver(limit))
                 ? verdict
                 : Verdict.warming("over its threshold, but not yet for long enough");
     }
 
-    private static Verdict blame(Updates updates, double conflicts, double easing, Assessment assessment) {
+    private static Verdict blame(FindingId id, Updates updates, double conflicts, Assessment assessment) {
         long streamed = assessment.streams().throughMillis();
-        MapCollections maps = assessment.ledger(MapCollections.class, MapCollections::new);
-        Optional<Write> transactional = suspect(updates.inTransactions(), conflicts / easing, streamed);
-        Optional<Write> plain = suspect(updates.plain(), conflicts / easing, streamed);
+        DoublePredicate reach =
+                least -> assessment.meets(id, Condition.above(least).releasedAt(RELEASE), conflicts);
+        Optional<Write> transactional = suspect(updates.inTransactions(), reach, streamed);
+        Optional<Write> plain = suspect(updates.plain(), reach, streamed);
         double commits = updates.inTransactions().busyWritesPerSecond(streamed);
         double writes = updates.plain().busyWritesPerSecond(streamed);
-        boolean mayBeRetries = plain.isPresent() && conflicts < easing * RETRIES_PER_WRITE * writes;
-        if (transactional.isPresent() && conflicts >= easing * CONFLICTS_PER_TRANSACTION * commits) {
-            return mayBeRetries
+        if (transactional.isPresent() && reach.test(CONFLICTS_PER_TRANSACTION * commits)) {
+            return plain.isPresent() && !reach.test(RETRIES_PER_WRITE * writes)
                     ? Verdict.partial("its write conflicts may be aborted transactions, or harmless retries")
-                    : Verdict.firing(diagnose(
-                            transactional.get(),
-                            conflicts,
-                            updates.inTransactions().leaderWritesPerSecond(streamed),
-                            maps));
+                    : Verdict.firing(diagnose(transactional.get(), updates.inTransactions(), conflicts, assessment));
         }
-        if (plain.isPresent() && conflicts >= easing * CONFLICTS_PER_WRITE * writes) {
-            return transactional.isPresent()
-                    ? Verdict.CLEAR
-                    : Verdict.firing(
-                            diagnose(plain.get(), conflicts, updates.plain().leaderWritesPerSecond(streamed), maps));
+        if (transactional.isEmpty() && plain.isPresent() && reach.test(CONFLICTS_PER_WRITE * writes)) {
+            return Verdict.firing(diagnose(plain.get(), updates.plain(), conflicts, assessment));
         }
         return plain.isPresent() || transactional.isPresent()
                 ? Verdict.CLEAR
                 : Verdict.partial("it has write conflicts, but no document stands out");
     }
 
-    private static Optional<Write> suspect(BusiestDocument busiest, double conflicts, long streamed) {
+    private static Optional<Write> suspect(BusiestDocument busiest, DoublePredicate conflictsReach, long streamed) {
         return busiest.standingOut(streamed)
-                .filter(write -> conflicts >= MIN_SHARE * busiest.writesPerSecond(streamed));
+                .filter(write -> conflictsReach.test(MIN_SHARE * busiest.writesPerSecond(streamed)));
     }
 
-    private static Diagnosis diagnose(Write update, double conflicts, double writes, MapCollections maps) {
+    private static Diagnosis diagnose(Write update, BusiestDocument busiest, double conflicts, Assessment assessment) {
+        double writes = busiest.leaderWritesPerSecond(assessment.streams().throughMillis());
         Namespace namespace = update.namespace();
-        String root = maps.sayable(namespace, update.largestPath());
+        String root = assessment.sayable(namespace, update.largestPath());
         return SPEC.diagnose(SPEC.id(namespace), WARNING)
                 .in(namespace)
                 .summary("Writes to " + namespace + " meet " + COUNT.format(conflicts)
@@ -194,9 +203,6 @@ public final class HotDocument extends Detector {
                 .with(FIELD, update.largestPath())
                 .headline(CONFLICT_RATE, conflicts)
                 .with(WRITE_RATE, writes)
-                .confirmedBy(
-                        Confirm.on(namespace)
-                                .code(
-                                        ".aggregate([{$collStats: {storageStats: {}}}, {$project: {shard: 1, conflicts: \"$storageStats.wiredTiger.transaction.update conflicts\"}}])"));
+                .confirmedBy(Confirm.on(namespace).code(CONFLICTS_BY_SHARD));
     }
 }

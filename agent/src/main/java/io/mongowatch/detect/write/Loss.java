@@ -4,6 +4,7 @@ import static io.mongowatch.model.write.Removals.Means.DELETE;
 import static io.mongowatch.model.write.Removals.Means.DROP;
 import static io.mongowatch.model.write.Removals.Means.DROP_DATABASE;
 
+import io.mongowatch.ledger.write.Burst;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
 import io.mongowatch.model.write.Removals;
@@ -37,6 +38,10 @@ final class Loss {
 
     double left;
     long searchedMillis;
+    Standing.Use use = Standing.Use.NONE;
+
+    /** Zero until it is proved. */
+    long provedMillis;
 
     @Nullable
     Removals logged;
@@ -79,10 +84,10 @@ final class Loss {
     /** Takes the deletes that the feed has shown, if they are the ones behind the fall. */
     void deletedBy(Burst burst) {
         if (sign == Sign.EMPTIED
-                && burst.hotMillis >= before.atMillis() - 1000
+                && burst.lastMillis() >= before.atMillis() - 1000
                 && burst.documents() >= documents() / 2) {
             deletes = burst;
-            startMillis = burst.startMillis;
+            startMillis = burst.startMillis();
         }
     }
 
@@ -112,7 +117,10 @@ final class Loss {
     boolean wasOneDelete() {
         Burst burst = deletes;
         return (logged != null && logged.documents(DELETE, documents() / fewOperations()) >= documents() / 2)
-                || (burst != null && burst.operation != null && burst.operation.seconds() >= burst.seconds() / 3);
+                || (burst != null
+                        && burst.caught()
+                                .filter(caught -> caught.operation().seconds() >= burst.seconds() / 3)
+                                .isPresent());
     }
 
     boolean tookFewOperations() {
@@ -137,8 +145,8 @@ final class Loss {
         return log.filter(all -> all.documents(DELETE, documents() / fewOperations()) > 0)
                 .flatMap(all -> all.appName(DELETE))
                 .or(() -> Optional.ofNullable(deletes)
-                        .map(burst -> burst.operation)
-                        .map(caught -> caught.appName()))
+                        .flatMap(Burst::caught)
+                        .map(caught -> caught.operation().appName()))
                 .orElse("");
     }
 }

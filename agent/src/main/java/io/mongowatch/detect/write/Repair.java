@@ -16,6 +16,10 @@ final class Repair {
         return endingAs(damage, Outcome.NO_REPAIR_SEEN);
     }
 
+    static boolean isSeen(Diagnosis damage) {
+        return damage.course().outcome() == Outcome.CLEARED;
+    }
+
     private static Diagnosis endingAs(Diagnosis damage, Outcome outcome) {
         Course course = damage.course();
         return damage.withCourse(new Course(course.alerts(), course.paused(), course.onsetMillis(), outcome));

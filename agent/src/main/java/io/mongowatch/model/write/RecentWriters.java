@@ -37,7 +37,7 @@ public final class RecentWriters {
                     namespace,
                     verb,
                     "",
-                    writer.kind() == Writer.Kind.RETRYABLE ? List.of("_id") : List.of(),
+                    writer.isSingle() ? List.of("_id") : List.of(),
                     List.of(),
                     List.of(),
                     true,

@@ -79,11 +79,6 @@ public record Write(
                 && writer == other.writer;
     }
 
-    /** Whether the oplog shows that its operation changed no other document. */
-    public boolean isSingle() {
-        return writer.kind() == Writer.Kind.RETRYABLE;
-    }
-
     /** Whether it is an update or a replacement. */
     public boolean changesInPlace() {
         return op == Op.UPDATE || op == Op.REPLACE;

@@ -31,8 +31,4 @@ public record WriteBatch(
     public long fromMillis() {
         return events.isEmpty() ? throughMillis : events.get(0).atMillis();
     }
-
-    public WriteBatch with(List<Write> chosen) {
-        return new WriteBatch(stream, shard, chosen, throughMillis, lagSeconds, sampleRatio);
-    }
 }

@@ -28,6 +28,11 @@ public record Writer(Kind kind, long login) {
         return kind != Kind.UNKNOWN && kind != Kind.STREAMED_TRANSACTION;
     }
 
+    /** Whether the oplog shows that the operation changed no other document. */
+    public boolean isSingle() {
+        return kind == Kind.RETRYABLE;
+    }
+
     public boolean isTransaction() {
         return kind == Kind.TRANSACTION || kind == Kind.STREAMED_TRANSACTION;
     }

@@ -78,16 +78,13 @@ class WriteScanTest extends DetectorTable {
     }
 
     @ParameterizedTest
-    @CsvSource({
-        "true, collection_scan, by scanning the collection, yes",
-        "false, partial_index, because its index covers only part of the filter, no"
-    })
-    void itTellsAScanFromAPartialIndex(boolean scansCollection, String culprit, String reason, String flag) {
+    @CsvSource({"true, by scanning the collection, yes", "false, because its index covers only part of the filter, no"})
+    void itTellsAScanFromAPartialIndex(boolean scansCollection, String reason, String flag) {
         scanning = scansCollection;
         Diagnosis finding = fire();
         assertThat(finding.summary())
                 .isEqualTo("Each write to shop.orders examines about 100 documents, " + reason + ".");
-        assertThat(finding.culprit()).isEqualTo(culprit);
+        assertThat(finding.culprit()).isEmpty();
         assertThat(rig.evidence()).containsEntry("writes_per_second", "10/s").containsEntry("collection_scan", flag);
         assertThat(rig.metric("examined_per_write", "shop", "orders")).hasValue(100);
     }
@@ -102,8 +99,8 @@ class WriteScanTest extends DetectorTable {
         ScannedCollection queue = new ScannedCollection(rig);
         rig.run(40, () -> queue.second(0, 5, 55_010, 5, queue.caught(ScannedCollection.POLL, Plan.COLLECTION_SCAN, 2)));
         assertThat(rig.finding().summary())
-                .isEqualTo(
-                        "Writes to shop.orders examine about 11,000 documents each, by scanning the collection; the worst is findAndModify {state: ?} from api.");
+                .isEqualTo("Writes to shop.orders examine about 11,000 documents each, by scanning the collection; the"
+                        + " worst is findAndModify {state: ?} from api.");
         assertThat(rig.evidence()).containsEntry("suggested_index", "{\"state\": 1}");
     }
 
@@ -120,7 +117,8 @@ class WriteScanTest extends DetectorTable {
                         busy.caught(ScannedCollection.READ, Plan.COLLECTION_SCAN, 2),
                         busy.caught(ScannedCollection.POLL, Plan.COLLECTION_SCAN, 4)));
         assertThat(rig.metric("examined_per_write", "shop", "orders")).hasValue(10_000);
-        assertThat(rig.finding().culprit()).isEqualTo("collection_scan");
+        assertThat(rig.finding().culprit()).isEqualTo("api");
+        assertThat(rig.evidence()).containsEntry("collection_scan", "yes");
     }
 
     @ParameterizedTest
@@ -139,14 +137,14 @@ class WriteScanTest extends DetectorTable {
     }
 
     @ParameterizedTest
-    @CsvSource({"25, collection_scan", "24, ''", "0, partial_index"})
-    void aCauseIsNamedOnlyIfTheCountOfScansProvesIt(int scansInAPoll, String culprit) {
+    @CsvSource({"25, yes", "24,", "0, no"})
+    void aCauseIsNamedOnlyIfTheCountOfScansProvesIt(int scansInAPoll, String collectionScan) {
         scanning = false;
         rig.run(31, () -> {
             scans += rig.every(5) ? scansInAPoll : 0;
             play(true);
         });
-        assertThat(rig.finding().culprit()).isEqualTo(culprit);
+        assertThat(rig.evidence().get("collection_scan")).isEqualTo(collectionScan);
     }
 
     @Test
@@ -154,8 +152,8 @@ class WriteScanTest extends DetectorTable {
         fire();
         healthy(30);
         assertThat(rig.snapshot().resolved())
-                .extracting(finding -> finding.diagnosis().culprit())
-                .containsExactly("collection_scan");
+                .extracting(finding -> finding.diagnosis().get(Scans.COLLECTION_SCAN))
+                .containsExactly(Optional.of(true));
     }
 
     @ParameterizedTest

@@ -1,4 +1,4 @@
-package io.mongowatch.detect.write;
+package io.mongowatch.ledger.write;
 
 import static io.mongowatch.model.Unit.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -6,10 +6,15 @@ import static org.assertj.core.api.Assertions.tuple;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.mongowatch.detect.Facts;
+import io.mongowatch.ledger.LedgerHost;
+import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Key;
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.MemoryPool;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
+import io.mongowatch.model.Probe;
+import io.mongowatch.model.Tuning;
 import io.mongowatch.model.operation.Operations;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.Write;
@@ -24,12 +29,56 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class BurstsTest {
+class BulkWritesTest {
     private static final Namespace ORDERS = new Namespace("shop", "orders");
     private final SubjectMaps memory = new SubjectMaps(new MemoryPool(4 * MIB));
-    private final Bursts bursts = new Bursts(memory, false);
+    private final BulkWrites bulk = new BulkWrites(new Host());
     private final List<Burst> ended = new ArrayList<>();
     private long now = 1_000_000;
+
+    private final class Host implements LedgerHost {
+        private final Inventory inventory = new Inventory(new MemoryBudget(96 * MIB));
+
+        @Override
+        public long now() {
+            return now;
+        }
+
+        @Override
+        public boolean isPast() {
+            return false;
+        }
+
+        @Override
+        public Tuning tuning() {
+            return Tuning.DEFAULT;
+        }
+
+        @Override
+        public Inventory inventory() {
+            return inventory;
+        }
+
+        @Override
+        public SubjectMaps memory() {
+            return memory;
+        }
+
+        @Override
+        public boolean ask(Probe probe) {
+            return false;
+        }
+
+        @Override
+        public boolean askForDetail(Probe probe) {
+            return false;
+        }
+    }
+
+    private List<Burst> nextBursts() {
+        bulk.nextRound();
+        return bulk.bursts();
+    }
 
     private void feed(int seconds, int perSecond) {
         for (int i = 0; i < seconds; i++) {
@@ -46,8 +95,8 @@ class BurstsTest {
                             8))
                     .toList();
             now += 1000;
-            bursts.take(new WriteBatch("s", "s", writes, now, 0, 1));
-            bursts.advance().stream().filter(burst -> burst.ended).forEach(ended::add);
+            bulk.observe(new WriteBatch("s", "s", writes, now, 0, 1));
+            nextBursts().stream().filter(Burst::hasEnded).forEach(ended::add);
         }
     }
 
@@ -72,22 +121,22 @@ class BurstsTest {
     @Test
     void anUpdateManyThatMerelyCoincidesDoesNotExplainSteadyTraffic() {
         feed(2, 1000);
-        bursts.take(
+        bulk.observe(
                 new Operations(now, List.of(new Operations.Operation(ORDERS, "update", true, "1", "app", 0.5)), false));
-        assertThat(bursts.advance()).singleElement().matches(burst -> burst.operation != null);
-        bursts.take(new Operations(now, List.of(), false));
+        assertThat(nextBursts()).singleElement().matches(burst -> burst.caught().isPresent());
+        bulk.observe(new Operations(now, List.of(), false));
         feed(30, 1000);
-        assertThat(bursts.advance()).isEmpty();
+        assertThat(nextBursts()).isEmpty();
     }
 
     @Test
     void anOperationThatPausesIsStillOneBurst() {
         feed(2, 20_000);
-        bursts.take(
+        bulk.observe(
                 new Operations(now, List.of(new Operations.Operation(ORDERS, "update", true, "1", "app", 2)), false));
         feed(8, 0);
         feed(3, 20_000);
-        bursts.take(new Operations(now, List.of(), false));
+        bulk.observe(new Operations(now, List.of(), false));
         feed(10, 0);
         assertThat(ended).extracting(Burst::documents).containsExactly(100_000.0);
     }
@@ -126,7 +175,7 @@ class BurstsTest {
         feed(2, 1000);
         feed(1, 3000);
         feed(10, 0);
-        assertThat(ended.get(0).rates.points()).extracting(Point::value).startsWith(0.0, 1000.0, 1000.0, 3000.0, 0.0);
+        assertThat(ended.get(0).rates()).extracting(Point::value).startsWith(0.0, 1000.0, 1000.0, 3000.0, 0.0);
     }
 
     @ParameterizedTest
@@ -140,11 +189,11 @@ class BurstsTest {
     void onlyAMultiDocumentWriteOfItsKindThatBeganWithItExplainsABurst(
             String collection, String op, boolean multi, double seconds, boolean explains) {
         feed(5, 1000);
-        bursts.take(new Operations(
+        bulk.observe(new Operations(
                 now,
                 List.of(new Operations.Operation(new Namespace("shop", collection), op, multi, "1", "app", seconds)),
                 false));
-        assertThat(bursts.advance().get(0).isOperationRunning()).isEqualTo(explains);
+        assertThat(nextBursts().get(0).isOperationRunning()).isEqualTo(explains);
     }
 
     @Test
@@ -157,10 +206,10 @@ class BurstsTest {
                 new Write(now, ORDERS, Write.Op.REPLACE, key, 600, 8, List.of(), "", 0),
                 new Write(now, ORDERS, Write.Op.DELETE, key, 700, 0, List.of(), "", 0),
                 new Write(now, ORDERS, Write.Op.INSERT, key, 900, 8, List.of(), "", 0));
-        bursts.take(Facts.batch(now + 9000, "s", writes));
-        bursts.take(Facts.batch(now, "t", writes.subList(0, 1)));
-        assertThat(bursts.advance())
-                .extracting(burst -> burst.place.root(), Burst::documents, Burst::shard, burst -> burst.ended)
+        bulk.observe(Facts.batch(now + 9000, "s", writes));
+        bulk.observe(Facts.batch(now, "t", writes.subList(0, 1)));
+        assertThat(nextBursts())
+                .extracting(burst -> burst.place().root(), Burst::documents, Burst::shard, Burst::hasEnded)
                 .containsExactlyInAnyOrder(
                         tuple("a", 1200.0, "", false),
                         tuple("ab", 500.0, "s", true),
@@ -171,7 +220,7 @@ class BurstsTest {
     @Test
     void oldWritesOfAShardThatIsCatchingUpAreNotCountedIntoABurst() {
         feed(1, 1000);
-        bursts.take(Facts.batch(
+        bulk.observe(Facts.batch(
                 now + 9000, "t", List.of(Facts.update(now - 600_000, ORDERS, Facts.key("{_id: 1}"), "title", 8, 100))));
         feed(10, 0);
         assertThat(ended).extracting(Burst::documents).containsExactly(1000.0);
@@ -183,19 +232,19 @@ class BurstsTest {
                 .mapToObj(
                         minute -> Facts.update(now + minute * 60_000L, ORDERS, Facts.key("{_id: 1}"), "title", 8, 2000))
                 .toList();
-        bursts.take(Facts.batch(now + 3_600_000, "s", pulses));
-        assertThat(bursts.advance()).noneMatch(burst -> burst.ended);
+        bulk.observe(Facts.batch(now + 3_600_000, "s", pulses));
+        assertThat(nextBursts()).noneMatch(Burst::hasEnded);
     }
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void writesThatRunSideBySideEachExplainABurst(boolean fieldsKnown) {
         Key key = Facts.key("{_id: 1}");
-        bursts.take(Facts.batch(
+        bulk.observe(Facts.batch(
                 now + 1000,
                 "s",
                 List.of(Facts.update(now, ORDERS, key, "a", 8, 400), Facts.update(now, ORDERS, key, "b", 8, 900))));
-        bursts.take(new Operations(
+        bulk.observe(new Operations(
                 now + 1000,
                 List.of(
                         new Operations.Operation(
@@ -203,9 +252,11 @@ class BurstsTest {
                         new Operations.Operation(ORDERS, "update", true, "s:2", "a", 1, List.of("a")),
                         new Operations.Operation(ORDERS, "update", true, "s:3", "c", 1, List.of("c"))),
                 false));
-        assertThat(bursts.advance())
+        assertThat(nextBursts())
                 .hasSize(2)
-                .allSatisfy(burst -> assertThat(burst.operation.appName()).isEqualTo(burst.place.root()));
+                .allSatisfy(burst -> assertThat(
+                                burst.caught().orElseThrow().operation().appName())
+                        .isEqualTo(burst.place().root()));
     }
 
     @ParameterizedTest
@@ -213,9 +264,9 @@ class BurstsTest {
     void aRunningWriteOpensASlowBurstOnlyIfItRaisedTheRate(int usual, int raised, int count) {
         feed(40, usual);
         feed(4, raised);
-        bursts.take(
+        bulk.observe(
                 new Operations(now, List.of(new Operations.Operation(ORDERS, "update", true, "1", "app", 4)), false));
         feed(1, raised);
-        assertThat(bursts.advance()).hasSize(count).allMatch(burst -> burst.documents() == 500);
+        assertThat(nextBursts()).hasSize(count).allMatch(burst -> burst.documents() == 500);
     }
 }
