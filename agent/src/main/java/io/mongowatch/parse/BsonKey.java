@@ -1,11 +1,10 @@
 package io.mongowatch.parse;
 
 import static io.mongowatch.model.Unit.BYTES;
-import static io.mongowatch.mongo.Commands.array;
-import static io.mongowatch.mongo.Commands.doc;
+import static io.mongowatch.parse.Bson.array;
+import static io.mongowatch.parse.Bson.doc;
 
 import io.mongowatch.model.Key;
-import io.mongowatch.mongo.ServerError;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
@@ -85,15 +84,23 @@ public final class BsonKey implements Key {
                 array(doc("$lte", array(doc("$bsonSize", doc("v", expression)), MAX_BYTES)), expression, "$$REMOVE"));
     }
 
-    /** The key made of the fields and the array that {@link #valuesOf} gave for them. It fails the read if they were withheld. */
+    /**
+     * The key made of the fields and the array that {@link #valuesOf} gave for them. It fails the read if they were
+     * withheld.
+     */
     public static BsonKey fromValues(List<String> fields, @Nullable BsonValue values) {
         if (values == null || !values.isArray()) {
-            throw new ServerError(0, "a key is longer than " + BYTES.format(MAX_BYTES));
+            throw new MissingField("a key is longer than " + BYTES.format(MAX_BYTES));
         }
         BsonDocument key = new BsonDocument();
         Iterator<BsonValue> each = values.asArray().iterator();
         fields.forEach(field -> key.append(field, each.next()));
         return of(key);
+    }
+
+    /** Its own array, which the caller must not change. */
+    public byte[] bytes() {
+        return bytes;
     }
 
     @Override
@@ -140,7 +147,9 @@ public final class BsonKey implements Key {
         return other instanceof BsonKey key && Arrays.equals(bytes, key.bytes);
     }
 
-    /** Counters and ObjectIds differ only in neighbouring bytes, on which {@link Arrays#hashCode} collides all the time. */
+    /**
+     * Counters and ObjectIds differ only in neighbouring bytes, on which {@link Arrays#hashCode} collides all the time.
+     */
     @Override
     public int hashCode() {
         if (hash == 0) {

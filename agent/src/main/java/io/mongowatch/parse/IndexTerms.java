@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.bson.BsonBoolean;
 
-/** Reads what commands and the definitions of indexes have in common: a key pattern and a collation. */
+/** Reads what commands and the definitions of indexes have in common: a key pattern, a hint and a collation. */
 public final class IndexTerms {
     private static final Pattern SETTING = Pattern.compile("[\\w@=;-]{1,60}");
 
@@ -24,6 +24,30 @@ public final class IndexTerms {
                                 ? (pattern.numberOr(1, path) < 0 ? "-1" : "1")
                                 : FieldPaths.shortened(pattern.text(path)).intern()))
                 .toList();
+    }
+
+    /** A command's hint in a form that can be compared; empty if it has none. */
+    public static String hint(Reply command) {
+        // $queryStats, and a shard that mongos has sent it to, may give a name inside a document.
+        String name = command.text("hint").isEmpty() ? command.text("hint", "$hint") : command.text("hint");
+        if (!name.isEmpty()) {
+            return hintByName(name);
+        }
+        List<Index.Field> key = key(command.child("hint"));
+        return key.isEmpty() ? "" : hintByKey(key);
+    }
+
+    /** The hints that name an index. */
+    public static Stream<String> hintsFor(Index index) {
+        return Stream.of(hintByName(index.name()), hintByKey(index.key()));
+    }
+
+    private static String hintByName(String name) {
+        return FieldPaths.shortened("name " + name);
+    }
+
+    private static String hintByKey(List<Index.Field> key) {
+        return FieldPaths.shortened("key " + Index.defaultName(key));
     }
 
     /** Only the settings that MongoDB knows are taken, so the result is safe to show and to paste. */

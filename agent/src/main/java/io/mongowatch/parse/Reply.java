@@ -45,7 +45,7 @@ public record Reply(BsonDocument bson) {
 
     /** Fails the read if the figure is missing. */
     public double number(String... path) {
-        return optional(path).orElseThrow(() -> new MissingField(path));
+        return optional(path).orElseThrow(() -> MissingField.at(path));
     }
 
     /** The sum of several fields, if all are there. */
@@ -77,7 +77,7 @@ public record Reply(BsonDocument bson) {
         if (value instanceof BsonDateTime date) {
             return date.getValue();
         }
-        throw new MissingField(path);
+        throw MissingField.at(path);
     }
 
     public List<Reply> children(String... path) {

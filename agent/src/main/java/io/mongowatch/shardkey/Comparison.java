@@ -12,7 +12,7 @@ public final class Comparison {
     private static final double RESHARD_DISK_FACTOR = 1.2;
     private static final double MAX_SCATTER_SHARE = 0.1;
 
-    final Sample sample;
+    final SampledDocuments sample;
     final int shards;
     final List<Prediction> candidates;
     final Optional<Prediction> current;
@@ -20,7 +20,8 @@ public final class Comparison {
     final boolean redact;
     final ReshardCost cost;
 
-    private Comparison(Sample sample, int shards, List<ShardKey> keys, Optional<Workload> workload, boolean redact) {
+    private Comparison(
+            SampledDocuments sample, int shards, List<ShardKey> keys, Optional<Workload> workload, boolean redact) {
         this.sample = sample;
         this.workload = workload;
         this.redact = redact;
@@ -34,7 +35,7 @@ public final class Comparison {
 
     /** Zero shards means as many as the cluster has, and at least two. */
     public static Comparison of(
-            Sample sample, Optional<Workload> workload, List<ShardKey> keys, int shards, boolean redact) {
+            SampledDocuments sample, Optional<Workload> workload, List<ShardKey> keys, int shards, boolean redact) {
         return new Comparison(sample, shards > 0 ? shards : Math.max(2, sample.shards()), keys, workload, redact);
     }
 
@@ -64,9 +65,9 @@ public final class Comparison {
                         sizeNotes().stream(),
                         workload
                                 .filter(seen -> !seen.whole())
-                                .map(
-                                        seen ->
-                                                "A primary or an index changed during the watch, so some operations were not counted. Watch again.")
+                                .map(seen ->
+                                        "A primary or an index changed during the watch, so some operations were not"
+                                                + " counted. Watch again.")
                                 .stream())
                 .toList();
     }

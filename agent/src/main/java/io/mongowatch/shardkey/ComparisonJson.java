@@ -23,7 +23,7 @@ record ComparisonJson(
         @Nullable KeyJson current) {
 
     static ComparisonJson of(Comparison comparison) {
-        Sample sample = comparison.sample;
+        SampledDocuments sample = comparison.sample;
         return new ComparisonJson(
                 sample.namespace().toString(),
                 Math.round(sample.documents()),

@@ -44,7 +44,7 @@ public final class ComparisonReport {
     }
 
     public static String text(Comparison comparison) {
-        Sample sample = comparison.sample;
+        SampledDocuments sample = comparison.sample;
         List<Prediction> all = Stream.concat(comparison.candidates.stream(), comparison.current.stream())
                 .distinct()
                 .toList();

@@ -23,8 +23,8 @@ import org.bson.BsonDocument;
 import org.bson.BsonValue;
 
 /**
- * What one key would do. The sample is cut into equal bytes in key order, as the balancer would leave it, and its newest
- * documents stand for new writes.
+ * What one key would do. The sample is cut into equal bytes in key order, as the balancer would leave it, and its
+ * newest documents stand for new writes.
  *
  * @param monotonicity the rank correlation of the key with insertion order, from -1 to 1
  */
@@ -48,11 +48,11 @@ record Prediction(
     private static final int OUTLIERS = 5;
 
     /** The sampled documents under one key value. */
-    private record Value(List<Sample.Row> rows, double bytes) {}
+    private record Value(List<SampledDocuments.Row> rows, double bytes) {}
 
-    static Prediction of(ShardKey key, Sample sample, int shards, boolean redact) {
-        Function<Sample.Row, BsonValue> routed = sample.reader(key.columns());
-        Map<BsonValue, List<Sample.Row>> grouped = new TreeMap<>(BsonOrder::compare);
+    static Prediction of(ShardKey key, SampledDocuments sample, int shards, boolean redact) {
+        Function<SampledDocuments.Row, BsonValue> routed = sample.reader(key.columns());
+        Map<BsonValue, List<SampledDocuments.Row>> grouped = new TreeMap<>(BsonOrder::compare);
         sample.rows()
                 .forEach(row -> grouped.computeIfAbsent(routed.apply(row), unused -> new ArrayList<>(1))
                         .add(row));
@@ -65,8 +65,8 @@ record Prediction(
                                 .sum()))
                 .toList();
         double sampledBytes = values.stream().mapToDouble(Value::bytes).sum();
-        IdentityHashMap<Sample.Row, Integer> ranks = new IdentityHashMap<>();
-        IdentityHashMap<Sample.Row, Integer> placed = new IdentityHashMap<>();
+        IdentityHashMap<SampledDocuments.Row, Integer> ranks = new IdentityHashMap<>();
+        IdentityHashMap<SampledDocuments.Row, Integer> placed = new IdentityHashMap<>();
         double[] data = new double[shards];
         double before = 0;
         for (Value value : values) {
@@ -80,7 +80,7 @@ record Prediction(
             before += value.bytes();
         }
         int size = sample.rows().size();
-        Collection<List<Sample.Row>> histories = histories(sample);
+        Collection<List<SampledDocuments.Row>> histories = histories(sample);
         double monotonicity = histories.stream()
                 .mapToDouble(rows -> correlation(rows, ranks) * rows.size() / size)
                 .sum();
@@ -96,7 +96,7 @@ record Prediction(
         }
         Value top = Collections.max(
                 values, Comparator.comparingInt(value -> value.rows().size()));
-        Function<Sample.Row, BsonValue> plain = sample.reader(key.unhashedColumns());
+        Function<SampledDocuments.Row, BsonValue> plain = sample.reader(key.unhashedColumns());
         double topShare = (double) top.rows().size() / size;
         double missing = shareWithField(sample, plain, BsonValue::isNull);
         double arrays = shareWithField(sample, plain, BsonValue::isArray);
@@ -134,19 +134,24 @@ record Prediction(
                 problems.keySet().stream().filter(problems::get).toList());
     }
 
-    /** One huge document that happens to be drawn would stand for thousands, and pull the cut between the shards to itself. */
-    private static int heaviestCounted(Sample sample) {
-        int[] sizes =
-                sample.rows().stream().mapToInt(Sample.Row::bytes).sorted().toArray();
+    /**
+     * One huge document that happens to be drawn would stand for thousands, and pull the cut between the shards to
+     * itself.
+     */
+    private static int heaviestCounted(SampledDocuments sample) {
+        int[] sizes = sample.rows().stream()
+                .mapToInt(SampledDocuments.Row::bytes)
+                .sorted()
+                .toArray();
         return sizes[sizes.length - 1 - Math.min(OUTLIERS, sizes.length / 100)];
     }
 
     /** The rows in insertion order. Record ids compare only within a shard. */
-    private static Collection<List<Sample.Row>> histories(Sample sample) {
-        Function<Sample.Row, BsonValue> current = sample.reader(
+    private static Collection<List<SampledDocuments.Row>> histories(SampledDocuments sample) {
+        Function<SampledDocuments.Row, BsonValue> current = sample.reader(
                 sample.current() == null ? List.of() : sample.current().columns());
         return sample.rows().stream()
-                .sorted(Comparator.comparingDouble(Sample.Row::recordId))
+                .sorted(Comparator.comparingDouble(SampledDocuments.Row::recordId))
                 .collect(Collectors.groupingBy(
                         row -> Optional.ofNullable(sample.owners().floorEntry(current.apply(row)))
                                 .map(Map.Entry::getValue)
@@ -154,7 +159,8 @@ record Prediction(
                 .values();
     }
 
-    private static double correlation(List<Sample.Row> rows, IdentityHashMap<Sample.Row, Integer> ranks) {
+    private static double correlation(
+            List<SampledDocuments.Row> rows, IdentityHashMap<SampledDocuments.Row, Integer> ranks) {
         double meanRank = rows.stream()
                 .mapToDouble(row -> requireNonNull(ranks.get(row)))
                 .average()
@@ -178,7 +184,7 @@ record Prediction(
     }
 
     private static double shareWithField(
-            Sample sample, Function<Sample.Row, BsonValue> fields, Predicate<BsonValue> test) {
+            SampledDocuments sample, Function<SampledDocuments.Row, BsonValue> fields, Predicate<BsonValue> test) {
         return (double) sample.rows().stream()
                         .filter(row -> fields.apply(row).asArray().stream().anyMatch(test))
                         .count()

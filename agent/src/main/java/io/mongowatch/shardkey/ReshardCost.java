@@ -16,7 +16,7 @@ record ReshardCost(double seconds, double oplogBytesPerShard) {
             + " of data and indexes, or " + COUNT.format(DOCUMENTS_A_SECOND)
             + " documents, a second, and logs each document once. The server takes five minutes at least.";
 
-    static ReshardCost of(Sample sample, int shards) {
+    static ReshardCost of(SampledDocuments sample, int shards) {
         double copying = Math.max(
                 (sample.sizeBytes() + sample.indexBytes()) / BYTES_A_SECOND, sample.documents() / DOCUMENTS_A_SECOND);
         return new ReshardCost(

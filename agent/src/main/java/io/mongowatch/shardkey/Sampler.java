@@ -41,7 +41,7 @@ public final class Sampler {
         this.namespace = namespace;
     }
 
-    public Future<Sample> take(List<ShardKey> candidates, int size) {
+    public Future<SampledDocuments> take(List<ShardKey> candidates, int size) {
         return router.first(
                         namespace.database(),
                         doc(
@@ -100,11 +100,12 @@ public final class Sampler {
                                 : null;
                         double stored = sum(stats.result(), "count");
                         double documents = stored - sum(stats.result(), "orphans");
-                        List<Sample.Column> columns = Stream.concat(candidates.stream(), Stream.ofNullable(current))
+                        List<SampledDocuments.Column> columns = Stream.concat(
+                                        candidates.stream(), Stream.ofNullable(current))
                                 .flatMap(key -> Stream.concat(key.columns().stream(), key.unhashedColumns().stream()))
                                 .distinct()
                                 .toList();
-                        Sample sample = new Sample(
+                        SampledDocuments sample = new SampledDocuments(
                                 namespace,
                                 documents,
                                 sum(stats.result(), "size") * documents / stored,
@@ -136,7 +137,7 @@ public final class Sampler {
                 });
     }
 
-    private Future<Void> readOwners(Sample sample, Reply entry) {
+    private Future<Void> readOwners(SampledDocuments sample, Reply entry) {
         return sample.current() == null
                 ? Future.succeededFuture()
                 : router.each(
@@ -155,7 +156,7 @@ public final class Sampler {
                                         chunk.text("shard")));
     }
 
-    private Future<Void> readRows(Sample sample, int size, double smallestShard) {
+    private Future<Void> readRows(SampledDocuments sample, int size, double smallestShard) {
         // From 5% of a shard $sample would scan and sort it all, and a filtered scan is cheaper.
         if (size >= smallestShard * 0.04 && size >= sample.documents() * 0.005) {
             return read(
@@ -195,7 +196,7 @@ public final class Sampler {
                 });
     }
 
-    private Future<Void> read(Sample sample, BsonDocument filter, int limit) {
+    private Future<Void> read(SampledDocuments sample, BsonDocument filter, int limit) {
         List<BsonDocument> values = sample.columns().stream()
                 .map(column -> {
                     String path = "$" + column.field();
@@ -227,7 +228,7 @@ public final class Sampler {
                         doc("$limit", limit)),
                 // A clustered collection's record id is no number. Its _id order is then all that is known of its age.
                 row -> sample.rows()
-                        .add(new Sample.Row(
+                        .add(new SampledDocuments.Row(
                                 row.numberOr(sample.rows().size(), "r"),
                                 (int) row.number("b"),
                                 List.copyOf(requireNonNull(row.value("v")).asArray()))));

@@ -77,13 +77,15 @@ public record ShardKey(List<String> fields, String hashedField) {
     }
 
     /** The columns by which documents are routed. */
-    List<Sample.Column> unhashedColumns() {
-        return fields.stream().map(field -> new Sample.Column(field, false)).toList();
+    List<SampledDocuments.Column> unhashedColumns() {
+        return fields.stream()
+                .map(field -> new SampledDocuments.Column(field, false))
+                .toList();
     }
 
-    List<Sample.Column> columns() {
+    List<SampledDocuments.Column> columns() {
         return fields.stream()
-                .map(field -> new Sample.Column(field, field.equals(hashedField)))
+                .map(field -> new SampledDocuments.Column(field, field.equals(hashedField)))
                 .toList();
     }
 

@@ -29,9 +29,9 @@ import java.util.stream.Stream;
 import org.bson.BsonDocument;
 
 /**
- * Watches a collection's operations. The server counts each use of an index and each collection scan, however fast, and samples
- * of the running operations say which shapes those were. An index whose users were never caught is taken to be searched by all
- * of its fields.
+ * Watches a collection's operations. The server counts each use of an index and each collection scan, however fast, and
+ * samples of the running operations say which shapes those were. An index whose users were never caught is taken to be
+ * searched by all of its fields.
  */
 public final class WorkloadWatch {
     private static final long SAMPLE_MILLIS = 97;
@@ -40,7 +40,7 @@ public final class WorkloadWatch {
     private static final List<String> NO_INDEX = List.of();
 
     private final Gateway router;
-    private final Sample sample;
+    private final SampledDocuments sample;
     private final Namespace namespace;
     private final Clock clock;
     private final Timers timers;
@@ -51,7 +51,7 @@ public final class WorkloadWatch {
     /** One counter on one member: of an index, or of collection scans. */
     private record Counter(List<String> index, String name, String host) {}
 
-    public WorkloadWatch(Gateway router, Sample sample, Clock clock, Timers timers) {
+    public WorkloadWatch(Gateway router, SampledDocuments sample, Clock clock, Timers timers) {
         this.router = router;
         this.sample = sample;
         this.namespace = sample.namespace();

@@ -2,6 +2,7 @@ package io.mongowatch.source;
 
 import io.mongowatch.model.Clock;
 import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.write.WriteTimes;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
@@ -54,7 +55,9 @@ public final class ServerClocks {
         shardOffsets.keySet().retainAll(shards);
     }
 
-    /** When a shard's clock showed this time. A shard that has not been heard from is taken to agree with the router. */
+    /**
+     * When a shard's clock showed this time. A shard that has not been heard from is taken to agree with the router.
+     */
     public long toAgentTime(String shard, long serverMillis) {
         return serverMillis - offset(shard);
     }
@@ -64,7 +67,9 @@ public final class ServerClocks {
         return clock.millis() + offset(shard);
     }
 
-    /** When the cluster time had this value. Servers pass it to each other, so it follows the fastest primary's clock. */
+    /**
+     * When the cluster time had this value. Servers pass it to each other, so it follows the fastest primary's clock.
+     */
     public long clusterTimeToAgentTime(long clusterTime) {
         return Math.min(clock.millis(), millisOf(clusterTime) - leadingOffset());
     }
@@ -91,12 +96,6 @@ public final class ServerClocks {
             return latestClusterTime + 1;
         }
         return Math.max(latestClusterTime + 1, (serverNow(shard) / 1000) << 32);
-    }
-
-    /** Places a write on the agent's clock. */
-    public interface WriteTimes {
-        /** The wall time is zero if the server gave none. */
-        long atMillis(long wallMillis, long clusterTime);
     }
 
     private long offset(String shard) {

@@ -19,10 +19,11 @@ class ComparisonReportTest {
 
     private static String report(ShardKey... candidates) {
         Random random = new Random(1);
-        List<Sample.Row> rows = IntStream.range(0, 2000)
-                .mapToObj(i -> new Sample.Row(i, 60, List.of(new BsonInt64(random.nextLong()), new BsonInt32(i))))
+        List<SampledDocuments.Row> rows = IntStream.range(0, 2000)
+                .mapToObj(i ->
+                        new SampledDocuments.Row(i, 60, List.of(new BsonInt64(random.nextLong()), new BsonInt32(i))))
                 .toList();
-        Sample sample = new Sample(
+        SampledDocuments sample = new SampledDocuments(
                 new Namespace("shop", "events"),
                 1e6,
                 6e7,
@@ -31,7 +32,7 @@ class ComparisonReportTest {
                 2,
                 null,
                 new TreeMap<>(BsonOrder::compare),
-                List.of(new Sample.Column("_id", true), new Sample.Column("_id", false)),
+                List.of(new SampledDocuments.Column("_id", true), new SampledDocuments.Column("_id", false)),
                 rows);
         return ComparisonReport.text(Comparison.of(sample, Optional.empty(), List.of(candidates), 2, false));
     }

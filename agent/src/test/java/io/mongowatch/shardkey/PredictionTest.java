@@ -17,13 +17,13 @@ class PredictionTest {
     void oneHugeDocumentInTheSampleDoesNotMakeAHashedKeyUneven() {
         Random random = new Random(1);
         ShardKey key = new ShardKey(List.of("_id"), "_id");
-        List<Sample.Row> rows = IntStream.range(0, 2000)
-                .mapToObj(i -> new Sample.Row(
+        List<SampledDocuments.Row> rows = IntStream.range(0, 2000)
+                .mapToObj(i -> new SampledDocuments.Row(
                         i,
                         i == 7 ? 300_000 : 60,
                         List.of(new BsonInt64(i == 7 ? Long.MIN_VALUE : random.nextLong()), new BsonInt32(i))))
                 .toList();
-        Sample sample = new Sample(
+        SampledDocuments sample = new SampledDocuments(
                 new Namespace("shop", "events"),
                 1e6,
                 6e7,
@@ -32,7 +32,7 @@ class PredictionTest {
                 2,
                 null,
                 new TreeMap<>(BsonOrder::compare),
-                List.of(new Sample.Column("_id", true), new Sample.Column("_id", false)),
+                List.of(new SampledDocuments.Column("_id", true), new SampledDocuments.Column("_id", false)),
                 rows);
         assertThat(Prediction.of(key, sample, 2, false).problems()).isEmpty();
     }

@@ -16,7 +16,7 @@ import io.mongowatch.lab.cluster.Node;
 import io.mongowatch.lab.cluster.Scratch;
 import io.mongowatch.lab.incident.ScenarioContext;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.source.write.changestream.Sampling;
+import io.mongowatch.parse.write.Sampling;
 import io.mongowatch.source.write.changestream.StreamCommand;
 import io.vertx.core.json.JsonObject;
 import java.util.ArrayList;

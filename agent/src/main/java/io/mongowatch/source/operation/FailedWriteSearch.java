@@ -10,6 +10,8 @@ import io.mongowatch.model.write.FailedWrite;
 import io.mongowatch.model.write.FinishedWrite;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.log.LoggedWrite;
+import io.mongowatch.parse.log.ServerLog;
 import io.mongowatch.schedule.BackgroundBudget;
 import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.member.ReplicaSet;
@@ -61,13 +63,13 @@ final class FailedWriteSearch {
     private Future<?> search(ReplicaSet set) {
         List<String> hosts = set.hosts();
         long aheadMillis = context.clocks.serverNow(set.shard) - context.now();
-        return ServerLog.read(set.gateway(hosts.get(0))).compose(log -> {
+        return LogReader.read(set.gateway(hosts.get(0))).compose(log -> {
             take(log, aheadMillis);
             boolean failedOver =
                     log.withId(BECAME_PRIMARY).anyMatch(line -> line.millis("t") - aheadMillis >= probe.sinceMillis());
             return SourceContext.inTurn(
                     failedOver ? hosts.subList(1, hosts.size()) : List.<String>of(),
-                    host -> ServerLog.read(set.gateway(host))
+                    host -> LogReader.read(set.gateway(host))
                             .onSuccess(other -> take(other, aheadMillis))
                             .onFailure(failure -> complete = false)
                             .otherwiseEmpty());

@@ -9,7 +9,10 @@ import io.mongowatch.model.operation.Plan;
 import io.mongowatch.model.operation.RefusedWrites;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.mongo.Deployment;
+import io.mongowatch.parse.IndexTerms;
 import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.log.ServerLog;
+import io.mongowatch.parse.operation.ShapeParser;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.SourceContext;
@@ -25,7 +28,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 
-/** Reads each new line of a shard's primary's log once, for its slow operations and its writes refused at the size limit. */
+/**
+ * Reads each new line of a shard's primary's log once, for its slow operations and its writes refused at the size
+ * limit.
+ */
 public final class LogPoll implements Poll {
     public static final SourceSpec SPEC = SourceSpec.named("log")
             .offers(RefusedWrites.class)
@@ -57,7 +63,7 @@ public final class LogPoll implements Poll {
             return Future.succeededFuture(note());
         }
         String primary = set.hosts().get(0);
-        return ServerLog.read(set.primaryGateway()).map(log -> {
+        return LogReader.read(set.primaryGateway()).map(log -> {
             boolean continues = readMillis != 0 && primary.equals(host) && log.written() >= linesRead;
             long fresh = continues ? log.written() - linesRead : log.lines().size();
             // Another member's log, or a new process's, has no place to go on from, so there the time decides.
@@ -73,7 +79,9 @@ public final class LogPoll implements Poll {
         });
     }
 
-    /** The server always sends all the lines that it holds, so the next read waits until about a third of them are new. */
+    /**
+     * The server always sends all the lines that it holds, so the next read waits until about a third of them are new.
+     */
     private long restMillis(long fresh, ServerLog log) {
         return Math.min(
                 MAX_REST_MILLIS, (context.now() - readMillis) * log.lines().size() / (3 * Math.max(1, fresh)));
@@ -105,7 +113,10 @@ public final class LogPoll implements Poll {
         }
     }
 
-    /** A filter for the id with which the error ends, up to 8.0, if that is a whole number, a plain string or an ObjectId. */
+    /**
+     * A filter for the id with which the error ends, up to 8.0, if that is a whole number, a plain string or an
+     * ObjectId.
+     */
     private static Optional<BsonDocument> refusedId(Reply line) {
         return REFUSED_ID
                 .matcher(line.text("attr", "error"))
@@ -124,7 +135,7 @@ public final class LogPoll implements Poll {
         }
         boolean laterBatch = attr.has("originatingCommand");
         Reply command = attr.child(laterBatch ? "originatingCommand" : "command");
-        context.shapes.hints.note(namespace, Hints.of(command));
+        context.shapes.hints.note(namespace, IndexTerms.hint(command));
         if (end <= sinceMillis) {
             return;
         }

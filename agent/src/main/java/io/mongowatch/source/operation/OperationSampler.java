@@ -10,6 +10,7 @@ import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.parse.BsonKey;
 import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.operation.ShapeParser;
 import io.vertx.core.Future;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -20,8 +21,10 @@ import org.bson.BsonDocument;
 public final class OperationSampler {
     private static final int MAX_ROWS = 100;
     private static final BsonDocument AT_WORK = BsonDocument.parse("""
-            {$match: {active: true, connectionId: {$exists: true}, appName: {$ne: "mongowatch"}, waitingForLock: {$ne: true},
-              "cursor.tailable": {$ne: true}, ns: {$not: /^(admin|config|local)\\.|\\.\\$cmd|^$/}, microsecs_running: {$exists: true}}}""");
+            {$match: {active: true, connectionId: {$exists: true}, appName: {$ne: "mongowatch"},
+              waitingForLock: {$ne: true},
+              "cursor.tailable": {$ne: true}, ns: {$not: /^(admin|config|local)\\.|\\.\\$cmd|^$/},"
+              + " microsecs_running: {$exists: true}}}""");
     private static final BsonDocument FIELDS = BsonDocument.parse("""
             {$project: {ns: 1, op: 1, appName: 1, planSummary: 1, micros: "$microsecs_running",
               login: {$first: "$effectiveUsers"}, command: {$ifNull: ["$cursor.originatingCommand", "$command"]}}}""");
@@ -90,7 +93,10 @@ public final class OperationSampler {
                                 "$$REMOVE"))));
     }
 
-    /** The first names of a document, two levels deep, with 1 for each value. An array becomes empty, and a number or name stays. */
+    /**
+     * The first names of a document, two levels deep, with 1 for each value. An array becomes empty, and a number or
+     * name stays.
+     */
     private static BsonDocument namesOf(String value) {
         BsonDocument names = withValues(value, ifType("$$this.v", "object", withValues("$$this.v", 1), 1));
         return ifType(

@@ -11,6 +11,7 @@ import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Deployment;
 import io.mongowatch.parse.BsonKey;
 import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.operation.ShapeParser;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.ServerClocks;
 import io.mongowatch.source.SourceContext;
@@ -22,8 +23,8 @@ import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 
 /**
- * Adds the time of each shape from {@code $queryStats}, which misses none for being fast. It is used only where it is on
- * and the login may read it. A server that records only some queries, as 9.0 does by default, counts those that it
+ * Adds the time of each shape from {@code $queryStats}, which misses none for being fast. It is used only where it is
+ * on and the login may read it. A server that records only some queries, as 9.0 does by default, counts those that it
  * passes over, and the times are scaled up by that share.
  */
 public final class QueryStatsPoll implements Poll {

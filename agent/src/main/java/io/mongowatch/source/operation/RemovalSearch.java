@@ -9,6 +9,7 @@ import io.mongowatch.model.write.Removals.Removal;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.log.ServerLog;
 import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.member.ReplicaSet;
 import io.vertx.core.Future;
@@ -52,7 +53,7 @@ final class RemovalSearch {
 
     private Future<?> search(ReplicaSet set) {
         Gateway primary = set.primaryGateway().urgently();
-        return ServerLog.read(primary).compose(log -> {
+        return LogReader.read(primary).compose(log -> {
             long since = probe.sinceMillis() + context.clocks.serverNow(set.shard) - context.now();
             complete &= log.reachesBackTo(since);
             log.slowOperationsWith("ndeleted")

@@ -17,7 +17,7 @@ public final class ScatterSearch {
     private ScatterSearch() {}
 
     public static Future<Answer.ScatterSuspects> run(SourceContext context) {
-        return ServerLog.read(context.router())
+        return LogReader.read(context.router())
                 .map(log -> new Answer.ScatterSuspects(log
                         .slowOperationsWith("nShards")
                         .filter(line ->

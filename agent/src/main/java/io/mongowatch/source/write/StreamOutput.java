@@ -9,6 +9,7 @@ import io.mongowatch.model.write.CollectionRemoval;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.parse.write.FeedEvent;
 import io.mongowatch.source.SourceContext;
 import java.util.ArrayList;
 import java.util.List;
@@ -94,7 +95,9 @@ public final class StreamOutput {
         consumer.take(scope, new Gap(scope.shard(), reason));
     }
 
-    /** Reports a stream that has answered, with any limit on what it covers. It is blind if its position stands still. */
+    /**
+     * Reports a stream that has answered, with any limit on what it covers. It is blind if its position stands still.
+     */
     public void answered(LagPolicy lag, String note) {
         if (lag.isStalled(context.now())) {
             blind("stalled: nothing has been majority-committed for "

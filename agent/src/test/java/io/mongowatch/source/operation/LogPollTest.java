@@ -12,6 +12,7 @@ import io.mongowatch.model.operation.RefusedWrites;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.operation.ShapeParser;
 import io.mongowatch.source.FakeCluster;
 import io.mongowatch.source.member.ReplicaSet;
 import java.util.ArrayList;
@@ -45,7 +46,10 @@ class LogPollTest {
     private void write(int lines, String app, String field) {
         cluster.time.advance(ofSeconds(21));
         log.addAll(Collections.nCopies(lines, """
-                {"t":{"$date":%d},"id":51803,"attr":{"ns":"shop.orders","appName":"%s","command":{"find":"orders","filter":{"%s":7}},"planSummary":"COLLSCAN","docsExamined":1000,"nreturned":1,"durationMillis":200}}""".formatted(cluster.time.millis(), app, field)));
+                {"t":{"$date":%d},"id":51803,"attr":{"ns":"shop.orders","appName":"%s",\
+                "command":{"find":"orders","filter":{"%s":7}},"planSummary":"COLLSCAN",\
+                "docsExamined":1000,"nreturned":1,"durationMillis":200}}\
+                """.formatted(cluster.time.millis(), app, field)));
     }
 
     private String read() {

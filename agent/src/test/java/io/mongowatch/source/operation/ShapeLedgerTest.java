@@ -9,6 +9,7 @@ import io.mongowatch.model.operation.Plan;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.operation.ShapeParser;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.IntFunction;

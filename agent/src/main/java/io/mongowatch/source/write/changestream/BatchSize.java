@@ -1,5 +1,7 @@
 package io.mongowatch.source.write.changestream;
 
+import io.mongowatch.parse.write.Sampling;
+
 /**
  * How many events one stream asks for at a time. It plans for every event to be as large as the server may send.
  *

@@ -1,5 +1,6 @@
 package io.mongowatch.source.write.changestream;
 
+import io.mongowatch.parse.write.Sampling;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.function.Supplier;

@@ -1,11 +1,14 @@
 package io.mongowatch.source.write.changestream;
 
 import io.mongowatch.model.Namespace;
+import io.mongowatch.parse.write.Sampling;
 import java.util.DoubleSummaryStatistics;
 import java.util.Set;
 import java.util.stream.IntStream;
 
-/** Chooses one stream's sampling from its write rate in event time, so that catching up on light traffic stays exact. */
+/**
+ * Chooses one stream's sampling from its write rate in event time, so that catching up on light traffic stays exact.
+ */
 final class SamplingPolicy {
     private static final int LIGHT = 7;
     private static final int STEEP = 31;
@@ -14,14 +17,20 @@ final class SamplingPolicy {
     private static final double FAR_BEHIND_SECONDS = 60;
     private static final int MAX_NAMED = 4;
 
-    /** Sampling starts on two seconds of evidence. It eases only after one of these times, and by a margin, so that it does not flap. */
+    /**
+     * Sampling starts on two seconds of evidence. It eases only after one of these times, and by a margin, so that it
+     * does not flap.
+     */
     private static final int CALM_SECONDS = 6;
 
     private static final int STEADY_SECONDS = 30;
     private static final double CALM_MARGIN = 0.7;
     private static final double STEADY_MARGIN = 0.95;
 
-    /** A batch or transaction is kept or dropped whole, so a count is only as good as the number of cluster times kept each second. */
+    /**
+     * A batch or transaction is kept or dropped whole, so a count is only as good as the number of cluster times kept
+     * each second.
+     */
     private static final int TIMES_TO_STEEPEN = 10;
 
     private static final int TIMES_TO_STAY = 4;

@@ -6,6 +6,7 @@ import static io.mongowatch.mongo.Commands.doc;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.write.Write;
+import io.mongowatch.parse.write.Sampling;
 import java.util.ArrayList;
 import java.util.List;
 import org.bson.BsonBoolean;
@@ -36,7 +37,9 @@ public final class StreamCommand {
             BsonDocument.parse("{$add: [{$tsSecond: '$clusterTime'}, {$tsIncrement: '$clusterTime'}]}");
 
     /**
-     * The test of the time is always true, and is there for its shape. The server sorts the clauses of its oplog filter by shape and pays for each test that it reaches. This one puts the sampling ahead of the server's own twenty tests, which saves a third of the cost.
+     * The test of the time is always true, and is there for its shape. The server sorts the clauses of its oplog filter
+     * by shape and pays for each test that it reaches. This one puts the sampling ahead of the server's own twenty
+     * tests, which saves a third of the cost.
      */
     private static final BsonDocument COLLECTION_EVENTS = doc(
             "operationType",
@@ -46,7 +49,10 @@ public final class StreamCommand {
 
     private StreamCommand() {}
 
-    /** The database is empty for the whole cluster, and the shard is empty for a merged stream or a replica set. {@code watched} is a {@link NamespaceFilter}. */
+    /**
+     * The database is empty for the whole cluster, and the shard is empty for a merged stream or a replica set.
+     * {@code watched} is a {@link NamespaceFilter}.
+     */
     public static BsonDocument open(
             String database,
             String shard,
@@ -82,7 +88,10 @@ public final class StreamCommand {
         return shard.isEmpty() ? command : command.append("$_passthroughToShard", doc("shard", shard));
     }
 
-    /** The server sends one code point too many, which shows that a path was cut. Cutting by code points fails on a name that is not UTF-8, which the server stores, so short ones are left alone. */
+    /**
+     * The server sends one code point too many, which shows that a path was cut. Cutting by code points fails on a name
+     * that is not UTF-8, which the server stores, so short ones are left alone.
+     */
     private static String shortened(String path) {
         return "{$cond: [{$gt: [{$strLenBytes: '" + path + "'}, " + FieldPaths.MAX_CODE_POINTS + "]}, {$substrCP: ['"
                 + path + "', 0, " + (FieldPaths.MAX_CODE_POINTS + 1) + "]}, '" + path + "']}";

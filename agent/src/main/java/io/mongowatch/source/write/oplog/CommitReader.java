@@ -4,6 +4,8 @@ import io.mongowatch.model.write.ResumePoint;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.mongo.ServerError;
+import io.mongowatch.parse.write.OplogBatch;
+import io.mongowatch.parse.write.OplogStep;
 import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
 import java.util.ArrayDeque;
@@ -14,7 +16,10 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.bson.BsonTimestamp;
 
-/** Gathers the writes of a transaction that has committed: from memory, or from the oplog for the parts that are not there. */
+/**
+ * Gathers the writes of a transaction that has committed: from memory, or from the oplog for the parts that are not
+ * there.
+ */
 final class CommitReader {
     private final OpenTransactions open;
     private final Supplier<Gateway> member;
@@ -38,16 +43,16 @@ final class CommitReader {
     }
 
     /** The result is false if the oplog no longer holds all of the transaction. */
-    Future<Boolean> read(Step.Commit commit, Receiver receiver) {
-        Deque<Step.Part> parts = new ArrayDeque<>();
+    Future<Boolean> read(OplogStep.Commit commit, Receiver receiver) {
+        Deque<OplogStep.Part> parts = new ArrayDeque<>();
         return follow(commit.lastPart(), parts)
                 .compose(whole -> SourceContext.inTurn(parts, part -> deliver(part, receiver))
                         .map(whole));
     }
 
-    private Future<Boolean> follow(long lastPart, Deque<Step.Part> parts) {
+    private Future<Boolean> follow(long lastPart, Deque<OplogStep.Part> parts) {
         long time = lastPart;
-        for (Optional<Step.Part> held = open.take(time); held.isPresent(); held = open.take(time)) {
+        for (Optional<OplogStep.Part> held = open.take(time); held.isPresent(); held = open.take(time)) {
             parts.addFirst(held.get());
             time = held.get().previous();
         }
@@ -66,12 +71,12 @@ final class CommitReader {
                     long previous = link.value("previous") instanceof BsonTimestamp before && before.getValue() < wanted
                             ? before.getValue()
                             : 0;
-                    parts.addFirst(new Step.Part(wanted, previous, null, 0));
+                    parts.addFirst(new OplogStep.Part(wanted, previous, null, 0));
                     return follow(previous, parts);
                 });
     }
 
-    private Future<Void> deliver(Step.Part part, Receiver receiver) {
+    private Future<Void> deliver(OplogStep.Part part, Receiver receiver) {
         List<Write> held = part.writes();
         if (held == null) {
             return readAgain(new ResumePoint(part.clusterTime(), 0), receiver);
@@ -86,7 +91,8 @@ final class CommitReader {
                 return Future.failedFuture(ServerError.answered(OplogReader.POSITION_LOST));
             }
             List<Write> writes = batch.steps().stream()
-                    .flatMap(step -> step instanceof Step.Applied applied ? applied.events().stream() : Stream.empty())
+                    .flatMap(step ->
+                            step instanceof OplogStep.Applied applied ? applied.events().stream() : Stream.empty())
                     .flatMap(event -> Stream.ofNullable(event.write()))
                     .toList();
             receiver.take(writes, true);

@@ -1,17 +1,21 @@
 package io.mongowatch.source.write.oplog;
 
+import io.mongowatch.parse.write.OplogStep;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** The parts of the transactions that have not ended, within a limit in bytes. One that is forgotten is read again at its commit. */
+/**
+ * The parts of the transactions that have not ended, within a limit in bytes. One that is forgotten is read again at
+ * its commit.
+ */
 final class OpenTransactions {
     private static final int PART_BYTES = 128;
 
-    private final Map<Long, Step.Part> parts = new LinkedHashMap<>();
+    private final Map<Long, OplogStep.Part> parts = new LinkedHashMap<>();
     private long bytes;
 
-    void hold(Step.Part part, long maxBytes) {
+    void hold(OplogStep.Part part, long maxBytes) {
         take(part.clusterTime());
         parts.put(part.clusterTime(), part);
         bytes += PART_BYTES + part.sizeBytes();
@@ -21,14 +25,14 @@ final class OpenTransactions {
     }
 
     /** Removes the part of this time, and returns it. */
-    Optional<Step.Part> take(long clusterTime) {
-        Optional<Step.Part> part = Optional.ofNullable(parts.remove(clusterTime));
+    Optional<OplogStep.Part> take(long clusterTime) {
+        Optional<OplogStep.Part> part = Optional.ofNullable(parts.remove(clusterTime));
         bytes -= part.map(found -> PART_BYTES + found.sizeBytes()).orElse(0L);
         return part;
     }
 
     void abort(long lastPart) {
-        Optional<Step.Part> part = take(lastPart);
+        Optional<OplogStep.Part> part = take(lastPart);
         while (part.isPresent()) {
             part = take(part.get().previous());
         }

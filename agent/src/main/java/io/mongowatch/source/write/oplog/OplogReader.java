@@ -6,6 +6,8 @@ import io.mongowatch.model.write.ResumePoint;
 import io.mongowatch.mongo.Cursor;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.write.OplogBatch;
+import io.mongowatch.parse.write.OplogParser;
 import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.member.ReplicaSet;
 import io.mongowatch.source.write.FeedConsumer;
@@ -137,7 +139,10 @@ final class OplogReader {
                 .parse(raw);
     }
 
-    /** A new cursor starts at the oldest entry without a word if its place is gone. From its first batch on, the server would say so. */
+    /**
+     * A new cursor starts at the oldest entry without a word if its place is gone. From its first batch on, the server
+     * would say so.
+     */
     private Future<Boolean> confirmPlace() {
         if (placeConfirmed) {
             return Future.succeededFuture(true);
@@ -156,7 +161,9 @@ final class OplogReader {
                 });
     }
 
-    /** A secondary that was synced lately has a short oplog, so the watch of the present asks the other members first. */
+    /**
+     * A secondary that was synced lately has a short oplog, so the watch of the present asks the other members first.
+     */
     private void lost(long oldestTime) {
         if (consumer.isLive() && members.avoid(context.now())) {
             open();

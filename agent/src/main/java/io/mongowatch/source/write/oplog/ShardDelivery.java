@@ -5,9 +5,11 @@ import static io.mongowatch.model.Unit.COUNT;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.UnknownEntries;
 import io.mongowatch.mongo.Gateway;
+import io.mongowatch.parse.write.FeedEvent;
+import io.mongowatch.parse.write.OplogBatch;
+import io.mongowatch.parse.write.OplogStep;
 import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.write.FeedConsumer;
-import io.mongowatch.source.write.FeedEvent;
 import io.mongowatch.source.write.StreamOutput;
 import io.mongowatch.source.write.StreamPosition;
 import io.mongowatch.source.write.StreamScope;
@@ -69,20 +71,20 @@ final class ShardDelivery {
                 });
     }
 
-    private Future<?> take(Step step, long heldBytes) {
-        if (step instanceof Step.Applied applied) {
+    private Future<?> take(OplogStep step, long heldBytes) {
+        if (step instanceof OplogStep.Applied applied) {
             applied.events().forEach(this::accept);
-        } else if (step instanceof Step.Part part) {
+        } else if (step instanceof OplogStep.Part part) {
             transactions.hold(part, heldBytes);
-        } else if (step instanceof Step.Abort abort) {
+        } else if (step instanceof OplogStep.Abort abort) {
             transactions.abort(abort.lastPart());
-        } else if (step instanceof Step.Commit commit) {
+        } else if (step instanceof OplogStep.Commit commit) {
             return commit(commit);
         }
         return Future.succeededFuture();
     }
 
-    private Future<?> commit(Step.Commit commit) {
+    private Future<?> commit(OplogStep.Commit commit) {
         return commits.read(commit, (writes, readAgain) -> {
                     writes.forEach(write -> accept(FeedEvent.of(commit.clusterTime(), write.at(commit.atMillis()))));
                     if (readAgain) {

@@ -2,6 +2,7 @@ package io.mongowatch.source.write.changestream;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mongowatch.parse.write.Sampling;
 import java.util.Set;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

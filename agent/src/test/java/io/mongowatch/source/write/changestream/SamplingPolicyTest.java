@@ -3,6 +3,7 @@ package io.mongowatch.source.write.changestream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.model.Namespace;
+import io.mongowatch.parse.write.Sampling;
 import java.util.Set;
 import java.util.function.IntUnaryOperator;
 import org.junit.jupiter.api.Test;

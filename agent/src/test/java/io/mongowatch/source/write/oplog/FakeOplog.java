@@ -2,6 +2,7 @@ package io.mongowatch.source.write.oplog;
 
 import static io.mongowatch.mongo.Commands.doc;
 
+import io.mongowatch.parse.write.Entries;
 import io.mongowatch.source.FakeCluster;
 import io.mongowatch.source.FakeServer;
 import io.mongowatch.source.member.ReplicaSet;

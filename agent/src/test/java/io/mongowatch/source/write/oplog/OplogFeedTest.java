@@ -1,7 +1,7 @@
 package io.mongowatch.source.write.oplog;
 
 import static io.mongowatch.mongo.Commands.doc;
-import static io.mongowatch.source.write.oplog.Entries.time;
+import static io.mongowatch.parse.write.Entries.time;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -13,6 +13,7 @@ import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.parse.BsonKey;
+import io.mongowatch.parse.write.Entries;
 import io.mongowatch.source.FakeCluster;
 import io.mongowatch.source.member.ReplicaSet;
 import io.mongowatch.source.write.Feeds;

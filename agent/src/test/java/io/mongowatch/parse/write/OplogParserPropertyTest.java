@@ -1,10 +1,9 @@
-package io.mongowatch.source.write.oplog;
+package io.mongowatch.parse.write;
 
 import static io.mongowatch.mongo.Commands.doc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.model.write.Write;
-import io.mongowatch.source.write.FeedEvent;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -24,9 +23,12 @@ import org.junit.jupiter.api.Test;
 class OplogParserPropertyTest {
     private static final int ROUNDS = Integer.getInteger("fuzz.rounds", 3000);
     private static final List<BsonValue> VALUES = BsonArray.parse("""
-            [1, 1.5, "text", "", true, null, [1, {a: 2}], {u: {d: 1}}, {$numberLong: "7"}, {$numberDecimal: "1"}, {$minKey: 1}, {$maxKey: 1},
-             {$oid: "000000000000000000000000"}, {$date: 1}, {$timestamp: {t: 1, i: 1}}, {$undefined: true}, {$symbol: "s"}, {$code: "f"},
-             {$code: "f", $scope: {a: 1}}, {$regularExpression: {pattern: "a", options: "i"}}, {$binary: {base64: "AAAA", subType: "00"}},
+            [1, 1.5, "text", "", true, null, [1, {a: 2}], {u: {d: 1}}, {$numberLong: "7"}, {$numberDecimal: "1"},
+              {$minKey: 1}, {$maxKey: 1},
+             {$oid: "000000000000000000000000"}, {$date: 1}, {$timestamp: {t: 1, i: 1}}, {$undefined: true},
+               {$symbol: "s"}, {$code: "f"},
+             {$code: "f", $scope: {a: 1}}, {$regularExpression: {pattern: "a", options: "i"}},
+               {$binary: {base64: "AAAA", subType: "00"}},
              {"$dbPointer": {"$ref": "a", "$id": {"$oid": "000000000000000000000000"}}}]""").getValues();
 
     private final Random random = new Random(Long.getLong("fuzz.seed", 1));

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param owners for a sharded collection, its shards by the lower bounds of their chunks
  */
-public record Sample(
+public record SampledDocuments(
         Namespace namespace,
         double documents,
         double sizeBytes,
@@ -28,7 +28,10 @@ public record Sample(
     /** A field's value, or its hash. */
     public record Column(String field, boolean hashed) {}
 
-    /** One document. A missing field is null, and an array is an empty one. The record id rises with each insert on a shard. */
+    /**
+     * One document. A missing field is null, and an array is an empty one. The record id rises with each insert on a
+     * shard.
+     */
     public record Row(double recordId, int bytes, List<BsonValue> values) {}
 
     /** Reads the given columns of a row as one comparable value. */

@@ -1,9 +1,12 @@
-package io.mongowatch.source.write.oplog;
+package io.mongowatch.parse.write;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-/** Steps through the fields of a BSON document where it lies. A value is passed over by its length, and read only if asked for. */
-final class Fields {
+/**
+ * Steps through the fields of a BSON document where it lies. A value is passed over by its length, and read only if
+ * asked for.
+ */
+final class BsonFields {
     static final byte STRING = 0x02;
     static final byte DOCUMENT = 0x03;
     static final byte ARRAY = 0x04;
@@ -27,7 +30,7 @@ final class Fields {
     private final int end;
 
     /** The document that begins at {@code start}, and must end by {@code limit}. */
-    Fields(byte[] bytes, int start, int limit) {
+    BsonFields(byte[] bytes, int start, int limit) {
         this.bytes = bytes;
         int size = limit - start < 5 ? 0 : int32(bytes, start);
         if (size < 5 || size > limit - start || bytes[start + size - 1] != 0) {
@@ -121,14 +124,14 @@ final class Fields {
         return valueEnd - value;
     }
 
-    Fields document() {
+    BsonFields document() {
         require(type == DOCUMENT);
-        return new Fields(bytes, value, valueEnd);
+        return new BsonFields(bytes, value, valueEnd);
     }
 
-    Fields array() {
+    BsonFields array() {
         require(type == ARRAY);
-        return new Fields(bytes, value, valueEnd);
+        return new BsonFields(bytes, value, valueEnd);
     }
 
     boolean isTrue() {

@@ -1,4 +1,4 @@
-package io.mongowatch.source.write;
+package io.mongowatch.parse.write;
 
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.write.Write;
@@ -29,7 +29,7 @@ public record FeedEvent(long clusterTime, @Nullable Write write, List<Namespace>
         return new FeedEvent(clusterTime, null, List.of(from, to), atMillis);
     }
 
-    boolean isDrop() {
+    public boolean isDrop() {
         return gone.size() == 1;
     }
 

@@ -1,12 +1,13 @@
-package io.mongowatch.source.operation;
+package io.mongowatch.parse.log;
 
-import static io.mongowatch.mongo.Commands.array;
-import static io.mongowatch.mongo.Commands.doc;
+import static io.mongowatch.parse.Bson.array;
+import static io.mongowatch.parse.Bson.doc;
 
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.write.FailedWrite;
 import io.mongowatch.parse.BsonKey;
 import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.operation.ShapeParser;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
@@ -18,7 +19,7 @@ import org.bson.BsonDocument;
  * @param batch the attributes of the {@code bulkWrite} that it belongs to; empty if there is none
  * @param atMillis when it ended, on the agent's clock
  */
-record LoggedWrite(Reply line, Reply batch, long atMillis) {
+public record LoggedWrite(Reply line, Reply batch, long atMillis) {
     private static final String MASK = "###";
     private static final int MAX_PATHS = 64;
 
@@ -34,20 +35,20 @@ record LoggedWrite(Reply line, Reply batch, long atMillis) {
         return command().child(command().has("u") ? "u" : "updateMods");
     }
 
-    boolean isDelete() {
+    public boolean isDelete() {
         return attr().text("type").equals("remove") || command().has("delete");
     }
 
-    boolean isWrite() {
+    public boolean isWrite() {
         return !attr().text("type").equals("msg") || isDelete() || command().has("update");
     }
 
-    double documents() {
+    public double documents() {
         return attr().numberOr(0, isDelete() ? "ndeleted" : "nModified");
     }
 
     /** The line of a {@code bulkWrite}'s statement never names an error, but has a count only if it reached its end. */
-    boolean failed() {
+    public boolean failed() {
         if (!attr().text("type").equals("msg")) {
             return attr().has("errName");
         }
@@ -57,7 +58,7 @@ record LoggedWrite(Reply line, Reply batch, long atMillis) {
     }
 
     /** The router itself retries a write that met a stale routing table. */
-    boolean isRetriedByRouter() {
+    public boolean isRetriedByRouter() {
         return error().startsWith("Stale");
     }
 
@@ -67,7 +68,7 @@ record LoggedWrite(Reply line, Reply batch, long atMillis) {
     }
 
     /** Empty for a write that could change only one document. */
-    Optional<FailedWrite.Multi> multi() {
+    public Optional<FailedWrite.Multi> multi() {
         String flag = attr().text("type").equals("remove") ? "limit" : "multi";
         if (command().isTrue("multi") || command().numberOr(1, "limit") == 0) {
             return Optional.of(FailedWrite.Multi.STATED);
@@ -80,12 +81,14 @@ record LoggedWrite(Reply line, Reply batch, long atMillis) {
     }
 
     /** The same on each shard that one write reached, and for each try of it. */
-    Object identity() {
+    public Object identity() {
         return List.of(attr().text("appName"), isDelete(), command().bson());
     }
 
-    /** A filter for what it left unchanged. The original still matches what it changed, so an update must set constants. */
-    Optional<BsonDocument> whatIsLeft() {
+    /**
+     * A filter for what it left unchanged. The original still matches what it changed, so an update must set constants.
+     */
+    public Optional<BsonDocument> whatIsLeft() {
         BsonDocument filter = ShapeParser.filterOf(command());
         if (!multi().equals(Optional.of(FailedWrite.Multi.STATED))
                 || line.has("truncated")
@@ -105,7 +108,7 @@ record LoggedWrite(Reply line, Reply batch, long atMillis) {
                 : Optional.empty();
     }
 
-    FailedWrite asFailure(OptionalDouble remaining) {
+    public FailedWrite asFailure(OptionalDouble remaining) {
         List<String> written = update().bson().keySet().stream()
                 .filter(operator -> operator.startsWith("$"))
                 .flatMap(operator -> update().child(operator).bson().keySet().stream())

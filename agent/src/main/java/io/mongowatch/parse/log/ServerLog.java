@@ -1,10 +1,7 @@
-package io.mongowatch.source.operation;
+package io.mongowatch.parse.log;
 
-import static io.mongowatch.mongo.Commands.doc;
 
-import io.mongowatch.mongo.Gateway;
 import io.mongowatch.parse.Reply;
-import io.vertx.core.Future;
 import java.util.List;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
@@ -14,28 +11,28 @@ import org.bson.BsonDocument;
  *
  * @param written how many lines the process has ever written
  */
-record ServerLog(List<String> lines, long written) {
+public record ServerLog(List<String> lines, long written) {
     private static final String SLOW_OPERATION = "\"id\":51803";
 
-    static Future<ServerLog> read(Gateway gateway) {
-        return gateway.admin(doc("getLog", "global"))
-                .map(log -> new ServerLog(log.texts("log"), (long) log.numberOr(0, "totalLinesWritten")));
+    /** Reads the reply to {@code getLog}. */
+    public static ServerLog of(Reply reply) {
+        return new ServerLog(reply.texts("log"), (long) reply.numberOr(0, "totalLinesWritten"));
     }
 
     /** Its last lines, or all if it holds fewer. */
-    ServerLog last(long count) {
+    public ServerLog last(long count) {
         return new ServerLog(lines.subList((int) Math.max(0, lines.size() - count), lines.size()), written);
     }
 
     /** The lines about slow operations that have an attribute of this name. */
-    Stream<Reply> slowOperationsWith(String attribute) {
+    public Stream<Reply> slowOperationsWith(String attribute) {
         return lines.stream()
                 .filter(line -> line.contains(SLOW_OPERATION) && line.contains('"' + attribute + '"'))
                 .flatMap(ServerLog::parse);
     }
 
     /** The lines about single statements of an update, a delete or, with the type {@code msg}, a {@code bulkWrite}. */
-    Stream<Reply> slowStatements() {
+    public Stream<Reply> slowStatements() {
         return lines.stream()
                 .filter(line -> line.contains(SLOW_OPERATION)
                         && Stream.of("update", "remove", "msg")
@@ -44,14 +41,17 @@ record ServerLog(List<String> lines, long written) {
     }
 
     /** The lines of one kind. */
-    Stream<Reply> withId(int id) {
+    public Stream<Reply> withId(int id) {
         return lines.stream()
                 .filter(line -> line.contains("\"id\":" + id + ","))
                 .flatMap(ServerLog::parse);
     }
 
-    /** Up to 8.0 a write makes such a line only if it overshoots by 16 KiB or is slow. A change event that is too large is no write. */
-    Stream<Reply> refusalsAtSizeLimit() {
+    /**
+     * Up to 8.0 a write makes such a line only if it overshoots by 16 KiB or is slow. A change event that is too large
+     * is no write.
+     */
+    public Stream<Reply> refusalsAtSizeLimit() {
         return lines.stream()
                 .filter(line -> line.contains("Resulting document after update is larger than")
                         || (line.contains("BSONObjectTooLarge")
@@ -61,7 +61,7 @@ record ServerLog(List<String> lines, long written) {
     }
 
     /** Whether it still holds everything since a time on the server's clock. */
-    boolean reachesBackTo(long serverMillis) {
+    public boolean reachesBackTo(long serverMillis) {
         return lines.stream()
                 .flatMap(ServerLog::parse)
                 .findFirst()

@@ -1,4 +1,4 @@
-package io.mongowatch.source.write.changestream;
+package io.mongowatch.parse.write;
 
 import static io.mongowatch.model.Unit.MIB;
 
@@ -9,8 +9,6 @@ import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.Writer;
 import io.mongowatch.parse.BsonKey;
 import io.mongowatch.parse.Reply;
-import io.mongowatch.source.ServerClocks;
-import io.mongowatch.source.write.FeedEvent;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -37,7 +35,7 @@ public record EventBatch(List<FeedEvent> events, long highWaterMark, int largest
 
     private static final Namespace NO_NAMESPACE = new Namespace("", "");
 
-    public static EventBatch parse(RawBsonDocument reply, Sampling sampling, ServerClocks.WriteTimes times) {
+    public static EventBatch parse(RawBsonDocument reply, Sampling sampling, WriteTimes times) {
         List<FeedEvent> events = new ArrayList<>();
         long mark = 0;
         int largest = 0;
@@ -72,14 +70,14 @@ public record EventBatch(List<FeedEvent> events, long highWaterMark, int largest
     }
 
     /** The cluster time up to which this reply accounts for the stream. */
-    long reached() {
+    public long reached() {
         return Math.max(
                 highWaterMark,
                 events.isEmpty() ? 0 : events.get(events.size() - 1).clusterTime());
     }
 
     /** The time of the last event, if there is any. One that is not a write takes the given time. */
-    OptionalLong lastEventMillis(long otherwise) {
+    public OptionalLong lastEventMillis(long otherwise) {
         if (events.isEmpty()) {
             return OptionalLong.empty();
         }
@@ -93,12 +91,12 @@ public record EventBatch(List<FeedEvent> events, long highWaterMark, int largest
         return data.startsWith("82") && data.length() >= 18 ? HexFormat.fromHexDigitsToLong(data, 2, 18) : 0;
     }
 
-    /** Reads the events that {@link StreamCommand} projects. */
+    /** Reads the events that the agent's pipeline projects. */
     private static final class EventReader {
         private final BsonBinaryReader reader;
         private final byte[] bytes;
         private final Sampling sampling;
-        private final ServerClocks.WriteTimes times;
+        private final WriteTimes times;
         private Namespace lastNamespace = NO_NAMESPACE;
         private byte[] lastNamespaceBytes = new byte[0];
         private List<String> paths = List.of();
@@ -106,7 +104,7 @@ public record EventBatch(List<FeedEvent> events, long highWaterMark, int largest
         private int largestBytes;
         private int size;
 
-        EventReader(BsonBinaryReader reader, byte[] bytes, Sampling sampling, ServerClocks.WriteTimes times) {
+        EventReader(BsonBinaryReader reader, byte[] bytes, Sampling sampling, WriteTimes times) {
             this.reader = reader;
             this.bytes = bytes;
             this.sampling = sampling;

@@ -1,4 +1,4 @@
-package io.mongowatch.source.write.oplog;
+package io.mongowatch.parse.write;
 
 /** An oplog entry is not of any form that the parser knows. */
 final class UnknownForm extends RuntimeException {

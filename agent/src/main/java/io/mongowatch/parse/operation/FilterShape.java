@@ -1,4 +1,4 @@
-package io.mongowatch.source.operation;
+package io.mongowatch.parse.operation;
 
 import static java.util.stream.Collectors.joining;
 

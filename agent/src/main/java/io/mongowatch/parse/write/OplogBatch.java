@@ -1,4 +1,4 @@
-package io.mongowatch.source.write.oplog;
+package io.mongowatch.parse.write;
 
 import java.util.List;
 import java.util.OptionalLong;
@@ -12,5 +12,11 @@ import java.util.OptionalLong;
  * @param unknown the entries and operations that were skipped because their form is not known
  * @param sizeBytes of the reply or of what was made of it, whichever is larger
  */
-record OplogBatch(
-        List<Step> steps, int entries, long next, OptionalLong lastMillis, boolean cut, int unknown, long sizeBytes) {}
+public record OplogBatch(
+        List<OplogStep> steps,
+        int entries,
+        long next,
+        OptionalLong lastMillis,
+        boolean cut,
+        int unknown,
+        long sizeBytes) {}

@@ -1,4 +1,4 @@
-package io.mongowatch.source.write.oplog;
+package io.mongowatch.parse.write;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -17,14 +17,17 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a {@link Write} of an insert, update or delete. It copies keys and paths, and takes only the size of each value. One serves a whole reply. */
+/**
+ * Makes a {@link Write} of an insert, update or delete. It copies keys and paths, and takes only the size of each
+ * value. One serves a whole reply.
+ */
 final class WriteParser {
     /** A write, its key and its event, without the key's bytes. */
     private static final int WRITE_BYTES = 140;
 
     private final Predicate<Namespace> watches;
     private final Predicate<Namespace> isTimeSeries;
-    private final Diff diff = new Diff();
+    private final UpdateDelta diff = new UpdateDelta();
     private final Map<String, Target> targets = new HashMap<>();
     private @Nullable Target last;
     private long madeBytes;
@@ -43,18 +46,18 @@ final class WriteParser {
         return madeBytes + diff.madeBytes;
     }
 
-    Namespace namespaceOf(Entry entry) {
+    Namespace namespaceOf(OplogEntry entry) {
         return target(entry).namespace();
     }
 
     /** Whether it is the work of a user on a watched collection, and not a migration's or the server's own. */
-    boolean isWatched(Entry entry) {
+    boolean isWatched(OplogEntry entry) {
         return !entry.fromMigration && target(entry).watched();
     }
 
-    Write parse(Entry entry, long atMillis, Writer writer) {
+    Write parse(OplogEntry entry, long atMillis, Writer writer) {
         Target target = target(entry);
-        Fields.require(entry.objectEnd > 0 && (entry.op == 'i' || entry.op == 'u' || entry.op == 'd'));
+        BsonFields.require(entry.objectEnd > 0 && (entry.op == 'i' || entry.op == 'u' || entry.op == 'd'));
         if (target.buckets() || entry.ofTimeSeries) {
             // A bucket is no document of the user's, and the server's rewrites of it are inserts of measurements.
             return whole(
@@ -69,12 +72,12 @@ final class WriteParser {
             return whole(entry, atMillis, writer, Write.Op.INSERT, key, objectBytes);
         }
         Key key = key(entry.bytes, entry.key, entry.keyEnd);
-        Fields update = entry.object();
+        BsonFields update = entry.object();
         if (!(update.next() && update.is("$v"))) {
-            Fields.require(entry.object().seek("_id"));
+            BsonFields.require(entry.object().seek("_id"));
             return whole(entry, atMillis, writer, Write.Op.REPLACE, key, objectBytes);
         }
-        Fields.require(update.number() == 2 && update.next() && update.is("diff"));
+        BsonFields.require(update.number() == 2 && update.next() && update.is("diff"));
         diff.read(update.document());
         madeBytes += WRITE_BYTES + key.sizeBytes();
         return new Write(
@@ -91,7 +94,7 @@ final class WriteParser {
                 entry.sizeBytes);
     }
 
-    private Write whole(Entry entry, long atMillis, Writer writer, Write.Op op, Key key, int bytes) {
+    private Write whole(OplogEntry entry, long atMillis, Writer writer, Write.Op op, Key key, int bytes) {
         madeBytes += WRITE_BYTES + key.sizeBytes();
         return new Write(
                 atMillis,
@@ -108,12 +111,12 @@ final class WriteParser {
     }
 
     private static Key key(byte[] bytes, int start, int end) {
-        Fields.require(end - start >= 5 && bytes[end - 1] == 0);
+        BsonFields.require(end - start >= 5 && bytes[end - 1] == 0);
         return end - start > Key.MAX_BYTES ? BsonKey.WITHHELD : new BsonKey(Arrays.copyOfRange(bytes, start, end));
     }
 
     /** An insert by the {@code applyOps} command carries no key beside its document. */
-    private static Key idOf(Fields document) {
+    private static Key idOf(BsonFields document) {
         if (!document.seek("_id")) {
             return BsonKey.WITHHELD;
         }
@@ -127,13 +130,13 @@ final class WriteParser {
                         .array());
     }
 
-    private Target target(Entry entry) {
+    private Target target(OplogEntry entry) {
         Target known = last;
         if (known == null
                 || !Arrays.equals(
                         entry.bytes, entry.namespace, entry.namespaceEnd, entry.bytes, known.name(), known.nameEnd())) {
             int length = entry.namespaceEnd - entry.namespace;
-            Fields.require(length > 0 && length < 4096);
+            BsonFields.require(length > 0 && length < 4096);
             known = targets.computeIfAbsent(new String(entry.bytes, entry.namespace, length, UTF_8), name -> {
                 Namespace namespace = Namespace.parse(name);
                 madeBytes += 200 + 4L * length;

@@ -1,4 +1,4 @@
-package io.mongowatch.source.write.oplog;
+package io.mongowatch.parse.write;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -10,7 +10,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the paths and sizes of an update's delta, and names them as a change stream does. One serves a whole reply. */
-final class Diff {
+final class UpdateDelta {
     /** The server nests documents less deeply than this. */
     private static final int MAX_DEPTH = 256;
 
@@ -25,7 +25,9 @@ final class Diff {
     private final List<String> removed = new ArrayList<>();
     private final List<String> updated = new ArrayList<>();
 
-    /** The results of the last {@link #read}. The list is the same object for as long as updates have the same paths. */
+    /**
+     * The results of the last {@link #read}. The list is the same object for as long as updates have the same paths.
+     */
     List<String> paths = List.of();
 
     String largestPath = "";
@@ -37,7 +39,7 @@ final class Diff {
 
     private record Path(String parent, int name, int nameEnd, String text) {}
 
-    void read(Fields diff) {
+    void read(BsonFields diff) {
         removed.clear();
         updated.clear();
         largestPath = "";
@@ -68,8 +70,8 @@ final class Diff {
      * A document's delta has sections of deleted, updated and inserted fields, and one of patches to binary values. An
      * array's begins with {@code a} and has a field for each element.
      */
-    private void readLevel(Fields field, String parent, int depth) {
-        Fields.require(depth < MAX_DEPTH);
+    private void readLevel(BsonFields field, String parent, int depth) {
+        BsonFields.require(depth < MAX_DEPTH);
         boolean array = false;
         while (field.next()) {
             byte letter = field.bytes[field.name];
@@ -84,12 +86,12 @@ final class Diff {
                 readSection(field.document(), parent, letter == 'd');
             } else {
                 // The new length of an array that was cut has no path of its own.
-                Fields.require(array && alone && letter == 'l');
+                BsonFields.require(array && alone && letter == 'l');
             }
         }
     }
 
-    private void readSection(Fields field, String parent, boolean deleted) {
+    private void readSection(BsonFields field, String parent, boolean deleted) {
         while (field.next()) {
             if (!deleted) {
                 noteUpdated(parent, field, 0);
@@ -99,7 +101,7 @@ final class Diff {
         }
     }
 
-    private void noteUpdated(String parent, Fields field, int prefixBytes) {
+    private void noteUpdated(String parent, BsonFields field, int prefixBytes) {
         boolean largest = updated.isEmpty() || field.valueBytes() > largestBytes;
         totalBytes += field.valueBytes();
         if (!largest && updated.size() == Write.MAX_UPDATED_PATHS) {
@@ -115,7 +117,7 @@ final class Diff {
         }
     }
 
-    private String path(String parent, Fields field, int prefixBytes) {
+    private String path(String parent, BsonFields field, int prefixBytes) {
         byte[] bytes = field.bytes;
         int name = field.name + prefixBytes;
         int nameEnd = Math.min(field.value - 1, name + MAX_NAME_BYTES);

@@ -1,4 +1,4 @@
-package io.mongowatch.source.operation;
+package io.mongowatch.parse.operation;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -25,22 +25,26 @@ class ShapeParserTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-            {find: 'o', filter: {b: 7, a: 'x'}}                                 | find {a: ?, b: ?}                             | a b |
-            {find: 'o', filter: {a: {$in: [1]}, t: {$lt: 2, $gt: 1}}, sort: {s: -1}} | find {a: {$in: ?}, t: {$gt: ?, $lt: ?}} sort {s: -1} | a | t
-            {find: 'o', filter: {a: /^x/, d: {inner: 1}}}                       | find {a: {$regex: ?}, d: ?}                   | d   | a
-            {find: 'o', filter: {$and: [{a: 1}], $or: [{b: 1}, {b: 2}, {c: 1}]}} | find {$and: [{a: ?}], $or: [{b: ?}, {c: ?}]} | a   |
-            {find: 'o', filter: {'seen.u-17.at': 1, 'body.kind': 2}}            | find {"body.kind": ?, "seen.*": ?}            | body.kind |
-            {find: 'o', filter: {$where: 'x', $comment: 'y'}, sort: {$natural: 1}} | find {$where: ?}                           |     |
-            {aggregate: 'o', pipeline: [{$match: {a: 1}}, {$sort: {s: 1}}, {$match: {z: 1}}]} | aggregate {a: ?} sort {s: 1}    | a   |
-            {aggregate: 'o', pipeline: [{$group: {_id: 1}}, {$match: {z: 1}}]}  | aggregate {}                                  |     |
-            {count: 'o', query: {a: {$eq: 1}}}                                  | count {a: ?}                                  | a   |
-            {q: {a: 1}, u: {$push: {'r.k9': 1}, $inc: {n: 1}}}                  | update {a: ?} of n, r                         | a   |
-            {q: {a: 1}, u: {whole: 1}}                                          | update {a: ?}                                 | a   |
-            {q: {a: 1}, limit: 0}                                               | delete {a: ?}                                 | a   |
-            {findAndModify: 'o', query: {a: 1}, sort: {p: -1}, update: {$set: {z: 1}}} | findAndModify {a: ?} sort {p: -1} of z | a   |
-            {update: 0, filter: {a: 1}, updateMods: {$set: {z: 1}}}             | update {a: ?} of z                            | a   |
-            {delete: 0, filter: {a: 1}}                                         | delete {a: ?}                                 | a   |
-            {insert: 'o'}                                                       | insert                                        |     |
+            {find: 'o', filter: {b: 7, a: 'x'}} | find {a: ?, b: ?} | a b |
+            {find: 'o', filter: {a: {$in: [1]}, t: {$lt: 2, $gt: 1}}, sort: {s: -1}} \
+                | find {a: {$in: ?}, t: {$gt: ?, $lt: ?}} sort {s: -1} | a | t
+            {find: 'o', filter: {a: /^x/, d: {inner: 1}}} | find {a: {$regex: ?}, d: ?} | d | a
+            {find: 'o', filter: {$and: [{a: 1}], $or: [{b: 1}, {b: 2}, {c: 1}]}} \
+                | find {$and: [{a: ?}], $or: [{b: ?}, {c: ?}]} | a |
+            {find: 'o', filter: {'seen.u-17.at': 1, 'body.kind': 2}} | find {"body.kind": ?, "seen.*": ?} | body.kind |
+            {find: 'o', filter: {$where: 'x', $comment: 'y'}, sort: {$natural: 1}} | find {$where: ?} | |
+            {aggregate: 'o', pipeline: [{$match: {a: 1}}, {$sort: {s: 1}}, {$match: {z: 1}}]} \
+                | aggregate {a: ?} sort {s: 1} | a |
+            {aggregate: 'o', pipeline: [{$group: {_id: 1}}, {$match: {z: 1}}]} | aggregate {} | |
+            {count: 'o', query: {a: {$eq: 1}}} | count {a: ?} | a |
+            {q: {a: 1}, u: {$push: {'r.k9': 1}, $inc: {n: 1}}} | update {a: ?} of n, r | a |
+            {q: {a: 1}, u: {whole: 1}} | update {a: ?} | a |
+            {q: {a: 1}, limit: 0} | delete {a: ?} | a |
+            {findAndModify: 'o', query: {a: 1}, sort: {p: -1}, update: {$set: {z: 1}}} \
+                | findAndModify {a: ?} sort {p: -1} of z | a |
+            {update: 0, filter: {a: 1}, updateMods: {$set: {z: 1}}} | update {a: ?} of z | a |
+            {delete: 0, filter: {a: 1}} | delete {a: ?} | a |
+            {insert: 'o'} | insert | |
             """)
     void aCommandBecomesItsShape(String command, String text, String equality, String range) {
         Shape shape = parse(command).orElseThrow();

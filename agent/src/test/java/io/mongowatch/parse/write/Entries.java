@@ -1,4 +1,4 @@
-package io.mongowatch.source.write.oplog;
+package io.mongowatch.parse.write;
 
 import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.mongo.Commands.doc;
@@ -8,7 +8,6 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.model.write.ResumePoint;
 import io.mongowatch.source.FakeTime;
-import io.mongowatch.source.write.FeedEvent;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -20,54 +19,54 @@ import org.bson.RawBsonDocument;
 import org.bson.codecs.BsonDocumentCodec;
 
 /** Oplog entries in the forms that servers 6.0 to 8.3 write, and that 9.0 is documented to write. */
-final class Entries {
-    static final long WALL_MILLIS = FakeTime.START_MILLIS;
-    static final String SESSION = "lsid: {uid: {$binary: {base64: 'AQAAAAAAAAACAAAAAAAAAA==', subType: '00'}}}";
+public final class Entries {
+    public static final long WALL_MILLIS = FakeTime.START_MILLIS;
+    public static final String SESSION = "lsid: {uid: {$binary: {base64: 'AQAAAAAAAAACAAAAAAAAAA==', subType: '00'}}}";
 
     /** The catalog lists it as a time series. */
-    static final Namespace READINGS = new Namespace("shop", "readings");
+    public static final Namespace READINGS = new Namespace("shop", "readings");
 
     private Entries() {}
 
-    static long time(int increment) {
+    public static long time(int increment) {
         return ((WALL_MILLIS / 1000) << 32) + increment;
     }
 
     /** The fields are JSON without its braces. */
-    static BsonDocument entry(long clusterTime, String fields) {
+    public static BsonDocument entry(long clusterTime, String fields) {
         BsonDocument entry = BsonDocument.parse("{" + fields + "}");
         entry.putIfAbsent("v", new BsonInt64(2));
         return entry.append("ts", new BsonTimestamp(clusterTime))
                 .append("wall", new BsonDateTime((clusterTime >>> 32) * 1000));
     }
 
-    static String insert(int id) {
+    public static String insert(int id) {
         return "op: 'i', ns: 'shop.orders', o: {_id: " + id + ", note: 'secret'}, o2: {_id: " + id + "}";
     }
 
-    static String update(String diff) {
+    public static String update(String diff) {
         return "op: 'u', ns: 'shop.orders', o: {$v: 2, diff: " + diff + "}, o2: {_id: 1}";
     }
 
     /** Inserts with the ids from {@code first} on. The flags are further fields of {@code o}, each after a comma. */
-    static BsonDocument operations(long clusterTime, long previous, int first, int count, String flags) {
+    public static BsonDocument operations(long clusterTime, long previous, int first, int count, String flags) {
         String inserts = IntStream.range(first, first + count)
                 .mapToObj(id -> "{" + insert(id) + "}")
                 .collect(joining(", "));
         return command(clusterTime, previous, "applyOps: [" + inserts + "]" + flags);
     }
 
-    static BsonDocument command(long clusterTime, long previous, String object) {
+    public static BsonDocument command(long clusterTime, long previous, String object) {
         return entry(clusterTime, SESSION + ", op: 'c', ns: 'admin.$cmd', o: {" + object + "}")
                 .append("prevOpTime", doc("ts", new BsonTimestamp(previous)));
     }
 
-    static RawBsonDocument reply(List<BsonDocument> entries) {
+    public static RawBsonDocument reply(List<BsonDocument> entries) {
         return new RawBsonDocument(
                 doc("cursor", doc("nextBatch", entries, "id", 1L, "ns", "local.oplog.rs")), new BsonDocumentCodec());
     }
 
-    static OplogBatch parse(RawBsonDocument reply) {
+    public static OplogBatch parse(RawBsonDocument reply) {
         return new OplogParser(
                         (wallMillis, clusterTime) -> wallMillis,
                         Tuning.DEFAULT::watches,
@@ -78,9 +77,9 @@ final class Entries {
                 .parse(reply);
     }
 
-    static List<FeedEvent> applied(OplogBatch batch) {
+    public static List<FeedEvent> applied(OplogBatch batch) {
         return batch.steps().stream()
-                .flatMap(step -> step instanceof Step.Applied run ? run.events().stream() : Stream.empty())
+                .flatMap(step -> step instanceof OplogStep.Applied run ? run.events().stream() : Stream.empty())
                 .toList();
     }
 }

@@ -1,6 +1,6 @@
-package io.mongowatch.source.operation;
+package io.mongowatch.parse.operation;
 
-import static io.mongowatch.mongo.Commands.doc;
+import static io.mongowatch.parse.Bson.doc;
 import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.model.FieldPaths;
@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 import org.bson.BsonDocument;
 
 /** Reads a command, as {@code $currentOp} and the slow-query log give it, for its shape and its plan. */
-final class ShapeParser {
+public final class ShapeParser {
     private static final int MAX_FIELDS = 8;
     private static final int MAX_TEXT = 2000;
     private static final Pattern ONE_INDEX =
@@ -25,8 +25,10 @@ final class ShapeParser {
 
     private ShapeParser() {}
 
-    /** Empty for a command that neither reads nor writes documents, and for a batch, whose statements come one by one. */
-    static Optional<Shape> shape(Namespace namespace, Reply command) {
+    /**
+     * Empty for a command that neither reads nor writes documents, and for a batch, whose statements come one by one.
+     */
+    public static Optional<Shape> shape(Namespace namespace, Reply command) {
         return verb(command).map(verb -> {
             FilterShape filter = new FilterShape(filterOf(command));
             List<Shape.Order> sort = sortOf(command);
@@ -54,7 +56,7 @@ final class ShapeParser {
                     written,
                     new Shape.Terms(
                             IndexTerms.collation(command.child("collation")),
-                            Hints.of(command),
+                            IndexTerms.hint(command),
                             List.copyOf(filter.arrays),
                             filter.computed));
         });
@@ -78,7 +80,7 @@ final class ShapeParser {
     }
 
     /** The filter with its values. Of a pipeline, only the stages that it begins with can use an index. */
-    static BsonDocument filterOf(Reply command) {
+    public static BsonDocument filterOf(Reply command) {
         List<BsonDocument> matches = command.children("pipeline").stream()
                 .takeWhile(stage -> stage.has("$match"))
                 .map(stage -> stage.child("$match").bson())
@@ -91,7 +93,7 @@ final class ShapeParser {
     }
 
     /** The filter, if sending it alone would use the same index; otherwise an empty one. */
-    static BsonDocument replayableFilter(Reply command) {
+    public static BsonDocument replayableFilter(Reply command) {
         return command.has("hint") || command.has("collation") ? doc() : filterOf(command);
     }
 
@@ -128,7 +130,7 @@ final class ShapeParser {
                 .orElse(Reply.EMPTY);
     }
 
-    static Plan plan(String summary) {
+    public static Plan plan(String summary) {
         if (summary.isEmpty()) {
             return Plan.UNKNOWN;
         }

@@ -1,7 +1,10 @@
-package io.mongowatch.source.write.oplog;
+package io.mongowatch.parse.write;
 
-/** The envelope of an oplog entry, or of one operation inside {@code applyOps}. Documents are kept as their places in the reply. */
-final class Entry {
+/**
+ * The envelope of an oplog entry, or of one operation inside {@code applyOps}. Documents are kept as their places in
+ * the reply.
+ */
+final class OplogEntry {
     /** The value of {@code multiOpType} that marks a batch of separate retryable writes. */
     private static final int SEPARATE_WRITES = 1;
 
@@ -10,7 +13,9 @@ final class Entry {
     final byte[] bytes;
     final int sizeBytes;
 
-    /** The letter of the operation. A write to a storage container has that of a no-op, and any other longer name zero. */
+    /**
+     * The letter of the operation. A write to a storage container has that of a no-op, and any other longer name zero.
+     */
     char op;
 
     int namespace;
@@ -33,10 +38,10 @@ final class Entry {
     boolean knownVersion = true;
 
     /** Reads the document that is the present value of a list. */
-    Entry(Fields list) {
+    OplogEntry(BsonFields list) {
         bytes = list.bytes;
         sizeBytes = list.valueBytes();
-        Fields field = list.document();
+        BsonFields field = list.document();
         while (field.next()) {
             switch (field.nameLength()) {
                 case 1 -> readOneLetter(field);
@@ -47,9 +52,9 @@ final class Entry {
         }
     }
 
-    private void readOneLetter(Fields field) {
+    private void readOneLetter(BsonFields field) {
         byte letter = bytes[field.name];
-        if (letter == 'o' && field.type == Fields.DOCUMENT) {
+        if (letter == 'o' && field.type == BsonFields.DOCUMENT) {
             object = field.value;
             objectEnd = field.valueEnd;
         } else if (letter == 'v') {
@@ -57,15 +62,15 @@ final class Entry {
         }
     }
 
-    private void readTwoLetters(Fields field) {
+    private void readTwoLetters(BsonFields field) {
         byte first = bytes[field.name];
         byte second = bytes[field.name + 1];
         if (first == 'o' && second == 'p') {
-            op = field.type == Fields.STRING ? operation(field) : 0;
-        } else if (first == 'n' && second == 's' && field.type == Fields.STRING && field.valueBytes() >= 5) {
+            op = field.type == BsonFields.STRING ? operation(field) : 0;
+        } else if (first == 'n' && second == 's' && field.type == BsonFields.STRING && field.valueBytes() >= 5) {
             namespace = field.value + 4;
             namespaceEnd = field.valueEnd - 1;
-        } else if (first == 'o' && second == '2' && field.type == Fields.DOCUMENT) {
+        } else if (first == 'o' && second == '2' && field.type == BsonFields.DOCUMENT) {
             key = field.value;
             keyEnd = field.valueEnd;
         } else if (first == 't' && second == 's') {
@@ -74,7 +79,7 @@ final class Entry {
     }
 
     /** Containers hold the server's own tables, such as those of an index build. Their writes are ci, cu and cd. */
-    private char operation(Fields field) {
+    private char operation(BsonFields field) {
         int text = field.value + 4;
         if (field.valueBytes() == 7 && bytes[text] == 'c' && "iud".indexOf(bytes[text + 1]) >= 0) {
             return 'n';
@@ -82,19 +87,19 @@ final class Entry {
         return field.valueBytes() == 6 ? (char) bytes[text] : 0;
     }
 
-    private void readFourLetters(Fields field) {
+    private void readFourLetters(BsonFields field) {
         if (field.is("wall")) {
             wallMillis = field.number();
         } else if (field.is("lsid")) {
-            Fields session = field.document();
+            BsonFields session = field.document();
             inSession = true;
             login = session.seek("uid") ? session.binaryPrefix() : 0;
         }
     }
 
-    private void readLonger(Fields field) {
+    private void readLonger(BsonFields field) {
         if (field.is("prevOpTime")) {
-            Fields time = field.document();
+            BsonFields time = field.document();
             previous = time.seek("ts") ? time.number() : 0;
         } else if (field.is("fromMigrate")) {
             fromMigration = field.isTrue();
@@ -106,7 +111,7 @@ final class Entry {
     }
 
     /** The fields of {@code o}. */
-    Fields object() {
-        return new Fields(bytes, object, objectEnd);
+    BsonFields object() {
+        return new BsonFields(bytes, object, objectEnd);
     }
 }

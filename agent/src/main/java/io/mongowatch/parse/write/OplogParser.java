@@ -1,11 +1,9 @@
-package io.mongowatch.source.write.oplog;
+package io.mongowatch.parse.write;
 
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.write.ResumePoint;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.Writer;
-import io.mongowatch.source.ServerClocks;
-import io.mongowatch.source.write.FeedEvent;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
@@ -14,7 +12,7 @@ import java.util.function.Predicate;
 import org.bson.RawBsonDocument;
 
 /** Turns one reply of an oplog cursor into steps. What it does not know it counts and skips. */
-final class OplogParser {
+public final class OplogParser {
 
     /** The commands that change no document. */
     private static final Set<String> HARMLESS = Set.of(
@@ -39,7 +37,7 @@ final class OplogParser {
             "setMultikeyMetadata",
             "modifyCollectionShardingIndexCatalog");
 
-    private final ServerClocks.WriteTimes times;
+    private final WriteTimes times;
     private final Predicate<Namespace> watches;
     private final WriteParser writes;
     private final ResumePoint from;
@@ -48,7 +46,7 @@ final class OplogParser {
 
     private final long maxBytes;
     private final boolean committed;
-    private final List<Step> steps = new ArrayList<>();
+    private final List<OplogStep> steps = new ArrayList<>();
 
     private List<FeedEvent> applied = new ArrayList<>();
     private Writer writer = Writer.SESSIONLESS;
@@ -62,8 +60,8 @@ final class OplogParser {
      * @param maxBytes the memory at which it stops
      * @param committed whether the entries are parts of a transaction that is known to have committed
      */
-    OplogParser(
-            ServerClocks.WriteTimes times,
+    public OplogParser(
+            WriteTimes times,
             Predicate<Namespace> watches,
             Predicate<Namespace> isTimeSeries,
             ResumePoint from,
@@ -80,22 +78,22 @@ final class OplogParser {
     }
 
     /** Throws {@link UnknownForm} if the reply itself is not a batch of a cursor. */
-    OplogBatch parse(RawBsonDocument reply) {
-        Fields top = new Fields(
+    public OplogBatch parse(RawBsonDocument reply) {
+        BsonFields top = new BsonFields(
                 reply.getBackingArray(), reply.getByteOffset(), reply.getByteOffset() + reply.getByteLength());
-        Fields.require(top.seek("cursor"));
-        Fields cursor = top.document();
+        BsonFields.require(top.seek("cursor"));
+        BsonFields cursor = top.document();
         while (!cursor.is("firstBatch") && !cursor.is("nextBatch")) {
-            Fields.require(cursor.next());
+            BsonFields.require(cursor.next());
         }
-        Fields list = cursor.array();
+        BsonFields list = cursor.array();
         int entries = 0;
-        Entry last = null;
+        OplogEntry last = null;
         while (!cut && list.next()) {
             entries++;
             try {
-                Entry entry = new Entry(list);
-                Fields.require(entry.clusterTime > 0);
+                OplogEntry entry = new OplogEntry(list);
+                BsonFields.require(entry.clusterTime > 0);
                 last = entry;
                 cut = isFull();
                 if (!cut) {
@@ -120,12 +118,12 @@ final class OplogParser {
         return writes.madeBytes() - discardedBytes > maxBytes;
     }
 
-    private long atMillis(Entry entry) {
+    private long atMillis(OplogEntry entry) {
         return times.atMillis(entry.wallMillis, entry.clusterTime);
     }
 
-    private void read(Entry entry) {
-        Fields.require(entry.knownVersion);
+    private void read(OplogEntry entry) {
+        BsonFields.require(entry.knownVersion);
         if (entry.op == 'n' || entry.fromMigration) {
             return;
         }
@@ -136,7 +134,7 @@ final class OplogParser {
         }
     }
 
-    private Writer writerOf(Entry entry, Writer.Kind inSession) {
+    private Writer writerOf(OplogEntry entry, Writer.Kind inSession) {
         if (!entry.inSession) {
             return Writer.SESSIONLESS;
         }
@@ -146,7 +144,7 @@ final class OplogParser {
         return writer;
     }
 
-    private void apply(Entry operation, Entry entry, Writer by) {
+    private void apply(OplogEntry operation, OplogEntry entry, Writer by) {
         if (toPass > 0 && entry.clusterTime == from.clusterTime()) {
             // It is parsed all the same, since one of unknown form was not counted before either.
             long before = writes.madeBytes();
@@ -159,22 +157,22 @@ final class OplogParser {
         }
     }
 
-    private void readCommand(Entry entry) {
-        Fields command = entry.object();
-        Fields.require(command.next());
+    private void readCommand(OplogEntry entry) {
+        BsonFields command = entry.object();
+        BsonFields.require(command.next());
         if (command.is("applyOps")) {
             readOperations(entry, command.array());
         } else if (command.is("commitTransaction")) {
-            Fields.require(entry.previous != 0);
-            add(new Step.Commit(entry.clusterTime, atMillis(entry), entry.previous));
+            BsonFields.require(entry.previous != 0);
+            add(new OplogStep.Commit(entry.clusterTime, atMillis(entry), entry.previous));
         } else if (command.is("abortTransaction")) {
-            add(new Step.Abort(entry.previous));
+            add(new OplogStep.Abort(entry.previous));
         } else if (command.is("drop")) {
             Namespace dropped = Namespace.of(writes.namespaceOf(entry).database(), command.text());
             gone(FeedEvent.drop(entry.clusterTime, atMillis(entry), dropped));
         } else if (command.is("renameCollection")) {
-            Fields target = entry.object();
-            Fields.require(target.seek("to"));
+            BsonFields target = entry.object();
+            BsonFields.require(target.seek("to"));
             gone(FeedEvent.rename(
                     entry.clusterTime,
                     atMillis(entry),
@@ -185,9 +183,9 @@ final class OplogParser {
         }
     }
 
-    private void requireHarmless(Entry entry, Fields command) {
+    private void requireHarmless(OplogEntry entry, BsonFields command) {
         Namespace namespace = writes.namespaceOf(entry);
-        Fields.require(HARMLESS.stream().anyMatch(command::is)
+        BsonFields.require(HARMLESS.stream().anyMatch(command::is)
                 || (namespace.isInternal() && !namespace.database().equals("admin")));
     }
 
@@ -197,8 +195,10 @@ final class OplogParser {
         }
     }
 
-    /** A prepared transaction, and one too large for a single entry, is logged in parts before it is known to commit. */
-    private void readOperations(Entry entry, Fields operations) {
+    /**
+     * A prepared transaction, and one too large for a single entry, is logged in parts before it is known to commit.
+     */
+    private void readOperations(OplogEntry entry, BsonFields operations) {
         Writer by = writerOf(entry, entry.separateWrites ? Writer.Kind.RETRYABLE : Writer.Kind.TRANSACTION);
         boolean undecided = isSet(entry, "prepare") || isSet(entry, "partialTxn");
         boolean lastPart = !undecided && entry.previous != 0 && !entry.separateWrites;
@@ -214,11 +214,11 @@ final class OplogParser {
         }
         add(readPart(entry, operations, by));
         if (lastPart) {
-            add(new Step.Commit(entry.clusterTime, atMillis(entry), entry.clusterTime));
+            add(new OplogStep.Commit(entry.clusterTime, atMillis(entry), entry.clusterTime));
         }
     }
 
-    private Step.Part readPart(Entry entry, Fields operations, Writer by) {
+    private OplogStep.Part readPart(OplogEntry entry, BsonFields operations, Writer by) {
         long before = writes.madeBytes();
         List<Write> held = new ArrayList<>();
         eachWrite(operations, operation -> {
@@ -228,25 +228,25 @@ final class OplogParser {
         long sizeBytes = writes.madeBytes() - before;
         if (sizeBytes > maxBytes) {
             discardedBytes += sizeBytes;
-            return new Step.Part(entry.clusterTime, entry.previous, null, 0);
+            return new OplogStep.Part(entry.clusterTime, entry.previous, null, 0);
         }
-        return new Step.Part(entry.clusterTime, entry.previous, held, sizeBytes);
+        return new OplogStep.Part(entry.clusterTime, entry.previous, held, sizeBytes);
     }
 
-    private static boolean isSet(Entry entry, String flag) {
-        Fields field = entry.object();
+    private static boolean isSet(OplogEntry entry, String flag) {
+        BsonFields field = entry.object();
         return field.seek(flag) && field.isTrue();
     }
 
     /** Hands over the watched writes among some operations, for as long as the action asks for more. */
-    private void eachWrite(Fields operations, Predicate<Entry> action) {
+    private void eachWrite(BsonFields operations, Predicate<OplogEntry> action) {
         boolean more = true;
         while (more && operations.next()) {
             try {
-                Entry operation = new Entry(operations);
+                OplogEntry operation = new OplogEntry(operations);
                 if (operation.op == 'c') {
-                    Fields command = operation.object();
-                    Fields.require(command.next());
+                    BsonFields command = operation.object();
+                    BsonFields.require(command.next());
                     requireHarmless(operation, command);
                 } else if (operation.op != 'n' && writes.isWatched(operation)) {
                     more = action.test(operation);
@@ -257,14 +257,14 @@ final class OplogParser {
         }
     }
 
-    private void add(Step step) {
+    private void add(OplogStep step) {
         endRun();
         steps.add(step);
     }
 
     private void endRun() {
         if (!applied.isEmpty()) {
-            steps.add(new Step.Applied(applied));
+            steps.add(new OplogStep.Applied(applied));
             applied = new ArrayList<>();
         }
     }

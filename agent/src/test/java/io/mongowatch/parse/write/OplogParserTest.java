@@ -1,4 +1,4 @@
-package io.mongowatch.source.write.oplog;
+package io.mongowatch.parse.write;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -66,7 +66,8 @@ class OplogParserTest {
                 "op: 'i', ns: 'shop.orders', o: {r: 2, _id: 'a'}                    | INSERT  | {_id: 'a'}     | 23",
                 "op: 'u', ns: 'shop.orders', o: {r: 2, _id: 1}, o2: {_id: 1}        | REPLACE | {_id: 1}       | 21",
                 "op: 'd', ns: 'shop.orders', o: {r: 2, _id: 1}                      | DELETE  | {r: 2, _id: 1} | 0",
-                "op: 'u', ns: 'shop.system.buckets.orders', o: {$v: 2, diff: {sdata: {b: {}}}}, o2: {_id: 1} | INSERT | {} | 0"
+                "op: 'u', ns: 'shop.system.buckets.orders', o: {$v: 2, diff: {sdata: {b: {}}}},"
+                        + " o2: {_id: 1} | INSERT | {} | 0"
             })
     void aWholeDocumentGivesItsKeyAndSize(String fields, Write.Op op, String key, int bytes) {
         Write write = write(fields);
@@ -84,7 +85,8 @@ class OplogParserTest {
             value = {
                 "op: 'n', ns: '', o: {msg: 'periodic noop'}                                            | 0",
                 "op: 'i', ns: 'shop.orders', o: {_id: 1}, fromMigrate: true                            | 0",
-                "op: 'c', ns: 'admin.$cmd', o: {applyOps: [{op: 'd', ns: 'shop.orders', o: {_id: 1}, fromMigrate: true}]} | 0",
+                "op: 'c', ns: 'admin.$cmd', o: {applyOps: [{op: 'd', ns: 'shop.orders', o: {_id: 1},"
+                        + " fromMigrate: true}]} | 0",
                 "op: 'c', ns: 'shop.$cmd', o: {drop: 'orders'}, fromMigrate: true                      | 0",
                 "op: 'u', ns: 'config.cache.chunks', o: {$set: {a: 1}}, o2: {_id: 1}                   | 0",
                 "op: 'c', ns: 'config.$cmd', o: {somethingNew: 'a'}                                    | 0",
@@ -130,9 +132,8 @@ class OplogParserTest {
                         .get(0)
                         .gone())
                 .containsExactly(Facts.ORDERS);
-        assertThat(Entries.applied(
-                                parse(
-                                        "op: 'c', ns: 'shop.$cmd', o: {renameCollection: 'shop.tmp.agg_out.1', to: 'shop.orders'}"))
+        assertThat(Entries.applied(parse("op: 'c', ns: 'shop.$cmd', o: {renameCollection: 'shop.tmp.agg_out.1',"
+                                + " to: 'shop.orders'}"))
                         .get(0)
                         .gone())
                 .containsExactly(Namespace.parse("shop.tmp.agg_out.1"), Facts.ORDERS);

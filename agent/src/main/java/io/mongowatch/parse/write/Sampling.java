@@ -1,4 +1,4 @@
-package io.mongowatch.source.write.changestream;
+package io.mongowatch.parse.write;
 
 import io.mongowatch.model.Namespace;
 import java.util.Set;
