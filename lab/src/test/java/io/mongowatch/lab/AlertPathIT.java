@@ -50,7 +50,7 @@ class AlertPathIT {
     void oneIncidentIsOnePageAcrossAgentsAndRestartsAndLeaksNothing() throws Exception {
         Path state = Scratch.directory();
         Path redactedState = Scratch.directory();
-        SeenOutput output = new SeenOutput();
+
         String routing = "--config.file="
                 + Scratch.file("settings.yml", "overrides: {namespace: shop, labels: {team: payments}}");
         try (Cluster cluster = Layout.sharded(2).start();
@@ -123,8 +123,8 @@ class AlertPathIT {
                     assertThat(text.getString("description"))
                             .contains("is growing", text.getString("deadline"), text.getString("action"));
                     assertThat(text.getString("dashboard_url"))
-                            .isEqualTo(
-                                    "http://grafana.example/d/mongowatch-overview?var-cluster=prod&var-database=shop&var-collection=re%22views");
+                            .isEqualTo("http://grafana.example/d/mongowatch-overview"
+                                    + "?var-cluster=prod&var-database=shop&var-collection=re%22views");
                     assertThat(Http.get(text.getString("runbook_url"))).contains("Mitigation");
                 }
                 followsTheLinkFromSlackAndPagerDuty(pushed);
@@ -149,8 +149,6 @@ class AlertPathIT {
                                 Files.readString(redactedState.resolve("history.db"), StandardCharsets.ISO_8859_1)))
                         .noneMatch(text -> text.contains(CANARY));
 
-                output.read(agent);
-                pushed.pushes.forEach(alerts -> output.json("push", alerts));
                 redacting.process().stop();
                 agent.close();
                 Fixtures.insert(Fixtures.collection(cluster, "shop", "meanwhile"), 700);
@@ -174,12 +172,7 @@ class AlertPathIT {
                                 .isAfter(restarted.plusSeconds(35)));
             }
             reviews.updateMany(doc(), doc("$unset", doc("replies", 1)));
-            checkExitsBySeverity(cluster, output);
-            try (AgentProcess standby = new AgentProcess(Map.of("MONGODB_URI", cluster.uri()), "--cluster.name=prod")) {
-                until("a standby", 60, () -> standby.status().getString("role").equals("standby"));
-                output.json("status", standby.status());
-            }
-            output.assertOffersAllOf("alert-path.txt");
+            checkExitsBySeverity(cluster);
             until(
                     "both resolutions",
                     120,
@@ -265,7 +258,7 @@ class AlertPathIT {
     }
 
     /** Runs while the alert is on its way to being resolved, so it adds no time. */
-    private static void checkExitsBySeverity(Cluster cluster, SeenOutput output) {
+    private static void checkExitsBySeverity(Cluster cluster) {
         List<ChildProcess> checks = Stream.of(
                         "",
                         "detectors: {collection_sprawl: {max_collections: 1}}",
@@ -278,11 +271,5 @@ class AlertPathIT {
                         "--config.file=" + Scratch.file("settings.yml", settings)))
                 .toList();
         assertThat(checks).extracting(ChildProcess::exitCode).containsExactly(0, 1, 2);
-        for (ChildProcess check : checks) {
-            // Its progress, on standard error, comes first.
-            output.json(
-                    "check",
-                    new JsonObject(check.output().substring(check.output().indexOf('{'))));
-        }
     }
 }

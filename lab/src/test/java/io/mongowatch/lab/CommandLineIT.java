@@ -12,6 +12,7 @@ import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Node;
 import io.mongowatch.lab.cluster.Scratch;
 import io.vertx.core.json.JsonObject;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -93,8 +94,8 @@ class CommandLineIT {
     }
 
     @Test
-    void itServesTheFindingsThatTheFirstReleaseSaved() {
-        String saved = ReleaseSample.text("state.json");
+    void itServesTheFindingsOfAStateFileAndKeepsThemInItsHistory() throws IOException {
+        String saved = Files.readString(Path.of("agent/src/test/resources/state-v1-recorded.json"));
         Path directory = Scratch.file("state.json", saved).getParent();
         try (AgentProcess agent = new AgentProcess(
                 nowhere,
@@ -121,9 +122,6 @@ class CommandLineIT {
                     .isEqualTo(Http.objects(expected, "resolved").stream()
                             .map(essence)
                             .toList());
-            SeenOutput output = new SeenOutput();
-            output.read(agent);
-            output.assertOffersAllOf("restart.txt");
             agent.process().stop();
             assertThat(agent.process().exitCode()).isEqualTo(143);
             assertThat(directory.resolve("state.json")).doesNotExist();

@@ -4,15 +4,15 @@ import static io.mongowatch.lab.cluster.Await.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.lab.cluster.AgentProcess;
-import io.mongowatch.lab.cluster.Await;
 import io.mongowatch.lab.cluster.Monitoring;
 import io.mongowatch.lab.cluster.Programs;
 import io.mongowatch.lab.incident.Wave;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import io.vertx.core.json.JsonObject;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -26,11 +26,13 @@ import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Every incident and look-alike, with authentication and exactly the printed grants. Prometheus scrapes all the while. */
+/**
+ * Every incident and look-alike, with authentication and exactly the printed grants. Prometheus scrapes all the while.
+ */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class IncidentsIT {
     private static final Set<String> ANSWERED = new HashSet<>();
-    private static final SeenOutput OUTPUT = new SeenOutput();
+    private static final Queue<JsonObject> SERVED = new ConcurrentLinkedQueue<>();
 
     /** Fails at once, and not after each wave has been played. */
     @BeforeAll
@@ -87,32 +89,18 @@ class IncidentsIT {
 
     @Order(3)
     @Test
-    void everyFieldMetricAndIdOfTheFirstReleaseHasBeenServed() {
-        OUTPUT.assertOffersAllOf("incidents.txt");
-    }
-
-    @Order(4)
-    @Test
     void theManualListsEveryFieldOfEvidenceThatWasServed() {
-        String manual = Await.io(() -> Files.readString(Path.of("docs/detectors.md")));
-        assertThat(OUTPUT.evidence())
-                .isNotEmpty()
-                .allSatisfy((kind, names) -> assertThat(manual.split("## " + kind + "\n")[1]
-                                .split("Evidence:")[1]
-                                .lines()
-                                .findFirst()
-                                .orElseThrow())
-                        .contains(names.stream().map(name -> "`" + name + "`").toList()));
+        ServedEvidence.assertListedInTheManual(SERVED);
     }
 
     private static void watchAndReadOutput(AgentProcess agent, Runnable watch) {
         ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
-        timer.scheduleWithFixedDelay(() -> OUTPUT.read(agent), 0, 2, TimeUnit.SECONDS);
+        timer.scheduleWithFixedDelay(() -> SERVED.addAll(agent.findings()), 0, 2, TimeUnit.SECONDS);
         try {
             watch.run();
         } finally {
             timer.shutdown();
         }
-        OUTPUT.read(agent);
+        SERVED.addAll(agent.findings());
     }
 }

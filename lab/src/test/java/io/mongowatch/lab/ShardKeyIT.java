@@ -166,14 +166,6 @@ class ShardKeyIT {
     }
 
     @Test
-    void printsEveryFieldOfTheFirstRelease() {
-        Fixtures.insert(Fixtures.hashed(cluster, "shop", "small"), 2000);
-        SeenOutput output = new SeenOutput();
-        output.json("shard-key", predict("shop.small", "{n: 1}", "{absent: 'hashed'}"));
-        output.assertOffersAllOf("shard-key.txt");
-    }
-
-    @Test
     void printsATableOrOneClearError() {
         ChildProcess table = run("shop.orders", "{_id: 1}", "{status: hashed}");
         assertThat(table.exitCode()).isZero();

@@ -51,12 +51,7 @@ public final class Monitoring implements AutoCloseable {
 
     /** Starts Prometheus too. */
     public Monitoring scraping(List<AgentProcess> agents) {
-        return scraping(agents, Path.of("alerts"));
-    }
-
-    /** The same, with the rules of another folder, such as an earlier release's. */
-    public Monitoring scraping(List<AgentProcess> agents, Path alerts) {
-        copyRules(alerts);
+        copyRules();
         String config = read("alerts/prometheus.yml")
                 .replace(
                         "mongowatch:19216",
@@ -75,15 +70,9 @@ public final class Monitoring implements AutoCloseable {
         return this;
     }
 
-    /** Makes the running Prometheus load the rules of this folder. */
-    public void reloadRules(Path alerts) {
-        copyRules(alerts);
-        processes.get(1).signal("HUP");
-    }
-
-    private void copyRules(Path alerts) {
+    private void copyRules() {
         for (String file : List.of("mongowatch.findings.yml", "mongowatch.health.yml")) {
-            String text = read(alerts.resolve(file).toString());
+            String text = read("alerts/" + file);
             Scratch.write(
                     rules.resolve(file), file.contains("findings") ? text.replace("offset 1m", "offset 5s") : text);
         }
