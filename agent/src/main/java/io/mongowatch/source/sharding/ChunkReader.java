@@ -1,10 +1,10 @@
 package io.mongowatch.source.sharding;
 
-import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.mongo.Commands.doc;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.parse.BsonKey;
 import io.mongowatch.parse.Reply;
@@ -25,11 +25,13 @@ import java.util.stream.IntStream;
 import org.bson.BsonDocument;
 import org.bson.BsonNull;
 import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
 
-/** Keeps the chunks of all sharded collections, by their UUIDs, within one limit in bytes. It reads again only what changed. */
+/**
+ * Keeps the chunks of all sharded collections, by their UUIDs, within one limit in bytes. It reads again only what
+ * changed.
+ */
 final class ChunkReader {
-    /** About 200,000 chunks with short keys. */
-    private static final long MAX_BYTES = 28 * MIB;
 
     private static final long RETRY_MILLIS = 3_600_000;
     private static final int MAX_FLAGGED = 200;
@@ -58,7 +60,10 @@ final class ChunkReader {
     private final Deque<BsonValue> turns = new ArrayDeque<>();
     private Map<BsonValue, List<ShardedCollection.Chunk>> flagged = Map.of();
     private long flagsReadMillis;
-    private long heldBytes;
+    /** The collection whose chunks are coming in. Only its table has changes that are not merged. */
+    private @Nullable BsonValue loading;
+    /** What the other tables take. */
+    private long othersBytes;
 
     ChunkReader(SourceContext context) {
         this.context = context;
@@ -81,7 +86,10 @@ final class ChunkReader {
         return flagged.getOrDefault(uuid, List.of());
     }
 
-    /** Loads new collections whole, and takes turns among the known ones. Refining a shard key rewrites every bound, and changes only the collection's epoch. */
+    /**
+     * Loads new collections whole, and takes turns among the known ones. Refining a shard key rewrites every bound, and
+     * changes only the collection's epoch.
+     */
     Future<?> refresh(Collection<Reply> collections) {
         Map<BsonValue, BsonValue> earlier = epochs;
         epochs = collections.stream()
@@ -119,7 +127,7 @@ final class ChunkReader {
                         "lastmod",
                         doc("$gt", requireNonNull(tables.get(uuid)).version())))
                 .toList();
-        heldBytes = tables.values().stream().mapToLong(ChunkTable::sizeBytes).sum();
+        othersBytes = tables.values().stream().mapToLong(ChunkTable::sizeBytes).sum();
         return context.router()
                 .each(
                         "config",
@@ -132,7 +140,8 @@ final class ChunkReader {
                                 doc("uuid", 1, "lastmod", 1),
                                 "projection",
                                 FIELDS),
-                        this::take);
+                        this::take)
+                .andThen(done -> finishLoading());
     }
 
     private void take(Reply chunk) {
@@ -141,14 +150,44 @@ final class ChunkReader {
         if (table == null) {
             return;
         }
-        heldBytes -= table.sizeBytes();
-        table.add(chunk);
-        if (hasBounds(chunk) && heldBytes + table.sizeBytes() <= MAX_BYTES) {
-            heldBytes += table.sizeBytes();
-        } else {
-            tables.remove(uuid);
-            overLimitMillis.put(uuid, context.now());
+        if (!uuid.equals(loading)) {
+            finishLoading();
+            loading = uuid;
+            othersBytes -= table.sizeBytes();
         }
+        if (!hasBounds(chunk)) {
+            leaveOut(uuid);
+            return;
+        }
+        table.add(chunk);
+        if (table.isMerged()) {
+            keepIfItFits(uuid, table);
+        }
+    }
+
+    private void finishLoading() {
+        BsonValue uuid = loading;
+        loading = null;
+        ChunkTable table = tables.get(uuid);
+        if (uuid != null && table != null) {
+            table.chunks();
+            othersBytes += keepIfItFits(uuid, table) ? table.sizeBytes() : 0;
+        }
+    }
+
+    private boolean keepIfItFits(BsonValue uuid, ChunkTable table) {
+        MemoryBudget memory = context.inventory.memory();
+        if (othersBytes + table.sizeBytes() <= memory.bytes(MemoryBudget.Share.CHUNKS)) {
+            return true;
+        }
+        memory.noteDropped(MemoryBudget.Share.CHUNKS);
+        leaveOut(uuid);
+        return false;
+    }
+
+    private void leaveOut(BsonValue uuid) {
+        tables.remove(uuid);
+        overLimitMillis.put(uuid, context.now());
     }
 
     private Future<?> readFlags() {

@@ -1,5 +1,6 @@
 package io.mongowatch.source.sharding;
 
+import static io.mongowatch.model.Unit.MIB;
 import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.model.sharding.ShardedCollection;
@@ -7,7 +8,6 @@ import io.mongowatch.parse.BsonKey;
 import io.mongowatch.parse.BsonOrder;
 import io.mongowatch.parse.Reply;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -17,13 +17,16 @@ import org.bson.BsonTimestamp;
 
 /** One collection's chunks, kept current by merging in those that changed. */
 public final class ChunkTable {
-    private static final int CHUNK_BYTES = 100;
-    /** A merge decodes the bounds of its changes, which then take many times their size. */
-    private static final int MAX_UNMERGED = 20_000;
+    /** The table itself, and the collection's description that is made from it. */
+    private static final int TABLE_BYTES = 600;
+
+    private static final int CHANGE_BYTES = 100;
+    /** A merge decodes the bounds of its changes, which then take several times their size. */
+    private static final long MAX_UNMERGED_BYTES = MIB;
 
     private final List<ShardedCollection.Chunk> changes = new ArrayList<>();
-    private List<ShardedCollection.Chunk> chunks = List.of();
-    private long sizeBytes;
+    private PackedChunks chunks = PackedChunks.EMPTY;
+    private long unmergedBytes;
     private Map<String, Integer> perShard = Map.of();
     private BsonTimestamp version = new BsonTimestamp(0, 0);
 
@@ -31,9 +34,9 @@ public final class ChunkTable {
     public void add(Reply chunk) {
         ShardedCollection.Chunk parsed = parse(chunk);
         changes.add(parsed);
-        sizeBytes += sizeBytes(parsed);
+        unmergedBytes += CHANGE_BYTES + parsed.min().sizeBytes() + parsed.max().sizeBytes();
         version = requireNonNull(chunk.value("lastmod")).asTimestamp();
-        if (changes.size() >= MAX_UNMERGED) {
+        if (unmergedBytes >= MAX_UNMERGED_BYTES) {
             merge();
         }
     }
@@ -49,13 +52,13 @@ public final class ChunkTable {
         return version;
     }
 
-    /** An estimate of the memory that it takes. */
-    long sizeBytes() {
-        return sizeBytes;
+    /** An estimate of the memory that it takes, without the changes that wait for a merge. */
+    public long sizeBytes() {
+        return chunks.isEmpty() ? 0 : TABLE_BYTES + chunks.sizeBytes();
     }
 
-    private static int sizeBytes(ShardedCollection.Chunk chunk) {
-        return CHUNK_BYTES + chunk.min().sizeBytes() + chunk.max().sizeBytes();
+    boolean isMerged() {
+        return changes.isEmpty();
     }
 
     int size() {
@@ -83,20 +86,21 @@ public final class ChunkTable {
             fresh.put(min, chunk);
         }
         changes.clear();
-        List<ShardedCollection.Chunk> merged = new ArrayList<>(chunks.size() + fresh.size());
+        unmergedBytes = 0;
+        PackedChunks.Builder merged = new PackedChunks.Builder();
         int from = 0;
         for (ShardedCollection.Chunk chunk : fresh.values()) {
             int next = from + ShardedCollection.firstAtOrAfter(chunks.subList(from, chunks.size()), chunk.min());
-            merged.addAll(chunks.subList(from, next));
+            chunks.subList(from, next).forEach(merged::add);
             merged.add(chunk);
             from = next;
             while (from < chunks.size() && chunks.get(from).min().compareTo(chunk.max()) < 0) {
                 from++;
             }
         }
-        merged.addAll(chunks.subList(from, chunks.size()));
-        chunks = Collections.unmodifiableList(merged);
-        sizeBytes = merged.stream().mapToLong(ChunkTable::sizeBytes).sum();
-        perShard = merged.stream().collect(Collectors.toMap(ShardedCollection.Chunk::shard, chunk -> 1, Integer::sum));
+        chunks.subList(from, chunks.size()).forEach(merged::add);
+        chunks = merged.build();
+        perShard = Map.copyOf(
+                chunks.stream().collect(Collectors.toMap(ShardedCollection.Chunk::shard, chunk -> 1, Integer::sum)));
     }
 }

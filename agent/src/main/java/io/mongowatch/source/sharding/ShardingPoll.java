@@ -45,7 +45,7 @@ public final class ShardingPoll implements Poll {
     public Future<String> read() {
         Gateway router = context.router();
         Map<BsonValue, Reply> collections = new HashMap<>();
-        ZoneRanges zones = new ZoneRanges();
+        ZoneRanges zones = new ZoneRanges(context.inventory.memory());
         // An unsharded collection that was moved is listed too, as unsplittable.
         BsonDocument sharded = doc(
                 "find",

@@ -1,8 +1,8 @@
 package io.mongowatch.source.sharding;
 
-import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.mongo.Commands.doc;
 
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.parse.BsonKey;
@@ -19,14 +19,18 @@ import org.jspecify.annotations.Nullable;
 /** The zone ranges of all collections, as one query gives them, within a limit in bytes. */
 final class ZoneRanges {
     private static final int MAX_RANGES = 10_000;
-    private static final long MAX_BYTES = 2 * MIB;
     private static final int RANGE_BYTES = 128;
 
+    private final MemoryBudget memory;
     private final Map<Namespace, List<ShardedCollection.Zone>> zones = new HashMap<>();
     private final Set<Namespace> cut = new HashSet<>();
     private @Nullable Namespace last;
     private int rows;
     private long bytes;
+
+    ZoneRanges(MemoryBudget memory) {
+        this.memory = memory;
+    }
 
     static BsonDocument command() {
         return doc(
@@ -54,7 +58,11 @@ final class ZoneRanges {
         Namespace namespace = Namespace.parse(range.text("ns"));
         last = namespace;
         rows++;
-        if (bytes > MAX_BYTES || !ChunkReader.hasBounds(range)) {
+        boolean full = bytes > memory.bytes(MemoryBudget.Share.ZONES);
+        if (full) {
+            memory.noteDropped(MemoryBudget.Share.ZONES);
+        }
+        if (full || !ChunkReader.hasBounds(range)) {
             cut.add(namespace);
             return;
         }

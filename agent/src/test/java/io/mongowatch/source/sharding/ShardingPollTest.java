@@ -3,6 +3,7 @@ package io.mongowatch.source.sharding;
 import static java.time.Duration.ofHours;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.parse.BsonKey;
@@ -15,7 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ShardingPollTest {
-    private static final String LONG_BOUND = "{k: '" + "x".repeat(4000) + "%06d'}";
+    private static final String LONG_BOUND = "{k: '%06d" + "x".repeat(4000) + "'}";
 
     private final FakeCluster cluster = new FakeCluster().sharded("a");
 
@@ -30,6 +31,10 @@ class ShardingPollTest {
     private ShardedCollection read() {
         cluster.finish(poll.read());
         return cluster.context.inventory.sharded().get(new Namespace("shop", "orders"));
+    }
+
+    private boolean dropped(MemoryBudget.Share share) {
+        return cluster.context.inventory.memory().pool(share).dropped() > 0;
     }
 
     private static String[] ranges(int count, String fields) {
@@ -48,6 +53,7 @@ class ShardingPollTest {
         ShardedCollection orders = read();
         assertThat(orders.chunks()).hasSize(held);
         assertThat(orders.whole()).isEqualTo(held == chunks);
+        assertThat(dropped(MemoryBudget.Share.CHUNKS)).isEqualTo(held < chunks);
     }
 
     @ParameterizedTest
@@ -57,6 +63,7 @@ class ShardingPollTest {
         ShardedCollection orders = read();
         assertThat(orders.zones()).hasSize(held);
         assertThat(orders.whole()).isEqualTo(held == ranges);
+        assertThat(dropped(MemoryBudget.Share.ZONES)).isEqualTo(held < ranges);
     }
 
     @Test
