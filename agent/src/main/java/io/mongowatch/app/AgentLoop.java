@@ -9,6 +9,7 @@ import io.mongowatch.engine.Engine;
 import io.mongowatch.engine.EngineSettings;
 import io.mongowatch.engine.lifecycle.Records;
 import io.mongowatch.engine.view.CollectionView;
+import io.mongowatch.engine.view.CollectionViews;
 import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.history.History;
@@ -24,6 +25,7 @@ import io.mongowatch.model.Tuning;
 import io.mongowatch.mongo.Deployment;
 import io.mongowatch.mongo.DriverConnector;
 import io.mongowatch.mongo.ServerError;
+import io.mongowatch.output.api.CollectionQuery;
 import io.mongowatch.schedule.Scheduler;
 import io.mongowatch.shardkey.PresentKeys;
 import io.mongowatch.source.AgentSources;
@@ -131,12 +133,17 @@ final class AgentLoop extends VerticleBase {
         return nextTry;
     }
 
-    /** The views of the collections, for any thread. There are none before the loop has started. */
-    CompletableFuture<List<CollectionView>> collectionsLater() {
+    /** Some of the collections, for any thread. There are none before the loop has started. */
+    CompletableFuture<CollectionQuery.Page> collectionsLater(CollectionQuery query) {
         Context loop = started;
         return loop == null
-                ? CompletableFuture.completedFuture(List.of())
-                : CompletableFuture.supplyAsync(this::collections, work -> loop.runOnContext(now -> work.run()));
+                ? CompletableFuture.completedFuture(new CollectionQuery.Page(List.of(), 0))
+                : CompletableFuture.supplyAsync(() -> select(query), work -> loop.runOnContext(now -> work.run()));
+    }
+
+    private CollectionQuery.Page select(CollectionQuery query) {
+        CollectionViews views = engine.views(snapshot);
+        return query.select(views.names(), views::of);
     }
 
     long snapshotAgeMillis() {

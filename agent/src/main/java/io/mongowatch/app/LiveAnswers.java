@@ -69,7 +69,7 @@ final class LiveAnswers implements Answers {
     public Future<String> collections(CollectionQuery query) {
         return vertx.executeBlocking(() -> report.collections(
                 watcher.snapshot(),
-                watcher.collectionsLater().get(WAIT_SECONDS, TimeUnit.SECONDS),
+                watcher.collectionsLater(query).get(WAIT_SECONDS, TimeUnit.SECONDS),
                 query,
                 history::hoursOf));
     }

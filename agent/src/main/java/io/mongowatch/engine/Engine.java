@@ -135,7 +135,9 @@ public final class Engine {
         journal.restoreHours(hours);
     }
 
-    /** The times that no agent with this history watched or has looked back over, on the agent's clock, oldest first. */
+    /**
+     * The times that no agent with this history watched or has looked back over, on the agent's clock, oldest first.
+     */
     public List<Watch.Span> unread() {
         return journal.watch().unread();
     }
@@ -151,8 +153,8 @@ public final class Engine {
     }
 
     /**
-     * Adds the episodes of a look back to the history, and learns habits from them. None of them alerts. One that is still going on
-     * becomes the start of the finding that is open now.
+     * Adds the episodes of a look back to the history, and learns habits from them. None of them alerts. One that is
+     * still going on becomes the start of the finding that is open now.
      */
     public void remember(PastReport past) {
         past.episodes().stream().filter(PastReport::isGoingOn).forEach(findings::beganEarlier);
@@ -190,7 +192,9 @@ public final class Engine {
                 journal.watch().watch());
     }
 
-    /** What has been added to the history since the last call. Save it together with a checkpoint of the same moment. */
+    /**
+     * What has been added to the history since the last call. Save it together with a checkpoint of the same moment.
+     */
     public Records takeRecords() {
         return journal.take();
     }
@@ -249,17 +253,25 @@ public final class Engine {
 
     /** What is known of each collection now, in no order. */
     public List<CollectionView> collections(Snapshot latest) {
-        return new CollectionViews(
-                        context,
-                        profiles,
-                        journal::growthBytesPerDay,
-                        assembler.writesPerSecond(),
-                        latest.findings(),
-                        (DocumentSizes) sizes.ledger())
-                .all();
+        CollectionViews views = views(latest);
+        return views.names().map(views::of).toList();
     }
 
-    /** Tells the detectors that the watch is about to end, so that they report what they would otherwise have watched for longer. */
+    /** The same, one collection at a time. Use it before the next observation. */
+    public CollectionViews views(Snapshot latest) {
+        return new CollectionViews(
+                context,
+                profiles,
+                journal::growthBytesPerDay,
+                assembler.writesPerSecond(),
+                latest.findings(),
+                (DocumentSizes) sizes.ledger());
+    }
+
+    /**
+     * Tells the detectors that the watch is about to end, so that they report what they would otherwise have watched
+     * for longer.
+     */
     public void windUp() {
         runners.forEach(DetectorRunner::windUp);
     }

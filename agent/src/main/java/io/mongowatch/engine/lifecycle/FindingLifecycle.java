@@ -3,7 +3,6 @@ package io.mongowatch.engine.lifecycle;
 import static io.mongowatch.model.Severity.CRITICAL;
 import static io.mongowatch.model.Severity.INFO;
 import static io.mongowatch.model.Severity.WARNING;
-import static io.mongowatch.model.Unit.MIB;
 import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.detect.DetectorSpec;
@@ -13,6 +12,7 @@ import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Outcome;
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Printable;
 import io.mongowatch.model.Severity;
@@ -34,9 +34,10 @@ import org.slf4j.LoggerFactory;
  */
 public final class FindingLifecycle {
     private static final Logger LOG = LoggerFactory.getLogger(FindingLifecycle.class);
-    private static final long MAX_BYTES = 4 * MIB;
-    private static final long MAX_BYTES_WITH_CRITICAL = 6 * MIB;
-    private static final long BYTES_FOR_FIRSTS = MIB;
+    /** The parts of the findings' memory that only a critical one may take, and only a collection's first. */
+    private static final double KEPT_FOR_CRITICAL = 1.0 / 3;
+
+    private static final double KEPT_FOR_FIRSTS = 1.0 / 6;
     private static final long OVER_MILLIS = 15_000;
     private static final long MAX_UNJUDGED_MILLIS = Duration.ofDays(7).toMillis();
 
@@ -71,6 +72,7 @@ public final class FindingLifecycle {
                 severityOf(reported, known != null && known.finding().alerting().harmful()));
         if (known == null) {
             if (!hasRoomFor(diagnosis)) {
+                context.inventory().memory().noteDropped(MemoryBudget.Share.FINDINGS);
                 return false;
             }
             log(diagnosis, "opened");
@@ -95,14 +97,17 @@ public final class FindingLifecycle {
                 .orElse(harmful && diagnosis.severity() == INFO ? WARNING : diagnosis.severity());
     }
 
-    /** {@link Room} limits their number. Of the bytes, some are kept for critical findings and for a collection's first. */
+    /**
+     * {@link Room} limits their number. Of the bytes, some are kept for critical findings and for a collection's first.
+     */
     private boolean hasRoomFor(Diagnosis diagnosis) {
         boolean critical = diagnosis.severity() == CRITICAL && !context.isMuted(diagnosis);
         boolean first = ofKind(diagnosis.kind())
                 .map(each -> each.finding().diagnosis())
                 .noneMatch(other -> other.severity() == diagnosis.severity()
                         && Room.placeOf(other).equals(Room.placeOf(diagnosis)));
-        return bytes < (critical ? MAX_BYTES_WITH_CRITICAL : MAX_BYTES) - (first ? 0 : BYTES_FOR_FIRSTS);
+        double usable = 1 - (critical ? 0 : KEPT_FOR_CRITICAL) - (first ? 0 : KEPT_FOR_FIRSTS);
+        return bytes < usable * context.inventory().memory().bytes(MemoryBudget.Share.FINDINGS);
     }
 
     private void log(Diagnosis diagnosis, String event) {
@@ -131,7 +136,8 @@ public final class FindingLifecycle {
     }
 
     /**
-     * Goes through the findings of one kind that did not fire in this round, and resolves those that have been over for long enough.
+     * Goes through the findings of one kind that did not fire in this round, and resolves those that have been over for
+     * long enough.
      *
      * @param ending how a finding has ended, or empty if it is not known to have
      */
@@ -187,7 +193,10 @@ public final class FindingLifecycle {
         }
     }
 
-    /** Ends episodes without resolving their findings, because another agent now answers for them or their detector is off. */
+    /**
+     * Ends episodes without resolving their findings, because another agent now answers for them or their detector is
+     * off.
+     */
     public void drop(String kind) {
         ofKind(kind).toList().forEach(each -> end(each, Outcome.LOST_SIGHT));
     }

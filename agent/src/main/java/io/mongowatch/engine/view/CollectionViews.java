@@ -48,7 +48,7 @@ public final class CollectionViews {
     private final boolean keysKnown;
     private final CollectionProfiles profiles;
     private final Function<Namespace, OptionalDouble> growth;
-    private final Optional<Map<Namespace, Double>> writes;
+    private final Function<Namespace, OptionalDouble> writes;
     private final Map<Namespace, List<Finding>> findings;
     private final DocumentSizes sizes;
     private final Map<Namespace, List<TopShapes.Total>> shapes;
@@ -57,7 +57,7 @@ public final class CollectionViews {
             EngineContext context,
             CollectionProfiles profiles,
             Function<Namespace, OptionalDouble> growth,
-            Optional<Map<Namespace, Double>> writes,
+            Function<Namespace, OptionalDouble> writes,
             List<Finding> open,
             DocumentSizes sizes) {
         this.context = context;
@@ -76,14 +76,17 @@ public final class CollectionViews {
                 .collect(Collectors.groupingBy(TopShapes.Total::namespace));
     }
 
-    public List<CollectionView> all() {
-        Stream<Namespace> views =
-                inventory.last(Catalog.class, Subject.CLUSTER).stream().flatMap(catalog -> catalog.views().stream());
-        return Stream.concat(inventory.collections().keySet().stream().map(this::of), views.map(CollectionView::ofView))
-                .toList();
+    /** The collections and then the views, in no order. */
+    public Stream<Namespace> names() {
+        return inventory.last(Catalog.class, Subject.CLUSTER).stream()
+                .flatMap(catalog -> Stream.concat(catalog.collections().keySet().stream(), catalog.views().stream()));
     }
 
-    private CollectionView of(Namespace namespace) {
+    /** Takes one of the {@link #names}. */
+    public CollectionView of(Namespace namespace) {
+        if (!inventory.collections().containsKey(namespace)) {
+            return CollectionView.ofView(namespace);
+        }
         CollectionProfiles.Profile profile = profiles.of(namespace);
         Optional<CollectionStats> stats = inventory.last(CollectionStats.class, namespace);
         ShardedCollection sharded = inventory.sharded().get(namespace);
@@ -105,9 +108,7 @@ public final class CollectionViews {
                 timeSeries ? stats.map(profile::measurements).orElse(OptionalDouble.empty()) : stored,
                 sum(stats, CollectionStats.Part::ownedBytes),
                 growth.apply(namespace),
-                writes.filter(rates -> isStreamed(namespace)).stream()
-                        .mapToDouble(rates -> rates.getOrDefault(namespace, 0.0))
-                        .findFirst(),
+                isStreamed(namespace) ? writes.apply(namespace) : OptionalDouble.empty(),
                 largest,
                 reach(extremes.sizeBasis(), extremes.isLargestLost()),
                 arrayKnown ? new Extremes.LongArray(context.shownPath(namespace, array.path()), array.length()) : null,

@@ -41,6 +41,9 @@ public final class HealthMetrics {
     static final Metric COVERAGE = Metric.of(
             "coverage_ratio", "The share of collections that a rotating source has been through.", "activity");
     static final Metric QUERIES = Metric.of("queries_total", "Polls and probes sent, not counting the streams.");
+    static final Metric MEMORY_LIMIT = Metric.of("memory_limit_bytes", "A store's share of the agent's heap.", "store");
+    static final Metric MEMORY_DROPPED = Metric.of(
+            "memory_dropped_total", "Times that a store forgot or refused an entry for lack of room.", "store");
     public static final List<Metric> METRICS = List.of(
             UP,
             LOGIN,
@@ -58,7 +61,9 @@ public final class HealthMetrics {
             SETTLED,
             ERRORS,
             COVERAGE,
-            QUERIES);
+            QUERIES,
+            MEMORY_LIMIT,
+            MEMORY_DROPPED);
 
     private HealthMetrics() {}
 }

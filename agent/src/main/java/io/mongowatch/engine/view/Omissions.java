@@ -24,7 +24,11 @@ final class Omissions {
     private Omissions() {}
 
     static Snapshot.Basis basis(
-            EngineContext context, @Nullable Instant readAt, Role role, List<Snapshot.StreamRow> streams) {
+            EngineContext context,
+            @Nullable Instant readAt,
+            Role role,
+            List<Snapshot.StreamRow> streams,
+            Optional<String> shortage) {
         if (!role.watching()) {
             return new Snapshot.Basis(readAt, context.inventory().access(), false, false, List.of());
         }
@@ -37,7 +41,9 @@ final class Omissions {
                 context.inventory().access(),
                 !ofBoth.isEmpty() || !ofSizes.isEmpty(),
                 !ofBoth.isEmpty() || !ofWrites.isEmpty(),
-                Stream.of(ofBoth, ofSizes, ofWrites).flatMap(List::stream).toList());
+                Stream.of(ofBoth, ofSizes, ofWrites, shortage.stream().toList())
+                        .flatMap(List::stream)
+                        .toList());
     }
 
     private static List<String> ofBoth(Tuning tuning, Optional<Catalog> catalog) {

@@ -47,7 +47,7 @@ public record Snapshot(
      * @param readAt when the database last answered; null if it never has
      * @param sizesPartial whether the sums of sizes lack some collections
      * @param writesPartial whether the counts of writes do
-     * @param leftOut what they lack, in sentences
+     * @param leftOut what they lack, and what was dropped for lack of memory, in sentences
      */
     public record Basis(
             @Nullable Instant readAt,

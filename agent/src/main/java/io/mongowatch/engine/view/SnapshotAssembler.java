@@ -28,9 +28,10 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -38,7 +39,8 @@ import java.util.stream.Stream;
 public final class SnapshotAssembler {
     public static final Metric APPLICATIONS = Metric.of(
             "application_busy_ratio",
-            "The seconds for which an application's operations ran on the primaries in each second, estimated over two minutes. Only the ten busiest have a series.",
+            "The seconds for which an application's operations ran on the primaries in each second, "
+                    + "estimated over two minutes. Only the ten busiest have a series.",
             "app_name");
 
     private static final int LISTED_ROWS = 10;
@@ -47,6 +49,7 @@ public final class SnapshotAssembler {
 
     private final WriteMetrics writes = new WriteMetrics();
     private final ShardFigures shards;
+    private final MemoryShortage shortage;
     private final Map<String, Coverage> coverage = new TreeMap<>();
     private final Map<Gap.Reason, Long> gaps = new EnumMap<>(Gap.Reason.class);
     private long unknownEntries;
@@ -55,6 +58,7 @@ public final class SnapshotAssembler {
         this.context = context;
 
         shards = new ShardFigures(context);
+        shortage = new MemoryShortage(context);
     }
 
     public void observe(Observation observation) {
@@ -70,11 +74,11 @@ public final class SnapshotAssembler {
         }
     }
 
-    /** The rate of each collection that has been written lately, or empty while no writes are read. */
-    public Optional<Map<Namespace, Double>> writesPerSecond() {
-        return context.availability().canRead(WriteBatch.class)
-                ? Optional.of(writes.perSecond(context.inventory().streams().throughMillis()))
-                : Optional.empty();
+    /** Gives each collection's rate, which is unknown while no writes are read. */
+    public Function<Namespace, OptionalDouble> writesPerSecond() {
+        boolean read = context.availability().canRead(WriteBatch.class);
+        long endMillis = context.inventory().streams().throughMillis();
+        return namespace -> read ? writes.perSecond(namespace, endMillis) : OptionalDouble.empty();
     }
 
     public void roleChanged() {
@@ -124,7 +128,7 @@ public final class SnapshotAssembler {
                         .limit(LISTED_ROWS)
                         .map(this::row)
                         .toList(),
-                Omissions.basis(context, readAt, role, streams),
+                Omissions.basis(context, readAt, role, streams, shortage.report(metrics)),
                 watched,
                 metrics.capped());
     }

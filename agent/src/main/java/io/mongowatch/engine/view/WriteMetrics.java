@@ -30,10 +30,11 @@ public final class WriteMetrics {
     private static final Namespace OTHER = new Namespace("", "(other)");
     private static final int MAX_NAMED = 100;
     private static final int MAX_NAMED_ON_SHARDS = 400;
+    private static final int MAX_RATES = 2000;
     private static final int RATE_SECONDS = 30;
 
     private final Map<Namespace, Map<String, Map<Write.Op, Double>>> counts = new HashMap<>();
-    private final Map<Namespace, RateWindow> rates = new BoundedMap<>(2000);
+    private final Map<Namespace, RateWindow> rates = new BoundedMap<>(MAX_RATES);
     private final Map<String, RateWindow> shardRates = new BoundedMap<>(1000);
     private int places = MAX_NAMED;
     /** The event time from which writes have been counted. */
@@ -94,6 +95,15 @@ public final class WriteMetrics {
                         .forEach(op -> metrics.put(WRITES, byOp.getOrDefault(op, 0.0), namespace, shard, op.label()));
             }
         }));
+    }
+
+    /** A collection without a window was idle, unless so many are written that its window may have made room. */
+    OptionalDouble perSecond(Namespace namespace, long endMillis) {
+        RateWindow window = rates.get(namespace);
+        if (window == null) {
+            return rates.size() < MAX_RATES ? OptionalDouble.of(0) : OptionalDouble.empty();
+        }
+        return OptionalDouble.of(window.perSecond(endMillis, rateSeconds(endMillis)));
     }
 
     Map<Namespace, Double> perSecond(long endMillis) {

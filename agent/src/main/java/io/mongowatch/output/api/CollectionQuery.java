@@ -6,11 +6,13 @@ import static io.mongowatch.model.Severity.WARNING;
 
 import io.mongowatch.engine.view.CollectionView;
 import io.mongowatch.model.Labelled;
+import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.Extremes;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.OptionalDouble;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -35,9 +37,11 @@ public record CollectionQuery(String namespace, String search, Order order, int 
         FINDINGS;
 
         public Comparator<CollectionView> comparator() {
-            return Comparator.comparingDouble(
-                            (CollectionView view) -> -figure(view).orElse(Double.NEGATIVE_INFINITY))
-                    .thenComparing(CollectionView::namespace);
+            return Comparator.comparingDouble(this::rank).thenComparing(CollectionView::namespace);
+        }
+
+        private double rank(CollectionView view) {
+            return -figure(view).orElse(Double.NEGATIVE_INFINITY);
         }
 
         private OptionalDouble figure(CollectionView view) {
@@ -65,18 +69,32 @@ public record CollectionQuery(String namespace, String search, Order order, int 
         }
     }
 
-    /** All that match, in order. A view comes only when it is asked for by name. */
-    List<CollectionView> matching(List<CollectionView> all) {
+    /** The collections that were asked for, and how many match in all. */
+    public record Page(List<CollectionView> rows, int total) {}
+
+    private record Ranked(Namespace namespace, double rank) {}
+
+    /**
+     * Holds only the rows of the page, since the views of 20,000 collections would take a quarter of the heap. A view
+     * comes only when it is asked for by name.
+     */
+    public Page select(Stream<Namespace> names, Function<Namespace, CollectionView> views) {
         String wanted = search.toLowerCase(Locale.ROOT);
-        return all.stream()
-                .filter(view -> namespace.isEmpty()
-                        ? view.holdsData()
-                                && view.namespace()
-                                        .toString()
-                                        .toLowerCase(Locale.ROOT)
-                                        .contains(wanted)
-                        : view.namespace().toString().equals(namespace))
-                .sorted(order.comparator())
+        List<Ranked> matching = names.filter(name -> namespace.isEmpty()
+                        ? name.toString().toLowerCase(Locale.ROOT).contains(wanted)
+                        : name.toString().equals(namespace))
+                .map(views)
+                .filter(view -> view.holdsData() || !namespace.isEmpty())
+                .map(view -> new Ranked(view.namespace(), order.rank(view)))
+                .sorted(Comparator.comparingDouble(Ranked::rank).thenComparing(Ranked::namespace))
                 .toList();
+        return new Page(
+                matching.stream()
+                        .skip(offset)
+                        .limit(limit)
+                        .map(Ranked::namespace)
+                        .map(views)
+                        .toList(),
+                matching.size());
     }
 }

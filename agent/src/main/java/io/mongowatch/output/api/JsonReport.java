@@ -3,7 +3,6 @@ package io.mongowatch.output.api;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.engine.lifecycle.PastReport;
-import io.mongowatch.engine.view.CollectionView;
 import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.history.HistoryAnswer;
@@ -93,18 +92,16 @@ public final class JsonReport {
 
     public String collections(
             Snapshot snapshot,
-            List<CollectionView> all,
+            CollectionQuery.Page page,
             CollectionQuery query,
             Function<Namespace, List<CollectionHour>> hours) {
-        List<CollectionView> matching = query.matching(all);
+
         return Json.write(new CollectionsAnswer(
-                matching.stream()
-                        .skip(query.offset())
-                        .limit(query.limit())
+                page.rows().stream()
                         .map(view -> CollectionJson.of(
                                 view, query.namespace().isEmpty() ? null : hours.apply(view.namespace())))
                         .toList(),
-                matching.size(),
+                page.total(),
                 snapshot.basis().leftOut()));
     }
 

@@ -1,5 +1,6 @@
 package io.mongowatch.engine.lifecycle;
 
+import static io.mongowatch.model.Unit.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -303,6 +304,8 @@ class FindingLifecycleTest {
 
     @Test
     void largeFindingsAreBoundedInBytesWithAReserveForCriticalOnes() {
+        // The findings then have 6 MiB.
+        agent.heapBytes = 120 * MIB;
         String megabyte = "x".repeat(512 * 1024);
         FindingLifecycle findings = new FindingLifecycle(agent.context(), ended -> {});
         DetectorSpec spec =
