@@ -1,7 +1,9 @@
 package io.mongowatch.source;
 
 import io.mongowatch.model.Bookmarks;
+import io.mongowatch.model.Probe;
 import io.mongowatch.model.Source;
+import io.mongowatch.model.write.Removals;
 import io.mongowatch.mongo.Deployment;
 import io.mongowatch.schedule.Scheduler;
 import io.mongowatch.source.collection.CatalogPoll;
@@ -16,10 +18,14 @@ import io.mongowatch.source.member.MemberPoll;
 import io.mongowatch.source.member.ReplicationPoll;
 import io.mongowatch.source.member.RoutePoll;
 import io.mongowatch.source.member.RouterPoll;
+import io.mongowatch.source.operation.FailedWriteSearch;
 import io.mongowatch.source.operation.LogPoll;
+import io.mongowatch.source.operation.LogReader;
 import io.mongowatch.source.operation.OperationsPoll;
 import io.mongowatch.source.operation.QueryStatsPoll;
+import io.mongowatch.source.operation.RemovalSearch;
 import io.mongowatch.source.operation.SamplePoll;
+import io.mongowatch.source.operation.ScatterSearch;
 import io.mongowatch.source.operation.ShapeLedger;
 import io.mongowatch.source.sharding.BalancerPoll;
 import io.mongowatch.source.sharding.ReshardPoll;
@@ -97,7 +103,20 @@ public final class Sources {
     }
 
     private void wireOperations() {
-        // The running operations and the logs.
+        OperationsPoll operations = new OperationsPoll(engine, servers);
+        runner.poll(OperationsPoll.SPEC, () -> operations);
+        runner.answer(Probe.ListOperations.class, probe -> operations.listNow());
+        SamplePoll samples = new SamplePoll(engine, servers, scheduler, shapes, activity, targets);
+        runner.poll(SamplePoll.SPEC, () -> samples);
+        runner.answer(Probe.SampleOperations.class, probe -> samples.series());
+        runner.poll(QueryStatsPoll.SPEC, () -> new QueryStatsPoll(engine, servers, shapes));
+        LogReader logs = new LogReader(engine, servers);
+        runner.pollEachShard(LogPoll.SPEC, set -> new LogPoll(engine, logs, shapes, activity, targets, set));
+        runner.answer(Probe.FindScatter.class, probe -> ScatterSearch.run(engine, logs));
+        runner.answer(Removals.Find.class, probe -> new RemovalSearch(engine, servers, logs, probe).run());
+        runner.answer(
+                Probe.FindFailedWrite.class,
+                probe -> new FailedWriteSearch(engine, logs, reads, probe).run(servers.shards()));
     }
 
     private void wireWrites() {

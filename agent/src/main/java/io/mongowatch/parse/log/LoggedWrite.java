@@ -4,13 +4,16 @@ import static io.mongowatch.parse.Bson.array;
 import static io.mongowatch.parse.Bson.doc;
 
 import io.mongowatch.model.FieldPaths;
+import io.mongowatch.model.Namespace;
 import io.mongowatch.model.write.FailedWrite;
+import io.mongowatch.model.write.FinishedWrite;
 import io.mongowatch.parse.BsonKey;
 import io.mongowatch.parse.Reply;
 import io.mongowatch.parse.operation.ShapeParser;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.stream.Stream;
 import org.bson.BsonDocument;
 
 /**
@@ -22,6 +25,27 @@ import org.bson.BsonDocument;
 public record LoggedWrite(Reply line, Reply batch, long atMillis) {
     private static final String MASK = "###";
     private static final int MAX_PATHS = 64;
+
+    /** The updates and deletes of a collection since a time that could each change many documents. */
+    public static Stream<LoggedWrite> ofManyDocuments(ServerLog log, Namespace namespace, long sinceMillis) {
+        List<Reply> batches = log.slowOperationsWith("bulkWrite").toList();
+        // A statement of a bulkWrite has the type msg.
+        return log.slowOperationsWith("type\":\"update", "type\":\"remove", "type\":\"msg")
+                .filter(line -> log.atMillis(line) >= sinceMillis
+                        && Namespace.parse(line.text("attr", "ns")).equals(namespace))
+                .map(line -> new LoggedWrite(line, batchOf(line, batches), log.atMillis(line)))
+                .filter(write -> write.isWrite() && write.multi().isPresent());
+    }
+
+    /** A command is logged after its statements, under the same connection. */
+    private static Reply batchOf(Reply statement, List<Reply> batches) {
+        return batches.stream()
+                .filter(batch ->
+                        batch.text("ctx").equals(statement.text("ctx")) && batch.millis("t") >= statement.millis("t"))
+                .findFirst()
+                .map(batch -> batch.child("attr"))
+                .orElse(Reply.EMPTY);
+    }
 
     private Reply attr() {
         return line.child("attr");
@@ -35,16 +59,16 @@ public record LoggedWrite(Reply line, Reply batch, long atMillis) {
         return command().child(command().has("u") ? "u" : "updateMods");
     }
 
-    public boolean isDelete() {
+    private boolean isDelete() {
         return attr().text("type").equals("remove") || command().has("delete");
     }
 
-    public boolean isWrite() {
+    private boolean isWrite() {
         return !attr().text("type").equals("msg") || isDelete() || command().has("update");
     }
 
-    public double documents() {
-        return attr().numberOr(0, isDelete() ? "ndeleted" : "nModified");
+    public FinishedWrite asFinished() {
+        return new FinishedWrite(isDelete(), attr().numberOr(0, isDelete() ? "ndeleted" : "nModified"));
     }
 
     /** The line of a {@code bulkWrite}'s statement never names an error, but has a count only if it reached its end. */
@@ -68,7 +92,7 @@ public record LoggedWrite(Reply line, Reply batch, long atMillis) {
     }
 
     /** Empty for a write that could change only one document. */
-    public Optional<FailedWrite.Multi> multi() {
+    private Optional<FailedWrite.Multi> multi() {
         String flag = attr().text("type").equals("remove") ? "limit" : "multi";
         if (command().isTrue("multi") || command().numberOr(1, "limit") == 0) {
             return Optional.of(FailedWrite.Multi.STATED);

@@ -13,7 +13,6 @@ import io.mongowatch.source.Poll;
 import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.SourceSpec;
 import io.mongowatch.source.TopologyPoll;
-import io.mongowatch.source.operation.ScatterSearch;
 import io.vertx.core.Future;
 import java.util.stream.Stream;
 
@@ -22,10 +21,7 @@ public final class RouterPoll implements Poll {
     public static final SourceSpec SPEC = SourceSpec.named("router")
             .offers(RouterStatus.class)
             .offers(Connections.OfRouter.class)
-            .answers(
-                    Probe.FindScatter.class,
-                    Answer.ScatterSuspects.class,
-                    (context, probe) -> ScatterSearch.run(context))
+            .answers(Probe.FindScatter.class, Answer.ScatterSuspects.class)
             .needs(Grant.Resource.CLUSTER, "serverStatus")
             .uses(Grant.Resource.CLUSTER, "getLog")
             .onlyWhenSharded()

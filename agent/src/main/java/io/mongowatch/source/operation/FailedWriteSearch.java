@@ -13,7 +13,10 @@ import io.mongowatch.parse.Reply;
 import io.mongowatch.parse.log.LoggedWrite;
 import io.mongowatch.parse.log.ServerLog;
 import io.mongowatch.schedule.BackgroundBudget;
-import io.mongowatch.source.SourceContext;
+import io.mongowatch.schedule.Priority;
+import io.mongowatch.schedule.Steps;
+import io.mongowatch.source.CollectionReads;
+import io.mongowatch.source.EngineLink;
 import io.mongowatch.source.member.ReplicaSet;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -24,16 +27,16 @@ import java.util.OptionalDouble;
 import org.bson.BsonDocument;
 
 /** Looks in the shards' logs for multi-document writes that failed, and counts what they left unchanged. */
-final class FailedWriteSearch {
+public final class FailedWriteSearch {
     /** A failure is logged after the last write, give or take what is not known about the server's clock. */
     private static final long MARGIN_MILLIS = 1000;
-
-    private static final int BECAME_PRIMARY = 21331;
 
     /** Each count can be a scan of the collection. */
     private static final int MAX_COUNTS = 4;
 
-    private final SourceContext context;
+    private final EngineLink engine;
+    private final LogReader logs;
+    private final CollectionReads reads;
     private final Probe.FindFailedWrite probe;
     private final Map<Object, LoggedWrite> failed = new LinkedHashMap<>();
     private final List<FailedWrite> failures = new ArrayList<>();
@@ -41,66 +44,44 @@ final class FailedWriteSearch {
     private boolean complete = true;
     private int counts;
 
-    private FailedWriteSearch(SourceContext context, Probe.FindFailedWrite probe) {
-        this.context = context;
+    public FailedWriteSearch(EngineLink engine, LogReader logs, CollectionReads reads, Probe.FindFailedWrite probe) {
+        this.engine = engine;
+        this.logs = logs;
+        this.reads = reads;
         this.probe = probe;
     }
 
-    static Future<Answer.LogSearch> run(SourceContext context, Probe.FindFailedWrite probe) {
-        return new FailedWriteSearch(context, probe).run();
-    }
-
-    private Future<Answer.LogSearch> run() {
-        List<ReplicaSet> sets = context.shards().stream()
+    public Future<Answer.LogSearch> run(List<ReplicaSet> shards) {
+        List<ReplicaSet> sets = shards.stream()
                 .filter(set -> probe.shard().isEmpty() || set.shard.equals(probe.shard()))
                 .toList();
-        return SourceContext.inTurn(sets, this::search)
-                .compose(done -> SourceContext.inTurn(failed.values(), this::describe))
+        return Steps.inTurn(sets, this::search)
+                .compose(done -> Steps.inTurn(failed.values(), this::describe))
                 .map(done -> new Answer.LogSearch(probe, failures, finished, complete && !sets.isEmpty()));
     }
 
     /** A failover stops every write, and only the former primary logs that. */
     private Future<?> search(ReplicaSet set) {
         List<String> hosts = set.hosts();
-        long aheadMillis = context.clocks.serverNow(set.shard) - context.now();
-        return LogReader.read(set.gateway(hosts.get(0))).compose(log -> {
-            take(log, aheadMillis);
-            boolean failedOver =
-                    log.withId(BECAME_PRIMARY).anyMatch(line -> line.millis("t") - aheadMillis >= probe.sinceMillis());
-            return SourceContext.inTurn(
-                    failedOver ? hosts.subList(1, hosts.size()) : List.<String>of(),
-                    host -> LogReader.read(set.gateway(host))
-                            .onSuccess(other -> take(other, aheadMillis))
-                            .onFailure(failure -> complete = false)
+        return logs.ofMember(set, hosts.get(0), Priority.ROUTINE).compose(log -> {
+            take(log);
+            return Steps.inTurn(
+                    log.becamePrimarySince(probe.sinceMillis()) ? hosts.subList(1, hosts.size()) : List.<String>of(),
+                    host -> logs.ofMember(set, host, Priority.ROUTINE)
+                            .onComplete(this::take, failure -> complete = false)
                             .otherwiseEmpty());
         });
     }
 
-    private void take(ServerLog log, long aheadMillis) {
-        complete &= log.reachesBackTo(probe.untilMillis() + aheadMillis - MARGIN_MILLIS);
-        List<Reply> batches = log.slowOperationsWith("bulkWrite").toList();
-        log.slowStatements()
-                .filter(line -> line.millis("t") - aheadMillis >= probe.sinceMillis()
-                        && Namespace.parse(line.text("attr", "ns")).equals(probe.subject()))
-                .map(line -> new LoggedWrite(line, batchOf(line, batches), line.millis("t") - aheadMillis))
-                .filter(write -> write.isWrite() && write.multi().isPresent())
-                .forEach(write -> {
-                    if (!write.failed()) {
-                        finished.add(new FinishedWrite(write.isDelete(), write.documents()));
-                    } else if (!write.isRetriedByRouter()) {
-                        failed.putIfAbsent(write.identity(), write);
-                    }
-                });
-    }
-
-    /** A command is logged after its statements, under the same connection. */
-    private static Reply batchOf(Reply statement, List<Reply> batches) {
-        return batches.stream()
-                .filter(batch ->
-                        batch.text("ctx").equals(statement.text("ctx")) && batch.millis("t") >= statement.millis("t"))
-                .findFirst()
-                .map(batch -> batch.child("attr"))
-                .orElse(Reply.EMPTY);
+    private void take(ServerLog log) {
+        complete &= log.reachesBackTo(probe.untilMillis() - MARGIN_MILLIS);
+        LoggedWrite.ofManyDocuments(log, probe.subject(), probe.sinceMillis()).forEach(write -> {
+            if (!write.failed()) {
+                finished.add(write.asFinished());
+            } else if (!write.isRetriedByRouter()) {
+                failed.putIfAbsent(write.identity(), write);
+            }
+        });
     }
 
     private Future<?> describe(LoggedWrite write) {
@@ -113,18 +94,14 @@ final class FailedWriteSearch {
 
     /**
      * It asks the primaries, since a secondary is likely to be behind just now. While the budget is spent the failure
-     * is reported without a count: the log would not wait.
+     * is reported without a count, because its line could leave the log during a wait.
      */
     private Future<OptionalDouble> count(BsonDocument filter) {
         Namespace namespace = probe.subject();
         BsonDocument command = Commands.aggregate(namespace.collection(), doc("$match", filter), doc("$count", "n"));
-        List<Reply> rows = new ArrayList<>();
-        return context.ifProbesMayRead(namespace)
-                .compose(allowed -> context.background.pay(
-                        BackgroundBudget.Reader.PROBES,
-                        () -> context.broadcast(namespace, command, rows::add),
-                        () -> coldBytes(countIn(rows))))
-                .map(done -> OptionalDouble.of(countIn(rows)))
+        return reads.admit(BackgroundBudget.Reader.PROBES, namespace)
+                .compose(bulk -> bulk.listOnPrimaries(command, rows -> coldBytes(countIn(rows))))
+                .map(rows -> OptionalDouble.of(countIn(rows)))
                 .otherwise(OptionalDouble.empty());
     }
 
@@ -134,7 +111,7 @@ final class FailedWriteSearch {
 
     /** What the write changed is in the cache. What it did not reach may not be. */
     private double coldBytes(double documentsLeft) {
-        return context.inventory
+        return engine.inventory()
                 .last(CollectionStats.class, probe.subject())
                 .filter(stats -> !stats.isCached())
                 .map(stats -> documentsLeft * stats.averageDocumentBytes())

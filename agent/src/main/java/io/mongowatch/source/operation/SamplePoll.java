@@ -3,95 +3,118 @@ package io.mongowatch.source.operation;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.Answer;
+import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
-import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
+import io.mongowatch.parse.operation.OperationRun;
+import io.mongowatch.schedule.Cadence;
+import io.mongowatch.schedule.Priority;
+import io.mongowatch.schedule.Timers;
+import io.mongowatch.source.CollectionActivity;
+import io.mongowatch.source.EngineLink;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
-import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.Servers;
 import io.mongowatch.source.SourceSpec;
+import io.mongowatch.source.collection.WriteTargets;
 import io.vertx.core.Future;
-import java.util.OptionalLong;
+import java.time.Duration;
 
 /**
- * Samples the running operations about once a second, so that a shape is caught as often as it takes time, however fast each
- * run is. On request it takes a quick series of samples.
+ * Samples the running operations about once a second, so that a shape is caught as often as it takes time, however fast
+ * each run is. On request it takes a quick series of samples.
  */
 public final class SamplePoll implements Poll {
     public static final SourceSpec SPEC = SourceSpec.named("shapes")
             .offers(TopShapes.class)
             .offers(Answer.DocumentSize.class)
-            .answers(
-                    Probe.SampleOperations.class,
-                    TopShapes.class,
-                    (context, probe) -> series(context, SamplePoll.SERIES))
+            .answers(Probe.SampleOperations.class, TopShapes.class)
             .needs(Grant.Resource.CLUSTER, "inprog")
-            .polled(ofSeconds(1), SamplePoll::new);
+            .polled(ofSeconds(1));
 
-    private static final int SERIES = 20;
-    private static final long SERIES_GAP_MILLIS = 90;
     /** A sample goes through all of a server's connections, so one that is slow is taken less often. */
     private static final int REST_FACTOR = 50;
 
     private static final long MAX_REST_MILLIS = 5000;
+    private static final int SERIES = 20;
+    private static final long SERIES_GAP_MILLIS = 90;
+    private static final long SERIES_REST_MILLIS = 5000;
 
-    private final SourceContext context;
-    private long dueMillis;
+    /** Series lie this many times as far apart as one sample takes, so a slow server gets few. */
+    private static final int SERIES_REST_FACTOR = 500;
 
-    SamplePoll(SourceContext context) {
-        this.context = context;
+    private final EngineLink engine;
+    private final Servers servers;
+    private final Timers timers;
+    private final ShapeLedger shapes;
+    private final CollectionActivity activity;
+    private final WriteTargets targets;
+    private final Cadence samples = Cadence.every(Duration.ZERO);
+    private long seriesMillis;
+    private long sampleTookMillis;
+
+    public SamplePoll(
+            EngineLink engine,
+            Servers servers,
+            Timers timers,
+            ShapeLedger shapes,
+            CollectionActivity activity,
+            WriteTargets targets) {
+        this.engine = engine;
+        this.servers = servers;
+        this.timers = timers;
+        this.shapes = shapes;
+        this.activity = activity;
+        this.targets = targets;
     }
 
     @Override
     public Future<String> read() {
-        long started = context.now();
-        if (started < dueMillis) {
+        long started = engine.now();
+        if (!samples.isDue(started)) {
             return Future.succeededFuture("");
         }
-        return sample(context).map(top -> {
-            dueMillis = started + Math.min(MAX_REST_MILLIS, REST_FACTOR * (context.now() - started));
-            context.emit(top);
+        return sample().map(top -> {
+            samples.restFor(started, Math.min(MAX_REST_MILLIS, REST_FACTOR * (engine.now() - started)));
+            engine.emit(top);
             return "";
         });
     }
 
-    private static Future<TopShapes> sample(SourceContext context) {
-        double seconds = context.shapes.beginSample(context.now(), MAX_REST_MILLIS);
-        return OperationSampler.sample(context.router(), caught -> take(context, caught, seconds))
-                .map(done -> {
-                    context.shapes.endSample(context.now());
-                    return context.shapes.top(context.now());
-                });
-    }
-
-    /** The sample stands for this many seconds. */
-    private static void take(SourceContext context, OperationSampler.Caught caught, double seconds) {
-        Shape shape = caught.shape();
-        if (context.tuning().watches(shape.namespace())) {
-            long now = context.now();
-            context.activity.used(shape.namespace());
-            context.shapes.caught(
-                    new ShapeLedger.Runner(shape, caught.plan(), caught.appName()),
-                    caught.user(),
-                    now,
-                    caught.laterBatch()
-                            ? OptionalLong.empty()
-                            : OptionalLong.of(now - (long) (caught.seconds() * 1000)),
-                    seconds);
-            context.targets.consider(shape, caught.plan(), caught.seconds(), caught.filter());
+    /** Takes a series, unless the last was too recent. It shows every collection, so all detectors share one. */
+    public Future<TopShapes> series() {
+        if (engine.now() - seriesMillis < Math.max(SERIES_REST_MILLIS, SERIES_REST_FACTOR * sampleTookMillis)) {
+            return Future.succeededFuture(shapes.top(engine.now()));
         }
+        seriesMillis = engine.now();
+        return series(SERIES);
     }
 
     /** The gaps vary, so that the samples cannot keep step with a job's own timer. */
-    private static Future<TopShapes> series(SourceContext context, int left) {
-        if (left == SERIES && !context.shapes.beginSeries(context.now())) {
-            return Future.succeededFuture(context.shapes.top(context.now()));
+    private Future<TopShapes> series(int left) {
+        return sample().compose(top -> left == 1
+                ? Future.succeededFuture(top)
+                : Future.<Void>future(rested -> timers.after(1 + left * 37L % SERIES_GAP_MILLIS, rested::complete))
+                        .compose(rested -> series(left - 1)));
+    }
+
+    private Future<TopShapes> sample() {
+        long started = engine.now();
+        double seconds = shapes.beginSample(started, MAX_REST_MILLIS);
+        return OperationSampler.sample(servers.router(Priority.ROUTINE), run -> take(run, seconds))
+                .map(done -> {
+                    // The figure at most doubles, so that one sample that is slow by chance holds up no series.
+                    sampleTookMillis = Math.min(engine.now() - started, 2 * sampleTookMillis + 1);
+                    return shapes.top(engine.now());
+                });
+    }
+
+    private void take(OperationRun run, double sampledSeconds) {
+        Namespace namespace = run.shape().namespace();
+        if (engine.tuning().watches(namespace)) {
+            activity.used(namespace);
+            shapes.caught(run, engine.now(), sampledSeconds);
+            targets.consider(run.shape(), run.plan(), run.seconds(), run.filter());
         }
-        return sample(context)
-                .compose(top -> left == 1
-                        ? Future.succeededFuture(top)
-                        : Future.<Void>future(rested ->
-                                        context.timers.after(1 + left * 37L % SERIES_GAP_MILLIS, rested::complete))
-                                .compose(rested -> series(context, left - 1)));
     }
 }

@@ -1,10 +1,9 @@
 package io.mongowatch.source.operation;
 
 import io.mongowatch.model.Answer;
-import io.mongowatch.model.Namespace;
 import io.mongowatch.mongo.Deployment;
-import io.mongowatch.source.ServerClocks;
-import io.mongowatch.source.SourceContext;
+import io.mongowatch.parse.log.SlowQuery;
+import io.mongowatch.source.EngineLink;
 import io.vertx.core.Future;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -16,24 +15,16 @@ public final class ScatterSearch {
 
     private ScatterSearch() {}
 
-    public static Future<Answer.ScatterSuspects> run(SourceContext context) {
-        return LogReader.read(context.router())
-                .map(log -> new Answer.ScatterSuspects(log
-                        .slowOperationsWith("nShards")
-                        .filter(line ->
-                                context.clocks.serverNow(ServerClocks.ROUTER) - line.millis("t") < RECENT_MILLIS)
-                        .map(line -> line.child("attr"))
-                        .filter(attr -> attr.numberOr(0, "nShards") > 1
-                                && !attr.has("command", "insert")
-                                && !attr.text("appName").equals(Deployment.APP_NAME)
-                                && context.tuning().watches(Namespace.parse(attr.text("ns")))
-                                && !attr.text("ns").contains(".$cmd"))
+    public static Future<Answer.ScatterSuspects> run(EngineLink engine, LogReader logs) {
+        return logs.ofRouter()
+                .map(log -> SlowQuery.scattered(log)
+                        .filter(query -> engine.now() - query.endMillis() < RECENT_MILLIS
+                                && !query.appName().equals(Deployment.APP_NAME)
+                                && engine.tuning().watches(query.namespace()))
                         .collect(Collectors.groupingBy(
-                                attr -> new Answer.ScatterSuspect(
-                                        Namespace.parse(attr.text("ns")), attr.text("appName")),
-                                Collectors.counting()))
-                        .entrySet()
-                        .stream()
+                                query -> new Answer.ScatterSuspect(query.namespace(), query.appName()),
+                                Collectors.counting())))
+                .map(counts -> new Answer.ScatterSuspects(counts.entrySet().stream()
                         .filter(suspect -> suspect.getValue() >= MIN_QUERIES)
                         .max(Map.Entry.comparingByValue())
                         .map(Map.Entry::getKey)));

@@ -7,6 +7,7 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.operation.Plan;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
+import io.mongowatch.parse.operation.OperationRun;
 import io.mongowatch.signal.RateWindow;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -14,7 +15,6 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
 
 /** Sums what the samples and the logs show of each shape over two minutes, and keeps those that took the most time. */
 public final class ShapeLedger {
@@ -22,10 +22,6 @@ public final class ShapeLedger {
     private static final int MAX_PER_COLLECTION = 60;
     private static final int SLOT_SECONDS = 2;
     private static final long SLOT_MILLIS = SLOT_SECONDS * 1000L;
-
-    private static final long SERIES_REST_MILLIS = 5000;
-    /** Series lie this many times as far apart as one sample takes, so a slow server gets few. */
-    private static final int SERIES_REST_SAMPLES = 500;
 
     /** Just after a start, one catch would otherwise pass for a whole core. */
     private static final double MIN_SPAN_SECONDS = 10;
@@ -39,11 +35,9 @@ public final class ShapeLedger {
     private final RateWindow sampledSpan = new RateWindow(SLOT_SECONDS);
 
     private long sampledMillis;
-    private long seriesMillis;
-    private long sampleTookMillis;
 
     /** What tells one entry from another. */
-    record Runner(Shape shape, Plan plan, String appName) {}
+    private record Runner(Shape shape, Plan plan, String appName) {}
 
     private record Row(Namespace namespace, String shape, String appName) {}
 
@@ -77,7 +71,10 @@ public final class ShapeLedger {
         final RateWindow logged = new RateWindow(SLOT_SECONDS);
         final RateWindow examined = new RateWindow(SLOT_SECONDS);
         final RateWindow found = new RateWindow(SLOT_SECONDS);
-        /** A bit for each slot in which a run began, the newest lowest. So one run counts once, on however many shards and samples. */
+        /**
+         * A bit for each slot in which a run began, the newest lowest. So one run counts once, on however many shards
+         * and samples.
+         */
         long starts;
 
         long newestStartSlot;
@@ -117,50 +114,38 @@ public final class ShapeLedger {
         return seconds;
     }
 
-    /** Notes the end of a sample. One that is slow by chance is soon forgotten. */
-    void endSample(long now) {
-        sampleTookMillis = Math.min(now - sampledMillis, 2 * sampleTookMillis + 1);
-    }
-
-    /** Whether a series of samples may begin. All detectors share one, since it shows every collection. */
-    boolean beginSeries(long now) {
-        boolean rested = now - seriesMillis >= Math.max(SERIES_REST_MILLIS, SERIES_REST_SAMPLES * sampleTookMillis);
-        seriesMillis = rested ? now : seriesMillis;
-        return rested;
-    }
-
-    /** A sample caught it running, and stands for this many seconds. A further batch of a cursor has no start. */
-    void caught(Runner runner, String user, long now, OptionalLong startMillis, double seconds) {
-        Tally tally = tally(runner, now, startMillis);
+    /** A sample caught it running, and stands for this many seconds. */
+    void caught(OperationRun run, long now, double seconds) {
+        Tally tally = tally(new Runner(run.shape(), run.plan(), run.appName()), now);
+        run.startMillis(now).ifPresent(tally::began);
         tally.catches.add(now, 1);
         tally.time.sampled.add(now, seconds);
-        tally.user = user.isEmpty() ? tally.user : user;
+        tally.user = run.user().isEmpty() ? tally.user : run.user();
     }
 
-    void logged(
-            Runner runner, long endMillis, OptionalLong startMillis, double seconds, double examined, double found) {
-        Tally tally = tally(runner, endMillis, startMillis);
-        tally.logged.add(endMillis, startMillis.isPresent() ? 1 : 0);
-        tally.time.logged.add(endMillis, seconds);
+    void logged(OperationRun run, long endMillis, double examined, double found) {
+        Tally tally = tally(new Runner(run.shape(), run.plan(), run.appName()), endMillis);
+        run.startMillis(endMillis).ifPresent(tally::began);
+        tally.logged.add(endMillis, run.laterBatch() ? 0 : 1);
+        tally.time.logged.add(endMillis, run.seconds());
         tally.examined.add(endMillis, examined);
         tally.found.add(endMillis, found);
     }
 
-    /** The server counted these runs itself. It gives no plan, so they serve to name a shape and its application, and not to find scans. */
-    void counted(Runner runner, long now, double runs, double seconds) {
-        Tally tally = tally(runner, now, OptionalLong.empty());
+    /** The server counted these runs itself. It gives no plan, so they cannot show a scan. */
+    void counted(Shape shape, String appName, long now, double runs, double seconds) {
+        Tally tally = tally(new Runner(shape, Plan.UNKNOWN, appName), now);
         tally.catches.add(now, runs);
         tally.time.counted.add(now, seconds);
     }
 
-    private Tally tally(Runner runner, long atMillis, OptionalLong startMillis) {
+    private Tally tally(Runner runner, long atMillis) {
         if (!tallies.containsKey(runner)) {
             hints.note(runner.shape().namespace(), runner.shape().terms().hint());
             makeRoom(runner.shape().namespace(), atMillis);
         }
         Tally tally = tallies.computeIfAbsent(runner, unused -> new Tally());
         tally.lastMillis = Math.max(tally.lastMillis, atMillis);
-        startMillis.ifPresent(tally::began);
         return tally;
     }
 

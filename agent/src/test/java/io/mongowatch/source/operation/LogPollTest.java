@@ -12,6 +12,7 @@ import io.mongowatch.model.operation.RefusedWrites;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.operation.OperationRun;
 import io.mongowatch.parse.operation.ShapeParser;
 import io.mongowatch.source.FakeCluster;
 import io.mongowatch.source.member.ReplicaSet;
@@ -19,7 +20,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -28,12 +28,19 @@ class LogPollTest {
     private static final int HELD = 10;
 
     private final FakeCluster cluster = new FakeCluster().sharded("a");
-    private final ReplicaSet set = new ReplicaSet(cluster.context, "a");
-    private final LogPoll poll = new LogPoll(cluster.context, set);
+    private final ReplicaSet set = cluster.shard("a", "a:1");
+    private final ShapeLedger ledger = new ShapeLedger();
+    private final LogPoll poll = new LogPoll(
+            cluster.engine,
+            new LogReader(cluster.engine, cluster.servers),
+            ledger,
+            cluster.activity,
+            cluster.context.targets,
+            set);
     private final List<String> log = new ArrayList<>();
 
     LogPollTest() {
-        set.seed(List.of("a:1"));
+
         cluster.member("a:1")
                 .on("getLog")
                 .answer(command -> doc(
@@ -57,7 +64,7 @@ class LogPollTest {
     }
 
     private List<TopShapes.Use> uses() {
-        return cluster.context.shapes.top(cluster.time.millis()).uses();
+        return ledger.top(cluster.time.millis()).uses();
     }
 
     @Test
@@ -87,16 +94,14 @@ class LogPollTest {
 
     @Test
     void countlessShapesLeaveTheCostliestAndAllAreForgottenInTime() {
-        ShapeLedger ledger = cluster.context.shapes;
+
         for (int i = 0; i < 5000; i++) {
             Shape shape = ShapeParser.shape(
                             new Namespace("shop", "c" + i % 50), new Reply(doc("find", "c", "filter", doc("f" + i, 1))))
                     .orElseThrow();
             ledger.caught(
-                    new ShapeLedger.Runner(shape, Plan.UNKNOWN, ""),
-                    "",
+                    new OperationRun(shape, Plan.UNKNOWN, "", "", 0, true, doc()),
                     cluster.time.millis(),
-                    OptionalLong.empty(),
                     i == 7 ? 9 : 1);
         }
         assertThat(uses())

@@ -9,7 +9,8 @@ import org.junit.jupiter.api.Test;
 
 class QueryStatsPollTest {
     private final FakeCluster cluster = new FakeCluster().sharded("a");
-    private final QueryStatsPoll poll = new QueryStatsPoll(cluster.context);
+    private final ShapeLedger ledger = new ShapeLedger();
+    private final QueryStatsPoll poll = new QueryStatsPoll(cluster.engine, cluster.servers, ledger);
 
     private void read(int entries, int runs) {
         read(entries, runs, 0);
@@ -22,9 +23,9 @@ class QueryStatsPollTest {
                         .formatted(entries, skipped));
         cluster.router
                 .on("$queryStats")
-                .rows(
-                        "{keyHash: 'h', appName: 'api', runs: " + runs + ", micros: " + runs * 100
-                                + ", shape: {cmdNs: {db: 'shop', coll: 'orders'}, command: 'find', filter: {user_id: {$eq: '?number'}}}}");
+                .rows("{keyHash: 'h', appName: 'api', runs: " + runs + ", micros: " + runs * 100
+                        + ", shape: {cmdNs: {db: 'shop', coll: 'orders'}, command: 'find',"
+                        + " filter: {user_id: {$eq: '?number'}}}}");
         assertThat(cluster.finish(poll.read()).succeeded()).isTrue();
         cluster.time.advance(ofSeconds(30));
     }
@@ -33,12 +34,10 @@ class QueryStatsPollTest {
     void onlyWhatRanBetweenTwoReadsCounts() {
         read(1, 1_000_000);
         read(1, 1_005_000);
-        assertThat(cluster.context.shapes.top(cluster.time.millis()).uses())
-                .singleElement()
-                .satisfies(use -> {
-                    assertThat(use.shape().text()).isEqualTo("find {user_id: ?}");
-                    assertThat(use.seconds()).isEqualTo(0.5);
-                });
+        assertThat(ledger.top(cluster.time.millis()).uses()).singleElement().satisfies(use -> {
+            assertThat(use.shape().text()).isEqualTo("find {user_id: ?}");
+            assertThat(use.seconds()).isEqualTo(0.5);
+        });
     }
 
     @Test
@@ -54,7 +53,7 @@ class QueryStatsPollTest {
     void theTimeOfASampleIsScaledUpByThePresentRate() {
         read(1, 1_000_000, 7);
         read(1, 1_000_050, 7 + 4950);
-        assertThat(cluster.context.shapes.top(cluster.time.millis()).uses())
+        assertThat(ledger.top(cluster.time.millis()).uses())
                 .extracting(TopShapes.Use::seconds)
                 .containsExactly(0.5);
     }

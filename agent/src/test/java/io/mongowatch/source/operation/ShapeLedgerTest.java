@@ -9,9 +9,9 @@ import io.mongowatch.model.operation.Plan;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.operation.OperationRun;
 import io.mongowatch.parse.operation.ShapeParser;
 import java.util.List;
-import java.util.OptionalLong;
 import java.util.function.IntFunction;
 import org.bson.BsonDocument;
 import org.junit.jupiter.api.Test;
@@ -23,17 +23,17 @@ class ShapeLedgerTest {
 
     private final ShapeLedger ledger = new ShapeLedger();
 
-    private static ShapeLedger.Runner runner(String command, Plan plan, String appName) {
+    private static OperationRun runner(String command, Plan plan, String appName) {
         Shape shape = ShapeParser.shape(ORDERS, new Reply(BsonDocument.parse("{find: 'orders', " + command + "}")))
                 .orElseThrow();
-        return new ShapeLedger.Runner(shape, plan, appName);
+        return new OperationRun(shape, plan, appName, "", 0, false, new BsonDocument());
     }
 
     /** Samples once a second for 100 s, and catches one operation each time. */
-    private List<TopShapes.Total> totals(IntFunction<ShapeLedger.Runner> running) {
+    private List<TopShapes.Total> totals(IntFunction<OperationRun> running) {
         for (int second = 0; second < 100; second++) {
             long now = START + second * 1000L;
-            ledger.caught(running.apply(second), "", now, OptionalLong.of(now), ledger.beginSample(now, 5000));
+            ledger.caught(running.apply(second), now, ledger.beginSample(now, 5000));
         }
         return ledger.top(START + 100_000).totals();
     }

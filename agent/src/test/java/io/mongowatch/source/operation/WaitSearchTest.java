@@ -21,7 +21,8 @@ class WaitSearchTest {
                         "{_id: {shard: 'a', ns: 'shop.orders'}, still: " + still
                                 + ", waiting: 4, exclusive: 0, micros: 0}",
                         "{_id: {shard: 'a', ns: 'shop.carts'}, still: false, waiting: 3, exclusive: 0, micros: 0}");
-        Waits waits = cluster.finish(WaitSearch.run(cluster.context)).result();
+        Waits waits = cluster.finish(new WaitSearch(cluster.engine, cluster.servers).run())
+                .result();
         assertThat(waits.shards().values())
                 .flatExtracting(Waits.OnShard::queues)
                 .hasSize(queues);
@@ -34,10 +35,12 @@ class WaitSearchTest {
         cluster.router.on("$currentOp").rows("{shard: 'a', host: 'a:1', open: 2e7, " + field + ": 2e7}");
         cluster.router
                 .on("$group")
-                .rows(
-                        "{_id: {shard: 'a', ns: 'shop.orders'}, still: true, forPrepared: true, waiting: 1, exclusive: 0, micros: 2e7}");
+                .rows("{_id: {shard: 'a', ns: 'shop.orders'}, still: true, forPrepared: true,"
+                        + " waiting: 1, exclusive: 0, micros: 2e7}");
 
-        assertThat(cluster.finish(WaitSearch.run(cluster.context)).result().shards())
+        assertThat(cluster.finish(new WaitSearch(cluster.engine, cluster.servers).run())
+                        .result()
+                        .shards())
                 .hasSize(shards);
     }
 }
