@@ -73,7 +73,7 @@ public final class OplogWindow extends Detector {
                     + " and pause the bulk job that fills it.")
             .needs(MemberStatus.class, Roster.class, ReplicaStatus.class)
             .uses(WriteBatch.class)
-            .judges(OplogWriters.SPEC)
+            .judges(OplogWriters.QUARTER_HOUR)
             .warmup(ofSeconds(15))
             .thresholds(MINIMUM)
             .metrics(WINDOW, WRITTEN)
@@ -104,7 +104,8 @@ public final class OplogWindow extends Detector {
     @Override
     public void assess(Assessment assessment) {
         if (assessment.streams().allReach(assessment.now())) {
-            List<OplogWriters.Rate> rates = assessment.ledger(OplogWriters.SPEC).rates(OplogWriters.Fade.QUARTER_HOUR);
+            List<OplogWriters.Rate> rates =
+                    assessment.ledger(OplogWriters.QUARTER_HOUR).rates();
             for (OplogWriters.Rate top : rates.subList(0, Math.min(rates.size(), EXPORTED_WRITERS))) {
                 OplogWriters.Source source = top.source();
                 assessment
@@ -186,7 +187,7 @@ public final class OplogWindow extends Detector {
         Diagnosis.Builder finding = SPEC.diagnose(
                         id, member.primary() && lag.orElse(0) >= 15 && window < 2 * lag.orElse(0) ? CRITICAL : WARNING)
                 .on(member.shard());
-        String writing = TopWriters.describe(member.shard(), OplogWriters.Fade.QUARTER_HOUR, finding, assessment);
+        String writing = TopWriters.describe(member.shard(), assessment.ledger(OplogWriters.QUARTER_HOUR), finding);
         finding.summary("The oplog of " + (member.primary() ? "" : member.host() + ", a secondary of ") + member.shard()
                         + (member.primary() ? " covers " : ", covers ") + SECONDS.format(window)
                         + (member.primary() ? ", and" : ". Once it is primary,")

@@ -67,7 +67,7 @@ public final class ReplicationLag extends Detector {
                     + " IOPS helps it keep up. If a member stays down, open a support case.")
             .needs(ReplicaStatus.class)
             .uses(WriteBatch.class)
-            .judges(OplogWriters.SPEC)
+            .judges(OplogWriters.MINUTE)
             .warmup(ofSeconds(20))
             .thresholds(LAG, COMMIT_WAIT)
             .metrics(BEHIND, MAJORITY)
@@ -137,7 +137,7 @@ public final class ReplicationLag extends Detector {
                 Math.floor(stall.seconds()),
                 "majority_stalled");
         if (stall.voters().stream().anyMatch(voter -> voter.hindrance() == CommitStall.Hindrance.BEHIND)) {
-            TopWriters.describe(shard, OplogWriters.Fade.MINUTE, finding, assessment);
+            TopWriters.describe(shard, assessment.ledger(OplogWriters.MINUTE), finding);
         }
         String time = SECONDS.format(Math.floor(stall.seconds()));
         return finding.since(set.atMillis() - Math.round(stall.seconds() * 1000))
@@ -167,7 +167,7 @@ public final class ReplicationLag extends Detector {
         return assessment.when(id, LAGGING, lag, set.atMillis(), () -> {
             Diagnosis.Builder finding = finding(id, WARNING, set, member.name(), lag, "behind");
             // Who writes is evidence for a link to a cause, and no cause by itself, so the summary leaves it out.
-            TopWriters.describe(set.subject().shard(), OplogWriters.Fade.MINUTE, finding, assessment);
+            TopWriters.describe(set.subject().shard(), assessment.ledger(OplogWriters.MINUTE), finding);
             return finding.summary(who + " is " + SECONDS.format(lag) + " behind the primary.")
                     .confirmedBy(confirm(set));
         });

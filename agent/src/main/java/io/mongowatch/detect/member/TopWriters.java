@@ -4,7 +4,6 @@ import static io.mongowatch.finding.EvidenceKeys.MAIN_WRITER;
 import static io.mongowatch.finding.EvidenceKeys.TOP_WRITERS;
 import static io.mongowatch.model.Unit.BYTES_PER_SECOND;
 
-import io.mongowatch.detect.Assessment;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.ledger.write.OplogWriters;
 import io.mongowatch.model.Namespace;
@@ -19,8 +18,8 @@ final class TopWriters {
     private TopWriters() {}
 
     /** Adds the top writers as evidence, and returns a sentence about the first; empty if no write was seen. */
-    static String describe(String shard, OplogWriters.Fade fade, Diagnosis.Builder finding, Assessment assessment) {
-        List<OplogWriters.Rate> rates = assessment.ledger(OplogWriters.SPEC).rates(fade).stream()
+    static String describe(String shard, OplogWriters writers, Diagnosis.Builder finding) {
+        List<OplogWriters.Rate> rates = writers.rates().stream()
                 .filter(rate ->
                         rate.source().shard().isEmpty() || rate.source().shard().equals(shard))
                 .toList();
