@@ -23,7 +23,7 @@ import io.mongowatch.finding.Verdict;
 import io.mongowatch.ledger.write.BulkWrites;
 import io.mongowatch.ledger.write.Burst;
 import io.mongowatch.ledger.write.Place;
-import io.mongowatch.ledger.write.ServerCounts;
+import io.mongowatch.ledger.write.ServerCounts.Origin;
 import io.mongowatch.ledger.write.UpdateSum;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Metric;
@@ -189,14 +189,10 @@ public final class FanoutStorm extends Detector {
     }
 
     private Verdict explain(Burst burst, Assessment assessment) {
-        ServerCounts.Origin origin = assessment
-                .read(CollectionStats.class, burst.subject())
-                .ifKnown()
-                .map(stats -> assessment.ledger(BulkWrites.SPEC).counts().originOf(burst, stats))
-                .orElse(ServerCounts.Origin.NOT_YET_KNOWN);
-        if (origin == ServerCounts.Origin.FEW_OPERATIONS) {
+        Origin origin = assessment.ledger(BulkWrites.SPEC).counts().originOf(burst);
+        if (origin == Origin.FEW_OPERATIONS) {
             list(burst, assessment);
-        } else if (origin == ServerCounts.Origin.NOT_YET_KNOWN) {
+        } else if (origin == Origin.NOT_YET_KNOWN) {
             if (assessment.secondsSince(burst.lastMillis()) <= EXPLAINED_WITHIN_SECONDS) {
                 return UNEXPLAINED;
             }

@@ -5,7 +5,7 @@ import static java.time.Duration.ofMinutes;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.ledger.write.BulkWrites;
 import io.mongowatch.ledger.write.Burst;
-import io.mongowatch.ledger.write.ServerCounts;
+import io.mongowatch.ledger.write.ServerCounts.Origin;
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
@@ -182,7 +182,7 @@ final class LossInquiries {
             boolean named = !loss.appName().isEmpty() || (loss.sign != Loss.Sign.EMPTIED && loss.logged != null);
             return waited >= (named ? SETTLED_SECONDS : NAME_AWAITED_SECONDS) && prove(loss, assessment);
         }
-        if (late && !loss.isLogComplete() && originOf(loss, assessment) != ServerCounts.Origin.OTHER) {
+        if (late && !loss.isLogComplete() && originOf(loss, assessment) != Origin.OTHER) {
             assessment.missed(namespace, "its documents are gone, and no log or feed shows how", UNKNOWN_FOR);
         }
         return (late || loss.wasExpiry()) && close(loss, assessment);
@@ -217,19 +217,14 @@ final class LossInquiries {
     private static boolean isToldByCounters(Loss loss, Assessment assessment) {
         Burst burst = loss.deletes;
         return burst != null
-                && originOf(loss, assessment) == ServerCounts.Origin.FEW_OPERATIONS
+                && originOf(loss, assessment) == Origin.FEW_OPERATIONS
                 && (loss.tookFewOperations() || (!loss.isLogComplete() && burst.seconds() <= AT_ONCE_SECONDS));
     }
 
-    private static ServerCounts.Origin originOf(Loss loss, Assessment assessment) {
-        ServerCounts counts = assessment.ledger(BulkWrites.SPEC).counts();
-        return Optional.ofNullable(loss.deletes)
-                .filter(Burst::hasEnded)
-                .flatMap(burst -> assessment
-                        .read(CollectionStats.class, loss.namespace)
-                        .ifKnown()
-                        .map(stats -> counts.originOf(burst, stats)))
-                .orElse(ServerCounts.Origin.NOT_YET_KNOWN);
+    private static Origin originOf(Loss loss, Assessment assessment) {
+        return loss.deletes == null
+                ? Origin.NOT_YET_KNOWN
+                : assessment.ledger(BulkWrites.SPEC).counts().originOf(loss.deletes);
     }
 
     private boolean prove(Loss loss, Assessment assessment) {

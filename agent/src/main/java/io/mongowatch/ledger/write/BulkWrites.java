@@ -9,7 +9,6 @@ import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Threshold;
-import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.operation.Operations;
 import io.mongowatch.model.write.Write;
@@ -23,7 +22,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -69,7 +67,7 @@ public final class BulkWrites implements Ledger {
 
     BulkWrites(LedgerHost host) {
         this.host = host;
-        counts = new ServerCounts(host.memory());
+        counts = new ServerCounts(host);
         flows = host.memory().windows(Flow::sizeBytes);
         singleFlows = host.memory().cache(Flow::sizeBytes);
         longRuns = host.memory().map(LongRun::sizeBytes);
@@ -120,15 +118,12 @@ public final class BulkWrites implements Ledger {
     /** A collection that is being emptied gets small, and must still be followed then. */
     private boolean isWorthALongRun(Namespace namespace) {
         double least = host.tuning().threshold(LONG_RUN_JUDGE, LONG_RUN_DOCUMENTS, namespace);
-        boolean small =
-                statsOf(namespace).filter(stats -> stats.documents() < least).isPresent();
+        boolean small = counts.statsOf(namespace)
+                .filter(stats -> stats.documents() < least)
+                .isPresent();
         return host.tuning().enabled(LONG_RUN_JUDGE, namespace)
                 && !namespace.isEncryptionState()
                 && (!small || longRuns.get(Place.deletesOf(namespace)) != null);
-    }
-
-    private Optional<CollectionStats> statsOf(Namespace namespace) {
-        return host.inventory().current(CollectionStats.class, namespace, host.now());
     }
 
     /**
@@ -172,7 +167,7 @@ public final class BulkWrites implements Ledger {
         loops = advance(singleFlows, newest);
         updateSums.removeIf((namespace, sum) -> sum.isIdle(newest));
         inserts.removeIf((namespace, window) -> window.isIdle(newest));
-        longRuns.values().forEach(run -> statsOf(run.subject()).ifPresent(run::counted));
+        longRuns.values().forEach(run -> counts.statsOf(run.subject()).ifPresent(run::counted));
     }
 
     private List<Burst> advance(SubjectMap<Place, Flow> some, long newestMillis) {

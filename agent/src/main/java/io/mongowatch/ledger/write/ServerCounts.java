@@ -1,5 +1,6 @@
 package io.mongowatch.ledger.write;
 
+import io.mongowatch.ledger.LedgerHost;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.ShardId;
@@ -8,9 +9,9 @@ import io.mongowatch.model.member.CounterReset;
 import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.signal.CounterRate;
 import io.mongowatch.signal.SubjectMap;
-import io.mongowatch.signal.SubjectMaps;
 import io.mongowatch.signal.Trend;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.stream.Stream;
 
@@ -19,6 +20,7 @@ public final class ServerCounts {
     private static final double DOCUMENTS_PER_OPERATION = 20;
     private static final int READINGS = 16;
 
+    private final LedgerHost host;
     private final SubjectMap<Namespace, CounterRate> operations;
     private final SubjectMap<ShardId, CounterRate> expiries;
 
@@ -30,9 +32,10 @@ public final class ServerCounts {
         NOT_YET_KNOWN
     }
 
-    ServerCounts(SubjectMaps memory) {
-        operations = memory.cache(counter -> Trend.sizeBytes(READINGS));
-        expiries = memory.cache(counter -> Trend.sizeBytes(READINGS));
+    ServerCounts(LedgerHost host) {
+        this.host = host;
+        operations = host.memory().cache(counter -> Trend.sizeBytes(READINGS));
+        expiries = host.memory().cache(counter -> Trend.sizeBytes(READINGS));
     }
 
     void observe(Observation observation) {
@@ -51,9 +54,10 @@ public final class ServerCounts {
         }
     }
 
-    public Origin originOf(Burst burst, CollectionStats stats) {
+    public Origin originOf(Burst burst) {
+        CollectionStats stats = statsOf(burst.subject()).orElse(null);
         CounterRate counted = operations.get(burst.subject());
-        if (counted == null || !coversEnd(counted, burst)) {
+        if (!burst.hasEnded() || stats == null || counted == null || !coversEnd(counted, burst)) {
             return Origin.NOT_YET_KNOWN;
         }
         double during = during(counted, burst);
@@ -86,6 +90,10 @@ public final class ServerCounts {
                         ? counter.mostRiseSince(run.startMillis)
                         : counter.perSecond().orElse(0) * run.seconds())
                 .sum();
+    }
+
+    Optional<CollectionStats> statsOf(Namespace namespace) {
+        return host.inventory().current(CollectionStats.class, namespace, host.now());
     }
 
     private Stream<CounterRate> expiriesOn(CollectionStats stats) {
