@@ -44,7 +44,7 @@ import java.util.Optional;
  *
  * <p>Is critical if the collection is older than that, and was used in the last hour.
  *
- * <p>Clears when the collection is about as large again. Otherwise it ends after an hour as "no repair seen".
+ * <p>Clears when the collection has regained 90% of what it lost. Otherwise it ends after an hour as "no repair seen".
  */
 public final class DataLoss extends Detector {
     static final Threshold DOCUMENTS =
@@ -62,9 +62,8 @@ public final class DataLoss extends Detector {
                     + " all its documents at once; with the time, the application, and how long the"
                     + " oplog reaches back.")
             .cannotSee("A loop of small deletes or a wrong TTL index, which mass_change lists. A rename or $out that"
-                    + " replaces a collection. Reads that only secondaries serve, or only an index, do not"
-                    + " count as use. The application"
-                    + " behind a drop is known only from the primary's log.")
+                    + " replaces a collection. Reads that only secondaries serve, or only an index, do not count as"
+                    + " use. The application behind a drop is known only from the primary's log.")
             .remedy("If nobody meant this, stop what did it, and save the oplog now. Restore a backup to another"
                     + " deployment, up to just before lost_at, and copy the missing documents back from there. Never"
                     + " restore over live data. If it is meant, announce the next with an expect rule.")

@@ -4,9 +4,13 @@ import io.mongowatch.detect.Assessment;
 import io.mongowatch.ledger.write.Run;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.CollectionStats;
+import java.time.Duration;
 
 /** Lets {@link DataLoss} have the first say on deletes that may empty a collection, so that one event alerts once. */
 final class Emptying {
+    /** The hold of a new finding while {@link #isAwaited} is true, which it never is for this long. */
+    static final Duration UNTIL_JUDGED = Duration.ofHours(1);
+
     /** Deletes that take longer than this are worth an alert of their own, since they can still be stopped. */
     private static final double SOON_SECONDS = 60;
 

@@ -74,18 +74,15 @@ public final class FanoutStorm extends Detector {
                     + " application; and many small updateMany that add up to as much.")
             .cannotSee("A single storm slower than 10 documents a second, or one that ran while no agent was watching,"
                     + " unless a look back covers it. The application behind many small ones.")
-            .remedy("If it is a mistake, stop it at once with killOp; nothing rolls back. If it is meant, let"
-                    + " it finish:"
-                    + " killing it leaves some copies changed and some not. Afterwards, keep a"
-                    + " reference in place of"
-                    + " the copied value, or run such changes in paced batches.")
+            .remedy("If it is a mistake, stop it at once with killOp; nothing rolls back. If it is meant, let it"
+                    + " finish: killing it leaves some copies changed and some not. Afterwards, keep a reference in"
+                    + " place of the copied value, or run such changes in paced batches.")
             .needs(WriteBatch.class, Operations.class, Probe.ListOperations.class, CollectionStats.class)
             .uses(MemberStatus.class, CounterReset.class, CollectionWork.class)
             .judges(BulkWrites.SPEC)
             .warmup(ofSeconds(10))
-            .window(
-                    (open, assessment) -> isSum(open) ? UpdateSum.WINDOW_SECONDS : 0,
-                    "its small updates have not been summed for five minutes yet")
+            .window(FanoutStorm::summingSeconds, "its small updates have not been summed for five minutes yet")
+            .window(FanoutStorm::recountingSeconds, "its storm may still be running")
             .relists(
                     FanoutStorm::relistedSeconds,
                     storm -> storm.withCourse(storm.course().withPause(true)))
@@ -164,9 +161,7 @@ public final class FanoutStorm extends Detector {
             assessment.askForDetail(new Probe.ListOperations());
         }
         if (burst.documents() < assessment.limit(DOCUMENTS, burst.subject())) {
-            return isCountedAgain(burst, assessment)
-                    ? Verdict.warming("its storm may still be running")
-                    : Verdict.CLEAR;
+            return Verdict.CLEAR;
         }
         if (burst.caught().isPresent()) {
             list(burst, assessment);
@@ -176,16 +171,6 @@ public final class FanoutStorm extends Detector {
             return UNEXPLAINED;
         }
         return Verdict.CLEAR;
-    }
-
-    /** After a restart a storm's count begins again, and a slow one can take long to reach the threshold. */
-    private static boolean isCountedAgain(Burst burst, Assessment assessment) {
-        return burst.isOperationRunning()
-                && assessment
-                        .findings()
-                        .find(id(burst.place()))
-                        .filter(open -> burst.caught().orElseThrow().beganMillis() <= open.startedMillis())
-                        .isPresent();
     }
 
     private Verdict explain(Burst burst, Assessment assessment) {
@@ -216,19 +201,17 @@ public final class FanoutStorm extends Detector {
 
     private Verdict report(Burst storm, Assessment assessment) {
         Place place = storm.place();
-        if (place.delete() && !assessment.isPast()) {
-            if (Emptying.isReported(place.subject(), assessment)) {
-                leftToLoss.put(place, storm.startMillis());
-            }
-            if (assessment.findings().find(id(place)).isEmpty() && Emptying.isAwaited(storm, 0, assessment)) {
-                return Verdict.warming("a deleteMany may be emptying it");
-            }
+        boolean mayBeALoss = place.delete() && !assessment.isPast();
+        if (mayBeALoss && Emptying.isReported(place.subject(), assessment)) {
+            leftToLoss.put(place, storm.startMillis());
         }
-        assessment.metrics().put(CHANGED, storm.documents(), place.subject());
         boolean huge = !place.delete() && storm.documents() >= assessment.limit(HUGE, place.subject());
-        Diagnosis.Builder finding =
-                SPEC.diagnose(id(place), huge ? CRITICAL : WARNING).alerts(alertRule(storm));
-        return Verdict.firing(StormWords.ofBurst(finding, storm, assessment));
+        Duration hold = mayBeALoss && Emptying.isAwaited(storm, 0, assessment) ? Emptying.UNTIL_JUDGED : Duration.ZERO;
+        return assessment.when(id(place), true, hold, assessment.now(), () -> {
+            assessment.metrics().put(CHANGED, storm.documents(), place.subject());
+            Diagnosis.Builder finding = SPEC.diagnose(id(place), huge ? CRITICAL : WARNING);
+            return StormWords.ofBurst(finding.alerts(alertRule(storm)), storm, assessment);
+        });
     }
 
     private AlertRule alertRule(Burst storm) {
@@ -274,6 +257,19 @@ public final class FanoutStorm extends Detector {
 
     private static double listedSeconds(@Nullable Namespace namespace, Assessment assessment) {
         return Math.max(5, assessment.limit(LISTED, namespace));
+    }
+
+    private static double summingSeconds(OpenFinding open, Assessment assessment) {
+        return isSum(open) ? UpdateSum.WINDOW_SECONDS : 0;
+    }
+
+    /** After a restart a storm's count begins again, and a slow one can take any time to reach the threshold. */
+    private static double recountingSeconds(OpenFinding open, Assessment assessment) {
+        boolean running = assessment.ledger(BulkWrites.SPEC).bursts().stream()
+                .filter(burst -> burst.hasRunSince(open.startedMillis()))
+                .anyMatch(burst ->
+                        id(burst.place()).text().equals(open.diagnosis().id()));
+        return running ? Double.POSITIVE_INFINITY : 0;
     }
 
     private static double relistedSeconds(OpenFinding open, Assessment assessment) {

@@ -39,10 +39,11 @@ import java.util.Optional;
  *
  * <p>Fires when a run has reached 20,000 documents and 30% of its collection within about half an hour, at five times
  * the pace before it, and has hardly written any document twice. Recent inserts are taken off, so a queue or an import
- * does not count. Deletes by the TTL monitor are only context. A run that {@link FanoutStorm} or {@link DataLoss}
- * reports is left to them.
+ * does not count. Deletes by the TTL monitor are only context. It waits 20 seconds, and leaves a run that
+ * {@link FanoutStorm} or {@link DataLoss} reports to them.
  *
- * <p>Clears when five minutes have passed since the run ended.
+ * <p>Clears when five minutes have passed since the run ended. One that keeps returning to documents, or goes round the
+ * collection twice, clears as ordinary traffic.
  */
 public final class MassChange extends Detector {
     private static final Threshold SHARE =
@@ -61,9 +62,8 @@ public final class MassChange extends Detector {
                     + " updated as fast by ordinary traffic. The finish time assumes that it will reach every"
                     + " document.")
             .remedy("If nobody meant this, stop the application and note when it began. Restore to that time in another"
-                    + " deployment, never over live data. If it is meant, watch the replication lag, and"
-                    + " announce the next"
-                    + " with an expect rule.")
+                    + " deployment, never over live data. If it is meant, watch the replication lag, and announce the"
+                    + " next with an expect rule.")
             .needs(WriteBatch.class, CollectionStats.class)
             .uses(Removals.Find.class, Removals.class, Expiry.class, MemberStatus.class, CounterReset.class)
             .judges(BulkWrites.SPEC)
@@ -178,19 +178,10 @@ public final class MassChange extends Detector {
             change.seekExpiry(stats, assessment);
         }
         FindingId id = SPEC.id(run.subject(), delete, run.place().root());
-        Verdict verdict = assessment.when(
-                id,
-                found,
-                HELD,
-                streamed,
-                () -> change.describe(SPEC.diagnose(id, change.isExpiry() ? INFO : WARNING), streamed, assessment));
-        if (verdict.firing().isEmpty() || change.reported) {
-            return verdict;
-        }
-        if (delete && !change.isExpiry() && Emptying.isAwaited(run, STORM_GRACE_SECONDS, assessment)) {
-            return Verdict.warming("its deletes may be emptying it");
-        }
-        change.reported = true;
-        return verdict;
+        boolean awaited = delete && !change.isExpiry() && Emptying.isAwaited(run, STORM_GRACE_SECONDS, assessment);
+        return assessment.when(id, found, awaited ? Emptying.UNTIL_JUDGED : HELD, streamed, () -> {
+            change.reported = true;
+            return change.describe(SPEC.diagnose(id, change.isExpiry() ? INFO : WARNING), streamed, assessment);
+        });
     }
 }

@@ -97,6 +97,11 @@ public final class Burst extends Run {
         return wasOperationRunningAt(Long.MAX_VALUE);
     }
 
+    /** Whether its operation is still running, and had begun by this time. */
+    public boolean hasRunSince(long millis) {
+        return caught != null && isOperationRunning() && caught.beganMillis() <= millis;
+    }
+
     boolean wasOperationRunningAt(long millis) {
         return caught != null && millis <= caughtOverMillis;
     }
