@@ -1,7 +1,6 @@
 package io.mongowatch.detect.write;
 
 import io.mongowatch.detect.Assessment;
-import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Memo;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
@@ -23,18 +22,22 @@ import org.jspecify.annotations.Nullable;
  * A {@link Holding} for each large collection. Those in use outlast a restart, so that a loss meanwhile is seen too.
  */
 final class Holdings {
-    private static final int MAX_SMALL = 20_000;
 
     private final SubjectMap<Name, Holding> large;
 
-    /** The lowest recent count of each collection that is small, and a zero for one that is new. */
-    private final BoundedMap<Namespace, Point> small = new BoundedMap<>(MAX_SMALL);
+    /**
+     * The lowest recent count of each collection that is small, and a zero for one that is new. These only excuse a
+     * loss as scratch, so a missing one hides nothing.
+     */
+    private final SubjectMap<Name, Point> small;
 
     private @Nullable Catalog catalog;
     private boolean restored;
 
     /** It is scoped to the cluster because a drop must not erase what says how much was dropped. */
     private record Name(Namespace namespace) implements Scoped {
+        static final int SIZE_BYTES = 160;
+
         @Override
         public Subject subject() {
             return Subject.CLUSTER;
@@ -47,6 +50,7 @@ final class Holdings {
 
     Holdings(SubjectMaps memory) {
         large = memory.map(holding -> Holding.SIZE_BYTES);
+        small = memory.cache(count -> Point.BYTES + Name.SIZE_BYTES);
     }
 
     Optional<Holding> find(Namespace namespace, Assessment assessment) {
@@ -70,13 +74,13 @@ final class Holdings {
         Name name = new Name(stats.namespace());
         Point count = new Point(stats.atMillis(), stats.sum(CollectionStats.Part::ownedDocuments));
         Holding holding = find(stats.namespace(), assessment)
-                .orElseGet(() -> new Holding(small.getOrDefault(stats.namespace(), count)));
+                .orElseGet(() -> new Holding(small.find(name).orElse(count)));
         holding.take(stats);
         if (holding.before.value() < leastDocuments) {
             forget(stats.namespace(), holding.lowest, assessment);
             return Optional.empty();
         }
-        small.remove(stats.namespace());
+        small.remove(name);
         large.put(name, holding);
         if (holding.standing.use(stats.atMillis()) == Standing.Use.NONE) {
             assessment.memos().remove(name.memo());
@@ -109,7 +113,7 @@ final class Holdings {
         if (earlier != null) {
             latest.collections().keySet().stream()
                     .filter(earlier::rulesOut)
-                    .forEach(namespace -> small.put(namespace, new Point(assessment.now(), 0)));
+                    .forEach(namespace -> small.put(new Name(namespace), new Point(assessment.now(), 0)));
         }
         return large.keys().stream()
                 .map(Name::namespace)
@@ -123,6 +127,6 @@ final class Holdings {
         Name name = new Name(namespace);
         large.remove(name);
         assessment.memos().remove(name.memo());
-        small.put(namespace, count);
+        small.put(name, count);
     }
 }
