@@ -9,8 +9,10 @@ import java.util.List;
  * @param groups in the order of their first writes
  * @param writes the single writes in the stream's order, only for those who follow documents
  * @param largestBytes the size of the values in the largest of them
+ * @param hasKeylessUpdate whether the key of an update or a replacement was withheld for its length
  */
-public record CollectionWrites(Namespace namespace, List<WriteGroup> groups, List<Write> writes, int largestBytes) {
+public record CollectionWrites(
+        Namespace namespace, List<WriteGroup> groups, List<Write> writes, int largestBytes, boolean hasKeylessUpdate) {
     public double count() {
         return groups.stream().mapToDouble(WriteGroup::count).sum();
     }

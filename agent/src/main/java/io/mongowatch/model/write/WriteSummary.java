@@ -41,6 +41,7 @@ public record WriteSummary(List<CollectionWrites> collections) {
         WriteGroup group = null;
         Write before = null;
         int largestBytes = 0;
+        boolean keyless = false;
         for (Write write : writes) {
             if (group == null || !write.isLike(before)) {
                 group = groups.computeIfAbsent(
@@ -49,10 +50,11 @@ public record WriteSummary(List<CollectionWrites> collections) {
             }
             group.add(write);
             largestBytes = Math.max(largestBytes, write.bytes());
+            keyless |= write.changesInPlace() && !write.hasKey();
             before = write;
         }
         return new CollectionWrites(
-                namespace, List.copyOf(groups.values()), Collections.unmodifiableList(writes), largestBytes);
+                namespace, List.copyOf(groups.values()), Collections.unmodifiableList(writes), largestBytes, keyless);
     }
 
     /** The groups of all the collections. */
@@ -60,13 +62,5 @@ public record WriteSummary(List<CollectionWrites> collections) {
         List<WriteGroup> all = new ArrayList<>();
         collections.forEach(collection -> all.addAll(collection.groups()));
         return all;
-    }
-
-    public double count() {
-        return collections.stream().mapToDouble(CollectionWrites::count).sum();
-    }
-
-    public double oplogBytes() {
-        return collections.stream().mapToDouble(CollectionWrites::oplogBytes).sum();
     }
 }

@@ -39,8 +39,10 @@ class WriteSummaryTest {
                         tuple(ORDERS, List.of("b"), 1.0, false, 1300L),
                         tuple(ORDERS, List.of("a.y"), 1.0, false, 2000L),
                         tuple(USERS, List.of("a.x"), 1.0, false, 1200L));
-        assertThat(summary.count()).isEqualTo(8);
-        assertThat(summary.oplogBytes())
+        assertThat(summary.collections()).extracting(CollectionWrites::count).containsExactly(7.0, 1.0);
+        assertThat(summary.collections().stream()
+                        .mapToDouble(CollectionWrites::oplogBytes)
+                        .sum())
                 .isEqualTo(writes.stream().mapToDouble(Write::oplogBytes).sum());
         assertThat(summary.collections().get(0).writes())
                 .extracting(Write::atMillis)
@@ -67,6 +69,15 @@ class WriteSummaryTest {
         assertThat(hashes)
                 .isEqualTo(writes.stream().map(write -> write.key().hashCode()).toList());
         assertThat(group.paths()).hasSize(WriteGroup.MAX_PATHS);
+    }
+
+    @Test
+    void anUpdateWhoseKeyWasWithheldIsNoted() {
+        Write keyless = Facts.update(0, USERS, Facts.key("{}"), "a", 8, 1);
+        assertThat(WriteSummary.of(List.of(update(0, ORDERS, 1, "a", 8, 1), keyless))
+                        .collections())
+                .extracting(CollectionWrites::hasKeylessUpdate)
+                .containsExactly(false, true);
     }
 
     @Test
