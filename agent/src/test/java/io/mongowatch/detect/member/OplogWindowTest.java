@@ -14,8 +14,10 @@ import io.mongowatch.model.Key;
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Severity;
+import io.mongowatch.model.collection.MapCollection;
 import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.model.member.ReplicaStatus;
+import io.mongowatch.model.write.Write;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -187,6 +189,21 @@ class OplogWindowTest extends DetectorTable {
         assertThat(rig.metric("written_oplog_bytes_per_second", "shop", "users", "a", "seen")
                         .orElseThrow())
                 .isCloseTo(10_240, withinPercentage(1));
+    }
+
+    @Test
+    void theKeysOfACollectionThatTurnsOutToHoldMapsAreNotNamed() {
+        rig.run(60, () -> {
+            Write write = Facts.update(rig.millis(), Facts.ORDERS, Facts.key("{_id: 1}"), "alice", 1000, 1);
+            rig.emit(Facts.batch(rig.millis(), "a", List.of(write)));
+            play(true);
+        });
+        assertThat(rig.finding().summary()).contains("shop.orders (alice)");
+        rig.emit(new MapCollection(Facts.ORDERS));
+        faulty(1);
+        assertThat(rig.finding().summary())
+                .contains("The top writer is shop.orders")
+                .doesNotContain("alice");
     }
 
     @Test

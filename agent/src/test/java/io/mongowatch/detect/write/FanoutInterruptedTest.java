@@ -16,6 +16,7 @@ import io.mongowatch.model.operation.Operations;
 import io.mongowatch.model.write.FailedWrite;
 import io.mongowatch.model.write.FinishedWrite;
 import io.mongowatch.model.write.Write;
+import io.mongowatch.model.write.Writer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalDouble;
@@ -38,6 +39,7 @@ class FanoutInterruptedTest extends DetectorTable {
     private List<String> setFields = List.of("course.title");
     private OptionalDouble remaining = OptionalDouble.of(1250);
     private boolean logReachesBack = true;
+    private Writer writer = Writer.UNKNOWN;
 
     FanoutInterruptedTest() {
         super(FanoutInterrupted::new, new Timing(18, 0, 10, 12, 30));
@@ -62,6 +64,8 @@ class FanoutInterruptedTest extends DetectorTable {
                 36,
                 op == Write.Op.UPDATE ? List.of(path) : List.of(),
                 "",
+                0,
+                writer,
                 0);
         rig.emit(Facts.replicaSet("a"), Facts.batch(rig.millis(), "a", changed > 0 ? List.of(write) : List.of()));
     }
@@ -206,6 +210,17 @@ class FanoutInterruptedTest extends DetectorTable {
         fire();
         healthy(30);
         assertThat(rig.ended().get(0).episode().end().outcome()).isEqualTo(Outcome.CLEARED);
+    }
+
+    @Test
+    void aLoopOfSingleWritesCanBeTheRerunAndNeedsNoSearch() {
+        fire();
+        idle(10);
+        int searches = rig.asked(Probe.FindFailedWrite.class).size();
+        writer = new Writer(Writer.Kind.RETRYABLE, 1);
+        healthy(40);
+        assertThat(rig.ended().get(0).episode().end().outcome()).isEqualTo(Outcome.CLEARED);
+        assertThat(rig.asked(Probe.FindFailedWrite.class)).hasSize(searches);
     }
 
     /** One write that is listed as running, and changes so many documents each second. */
