@@ -8,7 +8,10 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the most updated document of one collection, in little memory. It counts hashes, and keeps only the leader's key. */
+/**
+ * Finds the most updated document of one collection, in little memory. It counts hashes, and keeps only the leader's
+ * key.
+ */
 final class BusiestDocument {
     static final int SIZE_BYTES = 40 * 1024;
     private static final int MAX_COUNTED = 512;

@@ -4,7 +4,10 @@ import io.mongowatch.model.Point;
 import io.mongowatch.signal.Trend;
 import java.util.List;
 
-/** One collection's count of write conflicts over the last minute. On a busy machine both they and their readings come unevenly. */
+/**
+ * One collection's count of write conflicts over the last minute. On a busy machine both they and their readings come
+ * unevenly.
+ */
 final class Contention {
     /** Conflicts and writes are compared over this long. */
     static final int RATED_SECONDS = 30;

@@ -72,8 +72,8 @@ class OplogWindowTest extends DetectorTable {
             windowWhenFaulty--;
         });
         assertThat(rig.finding().summary())
-                .isEqualTo(
-                        "The oplog of a covers 30 minutes, and a member that falls further behind needs a full resync; the slowest is 1 s behind.");
+                .isEqualTo("The oplog of a covers 30 minutes, and a member that falls further behind needs a full"
+                        + " resync; the slowest is 1 s behind.");
         assertThat(rig.finding().id()).isEqualTo(rig.spec().id("a").text());
         assertThat(rig.evidence())
                 .isEqualTo(Map.of(

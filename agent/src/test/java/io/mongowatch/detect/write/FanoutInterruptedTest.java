@@ -26,7 +26,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class FanoutInterruptedTest extends DetectorTable {
-    /** A job runs this often. With the fault, its time limit stops it each time; without, it is a rerun, which is a cure. */
+    /**
+     * A job runs this often. With the fault, its time limit stops it each time; without, it is a rerun, which is a
+     * cure.
+     */
     private static final int JOB_SECONDS = 10;
 
     private final List<FailedWrite> log = new ArrayList<>();
@@ -107,16 +110,16 @@ class FanoutInterruptedTest extends DetectorTable {
     void itSaysHowFarTheWriteGotAndHowToCountTheRest() {
         Diagnosis finding = fire();
         assertThat(finding.summary())
-                .isEqualTo(
-                        "MaxTimeMSExpired stopped an updateMany on shop.orders with about 1,000 changed and 1,250 not; nothing rolls back.");
+                .isEqualTo("MaxTimeMSExpired stopped an updateMany on shop.orders with about 1,000 changed and 1,250"
+                        + " not; nothing rolls back.");
         assertThat(List.of(finding.culprit(), finding.shard())).containsExactly("admin-ui", "a");
         assertThat(rig.evidence())
                 .containsEntry("error", "MaxTimeMSExpired")
                 .containsEntry("remaining", "1,250")
                 .containsEntry("fields", "course.title");
         assertThat(finding.confirm().text())
-                .endsWith(
-                        ".countDocuments({$and: [{\"course.id\": \"<as in the original filter>\", }, {$nor: [{\"course.title\": \"<the new value>\", }]}]})");
+                .endsWith(".countDocuments({$and: [{\"course.id\": \"<as in the original filter>\", }, {$nor:"
+                        + " [{\"course.title\": \"<the new value>\", }]}]})");
         assertThat(rig.metric("interrupted_documents", "shop", "orders")).hasValue(1000);
     }
 
@@ -127,8 +130,8 @@ class FanoutInterruptedTest extends DetectorTable {
         remaining = OptionalDouble.empty();
         Diagnosis finding = fire();
         assertThat(finding.summary())
-                .isEqualTo(
-                        "MaxTimeMSExpired stopped a deleteMany on shop.orders with about 1,000 changed; nothing rolls back.");
+                .isEqualTo("MaxTimeMSExpired stopped a deleteMany on shop.orders with about 1,000 changed; nothing"
+                        + " rolls back.");
         assertThat(finding.confirm().text()).doesNotContain("$nor");
     }
 

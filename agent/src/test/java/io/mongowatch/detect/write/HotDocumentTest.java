@@ -63,8 +63,8 @@ class HotDocumentTest extends DetectorTable {
     void itFindsTheDocumentAmongOrdinaryTraffic() {
         rig.run(50, () -> see(60, 2, 100));
         assertThat(rig.finding().summary())
-                .isEqualTo(
-                        "Writes to shop.orders meet 60 write conflicts a second, while 2 a second get through to its busiest document, in the field sold.");
+                .isEqualTo("Writes to shop.orders meet 60 write conflicts a second, while 2 a second get through to its"
+                        + " busiest document, in the field sold.");
         assertThat(rig.finding().get(DOCUMENT_KEY)).contains(COUNTER);
         assertThat(rig.metric("write_conflicts_per_second")).hasValue(60);
     }

@@ -121,8 +121,8 @@ class MassChangeTest extends DetectorTable {
         healthy(11);
         faulty(40);
         assertThat(rig.finding().summary())
-                .isEqualTo(
-                        "2,000 documents of shop.orders, 67% of them, had currency rewritten in 39 s; at this pace the rest follow in about 20 s.");
+                .isEqualTo("2,000 documents of shop.orders, 67% of them, had currency rewritten in 39 s; at this pace"
+                        + " the rest follow in about 20 s.");
         assertThat(rig.finding().course().alerts()).isEqualTo(AlertRule.WHEN_UNPRECEDENTED);
         assertThat(rig.metric("mass_changed_documents")).hasValue(2000);
     }
