@@ -6,6 +6,7 @@ import io.mongowatch.config.Settings;
 import io.mongowatch.detect.Detectors;
 import io.mongowatch.history.History;
 import io.mongowatch.history.StateDirectory;
+import io.mongowatch.model.Identity;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.output.Build;
 import io.mongowatch.output.Links;
@@ -16,7 +17,6 @@ import io.mongowatch.output.metrics.Exposition;
 import io.mongowatch.parse.BsonKey;
 import io.mongowatch.source.AgentSources;
 import io.mongowatch.source.Examination;
-import io.mongowatch.source.election.Identity;
 import io.mongowatch.web.WebServer;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -106,8 +106,8 @@ final class Agent {
                         new LiveAnswers(vertx, report, watcher, history, build.version(), () -> reloadError)));
         LOG.info("mongowatch {} serves {}", build.version(), address);
         if (settings.clusterName().equals(Option.CLUSTER_NAME.defaultValue()) && !pushes.isEmpty()) {
-            LOG.warn(
-                    "This cluster has no name of its own, so Alertmanager would merge its alerts with those of any other that has none; set --cluster.name");
+            LOG.warn("This cluster has no name of its own, so Alertmanager would merge its alerts with"
+                    + " those of any other that has none; set --cluster.name");
         }
         EventLoops.deployUntilExit(vertx, watcher);
         HangupSignal.handle(this::reload);

@@ -8,9 +8,9 @@ import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.write.ResumePoint;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.parse.member.MemberParser;
 import io.mongowatch.schedule.BackgroundBudget;
 import io.mongowatch.source.SourceContext;
-import io.mongowatch.source.member.ReplicaSet;
 import io.mongowatch.source.write.FeedConsumer;
 import io.mongowatch.source.write.StreamScope;
 import io.vertx.core.Future;
@@ -25,7 +25,10 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 
-/** Takes the past from a feed, and holds a batch or two of each stream until the replay wants it. It keeps the feed within the background budget. */
+/**
+ * Takes the past from a feed, and holds a batch or two of each stream until the replay wants it. It keeps the feed
+ * within the background budget.
+ */
 final class PastWrites implements FeedConsumer {
     private static final int HELD_BATCHES = 2;
     private static final long BUDGET_WAIT_MILLIS = 500;
@@ -63,7 +66,7 @@ final class PastWrites implements FeedConsumer {
     /** From when on a stream's writes were read. */
     long reachedMillis(PastStream stream) {
         long oldest = extents(stream.scope.shard())
-                .mapToLong(ReplicaSet.OplogExtent::oldestClusterTime)
+                .mapToLong(MemberParser.OplogExtent::oldestClusterTime)
                 .min()
                 .orElse(0);
         long start = startTimes.getOrDefault(stream.scope.shard(), 0L);
@@ -108,7 +111,7 @@ final class PastWrites implements FeedConsumer {
     }
 
     /** A merged stream, whose shard is empty, reads every oplog. */
-    private Stream<ReplicaSet.OplogExtent> extents(String shard) {
+    private Stream<MemberParser.OplogExtent> extents(String shard) {
         return context.replicaSets.values().stream()
                 .filter(set -> shard.isEmpty() || set.shard.equals(shard))
                 .flatMap(set -> set.oplogExtents().stream());
@@ -167,7 +170,7 @@ final class PastWrites implements FeedConsumer {
     }
 
     private boolean isCached(StreamScope scope) {
-        return extents(scope.shard()).anyMatch(ReplicaSet.OplogExtent::fitsCache);
+        return extents(scope.shard()).anyMatch(MemberParser.OplogExtent::fitsCache);
     }
 
     @Override

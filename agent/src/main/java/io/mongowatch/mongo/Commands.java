@@ -2,8 +2,10 @@ package io.mongowatch.mongo;
 
 import io.mongowatch.parse.Bson;
 import java.util.List;
+import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
+import org.bson.BsonInt32;
 
 /** Builds commands from values, so that a name or key never passes through a parser. */
 public final class Commands {
@@ -21,5 +23,22 @@ public final class Commands {
     /** An aggregation on a collection, or on the database if {@code target} is 1. */
     public static BsonDocument aggregate(Object target, BsonDocument... stages) {
         return doc("aggregate", target, "pipeline", List.of(stages), "cursor", doc("batchSize", Gateway.BATCH_SIZE));
+    }
+
+    /** A query for these fields of the documents that match. */
+    public static BsonDocument find(String collection, BsonDocument filter, BsonDocument projection) {
+        return doc("find", collection, "filter", filter, "projection", projection);
+    }
+
+    /** A query for some of a collection's storage statistics. */
+    public static BsonDocument storageStats(String collection, BsonDocument projection) {
+        return aggregate(collection, doc("$collStats", doc("storageStats", doc())), doc("$project", projection));
+    }
+
+    /** A projection that keeps these fields. */
+    public static BsonDocument fields(String... names) {
+        BsonDocument projection = new BsonDocument();
+        Stream.of(names).forEach(name -> projection.append(name, new BsonInt32(1)));
+        return projection;
     }
 }

@@ -5,6 +5,7 @@ import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.Clock;
 import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.cluster.TopologyParser;
 import io.mongowatch.schedule.Priority;
 import io.mongowatch.schedule.QueryBudget;
 import io.vertx.core.Future;
@@ -17,11 +18,14 @@ import java.util.OptionalLong;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The connections to one cluster: the router from the URI, and members by address. Use it from one event loop. */
 public final class Deployment {
     public static final String APP_NAME = "mongowatch";
 
+    private static final Logger LOG = LoggerFactory.getLogger(Deployment.class);
     private static final Duration LOGIN_PAUSE = ofSeconds(20);
     private static final long MEMBER_IDLE_MILLIS = 60_000;
     private static final int PATIENT_SECONDS = 600;
@@ -122,22 +126,20 @@ public final class Deployment {
      * Through a port forward a member answers, but the driver goes on to the names that it gives, which lead nowhere.
      * This finds that case, and then keeps to the forward.
      */
-    public Future<Boolean> findPortForward() {
-        return connector
+    public void lookForPortForward() {
+        connector
                 .onlySeed()
                 .filter(seed -> !connector.isDirect())
-                .map(seed -> hello(seed)
-                        .compose(answer -> {
-                            String member = answer.text("me");
-                            return member.isEmpty() || member.equals(seed)
-                                    ? Future.succeededFuture(false)
-                                    : hello(member).map(false).otherwise(failure -> {
-                                        connector.keepToSeed(member);
-                                        return true;
-                                    });
-                        })
-                        .otherwise(false))
-                .orElse(Future.succeededFuture(false));
+                .ifPresent(seed -> hello(seed).map(TopologyParser::member).onSuccess(member -> {
+                    if (!member.isEmpty() && !member.equals(seed)) {
+                        hello(member).onFailure(failure -> keepToForward(member));
+                    }
+                }));
+    }
+
+    private void keepToForward(String member) {
+        connector.keepToSeed(member);
+        LOG.info("The replica set's own names cannot be reached, so the agent keeps to the one address in the URI");
     }
 
     /** Whether the URI or a refusal has shown that the cluster is on Atlas. */

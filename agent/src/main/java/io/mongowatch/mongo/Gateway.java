@@ -1,5 +1,7 @@
 package io.mongowatch.mongo;
 
+import static io.mongowatch.mongo.Commands.doc;
+
 import io.mongowatch.model.Clock;
 import io.mongowatch.parse.Reply;
 import io.mongowatch.schedule.Priority;
@@ -11,7 +13,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 
@@ -65,7 +69,7 @@ public final class Gateway {
     }
 
     public Future<Reply> run(String database, BsonDocument command) {
-        return guarded(database, command, () -> connection.send(database, command));
+        return guarded(database, command, limited -> connection.send(database, limited));
     }
 
     /** All documents of a query whose result is known to be small. */
@@ -79,10 +83,16 @@ public final class Gateway {
         return list(database, command).map(Reply::first);
     }
 
+    /** The rows of {@code $currentOp} with these options, after some further stages. */
+    public Future<List<Reply>> operations(BsonDocument options, BsonDocument... stages) {
+        Stream<BsonDocument> pipeline = Stream.concat(Stream.of(doc("$currentOp", options)), Stream.of(stages));
+        return list("admin", Commands.aggregate(1, pipeline.toArray(BsonDocument[]::new)));
+    }
+
     /** Hands over a query's documents one batch at a time. */
     public Future<Void> each(String database, BsonDocument command, Consumer<Reply> action) {
         Cursor cursor = cursor(database);
-        return guarded(database, command, () -> cursor.open(command))
+        return guarded(database, command, cursor::open)
                 .compose(reply -> drain(cursor, reply, action))
                 .onComplete(done -> cursor.close());
     }
@@ -103,7 +113,7 @@ public final class Gateway {
                 : Future.succeededFuture();
     }
 
-    private Future<Reply> guarded(String database, BsonDocument command, Supplier<Future<Reply>> send) {
+    private Future<Reply> guarded(String database, BsonDocument command, Function<BsonDocument, Future<Reply>> send) {
         List<Reply> stages = new Reply(command).children("pipeline");
         String kind = String.join(
                 " ",
@@ -118,8 +128,10 @@ public final class Gateway {
             lookForNewGrants();
             return Future.failedFuture(refused.get());
         }
-        command.putIfAbsent("maxTimeMS", new BsonInt32(MAX_TIME_MILLIS));
-        return paid(send).onFailure(failure -> {
+        BsonDocument limited = new BsonDocument();
+        limited.putAll(command);
+        limited.putIfAbsent("maxTimeMS", new BsonInt32(MAX_TIME_MILLIS));
+        return paid(() -> send.apply(limited)).onFailure(failure -> {
             ServerError error = ServerError.of(failure);
             refusals.note(kind, error);
             if (error.isRefusal()) {
@@ -130,7 +142,7 @@ public final class Gateway {
 
     private void lookForNewGrants() {
         if (refusals.takeGrantsTurn()) {
-            paid(() -> connection.send("admin", Commands.doc("connectionStatus", 1, "showPrivileges", true)))
+            paid(() -> connection.send("admin", doc("connectionStatus", 1, "showPrivileges", true)))
                     .onSuccess(refusals::grantsRead);
         }
     }

@@ -7,34 +7,18 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.source.collection.DocumentProbes;
-import io.mongowatch.source.sharding.KeyProbes;
 import io.vertx.core.Future;
 
 /** Learns what the login may read, so that the other sources need not provoke a refusal. */
-public final class AccessPoll implements Poll {
+public record AccessPoll(Servers servers) implements Poll {
     public static final SourceSpec SPEC = SourceSpec.named("documents")
             .answers(Probe.SizeDocument.class, Answer.DocumentSize.class, DocumentProbes::size)
             .answers(Probe.SizeFields.class, Answer.FieldSizes.class, DocumentProbes::fields)
-            .answers(
-                    Probe.SampleKeys.class,
-                    Answer.CommonValues.class,
-                    (context, probe) -> new KeyProbes(context, probe.subject()).sample())
-            .answers(
-                    Probe.PeekRange.class,
-                    Answer.RangeContent.class,
-                    (context, probe) -> new KeyProbes(context, probe.subject()).peek(probe))
-            .answers(
-                    Probe.MeasureValue.class,
-                    Answer.ValueSize.class,
-                    (context, probe) -> new KeyProbes(context, probe.subject()).measure(probe.value()))
+            .answers(Probe.SampleKeys.class, Answer.CommonValues.class)
+            .answers(Probe.PeekRange.class, Answer.RangeContent.class)
+            .answers(Probe.MeasureValue.class, Answer.ValueSize.class)
             .needs(Grant.Resource.DATABASES, "find")
-            .polled(ofSeconds(10), AccessPoll::new);
-
-    private final SourceContext context;
-
-    private AccessPoll(SourceContext context) {
-        this.context = context;
-    }
+            .polled(ofSeconds(10));
 
     /** Asks the server what this login may do, and tells the other sources. */
     public static Future<Privileges> refresh(SourceContext context) {
@@ -43,7 +27,7 @@ public final class AccessPoll implements Poll {
 
     @Override
     public Future<String> read() {
-        return refresh(context).map(privileges -> {
+        return servers.readPrivileges().map(privileges -> {
             if (privileges.allows(new Namespace("", ""), "find")) {
                 return "";
             }

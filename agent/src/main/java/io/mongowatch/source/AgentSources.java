@@ -2,21 +2,21 @@ package io.mongowatch.source;
 
 import static io.mongowatch.mongo.Commands.doc;
 
+import io.mongowatch.model.Candidate;
+import io.mongowatch.model.Identity;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Role;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.schedule.Timers;
-import io.mongowatch.source.election.Candidate;
-import io.mongowatch.source.election.Identity;
-import io.mongowatch.source.election.RivalSearch;
 import io.vertx.core.Future;
 import java.util.List;
-import java.util.UUID;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Runs the sources that every agent needs, settles the agent's role, and starts and stops the watcher's work with it. */
+/**
+ * Runs the sources that every agent needs, settles the agent's role, and starts and stops the watcher's work with it.
+ */
 public final class AgentSources {
     private static final long ELECTION_MILLIS = 5000;
     private static final long STARTING_MILLIS = 200;
@@ -52,8 +52,8 @@ public final class AgentSources {
         context = sources.context;
         this.participation = participation;
         this.onRole = onRole;
-        self = new Candidate(cluster, UUID.randomUUID().toString(), identity, 0, participation == Participation.ON);
-        rivals = new RivalSearch(context);
+        self = new Candidate(cluster, sources.agentId, identity, 0, participation == Participation.ON);
+        rivals = new RivalSearch(context.engine, context.mongo);
         topologies = sources.runner().start(TopologyPoll.SPEC);
         timer = context.timers.after(STARTING_MILLIS, this::tick);
     }
@@ -146,7 +146,8 @@ public final class AgentSources {
         if (takeover) {
             context.emit(new Gap("", Gap.Reason.TAKEOVER));
         }
-        sources.signCursors(participation == Participation.GUEST ? doc("mongowatchCheck", true) : self.comment());
+        sources.signCursors(
+                participation == Participation.GUEST ? doc("mongowatchCheck", true) : RivalSearch.comment(self));
         watch = new ClusterSources(sources.servers(), sources.runner());
     }
 }

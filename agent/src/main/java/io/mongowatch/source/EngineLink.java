@@ -3,6 +3,7 @@ package io.mongowatch.source;
 import io.mongowatch.model.Clock;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Observation;
+import io.mongowatch.model.Topology;
 import io.mongowatch.model.Tuning;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -17,6 +18,10 @@ public record EngineLink(Clock clock, Supplier<Tuning> settings, Inventory inven
     /** The settings now in force. A reload changes them. */
     public Tuning tuning() {
         return settings.get();
+    }
+
+    public Topology topology() {
+        return inventory.topology();
     }
 
     public void emit(Observation observation) {

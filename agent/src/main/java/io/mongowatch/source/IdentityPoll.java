@@ -5,38 +5,33 @@ import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.ClusterId;
 import io.mongowatch.model.Subject;
+import io.mongowatch.mongo.Gateway;
 import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.cluster.TopologyParser;
+import io.mongowatch.schedule.Priority;
 import io.vertx.core.Future;
-import java.util.stream.Stream;
-import org.bson.BsonObjectId;
 
-/** Reads the id that the cluster has given itself, by which two clusters under one name can be told apart. Nothing else rests on it. */
-public final class IdentityPoll implements Poll {
-    public static final SourceSpec SPEC = SourceSpec.named("identity")
+/**
+ * Reads the id that the cluster has given itself, by which two clusters under one name can be told apart. Nothing else
+ * rests on it.
+ */
+record IdentityPoll(EngineLink engine, Servers servers) implements Poll {
+    static final SourceSpec SPEC = SourceSpec.named("identity")
             .offers(ClusterId.class)
             .uses(Grant.Resource.CLUSTER, "replSetGetConfig")
             .onlyWithAnOplog()
-            .polled(ofSeconds(60), IdentityPoll::new);
-
-    private final SourceContext context;
-
-    private IdentityPoll(SourceContext context) {
-        this.context = context;
-    }
+            .polled(ofSeconds(60));
 
     @Override
     public Future<String> read() {
-        if (context.inventory.last(ClusterId.class, Subject.CLUSTER).isPresent()) {
+        if (engine.inventory().last(ClusterId.class, Subject.CLUSTER).isPresent()) {
             return Future.succeededFuture("");
         }
-        Future<Reply> holder = context.inventory.topology().isSharded()
-                ? context.router().first("config", doc("find", "version"))
-                : context.router().admin(doc("replSetGetConfig", 1)).map(reply -> reply.child("config", "settings"));
-        return holder.onSuccess(found -> Stream.of("clusterId", "replicaSetId")
-                        .map(found::value)
-                        .filter(BsonObjectId.class::isInstance)
-                        .map(BsonObjectId.class::cast)
-                        .forEach(id -> context.emit(new ClusterId(id.getValue().toHexString()))))
+        Gateway router = servers.router(Priority.ROUTINE);
+        Future<Reply> holder = engine.topology().isSharded()
+                ? router.first("config", doc("find", "version"))
+                : router.admin(doc("replSetGetConfig", 1));
+        return holder.onSuccess(found -> TopologyParser.clusterId(found).ifPresent(engine::emit))
                 .map("")
                 .otherwise("");
     }

@@ -20,13 +20,18 @@ import java.util.stream.Stream;
 
 /** The cluster's servers: the way to each, their clocks, and what they let this login do. */
 public final class Servers {
+    private static final long SHARED_MILLIS = 15_000;
+
     private final EngineLink engine;
     final Deployment mongo;
     private final ServerClocks clocks;
     final Map<String, ReplicaSet> replicaSets = new HashMap<>();
+    private final Map<String, Asked> dbStats = new HashMap<>();
     private List<String> configHosts = List.of();
     private Optional<Privileges> privileges = Optional.empty();
     java.util.function.Consumer<Privileges> onPrivileges = found -> {};
+
+    private record Asked(long atMillis, Future<Reply> reply) {}
 
     public Servers(EngineLink engine, Deployment mongo) {
         this.engine = engine;
@@ -42,6 +47,16 @@ public final class Servers {
     /** The same server over connections that wait minutes for a reply. */
     public Gateway patientRouter() {
         return mongo.patientRouter();
+    }
+
+    /** A database's statistics through mongos. One reply holds every shard's primary, so their readers share it. */
+    public Future<Reply> dbStats(String database) {
+        dbStats.values().removeIf(asked -> engine.now() - asked.atMillis() > SHARED_MILLIS);
+        return dbStats.computeIfAbsent(
+                        database,
+                        unused ->
+                                new Asked(engine.now(), router(Priority.ROUTINE).run(database, doc("dbStats", 1))))
+                .reply();
     }
 
     public ServerClocks clocks() {

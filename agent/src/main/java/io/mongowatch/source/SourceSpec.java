@@ -8,6 +8,8 @@ import io.mongowatch.model.Probe;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.Topology;
 import io.mongowatch.mongo.ServerError;
+import io.mongowatch.parse.Reply;
+import io.mongowatch.schedule.Priority;
 import io.mongowatch.source.member.ReplicaSet;
 import io.vertx.core.Future;
 import java.time.Duration;
@@ -22,6 +24,7 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.bson.BsonDocument;
 
 /**
  * A source's declaration: what it offers, where and how often it reads, and the grants that it needs. The schedule, the
@@ -39,6 +42,11 @@ public final class SourceSpec {
     private final boolean eased;
     private final Duration interval;
     private final BiFunction<SourceSpec, SourceContext, RunningSource> starter;
+
+    /** Turns a reply into what it says. */
+    public interface Parser {
+        List<? extends Observation> parse(long nowMillis, Topology topology, Reply reply);
+    }
 
     /** Finds the answer to one kind of probe. */
     public interface Answerer<P extends Probe> {
@@ -195,6 +203,20 @@ public final class SourceSpec {
         public SourceSpec polled(Duration every) {
             interval = every;
             return continuous();
+        }
+
+        /** A poll of one command to the agent's own mongos or primary, which needs no class and no wiring. */
+        public SourceSpec asks(Duration every, Priority priority, BsonDocument command, Parser parser) {
+            return polled(
+                    every,
+                    context -> () -> context.servers
+                            .router(priority)
+                            .admin(command)
+                            .map(reply -> {
+                                parser.parse(context.now(), context.engine.topology(), reply)
+                                        .forEach(context::emit);
+                                return "";
+                            }));
         }
 
         /** One poll for each shard and for the config servers, straight to their members. */

@@ -1,10 +1,16 @@
 package io.mongowatch.source;
 
+import static io.mongowatch.mongo.Commands.doc;
+import static java.time.Duration.ofSeconds;
+
 import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Source;
+import io.mongowatch.model.member.DiskUse;
 import io.mongowatch.model.write.Removals;
 import io.mongowatch.mongo.Deployment;
+import io.mongowatch.parse.member.DiskParser;
+import io.mongowatch.schedule.Priority;
 import io.mongowatch.schedule.Scheduler;
 import io.mongowatch.source.collection.CatalogPoll;
 import io.mongowatch.source.collection.ExpiryPoll;
@@ -13,11 +19,11 @@ import io.mongowatch.source.collection.StatsPoll;
 import io.mongowatch.source.collection.Survey;
 import io.mongowatch.source.collection.Sweep;
 import io.mongowatch.source.collection.WriteTargets;
-import io.mongowatch.source.member.DiskPoll;
 import io.mongowatch.source.member.MemberPoll;
 import io.mongowatch.source.member.ReplicationPoll;
 import io.mongowatch.source.member.RoutePoll;
 import io.mongowatch.source.member.RouterPoll;
+import io.mongowatch.source.member.StrayCursors;
 import io.mongowatch.source.operation.FailedWriteSearch;
 import io.mongowatch.source.operation.LogPoll;
 import io.mongowatch.source.operation.LogReader;
@@ -28,15 +34,23 @@ import io.mongowatch.source.operation.SamplePoll;
 import io.mongowatch.source.operation.ScatterSearch;
 import io.mongowatch.source.operation.ShapeLedger;
 import io.mongowatch.source.sharding.BalancerPoll;
+import io.mongowatch.source.sharding.KeyProbes;
 import io.mongowatch.source.sharding.ReshardPoll;
 import io.mongowatch.source.sharding.ShardingPoll;
 import io.mongowatch.source.write.Feeds;
 import java.util.List;
+import java.util.UUID;
 import org.bson.BsonDocument;
 
 /** The list of sources, and the one place where each reader is given what it needs. */
 @SuppressWarnings("UnusedVariable")
 public final class Sources {
+    /** It asks about {@code admin}, which every shard has and which holds next to nothing to count. */
+    static final SourceSpec DISKS = SourceSpec.named("disks")
+            .offers(DiskUse.class)
+            .needs(Grant.Resource.DATABASES, "dbStats")
+            .asks(ofSeconds(20), Priority.ROUTINE, doc("dbStats", 1), DiskParser::disks);
+
     /** In the order that the status shows them. */
     public static final List<SourceSpec> ALL = List.of(
             TopologyPoll.SPEC,
@@ -45,7 +59,7 @@ public final class Sources {
             Feeds.SPEC,
             MemberPoll.SPEC,
             ReplicationPoll.SPEC,
-            DiskPoll.SPEC,
+            DISKS,
             CatalogPoll.SPEC,
             ShardingPoll.SPEC,
             BalancerPoll.SPEC,
@@ -61,6 +75,9 @@ public final class Sources {
             ExpiryPoll.SPEC,
             Survey.SPEC,
             IdentityPoll.SPEC);
+
+    /** Tells this process from other agents, and from its own earlier runs. */
+    final String agentId = UUID.randomUUID().toString();
 
     public final SourceContext context;
     private final EngineLink engine;
@@ -95,7 +112,22 @@ public final class Sources {
     }
 
     private void wireCluster() {
-        // The topology, the members and the sharding.
+        runner.poll(TopologyPoll.SPEC, () -> new TopologyPoll(engine, servers.mongo, servers.clocks()));
+        runner.poll(IdentityPoll.SPEC, () -> new IdentityPoll(engine, servers));
+        runner.poll(AccessPoll.SPEC, () -> new AccessPoll(servers));
+        runner.poll(RouterPoll.SPEC, () -> new RouterPoll(engine, servers, reads));
+        runner.poll(RoutePoll.SPEC, () -> new RoutePoll(engine, servers));
+        runner.pollEachShard(MemberPoll.SPEC, set -> new MemberPoll(engine, servers, set));
+        runner.answer(Probe.CountConnections.class, probe -> MemberPoll.owners(servers, probe.subject()));
+        StrayCursors strays = new StrayCursors(scheduler, agentId);
+        runner.pollEachShard(ReplicationPoll.SPEC, set -> new ReplicationPoll(engine, set, strays));
+        runner.poll(ShardingPoll.SPEC, () -> new ShardingPoll(engine, servers));
+        runner.poll(BalancerPoll.SPEC, () -> new BalancerPoll(engine, servers));
+        runner.poll(ReshardPoll.SPEC, () -> new ReshardPoll(engine, servers));
+        KeyProbes keys = new KeyProbes(engine.inventory(), reads);
+        runner.answer(Probe.SampleKeys.class, keys::sample);
+        runner.answer(Probe.PeekRange.class, keys::peek);
+        runner.answer(Probe.MeasureValue.class, keys::measure);
     }
 
     private void wireCollections() {

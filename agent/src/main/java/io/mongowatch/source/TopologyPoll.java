@@ -7,126 +7,91 @@ import io.mongowatch.model.Access;
 import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.Topology;
+import io.mongowatch.mongo.Deployment;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.cluster.TopologyParser;
+import io.mongowatch.schedule.Cadence;
+import io.mongowatch.schedule.Priority;
 import io.vertx.core.Future;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Set;
-import java.util.stream.Stream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.Optional;
+import org.bson.BsonDocument;
 
 /** Finds out whether the database is up, what it is, and which shards it has. */
 public final class TopologyPoll implements Poll {
-
     public static final SourceSpec SPEC = SourceSpec.named("topology")
             .offers(Topology.class)
             .offers(Access.class)
             .needs(Grant.Resource.CLUSTER, "listShards")
             .onEveryAgent()
-            .polled(ofSeconds(3), TopologyPoll::new);
+            .polled(ofSeconds(3));
 
-    private static final Logger LOG = LoggerFactory.getLogger(TopologyPoll.class);
-    private static final long FORWARD_MILLIS = 15_000;
-
-    private final SourceContext context;
+    private final EngineLink engine;
+    private final Deployment mongo;
+    private final ServerClocks clocks;
+    private final Cadence forwardSearch = Cadence.every(ofSeconds(15));
     private String version = "";
     private boolean everAnswered;
-    private long forwardDueMillis;
 
-    TopologyPoll(SourceContext context) {
-        this.context = context;
+    TopologyPoll(EngineLink engine, Deployment mongo, ServerClocks clocks) {
+        this.engine = engine;
+        this.mongo = mongo;
+        this.clocks = clocks;
     }
 
     @Override
     public Future<String> read() {
-        long sent = context.now();
-        return context.mongo
-                .refresh()
-                .compose(connected -> context.router().urgently().admin(doc("hello", 1)))
+        long sent = engine.now();
+        return mongo.refresh()
+                .compose(connected -> ask(doc("hello", 1)))
                 .compose(hello -> {
-                    context.clocks.heard(ServerClocks.ROUTER, sent, hello);
+                    clocks.heard(ServerClocks.ROUTER, sent, hello);
                     everAnswered = true;
-                    context.mongo.answeredBy(hello.text("me"));
-                    return version().compose(known -> describe(hello));
+                    mongo.answeredBy(TopologyParser.member(hello));
+                    return readVersion().compose(known -> describe(hello));
                 })
                 .onFailure(this::failed)
-                .onComplete(done -> context.emit(new Access(
-                        done.failed() && ServerError.of(done.cause()).isOwnFault(), context.mongo.isAtlas())));
+                .onComplete(done -> engine.emit(
+                        new Access(done.failed() && ServerError.of(done.cause()).isOwnFault(), mongo.isAtlas())));
+    }
+
+    private Future<Reply> ask(BsonDocument command) {
+        return mongo.router(Priority.URGENT).admin(command);
     }
 
     private void failed(Throwable failure) {
         version = "";
         if (!everAnswered
                 && ServerError.of(failure).code() == ServerError.UNREACHABLE
-                && context.now() >= forwardDueMillis) {
-            forwardDueMillis = context.now() + FORWARD_MILLIS;
-            context.mongo.findPortForward().onSuccess(found -> {
-                if (found) {
-                    LOG.info(
-                            "The replica set's own names cannot be reached, so the agent keeps to the one address in the URI");
-                }
-            });
+                && forwardSearch.take(engine.now())) {
+            mongo.lookForPortForward();
         }
     }
 
-    private Future<String> version() {
-        if (!version.isEmpty()) {
-            return Future.succeededFuture(version);
-        }
-        return context.router()
-                .urgently()
-                .admin(doc("buildInfo", 1))
-                .map(info -> info.text("version"))
-                .onSuccess(found -> version = found);
+    private Future<String> readVersion() {
+        return version.isEmpty()
+                ? ask(doc("buildInfo", 1)).map(TopologyParser::version).onSuccess(found -> version = found)
+                : Future.succeededFuture(version);
     }
 
     private Future<String> describe(Reply hello) {
-        if (!hello.text("msg").equals("isdbgrid")) {
-            String set = hello.text("setName");
-            List<String> hosts = Stream.concat(hello.texts("hosts").stream(), hello.texts("passives").stream())
-                    .toList();
-            context.emit(new Topology(
-                    set.isEmpty() ? Topology.Kind.STANDALONE : Topology.Kind.REPLICA_SET,
-                    version,
-                    List.of(new Topology.Shard(set, hosts, Set.of(), false))));
+        Optional<Topology> unsharded = TopologyParser.unsharded(hello, version);
+        if (unsharded.isPresent()) {
+            engine.emit(unsharded.get());
             return Future.succeededFuture("");
         }
         // The router is up even if the config server is not, and the last list of shards is the best there is.
-        return context.router()
-                .urgently()
-                .admin(doc("listShards", 1, "maxTimeMS", 2000))
-                .transform(listed -> {
-                    context.emit(new Topology(
-                            Topology.Kind.SHARDED,
-                            version,
-                            listed.succeeded()
-                                    ? shards(listed.result())
-                                    : context.inventory.topology().shards()));
-                    String note = listed.succeeded() ? "" : "shards cannot be listed: " + SPEC.reason(listed.cause());
-                    if (listed.failed() && context.inventory.topology().shards().isEmpty()) {
-                        context.emit(new ReadFailure(Topology.class, Subject.CLUSTER, note));
-                    }
-                    return Future.succeededFuture(note);
-                });
-    }
-
-    private static List<Topology.Shard> shards(Reply listed) {
-        return listed.children("shards").stream()
-                .map(shard -> new Topology.Shard(
-                        shard.text("_id"),
-                        hosts(shard.text("host")),
-                        Set.copyOf(shard.texts("tags")),
-                        shard.isTrue("draining")))
-                .sorted(Comparator.comparing(Topology.Shard::name))
-                .toList();
-    }
-
-    /** The addresses in a string such as {@code set/h1:1,h2:2}. */
-    public static List<String> hosts(String connection) {
-        return connection.isEmpty()
-                ? List.of()
-                : List.of(connection.substring(connection.indexOf('/') + 1).split(","));
+        return ask(doc("listShards", 1, "maxTimeMS", 2000)).transform(listed -> {
+            List<Topology.Shard> shards = listed.succeeded()
+                    ? TopologyParser.shards(listed.result())
+                    : engine.topology().shards();
+            engine.emit(new Topology(Topology.Kind.SHARDED, version, shards));
+            String note = listed.succeeded() ? "" : "shards cannot be listed: " + SPEC.reason(listed.cause());
+            if (listed.failed() && shards.isEmpty()) {
+                engine.emit(new ReadFailure(Topology.class, Subject.CLUSTER, note));
+            }
+            return Future.succeededFuture(note);
+        });
     }
 }

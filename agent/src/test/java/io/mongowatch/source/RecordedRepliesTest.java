@@ -32,7 +32,6 @@ import io.mongowatch.parse.write.FeedEvent;
 import io.mongowatch.parse.write.Sampling;
 import io.mongowatch.source.collection.CatalogPoll;
 import io.mongowatch.source.collection.StatsPoll;
-import io.mongowatch.source.member.DiskPoll;
 import io.mongowatch.source.member.MemberPoll;
 import io.mongowatch.source.member.ReplicationPoll;
 import io.mongowatch.source.member.RouterPoll;
@@ -201,7 +200,7 @@ class RecordedRepliesTest {
 
     @Test
     void eachShardHasTheSizeAndUseOfItsDisk() {
-        cluster.read(DiskPoll.SPEC, DiskUse.class);
+        cluster.read(Sources.DISKS, DiskUse.class);
         assertThat(cluster.fake.observed(DiskUse.class))
                 .allSatisfy(disk -> assertThat(disk.usedBytes()).isStrictlyBetween(1e6, disk.totalBytes()))
                 .extracting(disk -> disk.subject().shard())

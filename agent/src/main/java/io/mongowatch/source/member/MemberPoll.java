@@ -1,23 +1,32 @@
 package io.mongowatch.source.member;
 
+import static io.mongowatch.mongo.Commands.doc;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.Answer;
+import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Probe;
+import io.mongowatch.model.Subject;
 import io.mongowatch.model.member.Connections;
 import io.mongowatch.model.member.CounterReset;
 import io.mongowatch.model.member.HostLimits;
 import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.model.member.Roster;
 import io.mongowatch.model.member.Volumes;
+import io.mongowatch.mongo.Gateway;
+import io.mongowatch.parse.member.MemberParser;
+import io.mongowatch.schedule.Priority;
+import io.mongowatch.source.EngineLink;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
-import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.Servers;
 import io.mongowatch.source.SourceSpec;
 import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import org.bson.BsonDocument;
 
 /** Reads each member of one shard. */
 public final class MemberPoll implements Poll {
@@ -28,23 +37,47 @@ public final class MemberPoll implements Poll {
             .offers(Roster.class)
             .offers(CounterReset.class)
             .offers(Connections.OfMember.class)
-            .answers(Probe.CountConnections.class, Answer.ConnectionOwners.class, ConnectionCounts::owners)
+            .answers(Probe.CountConnections.class, Answer.ConnectionOwners.class)
             .needs(Grant.Resource.CLUSTER, "serverStatus", "hostInfo")
             .uses(Grant.Resource.CLUSTER, "inprog")
             .uses(Grant.Resource.OPLOG, "collStats")
             .uses(Grant.Resource.DATABASES, "dbStats")
             .uses(Grant.Resource.LOCAL, "dbStats")
             .easedWhenQuiet()
-            .polledOnEachShard(ofSeconds(5), MemberPoll::new);
+            .polledOnEachShard(ofSeconds(5));
 
-    private final SourceContext context;
+    private static final BsonDocument CONNECTIONS =
+            BsonDocument.parse("{allUsers: true, idleConnections: true, idleSessions: false, localOps: true}");
+    private static final BsonDocument BY_APPLICATION =
+            BsonDocument.parse("{$group: {_id: {$ifNull: ['$appName', '']}, connections: {$sum: 1}}}");
+    private static final int MAX_APPLICATIONS = 5;
+
+    private final EngineLink engine;
+    private final Servers servers;
     private final ReplicaSet set;
     private final Map<String, MemberReader> readers = new HashMap<>();
     private final Map<String, Future<Void>> reads = new HashMap<>();
 
-    MemberPoll(SourceContext context, ReplicaSet set) {
-        this.context = context;
+    public MemberPoll(EngineLink engine, Servers servers, ReplicaSet set) {
+        this.engine = engine;
+        this.servers = servers;
         this.set = set;
+    }
+
+    /** Finds whose a server's connections are. A full server takes no new one, so this uses the polls' own. */
+    public static Future<Answer.ConnectionOwners> owners(Servers servers, Subject server) {
+        Gateway gateway = servers.replicaSet(server.shard())
+                .flatMap(set -> server instanceof MemberId member && set.hosts().contains(member.host())
+                        ? Optional.of(set.gateway(member.host(), Priority.ROUTINE))
+                        : Optional.empty())
+                .orElseGet(() -> servers.router(Priority.ROUTINE));
+        return gateway.operations(
+                        CONNECTIONS,
+                        doc("$match", doc("connectionId", doc("$exists", true))),
+                        BY_APPLICATION,
+                        doc("$sort", doc("connections", -1)),
+                        doc("$limit", MAX_APPLICATIONS))
+                .map(rows -> MemberParser.owners(server, rows));
     }
 
     /** Succeeds as soon as any member answers, so that a frozen one does not hold up the rest. */
@@ -62,7 +95,7 @@ public final class MemberPoll implements Poll {
             if (reads.getOrDefault(host, Future.succeededFuture()).isComplete()) {
                 reads.put(
                         host,
-                        readers.computeIfAbsent(host, unused -> new MemberReader(context, set, host))
+                        readers.computeIfAbsent(host, unused -> new MemberReader(engine, servers, set, host))
                                 .read());
             }
         }

@@ -8,6 +8,8 @@ import io.mongowatch.model.ShardId;
 import io.mongowatch.model.member.Roster;
 import io.mongowatch.mongo.Deployment;
 import io.mongowatch.mongo.Gateway;
+import io.mongowatch.parse.cluster.TopologyParser;
+import io.mongowatch.parse.member.MemberParser;
 import io.mongowatch.schedule.Priority;
 import io.mongowatch.source.EngineLink;
 import io.mongowatch.source.Poll;
@@ -36,16 +38,13 @@ public final class ReplicaSet {
     private List<String> arbiters = List.of();
     private @Nullable Future<?> screening;
     private long screenedMillis;
-    private final Map<String, OplogExtent> extents = new HashMap<>();
+    private final Map<String, MemberParser.OplogExtent> extents = new HashMap<>();
     private String primary = "";
     private @Nullable List<Secondary> secondaries;
     private OptionalLong unansweredMillis = OptionalLong.empty();
 
     /** A secondary that is up, and is not meant to lag. */
     public record Secondary(String host, double lagSeconds, Map<String, String> tags) {}
-
-    /** How far back one member's oplog reaches, and whether it is known to be small beside the member's cache. */
-    public record OplogExtent(long oldestClusterTime, boolean fitsCache) {}
 
     public ReplicaSet(SourceContext context, String shard) {
         this(context.engine, context.mongo, shard);
@@ -75,7 +74,8 @@ public final class ReplicaSet {
                 known = seeds.size() < 2
                         ? Future.succeededFuture()
                         : Future.any(seeds.stream()
-                                .map(host -> mongo.hello(host).onSuccess(hello -> arbiters = hello.texts("arbiters")))
+                                .map(host ->
+                                        mongo.hello(host).onSuccess(hello -> arbiters = TopologyParser.arbiters(hello)))
                                 .toList());
             }
             screening = known;
@@ -106,12 +106,12 @@ public final class ReplicaSet {
         primary = host;
     }
 
-    void oplogExtent(String host, OplogExtent extent) {
+    void oplogExtent(String host, MemberParser.OplogExtent extent) {
         extents.keySet().retainAll(hosts());
         extents.put(host, extent);
     }
 
-    public Collection<OplogExtent> oplogExtents() {
+    public Collection<MemberParser.OplogExtent> oplogExtents() {
         return extents.values();
     }
 

@@ -7,17 +7,19 @@ import io.mongowatch.model.Answer;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.member.Connections;
 import io.mongowatch.model.member.RouterStatus;
-import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.member.MemberParser;
+import io.mongowatch.parse.member.RouterParser;
+import io.mongowatch.schedule.Priority;
+import io.mongowatch.source.CollectionReads;
+import io.mongowatch.source.EngineLink;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
-import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.Servers;
 import io.mongowatch.source.SourceSpec;
-import io.mongowatch.source.TopologyPoll;
 import io.vertx.core.Future;
-import java.util.stream.Stream;
 
 /** Reads how the agent's own mongos routes queries. */
-public final class RouterPoll implements Poll {
+public record RouterPoll(EngineLink engine, Servers servers, CollectionReads reads) implements Poll {
     public static final SourceSpec SPEC = SourceSpec.named("router")
             .offers(RouterStatus.class)
             .offers(Connections.OfRouter.class)
@@ -26,39 +28,19 @@ public final class RouterPoll implements Poll {
             .uses(Grant.Resource.CLUSTER, "getLog")
             .onlyWhenSharded()
             .onEveryAgent()
-            .polled(ofSeconds(5), RouterPoll::new);
-
-    private final SourceContext context;
-
-    RouterPoll(SourceContext context) {
-        this.context = context;
-    }
+            .polled(ofSeconds(5));
 
     @Override
     public Future<String> read() {
-        return context.router()
+        return servers.router(Priority.ROUTINE)
                 .admin(doc("serverStatus", 1, "metrics", 0, "tcmalloc", 0, "network", 0))
                 .map(status -> {
-                    context.servers.configHosts(
-                            TopologyPoll.hosts(status.text("sharding", "configsvrConnectionString")));
-                    ConnectionCounts.parse(context.now(), status.text("host"), status)
+                    servers.configHosts(RouterParser.configHosts(status));
+                    MemberParser.connections(engine.now(), MemberParser.host(status), status)
                             .map(Connections.OfRouter::new)
-                            .ifPresent(context::emit);
-                    Reply routed = status.child("shardingStatistics", "numHostsTargeted");
-                    context.emit(new RouterStatus(
-                            context.now(),
-                            status.text("host"),
-                            status.number("uptime"),
-                            sum(routed, "oneShard") + sum(routed, "unsharded"),
-                            sum(routed, "manyShards") + sum(routed, "allShards"),
-                            (double) context.reads.scatters()));
+                            .ifPresent(engine::emit);
+                    engine.emit(RouterParser.status(engine.now(), status, reads.scatters()));
                     return "";
                 });
-    }
-
-    private static double sum(Reply routed, String reach) {
-        return Stream.of("find", "aggregate", "update", "delete")
-                .mapToDouble(op -> routed.number(op, reach))
-                .sum();
     }
 }

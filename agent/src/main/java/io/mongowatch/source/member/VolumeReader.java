@@ -1,6 +1,7 @@
 package io.mongowatch.source.member;
 
 import static io.mongowatch.mongo.Commands.doc;
+import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Namespace;
@@ -11,7 +12,12 @@ import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.parse.Reply;
-import io.mongowatch.source.SourceContext;
+import io.mongowatch.parse.member.DiskParser;
+import io.mongowatch.parse.member.MemberParser;
+import io.mongowatch.schedule.Cadence;
+import io.mongowatch.schedule.Steps;
+import io.mongowatch.source.EngineLink;
+import io.mongowatch.source.Servers;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -22,9 +28,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.bson.BsonDocument;
 
 /**
  * Reads how full one member's file systems are. {@code dbStats} measures that of the database which is asked, and with
@@ -32,7 +38,6 @@ import java.util.stream.Stream;
  * database is asked seldom, and only one on each file system is asked every time.
  */
 final class VolumeReader {
-    private static final long READ_MILLIS = 20_000;
     private static final long SURVEY_MILLIS = 3_600_000;
     private static final int SURVEYED_PER_READ = 20;
     private static final int MAX_VOLUMES = 16;
@@ -40,42 +45,42 @@ final class VolumeReader {
     /** The server does not name a file system. Two readings a moment apart are of one if they agree this well. */
     private static final double SAME_WITHIN = 0.001;
 
-    /** A table's file name shows the layout, which saves the grant that reading the server's options takes. */
-    private static final Pattern IN_DATABASE_DIRECTORY = Pattern.compile("table:[^/]+/collection[-/]");
-
     private static final Namespace OPLOG = new Namespace("local", "oplog.rs");
 
-    private final SourceContext context;
+    private final EngineLink engine;
+    private final Servers servers;
+    private final Cadence cadence = Cadence.every(ofSeconds(20));
     private final Map<String, Long> surveyedMillis = new HashMap<>();
     private List<String> mounted = List.of();
     private Optional<Boolean> directoryPerDatabase = Optional.empty();
     private boolean refusedDirectly;
-    private long dueMillis;
+    private boolean reading;
 
-    VolumeReader(SourceContext context) {
-        this.context = context;
+    VolumeReader(EngineLink engine, Servers servers) {
+        this.engine = engine;
+        this.servers = servers;
     }
 
     /** Starts a read if one is due. It reports its own outcome, so that it keeps no other figure waiting. */
     void keepUp(Gateway gateway, MemberId member, Reply status) {
-        if (context.now() < dueMillis) {
+        if (reading || !cadence.isDue(engine.now())) {
             return;
         }
-        dueMillis = Long.MAX_VALUE;
+        reading = true;
         List<Volumes.Volume> found = new ArrayList<>();
         gateway.admin(doc("dbStats", 1))
-                .map(stats ->
-                        found.add(new Volumes.Volume("", stats.number("fsUsedSize"), stats.number("fsTotalSize"))))
-                .compose(read -> readLayout(gateway, status.has("oplog"))
+                .map(stats -> found.add(DiskParser.requiredVolume("", stats)))
+                .compose(read -> readLayout(gateway, MemberParser.hasOplog(status))
                         .compose(apart ->
                                 apart ? readDatabases(gateway, member, status, found) : Future.succeededFuture(true))
                         .otherwise(false))
                 .onComplete(complete -> {
-                    dueMillis = context.now() + READ_MILLIS;
-                    context.emit(
+                    reading = false;
+                    cadence.rest(engine.now());
+                    engine.emit(
                             complete.succeeded()
                                     ? new Volumes(
-                                            context.now(),
+                                            engine.now(),
                                             member,
                                             MemberParser.isPrimary(status),
                                             List.copyOf(found),
@@ -100,45 +105,42 @@ final class VolumeReader {
     private Future<Boolean> readLayout(Gateway gateway, boolean hasOplog) {
         Optional<Namespace> any = hasOplog
                 ? Optional.of(OPLOG)
-                : context.inventory.collections().keySet().stream().findAny();
+                : engine.inventory().collections().keySet().stream().findAny();
         if (directoryPerDatabase.isPresent() || any.isEmpty()) {
             return Future.succeededFuture(directoryPerDatabase.orElse(false));
         }
-        return gateway.first(
-                        any.get().database(),
-                        Commands.aggregate(
-                                any.get().collection(),
-                                doc("$collStats", doc("storageStats", doc())),
-                                doc("$project", doc("uri", "$storageStats.wiredTiger.uri"))))
-                .map(table -> IN_DATABASE_DIRECTORY.matcher(table.text("uri")).find())
+        BsonDocument command =
+                Commands.storageStats(any.get().collection(), doc("uri", "$storageStats.wiredTiger.uri"));
+        return gateway.first(any.get().database(), command)
+                .map(DiskParser::hasDirectoryPerDatabase)
                 .onSuccess(apart -> directoryPerDatabase = Optional.of(apart));
     }
 
     /** Adds the further file systems, and says whether that is all of them. */
     private Future<Boolean> readDatabases(Gateway gateway, MemberId member, Reply status, List<Volumes.Volume> found) {
-        Topology topology = context.inventory.topology();
+        Topology topology = engine.topology();
         // The config servers hold no user's database, unless they are a shard too.
         Optional<Topology.Shard> shard = topology.shards().stream()
                 .filter(each -> each.name().equals(member.shard()))
                 .findFirst();
-        Set<String> databases = context.inventory.collections().keySet().stream()
+        Set<String> databases = engine.inventory().collections().keySet().stream()
                 .map(Namespace::database)
                 .filter(database -> shard.isPresent() || !topology.isSharded())
                 .collect(Collectors.toCollection(TreeSet::new));
-        if (status.has("oplog")) {
+        if (MemberParser.hasOplog(status)) {
             databases.add(OPLOG.database());
         }
         surveyedMillis.keySet().retainAll(databases);
         List<String> asked = Stream.concat(
                         mounted.stream(),
                         databases.stream()
-                                .filter(database -> surveyDueMillis(database) <= context.now())
+                                .filter(database -> surveyDueMillis(database) <= engine.now())
                                 .sorted(Comparator.comparingLong(this::surveyDueMillis))
                                 .limit(SURVEYED_PER_READ))
                 .distinct()
                 .toList();
         Set<String> failed = new HashSet<>();
-        return SourceContext.inTurn(
+        return Steps.inTurn(
                         asked,
                         database -> ask(gateway, shard.filter(unused -> MemberParser.isPrimary(status)), database)
                                 .onSuccess(stats -> take(database, stats, found))
@@ -162,10 +164,10 @@ final class VolumeReader {
      * primary, and a secondary's list stays incomplete.
      */
     private Future<Reply> ask(Gateway gateway, Optional<Topology.Shard> primaryOf, String database) {
-        boolean routed = context.inventory.topology().isSharded() && !database.equals(OPLOG.database());
+        boolean routed = engine.topology().isSharded() && !database.equals(OPLOG.database());
         if (routed && refusedDirectly) {
             return primaryOf
-                    .map(shard -> RoutedDbStats.of(context, shard, database))
+                    .map(shard -> servers.dbStats(database).map(stats -> DiskParser.partOf(shard, stats)))
                     .orElseGet(() -> Future.failedFuture("only mongos may ask"));
         }
         return gateway.run(database, doc("dbStats", 1)).recover(failure -> {
@@ -182,15 +184,11 @@ final class VolumeReader {
     }
 
     private void take(String database, Reply stats, List<Volumes.Volume> found) {
-        surveyedMillis.put(database, context.now());
-        // A member that does not hold the database reports zero.
-        Volumes.Volume volume =
-                new Volumes.Volume(database, stats.numberOr(0, "fsUsedSize"), stats.numberOr(0, "fsTotalSize"));
-        if (volume.totalBytes() > 0
-                && found.size() < MAX_VOLUMES
-                && found.stream().noneMatch(known -> isSame(known, volume))) {
-            found.add(volume);
-        }
+        surveyedMillis.put(database, engine.now());
+        DiskParser.volume(database, stats)
+                .filter(volume ->
+                        found.size() < MAX_VOLUMES && found.stream().noneMatch(known -> isSame(known, volume)))
+                .ifPresent(found::add);
     }
 
     private static boolean isSame(Volumes.Volume one, Volumes.Volume other) {

@@ -1,14 +1,20 @@
 package io.mongowatch.source.sharding;
 
 import static io.mongowatch.mongo.Commands.doc;
+import static io.mongowatch.mongo.Commands.fields;
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.sharding.ShardedCollection;
+import io.mongowatch.mongo.Commands;
 import io.mongowatch.parse.BsonKey;
 import io.mongowatch.parse.Reply;
-import io.mongowatch.source.SourceContext;
+import io.mongowatch.parse.sharding.ChunkTable;
+import io.mongowatch.parse.sharding.CollectionEntry;
+import io.mongowatch.schedule.Priority;
+import io.mongowatch.schedule.Steps;
+import io.mongowatch.source.EngineLink;
+import io.mongowatch.source.Servers;
 import io.vertx.core.Future;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -23,7 +29,6 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.bson.BsonDocument;
-import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
@@ -32,28 +37,16 @@ import org.jspecify.annotations.Nullable;
  * changed.
  */
 final class ChunkReader {
-
     private static final long RETRY_MILLIS = 3_600_000;
     private static final int MAX_FLAGGED = 200;
     private static final int COLLECTIONS_PER_QUERY = 100;
     /** The jumbo flag has no index and does not raise a chunk's version, so looking for it scans every chunk. */
     private static final double FLAG_SCAN_MILLIS_PER_CHUNK = 0.5;
 
-    private static final BsonDocument FIELDS = doc(
-            "_id",
-            0,
-            "uuid",
-            1,
-            "shard",
-            1,
-            "lastmod",
-            1,
-            "min",
-            BsonKey.unlessTooLong("$min"),
-            "max",
-            BsonKey.unlessTooLong("$max"));
+    private static final BsonDocument FIELDS = boundsAnd("uuid", "shard", "lastmod");
 
-    private final SourceContext context;
+    private final EngineLink engine;
+    private final Servers servers;
     private final Map<BsonValue, ChunkTable> tables = new HashMap<>();
     private final Map<BsonValue, Long> overLimitMillis = new HashMap<>();
     private Map<BsonValue, BsonValue> epochs = Map.of();
@@ -65,16 +58,17 @@ final class ChunkReader {
     /** What the other tables take. */
     private long othersBytes;
 
-    ChunkReader(SourceContext context) {
-        this.context = context;
+    ChunkReader(EngineLink engine, Servers servers) {
+        this.engine = engine;
+        this.servers = servers;
     }
 
-    static BsonValue uuid(Reply entry) {
-        return requireNonNullElse(entry.value("uuid"), BsonNull.VALUE);
-    }
-
-    static boolean hasBounds(Reply range) {
-        return range.has("min") && range.has("max");
+    /** A projection of a range's bounds, unless they are too long to hold, and of these fields. */
+    static BsonDocument boundsAnd(String... names) {
+        BsonDocument projection =
+                doc("_id", 0, "min", BsonKey.unlessTooLong("$min"), "max", BsonKey.unlessTooLong("$max"));
+        projection.putAll(fields(names));
+        return projection;
     }
 
     /** Empty for a collection that is past the limit, or has a bound that is too long. */
@@ -86,18 +80,13 @@ final class ChunkReader {
         return flagged.getOrDefault(uuid, List.of());
     }
 
-    /**
-     * Loads new collections whole, and takes turns among the known ones. Refining a shard key rewrites every bound, and
-     * changes only the collection's epoch.
-     */
-    Future<?> refresh(Collection<Reply> collections) {
+    /** Loads new collections whole, and takes turns among the known ones. A new epoch makes one new. */
+    Future<?> refresh(Collection<CollectionEntry> collections) {
         Map<BsonValue, BsonValue> earlier = epochs;
-        epochs = collections.stream()
-                .collect(Collectors.toMap(
-                        ChunkReader::uuid, entry -> requireNonNullElse(entry.value("lastmodEpoch"), BsonNull.VALUE)));
+        epochs = collections.stream().collect(Collectors.toMap(CollectionEntry::uuid, CollectionEntry::epoch));
         Set<BsonValue> present = epochs.keySet();
         tables.keySet().removeIf(uuid -> !Objects.equals(epochs.get(uuid), earlier.get(uuid)));
-        overLimitMillis.values().removeIf(since -> context.now() - since > RETRY_MILLIS);
+        overLimitMillis.values().removeIf(since -> engine.now() - since > RETRY_MILLIS);
         turns.removeIf(uuid -> !tables.containsKey(uuid));
         List<BsonValue> due = new ArrayList<>();
         for (int i = Math.min(turns.size(), COLLECTIONS_PER_QUERY); i > 0; i--) {
@@ -113,7 +102,7 @@ final class ChunkReader {
         List<Integer> starts = IntStream.iterate(0, start -> start < due.size(), start -> start + COLLECTIONS_PER_QUERY)
                 .boxed()
                 .toList();
-        return SourceContext.inTurn(
+        return Steps.inTurn(
                         starts,
                         start -> readChanges(due.subList(start, Math.min(due.size(), start + COLLECTIONS_PER_QUERY))))
                 .compose(done -> readFlags());
@@ -128,24 +117,15 @@ final class ChunkReader {
                         doc("$gt", requireNonNull(tables.get(uuid)).version())))
                 .toList();
         othersBytes = tables.values().stream().mapToLong(ChunkTable::sizeBytes).sum();
-        return context.router()
-                .each(
-                        "config",
-                        doc(
-                                "find",
-                                "chunks",
-                                "filter",
-                                doc("$or", newer),
-                                "sort",
-                                doc("uuid", 1, "lastmod", 1),
-                                "projection",
-                                FIELDS),
-                        this::take)
+        BsonDocument command =
+                Commands.find("chunks", doc("$or", newer), FIELDS).append("sort", doc("uuid", 1, "lastmod", 1));
+        return servers.router(Priority.ROUTINE)
+                .each("config", command, this::take)
                 .andThen(done -> finishLoading());
     }
 
     private void take(Reply chunk) {
-        BsonValue uuid = uuid(chunk);
+        BsonValue uuid = CollectionEntry.uuidOf(chunk);
         ChunkTable table = tables.get(uuid);
         if (table == null) {
             return;
@@ -155,7 +135,7 @@ final class ChunkReader {
             loading = uuid;
             othersBytes -= table.sizeBytes();
         }
-        if (!hasBounds(chunk)) {
+        if (!ChunkTable.hasBounds(chunk)) {
             leaveOut(uuid);
             return;
         }
@@ -176,7 +156,7 @@ final class ChunkReader {
     }
 
     private boolean keepIfItFits(BsonValue uuid, ChunkTable table) {
-        MemoryBudget memory = context.inventory.memory();
+        MemoryBudget memory = engine.inventory().memory();
         if (othersBytes + table.sizeBytes() <= memory.bytes(MemoryBudget.Share.CHUNKS)) {
             return true;
         }
@@ -187,24 +167,25 @@ final class ChunkReader {
 
     private void leaveOut(BsonValue uuid) {
         tables.remove(uuid);
-        overLimitMillis.put(uuid, context.now());
+        overLimitMillis.put(uuid, engine.now());
     }
 
     private Future<?> readFlags() {
-        if (context.now() - flagsReadMillis
+        if (engine.now() - flagsReadMillis
                 < tables.values().stream().mapToInt(ChunkTable::size).sum() * FLAG_SCAN_MILLIS_PER_CHUNK) {
             return Future.succeededFuture();
         }
-        return context.router()
+        return servers.router(Priority.ROUTINE)
                 .list(
                         "config",
                         doc("find", "chunks", "filter", doc("jumbo", true), "projection", FIELDS, "limit", MAX_FLAGGED))
                 .onSuccess(chunks -> {
-                    flagsReadMillis = context.now();
+                    flagsReadMillis = engine.now();
                     flagged = chunks.stream()
-                            .filter(ChunkReader::hasBounds)
+                            .filter(ChunkTable::hasBounds)
                             .collect(Collectors.groupingBy(
-                                    ChunkReader::uuid, Collectors.mapping(ChunkTable::parse, Collectors.toList())));
+                                    CollectionEntry::uuidOf,
+                                    Collectors.mapping(ChunkTable::parse, Collectors.toList())));
                 });
     }
 }

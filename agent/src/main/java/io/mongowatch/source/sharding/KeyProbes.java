@@ -4,7 +4,7 @@ import static io.mongowatch.mongo.Commands.array;
 import static io.mongowatch.mongo.Commands.doc;
 
 import io.mongowatch.model.Answer;
-import io.mongowatch.model.Key;
+import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.collection.CollectionStats;
@@ -12,190 +12,115 @@ import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.parse.BsonKey;
-import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.sharding.KeyParser;
 import io.mongowatch.schedule.BackgroundBudget;
-import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.CollectionReads;
 import io.mongowatch.source.collection.CheapSample;
 import io.vertx.core.Future;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.function.Supplier;
-import java.util.function.ToDoubleFunction;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
-import org.bson.BsonInt32;
 import org.bson.BsonNull;
-import org.bson.BsonString;
 
 /** The probes that look at how documents spread over shard-key values. */
 public final class KeyProbes {
     private static final int SAMPLE = 1000;
-    private static final int COMMON_VALUES = 10;
     private static final int PEEKED = 200;
     private static final int MAX_COUNTED = 2_000_000;
 
     /** A count reads only the index, in which equal keys take little room. */
     private static final double INDEX_ENTRY_BYTES = 16;
 
-    private final SourceContext context;
-    private final ShardedCollection collection;
-    private final BsonDocument values;
+    private static final BsonDocument SIZE = doc("$bsonSize", "$$ROOT");
+    private static final BsonDocument TOTAL_AND_TOP = BsonDocument.parse("""
+            {$facet: {all: [{$group: {_id: 0, bytes: {$sum: "$bytes"}}}],
+              top: [{$match: {n: {$gt: 1}}}, {$sort: {bytes: -1}}, {$limit: 10}]}}""");
 
-    /** Fails the probe if the collection is no longer sharded. */
-    public KeyProbes(SourceContext context, Namespace namespace) {
-        this.context = context;
-        this.collection = Optional.ofNullable(context.inventory.sharded().get(namespace))
-                .orElseThrow(() -> ServerError.answered(ServerError.NAMESPACE_NOT_FOUND));
-        this.values = BsonKey.valuesOf(collection.keyFields());
+    private final Inventory inventory;
+    private final CollectionReads reads;
+
+    public KeyProbes(Inventory inventory, CollectionReads reads) {
+        this.inventory = inventory;
+        this.reads = reads;
     }
 
-    public Future<Answer> sample() {
-        return whenAffordable(this::drawSample);
+    public Future<Answer.CommonValues> sample(Probe.SampleKeys probe) {
+        ShardedCollection collection = sharded(probe.subject());
+        BsonDocument values = BsonKey.valuesOf(collection.keyFields());
+        BsonDocument byValue = doc("$group", doc("_id", values, "n", doc("$sum", 1), "bytes", doc("$sum", SIZE)));
+        return admit(collection)
+                .compose(read -> {
+                    CollectionStats stats = stats(collection).orElseThrow(KeyProbes::gone);
+                    return read.list(
+                            bytewise(CheapSample.aggregate(stats, SAMPLE, byValue, TOTAL_AND_TOP)),
+                            rows -> pagesOf(collection, SAMPLE));
+                })
+                .map(rows -> KeyParser.commonValues(collection, rows.get(0)));
     }
 
-    public Future<Answer> peek(Probe.PeekRange range) {
-        return whenAffordable(() -> readRange(range));
-    }
-
-    public Future<Answer> measure(Key value) {
-        return whenAffordable(() -> count(value));
-    }
-
-    private Future<Answer> whenAffordable(Supplier<Future<Answer>> probe) {
-        return context.ifProbesMayRead(collection.namespace()).compose(allowed -> probe.get());
-    }
-
-    private Future<Answer> drawSample() {
-        CollectionStats stats = context.inventory
-                .last(CollectionStats.class, collection.namespace())
-                .orElseThrow(() -> ServerError.answered(ServerError.NAMESPACE_NOT_FOUND));
-        return query(
-                        rows -> pagesOf(SAMPLE),
-                        CheapSample.aggregate(
-                                stats,
-                                SAMPLE,
-                                doc(
-                                        "$group",
-                                        doc(
-                                                "_id",
-                                                values,
-                                                "n",
-                                                doc("$sum", 1),
-                                                "bytes",
-                                                doc("$sum", doc("$bsonSize", "$$ROOT")))),
-                                doc(
-                                        "$facet",
-                                        doc(
-                                                "all",
-                                                array(doc("$group", doc("_id", 0, "bytes", doc("$sum", "$bytes")))),
-                                                "top",
-                                                array(
-                                                        doc("$match", doc("n", doc("$gt", 1))),
-                                                        doc("$sort", doc("bytes", -1)),
-                                                        doc("$limit", COMMON_VALUES))))))
-                .map(rows -> {
-                    double total = rows.get(0).children("all").stream()
-                            .mapToDouble(row -> row.number("bytes"))
-                            .sum();
-                    Map<Key, Double> shares = new HashMap<>();
-                    rows.get(0)
-                            .children("top")
-                            .forEach(row -> shares.put(
-                                    BsonKey.fromValues(collection.keyFields(), row.value("_id")),
-                                    row.number("bytes") / total));
-                    return new Answer.CommonValues(collection.namespace(), shares);
-                });
-    }
-
-    /** Index bounds take a chunk's bounds as they are, hashed or not. The last of a few documents is the likeliest to carry the heavy value. */
-    private Future<Answer> readRange(Probe.PeekRange range) {
+    /** Index bounds take a chunk's bounds as they are, hashed or not. */
+    public Future<Answer.RangeContent> peek(Probe.PeekRange range) {
+        ShardedCollection collection = sharded(range.subject());
         BsonDocument index = new BsonDocument();
-        collection
-                .keyFields()
-                .forEach(field -> index.append(
-                        field, field.equals(collection.hashedField()) ? new BsonString("hashed") : new BsonInt32(1)));
-        return query(
-                        rows -> pagesOf(rows.size()),
-                        doc(
-                                "find",
-                                collection.namespace().collection(),
-                                "hint",
-                                index,
-                                "min",
-                                BsonKey.document(range.min()),
-                                "max",
-                                BsonKey.document(range.max()),
-                                "projection",
-                                doc("_id", 0, "key", values),
-                                "limit",
-                                PEEKED,
-                                "batchSize",
-                                PEEKED))
-                .map(rows -> new Answer.RangeContent(
-                        range,
-                        rows.isEmpty()
-                                ? null
-                                : BsonKey.fromValues(
-                                        collection.keyFields(),
-                                        rows.get(rows.size() - 1).value("key"))));
+        for (String field : collection.keyFields()) {
+            index.putAll(doc(field, field.equals(collection.hashedField()) ? "hashed" : 1));
+        }
+        BsonDocument command = doc("find", collection.namespace().collection(), "limit", PEEKED, "batchSize", PEEKED)
+                .append("hint", index)
+                .append("min", BsonKey.document(range.min()))
+                .append("max", BsonKey.document(range.max()))
+                .append("projection", doc("_id", 0, "key", BsonKey.valuesOf(collection.keyFields())));
+        return admit(collection)
+                .compose(read -> read.list(bytewise(command), rows -> pagesOf(collection, rows.size())))
+                .map(rows -> KeyParser.rangeContent(collection, range, rows));
     }
 
     /** Counts through mongos, which leaves orphans out where {@code dataSize} would count them twice. */
-    private Future<Answer> count(Key value) {
-        BsonDocument match = doc("$match", BsonKey.filter(value));
+    public Future<Answer.ValueSize> measure(Probe.MeasureValue probe) {
+        ShardedCollection collection = sharded(probe.subject());
+        String name = collection.namespace().collection();
+        BsonDocument match = doc("$match", BsonKey.filter(probe.value()));
         BsonArray routed = array(collection.keyFields().stream()
                 .map(field -> field.equals(collection.hashedField())
                         ? doc("$toHashedIndexKey", "$" + field)
                         : doc("$ifNull", array("$" + field, BsonNull.VALUE)))
                 .toArray());
-        return query(
-                        rows -> INDEX_ENTRY_BYTES * Reply.first(rows).numberOr(0, "n"),
-                        aggregate(match, doc("$limit", MAX_COUNTED), doc("$count", "n")))
-                .compose(counted -> query(
-                                rows -> pagesOf(PEEKED),
-                                aggregate(
-                                        match,
-                                        doc("$limit", PEEKED),
-                                        doc(
-                                                "$group",
-                                                doc(
-                                                        "_id",
-                                                        0,
-                                                        "bytes",
-                                                        doc("$avg", doc("$bsonSize", "$$ROOT")),
-                                                        "routed",
-                                                        doc("$first", doc("$concatArrays", array(routed)))))))
-                        .map(sized -> {
-                            if (counted.isEmpty() || sized.isEmpty()) {
-                                return new Answer.ValueSize(collection.namespace(), value, value, 0, 0);
-                            }
-                            double documents = counted.get(0).number("n");
-                            return new Answer.ValueSize(
-                                    collection.namespace(),
-                                    value,
-                                    BsonKey.fromValues(
-                                            collection.keyFields(), sized.get(0).value("routed")),
-                                    documents,
-                                    documents * sized.get(0).number("bytes"));
-                        }));
+        BsonDocument mean =
+                doc("_id", 0, "bytes", doc("$avg", SIZE), "routed", doc("$first", doc("$concatArrays", array(routed))));
+        BsonDocument count = Commands.aggregate(name, match, doc("$limit", MAX_COUNTED), doc("$count", "n"));
+        BsonDocument size = Commands.aggregate(name, match, doc("$limit", PEEKED), doc("$group", mean));
+        return admit(collection)
+                .compose(read -> read.list(bytewise(count), rows -> INDEX_ENTRY_BYTES * KeyParser.count(rows))
+                        .map(KeyParser::count)
+                        .compose(documents -> read.list(bytewise(size), rows -> pagesOf(collection, PEEKED))
+                                .map(sized -> KeyParser.valueSize(collection, probe.value(), documents, sized))));
     }
 
-    private BsonDocument aggregate(BsonDocument... stages) {
-        return Commands.aggregate(collection.namespace().collection(), stages);
+    /** Fails the probe if the collection is no longer sharded. */
+    private ShardedCollection sharded(Namespace namespace) {
+        return Optional.ofNullable(inventory.sharded().get(namespace)).orElseThrow(KeyProbes::gone);
+    }
+
+    private static ServerError gone() {
+        return ServerError.answered(ServerError.NAMESPACE_NOT_FOUND);
+    }
+
+    private Future<CollectionReads.BulkRead> admit(ShardedCollection collection) {
+        return reads.admit(BackgroundBudget.Reader.PROBES, collection.namespace());
     }
 
     /** Shard keys compare bytewise whatever the collection's own collation. */
-    private Future<List<Reply>> query(ToDoubleFunction<List<Reply>> storedBytes, BsonDocument command) {
-        command.append("collation", doc("locale", "simple"));
-        return context.readInBulk(BackgroundBudget.Reader.PROBES, collection.namespace(), command, storedBytes);
+    private static BsonDocument bytewise(BsonDocument command) {
+        return command.append("collation", doc("locale", "simple"));
+    }
+
+    private Optional<CollectionStats> stats(ShardedCollection collection) {
+        return inventory.last(CollectionStats.class, collection.namespace());
     }
 
     /** The storage that so many documents take if each lies in a page of its own. */
-    private double pagesOf(int documents) {
-        return context.inventory
-                .last(CollectionStats.class, collection.namespace())
+    private double pagesOf(ShardedCollection collection, int documents) {
+        return stats(collection)
                 .map(stats -> Math.min(
                         stats.sum(CollectionStats.Part::sizeBytes),
                         documents * Math.max(CollectionStats.PAGE_BYTES, stats.averageDocumentBytes())))

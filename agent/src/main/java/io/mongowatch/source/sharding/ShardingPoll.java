@@ -1,25 +1,28 @@
 package io.mongowatch.source.sharding;
 
-import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.mongo.Commands.doc;
+import static io.mongowatch.mongo.Commands.fields;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.sharding.ShardingMap;
+import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Gateway;
-import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.sharding.CollectionEntry;
+import io.mongowatch.parse.sharding.ZoneRanges;
+import io.mongowatch.schedule.Priority;
+import io.mongowatch.source.EngineLink;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
-import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.Servers;
 import io.mongowatch.source.SourceSpec;
 import io.mongowatch.source.collection.CatalogPoll;
 import io.vertx.core.Future;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.bson.BsonDocument;
+import org.bson.BsonInt32;
 import org.bson.BsonValue;
 
 /** Reads shard keys, zones and chunks from the config database. */
@@ -29,86 +32,54 @@ public final class ShardingPoll implements Poll {
             .needs(Grant.Resource.CONFIG, "find")
             .onlyWhenSharded()
             .easedWhenQuiet()
-            .polled(ofSeconds(5), ShardingPoll::new);
+            .polled(ofSeconds(5));
 
-    private static final double DEFAULT_CHUNK_MIB = 128;
+    /** An unsharded collection that was moved is listed too, as unsplittable. */
+    private static final BsonDocument COLLECTIONS = Commands.find(
+                    "collections",
+                    doc("unsplittable", doc("$ne", true)),
+                    fields("key", "uuid", "lastmodEpoch", "noBalance", "permitMigrations", "maxChunkSizeBytes"))
+            .append("limit", new BsonInt32(CatalogPoll.MAX_COLLECTIONS));
 
-    private final SourceContext context;
+    private static final BsonDocument ZONES = Commands.find("tags", doc(), ChunkReader.boundsAnd("ns", "tag"))
+            .append("sort", doc("ns", 1, "min", 1))
+            .append("limit", new BsonInt32(ZoneRanges.MAX_RANGES));
+
+    private final EngineLink engine;
+    private final Servers servers;
     private final ChunkReader chunks;
 
-    ShardingPoll(SourceContext context) {
-        this.context = context;
-        chunks = new ChunkReader(context);
+    public ShardingPoll(EngineLink engine, Servers servers) {
+        this.engine = engine;
+        this.servers = servers;
+        chunks = new ChunkReader(engine, servers);
     }
 
     @Override
     public Future<String> read() {
-        Gateway router = context.router();
-        Map<BsonValue, Reply> collections = new HashMap<>();
-        ZoneRanges zones = new ZoneRanges(context.inventory.memory());
-        // An unsharded collection that was moved is listed too, as unsplittable.
-        BsonDocument sharded = doc(
-                "find",
-                "collections",
-                "filter",
-                doc("unsplittable", doc("$ne", true)),
-                "projection",
-                doc(
-                        "key",
-                        1,
-                        "uuid",
-                        1,
-                        "lastmodEpoch",
-                        1,
-                        "noBalance",
-                        1,
-                        "permitMigrations",
-                        1,
-                        "maxChunkSizeBytes",
-                        1),
-                "limit",
-                CatalogPoll.MAX_COLLECTIONS);
-        return router.each("config", sharded, entry -> {
-                    if (context.tuning().watches(Namespace.parse(entry.text("_id")))) {
-                        collections.put(ChunkReader.uuid(entry), entry);
+        Gateway router = servers.router(Priority.ROUTINE);
+        Map<BsonValue, CollectionEntry> collections = new HashMap<>();
+        ZoneRanges zones = new ZoneRanges(engine.inventory().memory());
+        return router.each("config", COLLECTIONS, row -> {
+                    CollectionEntry entry = new CollectionEntry(row);
+                    if (engine.tuning().watches(entry.namespace())) {
+                        collections.put(entry.uuid(), entry);
                     }
                 })
                 .compose(done -> chunks.refresh(collections.values()).mapEmpty())
-                .compose(done -> router.each("config", ZoneRanges.command(), zones::take))
+                .compose(done -> router.each("config", ZONES, zones::take))
                 .compose(done -> router.first("config", doc("find", "settings", "filter", doc("_id", "chunksize"))))
                 .map(setting -> {
                     Map<Namespace, ShardedCollection> all = new HashMap<>();
-                    collections.values().stream()
-                            .map(entry -> describe(entry, zones, setting.numberOr(DEFAULT_CHUNK_MIB, "value") * MIB))
-                            .forEach(each -> all.put(each.namespace(), each));
-                    context.emit(new ShardingMap(all));
+                    collections.forEach((uuid, entry) -> all.put(
+                            entry.namespace(),
+                            entry.describe(chunks.table(uuid), chunks.flagged(uuid), zones, setting)));
+                    engine.emit(new ShardingMap(all));
                     long cut =
                             all.values().stream().filter(each -> !each.whole()).count();
                     return cut == 0
                             ? ""
                             : cut + " collections have more chunks or zones, or longer bounds, than the agent holds";
                 });
-    }
-
-    private ShardedCollection describe(Reply entry, ZoneRanges zones, double usualChunkBytes) {
-        Namespace namespace = Namespace.parse(entry.text("_id"));
-        Optional<ChunkTable> held = chunks.table(ChunkReader.uuid(entry));
-        ChunkTable table = held.orElseGet(ChunkTable::new);
-        Reply key = entry.child("key");
-        List<String> fields = List.copyOf(key.bson().keySet());
-        return new ShardedCollection(
-                namespace,
-                fields,
-                fields.stream()
-                        .filter(field -> key.text(field).equals("hashed"))
-                        .findFirst()
-                        .orElse(""),
-                entry.numberOr(usualChunkBytes, "maxChunkSizeBytes"),
-                !entry.isTrue("noBalance") && (!entry.has("permitMigrations") || entry.isTrue("permitMigrations")),
-                table.chunks(),
-                table.perShard(),
-                chunks.flagged(ChunkReader.uuid(entry)),
-                zones.of(namespace),
-                held.isPresent() && zones.areWhole(namespace));
     }
 }

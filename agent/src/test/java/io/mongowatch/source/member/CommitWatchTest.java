@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.model.member.CommitStall;
 import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.member.SetStatus;
 import io.mongowatch.source.FakeCluster;
 import java.util.List;
 import java.util.Optional;
@@ -16,7 +17,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class CommitWatchTest {
     private final FakeCluster cluster = new FakeCluster().replicaSet("a", "a:1", "a:2", "a:3");
-    private final CommitWatch watch = new CommitWatch(new ReplicaSet(cluster.context, "a"));
+    private final CommitWatch watch = new CommitWatch(cluster.shard("a"));
     private String thirdSettings = "";
     private String thirdState = "health: 1, stateStr: 'SECONDARY'";
     private int term = 1;
@@ -40,16 +41,16 @@ class CommitWatchTest {
     /** Five seconds later, with each member at the write of this second. */
     private Optional<CommitStall> read(int primary, int second, int third) {
         cluster.time.advance(ofSeconds(5));
-        Reply status = new Reply(BsonDocument.parse(
-                """
+        String template = """
                 {term: %s, writeMajorityCount: 2, optimes: {appliedOpTime: %s, lastCommittedOpTime: %s}, members: [
                   {name: 'a:1', self: true, health: 1, stateStr: 'PRIMARY'},
                   {name: 'a:2', health: 1, stateStr: 'SECONDARY', optimeDurable: %s},
-                  {name: 'a:3', %s, optimeDurable: %s}]}""".formatted(term, at(primary), at(Math.max(second, third)), at(second), thirdState, at(third))));
-        Reply config = new Reply(
-                BsonDocument.parse("{members: [{host: 'a:1'}, {host: 'a:2'}, {host: 'a:3'" + thirdSettings + "}]}"));
-        return cluster.finish(
-                        watch.follow(ReplicationPoll.parse(cluster.time.millis(), "a", status, config), status, config))
+                  {name: 'a:3', %s, optimeDurable: %s}]}""";
+        Reply status = new Reply(BsonDocument.parse(
+                template.formatted(term, at(primary), at(Math.max(second, third)), at(second), thirdState, at(third))));
+        Reply config = new Reply(BsonDocument.parse(
+                "{config: {members: [{host: 'a:1'}, {host: 'a:2'}, {host: 'a:3'" + thirdSettings + "}]}}"));
+        return cluster.finish(watch.follow(cluster.time.millis(), new SetStatus(status, config, List.of())))
                 .result();
     }
 

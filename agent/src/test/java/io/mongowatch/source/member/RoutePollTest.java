@@ -13,8 +13,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class RoutePollTest {
     private final FakeCluster cluster = new FakeCluster().sharded("a");
-    private final ReplicaSet set = new ReplicaSet(cluster.context, "a");
-    private final RoutePoll poll = new RoutePoll(cluster.context);
+    private final ReplicaSet set = cluster.shard("a");
+    private final RoutePoll poll = new RoutePoll(cluster.engine, cluster.servers);
 
     private ShardRoute read() {
         cluster.forgetObservations();
@@ -25,7 +25,6 @@ class RoutePollTest {
     @ParameterizedTest
     @CsvSource({"15, 15", "600, 0"})
     void anOutageCountsFromWhenTheAgentLostThePrimaryOnlyIfThatWasJustBefore(int agentLostSecondsAgo, int counted) {
-        cluster.context.replicaSets.put("a", set);
         set.primaryAnswered(false, cluster.time.millis());
         cluster.time.advance(ofSeconds(agentLostSecondsAgo));
         cluster.router
@@ -55,8 +54,7 @@ class RoutePollTest {
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void aRouterThatHangsAfterLosingTheConfigServersKeepsThemLostWhileTheyDoNotAnswerTheAgent(boolean answering) {
-        ReplicaSet config = new ReplicaSet(cluster.context, "config");
-        cluster.context.replicaSets.put("config", config);
+        ReplicaSet config = cluster.shard("config");
         cluster.servers.configHosts(List.of("c:1"));
         cluster.router.on("connPoolStats").once().answer("{replicaSets: {cfg: {hosts: [{addr: 'c:1', ok: false}]}}}");
         read();

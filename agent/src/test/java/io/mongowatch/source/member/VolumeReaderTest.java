@@ -25,7 +25,7 @@ class VolumeReaderTest {
                     new Namespace("logs", "lines"), Catalog.Type.COLLECTION,
                     new Namespace("users", "people"), Catalog.Type.COLLECTION)));
     private final FakeServer member = cluster.member("a:1");
-    private final VolumeReader reader = new VolumeReader(cluster.context);
+    private final VolumeReader reader = new VolumeReader(cluster.engine, cluster.servers);
 
     VolumeReaderTest() {
         member.on("dbStats").answer("{fsUsedSize: 5000, fsTotalSize: 10000}");
@@ -80,7 +80,7 @@ class VolumeReaderTest {
         direct.on("dbStats", "logs").fail(13);
         sharded.router.on("dbStats").answer("{raw: {'a/a:1': {fsUsedSize: 9000, fsTotalSize: 10000}}}");
 
-        new VolumeReader(sharded.context)
+        new VolumeReader(sharded.engine, sharded.servers)
                 .keepUp(
                         sharded.mongo.member("a:1", true, Priority.ROUTINE),
                         new MemberId("a", "a:1"),

@@ -26,11 +26,11 @@ class ShardingPollTest {
         cluster.router.on("\"collections\"").rows("{_id: 'shop.orders', uuid: 1, key: {k: 1}}");
     }
 
-    private final Poll poll = new ShardingPoll(cluster.context);
+    private final Poll poll = new ShardingPoll(cluster.engine, cluster.servers);
 
     private ShardedCollection read() {
         cluster.finish(poll.read());
-        return cluster.context.inventory.sharded().get(new Namespace("shop", "orders"));
+        return cluster.engine.inventory().sharded().get(new Namespace("shop", "orders"));
     }
 
     private boolean dropped(MemoryBudget.Share share) {

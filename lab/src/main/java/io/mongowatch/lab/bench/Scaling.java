@@ -3,7 +3,7 @@ package io.mongowatch.lab.bench;
 import static io.mongowatch.lab.cluster.Documents.doc;
 
 import io.mongowatch.parse.Reply;
-import io.mongowatch.source.sharding.ChunkTable;
+import io.mongowatch.parse.sharding.ChunkTable;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.bson.BsonTimestamp;

@@ -1,4 +1,4 @@
-package io.mongowatch.source.sharding;
+package io.mongowatch.parse.sharding;
 
 import static io.mongowatch.model.Unit.MIB;
 import static java.util.Objects.requireNonNull;
@@ -41,14 +41,19 @@ public final class ChunkTable {
         }
     }
 
-    static ShardedCollection.Chunk parse(Reply chunk) {
+    /** Whether the server has sent both bounds of a chunk or zone. It leaves out one that is too long. */
+    public static boolean hasBounds(Reply range) {
+        return range.has("min") && range.has("max");
+    }
+
+    public static ShardedCollection.Chunk parse(Reply chunk) {
         return new ShardedCollection.Chunk(
                 BsonKey.of(chunk.child("min").bson()),
                 BsonKey.of(chunk.child("max").bson()),
                 chunk.text("shard").intern());
     }
 
-    BsonTimestamp version() {
+    public BsonTimestamp version() {
         return version;
     }
 
@@ -57,11 +62,11 @@ public final class ChunkTable {
         return chunks.isEmpty() ? 0 : TABLE_BYTES + chunks.sizeBytes();
     }
 
-    boolean isMerged() {
+    public boolean isMerged() {
         return changes.isEmpty();
     }
 
-    int size() {
+    public int size() {
         return chunks.size() + changes.size();
     }
 

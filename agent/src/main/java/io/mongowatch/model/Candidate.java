@@ -1,12 +1,7 @@
-package io.mongowatch.source.election;
+package io.mongowatch.model;
 
-import static io.mongowatch.mongo.Commands.doc;
-
-import io.mongowatch.model.Role;
-import io.mongowatch.parse.Reply;
 import java.util.Comparator;
 import java.util.List;
-import org.bson.BsonDocument;
 
 /**
  * An agent as it describes itself in the comment of its cursors.
@@ -36,36 +31,5 @@ public record Candidate(String cluster, String id, Identity identity, long since
 
     public Candidate since(long millis) {
         return new Candidate(cluster, id, identity, millis, forced);
-    }
-
-    public BsonDocument comment() {
-        return doc(
-                "mongowatch",
-                doc(
-                        "cluster",
-                        cluster,
-                        "id",
-                        id,
-                        "name",
-                        name(),
-                        "state",
-                        identity.stateId(),
-                        "url",
-                        identity.url(),
-                        "since",
-                        sinceMillis,
-                        "forced",
-                        forced));
-    }
-
-    /** Any client can write such a comment, so only a web address is taken as one. */
-    static Candidate parse(Reply agent) {
-        String url = agent.text("url");
-        return new Candidate(
-                agent.text("cluster"),
-                agent.text("id"),
-                new Identity(agent.text("name"), agent.text("state"), url.matches("https?://\\S+") ? url : ""),
-                (long) agent.numberOr(0, "since"),
-                agent.isTrue("forced"));
     }
 }

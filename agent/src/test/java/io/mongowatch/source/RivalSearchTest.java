@@ -1,9 +1,10 @@
-package io.mongowatch.source.election;
+package io.mongowatch.source;
 
 import static io.mongowatch.mongo.Commands.doc;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.mongowatch.source.FakeCluster;
+import io.mongowatch.model.Candidate;
+import io.mongowatch.model.Identity;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -31,12 +32,12 @@ class RivalSearchTest {
             long idleMillis,
             boolean rival) {
         FakeCluster cluster = new FakeCluster();
-        RivalSearch search = new RivalSearch(cluster.context);
+        RivalSearch search = new RivalSearch(cluster.engine, cluster.mongo);
         Candidate other = new Candidate("shop", "2", new Identity(otherName, otherStateId), 7, false);
         cluster.router
                 .on("$currentOp")
-                .rows(command ->
-                        List.of(doc("_id", other.comment().getDocument("mongowatch"), "idleMillis", idleMillis)));
+                .rows(command -> List.of(
+                        doc("_id", RivalSearch.comment(other).getDocument("mongowatch"), "idleMillis", idleMillis)));
         cluster.time.advance(Duration.ofMillis(runningMillis));
         Candidate self = new Candidate("shop", "1", new Identity("self:1", ownStateId), 0, false);
         assertThat(cluster.finish(search.find(self)).result()).isEqualTo(rival ? List.of(other) : List.of());
@@ -48,11 +49,12 @@ class RivalSearchTest {
     @Test
     void whileAShardIsDeadTheWatcherIsFoundOnTheOthersAndMissedWhenItDies() {
         FakeCluster cluster = new FakeCluster().sharded("a", "b");
-        RivalSearch search = new RivalSearch(cluster.context);
+        RivalSearch search = new RivalSearch(cluster.engine, cluster.mongo);
         cluster.router.on("$currentOp").fail(50);
         cluster.member("b:1")
                 .on("$currentOp")
-                .rows(command -> List.of(doc("_id", WATCHER.comment().getDocument("mongowatch"), "idleMillis", 500)));
+                .rows(command ->
+                        List.of(doc("_id", RivalSearch.comment(WATCHER).getDocument("mongowatch"), "idleMillis", 500)));
         cluster.time.advance(Duration.ofMinutes(5));
         assertThat(cluster.finish(search.find(SELF)).result()).containsExactly(WATCHER);
 
@@ -76,7 +78,7 @@ class RivalSearchTest {
     void withoutEvidenceOfAWatcherItTakesOverOnlyIfItCouldWatch(
             String name, boolean sharded, int routerError, boolean memberAnswers, boolean takesOver) {
         FakeCluster cluster = sharded ? new FakeCluster().sharded("a") : new FakeCluster().replicaSet("a", "a:1");
-        RivalSearch search = new RivalSearch(cluster.context);
+        RivalSearch search = new RivalSearch(cluster.engine, cluster.mongo);
         cluster.router.on("$currentOp").fail(routerError);
         if (memberAnswers) {
             cluster.member("a:1").on("$currentOp").rows();

@@ -1,16 +1,25 @@
-package io.mongowatch.source.member;
+package io.mongowatch.parse.member;
 
 import static io.mongowatch.model.Unit.MIB;
 
+import io.mongowatch.model.Answer;
 import io.mongowatch.model.MemberId;
+import io.mongowatch.model.Subject;
+import io.mongowatch.model.member.Connections;
 import io.mongowatch.model.member.HostLimits;
 import io.mongowatch.model.member.MemberStatus;
 import io.mongowatch.parse.Reply;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.stream.Collectors;
+import org.bson.BsonTimestamp;
 
 /** Turns a member's replies into its status, whichever version it runs. */
 public final class MemberParser {
+    /** How far back one member's oplog reaches, and whether it is known to be small beside the member's cache. */
+    public record OplogExtent(long oldestClusterTime, boolean fitsCache) {}
+
     private MemberParser() {}
 
     public static MemberStatus parse(long now, MemberId member, Reply status, Reply oplogSize) {
@@ -52,7 +61,54 @@ public final class MemberParser {
                 hostInfo.optional("extra", "maxOpenFiles"));
     }
 
-    static boolean isPrimary(Reply status) {
+    /** Empty if the status has no such section. A mongos has the same one. */
+    public static Optional<Connections> connections(long now, String host, Reply status) {
+        Reply counts = status.child("connections");
+        return counts.sum("current", "available").stream()
+                .filter(limit -> limit > 0)
+                .mapToObj(limit ->
+                        new Connections(now, host, counts.number("current"), limit, counts.optional("rejected")))
+                .findFirst();
+    }
+
+    /** Takes a row for each application, with its number of connections. */
+    public static Answer.ConnectionOwners owners(Subject server, List<Reply> rows) {
+        return new Answer.ConnectionOwners(
+                server,
+                rows.stream()
+                        .collect(Collectors.toMap(
+                                row -> row.text("_id"), row -> row.number("connections"), Double::sum)));
+    }
+
+    public static String host(Reply status) {
+        return status.text("host");
+    }
+
+    public static double uptimeSeconds(Reply status) {
+        return status.number("uptime");
+    }
+
+    /** The time that all finished waits for a write concern have taken. */
+    public static double writeConcernMillis(Reply status) {
+        return status.number("metrics", "getLastError", "wtime", "totalMillis");
+    }
+
+    public static boolean hasOplog(Reply status) {
+        return status.has("oplog");
+    }
+
+    public static boolean hasTruncatedOplog(Reply status) {
+        return status.numberOr(0, "oplogTruncation", "truncateCount") > 0;
+    }
+
+    public static Optional<OplogExtent> oplogExtent(Reply status, Reply size) {
+        double cacheBytes = status.numberOr(0, "wiredTiger", "cache", "maximum bytes configured");
+        return status.value("oplog", "earliestOptime") instanceof BsonTimestamp oldest
+                ? Optional.of(new OplogExtent(oldest.getValue(), size.numberOr(cacheBytes, "size") < cacheBytes / 2))
+                : Optional.empty();
+    }
+
+    public static boolean isPrimary(Reply status) {
         return !status.has("repl") || status.isTrue("repl", "isWritablePrimary");
     }
 
@@ -61,7 +117,7 @@ public final class MemberParser {
             return Optional.empty();
         }
         double window = (status.millis("oplog", "latestOptime") - status.millis("oplog", "earliestOptime")) / 1000.0;
-        boolean truncated = status.numberOr(0, "oplogTruncation", "truncateCount") > 0;
+        boolean truncated = hasTruncatedOplog(status);
         if (!size.has("size") || size.numberOr(0, "max") <= 0) {
             return Optional.of(new MemberStatus.Oplog(
                     window, OptionalDouble.empty(), truncated ? MemberStatus.Fill.WRAPPED : MemberStatus.Fill.UNKNOWN));

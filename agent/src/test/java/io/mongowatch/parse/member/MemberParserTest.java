@@ -1,4 +1,4 @@
-package io.mongowatch.source.member;
+package io.mongowatch.parse.member;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -29,9 +29,8 @@ class MemberParserTest {
 
     @Test
     void theLiveSizeOfTheHistoryStoreBeatsItsFileSize() {
-        assertThat(parse(
-                                "{wiredTiger: {cache: {'history store table on-disk size': 300}, historyStorageStats: {'block-manager': {'checkpoint size': 4}}}}")
-                        .historyStoreBytes())
-                .hasValue(4);
+        assertThat(parse("""
+                {wiredTiger: {cache: {'history store table on-disk size': 300},
+                  historyStorageStats: {'block-manager': {'checkpoint size': 4}}}}""").historyStoreBytes()).hasValue(4);
     }
 }

@@ -1,4 +1,4 @@
-package io.mongowatch.source.sharding;
+package io.mongowatch.parse.sharding;
 
 import static io.mongowatch.mongo.Commands.doc;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -1,4 +1,4 @@
-package io.mongowatch.source.sharding;
+package io.mongowatch.parse.sharding;
 
 import io.mongowatch.model.sharding.ShardedCollection.Chunk;
 import io.mongowatch.parse.BsonKey;

@@ -1,6 +1,4 @@
-package io.mongowatch.source.sharding;
-
-import static io.mongowatch.mongo.Commands.doc;
+package io.mongowatch.parse.sharding;
 
 import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Namespace;
@@ -13,12 +11,13 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /** The zone ranges of all collections, as one query gives them, within a limit in bytes. */
-final class ZoneRanges {
-    private static final int MAX_RANGES = 10_000;
+public final class ZoneRanges {
+    /** The limit of the query, which must sort by collection and lower bound. */
+    public static final int MAX_RANGES = 10_000;
+
     private static final int RANGE_BYTES = 128;
 
     private final MemoryBudget memory;
@@ -28,33 +27,11 @@ final class ZoneRanges {
     private int rows;
     private long bytes;
 
-    ZoneRanges(MemoryBudget memory) {
+    public ZoneRanges(MemoryBudget memory) {
         this.memory = memory;
     }
 
-    static BsonDocument command() {
-        return doc(
-                "find",
-                "tags",
-                "sort",
-                doc("ns", 1, "min", 1),
-                "limit",
-                MAX_RANGES,
-                "projection",
-                doc(
-                        "_id",
-                        0,
-                        "ns",
-                        1,
-                        "tag",
-                        1,
-                        "min",
-                        BsonKey.unlessTooLong("$min"),
-                        "max",
-                        BsonKey.unlessTooLong("$max")));
-    }
-
-    void take(Reply range) {
+    public void take(Reply range) {
         Namespace namespace = Namespace.parse(range.text("ns"));
         last = namespace;
         rows++;
@@ -62,7 +39,7 @@ final class ZoneRanges {
         if (full) {
             memory.noteDropped(MemoryBudget.Share.ZONES);
         }
-        if (full || !ChunkReader.hasBounds(range)) {
+        if (full || !ChunkTable.hasBounds(range)) {
             cut.add(namespace);
             return;
         }

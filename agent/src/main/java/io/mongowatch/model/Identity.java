@@ -1,4 +1,4 @@
-package io.mongowatch.source.election;
+package io.mongowatch.model;
 
 /**
  * What stays the same about an agent across a restart.
@@ -12,7 +12,7 @@ public record Identity(String name, String stateId, String url) {
         this(name, stateId, "");
     }
 
-    boolean isSameAgentAs(Identity other) {
+    public boolean isSameAgentAs(Identity other) {
         return name.equals(other.name) || (!stateId.isEmpty() && stateId.equals(other.stateId));
     }
 }

@@ -1,4 +1,4 @@
-package io.mongowatch.source.sharding;
+package io.mongowatch.parse.sharding;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -21,10 +21,10 @@ class WeeklyWindowTest {
         "12T23:00, false"
     })
     void aWindowBelongsToTheDayOnWhichItBeginsAndReplacesTheDailyOne(String time, boolean open) {
-        Reply settings = new Reply(
-                BsonDocument.parse(
-                        "{activeWindow: {start: '17:00', stop: '19:00'}, activeWindowDOW: [{day: 'Monday', start: '09:00', stop: '17:00'}, {day: 'Friday', start: '22:00', stop: '02:00'}]}"));
-        assertThat(BalancerPoll.mayRun(settings, OffsetDateTime.parse("2030-01-" + time + ":00+09:00")))
+        Reply settings = new Reply(BsonDocument.parse("""
+                {activeWindow: {start: '17:00', stop: '19:00'}, activeWindowDOW: [
+                  {day: 'Monday', start: '09:00', stop: '17:00'}, {day: 'Friday', start: '22:00', stop: '02:00'}]}"""));
+        assertThat(BalancerParser.mayRun(settings, OffsetDateTime.parse("2030-01-" + time + ":00+09:00")))
                 .isEqualTo(open);
     }
 }
