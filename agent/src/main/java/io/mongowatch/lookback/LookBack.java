@@ -47,6 +47,7 @@ public final class LookBack {
     private static final int MAX_MEASURED = 200;
 
     private final SourceContext context;
+    private final DocumentProbes documents;
     private final long sinceMillis;
     private final long untilMillis;
     private final long createdMillis;
@@ -72,6 +73,7 @@ public final class LookBack {
      */
     public LookBack(SourceContext context, EngineSettings live, long sinceMillis, long untilMillis, boolean budgeted) {
         this.context = context;
+        documents = new DocumentProbes(context.engine, context.servers, context.reads);
         this.sinceMillis = sinceMillis;
         this.untilMillis = untilMillis;
         createdMillis = context.now();
@@ -233,7 +235,8 @@ public final class LookBack {
             return;
         }
         probing++;
-        DocumentProbes.fields(context, fields)
+        documents
+                .fields(fields)
                 .otherwise(new Answer.FieldSizes(fields.subject(), Map.of()))
                 .onSuccess(answer -> {
                     probing--;
@@ -279,7 +282,8 @@ public final class LookBack {
 
     private Future<?> measure(DocumentId id) {
         long askedMillis = context.now();
-        return DocumentProbes.size(context, new Probe.SizeDocument(id))
+        return documents
+                .size(new Probe.SizeDocument(id))
                 .onSuccess(size -> {
                     past.charge(context.now() - askedMillis, growing.isRecent(id) ? 0 : size.sizeBytes());
                     growing.pastOf(id, size.sizeBytes())

@@ -6,14 +6,13 @@ import io.mongowatch.model.Answer;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
 import io.mongowatch.mongo.ServerError;
-import io.mongowatch.source.collection.DocumentProbes;
 import io.vertx.core.Future;
 
 /** Learns what the login may read, so that the other sources need not provoke a refusal. */
 public record AccessPoll(Servers servers) implements Poll {
     public static final SourceSpec SPEC = SourceSpec.named("documents")
-            .answers(Probe.SizeDocument.class, Answer.DocumentSize.class, DocumentProbes::size)
-            .answers(Probe.SizeFields.class, Answer.FieldSizes.class, DocumentProbes::fields)
+            .answers(Probe.SizeDocument.class, Answer.DocumentSize.class)
+            .answers(Probe.SizeFields.class, Answer.FieldSizes.class)
             .answers(Probe.SampleKeys.class, Answer.CommonValues.class)
             .answers(Probe.PeekRange.class, Answer.RangeContent.class)
             .answers(Probe.MeasureValue.class, Answer.ValueSize.class)

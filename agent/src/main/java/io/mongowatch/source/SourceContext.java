@@ -76,7 +76,7 @@ public final class SourceContext {
         background = scheduler.background();
         activity = new CollectionActivity(engine.clock(), inventory);
         oplogTurns = new ReplyTurns(timers, heapBytes);
-        targets = new WriteTargets(this);
+        targets = new WriteTargets(engine, reads, activity);
         servers.onPrivileges = found -> privileges = found;
     }
 

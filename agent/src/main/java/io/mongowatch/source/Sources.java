@@ -6,14 +6,20 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Source;
+import io.mongowatch.model.collection.ChangingField;
+import io.mongowatch.model.collection.Revisit;
 import io.mongowatch.model.member.DiskUse;
+import io.mongowatch.model.operation.IndexCheck;
 import io.mongowatch.model.write.Removals;
 import io.mongowatch.mongo.Deployment;
 import io.mongowatch.parse.member.DiskParser;
 import io.mongowatch.schedule.Priority;
 import io.mongowatch.schedule.Scheduler;
 import io.mongowatch.source.collection.CatalogPoll;
+import io.mongowatch.source.collection.DocumentProbes;
 import io.mongowatch.source.collection.ExpiryPoll;
+import io.mongowatch.source.collection.IndexReader;
+import io.mongowatch.source.collection.IndexVisits;
 import io.mongowatch.source.collection.ShapePoll;
 import io.mongowatch.source.collection.StatsPoll;
 import io.mongowatch.source.collection.Survey;
@@ -131,7 +137,23 @@ public final class Sources {
     }
 
     private void wireCollections() {
-        // The catalog, the statistics and the documents.
+        IndexReader indexes = new IndexReader(engine, servers, reads, shapes.hints);
+        DocumentProbes documents = new DocumentProbes(engine, servers, reads);
+        runner.poll(CatalogPoll.SPEC, () -> new CatalogPoll(engine, servers, activity));
+        runner.poll(StatsPoll.SPEC, () -> new StatsPoll(engine, servers, reads, activity, examination));
+        runner.poll(Sweep.SPEC, () -> new Sweep(engine, reads, activity, bookmarks, examination));
+        runner.poll(ShapePoll.SPEC, () -> new ShapePoll(engine, servers, reads, examination));
+        runner.poll(ExpiryPoll.SPEC, () -> new ExpiryPoll(engine, servers, reads, examination));
+        runner.poll(Survey.SPEC, () -> {
+            IndexVisits visits = new IndexVisits(engine, indexes, shapes.hints, examination);
+            return new Survey(engine, reads, activity, examination, visits);
+        });
+        runner.answer(Revisit.Indexes.class, probe -> indexes.read(probe.subject()));
+        runner.answer(IndexCheck.class, indexes::check);
+        runner.answer(Probe.SizeDocument.class, documents::size);
+        runner.answer(Probe.SizeFields.class, documents::fields);
+        runner.answer(Revisit.Documents.class, documents::measureAgain);
+        runner.answer(ChangingField.Find.class, documents::changingField);
     }
 
     private void wireOperations() {

@@ -81,8 +81,13 @@ public record CollectionStats(long atMillis, Namespace namespace, boolean capped
         return shards.values().stream().mapToDouble(measure).sum();
     }
 
+    /** The size of all its documents, orphans included. */
+    public double dataBytes() {
+        return sum(Part::sizeBytes);
+    }
+
     public double averageDocumentBytes() {
-        return sum(Part::sizeBytes) / Math.max(1, documents());
+        return dataBytes() / Math.max(1, documents());
     }
 
     /** The size of one document if all the others on its shard were as small as can be. */

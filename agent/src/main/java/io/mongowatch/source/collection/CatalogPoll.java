@@ -3,25 +3,32 @@ package io.mongowatch.source.collection;
 import static io.mongowatch.mongo.Commands.doc;
 import static java.time.Duration.ofSeconds;
 
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.CollectionGone;
-import io.mongowatch.source.AccessPoll;
+import io.mongowatch.schedule.Cadence;
+import io.mongowatch.schedule.Priority;
+import io.mongowatch.schedule.Steps;
+import io.mongowatch.source.CollectionActivity;
+import io.mongowatch.source.EngineLink;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
 import io.mongowatch.source.Privileges;
-import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.Servers;
 import io.mongowatch.source.SourceSpec;
 import io.vertx.core.Future;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /** Lists the collections. Between full passes it re-lists only the databases in which the stream shows a change. */
@@ -32,7 +39,7 @@ public final class CatalogPoll implements Poll {
             .needs(Grant.Resource.CLUSTER, "listDatabases")
             .needs(Grant.Resource.DATABASES, "listCollections")
             .easedWhenQuiet()
-            .polled(ofSeconds(2), CatalogPoll::new);
+            .polled(ofSeconds(2));
 
     public static final int MAX_COLLECTIONS = 20_000;
     private static final int MAX_VIEWS = 2000;
@@ -40,109 +47,149 @@ public final class CatalogPoll implements Poll {
     /** A full pass over many collections is repeated this much more slowly for each. */
     private static final long PASS_MILLIS_PER_COLLECTION = 25;
 
-    private final SourceContext context;
-    private final Set<Namespace> views = new HashSet<>();
-    private long nextPassMillis;
-    private @Nullable Privileges listedWith;
-    private @Nullable Tuning listedUnder;
-    private String note = "";
+    private static final long PASS_MILLIS_PER_DATABASE = 500;
 
-    CatalogPoll(SourceContext context) {
-        this.context = context;
+    private final EngineLink engine;
+    private final Servers servers;
+    private final CollectionActivity activity;
+    private final Cadence fullPass = Cadence.every(Duration.ofMillis(MIN_PASS_MILLIS));
+    private Catalog last = new Catalog(Map.of());
+    private Optional<Privileges> listedWith = Optional.empty();
+    private @Nullable Tuning listedUnder;
+
+    /** The watched names that one pass has found, as many as there is room for. */
+    private final class Listing {
+        final Map<Namespace, Catalog.Type> collections = new HashMap<>();
+        final Set<Namespace> views = new HashSet<>();
+        long roomBytes = engine.inventory().memory().bytes(MemoryBudget.Share.CATALOG);
+        boolean cut;
+
+        void take(Namespace namespace, String type) {
+            if (!engine.tuning().watches(namespace)) {
+                return;
+            }
+            if (type.equals("view")) {
+                addView(namespace);
+            } else {
+                add(namespace, type.equals("timeseries") ? Catalog.Type.TIMESERIES : Catalog.Type.COLLECTION);
+            }
+        }
+
+        void add(Namespace namespace, Catalog.Type type) {
+            if (collections.size() < MAX_COLLECTIONS && takeRoom(namespace)) {
+                collections.put(namespace, type);
+            } else {
+                cut = true;
+                engine.inventory().memory().noteDropped(MemoryBudget.Share.CATALOG);
+            }
+        }
+
+        void addView(Namespace namespace) {
+            if (views.size() < MAX_VIEWS && takeRoom(namespace)) {
+                views.add(namespace);
+            }
+        }
+
+        private boolean takeRoom(Namespace namespace) {
+            roomBytes -= namespace.sizeBytes();
+            return roomBytes >= 0;
+        }
+    }
+
+    public CatalogPoll(EngineLink engine, Servers servers, CollectionActivity activity) {
+        this.engine = engine;
+        this.servers = servers;
+        this.activity = activity;
     }
 
     @Override
     public Future<String> read() {
-        Set<String> changed = context.activity.takeChangedDatabases();
-        if (context.now() >= nextPassMillis
-                || !Objects.equals(listedWith, context.privileges)
-                || !context.tuning().equals(listedUnder)) {
+        Set<String> changed = activity.takeChangedDatabases();
+        if (fullPass.isDue(engine.now())
+                || !listedWith.equals(servers.privileges())
+                || !engine.tuning().equals(listedUnder)) {
             return listAll();
         }
         if (changed.isEmpty()) {
-            return Future.succeededFuture(note);
+            return Future.succeededFuture(note());
         }
-        Map<Namespace, Catalog.Type> kept = new HashMap<>(context.inventory.collections());
-        kept.keySet().removeIf(namespace -> changed.contains(namespace.database()));
-        views.removeIf(view -> changed.contains(view.database()));
+        Listing kept = new Listing();
+        kept.cut = last.cut();
+        last.collections().entrySet().stream()
+                .filter(entry -> !changed.contains(entry.getKey().database()))
+                .forEach(entry -> kept.add(entry.getKey(), entry.getValue()));
+        last.views().stream().filter(view -> !changed.contains(view.database())).forEach(kept::addView);
         return list(changed, kept);
     }
 
     private Future<String> listAll() {
-        nextPassMillis = 0;
-        listedUnder = context.tuning();
-        views.clear();
-        Map<Namespace, Catalog.Type> found = new HashMap<>();
-        return context.router().admin(doc("listDatabases", 1, "nameOnly", true)).compose(reply -> {
-            List<String> all = reply.children("databases").stream()
-                    .map(database -> database.text("name"))
-                    .filter(name -> !new Namespace(name, "").isInternal())
-                    .toList();
-            return list(all, found)
-                    .onSuccess(done -> nextPassMillis = context.now()
-                            + Math.max(MIN_PASS_MILLIS, found.size() * PASS_MILLIS_PER_COLLECTION + all.size() * 500L));
-        });
+        fullPass.wake();
+        listedUnder = engine.tuning();
+        return servers.router(Priority.ROUTINE)
+                .admin(doc("listDatabases", 1, "nameOnly", true))
+                .compose(reply -> {
+                    List<String> all = reply.children("databases").stream()
+                            .map(database -> database.text("name"))
+                            .filter(name -> !new Namespace(name, "").isInternal())
+                            .toList();
+                    return list(all, new Listing()).onSuccess(done -> {
+                        long rest = last.collections().size() * PASS_MILLIS_PER_COLLECTION
+                                + all.size() * PASS_MILLIS_PER_DATABASE;
+                        fullPass.restFor(engine.now(), Math.max(MIN_PASS_MILLIS, rest));
+                    });
+                });
     }
 
-    private Future<String> list(Collection<String> databases, Map<Namespace, Catalog.Type> found) {
-        return SourceContext.inTurn(
-                        databases,
-                        database -> context.router()
-                                .each(
-                                        database,
-                                        doc("listCollections", 1, "nameOnly", true, "authorizedCollections", true),
-                                        entry -> take(
-                                                new Namespace(database, entry.text("name")),
-                                                entry.text("type"),
-                                                found)))
-                .compose(done -> {
-                    // A collection also leaves the list when a grant is taken away, and it is then not gone.
-                    Privileges known = context.privileges;
-                    return known != null
-                                    && found.keySet()
-                                            .containsAll(context.inventory
-                                                    .collections()
-                                                    .keySet())
-                            ? Future.succeededFuture(known)
-                            : AccessPoll.refresh(context);
-                })
+    private Future<String> list(Collection<String> databases, Listing found) {
+        return Steps.inTurn(databases, database -> list(database.intern(), found))
+                .compose(done -> privilegesBehind(found))
                 .map(privileges -> publish(found, privileges))
-                .onFailure(failure -> nextPassMillis = 0);
+                .onFailure(failure -> fullPass.wake());
     }
 
-    private void take(Namespace namespace, String type, Map<Namespace, Catalog.Type> found) {
-        if (!context.tuning().watches(namespace)) {
-            return;
-        }
-        if (type.equals("view")) {
-            if (views.size() < MAX_VIEWS) {
-                views.add(namespace);
-            }
-        } else if (found.size() < MAX_COLLECTIONS) {
-            found.put(namespace, type.equals("timeseries") ? Catalog.Type.TIMESERIES : Catalog.Type.COLLECTION);
-        }
+    private Future<Void> list(String database, Listing found) {
+        BsonDocument command = doc("listCollections", 1, "nameOnly", true, "authorizedCollections", true);
+        return servers.router(Priority.ROUTINE)
+                .each(
+                        database,
+                        command,
+                        entry -> found.take(new Namespace(database, entry.text("name")), entry.text("type")));
     }
 
-    private String publish(Map<Namespace, Catalog.Type> found, Privileges privileges) {
-        listedWith = privileges;
-        Catalog catalog = new Catalog(
-                found,
-                found.size() >= MAX_COLLECTIONS,
+    /** A collection also leaves the list when a grant is taken away, and it is then not gone. */
+    private Future<Privileges> privilegesBehind(Listing found) {
+        boolean noneLeft = found.collections
+                .keySet()
+                .containsAll(engine.inventory().collections().keySet());
+        return servers.privileges()
+                .filter(known -> noneLeft)
+                .map(Future::succeededFuture)
+                .orElseGet(servers::readPrivileges);
+    }
+
+    private String publish(Listing found, Privileges privileges) {
+        listedWith = Optional.of(privileges);
+        last = new Catalog(
+                found.collections,
+                found.cut,
                 privileges.listsEveryDatabase(),
                 privileges.whollyListedDatabases(),
-                found.keySet().stream()
+                found.collections.keySet().stream()
                         .map(Namespace::database)
                         .distinct()
                         .filter(database -> !privileges.mayStream(database))
                         .collect(Collectors.toSet()),
-                Set.copyOf(views));
-        context.inventory.collections().keySet().stream()
+                found.views);
+        engine.inventory().collections().keySet().stream()
                 .filter(namespace ->
-                        catalog.rulesOut(namespace) || !context.tuning().watches(namespace))
+                        last.rulesOut(namespace) || !engine.tuning().watches(namespace))
                 .toList()
-                .forEach(namespace -> context.emit(new CollectionGone(namespace)));
-        context.emit(catalog);
-        note = catalog.cut() ? "only the first " + MAX_COLLECTIONS + " collections are polled" : "";
-        return note;
+                .forEach(namespace -> engine.emit(new CollectionGone(namespace)));
+        engine.emit(last);
+        return note();
+    }
+
+    private String note() {
+        return last.cut() ? "only the first " + last.collections().size() + " collections are polled" : "";
     }
 }

@@ -4,25 +4,62 @@ import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.mongo.Commands.array;
 import static io.mongowatch.mongo.Commands.doc;
 
+import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.mongo.Commands;
+import io.mongowatch.parse.Reply;
+import io.mongowatch.source.CollectionReads;
+import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.bson.BsonDocument;
 
-/** Draws a random sample without making the server scan a large collection. */
+/** Reads some of a collection's documents, without making the server scan a large one. */
 public final class CheapSample {
     private static final double SCANNED_BYTES = 16 * MIB;
     /** From 5% of a shard's documents the server stops picking at random and scans them all. */
     private static final double RANDOM_SHARE = 0.04;
 
     private static final int MAX_DRAWS = 10;
+    private static final double WHOLE_BYTES = 8.0 * MIB;
+    private static final int WHOLE_DOCUMENTS = 25_000;
+
+    /** A sample of so few documents would read them all anyway. */
+    private static final int FEW_DOCUMENTS = 100;
+
+    /** A whole read stops here, in case the collection has grown since its statistics were read. */
+    static final int WHOLE_LIMIT = 2 * WHOLE_DOCUMENTS;
 
     private CheapSample() {}
 
+    static boolean isSmall(CollectionStats stats) {
+        return stats.documents() <= WHOLE_DOCUMENTS
+                && stats.dataBytes() <= (stats.documents() <= FEW_DOCUMENTS ? DocumentId.LIMIT_BYTES : WHOLE_BYTES);
+    }
+
+    /** Runs stages over all of a small collection, or over a sample of a larger one, and gives their one row. */
+    static Future<Reply> wholeOrDraw(
+            CollectionReads.BulkRead read, CollectionStats stats, int wanted, List<BsonDocument> stages) {
+        if (!isSmall(stats)) {
+            return draw(read, stats, wanted, stages);
+        }
+        BsonDocument[] pipeline = Stream.concat(Stream.of(doc("$limit", WHOLE_LIMIT)), stages.stream())
+                .toArray(BsonDocument[]::new);
+        return read.list(Commands.aggregate(stats.namespace().collection(), pipeline), rows -> stats.dataBytes())
+                .map(Reply::first);
+    }
+
+    /** Runs stages over a random sample, and gives their one row. */
+    static Future<Reply> draw(
+            CollectionReads.BulkRead read, CollectionStats stats, int wanted, List<BsonDocument> stages) {
+        BsonDocument command = aggregate(stats, wanted, stages.toArray(BsonDocument[]::new));
+        return read.list(command, rows -> storedBytes(stats, wanted)).map(Reply::first);
+    }
+
     /** An aggregation over about {@code wanted} documents. Where one cheap draw is too small, several are joined. */
     public static BsonDocument aggregate(CollectionStats stats, int wanted, BsonDocument... stages) {
-        double bytes = stats.sum(CollectionStats.Part::sizeBytes);
+        double bytes = stats.dataBytes();
         double documents = stats.documents();
         double largestShard = stats.shards().values().stream()
                 .mapToDouble(CollectionStats.Part::documents)
@@ -41,11 +78,11 @@ public final class CheapSample {
         return Commands.aggregate(collection, pipeline.toArray(BsonDocument[]::new));
     }
 
-    /** An estimate of the storage that such a sample touches. Each document drawn at random lies in a page of its own. */
-    static double storedBytes(CollectionStats stats, int wanted) {
+    /** Estimates the storage that such a sample touches. Each document drawn at random lies in a page of its own. */
+    public static double storedBytes(CollectionStats stats, int wanted) {
         double average = stats.averageDocumentBytes();
         return Math.min(
-                stats.sum(CollectionStats.Part::sizeBytes),
+                stats.dataBytes(),
                 Math.min(wanted, SCANNED_BYTES / average) * Math.max(CollectionStats.PAGE_BYTES, average));
     }
 }

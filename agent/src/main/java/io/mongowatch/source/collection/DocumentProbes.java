@@ -1,177 +1,126 @@
 package io.mongowatch.source.collection;
 
-import static io.mongowatch.mongo.Commands.array;
-import static io.mongowatch.mongo.Commands.doc;
+import static io.mongowatch.model.Unit.MIB;
 
 import io.mongowatch.model.Answer;
+import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.DocumentId;
-import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
-import io.mongowatch.model.collection.OwnRead;
-import io.mongowatch.mongo.Commands;
-import io.mongowatch.parse.BsonKey;
+import io.mongowatch.model.collection.ChangingField;
+import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.collection.MapCollection;
+import io.mongowatch.model.collection.MapCollections;
+import io.mongowatch.model.collection.Revisit;
 import io.mongowatch.parse.Reply;
-import io.mongowatch.source.SourceContext;
+import io.mongowatch.parse.collection.ChangingFieldParser;
+import io.mongowatch.parse.collection.DocumentParser;
+import io.mongowatch.parse.collection.ExtremesParser;
+import io.mongowatch.parse.collection.TopLevelKeys;
+import io.mongowatch.schedule.BackgroundBudget;
+import io.mongowatch.schedule.Priority;
+import io.mongowatch.source.CollectionReads;
+import io.mongowatch.source.EngineLink;
+import io.mongowatch.source.Servers;
 import io.vertx.core.Future;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.List;
+import java.time.Duration;
 import java.util.Map;
-import java.util.Set;
-import java.util.stream.Collectors;
-import org.bson.BsonBoolean;
-import org.bson.BsonDocument;
 
-/** Measures one document on the server. Only sizes and field names come back. */
+/** Answers the probes that look into a few documents. */
 public final class DocumentProbes {
-    private static final int TOP_FIELDS = 4;
-    private static final int DEPTH = 5;
-    /** A longer array or map is the culprit itself, and sizing each of its children would take seconds. */
-    private static final int MAX_CHILDREN = 200;
+    private static final int COMPARED_DOCUMENTS = 20;
+    private static final double COMPARED_BYTES = 32.0 * MIB;
+    private static final long COMPARISON_KEPT_MILLIS = Duration.ofMinutes(10).toMillis();
+    private static final int MAX_MEASUREMENTS = 500;
+    private static final double MAX_BUCKET_BYTES = 4.0 * MIB;
 
-    private static final int MAX_TOP_LEVEL_FIELDS = 2000;
+    private final EngineLink engine;
+    private final CollectionReads reads;
+    private final Definitions definitions;
+    private final Map<Namespace, Comparison> comparisons = new BoundedMap<>(200);
 
-    private static final BsonDocument ANATOMY = largest("$$ROOT", TOP_FIELDS, DEPTH);
+    /** Whether a collection's first documents differ in their top-level names, as maps do. */
+    private record Comparison(long atMillis, Future<Boolean> differ) {}
 
-    private DocumentProbes() {}
-
-    public static Future<Answer.DocumentSize> size(SourceContext context, Probe.SizeDocument probe) {
-        return measure(context, probe.subject(), doc("size", doc("$bsonSize", "$$ROOT")))
-                .map(reply -> new Answer.DocumentSize(context.now(), probe.subject(), reply.numberOr(0, "size")));
+    public DocumentProbes(EngineLink engine, Servers servers, CollectionReads reads) {
+        this.engine = engine;
+        this.reads = reads;
+        definitions = new Definitions(servers, reads);
     }
 
-    public static Future<Answer.FieldSizes> fields(SourceContext context, Probe.SizeFields probe) {
+    public Future<Answer.DocumentSize> size(Probe.SizeDocument probe) {
         DocumentId document = probe.subject();
-        return measure(context, document, doc("fields", ANATOMY, "names", TopLevelKeys.COUNTS))
-                .compose(reply -> TopLevelKeys.isMap(context, document.namespace(), reply)
-                        .map(isMap -> parse(document, reply, isMap)));
+        return reads.fetch(Priority.URGENT, document.namespace(), DocumentParser.sizeCommand(document))
+                .map(reply -> DocumentParser.size(engine.now(), document, reply));
     }
 
-    private static Answer.FieldSizes parse(DocumentId document, Reply reply, boolean isMap) {
-        Map<String, Double> fields = new HashMap<>();
-        Set<String> blobs = new HashSet<>();
-        String prefix = isMap ? DocumentId.ROOT + "." : "";
-        for (Reply field : reply.children("fields")) {
-            List<Reply> chain = deepest(field);
-            String path = chain.stream().map(DocumentProbes::name).collect(Collectors.joining("."));
-            fields.put(prefix + path, field.number("b"));
-            if (chain.stream().noneMatch(level -> level.text("t").equals("array"))
-                    && Set.of("string", "binData")
-                            .contains(chain.get(chain.size() - 1).text("t"))) {
-                // A write names the same value without the prefix.
-                blobs.addAll(List.of(prefix + path, path));
-            }
+    /** If the document is a map, the engine is told so before it hears any of the names. */
+    public Future<Answer.FieldSizes> fields(Probe.SizeFields probe) {
+        DocumentId document = probe.subject();
+        return reads.fetch(Priority.URGENT, document.namespace(), DocumentParser.fieldsCommand(document))
+                .compose(reply -> isMap(document.namespace(), reply).map(isMap -> {
+                    if (isMap) {
+                        engine.emit(new MapCollection(document.namespace()));
+                        engine.inventory()
+                                .ledger(MapCollections.class, MapCollections::new)
+                                .add(document.namespace());
+                    }
+                    return DocumentParser.fields(document, reply, isMap);
+                }));
+    }
+
+    private Future<Boolean> isMap(Namespace namespace, Reply document) {
+        if (TopLevelKeys.inDocument(document)) {
+            return Future.succeededFuture(true);
         }
-        if (fields.isEmpty() && isMap && reply.has("names")) {
-            fields.put(DocumentId.ROOT, reply.number("names", "bytes"));
+        Comparison last = comparisons.get(namespace);
+        if (last == null || last.differ().failed() || engine.now() - last.atMillis() > COMPARISON_KEPT_MILLIS) {
+            last = new Comparison(engine.now(), compare(namespace));
+            comparisons.put(namespace, last);
         }
-        return new Answer.FieldSizes(document, fields, blobs);
+        return last.differ()
+                .recover(failure -> failure instanceof BackgroundBudget.Spent
+                        ? Future.failedFuture(failure)
+                        : Future.succeededFuture(false));
     }
 
-    private static String name(Reply level) {
-        return FieldPaths.shortened(FieldPaths.segment(level.text("k")));
+    /** It keeps users' data out of the alerts, so it is charged for its bytes but does not wait for a debt of them. */
+    private Future<Boolean> compare(Namespace namespace) {
+        double average = averageBytes(namespace);
+        int documents = (int) Math.min(COMPARED_DOCUMENTS, COMPARED_BYTES / Math.max(1, average));
+        return documents < TopLevelKeys.MIN_RARE_NAMES
+                ? Future.succeededFuture(false)
+                : reads.admitCached(BackgroundBudget.Reader.PROBES, namespace)
+                        .compose(read ->
+                                read.list(TopLevelKeys.command(namespace, documents), rows -> rows.size() * average))
+                        .map(TopLevelKeys::inCollection);
     }
 
-    /** The reply is empty if the document is gone. */
-    private static Future<Reply> measure(SourceContext context, DocumentId document, BsonDocument wanted) {
-        Namespace namespace = document.namespace();
-        BsonDocument command = Commands.aggregate(
-                namespace.collection(),
-                doc("$match", BsonKey.filter(document.key())),
-                doc("$limit", 1),
-                doc("$project", wanted.append("_id", BsonBoolean.FALSE)));
-        return context.ifReadable(namespace).compose(allowed -> {
-            context.emit(new OwnRead(namespace));
-            return context.router().urgently().first(namespace.database(), command);
-        });
+    /** The primaries are asked, since a secondary may not yet have the write that led to the question. */
+    public Future<Revisit.Measured> measureAgain(Revisit.Documents probe) {
+        long began = engine.now();
+        return reads.admitCached(BackgroundBudget.Reader.SURVEY, probe.subject())
+                .compose(read -> read.listOnPrimaries(ExtremesParser.command(probe), rows -> 0))
+                .map(rows -> ExtremesParser.parse(began, probe, Reply.first(rows)));
     }
 
-    /** Follows a field down for as long as one child holds most of its bytes, and the path has room for it. */
-    private static List<Reply> deepest(Reply field) {
-        List<Reply> chain = new ArrayList<>(List.of(field));
-        int room = FieldPaths.MAX_CODE_POINTS - field.text("k").length();
-        Reply parent = field;
-        for (List<Reply> children = field.children("children");
-                !children.isEmpty();
-                children = parent.children("children")) {
-            Reply child = children.get(0);
-            room -= child.text("k").length() + 1;
-            if (room < 0 || child.number("b") <= parent.number("b") * 0.6) {
-                break;
-            }
-            chain.add(child);
-            parent = child;
-        }
-        return chain;
+    /** At worst each measurement lies in a bucket of its own. */
+    public Future<ChangingField> changingField(ChangingField.Find probe) {
+        Namespace namespace = probe.subject();
+        double bucketBytes = averageBytes(namespace);
+        int limit = (int) Math.max(2, Math.min(MAX_MEASUREMENTS, MAX_BUCKET_BYTES / Math.max(1, bucketBytes)));
+        return reads.admit(BackgroundBudget.Reader.PROBES, namespace)
+                .compose(read -> definitions
+                        .options(namespace)
+                        .map(options -> ChangingFieldParser.command(namespace, options, limit))
+                        .compose(command -> read.list(command, rows -> limit * bucketBytes)))
+                .map(rows -> ChangingFieldParser.parse(namespace, rows));
     }
 
-    /** An expression for the largest children of a value, each as {@code {k, t, b, children}}. */
-    private static BsonDocument largest(String value, int count, int depth) {
-        BsonDocument elements = doc(
-                "$map",
-                doc(
-                        "input",
-                        doc("$range", array(0, doc("$size", value))),
-                        "as",
-                        "i",
-                        "in",
-                        doc("k", doc("$toString", "$$i"), "v", doc("$arrayElemAt", array(value, "$$i")))));
-        int most = depth == DEPTH ? MAX_TOP_LEVEL_FIELDS : MAX_CHILDREN;
-        BsonDocument members = doc(
-                "$let",
-                doc(
-                        "vars",
-                        doc("all", doc("$objectToArray", value)),
-                        "in",
-                        doc("$cond", array(doc("$lte", array(doc("$size", "$$all"), most)), "$$all", array()))));
-        BsonDocument children = doc(
-                "$switch",
-                doc(
-                        "default",
-                        array(),
-                        "branches",
-                        array(
-                                doc("case", doc("$eq", array(doc("$type", value), "object")), "then", members),
-                                doc(
-                                        "case",
-                                        doc("$isArray", array(value)),
-                                        "then",
-                                        doc(
-                                                "$cond",
-                                                array(
-                                                        doc("$lte", array(doc("$size", value), MAX_CHILDREN)),
-                                                        elements,
-                                                        array()))))));
-        BsonDocument sized = doc(
-                "$map",
-                doc(
-                        "input",
-                        children,
-                        "as",
-                        "c",
-                        "in",
-                        doc("k", "$$c.k", "v", "$$c.v", "b", doc("$bsonSize", doc("v", "$$c.v")))));
-        String each = "level" + depth;
-        BsonDocument described = doc(
-                "k",
-                doc("$substrCP", array("$$" + each + ".k", 0, FieldPaths.MAX_CODE_POINTS + 1)),
-                "t",
-                doc("$type", "$$" + each + ".v"),
-                "b",
-                "$$" + each + ".b");
-        if (depth > 1) {
-            described.append("children", largest("$$" + each + ".v", 1, depth - 1));
-        }
-        return doc(
-                "$map",
-                doc(
-                        "input",
-                        doc("$slice", array(doc("$sortArray", doc("input", sized, "sortBy", doc("b", -1))), count)),
-                        "as",
-                        each,
-                        "in",
-                        described));
+    private double averageBytes(Namespace namespace) {
+        return engine.inventory()
+                .last(CollectionStats.class, namespace)
+                .map(CollectionStats::averageDocumentBytes)
+                .orElse(0.0);
     }
 }

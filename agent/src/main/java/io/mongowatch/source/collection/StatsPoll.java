@@ -13,11 +13,16 @@ import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.WriteConflicts;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.collection.StatsParser;
+import io.mongowatch.schedule.Steps;
 import io.mongowatch.source.Backlog;
+import io.mongowatch.source.CollectionActivity;
+import io.mongowatch.source.CollectionReads;
+import io.mongowatch.source.EngineLink;
+import io.mongowatch.source.Examination;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
-import io.mongowatch.source.Rotation;
-import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.Servers;
 import io.mongowatch.source.SourceSpec;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -28,7 +33,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Reads {@code $collStats}: for busy collections each round, and for the rest in turn, on a fixed allowance. */
@@ -41,7 +45,7 @@ public final class StatsPoll implements Poll {
             .needs(Grant.Resource.DATABASES, "collStats")
             .uses(Grant.Resource.DATABASES, "listIndexes")
             .uses(Grant.Resource.BUCKETS, "collStats")
-            .polled(ofSeconds(5), StatsPoll::new);
+            .polled(ofSeconds(5));
 
     private static final double BUSY_SHARE_OF_BUDGET = 0.4;
     private static final double IDLE_SHARE_OF_BUDGET = 0.025;
@@ -51,74 +55,86 @@ public final class StatsPoll implements Poll {
     /** The poll itself counts as up to three reads on each shard. */
     private static final double OWN_READS = 10;
 
-    private final SourceContext context;
+    private final EngineLink engine;
+    private final Servers servers;
+    private final CollectionReads reads;
+    private final CollectionActivity activity;
+    private final Examination examination;
 
-    private final Rotation rotation;
+    private final Rotation<Void> rotation;
     private double allowance = IDLE_BURST;
     private long allowanceMillis;
 
-    StatsPoll(SourceContext context) {
-        this.context = context;
-        this.rotation = new Rotation(context, SPEC, List.of(CollectionStats.class, WriteConflicts.class));
-        this.allowanceMillis = context.now();
+    public StatsPoll(
+            EngineLink engine,
+            Servers servers,
+            CollectionReads reads,
+            CollectionActivity activity,
+            Examination examination) {
+        this.engine = engine;
+        this.servers = servers;
+        this.reads = reads;
+        this.activity = activity;
+        this.examination = examination;
+        rotation = new Rotation<>(engine, SPEC::reason, List.of(CollectionStats.class, WriteConflicts.class));
+        allowanceMillis = engine.now();
     }
 
     @Override
     public Future<String> read() {
-        Set<Namespace> all = context.inventory.collections().keySet();
+        Set<Namespace> all = engine.inventory().collections().keySet();
         rotation.retain(all);
         AtomicInteger failed = new AtomicInteger();
-        Set<Namespace> failing = rotation.passing().collect(Collectors.toSet());
-        return SourceContext.inTurn(
-                        hurried(all).orElseGet(() -> choose(all)),
-                        namespace -> rotation.note(namespace, readOne(namespace))
-                                .compose(error ->
-                                        error.isPresent() && endsRound(error.get(), failing.contains(namespace), failed)
-                                                ? Future.failedFuture(error.get())
-                                                : Future.succeededFuture()))
-                .compose(done -> {
-                    context.emit(new Coverage(
-                            "collection_stats",
-                            (int) context.inventory
-                                    .all(CollectionStats.class)
-                                    .filter(stats -> all.contains(stats.namespace()))
-                                    .count(),
-                            all.size()));
-                    return rotation.verdict();
-                });
+        List<Namespace> due = hurried(all).orElseGet(() -> choose(all));
+        return Steps.inTurn(due, namespace -> visit(namespace, failed)).compose(done -> {
+            long known = engine.inventory()
+                    .all(CollectionStats.class)
+                    .filter(stats -> all.contains(stats.namespace()))
+                    .count();
+            engine.emit(new Coverage("collection_stats", (int) known, all.size()));
+            return rotation.verdict();
+        });
     }
 
     /** Until the collections have been listed, there is at least one to come. */
     @Override
     public Optional<Backlog> backlog() {
-        return Optional.of(context.inventory
+        return Optional.of(engine.inventory()
                 .last(Catalog.class, Subject.CLUSTER)
                 .map(catalog -> Backlog.of(catalog.collections().keySet(), rotation::isSettled))
                 .orElse(new Backlog(0, Backlog.QUERY)));
     }
 
-    /** A sick shard would make each of the rest wait for its own time limit. A collection that fails every time is no sign of one. */
-    private static boolean endsRound(ServerError error, boolean failedBefore, AtomicInteger failed) {
-        return error.code() == ServerError.UNREACHABLE
-                || (!error.isRefusal() && !failedBefore && failed.incrementAndGet() >= 2);
+    /**
+     * Reads one collection, and ends the round if a shard seems sick, since each of the rest would wait for its own
+     * time limit. The signs are no connection, or new failures of two collections.
+     */
+    private Future<Void> visit(Namespace namespace, AtomicInteger newFailures) {
+        boolean failedBefore =
+                rotation.error(namespace).filter(error -> !error.isRefusal()).isPresent();
+        return rotation.note(namespace, readOne(namespace))
+                .compose(ended -> ended.filter(error -> error.code() == ServerError.UNREACHABLE
+                                || (!error.isRefusal() && !failedBefore && newFailures.incrementAndGet() >= 2))
+                        .map(Future::<Void>failedFuture)
+                        .orElse(Future.succeededFuture()));
     }
 
     /** A check first goes through all that it has not read. */
     private Optional<List<Namespace>> hurried(Set<Namespace> all) {
-        return !context.examination.isHasty()
+        return !examination.isHasty()
                 ? Optional.empty()
                 : Optional.of(all.stream()
                                 .filter(namespace -> !rotation.isSettled(namespace))
                                 .sorted(Comparator.comparingLong(rotation::triedMillis))
-                                .limit((long) Math.ceil(context.tuning().queriesPerSecond() / 2))
+                                .limit((long) Math.ceil(engine.tuning().queriesPerSecond() / 2))
                                 .toList())
                         .filter(unread -> !unread.isEmpty());
     }
 
     private List<Namespace> choose(Set<Namespace> all) {
-        long now = context.now();
-        double budget = context.tuning().queriesPerSecond();
-        Set<Namespace> busy = context.activity.recentlyUsed();
+        long now = engine.now();
+        double budget = engine.tuning().queriesPerSecond();
+        Set<Namespace> busy = activity.recentlyUsed();
         allowance = Math.min(IDLE_BURST, allowance + (now - allowanceMillis) / 1000.0 * budget * IDLE_SHARE_OF_BUDGET);
         allowanceMillis = now;
         Map<Namespace, Double> needs = new HashMap<>();
@@ -138,7 +154,7 @@ public final class StatsPoll implements Poll {
         long room = (long) Math.min(allowance, budget / 2);
         List<Namespace> idle = Stream.concat(
                         waiting.stream()
-                                .filter(namespace -> rotation.triedMillis(namespace) == 0)
+                                .filter(namespace -> !rotation.wasTried(namespace))
                                 .limit((room + 1) / 2),
                         waiting.stream())
                 .distinct()
@@ -146,7 +162,7 @@ public final class StatsPoll implements Poll {
                 .toList();
         allowance -= idle.size();
         due.addAll(idle);
-        due.addAll(rotation.passing()
+        due.addAll(rotation.toRetry().stream()
                 .filter(namespace -> !due.contains(namespace))
                 .limit(2)
                 .toList());
@@ -155,28 +171,28 @@ public final class StatsPoll implements Poll {
 
     /** Reads on sharded collections and writes to time series show nowhere else, so those come round more often. */
     private double need(Namespace namespace, long now) {
-        boolean unseen = context.inventory.sharded().containsKey(namespace)
-                || context.inventory.collections().get(namespace) == Catalog.Type.TIMESERIES;
+        boolean unseen = engine.inventory().sharded().containsKey(namespace)
+                || engine.inventory().collections().get(namespace) == Catalog.Type.TIMESERIES;
         long tried = rotation.triedMillis(namespace);
         return (double) (tried == 0 ? UNREAD_AGE_MILLIS : now - tried) * (unseen ? 20 : 1);
     }
 
     private Future<Void> readOne(Namespace namespace) {
-        return context.broadcast(namespace, StatsParser.command(namespace))
+        return reads.describe(namespace, StatsParser.command(namespace))
                 .map(rows -> {
-                    StatsParser.indexes(context.now(), namespace, rows).ifPresent(context::emit);
+                    StatsParser.indexes(engine.now(), namespace, rows).ifPresent(engine::emit);
                     CollectionStats stats =
-                            StatsParser.parse(context.now(), namespace, context.shardOf(Reply.EMPTY), rows);
+                            StatsParser.parse(engine.now(), namespace, servers.shardOf(Reply.EMPTY), rows);
                     // An encrypted collection has no such counter by design, and an earlier failure must not stay.
-                    context.emit(
+                    engine.emit(
                             stats.isEncrypted()
                                     ? new ReadResumed(WriteConflicts.class, namespace)
-                                    : StatsParser.conflicts(context.now(), namespace, rows));
+                                    : StatsParser.conflicts(engine.now(), namespace, rows));
                     return stats;
                 })
                 .onSuccess(stats -> {
                     if (!stats.shards().isEmpty()
-                            && context.inventory.collections().containsKey(namespace)) {
+                            && engine.inventory().collections().containsKey(namespace)) {
                         publish(stats);
                     }
                 })
@@ -184,8 +200,9 @@ public final class StatsPoll implements Poll {
     }
 
     private void publish(CollectionStats stats) {
-        CollectionStats earlier =
-                context.inventory.last(CollectionStats.class, stats.namespace()).orElse(null);
+        CollectionStats earlier = engine.inventory()
+                .last(CollectionStats.class, stats.namespace())
+                .orElse(null);
         Optional<CollectionWork> done = CollectionWork.between(earlier, stats);
         boolean used = earlier == null
                 ? stats.sum(part -> part.buckets()
@@ -195,11 +212,11 @@ public final class StatsPoll implements Poll {
                 : done.stream()
                                 .flatMap(each -> each.shards().values().stream())
                                 .anyMatch(work -> work.writes() > 0 || work.reads() > OWN_READS)
-                        || stats.sum(CollectionStats.Part::sizeBytes) != earlier.sum(CollectionStats.Part::sizeBytes);
+                        || stats.dataBytes() != earlier.dataBytes();
         if (used) {
-            context.activity.used(stats.namespace());
+            activity.used(stats.namespace());
         }
-        context.emit(stats);
-        done.ifPresent(context::emit);
+        engine.emit(stats);
+        done.ifPresent(engine::emit);
     }
 }

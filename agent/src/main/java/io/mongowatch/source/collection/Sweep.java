@@ -2,12 +2,13 @@ package io.mongowatch.source.collection;
 
 import static io.mongowatch.model.Unit.MIB;
 import static java.time.Duration.ofSeconds;
-import static java.util.Objects.requireNonNullElse;
 
 import io.mongowatch.model.Answer;
+import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.Coverage;
 import io.mongowatch.model.Key;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Point;
 import io.mongowatch.model.ReadResumed;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.model.collection.ChangingField;
@@ -15,12 +16,15 @@ import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.SizeLimits;
 import io.mongowatch.model.collection.SweepPass;
+import io.mongowatch.parse.collection.SweepPage;
 import io.mongowatch.schedule.BackgroundBudget;
 import io.mongowatch.source.Backlog;
+import io.mongowatch.source.CollectionActivity;
+import io.mongowatch.source.CollectionReads;
+import io.mongowatch.source.EngineLink;
+import io.mongowatch.source.Examination;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
-import io.mongowatch.source.Rotation;
-import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.SourceSpec;
 import io.vertx.core.Future;
 import java.util.Comparator;
@@ -28,7 +32,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -41,98 +44,106 @@ public final class Sweep implements Poll {
             .offers(SweepPass.class)
             .offers(Extremes.class)
             .offers(Answer.DocumentSize.class)
-            .answers(ChangingField.Find.class, ChangingField.class, ChangingFieldSearch::answer)
+            .answers(ChangingField.Find.class, ChangingField.class)
             .needs(Grant.Resource.DATABASES, "find")
-            .polled(ofSeconds(2), Sweep::new);
+            .polled(ofSeconds(2));
 
     private static final double PAGE_BYTES = 16 * MIB;
     private static final double COLD_PAGE_BYTES = 4 * MIB;
     private static final double DOCUMENTS_PER_PAGE_AND_QUERY = 60;
     private static final int MAX_PAGE = 10_000;
-    private static final double OUTRUN = 1.5;
     private static final long REST_MILLIS = 6 * 3_600_000;
 
-    private final SourceContext context;
-    private final Map<Namespace, Pass> finished = new HashMap<>();
-    private final Map<Namespace, Double> unreported = new HashMap<>();
+    /** An audit stops waiting for a pass once it has read this many times the documents that there were at first. */
+    private static final double OUTRUN = 1.5;
 
-    /**
-     * What a document of each collection has lately pulled from disk, which is a whole page where ids are out of
-     * storage order.
-     */
-    private final Map<Namespace, Double> coldBytesPerDocument = new HashMap<>();
+    /** A page that measures arrays, as in an audit, takes about this many times as long. */
+    private static final double ARRAY_COST = 4;
 
-    /** What each pass that is under way has found, if this run saw it begin. */
-    private final Map<Namespace, Extremes> passing = new HashMap<>();
+    private final EngineLink engine;
+    private final CollectionReads reads;
+    private final Examination examination;
 
-    /**
-     * How many documents each collection held when it was first swept. An audit does not wait for a sweep that inserts
-     * outrun.
-     */
-    private final Map<Namespace, Double> firstCounts = new HashMap<>();
+    /** Where the next page of each collection begins. These outlast a restart. */
+    private final Map<Namespace, Key> bookmarks;
 
-    private final Rotation rotation;
-    private Tuning sweptUnder;
-    /** The collection whose page is being read, unless it has been dropped meanwhile. */
-    private @Nullable Namespace reading;
+    private final Map<Namespace, Walk> walks = new HashMap<>();
+    private final Rotation<Void> rotation;
+    private List<Tuning.Rule> sweptUnder;
 
-    private record Pass(long atMillis, double sizeBytes) {}
+    /** What this run of the agent has learned from its pages of one collection. */
+    private static final class Walk {
+        final double firstDocuments;
 
-    Sweep(SourceContext context) {
-        this.context = context;
-        rotation = new Rotation(context, SPEC, List.of(SweepPass.class));
-        sweptUnder = context.tuning();
-        context.activity.onDrop(this::forget);
+        /** What a document has lately pulled from disk. That is a whole page where ids are out of storage order. */
+        double coldBytesPerDocument = CollectionStats.PAGE_BYTES;
+
+        /** What the present pass has found, if this run saw it begin. */
+        @Nullable
+        Extremes found;
+
+        double unreportedBytes;
+
+        /** When the last pass ended, and the collection's size then. */
+        @Nullable
+        Point finished;
+
+        Walk(CollectionStats stats) {
+            firstDocuments = stats.documents();
+        }
     }
 
-    private void forget(Namespace namespace) {
-        context.bookmarks.sweeps().remove(namespace);
-        finished.remove(namespace);
-        passing.remove(namespace);
-        unreported.remove(namespace);
-        firstCounts.remove(namespace);
-        coldBytesPerDocument.remove(namespace);
-        reading = namespace.equals(reading) ? null : reading;
+    public Sweep(
+            EngineLink engine,
+            CollectionReads reads,
+            CollectionActivity activity,
+            Bookmarks bookmarks,
+            Examination examination) {
+        this.engine = engine;
+        this.reads = reads;
+        this.examination = examination;
+        this.bookmarks = bookmarks.sweeps();
+        rotation = new Rotation<>(engine, SPEC::reason, List.of(SweepPass.class));
+        sweptUnder = engine.tuning().rulesOf(SizeLimits.LARGE_KIND);
+        activity.onDrop(namespace -> {
+            this.bookmarks.remove(namespace);
+            walks.remove(namespace);
+        });
     }
 
     @Override
     public Future<String> read() {
-        Map<Namespace, Key> bookmarks = context.bookmarks.sweeps();
         // A detector that is turned on, or given a lower size, has not heard of the documents behind the sweep.
-        if (!sweptUnder.rulesOf(SizeLimits.LARGE_KIND).equals(context.tuning().rulesOf(SizeLimits.LARGE_KIND))) {
-            finished.clear();
+        List<Tuning.Rule> rules = engine.tuning().rulesOf(SizeLimits.LARGE_KIND);
+        if (!rules.equals(sweptUnder)) {
+            sweptUnder = rules;
+            walks.clear();
             bookmarks.clear();
         }
-        sweptUnder = context.tuning();
-        if (!context.inventory.collections().isEmpty()) {
-            bookmarks.keySet().retainAll(context.inventory.collections().keySet());
+        if (!engine.inventory().collections().isEmpty()) {
+            bookmarks.keySet().retainAll(engine.inventory().collections().keySet());
         }
         List<CollectionStats> wanted = wanted();
-        List<CollectionStats> readable = rotation.retainReadable(wanted);
-        Set<Namespace> names = readable.stream().map(CollectionStats::namespace).collect(Collectors.toSet());
-        finished.keySet().retainAll(names);
-        unreported.keySet().retainAll(names);
-        passing.keySet().retainAll(names);
-        firstCounts.keySet().retainAll(names);
-        coldBytesPerDocument.keySet().retainAll(names);
-        context.emit(new Coverage("sweep", finished.size(), wanted.size()));
+        List<CollectionStats> readable = rotation.retainReadable(wanted, reads);
+        walks.keySet()
+                .retainAll(readable.stream().map(CollectionStats::namespace).collect(Collectors.toSet()));
+        long swept =
+                walks.values().stream().filter(walk -> walk.finished != null).count();
+        engine.emit(new Coverage("sweep", (int) swept, wanted.size()));
         // Among collections that have waited equally, large averages are the likeliest to hide a large document.
-        return readable.stream()
-                .filter(stats -> isDue(stats)
-                        && context.background.allows(BackgroundBudget.Reader.SWEEP, context.isCachedForBulk(stats)))
+        Optional<CollectionStats> next = readable.stream()
+                .filter(stats -> isDue(stats) && reads.affords(BackgroundBudget.Reader.SWEEP, stats))
                 .min(Comparator.comparing((CollectionStats each) -> rotation.triedMillis(each.namespace()))
-                        .thenComparing(each -> -each.averageDocumentBytes()))
-                .map(due -> rotation.note(due.namespace(), readPage(due)))
-                .orElse(Future.succeededFuture())
-                .compose(done -> rotation.verdict());
+                        .thenComparing(each -> -each.averageDocumentBytes()));
+        return rotation.visit(next.stream(), this::readPage).compose(done -> rotation.verdict());
     }
 
     private List<CollectionStats> wanted() {
-        return context.inventory
+        return engine.inventory()
                 .all(CollectionStats.class)
                 .filter(stats -> mayHideLarge(stats)
-                        || (context.examination.isAudit()
-                                && !Survey.readsWhole(stats)
+                        || (examination.isAudit()
+                                && !CheapSample.isSmall(stats)
                                 && !stats.isTimeSeries()
                                 && !stats.isGridFsChunks()))
                 .toList();
@@ -140,99 +151,91 @@ public final class Sweep implements Poll {
 
     private boolean mayHideLarge(CollectionStats stats) {
         return SweepPass.isMadeOf(
-                stats, SizeLimits.of(context.tuning(), stats.namespace()).largeBytes());
+                stats, SizeLimits.of(engine.tuning(), stats.namespace()).largeBytes());
     }
 
     @Override
     public Optional<Backlog> backlog() {
-        return Optional.of(Backlog.of(wanted(), stats -> stats.documents(), this::doneShare));
+        return Optional.of(Backlog.of(wanted(), CollectionStats::documents, this::doneShare));
     }
 
     private double doneShare(CollectionStats stats) {
-        if (finished.containsKey(stats.namespace()) || rotation.isGivenUp(stats.namespace())) {
-            return 1;
-        }
-        Extremes sofar = passing.get(stats.namespace());
-        double share = sofar == null ? 0 : sofar.examined() / (1 + firstCounts.getOrDefault(stats.namespace(), 0.0));
-        return share > OUTRUN ? 1 : Math.min(0.99, share);
+        Walk walk = walks.getOrDefault(stats.namespace(), new Walk(stats));
+        double share = walk.found == null ? 0 : walk.found.examined() / (1 + walk.firstDocuments);
+        return walk.finished != null || share > OUTRUN || rotation.isGivenUp(stats.namespace())
+                ? 1
+                : Math.min(0.99, share);
     }
 
     private boolean isDue(CollectionStats stats) {
-        Pass last = finished.get(stats.namespace());
-        return last == null
-                || context.now() - last.atMillis() > REST_MILLIS
-                || stats.sum(CollectionStats.Part::sizeBytes) > 2 * last.sizeBytes();
+        Walk walk = walks.get(stats.namespace());
+        Point last = walk == null ? null : walk.finished;
+        return last == null || engine.now() - last.atMillis() > REST_MILLIS || stats.dataBytes() > 2 * last.value();
     }
 
-    private Future<?> readPage(CollectionStats stats) {
+    private Future<Void> readPage(CollectionStats stats) {
         Namespace namespace = stats.namespace();
-        firstCounts.putIfAbsent(namespace, stats.documents());
-        reading = namespace;
+        Walk walk = walks.computeIfAbsent(namespace, unused -> new Walk(stats));
         SweepPage page = new SweepPage(
-                namespace, context.inventory.sharded().get(namespace), pageSize(stats), context.examination.isAudit());
-        return context.readInBulk(
-                        BackgroundBudget.Reader.SWEEP,
-                        namespace,
-                        page.command(context.bookmarks.sweeps().get(namespace)),
-                        page::take,
-                        () -> page.storedBytes(stats))
+                namespace, engine.inventory().sharded().get(namespace), pageSize(stats, walk), examination.isAudit());
+        return reads.admit(BackgroundBudget.Reader.SWEEP, namespace)
+                .compose(read ->
+                        read.each(page.command(bookmarks.get(namespace)), page::take, () -> page.storedBytes(stats)))
                 .onSuccess(done -> {
-                    if (!namespace.equals(reading)) {
-                        return;
+                    // The collection may have been dropped meanwhile.
+                    if (walk.equals(walks.get(namespace))) {
+                        report(page, stats, walk);
+                        moveOn(page, stats, walk);
                     }
-                    if (context.inventory.failure(SweepPass.class, namespace).isPresent()) {
-                        context.emit(new ReadResumed(SweepPass.class, namespace));
-                    }
-                    if (mayHideLarge(stats)) {
-                        page.largest(context.now()).forEach(context::emit);
-                    }
-                    noteExtremes(namespace, page);
-                    coldBytesPerDocument.put(namespace, page.storedBytes(stats) / Math.max(1, page.rows()));
-                    unreported.merge(namespace, page.unreportedBytes(), Math::max);
-                    page.nextAfter()
-                            .ifPresentOrElse(
-                                    key -> context.bookmarks.sweeps().put(namespace, key), () -> finish(stats));
                 });
     }
 
-    /** Call it before the bookmark moves. */
-    private void noteExtremes(Namespace namespace, SweepPage page) {
-        Extremes found = page.extremes(context.now());
-        Extremes before = context.bookmarks.sweeps().containsKey(namespace)
-                ? passing.remove(namespace)
-                : new Extremes(0, namespace, Extremes.Reach.PART, 0, List.of(), Optional.empty());
-        if (before == null) {
-            context.emit(found);
+    private void report(SweepPage page, CollectionStats stats, Walk walk) {
+        Namespace namespace = stats.namespace();
+        if (engine.inventory().failure(SweepPass.class, namespace).isPresent()) {
+            engine.emit(new ReadResumed(SweepPass.class, namespace));
+        }
+        if (mayHideLarge(stats)) {
+            page.largest(engine.now()).forEach(engine::emit);
+        }
+        if (!bookmarks.containsKey(namespace)) {
+            walk.found = new Extremes(0, namespace, Extremes.Reach.PART, 0, List.of(), Optional.empty());
+        }
+        Extremes found = page.extremes(engine.now());
+        if (walk.found != null) {
+            boolean whole = page.nextAfter().isEmpty() && !page.isCutShort();
+            found = walk.found.and(found, whole ? Extremes.Reach.ALL : Extremes.Reach.PART);
+            walk.found = found;
+        }
+        engine.emit(found);
+    }
+
+    private void moveOn(SweepPage page, CollectionStats stats, Walk walk) {
+        Namespace namespace = stats.namespace();
+        walk.coldBytesPerDocument = page.storedBytes(stats) / Math.max(1, page.rows());
+        walk.unreportedBytes = Math.max(walk.unreportedBytes, page.unreportedBytes());
+        Optional<Key> next = page.nextAfter();
+        if (next.isPresent()) {
+            bookmarks.put(namespace, next.get());
             return;
         }
-        boolean more = page.nextAfter().isPresent();
-        Extremes together = before.and(found, more || page.isCutShort() ? Extremes.Reach.PART : Extremes.Reach.ALL);
-        if (more) {
-            passing.put(namespace, together);
-        }
-        context.emit(together);
+        bookmarks.remove(namespace);
+        engine.emit(new SweepPass(namespace, walk.unreportedBytes));
+        walk.finished = new Point(engine.now(), stats.dataBytes());
+        walk.found = null;
+        walk.unreportedBytes = 0;
     }
 
-    private int pageSize(CollectionStats stats) {
-        double affordable = Math.min(MAX_PAGE, context.tuning().queriesPerSecond() * DOCUMENTS_PER_PAGE_AND_QUERY);
+    /** As many documents as fit in a page's bytes and in the budget of queries. */
+    private int pageSize(CollectionStats stats, Walk walk) {
+        boolean cached = reads.isCachedForBulk(stats);
         double average = stats.averageDocumentBytes();
-        double fitting = context.isCachedForBulk(stats)
-                ? PAGE_BYTES / average
-                : COLD_PAGE_BYTES
-                        / Math.max(
-                                average,
-                                coldBytesPerDocument.getOrDefault(stats.namespace(), CollectionStats.PAGE_BYTES));
-        // An audit's pages take longer, and one that ran out of time would do so again.
-        double eased =
-                context.examination.isAudit() ? Math.pow(4, -Math.min(4, 1 + rotation.failures(stats.namespace()))) : 1;
-        return (int) Math.max(
-                2, Math.min(affordable, fitting * (context.isCachedForBulk(stats) ? eased : Math.min(1, 4 * eased))));
-    }
-
-    private void finish(CollectionStats stats) {
-        Namespace namespace = stats.namespace();
-        context.bookmarks.sweeps().remove(namespace);
-        finished.put(namespace, new Pass(context.now(), stats.sum(CollectionStats.Part::sizeBytes)));
-        context.emit(new SweepPass(namespace, requireNonNullElse(unreported.remove(namespace), 0.0)));
+        double fitting = cached ? PAGE_BYTES / average : COLD_PAGE_BYTES / Math.max(average, walk.coldBytesPerDocument);
+        if (examination.isAudit()) {
+            // A cold page is small enough already. Each failure shrinks the next page, which would time out too.
+            fitting /= Math.pow(ARRAY_COST, (cached ? 1 : 0) + Math.min(3, rotation.failures(stats.namespace())));
+        }
+        double affordable = Math.min(MAX_PAGE, engine.tuning().queriesPerSecond() * DOCUMENTS_PER_PAGE_AND_QUERY);
+        return (int) Math.max(2, Math.min(affordable, fitting));
     }
 }

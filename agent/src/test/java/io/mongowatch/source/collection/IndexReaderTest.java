@@ -10,7 +10,7 @@ import io.mongowatch.model.collection.Index;
 import io.mongowatch.model.collection.IndexUse;
 import io.mongowatch.model.member.Roster;
 import io.mongowatch.source.FakeCluster;
-import io.mongowatch.source.member.ReplicaSet;
+import io.mongowatch.source.operation.Hints;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class IndexReaderTest {
     private final FakeCluster cluster = new FakeCluster();
-    private final IndexReader reader = new IndexReader(cluster.context);
+    private final IndexReader reader = new IndexReader(cluster.engine, cluster.servers, cluster.reads, new Hints());
 
     private static String row(String shard, String host, String name, String spec, int uses, int countedSeconds) {
         return "{shard: '%s', host: '%s', uses: %d, countedMillis: %d, spec: {name: '%s', %s}}"
@@ -29,9 +29,7 @@ class IndexReaderTest {
     }
 
     private void members(String shard, String... hosts) {
-        ReplicaSet set = new ReplicaSet(cluster.context, shard);
-        set.seed(List.of(hosts));
-        cluster.context.replicaSets.put(shard, set);
+        cluster.shard(shard, hosts);
         cluster.known(new Roster(
                 new ShardId(shard),
                 Stream.of(hosts).map(host -> new MemberId(shard, host)).collect(Collectors.toSet()),

@@ -28,7 +28,8 @@ class StatsPollTest {
             "latencyStats: {reads: {ops: 0, latency: 0}, writes: {ops: 0}, commands: {latency: 0}}";
 
     private final FakeCluster cluster = new FakeCluster().sharded("a");
-    private final StatsPoll poll = new StatsPoll(cluster.context);
+    private final StatsPoll poll =
+            new StatsPoll(cluster.engine, cluster.servers, cluster.reads, cluster.activity, cluster.examination);
 
     private void collections(int count) {
         cluster.known(Facts.catalog(IntStream.range(0, count)
@@ -47,7 +48,7 @@ class StatsPollTest {
         collections(300);
         cluster.tuning = Tuning.DEFAULT.with(new Allowance(8, 1, 1));
         IntStream.range(0, 400).forEach(i -> round());
-        assertThat(cluster.context.inventory.all(CollectionStats.class)).hasSize(300);
+        assertThat(cluster.engine.inventory().all(CollectionStats.class)).hasSize(300);
     }
 
     private CollectionStats read(String collection, String row) {
@@ -55,7 +56,7 @@ class StatsPollTest {
         cluster.known(Facts.catalog(namespace));
         cluster.router.on("$collStats").rows(row);
         assertThat(round()).isTrue();
-        return cluster.context.inventory.last(CollectionStats.class, namespace).orElseThrow();
+        return cluster.engine.inventory().last(CollectionStats.class, namespace).orElseThrow();
     }
 
     @ParameterizedTest
@@ -65,7 +66,7 @@ class StatsPollTest {
         CollectionStats stats = read(name, "{shard: 'a', size: 5000, count: 10, indexes: ['_id_']}");
         assertThat(stats.isEncrypted()).isTrue();
         assertThat(stats.averageDocumentBytes()).isEqualTo(500);
-        assertThat(cluster.context.inventory.failing(WriteConflicts.class)).isEmpty();
+        assertThat(cluster.engine.inventory().failing(WriteConflicts.class)).isEmpty();
         assertThat(cluster.observed(CollectionWork.class)).isEmpty();
     }
 
@@ -95,7 +96,8 @@ class StatsPollTest {
         CollectionStats stats = read("readings", """
                 {shard: 'a', size: 1e8, stored: 9, buckets: 9, measurements: 20, %s,
                  series: {bucketsNs: 'shop.readings', numBucketsClosedDueToSize: 0, numBucketsOpenedDueToMetadata: 2,
-                   numBucketsClosedDueToTimeBackward: 3, numBucketsArchivedDueToTimeBackward: 4}}""".formatted(LATENCY));
+                   numBucketsClosedDueToTimeBackward: 3, numBucketsArchivedDueToTimeBackward: 4}}
+                """.formatted(LATENCY));
         assertThat(stats.shards().get("a").buckets().orElseThrow().reasons())
                 .isEqualTo(Map.of(NewBucket.CARDINALITY, 2.0, NewBucket.TIME_BACKWARD, 7.0));
         assertThat(SweepPass.isMadeOf(stats, 8e6)).isFalse();
@@ -108,7 +110,7 @@ class StatsPollTest {
                 .forEach(name -> cluster.router.on("$collStats", name).fail(50));
         IntStream.range(0, 3).forEach(i -> round());
         assertThat(round()).isTrue();
-        assertThat(cluster.context.inventory.all(CollectionStats.class)).hasSize(8);
+        assertThat(cluster.engine.inventory().all(CollectionStats.class)).hasSize(8);
         assertThat(cluster.observed(ReadFailure.class))
                 .filteredOn(failure -> failure.kind() == CollectionStats.class)
                 .extracting(failure -> failure.subject().label())

@@ -15,6 +15,7 @@ import io.mongowatch.model.collection.Work;
 import io.mongowatch.model.member.Roster;
 import io.mongowatch.source.Backlog;
 import io.mongowatch.source.FakeCluster;
+import io.mongowatch.source.operation.Hints;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +30,14 @@ import org.junit.jupiter.params.provider.CsvSource;
 class SurveyTest {
     private final FakeCluster cluster =
             new FakeCluster().replicaSet("rs", "p:1").known(Facts.catalog(Facts.ORDERS));
-    private final Survey survey = new Survey(cluster.context);
+    private final Hints hints = new Hints();
+    private final IndexReader indexes = new IndexReader(cluster.engine, cluster.servers, cluster.reads, hints);
+    private final Survey survey = new Survey(
+            cluster.engine,
+            cluster.reads,
+            cluster.activity,
+            cluster.examination,
+            new IndexVisits(cluster.engine, indexes, hints, cluster.examination));
 
     private void holds(double sizeBytes, double documents) {
         cluster.known(new CollectionStats(
@@ -41,8 +49,8 @@ class SurveyTest {
         cluster.router.on("$indexStats").rows("{spec: {name: 'a_1', key: {a: 1}}, uses: 0, countedMillis: 9e8}");
         cluster.router
                 .on("$maxN")
-                .rows(
-                        "{examined: 9, array: {n: 40, path: 'a.b'}, largest: [{size: 70, id: 1}, {size: 70, id: 1}, {size: 50}]}");
+                .rows("{examined: 9, array: {n: 40, path: 'a.b'},"
+                        + " largest: [{size: 70, id: 1}, {size: 70, id: 1}, {size: 50}]}");
     }
 
     @ParameterizedTest
@@ -77,7 +85,7 @@ class SurveyTest {
             assertThat(cluster.finish(survey.read()).succeeded()).isTrue();
         }
         assertThat(survey.backlog()).hasValue(new Backlog(Backlog.QUERY, Backlog.QUERY));
-        assertThat(cluster.context.inventory.failure(Extremes.class, Facts.ORDERS))
+        assertThat(cluster.engine.inventory().failure(Extremes.class, Facts.ORDERS))
                 .isPresent();
     }
 

@@ -48,7 +48,11 @@ class SweepTest {
                             new CollectionStats.Part(
                                     "a:1", 30.0 * MIB, 3, 0, Facts.NO_WORK, Optional.empty(), 30.0 * MIB))));
 
-    private final Sweep sweep = new Sweep(cluster.context);
+    private Sweep sweep = sweep(Examination.Effort.WATCH);
+
+    private Sweep sweep(Examination.Effort effort) {
+        return new Sweep(cluster.engine, cluster.reads, cluster.activity, cluster.bookmarks, new Examination(effort));
+    }
 
     private void page(String... rows) {
         cluster.router.on("\"find\"").rows(rows);
@@ -109,7 +113,7 @@ class SweepTest {
         cluster.router.on("\"find\"").fail(189);
         cluster.finish(sweep.read());
         page("{id: 1}", "{id: 2}");
-        assertThat(cluster.context.inventory.failure(SweepPass.class, ORDERS)).isEmpty();
+        assertThat(cluster.engine.inventory().failure(SweepPass.class, ORDERS)).isEmpty();
         assertThat(cluster.observed(SweepPass.class)).isEmpty();
     }
 
@@ -117,11 +121,11 @@ class SweepTest {
     void aCollectionThatTakesADroppedOnesNameIsSweptFromItsStart() {
         page("{id: 1}", "{id: 2}");
         Future<String> underWay = sweep.read();
-        cluster.context.activity.dropped(ORDERS);
+        cluster.activity.dropped(ORDERS);
         cluster.finish(underWay);
-        assertThat(cluster.context.bookmarks.sweeps()).isEmpty();
+        assertThat(cluster.bookmarks.sweeps()).isEmpty();
         page("{id: 1}");
-        cluster.context.activity.dropped(ORDERS);
+        cluster.activity.dropped(ORDERS);
         page("{id: 1}");
         assertThat(cluster.observed(SweepPass.class)).hasSize(2);
     }
@@ -171,7 +175,7 @@ class SweepTest {
 
     @Test
     void anAuditPaysOnceForWhatFitsInTheCacheAndDoesNotWaitForASweepThatInsertsOutrun() {
-        cluster.context.examination = new Examination(Examination.Effort.AUDIT);
+        sweep = sweep(Examination.Effort.AUDIT);
         holds(3e6, 30_000);
         answerWithoutEnd();
         for (int pages = 0; pages < 20; pages++) {

@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Test;
 
 class WriteTargetsTest {
     private final FakeCluster cluster = new FakeCluster().sharded("a");
+    private final WriteTargets targets = new WriteTargets(cluster.engine, cluster.reads, cluster.activity);
 
     private void caught(String field, Plan plan, String filter) {
         Shape update = new Shape(
@@ -25,7 +26,7 @@ class WriteTargetsTest {
                 List.of(),
                 true,
                 List.of());
-        cluster.context.targets.consider(update, plan, 0.05, BsonDocument.parse(filter));
+        targets.consider(update, plan, 0.05, BsonDocument.parse(filter));
         cluster.time.advance(ofSeconds(5));
     }
 

@@ -1,4 +1,4 @@
-package io.mongowatch.source.collection;
+package io.mongowatch.parse.collection;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

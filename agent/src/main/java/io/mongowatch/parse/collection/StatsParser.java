@@ -1,4 +1,4 @@
-package io.mongowatch.source.collection;
+package io.mongowatch.parse.collection;
 
 import static io.mongowatch.mongo.Commands.doc;
 
@@ -50,7 +50,7 @@ public final class StatsParser {
 
     private StatsParser() {}
 
-    static BsonDocument command(Namespace namespace) {
+    public static BsonDocument command(Namespace namespace) {
         return Commands.aggregate(
                 namespace.collection(),
                 doc("$collStats", doc("latencyStats", doc(), "storageStats", doc(), "queryExecStats", doc())),
@@ -80,7 +80,7 @@ public final class StatsParser {
     }
 
     /** Empty unless every shard lists its indexes. */
-    static Optional<IndexNames> indexes(long now, Namespace namespace, List<Reply> rows) {
+    public static Optional<IndexNames> indexes(long now, Namespace namespace, List<Reply> rows) {
         return Optional.of(new IndexNames(
                         now,
                         namespace,
@@ -93,7 +93,7 @@ public final class StatsParser {
                         && rows.stream().noneMatch(row -> row.texts("indexes").isEmpty()));
     }
 
-    static Observation conflicts(long now, Namespace namespace, List<Reply> rows) {
+    public static Observation conflicts(long now, Namespace namespace, List<Reply> rows) {
         return rows.stream().allMatch(row -> row.has("conflicts") || row.number("size") == 0)
                 ? new WriteConflicts(
                         now,

@@ -1,4 +1,4 @@
-package io.mongowatch.source.collection;
+package io.mongowatch.parse.collection;
 
 import static io.mongowatch.mongo.Commands.doc;
 import static java.util.stream.Collectors.joining;
@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 import org.bson.BsonDocument;
 
 /** The commands that describe a collection's indexes, and the meaning of their rows. */
-final class IndexStats {
+public final class IndexParser {
     /** A partial index's filter holds values, so only a hash of it leaves the server. */
     private static final BsonDocument FIELDS = BsonDocument.parse("""
             {$project: {shard: 1, host: 1, building: 1, uses: "$accesses.ops",
@@ -34,18 +34,17 @@ final class IndexStats {
 
     private static final BsonDocument MULTIKEY = BsonDocument.parse("""
             {$project: {_id: 0, indexes: {$map: {input: "$md.indexes",
-              in: {name: {$substrCP: ["$$this.spec.name", 0, %d]}, multikey: "$$this.multikey"}}}}}""".formatted(Index.MAX_NAME));
+              in: {name: {$substrCP: ["$$this.spec.name", 0, %d]}, multikey: "$$this.multikey"}}}}}
+            """.formatted(Index.MAX_NAME));
 
     private static final int MAX_NAMED = 3;
 
-    private IndexStats() {}
+    private IndexParser() {}
 
     /** One member's rows, one for each of its indexes. The shard is empty unless the cluster is sharded. */
-    record Copy(String shard, String host, List<Reply> rows) {
+    public record Copy(String shard, String host, List<Reply> rows) {
         Optional<Reply> row(String name) {
-            return rows.stream()
-                    .filter(row -> row.text("spec", "name").equals(name))
-                    .findFirst();
+            return rows.stream().filter(row -> name(row).equals(name)).findFirst();
         }
     }
 
@@ -53,17 +52,28 @@ final class IndexStats {
     private record Definition(
             List<Index.Field> key, Set<Index.Trait> traits, Collation collation, OptionalDouble expiry, String rest) {}
 
-    static BsonDocument command(Namespace namespace) {
+    public static BsonDocument command(Namespace namespace) {
         return Commands.aggregate(namespace.collection(), doc("$indexStats", doc()), FIELDS);
     }
 
+    public static String name(Reply row) {
+        return row.text("spec", "name");
+    }
+
+    /** Gives the rows of {@code listIndexes} the form of those of {@link #command}, with nothing counted. */
+    public static List<Reply> uncounted(List<Reply> listed) {
+        return listed.stream()
+                .map(spec -> new Reply(doc("spec", spec.bson(), "uses", 0, "countedMillis", 0)))
+                .toList();
+    }
+
     /** Only the catalog says which indexes are multikey. */
-    static BsonDocument catalogCommand(Namespace namespace) {
+    public static BsonDocument catalogCommand(Namespace namespace) {
         return Commands.aggregate(namespace.collection(), doc("$listCatalog", doc()), MULTIKEY);
     }
 
     /** Marks those that are multikey on any shard. It is left as it is unless the catalog speaks of every index. */
-    static IndexUse withMultikey(IndexUse use, List<Reply> catalog) {
+    public static IndexUse withMultikey(IndexUse use, List<Reply> catalog) {
         Map<String, Boolean> multikey = catalog.stream()
                 .flatMap(row -> row.children("indexes").stream())
                 .filter(index -> index.has("multikey"))
@@ -79,10 +89,10 @@ final class IndexStats {
         return new IndexUse(use.atMillis(), use.subject(), marked, use.uncounted(), true);
     }
 
-    static List<Index> parse(Collection<Copy> copies) {
+    public static List<Index> parse(Collection<Copy> copies) {
         return copies.stream()
                 .flatMap(copy -> copy.rows().stream())
-                .map(row -> row.text("spec", "name"))
+                .map(IndexParser::name)
                 .distinct()
                 .sorted()
                 .map(name -> index(name, copies))
@@ -115,7 +125,7 @@ final class IndexStats {
     private static String differences(String name, Definition first, Collection<Copy> copies) {
         Predicate<Copy> lacks = copy -> copy.row(name).isEmpty();
         Predicate<Copy> agrees =
-                copy -> copy.row(name).map(IndexStats::definition).equals(Optional.of(first));
+                copy -> copy.row(name).map(IndexParser::definition).equals(Optional.of(first));
         if (copies.stream().anyMatch(lacks)) {
             return "it is missing on " + places(copies, lacks);
         }

@@ -1,4 +1,4 @@
-package io.mongowatch.source.collection;
+package io.mongowatch.parse.collection;
 
 import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.mongo.Commands.array;
@@ -22,12 +22,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
+import org.bson.BsonInt32;
 import org.bson.BsonInt64;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
-/** One page of the sweep: its query, and what its rows show. The server sends only ids and sizes, and withholds long keys. */
-final class SweepPage {
+/** One page of the sweep: its query, and what its rows show. The server sends sizes, and keys unless too long. */
+public final class SweepPage {
     private static final int MAX_REPORTED = 20;
     /** Half of the smallest cache that a server can have. */
     private static final long FITS_ANY_CACHE_BYTES = 128 * MIB;
@@ -47,7 +48,7 @@ final class SweepPage {
     private record Large(Key key, double sizeBytes) {}
 
     /** Measuring arrays takes the server several times as long. */
-    SweepPage(Namespace namespace, @Nullable ShardedCollection sharded, int limit, boolean measuresArrays) {
+    public SweepPage(Namespace namespace, @Nullable ShardedCollection sharded, int limit, boolean measuresArrays) {
         this.measuresArrays = measuresArrays;
         this.namespace = namespace;
         this.limit = limit;
@@ -56,20 +57,12 @@ final class SweepPage {
                 .toList();
     }
 
-    BsonDocument command(@Nullable Key after) {
+    public BsonDocument command(@Nullable Key after) {
         // A plain $gt stops at the end of the last key's BSON type; $expr crosses types and still seeks.
-        BsonDocument filter = after == null
-                ? doc()
-                : doc(
-                        "$expr",
-                        doc(
-                                "$gt",
-                                array(
-                                        "$_id",
-                                        doc(
-                                                "$literal",
-                                                requireNonNull(
-                                                        BsonKey.document(after).get("_id"))))));
+        BsonDocument filter = Optional.ofNullable(after)
+                .map(key -> doc("$literal", requireNonNull(BsonKey.document(key).get("_id"))))
+                .map(id -> doc("$expr", doc("$gt", array("$_id", id))))
+                .orElseGet(BsonDocument::new);
         BsonDocument command = firstMatching(filter).append("sort", doc("_id", 1));
         command.getDocument("projection")
                 .append("record", doc("$meta", "recordId"))
@@ -80,7 +73,8 @@ final class SweepPage {
         return command;
     }
 
-    BsonDocument firstMatching(BsonDocument filter) {
+    /** A query for the first documents that match, whose rows give the size and key of each large one. */
+    public BsonDocument firstMatching(BsonDocument filter) {
         BsonDocument size = doc("$bsonSize", "$$ROOT");
         BsonDocument large = doc(
                 "$cond",
@@ -88,20 +82,12 @@ final class SweepPage {
                         doc("$gte", array(size, (long) SweepPass.REPORTED_BYTES)),
                         doc("size", size, "key", BsonKey.valuesOf(keyFields)),
                         "$$REMOVE"));
-        return doc(
-                "find",
-                namespace.collection(),
-                "filter",
-                filter,
-                "projection",
-                doc("_id", 0, "id", BsonKey.unlessTooLong("$_id"), "large", large),
-                "limit",
-                limit,
-                "batchSize",
-                Math.min(limit, Gateway.BATCH_SIZE));
+        return doc("find", namespace.collection(), "filter", filter, "limit", limit)
+                .append("projection", doc("_id", 0, "id", BsonKey.unlessTooLong("$_id"), "large", large))
+                .append("batchSize", new BsonInt32(Math.min(limit, Gateway.BATCH_SIZE)));
     }
 
-    void take(Reply row) {
+    public void take(Reply row) {
         rows++;
         noteExtremes(row);
         if (row.value("record") instanceof BsonInt64 record) {
@@ -121,20 +107,14 @@ final class SweepPage {
         if (row.has("size")
                 && (largest.size() < Extremes.MAX_LISTED
                         || row.number("size") > largest.get(largest.size() - 1).sizeBytes())) {
-            largest = Extremes.largestOf(Stream.concat(largest.stream(), Stream.of(sized(row))));
+            largest = Extremes.largestOf(Stream.concat(largest.stream(), Stream.of(ExtremesParser.sized(row))));
         }
         if (row.numberOr(0, "array", "n") > longest.length() || row.isTrue("array", "deeper")) {
             longest = longest.or(ArrayLengths.parse(row.child("array")));
         }
     }
 
-    /** Reads a row that has a document's size and, unless that is too long, its id. */
-    static Extremes.Sized sized(Reply row) {
-        BsonValue id = row.value("id");
-        return new Extremes.Sized(id == null ? null : BsonKey.of(doc("_id", id)), row.number("size"));
-    }
-
-    Extremes extremes(long now) {
+    public Extremes extremes(long now) {
         return new Extremes(
                 now,
                 namespace,
@@ -145,19 +125,19 @@ final class SweepPage {
     }
 
     /** Whether there is more, but the ids are too long to say where it begins. */
-    boolean isCutShort() {
+    public boolean isCutShort() {
         return rows == limit && lastId == null;
     }
 
-    int rows() {
+    public int rows() {
         return rows;
     }
 
     /** An estimate of the storage that its documents lie in. Those whose record ids are close share a page. */
-    double storedBytes(CollectionStats stats) {
+    public double storedBytes(CollectionStats stats) {
         double average = stats.averageDocumentBytes();
         // What fits in the cache is read from disk once, in whatever order its ids lie.
-        if (stats.isCached() || stats.sum(CollectionStats.Part::sizeBytes) <= FITS_ANY_CACHE_BYTES) {
+        if (stats.isCached() || stats.dataBytes() <= FITS_ANY_CACHE_BYTES) {
             return rows * average;
         }
         long perPage = (long) Math.max(1, CollectionStats.PAGE_BYTES / Math.max(1, average));
@@ -165,23 +145,21 @@ final class SweepPage {
         return Math.max(rows * average, pages * Math.min(CollectionStats.PAGE_BYTES, perPage * average));
     }
 
-    List<Answer.DocumentSize> largest(long now) {
+    public List<Answer.DocumentSize> largest(long now) {
         return bySize().limit(MAX_REPORTED)
                 .map(large ->
                         new Answer.DocumentSize(now, new DocumentId(namespace, large.key()), large.sizeBytes(), true))
                 .toList();
     }
 
-    /** The size of the largest document that is not among those. A full page of long ids ends the pass early, and anything may lie beyond. */
-    double unreportedBytes() {
+    /**
+     * The size of the largest document that {@link #largest} leaves out. If the pass is cut short, one of any size may
+     * lie in the rest of the collection.
+     */
+    public double unreportedBytes() {
         return isCutShort()
                 ? DocumentId.LIMIT_BYTES
-                : Math.max(
-                        withheldBytes,
-                        bySize().skip(MAX_REPORTED)
-                                .mapToDouble(Large::sizeBytes)
-                                .findFirst()
-                                .orElse(0));
+                : bySize().skip(MAX_REPORTED).mapToDouble(Large::sizeBytes).reduce(withheldBytes, Math::max);
     }
 
     private Stream<Large> bySize() {
@@ -189,7 +167,7 @@ final class SweepPage {
     }
 
     /** Where the next page begins, or empty if the pass ends here. */
-    Optional<Key> nextAfter() {
+    public Optional<Key> nextAfter() {
         return Optional.ofNullable(lastId).filter(id -> rows == limit).map(id -> BsonKey.of(doc("_id", id)));
     }
 

@@ -1,4 +1,4 @@
-package io.mongowatch.source.collection;
+package io.mongowatch.parse.collection;
 
 import static io.mongowatch.mongo.Commands.array;
 import static io.mongowatch.mongo.Commands.doc;

@@ -1,6 +1,5 @@
-package io.mongowatch.source.collection;
+package io.mongowatch.parse.collection;
 
-import static io.mongowatch.model.Unit.MIB;
 import static io.mongowatch.mongo.Commands.array;
 import static io.mongowatch.mongo.Commands.doc;
 
@@ -8,12 +7,8 @@ import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.ChangingField;
-import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.parse.Reply;
-import io.mongowatch.schedule.BackgroundBudget;
-import io.mongowatch.source.SourceContext;
-import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -24,16 +19,14 @@ import org.bson.BsonDocument;
  * series never share a bucket. Where there are so many that none is seen twice, the field must be the only one with
  * several types at all. Only paths and the names of types come back.
  */
-final class ChangingFieldSearch {
-    private static final int MAX_MEASUREMENTS = 500;
+public final class ChangingFieldParser {
     private static final int LEVELS = 5;
-    private static final double MAX_BYTES = 4 * MIB;
 
     private static final BsonDocument TOP_LEVEL = BsonDocument.parse("""
             {$project: {series: 1, names: {$size: "$fields"}, path: [], field: {$slice: ["$fields", 200]}}}""");
     private static final BsonDocument EACH = doc("$unwind", "$field");
 
-    /** Replaces an object or array with its members. It stays itself too, without a name, since it may be null elsewhere. */
+    /** Adds the members of an object or array. It stays too, without a name, since it may be null elsewhere. */
     private static final BsonDocument DEEPER = BsonDocument.parse("""
             {$set: {path: {$concatArrays: ["$path", {$cond: ["$field.k", ["$field.k"], []]}]},
               field: {$switch: {default: [{v: "$field.v"}], branches: [
@@ -56,29 +49,11 @@ final class ChangingFieldSearch {
               types: {$reduce: {input: "$types", initialValue: [], in: {$setUnion: ["$$value", "$$this"]}}},
               path: {$map: {input: "$_id", in: {$substrCP: ["$$this", 0, 201]}}}}}""");
 
-    private ChangingFieldSearch() {}
-
-    static Future<ChangingField> answer(SourceContext context, ChangingField.Find probe) {
-        Namespace namespace = probe.subject();
-        double bucketBytes = context.inventory
-                .last(CollectionStats.class, namespace)
-                .map(CollectionStats::averageDocumentBytes)
-                .orElse(0.0);
-        int limit = (int) Math.max(2, Math.min(MAX_MEASUREMENTS, MAX_BYTES / Math.max(1, bucketBytes)));
-        return context.ifProbesMayRead(namespace)
-                .compose(allowed -> context.router()
-                        .first(
-                                namespace.database(),
-                                doc("listCollections", 1, "filter", doc("name", namespace.collection()))))
-                .map(entry -> command(namespace, entry.text("options", "timeseries", "metaField"), limit))
-                .compose(command -> context.readInBulk(
-                        BackgroundBudget.Reader.PROBES, namespace, command, rows -> limit * bucketBytes))
-                .map(rows -> parse(namespace, rows));
-    }
+    private ChangingFieldParser() {}
 
     /** Buckets are stored in the order of their times, so a backward scan reads only the newest. */
-    private static BsonDocument command(Namespace namespace, String metaField, int limit) {
-        BsonDocument meta = doc("$literal", metaField);
+    public static BsonDocument command(Namespace namespace, Reply options, int limit) {
+        BsonDocument meta = doc("$literal", options.text("timeseries", "metaField"));
         BsonDocument fields = doc(
                 "$filter", doc("input", doc("$objectToArray", "$$ROOT"), "cond", doc("$ne", array("$$this.k", meta))));
         List<BsonDocument> stages = new ArrayList<>(List.of(
@@ -100,7 +75,7 @@ final class ChangingFieldSearch {
                 .append("hint", doc("$natural", -1));
     }
 
-    private static ChangingField parse(Namespace namespace, List<Reply> rows) {
+    public static ChangingField parse(Namespace namespace, List<Reply> rows) {
         if (rows.isEmpty() || (rows.size() > 1 && rows.get(0).number("changing") == 0)) {
             return new ChangingField(namespace, "", List.of());
         }

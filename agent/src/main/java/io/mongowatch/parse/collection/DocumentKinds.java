@@ -1,4 +1,4 @@
-package io.mongowatch.source.collection;
+package io.mongowatch.parse.collection;
 
 import static io.mongowatch.mongo.Commands.array;
 import static io.mongowatch.mongo.Commands.doc;
@@ -15,20 +15,34 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 
 /**
- * Finds fields whose type goes with the kind of document, as where one collection holds several classes. The documents of
- * each type then have a field that none of the others has. A writer's slip leaves the rest of the document as it was.
+ * Finds fields whose type goes with the kind of document, as where one collection holds several classes. The documents
+ * of each type then have a field that none of the others has. A writer's slip leaves the rest of a document as it was.
  */
-final class DocumentKinds {
+public final class DocumentKinds {
     private static final int MAX_PATHS = 5;
     private static final int MIN_DOCUMENTS = 3;
     private static final double MAX_CHANCE = 0.01;
     private static final List<String> NUMBERS = List.of("int", "long", "double", "decimal");
     private static final List<String> NOTHING = List.of("null", "undefined");
 
+    /** From documents that have the field {@code at}, a row for each path {@code _id} with the types that it meets. */
+    private static final BsonArray TYPES_BY_PATH = BsonArray.parse("""
+            [{$match: {"at.t": {$exists: true, $nin: ["null", "undefined"]}}},
+             {$project: {k: "$fields.k",
+               t: {$cond: [{$in: ["$at.t", ["int", "long", "double", "decimal"]]}, "number", "$at.t"]}}},
+             {$unwind: "$k"},
+             {$group: {_id: {k: "$k", t: "$t"}, n: {$sum: 1}}},
+             {$group: {_id: "$_id.k", types: {$push: {t: "$_id.t", n: "$n"}}}}]""");
+
+    private static final BsonArray OWN_BY_TYPE = BsonArray.parse("""
+            [{$unwind: "$types"},
+             {$group: {_id: "$types.t", documents: {$max: "$types.n"},
+               own: {$max: {$cond: ["$own", "$types.n", 0]}}}}]""");
+
     private final List<String> paths;
 
     /** Takes how many documents hold each type at each path, and picks the paths with the most of an unusual type. */
-    DocumentKinds(Map<String, Map<String, Integer>> types) {
+    public DocumentKinds(Map<String, Map<String, Integer>> types) {
         paths = types.entrySet().stream()
                 .filter(path -> unusual(path.getValue()) >= MIN_DOCUMENTS)
                 .sorted(Comparator.comparingInt(path -> -unusual(path.getValue())))
@@ -51,70 +65,36 @@ final class DocumentKinds {
         return counts.getCount() == 0 ? 0 : (int) counts.getSum() - counts.getMax();
     }
 
-    boolean hasNothingToAsk() {
+    public boolean hasNothingToAsk() {
         return paths.isEmpty();
     }
 
-    /** A stage for documents that list their {@code fields}, each as a path {@code k} and a type {@code t}. */
-    BsonDocument stage() {
+    /** The stages that follow a sample. */
+    public List<BsonDocument> stages() {
         BsonDocument facets = new BsonDocument();
         for (int i = 0; i < paths.size(); i++) {
             facets.append("path" + i, byType(paths.get(i)));
         }
-        return doc("$facet", facets);
+        return List.of(SchemaParser.SHAPE, doc("$facet", facets));
     }
 
-    /** Gives a row for each type at the path: its {@code documents}, and how many have its commonest {@code own} field. */
+    /** Gives a row for each type at the path: its {@code documents}, and how many have its commonest own field. */
     private static BsonArray byType(String path) {
-        BsonDocument literal = doc("$literal", path);
+        BsonDocument isAtPath = doc("$eq", array("$$this.k", doc("$literal", path)));
+        BsonDocument at = doc("$first", doc("$filter", doc("input", "$fields", "cond", isAtPath)));
         BsonDocument beneath = doc("$eq", array(doc("$indexOfCP", array("$_id", doc("$literal", path + "."))), 0));
         BsonDocument own =
                 doc("$and", array(doc("$eq", array(doc("$size", "$types"), 1)), doc("$not", array(beneath))));
-        return array(
-                doc(
-                        "$set",
-                        doc(
-                                "at",
-                                doc(
-                                        "$first",
-                                        doc(
-                                                "$filter",
-                                                doc(
-                                                        "input",
-                                                        "$fields",
-                                                        "cond",
-                                                        doc("$eq", array("$$this.k", literal))))))),
-                doc("$match", doc("at.t", doc("$exists", true, "$nin", array(NOTHING.toArray())))),
-                doc(
-                        "$project",
-                        doc(
-                                "k",
-                                "$fields.k",
-                                "t",
-                                doc(
-                                        "$cond",
-                                        array(
-                                                doc("$in", array("$at.t", array(NUMBERS.toArray()))),
-                                                "number",
-                                                "$at.t")))),
-                doc("$unwind", "$k"),
-                doc("$group", doc("_id", doc("k", "$k", "t", "$t"), "n", doc("$sum", 1))),
-                doc("$group", doc("_id", "$_id.k", "types", doc("$push", doc("t", "$_id.t", "n", "$n")))),
-                doc("$set", doc("own", own)),
-                doc("$unwind", "$types"),
-                doc(
-                        "$group",
-                        doc(
-                                "_id",
-                                "$types.t",
-                                "documents",
-                                doc("$max", "$types.n"),
-                                "own",
-                                doc("$max", doc("$cond", array("$own", "$types.n", 0))))));
+        BsonArray stages = new BsonArray();
+        stages.add(doc("$set", doc("at", at)));
+        stages.addAll(TYPES_BY_PATH);
+        stages.add(doc("$set", doc("own", own)));
+        stages.addAll(OWN_BY_TYPE);
+        return stages;
     }
 
     /** The paths at which every type has a field of its own. */
-    Set<String> read(Reply facets) {
+    public Set<String> read(Reply facets) {
         return IntStream.range(0, paths.size())
                 .filter(i -> isByKind(facets.children("path" + i)))
                 .mapToObj(paths::get)
