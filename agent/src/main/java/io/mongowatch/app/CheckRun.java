@@ -19,12 +19,20 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Steers a check from one snapshot to the next: starts its parts, says how far they are, and decides when it is over. */
+/**
+ * Steers a check from one snapshot to the next: starts its parts, says how far they are, and decides when it is over.
+ */
 final class CheckRun {
     private static final double GIVE_UP_SECONDS = 8;
-    /** The documents that grew in the past, or that an audit's last page has met, are measured and judged within this time. */
+    /**
+     * The documents that grew in the past, or that an audit's last page has met, are measured and judged within this
+     * time.
+     */
     private static final int JUDGING_TICKS = 4;
-    /** An audit waits for detectors that go through the collections themselves, for as long as they get further within this time. */
+    /**
+     * An audit waits for detectors that go through the collections themselves, for as long as they get further within
+     * this time.
+     */
     private static final int STUCK_TICKS = 15;
     /** The slowest detector waits for the servers' next checkpoint. */
     private static final int WARM_TICKS = 100;

@@ -30,7 +30,8 @@ final class Grants {
                 // 1. On mongos, or on the primary of a replica set. No action here allows a write.
                 // Give this login in MONGODB_USER and MONGODB_PASSWORD.
                 %s
-                // 2. In a sharded cluster, also on the primary of each shard, because a login made on mongos is not valid there.
+                // 2. In a sharded cluster, also on the primary of each shard, \
+                because a login made on mongos is not valid there.
                 // %s Give it in MONGODB_SHARD_USER and MONGODB_SHARD_PASSWORD.
                 %s""".formatted(
                 login(
@@ -48,7 +49,8 @@ final class Grants {
 
     static String forAtlas(boolean oplog) {
         return """
-    # Atlas makes users itself. Run this with the Atlas CLI, which asks for a password, or give the same roles under Database Access.
+    # Atlas makes users itself. Run this with the Atlas CLI, which asks for a password, \
+    or give the same roles under Database Access.
     atlas dbusers create --username mongowatch --role clusterMonitor,readAnyDatabase%s
     # Give this login in MONGODB_USER and MONGODB_PASSWORD. No second login is needed.
     # For MONGODB_URI take the mongodb+srv string under Connect, Drivers. For a sharded cluster behind an AWS private

@@ -6,7 +6,10 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import org.slf4j.LoggerFactory;
 
-/** Catches SIGHUP. The JDK's only way is {@code sun.misc.Signal}, and naming that draws a warning that cannot be suppressed. */
+/**
+ * Catches SIGHUP. The JDK's only way is {@code sun.misc.Signal}, and naming that draws a warning that cannot be
+ * suppressed.
+ */
 final class HangupSignal {
     private HangupSignal() {}
 

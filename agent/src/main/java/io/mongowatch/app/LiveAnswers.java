@@ -15,30 +15,15 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Answers the API from the running watch and its history. */
-final class LiveAnswers implements Answers {
+record LiveAnswers(
+        Vertx vertx,
+        JsonReport report,
+        AgentLoop watcher,
+        History history,
+        String version,
+        Supplier<String> reloadError)
+        implements Answers {
     private static final int WAIT_SECONDS = 10;
-
-    private final Vertx vertx;
-    private final JsonReport report;
-    private final AgentLoop watcher;
-    private final History history;
-    private final String version;
-    private final Supplier<String> reloadError;
-
-    LiveAnswers(
-            Vertx vertx,
-            JsonReport report,
-            AgentLoop watcher,
-            History history,
-            String version,
-            Supplier<String> reloadError) {
-        this.vertx = vertx;
-        this.report = report;
-        this.watcher = watcher;
-        this.history = history;
-        this.version = version;
-        this.reloadError = reloadError;
-    }
 
     @Override
     public String findings() {

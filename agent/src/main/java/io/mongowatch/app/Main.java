@@ -186,7 +186,8 @@ public final class Main {
         root.addSubcommand(
                 "check",
                 command(
-                                "Watches for a while and reports. Exits 2 on a critical finding, 1 on a warning, 3 if it cannot read the cluster.",
+                                "Watches for a while and reports. Exits 2 on a critical finding,"
+                                        + " 1 on a warning, 3 if it cannot read the cluster.",
                                 CONNECTION)
                         .addOption(option("--for", "TIME", "How long to watch. Default: 60s."))
                         .addOption(option(

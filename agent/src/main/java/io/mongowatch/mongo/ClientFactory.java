@@ -38,7 +38,10 @@ final class ClientFactory {
         return target;
     }
 
-    /** The client for the URI. Unless it is direct, a single address is a seed, so that a replica set is followed through a failover. */
+    /**
+     * The client for the URI. Unless it is direct, a single address is a seed, so that a replica set is followed
+     * through a failover.
+     */
     DriverClient router(int readSeconds, boolean direct) {
         StickyRouter sticky = new StickyRouter();
 
@@ -115,8 +118,8 @@ final class ClientFactory {
                     null);
             return context;
         } catch (Exception e) {
-            throw new ConfigException(
-                    "the MongoDB TLS files must be PEM: certificates in the CA file, and a certificate with its unencrypted key in the other");
+            throw new ConfigException("the MongoDB TLS files must be PEM: certificates in the CA file,"
+                    + " and a certificate with its unencrypted key in the other");
         }
     }
 }

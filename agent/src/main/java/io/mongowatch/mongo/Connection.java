@@ -13,7 +13,10 @@ public interface Connection {
         /** Frees it for other commands. */
         void close();
 
-        /** Ends it for good. A cursor lasts as long as its session is used, so this lets one that could not be killed expire. */
+        /**
+         * Ends it for good. A cursor lasts as long as its session is used, so this lets one that could not be killed
+         * expire.
+         */
         void abandon();
     }
 
@@ -21,7 +24,10 @@ public interface Connection {
 
     Future<Session> session();
 
-    /** The same connection, for commands that go where the URI's read preference says, or else to a secondary if there is one. */
+    /**
+     * The same connection, for commands that go where the URI's read preference says, or else to a secondary if there
+     * is one.
+     */
     Connection forBulk();
 
     Future<Void> close();

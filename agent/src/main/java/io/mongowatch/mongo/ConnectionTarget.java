@@ -149,15 +149,15 @@ final class ConnectionTarget {
             throw new ServerError(ServerError.UNREACHABLE, "the DNS records of the mongodb+srv URI cannot be read");
         }
         if (Boolean.TRUE.equals(parsed.isLoadBalanced())) {
-            throw new ConfigException(
-                    "loadBalanced=true is not supported: a cursor must stay on one mongos, so name the routers themselves; on Atlas use the Legacy SRV Connection string");
+            throw new ConfigException("loadBalanced=true is not supported: a cursor must stay on one mongos,"
+                    + " so name the routers themselves; on Atlas use the Legacy SRV Connection string");
         }
         return parsed;
     }
 
     private static ConfigException malformed() {
-        return new ConfigException(
-                "the MongoDB URI is not valid; check its hosts and options, and percent-encode any of : / ? # [ ] @ % in the password, or give it in MONGODB_PASSWORD");
+        return new ConfigException("the MongoDB URI is not valid; check its hosts and options, and"
+                + " percent-encode any of : / ? # [ ] @ % in the password, or give it in MONGODB_PASSWORD");
     }
 
     private static String encode(String text) {

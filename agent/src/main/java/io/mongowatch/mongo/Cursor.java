@@ -54,7 +54,10 @@ public final class Cursor {
         return send(command);
     }
 
-    /** Kills the server's cursor. It never fails: a cursor that cannot be reached, as behind a dead mongos, expires with its session. */
+    /**
+     * Kills the server's cursor. It never fails: a cursor that cannot be reached, as behind a dead mongos, expires with
+     * its session.
+     */
     public Future<Void> close() {
         closed = true;
         Connection.Session held = session;

@@ -19,34 +19,19 @@ import org.reactivestreams.Subscriber;
 import org.reactivestreams.Subscription;
 
 /** One driver client, with its results brought back to the calling event loop. */
-final class DriverClient implements Connection {
+record DriverClient(
+        MongoClient client,
+        Context context,
+        int readSeconds,
+        Runnable onSilence,
+        ReadPreference usual,
+        ReadPreference bulk)
+        implements Connection {
     /** These tell whether the database is up, which a replica set without a primary still is. */
     private static final Set<String> ANY_MEMBER = Set.of("hello", "buildInfo");
 
     /** Each of the driver's own time limits is shorter. This is for the case that none of them fires. */
     private static final long BACKSTOP_SECONDS = 12;
-
-    private final MongoClient client;
-    private final Context context;
-    private final int readSeconds;
-    private final Runnable onSilence;
-    private final ReadPreference usual;
-    private final ReadPreference bulk;
-
-    DriverClient(
-            MongoClient client,
-            Context context,
-            int readSeconds,
-            Runnable onSilence,
-            ReadPreference usual,
-            ReadPreference bulk) {
-        this.usual = usual;
-        this.bulk = bulk;
-        this.readSeconds = readSeconds;
-        this.client = client;
-        this.context = context;
-        this.onSilence = onSilence;
-    }
 
     @Override
     public Future<Session> session() {

@@ -116,7 +116,10 @@ public final class DriverConnector implements Connector {
         return clients().member(addressOf(host), null, null);
     }
 
-    /** The driver's own transport keeps a buffer of each size that it has met, and the JDK as much again outside the heap. */
+    /**
+     * The driver's own transport keeps a buffer of each size that it has met, and the JDK as much again outside the
+     * heap.
+     */
     @Override
     public Connection oplog(String host, boolean shardLocal) {
         if (unbuffered == null) {

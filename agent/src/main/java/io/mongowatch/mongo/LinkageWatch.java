@@ -4,7 +4,10 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A class that is missing ends one of the driver's own threads, and the command is then never answered. This notices that, so that the silence is not taken for the server's. */
+/**
+ * A class that is missing ends one of the driver's own threads, and the command is then never answered. This notices
+ * that, so that the silence is not taken for the server's.
+ */
 public final class LinkageWatch {
     private static final Logger LOG = LoggerFactory.getLogger(LinkageWatch.class);
     private static final AtomicLong ERRORS = new AtomicLong();

@@ -18,8 +18,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one server has refused. Each refusal is a line in its log, so it is remembered instead of provoked again. Asking what the
- * login may do leaves no such line, so the agent does that now and then, and forgets the refusals as soon as the answer changes.
+ * What one server has refused. Each refusal is a line in its log, so it is remembered instead of provoked again. Asking
+ * what the login may do leaves no such line, so the agent does that now and then, and forgets the refusals as soon as
+ * the answer changes.
  */
 final class Refusals {
     static final Duration PAUSE = ofMinutes(10);

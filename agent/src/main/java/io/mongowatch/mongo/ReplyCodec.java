@@ -8,7 +8,10 @@ import org.bson.codecs.RawBsonDocumentCodec;
 import org.bson.io.BsonInput;
 import org.bson.io.BsonInputMark;
 
-/** Takes a reply out of the driver's buffer in one copy. The driver's own codec makes several, and a reply can have 16 MiB. */
+/**
+ * Takes a reply out of the driver's buffer in one copy. The driver's own codec makes several, and a reply can have 16
+ * MiB.
+ */
 final class ReplyCodec extends RawBsonDocumentCodec {
     @Override
     public RawBsonDocument decode(BsonReader reader, DecoderContext context) {

@@ -10,7 +10,10 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps to one mongos among several, or to one of the members that a read preference allows, because cursors and counters live on one. It moves on when that one fails. */
+/**
+ * Keeps to one mongos among several, or to one of the members that a read preference allows, because cursors and
+ * counters live on one. It moves on when that one fails.
+ */
 final class StickyRouter implements ServerSelector {
     private @Nullable ServerAddress chosen;
     private @Nullable ServerAddress avoided;

@@ -18,8 +18,9 @@ import java.util.stream.Stream;
  */
 record UriOptions(String uri, List<String> ignored) {
     /** Those that say where and how to connect. Time limits, pools, retries and write concerns are the agent's own. */
-    private static final Pattern HONOURED = Pattern.compile(
-            "(?i)auth.*|gssapi.*|tls.*|ssl.*|srv.*|replicaSet|directConnection|loadBalanced|readPreference.*|maxStalenessSeconds|compressors|zlibCompressionLevel");
+    private static final Pattern HONOURED =
+            Pattern.compile("(?i)auth.*|gssapi.*|tls.*|ssl.*|srv.*|replicaSet|directConnection|loadBalanced"
+                    + "|readPreference.*|maxStalenessSeconds|compressors|zlibCompressionLevel");
 
     /** The asynchronous driver throws on these, and to drop them would go round the user's proxy. */
     private static final Pattern PROXY = Pattern.compile("(?i)proxy(Host|Port|Username|Password)");
