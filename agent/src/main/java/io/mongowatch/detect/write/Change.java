@@ -17,6 +17,7 @@ import io.mongowatch.detect.Assessment;
 import io.mongowatch.finding.AlertRule;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Outcome;
 import io.mongowatch.ledger.write.BulkWrites;
 import io.mongowatch.ledger.write.LongRun;
@@ -25,6 +26,7 @@ import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.Expiry;
 import io.mongowatch.model.write.Removals;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalDouble;
 
 /** A run that is large enough for {@link MassChange} to judge, with what is known of who made it. */
@@ -40,6 +42,11 @@ final class Change {
     /** A sampled count of deletes is this far from the server's own at most. */
     private static final double COUNT_MARGIN = 1.25;
 
+    /** A run goes on with an earlier one if it has kept this share of that one's pace for this long. */
+    private static final double RESUMED_PACE = 0.2;
+
+    private static final double RESUMED_SECONDS = 10;
+
     final LongRun run;
     boolean reported;
 
@@ -54,6 +61,29 @@ final class Change {
     Change(LongRun run) {
         this.run = run;
         startMillis = run.startMillis();
+    }
+
+    /** The change that a finding from before a restart is about, if this run is the rest of it. */
+    static Optional<Change> resumed(OpenFinding open, LongRun run) {
+        Diagnosis said = open.diagnosis();
+        double documents = said.get(DOCUMENT_COUNT).orElse(0.0);
+        double perSecond = said.get(DOCUMENT_RATE).orElse(documents);
+        double seconds = documents / perSecond;
+        boolean wasRunning = said.get(RUNNING).orElse(false)
+                && run.startMillis() - open.startedMillis() < 1000 * (seconds + BulkWrites.LONG_RUN_SECONDS);
+        // A run with a usual pace follows one that was taken for ordinary. A larger one may hold the same writes.
+        boolean isTheRest = run.usualPerSecond() == 0
+                && run.documents() < documents
+                && run.seconds() >= RESUMED_SECONDS
+                && run.perSecond() >= RESUMED_PACE * perSecond;
+        if (!wasRunning || !isTheRest) {
+            return Optional.empty();
+        }
+        run.prepend(documents, seconds, said.get(MEASURED_SHARE).orElse(1.0));
+        Change change = new Change(run);
+        change.reported = true;
+        change.expired = said.has(CAUSE) ? run.documents() : 0;
+        return Optional.of(change);
     }
 
     /** A run that has begun anew at a surge is another change. */

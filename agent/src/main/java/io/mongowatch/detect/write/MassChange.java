@@ -43,7 +43,7 @@ import java.util.Optional;
  * {@link FanoutStorm} or {@link DataLoss} reports to them.
  *
  * <p>Clears when five minutes have passed since the run ended. One that keeps returning to documents, or goes round the
- * collection twice, clears as ordinary traffic.
+ * collection twice, clears as ordinary traffic. After a restart, a run that goes on keeps its finding and its count.
  */
 public final class MassChange extends Detector {
     private static final Threshold SHARE =
@@ -127,9 +127,11 @@ public final class MassChange extends Detector {
             assessment.ledger(BulkWrites.SPEC).forget(run);
             return Verdict.CLEAR;
         }
-        Optional<Change> known = changes.find(run.place());
-        boolean reported =
-                known.filter(change -> change.isOf(run) && change.reported).isPresent();
+        if (!isReported(run)) {
+            Optional<Change> resumed = assessment.findings().find(id(run)).flatMap(open -> Change.resumed(open, run));
+            resumed.ifPresent(change -> changes.put(run.place(), change));
+        }
+        boolean reported = isReported(run);
         if (!reported) {
             run.startAtSurge();
         }
@@ -140,11 +142,19 @@ public final class MassChange extends Detector {
         if (!reported && run.documents() < assessment.limit(DOCUMENTS, namespace)) {
             return Verdict.CLEAR;
         }
-        Change change = known.filter(each -> each.isOf(run)).orElseGet(() -> new Change(run));
+        Change change = changeOf(run).orElseGet(() -> new Change(run));
         changes.put(run.place(), change);
         return assessment
                 .read(CollectionStats.class, namespace)
                 .judge(stats -> judge(change, stats, streamed, assessment));
+    }
+
+    private Optional<Change> changeOf(LongRun run) {
+        return changes.find(run.place()).filter(change -> change.isOf(run));
+    }
+
+    private boolean isReported(LongRun run) {
+        return changeOf(run).filter(change -> change.reported).isPresent();
     }
 
     /** Ordinary traffic comes back to documents, is too slow to reach the share in time, or goes round and round. */
@@ -177,11 +187,15 @@ public final class MassChange extends Detector {
         if (found && delete) {
             change.seekExpiry(stats, assessment);
         }
-        FindingId id = SPEC.id(run.subject(), delete, run.place().root());
+        FindingId id = id(run);
         boolean awaited = delete && !change.isExpiry() && Emptying.isAwaited(run, STORM_GRACE_SECONDS, assessment);
         return assessment.when(id, found, awaited ? Emptying.UNTIL_JUDGED : HELD, streamed, () -> {
             change.reported = true;
             return change.describe(SPEC.diagnose(id, change.isExpiry() ? INFO : WARNING), streamed, assessment);
         });
+    }
+
+    private static FindingId id(LongRun run) {
+        return SPEC.id(run.subject(), run.place().delete(), run.place().root());
     }
 }

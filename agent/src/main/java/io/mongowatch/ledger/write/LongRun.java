@@ -63,6 +63,18 @@ public final class LongRun extends Run {
     }
 
     /**
+     * Takes this run for the rest of one that was counted before a restart. What it wrote meanwhile is left out.
+     *
+     * @param share how much of the collection the earlier documents were
+     */
+    public void prepend(double earlierDocuments, double earlierSeconds, double share) {
+        events += earlierDocuments * events / documents;
+        documents += earlierDocuments;
+        startMillis -= Math.round(1000 * earlierSeconds);
+        outOf = Math.max(outOf, earlierDocuments / share);
+    }
+
+    /**
      * The share of its updates that went to a document for the second time. A sampled stream hides them in proportion.
      */
     public double repeats() {

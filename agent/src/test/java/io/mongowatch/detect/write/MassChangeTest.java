@@ -28,6 +28,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class MassChangeTest extends DetectorTable {
@@ -125,6 +126,39 @@ class MassChangeTest extends DetectorTable {
                         + " the rest follow in about 20 s.");
         assertThat(rig.finding().course().alerts()).isEqualTo(AlertRule.WHEN_UNPRECEDENTED);
         assertThat(rig.metric("mass_changed_documents")).hasValue(2000);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"UPDATE", "DELETE"})
+    void aRunThatOutlastsARestartIsOneEpisodeWithOneCount(Write.Op op) {
+        documents = 10_000;
+        rig.set("listed_for", 60);
+        rig.run(11, () -> write(op, 0, () -> 0));
+        rig.run(190, () -> write(op, 20, () -> next++));
+        assertThat(rig.findings()).hasSize(1);
+        rig.restart();
+        rig.run(200, () -> write(op, 20, () -> next++));
+        assertThat(rig.ended()).isEmpty();
+        assertThat(rig.evidence())
+                .containsEntry("documents", "7,800")
+                .containsEntry("share", "78%")
+                .containsEntry("running", "yes");
+        rig.run(90, () -> write(op, 0, () -> 0));
+        assertThat(rig.findings()).isEmpty();
+        assertThat(rig.ended()).hasSize(1);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, 2", "30, 20"})
+    void afterARestartATrickleOrALaterRunCarriesNoFindingOn(int pauseSeconds, int perSecond) {
+        documents = 10_000;
+        rig.set("listed_for", 60);
+        rig.run(200, () -> write(Write.Op.UPDATE, 20, () -> next++));
+        rig.run(pauseSeconds, () -> write(Write.Op.UPDATE, 0, () -> 0));
+        assertThat(rig.findings()).hasSize(1);
+        rig.restart();
+        rig.run(90, () -> write(Write.Op.UPDATE, perSecond, () -> next++));
+        assertThat(rig.findings()).isEmpty();
     }
 
     @Test
