@@ -30,6 +30,12 @@
     <dependency><groupId>org.commonmark</groupId><artifactId>commonmark-ext-gfm-tables</artifactId><version>0.33.0</version></dependency>
     <dependency><groupId>org.xerial</groupId><artifactId>sqlite-jdbc</artifactId><version>3.54.1.0</version></dependency>
     <dependency><groupId>org.webjars.npm</groupId><artifactId>uplot</artifactId><version>1.6.30</version></dependency>
+    <!-- Versions 3.3.2 and 3.3.3 leave a node behind for each item that leaves a list, which PageViewsIT detects. -->
+    <dependency>
+      <groupId>org.webjars.npm</groupId><artifactId>lit-html</artifactId><version>3.3.0</version>
+      <!-- Its one dependency holds only types for TypeScript. -->
+      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
     <dependency><groupId>com.tngtech.archunit</groupId><artifactId>archunit</artifactId><version>1.5.1</version><scope>test</scope></dependency>
   </dependencies>
 

@@ -1,14 +1,12 @@
 // Talks to the agent, and keeps its last answers for the times when it is away.
+import {redraw} from "./html.js";
 
 const TIMEOUT_MILLIS = 8000;
 const MAX_KEPT = 60;
 const kept = new Map();
-let onAnswer = () => {};
 
 // "lost" is undefined while the agent answers, and otherwise "login" or "away".
 export const agent = {status: undefined, findings: [], lost: undefined, heardAt: 0};
-
-export const whenAnswered = listener => onAnswer = listener;
 
 async function read(path) {
   // Once logged in, it asks not to be challenged, so that a changed password shows as such.
@@ -27,7 +25,7 @@ export async function refresh() {
   } catch (error) {
     agent.lost = error.status === 401 ? "login" : "away";
   }
-  onAnswer();
+  redraw();
 }
 
 // The last answer from a path, as {value, failed}. It asks again if that is old, and the page is drawn again
@@ -39,10 +37,15 @@ export function recall(path, maxAgeSeconds = 5) {
   if (kept.size > MAX_KEPT) kept.delete(kept.keys().next().value);
   if (!entry.asking && !agent.lost && Date.now() - entry.askedAt > 1000 * (entry.failed ? 5 : maxAgeSeconds)) {
     entry.asking = true;
-    read(path).then(value => ({value, failed: false}), () => ({failed: true})).then(outcome => {
-      Object.assign(entry, outcome, {asking: false, askedAt: Date.now()});
-      onAnswer();
-    });
+    read(path)
+      .then(
+        value => ({value, failed: false}),
+        () => ({failed: true}),
+      )
+      .then(outcome => {
+        Object.assign(entry, outcome, {asking: false, askedAt: Date.now()});
+        redraw();
+      });
   }
   return entry;
 }

@@ -1,32 +1,24 @@
-// Polls the agent, chooses the view by the address, and passes on what the user does.
-import {agent, refresh, whenAnswered} from "./agent.js";
-import {drawPlot} from "./charts.js";
-import {collectionPage} from "./collection.js";
-import {choose, collections} from "./collections.js";
-import {copy} from "./copy.js";
-import {tags, update, visible} from "./dom.js";
-import {findingPage} from "./finding.js";
-import {headline, vitals} from "./headline.js";
-import {overview} from "./overview.js";
-import {arrive} from "./place.js";
-import {fetchRunbook} from "./runbook.js";
-import {timeline} from "./timeline.js";
+// Polls the agent, and draws the view that the address asks for.
+import {agent, refresh} from "./agent.js";
+import {html, keyed, render} from "./html.js";
+import {headline, vitals} from "./parts/headline.js";
+import {fetchRunbook} from "./parts/runbook.js";
+import {arrive, keepingPlace} from "./place.js";
+import {visible} from "./text.js";
 
-const {a, nav} = tags;
-
+// Each is a file under views, in the order of the tabs. An address that none of them knows shows the first.
+// A view's default export has:
+//   address   a pattern for the address's hash
+//   draw      gives the view's markup, from the groups of that pattern
+//   tab       the label of the tab that it belongs to
+//   home      the hash that the tab leads to, if this is the tab's own view
+const VIEW_NAMES = ["overview", "timeline", "collections", "finding", "episode", "collection"];
 const POLL_MILLIS = 2000;
-const TYPING_MILLIS = 150;
-const TABS = {"Overview": "#", "Timeline": "#timeline", "Collections": "#collections"};
-const ROUTES = [
-  [/^#finding-(\w+)$/, "Overview", findingPage],
-  [/^#episode-((\w+)-\w+)$/, "Timeline", (episodeId, id) => findingPage(id, episodeId)],
-  [/^#timeline(?:\/(\w+)(?:\/(.+))?)?$/, "Timeline", timeline],
-  [/^#collections(?:\?.*)?$/, "Collections", collections],
-  [/^#collection\/(.+)$/, "Collections", encoded => collectionPage(new URLSearchParams(`n=${encoded}`).get("n"))],
-  [/^/, "Overview", overview],
-];
-const byId = id => document.getElementById(id);
-let typing;
+
+const views = await Promise.all(VIEW_NAMES.map(async name => (await import(`./views/${name}.js`)).default));
+
+// Counts the changes of address, since each gets new elements, with nothing typed or focused in them.
+let visit = 0;
 
 function title() {
   if (agent.lost) return "Lost the agent · mongowatch";
@@ -34,66 +26,45 @@ function title() {
   return visible(`${open}${agent.status.cluster} · mongowatch`);
 }
 
-const tabs = current =>
-  nav({"aria-label": "Views"},
-    Object.entries(TABS).map(([label, href]) => a({href, "aria-current": label === current && "page"}, label)));
+function tabs(current) {
+  const link = ({tab, home}) => html`<a href=${home} aria-current=${tab === current && "page"}>${tab}</a>`;
+  return html`<nav aria-label="Views">${views.filter(view => view.home).map(link)}</nav>`;
+}
 
-function render() {
+function page() {
+  const view = views.find(({address}) => address.test(location.hash)) ?? views[0];
+  const groups = location.hash.match(view.address)?.slice(1) ?? [];
+  const content = agent.status && html`${view.draw(...groups)}`;
+  return html`
+    ${headline()}
+    <div id="top">${agent.status && [tabs(view.tab), vitals()]}</div>
+    <main id="view" tabindex="-1">${keyed(visit, content)}</main>
+  `;
+}
+
+function draw() {
   if (!agent.status && !agent.lost) return;
-  const {tone, content} = headline();
-  byId("trust").className = tone;
-  update(byId("trust"), content);
+  document.getElementById("loading")?.remove();
   document.title = title();
-  if (!agent.status) return;
-  const [pattern, tab, view] = ROUTES.find(([each]) => each.test(location.hash));
-  update(byId("top"), tabs(tab), vitals());
-  update(byId("view"), view(...location.hash.match(pattern).slice(1)));
-  drawPlot();
+  keepingPlace(() => render(page(), document.body));
 }
 
 async function poll() {
   await refresh();
-  // These are then at hand if the agent goes away.
+  // The runbooks are fetched ahead, so that they are at hand if the agent goes away.
   agent.findings.forEach(fetchRunbook);
   // Each further try would cost the agent a check of the wrong password.
   if (agent.lost !== "login") setTimeout(poll, POLL_MILLIS);
 }
 
-addEventListener("click", async ({target}) => {
-  const button = target.closest("button");
-  if (!button) return;
-  const {sort, offset, show} = button.dataset;
-  if (button.id === "login") location.reload();
-  if ("copy" in button.dataset) await copy(button.id);
-  if (sort) choose({sort});
-  if (offset) {
-    choose({offset});
-    scrollTo(0, 0);
-  }
-  if (show) {
-    byId(show).scrollIntoView({block: "center"});
-    byId(show).focus({preventScroll: true});
-  }
-  render();
-});
-addEventListener("input", ({target}) => {
-  clearTimeout(typing);
-  typing = setTimeout(() => {
-    choose({search: target.value});
-    render();
-  }, TYPING_MILLIS);
-});
+addEventListener("redraw", draw);
 addEventListener("hashchange", () => {
-  clearTimeout(typing);
-  byId("view").replaceChildren();
-  render();
-  byId("view").focus({preventScroll: true});
+  visit++;
+  draw();
+  document.getElementById("view")?.focus({preventScroll: true});
   arrive();
 });
-addEventListener("resize", drawPlot);
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawPlot);
-whenAnswered(render);
 // Ages go on rising while a request hangs.
-setInterval(() => Date.now() - agent.heardAt > 2 * POLL_MILLIS && render(), POLL_MILLIS);
+setInterval(() => Date.now() - agent.heardAt > 2 * POLL_MILLIS && draw(), POLL_MILLIS);
 arrive();
 poll();

@@ -3,14 +3,14 @@ import {agent, now} from "./agent.js";
 import {words} from "./units.js";
 
 export const startOf = episode => Date.parse(episode.started_at);
-export const endOf = episode => episode.resolved_at ? Date.parse(episode.ended_at ?? episode.resolved_at) : now();
-const listedUntil = episode => episode.resolved_at ? Date.parse(episode.resolved_at) : Infinity;
+export const endOf = episode => (episode.resolved_at ? Date.parse(episode.ended_at ?? episode.resolved_at) : now());
+const listedUntil = episode => (episode.resolved_at ? Date.parse(episode.resolved_at) : Infinity);
 
 // After these outcomes the fault itself may still be there.
 export const mayBeUnmended = episode => ["no_repair_seen", "lost_sight"].includes(episode.outcome);
 export const isOver = episode => !mayBeUnmended(episode) && episode.outcome !== "superseded";
 
-export const hashOf = finding => finding.resolved_at ? `#episode-${finding.episode_id}` : `#finding-${finding.id}`;
+export const hashOf = finding => (finding.resolved_at ? `#episode-${finding.episode_id}` : `#finding-${finding.id}`);
 
 const detector = kind => agent.status.detectors.find(each => each.name === kind);
 export const titleOf = kind => detector(kind)?.title ?? words(kind);
@@ -21,8 +21,8 @@ export function peakOf(episode) {
   return episode.peak_text && (measure ? `${episode.peak_text} (${measure.toLowerCase()})` : episode.peak_text);
 }
 
-// A finding can have run many times. A history from an earlier release does not say which run was the cause,
-// and then it is the one that was listed with the effect for longest.
+// A finding can have run many times. Where the history does not say which run was the cause,
+// it is the one that was listed with the effect for longest.
 export function causeOf(effect, episodes) {
   const cause = effect.caused_by;
   if (!cause) return undefined;

@@ -1,4 +1,4 @@
-// Remembers how far each entry of the browser's history was scrolled, so that Back returns to the same place.
+// Keeps the user's place: the scroll of each entry in the browser's history, and the focus and the selection.
 
 const scrolled = new Map();
 let entry;
@@ -21,4 +21,19 @@ export function arrive() {
   if (!history.state?.entry) history.replaceState({entry: Math.random()}, "");
   entry = history.state.entry;
   scrollTo(0, scrolled.get(entry) ?? 0);
+}
+
+const within = (node, offset) => Math.min(offset, node.length ?? node.childNodes.length);
+
+// An element loses the focus and the selection when it moves, as in a list whose order changes. This puts them back.
+export function keepingPlace(changeTheDocument) {
+  const focused = document.activeElement;
+  const selection = getSelection();
+  const {anchorNode: from, anchorOffset, focusNode: to, focusOffset, isCollapsed} = selection;
+  changeTheDocument();
+  if (focused?.isConnected && focused !== document.activeElement) focused.focus({preventScroll: true});
+  const wasDisturbed = !isCollapsed && (selection.anchorNode !== from || selection.focusNode !== to);
+  if (wasDisturbed && from.isConnected && to.isConnected) {
+    selection.setBaseAndExtent(from, within(from, anchorOffset), to, within(to, focusOffset));
+  }
 }

@@ -1,7 +1,7 @@
 // Episodes as Markdown: the first draft of a post-mortem. Its times are in UTC.
-import {visible} from "./dom.js";
 import {incidents, isOver, peakOf, startOf, titleOf} from "./episodes.js";
 import {labelOf, placeOf, runs} from "./events.js";
+import {visible} from "./text.js";
 import {count} from "./units.js";
 
 // An underscore inside a word is never emphasis.
@@ -14,13 +14,20 @@ const plain = text => visible(text).replaceAll("\n", " ").replace(SPECIAL, "\\$&
 const utc = instant => new Date(instant).toISOString().slice(0, 19).replace("T", " ");
 const moment = instant => `${utc(instant)} UTC`;
 const blocks = (...parts) => parts.flat(Infinity).filter(Boolean).join("\n\n");
-const bullets = items => items.filter(Boolean).map(item => `- ${plain(item)}`).join("\n");
+const bullets = items =>
+  items
+    .filter(Boolean)
+    .map(item => `- ${plain(item)}`)
+    .join("\n");
 
-const heading = episode => [
-  episode.title ?? titleOf(episode.kind),
-  episode.namespace && ` in ${episode.namespace}`,
-  episode.shard && !episode.namespace && ` on ${episode.shard}`,
-].filter(Boolean).join("");
+const heading = episode =>
+  [
+    episode.title ?? titleOf(episode.kind),
+    episode.namespace && ` in ${episode.namespace}`,
+    episode.shard && !episode.namespace && ` on ${episode.shard}`,
+  ]
+    .filter(Boolean)
+    .join("");
 
 function ending(episode) {
   const {ended_after: after, ended_at: at} = episode;
@@ -41,8 +48,9 @@ function account(episode, ownCause) {
   return [
     `> ${plain(episode.summary)}`,
     bullets([
-      cause && `Cause (${cause.confidence}): ${ownCause ? heading(ownCause) : titleOf(cause.kind)}. `
-        + `The evidence: ${cause.basis}.`,
+      cause &&
+        `Cause (${cause.confidence}): ${ownCause ? heading(ownCause) : titleOf(cause.kind)}. ` +
+          `The evidence: ${cause.basis}.`,
       evidence.app_name && `Application: ${evidence.app_name}`,
       `Began: ${moment(episode.started_at)}`,
       alerting(episode),
@@ -54,10 +62,11 @@ function account(episode, ownCause) {
   ];
 }
 
-const story = members => members.map(({episode, causes}) => [
-  causes.length > 0 ? `#### Effect: ${plain(heading(episode))}` : `### ${plain(heading(episode))}`,
-  account(episode, causes.at(-1)),
-]);
+const story = members =>
+  members.map(({episode, causes}) => [
+    causes.length > 0 ? `#### Effect: ${plain(heading(episode))}` : `### ${plain(heading(episode))}`,
+    account(episode, causes.at(-1)),
+  ]);
 
 function episodeRows({episode, causes}) {
   const what = heading(episode);
@@ -97,29 +106,35 @@ function timetable(members, events) {
 export function episodeMarkdown(episode, related, events) {
   const members = incidents([episode, ...related]).flat();
   const own = members.find(member => member.episode === episode);
-  return blocks(
-    `## ${plain(heading(episode))}, ${plain(episode.cluster)}`,
-    own.causes.map(cause => [`### The cause: ${plain(heading(cause))}`, account(cause)]),
-    own.causes.length > 0 && `### What it led to: ${plain(heading(episode))}`,
-    account(episode, own.causes.at(-1)),
-    story(members.filter(member => member.causes.includes(episode))),
-    "### Evidence",
-    bullets(episode.evidence_words.map(({label, text}) => `${label}: ${text}`)),
-    "### Sequence",
-    timetable(members, events),
-    "### Remedy",
-    plain(episode.remedy),
-  ) + "\n";
+  return (
+    blocks(
+      `## ${plain(heading(episode))}, ${plain(episode.cluster)}`,
+      own.causes.map(cause => [`### The cause: ${plain(heading(cause))}`, account(cause)]),
+      own.causes.length > 0 && `### What it led to: ${plain(heading(episode))}`,
+      account(episode, own.causes.at(-1)),
+      story(members.filter(member => member.causes.includes(episode))),
+      "### Evidence",
+      bullets(episode.evidence_words.map(({label, text}) => `${label}: ${text}`)),
+      "### Sequence",
+      timetable(members, events),
+      "### Remedy",
+      plain(episode.remedy),
+    ) + "\n"
+  );
 }
 
 function totals(episodes, outages) {
   const critical = episodes.filter(episode => episode.peak_severity === "critical").length;
   const alerted = episodes.filter(episode => episode.alerted_at).length;
   const open = episodes.filter(episode => !episode.resolved_at).length;
-  return `The agent recorded ${count(episodes.length, "episode")} and ${count(outages.length, "outage")} `
-    + "of the database."
-    + (episodes.length > 0 ? ` Of the episodes, ${critical} became critical, ${alerted} alerted and ${open} had not `
-      + "ended when this was copied." : "");
+  return (
+    `The agent recorded ${count(episodes.length, "episode")} and ${count(outages.length, "outage")} ` +
+    "of the database." +
+    (episodes.length > 0
+      ? ` Of the episodes, ${critical} became critical, ${alerted} alerted and ${open} had not ` +
+        "ended when this was copied."
+      : "")
+  );
 }
 
 // The incidents and the events come newest first, and a post-mortem tells them oldest first.
@@ -131,12 +146,14 @@ export function timelineMarkdown(cluster, {from, to}, grouped, events, doubts) {
   const outages = ofKinds("outage");
   const unseen = [...doubts.map(doubt => doubt.text(moment)), ...ofKinds("gap", "look_back").map(dated)];
   const sequence = timetable(told.flat(), events);
-  return blocks(
-    `# Timeline of ${plain(cluster)}, ${utc(from)} to ${moment(to)}`,
-    totals(episodes, outages),
-    outages.length > 0 && ["## Outages", bullets(outages.map(dated))],
-    told.length > 0 && ["## Incidents", told.map(story)],
-    sequence && ["## Sequence", sequence],
-    unseen.length > 0 && ["## What was not watched", bullets(unseen)],
-  ) + "\n";
+  return (
+    blocks(
+      `# Timeline of ${plain(cluster)}, ${utc(from)} to ${moment(to)}`,
+      totals(episodes, outages),
+      outages.length > 0 && ["## Outages", bullets(outages.map(dated))],
+      told.length > 0 && ["## Incidents", told.map(story)],
+      sequence && ["## Sequence", sequence],
+      unseen.length > 0 && ["## What was not watched", bullets(unseen)],
+    ) + "\n"
+  );
 }

@@ -10,8 +10,19 @@ function scaled(value, steps, least = 1) {
   return `${number(value / size)} ${name}`;
 }
 
-const SIZES = [[2 ** 40, "TiB"], [2 ** 30, "GiB"], [2 ** 20, "MiB"], [2 ** 10, "KiB"], [1, "B"]];
-const TIMES = [[86400, "days"], [3600, "hours"], [60, "min"], [1, "s"]];
+const SIZES = [
+  [2 ** 40, "TiB"],
+  [2 ** 30, "GiB"],
+  [2 ** 20, "MiB"],
+  [2 ** 10, "KiB"],
+  [1, "B"],
+];
+const TIMES = [
+  [86400, "days"],
+  [3600, "hours"],
+  [60, "min"],
+  [1, "s"],
+];
 const FORMATS = {
   bytes: value => scaled(value, SIZES),
   bytes_per_second: value => `${scaled(value, SIZES)}/s`,
@@ -21,7 +32,7 @@ const FORMATS = {
   per_second: value => `${number(value)}/s`,
 };
 
-export const format = (value, unit) => value === undefined || value === null ? "–" : FORMATS[unit](value);
+export const format = (value, unit) => (value === undefined || value === null ? "–" : FORMATS[unit](value));
 export const words = name => name.replaceAll("_", " ");
 export const count = (amount, noun) => `${number(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 export const duration = seconds => format(Math.max(0, Math.round(seconds)), "seconds");
@@ -41,7 +52,6 @@ export const zone = instant => ZONE.formatToParts(new Date(instant)).find(part =
 export const time = instant => `${date(instant)}, ${clock(instant)} ${zone(instant)}`;
 
 // The end of something that began at another moment, with its date only if that differs.
-export const clockAfter = (from, to) => date(from) === date(to) ? clock(to) : `${date(to)}, ${clock(to)}`;
-export const period = (from, to) => time(from) === time(to)
-  ? time(from)
-  : `${date(from)}, ${clock(from)} to ${clockAfter(from, to)} ${zone(to)}`;
+export const clockAfter = (from, to) => (date(from) === date(to) ? clock(to) : `${date(to)}, ${clock(to)}`);
+export const period = (from, to) =>
+  time(from) === time(to) ? time(from) : `${date(from)}, ${clock(from)} to ${clockAfter(from, to)} ${zone(to)}`;

@@ -21,7 +21,9 @@ import org.commonmark.renderer.html.HtmlRenderer;
 
 /** Serves the page and the runbooks from the jar. Nothing is unpacked to disk, so the root may be read-only. */
 final class Pages {
-    private static final String UPLOT = "/META-INF/resources/webjars/uplot/1.6.30/dist/";
+    /** A file's path, in which no part can lead upward. */
+    private static final String FILE = "(?<file>(?:[\\w-]+/){0,3}[\\w-]+(?:\\.\\w+){0,3}\\.(?<type>js|css|svg))";
+
     private static final Map<String, String> TYPES =
             Map.of("html", "text/html", "js", "text/javascript", "css", "text/css", "svg", "image/svg+xml");
 
@@ -29,16 +31,26 @@ final class Pages {
 
     static void mount(Router router) {
         router.get("/").handler(request -> send(request, "html", resource("/web/index.html")));
-        router.getWithRegex("/static/(?<name>[\\w-]+(?:\\.\\w+)*\\.(?<type>js|css|svg))")
-                .handler(request -> {
-                    String name = request.pathParam("name");
-                    send(
-                            request,
-                            request.pathParam("type"),
-                            resource((name.startsWith("uPlot") ? UPLOT : "/web/") + name));
-                });
+        serveFiles(router, "/static/", "/web/");
+        for (String library : List.of("lit-html", "uplot")) {
+            serveFiles(router, "/static/lib/" + library + "/", webJarDirectory(library));
+        }
         router.getWithRegex("/runbooks/(?<name>[A-Za-z]+)(?:\\.md)?")
                 .handler(request -> send(request, "html", runbook(request.pathParam("name"))));
+    }
+
+    private static void serveFiles(Router router, String path, String directory) {
+        router.getWithRegex(path + FILE)
+                .handler(request ->
+                        send(request, request.pathParam("type"), resource(directory + request.pathParam("file"))));
+    }
+
+    /** The directory is named after the version, which is read from the jar so that only the pom states it. */
+    private static String webJarDirectory(String library) {
+        String version = resource("/META-INF/maven/org.webjars.npm/" + library + "/pom.properties")
+                .orElseThrow()
+                .replaceFirst("(?s).*\\bversion=(\\S+).*", "$1");
+        return "/META-INF/resources/webjars/" + library + "/" + version + "/";
     }
 
     private static Optional<String> runbook(String name) {

@@ -22,8 +22,8 @@ import org.slf4j.LoggerFactory;
 /** The routes. They read the latest snapshot on an event loop of their own, so a busy watcher delays none of them. */
 public final class WebServer extends VerticleBase {
     private static final Logger LOG = LoggerFactory.getLogger(WebServer.class);
-    private static final String POLICY =
-            "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+    private static final String POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+            + "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
     private final Settings settings;
     private final Exposition metrics;
@@ -90,7 +90,7 @@ public final class WebServer extends VerticleBase {
         return router;
     }
 
-    /** Answers a request whose parameters may be wrong, which the parser says with an {@link IllegalArgumentException}. */
+    /** Answers a request with parameters. If the parser throws {@link IllegalArgumentException}, the answer is 400. */
     static <Q> void answer(RoutingContext request, Supplier<Q> parser, Function<Q, Future<String>> body) {
         Q query;
         try {

@@ -76,6 +76,15 @@ final class Browser implements AutoCloseable {
         });
     }
 
+    Object run(String script, Object... arguments) {
+        return driver.executeScript(script, arguments);
+    }
+
+    /** How far down the page is scrolled, in pixels. */
+    long scrolled() {
+        return ((Number) run("return scrollY")).longValue();
+    }
+
     List<WebElement> all(String selector) {
         return driver.findElements(By.cssSelector(selector));
     }
@@ -90,6 +99,7 @@ final class Browser implements AutoCloseable {
         return (String) driver.executeAsyncScript("navigator.clipboard.readText().then(arguments[0])");
     }
 
+    /** The errors in its console since the last call. */
     List<String> errors() {
         return driver.manage().logs().get("browser").getAll().stream()
                 .map(Object::toString)
@@ -102,7 +112,7 @@ final class Browser implements AutoCloseable {
                 Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
     }
 
-    /** Takes the view on a phone and on a desktop, one light and one dark, and requires that nothing sticks out at the side. */
+    /** Takes the view on a phone and on a desktop, one light and one dark. Nothing may stick out at the side. */
     void shoot(String name, boolean darkPhone) {
         shoot(name, 390, darkPhone ? "dark" : "light");
         shoot(name, 1200, darkPhone ? "light" : "dark");
@@ -113,12 +123,8 @@ final class Browser implements AutoCloseable {
                 "Emulation.setEmulatedMedia",
                 Map.of("features", List.of(Map.of("name", "prefers-color-scheme", "value", scheme))));
         resize(width, width < 500 ? 1800 : 1100);
-        until(
-                name + " to fit " + width,
-                10,
-                () -> driver.executeScript(
-                                "dispatchEvent(new Event('resize')); return document.documentElement.scrollWidth <= innerWidth")
-                        .equals(true));
+        until(name + " to fit " + width, 10, () ->
+                (Boolean) run("return document.documentElement.scrollWidth <= innerWidth"));
         Await.io(() -> Files.write(
                 Files.createDirectories(Path.of("lab/target/screenshots")).resolve(name + "-" + width + ".png"),
                 driver.getScreenshotAs(OutputType.BYTES)));

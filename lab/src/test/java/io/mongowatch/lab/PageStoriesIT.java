@@ -6,11 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.client.MongoCollection;
 import io.mongowatch.lab.cluster.AgentProcess;
-import io.mongowatch.lab.cluster.Await;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Http;
 import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Scratch;
+import io.mongowatch.lab.incident.LoadScenarios;
+import io.mongowatch.lab.incident.ScenarioContext;
 import io.vertx.core.json.JsonObject;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -59,46 +60,18 @@ class PageStoriesIT {
     }
 
     @Test
-    void aReshardRunsToItsCommit() {
+    void aHotShardAndAReshardAreFollowedAndAnOutageThenLeavesNoFigureLookingLive() throws Exception {
+        Path settings = Scratch.file("settings.yml", "namespaces: {exclude: [logs]}");
         try (Browser browser = new Browser();
                 Cluster cluster = Layout.sharded(2)
                         .mongod("--setParameter", "reshardingMinimumOperationDurationMillis=20000")
                         .start();
-                AgentProcess agent = AgentProcess.watching(cluster)) {
-            cluster.admin(doc("shardCollection", "shop.orders", "key", doc("_id", 1)));
-            Fixtures.insert(Fixtures.collection(cluster, "shop", "orders"), 5000);
-            CompletableFuture<?> reshard = CompletableFuture.runAsync(() ->
-                    cluster.admin(doc("reshardCollection", "shop.orders", "key", doc("n", 1), "numInitialChunks", 2)));
-            browser.open(Fixtures.awaitFinding(agent, "reshard").getString("url"));
-            browser.awaitText("chart", "copied");
-            browser.awaitText("head", "It was committed after", 400);
-            reshard.join();
-            browser.open(agent.url() + "/#timeline/1h");
-            browser.awaitText("timeline", "It was committed after");
-            assertThat(browser.copy("copy-timeline")).contains("shop.orders began.", "It was committed after");
-        }
-    }
-
-    @Test
-    void anOutageNamesItsShardAndLeavesNoFigureLookingLive() throws Exception {
-        try (Browser browser = new Browser();
-                Cluster cluster = Layout.sharded(2).start();
-                AgentProcess agent = AgentProcess.watching(
-                        cluster, "--config.file=" + Scratch.file("settings.yml", "namespaces: {exclude: [logs]}"))) {
+                AgentProcess agent = AgentProcess.watching(cluster, "--config.file=" + settings)) {
             cluster.admin(doc("enableSharding", "shop", "primaryShard", "shard1"));
-            Fixtures.insert(Fixtures.hashed(cluster, "shop", "orders"), 2000);
             try (AutoCloseable growth =
                     Fixtures.growing(Fixtures.collection(cluster, "shop", "chats"), 1, "log", "k")) {
-                browser.open(agent.url());
-                browser.awaitText("findings", "is growing");
-                assertThat(browser.text("shards")).contains("≥ ", "The settings exclude logs.");
-                cluster.primary("shard2").process().close();
-                browser.awaitText("trust", "Cannot see shard2");
-                browser.awaitText("verdict", "Critical");
-                assertThat(browser.all("#shards tbody tr").get(0).getText())
-                        .contains("shard1", "/s", "MiB")
-                        .doesNotContain("Cannot be read");
-                browser.shoot("shard-down", false);
+                followsAHotShardAndAReshardToItsCommit(browser, cluster, agent);
+                namesTheShardThatIsDown(browser, cluster, agent);
                 cluster.routers().get(0).process().close();
             }
             browser.awaitText("trust", "Cannot reach the database");
@@ -107,6 +80,40 @@ class PageStoriesIT {
             browser.awaitText("vitals", " old");
             browser.shoot("router-down", true);
         }
+    }
+
+    private static void followsAHotShardAndAReshardToItsCommit(Browser browser, Cluster cluster, AgentProcess agent) {
+        try (ScenarioContext hot = ScenarioContext.play(cluster, new LoadScenarios.RisingKey())) {
+            cluster.admin(doc("shardCollection", "shop.orders", "key", doc("_id", 1)));
+            Fixtures.insert(Fixtures.collection(cluster, "shop", "orders"), 5000);
+            CompletableFuture<?> reshard = CompletableFuture.runAsync(() ->
+                    cluster.admin(doc("reshardCollection", "shop.orders", "key", doc("n", 1), "numInitialChunks", 2)));
+            String reshardUrl = Fixtures.awaitFinding(agent, "reshard").getString("url");
+            browser.open(reshardUrl);
+            browser.awaitText("chart", "copied");
+            browser.open(Fixtures.awaitFinding(agent, "hot_shard").getString("url"));
+            browser.awaitText("chart", "Dashed: an even share");
+            assertThat(browser.text("head")).contains(hot.database());
+            browser.open(reshardUrl);
+            browser.awaitText("head", "It was committed after", 400);
+            reshard.join();
+        }
+        browser.open(agent.url() + "/#timeline/1h");
+        browser.awaitText("timeline", "It was committed after");
+        assertThat(browser.copy("copy-timeline")).contains("shop.orders began.", "It was committed after");
+    }
+
+    private static void namesTheShardThatIsDown(Browser browser, Cluster cluster, AgentProcess agent) {
+        browser.open(agent.url());
+        browser.awaitText("findings", "is growing");
+        assertThat(browser.text("shards")).contains("≥ ", "The settings exclude logs.");
+        cluster.primary("shard2").process().close();
+        browser.awaitText("trust", "Cannot see shard2");
+        browser.awaitText("verdict", "Critical");
+        assertThat(browser.all("#shards tbody tr").get(0).getText())
+                .contains("shard1", "/s", "MiB")
+                .doesNotContain("Cannot be read");
+        browser.shoot("shard-down", false);
     }
 
     @Test
@@ -129,21 +136,6 @@ class PageStoriesIT {
                 browser.awaitText("detail", "is growing");
                 assertThat(browser.driver.getCurrentUrl()).isEqualTo(watcher.url() + finding);
             }
-        }
-    }
-
-    @Test
-    void aRefusedLoginAsksForOne() {
-        Path web = Scratch.file("web.yml", "http_server_config: {headers: {X-Frame-Options: deny}}");
-        try (Browser browser = new Browser();
-                Cluster cluster = Layout.replicaSet().start();
-                AgentProcess agent = AgentProcess.watching(cluster, "--web.config.file=" + web)) {
-            browser.open(agent.url());
-            browser.awaitText("trust", "Warming up");
-            agent.process().stop();
-            Await.io(() -> Files.writeString(web, "basic_auth_users: {someone: '$2y$04$" + "a".repeat(53) + "'}"));
-            agent.process().startAgain();
-            browser.awaitText("verdict", "asks for a login");
         }
     }
 

@@ -168,10 +168,6 @@ class PageWeekIT {
         browser.open(agent.url() + "/#" + hash);
     }
 
-    private static long scrolled() {
-        return ((Number) browser.driver.executeScript("return scrollY")).longValue();
-    }
-
     @Test
     @Order(1)
     void theTimelineShowsEveryEventAndOutageAndWhatWasNotWatched() {
@@ -202,8 +198,8 @@ class PageWeekIT {
         open("timeline/7d");
         browser.awaitText("timeline", "Lag of the first day.");
         WebElement card = browser.driver.findElement(By.partialLinkText("Lag of the first day."));
-        browser.driver.executeScript("arguments[0].scrollIntoView({block: 'center'})", card);
-        long place = scrolled();
+        browser.run("arguments[0].scrollIntoView({block: 'center'})", card);
+        long place = browser.scrolled();
         assertThat(place).isPositive();
         card.click();
         browser.awaitText("causes-and-effects", "first run");
@@ -215,7 +211,7 @@ class PageWeekIT {
         browser.awaitText("head", "Lag of the first day.");
         browser.driver.navigate().back();
         browser.awaitText("timeline", "Lag of the first day.");
-        assertThat(scrolled()).isBetween(place - 5, place + 5);
+        assertThat(browser.scrolled()).isBetween(place - 5, place + 5);
     }
 
     @Test
@@ -266,7 +262,7 @@ class PageWeekIT {
         browser.awaitText("pages", "1 to 50 of");
         browser.press("#next");
         browser.awaitText("pages", "51 to ");
-        assertThat(scrolled()).isZero();
+        assertThat(browser.scrolled()).isZero();
         browser.driver.findElement(By.id("search")).sendKeys("shop.");
         browser.awaitText("pages", "4 collections");
         browser.driver.navigate().refresh();
@@ -322,9 +318,8 @@ class PageWeekIT {
         String mute = browser.copy("copy-mute");
         reload(mute.replace("until", "untill"));
         browser.awaitText("reload", "The earlier settings still hold.");
-        assertThat(scrolled()).isPositive();
-        assertThat(browser.driver.executeScript(
-                        "return document.getElementById('reload').getBoundingClientRect().top > 0"))
+        assertThat(browser.scrolled()).isPositive();
+        assertThat(browser.run("return document.getElementById('reload').getBoundingClientRect().top > 0"))
                 .isEqualTo(true);
         browser.shoot("refused", true);
         reload(mute);

@@ -1,0 +1,108 @@
+package io.mongowatch.lab;
+
+import io.mongowatch.config.Option;
+import io.mongowatch.config.Settings;
+import io.mongowatch.config.SettingsLoader;
+import io.mongowatch.history.HistoryQuery;
+import io.mongowatch.lab.cluster.Await;
+import io.mongowatch.lab.cluster.Http;
+import io.mongowatch.lab.cluster.Scratch;
+import io.mongowatch.output.api.CollectionQuery;
+import io.mongowatch.web.Answers;
+import io.mongowatch.web.WebServer;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.json.JsonObject;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * The agent's real web server under a path prefix, with no database behind it. Its answers begin as the files under
+ * {@code resources/page}, which are a real agent's cut short, and a test changes them through {@link #change}.
+ */
+final class ScriptedAgent implements Answers, AutoCloseable {
+    final JsonObject status = read("status");
+    final List<JsonObject> findings = new ArrayList<>(Http.objects(read("findings"), "findings"));
+    final List<JsonObject> collections = new ArrayList<>(List.of(read("collection")));
+    final List<JsonObject> pastEpisodes = new ArrayList<>();
+    final JsonObject history = read("history");
+
+    private final String address = "127.0.0.1:" + Scratch.port();
+    private Vertx vertx;
+
+    ScriptedAgent() {
+        start("http_server_config: {headers: {X-Frame-Options: deny}}");
+    }
+
+    private static JsonObject read(String name) {
+        return new JsonObject(Await.io(() -> Files.readString(Path.of("lab/src/test/resources/page", name + ".json"))));
+    }
+
+    /** Starts it, or starts it again after {@link #close}, with this text as its {@code --web.config.file}. */
+    void start(String webConfig) {
+        Settings settings = SettingsLoader.load(
+                Map.of(
+                        Option.LISTEN_ADDRESS, List.of(address),
+                        Option.EXTERNAL_URL, List.of(url()),
+                        Option.WEB_CONFIG_FILE,
+                                List.of(Scratch.file("web.yml", webConfig).toString())),
+                Map.of("MONGODB_URI", "mongodb://" + address),
+                List.of());
+        vertx = Vertx.vertx();
+        // The page never asks for the metrics.
+        vertx.deployVerticle(new WebServer(settings, null, this)).await();
+    }
+
+    String url() {
+        return "http://" + address + "/watch";
+    }
+
+    /** No answer shows a part of the change. */
+    synchronized void change(Runnable edit) {
+        edit.run();
+    }
+
+    @Override
+    public synchronized String status() {
+        return status.encode();
+    }
+
+    @Override
+    public synchronized String findings() {
+        return JsonObject.of("findings", findings).encode();
+    }
+
+    @Override
+    public synchronized String episodes(HistoryQuery query) {
+        List<JsonObject> episodes = Stream.concat(findings.stream(), pastEpisodes.stream())
+                .filter(each -> query.findingId().isEmpty() || query.findingId().equals(each.getString("id")))
+                .map(each -> each.copy().put("peak_severity", each.getString("severity")))
+                .toList();
+        return history.copy().put("episodes", episodes).encode();
+    }
+
+    @Override
+    public synchronized Future<String> collections(CollectionQuery query) {
+        List<JsonObject> matching = collections.stream()
+                .filter(row -> row.getString("namespace").contains(query.search()))
+                .filter(row -> query.namespace().isEmpty() || query.namespace().equals(row.getString("namespace")))
+                .toList();
+        List<JsonObject> page =
+                matching.stream().skip(query.offset()).limit(query.limit()).toList();
+        return Future.succeededFuture(
+                JsonObject.of("collections", page, "total", matching.size(), "left_out", List.of())
+                        .encode());
+    }
+
+    @Override
+    public void close() {
+        if (vertx != null) {
+            vertx.close().await();
+            vertx = null;
+        }
+    }
+}
