@@ -104,6 +104,23 @@
         <version>3.11.0</version>
         <configuration>
           <java><palantirJavaFormat><version>2.103.0</version></palantirJavaFormat></java>
+          <formats>
+            <format>
+              <includes>
+                <include>src/main/resources/web/**/*.js</include>
+                <include>src/main/resources/web/**/*.css</include>
+              </includes>
+              <!-- Spotless fetches Prettier with npm. No phase runs Spotless, so a plain build needs no npm. -->
+              <prettier>
+                <prettierVersion>3.10.3</prettierVersion>
+                <config>
+                  <printWidth>120</printWidth>
+                  <bracketSpacing>false</bracketSpacing>
+                  <arrowParens>avoid</arrowParens>
+                </config>
+              </prettier>
+            </format>
+          </formats>
         </configuration>
       </plugin>
     </plugins>
