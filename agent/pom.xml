@@ -57,6 +57,10 @@
           <includeOnlyProperties><property>git.commit.id.abbrev</property></includeOnlyProperties>
         </configuration>
       </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration><forkCount>2</forkCount></configuration>
+      </plugin>
       <plugin><artifactId>maven-shade-plugin</artifactId></plugin>
       <!-- Run only by scripts/mutants. -->
       <plugin>
