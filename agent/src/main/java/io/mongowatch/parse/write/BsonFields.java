@@ -2,6 +2,8 @@ package io.mongowatch.parse.write;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import org.bson.RawBsonDocument;
+
 /**
  * Steps through the fields of a BSON document where it lies. A value is passed over by its length, and read only if
  * asked for.
@@ -10,13 +12,15 @@ final class BsonFields {
     static final byte STRING = 0x02;
     static final byte DOCUMENT = 0x03;
     static final byte ARRAY = 0x04;
+    static final byte INT32 = 0x10;
 
     private static final byte BINARY = 0x05;
     private static final byte BOOLEAN = 0x08;
     private static final byte DATE = 0x09;
-    private static final byte INT32 = 0x10;
+
     private static final byte TIMESTAMP = 0x11;
     private static final byte INT64 = 0x12;
+    private static final int MAX_TEXT_BYTES = 4096;
 
     final byte[] bytes;
     byte type;
@@ -38,6 +42,19 @@ final class BsonFields {
         }
         end = start + size - 1;
         valueEnd = start + 4;
+    }
+
+    /** The fields of the cursor in a reply. */
+    static BsonFields cursorOf(RawBsonDocument reply) {
+        BsonFields top = new BsonFields(
+                reply.getBackingArray(), reply.getByteOffset(), reply.getByteOffset() + reply.getByteLength());
+        require(top.seek("cursor"));
+        return top.document();
+    }
+
+    /** Whether this field of a cursor holds its documents. */
+    boolean isBatch() {
+        return is("firstBatch") || is("nextBatch");
     }
 
     /** Moves to the next field, if there is one. */
@@ -150,10 +167,20 @@ final class BsonFields {
         return int64(value + 5);
     }
 
-    /** A short string of the server's own, such as a collection's name. */
+    /** A short string, such as a collection's name or a path that the server has cut. */
     String text() {
-        require(type == STRING && valueBytes() >= 5 && valueBytes() < 4096);
-        return new String(bytes, value + 4, valueBytes() - 5, UTF_8);
+        require(valueBytes() < MAX_TEXT_BYTES);
+        return textStart(MAX_TEXT_BYTES);
+    }
+
+    String textStart(int maxBytes) {
+        require(type == STRING && valueBytes() >= 5);
+        return new String(bytes, value + 4, Math.min(maxBytes, valueBytes() - 5), UTF_8);
+    }
+
+    /** The text of the next field of this name, or an empty one. */
+    String textOf(String wanted) {
+        return seek(wanted) && type == STRING ? text() : "";
     }
 
     static void require(boolean known) {

@@ -8,18 +8,12 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.Writer;
 import io.mongowatch.parse.BsonKey;
-import io.mongowatch.parse.Reply;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.OptionalLong;
-import org.bson.BsonBinaryReader;
-import org.bson.BsonDocument;
-import org.bson.BsonType;
 import org.bson.RawBsonDocument;
-import org.bson.codecs.BsonDocumentCodec;
 
 /**
  * One reply of a change stream, parsed in a single pass over its bytes.
@@ -31,39 +25,26 @@ public record EventBatch(List<FeedEvent> events, long highWaterMark, int largest
     /** The bytes that the projection's wrapper adds to each value's size. */
     private static final int WRAPPER_BYTES = 8;
 
-    private static final BsonDocumentCodec CODEC = new BsonDocumentCodec();
-
     private static final Namespace NO_NAMESPACE = new Namespace("", "");
+
+    /** A token is hex: one type byte, then the cluster time. */
+    private static final int TOKEN_TIME_END = 18;
 
     public static EventBatch parse(RawBsonDocument reply, Sampling sampling, WriteTimes times) {
         List<FeedEvent> events = new ArrayList<>();
+        EventParser parser = new EventParser(sampling, times);
         long mark = 0;
         int largest = 0;
-        try (BsonBinaryReader reader = new BsonBinaryReader(
-                ByteBuffer.wrap(reply.getBackingArray(), reply.getByteOffset(), reply.getByteLength()))) {
-            reader.readStartDocument();
-            while (reader.readBsonType() != BsonType.END_OF_DOCUMENT
-                    && !reader.readName().equals("cursor")) {
-                reader.skipValue();
-            }
-            reader.readStartDocument();
-            EventReader parser = new EventReader(reader, reply.getBackingArray(), sampling, times);
-            while (reader.readBsonType() != BsonType.END_OF_DOCUMENT) {
-                switch (reader.readName()) {
-                    case "firstBatch", "nextBatch" -> {
-                        reader.readStartArray();
-                        while (reader.readBsonType() != BsonType.END_OF_DOCUMENT) {
-                            int start = parser.position();
-                            events.add(parser.read());
-                            largest = Math.max(largest, parser.position() - start);
-                        }
-                        reader.readEndArray();
-                    }
-                    case "postBatchResumeToken" ->
-                        mark = timeOf(CODEC.decode(
-                                reader, org.bson.codecs.DecoderContext.builder().build()));
-                    default -> reader.skipValue();
+        BsonFields cursor = BsonFields.cursorOf(reply);
+        while (cursor.next()) {
+            if (cursor.isBatch()) {
+                BsonFields event = cursor.array();
+                while (event.next()) {
+                    events.add(parser.read(event.document()));
+                    largest = Math.max(largest, event.valueBytes());
                 }
+            } else if (cursor.is("postBatchResumeToken")) {
+                mark = timeOf(cursor.document());
             }
         }
         return new EventBatch(events, mark, largest);
@@ -85,33 +66,31 @@ public record EventBatch(List<FeedEvent> events, long highWaterMark, int largest
         return OptionalLong.of(last == null ? otherwise : last.atMillis());
     }
 
-    /** A token is hex: one type byte, then the cluster time. */
-    private static long timeOf(BsonDocument token) {
-        String data = new Reply(token).text("_data");
-        return data.startsWith("82") && data.length() >= 18 ? HexFormat.fromHexDigitsToLong(data, 2, 18) : 0;
+    private static long timeOf(BsonFields token) {
+        String hex = token.seek("_data") && token.type == BsonFields.STRING ? token.textStart(TOKEN_TIME_END) : "";
+        return hex.startsWith("82") && hex.length() == TOKEN_TIME_END
+                ? HexFormat.fromHexDigitsToLong(hex, 2, TOKEN_TIME_END)
+                : 0;
     }
 
-    /** Reads the events that the agent's pipeline projects. */
-    private static final class EventReader {
-        private final BsonBinaryReader reader;
-        private final byte[] bytes;
+    /** Reads the events that the agent's pipeline projects. One serves a whole reply. */
+    private static final class EventParser {
         private final Sampling sampling;
         private final WriteTimes times;
         private Namespace lastNamespace = NO_NAMESPACE;
-        private byte[] lastNamespaceBytes = new byte[0];
+        private int lastNamespaceStart;
+        private int lastNamespaceEnd;
         private List<String> paths = List.of();
         private String largestPath = "";
         private int largestBytes;
         private int size;
 
-        EventReader(BsonBinaryReader reader, byte[] bytes, Sampling sampling, WriteTimes times) {
-            this.reader = reader;
-            this.bytes = bytes;
+        EventParser(Sampling sampling, WriteTimes times) {
             this.sampling = sampling;
             this.times = times;
         }
 
-        FeedEvent read() {
+        FeedEvent read(BsonFields field) {
             String type = "";
             Namespace namespace = NO_NAMESPACE;
             Namespace target = NO_NAMESPACE;
@@ -123,27 +102,27 @@ public record EventBatch(List<FeedEvent> events, long highWaterMark, int largest
             largestPath = "";
             largestBytes = 0;
             size = 0;
-            reader.readStartDocument();
-            while (reader.readBsonType() != BsonType.END_OF_DOCUMENT) {
-                switch (reader.readName()) {
-                    case "o" -> type = reader.readString();
-                    case "ns" -> namespace = readNamespace();
-                    case "to" -> target = readNamespace();
-                    case "k" -> {
-                        int start = skip();
-                        key = new BsonKey(Arrays.copyOfRange(bytes, start, position()));
-                    }
-                    case "t" -> clusterTime = reader.readTimestamp().getValue();
-                    case "w" -> wallMillis = reader.readDateTime();
-                    case "u" -> readSizes();
-                    case "x" -> {
-                        reader.skipValue();
-                        writer = Writer.STREAMED_TRANSACTION;
-                    }
-                    default -> reader.skipValue();
+            while (field.next()) {
+                if (field.is("o")) {
+                    type = field.text();
+                } else if (field.is("ns")) {
+                    namespace = namespaceIn(field);
+                } else if (field.is("to")) {
+                    target = namespaceIn(field);
+                } else if (field.is("k")) {
+                    key = new BsonKey(Arrays.copyOfRange(field.bytes, field.value, field.valueEnd));
+                } else if (field.is("t")) {
+                    clusterTime = field.number();
+                } else if (field.is("w")) {
+                    wallMillis = field.number();
+                } else if (field.is("x")) {
+                    writer = Writer.STREAMED_TRANSACTION;
+                } else if (field.is("u") && field.type == BsonFields.DOCUMENT) {
+                    readUpdate(field.document());
+                } else if (field.is("u") && field.type == BsonFields.INT32) {
+                    size = (int) field.number();
                 }
             }
-            reader.readEndDocument();
             Write.Op op = switch (type) {
                 case "insert" -> Write.Op.INSERT;
                 case "update" -> Write.Op.UPDATE;
@@ -176,77 +155,52 @@ public record EventBatch(List<FeedEvent> events, long highWaterMark, int largest
         }
 
         /** Events come in runs from one collection, so its name is decoded once for each run. */
-        private Namespace readNamespace() {
-            int start = skip();
-            if (!Arrays.equals(bytes, start, position(), lastNamespaceBytes, 0, lastNamespaceBytes.length)) {
-                lastNamespaceBytes = Arrays.copyOfRange(bytes, start, position());
-                Reply names = new Reply(new RawBsonDocument(lastNamespaceBytes).decode(CODEC));
-                lastNamespace = new Namespace(names.text("db"), names.text("coll"));
+        private Namespace namespaceIn(BsonFields field) {
+            if (!Arrays.equals(
+                    field.bytes, field.value, field.valueEnd, field.bytes, lastNamespaceStart, lastNamespaceEnd)) {
+                lastNamespaceStart = field.value;
+                lastNamespaceEnd = field.valueEnd;
+                lastNamespace = new Namespace(
+                        field.document().textOf("db"), field.document().textOf("coll"));
             }
             return lastNamespace;
         }
 
-        private void readSizes() {
-            if (reader.getCurrentBsonType() != BsonType.DOCUMENT) {
-                if (reader.getCurrentBsonType() == BsonType.INT32) {
-                    size = reader.readInt32();
-                } else {
-                    reader.skipValue();
-                }
-                return;
-            }
+        /** The server sizes only the first of the changed fields, and their mean stands for the rest. */
+        private void readUpdate(BsonFields field) {
             paths = new ArrayList<>(2);
-            int changed = 0;
+            long changed = 0;
             int sized = 0;
             long total = 0;
-            reader.readStartDocument();
-            while (reader.readBsonType() != BsonType.END_OF_DOCUMENT) {
-                String name = reader.readName();
-                if (name.equals("n")) {
-                    changed = reader.readInt32();
-                    continue;
-                }
-                if (reader.getCurrentBsonType() != BsonType.ARRAY) {
-                    reader.skipValue();
-                    continue;
-                }
-                reader.readStartArray();
-                while (reader.readBsonType() != BsonType.END_OF_DOCUMENT) {
-                    if (name.equals("r")) {
-                        paths.add(FieldPaths.shortened(reader.readString()));
-                    } else {
-                        total += readField();
-                        sized++;
+            while (field.next()) {
+                if (field.is("n")) {
+                    changed = field.number();
+                } else if (field.type == BsonFields.ARRAY) {
+                    BsonFields item = field.array();
+                    while (item.next()) {
+                        if (field.is("r")) {
+                            paths.add(FieldPaths.shortened(item.text()));
+                        } else {
+                            total += readPathAndSize(item.array());
+                            sized++;
+                        }
                     }
                 }
-                reader.readEndArray();
             }
-            reader.readEndDocument();
             size = sized == 0 ? 0 : (int) Math.min(16 * MIB, total * changed / sized);
         }
 
-        private int readField() {
-            reader.readStartArray();
-            String path = FieldPaths.shortened(reader.readString());
-            int valueBytes = reader.readInt32() - WRAPPER_BYTES;
-            reader.readEndArray();
+        private int readPathAndSize(BsonFields pair) {
+            BsonFields.require(pair.next());
+            String path = FieldPaths.shortened(pair.text());
+            BsonFields.require(pair.next());
+            int valueBytes = (int) pair.number() - WRAPPER_BYTES;
             paths.add(path);
             if (valueBytes > largestBytes || largestPath.isEmpty()) {
                 largestPath = path;
                 largestBytes = valueBytes;
             }
             return valueBytes;
-        }
-
-        /** Skips the current value and returns where it began. */
-        private int skip() {
-            int start = position();
-            reader.skipValue();
-            return start;
-        }
-
-        private int position() {
-            return reader.getBsonInput().getPosition();
         }
     }
 }

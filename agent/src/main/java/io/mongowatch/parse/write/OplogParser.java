@@ -79,11 +79,8 @@ public final class OplogParser {
 
     /** Throws {@link UnknownForm} if the reply itself is not a batch of a cursor. */
     public OplogBatch parse(RawBsonDocument reply) {
-        BsonFields top = new BsonFields(
-                reply.getBackingArray(), reply.getByteOffset(), reply.getByteOffset() + reply.getByteLength());
-        BsonFields.require(top.seek("cursor"));
-        BsonFields cursor = top.document();
-        while (!cursor.is("firstBatch") && !cursor.is("nextBatch")) {
+        BsonFields cursor = BsonFields.cursorOf(reply);
+        while (!cursor.isBatch()) {
             BsonFields.require(cursor.next());
         }
         BsonFields list = cursor.array();

@@ -1,6 +1,6 @@
 package io.mongowatch.parse.write;
 
-/** An oplog entry is not of any form that the parser knows. */
+/** An oplog entry or a change event is not of any form that the parser knows. */
 final class UnknownForm extends RuntimeException {
     private static final long serialVersionUID = 1;
 
