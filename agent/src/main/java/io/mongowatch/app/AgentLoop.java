@@ -32,7 +32,6 @@ import io.mongowatch.shardkey.PresentKeys;
 import io.mongowatch.source.AgentSources;
 import io.mongowatch.source.EngineLink;
 import io.mongowatch.source.Examination;
-import io.mongowatch.source.SourceContext;
 import io.mongowatch.source.Sources;
 import io.mongowatch.source.TopologyPoll;
 import io.vertx.core.Context;
@@ -77,7 +76,7 @@ final class AgentLoop extends VerticleBase {
     private volatile @Nullable Context started;
     private @Nullable AgentSources sources;
     private @Nullable Deployment mongo;
-    private @Nullable SourceContext sourceContext;
+    private @Nullable Sources wiring;
     private @Nullable CatchUp catchUp;
     private @Nullable LookBack asked;
     private Future<?> saving = Future.succeededFuture();
@@ -157,10 +156,9 @@ final class AgentLoop extends VerticleBase {
         mongo = new Deployment(new DriverConnector(context, settings.mongo()), scheduler.queries(), clock);
         EngineLink link = new EngineLink(clock, tuning, inventory, engine::observe);
         Sources wired = new Sources(link, mongo, scheduler, bookmarks, examination);
-        SourceContext shared = wired.context;
-        sourceContext = shared;
+        wiring = wired;
         started = context;
-        CatchUp background = new CatchUp(shared, engine, engineSettings);
+        CatchUp background = new CatchUp(wired.feeds(), wired.reads(), engine, engineSettings);
         catchUp = background;
         sources = new AgentSources(wired, settings.clusterName(), identity, participation, role -> {
             LOG.info(role.watching() ? "Watching the cluster as {}" : "Standing by; the watcher is {}", role.watcher());
@@ -189,7 +187,8 @@ final class AgentLoop extends VerticleBase {
     }
 
     Future<Void> reviewShardKeys() {
-        return PresentKeys.review(requireNonNull(sourceContext));
+        Sources wired = requireNonNull(wiring);
+        return new PresentKeys(wired.feeds().engine(), wired.feeds().scheduler(), wired.reads()).review();
     }
 
     void windUp() {
@@ -198,8 +197,9 @@ final class AgentLoop extends VerticleBase {
 
     /** Looks back as fast as the cluster allows. */
     LookBack lookBack(Duration span) {
+        Sources wired = requireNonNull(wiring);
         LookBack begun =
-                new LookBack(requireNonNull(sourceContext), engineSettings, now() - span.toMillis(), now(), false);
+                new LookBack(wired.feeds(), wired.reads(), engineSettings, now() - span.toMillis(), now(), false);
         asked = begun;
         return begun;
     }

@@ -10,7 +10,8 @@ import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.lookback.LookBack;
 import io.mongowatch.model.Role;
 import io.mongowatch.model.Topology;
-import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.CollectionReads;
+import io.mongowatch.source.write.FeedLink;
 import io.vertx.core.Future;
 import java.time.Instant;
 import java.util.List;
@@ -36,7 +37,8 @@ final class CatchUp {
     /** By then the watch has found what is still going on, so that the two make one episode. */
     private static final long JOINED_MILLIS = 60_000;
 
-    private final SourceContext context;
+    private final FeedLink feeds;
+    private final CollectionReads reads;
     private final Engine engine;
     private final EngineSettings settings;
     private @Nullable Reading reading;
@@ -44,8 +46,9 @@ final class CatchUp {
 
     private record Reading(Watch.Span unread, Watch.Span read, LookBack lookBack) {}
 
-    CatchUp(SourceContext context, Engine engine, EngineSettings settings) {
-        this.context = context;
+    CatchUp(FeedLink feeds, CollectionReads reads, Engine engine, EngineSettings settings) {
+        this.feeds = feeds;
+        this.reads = reads;
         this.engine = engine;
         this.settings = settings;
     }
@@ -67,7 +70,8 @@ final class CatchUp {
             return;
         }
         Watch.Span newest = unread.get(unread.size() - 1);
-        long oldest = context.now() - context.tuning().feed().lookBack().toMillis();
+        long oldest =
+                feeds.engine().now() - feeds.engine().tuning().feed().lookBack().toMillis();
         if (newest.untilMillis() <= oldest || last.topology().kind() == Topology.Kind.STANDALONE) {
             engine.settle(newest);
             return;
@@ -75,12 +79,12 @@ final class CatchUp {
         Watch.Span read = new Watch.Span(
                 Math.max(oldest, newest.sinceMillis() - EARLIER_MILLIS), newest.untilMillis() + START_MILLIS);
         show(read, 0, OptionalDouble.empty());
-        if (last.up() && context.now() >= read.untilMillis()) {
+        if (last.up() && feeds.engine().now() >= read.untilMillis()) {
             LOG.info(
                     "Looking back over {} that this agent did not watch, in the background",
                     SECONDS.format((read.untilMillis() - read.sinceMillis()) / 1000.0));
             reading = new Reading(
-                    newest, read, new LookBack(context, settings, read.sinceMillis(), read.untilMillis(), true));
+                    newest, read, new LookBack(feeds, reads, settings, read.sinceMillis(), read.untilMillis(), true));
         }
     }
 
@@ -92,7 +96,7 @@ final class CatchUp {
         }
         PastReport report = running.lookBack().report().result();
         if (report.episodes().stream().anyMatch(PastReport::isGoingOn)
-                && context.now() < running.unread().untilMillis() + JOINED_MILLIS) {
+                && feeds.engine().now() < running.unread().untilMillis() + JOINED_MILLIS) {
             return;
         }
         reading = null;
@@ -108,7 +112,7 @@ final class CatchUp {
     }
 
     private Instant wallTime(long millis) {
-        return Instant.ofEpochSecond((millis + context.wallAheadMillis()) / 1000);
+        return Instant.ofEpochSecond((millis + feeds.engine().clock().wallAheadMillis()) / 1000);
     }
 
     Future<Void> stop() {

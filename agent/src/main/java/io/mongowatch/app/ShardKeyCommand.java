@@ -10,6 +10,7 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.mongo.Deployment;
 import io.mongowatch.mongo.DriverConnector;
 import io.mongowatch.mongo.ServerError;
+import io.mongowatch.schedule.Priority;
 import io.mongowatch.schedule.QueryBudget;
 import io.mongowatch.schedule.Scheduler;
 import io.mongowatch.schedule.Timers;
@@ -71,9 +72,11 @@ final class ShardKeyCommand {
         Deployment mongo = new Deployment(new DriverConnector(context, settings.mongo()), budget, clock);
         Promise<Comparison> sampled = Promise.promise();
         context.runOnContext(start -> mongo.refresh()
-                .compose(connected -> new Sampler(mongo.router(), namespace).take(candidates, sampleSize))
+                .compose(connected ->
+                        new Sampler(mongo.router(Priority.BULK).forDocuments(), namespace).take(candidates, sampleSize))
                 .compose(sample -> (watchSeconds > 0
-                                ? new WorkloadWatch(mongo.router(), sample, clock, timers).watch(watchSeconds)
+                                ? new WorkloadWatch(mongo.router(Priority.ROUTINE), sample, clock, timers)
+                                        .watch(watchSeconds)
                                 : Future.succeededFuture(Optional.<Workload>empty()))
                         .map(workload -> Comparison.of(sample, workload, candidates, shards, settings.redact())))
                 .onComplete(

@@ -1,10 +1,10 @@
 package io.mongowatch.lookback;
 
 import static io.mongowatch.model.Unit.KIB;
-import static io.mongowatch.model.Unit.MIB;
 import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.model.DocumentId;
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.EstimatedGrowth;
 import io.mongowatch.model.collection.TrackedDocument;
@@ -21,7 +21,6 @@ import java.util.function.ToDoubleFunction;
 
 /** The documents that the writes of the past have added most to, within a limit in bytes. */
 final class GrowingDocuments {
-    private static final long MAX_BYTES = 4 * MIB;
 
     /** A top-level value or a whole document that is smaller than this shows no growth worth following. */
     private static final int IGNORED_BYTES = 2048;
@@ -31,11 +30,13 @@ final class GrowingDocuments {
     private static final long RECENT_MILLIS = 3_600_000;
 
     private final Predicate<Namespace> covers;
+    private final MemoryBudget memory;
     private final long untilMillis;
     private final Map<DocumentId, GrowthEstimate> documents = new HashMap<>();
     private long bytes;
 
-    GrowingDocuments(Predicate<Namespace> covers, long untilMillis) {
+    GrowingDocuments(Predicate<Namespace> covers, MemoryBudget memory, long untilMillis) {
+        this.memory = memory;
         this.covers = covers;
         this.untilMillis = untilMillis;
     }
@@ -71,18 +72,24 @@ final class GrowingDocuments {
         }
         estimate.take(write, untilMillis);
         bytes += estimate.sizeBytes();
-        if (bytes > MAX_BYTES) {
+        if (bytes > memory.bytes(MemoryBudget.Share.DOCUMENTS)) {
             makeRoom(write.atMillis());
         }
     }
 
-    /** Keeps the quarter that has grown most and the quarter that grows fastest, so that neither old nor young growth crowds out the other. */
+    /**
+     * Keeps the quarter that has grown most and the quarter that grows fastest, so that neither old nor young growth
+     * crowds out the other.
+     */
     private void makeRoom(long nowMillis) {
         Set<DocumentId> kept = new HashSet<>(best(estimate -> estimate.grownBytes, documents.size() / 4));
         kept.addAll(best(
                 estimate -> estimate.grownBytes / Math.max(60_000, nowMillis - estimate.firstMillis),
                 documents.size() / 4));
-        documents.keySet().stream().filter(id -> !kept.contains(id)).toList().forEach(this::forget);
+        documents.keySet().stream().filter(id -> !kept.contains(id)).toList().forEach(id -> {
+            forget(id);
+            memory.noteDropped(MemoryBudget.Share.DOCUMENTS);
+        });
     }
 
     private List<DocumentId> best(ToDoubleFunction<GrowthEstimate> merit, int count) {

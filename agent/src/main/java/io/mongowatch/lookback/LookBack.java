@@ -6,6 +6,8 @@ import io.mongowatch.engine.lifecycle.Records;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.DocumentId;
+import io.mongowatch.model.Inventory;
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.ProbeOutcome;
@@ -15,10 +17,14 @@ import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.sharding.ShardingMap;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.KnownLogins;
+import io.mongowatch.schedule.Steps;
 import io.mongowatch.schedule.Timers;
 import io.mongowatch.source.AccessPoll;
-import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.CollectionReads;
+import io.mongowatch.source.EngineLink;
+import io.mongowatch.source.Servers;
 import io.mongowatch.source.collection.DocumentProbes;
+import io.mongowatch.source.write.FeedLink;
 import io.mongowatch.source.write.Feeds;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -31,8 +37,8 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Reads the past through the feed that the settings choose, and replays it. The documents that grew in it go to the watch
- * of the present, which judges them. Use it from the sources' event loop.
+ * Reads the past through the feed that the settings choose, and replays it. The documents that grew in it go to the
+ * watch of the present, which judges them. Use it from the sources' event loop.
  */
 public final class LookBack {
     private static final long CHECK_MILLIS = 250;
@@ -46,7 +52,10 @@ public final class LookBack {
     private static final int MAX_FIELD_PROBES = 50;
     private static final int MAX_MEASURED = 200;
 
-    private final SourceContext context;
+    private final EngineLink engine;
+    private final Inventory inventory;
+    private final Servers servers;
+    private final Timers timers;
     private final DocumentProbes documents;
     private final long sinceMillis;
     private final long untilMillis;
@@ -71,19 +80,29 @@ public final class LookBack {
      * @param live the settings of the engine that watches the present
      * @param budgeted whether it keeps within the background budget, or reads as fast as it can
      */
-    public LookBack(SourceContext context, EngineSettings live, long sinceMillis, long untilMillis, boolean budgeted) {
-        this.context = context;
-        documents = new DocumentProbes(context.engine, context.servers, context.reads);
+    public LookBack(
+            FeedLink link,
+            CollectionReads reads,
+            EngineSettings live,
+            long sinceMillis,
+            long untilMillis,
+            boolean budgeted) {
         this.sinceMillis = sinceMillis;
         this.untilMillis = untilMillis;
-        createdMillis = context.now();
-        past = new PastWrites(context, sinceMillis, untilMillis, budgeted, this::wake);
-        feeds = new Feeds(context, past);
+        engine = link.engine();
+        inventory = engine.inventory();
+        servers = link.servers();
+        timers = link.scheduler();
+        documents = new DocumentProbes(engine, servers, reads);
+        createdMillis = engine.now();
+        MemoryBudget memory = inventory.memory().forLookBack();
+        past = new PastWrites(link, memory, sinceMillis, untilMillis, budgeted, this::wake);
+        feeds = new Feeds(link, past);
         replay = new Replay(
-                live, sinceMillis, context.wallAheadMillis(), probe -> context.timers.soon(() -> answer(probe)));
-        growing =
-                new GrowingDocuments(namespace -> context.tuning().enabled("document_growth", namespace), untilMillis);
-        timer = context.timers.after(1, this::check);
+                live, memory, sinceMillis, engine.clock().wallAheadMillis(), probe -> timers.soon(() -> answer(probe)));
+        growing = new GrowingDocuments(
+                namespace -> engine.tuning().enabled("document_growth", namespace), memory, untilMillis);
+        timer = timers.after(1, this::check);
     }
 
     /** It does not complete if the look back is stopped. */
@@ -91,7 +110,9 @@ public final class LookBack {
         return report.future();
     }
 
-    /** The share of the oplog's time that has been replayed, and the seconds that the rest will take at the pace so far. */
+    /**
+     * The share of the oplog's time that has been replayed, and the seconds that the rest will take at the pace so far.
+     */
     public Progress progress() {
         long from = past.streams().stream().mapToLong(past::reachedMillis).min().orElse(sinceMillis);
         double share = over
@@ -101,7 +122,7 @@ public final class LookBack {
                 share,
                 replay.writes(),
                 share > 0
-                        ? OptionalDouble.of(Math.ceil((context.now() - readingMillis) / 1000.0 * (1 - share) / share))
+                        ? OptionalDouble.of(Math.ceil((engine.now() - readingMillis) / 1000.0 * (1 - share) / share))
                         : OptionalDouble.empty());
     }
 
@@ -125,22 +146,22 @@ public final class LookBack {
     }
 
     private void check() {
-        timer = context.timers.after(CHECK_MILLIS, this::check);
+        timer = timers.after(CHECK_MILLIS, this::check);
         if (readingMillis == 0 && !isReady()) {
             return;
         }
-        readingMillis = readingMillis == 0 ? context.now() : readingMillis;
-        if (context.inventory.topology().kind() == Topology.Kind.STANDALONE) {
+        readingMillis = readingMillis == 0 ? engine.now() : readingMillis;
+        if (inventory.topology().kind() == Topology.Kind.STANDALONE) {
             notes.add("A standalone server has no oplog.");
             finish();
             return;
         }
         feeds.reconcile();
-        replay.observe(context.inventory.topology());
-        replay.observe(new ShardingMap(context.inventory.sharded()));
-        context.inventory.last(KnownLogins.class, Subject.CLUSTER).ifPresent(replay::observe);
+        replay.observe(inventory.topology());
+        replay.observe(new ShardingMap(inventory.sharded()));
+        inventory.last(KnownLogins.class, Subject.CLUSTER).ifPresent(replay::observe);
         for (PastStream stream : past.streams()) {
-            if (stream.abandonIfFailing(context.now())) {
+            if (stream.abandonIfFailing()) {
                 notes.add("The writes of " + stream.scope.name() + " after " + wallTime(replay.millis())
                         + " could not be read: " + stream.failure + ".");
             }
@@ -153,24 +174,22 @@ public final class LookBack {
     }
 
     private boolean isReady() {
-        Topology topology = context.inventory.topology();
-        boolean polled = !context.replicaSets.isEmpty()
-                && context.replicaSets.values().stream()
+        Topology topology = inventory.topology();
+        boolean polled = !servers.replicaSets().isEmpty()
+                && servers.replicaSets().stream()
                         .allMatch(set -> set.isSurveyed() && !set.oplogExtents().isEmpty())
                 && (!topology.isSharded()
-                        || context.inventory
-                                .last(ShardingMap.class, Subject.CLUSTER)
-                                .isPresent());
-        return context.privileges != null
+                        || inventory.last(ShardingMap.class, Subject.CLUSTER).isPresent());
+        return servers.privileges().isPresent()
                 && (polled
                         || topology.kind() == Topology.Kind.STANDALONE
-                        || context.now() - createdMillis > READY_MILLIS);
+                        || engine.now() - createdMillis > READY_MILLIS);
     }
 
     private void wake() {
         if (!pumping) {
             pumping = true;
-            context.timers.soon(this::pump);
+            timers.soon(this::pump);
         }
     }
 
@@ -199,7 +218,7 @@ public final class LookBack {
             replay.beginStep(next, untilMillis);
         }
         pumping = true;
-        context.timers.after(1, this::pump);
+        timers.after(1, this::pump);
     }
 
     /** Hands the present step's writes to the replay, and returns the time before which no stream has more. */
@@ -274,23 +293,23 @@ public final class LookBack {
             notes.add(
                     "Of the documents that were added to, only the " + MAX_MEASURED + " that grew most were measured.");
         }
-        return SourceContext.inTurn(
+        return Steps.inTurn(
                 suspects.subList(0, Math.min(MAX_MEASURED, suspects.size())),
                 id -> past.whenAffordable(growing.isRecent(id), () -> stopped)
                         .compose(go -> stopped ? Future.failedFuture("stopped") : measure(id)));
     }
 
     private Future<?> measure(DocumentId id) {
-        long askedMillis = context.now();
+        long askedMillis = engine.now();
         return documents
                 .size(new Probe.SizeDocument(id))
                 .onSuccess(size -> {
-                    past.charge(context.now() - askedMillis, growing.isRecent(id) ? 0 : size.sizeBytes());
+                    past.charge(engine.now() - askedMillis, growing.isRecent(id) ? 0 : size.sizeBytes());
                     growing.pastOf(id, size.sizeBytes())
                             .filter(growth -> !stopped)
                             .ifPresent(growth -> {
                                 foundGrowth = true;
-                                context.emit(growth);
+                                engine.emit(growth);
                             });
                 })
                 .onFailure(failure -> notes.add(
@@ -299,6 +318,6 @@ public final class LookBack {
     }
 
     private Instant wallTime(long millis) {
-        return Instant.ofEpochSecond((millis + context.wallAheadMillis()) / 1000);
+        return Instant.ofEpochSecond((millis + engine.clock().wallAheadMillis()) / 1000);
     }
 }

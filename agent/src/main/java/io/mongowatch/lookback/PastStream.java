@@ -1,11 +1,16 @@
 package io.mongowatch.lookback;
 
 import static io.mongowatch.model.Unit.KIB;
+import static io.mongowatch.model.Unit.MIB;
 
+import io.mongowatch.model.Clock;
 import io.mongowatch.model.Observation;
+import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.write.Gap;
+import io.mongowatch.model.write.ResumePoint;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.source.write.FeedConsumer;
 import io.mongowatch.source.write.StreamScope;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -13,13 +18,18 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
-/** What one stream has read of the past and the replay has not yet taken. */
-final class PastStream {
+/** What one stream has read of the past and the replay has not yet taken: a batch or two. */
+final class PastStream implements FeedConsumer.Sink {
     /** A stream that has failed for this long is left out, so that the others can go on. */
     private static final long PATIENCE_MILLIS = 60_000;
+
+    private static final int HELD_BATCHES = 2;
+
+    /** A batch is paid for after it was read, so this is how far one can overshoot the background budget. */
+    private static final long BATCH_BYTES = 2 * MIB;
 
     final StreamScope scope;
 
@@ -32,82 +42,108 @@ final class PastStream {
     /** Its reader has ended. Another, of the other feed, may take it up. */
     boolean gone;
 
-    /** The oplog bytes that its reader has said it passed over since the last batch. */
-    long scannedBytes;
+    private final PastWrites past;
+    private final Clock clock;
+    private final Deque<Observation> held = new ArrayDeque<>();
 
     /** The oplog bytes of a write in its last batch. Before the first, they are taken to be many. */
-    double bytesPerWrite = 64.0 * KIB;
+    private double bytesPerWrite = 64.0 * KIB;
 
-    private final Deque<Observation> held = new ArrayDeque<>();
+    private long scannedBytes;
     private int takenOfFirst;
     private int batches;
     private long throughMillis;
     private long askedMillis;
     private long heardMillis;
     private boolean abandoned;
-    private @Nullable Promise<Void> room;
-    private int roomAt;
+    private Promise<Void> room = Promise.promise();
 
-    PastStream(StreamScope scope, long now) {
+    PastStream(PastWrites past, StreamScope scope, Clock clock) {
+        this.past = past;
         this.scope = scope;
-        askedMillis = now;
-        heardMillis = now;
+        this.clock = clock;
+        askedMillis = clock.millis();
+        heardMillis = askedMillis;
     }
 
     boolean hasBegun() {
         return throughMillis > 0;
     }
 
-    boolean hasReached(long millis) {
-        return throughMillis >= millis;
-    }
-
     boolean isSpent() {
         return gone && held.isEmpty();
     }
 
-    void asked(long now) {
-        askedMillis = now;
-    }
-
-    /** Notes a batch, and returns how long it was waited for. */
-    long answered(long now) {
-        long waited = now - askedMillis;
-        askedMillis = now;
-        return waited;
-    }
-
     /** Gives up on a stream that keeps failing, and says whether it did so now. */
-    boolean abandonIfFailing(long now) {
-        heardMillis = failure.isEmpty() ? now : heardMillis;
-        boolean hopeless = !abandoned && now - heardMillis > PATIENCE_MILLIS;
+    boolean abandonIfFailing() {
+        heardMillis = failure.isEmpty() ? clock.millis() : heardMillis;
+        boolean hopeless = !abandoned && clock.millis() - heardMillis > PATIENCE_MILLIS;
         abandoned |= hopeless;
         return hopeless;
     }
 
-    /** A gap before its first batch is only the search for the oplog's start. */
-    void add(Observation observation) {
-        if (observation instanceof WriteBatch batch) {
-            throughMillis = Math.max(throughMillis, batch.throughMillis());
-            if (batch.events().isEmpty()) {
-                return;
-            }
-            batches++;
+    @Override
+    public Future<Void> whenWanted() {
+        if (throughMillis >= past.untilMillis) {
+            // Tailing the present would only use up the budget of the streams that are still behind.
+            failure = "";
+            return Promise.<Void>promise().future();
         }
-        if (hasBegun() || !(observation instanceof Gap)) {
-            held.add(observation);
+        room = Promise.promise();
+        noteRoom();
+        return room.future()
+                .compose(free -> past.whenAffordable(past.isCached(scope), () -> gone))
+                .onSuccess(go -> askedMillis = clock.millis());
+    }
+
+    private void noteRoom() {
+        if (batches < HELD_BATCHES) {
+            room.tryComplete();
         }
     }
 
-    /** Completes when it holds no more than this many batches. */
-    Future<Void> whenHolding(int most) {
-        if (batches <= most) {
-            return Future.succeededFuture();
+    @Override
+    public OptionalInt maxWrites() {
+        return past.budgeted ? OptionalInt.of((int) Math.max(1, BATCH_BYTES / bytesPerWrite)) : OptionalInt.empty();
+    }
+
+    @Override
+    public void scanned(long oplogBytes) {
+        scannedBytes += oplogBytes;
+    }
+
+    @Override
+    public void take(Observation observation) {
+        if (observation instanceof SourceHealth health) {
+            gone = health.state() == SourceHealth.State.GONE;
+            failure = health.state() == SourceHealth.State.BLIND ? health.note() : "";
+            return;
         }
-        Promise<Void> later = Promise.promise();
-        room = later;
-        roomAt = most;
-        return later.future();
+        if (observation instanceof WriteBatch batch) {
+            takeBatch(batch);
+        } else if (hasBegun() || !(observation instanceof Gap)) {
+            // A gap before the first batch is only the search for the oplog's start.
+            held.add(observation);
+        }
+        past.onArrival.run();
+    }
+
+    /** A change stream does not say what it passed over, so there only the watched writes are paid for. */
+    private void takeBatch(WriteBatch batch) {
+        long bytes = Math.max(
+                scannedBytes,
+                batch.events().stream().mapToLong(Write::oplogBytes).sum());
+        past.charge(clock.millis() - askedMillis, past.isCached(scope) ? 0 : (double) bytes);
+        askedMillis = clock.millis();
+        scannedBytes = 0;
+        ResumePoint reached = past.positions().getOrDefault(scope.name(), past.start(scope.shard()));
+        firstClusterTime = Math.min(firstClusterTime, reached.clusterTime());
+        throughMillis = Math.max(throughMillis, batch.throughMillis());
+        if (!batch.events().isEmpty()) {
+            bytesPerWrite = Math.max(1, (double) bytes / batch.events().size());
+            held.add(batch);
+            batches++;
+        }
     }
 
     /** The time before which it has nothing more to give. */
@@ -139,10 +175,6 @@ final class PastStream {
                 takenOfFirst = 0;
             }
         }
-        Promise<Void> waiting = room;
-        if (waiting != null && batches <= roomAt) {
-            room = null;
-            waiting.complete();
-        }
+        noteRoom();
     }
 }

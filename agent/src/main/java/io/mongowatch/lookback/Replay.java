@@ -1,7 +1,6 @@
 package io.mongowatch.lookback;
 
 import static io.mongowatch.model.Unit.KIB;
-import static io.mongowatch.model.Unit.MIB;
 
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
@@ -60,7 +59,7 @@ final class Replay implements Clock {
     private List<Finding> open = List.of();
 
     /** @param live the settings of the engine that watches the present */
-    Replay(EngineSettings live, long startMillis, long wallAheadMillis, Consumer<Probe> probes) {
+    Replay(EngineSettings live, MemoryBudget memory, long startMillis, long wallAheadMillis, Consumer<Probe> probes) {
         this.wallAheadMillis = wallAheadMillis;
         now = startMillis;
         List<Supplier<Detector>> detectors = live.detectors().stream()
@@ -68,7 +67,7 @@ final class Replay implements Clock {
                 .toList();
         engine = new Engine(
                 new EngineSettings(live.cluster(), live.redact(), List.of(PAST), detectors, live.tuning(), true),
-                new Inventory(new MemoryBudget(32 * MIB)),
+                new Inventory(memory),
                 probes,
                 this);
         engine.assume(new Role(true, ""));
@@ -124,7 +123,9 @@ final class Replay implements Clock {
         return now - notableMillis <= AFTERMATH_MILLIS;
     }
 
-    /** Begins the next step. Unless something is still to be judged, it skips the time before which nothing was written. */
+    /**
+     * Begins the next step. Unless something is still to be judged, it skips the time before which nothing was written.
+     */
     void beginStep(long silentUntilMillis, long untilMillis) {
         long skipped = isInAftermath()
                 ? now

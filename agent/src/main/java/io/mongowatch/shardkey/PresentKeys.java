@@ -8,7 +8,10 @@ import io.mongowatch.model.sharding.KeyProblems;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.schedule.BackgroundBudget;
-import io.mongowatch.source.SourceContext;
+import io.mongowatch.schedule.Scheduler;
+import io.mongowatch.schedule.Steps;
+import io.mongowatch.source.CollectionReads;
+import io.mongowatch.source.EngineLink;
 import io.vertx.core.Future;
 import java.util.List;
 
@@ -21,35 +24,39 @@ public final class PresentKeys {
 
     private static final long BUDGET_WAIT_MILLIS = 200;
 
-    private PresentKeys() {}
+    private final EngineLink engine;
+    private final Scheduler scheduler;
+    private final CollectionReads reads;
+
+    public PresentKeys(EngineLink engine, Scheduler scheduler, CollectionReads reads) {
+        this.engine = engine;
+        this.scheduler = scheduler;
+        this.reads = reads;
+    }
 
     /** Emits the problems of each key, or why it could not be tried. It does not fail. */
-    public static Future<Void> review(SourceContext context) {
-        List<CollectionStats> wanted = context.inventory
+    public Future<Void> review() {
+        List<CollectionStats> wanted = engine.inventory()
                 .all(CollectionStats.class)
-                .filter(stats -> context.inventory.sharded().containsKey(stats.namespace()) && !stats.isTimeSeries())
+                .filter(stats -> engine.inventory().sharded().containsKey(stats.namespace()) && !stats.isTimeSeries())
                 .toList();
-        return SourceContext.inTurn(
-                wanted,
-                stats -> whenAffordable(context, stats)
-                        .compose(go -> problems(context, stats))
-                        .onComplete(
-                                problems -> context.emit(new KeyProblems(stats.namespace(), problems)),
-                                failure -> context.emit(new ReadFailure(
-                                        KeyProblems.class,
-                                        stats.namespace(),
-                                        ServerError.of(failure).reason())))
-                        .otherwiseEmpty());
+        return Steps.inTurn(wanted, this::review);
     }
 
-    private static Future<Void> whenAffordable(SourceContext context, CollectionStats stats) {
-        return context.when(
-                () -> context.background.allows(BackgroundBudget.Reader.SURVEY, context.isCachedForBulk(stats)),
-                BUDGET_WAIT_MILLIS);
+    private Future<?> review(CollectionStats stats) {
+        return scheduler
+                .when(() -> reads.affords(BackgroundBudget.Reader.SURVEY, stats), BUDGET_WAIT_MILLIS)
+                .compose(go -> problems(stats))
+                .onSuccess(problems -> engine.emit(new KeyProblems(stats.namespace(), problems)))
+                .onFailure(failure -> engine.emit(new ReadFailure(
+                        KeyProblems.class,
+                        stats.namespace(),
+                        ServerError.of(failure).reason())))
+                .otherwiseEmpty();
     }
 
-    private static Future<List<String>> problems(SourceContext context, CollectionStats stats) {
-        ShardedCollection sharded = context.inventory.sharded().get(stats.namespace());
+    private Future<List<String>> problems(CollectionStats stats) {
+        ShardedCollection sharded = engine.inventory().sharded().get(stats.namespace());
         if (sharded == null || !sharded.whole() || sharded.chunks().size() > MAX_CHUNKS) {
             throw new ServerError(0, "it has too many chunks; mongowatch shard-key can try it");
         }
@@ -59,11 +66,10 @@ public final class PresentKeys {
         double storedBytes = Math.min(
                 stats.sum(CollectionStats.Part::sizeBytes),
                 SAMPLE_SIZE * Math.max(CollectionStats.PAGE_BYTES, stats.averageDocumentBytes()));
-        return context.ifReadable(stats.namespace())
-                .compose(allowed -> context.background.pay(
-                        BackgroundBudget.Reader.SURVEY,
-                        () -> new Sampler(context.router(), stats.namespace()).take(List.of(), SAMPLE_SIZE),
-                        () -> context.isCachedForBulk(stats) ? 0 : storedBytes))
+        return reads.admit(BackgroundBudget.Reader.SURVEY, stats.namespace())
+                .compose(bulk -> bulk.through(
+                        router -> new Sampler(router, stats.namespace()).take(List.of(), SAMPLE_SIZE),
+                        () -> storedBytes))
                 .map(sample -> Prediction.of(
                                 requireNonNull(sample.current()), sample, Math.max(2, sample.shards()), true)
                         .problems());

@@ -16,7 +16,6 @@ import io.mongowatch.schedule.Timers;
 import io.mongowatch.source.collection.WriteTargets;
 import io.mongowatch.source.member.ReplicaSet;
 import io.mongowatch.source.operation.ShapeLedger;
-import io.mongowatch.source.write.oplog.ReplyTurns;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -46,8 +45,7 @@ public final class SourceContext {
     public final BackgroundBudget background;
     public final WriteTargets targets;
     public final ShapeLedger shapes = new ShapeLedger();
-    public final long heapBytes = Runtime.getRuntime().maxMemory();
-    public final ReplyTurns oplogTurns;
+
     public Examination examination;
 
     @Nullable
@@ -75,7 +73,7 @@ public final class SourceContext {
         clocks = servers.clocks();
         background = scheduler.background();
         activity = new CollectionActivity(engine.clock(), inventory);
-        oplogTurns = new ReplyTurns(timers, heapBytes);
+
         targets = new WriteTargets(engine, reads, activity);
         servers.onPrivileges = found -> privileges = found;
     }

@@ -43,7 +43,9 @@ import io.mongowatch.source.sharding.BalancerPoll;
 import io.mongowatch.source.sharding.KeyProbes;
 import io.mongowatch.source.sharding.ReshardPoll;
 import io.mongowatch.source.sharding.ShardingPoll;
+import io.mongowatch.source.write.FeedLink;
 import io.mongowatch.source.write.Feeds;
+import io.mongowatch.source.write.LiveConsumer;
 import java.util.List;
 import java.util.UUID;
 import org.bson.BsonDocument;
@@ -95,6 +97,7 @@ public final class Sources {
     private final Examination examination;
     private final ShapeLedger shapes;
     private final WriteTargets targets;
+    private final FeedLink feeds;
     private final SourceRunner runner;
     private BsonDocument cursorComment = new BsonDocument();
 
@@ -110,6 +113,7 @@ public final class Sources {
         activity = context.activity;
         shapes = context.shapes;
         targets = context.targets;
+        feeds = new FeedLink(engine, servers, scheduler);
         runner = new SourceRunner(context);
         wireCluster();
         wireCollections();
@@ -174,7 +178,8 @@ public final class Sources {
     }
 
     private void wireWrites() {
-        // The feeds.
+        runner.run(
+                Feeds.SPEC, () -> new Feeds(feeds, new LiveConsumer(feeds, activity, bookmarks, () -> cursorComment)));
     }
 
     public SourceRunner runner() {
@@ -183,6 +188,10 @@ public final class Sources {
 
     public Servers servers() {
         return servers;
+    }
+
+    public FeedLink feeds() {
+        return feeds;
     }
 
     public CollectionReads reads() {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.mongowatch.detect.Facts;
 import io.mongowatch.model.DocumentId;
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.parse.BsonKey;
@@ -23,7 +24,8 @@ class GrowingDocumentsTest {
     private static final int WRITES = 72;
     private static final DocumentId CHAT = new DocumentId(Facts.ORDERS, Facts.key("{_id: 1}"));
 
-    private final GrowingDocuments documents = new GrowingDocuments(namespace -> true, (WRITES + 1) * HOUR);
+    private final GrowingDocuments documents =
+            new GrowingDocuments(namespace -> true, new MemoryBudget(96 << 20).forLookBack(), (WRITES + 1) * HOUR);
 
     private void write(int hour, String path, int bytes) {
         documents.take(

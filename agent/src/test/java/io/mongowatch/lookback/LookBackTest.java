@@ -38,10 +38,12 @@ class LookBackTest {
 
     private LookBack beginWithOplogAsItIs(boolean budgeted) {
         cluster.tuning = Tunings.of(
-                "{stream: {mode: oplog}, budget: {background_reads: 16KiB/s}, detectors: {fanout_storm: {min_documents: 5000}}}",
+                "{stream: {mode: oplog}, budget: {background_reads: 16KiB/s},"
+                        + " detectors: {fanout_storm: {min_documents: 5000}}}",
                 Detectors.specs());
         return new LookBack(
-                cluster.context,
+                cluster.sources.feeds(),
+                cluster.reads,
                 new EngineSettings("test", false, List.of(), Detectors.ALL, () -> cluster.tuning),
                 NOW - 72 * HOUR,
                 NOW,
@@ -72,7 +74,7 @@ class LookBackTest {
             assertThat(storm.alerting().firstAt()).isNull();
         });
         assertThat(cluster.observed(WriteBatch.class)).isEmpty();
-        assertThat(cluster.context.bookmarks.streams()).isEmpty();
+        assertThat(cluster.bookmarks.streams()).isEmpty();
     }
 
     @Test
@@ -107,7 +109,7 @@ class LookBackTest {
                         NOW - (71 - hour) * HOUR,
                         1,
                         "op: 'i', ns: 'shop.files', o: {_id: 1, pad: '" + "x".repeat(200_000) + "'}"));
-        cluster.context.background.charge(BackgroundBudget.Reader.LOOK_BACK, 0, 8.0 * MIB);
+        cluster.scheduler.background().charge(BackgroundBudget.Reader.LOOK_BACK, 0, 8.0 * MIB);
         LookBack started = begin(true);
         cluster.time.advance(ofMinutes(5));
         assertThat(started.report().isComplete()).isFalse();
@@ -133,7 +135,7 @@ class LookBackTest {
                         NOW - (71 - hour) * HOUR,
                         1,
                         "op: 'i', ns: 'config.files', o: {_id: 1, pad: '" + "x".repeat(200_000) + "'}"));
-        cluster.context.background.charge(BackgroundBudget.Reader.LOOK_BACK, 0, 8.0 * MIB);
+        cluster.scheduler.background().charge(BackgroundBudget.Reader.LOOK_BACK, 0, 8.0 * MIB);
         LookBack started = begin(true);
         cluster.time.advance(ofMinutes(2));
         assertThat(started.report().isComplete()).isFalse();

@@ -3,6 +3,7 @@ package io.mongowatch.lookback;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.Facts;
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.source.FakeCluster;
@@ -16,18 +17,20 @@ class PastWritesTest {
 
     @Test
     void onABudgetAChangeStreamAsksForAboutTwoMegabytesOfOplogAtATime() {
-        PastWrites past = new PastWrites(cluster.context, 0, cluster.context.now(), true, () -> {});
-        past.opened(scope);
-        assertThat(past.maxWrites(scope)).hasValue(32);
+        PastStream past = open(true);
+        assertThat(past.maxWrites()).hasValue(32);
         Write insert = new Write(1, Facts.ORDERS, Write.Op.INSERT, Facts.key("{_id: 1}"), 1, 4000, List.of(), "", 0);
-        past.take(scope, new WriteBatch(scope.name(), "rs", List.of(insert, insert), 1, 0, 1));
-        assertThat(past.maxWrites(scope).orElseThrow()).isBetween(450, 525);
+        past.take(new WriteBatch(scope.name(), "rs", List.of(insert, insert), 1, 0, 1));
+        assertThat(past.maxWrites().orElseThrow()).isBetween(450, 525);
     }
 
     @Test
     void withoutOneItHasNoLimit() {
-        PastWrites past = new PastWrites(cluster.context, 0, cluster.context.now(), false, () -> {});
-        past.opened(scope);
-        assertThat(past.maxWrites(scope)).isEmpty();
+        assertThat(open(false).maxWrites()).isEmpty();
+    }
+
+    private PastStream open(boolean budgeted) {
+        MemoryBudget memory = cluster.engine.inventory().memory().forLookBack();
+        return new PastWrites(cluster.sources.feeds(), memory, 0, cluster.engine.now(), budgeted, () -> {}).open(scope);
     }
 }

@@ -1,5 +1,6 @@
 package io.mongowatch.source.write;
 
+import io.mongowatch.model.Bookmarks;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.SourceHealth;
@@ -7,19 +8,26 @@ import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.write.ResumePoint;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
-import io.mongowatch.source.SourceContext;
-import io.vertx.core.Future;
+import io.mongowatch.source.CollectionActivity;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
 import org.bson.BsonDocument;
 
 /** Hands a feed's observations to the engine, and tells the polls where there is something to see. */
 public final class LiveConsumer implements FeedConsumer {
-    private final SourceContext context;
+    private final FeedLink link;
+    private final CollectionActivity activity;
+    private final Bookmarks bookmarks;
+    private final Supplier<BsonDocument> comment;
 
-    public LiveConsumer(SourceContext context) {
-        this.context = context;
+    public LiveConsumer(
+            FeedLink link, CollectionActivity activity, Bookmarks bookmarks, Supplier<BsonDocument> comment) {
+        this.link = link;
+        this.activity = activity;
+        this.bookmarks = bookmarks;
+        this.comment = comment;
     }
 
     @Override
@@ -29,17 +37,22 @@ public final class LiveConsumer implements FeedConsumer {
 
     @Override
     public BsonDocument comment() {
-        return context.cursorComment;
+        return comment.get();
+    }
+
+    @Override
+    public long replyBytes() {
+        return link.engine().inventory().memory().replyBytes();
     }
 
     @Override
     public Map<String, ResumePoint> positions() {
-        return context.bookmarks.streams();
+        return bookmarks.streams();
     }
 
     @Override
     public ResumePoint start(String shard) {
-        return new ResumePoint(context.clocks.presentClusterTime(shard), 0);
+        return new ResumePoint(link.servers().clocks().presentClusterTime(shard), 0);
     }
 
     @Override
@@ -48,30 +61,30 @@ public final class LiveConsumer implements FeedConsumer {
     }
 
     @Override
-    public Future<Void> whenWanted(StreamScope stream) {
-        return Future.succeededFuture();
+    public Sink open(StreamScope stream) {
+        return this::take;
     }
 
     @Override
-    public void take(StreamScope stream, Observation observation) {
+    public void take(Observation observation) {
         if (observation instanceof WriteBatch batch) {
             noteUse(batch.events());
         } else if (observation instanceof SourceHealth health && health.state() == SourceHealth.State.BLIND) {
-            context.streamed(true);
+            link.scheduler().streamed(true);
         }
-        context.emit(observation);
+        link.engine().emit(observation);
         if (observation instanceof CollectionGone gone) {
-            context.activity.dropped(gone.namespace());
+            activity.dropped(gone.namespace());
         }
     }
 
     private void noteUse(List<Write> writes) {
-        context.streamed(!writes.isEmpty());
+        link.scheduler().streamed(!writes.isEmpty());
         Namespace run = null;
         for (Write write : writes) {
             if (!write.namespace().equals(run)) {
                 run = write.namespace();
-                context.activity.used(run);
+                activity.used(run);
             }
         }
     }

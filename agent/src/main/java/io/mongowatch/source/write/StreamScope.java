@@ -8,9 +8,6 @@ package io.mongowatch.source.write;
  * @param passThrough whether mongos is asked for that shard's events alone
  */
 public record StreamScope(String database, String shard, boolean passThrough) {
-    /** Stands for the feed as a whole. */
-    public static final StreamScope FEED = new StreamScope("*", "", false);
-
     private static final String MERGED = "merged";
 
     public String name() {

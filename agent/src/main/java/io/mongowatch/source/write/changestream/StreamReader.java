@@ -9,11 +9,16 @@ import io.mongowatch.mongo.ServerError;
 import io.mongowatch.parse.write.EventBatch;
 import io.mongowatch.parse.write.FeedEvent;
 import io.mongowatch.parse.write.Sampling;
-import io.mongowatch.source.SourceContext;
-import io.mongowatch.source.write.FeedConsumer;
+import io.mongowatch.schedule.Priority;
+import io.mongowatch.schedule.Scheduler;
+import io.mongowatch.source.EngineLink;
+import io.mongowatch.source.RunningSource;
+import io.mongowatch.source.Servers;
+import io.mongowatch.source.write.FeedLink;
+import io.mongowatch.source.write.FeedStream;
 import io.mongowatch.source.write.Feeds;
 import io.mongowatch.source.write.LagPolicy;
-import io.mongowatch.source.write.StreamOutput;
+import io.mongowatch.source.write.ReplyTurns;
 import io.mongowatch.source.write.StreamPosition;
 import io.mongowatch.source.write.StreamScope;
 import io.vertx.core.Future;
@@ -23,12 +28,11 @@ import java.util.OptionalLong;
 import java.util.concurrent.ThreadLocalRandom;
 import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The loop that tails one change stream: open, read, hand on, and read again. Its policies make the decisions. */
-final class StreamReader {
+final class StreamReader implements RunningSource {
     private static final Logger LOG = LoggerFactory.getLogger(StreamReader.class);
     private static final int AWAIT_MILLIS = 1000;
 
@@ -41,14 +45,14 @@ final class StreamReader {
     /** Light traffic would otherwise cost a round trip for each event. */
     private static final long PAUSE_MILLIS = 250;
 
-    private final SourceContext context;
+    private final EngineLink engine;
+    private final Servers servers;
+    private final Scheduler scheduler;
+    private final Streams feed;
+    private final FeedStream stream;
+    private final ReplyTurns turns;
     private final StreamScope scope;
-    private final StreamOwner owner;
-    private final FeedConsumer consumer;
-    private final ReplyBudget replies;
-    private final StreamOutput output;
     private final StreamPosition position;
-    private final LagPolicy lag;
     private final RetryPolicy retry = new RetryPolicy();
     private final WriteRates rates = new WriteRates();
     private final SamplingPolicy samplingPolicy = new SamplingPolicy(rates);
@@ -56,43 +60,37 @@ final class StreamReader {
     private final EventLimit eventLimit = new EventLimit();
     private CursorOptions opened = new CursorOptions(Sampling.NONE, new BsonDocument(), EventLimit.LOWEST_BYTES, false);
     private Sampling sampling = Sampling.NONE;
-    private @Nullable Cursor cursor;
-    private boolean stopped;
 
     /** What is fixed for the life of a cursor. To change any of it, the stream is opened again. */
     private record CursorOptions(Sampling sampling, BsonDocument watched, int eventLimitBytes, boolean patient) {}
 
-    StreamReader(
-            SourceContext context, StreamScope scope, StreamOwner owner, FeedConsumer consumer, ReplyBudget replies) {
-        this.context = context;
-        this.scope = scope;
-        this.owner = owner;
-        this.consumer = consumer;
-        this.replies = replies;
-        output = new StreamOutput(context, scope, consumer);
-        position = new StreamPosition(consumer.positions().getOrDefault(scope.name(), consumer.start(scope.shard())));
-        lag = new LagPolicy(context.now());
-        context.timers.soon(this::open);
+    StreamReader(FeedLink link, Streams feed, FeedStream stream, ReplyTurns turns) {
+        this.feed = feed;
+        this.stream = stream;
+        this.turns = turns;
+        engine = link.engine();
+        servers = link.servers();
+        scheduler = link.scheduler();
+        scope = stream.scope;
+        position = stream.position;
+        scheduler.soon(this::open);
     }
 
-    Future<Void> stop() {
-        stopped = true;
-        output.closed();
-        return closeCursor();
+    @Override
+    public Future<Void> stop() {
+        return stream.stop();
     }
 
     private void open() {
-        closeCursor();
-        if (stopped) {
+        if (stream.isStopped()) {
             return;
         }
         LOG.debug("Opened the stream {}, reading 1 in {}", scope.name(), sampling.oneIn());
-        position.reopened();
         opened = wantedOptions();
-        Gateway router = opened.patient() ? context.mongo.patientRouter() : context.router();
-        Cursor fresh = (consumer.isLive() ? router : router.forBulk())
-                .cursor(scope.database().isEmpty() ? "admin" : scope.database());
-        cursor = fresh;
+        Gateway router = opened.patient() ? servers.patientRouter() : servers.router(Priority.ROUTINE);
+        Cursor fresh = stream.newCursor(
+                stream.consumer.isLive() ? router : router.forBulk(),
+                scope.database().isEmpty() ? "admin" : scope.database());
         fresh.open(StreamCommand.open(
                         scope.database(),
                         scope.passThrough() ? scope.shard() : "",
@@ -100,25 +98,31 @@ final class StreamReader {
                         sampling,
                         opened.watched(),
                         opened.eventLimitBytes(),
-                        consumer.comment()))
+                        stream.consumer.comment()))
                 .onComplete(reply -> read(fresh), failure -> failed(ServerError.of(failure), true));
     }
 
     private void read(Cursor open) {
-        BatchSize planned = replies.batchSize(owner.streams(), opened.eventLimitBytes(), sampling);
-        BatchSize size = planned.atMost(
-                oversize.isActive() ? 1 : consumer.maxWrites(scope).orElse(Integer.MAX_VALUE));
-        consumer.whenWanted(scope)
-                .compose(wanted -> replies.spend(size, () -> stopped ? Future.succeededFuture() : fetch(open, size)))
+        BatchSize size = feed.batchSize(opened.eventLimitBytes(), sampling)
+                .atMost(oversize.isActive() ? 1 : stream.sink.maxWrites().orElse(Integer.MAX_VALUE));
+        stream.whenWanted()
+                .compose(wanted -> size.inTurn() ? turns.take(() -> fetch(open, size)) : fetch(open, size))
                 .onFailure(failure -> failed(ServerError.of(failure), false));
     }
 
     private Future<Void> fetch(Cursor open, BatchSize size) {
-        int awaitMillis = size.inTurn() ? IN_TURN_AWAIT_MILLIS : context.isQuiet() ? QUIET_AWAIT_MILLIS : AWAIT_MILLIS;
+        if (stream.isStopped()) {
+            return Future.succeededFuture();
+        }
+        int awaitMillis =
+                size.inTurn() ? IN_TURN_AWAIT_MILLIS : scheduler.isQuiet() ? QUIET_AWAIT_MILLIS : AWAIT_MILLIS;
         return open.next(size.events(), awaitMillis).compose(reply -> {
-            if (!stopped) {
+            if (!stream.isStopped()) {
                 RawBsonDocument raw = (RawBsonDocument) reply.bson();
-                take(open, size, EventBatch.parse(raw, sampling, context.clocks.writeTimes(scope.shard())));
+                take(
+                        open,
+                        size,
+                        EventBatch.parse(raw, sampling, servers.clocks().writeTimes(scope.shard())));
             }
             return Future.succeededFuture();
         });
@@ -131,7 +135,7 @@ final class StreamReader {
             return;
         }
         if (oversize.isSkipping()) {
-            output.gap(Gap.Reason.OVERSIZED_EVENT);
+            stream.gap(Gap.Reason.OVERSIZED_EVENT);
         }
         oversize.readOne();
         double fullness = (double) batch.events().size() / size.events();
@@ -146,26 +150,20 @@ final class StreamReader {
         if (!open.isOpen()) {
             position.reach(batch.reached() + 1);
         }
-        if (consumer.isLive()
-                && lag.isHopeless(
-                        context.now(), lagSeconds, context.tuning().feed().maxLag())) {
-            skipTo(consumer.start(scope.shard()), Gap.Reason.TOO_FAR_BEHIND);
-        } else if (!open.isOpen() || !opened.equals(wantedOptions())) {
+        if (stream.skipIfHopeless(lagSeconds) || !open.isOpen() || !opened.equals(wantedOptions())) {
             open();
         } else if (oversize.isActive() || fullness >= 0.5 || lagSeconds > LagPolicy.CURRENT_SECONDS) {
             read(open);
         } else {
-            context.timers.after(PAUSE_MILLIS, () -> read(open));
+            scheduler.after(PAUSE_MILLIS, () -> read(open));
         }
     }
 
     private double measureLag(EventBatch batch, boolean full) {
         long at = position.point().clusterTime();
-        long reachedMillis = context.clocks.clusterTimeToAgentTime(Math.max(batch.reached(), at));
-        return output.measure(
-                lag,
-                new LagPolicy.Progress(
-                        reachedMillis, batch.lastEventMillis(reachedMillis), batch.reached() > at, full));
+        long reachedMillis = servers.clocks().clusterTimeToAgentTime(Math.max(batch.reached(), at));
+        return stream.measure(new LagPolicy.Progress(
+                reachedMillis, batch.lastEventMillis(reachedMillis), batch.reached() > at, full));
     }
 
     private void deliver(EventBatch batch, double lagSeconds) {
@@ -180,13 +178,9 @@ final class StreamReader {
             }
         }
         position.reach(batch.reached());
-        consumer.positions().put(scope.name(), position.point());
-        if (!position.point().equals(before)) {
-            lag.advanced(context.now());
-        }
-        output.events(unseen, lagSeconds, 1.0 / sampling.oneIn());
+        stream.deliver(unseen, lagSeconds, 1.0 / sampling.oneIn());
         sampling = next;
-        output.answered(lag, owner.coverageNote());
+        stream.answered(before, feed.coverageNote());
     }
 
     private Sampling nextSampling(EventBatch batch, double lagSeconds) {
@@ -197,12 +191,12 @@ final class StreamReader {
             }
         }
         if (batch.reached() <= position.point().clusterTime()
-                || consumer.maxWrites(scope).isPresent()) {
+                || stream.sink.maxWrites().isPresent()) {
             return sampling;
         }
-        long reachedMillis = context.clocks.clusterTimeToAgentTime(batch.reached());
+        long reachedMillis = servers.clocks().clusterTimeToAgentTime(batch.reached());
         Sampling next = samplingPolicy.choose(
-                sampling, reachedMillis, lagSeconds, context.tuning().feed().sampleAbove());
+                sampling, reachedMillis, lagSeconds, engine.tuning().feed().sampleAbove());
         if (!next.equals(sampling)) {
             samplingPolicy.changed(reachedMillis);
         }
@@ -210,14 +204,14 @@ final class StreamReader {
     }
 
     private void failed(ServerError error, boolean opening) {
-        if (stopped) {
+        if (stream.isStopped()) {
             return;
         }
         switch (RetryPolicy.remedy(
                 error,
                 opening && scope.passThrough(),
-                position.point().seconds() < context.clocks.presentClusterTime(scope.shard()) >>> 32)) {
-            case MERGE_STREAMS -> owner.passThroughRefused(error);
+                position.point().seconds() < servers.clocks().presentClusterTime(scope.shard()) >>> 32)) {
+            case MERGE_STREAMS -> feed.passThroughRefused(error);
             case RAISE_EVENT_LIMIT -> {
                 if (eventLimit.raise()) {
                     open();
@@ -226,15 +220,15 @@ final class StreamReader {
                 }
             }
             case STEP_OVER_EVENT -> stepOverEvent();
-            case SKIP_AHEAD ->
-                skipTo(
-                        consumer.afterLoss(scope.shard(), position.point(), OptionalLong.empty()),
-                        Gap.Reason.HISTORY_LOST);
+            case SKIP_AHEAD -> {
+                stream.skipLost(OptionalLong.empty());
+                open();
+            }
             case WAIT -> {
-                output.blind(Feeds.SPEC.reason(error));
+                stream.blind(Feeds.SPEC.reason(error));
                 boolean withoutRouter =
-                        !opening && !context.inventory.topology().isSharded();
-                context.timers.after(
+                        !opening && !engine.inventory().topology().isSharded();
+                scheduler.after(
                         retry.backOff(
                                 error,
                                 withoutRouter,
@@ -249,19 +243,7 @@ final class StreamReader {
         open();
     }
 
-    private void skipTo(ResumePoint target, Gap.Reason reason) {
-        position.jumpTo(target);
-        output.gap(reason);
-        open();
-    }
-
     private CursorOptions wantedOptions() {
-        return new CursorOptions(sampling, NamespaceFilter.of(context.tuning()), eventLimit.bytes(), retry.isPatient());
-    }
-
-    private Future<Void> closeCursor() {
-        Cursor open = cursor;
-        cursor = null;
-        return open == null ? Future.succeededFuture() : open.close();
+        return new CursorOptions(sampling, NamespaceFilter.of(engine.tuning()), eventLimit.bytes(), retry.isPatient());
     }
 }

@@ -1,59 +1,51 @@
 package io.mongowatch.source.write.changestream;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.model.FeedSettings;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Topology;
 import io.mongowatch.mongo.ServerError;
+import io.mongowatch.parse.write.Sampling;
 import io.mongowatch.source.Privileges;
-import io.mongowatch.source.SourceContext;
+import io.mongowatch.source.RunningSource;
 import io.mongowatch.source.write.FeedConsumer;
+import io.mongowatch.source.write.FeedLink;
+import io.mongowatch.source.write.FeedStream;
 import io.mongowatch.source.write.Feeds;
-import io.mongowatch.source.write.SavedPositions;
+import io.mongowatch.source.write.ReplyTurns;
 import io.mongowatch.source.write.StreamScope;
 import io.mongowatch.source.write.WriteFeed;
-import io.vertx.core.Future;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Keeps one reader for each shard, or one merged reader, as the topology, the grants and the settings change. */
-public final class Streams implements WriteFeed, StreamOwner {
-
+public final class Streams extends WriteFeed {
     private static final Logger LOG = LoggerFactory.getLogger(Streams.class);
     private static final int MAX_STREAMS = 500;
 
-    private final SourceContext context;
-    private final FeedConsumer consumer;
     private final Supplier<String> whyChosen;
-
-    private final Map<StreamScope, StreamReader> readers = new HashMap<>();
-    private final ReplyBudget replies;
+    private final ReplyTurns turns;
     private boolean refused;
     private String note = "";
 
     /** @param whyChosen says why change streams are read in place of the oplog, if they are */
-    public Streams(SourceContext context, FeedConsumer consumer, Supplier<String> whyChosen) {
-        this.context = context;
-        this.consumer = consumer;
+    public Streams(FeedLink link, FeedConsumer consumer, Supplier<String> whyChosen) {
+        super(link, consumer);
         this.whyChosen = whyChosen;
-        replies = new ReplyBudget(consumer.isLive() ? context.heapBytes : context.heapBytes / 2);
+        turns = ReplyTurns.single(link.scheduler());
     }
 
     @Override
     public void reconcile() {
-        Privileges privileges = context.privileges;
-        if (privileges == null) {
-            return;
-        }
-        Topology topology = context.inventory.topology();
+        link.servers().privileges().ifPresent(this::reconcile);
+    }
+
+    private void reconcile(Privileges privileges) {
+        Topology topology = link.engine().inventory().topology();
         List<String> databases = privileges.mayStream("")
                 ? List.of("")
                 : privileges.readableDatabases().stream()
@@ -61,7 +53,7 @@ public final class Streams implements WriteFeed, StreamOwner {
                         .toList();
         boolean merged = topology.isSharded()
                 && (refused
-                        || context.tuning().feed().mode() == FeedSettings.Mode.MERGED
+                        || link.engine().tuning().feed().mode() == FeedSettings.Mode.MERGED
                         || topology.shards().isEmpty()
                         || databases.size() * topology.shards().size() > MAX_STREAMS);
         List<String> shards = merged
@@ -75,42 +67,30 @@ public final class Streams implements WriteFeed, StreamOwner {
         note = databases.contains("")
                 ? ""
                 : "only " + String.join(", ", databases) + "; elsewhere " + Feeds.SPEC.missingGrant();
-        consumer.take(
-                StreamScope.FEED,
-                SourceHealth.lasting(
-                        Feeds.SPEC.name(),
-                        "",
-                        wanted.isEmpty() ? SourceHealth.State.BLIND : SourceHealth.State.GONE,
-                        Feeds.SPEC.missingGrant()));
-        if (readers.keySet().equals(Set.copyOf(wanted))) {
-            return;
-        }
-        SavedPositions.carryOver(consumer, wanted);
-        List.copyOf(readers.keySet()).stream()
-                .filter(scope -> !wanted.contains(scope))
-                .forEach(scope -> requireNonNull(readers.remove(scope)).stop());
-        wanted.forEach(scope ->
-                readers.computeIfAbsent(scope, unused -> new StreamReader(context, scope, this, consumer, replies)));
+        consumer.take(SourceHealth.lasting(
+                Feeds.SPEC.name(),
+                "",
+                wanted.isEmpty() ? SourceHealth.State.BLIND : SourceHealth.State.GONE,
+                Feeds.SPEC.missingGrant()));
+        follow(wanted);
     }
 
     @Override
-    public Future<Void> stop() {
-        return Future.join(readers.values().stream().map(StreamReader::stop).toList())
-                .mapEmpty();
+    protected RunningSource read(FeedStream stream) {
+        return new StreamReader(link, this, stream, turns);
     }
 
-    @Override
-    public int streams() {
-        return readers.size();
+    /** Half of the memory is shared out equally. Streams whose events do not fit their share take turns at the rest. */
+    BatchSize batchSize(int eventLimitBytes, Sampling sampling) {
+        return BatchSize.of(consumer.replyBytes() / 2, streams(), eventLimitBytes, sampling);
     }
 
-    @Override
-    public String coverageNote() {
+    /** What keeps the feed from seeing everything, or empty. */
+    String coverageNote() {
         return Stream.of(whyChosen.get(), note).filter(text -> !text.isEmpty()).collect(joining("; "));
     }
 
-    @Override
-    public void passThroughRefused(ServerError error) {
+    void passThroughRefused(ServerError error) {
         if (!refused && consumer.isLive()) {
             LOG.warn("Per-shard streams were refused: {}. Reading one merged stream instead.", error.reason());
         }

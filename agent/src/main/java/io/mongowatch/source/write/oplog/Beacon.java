@@ -1,30 +1,34 @@
 package io.mongowatch.source.write.oplog;
 
+import static java.time.Duration.ofSeconds;
+
 import io.mongowatch.mongo.Cursor;
+import io.mongowatch.schedule.Cadence;
+import io.mongowatch.schedule.Priority;
 import io.mongowatch.source.member.ReplicaSet;
 import io.vertx.core.Future;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 
-/** Agents find the watcher by its cursors on the primaries. While it reads a shard from a secondary, this keeps one there. */
+/**
+ * Agents find the watcher by its cursors on the primaries. While it reads a shard from a secondary, this keeps one
+ * there.
+ */
 final class Beacon {
-    private static final long RENEWED_MILLIS = 4000;
-
     private final ReplicaSet set;
+    private final Cadence renewals = Cadence.every(ofSeconds(4));
     private @Nullable Cursor cursor;
-    private long renewedMillis;
 
     Beacon(ReplicaSet set) {
         this.set = set;
     }
 
     void show(long now, BsonDocument comment) {
-        if (now - renewedMillis < RENEWED_MILLIS) {
+        if (!renewals.take(now)) {
             return;
         }
-        renewedMillis = now;
         Cursor earlier = cursor;
-        Cursor fresh = set.primaryGateway().cursor(OplogQueries.DATABASE);
+        Cursor fresh = set.primary(Priority.ROUTINE).cursor(OplogQueries.DATABASE);
         cursor = fresh;
         fresh.open(OplogQueries.beacon(comment)).onComplete(opened -> {
             if (earlier != null) {

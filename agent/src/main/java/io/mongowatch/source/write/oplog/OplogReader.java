@@ -1,31 +1,34 @@
 package io.mongowatch.source.write.oplog;
 
 import io.mongowatch.model.collection.Catalog;
-import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.ResumePoint;
 import io.mongowatch.mongo.Cursor;
+import io.mongowatch.mongo.Gateway;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.parse.Reply;
 import io.mongowatch.parse.write.OplogBatch;
+import io.mongowatch.parse.write.OplogLookups;
 import io.mongowatch.parse.write.OplogParser;
-import io.mongowatch.source.SourceContext;
+import io.mongowatch.schedule.Priority;
+import io.mongowatch.schedule.Scheduler;
+import io.mongowatch.source.EngineLink;
+import io.mongowatch.source.RunningSource;
+import io.mongowatch.source.ServerClocks;
 import io.mongowatch.source.member.ReplicaSet;
-import io.mongowatch.source.write.FeedConsumer;
+import io.mongowatch.source.write.FeedLink;
+import io.mongowatch.source.write.FeedStream;
 import io.mongowatch.source.write.LagPolicy;
-import io.mongowatch.source.write.StreamScope;
+import io.mongowatch.source.write.ReplyTurns;
 import io.vertx.core.Future;
 import java.util.OptionalLong;
 import java.util.Set;
-import org.bson.BsonTimestamp;
+import java.util.function.Supplier;
 import org.bson.RawBsonDocument;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The loop that tails one shard's oplog: choose a member, open, read, hand on, and read again. */
-final class OplogReader {
-    static final int POSITION_LOST = 136;
-
+final class OplogReader implements RunningSource {
     private static final Logger LOG = LoggerFactory.getLogger(OplogReader.class);
 
     /** Light traffic would otherwise cost a round trip for each write. */
@@ -44,95 +47,99 @@ final class OplogReader {
     private static final Set<Integer> REFUSED =
             Set.of(ServerError.UNAUTHORIZED, ServerError.AUTHENTICATION_FAILED, 20, ServerError.ATLAS_REFUSAL);
 
-    private final SourceContext context;
-    private final ReplicaSet set;
-    private final StreamScope scope;
+    private final EngineLink engine;
+    private final ServerClocks clocks;
+    private final Scheduler scheduler;
+    private final ReplyTurns turns;
     private final OplogFeed feed;
-    private final FeedConsumer consumer;
+    private final FeedStream stream;
+    private final ReplicaSet set;
     private final ShardDelivery delivery;
     private final MemberChoice members;
     private final Beacon beacon;
-    private final LagPolicy lag;
     private final long startedMillis;
 
-    private @Nullable Cursor cursor;
     private String host = "";
     private int entries = FIRST_ENTRIES;
 
     /** How late the last entries were, if they came from a secondary that is behind. */
     private long memberDelayMillis;
 
-    private boolean placeConfirmed;
+    private boolean positionConfirmed;
     private boolean working;
     private boolean everAnswered;
-    private boolean stopped;
 
-    OplogReader(SourceContext context, ReplicaSet set, StreamScope scope, OplogFeed feed, FeedConsumer consumer) {
-        this.context = context;
-        this.set = set;
-        this.scope = scope;
+    OplogReader(FeedLink link, OplogFeed feed, FeedStream stream, ReplicaSet set) {
         this.feed = feed;
-        this.consumer = consumer;
-        delivery = new ShardDelivery(context, scope, consumer, () -> set.gateway(host), this::readPart);
+        this.stream = stream;
+        this.set = set;
+        engine = link.engine();
+        clocks = link.servers().clocks();
+        scheduler = link.scheduler();
+        turns = link.oplogTurns();
+        delivery = new ShardDelivery(engine, clocks, stream, new Transactions(this::member, this::readPart));
         members = new MemberChoice(set);
         beacon = new Beacon(set);
-        lag = new LagPolicy(context.now());
-        startedMillis = context.now();
-        context.timers.soon(this::open);
+        startedMillis = engine.now();
+        // If the oplog is refused, the change streams that take over begin here.
+        stream.savePosition();
+        scheduler.soon(this::open);
     }
 
-    Future<Void> stop() {
-        stopped = true;
-        delivery.close();
-        return Future.join(closeCursor(), beacon.hide()).mapEmpty();
+    @Override
+    public Future<Void> stop() {
+        return Future.join(stream.stop(), beacon.hide()).mapEmpty();
     }
 
     private void open() {
-        closeCursor();
-        if (stopped) {
+        if (stream.isStopped()) {
             return;
         }
-        if (!set.isSurveyed() && context.now() - startedMillis < SURVEY_MILLIS) {
-            context.timers.after(50, this::open);
+        if (!set.isSurveyed() && engine.now() - startedMillis < SURVEY_MILLIS) {
+            scheduler.after(50, this::open);
             return;
         }
-        host = members.choose(context.now());
-        LOG.debug("Opened the stream {}, reading the oplog of {}", scope.name(), host);
-        delivery.position.reopened();
-        placeConfirmed = false;
+        host = members.choose(engine.now());
+        LOG.debug("Opened the stream {}, reading the oplog of {}", set.shard, host);
+        positionConfirmed = false;
         working = false;
-        Cursor fresh = set.oplogGateway(host).cursor(OplogQueries.DATABASE);
-        cursor = fresh;
-        fresh.open(OplogQueries.tail(delivery.position.point().clusterTime(), consumer.comment()))
+        Cursor fresh = stream.newCursor(set.oplogGateway(host), OplogQueries.DATABASE);
+        fresh.open(OplogQueries.tail(stream.position.point().clusterTime(), stream.consumer.comment()))
                 .onComplete(reply -> read(fresh), this::failed);
     }
 
     private void read(Cursor open) {
-        consumer.whenWanted(scope)
-                .compose(wanted -> context.oplogTurns.take(() -> stopped
-                        ? Future.failedFuture("stopped")
-                        : open.next(entries, 0).map(reply -> parse(reply, delivery.position.point(), false))))
-                .compose(batch -> confirmPlace().compose(held -> held ? take(open, batch) : Future.succeededFuture()))
+        inTurn(() -> open.next(entries, 0).map(reply -> parse(reply, stream.position.point(), false)))
+                .compose(
+                        batch -> confirmPosition().compose(held -> held ? take(open, batch) : Future.succeededFuture()))
                 .onFailure(this::failed);
     }
 
     private Future<OplogBatch> readPart(ResumePoint from) {
-        return consumer.whenWanted(scope)
-                .compose(wanted -> context.oplogTurns.take(() -> {
-                    Cursor single = set.oplogGateway(host).cursor(OplogQueries.DATABASE);
-                    return single.open(OplogQueries.entry(from.clusterTime()))
-                            .map(reply -> parse(reply, from, true))
-                            .onComplete(done -> single.close());
-                }));
+        return inTurn(() -> {
+            Cursor single = set.oplogGateway(host).cursor(OplogQueries.DATABASE);
+            return single.open(OplogQueries.entry(from.clusterTime()))
+                    .map(reply -> parse(reply, from, true))
+                    .onComplete(done -> single.close());
+        });
+    }
+
+    private Future<OplogBatch> inTurn(Supplier<Future<OplogBatch>> read) {
+        return stream.whenWanted()
+                .compose(wanted -> turns.take(() -> stream.isStopped() ? Future.failedFuture("stopped") : read.get()));
+    }
+
+    private Gateway member() {
+        return set.gateway(host, Priority.URGENT);
     }
 
     private OplogBatch parse(Reply reply, ResumePoint from, boolean committed) {
         RawBsonDocument raw = (RawBsonDocument) reply.bson();
-        consumer.scanned(scope, raw.getByteBuffer().remaining());
+        stream.sink.scanned(raw.getByteBuffer().remaining());
         return new OplogParser(
-                        context.clocks.writeTimes(scope.shard()),
-                        context.tuning()::watches,
-                        namespace -> context.inventory.collections().get(namespace) == Catalog.Type.TIMESERIES,
+                        clocks.writeTimes(set.shard),
+                        engine.tuning()::watches,
+                        namespace -> engine.inventory().collections().get(namespace) == Catalog.Type.TIMESERIES,
                         from,
                         feed.maxBatchBytes(),
                         committed)
@@ -140,52 +147,42 @@ final class OplogReader {
     }
 
     /**
-     * A new cursor starts at the oldest entry without a word if its place is gone. From its first batch on, the server
-     * would say so.
+     * If its position is gone, a new cursor silently starts at the oldest entry, so that is checked once. From the
+     * first batch on, the server fails a cursor that falls off the oplog.
      */
-    private Future<Boolean> confirmPlace() {
-        if (placeConfirmed) {
+    private Future<Boolean> confirmPosition() {
+        if (positionConfirmed) {
             return Future.succeededFuture(true);
         }
-        return set.gateway(host)
-                .urgently()
-                .first(OplogQueries.DATABASE, OplogQueries.oldest())
-                .map(oldest -> {
-                    long oldestTime = oldest.value("ts") instanceof BsonTimestamp time ? time.getValue() : 0;
-                    placeConfirmed = oldest.isTrue("first")
-                            || oldestTime <= delivery.position.point().clusterTime();
-                    if (!placeConfirmed && !stopped) {
+        return member().first(OplogQueries.DATABASE, OplogQueries.oldest())
+                .map(OplogLookups::lostBefore)
+                .map(oldestTime -> {
+                    boolean held = oldestTime <= stream.position.point().clusterTime();
+                    positionConfirmed = held;
+                    if (!held && !stream.isStopped()) {
                         lost(oldestTime);
                     }
-                    return placeConfirmed;
+                    return held;
                 });
     }
 
-    /**
-     * A secondary that was synced lately has a short oplog, so the watch of the present asks the other members first.
-     */
+    /** A secondary that was synced lately has a short oplog, so a live stream tries the other members first. */
     private void lost(long oldestTime) {
-        if (consumer.isLive() && members.avoid(context.now())) {
-            open();
-        } else {
+        if (!stream.consumer.isLive() || !members.avoid(engine.now())) {
             members.forgive();
-            skipTo(
-                    consumer.afterLoss(scope.shard(), delivery.position.point(), OptionalLong.of(oldestTime)),
-                    Gap.Reason.HISTORY_LOST);
+            stream.skipLost(OptionalLong.of(oldestTime));
         }
+        open();
     }
 
     private Future<Void> take(Cursor open, OplogBatch batch) {
         everAnswered = true;
-        ResumePoint before = delivery.position.point();
+        ResumePoint before = stream.position.point();
         double lagSeconds = measureLag(batch);
         return delivery.deliver(batch, lagSeconds, feed.maxBatchBytes()).onSuccess(done -> {
-            if (!stopped) {
-                if (!delivery.position.point().equals(before)) {
-                    lag.advanced(context.now());
-                }
+            if (!stream.isStopped()) {
                 working = true;
-                delivery.output.answered(lag, delivery.note());
+                stream.answered(before, delivery.note());
                 announce();
                 goOn(open, batch, lagSeconds);
             }
@@ -194,9 +191,9 @@ final class OplogReader {
 
     /** An empty reply is the end of what the member has committed, which on a late secondary is not the present. */
     private double measureLag(OplogBatch batch) {
-        long now = context.now();
+        long now = engine.now();
         OptionalLong lastMillis = batch.lastMillis();
-        if (members.isPrimary() || lag.isStalled(now)) {
+        if (members.isPrimary() || stream.isStalled()) {
             memberDelayMillis = 0;
         }
         if (lastMillis.isPresent()) {
@@ -205,14 +202,14 @@ final class OplogReader {
         } else if (memberDelayMillis > 0) {
             lastMillis = OptionalLong.of(now - memberDelayMillis);
         }
-        long reachedMillis = lastMillis.orElseGet(() ->
-                context.clocks.clusterTimeToAgentTime(delivery.position.point().clusterTime()));
-        return delivery.output.measure(lag, new LagPolicy.Progress(reachedMillis, lastMillis, true, false));
+        long reachedMillis = lastMillis.orElseGet(
+                () -> clocks.clusterTimeToAgentTime(stream.position.point().clusterTime()));
+        return stream.measure(new LagPolicy.Progress(reachedMillis, lastMillis, true, false));
     }
 
     private void announce() {
-        if (consumer.isLive() && !members.isPrimary()) {
-            beacon.show(context.now(), consumer.comment());
+        if (stream.consumer.isLive() && !members.isPrimary()) {
+            beacon.show(engine.now(), stream.consumer.comment());
         } else {
             beacon.hide();
         }
@@ -224,19 +221,15 @@ final class OplogReader {
                 || batch.sizeBytes() >= aimBytes
                 || (batch.entries() > 0 && lagSeconds > LagPolicy.CURRENT_SECONDS);
         entries = nextEntries(batch, aimBytes);
-        if (lag.isStalled(context.now()) && !members.isPrimary()) {
-            members.avoid(context.now());
+        if (stream.isStalled() && !members.isPrimary()) {
+            members.avoid(engine.now());
         }
-        if (consumer.isLive()
-                && lag.isHopeless(
-                        context.now(), lagSeconds, context.tuning().feed().maxLag())) {
-            skipTo(consumer.start(scope.shard()), Gap.Reason.TOO_FAR_BEHIND);
-        } else if (batch.cut()) {
+        if (stream.skipIfHopeless(lagSeconds) || batch.cut()) {
             open();
         } else if (more) {
             readOrReopen(open);
         } else {
-            context.timers.after(context.isQuiet() ? QUIET_PAUSE_MILLIS : PAUSE_MILLIS, () -> readOrReopen(open));
+            scheduler.after(scheduler.isQuiet() ? QUIET_PAUSE_MILLIS : PAUSE_MILLIS, () -> readOrReopen(open));
         }
     }
 
@@ -248,7 +241,7 @@ final class OplogReader {
     }
 
     private void readOrReopen(Cursor open) {
-        if (!stopped && open.isOpen() && members.choose(context.now()).equals(host)) {
+        if (!stream.isStopped() && open.isOpen() && members.choose(engine.now()).equals(host)) {
             // Asking for the connection keeps it from being closed as unused.
             set.oplogGateway(host);
             read(open);
@@ -257,35 +250,22 @@ final class OplogReader {
         }
     }
 
-    private void skipTo(ResumePoint target, Gap.Reason reason) {
-        delivery.position.jumpTo(target);
-        delivery.output.gap(reason);
-        open();
-    }
-
     private void failed(Throwable failure) {
-        if (stopped) {
+        if (stream.isStopped()) {
             return;
         }
         ServerError error = ServerError.of(failure);
         LOG.debug("The oplog of {} could not be read: {}", host, error.reason());
         // A cursor that was working has often only been closed, and is opened again at once.
-
-        if (members.avoid(context.now()) || working) {
+        if (members.avoid(engine.now()) || working) {
             open();
         } else if (REFUSED.contains(error.code())) {
-            feed.refused("the oplog of " + scope.shard() + " is refused; mongowatch grants --oplog prints the grant");
+            feed.refused("the oplog of " + set.shard + " is refused; mongowatch grants --oplog prints the grant");
         } else if (error.code() == ServerError.UNREACHABLE && !everAnswered) {
-            feed.refused("the members of " + scope.shard() + " cannot be reached for their oplog");
+            feed.refused("the members of " + set.shard + " cannot be reached for their oplog");
         } else {
-            delivery.output.blind(error.reason());
-            context.timers.after(RETRY_MILLIS / (long) set.hosts().size(), this::open);
+            stream.blind(error.reason());
+            scheduler.after(RETRY_MILLIS / (long) set.hosts().size(), this::open);
         }
-    }
-
-    private Future<Void> closeCursor() {
-        Cursor open = cursor;
-        cursor = null;
-        return open == null ? Future.succeededFuture() : open.close();
     }
 }

@@ -4,19 +4,18 @@ import static io.mongowatch.model.Unit.COUNT;
 
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.UnknownEntries;
-import io.mongowatch.mongo.Gateway;
 import io.mongowatch.parse.write.FeedEvent;
 import io.mongowatch.parse.write.OplogBatch;
 import io.mongowatch.parse.write.OplogStep;
-import io.mongowatch.source.SourceContext;
-import io.mongowatch.source.write.FeedConsumer;
-import io.mongowatch.source.write.StreamOutput;
-import io.mongowatch.source.write.StreamPosition;
-import io.mongowatch.source.write.StreamScope;
+import io.mongowatch.schedule.Cadence;
+import io.mongowatch.schedule.Steps;
+import io.mongowatch.source.EngineLink;
+import io.mongowatch.source.ServerClocks;
+import io.mongowatch.source.write.FeedStream;
 import io.vertx.core.Future;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -27,48 +26,34 @@ final class ShardDelivery {
 
     private static final Logger LOG = LoggerFactory.getLogger(ShardDelivery.class);
 
-    final StreamPosition position;
-    final StreamOutput output;
-
-    private final SourceContext context;
-    private final StreamScope scope;
-    private final FeedConsumer consumer;
-    private final OpenTransactions transactions = new OpenTransactions();
-    private final CommitReader commits;
+    private final EngineLink engine;
+    private final ServerClocks clocks;
+    private final FeedStream stream;
+    private final Transactions transactions;
+    private final Cadence unknownGaps = Cadence.every(Duration.ofMillis(UNKNOWN_NOTED_MILLIS));
 
     private List<FeedEvent> unseen = new ArrayList<>();
     private long unknown;
     private long unknownMillis;
-    private long unknownGapMillis;
-    private boolean closed;
 
-    ShardDelivery(
-            SourceContext context,
-            StreamScope scope,
-            FeedConsumer consumer,
-            Supplier<Gateway> member,
-            CommitReader.PartSource parts) {
-        this.context = context;
-        this.scope = scope;
-        this.consumer = consumer;
-        position = new StreamPosition(
-                consumer.positions().computeIfAbsent(scope.name(), name -> consumer.start(scope.shard())));
-        output = new StreamOutput(context, scope, consumer);
-        commits = new CommitReader(transactions, member, parts);
+    ShardDelivery(EngineLink engine, ServerClocks clocks, FeedStream stream, Transactions transactions) {
+        this.engine = engine;
+        this.clocks = clocks;
+        this.stream = stream;
+        this.transactions = transactions;
     }
 
     /** If it fails, what came before the failure has been delivered, and the position is there. */
     Future<Void> deliver(OplogBatch batch, double lagSeconds, long heldBytes) {
-        return SourceContext.inTurn(batch.steps(), step -> take(step, heldBytes))
-                .onComplete(done -> {
-                    if (done.succeeded()) {
-                        position.reach(batch.next());
-                        flush(lagSeconds);
-                        noteUnknown(batch.unknown());
-                    } else {
-                        flushMidway();
-                    }
-                });
+        return Steps.inTurn(batch.steps(), step -> take(step, heldBytes)).onComplete(done -> {
+            if (done.succeeded()) {
+                stream.position.reach(batch.next());
+                flush(lagSeconds);
+                noteUnknown(batch.unknown());
+            } else {
+                flushMidway();
+            }
+        });
     }
 
     private Future<?> take(OplogStep step, long heldBytes) {
@@ -85,71 +70,61 @@ final class ShardDelivery {
     }
 
     private Future<?> commit(OplogStep.Commit commit) {
-        return commits.read(commit, (writes, readAgain) -> {
+        return transactions
+                .commit(commit, (writes, readAgain) -> {
                     writes.forEach(write -> accept(FeedEvent.of(commit.clusterTime(), write.at(commit.atMillis()))));
                     if (readAgain) {
                         flushMidway();
                     }
                 })
                 .onSuccess(whole -> {
-                    if (!whole && !closed) {
-                        output.gap(Gap.Reason.HISTORY_LOST);
+                    if (!whole) {
+                        stream.gap(Gap.Reason.HISTORY_LOST);
                     }
                 });
     }
 
     private void accept(FeedEvent event) {
-        if (position.accept(event.clusterTime())) {
+        if (stream.position.accept(event.clusterTime())) {
             unseen.add(event);
         }
     }
 
     private void flushMidway() {
         if (!unseen.isEmpty()) {
-            flush((context.now()
-                            - context.clocks.clusterTimeToAgentTime(
-                                    position.point().clusterTime()))
-                    / 1000.0);
+            long reachedMillis =
+                    clocks.clusterTimeToAgentTime(stream.position.point().clusterTime());
+            flush((engine.now() - reachedMillis) / 1000.0);
         }
     }
 
     private void flush(double lagSeconds) {
         List<FeedEvent> events = unseen;
         unseen = new ArrayList<>();
-        if (!closed) {
-            consumer.positions().put(scope.name(), position.point());
-            output.events(events, lagSeconds, 1);
-        }
+        stream.deliver(events, lagSeconds, 1);
     }
 
     private void noteUnknown(int count) {
-        if (count == 0 || closed) {
+        if (count == 0 || stream.isStopped()) {
             return;
         }
         unknown += count;
-        unknownMillis = context.now();
-        consumer.take(scope, new UnknownEntries(count));
-        if (context.now() - unknownGapMillis >= UNKNOWN_NOTED_MILLIS) {
-            unknownGapMillis = context.now();
+        unknownMillis = engine.now();
+        stream.sink.take(new UnknownEntries(count));
+        if (unknownGaps.take(engine.now())) {
             LOG.warn(
                     "The oplog of {} holds an entry of unknown form, before the cluster time {}:{}",
-                    scope.shard(),
-                    position.point().seconds(),
-                    (int) position.point().clusterTime());
-            output.gap(Gap.Reason.UNKNOWN_ENTRY);
+                    stream.scope.shard(),
+                    stream.position.point().seconds(),
+                    (int) stream.position.point().clusterTime());
+            stream.gap(Gap.Reason.UNKNOWN_ENTRY);
         }
     }
 
     /** The limit on what this shard's feed covers, or empty. */
     String note() {
-        return unknown > 0 && context.now() - unknownMillis < UNKNOWN_NOTED_MILLIS
+        return unknown > 0 && engine.now() - unknownMillis < UNKNOWN_NOTED_MILLIS
                 ? "oplog entries of unknown form were skipped, " + COUNT.format((double) unknown) + " so far"
                 : "";
-    }
-
-    /** Nothing is delivered after this, and the saved position stays where the last delivery left it. */
-    void close() {
-        closed = true;
-        output.closed();
     }
 }

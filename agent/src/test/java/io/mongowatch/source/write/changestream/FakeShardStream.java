@@ -45,7 +45,7 @@ final class FakeShardStream {
     /** Sets the shard's clock, and lets the agent hear it as a poll of the primary would. */
     void setClockAhead(Duration ahead) {
         clockAheadMillis = ahead.toMillis();
-        cluster.context.clocks.heard(shard, cluster.time.millis(), cluster.time.millis() + clockAheadMillis);
+        cluster.servers.clocks().heard(shard, cluster.time.millis(), cluster.time.millis() + clockAheadMillis);
     }
 
     /** Inserts documents in one transaction. */

@@ -2,20 +2,25 @@ package io.mongowatch.source.write.changestream;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mongowatch.model.Inventory;
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
-import io.mongowatch.mongo.ServerError;
+import io.mongowatch.source.EngineLink;
 import io.mongowatch.source.FakeCluster;
+import io.mongowatch.source.write.FeedLink;
 import io.mongowatch.source.write.LiveConsumer;
-import io.mongowatch.source.write.StreamScope;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -122,16 +127,14 @@ class StreamReaderTest {
     }
 
     private void start(int count) {
-        ReplyBudget budget = new ReplyBudget(HEAP_BYTES);
-        for (int i = 0; i < count; i++) {
-            shards.add(new FakeShardStream(cluster, "s" + i));
-            new StreamReader(
-                    cluster.context,
-                    new StreamScope("", "s" + i, true),
-                    new Owner(),
-                    new LiveConsumer(cluster.context),
-                    budget);
-        }
+        String[] names = IntStream.range(0, count).mapToObj(i -> "s" + i).toArray(String[]::new);
+        Stream.of(names).forEach(name -> shards.add(new FakeShardStream(cluster, name)));
+        Inventory inventory = new Inventory(new MemoryBudget(HEAP_BYTES));
+        inventory.update(cluster.sharded(names).engine.inventory().topology());
+        EngineLink engine = new EngineLink(cluster.time, cluster.engine.settings(), inventory, cluster.engine.sink());
+        FeedLink link = new FeedLink(engine, cluster.servers, cluster.scheduler);
+        new Streams(link, new LiveConsumer(link, cluster.activity, cluster.bookmarks, BsonDocument::new), () -> "")
+                .reconcile();
         cluster.time.advance(Duration.ofSeconds(1));
     }
 
@@ -155,23 +158,5 @@ class StreamReaderTest {
         Map<Long, Long> total = new HashMap<>();
         shards.forEach(shard -> shard.sentBytes.forEach((at, bytes) -> total.merge(at, bytes, Long::sum)));
         return Collections.max(total.values());
-    }
-
-    private final class Owner implements StreamOwner {
-
-        @Override
-        public int streams() {
-            return shards.size();
-        }
-
-        @Override
-        public String coverageNote() {
-            return "";
-        }
-
-        @Override
-        public void passThroughRefused(ServerError error) {
-            throw new AssertionError(error);
-        }
     }
 }

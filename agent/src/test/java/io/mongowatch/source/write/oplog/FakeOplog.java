@@ -5,7 +5,6 @@ import static io.mongowatch.mongo.Commands.doc;
 import io.mongowatch.parse.write.Entries;
 import io.mongowatch.source.FakeCluster;
 import io.mongowatch.source.FakeServer;
-import io.mongowatch.source.member.ReplicaSet;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -25,9 +24,7 @@ public final class FakeOplog {
     /** The first host is the primary. */
     public FakeOplog(FakeCluster cluster, String shard, String... hosts) {
         this.cluster = cluster;
-        ReplicaSet set = new ReplicaSet(cluster.context, shard);
-        set.seed(List.of(hosts));
-        cluster.context.replicaSets.put(shard, set);
+        cluster.shard(shard, hosts);
         Stream.of(hosts).forEach(this::serve);
     }
 

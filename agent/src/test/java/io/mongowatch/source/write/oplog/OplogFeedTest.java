@@ -17,7 +17,6 @@ import io.mongowatch.parse.write.Entries;
 import io.mongowatch.source.FakeCluster;
 import io.mongowatch.source.member.ReplicaSet;
 import io.mongowatch.source.write.Feeds;
-import io.mongowatch.source.write.LiveConsumer;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -42,14 +41,17 @@ class OplogFeedTest {
     }
 
     private void secondaryLags(double seconds) {
-        cluster.context.replicaSets.get("rs").secondaries(List.of(new ReplicaSet.Secondary("s:1", seconds, Map.of())));
+        cluster.servers
+                .replicaSet("rs")
+                .orElseThrow()
+                .secondaries(List.of(new ReplicaSet.Secondary("s:1", seconds, Map.of())));
     }
 
     private void restart() {
         if (feeds != null) {
             feeds.stop();
         }
-        feeds = new Feeds(cluster.context, new LiveConsumer(cluster.context));
+        feeds = (Feeds) cluster.start(Feeds.SPEC);
         run(1);
     }
 
@@ -216,11 +218,11 @@ class OplogFeedTest {
     @Test
     void aLateSecondaryStaysLateBetweenItsEntries() {
         run(20);
-        oplog.addAt(cluster.context.now() - 10_000, 1, "op: 'n', ns: '', o: {}");
+        oplog.addAt(cluster.engine.now() - 10_000, 1, "op: 'n', ns: '', o: {}");
         run(4);
         List<WriteBatch> batches = cluster.observed(WriteBatch.class);
         assertThat(batches.get(batches.size() - 1).lagSeconds()).isBetween(10.0, 12.0);
-        oplog.addAt(cluster.context.now(), 1, "op: 'n', ns: '', o: {}");
+        oplog.addAt(cluster.engine.now(), 1, "op: 'n', ns: '', o: {}");
         run(4);
         batches = cluster.observed(WriteBatch.class);
         assertThat(batches.get(batches.size() - 1).lagSeconds()).isZero();

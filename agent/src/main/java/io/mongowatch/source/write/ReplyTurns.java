@@ -1,40 +1,50 @@
-package io.mongowatch.source.write.oplog;
+package io.mongowatch.source.write;
 
 import static io.mongowatch.model.Unit.MIB;
+import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.schedule.Timers;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.function.Supplier;
 
-/**
- * The memory for oplog replies. The server limits a reply only to 16 MiB, whatever is asked for, so just a few may be on
- * their way at once, and the shards take turns.
- */
+/** Lets only a few large replies be on their way at once, so that together they fit the memory. */
 public final class ReplyTurns {
-    /** A reply is in memory twice for a moment. */
-    private static final long HEAP_BYTES_PER_TURN = 64 * MIB;
+    /** An oplog reply can take 16 MiB, twice over for a moment. This allows one for each 64 MiB of heap. */
+    private static final long REPLY_BYTES_PER_OPLOG_TURN = 8 * MIB;
 
     /** A member that has sent nothing for this long is frozen or cut off, and must not hold up the other shards. */
-    private static final long TURN_MILLIS = 2000;
+    private static final Duration OPLOG_TURN = ofSeconds(2);
 
     private final Timers timers;
+    private final Duration longestTurn;
     private final Deque<Runnable> waiting = new ArrayDeque<>();
     private long free;
 
-    public ReplyTurns(Timers timers, long heapBytes) {
+    private ReplyTurns(Timers timers, long turns, Duration longestTurn) {
         this.timers = timers;
-        free = Math.max(1, heapBytes / HEAP_BYTES_PER_TURN);
+        this.longestTurn = longestTurn;
+        free = turns;
+    }
+
+    static ReplyTurns forOplog(Timers timers, long replyBytes) {
+        return new ReplyTurns(timers, Math.max(1, replyBytes / REPLY_BYTES_PER_OPLOG_TURN), OPLOG_TURN);
+    }
+
+    /** One reply at a time. A turn outlasts any time limit of its read. */
+    public static ReplyTurns single(Timers timers) {
+        return new ReplyTurns(timers, 1, Duration.ofHours(1));
     }
 
     /** Runs a read in its turn. The read must be done with its reply when it completes. */
-    <T> Future<T> take(Supplier<Future<T>> read) {
+    public <T> Future<T> take(Supplier<Future<T>> read) {
         Promise<T> result = Promise.promise();
         waiting.add(() -> {
             Promise<Void> turn = Promise.promise();
-            Timers.Timer overdue = timers.after(TURN_MILLIS, turn::tryComplete);
+            Timers.Timer overdue = timers.after(longestTurn.toMillis(), turn::tryComplete);
             turn.future().onComplete(over -> {
                 overdue.cancel();
                 free++;

@@ -5,30 +5,32 @@ import io.mongowatch.model.write.Write;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.parse.write.OplogBatch;
+import io.mongowatch.parse.write.OplogLookups;
 import io.mongowatch.parse.write.OplogStep;
-import io.mongowatch.source.SourceContext;
+import io.mongowatch.schedule.Steps;
 import io.vertx.core.Future;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.bson.BsonTimestamp;
 
 /**
- * Gathers the writes of a transaction that has committed: from memory, or from the oplog for the parts that are not
- * there.
+ * Holds the parts of open transactions within a limit in bytes, and gathers a transaction's writes when it commits. A
+ * part that is not in memory then is read again from the oplog.
  */
-final class CommitReader {
-    private final OpenTransactions open;
-    private final Supplier<Gateway> member;
-    private final PartSource source;
+final class Transactions {
+    private static final int PART_BYTES = 128;
+    private static final int POSITION_LOST = 136;
 
-    /** Reads a part again, from a place inside it, as far as the memory for one reply allows. */
-    interface PartSource {
-        Future<OplogBatch> read(ResumePoint from);
-    }
+    private final Supplier<Gateway> member;
+    private final Function<ResumePoint, Future<OplogBatch>> readPart;
+    private final Map<Long, OplogStep.Part> open = new LinkedHashMap<>();
+    private long bytes;
 
     /** Takes a transaction's writes in order, some at a time. */
     interface Receiver {
@@ -36,23 +38,46 @@ final class CommitReader {
         void take(List<Write> writes, boolean readAgain);
     }
 
-    CommitReader(OpenTransactions open, Supplier<Gateway> member, PartSource source) {
-        this.open = open;
+    /** @param readPart reads a part from a position inside it, as far as the memory for one reply allows */
+    Transactions(Supplier<Gateway> member, Function<ResumePoint, Future<OplogBatch>> readPart) {
         this.member = member;
-        this.source = source;
+        this.readPart = readPart;
+    }
+
+    void hold(OplogStep.Part part, long maxBytes) {
+        take(part.clusterTime());
+        open.put(part.clusterTime(), part);
+        bytes += PART_BYTES + part.sizeBytes();
+        while (bytes > maxBytes && open.size() > 1) {
+            take(open.keySet().iterator().next());
+        }
+    }
+
+    /** Removes the part of this time, and returns it. */
+    private Optional<OplogStep.Part> take(long clusterTime) {
+        Optional<OplogStep.Part> part = Optional.ofNullable(open.remove(clusterTime));
+        bytes -= part.map(found -> PART_BYTES + found.sizeBytes()).orElse(0L);
+        return part;
+    }
+
+    void abort(long lastPart) {
+        Optional<OplogStep.Part> part = take(lastPart);
+        while (part.isPresent()) {
+            part = take(part.get().previous());
+        }
     }
 
     /** The result is false if the oplog no longer holds all of the transaction. */
-    Future<Boolean> read(OplogStep.Commit commit, Receiver receiver) {
+    Future<Boolean> commit(OplogStep.Commit commit, Receiver receiver) {
         Deque<OplogStep.Part> parts = new ArrayDeque<>();
         return follow(commit.lastPart(), parts)
-                .compose(whole -> SourceContext.inTurn(parts, part -> deliver(part, receiver))
-                        .map(whole));
+                .compose(whole ->
+                        Steps.inTurn(parts, part -> deliver(part, receiver)).map(whole));
     }
 
     private Future<Boolean> follow(long lastPart, Deque<OplogStep.Part> parts) {
         long time = lastPart;
-        for (Optional<OplogStep.Part> held = open.take(time); held.isPresent(); held = open.take(time)) {
+        for (Optional<OplogStep.Part> held = take(time); held.isPresent(); held = take(time)) {
             parts.addFirst(held.get());
             time = held.get().previous();
         }
@@ -61,18 +86,15 @@ final class CommitReader {
         }
         long wanted = time;
         return member.get()
-                .urgently()
                 .first(OplogQueries.DATABASE, OplogQueries.link(wanted))
                 .compose(link -> {
-                    if (!link.isTrue("part")) {
+                    Optional<OplogStep.Part> part = OplogLookups.part(wanted, link);
+                    if (part.isEmpty()) {
                         // An entry that is no part took effect by itself, and has been counted.
-                        return Future.succeededFuture(link.has("part"));
+                        return Future.succeededFuture(OplogLookups.isFound(link));
                     }
-                    long previous = link.value("previous") instanceof BsonTimestamp before && before.getValue() < wanted
-                            ? before.getValue()
-                            : 0;
-                    parts.addFirst(new OplogStep.Part(wanted, previous, null, 0));
-                    return follow(previous, parts);
+                    parts.addFirst(part.get());
+                    return follow(part.get().previous(), parts);
                 });
     }
 
@@ -86,9 +108,9 @@ final class CommitReader {
     }
 
     private Future<Void> readAgain(ResumePoint from, Receiver receiver) {
-        return source.read(from).compose(batch -> {
+        return readPart.apply(from).compose(batch -> {
             if (batch.entries() == 0) {
-                return Future.failedFuture(ServerError.answered(OplogReader.POSITION_LOST));
+                return Future.failedFuture(ServerError.answered(POSITION_LOST));
             }
             List<Write> writes = batch.steps().stream()
                     .flatMap(step ->

@@ -1,9 +1,10 @@
-package io.mongowatch.source.write.oplog;
+package io.mongowatch.source.write;
 
 import static io.mongowatch.model.Unit.MIB;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.source.FakeTime;
 import io.vertx.core.Promise;
 import java.util.ArrayList;
@@ -13,7 +14,7 @@ import org.junit.jupiter.api.Test;
 
 class ReplyTurnsTest {
     private final FakeTime time = new FakeTime();
-    private final ReplyTurns turns = new ReplyTurns(time, 128 * MIB);
+    private final ReplyTurns turns = ReplyTurns.forOplog(time, new MemoryBudget(128 * MIB).replyBytes());
     private final List<Promise<Void>> started = new ArrayList<>();
 
     private void read() {

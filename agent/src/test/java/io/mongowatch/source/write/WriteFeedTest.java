@@ -5,13 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.ResumePoint;
 import io.mongowatch.source.FakeCluster;
+import io.mongowatch.source.RunningSource;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.bson.BsonDocument;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class SavedPositionsTest {
+class WriteFeedTest {
     /** Each place is a name and a second. */
     @ParameterizedTest
     @CsvSource(
@@ -26,15 +28,27 @@ class SavedPositionsTest {
             })
     void aStreamGoesOnFromThoseThatCoveredItsWrites(String saved, String wanted, String carried, int gaps) {
         FakeCluster cluster = new FakeCluster();
-        cluster.context.bookmarks.streams().putAll(places(saved));
-        SavedPositions.carryOver(
-                new LiveConsumer(cluster.context),
-                Stream.of(wanted.split(" "))
+        cluster.bookmarks.streams().putAll(places(saved));
+        new IdleFeed(cluster)
+                .follow(Stream.of(wanted.split(" "))
                         .map(name -> (name.replace("merged", "") + "/").split("/", -1))
                         .map(parts -> new StreamScope(parts[1], parts[0], false))
                         .toList());
-        assertThat(cluster.context.bookmarks.streams()).isEqualTo(places(carried));
+        assertThat(cluster.bookmarks.streams()).isEqualTo(places(carried));
         assertThat(cluster.observed(Gap.class)).hasSize(gaps);
+    }
+
+    private static final class IdleFeed extends WriteFeed {
+        IdleFeed(FakeCluster cluster) {
+            super(
+                    cluster.sources.feeds(),
+                    new LiveConsumer(cluster.sources.feeds(), cluster.activity, cluster.bookmarks, BsonDocument::new));
+        }
+
+        @Override
+        protected RunningSource read(FeedStream stream) {
+            return stream::stop;
+        }
     }
 
     private static Map<String, ResumePoint> places(String text) {
