@@ -2,11 +2,14 @@ package io.mongowatch;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.lang.syntax.ArchRuleDefinition;
+import io.mongowatch.mongo.Gateway;
+import io.mongowatch.parse.Reply;
 import java.time.Instant;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -88,6 +91,39 @@ class ArchitectureTest {
                 .callMethod(System.class, "nanoTime")
                 .orShould()
                 .callMethod(Instant.class, "now")
+                .check(CLASSES);
+    }
+
+    /** The {@code shard-key} command takes the one sample that its user asks for. */
+    @Test
+    void everyReadOfDocumentsGoesThroughTheClassThatChargesForIt() {
+        ArchRuleDefinition.noClasses()
+                .that()
+                .haveNameNotMatching(".*\\.(CollectionReads|ShardKeyCommand)(\\$.*)?")
+                .should()
+                .callMethod(Gateway.class, "forDocuments")
+                .check(CLASSES);
+    }
+
+    @Test
+    void onlyAFeedOfWritesHasACursorOutsideTheQueryBudget() {
+        ArchRuleDefinition.noClasses()
+                .that()
+                .resideOutsideOfPackages("io.mongowatch.mongo", "io.mongowatch.source.write..")
+                .should()
+                .callMethod(Gateway.class, "cursor", String.class)
+                .check(CLASSES);
+    }
+
+    @Test
+    void theReadersOfMembersAndShardingLeaveRepliesToTheParsers() {
+        ArchRuleDefinition.noClasses()
+                .that()
+                .resideInAnyPackage(
+                        "io.mongowatch.source", "io.mongowatch.source.member", "io.mongowatch.source.sharding")
+                .should()
+                .callMethodWhere(DescribedPredicate.describe(
+                        "reads a reply", call -> call.getTargetOwner().isEquivalentTo(Reply.class)))
                 .check(CLASSES);
     }
 

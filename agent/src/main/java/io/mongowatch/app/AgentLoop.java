@@ -66,8 +66,7 @@ final class AgentLoop extends VerticleBase {
     private final Identity identity;
     private final @Nullable History history;
     private final Consumer<Snapshot> listener;
-    private final Inventory inventory =
-            new Inventory(new MemoryBudget(Runtime.getRuntime().maxMemory()));
+    private final Inventory inventory = new Inventory(MemoryBudget.ofHeap());
     private final EngineSettings engineSettings;
     private final Engine engine;
     private final Bookmarks bookmarks;

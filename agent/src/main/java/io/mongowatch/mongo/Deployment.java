@@ -71,15 +71,11 @@ public final class Deployment {
     }
 
     /** The mongos, or the primary of a replica set. */
-    public Gateway router() {
+    public Gateway router(Priority priority) {
         if (router == null) {
             throw ServerError.notConnected();
         }
-        return router;
-    }
-
-    public Gateway router(Priority priority) {
-        return router().at(priority);
+        return router.at(priority);
     }
 
     /** The same server over connections that wait minutes for a reply, and so are slow to notice that it has frozen. */

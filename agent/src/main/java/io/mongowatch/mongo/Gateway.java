@@ -4,6 +4,7 @@ import static io.mongowatch.mongo.Commands.doc;
 
 import io.mongowatch.model.Clock;
 import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.cluster.Privileges;
 import io.mongowatch.schedule.Priority;
 import io.mongowatch.schedule.QueryBudget;
 import io.vertx.core.Future;
@@ -12,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -25,43 +27,47 @@ public final class Gateway {
     public static final int BATCH_SIZE = 1000;
 
     private static final int MAX_TIME_MILLIS = 5000;
+    private static final Set<String> SERVERS_DATABASES = Set.of("admin", "config", "local");
+    private static final Set<String> DESCRIBING_STAGES = Set.of("$collStats", "$indexStats", "$listCatalog");
 
     private final Connection connection;
     private final Clock clock;
     private final QueryBudget budget;
     private final Priority priority;
     private final Refusals refusals;
+    private final boolean forDocuments;
 
     Gateway(Connection connection, QueryBudget budget, Clock clock, Duration loginPause) {
-        this(connection, budget, clock, Priority.ROUTINE, new Refusals(clock, loginPause));
+        this(connection, budget, clock, new Refusals(clock, loginPause), Priority.ROUTINE, false);
     }
 
-    private Gateway(Connection connection, QueryBudget budget, Clock clock, Priority priority, Refusals refusals) {
+    private Gateway(
+            Connection connection,
+            QueryBudget budget,
+            Clock clock,
+            Refusals refusals,
+            Priority priority,
+            boolean forDocuments) {
         this.connection = connection;
-        this.clock = clock;
         this.budget = budget;
-        this.priority = priority;
-
+        this.clock = clock;
         this.refusals = refusals;
-    }
-
-    /** The same server, ahead of routine polls in the budget's queue. */
-    public Gateway urgently() {
-        return at(Priority.URGENT);
+        this.priority = priority;
+        this.forDocuments = forDocuments;
     }
 
     Gateway at(Priority wanted) {
-        return new Gateway(connection, budget, clock, wanted, refusals);
+        return new Gateway(connection, budget, clock, refusals, wanted, forDocuments);
     }
 
     /** The same cluster, for reads of many documents, which spare the primaries where they can. */
     public Gateway forBulk() {
-        return new Gateway(connection.forBulk(), budget, clock, priority, refusals);
+        return new Gateway(connection.forBulk(), budget, clock, refusals, priority, forDocuments);
     }
 
-    /** The same server, for a caller that answers for the cost of reading the users' documents. */
+    /** The same server, for a caller that answers for the cost of reading the users' documents. No other may. */
     public Gateway forDocuments() {
-        return this;
+        return new Gateway(connection, budget, clock, refusals, priority, true);
     }
 
     public Future<Reply> admin(BsonDocument command) {
@@ -114,15 +120,17 @@ public final class Gateway {
     }
 
     private Future<Reply> guarded(String database, BsonDocument command, Function<BsonDocument, Future<Reply>> send) {
+        String name = command.getFirstKey();
         List<Reply> stages = new Reply(command).children("pipeline");
-        String kind = String.join(
-                " ",
-                database,
-                command.getFirstKey(),
-                new Reply(command).text(command.getFirstKey()),
-                stages.isEmpty() ? "" : stages.get(0).bson().getFirstKey(),
-                // Listing only the names that one may see needs no grant, while listing their options does.
-                command.containsKey("authorizedCollections") ? "names" : "");
+        String firstStage = stages.isEmpty() ? "" : stages.get(0).bson().getFirstKey();
+        boolean readsDocuments =
+                name.equals("find") || (name.equals("aggregate") && !DESCRIBING_STAGES.contains(firstStage));
+        if (readsDocuments && !forDocuments && !SERVERS_DATABASES.contains(database)) {
+            return Future.failedFuture(new IllegalArgumentException("a read of documents must declare its cost"));
+        }
+        // Listing only the names that one may see needs no grant, while listing their options does.
+        String extent = command.containsKey("authorizedCollections") ? "names" : "";
+        String kind = String.join(" ", database, name, new Reply(command).text(name), firstStage, extent);
         Optional<ServerError> refused = refusals.of(kind);
         if (refused.isPresent()) {
             lookForNewGrants();
@@ -143,6 +151,7 @@ public final class Gateway {
     private void lookForNewGrants() {
         if (refusals.takeGrantsTurn()) {
             paid(() -> connection.send("admin", doc("connectionStatus", 1, "showPrivileges", true)))
+                    .map(Privileges::fingerprint)
                     .onSuccess(refusals::grantsRead);
         }
     }

@@ -6,14 +6,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Clock;
-import io.mongowatch.parse.Reply;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -70,12 +67,7 @@ final class Refusals {
         return due;
     }
 
-    /** Takes the reply of {@code connectionStatus}, whose lists come in any order. */
-    void grantsRead(Reply status) {
-        Set<Object> held = status.children("authInfo", "authenticatedUserPrivileges").stream()
-                .<Object>map(privilege ->
-                        List.of(privilege.child("resource").bson().toJson(), Set.copyOf(privilege.texts("actions"))))
-                .collect(Collectors.toSet());
+    void grantsRead(Set<Object> held) {
         if (grants != null && !grants.equals(held)) {
             commands.clear();
         }

@@ -4,7 +4,9 @@ import io.mongowatch.model.Allowance;
 import io.mongowatch.model.Clock;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
+import java.time.Duration;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** Decides when one cluster is read, and holds the two budgets that its reads are paid from. */
@@ -43,6 +45,19 @@ public final class Scheduler implements Timers {
     @Override
     public void soon(Runnable work) {
         timers.soon(work);
+    }
+
+    /** Repeats a read until it is stopped. After each round it asks for the pace, and then reports. */
+    public Repetition repeat(
+            Duration interval,
+            Supplier<Future<String>> read,
+            Supplier<Repetition.Pace> pace,
+            Consumer<Repetition.Round> report) {
+        return new Repetition(this, interval, read, pace, report);
+    }
+
+    long now() {
+        return clock.millis();
     }
 
     /** Completes once a condition holds, which it tests at this interval. */

@@ -19,11 +19,6 @@ public record AccessPoll(Servers servers) implements Poll {
             .needs(Grant.Resource.DATABASES, "find")
             .polled(ofSeconds(10));
 
-    /** Asks the server what this login may do, and tells the other sources. */
-    public static Future<Privileges> refresh(SourceContext context) {
-        return context.servers.readPrivileges();
-    }
-
     @Override
     public Future<String> read() {
         return servers.readPrivileges().map(privileges -> {

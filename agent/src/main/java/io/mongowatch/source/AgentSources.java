@@ -12,7 +12,7 @@ import io.mongowatch.schedule.Timers;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Predicate;
 
 /**
  * Runs the sources that every agent needs, settles the agent's role, and starts and stops the watcher's work with it.
@@ -22,17 +22,16 @@ public final class AgentSources {
     private static final long STARTING_MILLIS = 200;
     private static final long SETTLED_MILLIS = 1000;
 
-    private final SourceContext context;
+    private final EngineLink engine;
     private final Participation participation;
     private final Consumer<Role> onRole;
-
     private final Sources sources;
     private final RivalSearch rivals;
     private final RunningSource topologies;
     private Timers.Timer timer;
     private Candidate self;
     private Role role = Role.UNDECIDED;
-    private @Nullable ClusterSources watch;
+    private List<RunningSource> watch = List.of();
     private long nextElectionMillis;
     private Topology.Kind kind = Topology.Kind.UNKNOWN;
     private List<RunningSource> local = List.of();
@@ -49,13 +48,13 @@ public final class AgentSources {
     public AgentSources(
             Sources sources, String cluster, Identity identity, Participation participation, Consumer<Role> onRole) {
         this.sources = sources;
-        context = sources.context;
+        engine = sources.engine;
         this.participation = participation;
         this.onRole = onRole;
         self = new Candidate(cluster, sources.agentId, identity, 0, participation == Participation.ON);
-        rivals = new RivalSearch(context.engine, context.mongo);
+        rivals = new RivalSearch(engine, sources.servers().mongo);
         topologies = sources.runner().start(TopologyPoll.SPEC);
-        timer = context.timers.after(STARTING_MILLIS, this::tick);
+        timer = sources.scheduler.after(STARTING_MILLIS, this::tick);
     }
 
     public void ask(Probe probe) {
@@ -68,26 +67,27 @@ public final class AgentSources {
         timer.cancel();
         topologies.stop();
         local.forEach(RunningSource::stop);
-        return watch == null ? Future.succeededFuture() : watch.stop();
+        return endWatch();
     }
 
     private void tick() {
         boolean starting = role.equals(Role.UNDECIDED)
-                || nextElectionMillis - context.now() < SETTLED_MILLIS
-                || (watch != null && context.privileges == null);
-        timer = context.timers.after(starting ? STARTING_MILLIS : SETTLED_MILLIS, this::tick);
-        Topology topology = context.inventory.topology();
+                || nextElectionMillis - engine.now() < SETTLED_MILLIS
+                || (role.watching() && sources.servers().privileges().isEmpty());
+        timer = sources.scheduler.after(starting ? STARTING_MILLIS : SETTLED_MILLIS, this::tick);
+        Topology topology = engine.topology();
         if (topology.kind() == Topology.Kind.UNKNOWN) {
             return;
         }
         if (topology.kind() != kind) {
             adapt(topology);
         }
-        if (context.now() >= nextElectionMillis) {
+        if (engine.now() >= nextElectionMillis) {
             elect();
         }
-        if (watch != null) {
-            watch.reconcile();
+        if (role.watching()) {
+            sources.servers().followTopology();
+            watch.forEach(RunningSource::reconcile);
         }
     }
 
@@ -95,11 +95,8 @@ public final class AgentSources {
     private void adapt(Topology topology) {
         kind = topology.kind();
         local.forEach(RunningSource::stop);
-        local = Sources.ALL.stream()
-                .filter(spec -> spec.source().local() && !spec.equals(TopologyPoll.SPEC))
-                .map(sources.runner()::start)
-                .toList();
-        if (watch != null) {
+        local = start(spec -> spec.source().local() && !spec.equals(TopologyPoll.SPEC));
+        if (role.watching()) {
             restart(false);
         }
     }
@@ -110,9 +107,9 @@ public final class AgentSources {
             assume(new Role(true, self.name()));
             return;
         }
-        long asked = context.now();
+        long asked = engine.now();
         rivals.find(self).onComplete(found -> {
-            nextElectionMillis = Math.max(asked + ELECTION_MILLIS, context.now() + SETTLED_MILLIS);
+            nextElectionMillis = Math.max(asked + ELECTION_MILLIS, engine.now() + SETTLED_MILLIS);
             // An open question changes nothing, except that an agent with no role would rather duplicate than be blind.
             Role chosen = found.succeeded()
                     ? self.choose(role.watching(), found.result())
@@ -132,22 +129,30 @@ public final class AgentSources {
 
     /** Ends the watch, if there is one, and starts the work of the present role afresh. */
     private void restart(boolean takeover) {
-        if (watch != null) {
-            watch.stop();
-            watch = null;
-        }
+        endWatch();
         onRole.accept(role);
         if (!role.watching()) {
-            context.bookmarks.streams().clear();
-            context.bookmarks.sweeps().clear();
+            sources.bookmarks.streams().clear();
+            sources.bookmarks.sweeps().clear();
             return;
         }
-        self = self.since(context.clocks.serverNow(ServerClocks.ROUTER));
+        self = self.since(sources.servers().clocks().serverNow(ServerClocks.ROUTER));
         if (takeover) {
-            context.emit(new Gap("", Gap.Reason.TAKEOVER));
+            engine.emit(new Gap("", Gap.Reason.TAKEOVER));
         }
         sources.signCursors(
                 participation == Participation.GUEST ? doc("mongowatchCheck", true) : RivalSearch.comment(self));
-        watch = new ClusterSources(sources.servers(), sources.runner());
+        watch = start(spec -> !spec.source().local());
+    }
+
+    private List<RunningSource> start(Predicate<SourceSpec> wanted) {
+        return Sources.ALL.stream().filter(wanted).map(sources.runner()::start).toList();
+    }
+
+    private Future<Void> endWatch() {
+        List<RunningSource> ended = watch;
+        watch = List.of();
+        sources.servers().forgetReplicaSets();
+        return Future.join(ended.stream().map(RunningSource::stop).toList()).mapEmpty();
     }
 }

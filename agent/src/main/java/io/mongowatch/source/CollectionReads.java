@@ -96,7 +96,7 @@ public final class CollectionReads {
                         .allMatch(set -> set.secondaries().isEmpty());
     }
 
-    boolean isCachedForBulk(Namespace namespace) {
+    private boolean isCachedForBulk(Namespace namespace) {
         return engine.inventory()
                 .last(CollectionStats.class, namespace)
                 .filter(this::isCachedForBulk)
@@ -113,7 +113,7 @@ public final class CollectionReads {
         return broadcast(gateway, namespace, command, rows::add).map(rows);
     }
 
-    Future<Void> broadcast(Gateway gateway, Namespace namespace, BsonDocument command, Consumer<Reply> action) {
+    private Future<Void> broadcast(Gateway gateway, Namespace namespace, BsonDocument command, Consumer<Reply> action) {
         engine.emit(new OwnRead(namespace));
         ShardedCollection sharded = engine.inventory().sharded().get(namespace);
         return gateway.each(namespace.database(), command, action).onComplete(done -> {

@@ -2,13 +2,12 @@ package io.mongowatch.source;
 
 import io.mongowatch.model.Clock;
 import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.cluster.TopologyParser;
 import io.mongowatch.parse.write.WriteTimes;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
-import org.bson.BsonDateTime;
-import org.bson.BsonTimestamp;
 
 /**
  * Translates between the servers' clocks and the agent's. Each shard has its own offset, taken from its primary.
@@ -32,11 +31,9 @@ public final class ServerClocks {
 
     /** Notes a reply to {@code hello} or {@code serverStatus} that has just arrived. */
     public void heard(String shard, long sentMillis, Reply reply) {
-        if (reply.value("localTime") instanceof BsonDateTime local) {
-            heard(shard, sentMillis, local.getValue());
-        }
-        if (shard.equals(ROUTER) && reply.value("$clusterTime", "clusterTime") instanceof BsonTimestamp time) {
-            latestClusterTime = time.getValue();
+        TopologyParser.localMillis(reply).ifPresent(serverMillis -> heard(shard, sentMillis, serverMillis));
+        if (shard.equals(ROUTER)) {
+            latestClusterTime = TopologyParser.clusterTime(reply).orElse(latestClusterTime);
         }
     }
 

@@ -3,10 +3,11 @@ package io.mongowatch.source;
 import static io.mongowatch.mongo.Commands.doc;
 
 import io.mongowatch.model.Inventory;
-import io.mongowatch.model.Topology;
 import io.mongowatch.mongo.Deployment;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.cluster.Privileges;
+import io.mongowatch.parse.cluster.TopologyParser;
 import io.mongowatch.schedule.Priority;
 import io.mongowatch.source.member.ReplicaSet;
 import io.vertx.core.Future;
@@ -25,11 +26,10 @@ public final class Servers {
     private final EngineLink engine;
     final Deployment mongo;
     private final ServerClocks clocks;
-    final Map<String, ReplicaSet> replicaSets = new HashMap<>();
+    private final Map<String, ReplicaSet> replicaSets = new HashMap<>();
     private final Map<String, Asked> dbStats = new HashMap<>();
     private List<String> configHosts = List.of();
     private Optional<Privileges> privileges = Optional.empty();
-    java.util.function.Consumer<Privileges> onPrivileges = found -> {};
 
     private record Asked(long atMillis, Future<Reply> reply) {}
 
@@ -78,7 +78,6 @@ public final class Servers {
 
     void granted(Privileges found) {
         privileges = Optional.of(found);
-        onPrivileges.accept(found);
     }
 
     /** Each shard, and the config servers, while this agent is the watcher. */
@@ -92,17 +91,14 @@ public final class Servers {
 
     /** The shards' replica sets, without the config servers' unless they are a shard too. */
     public List<ReplicaSet> shards() {
-        return engine.inventory().topology().shards().stream()
+        return engine.topology().shards().stream()
                 .flatMap(shard -> Stream.ofNullable(replicaSets.get(shard.name())))
                 .toList();
     }
 
-    /** The shard that a row of a reply comes from. Only a mongos names it. */
+    /** The shard that a row of a reply comes from.  */
     public String shardOf(Reply row) {
-        Topology topology = engine.inventory().topology();
-        return topology.isSharded()
-                ? row.text("shard")
-                : topology.shards().get(0).name();
+        return TopologyParser.shardOf(engine.topology(), row);
     }
 
     /** Notes the config servers' members, which no list of shards names. */
@@ -116,7 +112,7 @@ public final class Servers {
         if (!configHosts.isEmpty()) {
             hosts.put(Inventory.CONFIG_SERVERS, configHosts);
         }
-        engine.inventory().topology().shards().forEach(shard -> hosts.put(shard.name(), shard.hosts()));
+        engine.topology().shards().forEach(shard -> hosts.put(shard.name(), shard.hosts()));
         return hosts;
     }
 

@@ -7,32 +7,33 @@ import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 
 /** Keeps one poll running for each shard, as shards come and go. */
 final class ShardPolls implements RunningSource {
-    private final SourceContext context;
-    private final Function<ReplicaSet, PollSchedule> start;
-    private final Map<ReplicaSet, PollSchedule> schedules = new HashMap<>();
+    private final Servers servers;
+    private final Function<ReplicaSet, RunningSource> start;
+    private final Map<ReplicaSet, RunningSource> schedules = new HashMap<>();
 
-    ShardPolls(SourceContext context, Function<ReplicaSet, PollSchedule> start) {
-        this.context = context;
+    ShardPolls(Servers servers, Function<ReplicaSet, RunningSource> start) {
+        this.servers = servers;
         this.start = start;
     }
 
     @Override
     public void reconcile() {
         for (ReplicaSet set : List.copyOf(schedules.keySet())) {
-            if (!set.equals(context.replicaSets.get(set.shard))) {
+            if (!servers.replicaSet(set.shard).equals(Optional.of(set))) {
                 requireNonNull(schedules.remove(set)).stop();
             }
         }
-        context.replicaSets.values().forEach(set -> schedules.computeIfAbsent(set, start));
+        servers.replicaSets().forEach(set -> schedules.computeIfAbsent(set, start));
     }
 
     @Override
     public Future<Void> stop() {
-        schedules.values().forEach(PollSchedule::stop);
+        schedules.values().forEach(RunningSource::stop);
         return Future.succeededFuture();
     }
 }

@@ -8,82 +8,40 @@ import io.mongowatch.model.Probe;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.Topology;
 import io.mongowatch.mongo.ServerError;
-import io.mongowatch.parse.Reply;
-import io.mongowatch.schedule.Priority;
-import io.mongowatch.source.member.ReplicaSet;
-import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiFunction;
-import java.util.function.Function;
 import java.util.stream.Stream;
-import org.bson.BsonDocument;
 
 /**
  * A source's declaration: what it offers, where and how often it reads, and the grants that it needs. The schedule, the
  * status and the {@code grants} script follow from the list of these in {@link Sources}.
+ *
+ * @param needed the grants without which it is blind
+ * @param helpful those without which it sees less
+ * @param isPerShard whether it connects to each shard's members, which takes a shard-local login
+ * @param query its reader, if that is only one command
  */
-public final class SourceSpec {
-    private final String name;
-    private final Set<Class<? extends Input>> offers;
-    private final Map<Class<? extends Probe>, Answerer<Probe>> answerers;
-    private final Set<Topology.Kind> topologies;
-    private final List<Grant> needed;
-    private final List<Grant> helpful;
-    private final boolean local;
-    private final boolean perShard;
-    private final boolean eased;
-    private final Duration interval;
-    private final BiFunction<SourceSpec, SourceContext, RunningSource> starter;
-
-    /** Turns a reply into what it says. */
-    public interface Parser {
-        List<? extends Observation> parse(long nowMillis, Topology topology, Reply reply);
-    }
-
-    /** Finds the answer to one kind of probe. */
-    public interface Answerer<P extends Probe> {
-        Future<? extends Observation> answer(SourceContext context, P probe);
-    }
-
-    private SourceSpec(Builder parts, boolean perShard, BiFunction<SourceSpec, SourceContext, RunningSource> starter) {
-        name = parts.name;
-        offers = Set.copyOf(parts.offers);
-        answerers = Map.copyOf(parts.answerers);
-        topologies = parts.topologies;
-        needed = List.copyOf(parts.needed);
-        helpful = List.copyOf(parts.helpful);
-        local = parts.local;
-        this.perShard = perShard;
-        this.starter = starter;
-        eased = parts.eased;
-        interval = parts.interval;
-    }
-
+public record SourceSpec(
+        Source source,
+        Set<Topology.Kind> topologies,
+        List<Grant> needed,
+        List<Grant> helpful,
+        boolean isPerShard,
+        boolean isEasedWhenQuiet,
+        Duration interval,
+        Optional<Query> query) {
     /** The name shows in the status and as the {@code collector} label. */
     public static Builder named(String name) {
         return new Builder(name);
     }
 
     public String name() {
-        return name;
-    }
-
-    /** What the engine needs to know of it. */
-    public Source source() {
-        return new Source(name, offers, local);
-    }
-
-    /** Whether it connects to each shard's members, which takes a shard-local login. */
-    public boolean isPerShard() {
-        return perShard;
+        return source.name();
     }
 
     public List<Grant> grants() {
@@ -93,24 +51,16 @@ public final class SourceSpec {
     /** The reason shown when the server refuses this source. */
     public String missingGrant() {
         return "missing grant: " + needed.stream().map(Grant::words).collect(joining(", and "))
-                + (perShard ? ", for a shard-local user on a sharded cluster (MONGODB_SHARD_USER)" : "");
+                + (isPerShard ? ", for a shard-local user on a sharded cluster (MONGODB_SHARD_USER)" : "");
     }
 
     /** Why a read failed, in words that are safe to show. A shard refuses the cluster's login as a wrong password. */
     public String reason(Throwable failure) {
         ServerError error = ServerError.of(failure);
         return error.code() == ServerError.UNAUTHORIZED
-                        || (perShard && error.code() == ServerError.AUTHENTICATION_FAILED)
+                        || (isPerShard && error.code() == ServerError.AUTHENTICATION_FAILED)
                 ? missingGrant()
                 : error.reason();
-    }
-
-    Duration interval() {
-        return interval;
-    }
-
-    boolean isEasedWhenQuiet() {
-        return eased;
     }
 
     /** Why it does not apply to a kind of deployment, if it does not. */
@@ -121,25 +71,15 @@ public final class SourceSpec {
         return topologies.contains(kind) ? Optional.empty() : Optional.of(why);
     }
 
-    public RunningSource start(SourceContext context) {
-        return starter.apply(this, context);
-    }
-
-    Optional<Answerer<Probe>> answerer(Probe probe) {
-        return Optional.ofNullable(answerers.get(probe.getClass()));
-    }
-
     /** Collects the parts of a declaration. The last call says how the source reads. */
     public static final class Builder {
         private final String name;
         private final Set<Class<? extends Input>> offers = new HashSet<>();
-        private final Map<Class<? extends Probe>, Answerer<Probe>> answerers = new HashMap<>();
         private final List<Grant> needed = new ArrayList<>();
         private final List<Grant> helpful = new ArrayList<>();
         private Set<Topology.Kind> topologies = EnumSet.allOf(Topology.Kind.class);
         private boolean local;
         private boolean eased;
-        private Duration interval = Duration.ZERO;
 
         private Builder(String name) {
             this.name = name;
@@ -152,26 +92,16 @@ public final class SourceSpec {
         }
 
         /** A kind of probe that it answers, and the kind of the answer. */
-        public <P extends Probe> Builder answers(
-                Class<P> kind, Class<? extends Observation> answer, Answerer<P> answerer) {
-            offers.add(kind);
-            answerers.put(kind, (context, probe) -> answerer.answer(context, kind.cast(probe)));
-            return offers(answer);
-        }
-
-        /** A kind of probe that it answers, and the kind of the answer. */
         public Builder answers(Class<? extends Probe> kind, Class<? extends Observation> answer) {
             offers.add(kind);
             return offers(answer);
         }
 
-        /** Actions without which it is blind. */
         public Builder needs(Grant.Resource resource, String... actions) {
             needed.add(new Grant(resource, List.of(actions)));
             return this;
         }
 
-        /** Actions without which it sees less. */
         public Builder uses(Grant.Resource resource, String... actions) {
             helpful.add(new Grant(resource, List.of(actions)));
             return this;
@@ -200,63 +130,29 @@ public final class SourceSpec {
         }
 
         /** One poll, through the agent's own mongos or primary. */
-        public SourceSpec polled(Duration every) {
-            interval = every;
-            return continuous();
+        public SourceSpec polled(Duration interval) {
+            return build(false, interval, Optional.empty());
         }
 
-        /** A poll of one command to the agent's own mongos or primary, which needs no class and no wiring. */
-        public SourceSpec asks(Duration every, Priority priority, BsonDocument command, Parser parser) {
-            return polled(
-                    every,
-                    context -> () -> context.servers
-                            .router(priority)
-                            .admin(command)
-                            .map(reply -> {
-                                parser.parse(context.now(), context.engine.topology(), reply)
-                                        .forEach(context::emit);
-                                return "";
-                            }));
+        /** A poll of one command, which needs no class and no wiring. */
+        SourceSpec polled(Duration interval, Query query) {
+            return build(false, interval, Optional.of(query));
         }
 
         /** One poll for each shard and for the config servers, straight to their members. */
-        public SourceSpec polledOnEachShard(Duration every) {
-            interval = every;
-            return new SourceSpec(this, true, (spec, context) -> Future::succeededFuture);
+        public SourceSpec polledOnEachShard(Duration interval) {
+            return build(true, interval, Optional.empty());
         }
 
         /** A source that keeps its own time and reports its own health, as a stream does. */
         public SourceSpec continuous() {
-            return new SourceSpec(this, false, (spec, context) -> Future::succeededFuture);
+            return polled(Duration.ZERO);
         }
 
-        /** One poll, through the agent's own mongos or primary. */
-        public SourceSpec polled(Duration interval, Function<SourceContext, Poll> poll) {
+        private SourceSpec build(boolean perShard, Duration interval, Optional<Query> query) {
+            Source source = new Source(name, Set.copyOf(offers), local);
             return new SourceSpec(
-                    this,
-                    false,
-                    (spec, context) -> new PollSchedule(context, spec, "", interval, eased, poll.apply(context)));
-        }
-
-        /** One poll for each shard and for the config servers, straight to their members. */
-        public SourceSpec polledOnEachShard(Duration interval, BiFunction<SourceContext, ReplicaSet, Poll> poll) {
-            return new SourceSpec(
-                    this,
-                    true,
-                    (spec, context) -> new ShardPolls(
-                            context,
-                            set -> new PollSchedule(
-                                    context,
-                                    spec,
-                                    set.shard,
-                                    interval,
-                                    eased,
-                                    set.screened(poll.apply(context, set)))));
-        }
-
-        /** A source that keeps its own time and reports its own health, as a stream does. */
-        public SourceSpec runBy(Function<SourceContext, RunningSource> reader) {
-            return new SourceSpec(this, false, (spec, context) -> reader.apply(context));
+                    source, topologies, List.copyOf(needed), List.copyOf(helpful), perShard, eased, interval, query);
         }
     }
 }

@@ -51,13 +51,12 @@ import java.util.UUID;
 import org.bson.BsonDocument;
 
 /** The list of sources, and the one place where each reader is given what it needs. */
-@SuppressWarnings("UnusedVariable")
 public final class Sources {
     /** It asks about {@code admin}, which every shard has and which holds next to nothing to count. */
     static final SourceSpec DISKS = SourceSpec.named("disks")
             .offers(DiskUse.class)
             .needs(Grant.Resource.DATABASES, "dbStats")
-            .asks(ofSeconds(20), Priority.ROUTINE, doc("dbStats", 1), DiskParser::disks);
+            .polled(ofSeconds(20), new Query(doc("dbStats", 1), Priority.ROUTINE, DiskParser::disks));
 
     /** In the order that the status shows them. */
     public static final List<SourceSpec> ALL = List.of(
@@ -87,15 +86,14 @@ public final class Sources {
     /** Tells this process from other agents, and from its own earlier runs. */
     final String agentId = UUID.randomUUID().toString();
 
-    public final SourceContext context;
-    private final EngineLink engine;
+    final EngineLink engine;
     private final Servers servers;
-    private final Scheduler scheduler;
+    final Scheduler scheduler;
     private final CollectionReads reads;
-    private final CollectionActivity activity;
-    private final Bookmarks bookmarks;
+    final CollectionActivity activity;
+    final Bookmarks bookmarks;
     private final Examination examination;
-    private final ShapeLedger shapes;
+    private final ShapeLedger shapes = new ShapeLedger();
     private final WriteTargets targets;
     private final FeedLink feeds;
     private final SourceRunner runner;
@@ -109,12 +107,10 @@ public final class Sources {
         this.examination = examination;
         servers = new Servers(engine, mongo);
         reads = new CollectionReads(engine, servers, scheduler.background());
-        context = new SourceContext(engine, servers, scheduler, reads, bookmarks, examination);
-        activity = context.activity;
-        shapes = context.shapes;
-        targets = context.targets;
+        activity = new CollectionActivity(engine.clock(), engine.inventory());
+        targets = new WriteTargets(engine, reads, activity);
         feeds = new FeedLink(engine, servers, scheduler);
-        runner = new SourceRunner(context);
+        runner = new SourceRunner(engine, servers, scheduler, examination);
         wireCluster();
         wireCollections();
         wireOperations();
@@ -201,7 +197,6 @@ public final class Sources {
     /** Sets what this agent's streams tell other agents about it. */
     void signCursors(BsonDocument comment) {
         cursorComment = comment;
-        context.cursorComment = comment;
     }
 
     /** The sources as the engine knows them. */

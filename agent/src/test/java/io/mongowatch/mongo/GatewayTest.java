@@ -3,6 +3,7 @@ package io.mongowatch.mongo;
 import static io.mongowatch.mongo.Commands.doc;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mongowatch.schedule.Priority;
 import io.mongowatch.source.FakeCluster;
 import java.time.Duration;
 import java.util.List;
@@ -11,7 +12,7 @@ import org.junit.jupiter.api.Test;
 
 class GatewayTest {
     private final FakeCluster cluster = new FakeCluster();
-    private final Gateway gateway = cluster.context.router();
+    private final Gateway gateway = cluster.servers.router(Priority.ROUTINE);
 
     @Test
     void aRefusalIsNotProvokedAgainUntilItsPauseIsOver() {
@@ -39,11 +40,26 @@ class GatewayTest {
     }
 
     @Test
+    void theUsersDocumentsAreReadOnlyByACallerThatAnswersForTheCost() {
+        cluster.router.on("orders").rows();
+        assertThat(cluster.finish(gateway.list("shop", doc("find", "orders"))).failed())
+                .isTrue();
+        assertThat(cluster.finish(gateway.forBulk().list("shop", Commands.aggregate("orders", doc("$limit", 1))))
+                        .failed())
+                .isTrue();
+        assertThat(cluster.router.received()).isEmpty();
+        assertThat(cluster.finish(gateway.list("shop", Commands.storageStats("orders", doc("size", 1))))
+                        .succeeded())
+                .isTrue();
+    }
+
+    @Test
     void aQueryIsReadToItsLastBatch() {
         cluster.router.on("find").answer("{cursor: {id: NumberLong(7), ns: 'shop.orders', firstBatch: [{n: 'a'}]}}");
         cluster.router.on("getMore").answer("{cursor: {id: NumberLong(0), nextBatch: [{n: 'b'}]}}");
 
-        assertThat(cluster.finish(gateway.list("shop", doc("find", "orders"))).result())
+        assertThat(cluster.finish(gateway.forDocuments().list("shop", doc("find", "orders")))
+                        .result())
                 .extracting(row -> row.text("n"))
                 .containsExactly("a", "b");
     }
@@ -55,8 +71,7 @@ class GatewayTest {
         cluster.router.on("hostInfo").answer("{}");
         cluster.router.on("hostInfo").once().fail(ServerError.UNAUTHORIZED);
         cluster.finish(gateway.admin(doc("hostInfo", 1)));
-        assertThat(cluster.context.mongo.nextTryMillis())
-                .hasValue(cluster.context.now() + Refusals.GRANTS_CHECK.toMillis());
+        assertThat(cluster.mongo.nextTryMillis()).hasValue(cluster.engine.now() + Refusals.GRANTS_CHECK.toMillis());
         for (String actions : List.of("'b', 'a'", "'a', 'b', 'c'")) {
             cluster.time.advance(Refusals.GRANTS_CHECK);
             cluster.router.on("connectionStatus").answer(status.formatted(actions));
@@ -66,6 +81,6 @@ class GatewayTest {
         }
         assertThat(cluster.finish(gateway.admin(doc("hostInfo", 1))).succeeded())
                 .isTrue();
-        assertThat(cluster.context.mongo.nextTryMillis()).isEmpty();
+        assertThat(cluster.mongo.nextTryMillis()).isEmpty();
     }
 }

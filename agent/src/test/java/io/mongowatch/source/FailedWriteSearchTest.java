@@ -41,9 +41,8 @@ class FailedWriteSearchTest {
     }
 
     private Answer.LogSearch search(String... primarysLines) {
-        ReplicaSet set = new ReplicaSet(cluster.context, "a");
+        ReplicaSet set = cluster.shard("a");
         set.seed(List.of("a:1", "a:2"));
-        cluster.context.replicaSets.put("a", set);
         log("a:1", primarysLines);
         cluster.router.on("$count").rows("{n: 7}");
         long now = cluster.time.millis();
@@ -121,7 +120,7 @@ class FailedWriteSearchTest {
 
     @Test
     void whileTheBudgetIsSpentAFailureComesWithoutACount() {
-        cluster.context.background.charge(BackgroundBudget.Reader.PROBES, 60_000, 0);
+        cluster.scheduler.background().charge(BackgroundBudget.Reader.PROBES, 60_000, 0);
         assertThat(search(statement("type: 'update', errName: 'Interrupted', " + RENAME))
                         .failures())
                 .extracting(FailedWrite::remaining)

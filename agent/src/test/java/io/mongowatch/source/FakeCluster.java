@@ -13,6 +13,7 @@ import io.mongowatch.mongo.Connection;
 import io.mongowatch.mongo.Connector;
 import io.mongowatch.mongo.Deployment;
 import io.mongowatch.mongo.MemberPreference;
+import io.mongowatch.parse.cluster.Privileges;
 import io.mongowatch.schedule.Scheduler;
 import io.mongowatch.source.member.ReplicaSet;
 import io.vertx.core.Future;
@@ -38,7 +39,6 @@ import java.util.stream.Stream;
 public final class FakeCluster {
     public final FakeTime time = new FakeTime();
     public final FakeServer router = new FakeServer(time);
-    public final SourceContext context;
     public Tuning tuning = Tuning.DEFAULT;
     private final Inventory inventory = new Inventory(new MemoryBudget(128 * MIB));
     private final Map<String, FakeServer> members = new HashMap<>();
@@ -57,11 +57,10 @@ public final class FakeCluster {
     public final CollectionReads reads = sources.reads();
 
     /** For the readers that a test makes itself. */
-    public final CollectionActivity activity = sources.context.activity;
+    public final CollectionActivity activity = sources.activity;
 
     public FakeCluster() {
         mongo.refresh();
-        context = sources.context;
         granted(new Privileges(true, Set.of()));
     }
 

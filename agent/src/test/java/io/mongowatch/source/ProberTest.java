@@ -8,6 +8,7 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.ProbeOutcome;
 import io.mongowatch.parse.BsonKey;
+import io.mongowatch.parse.cluster.Privileges;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -34,13 +34,14 @@ final class RecordedCluster {
                 List.of(
                         new Topology.Shard("shard1", List.of(PRIMARY), Set.of(), false),
                         new Topology.Shard("shard2", List.of("shard2-0:27017"), Set.of(), false))));
-        ReplicaSet set = new ReplicaSet(fake.context, "shard1");
+        ReplicaSet set = fake.shard("shard1");
         set.seed(List.of(PRIMARY));
-        fake.context.replicaSets.put("shard1", set);
-        fake.context.clocks.heard(
-                ServerClocks.ROUTER,
-                fake.time.millis(),
-                reply("router_status").getDateTime("localTime").getValue() + 60_000);
+        fake.servers
+                .clocks()
+                .heard(
+                        ServerClocks.ROUTER,
+                        fake.time.millis(),
+                        reply("router_status").getDateTime("localTime").getValue() + 60_000);
         scriptMember(fake.member(PRIMARY));
         scriptRouter(fake.router);
     }

@@ -277,7 +277,7 @@ class RecordedRepliesTest {
         EventBatch batch = EventBatch.parse(
                 new RawBsonDocument(cluster.reply("events"), new BsonDocumentCodec()),
                 Sampling.NONE,
-                cluster.fake.context.clocks.writeTimes("shard1"));
+                cluster.fake.servers.clocks().writeTimes("shard1"));
         Namespace carts = new Namespace("shop", "carts");
         Namespace renamed = new Namespace("shop", "old_carts");
         List<Write> writes = batch.events().stream()

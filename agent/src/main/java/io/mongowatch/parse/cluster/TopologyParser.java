@@ -6,9 +6,12 @@ import io.mongowatch.parse.Reply;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.bson.BsonDateTime;
 import org.bson.BsonObjectId;
+import org.bson.BsonTimestamp;
 import org.bson.BsonValue;
 
 /** Reads what a deployment is from {@code hello} and {@code listShards}. */
@@ -36,6 +39,26 @@ public final class TopologyParser {
 
     public static List<String> arbiters(Reply hello) {
         return hello.texts("arbiters");
+    }
+
+    /** The server's clock, from {@code hello} or {@code serverStatus}. */
+    public static OptionalLong localMillis(Reply reply) {
+        return reply.value("localTime") instanceof BsonDateTime time
+                ? OptionalLong.of(time.getValue())
+                : OptionalLong.empty();
+    }
+
+    public static OptionalLong clusterTime(Reply reply) {
+        return reply.value("$clusterTime", "clusterTime") instanceof BsonTimestamp time
+                ? OptionalLong.of(time.getValue())
+                : OptionalLong.empty();
+    }
+
+    /** Only a mongos names the shard in a row. */
+    public static String shardOf(Topology topology, Reply row) {
+        return topology.isSharded()
+                ? row.text("shard")
+                : topology.shards().get(0).name();
     }
 
     public static String version(Reply buildInfo) {

@@ -13,7 +13,6 @@ import io.mongowatch.parse.member.MemberParser;
 import io.mongowatch.schedule.Priority;
 import io.mongowatch.source.EngineLink;
 import io.mongowatch.source.Poll;
-import io.mongowatch.source.SourceContext;
 import io.vertx.core.Future;
 import java.util.Collection;
 import java.util.Comparator;
@@ -45,10 +44,6 @@ public final class ReplicaSet {
 
     /** A secondary that is up, and is not meant to lag. */
     public record Secondary(String host, double lagSeconds, Map<String, String> tags) {}
-
-    public ReplicaSet(SourceContext context, String shard) {
-        this(context.engine, context.mongo, shard);
-    }
 
     public ReplicaSet(EngineLink engine, Deployment mongo, String shard) {
         this.engine = engine;
@@ -151,18 +146,9 @@ public final class ReplicaSet {
                         .toList();
     }
 
-    /** The way to the last known primary. */
-    public Gateway primaryGateway() {
-        return gateway(hosts().get(0));
-    }
-
     /** The way to a member for replies of any size. */
     public Gateway oplogGateway(String host) {
         return mongo.oplog(host, shardLocal);
-    }
-
-    public Gateway gateway(String host) {
-        return gateway(host, Priority.ROUTINE);
     }
 
     /** The way to the last known primary. */

@@ -15,6 +15,7 @@ import io.mongowatch.parse.Reply;
 import io.mongowatch.parse.operation.OperationRun;
 import io.mongowatch.parse.operation.ShapeParser;
 import io.mongowatch.source.FakeCluster;
+import io.mongowatch.source.collection.WriteTargets;
 import io.mongowatch.source.member.ReplicaSet;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -35,7 +36,7 @@ class LogPollTest {
             new LogReader(cluster.engine, cluster.servers),
             ledger,
             cluster.activity,
-            cluster.context.targets,
+            new WriteTargets(cluster.engine, cluster.reads, cluster.activity),
             set);
     private final List<String> log = new ArrayList<>();
 

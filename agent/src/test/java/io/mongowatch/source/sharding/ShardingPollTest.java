@@ -34,7 +34,7 @@ class ShardingPollTest {
     }
 
     private boolean dropped(MemoryBudget.Share share) {
-        return cluster.context.inventory.memory().pool(share).dropped() > 0;
+        return cluster.engine.inventory().memory().pool(share).dropped() > 0;
     }
 
     private static String[] ranges(int count, String fields) {

@@ -1,4 +1,4 @@
-package io.mongowatch.source;
+package io.mongowatch.parse.cluster;
 
 import io.mongowatch.model.Namespace;
 import io.mongowatch.parse.Reply;
@@ -6,12 +6,22 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** What the agent's login may read, from {@code connectionStatus}. Asking first keeps refusals out of the server's log. */
+/**
+ * What the agent's login may read, from {@code connectionStatus}. Asking first keeps refusals out of the server's log.
+ */
 public record Privileges(boolean unrestricted, Set<Held> grants) {
     /** Actions on a resource. An empty name means any. */
-    record Held(String database, String collection, Set<String> actions) {}
+    public record Held(String database, String collection, Set<String> actions) {}
 
-    static Privileges parse(Reply status) {
+    /** Something that is equal for two replies if they list the same grants, in whatever order. */
+    public static Set<Object> fingerprint(Reply status) {
+        return status.children("authInfo", "authenticatedUserPrivileges").stream()
+                .<Object>map(privilege ->
+                        List.of(privilege.child("resource").bson().toJson(), Set.copyOf(privilege.texts("actions"))))
+                .collect(Collectors.toSet());
+    }
+
+    public static Privileges parse(Reply status) {
         Reply info = status.child("authInfo");
         return new Privileges(
                 info.children("authenticatedUsers").isEmpty(),
@@ -59,7 +69,7 @@ public record Privileges(boolean unrestricted, Set<Held> grants) {
                 .toList();
     }
 
-    boolean allows(Namespace namespace, String action) {
+    public boolean allows(Namespace namespace, String action) {
         return unrestricted
                 || grants.stream()
                         .anyMatch(grant ->
