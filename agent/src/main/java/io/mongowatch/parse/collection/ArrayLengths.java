@@ -1,6 +1,6 @@
 package io.mongowatch.parse.collection;
 
-import static io.mongowatch.mongo.Commands.doc;
+import static io.mongowatch.parse.Bson.doc;
 import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.model.FieldPaths;

@@ -1,13 +1,12 @@
 package io.mongowatch.parse.collection;
 
-import static io.mongowatch.mongo.Commands.array;
-import static io.mongowatch.mongo.Commands.doc;
+import static io.mongowatch.parse.Bson.array;
+import static io.mongowatch.parse.Bson.doc;
 
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.ChangingField;
-import io.mongowatch.mongo.Commands;
 import io.mongowatch.parse.Reply;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,8 +50,8 @@ public final class ChangingFieldParser {
 
     private ChangingFieldParser() {}
 
-    /** Buckets are stored in the order of their times, so a backward scan reads only the newest. */
-    public static BsonDocument command(Namespace namespace, Reply options, int limit) {
+    /** The stages that compare the first measurements that a scan meets. */
+    public static List<BsonDocument> stages(Reply options, int limit) {
         BsonDocument meta = doc("$literal", options.text("timeseries", "metaField"));
         BsonDocument fields = doc(
                 "$filter", doc("input", doc("$objectToArray", "$$ROOT"), "cond", doc("$ne", array("$$this.k", meta))));
@@ -71,8 +70,7 @@ public final class ChangingFieldParser {
                 doc("$match", doc("types.1", doc("$exists", true))),
                 doc("$sort", doc("changing", -1, "path", 1)),
                 doc("$limit", 2)));
-        return Commands.aggregate(namespace.collection(), stages.toArray(BsonDocument[]::new))
-                .append("hint", doc("$natural", -1));
+        return stages;
     }
 
     public static ChangingField parse(Namespace namespace, List<Reply> rows) {

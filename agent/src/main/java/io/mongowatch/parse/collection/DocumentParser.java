@@ -1,11 +1,10 @@
 package io.mongowatch.parse.collection;
 
-import static io.mongowatch.mongo.Commands.doc;
+import static io.mongowatch.parse.Bson.doc;
 
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.FieldPaths;
-import io.mongowatch.mongo.Commands;
 import io.mongowatch.parse.BsonKey;
 import io.mongowatch.parse.Reply;
 import java.util.ArrayList;
@@ -18,7 +17,7 @@ import java.util.stream.Collectors;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 
-/** The commands that measure one document. Only sizes and field names come back, and nothing if it is gone. */
+/** The pipelines that measure one document. Only sizes and field names come back, and nothing if it is gone. */
 public final class DocumentParser {
     private static final int TOP_FIELDS = 4;
     private static final int DEPTH = 5;
@@ -59,17 +58,16 @@ public final class DocumentParser {
                 depth > 1 ? ", children: " + largest("$$" + level + ".v", 1, depth - 1) : "");
     }
 
-    public static BsonDocument sizeCommand(DocumentId document) {
-        return command(document, doc("size", doc("$bsonSize", "$$ROOT")));
+    public static List<BsonDocument> sizeStages(DocumentId document) {
+        return stages(document, doc("size", doc("$bsonSize", "$$ROOT")));
     }
 
-    public static BsonDocument fieldsCommand(DocumentId document) {
-        return command(document, doc("fields", ANATOMY, "names", TopLevelKeys.COUNTS));
+    public static List<BsonDocument> fieldsStages(DocumentId document) {
+        return stages(document, doc("fields", ANATOMY, "names", TopLevelKeys.COUNTS));
     }
 
-    private static BsonDocument command(DocumentId document, BsonDocument wanted) {
-        return Commands.aggregate(
-                document.namespace().collection(),
+    private static List<BsonDocument> stages(DocumentId document, BsonDocument wanted) {
+        return List.of(
                 doc("$match", BsonKey.filter(document.key())),
                 doc("$limit", 1),
                 doc("$project", wanted.append("_id", BsonBoolean.FALSE)));

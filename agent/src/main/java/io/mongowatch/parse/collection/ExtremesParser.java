@@ -1,11 +1,10 @@
 package io.mongowatch.parse.collection;
 
-import static io.mongowatch.mongo.Commands.doc;
+import static io.mongowatch.parse.Bson.doc;
 
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.Revisit;
-import io.mongowatch.mongo.Commands;
 import io.mongowatch.parse.BsonKey;
 import io.mongowatch.parse.Reply;
 import java.util.ArrayList;
@@ -44,14 +43,14 @@ public final class ExtremesParser {
     }
 
     /** An {@code _id} need not be unique across shards. The limit keeps every document that is read in the answer. */
-    public static BsonDocument command(Revisit.Documents probe) {
+    public static List<BsonDocument> stages(Revisit.Documents probe) {
         List<BsonDocument> stages = new ArrayList<>(List.of(
                 doc(
                         "$match",
                         doc("$or", probe.ids().stream().map(BsonKey::filter).toList())),
                 doc("$limit", MAX_MEASURED)));
         stages.addAll(STAGES);
-        return Commands.aggregate(probe.subject().collection(), stages.toArray(BsonDocument[]::new));
+        return stages;
     }
 
     public static Revisit.Measured parse(long sentMillis, Revisit.Documents probe, Reply found) {

@@ -1,13 +1,11 @@
 package io.mongowatch.parse.collection;
 
-import static io.mongowatch.mongo.Commands.doc;
+import static io.mongowatch.parse.Bson.doc;
 import static java.util.stream.Collectors.joining;
 
-import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.Collation;
 import io.mongowatch.model.collection.Index;
 import io.mongowatch.model.collection.IndexUse;
-import io.mongowatch.mongo.Commands;
 import io.mongowatch.parse.IndexTerms;
 import io.mongowatch.parse.Reply;
 import java.util.Collection;
@@ -22,7 +20,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 
-/** The commands that describe a collection's indexes, and the meaning of their rows. */
+/** The pipelines that describe a collection's indexes, and the meaning of their rows. */
 public final class IndexParser {
     /** A partial index's filter holds values, so only a hash of it leaves the server. */
     private static final BsonDocument FIELDS = BsonDocument.parse("""
@@ -36,6 +34,11 @@ public final class IndexParser {
             {$project: {_id: 0, indexes: {$map: {input: "$md.indexes",
               in: {name: {$substrCP: ["$$this.spec.name", 0, %d]}, multikey: "$$this.multikey"}}}}}
             """.formatted(Index.MAX_NAME));
+
+    public static final List<BsonDocument> STAGES = List.of(doc("$indexStats", doc()), FIELDS);
+
+    /** Only the catalog says which indexes are multikey. */
+    public static final List<BsonDocument> CATALOG_STAGES = List.of(doc("$listCatalog", doc()), MULTIKEY);
 
     private static final int MAX_NAMED = 3;
 
@@ -52,24 +55,15 @@ public final class IndexParser {
     private record Definition(
             List<Index.Field> key, Set<Index.Trait> traits, Collation collation, OptionalDouble expiry, String rest) {}
 
-    public static BsonDocument command(Namespace namespace) {
-        return Commands.aggregate(namespace.collection(), doc("$indexStats", doc()), FIELDS);
-    }
-
     public static String name(Reply row) {
         return row.text("spec", "name");
     }
 
-    /** Gives the rows of {@code listIndexes} the form of those of {@link #command}, with nothing counted. */
+    /** Gives the rows of {@code listIndexes} the form of those of {@link #STAGES}, with nothing counted. */
     public static List<Reply> uncounted(List<Reply> listed) {
         return listed.stream()
                 .map(spec -> new Reply(doc("spec", spec.bson(), "uses", 0, "countedMillis", 0)))
                 .toList();
-    }
-
-    /** Only the catalog says which indexes are multikey. */
-    public static BsonDocument catalogCommand(Namespace namespace) {
-        return Commands.aggregate(namespace.collection(), doc("$listCatalog", doc()), MULTIKEY);
     }
 
     /** Marks those that are multikey on any shard. It is left as it is unless the catalog speaks of every index. */

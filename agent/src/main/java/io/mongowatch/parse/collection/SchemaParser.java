@@ -1,7 +1,7 @@
 package io.mongowatch.parse.collection;
 
-import static io.mongowatch.mongo.Commands.array;
-import static io.mongowatch.mongo.Commands.doc;
+import static io.mongowatch.parse.Bson.array;
+import static io.mongowatch.parse.Bson.doc;
 
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Namespace;

@@ -1,6 +1,6 @@
 package io.mongowatch.parse.collection;
 
-import static io.mongowatch.mongo.Commands.doc;
+import static io.mongowatch.parse.Bson.doc;
 
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
@@ -11,7 +11,6 @@ import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.NewBucket;
 import io.mongowatch.model.collection.Work;
 import io.mongowatch.model.collection.WriteConflicts;
-import io.mongowatch.mongo.Commands;
 import io.mongowatch.parse.Reply;
 import java.util.HashMap;
 import java.util.List;
@@ -21,7 +20,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 
-/** The command for one collection's statistics, and the meaning of its reply. */
+/** The pipeline for one collection's statistics, and the meaning of its reply. */
 public final class StatsParser {
     private static final BsonDocument FIELDS = BsonDocument.parse("""
             {$project: {shard: 1, host: 1, latencyStats: 1, scans: "$queryExecStats.collectionScans.total",
@@ -36,6 +35,9 @@ public final class StatsParser {
               buckets: "$storageStats.timeseries.numBucketInserts",
               measurements: "$storageStats.timeseries.numMeasurementsCommitted"}}""");
 
+    public static final List<BsonDocument> STAGES = List.of(
+            doc("$collStats", doc("latencyStats", doc(), "storageStats", doc(), "queryExecStats", doc())), FIELDS);
+
     /** From 6.3 the server archives, to be opened again, some buckets that it used to close. */
     private static final Map<String, NewBucket> BUCKET_COUNTERS = Map.of(
             "numBucketsClosedDueToSchemaChange", NewBucket.SCHEMA_CHANGE,
@@ -49,13 +51,6 @@ public final class StatsParser {
             "numBucketsOpenedDueToMetadata", NewBucket.CARDINALITY);
 
     private StatsParser() {}
-
-    public static BsonDocument command(Namespace namespace) {
-        return Commands.aggregate(
-                namespace.collection(),
-                doc("$collStats", doc("latencyStats", doc(), "storageStats", doc(), "queryExecStats", doc())),
-                FIELDS);
-    }
 
     /** Only a mongos names the shard of each row. */
     public static CollectionStats parse(long now, Namespace namespace, String onlyShard, List<Reply> rows) {

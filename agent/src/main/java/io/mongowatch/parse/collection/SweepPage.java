@@ -1,8 +1,8 @@
 package io.mongowatch.parse.collection;
 
 import static io.mongowatch.model.Unit.MIB;
-import static io.mongowatch.mongo.Commands.array;
-import static io.mongowatch.mongo.Commands.doc;
+import static io.mongowatch.parse.Bson.array;
+import static io.mongowatch.parse.Bson.doc;
 import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.model.Answer;
@@ -13,7 +13,6 @@ import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.SweepPass;
 import io.mongowatch.model.sharding.ShardedCollection;
-import io.mongowatch.mongo.Gateway;
 import io.mongowatch.parse.BsonKey;
 import io.mongowatch.parse.Reply;
 import java.util.ArrayList;
@@ -22,7 +21,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
-import org.bson.BsonInt32;
 import org.bson.BsonInt64;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
@@ -83,8 +81,7 @@ public final class SweepPage {
                         doc("size", size, "key", BsonKey.valuesOf(keyFields)),
                         "$$REMOVE"));
         return doc("find", namespace.collection(), "filter", filter, "limit", limit)
-                .append("projection", doc("_id", 0, "id", BsonKey.unlessTooLong("$_id"), "large", large))
-                .append("batchSize", new BsonInt32(Math.min(limit, Gateway.BATCH_SIZE)));
+                .append("projection", doc("_id", 0, "id", BsonKey.unlessTooLong("$_id"), "large", large));
     }
 
     public void take(Reply row) {

@@ -1,12 +1,10 @@
 package io.mongowatch.parse.collection;
 
-import static io.mongowatch.mongo.Commands.doc;
+import static io.mongowatch.parse.Bson.doc;
 import static java.util.function.Function.identity;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
-import io.mongowatch.model.Namespace;
-import io.mongowatch.mongo.Commands;
 import io.mongowatch.parse.Reply;
 import java.util.List;
 import java.util.Map;
@@ -43,7 +41,7 @@ public final class TopLevelKeys {
     private TopLevelKeys() {}
 
     /**
-     * Whether the one document in a reply to {@link DocumentParser#fieldsCommand} is a map. A path from the change
+     * Whether the one document in a reply to {@link DocumentParser#fieldsStages} is a map. A path from the change
      * stream would split a name that has a dot, so one such name is enough.
      */
     public static boolean inDocument(Reply reply) {
@@ -55,8 +53,8 @@ public final class TopLevelKeys {
     }
 
     /** Reads the names in a collection's first documents, for {@link #inCollection}. */
-    public static BsonDocument command(Namespace namespace, int documents) {
-        return Commands.aggregate(namespace.collection(), doc("$limit", documents), CONTAINER_NAMES);
+    public static List<BsonDocument> stages(int documents) {
+        return List.of(doc("$limit", documents), CONTAINER_NAMES);
     }
 
     public static boolean inCollection(List<Reply> rows) {

@@ -1,19 +1,16 @@
 package io.mongowatch.parse.collection;
 
-import static io.mongowatch.mongo.Commands.array;
-import static io.mongowatch.mongo.Commands.doc;
+import static io.mongowatch.parse.Bson.array;
+import static io.mongowatch.parse.Bson.doc;
 
-import io.mongowatch.model.Namespace;
-import io.mongowatch.mongo.Commands;
 import io.mongowatch.parse.Reply;
 import java.util.List;
 import java.util.stream.Stream;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
-import org.bson.BsonString;
 
 /**
- * A TTL index, and the commands that count through it.
+ * A TTL index, and the pipelines that count through it.
  *
  * @param name empty for a time series or a clustered collection, which expire without an index
  */
@@ -50,25 +47,24 @@ public record TtlIndex(String name, String path, double seconds, BsonDocument pa
     }
 
     /** Counts the documents dated before a time on the server's clock, up to a limit. */
-    public BsonDocument countBefore(Namespace namespace, long millis, int limit) {
-        return count(namespace, doc("$lt", new BsonDateTime(millis)), limit);
+    public List<BsonDocument> countBefore(long millis, int limit) {
+        return count(doc("$lt", new BsonDateTime(millis)), limit);
     }
 
     /** Counts those that never expire, since they hold a string or a number in place of a date. */
-    public BsonDocument countUndated(Namespace namespace, int limit) {
-        return count(namespace, doc("$type", array("string", "number")), limit);
+    public List<BsonDocument> countUndated(int limit) {
+        return count(doc("$type", array("string", "number")), limit);
     }
 
-    private BsonDocument count(Namespace namespace, BsonDocument test, int limit) {
+    private List<BsonDocument> count(BsonDocument test, int limit) {
         BsonDocument match = doc("$match", doc("$and", array(doc(path, test), partialFilter)));
         BsonDocument cut = doc("$limit", limit);
         BsonDocument group = doc(
                 "$group", doc("_id", 0, "documents", doc("$sum", 1), "oldest", doc("$min", doc("$min", "$" + path))));
         // Without an index the storage order is that of time, and a time series would unpack every bucket for a sort.
         return name.isEmpty()
-                ? Commands.aggregate(namespace.collection(), match, cut, group, ONLY_A_DATE)
-                : Commands.aggregate(namespace.collection(), match, doc("$sort", doc(path, 1)), cut, group, ONLY_A_DATE)
-                        .append("hint", new BsonString(name));
+                ? List.of(match, cut, group, ONLY_A_DATE)
+                : List.of(match, doc("$sort", doc(path, 1)), cut, group, ONLY_A_DATE);
     }
 
     public static double documents(List<Reply> counted) {

@@ -1,5 +1,5 @@
 /**
- * The commands that describe a collection or measure its documents, each beside the parser of its reply. They have the
+ * The queries that describe a collection or measure its documents, each beside the parser of its reply. They have the
  * server send sizes, paths and types, and never a value other than a key.
  */
 @NullMarked

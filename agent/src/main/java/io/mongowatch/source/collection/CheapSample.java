@@ -44,9 +44,9 @@ public final class CheapSample {
         if (!isSmall(stats)) {
             return draw(read, stats, wanted, stages);
         }
-        BsonDocument[] pipeline = Stream.concat(Stream.of(doc("$limit", WHOLE_LIMIT)), stages.stream())
-                .toArray(BsonDocument[]::new);
-        return read.list(Commands.aggregate(stats.namespace().collection(), pipeline), rows -> stats.dataBytes())
+        List<BsonDocument> pipeline = Stream.concat(Stream.of(doc("$limit", WHOLE_LIMIT)), stages.stream())
+                .toList();
+        return read.list(Aggregation.on(stats.namespace(), pipeline), rows -> stats.dataBytes())
                 .map(Reply::first);
     }
 

@@ -1,6 +1,7 @@
 package io.mongowatch.source.collection;
 
 import static io.mongowatch.model.Unit.MIB;
+import static io.mongowatch.mongo.Commands.doc;
 
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.BoundedMap;
@@ -50,14 +51,20 @@ public final class DocumentProbes {
 
     public Future<Answer.DocumentSize> size(Probe.SizeDocument probe) {
         DocumentId document = probe.subject();
-        return reads.fetch(Priority.URGENT, document.namespace(), DocumentParser.sizeCommand(document))
+        return reads.fetch(
+                        Priority.URGENT,
+                        document.namespace(),
+                        Aggregation.on(document.namespace(), DocumentParser.sizeStages(document)))
                 .map(reply -> DocumentParser.size(engine.now(), document, reply));
     }
 
     /** If the document is a map, the engine is told so before it hears any of the names. */
     public Future<Answer.FieldSizes> fields(Probe.SizeFields probe) {
         DocumentId document = probe.subject();
-        return reads.fetch(Priority.URGENT, document.namespace(), DocumentParser.fieldsCommand(document))
+        return reads.fetch(
+                        Priority.URGENT,
+                        document.namespace(),
+                        Aggregation.on(document.namespace(), DocumentParser.fieldsStages(document)))
                 .compose(reply -> isMap(document.namespace(), reply).map(isMap -> {
                     if (isMap) {
                         engine.emit(new MapCollection(document.namespace()));
@@ -91,8 +98,9 @@ public final class DocumentProbes {
         return documents < TopLevelKeys.MIN_RARE_NAMES
                 ? Future.succeededFuture(false)
                 : reads.admitCached(BackgroundBudget.Reader.PROBES, namespace)
-                        .compose(read ->
-                                read.list(TopLevelKeys.command(namespace, documents), rows -> rows.size() * average))
+                        .compose(read -> read.list(
+                                Aggregation.on(namespace, TopLevelKeys.stages(documents)),
+                                rows -> rows.size() * average))
                         .map(TopLevelKeys::inCollection);
     }
 
@@ -100,11 +108,12 @@ public final class DocumentProbes {
     public Future<Revisit.Measured> measureAgain(Revisit.Documents probe) {
         long began = engine.now();
         return reads.admitCached(BackgroundBudget.Reader.SURVEY, probe.subject())
-                .compose(read -> read.listOnPrimaries(ExtremesParser.command(probe), rows -> 0))
+                .compose(read ->
+                        read.listOnPrimaries(Aggregation.on(probe.subject(), ExtremesParser.stages(probe)), rows -> 0))
                 .map(rows -> ExtremesParser.parse(began, probe, Reply.first(rows)));
     }
 
-    /** At worst each measurement lies in a bucket of its own. */
+    /** A backward scan reads the newest buckets. At worst each measurement lies in a bucket of its own. */
     public Future<ChangingField> changingField(ChangingField.Find probe) {
         Namespace namespace = probe.subject();
         double bucketBytes = averageBytes(namespace);
@@ -112,7 +121,8 @@ public final class DocumentProbes {
         return reads.admit(BackgroundBudget.Reader.PROBES, namespace)
                 .compose(read -> definitions
                         .options(namespace)
-                        .map(options -> ChangingFieldParser.command(namespace, options, limit))
+                        .map(options -> Aggregation.on(namespace, ChangingFieldParser.stages(options, limit))
+                                .append("hint", doc("$natural", -1)))
                         .compose(command -> read.list(command, rows -> limit * bucketBytes)))
                 .map(rows -> ChangingFieldParser.parse(namespace, rows));
     }

@@ -28,6 +28,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
+import org.bson.BsonString;
 
 /** Finds TTL indexes, a few collections at a time, and counts through each index what should have expired. */
 public final class ExpiryPoll implements Poll {
@@ -123,7 +124,7 @@ public final class ExpiryPoll implements Poll {
     private Future<Expiry.OfIndex> count(Namespace namespace, TtlIndex index) {
         long expiredBefore = servers.clocks().serverNow(ServerClocks.ROUTER) - (long) (index.seconds() * 1000);
         long overdueBefore = expiredBefore - GRACE_MILLIS;
-        BsonDocument countFew = index.countBefore(namespace, overdueBefore, Expiry.MIN_DOCUMENTS);
+        BsonDocument countFew = through(namespace, index, index.countBefore(overdueBefore, Expiry.MIN_DOCUMENTS));
         return countUndated(namespace, index)
                 .compose(undated -> reads.lookUp(Priority.ROUTINE, namespace, countFew)
                         .compose(few -> {
@@ -140,11 +141,19 @@ public final class ExpiryPoll implements Poll {
                         }));
     }
 
+    private static BsonDocument through(Namespace namespace, TtlIndex index, List<BsonDocument> stages) {
+        BsonDocument command = Aggregation.on(namespace, stages);
+        return index.name().isEmpty() ? command : command.append("hint", new BsonString(index.name()));
+    }
+
     /** Without an index this search would be a scan. */
     private Future<Double> countUndated(Namespace namespace, TtlIndex index) {
         return index.name().isEmpty()
                 ? Future.succeededFuture(0.0)
-                : reads.lookUp(Priority.ROUTINE, namespace, index.countUndated(namespace, Expiry.MIN_DOCUMENTS))
+                : reads.lookUp(
+                                Priority.ROUTINE,
+                                namespace,
+                                through(namespace, index, index.countUndated(Expiry.MIN_DOCUMENTS)))
                         .map(TtlIndex::documents);
     }
 
@@ -155,7 +164,7 @@ public final class ExpiryPoll implements Poll {
         if (last != null && engine.now() - last.atMillis() < DEEP_COUNT_MILLIS) {
             return Future.succeededFuture(last.value());
         }
-        BsonDocument command = index.countBefore(namespace, beforeMillis, DEEP_COUNT);
+        BsonDocument command = through(namespace, index, index.countBefore(beforeMillis, DEEP_COUNT));
         return reads.admitCached(BackgroundBudget.Reader.PROBES, namespace)
                 .compose(read -> read.listOnPrimaries(command, rows -> 0))
                 .map(TtlIndex::documents)

@@ -106,7 +106,7 @@ public final class IndexReader {
     private Future<IndexUse> withMultikey(IndexUse use) {
         Namespace namespace = use.subject();
         return reads.ifAllowed(namespace, "listIndexes")
-                .compose(allowed -> reads.describe(namespace, IndexParser.catalogCommand(namespace)))
+                .compose(allowed -> reads.describe(namespace, Aggregation.on(namespace, IndexParser.CATALOG_STAGES)))
                 .map(catalog -> IndexParser.withMultikey(use, catalog))
                 .otherwise(use);
     }
@@ -124,7 +124,7 @@ public final class IndexReader {
 
         Future<Void> askPrimaries() {
             return reads.ifAllowed(namespace, "indexStats")
-                    .compose(allowed -> reads.describe(namespace, IndexParser.command(namespace)))
+                    .compose(allowed -> reads.describe(namespace, Aggregation.on(namespace, IndexParser.STAGES)))
                     .onSuccess(this::takeFromRouter)
                     .mapEmpty();
         }
@@ -160,7 +160,7 @@ public final class IndexReader {
                 return Future.succeededFuture();
             }
             return set.gateway(host, Priority.ROUTINE)
-                    .list(namespace.database(), IndexParser.command(namespace))
+                    .list(namespace.database(), Aggregation.on(namespace, IndexParser.STAGES))
                     .onSuccess(rows -> take(set.shard, rows))
                     .otherwise(failure -> {
                         ServerError error = ServerError.of(failure);
@@ -185,7 +185,7 @@ public final class IndexReader {
                 return Future.succeededFuture();
             }
             return reads.describeOnSecondaries(
-                            BackgroundBudget.Reader.SURVEY, namespace, IndexParser.command(namespace))
+                            BackgroundBudget.Reader.SURVEY, namespace, Aggregation.on(namespace, IndexParser.STAGES))
                     .onSuccess(this::takeFromRouter)
                     .transform(result -> result.succeeded() ? draw(drawn + 1) : Future.succeededFuture());
         }

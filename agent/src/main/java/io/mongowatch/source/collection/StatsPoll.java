@@ -178,7 +178,7 @@ public final class StatsPoll implements Poll {
     }
 
     private Future<Void> readOne(Namespace namespace) {
-        return reads.describe(namespace, StatsParser.command(namespace))
+        return reads.describe(namespace, Aggregation.on(namespace, StatsParser.STAGES))
                 .map(rows -> {
                     StatsParser.indexes(engine.now(), namespace, rows).ifPresent(engine::emit);
                     CollectionStats stats =

@@ -16,6 +16,7 @@ import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.Extremes;
 import io.mongowatch.model.collection.SizeLimits;
 import io.mongowatch.model.collection.SweepPass;
+import io.mongowatch.mongo.Gateway;
 import io.mongowatch.parse.collection.SweepPage;
 import io.mongowatch.schedule.BackgroundBudget;
 import io.mongowatch.source.Backlog;
@@ -33,6 +34,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -176,11 +179,13 @@ public final class Sweep implements Poll {
     private Future<Void> readPage(CollectionStats stats) {
         Namespace namespace = stats.namespace();
         Walk walk = walks.computeIfAbsent(namespace, unused -> new Walk(stats));
-        SweepPage page = new SweepPage(
-                namespace, engine.inventory().sharded().get(namespace), pageSize(stats, walk), examination.isAudit());
+        int limit = pageSize(stats, walk);
+        SweepPage page =
+                new SweepPage(namespace, engine.inventory().sharded().get(namespace), limit, examination.isAudit());
+        BsonDocument command = page.command(bookmarks.get(namespace))
+                .append("batchSize", new BsonInt32(Math.min(limit, Gateway.BATCH_SIZE)));
         return reads.admit(BackgroundBudget.Reader.SWEEP, namespace)
-                .compose(read ->
-                        read.each(page.command(bookmarks.get(namespace)), page::take, () -> page.storedBytes(stats)))
+                .compose(read -> read.each(command, page::take, () -> page.storedBytes(stats)))
                 .onSuccess(done -> {
                     // The collection may have been dropped meanwhile.
                     if (walk.equals(walks.get(namespace))) {
