@@ -3,13 +3,14 @@ package io.mongowatch.shardkey;
 import static io.mongowatch.model.Unit.BYTES;
 
 import io.mongowatch.finding.Confirm;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The candidates' predictions, in the order given, beside the current key's. */
 public final class Comparison {
-    private static final double RESHARD_DISK_FACTOR = 1.2;
+
     private static final double MAX_SCATTER_SHARE = 0.1;
 
     final SampledDocuments sample;
@@ -39,7 +40,7 @@ public final class Comparison {
         return new Comparison(sample, shards > 0 ? shards : Math.max(2, sample.shards()), keys, workload, redact);
     }
 
-    /** Those of its data, and of the watched operations. */
+    /** The problems that a key has with the data, and with the watched operations. */
     List<String> problems(Prediction prediction) {
         return Stream.concat(
                         prediction.problems().stream(),
@@ -56,27 +57,17 @@ public final class Comparison {
                 + Confirm.quote(sample.namespace().toString()) + ", key: " + key + "})";
     }
 
-    double reshardDiskBytes() {
-        return RESHARD_DISK_FACTOR * (sample.sizeBytes() + sample.indexBytes());
-    }
-
     List<String> notes() {
-        return Stream.concat(
-                        sizeNotes().stream(),
-                        workload
-                                .filter(seen -> !seen.whole())
-                                .map(seen ->
-                                        "A primary or an index changed during the watch, so some operations were not"
-                                                + " counted. Watch again.")
-                                .stream())
-                .toList();
-    }
-
-    private List<String> sizeNotes() {
-        return sample.sizeBytes() >= 3 * sample.chunkSizeBytes() * shards
-                ? List.of()
-                : List.of("At " + BYTES.format(sample.sizeBytes())
-                        + " this collection is too small to need sharding: with chunks of "
-                        + BYTES.format(sample.chunkSizeBytes()) + " the balancer would hardly spread it.");
+        List<String> notes = new ArrayList<>();
+        if (sample.sizeBytes() < 3 * sample.chunkSizeBytes() * shards) {
+            notes.add("At " + BYTES.format(sample.sizeBytes())
+                    + " this collection is too small to need sharding: with chunks of "
+                    + BYTES.format(sample.chunkSizeBytes()) + " the balancer would hardly spread it.");
+        }
+        if (workload.filter(seen -> !seen.whole()).isPresent()) {
+            notes.add("A primary or an index changed during the watch, so some operations were not counted."
+                    + " Watch again.");
+        }
+        return notes;
     }
 }

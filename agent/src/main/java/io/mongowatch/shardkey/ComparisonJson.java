@@ -30,7 +30,7 @@ record ComparisonJson(
                 Math.round(sample.sizeBytes()),
                 sample.rows().size(),
                 comparison.shards,
-                Math.round(comparison.reshardDiskBytes()),
+                Math.round(comparison.cost.diskBytes()),
                 Math.round(comparison.cost.seconds()),
                 Math.round(comparison.cost.oplogBytesPerShard()),
                 ReshardCost.METHOD,

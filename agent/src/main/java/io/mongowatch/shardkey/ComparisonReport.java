@@ -75,20 +75,7 @@ public final class ComparisonReport {
                         + COUNT.format(sample.rows().size()) + " sampled; predicted for " + comparison.shards
                         + " shards",
                 ""));
-        rows.forEach((name, cell) -> lines.add((String.format("%-31s", name)
-                        + all.stream()
-                                .map(each -> String.format(
-                                        "%-"
-                                                + (3
-                                                        + rows.values().stream()
-                                                                .mapToInt(other -> other.apply(each)
-                                                                        .length())
-                                                                .max()
-                                                                .orElse(0))
-                                                + "s",
-                                        cell.apply(each)))
-                                .collect(joining()))
-                .stripTrailing()));
+        lines.addAll(table(rows, all));
         lines.add("");
         all.forEach(each -> comparison
                 .problems(each)
@@ -97,14 +84,30 @@ public final class ComparisonReport {
                                 ? ": " + each.topValue()
                                 : "."))));
         lines.addAll(reads(comparison, all));
-        lines.add("A reshard would need about " + BYTES.format(comparison.reshardDiskBytes()) + " of free disk, "
-                + BYTES.format(comparison.reshardDiskBytes() / comparison.shards) + " on each shard.");
+        lines.add("A reshard would need about " + BYTES.format(comparison.cost.diskBytes()) + " of free disk, "
+                + BYTES.format(comparison.cost.diskBytes() / comparison.shards) + " on each shard.");
         lines.add("It would take roughly " + SECONDS.format(comparison.cost.seconds()) + ", and write "
                 + BYTES.format(comparison.cost.oplogBytesPerShard()) + " to each shard's oplog.");
         lines.add(ReshardCost.METHOD);
         lines.addAll(comparison.notes());
         lines.addAll(commands(comparison));
         return lines.stream().map(Printable::of).collect(joining("\n", "", "\n"));
+    }
+
+    /** Each column is as wide as its widest cell. */
+    private static List<String> table(Map<String, Function<Prediction, String>> rows, List<Prediction> columns) {
+        Map<String, String> lines = new LinkedHashMap<>();
+        rows.keySet().forEach(name -> lines.put(name, String.format("%-31s", name)));
+        for (Prediction column : columns) {
+            int width = rows.values().stream()
+                            .mapToInt(cell -> cell.apply(column).length())
+                            .max()
+                            .orElse(0)
+                    + 3;
+            rows.forEach((name, cell) ->
+                    lines.merge(name, String.format("%-" + width + "s", cell.apply(column)), String::concat));
+        }
+        return lines.values().stream().map(String::stripTrailing).toList();
     }
 
     /** A command is offered only for a new key that has no problem, since the reader may run it as it stands. */

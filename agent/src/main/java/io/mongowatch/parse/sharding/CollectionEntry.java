@@ -56,13 +56,18 @@ public record CollectionEntry(Reply entry) {
                 namespace(),
                 fields,
                 fields.stream().filter(this::isHashed).findFirst().orElse(""),
-                entry.numberOr(chunkSize.numberOr(DEFAULT_CHUNK_MIB, "value") * MIB, "maxChunkSizeBytes"),
+                chunkSizeBytes(chunkSize),
                 !entry.isTrue("noBalance") && (!entry.has("permitMigrations") || entry.isTrue("permitMigrations")),
                 table.chunks(),
                 table.perShard(),
                 jumbo,
                 zones.of(namespace()),
                 held.isPresent() && zones.areWhole(namespace()));
+    }
+
+    /** Its own chunk size, or else that of the cluster's setting, which may be an empty reply. */
+    public double chunkSizeBytes(Reply setting) {
+        return entry.numberOr(setting.numberOr(DEFAULT_CHUNK_MIB, "value") * MIB, "maxChunkSizeBytes");
     }
 
     private boolean isHashed(String field) {
