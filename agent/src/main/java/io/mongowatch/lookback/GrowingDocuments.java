@@ -124,7 +124,7 @@ final class GrowingDocuments {
         return untilMillis - requireNonNull(documents.get(id)).lastMillis < RECENT_MILLIS;
     }
 
-    /** A suspect's past, given its present size. */
+    /** A suspect's earlier sizes, estimated from its present one. */
     Optional<EstimatedGrowth> pastOf(DocumentId id, double presentBytes) {
         GrowthEstimate estimate = requireNonNull(documents.get(id));
         return Optional.of(estimate.sizes(presentBytes))

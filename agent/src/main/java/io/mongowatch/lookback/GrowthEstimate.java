@@ -38,7 +38,7 @@ final class GrowthEstimate {
     double grownBytes;
     long lastMillis;
 
-    private final Map<String, Place> places = new HashMap<>(2);
+    private final Map<String, PathGrowth> byPath = new HashMap<>(2);
     private int[] nested = new int[0];
     private double nestedBytes;
     private @Nullable String nestedParent;
@@ -46,7 +46,7 @@ final class GrowthEstimate {
     private @Nullable Curve curve;
 
     /** An array or a value, with the highest index or the size that was last written to it, and what it has added. */
-    private static final class Place {
+    private static final class PathGrowth {
         int index = -1;
         int sizeBytes = -1;
         double addedBytes;
@@ -61,7 +61,7 @@ final class GrowthEstimate {
 
     /** The memory that it takes. */
     int sizeBytes() {
-        return 300 + 500 * places.size() + 4 * nested.length + (curve == null ? 0 : POINTS * Point.BYTES);
+        return 300 + 500 * byPath.size() + 4 * nested.length + (curve == null ? 0 : POINTS * Point.BYTES);
     }
 
     void take(Write write, long untilMillis) {
@@ -75,9 +75,12 @@ final class GrowthEstimate {
         }
     }
 
-    /** An index that does not rise shows that the array was cut or is overwritten, which takes back what it had added. */
+    /**
+     * The bytes that a write to an array adds. If the index does not rise, the array was cut or is being overwritten,
+     * and the earlier appends no longer count.
+     */
     private double appended(Write write, int index) {
-        Place array = place(FieldPaths.parent(write.largestPath()));
+        PathGrowth array = growthAt(FieldPaths.parent(write.largestPath()));
         if (array == null) {
             return 0;
         }
@@ -105,7 +108,7 @@ final class GrowthEstimate {
     private double rewritten(Write write) {
         String path = write.largestPath();
         double added = path.contains(".") && !overwrites ? addedAsNewField(write) : 0;
-        Place value = place(path);
+        PathGrowth value = growthAt(path);
         if (value == null) {
             return added;
         }
@@ -142,11 +145,14 @@ final class GrowthEstimate {
         return added;
     }
 
-    private @Nullable Place place(String path) {
-        return places.size() < MAX_PATHS ? places.computeIfAbsent(path, unused -> new Place()) : places.get(path);
+    private @Nullable PathGrowth growthAt(String path) {
+        return byPath.size() < MAX_PATHS ? byPath.computeIfAbsent(path, unused -> new PathGrowth()) : byPath.get(path);
     }
 
-    /** Puts the size before a write on the curve, and the corner at which a rest began. */
+    /**
+     * Adds the growth so far to the curve. After a pause in the writes it adds both ends of the pause, so that the
+     * curve is flat there.
+     */
     private void chart(long atMillis, long spacingMillis) {
         Curve points = curve;
         if (points == null && Math.abs(grownBytes) >= CHARTED_BYTES) {
@@ -164,7 +170,7 @@ final class GrowthEstimate {
 
     /** The path that has added most. */
     String field() {
-        return places.entrySet().stream()
+        return byPath.entrySet().stream()
                 .filter(entry -> entry.getValue().addedBytes > nestedBytes)
                 .max(Comparator.comparingDouble(entry -> entry.getValue().addedBytes))
                 .map(Map.Entry::getKey)

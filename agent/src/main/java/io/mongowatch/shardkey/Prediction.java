@@ -135,8 +135,8 @@ record Prediction(
     }
 
     /**
-     * One huge document that happens to be drawn would stand for thousands, and pull the cut between the shards to
-     * itself.
+     * The size at which sampled documents are capped. One huge document would otherwise stand for thousands, and skew
+     * the split between the shards.
      */
     private static int heaviestCounted(SampledDocuments sample) {
         int[] sizes = sample.rows().stream()

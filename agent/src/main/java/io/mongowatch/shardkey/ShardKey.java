@@ -24,7 +24,7 @@ public record ShardKey(List<String> fields, String hashedField) {
     private static final Pattern ENTRY =
             Pattern.compile("\\G\\s*" + NAME + "\\s*:\\s*(\"[^\"]*\"|'[^']*'|[^\\s,]+)\\s*(?:,\\s*|$)");
 
-    /** Reads a key as mongosh does. Quotes that a shell has eaten are not missed. */
+    /** Reads a key as mongosh does. Quotes are optional, since a shell may have removed them. */
     public static ShardKey parse(String typed) {
         String text = typed.strip();
         if (!text.startsWith("{") || !text.endsWith("}")) {
@@ -76,13 +76,14 @@ public record ShardKey(List<String> fields, String hashedField) {
                 + "; an example is '{user_id: \"hashed\"}'");
     }
 
-    /** The columns by which documents are routed. */
+    /** The fields as the documents hold them. */
     List<SampledDocuments.Column> unhashedColumns() {
         return fields.stream()
                 .map(field -> new SampledDocuments.Column(field, false))
                 .toList();
     }
 
+    /** The columns by which documents are routed. */
     List<SampledDocuments.Column> columns() {
         return fields.stream()
                 .map(field -> new SampledDocuments.Column(field, field.equals(hashedField)))

@@ -74,7 +74,7 @@ public final class WorkloadWatch {
         });
     }
 
-    /** A sample that fails, as in an election, is only one fewer. */
+    /** A sample that fails, as in an election, is skipped. A refusal ends the watch. */
     private void sampleUntil(long endMillis, Promise<Void> done) {
         long started = clock.millis();
         OperationSampler.sample(router, caught -> {
@@ -135,7 +135,10 @@ public final class WorkloadWatch {
                 .toList();
     }
 
-    /** What scatters today is counted on every shard, and is one operation. */
+    /**
+     * Shares an index's uses among the shapes that were caught using it. An operation that scatters is counted by every
+     * shard, so for it the busiest shard's count stands in for the sum.
+     */
     private Stream<Workload.Kind> share(List<String> index, DoubleSummaryStatistics byShard) {
         Map<Shape, Double> users = catches.entrySet().stream()
                 .filter(entry -> walks(entry.getKey(), index))

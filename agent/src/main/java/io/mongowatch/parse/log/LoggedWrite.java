@@ -110,7 +110,8 @@ public record LoggedWrite(Reply line, Reply batch, long atMillis) {
     }
 
     /**
-     * A filter for what it left unchanged. The original still matches what it changed, so an update must set constants.
+     * A filter for the documents that it left unchanged. An update's own filter still matches those that it changed, so
+     * they can be told apart only if it sets constants.
      */
     public Optional<BsonDocument> whatIsLeft() {
         BsonDocument filter = ShapeParser.filterOf(command());
@@ -150,7 +151,7 @@ public record LoggedWrite(Reply line, Reply batch, long atMillis) {
                         .limit(MAX_PATHS)
                         .map(FieldPaths::shortened)
                         .toList(),
-                // Part of a list would rule out fields that it did write.
+                // An incomplete list would pass for the whole, so it is given as unknown.
                 line.has("truncated") || written.size() > MAX_PATHS ? List.of() : written,
                 remaining);
     }

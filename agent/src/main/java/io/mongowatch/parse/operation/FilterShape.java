@@ -52,13 +52,16 @@ final class FilterShape {
         return kept.length() > MAX_NAME ? "*" : kept.equals(path) ? path : kept + ".*";
     }
 
-    /** Redaction looks at what is quoted, so all is quoted that may be a key. */
+    /** Quotes any name that could be a user's map key, because redaction masks only quoted names. */
     static String name(String path) {
         boolean bare = path.startsWith("$") || FieldPaths.sayable(path).equals(path);
         return bare && IDENTIFIER.matcher(path).matches() ? path : Printable.quoted(path, '"');
     }
 
-    /** What is binding must hold for every match. The parts are sorted, so that their order makes no new shape. */
+    /**
+     * A filter is binding if every match must pass it, unlike a branch of {@code $or}. The parts are sorted, so that
+     * their order makes no new shape.
+     */
     private String describe(BsonDocument filter, int depth, boolean binding) {
         Set<String> parts = new TreeSet<>();
         for (Map.Entry<String, BsonValue> entry : filter.entrySet()) {
@@ -115,7 +118,7 @@ final class FilterShape {
                 : List.of();
     }
 
-    /** Notes what every match must have in a path. */
+    /** Notes whether a binding test of a path is by equality or by range, and whether it implies an array. */
     private void bind(String path, BsonValue value, int depth) {
         if (path.endsWith("*") || equality.size() + range.size() >= MAX_PATHS || arrays.size() >= MAX_PATHS) {
             return;

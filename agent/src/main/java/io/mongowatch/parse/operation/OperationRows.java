@@ -48,7 +48,7 @@ public record OperationRows(List<Reply> rows) {
                 fieldsOf(row));
     }
 
-    /** A list that may have been cut would rule out fields that the write does change. */
+    /** The top-level fields that an update writes. A list that may have been cut counts as unknown, and is empty. */
     private static List<String> fieldsOf(Reply row) {
         List<String> paths = row.children("written").stream()
                 .flatMap(operator -> operator.texts("paths").stream())

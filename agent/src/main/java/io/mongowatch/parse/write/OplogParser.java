@@ -56,7 +56,7 @@ public final class OplogParser {
     private boolean cut;
 
     /**
-     * @param from the place before which all is known, so that events there are counted but not made
+     * @param from where the cursor was opened; the events already seen at that time become blanks
      * @param maxBytes the memory at which it stops
      * @param committed whether the entries are parts of a transaction that is known to have committed
      */
@@ -143,7 +143,7 @@ public final class OplogParser {
 
     private void apply(OplogEntry operation, OplogEntry entry, Writer by) {
         if (toPass > 0 && entry.clusterTime == from.clusterTime()) {
-            // It is parsed all the same, since one of unknown form was not counted before either.
+            // The position counts only operations of known form, so this one is parsed to see whether it is one.
             long before = writes.madeBytes();
             writes.parse(operation, 0, by);
             discardedBytes += writes.madeBytes() - before;

@@ -14,7 +14,7 @@ public final class Hints {
     private final Set<Hint> seen = Collections.newSetFromMap(new BoundedMap<>(MAX_HINTS));
     private final Set<Namespace> news = Collections.newSetFromMap(new BoundedMap<>(MAX_HINTS));
 
-    /** Two hints with one hash only keep an index that could have gone. */
+    /** A collision of hashes is harmless: at worst, an unused index is taken to be hinted. */
     private record Hint(Namespace namespace, int hash) {}
 
     void note(Namespace namespace, String hint) {

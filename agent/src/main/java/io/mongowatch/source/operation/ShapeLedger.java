@@ -36,7 +36,7 @@ public final class ShapeLedger {
 
     private long sampledMillis;
 
-    /** What tells one entry from another. */
+    /** The key of a tally: one shape, as one application runs it with one plan. */
     private record Runner(Shape shape, Plan plan, String appName) {}
 
     private record Row(Namespace namespace, String shape, String appName) {}
@@ -72,8 +72,8 @@ public final class ShapeLedger {
         final RateWindow examined = new RateWindow(SLOT_SECONDS);
         final RateWindow found = new RateWindow(SLOT_SECONDS);
         /**
-         * A bit for each slot in which a run began, the newest lowest. So one run counts once, on however many shards
-         * and samples.
+         * A bit for each slot in which a run began, the newest lowest. A run that several shards or samples show
+         * therefore counts once.
          */
         long starts;
 
@@ -149,7 +149,7 @@ public final class ShapeLedger {
         return tally;
     }
 
-    /** A collection with countless shapes pushes out only its own. */
+    /** Evicts the cheapest shape. A collection at its own limit loses one of its own, and spares the others. */
     private void makeRoom(Namespace namespace, long now) {
         List<Runner> own = tallies.keySet().stream()
                 .filter(runner -> runner.shape().namespace().equals(namespace))
@@ -178,7 +178,10 @@ public final class ShapeLedger {
                 totals(now));
     }
 
-    /** A run may be caught before it has a plan and logged with one, so the plans are joined before the sources are. */
+    /**
+     * One run may be sampled before it has a plan, and logged with one. So the times of a shape are summed over its
+     * plans first, and only then is the greatest of the sampled, logged and counted times taken.
+     */
     private List<TopShapes.Total> totals(long now) {
         Map<Row, List<Time>> rows = new HashMap<>();
         pushedOut.forEach((row, time) -> rows.put(row, List.of(time)));

@@ -73,7 +73,10 @@ public final class LagPolicy {
         return now - advancedMillis;
     }
 
-    /** Far behind is fine while the distance shrinks, and a stalled stream has nothing to skip to. */
+    /**
+     * Whether the lag is over the limit and no longer shrinks. A stalled stream has nothing to skip to, and so never
+     * is.
+     */
     public boolean isHopeless(long now, double lagSeconds, Duration maxLag) {
         if (lagSeconds <= maxLag.toSeconds() || isStalled(now)) {
             checkedLagSeconds = Double.MAX_VALUE;

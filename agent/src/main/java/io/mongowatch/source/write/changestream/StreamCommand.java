@@ -37,9 +37,8 @@ public final class StreamCommand {
             BsonDocument.parse("{$add: [{$tsSecond: '$clusterTime'}, {$tsIncrement: '$clusterTime'}]}");
 
     /**
-     * The test of the time is always true, and is there for its shape. The server sorts the clauses of its oplog filter
-     * by shape and pays for each test that it reaches. This one puts the sampling ahead of the server's own twenty
-     * tests, which saves a third of the cost.
+     * The test of clusterTime is always true. The server orders the clauses of its oplog filter by their shape, and
+     * with this test the sampling runs before the server's own twenty tests, which saves a third of the cost.
      */
     private static final BsonDocument COLLECTION_EVENTS = doc(
             "operationType",
@@ -107,7 +106,10 @@ public final class StreamCommand {
                         doc("$toInt", doc("$cond", array(above, "mongowatch asks again with a smaller batch", 1)))));
     }
 
-    /** The increment restarts each second, so the seconds are added in. Drops and renames always pass. */
+    /**
+     * Keeps one cluster time in n. Its increment restarts each second, so the seconds are added to it. Drops and
+     * renames always pass.
+     */
     private static BsonDocument filter(Sampling sampling) {
         List<BsonDocument> kept = new ArrayList<>();
         kept.add(doc("$expr", doc("$eq", array(doc("$mod", array(TICK, sampling.oneIn())), 0))));

@@ -19,8 +19,8 @@ final class OplogQueries {
     private OplogQueries() {}
 
     /**
-     * Whole entries, since any projection or further filter costs the server more than it saves. The cursor does not wait for
-     * new ones, which would hold its turn at the memory for replies.
+     * Whole entries, since any projection or further filter costs the server more than it saves. The cursor does not
+     * wait for new ones, which would hold its turn at the memory for replies.
      */
     static BsonDocument tail(long clusterTime, BsonDocument comment) {
         return committed(doc("$gte", new BsonTimestamp(clusterTime)))
@@ -64,7 +64,7 @@ final class OplogQueries {
                 doc("_id", 0, "ts", 1, "first", first));
     }
 
-    /** A cursor that is only there to be seen. */
+    /** The cursor of a {@link Beacon}, which is never read. */
     static BsonDocument beacon(BsonDocument comment) {
         return doc(
                 "find",

@@ -43,7 +43,7 @@ final class ShardDelivery {
         this.transactions = transactions;
     }
 
-    /** If it fails, what came before the failure has been delivered, and the position is there. */
+    /** If it fails, the events before the failure have been delivered, and the position is just after them. */
     Future<Void> deliver(OplogBatch batch, double lagSeconds, long heldBytes) {
         return Steps.inTurn(batch.steps(), step -> take(step, heldBytes)).onComplete(done -> {
             if (done.succeeded()) {
