@@ -73,7 +73,10 @@ final class DashboardBuilder {
     /** A column of a table: one query, joined with the others on their labels. */
     record Column(String heading, String unit, String query) {}
 
-    /** A link on one label's cells. If its address comes from another label, that one is kept but hidden, since a link cannot read what was left out. */
+    /**
+     * A link on one label's cells. If its address comes from another label, that one is kept but hidden, since a link
+     * cannot read what was left out.
+     */
     record Link(String label, String url, List<String> hiddenLabels) {}
 
     /** A table whose labels come first, in this order. It is sorted by the first of them. */

@@ -81,7 +81,8 @@ final class Dashboards {
                         1)
                 .table(
                         "Findings",
-                        "Most urgent first. The id opens the finding on the agent's page. Its figure is in the column of its unit.",
+                        "Most urgent first. The id opens the finding on the agent's page. Its figure is in the "
+                                + "column of its unit.",
                         List.of(
                                 "urgency",
                                 "cluster",
@@ -148,7 +149,8 @@ final class Dashboards {
     }
 
     private static String size(String offset) {
-        return "sum by (cluster, database, collection) (max by (cluster, database, collection, shard) (mongowatch_collection_bytes{"
+        return "sum by (cluster, database, collection) (max by (cluster, database, collection, shard) "
+                + "(mongowatch_collection_bytes{"
                 + DashboardBuilder.COLLECTION + "}" + offset + "))";
     }
 
@@ -160,7 +162,8 @@ final class Dashboards {
                         List.of("cluster"),
                         new DashboardBuilder.Link(
                                 "cluster",
-                                "d/mongowatch-overview?var-cluster=${__value.text:percentencode}&${datasource:queryparam}",
+                                "d/mongowatch-overview?var-cluster=${__value.text:percentencode}"
+                                        + "&${datasource:queryparam}",
                                 List.of()),
                         new DashboardBuilder.Column("Watched", "bool_yes_no", watched()),
                         new DashboardBuilder.Column("Critical", "short", alerting("critical")),
@@ -177,11 +180,14 @@ final class Dashboards {
                                 "sum by (cluster) (max by (cluster, shard) (mongowatch_shard_bytes" + CLUSTER + "))"));
     }
 
-    /** A column has one unit, so each unit has a column. The other findings are NaN there, so that every query gives every row. */
+    /**
+     * A column has one unit, so each unit has a column. The other findings are NaN there, so that every query gives
+     * every row.
+     */
     private static DashboardBuilder.Column figure(String heading, String grafanaUnit, String units) {
-        String rows =
-                "max by (cluster, kind, database, collection, shard, id, culprit, figure, caused_by, finding_url) (mongowatch_finding_detail{"
-                        + DashboardBuilder.CLUSTER + ", database=~\"$database|\", collection=~\"$collection|\"";
+        String rows = "max by (cluster, kind, database, collection, shard, id, culprit, figure, caused_by, "
+                + "finding_url) (mongowatch_finding_detail{"
+                + DashboardBuilder.CLUSTER + ", database=~\"$database|\", collection=~\"$collection|\"";
         String ranks = String.join(
                 " or on (cluster, id) ",
                 ranked("1 critical", "critical", "and"),

@@ -18,7 +18,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What the reference page takes from a detector's source: the rule in its class comment, and the evidence that it and its helpers add. */
+/**
+ * What the reference page takes from a detector's source: the rule in its class comment, and the evidence that it and
+ * its helpers add.
+ */
 final class DetectorSource {
     private static final Path ROOT = Path.of("agent/src/main/java");
     private static final Pattern CLASS_COMMENT =
@@ -55,7 +58,7 @@ final class DetectorSource {
     /** A link to another detector becomes its kind. */
     private static String asMarkdown(String paragraph) {
         String comment = paragraph
-                .replaceAll("\\s*\\n\\s*\\*\\s?", " ")
+                .replaceAll("\\n *\\*", " ")
                 .replaceAll("\\{@code ([^}]*)}", "`$1`")
                 .replaceAll(" +", " ")
                 .strip();

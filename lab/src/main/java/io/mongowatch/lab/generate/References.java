@@ -25,7 +25,9 @@ final class References {
 
     static String flags() {
         return HEADER
-                + "# Flags and environment\n\nA flag beats the environment, which beats the [settings file](settings.md). Each variable also has a `_FILE` form; that file is read again every few seconds, so a rotated secret is picked up.\n\n"
+                + "# Flags and environment\n\nA flag beats the environment, which beats the [settings "
+                + "file](settings.md). Each variable also has a `_FILE` form; that file is read again every few "
+                + "seconds, so a rotated secret is picked up.\n\n"
                 + "| Flag | Variable | Key in the file | Default | Meaning |\n|---|---|---|---|---|\n"
                 + Stream.of(Option.values())
                         .map(option -> row(
@@ -40,9 +42,11 @@ final class References {
     }
 
     static String detectors() {
-        StringBuilder page = new StringBuilder(
-                HEADER
-                        + "# Detectors\n\nChange a threshold under `detectors` in the [settings file](settings.md). The [scorecard](lab.md#scorecard) shows how each detector fares.\nA finding has only those fields of evidence that are known. The [glossary](glossary.md) explains the terms and the common fields.\n");
+        StringBuilder page = new StringBuilder(HEADER
+                + "# Detectors\n\nChange a threshold under `detectors` in the [settings "
+                + "file](settings.md). The [scorecard](lab.md#scorecard) shows how each detector "
+                + "fares.\nA finding has only those fields of evidence that are known. The "
+                + "[glossary](glossary.md) explains the terms and the common fields.\n");
         for (Supplier<Detector> maker : Detectors.ALL) {
             Detector detector = maker.get();
             DetectorSpec spec = detector.spec();
@@ -84,9 +88,11 @@ final class References {
 
     static String metrics(List<DetectorSpec> specs) {
         return HEADER
-                + "# Metrics\n\nEvery series also has the label `cluster`. Aggregate across agents with `max`. A value that is unknown has no series. A gauge, other than those of findings, keeps its "
+                + "# Metrics\n\nEvery series also has the label `cluster`. Aggregate across agents with `max`. "
+                + "A value that is unknown has no series. A gauge, other than those of findings, keeps its "
                 + Measurements.MAX_SERIES_PER_METRIC
-                + " largest series. The usual `jvm_*` and `process_*` metrics are there too.\n\n| Metric | Labels | Meaning |\n|---|---|---|\n"
+                + " largest series. The usual `jvm_*` and `process_*` metrics are there too.\n\n| Metric | "
+                + "Labels | Meaning |\n|---|---|---|\n"
                 + Stream.of(
                                 Exposition.METRICS.stream(),
                                 Engine.metrics().stream(),
