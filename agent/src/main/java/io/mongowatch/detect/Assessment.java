@@ -68,7 +68,7 @@ public final class Assessment {
         this.host = host;
         pace = new SamplingPace(newMemory());
         attribution = Optional.ofNullable(spec.blames())
-                .map(blames -> new Attribution(blames, newMemory()))
+                .map(blames -> new Attribution(blames))
                 .orElse(null);
     }
 
@@ -186,7 +186,10 @@ public final class Assessment {
         return host.inventory().streams();
     }
 
-    /** The login behind most of a collection's recent writes of some kind, where the oplog is read and the login has a name. */
+    /**
+     * The login behind most of a collection's recent writes of some kind, where the oplog is read and the login has a
+     * name.
+     */
     Optional<KnownLogins.Login> mainWriter(Namespace namespace, Predicate<Shape> fits) {
         return read(KnownLogins.class)
                 .ifKnown()
@@ -201,7 +204,9 @@ public final class Assessment {
         return read(kind, Subject.CLUSTER);
     }
 
-    /** The newest fact about a subject. It is missing if it is out of date, or its source or its last read has failed. */
+    /**
+     * The newest fact about a subject. It is missing if it is out of date, or its source or its last read has failed.
+     */
     public <T extends Fact> Reading<T> read(Class<T> kind, Subject subject) {
         return recall(kind, subject, host.inventory().last(kind, subject).filter(fact -> fact.isCurrent(now())));
     }
@@ -270,7 +275,9 @@ public final class Assessment {
         return read(ShardingMap.class).ifKnown().map(ShardingMap::collections).orElse(Map.of());
     }
 
-    /** Judges these collections and those with an open finding. It is for rules that clear a collection with no writes. */
+    /**
+     * Judges these collections and those with an open finding. It is for rules that clear a collection with no writes.
+     */
     public void eachCollection(Set<Namespace> chosen, Function<Namespace, Verdict> rule) {
         Each.collection(this, chosen, rule);
     }
@@ -316,7 +323,9 @@ public final class Assessment {
         return findings().find(id).isPresent();
     }
 
-    /** Whether a finding is open and critical. A rule that cannot see what made it so should not fire it as a warning. */
+    /**
+     * Whether a finding is open and critical. A rule that cannot see what made it so should not fire it as a warning.
+     */
     public boolean isCritical(FindingId id) {
         return findings()
                 .find(id)
@@ -348,7 +357,10 @@ public final class Assessment {
         findings().clear(finding);
     }
 
-    /** Ends an open finding at once, with a last diagnosis that gives the outcome. It is for an end that is certain, such as a commit. */
+    /**
+     * Ends an open finding at once, with a last diagnosis that gives the outcome. It is for an end that is certain,
+     * such as a commit.
+     */
     public void conclude(Diagnosis last) {
         findings().conclude(last);
     }
@@ -384,7 +396,10 @@ public final class Assessment {
         host.track(document);
     }
 
-    /** Series that outlive the agent, within a limit in bytes. The one stored longest ago makes room. Store lists that do not change. */
+    /**
+     * Series that outlive the agent, within a limit in bytes. The one stored longest ago makes room. Store lists that
+     * do not change.
+     */
     public SubjectMap<Memo.Name, List<Point>> memos() {
         return host.memos();
     }

@@ -11,13 +11,15 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.model.write.KnownLogins;
-import io.mongowatch.signal.SubjectMaps;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiPredicate;
 import java.util.stream.Collectors;
 
-/** Adds the application, the login and the shape to a diagnosis, from the operations that were caught doing what it describes, and from the oplog where that is read. */
+/**
+ * Adds the application, the login and the shape to a diagnosis. They come from the operations that were caught doing
+ * what it describes, and from the oplog where that is read.
+ */
 final class Attribution {
     /** Of the time that the fitting operations take, one application must have this much. */
     private static final double CLEAR_SHARE = 2 / 3.0;
@@ -28,10 +30,8 @@ final class Attribution {
     private static final List<EvidenceKey<String>> WHO = List.of(APP_NAME, USER, QUERY_SHAPE);
 
     private final BiPredicate<Diagnosis, Shape> causes;
-    private final SamplingPace pace;
 
-    Attribution(BiPredicate<Diagnosis, Shape> causes, SubjectMaps memory) {
-        pace = new SamplingPace(memory);
+    Attribution(BiPredicate<Diagnosis, Shape> causes) {
         this.causes = causes;
     }
 
@@ -61,7 +61,7 @@ final class Attribution {
                 .map(uses -> name(found, uses))
                 .or(() -> open.filter(before -> before.has(QUERY_SHAPE)).map(before -> keep(found, before)));
         if (named.isEmpty() && !found.course().paused()) {
-            pace.seek(namespace, assessment);
+            assessment.wantSamples(namespace);
         }
         Diagnosis known = withWriter(named.orElse(found), writer, open);
         if (named.isEmpty() && known.has(USER)) {
@@ -69,7 +69,8 @@ final class Attribution {
                     ? known
                     : known.with(
                             NOTE,
-                            "The oplog names the login. Several applications use it, or none that does is connected to this agent's router.");
+                            "The oplog names the login. Several applications use it, or none that does is "
+                                    + "connected to this agent's router.");
         }
         if (named.isPresent()) {
             return known.with(

@@ -7,7 +7,9 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.function.BiConsumer;
 
-/** Judges one kind of fault from observations alone. It has no I/O, clock or threads, and its state is bounded in bytes. */
+/**
+ * Judges one kind of fault from observations alone. It has no I/O, clock or threads, and its state is bounded in bytes.
+ */
 public abstract class Detector {
     /** Makes the maps in which it keeps what it knows about subjects. They hold nothing until it is run. */
     protected final SubjectMaps memory = new SubjectMaps(new MemoryPool(0));
@@ -45,6 +47,9 @@ public abstract class Detector {
         return memory;
     }
 
-    /** Gives a verdict on each subject, and its measurements. Called once a second. A subject that it leaves out is unknown. */
+    /**
+     * Gives a verdict on each subject, and its measurements. Called once a second. A subject that it leaves out is
+     * unknown.
+     */
     public abstract void assess(Assessment assessment);
 }

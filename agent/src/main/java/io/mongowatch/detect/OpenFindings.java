@@ -47,10 +47,14 @@ public interface OpenFindings {
     /** Says that one finding is over, although another part of its subject may be unknown. */
     void clear(OpenFinding finding);
 
+    default void clear(FindingId id) {
+        find(id).ifPresent(this::clear);
+    }
+
     /** Passes on the verdict on one of a subject's several findings. If clear, no doubt about the others holds it. */
     default Verdict apart(FindingId id, Verdict verdict) {
         if (verdict.equals(Verdict.CLEAR)) {
-            find(id).ifPresent(this::clear);
+            clear(id);
         }
         return verdict;
     }

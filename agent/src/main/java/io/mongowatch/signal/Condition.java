@@ -43,7 +43,11 @@ public record Condition(
     /** Keeps a finding open until the value passes this multiple of the limit. A release never tightens the limit. */
     public Condition releasedAt(double multiple) {
         return new Condition(
-                rising, threshold, fixedLimit, rising ? Math.min(1, multiple) : Math.max(1, multiple), hold);
+                rising,
+                threshold,
+                fixedLimit,
+                rising ? Math.max(0, Math.min(1, multiple)) : Math.max(1, multiple),
+                hold);
     }
 
     /** For proof that only a new finding needs: any value that is not negative meets it for an open one. */

@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Weeks of one quantity in a few points. When it is full, the point goes whose loss bends the line least, and an old one
- * sooner than a new one. So the corners of a staircase outlast the measurements between them.
+ * Weeks of one quantity in a few points. When it is full, the point goes whose loss bends the line least, and an old
+ * one sooner than a new one. So the corners of a staircase outlast the measurements between them.
  */
 public final class Curve {
     private static final long KEPT_MILLIS = Duration.ofDays(35).toMillis();

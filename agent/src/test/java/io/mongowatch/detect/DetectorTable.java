@@ -15,7 +15,8 @@ import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
 /**
- * The rows that every detector must pass. A detector's test says what the sources see with and without its fault, and how long the rule takes; it then adds the rows that are particular to that rule.
+ * The rows that every detector must pass. A detector's test says what the sources see with and without its fault, and
+ * how long the rule takes; it then adds the rows that are particular to that rule.
  */
 public abstract class DetectorTable {
     protected final Rig rig;
@@ -38,7 +39,10 @@ public abstract class DetectorTable {
         rig = new Rig(detector, this::answer);
     }
 
-    /** Emits what the sources see in one second. Without the fault, the cluster is just on the healthy side of the value at which the rule clears. */
+    /**
+     * Emits what the sources see in one second. Without the fault, the cluster is just on the healthy side of the value
+     * at which the rule clears.
+     */
     protected abstract void play(boolean faulty);
 
     /** What a probe finds in the cluster as it was last played. */

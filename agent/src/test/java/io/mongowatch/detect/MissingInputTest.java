@@ -36,7 +36,9 @@ class MissingInputTest {
                 }));
     }
 
-    /** The input goes at any time from the fault's onset to well after it is found, and the agent may restart meanwhile. */
+    /**
+     * The input goes at any time from the fault's onset to well after it is found, and the agent may restart meanwhile.
+     */
     private static void check(DetectorTable table, Class<? extends Input> input, Rig.Loss loss, Random random) {
         Rig rig = table.rig;
         DetectorTable.Timing timing = table.timing();

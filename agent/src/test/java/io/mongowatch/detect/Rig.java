@@ -43,7 +43,8 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * One detector in the real engine, on a clock that the test moves a second at a time. Each input that the detector declares has a source of its own, so that any one can be taken away.
+ * One detector in the real engine, on a clock that the test moves a second at a time. Each input that the detector
+ * declares has a source of its own, so that any one can be taken away.
  */
 public final class Rig implements Clock {
     private static final long START_MILLIS = 1_800_000_000_000L;
@@ -198,7 +199,10 @@ public final class Rig implements Clock {
         }
     }
 
-    /** Lets time pass. In each second the script emits what the sources see, probes are answered, and the detector judges. */
+    /**
+     * Lets time pass. In each second the script emits what the sources see, probes are answered, and the detector
+     * judges.
+     */
     public void run(int seconds, Runnable script) {
         for (int i = 0; i < seconds; i += stride) {
             second += stride;

@@ -61,7 +61,10 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** An engine whose detectors do what a test says, on a clock that moves a second for each tick. Its sources report that they are fine, on the shards a and b, until the test says otherwise. */
+/**
+ * An engine whose detectors do what a test says, on a clock that moves a second for each tick. Its sources report that
+ * they are fine, on the shards a and b, until the test says otherwise.
+ */
 public final class ScriptedEngine implements Clock {
     public static final Role WATCHER = new Role(true, "me");
     public static final Role STANDBY = new Role(false, "other");

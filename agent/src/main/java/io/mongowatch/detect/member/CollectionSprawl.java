@@ -30,10 +30,15 @@ import java.util.OptionalDouble;
 import java.util.stream.Collectors;
 
 /**
- * Judges each shard by its primary: the number of collections, and the open files and connections against the limit of
- * the process. The limit counts only if data files take most of it, since otherwise the trouble is connections. Both
- * change slowly, so it fires at once, and clears 5% lower. Where the server reports no limit, only the count
- * can fire, and a member that would be near the common limit of 1,024 files is unknown.
+ * Reads the number of collections on each shard's primary, and its open files and connections against the limit of the
+ * process.
+ *
+ * <p>Fires when the primary has 1,000 collections, or has used 70% of that limit mostly for data files. If the server
+ * reports no limit, only the count can fire, and a member near the common limit of 1,024 files is unknown.
+ *
+ * <p>Is critical from 90% of the limit.
+ *
+ * <p>Clears when both figures are 5% under their thresholds.
  */
 public final class CollectionSprawl extends Detector {
     private static final Threshold COLLECTIONS =
@@ -55,12 +60,12 @@ public final class CollectionSprawl extends Detector {
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "collection_sprawl", "Too many collections", DetectorSpec.Scope.SHARD)
             .sees("A member with so many collections that files, memory and checkpoints suffer.")
-            .cannotSee(
-                    "The open-file limit on 6.0, which does not report it. A member with many open files is unknown there.")
-            .remedy(
-                    "Raise the open-file limit, which needs a restart of each member. Then merge per-tenant collections into one with a tenant field.")
-            .onAtlas(
-                    "Drop unused collections and indexes, or move to a larger tier, since Atlas sets the open-file limit itself. Then merge per-tenant collections into one with a tenant field.")
+            .cannotSee("The open-file limit on 6.0, which does not report it. A member with many open files is "
+                    + "unknown there.")
+            .remedy("Raise the open-file limit, which needs a restart of each member. Then merge per-tenant "
+                    + "collections into one with a tenant field.")
+            .onAtlas("Drop unused collections and indexes, or move to a larger tier, since Atlas sets the "
+                    + "open-file limit itself. Then merge per-tenant collections into one with a tenant field.")
             .needs(MemberStatus.class, Roster.class, HostLimits.class)
             .uses(Catalog.class)
             .warmup(ofSeconds(5))
@@ -74,7 +79,8 @@ public final class CollectionSprawl extends Detector {
     private static final EvidenceKey<Double> OPEN_FILES = EvidenceKey.amount("open_files", COUNT);
     private static final EvidenceKey<Double> OPEN_FILES_LIMIT = EvidenceKey.amount("open_files_limit", COUNT);
     private static final EvidenceKey<Double> CHECKPOINT_SECONDS = EvidenceKey.amount("checkpoint_seconds", SECONDS);
-    private static final double EASING = 0.95;
+    private static final Condition MANY = Condition.above(COLLECTIONS).releasedAt(0.95);
+    private static final Condition FULL = Condition.above(FILES).releasedAt(0.95);
     private static final double COMMON_FILE_LIMIT = 1024;
 
     private String largestDatabase = "";
@@ -135,35 +141,33 @@ public final class CollectionSprawl extends Detector {
         }
         FindingId id = SPEC.id(primary.shard());
         double collections = primary.files().collections().getAsDouble();
-        Condition full = Condition.above(assessment.limit(FILES)).clearsBelow(assessment.limit(FILES) * EASING);
+        // If connections take most of the limit, the trouble is theirs.
+        boolean mostlyFiles =
+                primary.files().open().orElse(0) > descriptors(primary).orElse(0) / 2;
         OptionalDouble nearLimit = shareOfLimit(primary, assessment).stream()
-                .filter(used -> full.isMetBy(used, assessment.isOpen(id))
-                        && primary.files().open().orElse(0)
-                                > descriptors(primary).orElse(0) / 2)
+                .filter(used -> mostlyFiles && assessment.meets(id, FULL, used))
                 .findFirst();
-        Condition many =
-                Condition.above(assessment.limit(COLLECTIONS)).clearsBelow(assessment.limit(COLLECTIONS) * EASING);
-        Verdict sight = assessment
-                .read(HostLimits.class, primary.subject())
-                .judge(host -> descriptors(primary).isPresent()
-                        ? whetherLimitMatters(primary, host, full)
-                        : Verdict.blind("its primary does not report its open files"));
-        boolean fires = nearLimit.isPresent() || many.isMetBy(collections, assessment.isOpen(id));
+        Verdict sight =
+                assessment.read(HostLimits.class, primary.subject()).judge(host -> sight(primary, host, assessment));
+        boolean fires = nearLimit.isPresent() || assessment.meets(id, MANY, collections);
         // A limit that the server never reports must not hold a finding about the count open.
         if (!fires && sight.doubt() != null && sight.doubt().kind() == Doubt.Kind.PARTIAL) {
-            assessment.openFinding(id).ifPresent(assessment::clear);
+            assessment.findings().clear(id);
         }
         // The count alone would make a warning of a finding whose files may still be running out.
-        if (!fires || (sight.doubt() != null && assessment.isCritical(id))) {
+        if (!fires || (sight.doubt() != null && assessment.findings().isCritical(id))) {
             return sight;
         }
         return Verdict.firing(diagnose(id, primary, collections, nearLimit, assessment))
                 .and(sight);
     }
 
-    private static Verdict whetherLimitMatters(MemberStatus primary, HostLimits host, Condition full) {
-        return host.openFiles().orElse(0) <= 0
-                        && full.isMetBy(primary.files().open().orElse(0) / COMMON_FILE_LIMIT, false)
+    private static Verdict sight(MemberStatus primary, HostLimits host, Assessment assessment) {
+        if (descriptors(primary).isEmpty()) {
+            return Verdict.blind("its primary does not report its open files");
+        }
+        double shareOfCommonLimit = primary.files().open().orElse(0) / COMMON_FILE_LIMIT;
+        return host.openFiles().orElse(0) <= 0 && shareOfCommonLimit >= assessment.limit(FILES)
                 ? Verdict.partial("it holds many files open, and its limit on them is not known")
                 : Verdict.CLEAR;
     }

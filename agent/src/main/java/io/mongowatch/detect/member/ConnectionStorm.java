@@ -27,19 +27,24 @@ import io.mongowatch.model.Subject;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.member.Connections;
 import io.mongowatch.model.member.Roster;
+import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.SubjectMap;
 import io.mongowatch.signal.Trend;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 import java.util.OptionalDouble;
-import java.util.stream.Collectors;
 
 /**
- * Judges each member, and the watcher's own mongos, against its limit on connections. It is critical while the server is full,
- * and for a minute after it has refused one near its limit. It is a warning when, for ten seconds, the server is past 80% of its limit and
- * took a tenth of that limit in the last five minutes, or is three quarters of the way from there to full. So a large pool
- * that holds steady is fine.
+ * Reads the connections of each member, and of the watcher's own mongos, against the server's limit.
+ *
+ * <p>Fires when, for 10 seconds, a server is past 80% of its limit and took a tenth of that limit in the last five
+ * minutes. One that holds steady fires only from 95%, and one that refuses connections from 40%.
+ *
+ * <p>Is critical at once while the server is full, and for a minute after it has refused a connection near its limit.
+ *
+ * <p>Clears when the connections fall 5% under the level at which it fires.
  */
 public final class ConnectionStorm extends Detector {
     private static final Threshold SHARE = new Threshold(
@@ -53,12 +58,14 @@ public final class ConnectionStorm extends Detector {
     private static final EvidenceKey<String> ROUTER = EvidenceKey.text("router");
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "connection_storm", "Connections running out", DetectorSpec.Scope.MEMBER)
-            .sees(
-                    "A member, or the watcher's mongos, that is running out of connections or refusing them, and the application that holds most.")
-            .cannotSee(
-                    "Other mongos, and a server that was already full when the agent came. On 6.0 refusals are not counted, so it must be seen full. On a shard's members, connections through mongos have no application.")
-            .remedy(
-                    "Lower maxPoolSize in the application that holds most, or run fewer copies of it, and make sure that each process has one client. If slow operations are filling the pools, mend those first.")
+            .sees("A member, or the watcher's mongos, that is running out of connections or refusing them, "
+                    + "and the application that holds most.")
+            .cannotSee("Other mongos, and a server that was already full when the agent came. On 6.0 refusals are "
+                    + "not counted, so it must be seen full. On a shard's members, connections through "
+                    + "mongos have no application.")
+            .remedy("Lower maxPoolSize in the application that holds most, or run fewer copies of it, and make "
+                    + "sure that each process has one client. If slow operations are filling the pools, "
+                    + "mend those first.")
             .needs(Connections.OfMember.class, Roster.class)
             .uses(Connections.OfRouter.class, Probe.CountConnections.class, Answer.ConnectionOwners.class)
             .warmup(ofSeconds(10))
@@ -100,16 +107,20 @@ public final class ConnectionStorm extends Detector {
         super(SPEC);
         on(
                 Connections.OfMember.class,
-                (fact, assessment) -> servers.touch(fact.subject(), Server::new).take(fact.counts()));
+                (fact, assessment) -> server(fact.subject()).take(fact.counts()));
         on(
                 Connections.OfRouter.class,
-                (fact, assessment) -> servers.touch(fact.subject(), Server::new).take(fact.counts()));
+                (fact, assessment) -> server(fact.subject()).take(fact.counts()));
         on(
                 Answer.ConnectionOwners.class,
                 (answer, assessment) -> servers.find(answer.server()).ifPresent(server -> {
                     server.owners = answer.byApplication();
                     server.ownersMillis = assessment.now();
                 }));
+    }
+
+    private Server server(Subject subject) {
+        return servers.touch(subject, Server::new);
     }
 
     @Override
@@ -131,16 +142,16 @@ public final class ConnectionStorm extends Detector {
     private Verdict judge(Subject subject, Connections counts, Assessment assessment) {
         double share = counts.used() / counts.limit();
         assessment.metrics().put(USED, share, subject.shard(), counts.host());
-        Server server = servers.touch(subject, Server::new);
+        Server server = server(subject);
         FindingId id = SPEC.id(subject.shard(), subject.label());
         double onset = assessment.limit(SHARE);
         double refused = server.refused.riseSince(counts.atMillis() - REFUSAL_MILLIS);
         // Refusals far below the limit come from a rate limit or an address filter.
         boolean critical = counts.used() >= counts.limit() || (refused > 0 && peakShare(server, counts) >= onset);
-        double easing = assessment.isOpen(id) ? 0.95 : 1;
         boolean rising = server.used.riseSince(counts.atMillis() - RISE_MILLIS) >= RISE_SHARE * counts.limit();
-        boolean high =
-                (refused > 0 && share >= onset / 2) || share >= easing * (rising ? onset : onset + 0.75 * (1 - onset));
+        Condition crowded =
+                Condition.above(rising ? onset : onset + 0.75 * (1 - onset)).releasedAt(0.95);
+        boolean high = (refused > 0 && share >= onset / 2) || assessment.meets(id, crowded, share);
         if ((critical || high) && assessment.secondsSince(server.ownersMillis) > OWNERS_SECONDS) {
             assessment.askForDetail(new Probe.CountConnections(subject));
         }
@@ -162,23 +173,20 @@ public final class ConnectionStorm extends Detector {
 
     private static Diagnosis diagnose(
             Diagnosis.Builder finding, Subject subject, Connections counts, double refused, Server server) {
-        Optional<Map.Entry<String, Double>> most =
-                server.owners.entrySet().stream().max(Map.Entry.comparingByValue());
-        String app = most.map(Map.Entry::getKey).orElse("");
-        String whose = most.map(owner -> "; " + COUNT.format(owner.getValue())
-                        + (app.isEmpty() ? " come from clients or routers that give no appName" : " come from " + app))
-                .orElse("");
+        String app = "";
+        String whose = "";
         if (!server.owners.isEmpty()) {
-            finding.with(
-                    OWNERS,
-                    server.owners.entrySet().stream()
-                            .collect(Collectors.toMap(
-                                    owner -> owner.getKey().isEmpty() ? "(unnamed)" : owner.getKey(),
-                                    Map.Entry::getValue,
-                                    Double::sum)));
+            Map.Entry<String, Double> most = Collections.max(server.owners.entrySet(), Map.Entry.comparingByValue());
+            app = most.getKey();
+            whose = "; " + COUNT.format(most.getValue()) + " come from "
+                    + (app.isEmpty() ? "clients or routers that give no appName" : app);
+            Map<String, Double> named = new HashMap<>();
+            server.owners.forEach(
+                    (owner, count) -> named.merge(owner.isEmpty() ? "(unnamed)" : owner, count, Double::sum));
+            finding.with(OWNERS, named);
         }
-        String command =
-                ".getSiblingDB(\"admin\").aggregate([{$currentOp: {allUsers: true, idleConnections: true, localOps: true}}, {$sortByCount: \"$appName\"}])";
+        String command = ".getSiblingDB(\"admin\").aggregate([{$currentOp: {allUsers: true, idleConnections: true, "
+                + "localOps: true}}, {$sortByCount: \"$appName\"}])";
         return finding.on(subject.shard())
                 .summary(counts.host() + " uses " + COUNT.format(counts.used()) + " of its "
                         + COUNT.format(counts.limit()) + " connections"
@@ -188,7 +196,7 @@ public final class ConnectionStorm extends Detector {
                 .with(subject instanceof MemberId ? MEMBER : ROUTER, counts.host())
                 .headline(CONNECTIONS, counts.used())
                 .with(LIMIT, counts.limit())
-                .with(REFUSED, refused > 0 ? OptionalDouble.of(refused) : OptionalDouble.empty())
+                .with(REFUSED, refused > 0 ? refused : null)
                 .with(APP_NAME, app)
                 .chart(new Chart.Series(
                         "Connections",

@@ -1,11 +1,13 @@
 package io.mongowatch.detect.member;
 
 import io.mongowatch.detect.Assessment;
+import io.mongowatch.finding.FindingId;
 import io.mongowatch.model.Memo;
 import io.mongowatch.model.Point;
 import io.mongowatch.model.ShardId;
 import io.mongowatch.model.member.DiskUse;
 import io.mongowatch.model.member.Volumes;
+import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.Curve;
 import java.time.Duration;
 import java.util.List;
@@ -18,7 +20,12 @@ import java.util.List;
 record Disk(String shard, String member, Volumes.Volume volume, long atMillis) {
     private static final int PRIMARY_POINTS = 64;
     private static final int MEMBER_POINTS = 24;
-    private static final int FORESIGHT = 6;
+
+    /** A forecast reaches at most this many times as far ahead as the span that it rests on. */
+    private static final Condition IN_REACH = Condition.below(6).releasedAt(2);
+
+    /** A nightly job makes no new forecast while the disk stays under the level that it had before. */
+    private static final Condition BYTES_OVER_OLD_PEAK = Condition.above(1).onlyToOpen();
 
     private static final List<Duration> SPANS = List.of(
             Duration.ofMinutes(10),
@@ -63,16 +70,18 @@ record Disk(String shard, String member, Volumes.Volume volume, long atMillis) {
     }
 
     /** Zero if no span shows a pace that fills the disk within its reach. */
-    double fastestProven(Curve used, boolean open) {
+    double fastestProven(Curve used, FindingId id, Assessment assessment) {
         double fastest = 0;
         for (Duration span : SPANS) {
             long from = atMillis - span.toMillis();
-            List<Point> before = used.points().stream()
+            double oldPeak = used.points().stream()
                     .filter(point -> point.atMillis() <= from)
-                    .toList();
-            if (!before.isEmpty() && (open || before.stream().allMatch(point -> point.value() < volume.usedBytes()))) {
+                    .mapToDouble(Point::value)
+                    .max()
+                    .orElse(-1);
+            if (oldPeak >= 0 && assessment.meets(id, BYTES_OVER_OLD_PEAK, Math.max(0, volume.usedBytes() - oldPeak))) {
                 double rate = used.sustainedPerSecond(from, atMillis);
-                boolean inReach = rate * span.toSeconds() * FORESIGHT * (open ? 2 : 1) >= volume.freeBytes();
+                boolean inReach = rate * span.toSeconds() * assessment.limit(id, IN_REACH) >= volume.freeBytes();
                 fastest = inReach ? Math.max(fastest, rate) : fastest;
             }
         }

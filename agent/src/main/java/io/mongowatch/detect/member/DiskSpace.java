@@ -14,13 +14,13 @@ import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.detect.Each;
+import io.mongowatch.detect.Reading;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Doubt;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.FindingId;
-import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Metric;
@@ -31,20 +31,27 @@ import io.mongowatch.model.Threshold;
 import io.mongowatch.model.member.DiskUse;
 import io.mongowatch.model.member.Roster;
 import io.mongowatch.model.member.Volumes;
+import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.Curve;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.function.Predicate;
+import java.util.function.ToDoubleFunction;
 
 /**
- * Forecasts when each disk of each member fills, and reports the worst of a shard. A pace counts if it was kept up
- * through both halves of a span, from ten minutes to two weeks, and reaches at most six times that span ahead. So a
- * single step makes no forecast, and nor does a nightly job while the disk stays under the level that it had before.
- * It is unknown for the first ten minutes, and while a pace that would fill the disk has not lasted long enough. It is
- * critical near the deadline, or when next to nothing is free. It clears when the forecast has doubled past either limit.
+ * Reads the space in use on each disk of each member, and reports the worst disk of a shard.
+ *
+ * <p>Fires when a disk will be full within 14 days. A pace counts only if it was kept up through both halves of a span,
+ * from ten minutes to two weeks, and it looks at most six spans ahead. So a single step makes no forecast, and the
+ * first ten minutes are unknown.
+ *
+ * <p>Is critical when the disk will be full within 6 hours, or has under 256 MiB free.
+ *
+ * <p>Clears when the time left and the free space are both twice their thresholds.
  */
 public final class DiskSpace extends Detector {
     /** The doubt that only a longer watch removes. */
@@ -61,7 +68,8 @@ public final class DiskSpace extends Detector {
             Metric.of("disk_free_bytes", "Free space on the disk of a shard's primary.", "shard");
     private static final Metric FILLS = Metric.of(
             "disk_full_seconds",
-            "The time until the first of a shard's disks is full. It has a series only while one keeps up a pace that fills it within the reach of a forecast.",
+            "The time until the first of a shard's disks is full. It has a series only while one keeps up a "
+                    + "pace that fills it within the reach of a forecast.",
             "shard");
     private static final Metric MEMBER_FREE =
             Metric.of("member_disk_free_bytes", "Free space on the fullest of a member's disks.", "shard", "member");
@@ -70,17 +78,27 @@ public final class DiskSpace extends Detector {
 
     private static final DetectorSpec SPEC = DetectorSpec.of("disk_space", "Disk filling up", DetectorSpec.Scope.SHARD)
             .sees("A disk of a shard or of the config servers that is on course to fill, and when.")
-            .cannotSee(
-                    "A journal or an index directory that is mounted on its own, which the server does not measure. From 8.0, with authentication, a database that is mounted on its own on a shard's secondary; that member is then unknown.")
-            .remedy(
-                    "Grow the volume, or add a shard. collection_growth_bytes_per_day shows what takes the space. Deleting documents frees none for the file system until the collection is compacted.")
-            .onAtlas(
-                    "Raise the cluster's storage in Atlas, or turn on its storage auto-scaling. Deleting documents frees no space for the file system until the collection is compacted.")
+            .cannotSee("A journal or an index directory that is mounted on its own, which the server does not "
+                    + "measure. From 8.0, with authentication, a database that is mounted on its own on "
+                    + "a shard's secondary; that member is then unknown.")
+            .remedy("Grow the volume, or add a shard. collection_growth_bytes_per_day shows what takes the "
+                    + "space. Deleting documents frees none for the file system until the collection is "
+                    + "compacted.")
+            .onAtlas("Raise the cluster's storage in Atlas, or turn on its storage auto-scaling. Deleting "
+                    + "documents frees no space for the file system until the collection is compacted.")
             .needs(DiskUse.class)
             .uses(Volumes.class, Roster.class)
             .thresholds(HORIZON, DEADLINE, RESERVE)
             .metrics(FREE, FILLS, MEMBER_FREE)
             .build();
+
+    private static final Verdict UNREAD_DATABASE =
+            Verdict.partial("a database may lie on a disk that has not been read");
+    private static final Condition FULL = Condition.below(RESERVE).releasedAt(2);
+    private static final Condition FILLING = Condition.below(HORIZON).releasedAt(2);
+
+    /** The members of a set fill alike, so the disk that is named stays unless another is this many times worse. */
+    private static final double CLEARLY_WORSE = 1.5;
 
     /** One disk's outlook. The rate is zero without a forecast. */
     private record Outlook(Disk disk, Curve used, double rate, double seconds, Optional<Severity> severity) {}
@@ -94,57 +112,43 @@ public final class DiskSpace extends Detector {
     @Override
     public void assess(Assessment assessment) {
         Each.shard(assessment, shard -> {
-            List<Disk> disks = new ArrayList<>();
+            Reading<DiskUse> primary = assessment.read(DiskUse.class, shard);
+            Reading<Roster> roster = assessment.read(Roster.class, shard);
             boolean holdsData = assessment.topology().shards().stream()
                     .anyMatch(each -> each.name().equals(shard.shard()));
-            Verdict sight = !holdsData
-                    ? Verdict.CLEAR
-                    : assessment.read(DiskUse.class, shard).judge(use -> {
-                        assessment.metrics().put(FREE, use.freeBytes(), shard.shard());
-                        disks.add(Disk.of(use));
-                        return Verdict.CLEAR;
-                    });
-            sight = sight.and(addMembers(shard, disks, assessment));
-            return judge(SPEC.id(shard.shard()), disks, assessment).and(sight);
+            List<Disk> disks = new ArrayList<>();
+            primary.ifKnown().filter(use -> holdsData).ifPresent(use -> {
+                assessment.metrics().put(FREE, use.freeBytes(), shard.shard());
+                disks.add(Disk.of(use));
+            });
+            boolean primaryKnown = !disks.isEmpty();
+            roster.ifKnown().stream()
+                    .flatMap(known -> known.members().stream())
+                    .sorted(Comparator.comparing(MemberId::host))
+                    .forEach(member -> disks.addAll(disksOf(member, primaryKnown, assessment)));
+            return judge(SPEC.id(shard.shard()), disks, assessment)
+                    .and(holdsData ? primary.whetherKnown() : Verdict.CLEAR)
+                    .and(milder("its members' disks are not known", roster.whetherKnown()));
         });
     }
 
-    /** The members are read with a further grant, so one that is missing limits the verdict and raises no alert. */
-    private static Verdict addMembers(ShardId shard, List<Disk> disks, Assessment assessment) {
-        boolean primaryKnown = !disks.isEmpty();
-        return milder(
-                "its members' disks are not known",
-                assessment.read(Roster.class, shard).judge(roster -> {
-                    roster.members().stream()
-                            .sorted(Comparator.comparing(MemberId::host))
-                            .forEach(member -> assessment.judge(
-                                    member,
-                                    milder(
-                                            "its disk is not known",
-                                            assessment
-                                                    .read(Volumes.class, member)
-                                                    .judge(volumes -> {
-                                                        assessment
-                                                                .metrics()
-                                                                .put(
-                                                                        MEMBER_FREE,
-                                                                        volumes.all().stream()
-                                                                                .mapToDouble(Volumes.Volume::freeBytes)
-                                                                                .min(),
-                                                                        shard.shard(),
-                                                                        member.host());
-                                                        Disk.of(volumes).stream()
-                                                                .skip(primaryKnown && volumes.primary() ? 1 : 0)
-                                                                .forEach(disks::add);
-                                                        return volumes.complete()
-                                                                ? Verdict.CLEAR
-                                                                : Verdict.partial(
-                                                                        "a database may lie on a disk that has not been read");
-                                                    }))));
-                    return Verdict.CLEAR;
-                }));
+    /** A member's disks, without the primary's data directory if that is known. It judges how well they were read. */
+    private static List<Disk> disksOf(MemberId member, boolean primaryKnown, Assessment assessment) {
+        Reading<Volumes> reading = assessment.read(Volumes.class, member);
+        Verdict sight = reading.judgeIf(volumes -> !volumes.complete(), volumes -> UNREAD_DATABASE);
+        assessment.judge(member, milder("its disk is not known", sight));
+        return reading.ifKnown().stream()
+                .flatMap(volumes -> {
+                    OptionalDouble free = volumes.all().stream()
+                            .mapToDouble(Volumes.Volume::freeBytes)
+                            .min();
+                    assessment.metrics().put(MEMBER_FREE, free, member.shard(), member.host());
+                    return Disk.of(volumes).stream().skip(primaryKnown && volumes.primary() ? 1 : 0);
+                })
+                .toList();
     }
 
+    /** The members are read with a further grant, so one that is missing limits the verdict and raises no alert. */
     private static Verdict milder(String what, Verdict verdict) {
         Doubt doubt = verdict.doubt();
         return doubt != null && doubt.kind() == Doubt.Kind.BLIND
@@ -155,67 +159,52 @@ public final class DiskSpace extends Detector {
     private static Verdict judge(FindingId id, List<Disk> disks, Assessment assessment) {
         List<Outlook> outlooks =
                 disks.stream().map(disk -> outlook(id, disk, assessment)).toList();
+        for (Outlook each : outlooks) {
+            if (each.severity().isEmpty() && each.disk().awaitsForecast(each.used(), assessment.limit(HORIZON))) {
+                assessment.judge(Subject.CLUSTER, Verdict.partial(NO_FORECAST));
+            }
+        }
         outlooks.stream()
                 .min(Comparator.comparingDouble(Outlook::seconds))
                 .ifPresent(first -> assessment
                         .metrics()
                         .put(FILLS, first.seconds(), first.disk().shard()));
-        if (outlooks.stream()
-                .anyMatch(each -> each.severity().isEmpty()
-                        && each.disk().awaitsForecast(each.used(), assessment.limit(HORIZON)))) {
-            assessment.judge(Subject.CLUSTER, Verdict.partial(NO_FORECAST));
-        }
-        Optional<OpenFinding> open = assessment.openFinding(id);
-        Predicate<Disk> named = disk -> open.map(OpenFinding::diagnosis)
-                .map(last -> last.get(MEMBER).orElse("").equals(disk.member())
-                        && last.get(DATABASE).orElse("").equals(disk.volume().database()))
-                .orElse(disk.member().isEmpty());
+        Optional<Diagnosis> last = assessment.findings().lastSaid(id);
+        String member = last.flatMap(said -> said.get(MEMBER)).orElse("");
+        String database = last.flatMap(said -> said.get(DATABASE)).orElse("");
+        Predicate<Disk> named =
+                disk -> disk.member().equals(member) && disk.volume().database().equals(database);
+        ToDoubleFunction<Outlook> favour = each -> named.test(each.disk()) ? CLEARLY_WORSE : 1;
         List<Outlook> firing =
                 outlooks.stream().filter(each -> each.severity().isPresent()).toList();
-        // The members of a set fill alike, so the one that is named stays unless another is clearly worse.
-        Optional<Outlook> worst = firing.stream()
-                .min(Comparator.comparing((Outlook each) -> each.severity().orElseThrow())
-                        .thenComparingDouble(each -> each.seconds() / (named.test(each.disk()) ? 1.5 : 1))
-                        .thenComparingDouble(
-                                each -> each.disk().volume().freeBytes() / (named.test(each.disk()) ? 1.5 : 1))
-                        .thenComparing(each -> !named.test(each.disk())));
-        if (worst.isPresent()) {
-            return Verdict.firing(diagnose(id, worst.get(), firing.size() - 1, assessment));
+        if (!firing.isEmpty()) {
+            Outlook worst = Collections.min(
+                    firing,
+                    Comparator.comparing((Outlook each) -> each.severity().orElseThrow())
+                            .thenComparingDouble(each -> each.seconds() / favour.applyAsDouble(each))
+                            .thenComparingDouble(each -> each.disk().volume().freeBytes() / favour.applyAsDouble(each))
+                            .thenComparing(each -> !named.test(each.disk())));
+            return Verdict.firing(diagnose(id, worst, firing.size() - 1, assessment));
         }
-        String member = open.flatMap(last -> last.diagnosis().get(MEMBER)).orElse("");
+        boolean readAgain = disks.stream().anyMatch(named);
         if (member.isEmpty()) {
-            open.filter(last -> disks.stream().anyMatch(named)).ifPresent(assessment::clear);
-            return Verdict.CLEAR;
+            return readAgain ? assessment.findings().apart(id, Verdict.CLEAR) : Verdict.CLEAR;
         }
-        MemberId owner = new MemberId(open.orElseThrow().subject().shard(), member);
-        boolean over = assessment
-                        .read(Volumes.class, owner)
-                        .ifKnown()
-                        .filter(read -> read.complete() || disks.stream().anyMatch(named))
-                        .isPresent()
-                || assessment
-                        .read(Roster.class, new ShardId(owner.shard()))
-                        .ifKnown()
-                        .filter(roster -> roster.rulesOut(owner))
-                        .isPresent();
+        MemberId owner = new MemberId(last.orElseThrow().shard(), member);
+        boolean over = assessment.read(Volumes.class, owner).shows(read -> read.complete() || readAgain)
+                || assessment.read(Roster.class, new ShardId(owner.shard())).shows(roster -> roster.rulesOut(owner));
         return over ? Verdict.CLEAR : Verdict.partial("the disk of " + member + " has not been read again");
     }
 
     private static Outlook outlook(FindingId id, Disk disk, Assessment assessment) {
-        boolean open = assessment.isOpen(id);
-        int slack = open ? 2 : 1;
         Curve used = disk.past(assessment);
-        double rate = disk.fastestProven(used, open);
+        double rate = disk.fastestProven(used, id, assessment);
         double seconds = rate > 0 ? disk.volume().freeBytes() / rate : Double.POSITIVE_INFINITY;
-        boolean full = disk.volume().freeBytes() < slack * assessment.limit(RESERVE);
-        boolean near = seconds < (assessment.isCritical(id) ? 2 : 1) * assessment.limit(DEADLINE);
-        boolean reported = full || seconds <= slack * assessment.limit(HORIZON);
-        return new Outlook(
-                disk,
-                used,
-                rate,
-                seconds,
-                reported ? Optional.of(full || near ? CRITICAL : WARNING) : Optional.empty());
+        boolean full = assessment.meets(id, FULL, disk.volume().freeBytes());
+        boolean near = seconds < (assessment.findings().isCritical(id) ? 2 : 1) * assessment.limit(DEADLINE);
+        Optional<Severity> severity = Optional.of(full || near ? CRITICAL : WARNING)
+                .filter(unused -> full || seconds <= assessment.limit(id, FILLING));
+        return new Outlook(disk, used, rate, seconds, severity);
     }
 
     private static Diagnosis diagnose(FindingId id, Outlook outlook, int others, Assessment assessment) {
@@ -256,9 +245,7 @@ public final class DiskSpace extends Detector {
                         && !List.of("", "local").contains(volume.database())
                         && assessment
                                 .read(Volumes.class, new MemberId(disk.shard(), disk.member()))
-                                .ifKnown()
-                                .filter(Volumes::primary)
-                                .isPresent());
+                                .shows(Volumes::primary));
         return finding.confirmedBy(
                 routed ? Confirm.of("db" + command) : Members.confirmOn(disk.member(), "member" + command));
     }

@@ -4,6 +4,7 @@ import static io.mongowatch.model.Severity.CRITICAL;
 import static io.mongowatch.model.Severity.WARNING;
 import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.SECONDS;
+import static java.time.Duration.ofMinutes;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
@@ -19,7 +20,9 @@ import io.mongowatch.model.ShardId;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.member.CounterReset;
 import io.mongowatch.model.member.Leadership;
+import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.SubjectMap;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -27,9 +30,14 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /**
- * Counts each replica set's elections by its term. It fires on three within five minutes, or twice as many within an hour,
- * and is critical on twice as many within five minutes. Each restart of a member excuses two orderly handovers, so a rolling
- * restart counts for nothing, while a primary that crashes again and again does. It clears after five minutes without one.
+ * Reads each replica set's term, which counts its elections. Each restart of a member excuses two orderly handovers, so
+ * a rolling restart counts for nothing, while a primary that keeps crashing does.
+ *
+ * <p>Fires when there are three elections in five minutes, or six in an hour.
+ *
+ * <p>Is critical at six in five minutes.
+ *
+ * <p>Clears when five minutes have passed without one.
  */
 public final class ElectionStorm extends Detector {
     private static final Threshold LIMIT = new Threshold(
@@ -39,23 +47,26 @@ public final class ElectionStorm extends Detector {
     private static final EvidenceKey<Double> ELECTIONS = EvidenceKey.amount("elections", COUNT);
     private static final EvidenceKey<Double> SPAN = EvidenceKey.amount("seconds", SECONDS);
     private static final EvidenceKey<Map<String, Double>> REASONS = EvidenceKey.table("reasons", COUNT);
+    private static final Duration WINDOW = ofMinutes(5);
+    private static final String NOT_YET_CALM = "it has not been seen without an election for five minutes yet";
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "election_storm", "Elections again and again", DetectorSpec.Scope.SHARD)
             .sees("A replica set that keeps electing a primary, and the reasons.")
-            .cannotSee(
-                    "Elections before the agent started, or while it could not read the set for two minutes. Of several between two polls, it knows only the last one's reason.")
-            .remedy(
-                    "Find why the primary is lost, in its log just before each election: a crash, a stalled disk or the network. Until that is mended, lower its priority with the runbook's command, so that it does not take over again.")
-            .onAtlas(
-                    "Look in the project's activity feed for maintenance or scaling. If there is none, open a support case, since Atlas does not let you reconfigure members.")
+            .cannotSee("Elections before the agent started, or while it could not read the set for two minutes. Of "
+                    + "several between two polls, it knows only the last one's reason.")
+            .remedy("Find why the primary is lost, in its log just before each election: a crash, a stalled "
+                    + "disk or the network. Until that is mended, lower its priority with the runbook's "
+                    + "command, so that it does not take over again.")
+            .onAtlas("Look in the project's activity feed for maintenance or scaling. If there is none, open a "
+                    + "support case, since Atlas does not let you reconfigure members.")
             .needs(Leadership.class)
             .uses(CounterReset.class)
+            .window(WINDOW, NOT_YET_CALM)
             .thresholds(LIMIT)
             .metrics(TERM)
             .causedBy("memory_pressure", "disk_space")
             .sizedBy(ELECTIONS)
             .build();
-    private static final long WINDOW_MILLIS = 300_000;
     private static final double UNDER_WAY_SECONDS = 60;
 
     private final SubjectMap<ShardId, Elections> sets = memory.map(elections -> Elections.SIZE_BYTES);
@@ -81,19 +92,18 @@ public final class ElectionStorm extends Detector {
         String shard = now.subject().shard();
         assessment.metrics().put(TERM, (double) now.term(), shard);
         Elections elections = sets.touch(now.subject(), Elections::new);
-        List<Elections.Election> recent = elections.unexplainedSince(now.atMillis() - WINDOW_MILLIS);
-        List<Elections.Election> ofHour = elections.unexplainedSince(now.atMillis() - Elections.REMEMBERED_MILLIS);
+        List<Elections.Election> recent = elections.unexplainedSince(now.atMillis() - WINDOW.toMillis());
+        if (recent.isEmpty()) {
+            return Verdict.CLEAR;
+        }
         double limit = Math.max(1, assessment.limit(LIMIT));
-        boolean open = assessment.isOpen(SPEC.id(shard));
         if (recent.size() >= limit) {
             return Verdict.firing(diagnose(now, recent, recent.size() >= 2 * limit ? CRITICAL : WARNING, assessment));
         }
-        if (!recent.isEmpty() && ofHour.size() >= (open ? limit : 2 * limit)) {
-            return Verdict.firing(diagnose(now, ofHour, WARNING, assessment));
-        }
-        return open && (!recent.isEmpty() || assessment.runningSeconds() * 1000 < WINDOW_MILLIS)
-                ? Verdict.warming("it has not been seen without an election for five minutes yet")
-                : Verdict.CLEAR;
+        List<Elections.Election> ofHour = elections.unexplainedSince(now.atMillis() - Elections.REMEMBERED_MILLIS);
+        return assessment.meets(SPEC.id(shard), Condition.above(2 * limit).releasedAt(0.5), ofHour.size())
+                ? Verdict.firing(diagnose(now, ofHour, WARNING, assessment))
+                : assessment.findings().keepOpen(SPEC.id(shard), Verdict.warming(NOT_YET_CALM));
     }
 
     private static Diagnosis diagnose(
@@ -120,8 +130,8 @@ public final class ElectionStorm extends Detector {
                 .with(SPAN, seconds)
                 .with(REASONS, reasons);
         if (commonest.equals(Elections.Reason.STEP_DOWN.label())) {
-            finding.remedy(
-                    "Something keeps asking the primary to step down, or a secondary to step up. Find the script or operator in the members' logs, and pause it.");
+            finding.remedy("Something keeps asking the primary to step down, or a secondary to step up. Find the "
+                    + "script or operator in the members' logs, and pause it.");
         }
         return finding.confirmedBy(Members.confirmOn(
                 now.primary(), "member.adminCommand({replSetGetStatus: 1}).electionCandidateMetrics"));

@@ -33,7 +33,7 @@ final class Members {
                                 .naming(member))));
     }
 
-    /** The rule's verdict on the primary. During an election two members can claim to be it, and the later answer counts. */
+    /** The rule's verdict on the primary. If two claim to be it during an election, the later answer counts. */
     static Verdict judgePrimary(ShardId shard, Assessment assessment, Function<MemberStatus, Verdict> rule) {
         return answering(shard, assessment).stream()
                 .filter(MemberStatus::primary)

@@ -29,9 +29,14 @@ import java.util.OptionalDouble;
 import java.util.TreeMap;
 
 /**
- * Divides each member's resident memory by its limit, which is a setting or else the one that its host reports. It
- * fires when the share has stayed over the threshold for ten seconds, so that one large sort does not, and clears three
- * points lower. The culprit is the largest estimated consumer that explains a fifth of what lies outside the cache.
+ * Reads each member's resident memory and its limit, which is a setting or else the one that its host reports.
+ *
+ * <p>Fires when the member has used 85% of the limit for 10 seconds, which outlasts one large sort. The culprit is the
+ * largest estimated consumer that explains a fifth of what lies outside the cache.
+ *
+ * <p>Is critical from 95%.
+ *
+ * <p>Clears when the share is three points under the threshold.
  */
 public final class MemoryPressure extends Detector {
     private static final Threshold USED =
@@ -48,10 +53,10 @@ public final class MemoryPressure extends Detector {
                     "memory_pressure", "Member near its memory limit", DetectorSpec.Scope.MEMBER)
             .sees("A mongod that is close to being killed for memory, and the largest consumer outside its cache.")
             .cannotSee("Other processes under the same limit. The sizes of data handles and connections are estimates.")
-            .remedy(
-                    "Raise the limit, or make room now with the runbook's command, which shrinks the cache in steps and slows reads. Then shrink the consumer that is named.")
-            .onAtlas(
-                    "Move the cluster to a tier with more memory, since Atlas sets the cache size itself. Then shrink the consumer that is named.")
+            .remedy("Raise the limit, or make room now with the runbook's command, which shrinks the cache in "
+                    + "steps and slows reads. Then shrink the consumer that is named.")
+            .onAtlas("Move the cluster to a tier with more memory, since Atlas sets the cache size itself. Then "
+                    + "shrink the consumer that is named.")
             .needs(MemberStatus.class, Roster.class, HostLimits.class)
             .warmup(ofSeconds(15))
             .thresholds(USED, LIMIT)
@@ -95,10 +100,11 @@ public final class MemoryPressure extends Detector {
         double used = resident.getAsDouble() / limit.getAsDouble();
         assessment.metrics().put(RATIO_USED, used, status.shard(), status.host());
         double threshold = assessment.limit(USED);
+        Condition high = Condition.above(threshold).heldFor(ofSeconds(10)).releasedAt(1 - 0.03 / threshold);
         FindingId id = SPEC.id(status.host());
         return assessment.when(
                 id,
-                Condition.above(threshold).heldFor(ofSeconds(10)).clearsBelow(threshold - 0.03),
+                high,
                 used,
                 status.atMillis(),
                 () -> diagnose(id, status, resident.getAsDouble(), limit.getAsDouble()));

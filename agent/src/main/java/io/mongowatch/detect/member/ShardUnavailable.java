@@ -24,10 +24,15 @@ import io.mongowatch.model.member.Roster;
 import io.mongowatch.model.member.ShardRoute;
 import io.mongowatch.model.operation.Operations;
 import io.mongowatch.model.sharding.ShardingMap;
+import io.mongowatch.signal.Condition;
 
 /**
- * Fires when mongos has found no primary in a shard, or in the config servers, for 30 seconds, which outlasts an election.
- * What only the agent cannot reach never counts. It clears when mongos has a primary there again.
+ * Reads whether the watcher's mongos can reach a primary in each shard, and in the config servers. What only the agent
+ * cannot reach never counts.
+ *
+ * <p>Fires when mongos has found no primary for 30 seconds, which outlasts an election. It is always critical.
+ *
+ * <p>Clears when mongos has a primary there again.
  */
 public final class ShardUnavailable extends Detector {
     private static final Threshold PATIENCE =
@@ -37,14 +42,14 @@ public final class ShardUnavailable extends Detector {
     private static final EvidenceKey<Double> OUTAGE = EvidenceKey.amount("seconds", SECONDS);
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "shard_unavailable", "Shard unavailable", DetectorSpec.Scope.SHARD)
-            .sees(
-                    "A shard, or the config servers, in which mongos finds no primary, and the collections that live there.")
-            .cannotSee(
-                    "What other mongos can reach, and a primary that answers heartbeats but no queries. A lone replica set without a primary shows as replication_lag, or as an unreachable database.")
-            .remedy(
-                    "Bring back a majority of its voting members. Look at their hosts, disks and logs before you restart one that is only slow, and do not remove the shard.")
-            .onAtlas(
-                    "Look at the cluster's state and activity feed in Atlas, and open a support case. Only Atlas can bring its members back.")
+            .sees("A shard, or the config servers, in which mongos finds no primary, and the collections that "
+                    + "live there.")
+            .cannotSee("What other mongos can reach, and a primary that answers heartbeats but no queries. A lone "
+                    + "replica set without a primary shows as replication_lag, or as an unreachable database.")
+            .remedy("Bring back a majority of its voting members. Look at their hosts, disks and logs before "
+                    + "you restart one that is only slow, and do not remove the shard.")
+            .onAtlas("Look at the cluster's state and activity feed in Atlas, and open a support case. Only "
+                    + "Atlas can bring its members back.")
             .needs(ShardRoute.class)
             .uses(
                     Roster.class,
@@ -81,18 +86,19 @@ public final class ShardUnavailable extends Detector {
         }
         FindingId id = SPEC.id(shard);
         double seconds = Math.rint((route.atMillis() - route.lostMillis().getAsLong()) / 1000.0);
-        if (seconds < assessment.limit(PATIENCE) && !assessment.isOpen(id)) {
+        if (!assessment.meets(id, Condition.above(PATIENCE).onlyToOpen(), Math.max(0, seconds))) {
             return Verdict.warming("it has no primary, but not yet for longer than an election may take");
         }
         // After a restart of the agent the outage is as old as its finding.
         double known = Math.max(
                 seconds,
                 assessment
-                        .openFinding(id)
-                        .flatMap(open -> open.diagnosis().get(OUTAGE))
+                        .findings()
+                        .lastSaid(id)
+                        .flatMap(said -> said.get(OUTAGE))
                         .orElse(0.0));
         long since = route.atMillis() - Math.round(known * 1000);
-        Reason reason = reason(route, assessment);
+        Outage reason = reason(route, assessment);
         Diagnosis.Builder finding = SPEC.diagnose(id, CRITICAL)
                 .on(shard)
                 .since(since)
@@ -102,32 +108,28 @@ public final class ShardUnavailable extends Detector {
         String loss = shard.equals(Inventory.CONFIG_SERVERS)
                 ? "Without the config servers no collection can be made or moved, and mongos can soon check no login."
                 : contents.describe(shard, since, finding);
-        if (reason == Reason.ROUTER_CUT_OFF) {
-            finding.remedy(
-                    "Look at the network, name resolution and certificates between this mongos and the shard, and at the primary's connection limit. Move applications to another mongos meanwhile.");
+        if (reason == Outage.ROUTER_CUT_OFF) {
+            finding.remedy("Look at the network, name resolution and certificates between this mongos and the shard, "
+                    + "and at the primary's connection limit. Move applications to another mongos meanwhile.");
         }
         return Verdict.firing(finding.summary(shard + " has been unavailable for " + SECONDS.format(known) + ": "
                         + reason.words + ". " + loss)
                 .confirmedBy(Confirm.of("db.adminCommand({connPoolStats: 1}).replicaSets")));
     }
 
-    private static Reason reason(ShardRoute route, Assessment assessment) {
+    private static Outage reason(ShardRoute route, Assessment assessment) {
         if (Members.answering(route.subject(), assessment).stream().anyMatch(MemberStatus::primary)) {
-            return Reason.ROUTER_CUT_OFF;
+            return Outage.ROUTER_CUT_OFF;
         }
         if (route.answering() == 0) {
-            return Reason.NO_MEMBER_ANSWERS;
+            return Outage.NO_MEMBER_ANSWERS;
         }
-        return assessment
-                        .read(ReplicaStatus.class, route.subject())
-                        .ifKnown()
-                        .filter(set -> !set.writeMajority())
-                        .isPresent()
-                ? Reason.LOST_MAJORITY
-                : Reason.NO_PRIMARY;
+        return assessment.read(ReplicaStatus.class, route.subject()).shows(set -> !set.writeMajority())
+                ? Outage.LOST_MAJORITY
+                : Outage.NO_PRIMARY;
     }
 
-    private enum Reason implements Labelled {
+    private enum Outage implements Labelled {
         NO_MEMBER_ANSWERS("none of its members answers mongos"),
         LOST_MAJORITY("too few members are up to elect a primary"),
         NO_PRIMARY("mongos reaches some members, but no primary"),
@@ -135,7 +137,7 @@ public final class ShardUnavailable extends Detector {
 
         private final String words;
 
-        Reason(String words) {
+        Outage(String words) {
             this.words = words;
         }
     }

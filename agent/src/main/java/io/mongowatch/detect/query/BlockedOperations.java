@@ -22,15 +22,21 @@ import io.mongowatch.model.ShardId;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.operation.Waits;
+import io.mongowatch.signal.Condition;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 
 /**
- * Fires for a shard on which operations stand still at two polls in a row, once one of them has waited for 15 seconds, or once
- * some have been waiting behind the same holder for that long, as when clients give up and try again. It is critical unless
- * only an index build or the like is waiting. The head of the chain is the lock, or else a transaction that is
- * older than the wait. Of several that could be, the oldest is named as probable, and the remedy ends none of them. It
- * clears when nothing waits.
+ * Reads the operations that stand still on each shard, and the locks and transactions that could be in their way.
+ *
+ * <p>Fires when some wait at two polls in a row, and one has waited for 15 seconds, or they have queued behind the same
+ * holder for that long. It names the lock, or else a transaction that is older than the wait. Of several it names the
+ * oldest as probable, and the remedy ends none.
+ *
+ * <p>Is critical unless only an index build or the like is waiting.
+ *
+ * <p>Clears when nothing waits.
  */
 public final class BlockedOperations extends Detector {
     private static final Threshold PATIENCE =
@@ -46,12 +52,13 @@ public final class BlockedOperations extends Detector {
     private static final EvidenceKey<String> SESSION = EvidenceKey.text("session");
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "blocked_operations", "Operations blocked", DetectorSpec.Scope.SHARD)
-            .sees(
-                    "Reads and writes that wait behind an open or prepared transaction, an exclusive lock on a collection, a database or the whole server, fsyncLock or a migration's critical section; the head of the chain, and the command that frees it.")
-            .cannotSee(
-                    "Waits on secondaries. A reshard that blocks writes is reported by reshard, and writes that wait for a majority by replication_lag. The server does not say which collections an idle transaction holds, so it cannot tell which of several is in the way.")
-            .remedy(
-                    "No holder was found. Look for a long operation on this collection with the confirm command, and for a stalled disk.")
+            .sees("Reads and writes that wait behind a transaction, an exclusive lock, fsyncLock or a "
+                    + "migration's critical section; the head of the chain, and the command that frees it.")
+            .cannotSee("Waits on secondaries. A reshard that blocks writes is reported by reshard, and writes that "
+                    + "wait for a majority by replication_lag. The server does not say which "
+                    + "collections an idle transaction holds, so it cannot tell which of several is in the way.")
+            .remedy("No holder was found. Look for a long operation on this collection with the confirm "
+                    + "command, and for a stalled disk.")
             .needs(Waits.class)
             .warmup(ofSeconds(5))
             .thresholds(PATIENCE)
@@ -60,6 +67,11 @@ public final class BlockedOperations extends Detector {
             .sizedBy(WAITED)
             .build();
 
+    private static final Confirm WAITERS_AND_HOLDERS =
+            Confirm.of("db.getSiblingDB(\"admin\").aggregate([{$currentOp: {allUsers: true}}, {$match: {$or: "
+                    + "[{waitingForLock: true}, {writeConflicts: {$gt: 0}}, {prepareReadConflicts: {$gt: 0}}, "
+                    + "{transaction: {$exists: true}}]}}, {$project: {shard: 1, opid: 1, desc: 1, appName: 1, ns: 1, "
+                    + "secs_running: 1, locks: 1, waitingForLock: 1}}])");
     private static final double DRAINING_SECONDS = 15;
 
     public BlockedOperations() {
@@ -95,27 +107,21 @@ public final class BlockedOperations extends Detector {
                 .orElse(0.0);
         double seconds = Math.max(longest, behindHead);
         boolean seenBefore = assessment.heldSeconds(id, waits.atMillis()) > 0;
-        if (!assessment.isOpen(id)
-                && !(seenBefore
-                        && seconds >= assessment.limit(PATIENCE, queues.get(0).namespace()))) {
+        // Only waits of a second or more are listed.
+        double patience = Math.max(1, assessment.limit(PATIENCE, queues.get(0).namespace()));
+        if (!assessment.meets(id, Condition.above(patience).onlyToOpen(), seenBefore ? seconds : 0)) {
             return Verdict.warming("operations are waiting, but not yet for long");
         }
+        Optional<Diagnosis> last = assessment.findings().lastSaid(id);
         // The holder goes a moment before its queue does, and that last look must not replace what was known.
         if (heads.isEmpty()
-                && assessment
-                        .openFinding(id)
-                        .filter(open -> !open.diagnosis().culprit().isEmpty())
-                        .isPresent()
+                && last.filter(said -> !said.culprit().isEmpty()).isPresent()
                 && assessment.heldSeconds(SPEC.id(shard, "no holder"), waits.atMillis()) < DRAINING_SECONDS) {
             return Verdict.warming("the holder has gone, and some operations still wait");
         }
         // The collection is a label of the alert, so it stays the first that was named.
         Waits.Queue named = queues.stream()
-                .filter(queue -> assessment
-                        .openFinding(id)
-                        .filter(open ->
-                                queue.namespace().equals(open.diagnosis().namespace()))
-                        .isPresent())
+                .filter(queue -> last.map(Diagnosis::namespace).equals(Optional.of(queue.namespace())))
                 .findFirst()
                 .orElse(queues.get(0));
         Diagnosis.Builder finding = SPEC.diagnose(id, waiting > 0 ? CRITICAL : WARNING)
@@ -130,12 +136,9 @@ public final class BlockedOperations extends Detector {
                 : (waiting == 1 ? "An operation" : COUNT.format(waiting) + " operations") + " on " + named.namespace()
                         + (queues.size() > 1 ? " and other collections" : "") + (waiting == 1 ? " has" : " have");
         String link = waiting > 0 && named.exclusive() > 0 ? " behind an index build or other change, which waits" : "";
-        return Verdict.firing(
-                finding.summary(who + " waited for " + SECONDS.format(Math.rint(seconds)) + link
-                                + blame(heads, assessment, finding))
-                        .confirmedBy(
-                                Confirm.of(
-                                        "db.getSiblingDB(\"admin\").aggregate([{$currentOp: {allUsers: true}}, {$match: {$or: [{waitingForLock: true}, {writeConflicts: {$gt: 0}}, {prepareReadConflicts: {$gt: 0}}, {transaction: {$exists: true}}]}}, {$project: {shard: 1, opid: 1, desc: 1, appName: 1, ns: 1, secs_running: 1, locks: 1, waitingForLock: 1}}])")));
+        String blamed = blame(heads, assessment, finding);
+        return Verdict.firing(finding.summary(who + " waited for " + SECONDS.format(Math.rint(seconds)) + link + blamed)
+                .confirmedBy(WAITERS_AND_HOLDERS));
     }
 
     /** The holders of the surest kind that were there before the wait began, oldest first. */

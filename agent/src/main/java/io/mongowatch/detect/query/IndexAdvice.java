@@ -138,11 +138,8 @@ final class IndexAdvice {
             shardKey = sharded.map(ShardedCollection::keyFields).orElse(List.of());
             keyKnown = !assessment.topology().isSharded()
                     || assessment.read(ShardingMap.class).ifKnown().isPresent();
-            timeSeries = assessment
-                    .read(CollectionStats.class, shape.namespace())
-                    .ifKnown()
-                    .filter(CollectionStats::isTimeSeries)
-                    .isPresent();
+            timeSeries =
+                    assessment.read(CollectionStats.class, shape.namespace()).shows(CollectionStats::isTimeSeries);
             arrays = new HashSet<>(facts.arrays);
             arrays.addAll(shape.terms().arrays());
             collation = shape.terms().collation().equals(Collation.INHERITED)
@@ -241,7 +238,8 @@ final class IndexAdvice {
 
         private String aboutArrays() {
             if (timeSeries) {
-                return " A time series refuses a measurement with an array in an indexed field, so rule that out first.";
+                return " A time series refuses a measurement with an array in an indexed field, so rule that "
+                        + "out first.";
             }
             String leftOut = wanted.leftOut() ? " It leaves out a second array, which no index can hold." : "";
             if (wanted.key().size() < 2) {
@@ -272,10 +270,10 @@ final class IndexAdvice {
                             .allMatch(path -> facts.present.contains(path) && !holdsArray(path)))
                     .max(Comparator.comparingInt(index -> index.key().size()));
             replaced.ifPresent(index -> finding.with(EXTENDED, index.name()));
-            return replaced.map(
-                            index -> " Once it is built, " + FieldPaths.sayableIndex(index.name())
-                                    + " may go. " + IndexRemoval.HINT_WARNING
-                                    + " If nothing names it, hide it first, and drop it only when every job has run well without it.")
+            return replaced.map(index -> " Once it is built, " + FieldPaths.sayableIndex(index.name())
+                            + " may go. " + IndexRemoval.HINT_WARNING
+                            + " If nothing names it, hide it first, and drop it only when every job has "
+                            + "run well without it.")
                     .orElse("");
         }
     }

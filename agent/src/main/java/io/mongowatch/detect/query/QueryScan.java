@@ -12,6 +12,7 @@ import io.mongowatch.detect.Each;
 import io.mongowatch.finding.AlertRule;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Metric;
@@ -26,16 +27,23 @@ import io.mongowatch.model.operation.IndexCheck;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.model.sharding.ShardingMap;
+import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.SubjectMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Sums what a collection's reads examine over two minutes, by its counters and the slow-query log, and shares that out among
- * the shapes that samples catch. It fires when shapes that recur, that examine a hundred times what they return, and that a
- * better index would narrow, together pass the limit. So one report, a backup and the agent's own reads do not. It clears at
- * half the limit. Collection scans that have never been caught running, or whose filter is computed, are unknown.
+ * Reads how many documents each collection's reads examine over two minutes, from its counters and the slow-query log,
+ * and shares that among the shapes that samples catch.
+ *
+ * <p>Fires when shapes that recur, examine a hundred times what they return, and lack a good index together examine
+ * 5,000 documents a second. One report, a backup and the agent's own reads do not count. Scans that are never caught
+ * running, or whose filter is computed, leave the collection unknown.
+ *
+ * <p>Alerts from 100,000 a second, or as the cause of harm.
+ *
+ * <p>Clears when the rate is under half its threshold.
  */
 public final class QueryScan extends Detector {
     private static final Threshold RATE =
@@ -50,8 +58,8 @@ public final class QueryScan extends Detector {
     private static final EvidenceKey<String> DROPPED = EvidenceKey.index("dropped_index");
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "query_scan", "Reads that scan", DetectorSpec.Scope.COLLECTION)
-            .sees(
-                    "Reads that keep examining far more than they return; their shape and application, the index that they need, and one that was dropped.")
+            .sees("Reads that keep examining far more than they return; their shape and application, the "
+                    + "index that they need, and one that was dropped.")
             .cannotSee("Reads on secondaries. The shape of a scan inside a $lookup, of a filter made only of $expr or"
                     + " $where, or of a fast scan that takes under about 1% of a core: the collection is then"
                     + " unknown.")
@@ -64,10 +72,12 @@ public final class QueryScan extends Detector {
                     IndexNames.class,
                     ShardingMap.class)
             .warmup(ofSeconds(30))
+            .window(ofSeconds(TopShapes.WINDOW_SECONDS), "its reads have not been summed for two minutes yet")
             .thresholds(RATE, HARMFUL, SMALL)
             .metrics(EXAMINED)
             .sizedBy(Scans.EXAMINED_RATE)
             .build();
+    private static final Condition SCANNING = Condition.above(RATE).releasedAt(0.5);
     private static final double DROP_REMEMBERED_SECONDS = 86_400;
 
     private final Scans scans = new Scans(memory, false);
@@ -113,11 +123,11 @@ public final class QueryScan extends Detector {
 
     private Verdict judge(CollectionStats stats, TopShapes top, Assessment assessment) {
         Namespace namespace = stats.namespace();
+        FindingId id = SPEC.id(namespace);
         if (stats.documents() < assessment.limit(SMALL, namespace)) {
-            return Verdict.CLEAR;
+            return assessment.findings().apart(id, Verdict.CLEAR);
         }
-        boolean open = assessment.isOpen(SPEC.id(namespace));
-        double least = assessment.limit(RATE, namespace) / (open ? 2 : 1);
+        double least = assessment.limit(id, SCANNING);
         Optional<Scan> scan = scans.find(namespace, top, least, assessment);
         if (scan.isPresent()) {
             examinedInRound += scan.get().perSecond();
@@ -129,16 +139,13 @@ public final class QueryScan extends Detector {
         if (!ScanLoad.hasCounters(stats)) {
             return Verdict.blind("the server does not report its storage engine's counters");
         }
-        if (scans.isUnexplained(namespace, top, least)
-                || (open && scans.mayHide(namespace, least) && top.on(namespace).isEmpty())) {
+        if (scans.isUnexplained(namespace, top, least)) {
             return Scans.UNCAUGHT;
         }
-        if (scans.scansByComputing(namespace, top, least)) {
-            return Scans.COMPUTED;
+        if (scans.mayHide(namespace, least) && top.on(namespace).isEmpty()) {
+            return assessment.findings().keepOpen(id, Scans.UNCAUGHT);
         }
-        return open && assessment.runningSeconds() < TopShapes.WINDOW_SECONDS
-                ? Verdict.warming("its reads have not been summed for two minutes yet")
-                : Verdict.CLEAR;
+        return scans.scansByComputing(namespace, top, least) ? Scans.COMPUTED : Verdict.CLEAR;
     }
 
     private Diagnosis diagnose(Scan scan, Assessment assessment) {

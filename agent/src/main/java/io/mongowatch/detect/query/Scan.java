@@ -18,7 +18,7 @@ record Scan(TopShapes.Use use, double perSecond, OptionalDouble perOperation) {
     /** A read's first batch alone may return a hundred documents. */
     private static final double UNLOGGED_READ = 500;
 
-    /** The worst of a collection's reads, or of its writes. The counters say how much was examined, and the shapes by whom. */
+    /** The worst of a collection's reads or writes. The counters say how much was examined, and the shapes by whom. */
     static Optional<Scan> worst(List<TopShapes.Use> uses, ScanLoad.Sum load, boolean writes) {
         List<TopShapes.Use> planned = uses.stream()
                 .filter(use -> use.plan().kind() != Plan.Kind.UNKNOWN)
@@ -34,7 +34,7 @@ record Scan(TopShapes.Use use, double perSecond, OptionalDouble perOperation) {
                 .map(worst -> new Scan(worst.use, all, worst.perOperation));
     }
 
-    /** A shape is charged with the collection's work by its share of the time, but never with more than its runs could have examined. */
+    /** Charges a shape with the collection's work by its share of the time, up to what its runs could examine. */
     private static Optional<Scan> measure(TopShapes.Use use, List<TopShapes.Use> planned, ScanLoad.Sum load) {
         boolean whole = use.plan().kind() == Plan.Kind.COLLECTION_SCAN;
         boolean writes = use.shape().verb().writes();

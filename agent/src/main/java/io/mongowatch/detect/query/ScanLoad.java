@@ -11,7 +11,9 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Set;
 
-/** The records that each collection's cursors touched in the last two minutes, beyond what its operations need anyway. */
+/**
+ * The records that each collection's cursors touched in the last two minutes, beyond what its operations need anyway.
+ */
 final class ScanLoad {
     private static final int MAX_INTERVALS = 30;
     private static final int OWN_READS = 10;

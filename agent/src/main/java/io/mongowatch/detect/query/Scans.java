@@ -6,7 +6,6 @@ import static io.mongowatch.finding.EvidenceKeys.USER;
 import static io.mongowatch.model.Unit.PER_SECOND;
 
 import io.mongowatch.detect.Assessment;
-import io.mongowatch.detect.SamplingPace;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Evidence;
@@ -21,7 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 
-/** What the detectors of scanning reads and of scanning writes share: the measuring, the search for the shape, and the evidence. */
+/** What {@link QueryScan} and {@link WriteScan} share: the measuring, the search for the shape, and the evidence. */
 final class Scans {
     static final EvidenceKey<Double> EXAMINED_RATE = EvidenceKey.amount("examined_per_second", PER_SECOND);
     static final EvidenceKey<Boolean> COLLECTION_SCAN = EvidenceKey.flag("collection_scan");
@@ -34,13 +33,11 @@ final class Scans {
     final ScanLoad load;
     final IndexAdvice advice;
     private final boolean writes;
-    private final SamplingPace pace;
 
     Scans(SubjectMaps memory, boolean writes) {
         this.writes = writes;
         load = new ScanLoad(memory);
         advice = new IndexAdvice(memory);
-        pace = new SamplingPace(memory);
     }
 
     /** The collections that the counters or the shapes give a reason to look at. */
@@ -54,15 +51,15 @@ final class Scans {
         return suspects;
     }
 
-    /** The collection's worst scan, if its scans together reach this pace. While the counters show that much, it has more samples taken. */
+    /** The collection's worst scan, if its scans together reach this pace. It wants samples while one may be hiding. */
     Optional<Scan> find(Namespace namespace, TopShapes top, double leastPerSecond, Assessment assessment) {
         Optional<Scan> found = Scan.worst(top.on(namespace), load.of(namespace), writes)
                 .filter(scan -> scan.perSecond() >= leastPerSecond);
-        if (found.filter(scan -> assessment.secondsSince(scan.use().lastMillis()) < RECENT_SECONDS)
-                .isPresent()) {
-            pace.found(namespace);
-        } else if (mayHide(namespace, leastPerSecond)) {
-            pace.seek(namespace, assessment);
+        boolean caughtLately = found.filter(
+                        scan -> assessment.secondsSince(scan.use().lastMillis()) < RECENT_SECONDS)
+                .isPresent();
+        if (!caughtLately && mayHide(namespace, leastPerSecond)) {
+            assessment.wantSamples(namespace);
         }
         return found;
     }
@@ -122,7 +119,7 @@ final class Scans {
     static Confirm confirm(Namespace namespace) {
         return Confirm.of("db.currentOp({ns: ")
                 .name(namespace)
-                .code(
-                        ", planSummary: {$exists: true}}).inprog.map(op => ({plan: op.planSummary, command: op.command}))");
+                .code(", planSummary: {$exists: true}}).inprog.map(op => ({plan: op.planSummary, command: "
+                        + "op.command}))");
     }
 }

@@ -14,7 +14,6 @@ import static java.util.stream.Collectors.joining;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
-import io.mongowatch.detect.SamplingPace;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
@@ -40,10 +39,13 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
- * Reads the counters of this agent's own router, and takes away the agent's own queries. It fires when, in each of six
- * polls in a row, both the share and the rate of queries that went to several shards were over their thresholds, so
- * that one report or batch does not. It clears when either, over the whole half minute, falls 30% below. The shapes that
- * lack their collection's shard key name the culprit; failing those, the router's slow-query log may.
+ * Reads the counters of this agent's own mongos, less the agent's own queries.
+ *
+ * <p>Fires when, at six polls in a row, 10% of the queries and 10 a second went to several shards. So one report or
+ * batch does not count. The culprit is the collection whose shapes lack its shard key or, failing that, one in the
+ * router's slow-query log.
+ *
+ * <p>Clears when the share or the rate, over the last half minute, is 30% under its threshold.
  */
 public final class ScatterGather extends Detector {
     private static final Threshold SHARE =
@@ -55,10 +57,11 @@ public final class ScatterGather extends Detector {
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "scatter_gather", "Queries that scatter", DetectorSpec.Scope.CLUSTER)
             .sees("A router on which many queries go to several shards, and their collection, shapes and application.")
-            .cannotSee(
-                    "The collection, unless some of those queries are caught running or logged, which only the watcher does for shapes. The server does not count findAndModify, count or distinct, so the verdict is unknown while those are caught scattering.")
-            .remedy(
-                    "Add the shard key to the commonest filter, or reshard on the field that queries do use. More shards make these queries slower, not faster.")
+            .cannotSee("The collection, unless some of those queries are caught running or logged, which only the "
+                    + "watcher does for shapes. The server does not count findAndModify, count or "
+                    + "distinct, so the verdict is unknown while those are caught scattering.")
+            .remedy("Add the shard key to the commonest filter, or reshard on the field that queries do use. "
+                    + "More shards make these queries slower, not faster.")
             .needs(RouterStatus.class)
             .uses(
                     Probe.FindScatter.class,
@@ -79,17 +82,17 @@ public final class ScatterGather extends Detector {
             Set.of(Shape.Verb.FIND_AND_MODIFY, Shape.Verb.COUNT, Shape.Verb.DISTINCT);
     private static final int INTERVALS = 6;
     private static final int MAX_SHAPES = 3;
-    private static final double EASING = 0.7;
+    private static final double RELEASE = 0.7;
+    private static final Condition HIGH_POLLS = Condition.above(INTERVALS).onlyToOpen();
 
     private final Deque<RouterStatus> polls = new ArrayDeque<>();
     private Optional<Answer.ScatterSuspect> suspect = Optional.empty();
     private long searchedMillis;
-    private final SamplingPace pace = new SamplingPace(memory);
 
-    private record Load(double scattered, double all, double seconds) {
-        static Load between(RouterStatus from, RouterStatus to) {
+    private record Routed(double scattered, double all, double seconds) {
+        static Routed between(RouterStatus from, RouterStatus to) {
             double scattered = Math.max(0, to.scattered() - from.scattered() - (to.ownQueries() - from.ownQueries()));
-            return new Load(
+            return new Routed(
                     scattered,
                     scattered + to.targeted() - from.targeted(),
                     Math.max(1, to.atMillis() - from.atMillis()) / 1000.0);
@@ -99,12 +102,11 @@ public final class ScatterGather extends Detector {
             return scattered / Math.max(1, all);
         }
 
-        boolean isHigh(boolean eased, Assessment assessment) {
-            double share = assessment.limit(SHARE);
-            double rate = assessment.limit(RATE);
+        /** Whether the share and the rate both reach this multiple of their thresholds. */
+        boolean reaches(double multiple, Assessment assessment) {
             return scattered > 0
-                    && Condition.above(share).clearsBelow(share * EASING).isMetBy(share(), eased)
-                    && Condition.above(rate).clearsBelow(rate * EASING).isMetBy(scattered / seconds, eased);
+                    && share() >= multiple * assessment.limit(SHARE)
+                    && scattered / seconds >= multiple * assessment.limit(RATE);
         }
     }
 
@@ -145,27 +147,26 @@ public final class ScatterGather extends Detector {
         if (seen.size() < 2) {
             return otherwise;
         }
-        Load load = Load.between(seen.get(0), polls.getLast());
-        if (load.all() > 0) {
-            assessment.metrics().put(SCATTERED, load.share());
+        Routed routed = Routed.between(seen.get(0), polls.getLast());
+        if (routed.all() > 0) {
+            assessment.metrics().put(SCATTERED, routed.share());
         }
-        if (!load.isHigh(true, assessment)) {
+        if (!routed.reaches(RELEASE, assessment)) {
             suspect = Optional.empty();
             return otherwise.and(uncounted(assessment));
         }
-        boolean firing = assessment.isOpen(SPEC.id())
-                || (seen.size() > INTERVALS
-                        && IntStream.range(1, seen.size())
-                                .allMatch(i -> Load.between(seen.get(i - 1), seen.get(i))
-                                        .isHigh(false, assessment)));
+        long highPolls = IntStream.range(1, seen.size())
+                .filter(i -> Routed.between(seen.get(i - 1), seen.get(i)).reaches(1, assessment))
+                .count();
+        boolean firing = assessment.meets(SPEC.id(), HIGH_POLLS, (double) highPolls);
         if (suspect.isEmpty() && assessment.secondsSince(searchedMillis) > (firing ? 60 : 10)) {
             assessment.askForDetail(new Probe.FindScatter());
         }
         List<TopShapes.Use> keyless = keyless(assessment);
         if (keyless.isEmpty() && assessment.read(TopShapes.class).ifKnown().isPresent()) {
-            pace.seek(Subject.CLUSTER, assessment);
+            assessment.wantSamples(Subject.CLUSTER);
         }
-        return firing ? Verdict.firing(diagnose(load, keyless)) : otherwise;
+        return firing ? Verdict.firing(diagnose(routed, keyless)) : otherwise;
     }
 
     /** The router's counters leave some commands out, so they cannot clear one of those that keeps scattering. */
@@ -192,7 +193,7 @@ public final class ScatterGather extends Detector {
     }
 
     /** The collection is a hint that may come late, so it stays out of the labels that identify the alert. */
-    private Diagnosis diagnose(Load load, List<TopShapes.Use> keyless) {
+    private Diagnosis diagnose(Routed routed, List<TopShapes.Use> keyless) {
         Optional<TopShapes.Use> worst = keyless.stream().findFirst();
         String router = polls.getLast().host();
         String collection = worst.map(use -> use.shape().namespace())
@@ -200,11 +201,11 @@ public final class ScatterGather extends Detector {
                 .map(Namespace::toString)
                 .orElse("");
         return SPEC.diagnose(SPEC.id(), WARNING)
-                .summary(RATIO.format(load.share()) + " of the queries on " + router + " go to several shards"
+                .summary(RATIO.format(routed.share()) + " of the queries on " + router + " go to several shards"
                         + (collection.isEmpty() ? "." : "; the costliest are on " + collection + "."))
                 .culprit(collection)
-                .headline(MEASURED_SHARE, load.share())
-                .with(QUERY_RATE, load.scattered() / load.seconds())
+                .headline(MEASURED_SHARE, routed.share())
+                .with(QUERY_RATE, routed.scattered() / routed.seconds())
                 .with(ROUTER, router)
                 .with(COLLECTION, collection)
                 .with(
@@ -225,7 +226,8 @@ public final class ScatterGather extends Detector {
                 .with(
                         NOTE,
                         collection.isEmpty()
-                                ? "The collection is not known: no such query has been caught running or logged. A lower slowms on mongos names it."
+                                ? "The collection is not known: no such query has been caught running or "
+                                        + "logged. A lower slowms on mongos names it."
                                 : "")
                 .confirmedBy(Confirm.of("db.serverStatus().shardingStatistics.numHostsTargeted"));
     }

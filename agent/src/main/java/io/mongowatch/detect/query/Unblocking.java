@@ -24,7 +24,8 @@ final class Unblocking {
                         + "config servers, so bring those back. Then keep the next from starting, until you run "
                         + "balancerStart: db.adminCommand({balancerStop: 1})";
             case PREPARED_TRANSACTION ->
-                "Do not kill it: it may already be committed on another shard. It waits for its coordinator, so restore "
+                "Do not kill it: it may already be committed on another shard. It waits for its coordinator, so "
+                        + "restore "
                         + "the primary and the majority of each shard that takes part. This lists the coordinators: "
                         + "db.currentOp({$all: true, desc: \"transaction coordinator\"}).inprog";
             case FSYNC_LOCK ->
@@ -49,9 +50,9 @@ final class Unblocking {
                     + ": db.currentOp({$all: true, opid: {$in: " + opids + "}}).inprog";
         }
         return "Kill the operation that holds the lock. It stops half way, and its application gets an error: "
-                + exists(
-                        "opid: " + opids.get(0) + ", host: " + quote(head.host()) + ", waitingForLock: false, $or: "
-                                + "[\"Global\", \"Database\", \"Collection\"].map(level => ({[\"locks.\" + level]: {$in: [\"W\", \"R\"]}}))")
+                + exists("opid: " + opids.get(0) + ", host: " + quote(head.host()) + ", waitingForLock: false, $or: "
+                        + "[\"Global\", \"Database\", \"Collection\"].map(level => ({[\"locks.\" + "
+                        + "level]: {$in: [\"W\", \"R\"]}}))")
                 + " ? db.killOp(" + opids.get(0) + ")" + GONE;
     }
 
@@ -70,8 +71,10 @@ final class Unblocking {
                 "${op.transaction.parameters.txnNumber}");
         return "Any of " + heads.size()
                 + " open transactions may be in the way, and the server does not say which. Ending the wrong one "
-                + "rolls back its work and frees nothing, so ask their owners first. This ends none; it lists each with "
-                + "the command that would: db.currentOp({\"transaction.timeOpenMicros\": {$gte: 1e6}}).inprog.map(op => "
+                + "rolls back its work and frees nothing, so ask their owners first. This ends none; it lists "
+                + "each with "
+                + "the command that would: db.currentOp({\"transaction.timeOpenMicros\": {$gte: "
+                + "1e6}}).inprog.map(op => "
                 + "({appName: op.appName, client: op.client_s ?? op.client, shard: op.shard, "
                 + "seconds: op.transaction.timeOpenMicros / 1e6, endWith: `" + ending + "`}))";
     }

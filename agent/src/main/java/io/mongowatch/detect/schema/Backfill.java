@@ -1,12 +1,12 @@
 package io.mongowatch.detect.schema;
 
-import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.collection.ShapeSample;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 
@@ -22,19 +22,16 @@ record Backfill(String field, Map<String, Double> shares, double done, double se
 
     /** What one sample says about versions and top-level fields. */
     record Mix(long atMillis, int size, String versionField, Map<String, Double> versions, Map<String, Double> fields) {
-        static Mix of(ShapeSample sample) {
+        /** Names that are data, such as dates, come and go without any migration, so only true fields count. */
+        static Mix of(ShapeSample sample, Predicate<String> isField) {
             Map<String, Double> versions = new TreeMap<>();
             sample.versions().forEach((version, count) -> versions.put(version, (double) count / sample.size()));
             Map<String, Double> fields = new HashMap<>();
             sample.types().forEach((path, types) -> {
-                // Names that are data, such as dates, come and go without any migration.
-                if (FieldPaths.sayable(path).equals(path)) {
+                if (isField.test(path)) {
                     fields.put(
                             path,
-                            (double) types.values().stream()
-                                            .mapToInt(Integer::intValue)
-                                            .sum()
-                                    / sample.size());
+                            types.values().stream().mapToDouble(count -> count).sum() / sample.size());
                 }
             });
             return new Mix(sample.atMillis(), sample.size(), sample.versionField(), versions, fields);
@@ -47,7 +44,7 @@ record Backfill(String field, Map<String, Double> shares, double done, double se
                             .sum();
         }
 
-        /** This mix, dated as the later one if nothing has moved, so that a backfill's pace counts from when it began. */
+        /** This mix, with the later one's time if nothing has moved, so that a pace counts from the start. */
         Mix confirmedBy(Mix later) {
             double noise = 1.5 / Math.sqrt(Math.min(size, later.size));
             boolean same = versions.keySet().containsAll(later.versions.keySet())

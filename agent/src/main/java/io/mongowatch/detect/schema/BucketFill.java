@@ -21,7 +21,7 @@ final class BucketFill {
     private final Trend buckets = new Trend(READINGS);
     private final Trend measurements = new Trend(READINGS);
     private Counts latest = Counts.NONE;
-    /** The counters when measurements last went mostly into buckets that were already open, or else the first read. */
+    /** The counters when measurements last went mostly into open buckets, or else at the first read. */
     private Counts healthy = latest;
 
     private boolean toppingUp;
@@ -104,8 +104,8 @@ final class BucketFill {
     }
 
     /**
-     * Whether measurements keep arriving in the open buckets. The tail of a load also lands there, so it no longer counts
-     * once they have stayed away for twice their longest gap.
+     * Whether measurements keep arriving in the open buckets. The tail of a load also lands there, so it no longer
+     * counts once they have stayed away for twice their longest gap.
      */
     boolean isStillFilling() {
         return toppingUp

@@ -18,6 +18,7 @@ import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.Outcome;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.FieldPaths;
@@ -28,18 +29,24 @@ import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.ShapeSample;
 import io.mongowatch.model.collection.ValidatorSample;
+import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.SubjectMap;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 
 /**
- * Looks in each collection's sample for a field of mixed types. It fires when at least three documents, and the
- * threshold's share, hold another type than the usual one. Samples vary, so it clears only on one with none of them. A
- * field whose type differs only between schema versions belongs to a migration, and is no drift. A mix of number types
- * that no validator forbids is context, and so is a field that is polymorphic by design or has its type by the kind of
- * document. A {@link Backfill} seen between samples is context.
+ * Reads the types of the fields in a sample of each collection.
+ *
+ * <p>Fires when at least three documents, and 0.2% of the sample, hold a field in another type than the usual one. A
+ * type that differs only between schema versions is a migration, and no drift.
+ *
+ * <p>Alerts unless the mix looks intended and no validator forbids it: numbers only, a type for each kind of document,
+ * or any type by design. Those are context, as is a backfill that is seen to move between samples.
+ *
+ * <p>Clears when a sample has no such document, since samples vary.
  */
 public final class SchemaDrift extends Detector {
     private static final Threshold SHARE = new Threshold(
@@ -50,12 +57,12 @@ public final class SchemaDrift extends Detector {
             "schema_version_ratio", "The share of sampled documents at each schema_version.", "version");
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "schema_drift", "Field of mixed types", DetectorSpec.Scope.COLLECTION)
-            .sees(
-                    "A field that some documents hold in another type; and, as context, a backfill's progress and finish time.")
-            .cannotSee(
-                    "Drift in under about 0.5% of documents, inside arrays, deeper than two levels, or past a document's first 100 fields. Collections of under 100 documents are not sampled.")
-            .remedy(
-                    "Mend the writer first, then convert the odd documents with the runbook's script, and add a validator for the field. A validator added first makes their updates fail.")
+            .sees("A field that some documents hold in another type; and, as context, a backfill's progress "
+                    + "and finish time.")
+            .cannotSee("Drift in under about 0.5% of documents, inside arrays, deeper than two levels, or past a "
+                    + "document's first 100 fields. Collections of under 100 documents are not sampled.")
+            .remedy("Mend the writer first, then convert the odd documents with the runbook's script, and add a "
+                    + "validator for the field. A validator added first makes their updates fail.")
             .needs(ShapeSample.class, CollectionStats.class, Catalog.class)
             .uses(ValidatorSample.class)
             .warmup(ofSeconds(20))
@@ -67,14 +74,15 @@ public final class SchemaDrift extends Detector {
     private static final EvidenceKey<Map<String, Double>> SHARE_BY_TYPE = EvidenceKey.table("share_by_type", RATIO);
     private static final EvidenceKey<Map<String, Double>> SHARE_BY_VERSION =
             EvidenceKey.table("share_by_version", RATIO);
-    private static final int MIN_HITS = 3;
+    private static final Condition ENOUGH_HITS = Condition.above(3).onlyToOpen();
+    private static final Condition ENOUGH_SHARE = Condition.above(SHARE).onlyToOpen();
     private static final int MAX_FIELDS = 5;
     private static final long BASELINE_MILLIS = 6 * 3_600_000;
-    /** A backfill shows only between samples, so one from before a restart or an eviction gets this long to show again. */
+    /** A backfill shows only between samples. After a restart or an eviction it gets this long to show again. */
     private static final double BACKFILL_SECONDS = 600;
 
-    private final SubjectMap<Namespace, Shape> shapes = memory.cache(
-            shape -> 64 + 512 * shape.drifts().size() + 96 * shape.versions().size());
+    private final SubjectMap<Namespace, Sampled> latest = memory.cache(sampled ->
+            64 + 512 * sampled.drifts().size() + 96 * sampled.versions().size());
     private final SubjectMap<Namespace, Backfill.Mix> baselines = memory.cache(Backfill.Mix::sizeBytes);
 
     /**
@@ -83,7 +91,7 @@ public final class SchemaDrift extends Detector {
      * @param versions empty unless there are several
      * @param comparedSinceMillis since when each sample has had an earlier one to be compared with
      */
-    private record Shape(
+    private record Sampled(
             int size,
             List<TypeDrift> drifts,
             Map<String, Double> versions,
@@ -97,38 +105,29 @@ public final class SchemaDrift extends Detector {
 
     private void take(ShapeSample sample, Assessment assessment) {
         Namespace namespace = sample.subject();
-        Backfill.Mix mix = Backfill.Mix.of(sample);
-        boolean declared = sample.versions().size() > 1;
+        Backfill.Mix mix = Backfill.Mix.of(
+                sample, path -> assessment.sayable(namespace, path).equals(path));
+        Function<TypeDrift, FindingId> id = drift -> SPEC.id(namespace, drift.path());
         List<TypeDrift> drifts = sample.types().keySet().stream()
                 .flatMap(path -> TypeDrift.of(sample, path).stream())
-                .filter(drift -> isOpen(namespace, drift, assessment)
-                        || (drift.hits() >= MIN_HITS && drift.share() >= assessment.limit(SHARE, namespace)))
-                .sorted(Comparator.comparing((TypeDrift drift) -> !isOpen(namespace, drift, assessment))
+                .filter(drift -> assessment.meets(id.apply(drift), ENOUGH_HITS, drift.hits())
+                        && assessment.meets(id.apply(drift), ENOUGH_SHARE, drift.share()))
+                // A field that is already reported keeps its place.
+                .sorted(Comparator.comparing((TypeDrift drift) ->
+                                assessment.findings().find(id.apply(drift)).isEmpty())
                         .thenComparingDouble(drift -> -drift.share()))
                 .limit(MAX_FIELDS)
                 .toList();
-        Backfill.Mix baseline = baselines
-                .find(namespace)
-                .map(earlier -> earlier.confirmedBy(mix))
-                .orElse(mix);
-        long comparedSince = baselines
-                .find(namespace)
-                .flatMap(earlier -> shapes.find(namespace))
-                .map(Shape::comparedSinceMillis)
+        Optional<Backfill.Mix> earlier = baselines.find(namespace);
+        Backfill.Mix baseline = earlier.map(before -> before.confirmedBy(mix)).orElse(mix);
+        long comparedSince = earlier.flatMap(before -> latest.find(namespace))
+                .map(Sampled::comparedSinceMillis)
                 .orElse(assessment.now());
-        shapes.put(
+        Map<String, Double> versions = sample.versions().size() > 1 ? mix.versions() : Map.of();
+        latest.put(
                 namespace,
-                new Shape(
-                        sample.size(),
-                        drifts,
-                        declared ? mix.versions() : Map.of(),
-                        Backfill.between(baseline, mix),
-                        comparedSince));
+                new Sampled(sample.size(), drifts, versions, Backfill.between(baseline, mix), comparedSince));
         baselines.put(namespace, mix.atMillis() - baseline.atMillis() > BASELINE_MILLIS ? mix : baseline);
-    }
-
-    private static boolean isOpen(Namespace namespace, TypeDrift drift, Assessment assessment) {
-        return assessment.isOpen(SPEC.id(namespace, drift.path()));
     }
 
     @Override
@@ -137,29 +136,30 @@ public final class SchemaDrift extends Detector {
                 assessment,
                 namespace -> assessment
                         .read(CollectionStats.class, namespace)
-                        .judge(stats -> ShapeSample.isTakenOf(stats)
-                                ? assessment
-                                        .recall(ShapeSample.class, namespace, shapes.find(namespace))
-                                        .judge(shape -> judge(namespace, shape, assessment))
-                                : Verdict.CLEAR));
+                        .judgeIf(
+                                ShapeSample::isTakenOf,
+                                stats -> assessment
+                                        .recall(ShapeSample.class, namespace, latest.find(namespace))
+                                        .judge(sampled -> judge(namespace, sampled, assessment))));
     }
 
-    private static Verdict judge(Namespace namespace, Shape shape, Assessment assessment) {
-        shape.versions().forEach((version, share) -> assessment.metrics().put(VERSIONS, share, namespace, version));
-        shape.drifts().forEach(drift -> assessment.metrics().put(DRIFTED, drift.share(), namespace));
-        Verdict backfill = shape.backfill()
+    private static Verdict judge(Namespace namespace, Sampled sampled, Assessment assessment) {
+        sampled.versions().forEach((version, share) -> assessment.metrics().put(VERSIONS, share, namespace, version));
+        sampled.drifts().forEach(drift -> assessment.metrics().put(DRIFTED, drift.share(), namespace));
+        Verdict backfill = sampled.backfill()
                 .map(found -> Verdict.firing(
-                        diagnose(namespace, found, !shape.versions().isEmpty())))
-                .orElseGet(() -> awaitBackfill(namespace, shape.comparedSinceMillis(), assessment));
-        return Verdict.all(shape.drifts().stream()
-                        .map(drift -> Verdict.firing(diagnose(namespace, drift, shape.size(), assessment))))
+                        diagnose(namespace, found, !sampled.versions().isEmpty())))
+                .orElseGet(() -> awaitBackfill(namespace, sampled.comparedSinceMillis(), assessment));
+        return Verdict.all(sampled.drifts().stream()
+                        .map(drift -> Verdict.firing(diagnose(namespace, drift, sampled.size(), assessment))))
                 .and(backfill);
     }
 
     private static Verdict awaitBackfill(Namespace namespace, long comparedSinceMillis, Assessment assessment) {
         boolean inherited = assessment.secondsSince(comparedSinceMillis) < BACKFILL_SECONDS
                 && assessment
-                        .openFinding(SPEC.id(namespace))
+                        .findings()
+                        .find(SPEC.id(namespace))
                         .filter(open -> open.startedMillis() < comparedSinceMillis)
                         .isPresent();
         return inherited ? Verdict.warming("its backfill has not been seen to move again yet") : Verdict.CLEAR;
@@ -176,15 +176,20 @@ public final class SchemaDrift extends Detector {
                 .isPresent();
     }
 
+    /** Why a mix of types may be intended, as the end of a sentence; empty if it looks like a slip. */
+    private static String excuse(TypeDrift drift) {
+        if (drift.isOfNumbersOnly()) {
+            return "; all are numbers, which compare alike";
+        }
+        if (drift.byKind()) {
+            return "; its type goes with the kind of document";
+        }
+        return drift.isPolymorphic() ? "; it seems to take any type by design" : "";
+    }
+
     private static Diagnosis diagnose(Namespace namespace, TypeDrift drift, int sampleSize, Assessment assessment) {
-        String excuse = isForbidden(namespace, drift, assessment)
-                ? ""
-                : drift.isOfNumbersOnly()
-                        ? "; all are numbers, which compare alike"
-                        : drift.byKind()
-                                ? "; its type goes with the kind of document"
-                                : drift.isPolymorphic() ? "; it seems to take any type by design" : "";
-        String root = FieldPaths.sayable(drift.path());
+        String excuse = isForbidden(namespace, drift, assessment) ? "" : excuse(drift);
+        String root = assessment.sayable(namespace, drift.path());
         String field = root.equals(FieldPaths.HIDDEN)
                 ? "a field whose name may be data"
                 : root.equals(drift.path()) ? root : "a field under " + root;
@@ -222,10 +227,13 @@ public final class SchemaDrift extends Detector {
         if (!FieldPaths.isAddressable(path)) {
             // No path can name such a field, so this lists those of mixed types without naming any.
             return Confirm.on(namespace)
-                    .code(
-                            ".aggregate([{$sample: {size: 1000}}, {$project: {f: {$objectToArray: \"$$ROOT\"}}}, {$unwind: \"$f\"}, "
-                                    + "{$project: {f: {$concatArrays: [[\"$f\"], {$objectToArray: {$cond: [{$eq: [{$type: \"$f.v\"}, \"object\"]}, \"$f.v\", {}]}}]}}}, {$unwind: \"$f\"}, "
-                                    + "{$group: {_id: \"$f.k\", types: {$addToSet: {$type: \"$f.v\"}}}}, {$match: {\"types.1\": {$exists: true}}}])");
+                    .code(".aggregate([{$sample: {size: 1000}}, {$project: {f: {$objectToArray: "
+                            + "\"$$ROOT\"}}}, {$unwind: \"$f\"}, "
+                            + "{$project: {f: {$concatArrays: [[\"$f\"], {$objectToArray: {$cond: "
+                            + "[{$eq: [{$type: \"$f.v\"}, \"object\"]}, \"$f.v\", {}]}}]}}}, {$unwind: "
+                            + "\"$f\"}, "
+                            + "{$group: {_id: \"$f.k\", types: {$addToSet: {$type: \"$f.v\"}}}}, "
+                            + "{$match: {\"types.1\": {$exists: true}}}])");
         }
         return Confirm.on(namespace)
                 .code(".aggregate([{$sample: {size: 1000}}, {$sortByCount: {" + operator + ": ")

@@ -34,12 +34,13 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /**
- * Divides a time series' measurements by the buckets opened for them since its members started. It fires when many
- * buckets have held only a few each for 30 seconds, unless they are still filling. Every series opens its next bucket
- * at about the same time, so a collection with a healthy past, or with buckets older than the counters, must stay
- * that way for an hour. It names a cause only when the server's counters give one reason for at least half of those
- * buckets; for a change of type it looks for the field in the newest measurements. It clears when measurements go into
- * open buckets again.
+ * Reads each time series' counters of measurements and of the buckets opened for them, since its members started.
+ *
+ * <p>Fires when 1,000 buckets or more have held under 10 measurements each for 30 seconds, and are no longer filling.
+ * If the collection was healthy before, or has older buckets, that must last an hour, since all series open their next
+ * bucket together. It names a cause only if one reason explains half of the buckets.
+ *
+ * <p>Clears when measurements go into open buckets again.
  */
 public final class TimeseriesCardinality extends Detector {
     private static final Threshold FILL =
@@ -72,20 +73,23 @@ public final class TimeseriesCardinality extends Detector {
     private static final EvidenceKey<Map<String, Double>> REASONS = EvidenceKey.table("buckets_by_reason", COUNT);
     private static final EvidenceKey<String> TYPES = EvidenceKey.text("types");
 
+    private static final Verdict TOO_FEW =
+            Verdict.partial("too few buckets have been opened since a member or the agent restarted");
+
     /** The field is sought again this often, since mending one may uncover the next. */
     private static final double SEARCH_REST_SECONDS = 300;
 
     private final SubjectMap<Namespace, BucketFill> series = memory.cache(fill -> BucketFill.SIZE_BYTES);
     private final SubjectMap<MemberId, Double> catalogBytes = memory.cache(bytes -> 16);
-    private final SubjectMap<Namespace, Search> searches = memory.cache(search -> 768);
+    private final SubjectMap<Namespace, FieldSearch> searches = memory.cache(search -> 768);
 
-    private record Search(long atMillis, ChangingField found) {}
+    private record FieldSearch(long atMillis, ChangingField found) {}
 
     public TimeseriesCardinality() {
         super(SPEC);
         on(
                 ChangingField.class,
-                (found, assessment) -> searches.put(found.namespace(), new Search(assessment.now(), found)));
+                (found, assessment) -> searches.put(found.namespace(), new FieldSearch(assessment.now(), found)));
         on(CollectionStats.class, (stats, assessment) -> {
             if (stats.isTimeSeries()) {
                 take(stats, assessment);
@@ -132,16 +136,16 @@ public final class TimeseriesCardinality extends Detector {
         FindingId id = SPEC.id(namespace);
         double stored = stats.documents();
         BucketFill.Counts counts = fill.sinceStart().perBucket() < wanted ? fill.sinceStart() : fill.sinceHealthy();
-        if (counts.buckets() < many && stored >= many && assessment.isOpen(id) && !fill.wasToppedUp()) {
-            return Verdict.partial("too few buckets have been opened since a member or the agent restarted");
+        if (counts.buckets() < many) {
+            return stored >= many && !fill.wasToppedUp() ? assessment.findings().keepOpen(id, TOO_FEW) : Verdict.CLEAR;
         }
-        boolean nearlyEmpty = counts.buckets() >= many && counts.perBucket() < wanted;
+        boolean nearlyEmpty = counts.perBucket() < wanted;
         if (nearlyEmpty && !fill.isStillFilling() && counts.mainReason().equals(Optional.of(NewBucket.SCHEMA_CHANGE))) {
             seekField(namespace, assessment);
         }
         Duration hold = stored > counts.buckets() * 1.1 ? ofHours(1) : ofSeconds(30);
-        Verdict sparse =
-                assessment.when(id, nearlyEmpty, hold, stats.atMillis(), () -> diagnose(id, namespace, counts));
+        Verdict sparse = assessment.when(
+                id, nearlyEmpty, hold, stats.atMillis(), () -> diagnose(id, namespace, counts, assessment));
         // The hold runs on meanwhile, so that the verdict does not depend on where in a load the polls fell.
         return fill.isStillFilling() ? Verdict.CLEAR : sparse;
     }
@@ -154,14 +158,14 @@ public final class TimeseriesCardinality extends Detector {
         }
     }
 
-    private Diagnosis diagnose(FindingId id, Namespace namespace, BucketFill.Counts counts) {
+    private Diagnosis diagnose(FindingId id, Namespace namespace, BucketFill.Counts counts, Assessment assessment) {
         Diagnosis.Builder finding = SPEC.diagnose(id, WARNING);
         NewBucket reason = counts.mainReason().orElse(null);
         ChangingField field = searches.find(namespace)
                 .filter(search -> reason == NewBucket.SCHEMA_CHANGE)
-                .map(Search::found)
+                .map(FieldSearch::found)
                 .orElse(new ChangingField(namespace, "", List.of()));
-        String name = FieldPaths.sayable(field.path()).replace(FieldPaths.HIDDEN, "");
+        String name = assessment.sayable(namespace, field.path()).replace(FieldPaths.HIDDEN, "");
         String why = "";
         if (reason != null) {
             BucketCause cause = BucketCause.of(reason, name);

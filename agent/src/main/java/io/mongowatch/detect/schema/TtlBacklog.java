@@ -27,6 +27,7 @@ import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.Expiry;
 import io.mongowatch.model.member.CounterReset;
 import io.mongowatch.model.member.MemberStatus;
+import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.CounterRate;
 import io.mongowatch.signal.SubjectMap;
 import io.mongowatch.signal.Trend;
@@ -35,9 +36,13 @@ import java.util.List;
 import java.util.OptionalDouble;
 
 /**
- * Fires for a TTL index that has a thousand documents or more past their time, the oldest by an hour, or as many whose value is
- * no date. Either must be read twice, more than a pass of the TTL monitor apart, so a new index that is catching up quickly does
- * not. The primaries' counters of TTL deletes tell a monitor that does nothing from one that is outrun. It clears at half the age.
+ * Reads, for each TTL index, how many documents have expired and how many hold no date. The primaries' counters of TTL
+ * deletes tell a monitor that does nothing from one that is outrun.
+ *
+ * <p>Fires when 1,000 documents have expired, the oldest an hour ago, or when 1,000 hold no date. Either must be read
+ * twice, 65 seconds apart, so that a new index has time to catch up.
+ *
+ * <p>Clears when fewer are left, or the oldest is under half that age.
  */
 public final class TtlBacklog extends Detector {
     private static final Threshold OVERDUE =
@@ -50,12 +55,13 @@ public final class TtlBacklog extends Detector {
     private static final EvidenceKey<String> INDEX = EvidenceKey.text("index");
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "ttl_backlog", "Expired documents pile up", DetectorSpec.Scope.COLLECTION)
-            .sees(
-                    "A TTL index, time series or clustered collection whose documents are not deleted, because the monitor is off or outrun, or because its values are not dates.")
-            .cannotSee(
-                    "A hidden TTL index or a partial one on a time series, which leave the collection unknown. A new TTL index is noticed within about ten minutes. Counts stop at 200,000.")
-            .remedy(
-                    "Look at ttlMonitorEnabled on each primary, and at their logs for TTL errors. The backlog is deleted at full speed once the monitor runs, so first make sure that nobody wants it kept, and delete a large one with the runbook's paced script.")
+            .sees("A TTL index, time series or clustered collection whose documents are not deleted, because "
+                    + "the monitor is off or outrun, or because its values are not dates.")
+            .cannotSee("A hidden TTL index or a partial one on a time series, which leave the collection unknown. "
+                    + "A new TTL index is noticed within about ten minutes. Counts stop at 200,000.")
+            .remedy("Look at ttlMonitorEnabled on each primary, and at their logs for TTL errors. The backlog "
+                    + "is deleted at full speed once the monitor runs, so first make sure that nobody "
+                    + "wants it kept, and delete a large one with the runbook's paced script.")
             .needs(Expiry.class, CollectionStats.class, Catalog.class)
             .uses(MemberStatus.class, CounterReset.class)
             .thresholds(OVERDUE)
@@ -64,6 +70,7 @@ public final class TtlBacklog extends Detector {
             .build();
     private static final Verdict UNCOUNTED =
             Verdict.partial("it has a TTL index that no query can count through, such as a hidden one");
+    private static final Condition LATE = Condition.above(OVERDUE).releasedAt(0.5);
     private static final Duration HELD = ofSeconds(65);
     private static final int READINGS = 40;
 
@@ -90,9 +97,9 @@ public final class TtlBacklog extends Detector {
                 assessment,
                 namespace -> assessment
                         .read(CollectionStats.class, namespace)
-                        .judge(stats -> !Expiry.isReadOf(stats)
-                                ? Verdict.CLEAR
-                                : assessment
+                        .judgeIf(
+                                Expiry::isReadOf,
+                                stats -> assessment
                                         .read(Expiry.class, namespace)
                                         .judge(expiry -> Verdict.all(expiry.indexes().stream()
                                                         .map(index -> judge(stats, expiry, index, assessment)))
@@ -104,19 +111,16 @@ public final class TtlBacklog extends Detector {
         Namespace namespace = stats.namespace();
         FindingId id = SPEC.id(namespace, index.name());
         expiredInRound += index.expired();
-        boolean behind = index.expired() >= Expiry.MIN_DOCUMENTS
-                && index.overdueSeconds() >= assessment.limit(OVERDUE, namespace) / (assessment.isOpen(id) ? 2 : 1);
-        if (!behind && index.undated() < Expiry.MIN_DOCUMENTS) {
-            // A doubt about another index must not hold this one's finding open.
-            assessment.openFinding(id).ifPresent(assessment::clear);
-        }
-        return assessment.when(id, behind || index.undated() >= Expiry.MIN_DOCUMENTS, HELD, expiry.atMillis(), () -> {
+        boolean behind = index.expired() >= Expiry.MIN_DOCUMENTS && assessment.meets(id, LATE, index.overdueSeconds());
+        boolean faulty = behind || index.undated() >= Expiry.MIN_DOCUMENTS;
+        Verdict verdict = assessment.when(id, faulty, HELD, expiry.atMillis(), () -> {
             Diagnosis.Builder finding = SPEC.diagnose(id, WARNING)
                     .in(namespace)
                     .with(INDEX, index.name().isEmpty() ? "" : FieldPaths.sayableIndex(index.name()))
                     .with(FIELD, index.path());
-            return behind ? backlog(finding, stats, index) : undated(finding, namespace, index);
+            return behind ? backlog(finding, stats, index) : undated(finding, namespace, index, assessment);
         });
+        return assessment.findings().apart(id, verdict);
     }
 
     private Diagnosis backlog(Diagnosis.Builder finding, CollectionStats stats, Expiry.OfIndex index) {
@@ -130,8 +134,9 @@ public final class TtlBacklog extends Detector {
         boolean working = rates.stream().allMatch(rate -> rate.orElse(0) > 0);
         String cause = idle == working ? "unknown" : idle ? "not_deleting" : "outrun";
         if (working) {
-            finding.remedy(
-                    "The monitor deletes, but too slowly, and one thread serves every collection. Delete the oldest with the runbook's paced script, and spread the expiry times or keep this data in a time series.");
+            finding.remedy("The monitor deletes, but too slowly, and one thread serves every collection. Delete the "
+                    + "oldest with the runbook's paced script, and spread the expiry times or keep this "
+                    + "data in a time series.");
         }
         return finding.summary((index.cut() ? "At least " : "") + COUNT.format(index.expired()) + " documents in "
                         + stats.namespace()
@@ -158,15 +163,17 @@ public final class TtlBacklog extends Detector {
                 find.redactedText() + ".hint(" + Confirm.quote(FieldPaths.sayableIndex(index.name())) + ").limit(5)");
     }
 
-    private static Diagnosis undated(Diagnosis.Builder finding, Namespace namespace, Expiry.OfIndex index) {
+    private static Diagnosis undated(
+            Diagnosis.Builder finding, Namespace namespace, Expiry.OfIndex index, Assessment assessment) {
         return finding.summary("At least " + COUNT.format(index.undated()) + " documents in " + namespace
-                        + " never expire, because " + FieldPaths.sayable(index.path())
+                        + " never expire, because " + assessment.sayable(namespace, index.path())
                         + " holds a string or a number where its TTL index needs a date.")
                 .culprit("not_dates")
                 .with(CAUSE, "not_dates")
                 .headline(DOCUMENT_COUNT, index.undated())
-                .remedy(
-                        "Have the application write dates. Then convert the old values with the runbook's script. Do not improvise: seconds since 1970 that are read as milliseconds have all expired, and are deleted within a minute.")
+                .remedy("Have the application write dates. Then convert the old values with the runbook's "
+                        + "script. Do not improvise: seconds since 1970 that are read as milliseconds "
+                        + "have all expired, and are deleted within a minute.")
                 .confirmedBy(Confirm.on(namespace)
                         .code(".find({")
                         .path("", index.path())

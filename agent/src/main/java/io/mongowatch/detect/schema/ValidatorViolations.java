@@ -25,9 +25,13 @@ import io.mongowatch.model.collection.ValidatorSample;
 import io.mongowatch.signal.Condition;
 
 /**
- * Fires when the share of a collection's sample that breaks its own validator reaches the threshold. Samples vary, so it
- * clears only on one without any violation, or when the validator is taken away. At level moderate the updates of such
- * documents are not checked, so it is only context.
+ * Reads how many documents in a sample of each collection break its own validator.
+ *
+ * <p>Fires when 0.2% of the sample do.
+ *
+ * <p>Alerts unless the validation level is {@code moderate}, where the updates of such documents are not checked.
+ *
+ * <p>Clears when a sample has no violation, since samples vary, or when the validator is taken away.
  */
 public final class ValidatorViolations extends Detector {
     private static final Threshold SHARE =
@@ -36,12 +40,12 @@ public final class ValidatorViolations extends Detector {
             "validator_violation_ratio", "The share of sampled documents that break the collection's validator.");
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "validator_violations", "Documents break their validator", DetectorSpec.Scope.COLLECTION)
-            .sees(
-                    "Stored documents that break the collection's validator, and what the server will do when they are updated.")
-            .cannotSee(
-                    "Rejected writes, which the server does not count, and violations in under about 0.5% of documents. Collections of under 100 documents are not sampled.")
-            .remedy(
-                    "Mend the documents that the confirm command finds. Meanwhile the runbook's command lets their updates through, unchecked.")
+            .sees("Stored documents that break the collection's validator, and what the server will do when "
+                    + "they are updated.")
+            .cannotSee("Rejected writes, which the server does not count, and violations in under about 0.5% of "
+                    + "documents. Collections of under 100 documents are not sampled.")
+            .remedy("Mend the documents that the confirm command finds. Meanwhile the runbook's command lets "
+                    + "their updates through, unchecked.")
             .needs(ValidatorSample.class, CollectionStats.class, Catalog.class)
             .warmup(ofSeconds(20))
             .thresholds(SHARE)
@@ -50,6 +54,7 @@ public final class ValidatorViolations extends Detector {
             .sizedBy(MEASURED_SHARE)
             .build();
 
+    private static final Condition TOO_MANY = Condition.above(SHARE).onlyToOpen();
     private static final EvidenceKey<String> ACTION = EvidenceKey.text("validation_action");
     private static final EvidenceKey<String> LEVEL = EvidenceKey.text("validation_level");
 
@@ -63,22 +68,23 @@ public final class ValidatorViolations extends Detector {
                 assessment,
                 namespace -> assessment
                         .read(CollectionStats.class, namespace)
-                        .judge(stats -> ShapeSample.isTakenOf(stats)
-                                ? assessment
+                        .judgeIf(
+                                ShapeSample::isTakenOf,
+                                stats -> assessment
                                         .read(ValidatorSample.class, namespace)
                                         .judge(sample -> sample.result()
                                                 .map(result -> judge(namespace, result, assessment))
-                                                .orElse(Verdict.CLEAR))
-                                : Verdict.CLEAR));
+                                                .orElse(Verdict.CLEAR))));
     }
 
     private static Verdict judge(Namespace namespace, ValidatorSample.Result result, Assessment assessment) {
         double share = (double) result.violations() / Math.max(1, result.size());
         assessment.metrics().put(BROKEN, share, namespace);
-        Condition broken = Condition.above(Math.max(Double.MIN_VALUE, assessment.limit(SHARE, namespace)))
-                .clearsBelow(Double.MIN_VALUE);
+        if (result.violations() == 0) {
+            return Verdict.CLEAR;
+        }
         return assessment.when(
-                SPEC.id(namespace), broken, share, assessment.now(), () -> diagnose(namespace, result, share));
+                SPEC.id(namespace), TOO_MANY, share, assessment.now(), () -> diagnose(namespace, result, share));
     }
 
     private static Diagnosis diagnose(Namespace namespace, ValidatorSample.Result result, double share) {

@@ -17,6 +17,7 @@ import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
@@ -34,12 +35,14 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /**
- * Looks for a reason why a sharded collection that needs balancing is not getting it, in this order:
- * the imbalance has grown by a chunk since the balancer was turned off, or within ten minutes outside its window;
- * migrations failed several times in a row; one range went there and back twice; a round does not end; only jumbo chunks
- * are left; or the imbalance grew by three chunks in ten minutes although data is moving. It clears when none holds.
- * Growth is measured from what this run has seen, so a finding about growth from before a restart stays while the
- * collection is uneven and the balancer no better.
+ * Reads each sharded collection's bytes by shard, the balancer's state and its recent migrations.
+ *
+ * <p>Fires when one of these has held for 10 seconds. The imbalance has grown by a chunk while the balancer is off or
+ * outside its window. Three migrations in a row have failed. One range has gone there and back twice. A round has
+ * lasted half an hour. Two more causes take 30 seconds: only jumbo chunks are left, or the imbalance grew by three
+ * chunks in ten minutes although data is moving.
+ *
+ * <p>Clears when none holds. With the balancer off, that takes an even collection.
  */
 public final class BalancerStalled extends Detector {
     private static final Threshold FAILURES =
@@ -48,15 +51,20 @@ public final class BalancerStalled extends Detector {
             new Threshold("max_round", SECONDS, 1800, "The longest that one balancer round may last.");
     private static final Metric FAILED =
             Metric.perCollection("recent_migration_failures", "Migrations that failed in the last ten minutes.");
+    private static final Duration WINDOW = ofMinutes(10);
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "balancer_stalled", "Balancer not keeping up", DetectorSpec.Scope.COLLECTION)
-            .sees(
-                    "A balancer that is off or outside its window while imbalance grows, fails, moves data back and forth, hangs, or is outrun.")
-            .cannotSee(
-                    "Why a migration failed: before 8.3 the changelog does not say. The window is read in the time zone of the config servers' newest changelog entry, which can be an hour off after a change to or from summer time.")
+            .sees("A balancer that is off or outside its window while imbalance grows, fails, moves data back "
+                    + "and forth, hangs, or is outrun.")
+            .cannotSee("Why a migration failed: before 8.3 the changelog does not say. The window is read in the "
+                    + "time zone of the config servers' newest changelog entry, which can be an hour "
+                    + "off after a change to or from summer time.")
             .remedy(StallCause.FAILING.remedy)
             .needs(BalancerStatus.class, ShardingMap.class, CollectionStats.class)
             .warmup(ofSeconds(35))
+            .window(
+                    (finding, assessment) -> wasOutrun(finding) ? WINDOW.toSeconds() : 0,
+                    "its imbalance has not been watched for ten minutes yet")
             .thresholds(FAILURES, ROUND)
             .metrics(FAILED)
             .causedBy("jumbo_chunk", "hot_shard")
@@ -68,19 +76,19 @@ public final class BalancerStalled extends Detector {
             EvidenceKey.amount("migration_bytes_per_second", BYTES_PER_SECOND);
     private static final EvidenceKey<Double> INGEST_RATE =
             EvidenceKey.amount("ingest_bytes_per_second", BYTES_PER_SECOND);
-    private static final Duration WINDOW = ofMinutes(10);
     private static final int POINTS = 60;
 
-    private final SubjectMap<Namespace, Growth> uneven = memory.map(growth -> 2 * Trend.sizeBytes(POINTS));
+    private final SubjectMap<Namespace, Imbalance> uneven = memory.map(imbalance -> 2 * Trend.sizeBytes(POINTS));
 
-    private static final class Growth {
+    private static final class Imbalance {
         final Trend difference = new Trend(POINTS);
         final Trend total = new Trend(POINTS);
         /** The least difference since balancing was last on. */
         double lowest = Double.MAX_VALUE;
 
         /** Takes the present distribution, and returns how far the imbalance has risen. */
-        double rise(ShardDistribution distribution, boolean on, long now) {
+        double rise(ShardDistribution distribution, long now) {
+            boolean on = distribution.isBalancingOn();
             if (now - total.lastMillis() >= WINDOW.toMillis() / POINTS) {
                 difference.add(now, distribution.difference());
                 total.add(now, distribution.total());
@@ -96,57 +104,48 @@ public final class BalancerStalled extends Detector {
 
     @Override
     public void assess(Assessment assessment) {
-        ShardDistribution.judgeEach(assessment, (distribution, balancer) -> judge(distribution, balancer, assessment));
+        ShardDistribution.judgeEach(assessment, distribution -> judge(distribution, assessment));
     }
 
-    private Verdict judge(ShardDistribution distribution, BalancerStatus balancer, Assessment assessment) {
+    private static boolean wasOutrun(OpenFinding finding) {
+        return finding.diagnosis().culprit().equals(StallCause.TOO_SLOW.label());
+    }
+
+    private Verdict judge(ShardDistribution distribution, Assessment assessment) {
         Namespace namespace = distribution.namespace();
         if (!distribution.isUneven()) {
             uneven.remove(namespace);
         }
-        Growth growth = distribution.isUneven() ? uneven.touch(namespace, Growth::new) : new Growth();
-        boolean on = balancer.enabled() && distribution.collection().balancingEnabled();
-        double rise = growth.rise(distribution, on, assessment.now());
-        List<BalancerStatus.Migration> migrations = balancer.migrationsOf(namespace);
-        if (!migrations.isEmpty()) {
-            assessment.metrics().put(FAILED, failures(migrations), namespace);
+        Imbalance imbalance = distribution.isUneven() ? uneven.touch(namespace, Imbalance::new) : new Imbalance();
+        if (!distribution.migrations().isEmpty()) {
+            assessment.metrics().put(FAILED, failures(distribution.migrations()), namespace);
         }
         FindingId id = SPEC.id(namespace);
-        Optional<StallCause> cause = idleCause(distribution, balancer, on, rise, assessment.isOpen(id))
-                .or(() -> workingCause(distribution, balancer, on, rise, assessment));
-        if (cause.isPresent()) {
-            return assessment.when(
-                    id,
-                    true,
-                    cause.get().hold(),
-                    assessment.now(),
-                    () -> diagnose(cause.get(), distribution, migrations, growth, assessment));
-        }
-        boolean outrunBefore = assessment
-                .openFinding(id)
-                .flatMap(open -> open.diagnosis().get(CAUSE))
-                .filter(StallCause.TOO_SLOW.label()::equals)
-                .isPresent();
-        return outrunBefore && distribution.isUneven() && assessment.runningSeconds() < WINDOW.toSeconds()
-                ? Verdict.warming("its imbalance has not been watched for ten minutes yet")
-                : Verdict.CLEAR;
+        return cause(distribution, imbalance.rise(distribution, assessment.now()), assessment)
+                .map(cause -> assessment.when(
+                        id,
+                        true,
+                        cause.hold(),
+                        assessment.now(),
+                        () -> diagnose(cause, distribution, imbalance, assessment)))
+                .orElseGet(() -> distribution.isUneven()
+                        ? Verdict.CLEAR
+                        : assessment.findings().apart(id, Verdict.CLEAR));
     }
 
-    private static Optional<StallCause> idleCause(
-            ShardDistribution distribution, BalancerStatus balancer, boolean on, double rise, boolean open) {
-        boolean growing = Condition.above(distribution.collection().chunkSizeBytes())
-                .clearsBelow(0)
-                .isMetBy(rise, open);
-        if (!distribution.isUneven() || !growing || (on && balancer.insideWindow())) {
-            return Optional.empty();
-        }
-        return Optional.of(on ? StallCause.OUTSIDE_WINDOW : StallCause.OFF);
-    }
-
-    private static Optional<StallCause> workingCause(
-            ShardDistribution distribution, BalancerStatus balancer, boolean on, double rise, Assessment assessment) {
+    /** The first cause that holds. */
+    private static Optional<StallCause> cause(ShardDistribution distribution, double rise, Assessment assessment) {
         Namespace namespace = distribution.namespace();
-        List<BalancerStatus.Migration> migrations = balancer.migrationsOf(namespace);
+        BalancerStatus balancer = distribution.balancer();
+        boolean on = distribution.isBalancingOn();
+        Condition grown =
+                Condition.above(distribution.collection().chunkSizeBytes()).onlyToOpen();
+        if (distribution.isUneven()
+                && !(on && balancer.insideWindow())
+                && assessment.meets(SPEC.id(namespace), grown, rise)) {
+            return Optional.of(on ? StallCause.OUTSIDE_WINDOW : StallCause.OFF);
+        }
+        List<BalancerStatus.Migration> migrations = distribution.migrations();
         String fullest = distribution.fullest();
         // The balancer fails once on each chunk that it then flags.
         long jumbo = distribution.collection().flagged().stream()
@@ -164,11 +163,11 @@ public final class BalancerStalled extends Detector {
         if (balancer.roundSeconds() > assessment.limit(ROUND, namespace)) {
             return Optional.of(StallCause.LONG_ROUND);
         }
-        if (on && jumbo > 0 && balancer.roundSeconds() < 10 && !balancer.movedWithin(ofSeconds(20), namespace)) {
+        if (on && jumbo > 0 && balancer.roundSeconds() < 10 && !distribution.movedWithin(ofSeconds(20))) {
             return Optional.of(StallCause.JUMBO);
         }
         return Optional.of(StallCause.TOO_SLOW)
-                .filter(cause -> rise >= distribution.tolerated() && balancer.movedWithin(WINDOW, namespace));
+                .filter(cause -> rise >= distribution.tolerated() && distribution.movedWithin(WINDOW));
     }
 
     private static double failures(List<BalancerStatus.Migration> migrations) {
@@ -195,15 +194,15 @@ public final class BalancerStalled extends Detector {
     }
 
     private static Diagnosis diagnose(
-            StallCause cause,
-            ShardDistribution distribution,
-            List<BalancerStatus.Migration> migrations,
-            Growth growth,
-            Assessment assessment) {
+            StallCause cause, ShardDistribution distribution, Imbalance imbalance, Assessment assessment) {
+        List<BalancerStatus.Migration> migrations = distribution.migrations();
         Namespace namespace = distribution.namespace();
         double seconds = migrations.isEmpty()
                 ? 1
                 : Math.max(30, assessment.secondsSince(migrations.get(0).atMillis()));
+        double movedBytes =
+                migrations.stream().mapToDouble(BalancerStatus.Migration::bytes).sum();
+        double ingestRate = Trend.slope(imbalance.total.points()).orElse(0);
         return SPEC.diagnose(SPEC.id(namespace), WARNING)
                 .in(namespace)
                 .summary(namespace + " is not being balanced: " + cause.words + ".")
@@ -212,19 +211,12 @@ public final class BalancerStalled extends Detector {
                 .with(CAUSE, cause.label())
                 .headline(EXCESS_BYTES, distribution.difference())
                 .with(FAILURE_COUNT, failures(migrations))
-                .with(
-                        MIGRATION_RATE,
-                        migrations.stream()
-                                        .mapToDouble(BalancerStatus.Migration::bytes)
-                                        .sum()
-                                / seconds)
-                .with(
-                        INGEST_RATE,
-                        Math.max(0, Trend.slope(growth.total.points()).orElse(0)))
+                .with(MIGRATION_RATE, movedBytes / seconds)
+                .with(INGEST_RATE, Math.max(0, ingestRate))
                 .with(BYTES_PER_SHARD, distribution.bytes())
                 .chart(distribution.chart())
-                .confirmedBy(Confirm.of(
-                                "[db.adminCommand({balancerStatus: 1}), db.getSiblingDB(\"config\").changelog.find({what: /^moveChunk/, ns: ")
+                .confirmedBy(Confirm.of("[db.adminCommand({balancerStatus: 1}), "
+                                + "db.getSiblingDB(\"config\").changelog.find({what: /^moveChunk/, ns: ")
                         .name(namespace)
                         .code("}).sort({time: -1}).limit(5).toArray()]"));
     }

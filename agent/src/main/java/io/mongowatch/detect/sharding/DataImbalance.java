@@ -17,6 +17,7 @@ import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
@@ -25,13 +26,18 @@ import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.sharding.BalancerStatus;
 import io.mongowatch.model.sharding.ShardingMap;
 import io.mongowatch.signal.Condition;
-import java.time.Duration;
 
 /**
- * Compares each sharded collection's owned bytes, never its chunk counts, across the shards that serve the same zones. It fires when the fullest
- * shard's lead has been more than the balancer tolerates, and over the threshold's share of the mean, for 30 seconds,
- * and clears 10% lower. While the balancer is on and moving its data, that is only context. Orphans are judged apart in
- * the same way, and are context for as long as the range deleter may wait.
+ * Reads each sharded collection's owned and orphaned bytes by shard, never its chunk counts. Only shards that serve the
+ * same zones are compared.
+ *
+ * <p>Fires when, for 30 seconds, the fullest shard leads the emptiest by three chunks and by half the mean. Orphans
+ * fire apart, at three chunks and a fifth of the owned bytes.
+ *
+ * <p>Alerts unless the balancer is moving the data or, for orphans, the range deleter may still be waiting, which is
+ * about an hour.
+ *
+ * <p>Clears when the lead is within three chunks, or the figure is 10% under its threshold.
  */
 public final class DataImbalance extends Detector {
     private static final Threshold DIFFERENCE = new Threshold(
@@ -49,8 +55,8 @@ public final class DataImbalance extends Detector {
                     "data_imbalance", "Data unevenly spread", DetectorSpec.Scope.COLLECTION)
             .sees("A sharded collection whose bytes differ widely by shard, or whose orphans pile up.")
             .cannotSee("Imbalance between shards that serve different zones, which may be meant.")
-            .remedy(
-                    "See whether the balancer is off, or a jumbo chunk holds it back. Turn it on only if no backup or upgrade needs it off; it adds migration load.")
+            .remedy("See whether the balancer is off, or a jumbo chunk holds it back. Turn it on only if no "
+                    + "backup or upgrade needs it off; it adds migration load.")
             .needs(ShardingMap.class, CollectionStats.class, BalancerStatus.class)
             .warmup(ofSeconds(35))
             .thresholds(DIFFERENCE, ORPHANS)
@@ -60,8 +66,7 @@ public final class DataImbalance extends Detector {
             .build();
 
     private static final EvidenceKey<Double> ORPHANED_BYTES = EvidenceKey.amount("orphaned_bytes", BYTES);
-    private static final Duration HELD = ofSeconds(30);
-    private static final double EASING = 0.9;
+
     /** The range deleter waits 15 minutes by default, and up to an hour on newer servers. */
     private static final double DELETER_WAIT_SECONDS = 4000;
 
@@ -71,66 +76,61 @@ public final class DataImbalance extends Detector {
 
     @Override
     public void assess(Assessment assessment) {
-        ShardDistribution.judgeEach(assessment, (distribution, balancer) -> {
+        ShardDistribution.judgeEach(assessment, distribution -> {
             assessment.metrics().put(LEAD, distribution.difference(), distribution.namespace());
             assessment.metrics().put(ORPHANED, distribution.orphanBytes(), distribution.namespace());
-            return judgeBytes(distribution, balancer, assessment).and(judgeOrphans(distribution, balancer, assessment));
+            Verdict lead = distribution.isUneven() ? judgeLead(distribution, assessment) : Verdict.CLEAR;
+            return lead.and(judgeOrphans(distribution, assessment));
         });
     }
 
-    private static Verdict judgeBytes(ShardDistribution distribution, BalancerStatus balancer, Assessment assessment) {
-        if (!distribution.isUneven()) {
-            return Verdict.CLEAR;
-        }
-        Namespace namespace = distribution.namespace();
-        FindingId id = SPEC.id(namespace, "bytes");
-        double limit = distribution.mean() * assessment.limit(DIFFERENCE, namespace);
-        return assessment.when(
-                id,
-                Condition.above(limit).heldFor(HELD).clearsBelow(limit * EASING),
-                distribution.difference(),
-                assessment.now(),
-                () -> {
-                    boolean on = balancer.enabled() && distribution.collection().balancingEnabled();
-                    boolean moving = on && balancer.insideWindow() && balancer.movedWithin(ofMinutes(2), namespace);
-                    return finding(id, distribution, "bytes", distribution.difference(), moving)
-                            .on(distribution.fullest())
-                            .summary(distribution.fullest() + " holds " + BYTES.format(distribution.difference())
-                                    + " more of " + namespace + " than the emptiest shard"
-                                    + (distribution.peers().size()
-                                                    < distribution.bytes().size()
-                                            ? " of the same zones"
-                                            : "")
-                                    + (moving
-                                            ? "; the balancer is moving data."
-                                            : on ? ", and nothing is being moved." : ", and the balancer is off."))
-                            .confirmedBy(confirm(namespace));
-                });
+    private static Condition over(double limitBytes) {
+        return Condition.above(limitBytes).heldFor(ofSeconds(30)).releasedAt(0.9);
     }
 
-    private static Verdict judgeOrphans(
-            ShardDistribution distribution, BalancerStatus balancer, Assessment assessment) {
+    private static Verdict judgeLead(ShardDistribution distribution, Assessment assessment) {
+        FindingId id = SPEC.id(distribution.namespace(), "bytes");
+        double limit = distribution.mean() * assessment.limit(DIFFERENCE, distribution.namespace());
+        return assessment.when(
+                id, over(limit), distribution.difference(), assessment.now(), () -> lead(id, distribution));
+    }
+
+    private static Verdict judgeOrphans(ShardDistribution distribution, Assessment assessment) {
         Namespace namespace = distribution.namespace();
         FindingId id = SPEC.id(namespace, "orphans");
         double limit = Math.max(distribution.tolerated(), distribution.total() * assessment.limit(ORPHANS, namespace));
         return assessment.when(
                 id,
-                Condition.above(limit).heldFor(HELD).clearsBelow(limit * EASING),
+                over(limit),
                 distribution.orphanBytes(),
                 assessment.now(),
-                () -> {
-                    double waited = assessment
-                            .openFinding(id)
-                            .map(open -> assessment.secondsSince(open.startedMillis()))
-                            .orElse(0.0);
-                    boolean expected = waited < DELETER_WAIT_SECONDS || balancer.movedWithin(ofMinutes(10), namespace);
-                    return finding(id, distribution, "orphans", distribution.orphanBytes(), expected)
-                            .summary(BYTES.format(distribution.orphanBytes()) + " of " + namespace
-                                    + " is orphaned and waits for the range deleter.")
-                            .remedy(
-                                    "Look for a cursor that has been open since before the migrations, which holds the range deleter back. Never delete orphans directly on a shard.")
-                            .confirmedBy(confirm(namespace));
-                });
+                () -> orphans(id, distribution, assessment));
+    }
+
+    private static Diagnosis lead(FindingId id, ShardDistribution distribution) {
+        boolean on = distribution.isBalancingOn();
+        boolean moving = on && distribution.balancer().insideWindow() && distribution.movedWithin(ofMinutes(2));
+        boolean zoned = distribution.peers().size() < distribution.bytes().size();
+        String idle = on ? ", and nothing is being moved." : ", and the balancer is off.";
+        return finding(id, distribution, "bytes", distribution.difference(), moving)
+                .on(distribution.fullest())
+                .summary(distribution.fullest() + " holds " + BYTES.format(distribution.difference()) + " more of "
+                        + distribution.namespace() + " than the emptiest shard" + (zoned ? " of the same zones" : "")
+                        + (moving ? "; the balancer is moving data." : idle))
+                .confirmedBy(confirm(distribution.namespace()));
+    }
+
+    private static Diagnosis orphans(FindingId id, ShardDistribution distribution, Assessment assessment) {
+        long since =
+                assessment.findings().find(id).map(OpenFinding::startedMillis).orElse(assessment.now());
+        boolean expected =
+                assessment.secondsSince(since) < DELETER_WAIT_SECONDS || distribution.movedWithin(ofMinutes(10));
+        return finding(id, distribution, "orphans", distribution.orphanBytes(), expected)
+                .summary(BYTES.format(distribution.orphanBytes()) + " of " + distribution.namespace()
+                        + " is orphaned and waits for the range deleter.")
+                .remedy("Look for a cursor that has been open since before the migrations, which holds the "
+                        + "range deleter back. Never delete orphans directly on a shard.")
+                .confirmedBy(confirm(distribution.namespace()));
     }
 
     private static Diagnosis.Builder finding(

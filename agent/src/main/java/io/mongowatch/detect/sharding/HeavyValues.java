@@ -69,7 +69,7 @@ final class HeavyValues {
         }
     }
 
-    /** A sample is rough, so half the limit makes a suspect. The largest come first, since there may not be room for all. */
+    /** A sample is rough, so half the limit makes a suspect. The largest come first, as room may run out. */
     void take(Answer.CommonValues common) {
         common.shares().entrySet().stream()
                 .filter(share -> share.getValue() * totalBytes >= limitBytes / 2)

@@ -32,14 +32,17 @@ import io.mongowatch.model.sharding.ShardingMap;
 import io.mongowatch.signal.SubjectMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
- * Searches each sharded collection for shard-key values that hold more than a chunk can carry, whether or not the
- * balancer has met them yet. A value fires when its counted size is over twice the chunk size,
- * the most that the server moves, and clears when a later count is not. A flagged chunk with no such value is context.
- * A collection is unknown until its first search is complete.
+ * Reads a sample of each sharded collection's shard keys, and the chunks that the balancer has flagged, and then counts
+ * each suspect value. A collection is unknown until its first search is complete.
+ *
+ * <p>Fires when one value holds over twice the chunk size, the most that the server moves, whether or not the balancer
+ * has met it yet. A flagged chunk with no such value is context.
+ *
+ * <p>Clears when a later count is under that size.
  */
 public final class JumboChunk extends Detector {
     private static final Threshold MULTIPLE = new Threshold(
@@ -55,8 +58,9 @@ public final class JumboChunk extends Detector {
                     "jumbo_chunk", "Jumbo chunk", DetectorSpec.Scope.COLLECTION)
             .sees("A shard-key value with too much data to split or move, and whether it blocks a shard's removal.")
             .cannotSee("An unflagged value with under about 0.5% of its collection, which a sample of 1,000 can miss.")
-            .remedy(
-                    "Refine the shard key with the runbook's script, or reshard. Refining cannot be undone, and before 8.0 it breaks upserts that lack the new field. Clearing the flag alone changes nothing, and a forced move blocks writes while it runs.")
+            .remedy("Refine the shard key with the runbook's script, or reshard. Refining cannot be undone, and "
+                    + "before 8.0 it breaks upserts that lack the new field. Clearing the flag alone "
+                    + "changes nothing, and a forced move blocks writes while it runs.")
             .needs(
                     ShardingMap.class,
                     CollectionStats.class,
@@ -81,26 +85,23 @@ public final class JumboChunk extends Detector {
         super(SPEC);
         on(
                 Answer.CommonValues.class,
-                (common, assessment) ->
-                        update(common.namespace(), assessment, (search, collection) -> search.take(common)));
-        on(
-                Answer.RangeContent.class,
-                (content, assessment) -> update(
-                        content.range().subject(),
-                        assessment,
-                        (search, collection) -> search.take(content, collection)));
-        on(
-                Answer.ValueSize.class,
-                (size, assessment) -> update(size.namespace(), assessment, (search, collection) -> search.take(size)));
+                (common, assessment) -> update(common.namespace(), search -> search.take(common)));
+        on(Answer.ValueSize.class, (size, assessment) -> update(size.namespace(), search -> search.take(size)));
+        on(Answer.RangeContent.class, (content, assessment) -> {
+            ShardedCollection collection =
+                    assessment.sharded().get(content.range().subject());
+            if (collection != null) {
+                update(collection.namespace(), search -> search.take(content, collection));
+            }
+        });
     }
 
-    private void update(Namespace namespace, Assessment assessment, BiConsumer<HeavyValues, ShardedCollection> change) {
-        HeavyValues search = searches.get(namespace);
-        ShardedCollection collection = assessment.sharded().get(namespace);
-        if (search != null && collection != null) {
-            change.accept(search, collection);
+    /** Stores the search again, so that its new size counts. */
+    private void update(Namespace namespace, Consumer<HeavyValues> change) {
+        searches.find(namespace).ifPresent(search -> {
+            change.accept(search);
             searches.put(namespace, search);
-        }
+        });
     }
 
     @Override
@@ -150,7 +151,7 @@ public final class JumboChunk extends Detector {
     /** A sample can miss a value, so those of open findings are counted again by name. */
     private HeavyValues begin(ShardedCollection collection, Assessment assessment) {
         HeavyValues search = new HeavyValues(collection.keyFields());
-        assessment.openFindings(collection.namespace()).stream()
+        assessment.findings().of(collection.namespace()).stream()
                 .map(OpenFinding::diagnosis)
                 .filter(diagnosis -> diagnosis.culprit().equals(keyName(collection)))
                 .forEach(diagnosis -> diagnosis.get(KEY_VALUE).ifPresent(search::suspect));
@@ -210,17 +211,17 @@ public final class JumboChunk extends Detector {
         return SPEC.diagnose(SPEC.id(collection.namespace(), "flag", chunk.min()), INFO)
                 .in(collection.namespace())
                 .on(chunk.shard())
-                .summary(
-                        "A chunk of " + collection.namespace()
-                                + " is flagged jumbo, but no heavy value was found in it; the balancer skips it until the flag is cleared.")
+                .summary("A chunk of " + collection.namespace()
+                        + " is flagged jumbo, but no heavy value was found in it; the balancer skips it "
+                        + "until the flag is cleared.")
                 .culprit("stale_flag")
                 .with(KEY_VALUE, chunk.min())
                 .headline(SIZE_BYTES, Math.rint(bytes))
                 .with(IS_FLAGGED, true)
                 .with(RANGE_MIN, chunk.min())
                 .with(RANGE_MAX, chunk.max())
-                .remedy(
-                        "Run clearJumboFlag on the chunk. If it is still too large, the balancer flags it again and nothing is harmed.")
+                .remedy("Run clearJumboFlag on the chunk. If it is still too large, the balancer flags it again "
+                        + "and nothing is harmed.")
                 .confirmedBy(Confirm.of("db.getSiblingDB(\"config\").chunks.find({jumbo: true, shard: ")
                         .name(chunk.shard())
                         .code("})"));

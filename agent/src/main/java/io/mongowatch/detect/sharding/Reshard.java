@@ -33,14 +33,18 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalDouble;
 import java.util.Set;
 
 /**
- * Lists each running reshard as context. It is a warning when the reshard is aborting, lacks disk, or has made no
- * progress for the stall time; the server's five-minute minimum wait and index builds are no stall. It is critical when
- * writes stay blocked. Time is counted up to the last poll, so that a blind agent sees no stall. Its episode ends as committed
- * at once, or as aborted some minutes after an abort or as soon as a retry begins.
+ * Reads each running reshard's phase and progress, and the changelog's record of how it ended.
+ *
+ * <p>Fires when a reshard runs, as context. It is a warning if the reshard is aborting, lacks disk, or has not moved
+ * for two minutes. Index builds and the server's five-minute minimum wait are no stall, and nor is time in which the
+ * agent was blind.
+ *
+ * <p>Is critical when writes stay blocked for over 10 seconds.
+ *
+ * <p>Clears when it commits. After an abort it clears in five minutes, or as soon as a retry begins.
  */
 public final class Reshard extends Detector {
     private static final Threshold STALL =
@@ -52,12 +56,12 @@ public final class Reshard extends Detector {
     private static final Metric COPIED =
             Metric.perCollection("reshard_copied_ratio", "The share of documents that a running reshard has copied.");
     private static final DetectorSpec SPEC = DetectorSpec.of("reshard", "Reshard", DetectorSpec.Scope.COLLECTION)
-            .sees(
-                    "A reshard's phase and progress, and one that is stalled, aborted, short of disk or blocking writes; and whether it committed, with the new key.")
-            .cannotSee(
-                    "The outcome of one that ended while no agent ran, once 300 later entries have followed it in the changelog.")
-            .remedy(
-                    "Leave it running; it goes on even if its client has timed out. Until it commits, it can be aborted safely, which discards the copy.")
+            .sees("A reshard's phase and progress, and one that is stalled, aborted, short of disk or "
+                    + "blocking writes; and whether it committed, with the new key.")
+            .cannotSee("The outcome of one that ended while no agent ran, once 300 later entries have followed it "
+                    + "in the changelog.")
+            .remedy("Leave it running; it goes on even if its client has timed out. Until it commits, it can be "
+                    + "aborted safely, which discards the copy.")
             .needs(Reshards.class)
             .uses(Catalog.class)
             .thresholds(STALL, BLOCKED, LISTED)
@@ -73,72 +77,43 @@ public final class Reshard extends Detector {
     private static final int MAX_SHARDS_NAMED = 5;
     private static final List<String> PHASES =
             List.of("initializing", "preparing-to-donate", "cloning", "applying", "blocking-writes", "committing");
-    /** The server's default for the shortest time that a reshard may take. */
-    private static final double MINIMUM_SECONDS = 300;
 
-    private static final double MINIMUM_WAIT_SECONDS = MINIMUM_SECONDS + 60;
-
-    /** The server's estimate is the elapsed time scaled by the work left, so it only rises while nothing moves. */
-    private static final double ESTIMATE_STANDS_SECONDS = 10;
-
-    private final SubjectMap<Namespace, Progress> watched = memory.map(progress -> 128);
+    private final SubjectMap<Namespace, ReshardProgress> watched = memory.map(progress -> 128);
 
     /** The time of the last commit that was reported for each collection. */
     private final SubjectMap<Namespace, Long> reportedMillis = memory.cache(at -> 16);
-
-    /** When a reshard was first seen, last moved, and last let writes through. */
-    private record Progress(
-            Reshards.Running last, long firstMillis, long movedMillis, long unblockedMillis, double diskShortBytes) {
-        Progress next(Reshards.Running now, long atMillis) {
-            boolean moved = !now.phase().equals(last.phase()) || now.progress() != last.progress();
-            return new Progress(
-                    now,
-                    firstMillis,
-                    moved ? atMillis : movedMillis,
-                    blocksWrites(last) ? unblockedMillis : atMillis,
-                    now.diskShortBytes().orElse(diskShortBytes));
-        }
-    }
 
     public Reshard() {
         super(SPEC);
     }
 
-    private static boolean blocksWrites(Reshards.Running reshard) {
-        return reshard.phase().equals("blocking-writes") || reshard.phase().equals("committing");
-    }
-
     @Override
     public void assess(Assessment assessment) {
         assessment.judge(Subject.CLUSTER, assessment.read(Reshards.class).judge(reshards -> {
-            Map<Namespace, Diagnosis> found = new HashMap<>();
-            reshards.aborted()
-                    .forEach(aborted -> afterAbort(aborted, reshards, assessment)
-                            .ifPresent(listed -> found.put(aborted.namespace(), listed)));
-            reshards.committed()
-                    .forEach(commit -> afterCommit(commit, reshards, assessment)
-                            .ifPresent(listed -> found.put(commit.namespace(), listed)));
-            watched.removeIf((namespace, progress) -> reshards.running().stream()
-                    .noneMatch(running -> running.namespace().equals(namespace)));
+            Map<Namespace, Verdict> found = new HashMap<>();
+            for (Reshards.Aborted aborted : reshards.aborted()) {
+                afterAbort(aborted, reshards, assessment)
+                        .ifPresent(listed -> found.put(aborted.namespace(), Verdict.firing(listed)));
+            }
+            for (Reshards.Committed commit : reshards.committed()) {
+                afterCommit(commit, reshards, assessment)
+                        .ifPresent(listed -> found.put(commit.namespace(), Verdict.firing(listed)));
+            }
+            watched.removeIf((namespace, progress) -> !isRunning(namespace, reshards));
             for (Reshards.Running running : reshards.running()) {
-                Progress progress = watched.find(running.namespace())
+                ReshardProgress progress = watched.find(running.namespace())
                         .orElseGet(() -> first(running, reshards.atMillis(), assessment))
                         .next(running, reshards.atMillis());
                 watched.put(running.namespace(), progress);
                 assessment.metrics().put(COPIED, running.copiedRatio(), running.namespace());
-                found.put(running.namespace(), running(progress, reshards.atMillis(), assessment));
+                found.put(running.namespace(), Verdict.firing(running(progress, assessment)));
             }
-            Each.collection(
-                    assessment,
-                    found.keySet(),
-                    namespace -> Optional.ofNullable(found.get(namespace))
-                            .map(Verdict::firing)
-                            .orElse(Verdict.CLEAR));
+            Each.collection(assessment, found.keySet(), namespace -> found.getOrDefault(namespace, Verdict.CLEAR));
             return Verdict.CLEAR;
         }));
     }
 
-    /** An aborted reshard stays listed, unless a retry has begun. Its episode then ends at once, so that the retry has its own. */
+    /** An aborted reshard stays listed. If a retry begins, its episode ends at once, so that the retry has its own. */
     private static Optional<Diagnosis> afterAbort(Reshards.Aborted aborted, Reshards reshards, Assessment assessment) {
         Namespace namespace = aborted.namespace();
         boolean retried = reshards.running().stream()
@@ -151,17 +126,23 @@ public final class Reshard extends Detector {
             return Optional.of(aborted(namespace));
         }
         assessment
-                .openFinding(SPEC.id(namespace))
+                .findings()
+                .find(SPEC.id(namespace))
                 .filter(open -> isAborted(open) ? retried : open.startedMillis() < aborted.atMillis())
-                .ifPresent(open -> assessment.conclude(aborted(namespace)));
+                .ifPresent(open -> assessment.findings().conclude(aborted(namespace)));
         return Optional.empty();
+    }
+
+    private static boolean isRunning(Namespace namespace, Reshards reshards) {
+        return reshards.running().stream()
+                .anyMatch(running -> running.namespace().equals(namespace));
     }
 
     private static boolean isAborted(OpenFinding open) {
         return open.diagnosis().course().outcome() == Outcome.ABORTED;
     }
 
-    /** Ends the episode of a reshard that has committed. One that came and went between two polls is listed for a round first. */
+    /** Ends the episode of a committed reshard. One that came and went between two polls is first listed once. */
     private Optional<Diagnosis> afterCommit(Reshards.Committed commit, Reshards reshards, Assessment assessment) {
         Namespace namespace = commit.namespace();
         if (reportedMillis
@@ -170,11 +151,10 @@ public final class Reshard extends Detector {
                 .isPresent()) {
             return Optional.empty();
         }
-        Optional<OpenFinding> open = assessment.openFinding(SPEC.id(namespace));
+        Optional<OpenFinding> open = assessment.findings().find(SPEC.id(namespace));
         boolean superseded = reshards.aborted().stream()
                 .anyMatch(aborted -> aborted.namespace().equals(namespace) && aborted.atMillis() > commit.atMillis());
-        boolean running =
-                reshards.running().stream().anyMatch(each -> each.namespace().equals(namespace));
+        boolean running = isRunning(namespace, reshards);
         if (open.isEmpty()) {
             return Optional.of(committed(commit))
                     .filter(unused -> !superseded
@@ -187,7 +167,7 @@ public final class Reshard extends Detector {
                         && Set.of("committing", "committed")
                                 .contains(open.get().diagnosis().culprit()));
         if (itsOwn && !isAborted(open.get())) {
-            assessment.conclude(committed(commit));
+            assessment.findings().conclude(committed(commit));
             reportedMillis.put(namespace, commit.atMillis());
         }
         return Optional.empty();
@@ -195,64 +175,29 @@ public final class Reshard extends Detector {
 
     private static boolean isListed(Reshards.Aborted aborted, Assessment assessment) {
         return assessment.secondsSince(aborted.atMillis()) < assessment.limit(LISTED, aborted.namespace())
-                && assessment
-                        .read(Catalog.class)
-                        .ifKnown()
-                        .filter(catalog -> catalog.rulesOut(aborted.namespace()))
-                        .isEmpty();
+                && !assessment.read(Catalog.class).shows(catalog -> catalog.rulesOut(aborted.namespace()));
     }
 
     /** One that an earlier run found stuck at the same place has been stuck all along. */
-    private static Progress first(Reshards.Running running, long atMillis, Assessment assessment) {
+    private static ReshardProgress first(Reshards.Running running, long atMillis, Assessment assessment) {
         long stuckMillis = assessment
-                .openFinding(SPEC.id(running.namespace()))
-                .map(OpenFinding::diagnosis)
+                .findings()
+                .lastSaid(SPEC.id(running.namespace()))
                 .filter(before -> before.severity() != INFO
                         && before.get(PHASE).equals(Optional.of(running.phase()))
                         && before.get(COPIED_RATIO).equals(Optional.of(running.copiedRatio())))
-                .map(before -> atMillis
-                        - 1000
-                                * (1
-                                        + (long) assessment.limit(
-                                                before.severity() == CRITICAL ? BLOCKED : STALL, running.namespace())))
+                .map(before -> assessment.limit(before.severity() == CRITICAL ? BLOCKED : STALL, running.namespace()))
+                .map(limit -> atMillis - 1000 * (1 + limit.longValue()))
                 .orElse(atMillis);
-        return new Progress(running, atMillis, stuckMillis, stuckMillis, 0);
+        return new ReshardProgress(running, atMillis, atMillis, stuckMillis, stuckMillis, 0);
     }
 
-    /** The wait falls in applying or, on newer servers, at the end of cloning. */
-    private static boolean isInMinimumWait(Progress progress, long atMillis) {
-        Reshards.Running reshard = progress.last();
-        boolean done = reshard.phase().equals("applying")
-                ? reshard.caughtUp()
-                : reshard.phase().equals("cloning") && reshard.copiedRatio() >= 0.99;
-        return done && elapsedSeconds(progress, atMillis) < MINIMUM_WAIT_SECONDS;
-    }
-
-    private static double elapsedSeconds(Progress progress, long atMillis) {
-        return progress.last().elapsedSeconds().orElse((atMillis - progress.firstMillis()) / 1000.0);
-    }
-
-    private static OptionalDouble secondsRemaining(Progress progress, long atMillis) {
-        if (isInMinimumWait(progress, atMillis)) {
-            double left = MINIMUM_SECONDS - elapsedSeconds(progress, atMillis);
-            return left > 0 && progress.last().elapsedSeconds().isPresent()
-                    ? OptionalDouble.of(left)
-                    : OptionalDouble.empty();
-        }
-        boolean moving = (atMillis - progress.movedMillis()) / 1000.0 <= ESTIMATE_STANDS_SECONDS;
-        return moving ? progress.last().secondsRemaining() : OptionalDouble.empty();
-    }
-
-    private static Diagnosis running(Progress progress, long atMillis, Assessment assessment) {
+    private static Diagnosis running(ReshardProgress progress, Assessment assessment) {
         Reshards.Running reshard = progress.last();
         Namespace namespace = reshard.namespace();
         String phase = reshard.phase();
-        double idle = (atMillis - progress.movedMillis()) / 1000.0;
-        double blocked = blocksWrites(reshard)
-                ? Math.max(
-                        (atMillis - progress.unblockedMillis()) / 1000.0,
-                        reshard.blockedSeconds().orElse(0))
-                : 0;
+        double idle = progress.idleSeconds();
+        double blocked = progress.blockedSeconds();
         Severity severity = WARNING;
         String stuck = "";
         String state;
@@ -264,7 +209,7 @@ public final class Reshard extends Detector {
         } else if (progress.diskShortBytes() > 0) {
             state = "needs " + BYTES.format(progress.diskShortBytes()) + " more free disk on a recipient";
         } else if (idle > assessment.limit(STALL, namespace)
-                && !isInMinimumWait(progress, atMillis)
+                && !progress.isInMinimumWait()
                 && !reshard.buildingIndexes()) {
             stuck = reshard.slowestShards().stream().limit(MAX_SHARDS_NAMED).collect(joining(", "));
             state = "has made no progress in " + phase + " for " + SECONDS.format(idle)
@@ -272,7 +217,7 @@ public final class Reshard extends Detector {
         } else if (reshard.buildingIndexes()) {
             severity = INFO;
             state = "is building its indexes";
-        } else if (isInMinimumWait(progress, atMillis)) {
+        } else if (progress.isInMinimumWait()) {
             severity = INFO;
             state = "has copied its documents, and waits out the server's minimum duration, five minutes by default";
         } else {
@@ -291,11 +236,11 @@ public final class Reshard extends Detector {
                 .endsAs(phase.equals("aborting") ? Outcome.ABORTED : committing ? Outcome.COMMITTED : Outcome.FINISHED)
                 .with(PHASE, phase)
                 .headline(COPIED_RATIO, reshard.copiedRatio())
-                .with(SECONDS_REMAINING, secondsRemaining(progress, atMillis))
+                .with(SECONDS_REMAINING, progress.secondsRemaining())
                 .with(STUCK, stuck)
                 .with(ABORTABLE, abortable)
                 .chart(new Chart.Phases("Reshard", PHASES, phase, reshard.copiedRatio()));
-        if (blocksWrites(reshard)) {
+        if (progress.blocksWrites()) {
             finding.headline(BLOCKED_SECONDS, blocked);
         }
         if (severity != INFO && abortable) {
@@ -347,8 +292,8 @@ public final class Reshard extends Detector {
                 .with(PHASE, "aborted")
                 .headline(COPIED_RATIO, 0)
                 .with(ABORTABLE, false)
-                .remedy(
-                        "Find the reason in the config server's log, and mend it before starting again. Nothing was changed.")
+                .remedy("Find the reason in the config server's log, and mend it before starting again. Nothing "
+                        + "was changed.")
                 .confirmedBy(lastTransitions(namespace));
     }
 }

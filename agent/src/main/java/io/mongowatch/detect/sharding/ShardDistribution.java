@@ -11,6 +11,7 @@ import io.mongowatch.model.Topology;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.sharding.BalancerStatus;
 import io.mongowatch.model.sharding.ShardedCollection;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -19,22 +20,27 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
- * How one sharded collection's bytes lie across the shards that are meant to hold data.
+ * How one sharded collection's bytes lie across the shards that are meant to hold data, and what the balancer does
+ * about it.
  *
- * @param peers the shards that are compared. Zones make data uneven on purpose, so only shards that serve the same zones are
- *     peers, and of several such groups this is the least even.
+ * @param peers the shards that are compared. Zones make data uneven on purpose, so only shards that serve the same
+ *     zones are peers, and of several such groups this is the least even.
  */
 record ShardDistribution(
-        ShardedCollection collection, Map<String, Double> bytes, Map<String, Double> peers, double orphanBytes) {
+        ShardedCollection collection,
+        BalancerStatus balancer,
+        Map<String, Double> bytes,
+        Map<String, Double> peers,
+        double orphanBytes) {
     /** The balancer leaves a difference of up to three chunks alone. */
     private static final double TOLERATED_CHUNKS = 3;
 
-    /** Judges every sharded collection by its distribution and the balancer's state. With one shard there is nothing to spread. */
-    static void judgeEach(Assessment assessment, BiFunction<ShardDistribution, BalancerStatus, Verdict> rule) {
+    /** Judges every sharded collection. With one shard there is nothing to spread. */
+    static void judgeEach(Assessment assessment, Function<ShardDistribution, Verdict> rule) {
         List<Topology.Shard> shards = assessment.topology().shards().stream()
                 .filter(shard -> !shard.draining())
                 .toList();
@@ -46,11 +52,11 @@ record ShardDistribution(
                                 .read(CollectionStats.class, collection.namespace())
                                 .judge(stats -> assessment
                                         .read(BalancerStatus.class)
-                                        .judge(balancer -> rule.apply(of(collection, stats, shards), balancer))));
+                                        .judge(balancer -> rule.apply(of(collection, balancer, stats, shards)))));
     }
 
     private static ShardDistribution of(
-            ShardedCollection collection, CollectionStats stats, List<Topology.Shard> shards) {
+            ShardedCollection collection, BalancerStatus balancer, CollectionStats stats, List<Topology.Shard> shards) {
         Set<String> zones =
                 collection.zones().stream().map(ShardedCollection.Zone::name).collect(Collectors.toSet());
         Map<String, Double> bytes = new TreeMap<>();
@@ -68,9 +74,14 @@ record ShardDistribution(
         }
         return new ShardDistribution(
                 collection,
+                balancer,
                 bytes,
                 Collections.max(groups.values(), Comparator.comparingDouble(ShardDistribution::spread)),
                 stats.sum(CollectionStats.Part::orphanBytes));
+    }
+
+    private static double sum(Map<String, Double> bytes) {
+        return bytes.values().stream().mapToDouble(Double::doubleValue).sum();
     }
 
     private static double spread(Map<String, Double> bytes) {
@@ -86,11 +97,11 @@ record ShardDistribution(
     }
 
     double total() {
-        return ShardLoad.total(bytes);
+        return sum(bytes);
     }
 
     double mean() {
-        return ShardLoad.total(peers) / peers.size();
+        return sum(peers) / peers.size();
     }
 
     /** The fullest shard's lead over the emptiest of its peers. */
@@ -105,6 +116,18 @@ record ShardDistribution(
     /** Whether the balancer has work to do. */
     boolean isUneven() {
         return difference() > tolerated();
+    }
+
+    boolean isBalancingOn() {
+        return balancer.enabled() && collection.balancingEnabled();
+    }
+
+    boolean movedWithin(Duration time) {
+        return balancer.movedWithin(time, namespace());
+    }
+
+    List<BalancerStatus.Migration> migrations() {
+        return balancer.migrationsOf(namespace());
     }
 
     Chart chart() {

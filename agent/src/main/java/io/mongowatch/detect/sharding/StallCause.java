@@ -13,13 +13,15 @@ enum StallCause implements Labelled {
             "Widen the balancing window if the imbalance outlasts it. Migrations then compete with daytime traffic."),
     FAILING(
             "its migrations keep failing",
-            "Read the reason in the donor shard's log, and mend that first. Moving chunks by hand meets the same error and competes with the balancer."),
+            "Read the reason in the donor shard's log, and mend that first. Moving chunks by hand meets the "
+                    + "same error and competes with the balancer."),
     BACK_AND_FORTH(
             "one range keeps moving back and forth",
             "Look for a script or a zone that undoes the balancer's moves, and stop one of the two."),
     LONG_ROUND(
             "a balancer round does not end",
-            "Find the migration in $currentOp, and look at its recipient's replication lag. Killing it only makes it start again."),
+            "Find the migration in $currentOp, and look at its recipient's replication lag. Killing it only "
+                    + "makes it start again."),
     JUMBO("only jumbo chunks are left to move", "Refine or change the shard key, as for the jumbo chunk itself."),
     TOO_SLOW(
             "data arrives on one shard faster than it is moved",

@@ -17,6 +17,7 @@ import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.FindingId;
+import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.Metric;
@@ -31,12 +32,18 @@ import io.mongowatch.model.sharding.ShardingMap;
 import io.mongowatch.signal.SubjectMap;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
- * Checks each zone's range against the chunk map and the shards' zones, and probes each gap between two zones for a
- * document every half minute. A zone with no shard, an occupied gap, or a misplaced chunk with no migration under way
- * fires when it has lasted the grace time. A gap that could not be probed, and a collection whose chunk map is past the
- * limit, are unknown.
+ * Reads each zone's range, the chunk map and the shards' zones, and looks for a document in each gap between two zones
+ * every half minute.
+ *
+ * <p>Fires when one of these has lasted 30 seconds: a zone with no shard, a document in a gap, or a chunk outside its
+ * zone with no migration under way. A gap that could not be probed, and a chunk map past the limit, leave the
+ * collection unknown.
+ *
+ * <p>Clears when it is mended or, for a chunk, a migration has begun.
  */
 public final class ZoneViolation extends Detector {
     private static final Threshold GRACE =
@@ -48,8 +55,8 @@ public final class ZoneViolation extends Detector {
                     "zone_violation", "Data outside its zone", DetectorSpec.Scope.COLLECTION)
             .sees("A chunk on a shard outside its zone, a zone with no shard, and documents in a gap between zones.")
             .cannotSee("Documents before the first zone or after the last, and gaps after a collection's first ten.")
-            .remedy(
-                    "See that the zone's shards have room, and turn the balancer on for this collection unless a backup or upgrade needs it off. It then moves the chunks, which adds load.")
+            .remedy("See that the zone's shards have room, and turn the balancer on for this collection unless "
+                    + "a backup or upgrade needs it off. It then moves the chunks, which adds load.")
             .needs(ShardingMap.class, BalancerStatus.class)
             .uses(Probe.PeekRange.class, Answer.RangeContent.class, Catalog.class)
             .warmup(ofSeconds(35))
@@ -109,14 +116,10 @@ public final class ZoneViolation extends Detector {
     private Verdict judge(ZoneSurvey survey, BalancerStatus balancer, Assessment assessment) {
         ShardedCollection collection = survey.collection();
         Namespace namespace = collection.namespace();
-        assessment
-                .metrics()
-                .put(
-                        MISPLACED,
-                        survey.violations().stream()
-                                .mapToInt(ZoneSurvey.Violation::chunks)
-                                .sum(),
-                        namespace);
+        int misplaced = survey.violations().stream()
+                .mapToInt(ZoneSurvey.Violation::chunks)
+                .sum();
+        assessment.metrics().put(MISPLACED, misplaced, namespace);
         if (collection.whole()) {
             clearMended(survey, assessment);
         }
@@ -135,35 +138,37 @@ public final class ZoneViolation extends Detector {
     /** What the routing table alone shows to be mended is over, even while a gap cannot be probed. */
     private static void clearMended(ZoneSurvey survey, Assessment assessment) {
         Namespace namespace = survey.collection().namespace();
-        assessment.openFindings(namespace).stream()
-                .filter(open -> !survey.moreGaps()
-                        || !open.diagnosis().get(CAUSE).equals(Optional.of(ZoneSurvey.Cause.GAP.label())))
-                .filter(open -> survey.violations().stream()
-                        .noneMatch(violation -> findingId(namespace, violation)
-                                .text()
-                                .equals(open.diagnosis().id())))
-                .forEach(assessment::clear);
+        Set<String> standing = survey.violations().stream()
+                .map(violation -> findingId(namespace, violation).text())
+                .collect(Collectors.toSet());
+        for (OpenFinding open : assessment.findings().of(namespace)) {
+            boolean isGap = open.diagnosis().get(CAUSE).equals(Optional.of(ZoneSurvey.Cause.GAP.label()));
+            if (!standing.contains(open.diagnosis().id()) && !(isGap && survey.moreGaps())) {
+                assessment.findings().clear(open);
+            }
+        }
     }
 
     private Verdict judgeGap(Namespace namespace, ZoneSurvey.Violation gap, Assessment assessment) {
         if (assessment
                 .read(Catalog.class)
-                .ifKnown()
-                .filter(catalog -> catalog.collections().get(namespace) == Catalog.Type.TIMESERIES)
-                .isPresent()) {
+                .shows(catalog -> catalog.collections().get(namespace) == Catalog.Type.TIMESERIES)) {
             return Verdict.partial("a time series cannot be queried by its shard key");
         }
         Probe.PeekRange range = new Probe.PeekRange(namespace, gap.min(), gap.max());
-        Optional<Peek> last = peeks.find(range);
+        Peek last = peeks.get(range);
+        if (last == null || assessment.secondsSince(last.atMillis()) > PEEK_LASTS_SECONDS) {
+            assessment.ask(range);
+            return Verdict.partial("a gap between its zones is waiting to be probed");
+        }
+        Verdict verdict = afterGrace(namespace, gap, last.occupied(), last.atMillis(), assessment);
         // It takes a second answer to show that a document has stayed for the grace time.
-        boolean unconfirmed = last.filter(Peek::occupied).isPresent() && !assessment.isOpen(findingId(namespace, gap));
-        double rest = unconfirmed ? Math.min(PEEK_SECONDS, assessment.limit(GRACE, namespace)) : PEEK_SECONDS;
-        if (last.filter(peek -> assessment.secondsSince(peek.atMillis()) < rest).isEmpty()) {
+        double rest =
+                verdict.doubt() == null ? PEEK_SECONDS : Math.min(PEEK_SECONDS, assessment.limit(GRACE, namespace));
+        if (assessment.secondsSince(last.atMillis()) >= rest) {
             assessment.ask(range);
         }
-        return last.filter(peek -> assessment.secondsSince(peek.atMillis()) <= PEEK_LASTS_SECONDS)
-                .map(peek -> afterGrace(namespace, gap, peek.occupied(), peek.atMillis(), assessment))
-                .orElse(Verdict.partial("a gap between its zones is waiting to be probed"));
+        return verdict;
     }
 
     private static Verdict afterGrace(
@@ -195,8 +200,8 @@ public final class ZoneViolation extends Detector {
                         .remedy("Add a zone range that covers the gap. The balancer then moves those documents.");
             case NO_SHARD ->
                 finding.summary("The zone " + violation.zone() + " of " + namespace + " has no shard to hold it.")
-                        .remedy(
-                                "Add a shard to the zone with sh.addShardToZone. The balancer then moves the zone's data there.");
+                        .remedy("Add a shard to the zone with sh.addShardToZone. The balancer then moves the "
+                                + "zone's data there.");
             case MISPLACED_CHUNK ->
                 finding.summary(violation.shard() + " holds data of " + namespace + " that belongs in the zone "
                                 + violation.zone() + ", and nothing is moving it.")

@@ -7,7 +7,10 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Doubts that outlast the round in which they arose. When there are too many, the cluster stands for the further subjects. */
+/**
+ * Doubts that outlast the round in which they arose. When there are too many, the cluster stands for the further
+ * subjects.
+ */
 final class LastingDoubts {
     private static final int MAX_SUBJECTS = 200;
 
@@ -21,7 +24,9 @@ final class LastingDoubts {
         }
     }
 
-    /** A subject with an open finding is always named, so that the doubts about others never keep that from resolving. */
+    /**
+     * A subject with an open finding is always named, so that the doubts about others never keep that from resolving.
+     */
     void add(Subject subject, Doubt doubt, long untilMillis, Predicate<Subject> hasFinding) {
         Lasting lasting = new Lasting(doubt, untilMillis);
         if (doubts.size() < MAX_SUBJECTS

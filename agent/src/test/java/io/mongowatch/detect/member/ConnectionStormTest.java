@@ -52,8 +52,8 @@ class ConnectionStormTest extends DetectorTable {
         faulty(5);
         assertThat(rig.finding().severity()).isEqualTo(Severity.CRITICAL);
         assertThat(rig.finding().summary())
-                .isEqualTo(
-                        "a:1 uses 190 of its 200 connections, and has refused 12 in the last minute; 140 come from checkout.");
+                .isEqualTo("a:1 uses 190 of its 200 connections, and has refused 12 in the last minute; 140 come "
+                        + "from checkout.");
         assertThat(rig.evidence()).containsEntry("app_name", "checkout").containsEntry("limit", "200");
         assertThat(rig.metric("connections_used_ratio", "a", "a:1")).hasValue(0.95);
     }

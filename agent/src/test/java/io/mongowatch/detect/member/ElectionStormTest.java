@@ -42,8 +42,8 @@ class ElectionStormTest extends DetectorTable {
         elect("priorityTakeover", 1, 18);
         elect("electionTimeout", 1, 1);
         assertThat(rig.finding().summary())
-                .isEqualTo(
-                        "a has held 3 elections in about 36 s, most for the reason primary lost; its primary is now a:1.");
+                .isEqualTo("a has held 3 elections in about 36 s, most for the reason primary lost; its primary is "
+                        + "now a:1.");
         assertThat(rig.evidence().get("reasons")).contains("primary_lost", "priority_takeover");
         assertThat(rig.snapshot().findings().get(0).alerting().on()).isTrue();
         assertThat(rig.finding().severity()).isEqualTo(Severity.WARNING);

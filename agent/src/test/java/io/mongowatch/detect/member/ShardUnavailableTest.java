@@ -66,8 +66,8 @@ class ShardUnavailableTest extends DetectorTable {
         faulty(31);
         assertThat(rig.finding().severity()).isEqualTo(Severity.CRITICAL);
         assertThat(rig.finding().summary())
-                .isEqualTo(
-                        "a has been unavailable for 30 s: none of its members answers mongos. It holds data of shop.orders and at least 1 more.");
+                .isEqualTo("a has been unavailable for 30 s: none of its members answers mongos. It holds data of "
+                        + "shop.orders and at least 1 more.");
         assertThat(rig.evidence())
                 .containsEntry("namespaces", "shop.orders, shop.carts")
                 .containsEntry("was_running", "update on shop.orders for 40 s, from backfill");

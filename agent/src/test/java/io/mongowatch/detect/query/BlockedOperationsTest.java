@@ -51,8 +51,9 @@ class BlockedOperationsTest extends DetectorTable {
         Diagnosis finding = fire();
         assertThat(finding.severity()).isEqualTo(Severity.CRITICAL);
         assertThat(finding.summary())
-                .isEqualTo(
-                        "10 operations on shop.orders have waited for 22 s behind an index build or other change, which waits for an idle transaction from billing that has been open for 27 s.");
+                .isEqualTo("10 operations on shop.orders have waited for 22 s behind an index build or other "
+                        + "change, which waits for an idle transaction from billing that has been open "
+                        + "for 27 s.");
         assertThat(finding.remedy())
                 .contains("rolled back", "txnNumber\": 7")
                 .contains("{lsid: {id: UUID(\"s1\"), uid: BinData(0, \"dWlk\")}}]})");

@@ -78,15 +78,16 @@ class QueryScanTest extends DetectorTable {
         rig.emit(new IndexNames(rig.millis(), ORDERS, List.of("_id_")));
         faulty(41);
         assertThat(rig.finding().summary())
-                .isEqualTo(
-                        "Reads of shop.orders examine about 200,000 documents a second, by scanning the collection; the worst is find {user_id: ?} from api. The index user_id_1 was dropped.");
+                .isEqualTo("Reads of shop.orders examine about 200,000 documents a second, by scanning the "
+                        + "collection; the worst is find {user_id: ?} from api. The index user_id_1 was "
+                        + "dropped.");
         assertThat(rig.evidence())
                 .containsEntry("suggested_index", "{\"user_id\": 1}")
                 .containsEntry("examined_per_read", "20,000")
                 .containsEntry("user", "shop@admin");
         assertThat(rig.finding().remedy())
-                .startsWith(
-                        "Create this index: db.getSiblingDB(\"shop\").getCollection(\"orders\").createIndex({\"user_id\": 1}). ");
+                .startsWith("Create this index: "
+                        + "db.getSiblingDB(\"shop\").getCollection(\"orders\").createIndex({\"user_id\": 1}). ");
         assertThat(rig.finding().course().alerts()).isEqualTo(AlertRule.WHEN_LASTING);
     }
 

@@ -167,8 +167,8 @@ class SchemaDriftTest extends DetectorTable {
     void aBackfillIsContextUntilItIsDone() {
         startBackfill();
         assertThat(rig.finding().summary())
-                .isEqualTo(
-                        "A backfill of schema_version in shop.orders is 25% done, and ends in about 2 minutes at its pace so far.");
+                .isEqualTo("A backfill of schema_version in shop.orders is 25% done, and ends in about 2 minutes "
+                        + "at its pace so far.");
         assertThat(rig.finding().severity()).isEqualTo(Severity.INFO);
         assertThat(rig.finding().get(EvidenceKeys.SECONDS_REMAINING)).hasValue(135.0);
         assertThat(rig.finding().confirm().text()).contains("$toString");

@@ -120,8 +120,8 @@ class TimeseriesCardinalityTest extends DetectorTable {
         load(1, 3000, 6000);
         rest(35);
         assertThat(rig.finding().summary())
-                .isEqualTo(
-                        "The 3,000 buckets of iot.readings hold 2 measurements each, where 1,000 fit; its metaField has too many values.");
+                .isEqualTo("The 3,000 buckets of iot.readings hold 2 measurements each, where 1,000 fit; its "
+                        + "metaField has too many values.");
         assertThat(rig.evidence())
                 .isEqualTo(Map.of(
                         "measurements_per_bucket",

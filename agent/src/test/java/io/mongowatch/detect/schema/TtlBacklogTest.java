@@ -66,9 +66,9 @@ class TtlBacklogTest extends DetectorTable {
     void itSaysHowManyHowOldAndWhy(double rate, String cause, String words) {
         deletesPerSecond = rate;
         assertThat(fire().summary())
-                .isEqualTo(
-                        "100,000 documents in shop.orders have expired and are still there, the oldest for 90 days; the TTL monitor "
-                                + words + ".");
+                .isEqualTo("100,000 documents in shop.orders have expired and are still there, the oldest for 90 "
+                        + "days; the TTL monitor "
+                        + words + ".");
         assertThat(rig.evidence()).containsEntry("cause", cause).containsEntry("index", "at_1");
         assertThat(rig.metric("ttl_expired_documents")).hasValue(100_000);
     }

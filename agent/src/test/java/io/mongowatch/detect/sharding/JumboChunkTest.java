@@ -76,8 +76,8 @@ class JumboChunkTest extends DetectorTable {
     void itNamesTheValueAndItsChunk() {
         Diagnosis finding = fire();
         assertThat(finding.summary())
-                .isEqualTo(
-                        "One value of k holds 400 MiB in shop.orders, against a chunk size of 100 MiB; it can be neither split nor moved.");
+                .isEqualTo("One value of k holds 400 MiB in shop.orders, against a chunk size of 100 MiB; it can "
+                        + "be neither split nor moved.");
         assertThat(finding.shard()).isEqualTo("a");
         assertThat(finding.chart())
                 .isEqualTo(new Chart.Bars(

@@ -15,7 +15,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** A sharded collection and its cluster, which a test changes as it goes. Keys are whole numbers in the field {@code k}. */
+/**
+ * A sharded collection and its cluster, which a test changes as it goes. Keys are whole numbers in the field {@code k}.
+ */
 final class Layout {
     static final double CHUNK_BYTES = 100.0 * MIB;
 
