@@ -3,8 +3,9 @@ package io.mongowatch.source.write.changestream;
 import io.mongowatch.model.write.ResumePoint;
 
 /**
- * Steps over an event that the server cannot build or the agent cannot hold. The error does not say where the event is, so this reads singly up
- * to it, finds its second by trial, and then finds the nearest time in that second from which the stream opens.
+ * Steps over an event that the server cannot build or the agent cannot hold. The error does not say where the event is,
+ * so this reads singly up to it, finds its second by trial, and then finds the nearest time in that second from which
+ * the stream opens.
  */
 final class OversizeSearch {
     private static final int MAX_SINGLE_READS = 5000;

@@ -7,7 +7,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Chooses the member whose oplog is read: a secondary that keeps up, or else the primary. One that has failed is left alone for a while. */
+/**
+ * Chooses the member whose oplog is read: a secondary that keeps up, or else the primary. One that has failed is left
+ * alone for a while.
+ */
 final class MemberChoice {
     private static final double JOIN_LAG_SECONDS = 5;
 
