@@ -99,11 +99,11 @@ final class ShardFaults {
         record("a shard gains " + COUNT.format(collections) + " collections", "collection_sprawl", shard, span);
     }
 
-    /** A log that nobody rotates, which would fill the disk within two days. */
+    /** A log that would fill the disk within two days. Nobody rotates it until it has taken half of the disk. */
     private void fillingDisk() {
         ShardState shard = plan.anyShard();
-        Plan.Span span = plan.whileWatched(5 * HOUR, 8 * HOUR);
-        double perSecond = World.DISK_BYTES / (plan.scale(14, 40) * 3600);
+        Plan.Span span = plan.whileWatched(7 * HOUR, 20 * HOUR);
+        double perSecond = World.DISK_BYTES / 2 / ((double) (span.until() - span.from()) / 1000);
         schedule.during(span, (from, to) -> shard.logBytes += perSecond * (double) (to - from) / 1000);
         schedule.at(span.until(), () -> shard.logBytes = 0);
         record("a log grows by " + BYTES_PER_SECOND.format(perSecond), "disk_space", shard, span);
