@@ -1,6 +1,5 @@
 package io.mongowatch.lab.bench;
 
-
 /** The parts of the benchmark. */
 public enum Benchmark {
     DRAIN,
