@@ -40,10 +40,8 @@ import io.vertx.core.VerticleBase;
 import io.vertx.core.Vertx;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -80,7 +78,6 @@ final class AgentLoop extends VerticleBase {
     private @Nullable LookBack asked;
     private Future<?> saving = Future.succeededFuture();
     private long savedMillis;
-    private final Set<String> saidWithheld = new HashSet<>();
 
     AgentLoop(
             Vertx vertx,
@@ -230,22 +227,10 @@ final class AgentLoop extends VerticleBase {
                 default -> {}
             }
         }
-        noteWithheld(fresh);
         listener.accept(fresh);
         if (saving.isComplete()
                 && (now() - savedMillis >= SAVE_MILLIS || !alerts(fresh).equals(alerts(last)))) {
             save();
-        }
-    }
-
-    private void noteWithheld(Snapshot fresh) {
-        for (CheckStatus detector : fresh.detectors()) {
-            detector.unjudged().subjects().stream()
-                    .map(CheckStatus.Unjudged.Entry::reason)
-                    .filter(fresh.basis().access()::excuses)
-                    .findFirst()
-                    .filter(reason -> saidWithheld.add(detector.name()))
-                    .ifPresent(reason -> LOG.info("On Atlas, {} cannot check everything: {}", detector.name(), reason));
         }
     }
 

@@ -215,7 +215,7 @@ public final class Assessment {
     public <T> Reading<T> recall(Class<? extends Fact> kind, Subject subject, Optional<T> kept) {
         spec.requireDeclared(kind);
         Optional<Doubt> doubt = host.sourceDoubt(kind, subject)
-                .or(() -> host.inventory().failure(kind, subject).map(reason -> new Doubt(Doubt.Kind.BLIND, reason)));
+                .or(() -> host.inventory().failedRead(kind, subject).map(Doubt::of));
         return doubt.isEmpty() && kept.isPresent()
                 ? Reading.of(kept.get())
                 : Reading.missing(doubt.orElseGet(() -> whyUnread(subject)));

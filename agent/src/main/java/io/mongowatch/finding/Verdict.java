@@ -1,5 +1,6 @@
 package io.mongowatch.finding;
 
+import io.mongowatch.model.Obstacle;
 import io.mongowatch.model.Subject;
 import java.util.List;
 import java.util.stream.Stream;
@@ -28,6 +29,11 @@ public record Verdict(List<Diagnosis> firing, @Nullable Doubt doubt) {
         return unknown(new Doubt(Doubt.Kind.BLIND, reason));
     }
 
+    /** Unknown, because the server left a figure out. That is blindness, except on Atlas. */
+    public static Verdict unreported(String reason) {
+        return unknown(new Doubt(Doubt.Kind.BLIND, reason, Obstacle.WITHHELD));
+    }
+
     /** Unknown, because a rotation has not come to it or it lies past a stated limit. */
     public static Verdict partial(String reason) {
         return unknown(new Doubt(Doubt.Kind.PARTIAL, reason));
@@ -47,7 +53,7 @@ public record Verdict(List<Diagnosis> firing, @Nullable Doubt doubt) {
     public Verdict naming(Subject part) {
         return doubt == null
                 ? this
-                : new Verdict(firing, new Doubt(doubt.kind(), part.label() + ": " + doubt.reason()));
+                : new Verdict(firing, new Doubt(doubt.kind(), part.label() + ": " + doubt.reason(), doubt.obstacle()));
     }
 
     /** All that fires in either, and the graver doubt. */

@@ -29,7 +29,7 @@ public final class Inventory {
 
     private final MemoryBudget memory;
     private final Map<Class<?>, Map<Subject, Fact>> facts = new HashMap<>();
-    private final Map<Class<?>, Map<Subject, String>> failures = new HashMap<>();
+    private final Map<Class<?>, Map<Subject, ReadFailure>> failures = new HashMap<>();
     private final StreamProgress streams = new StreamProgress();
     private final RecentWriters writers = new RecentWriters();
     private final Map<Class<?>, Object> ledgers = new HashMap<>();
@@ -52,8 +52,7 @@ public final class Inventory {
         } else if (observation instanceof Fact fact) {
             keep(fact);
         } else if (observation instanceof ReadFailure failure) {
-            failures.computeIfAbsent(failure.kind(), unused -> new HashMap<>())
-                    .put(failure.subject(), failure.reason().intern());
+            failures.computeIfAbsent(failure.kind(), unused -> new HashMap<>()).put(failure.subject(), failure);
         } else if (observation instanceof ReadResumed resumed) {
             forgetFailure(resumed.kind(), resumed.subject());
         } else if (observation instanceof CollectionGone gone) {
@@ -63,7 +62,7 @@ public final class Inventory {
     }
 
     private void forgetFailure(Class<?> kind, Subject subject) {
-        Map<Subject, String> failed = failures.get(kind);
+        Map<Subject, ReadFailure> failed = failures.get(kind);
         if (failed != null) {
             failed.remove(subject);
         }
@@ -135,6 +134,10 @@ public final class Inventory {
 
     /** Why the last read of a fact failed, if it did. */
     public Optional<String> failure(Class<? extends Fact> kind, Subject subject) {
+        return failedRead(kind, subject).map(ReadFailure::reason);
+    }
+
+    public Optional<ReadFailure> failedRead(Class<? extends Fact> kind, Subject subject) {
         return Optional.ofNullable(failures.getOrDefault(kind, Map.of()).get(subject));
     }
 

@@ -5,7 +5,7 @@ package io.mongowatch.model;
  *
  * @param reason why there is no answer, in plain words; empty if there is one
  */
-public record ProbeOutcome(Probe probe, Result result, String reason) implements Observation {
+public record ProbeOutcome(Probe probe, Result result, String reason, Obstacle obstacle) implements Observation {
     /** A failure may pass by itself. A refusal lasts until someone changes a grant. */
     public enum Result {
         ANSWERED,
@@ -13,6 +13,10 @@ public record ProbeOutcome(Probe probe, Result result, String reason) implements
         POSTPONED,
         FAILED,
         REFUSED
+    }
+
+    public ProbeOutcome(Probe probe, Result result, String reason) {
+        this(probe, result, reason, Obstacle.FAULT);
     }
 
     public static ProbeOutcome answered(Probe probe) {

@@ -5,4 +5,14 @@ package io.mongowatch.model;
  *
  * @param reason plain words that hold no user data
  */
-public record ReadFailure(Class<? extends Fact> kind, Subject subject, String reason) implements Observation {}
+public record ReadFailure(Class<? extends Fact> kind, Subject subject, String reason, Obstacle obstacle)
+        implements Observation {
+    public ReadFailure {
+        // Thousands of collections can fail for one reason.
+        reason = reason.intern();
+    }
+
+    public ReadFailure(Class<? extends Fact> kind, Subject subject, String reason) {
+        this(kind, subject, reason, Obstacle.FAULT);
+    }
+}

@@ -5,7 +5,7 @@ import com.mongodb.MongoSecurityException;
 import com.mongodb.MongoSocketException;
 import com.mongodb.MongoSocketReadTimeoutException;
 import com.mongodb.MongoTimeoutException;
-import io.mongowatch.model.Access;
+import io.mongowatch.model.Obstacle;
 import io.mongowatch.parse.MissingField;
 import io.mongowatch.schedule.BackgroundBudget;
 import java.util.Objects;
@@ -119,7 +119,7 @@ public final class ServerError extends RuntimeException {
             case 136, 286 -> "the oplog no longer reaches back far enough";
             case 146, 292 -> "the query needs more memory than the server allows";
             case 189, 10107, 11602, 13435, 13436 -> "the server is no longer the primary";
-            case ATLAS_REFUSAL -> Access.WITHHELD;
+            case ATLAS_REFUSAL -> "Atlas does not offer this";
             case 10334 -> "the result is larger than the server can send";
             default -> "the server refused the command";
         };
@@ -142,6 +142,10 @@ public final class ServerError extends RuntimeException {
 
     public String reason() {
         return String.valueOf(getMessage());
+    }
+
+    public Obstacle obstacle() {
+        return code == ATLAS_REFUSAL ? Obstacle.WITHHELD : Obstacle.FAULT;
     }
 
     public boolean isTimeout() {

@@ -3,6 +3,7 @@ package io.mongowatch.source;
 import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.model.Observation;
+import io.mongowatch.model.Obstacle;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.ProbeOutcome;
 import io.mongowatch.model.SourceHealth;
@@ -77,7 +78,11 @@ public final class SourceRunner {
                     engine.emit(answer);
                     engine.emit(ProbeOutcome.answered(probe));
                 })
-                .onFailure(failure -> engine.emit(new ProbeOutcome(probe, resultOf(failure), spec.reason(failure))));
+                .onFailure(failure -> engine.emit(new ProbeOutcome(
+                        probe,
+                        resultOf(failure),
+                        spec.reason(failure),
+                        ServerError.of(failure).obstacle())));
     }
 
     Function<Probe, Future<? extends Observation>> answerer(Class<?> kind) {
@@ -121,11 +126,13 @@ public final class SourceRunner {
     private SourceHealth health(SourceSpec spec, String part, Repetition.Round round) {
         SourceHealth.State state = SourceHealth.State.FINE;
         String note = round.result().result();
+        Obstacle obstacle = Obstacle.FAULT;
         if (round.result().failed()) {
             ServerError error = ServerError.of(round.result().cause());
             Optional<String> withheld = round.everSucceeded() ? Optional.empty() : whyWithheld(spec, error);
             state = withheld.isPresent() ? SourceHealth.State.NOT_APPLICABLE : SourceHealth.State.BLIND;
             note = withheld.orElse(spec.reason(error));
+            obstacle = error.obstacle();
         }
         return new SourceHealth(
                 spec.name(),
@@ -133,7 +140,8 @@ public final class SourceRunner {
                 state,
                 note,
                 OptionalDouble.of(round.elapsedMillis() / 1000.0),
-                round.overdueMillis());
+                round.overdueMillis(),
+                obstacle);
     }
 
     /** What Atlas has never let the agent read is no fault to mend. A private endpoint may lead only to routers. */

@@ -2,10 +2,13 @@ package io.mongowatch.source;
 
 import static java.util.stream.Collectors.joining;
 
+import io.mongowatch.model.Fact;
 import io.mongowatch.model.Input;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
+import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.Source;
+import io.mongowatch.model.Subject;
 import io.mongowatch.model.Topology;
 import io.mongowatch.mongo.ServerError;
 import java.time.Duration;
@@ -61,6 +64,12 @@ public record SourceSpec(
                         || (isPerShard && error.code() == ServerError.AUTHENTICATION_FAILED)
                 ? missingGrant()
                 : error.reason();
+    }
+
+    /** What stands in place of a fact that it could not read. */
+    public ReadFailure failure(Class<? extends Fact> kind, Subject subject, Throwable cause) {
+        return new ReadFailure(
+                kind, subject, reason(cause), ServerError.of(cause).obstacle());
     }
 
     /** Why it does not apply to a kind of deployment, if it does not. */

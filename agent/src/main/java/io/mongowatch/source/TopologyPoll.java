@@ -89,7 +89,11 @@ public final class TopologyPoll implements Poll {
             engine.emit(new Topology(Topology.Kind.SHARDED, version, shards));
             String note = listed.succeeded() ? "" : "shards cannot be listed: " + SPEC.reason(listed.cause());
             if (listed.failed() && shards.isEmpty()) {
-                engine.emit(new ReadFailure(Topology.class, Subject.CLUSTER, note));
+                engine.emit(new ReadFailure(
+                        Topology.class,
+                        Subject.CLUSTER,
+                        note,
+                        ServerError.of(listed.cause()).obstacle()));
             }
             return Future.succeededFuture(note);
         });

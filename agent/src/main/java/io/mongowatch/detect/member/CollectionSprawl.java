@@ -137,7 +137,7 @@ public final class CollectionSprawl extends Detector {
 
     private Verdict judge(MemberStatus primary, Assessment assessment) {
         if (primary.files().collections().isEmpty()) {
-            return Verdict.blind("its primary does not report its number of collections");
+            return Verdict.unreported("its primary does not report its number of collections");
         }
         FindingId id = SPEC.id(primary.shard());
         double collections = primary.files().collections().getAsDouble();
@@ -164,7 +164,7 @@ public final class CollectionSprawl extends Detector {
 
     private static Verdict sight(MemberStatus primary, HostLimits host, Assessment assessment) {
         if (descriptors(primary).isEmpty()) {
-            return Verdict.blind("its primary does not report its open files");
+            return Verdict.unreported("its primary does not report its open files");
         }
         double shareOfCommonLimit = primary.files().open().orElse(0) / COMMON_FILE_LIMIT;
         return host.openFiles().orElse(0) <= 0 && shareOfCommonLimit >= assessment.limit(FILES)

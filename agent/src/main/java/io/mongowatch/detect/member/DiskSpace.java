@@ -152,7 +152,7 @@ public final class DiskSpace extends Detector {
     private static Verdict milder(String what, Verdict verdict) {
         Doubt doubt = verdict.doubt();
         return doubt != null && doubt.kind() == Doubt.Kind.BLIND
-                ? Verdict.partial(what + ": " + doubt.reason())
+                ? Verdict.unknown(new Doubt(Doubt.Kind.PARTIAL, what + ": " + doubt.reason(), doubt.obstacle()))
                 : verdict;
     }
 

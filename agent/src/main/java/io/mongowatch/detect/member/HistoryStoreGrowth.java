@@ -171,7 +171,7 @@ public final class HistoryStoreGrowth extends Detector {
 
     private Verdict watchedOver(int checkpoints, MemberStatus member, Assessment assessment) {
         if (member.historyStoreBytes().isEmpty()) {
-            return Verdict.blind("it does not report its history store");
+            return Verdict.unreported("it does not report its history store");
         }
 
         List<Point> points = sizes.find(member.subject())

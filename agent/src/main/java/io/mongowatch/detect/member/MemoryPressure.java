@@ -92,7 +92,7 @@ public final class MemoryPressure extends Detector {
     private static Verdict judge(MemberStatus status, OptionalDouble limit, Assessment assessment) {
         OptionalDouble resident = status.memory().residentBytes();
         if (resident.isEmpty() || limit.orElse(0) <= 0) {
-            return Verdict.blind(
+            return Verdict.unreported(
                     resident.isEmpty()
                             ? "it does not report its resident memory"
                             : "it does not report its memory limit; state one in the settings");

@@ -120,7 +120,7 @@ public final class OplogWindow extends Detector {
                         assessment,
                         primary -> primary.oplog()
                                 .map(oplog -> judge(shard, primary, oplog, assessment))
-                                .orElse(Verdict.blind("its primary does not report its oplog"))));
+                                .orElse(Verdict.unreported("its primary does not report its oplog"))));
     }
 
     private Verdict judge(ShardId shard, MemberStatus primary, MemberStatus.Oplog oplog, Assessment assessment) {

@@ -137,7 +137,7 @@ public final class QueryScan extends Detector {
             return Verdict.partial(CollectionStats.WORK_WITHHELD);
         }
         if (!ScanLoad.hasCounters(stats)) {
-            return Verdict.blind("the server does not report its storage engine's counters");
+            return Verdict.unreported("the server does not report its storage engine's counters");
         }
         if (scans.isUnexplained(namespace, top, least)) {
             return Scans.UNCAUGHT;

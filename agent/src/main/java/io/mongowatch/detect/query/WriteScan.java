@@ -158,7 +158,7 @@ public final class WriteScan extends Detector {
             return Verdict.partial(CollectionStats.WORK_WITHHELD);
         }
         if (!ScanLoad.hasCounters(stats)) {
-            return Verdict.blind("the server does not report its storage engine's counters");
+            return Verdict.unreported("the server does not report its storage engine's counters");
         }
         OptionalDouble figure = activity.figure(assessment.now());
         if (figure.isEmpty()) {

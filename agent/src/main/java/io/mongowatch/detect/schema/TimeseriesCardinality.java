@@ -124,7 +124,7 @@ public final class TimeseriesCardinality extends Detector {
 
     private Verdict judge(CollectionStats stats, Assessment assessment) {
         if (!stats.isTimeSeries() && !stats.shards().isEmpty()) {
-            return Verdict.blind("the server does not report its buckets");
+            return Verdict.unreported("the server does not report its buckets");
         }
         Namespace namespace = stats.namespace();
         BucketFill fill = series.find(namespace).orElseGet(() -> take(stats, assessment));

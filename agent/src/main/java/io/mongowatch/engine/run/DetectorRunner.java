@@ -60,7 +60,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs one detector, and replaces it with a new one if it throws. It believes a clear verdict only if the detector could see. */
+/**
+ * Runs one detector, and replaces it with a new one if it throws. It believes a clear verdict only if the detector
+ * could see.
+ */
 public final class DetectorRunner implements DetectorHost {
     private static final Logger LOG = LoggerFactory.getLogger(DetectorRunner.class);
     private static final Duration BROKEN = ofSeconds(60);
@@ -93,6 +96,7 @@ public final class DetectorRunner implements DetectorHost {
     private boolean enabled;
     private long now;
     private boolean ending;
+    private boolean saidWithheld;
     private long startedMillis;
     private long errors;
     private int round;
@@ -236,6 +240,9 @@ public final class DetectorRunner implements DetectorHost {
                 spec.kind(),
                 wholeDoubt("").map(doubt -> Verdicts.excused(doubt, access)),
                 context.availability().notes(needed));
+        if (access.atlas() && !saidWithheld && !isPast()) {
+            verdicts.withheld(access).ifPresent(this::sayWithheld);
+        }
         exported.flag(HealthMetrics.BLIND, status.isBlind(), spec.kind());
         exported.flag(HealthMetrics.SETTLED, status.isKnown(), spec.kind());
         exported.put(HealthMetrics.ERRORS, (double) errors, spec.kind());
@@ -243,6 +250,11 @@ public final class DetectorRunner implements DetectorHost {
         verdicts = new Verdicts(List.of());
         noteOpenFindings();
         return status;
+    }
+
+    private void sayWithheld(String reason) {
+        saidWithheld = true;
+        LOG.info("On Atlas, {} cannot check everything: {}", spec.kind(), reason);
     }
 
     private void addDoubts() {
@@ -352,9 +364,9 @@ public final class DetectorRunner implements DetectorHost {
 
     private Optional<Doubt> shardsUnknown() {
         return inventory()
-                .failure(Topology.class, Subject.CLUSTER)
-                .filter(reason -> !isLocal())
-                .map(reason -> new Doubt(Doubt.Kind.BLIND, reason));
+                .failedRead(Topology.class, Subject.CLUSTER)
+                .filter(failure -> !isLocal())
+                .map(Doubt::of);
     }
 
     private void guarded(Runnable call) {
@@ -443,7 +455,10 @@ public final class DetectorRunner implements DetectorHost {
         return probes.ask(probe, needed, now);
     }
 
-    /** Thousands of diagnoses take most of a second to build, so past a few hundred they take turns. A critical one is then late, but not lost. */
+    /**
+     * Thousands of diagnoses take most of a second to build, so past a few hundred they take turns. A critical one is
+     * then late, but not lost.
+     */
     @Override
     public boolean wantsNew(FindingId id) {
         return ++newInRound <= NEW_IN_FULL || Math.floorMod(id.hashCode() + round, TURNS) == 0;

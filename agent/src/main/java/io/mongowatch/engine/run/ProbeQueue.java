@@ -2,6 +2,7 @@ package io.mongowatch.engine.run;
 
 import io.mongowatch.finding.Doubt;
 import io.mongowatch.model.BoundedMap;
+import io.mongowatch.model.Obstacle;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.ProbeOutcome;
 import io.mongowatch.model.Subject;
@@ -35,10 +36,11 @@ final class ProbeQueue {
 
     private record Sent(long atMillis, boolean needed) {}
 
-    private record HeldBack(String reason, long wantedMillis) {}
+    private record HeldBack(String reason, Obstacle obstacle, long wantedMillis) {}
 
     private static final class Failure {
         String reason = "";
+        Obstacle obstacle = Obstacle.FAULT;
         boolean needed;
         long waitMillis = FIRST_WAIT_MILLIS / 2;
         long retryMillis;
@@ -80,7 +82,7 @@ final class ProbeQueue {
             return false;
         }
         if (needed) {
-            heldBack.put(probe.subject(), new HeldBack(alike.get(0).reason, now));
+            heldBack.put(probe.subject(), new HeldBack(alike.get(0).reason, alike.get(0).obstacle, now));
         }
         return true;
     }
@@ -93,6 +95,7 @@ final class ProbeQueue {
         } else if (sent != null && outcome.result() != ProbeOutcome.Result.POSTPONED) {
             Failure failure = failed.computeIfAbsent(outcome.probe(), unused -> new Failure());
             failure.reason = outcome.reason();
+            failure.obstacle = outcome.obstacle();
             failure.needed = sent.needed();
             failure.waitMillis = outcome.result() == ProbeOutcome.Result.REFUSED
                     ? MAX_WAIT_MILLIS
@@ -113,11 +116,14 @@ final class ProbeQueue {
                 .removeIf(failure -> now - Math.max(failure.wantedMillis, failure.retryMillis) > MAX_WAIT_MILLIS);
         heldBack.values().removeIf(held -> now - held.wantedMillis() > WANTED_MILLIS);
         Map<Subject, Doubt> doubts = new HashMap<>();
-        heldBack.forEach((subject, held) ->
-                doubts.put(subject, new Doubt(Doubt.Kind.BLIND, "probes of its collection fail: " + held.reason())));
+        heldBack.forEach((subject, held) -> doubts.put(
+                subject,
+                new Doubt(Doubt.Kind.BLIND, "probes of its collection fail: " + held.reason(), held.obstacle())));
         failed.forEach((probe, failure) -> {
             if (failure.needed && now - failure.wantedMillis <= WANTED_MILLIS) {
-                doubts.put(probe.subject(), new Doubt(Doubt.Kind.BLIND, "its probe failed: " + failure.reason));
+                doubts.put(
+                        probe.subject(),
+                        new Doubt(Doubt.Kind.BLIND, "its probe failed: " + failure.reason, failure.obstacle));
             }
         });
         return doubts;

@@ -9,6 +9,7 @@ import io.mongowatch.model.Clock;
 import io.mongowatch.model.Fact;
 import io.mongowatch.model.Input;
 import io.mongowatch.model.Inventory;
+import io.mongowatch.model.Obstacle;
 import io.mongowatch.model.Role;
 import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
@@ -187,10 +188,20 @@ public final class SourceAvailability {
     }
 
     private Optional<Doubt> firstBlind(Stream<Source> among, String shard) {
-        return statuses(among, shard)
-                .filter(status -> status.state() == CheckStatus.State.BLIND)
+        return among.filter(source -> status(source, shard).state() == CheckStatus.State.BLIND)
                 .findFirst()
-                .map(status -> new Doubt(Doubt.Kind.BLIND, status.name() + ": " + status.reason()));
+                .map(source -> new Doubt(
+                        Doubt.Kind.BLIND,
+                        source.name() + ": " + status(source, shard).reason(),
+                        obstacle(source, shard)));
+    }
+
+    private Obstacle obstacle(Source source, String shard) {
+        boolean withheld = concerning(source, shard)
+                .map(Part::health)
+                .anyMatch(
+                        health -> health.state() == SourceHealth.State.BLIND && health.obstacle() == Obstacle.WITHHELD);
+        return withheld ? Obstacle.WITHHELD : Obstacle.FAULT;
     }
 
     /** The limits that these sources put on what they cover. */

@@ -69,8 +69,18 @@ final class Verdicts {
         doubts.replaceAll((subject, doubt) -> excused(doubt, access));
     }
 
+    /** The reason for one of the doubts that the service is to blame for. */
+    Optional<String> withheld(Access access) {
+        return doubts.values().stream()
+                .filter(doubt -> access.excuses(doubt.obstacle()))
+                .map(Doubt::reason)
+                .findFirst();
+    }
+
     static Doubt excused(Doubt doubt, Access access) {
-        return isBlind(doubt) && access.excuses(doubt.reason()) ? new Doubt(Doubt.Kind.PARTIAL, doubt.reason()) : doubt;
+        return isBlind(doubt) && access.excuses(doubt.obstacle())
+                ? new Doubt(Doubt.Kind.PARTIAL, doubt.reason(), doubt.obstacle())
+                : doubt;
     }
 
     /**

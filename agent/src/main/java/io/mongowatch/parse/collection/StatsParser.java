@@ -4,6 +4,7 @@ import static io.mongowatch.parse.Bson.doc;
 
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
+import io.mongowatch.model.Obstacle;
 import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.GridFs;
@@ -97,7 +98,10 @@ public final class StatsParser {
                                 .mapToDouble(row -> row.numberOr(0, "conflicts"))
                                 .sum())
                 : new ReadFailure(
-                        WriteConflicts.class, namespace, "the server does not report its storage engine's counters");
+                        WriteConflicts.class,
+                        namespace,
+                        "the server does not report its storage engine's counters",
+                        Obstacle.WITHHELD);
     }
 
     private static CollectionStats.Part part(Reply row) {

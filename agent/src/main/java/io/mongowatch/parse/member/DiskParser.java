@@ -1,6 +1,7 @@
 package io.mongowatch.parse.member;
 
 import io.mongowatch.model.Observation;
+import io.mongowatch.model.Obstacle;
 import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.ShardId;
 import io.mongowatch.model.Topology;
@@ -29,7 +30,8 @@ public final class DiskParser {
     private static Observation disk(long now, ShardId shard, Reply stats) {
         return volume("", stats)
                 .<Observation>map(volume -> new DiskUse(now, shard, volume.usedBytes(), volume.totalBytes()))
-                .orElseGet(() -> new ReadFailure(DiskUse.class, shard, "it does not report the size of its disk"));
+                .orElseGet(() -> new ReadFailure(
+                        DiskUse.class, shard, "it does not report the size of its disk", Obstacle.WITHHELD));
     }
 
     /** A mongos lists each shard's answer under its connection string. */

@@ -108,8 +108,8 @@ final class Rotation<T> {
             int failures = error.isEmpty() ? 0 : failures(namespace) + 1;
             visits.remove(namespace);
             visits.put(namespace, new Visit<>(began, result.result(), error.orElse(null), failures));
-            error.map(reason)
-                    .ifPresent(why -> kinds.forEach(kind -> engine.emit(new ReadFailure(kind, namespace, why))));
+            error.ifPresent(found -> kinds.forEach(
+                    kind -> engine.emit(new ReadFailure(kind, namespace, reason.apply(found), found.obstacle()))));
             return Future.succeededFuture(error);
         });
     }

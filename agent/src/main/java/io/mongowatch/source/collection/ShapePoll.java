@@ -4,7 +4,6 @@ import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.Coverage;
 import io.mongowatch.model.Namespace;
-import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.ShapeSample;
@@ -129,8 +128,8 @@ public final class ShapePoll implements Poll {
                         .onSuccess(engine::emit)
                         .compose(shape -> checkValidator(read, stats, shape.size())
                                 .onSuccess(engine::emit)
-                                .onFailure(failure -> engine.emit(
-                                        new ReadFailure(ValidatorSample.class, namespace, SPEC.reason(failure))))
+                                .onFailure(
+                                        failure -> engine.emit(SPEC.failure(ValidatorSample.class, namespace, failure)))
                                 .map(validator -> sampled(stats, outline(shape, validator)))
                                 .otherwiseEmpty()));
     }

@@ -6,6 +6,7 @@ import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Observation;
+import io.mongowatch.model.Obstacle;
 import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.ShardId;
 import io.mongowatch.model.member.Connections;
@@ -70,7 +71,10 @@ final class MemberReader {
                     engine.emit(MemberParser.connections(engine.now(), member.host(), status)
                             .<Observation>map(counts -> new Connections.OfMember(member, counts))
                             .orElseGet(() -> new ReadFailure(
-                                    Connections.OfMember.class, member, "it does not report its connections")));
+                                    Connections.OfMember.class,
+                                    member,
+                                    "it does not report its connections",
+                                    Obstacle.WITHHELD)));
                     volumes.keepUp(gateway, member, status);
                     return readLimits(gateway, member)
                             .compose(done -> readOplogSize(gateway, status))
@@ -81,8 +85,8 @@ final class MemberReader {
                 .onSuccess(engine::emit)
                 .onFailure(failure -> noteSilence(sent))
                 .onFailure(failure -> Stream.of(MemberStatus.class, Connections.OfMember.class)
-                        .forEach(kind -> engine.emit(
-                                new ReadFailure(kind, new MemberId(set.shard, host), MemberPoll.SPEC.reason(failure)))))
+                        .forEach(kind ->
+                                engine.emit(MemberPoll.SPEC.failure(kind, new MemberId(set.shard, host), failure))))
                 .mapEmpty();
     }
 
@@ -121,8 +125,7 @@ final class MemberReader {
                     limitsRead.rest(engine.now());
                     engine.emit(MemberParser.limits(member, info));
                 })
-                .onFailure(failure ->
-                        engine.emit(new ReadFailure(HostLimits.class, member, MemberPoll.SPEC.reason(failure))))
+                .onFailure(failure -> engine.emit(MemberPoll.SPEC.failure(HostLimits.class, member, failure)))
                 .otherwiseEmpty()
                 .mapEmpty();
     }

@@ -85,7 +85,7 @@ final class VolumeReader {
                                             MemberParser.isPrimary(status),
                                             List.copyOf(found),
                                             complete.result())
-                                    : new ReadFailure(Volumes.class, member, reason(ServerError.of(complete.cause()))));
+                                    : failure(member, ServerError.of(complete.cause())));
                 });
     }
 
@@ -96,10 +96,11 @@ final class VolumeReader {
         surveyedMillis.clear();
     }
 
-    private static String reason(ServerError error) {
-        return error.code() == ServerError.UNAUTHORIZED
+    private static ReadFailure failure(MemberId member, ServerError error) {
+        String reason = error.code() == ServerError.UNAUTHORIZED
                 ? "missing grant: dbStats, on the member itself"
                 : error.reason();
+        return new ReadFailure(Volumes.class, member, reason, error.obstacle());
     }
 
     private Future<Boolean> readLayout(Gateway gateway, boolean hasOplog) {

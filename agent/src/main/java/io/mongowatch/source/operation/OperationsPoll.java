@@ -3,7 +3,6 @@ package io.mongowatch.source.operation;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.Probe;
-import io.mongowatch.model.ReadFailure;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.operation.Operations;
 import io.mongowatch.model.operation.Waits;
@@ -80,8 +79,7 @@ public final class OperationsPoll implements Poll {
             return (rows.mayHoldWaits() ? waits.run() : Future.succeededFuture(new Waits(engine.now(), Map.of())))
                     .<Waits>compose(found -> waits.addMigrations(found, rows.donors()))
                     .onComplete(
-                            engine::emit,
-                            failure -> engine.emit(new ReadFailure(Waits.class, Subject.CLUSTER, SPEC.reason(failure))))
+                            engine::emit, failure -> engine.emit(SPEC.failure(Waits.class, Subject.CLUSTER, failure)))
                     .otherwiseEmpty()
                     .map("");
         });

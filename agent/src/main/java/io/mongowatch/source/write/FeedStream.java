@@ -3,6 +3,7 @@ package io.mongowatch.source.write;
 import static io.mongowatch.model.Unit.SECONDS;
 
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Obstacle;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.write.CollectionRemoval;
@@ -144,15 +145,17 @@ public final class FeedStream {
             lag.advanced(engine.now());
         }
         if (isStalled()) {
-            blind("stalled: nothing has been majority-committed for "
-                    + SECONDS.format(lag.stillMillis(engine.now()) / 1000.0));
+            blind(
+                    "stalled: nothing has been majority-committed for "
+                            + SECONDS.format(lag.stillMillis(engine.now()) / 1000.0),
+                    Obstacle.FAULT);
         } else {
-            report(SourceHealth.State.FINE, note);
+            report(SourceHealth.State.FINE, note, Obstacle.FAULT);
         }
     }
 
-    public void blind(String reason) {
-        report(SourceHealth.State.BLIND, reason);
+    public void blind(String reason, Obstacle obstacle) {
+        report(SourceHealth.State.BLIND, reason, obstacle);
     }
 
     /** Skips to the present if the stream will never catch up. If it returns true, a new cursor is needed. */
@@ -200,13 +203,14 @@ public final class FeedStream {
         sink.take(new WriteBatch(scope.name(), scope.shard(), writes, throughMillis, lagSeconds, sampleRatio));
     }
 
-    private void report(SourceHealth.State state, String note) {
+    private void report(SourceHealth.State state, String note, Obstacle obstacle) {
         sink.take(new SourceHealth(
                 Feeds.SPEC.name(),
                 scope.name(),
                 state,
                 note,
                 OptionalDouble.empty(),
-                engine.now() + HEALTH_VALID_MILLIS));
+                engine.now() + HEALTH_VALID_MILLIS,
+                obstacle));
     }
 }

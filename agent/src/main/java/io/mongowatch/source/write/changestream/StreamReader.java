@@ -225,7 +225,7 @@ final class StreamReader implements RunningSource {
                 open();
             }
             case WAIT -> {
-                stream.blind(Feeds.SPEC.reason(error));
+                stream.blind(Feeds.SPEC.reason(error), error.obstacle());
                 boolean withoutRouter =
                         !opening && !engine.inventory().topology().isSharded();
                 scheduler.after(

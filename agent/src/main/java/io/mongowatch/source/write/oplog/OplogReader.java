@@ -264,7 +264,7 @@ final class OplogReader implements RunningSource {
         } else if (error.code() == ServerError.UNREACHABLE && !everAnswered) {
             feed.refused("the members of " + set.shard + " cannot be reached for their oplog");
         } else {
-            stream.blind(error.reason());
+            stream.blind(error.reason(), error.obstacle());
             scheduler.after(RETRY_MILLIS / (long) set.hosts().size(), this::open);
         }
     }
