@@ -11,7 +11,7 @@ import io.vertx.ext.web.RoutingContext;
 import java.util.Base64;
 import java.util.Map;
 
-/** Checks a login against bcrypt hashes, off the event loop. Accepted logins are remembered, since bcrypt is slow by design. */
+/** Checks a login against bcrypt hashes, off the event loop. Accepted logins are remembered, since bcrypt is slow. */
 final class BasicAuth implements Handler<RoutingContext> {
     private static final int MAX_WAITING = 20;
 
@@ -47,7 +47,10 @@ final class BasicAuth implements Handler<RoutingContext> {
         }
     }
 
-    /** A challenge to the open page's own polling would hang it behind the browser's prompt. The page asks for the login itself. */
+    /**
+     * The open page's own polls get no challenge, which would hang them behind the browser's prompt. The page asks for
+     * the login itself.
+     */
     private static void refuse(RoutingContext request) {
         if (request.request().getHeader("X-Requested-With") == null) {
             request.response().putHeader("WWW-Authenticate", "Basic realm=\"mongowatch\", charset=\"UTF-8\"");

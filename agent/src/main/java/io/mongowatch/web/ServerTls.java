@@ -13,7 +13,7 @@ import io.vertx.core.net.ServerSSLOptions;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The TLS of the agent's own port. Its files are read again now and then, so a renewed certificate needs no restart. */
+/** The TLS of the agent's own port. Its files are read at intervals, so a renewed certificate needs no restart. */
 final class ServerTls {
     static final long RENEWAL_MILLIS = 10_000;
 
@@ -63,8 +63,8 @@ final class ServerTls {
                 })
                 .onFailure(failure -> {
                     if (!failing) {
-                        LOG.warn(
-                                "The web certificate's files have changed and cannot be used, so the old certificate stays");
+                        LOG.warn("The web certificate's files have changed and cannot be used, "
+                                + "so the old certificate stays");
                     }
                     failing = true;
                 });
