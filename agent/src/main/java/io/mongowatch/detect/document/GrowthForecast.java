@@ -30,12 +30,18 @@ final class GrowthForecast {
     /** Another pace replaces the usual one when it is this much faster. */
     private static final double CLEARLY_FASTER = 1.5;
 
+    /** The paces that the coming weeks may well have, as multiples of the past weeks'. */
+    private static final double[] PACES = {0.9, 0.925, 0.95, 0.975, 1, 1.025, 1.05, 1.075, 1.1};
+
     private final SizeHistory sizes;
     private final Curve curve;
     private final boolean paused;
     private final long endMillis;
     private final long ageMillis;
     private final double roomBytes;
+
+    /** By the run's average pace or, once it is a week old, by its weekly rhythm. */
+    private final double usualSeconds;
 
     /** The likely time to the limit, and the range that the history allows, in seconds. */
     record Estimate(double seconds, double soonest, double latest, double bytesPerSecond) {
@@ -49,61 +55,91 @@ final class GrowthForecast {
         curve = sizes.curve;
         paused = sizes.isPaused(knownMillis);
         endMillis = paused ? knownMillis : sizes.lastMillis();
-        ageMillis = endMillis - sizes.startMillis();
+        // The curve forgets the start of a run that has lasted for more than five weeks.
+        ageMillis =
+                endMillis - Math.max(sizes.startMillis(), curve.points().get(0).atMillis());
         roomBytes = Math.max(1, DocumentId.LIMIT_BYTES - sizes.size());
+        usualSeconds = ageMillis < WEEK ? at(usualPerSecond()) : blendedSeconds();
     }
 
+    /** The usual forecast holds, unless the document has lately been growing clearly faster. */
     Estimate estimate() {
-        double usual = usualSeconds();
         double runaway = runawaySeconds();
-        double recent = ageMillis < DAY ? recentSeconds() : usual;
-        double faster = Math.min(runaway < DAY / 1000.0 ? runaway : usual, paused ? usual : recent);
-        double likely = faster * CLEARLY_FASTER < usual ? faster : usual;
-        double spread = ageMillis >= DAY && ageMillis < WEEK ? WEEK_UNSEEN : 1;
-        double latest = ageMillis >= WEEK
-                ? byWeeks(1)
-                : ageMillis >= DAY ? at(curve.perSecond(endMillis - DAY, endMillis)) : usual;
-        DoubleSummaryStatistics range = DoubleStream.of(likely, recent, latest, usual / spread, usual * spread)
+        double recent = ageMillis < DAY ? recentSeconds() : usualSeconds;
+        double faster = Math.min(runaway < DAY / 1000.0 ? runaway : usualSeconds, paused ? usualSeconds : recent);
+        double likely = faster * CLEARLY_FASTER < usualSeconds ? faster : usualSeconds;
+        DoubleSummaryStatistics range = DoubleStream.concat(DoubleStream.of(recent, usualSeconds), otherSeconds())
                 .filter(Double::isFinite)
                 .summaryStatistics();
         return new Estimate(
                 likely,
                 Math.min(likely, range.getMin()),
                 Math.max(likely, range.getMax()),
-                likely < usual ? roomBytes / likely : usualPerSecond());
+                likely < usualSeconds ? roomBytes / likely : usualPerSecond());
+    }
+
+    /** What else the history allows: the pace of its last day or week, and a pace that is somewhat off. */
+    private DoubleStream otherSeconds() {
+        if (ageMillis >= WEEK) {
+            long weeks = ageMillis / WEEK;
+            return DoubleStream.of(byWeeks(1, 1), byWeeks(weeks, PACES[0]), byWeeks(weeks, PACES[PACES.length - 1]));
+        }
+        return ageMillis < DAY
+                ? DoubleStream.empty()
+                : DoubleStream.of(
+                        at(curve.perSecond(endMillis - DAY, endMillis)),
+                        usualSeconds / WEEK_UNSEEN,
+                        usualSeconds * WEEK_UNSEEN);
     }
 
     private double usualPerSecond() {
         if (ageMillis < HOUR && !paused) {
             return sizes.fittedPerSecond();
         }
-        return curve.perSecond(ageMillis < WEEK ? sizes.startMillis() : endMillis - ageMillis / WEEK * WEEK, endMillis);
+        return curve.perSecond(endMillis - (ageMillis < WEEK ? ageMillis : ageMillis / WEEK * WEEK), endMillis);
     }
 
-    private double usualSeconds() {
-        return ageMillis < WEEK ? at(usualPerSecond()) : byWeeks(ageMillis / WEEK);
+    /**
+     * A document that rests at weekends may fill on Friday evening or, at a slightly lower pace, on Monday morning. A
+     * forecast from one pace would jump between the two, so this averages those from several. The mean is harmonic,
+     * which leaves the forecast of steady growth as it is.
+     */
+    private double blendedSeconds() {
+        return PACES.length
+                / DoubleStream.of(PACES)
+                        .map(pace -> 1 / byWeeks(ageMillis / WEEK, pace))
+                        .sum();
     }
 
-    /** Each week to come adds the average of the last ones, at the hours at which the very last did. */
-    private double byWeeks(long weeks) {
-        double perWeek = curve.rise(endMillis - weeks * WEEK, endMillis) / weeks;
+    /** If each week to come grows at the same hours as the last ones did on average, and {@code pace} times as much. */
+    private double byWeeks(long weeks, double pace) {
+        double startBytes = meanSize(weeks, 0);
+        double perWeek = meanSize(weeks, WEEK) - startBytes;
         if (perWeek <= 0) {
             return Double.POSITIVE_INFINITY;
         }
-        double whole = Math.floor(roomBytes / perWeek);
-        long from = endMillis - WEEK;
-        double wanted = (roomBytes / perWeek - whole) * curve.rise(from, endMillis);
+        double wholeWeeks = Math.floor(roomBytes / pace / perWeek);
+        double restBytes = roomBytes / pace - wholeWeeks * perWeek;
         long early = 0;
         long late = WEEK;
         while (late - early > MINUTE) {
             long middle = (early + late) / 2;
-            if (curve.rise(from, from + middle) >= wanted) {
+            if (meanSize(weeks, middle) - startBytes >= restBytes) {
                 late = middle;
             } else {
                 early = middle;
             }
         }
-        return (whole * WEEK + late) / 1000;
+        return (wholeWeeks * WEEK + late) / 1000;
+    }
+
+    /** Its average size at this time into each of the last weeks. */
+    private double meanSize(long weeks, long intoWeekMillis) {
+        double sum = 0;
+        for (long ago = 1; ago <= weeks; ago++) {
+            sum += curve.valueAt(endMillis - ago * WEEK + intoWeekMillis);
+        }
+        return sum / weeks;
     }
 
     /** At the pace of the last hour or, where the run has one short pause or is in one, as if it had none. */
@@ -118,7 +154,7 @@ final class GrowthForecast {
      * By the slower of the whole run and its later half, so that one old burst and a few small edits make no forecast.
      */
     double cautiousSeconds() {
-        return Math.max(usualSeconds(), at(curve.perSecond(endMillis - ageMillis / 2, endMillis)));
+        return Math.max(usualSeconds, at(curve.perSecond(endMillis - ageMillis / 2, endMillis)));
     }
 
     /**
@@ -130,8 +166,7 @@ final class GrowthForecast {
         double soonest = Double.POSITIVE_INFINITY;
         for (int i = 0; i < SPANS.length && !paused; i++) {
             long span = Math.min(SPANS[i], ageMillis);
-            double seconds =
-                    isRoutine(span) ? usualSeconds() : at(curve.sustainedPerSecond(endMillis - span, endMillis));
+            double seconds = isRoutine(span) ? usualSeconds : at(curve.sustainedPerSecond(endMillis - span, endMillis));
             if (span >= CONVINCING_MILLIS
                     || span >= 1000 * seconds
                     || (span == ageMillis && roomBytes < DocumentId.LIMIT_BYTES / 2)) {
@@ -141,15 +176,12 @@ final class GrowthForecast {
         return soonest;
     }
 
+    /** Whether it grew at least half as much around the same time a day or a week ago. */
     private boolean isRoutine(long span) {
         double grown = curve.rise(endMillis - span, endMillis);
         return LongStream.of(DAY, WEEK)
                 .anyMatch(ago -> ageMillis > ago - HOUR
-                        && isAlike(curve.rise(endMillis - ago - span - HOUR, endMillis - ago + HOUR), grown));
-    }
-
-    private static boolean isAlike(double earlierBytes, double bytes) {
-        return earlierBytes >= bytes / 2;
+                        && curve.rise(endMillis - ago - span - HOUR, endMillis - ago + HOUR) >= grown / 2);
     }
 
     private double at(double bytesPerSecond) {
