@@ -3,8 +3,8 @@ package io.mongowatch.model.collection;
 import io.mongowatch.model.Namespace;
 
 /**
- * One collection's figures for one hour of the wall clock. A later record for the same hour replaces the size and the count of documents,
- * and adds to the writes and the oplog bytes. So an hour loses nothing when the clock is set back into it.
+ * One collection's figures for one hour of the wall clock. A later record for the same hour replaces the size and the
+ * count of documents, and adds to the writes and the oplog bytes. So an hour loses nothing if the clock is set back.
  *
  * @param hourMillis the start of the hour
  * @param measuredMillis when the size and the count of documents were read

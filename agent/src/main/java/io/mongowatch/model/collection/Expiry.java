@@ -24,7 +24,7 @@ public record Expiry(long atMillis, @Override Namespace subject, List<OfIndex> i
      * @param expired the documents that should have gone some minutes ago
      * @param cut whether there are more than were counted
      * @param overdueSeconds how long ago the oldest of them expired
-     * @param undated those whose value is a string or a number and so never expires, counted up to {@link #MIN_DOCUMENTS}
+     * @param undated those that hold a string or a number and so never expire, up to {@link #MIN_DOCUMENTS}
      */
     public record OfIndex(
             String name, String path, double expired, boolean cut, double overdueSeconds, double undated) {}

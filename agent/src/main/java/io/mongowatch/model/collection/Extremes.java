@@ -81,14 +81,4 @@ public record Extremes(
     public boolean isKept() {
         return false;
     }
-
-    @Override
-    public int sizeBytes() {
-        return 128
-                + longestArray.map(array -> array.path().length()).orElse(0)
-                + largest.stream()
-                        .map(Sized::key)
-                        .mapToInt(key -> 64 + (key == null ? 0 : key.sizeBytes()))
-                        .sum();
-    }
 }
