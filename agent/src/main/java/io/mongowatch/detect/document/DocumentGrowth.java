@@ -10,6 +10,7 @@ import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.detect.Each;
 import io.mongowatch.detect.document.GrowingDocument.Standing;
+import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.OpenFinding;
@@ -17,6 +18,7 @@ import io.mongowatch.finding.Verdict;
 import io.mongowatch.ledger.document.DocumentSizes;
 import io.mongowatch.ledger.document.FollowedDocument;
 import io.mongowatch.ledger.document.SizeHistory;
+import io.mongowatch.ledger.document.Succession;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Key;
@@ -32,9 +34,10 @@ import io.mongowatch.model.collection.SizeLimits;
 import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.operation.RefusedWrites;
 import io.mongowatch.model.operation.Shape;
+import io.mongowatch.model.write.CollectionWrites;
 import io.mongowatch.model.write.Gap;
-import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.signal.SubjectMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -43,14 +46,16 @@ import java.util.Optional;
 /**
  * Reads the sizes of updated documents, which a probe measures, and the sizes of inserts.
  *
- * <p>Fires when a document over 1 MiB keeps growing and will reach 16 MiB within 90 days, or when successive inserts
- * do. Documents that grow in one field of one collection share a finding.
+ * <p>Fires when a document over 1 MiB has kept growing for 20 seconds and will reach 16 MiB within 90 days, or when
+ * successive inserts will. Documents that grow in one field of one collection share a finding. After a week, the
+ * forecast follows the document's weekly rhythm.
  *
- * <p>Is critical when a pace that has been kept up reaches the limit within 6 hours, from 15 MiB, and once the document
- * is full.
+ * <p>Is critical when a pace that has been kept up reaches the limit within 6 hours, and once the document is full. An
+ * open finding is also critical from 15 MiB, unless {@link LargeDocument} has paged for that.
  *
- * <p>Clears when the document shrinks or stops growing. Past 8 MiB it must first rest for three times as long as it
- * grew, from 90 seconds to ten minutes.
+ * <p>Clears when the document shrinks, or has stood still for long enough. After brief growth that takes 30 seconds or
+ * five of its usual steps, and past 8 MiB from 90 seconds to ten minutes. After ten minutes of growth it takes 100
+ * times as long as it grew, up to four days. A full document clears only by shrinking.
  */
 public final class DocumentGrowth extends Detector {
     private static final Metric SIZE = Metric.perCollection("document_size_bytes", "The largest followed document.");
@@ -88,29 +93,21 @@ public final class DocumentGrowth extends Detector {
                     : shape.mayUpdate(finding.culprit()))
             .build();
 
+    private static final String INSERTS = "inserts";
     private static final double MIN_REDISCOVERY_SECONDS = 600;
     private static final double MAX_REDISCOVERY_SECONDS = 4 * 86_400;
-
-    private final GrowingInserts inserts = new GrowingInserts(memory);
 
     public DocumentGrowth() {
         super(SPEC);
         on(Answer.DocumentSize.class, DocumentGrowth::recall);
-        on(WriteBatch.class, this::take);
-        on(Answer.FieldSizes.class, (answer, assessment) -> inserts.fieldsMeasured(answer));
+        on(WriteBatch.class, DocumentGrowth::doubtLongKeys);
     }
 
-    private void take(WriteBatch batch, Assessment assessment) {
-        for (Write write : batch.events()) {
-            if (write.op() == Write.Op.INSERT) {
-                if (write.bytes() >= assessment.limit(SizeLimits.GROWING, write.namespace())
-                        && write.hasKey()
-                        && assessment.covers(write.namespace())) {
-                    inserts.inserted(write, batch.shard(), assessment);
-                }
-            } else if (!write.hasKey() && write.op() != Write.Op.DELETE && assessment.covers(write.namespace())) {
+    private static void doubtLongKeys(WriteBatch batch, Assessment assessment) {
+        for (CollectionWrites written : batch.summary().collections()) {
+            if (written.hasKeylessUpdate() && assessment.covers(written.namespace())) {
                 assessment.missed(
-                        write.namespace(),
+                        written.namespace(),
                         "documents with keys over " + BYTES.format(Key.MAX_BYTES) + " are not followed",
                         ofMinutes(10));
             }
@@ -145,8 +142,10 @@ public final class DocumentGrowth extends Detector {
     public void assess(Assessment assessment) {
         DocumentSizes ledger = assessment.ledger(DocumentSizes.SPEC);
         judgeDocuments(ledger, assessment);
-        Map<Namespace, Verdict> verdicts =
-                inserts.judge(DocumentGrowth::insertsId, growth -> report(growth, assessment), assessment);
+        Map<Namespace, Verdict> verdicts = new HashMap<>();
+        successions(ledger, assessment.memos())
+                .forEach((namespace, inserts) ->
+                        judge(namespace, inserts, assessment).ifPresent(verdict -> verdicts.put(namespace, verdict)));
         // Suspects that wait in a busy collection say nothing about its inserts.
         assessment.findings().all().stream()
                 .filter(open -> isOfInserts(open)
@@ -175,18 +174,45 @@ public final class DocumentGrowth extends Detector {
         Each.document(assessment, verdicts.keySet(), id -> verdicts.getOrDefault(id, SizeVerdicts.UNMEASURED));
     }
 
-    private static FindingId insertsId(Namespace namespace) {
-        return SPEC.id(namespace, "inserts");
-    }
-
     private static boolean isOfInserts(OpenFinding open) {
         return open.diagnosis().has(EvidenceKeys.CAUSE);
     }
 
-    private static Verdict report(GrowingDocument inserted, Assessment assessment) {
-        Namespace namespace = inserted.document().namespace();
-        export(namespace, inserted.sizes().size(), inserted.estimate().bytesPerSecond(), assessment);
-        return Verdict.firing(GrowthReport.byInserts(SPEC, insertsId(namespace), inserted, assessment.now()));
+    /** The ledger's successions of inserts, whose sizes outlast a restart as memos. */
+    private static Map<Namespace, Succession> successions(
+            DocumentSizes ledger, SubjectMap<Memo.Name, List<Point>> memos) {
+        memos.entries().forEach((name, saved) -> {
+            if (name.namespace() != null && name.text().equals(INSERTS)) {
+                ledger.recallInserts(name.namespace(), saved);
+            }
+        });
+        Map<Namespace, Succession> all = ledger.successions();
+        memos.removeIf((name, saved) -> name.text().equals(INSERTS) && !all.containsKey(name.namespace()));
+        all.forEach((namespace, inserts) ->
+                memos.put(new Memo.Name(namespace, INSERTS), inserts.sizes().points()));
+        return all;
+    }
+
+    /** Empty if the inserts are clear. */
+    private static Optional<Verdict> judge(Namespace namespace, Succession inserts, Assessment assessment) {
+        FindingId id = SPEC.id(namespace, INSERTS);
+        Optional<Diagnosis> said = assessment.findings().lastSaid(id);
+        said.ifPresent(open -> open.get(EvidenceKeys.DOCUMENT_KEY)
+                .ifPresent(key -> inserts.recallLatest(
+                        new DocumentId(namespace, key), open.shard(), open.get(EvidenceKeys.FIELD))));
+        long knownMillis = assessment.ledger(DocumentSizes.SPEC).streamedMillis();
+        SizeHistory sizes = inserts.sizes();
+        DocumentId latest = inserts.latest().orElse(null);
+        if (latest == null) {
+            return said.filter(open -> !sizes.isAtRest(knownMillis))
+                    .map(open -> Verdict.warming("the key of its largest insert was not saved"));
+        }
+        Standing standing = said.map(Standing::of).orElse(Standing.UNREPORTED);
+        return GrowingDocument.of(latest, inserts.shard(), inserts.field(), sizes, knownMillis, standing, assessment)
+                .map(growth -> {
+                    export(namespace, sizes.size(), growth.estimate().bytesPerSecond(), assessment);
+                    return Verdict.firing(GrowthReport.byInserts(SPEC, id, growth, assessment.now()));
+                });
     }
 
     /** Adds the document to its group if it is worth a finding. The group then speaks for it. */
@@ -199,7 +225,7 @@ public final class DocumentGrowth extends Detector {
         DocumentId id = document.id();
         long now = assessment.now();
         long knownMillis =
-                document.knownUntilMillis(Math.min(now, assessment.streams().throughMillis()));
+                document.knownUntilMillis(assessment.ledger(DocumentSizes.SPEC).streamedMillis());
         String field = document.field().path();
         Standing standing = groups.standingOf(id, GrowingDocument.nameOf(id, field, assessment));
         boolean mayBeKey = standing == Standing.UNREPORTED && !assessment.isEnding() && document.awaitsFields(now);
@@ -231,7 +257,7 @@ public final class DocumentGrowth extends Detector {
                 : Verdict.warming("not measured for long enough to tell whether it grows");
     }
 
-    /** An open finding stands in for large_document, so it pages where that would, unless that has paged already. */
+    /** While this finding is open, large_document is silent. So this pages at that detector's critical size. */
     private static GrowingDocument graded(
             GrowingDocument growth, FollowedDocument document, Standing standing, Assessment assessment) {
         if (document.restsOnEstimates()) {

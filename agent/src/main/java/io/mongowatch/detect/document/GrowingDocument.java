@@ -3,14 +3,17 @@ package io.mongowatch.detect.document;
 import static io.mongowatch.model.Unit.SECONDS;
 
 import io.mongowatch.detect.Assessment;
+import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.ledger.document.FollowedDocument;
 import io.mongowatch.ledger.document.SizeHistory;
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.Threshold;
+import io.mongowatch.signal.Condition;
 import java.util.Comparator;
 import java.util.Optional;
+import java.util.function.ToDoubleFunction;
 
 /**
  * One document, or one succession of inserted documents, that is on its way to the limit or has reached it.
@@ -41,8 +44,10 @@ record GrowingDocument(
     static final Comparator<GrowingDocument> WORST_FIRST = Comparator.comparing(GrowingDocument::urgency)
             .thenComparingDouble(growth -> growth.estimate().seconds());
 
-    /** A weekend's pause can stretch the forecast of a young run this many times. */
-    private static final int HORIZON_ONCE_OPEN = 4;
+    /** A weekend's pause can stretch the forecast of a young run four times. */
+    private static final Condition WITHIN_HORIZON = Condition.below(HORIZON).releasedAt(4);
+
+    private static final Condition WITHIN_DEADLINE = Condition.below(DEADLINE).releasedAt(2);
 
     /** A forecast may reach this many times as far ahead as its run has lasted before it alerts. */
     private static final int FORESIGHT = 1000;
@@ -58,7 +63,11 @@ record GrowingDocument(
     enum Standing {
         UNREPORTED,
         REPORTED,
-        CRITICAL
+        CRITICAL;
+
+        static Standing of(Diagnosis open) {
+            return open.severity() == Severity.CRITICAL ? CRITICAL : REPORTED;
+        }
     }
 
     /** Empty unless it is worth a finding. */
@@ -76,22 +85,19 @@ record GrowingDocument(
         }
         GrowthForecast forecast = new GrowthForecast(sizes, knownMillis);
         GrowthForecast.Estimate estimate = forecast.estimate();
-        double deadline = assessment.limit(DEADLINE, document.namespace());
-        double horizon = assessment.limit(HORIZON, document.namespace());
+        ToDoubleFunction<Threshold> settings = threshold -> assessment.limit(threshold, document.namespace());
         double runaway = forecast.runawaySeconds();
         // After weeks of next to nothing, only the latest hours show that it has taken off.
-        double proven =
-                Math.min(forecast.cautiousSeconds(), runaway < 4 * deadline ? runaway : Double.POSITIVE_INFINITY);
-        if (!full
-                && (standing == Standing.UNREPORTED
-                        ? proven > horizon
-                        : estimate.seconds() > HORIZON_ONCE_OPEN * horizon)) {
+        boolean tookOff = runaway < 4 * settings.applyAsDouble(DEADLINE);
+        double proven = tookOff ? Math.min(runaway, forecast.cautiousSeconds()) : forecast.cautiousSeconds();
+        boolean open = standing != Standing.UNREPORTED;
+        if (!full && (open ? estimate.seconds() : proven) > WITHIN_HORIZON.limit(settings, open)) {
             return Optional.empty();
         }
         boolean paused = sizes.isPaused(knownMillis);
-        boolean goesOn = !paused || sizes.isBetweenBursts(knownMillis);
-        boolean near =
-                runaway < deadline || (standing == Standing.CRITICAL && goesOn && estimate.soonest() < 2 * deadline);
+        boolean stillPaging = standing == Standing.CRITICAL && (!paused || sizes.isBetweenBursts(knownMillis));
+        boolean near = runaway < WITHIN_DEADLINE.limit(settings, false)
+                || (stillPaging && estimate.soonest() < WITHIN_DEADLINE.limit(settings, true));
         return Optional.of(new GrowingDocument(
                 document,
                 shard,

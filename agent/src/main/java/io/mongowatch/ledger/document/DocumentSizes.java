@@ -15,20 +15,23 @@ import io.mongowatch.model.collection.EstimatedGrowth;
 import io.mongowatch.model.collection.SizeLimits;
 import io.mongowatch.model.collection.TrackedDocument;
 import io.mongowatch.model.operation.RefusedWrites;
+import io.mongowatch.model.write.CollectionWrites;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.signal.SubjectMap;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * Keeps each known size of a document with its age, and asks for the next. An update makes a document a suspect, a
- * suspect that measures large is followed, and each collection's largest are listed whatever their size. Collections
- * take turns at the probes.
+ * Keeps each known size of a document with its age, and asks for the next. An update makes a document a suspect, and a
+ * suspect that measures large is followed. Inserts that keep getting larger form a succession, and each collection's
+ * largest documents are listed whatever their size. Collections take turns at the probes.
  */
 public final class DocumentSizes implements Ledger {
     public static final LedgerSpec<DocumentSizes> SPEC = new LedgerSpec<>(DocumentSizes.class, DocumentSizes::new);
@@ -47,6 +50,7 @@ public final class DocumentSizes implements Ledger {
     private final FollowedDocuments followed;
     private final CollectionExtremes extremes;
     private final RefusedRuns refusals;
+    private final SubjectMap<Namespace, Succession> successions;
 
     /** The kinds of the detectors that have judged since the latest round began. */
     private final Set<String> judges = new HashSet<>();
@@ -59,19 +63,21 @@ public final class DocumentSizes implements Ledger {
         followed = new FollowedDocuments(host);
         extremes = new CollectionExtremes(host);
         refusals = new RefusedRuns(host.memory());
+        successions = host.memory().cache(succession -> Succession.SIZE_BYTES);
     }
 
     @Override
     public void observe(Observation observation) {
         extremes.observe(observation);
         if (observation instanceof WriteBatch batch) {
-            batch.summary().collections().forEach(each -> written(each.namespace(), each.writes(), batch.shard()));
+            batch.summary().collections().forEach(each -> written(each, batch.shard()));
         } else if (observation instanceof Gap) {
             followed.stream().forEach(FollowedDocument::writesSkipped);
         } else if (observation instanceof Answer.DocumentSize answer) {
             measured(answer);
         } else if (observation instanceof Answer.FieldSizes answer) {
             find(answer.document()).ifPresent(document -> document.fieldsMeasured(answer.fields(), host.now()));
+            successions.find(answer.document().namespace()).ifPresent(inserts -> inserts.fieldsMeasured(answer));
         } else if (observation instanceof TrackedDocument saved) {
             follow(saved.id()).restore(saved, host.now());
         } else if (observation instanceof EstimatedGrowth estimated) {
@@ -87,10 +93,17 @@ public final class DocumentSizes implements Ledger {
         }
     }
 
-    private void written(Namespace namespace, List<Write> writes, String shard) {
+    private void written(CollectionWrites written, String shard) {
+        Namespace namespace = written.namespace();
+        SizeLimits limits = limits(namespace);
+        for (Write write : written.carrying(limits.growingBytes())) {
+            if (write.op() == Write.Op.INSERT && write.hasKey()) {
+                successions.touch(namespace, Succession::new).inserted(write, shard);
+            }
+        }
         long now = host.now();
-        double floorBytes = limits(namespace).floorBytes();
-        for (Write write : writes) {
+        double floorBytes = limits.floorBytes();
+        for (Write write : written.writes()) {
             if (write.op() == Write.Op.INSERT || !write.hasKey()) {
                 continue;
             }
@@ -120,6 +133,25 @@ public final class DocumentSizes implements Ledger {
             follow(answer.document()).replaceSizes(earlier);
             measured(answer);
         }
+    }
+
+    /** Takes the sizes of a succession of inserts that were saved before a restart. */
+    public void recallInserts(Namespace namespace, List<Point> saved) {
+        successions.touch(namespace, Succession::new).recallSizes(saved);
+    }
+
+    /** The successions of inserts that are under way. */
+    public Map<Namespace, Succession> successions() {
+        successions.removeIf((namespace, inserts) -> inserts.isOver(streamedMillis())
+                || Double.isInfinite(limits(namespace).growingBytes()));
+        Map<Namespace, Succession> begun = successions.entries();
+        begun.values().removeIf(inserts -> inserts.sizes().isEmpty());
+        return begun;
+    }
+
+    /** Up to when the writes have been read. */
+    public long streamedMillis() {
+        return Math.min(host.now(), host.inventory().streams().throughMillis());
     }
 
     public SizeLimits limits(Namespace namespace) {
@@ -192,6 +224,10 @@ public final class DocumentSizes implements Ledger {
     @Override
     public void endRound() {
         extremes.askForNext();
+        successions.values().stream()
+                .flatMap(inserts -> inserts.lackingField().stream())
+                .filter(this::isJudged)
+                .forEach(id -> host.askForDetail(new Probe.SizeFields(id)));
         askForFields(document -> document.wantsGrowingField(host.now()));
         askForFields(FollowedDocument::wantsLargestField);
         askForSizes(mostWanted(document -> document.isDue(host.now())));

@@ -24,7 +24,7 @@ public final class FollowedDocument {
     /** A write heard of this shortly before an answer may have come after the server read the document. */
     private static final long ANSWER_MILLIS = 1000;
 
-    /** Time for the longest rest of a busy document, and for its turn among the others. */
+    /** A written document that waits this long for a measurement is unknown. That allows for its rest and its turn. */
     private static final long OVERDUE_MILLIS = 20_000;
 
     /** A size this young counts as current despite later writes, since a busy document always has some. */
@@ -37,6 +37,8 @@ public final class FollowedDocument {
     private static final long FIELDS_WAIT_MILLIS = 8000;
 
     private static final int EARLY_FIELD_PROBES = 3;
+    private static final long EARLY_FIELD_REST_MILLIS = 8000;
+    private static final long FIELD_REST_MILLIS = Duration.ofHours(1).toMillis();
     private static final long MEMO_MILLIS = Duration.ofHours(1).toMillis();
 
     private final DocumentId id;
@@ -47,9 +49,9 @@ public final class FollowedDocument {
     private boolean pagedAsLarge;
     private String shard = "";
     private long writtenMillis;
-    /** Since when a measurement has been owed. */
+    /** When the agent heard of the first write after its last measurement. */
     private long wokenMillis;
-    /** The time of the first write after its last measurement. */
+    /** When that write was made. */
     private long unchangedUntilMillis;
 
     private double unmeasuredBytes;
@@ -123,7 +125,7 @@ public final class FollowedDocument {
         unmeasuredBytes = DocumentId.LIMIT_BYTES;
         if (sizes.isEmpty()) {
             shard = saved.shard();
-            recall(saved.sizes());
+            sizes.addAll(saved.sizes());
             field.recall(saved.field());
         }
     }
@@ -145,7 +147,7 @@ public final class FollowedDocument {
                 ? 0
                 : Math.max(0, earlier.get(earlier.size() - 1).value() - first.value());
         earlier.forEach(point -> sizes.add(point.atMillis(), point.value() - excess));
-        recall(measured);
+        sizes.addAll(measured);
         estimatedUntilMillis = first.atMillis();
         field.recall(past.field());
         shard = shard.isEmpty() ? past.shard() : shard;
@@ -175,11 +177,7 @@ public final class FollowedDocument {
 
     void replaceSizes(List<Point> points) {
         sizes = new SizeHistory();
-        recall(points);
-    }
-
-    private void recall(List<Point> earlier) {
-        earlier.forEach(point -> sizes.add(point.atMillis(), point.value()));
+        sizes.addAll(points);
     }
 
     void written(Write write, String onShard, long now) {
@@ -305,20 +303,18 @@ public final class FollowedDocument {
         return Math.max(MIN_REST_MILLIS, Math.max(steady, growing));
     }
 
-    /** Orders those that are due. The largest go first, and waiting raises any document until it has its turn. */
+    /** Orders those that are due. It grows with the size, and with the wait, so that a small one has its turn too. */
     double urgency(long now) {
         return sizes.isEmpty()
                 ? Double.MAX_VALUE
                 : (sizes.size() + 1) * (sizes.size() + 1) * (now - sizes.lastMillis()) * (wanted ? 100 : 1);
     }
 
-    /** Fields are sized once as growth begins. Unless the writes name the field, twice more, and hourly after that. */
+    /** Its fields are measured when growth begins, and again while it grows in a field that its writes do not name. */
     boolean wantsGrowingField(long now) {
-        return sizes.rises() > 0
-                && (fieldProbes == 0
-                        || (!field.isEvident()
-                                && sizes.lastRiseMillis() > fieldsMillis
-                                && now - fieldsMillis > (fieldProbes < EARLY_FIELD_PROBES ? 8000 : 3_600_000)));
+        long rest = fieldProbes < EARLY_FIELD_PROBES ? EARLY_FIELD_REST_MILLIS : FIELD_REST_MILLIS;
+        boolean again = !field.isEvident() && sizes.lastRiseMillis() > fieldsMillis && now - fieldsMillis > rest;
+        return sizes.rises() > 0 && (fieldProbes == 0 || again);
     }
 
     boolean wantsLargestField() {

@@ -20,10 +20,12 @@ import org.jspecify.annotations.Nullable;
  * an insert or a delete counts at once, and a document that was updated is measured again.
  */
 public final class KnownExtremes {
-    /** The sweep comes round for sizes, but only an audit reads every array of a large collection. */
+    /** For this long, a reading of fewer documents does not replace one of more, unless it finds a larger one. */
     private static final long SIZE_STANDS_MILLIS = 86_400_000;
 
+    /** The same for the longest array. It is shorter, since only an audit reads every array of a large collection. */
     private static final long ARRAY_STANDS_MILLIS = 3_600_000;
+
     private static final long REST_MILLIS = 30_000;
     private static final int MAX_NOTED = 8;
 
@@ -48,7 +50,7 @@ public final class KnownExtremes {
     /** Whether the document that held the longest array has since lost it. */
     private boolean arrayLost;
 
-    /** What became of listed documents, since a pass that began earlier still reports them as they were. */
+    /** The latest sizes of documents that have changed. A pass that began earlier reports their old ones. */
     private List<Measured> revised = List.of();
 
     private List<Key> toMeasure = List.of();
@@ -128,7 +130,7 @@ public final class KnownExtremes {
         return holder != null && written.hasId(holder) ? holder : null;
     }
 
-    /** Takes a size that a detector has had measured. It is zero if the document is gone. */
+    /** Takes the answer to a probe. The size is zero if the document is gone. */
     void take(Answer.DocumentSize measured) {
         Key id = measured.document().key().project(List.of("_id"));
         if (!measured.swept() && (knownId(id) != null || measured.sizeBytes() > entryBytes())) {

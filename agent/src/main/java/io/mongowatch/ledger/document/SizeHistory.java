@@ -11,8 +11,9 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * One document's measured sizes, judged by their shape: a run that keeps rising, past any peak that it fell from. A run
- * goes on across pauses, and the longer it has lasted, the longer a pause it takes to end it.
+ * One document's measured sizes, and the run of growth that they show. A run begins with a rise, and ends when the size
+ * falls or stands still. The longer it has lasted, the longer a pause it survives. A size that wanders up and down is
+ * no growth, and nor is a queue that refills to a peak from which it has drained before.
  */
 public final class SizeHistory {
     static final int POINTS = 64;
@@ -20,8 +21,11 @@ public final class SizeHistory {
     /** The most that one write is assumed to add. A document with more room than this is never called full. */
     static final double MAX_STEP_BYTES = MIB;
 
-    /** The shortest run of growth: seven measurements at the usual 3 s apart, less half a second for early answers. */
-    private static final long MIN_RUN_MILLIS = 20_500;
+    /** A document that is being written is measured about this often. */
+    private static final long USUAL_STEP_MILLIS = 3000;
+
+    /** Growth counts once it has lasted for seven such steps. The half second allows for answers that come early. */
+    private static final long MIN_RUN_MILLIS = 7 * USUAL_STEP_MILLIS - 500;
 
     private static final long MIN_QUIET_MILLIS = 30_000;
     private static final long MAX_QUIET_MILLIS = Duration.ofHours(2).toMillis();
@@ -79,7 +83,11 @@ public final class SizeHistory {
         curve.add(atMillis, size);
     }
 
-    /** A fall marks the size as a queue's peak. One near the limit is not excused, since the next filling may fail. */
+    void addAll(List<Point> points) {
+        points.forEach(point -> add(point.atMillis(), point.value()));
+    }
+
+    /** Remembers the size that it fell from, unless that was so near the limit that the next filling may fail. */
     private void rememberPeak(long now) {
         peak = top.value() > 0.9 * DocumentId.LIMIT_BYTES ? 0 : Math.max(top.value(), now < peakUntilMillis ? peak : 0);
         long memory = Math.max(
@@ -99,10 +107,11 @@ public final class SizeHistory {
         return hasRun(now) && !isAtRest(knownMillis);
     }
 
+    /** The growth began up to a step before the first rise was measured, so the run is credited with that step. */
     private boolean hasRun(long now) {
         return rises >= MIN_RISES
                 && top.atMillis() - firstRiseMillis >= MIN_RUN_MILLIS - stepMillis()
-                && now - firstRiseMillis >= MIN_RUN_MILLIS - 3000
+                && now - firstRiseMillis >= MIN_RUN_MILLIS - USUAL_STEP_MILLIS
                 && grownBytes() >= MIN_GROWTH_BYTES;
     }
 
@@ -129,7 +138,7 @@ public final class SizeHistory {
         return DocumentId.LIMIT_BYTES - size() <= room;
     }
 
-    /** Whether it is past half the limit and has rested only briefly. Ending its run then would page for each burst. */
+    /** Whether it is past half the limit and has rested only briefly. If that ended its run, each burst would page. */
     public boolean isBetweenBursts(long knownMillis) {
         long rest = Math.min(LASTING_MILLIS, Math.max(MIN_BURST_REST_MILLIS, BURST_REST_PER_RUN * runMillis()));
         return isPastHalf() && rises >= MIN_RISES && knownMillis - top.atMillis() <= rest;
