@@ -83,8 +83,8 @@ class DocumentGrowthTest extends DetectorTable {
     void itNamesTheDocumentTheFieldAndTheTimeLeft() {
         Diagnosis finding = fire();
         assertThat(finding.summary())
-                .isEqualTo(
-                        "A document of 2 MiB in shop.orders reaches 16 MiB in about 4 hours; the field chat is growing.");
+                .isEqualTo("A document of 2 MiB in shop.orders reaches 16 MiB in about 4 hours;"
+                        + " the field chat is growing.");
         assertThat(List.of(finding.shard(), finding.culprit(), finding.headline()))
                 .containsExactly("a", "chat", "seconds_to_limit");
         assertThat(finding.get(DOCUMENT_KEY)).contains(CHAT.key());

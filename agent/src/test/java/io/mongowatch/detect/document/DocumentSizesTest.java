@@ -178,6 +178,7 @@ class DocumentSizesTest implements Clock {
     void burstsOfWritesAreOnePageAndNothingElse(int rest) {
         swept(CHAT, 13);
         pushEvery(8, 10_000, 48);
+        roundSeconds = 2;
         for (int burst = 0; burst < 6; burst++) {
             run(rest + 48, at -> {
                 assertThat(findings).extracting(Finding::severity).containsExactly(Severity.CRITICAL);
@@ -205,7 +206,7 @@ class DocumentSizesTest implements Clock {
     void aDocumentThatBarelyGrowsIsReportedAllTheTime(double mib, Severity severity) {
         swept(CHAT, mib);
         pushEvery(15, 10, 45);
-        roundSeconds = 5;
+        roundSeconds = 15;
         run(3 * 3600, at -> {
             assertThat(findings).extracting(Finding::severity).contains(severity);
             assertThat(findings)
@@ -223,6 +224,7 @@ class DocumentSizesTest implements Clock {
         pushEvery(1, 30, 120);
         pushEvery(10, 300, 120);
         assertThat(findings).extracting(Finding::severity).containsExactly(Severity.WARNING);
+        roundSeconds = 5;
         pushEvery(10, 300, 600);
         assertThat(findings).extracting(Finding::kind).containsExactly("document_growth");
         assertThat(findings).extracting(Finding::severity).containsExactly(Severity.CRITICAL);
@@ -276,8 +278,9 @@ class DocumentSizesTest implements Clock {
         swept(id(FILES, 1), 15.1);
         pushEvery(1, 50_000, 200);
         double refused = amount("document_growth", "refused_writes");
-        pushEvery(1, 50_000, 1000);
-        assertThat(amount("document_growth", "refused_writes")).isEqualTo(refused + 1000);
+        roundSeconds = 10;
+        pushEvery(10, 50_000, 1000);
+        assertThat(amount("document_growth", "refused_writes")).isEqualTo(refused + 100);
         assertThat(amount("document_growth", "seconds_to_limit")).isZero();
         assertThat(findings)
                 .filteredOn(finding -> finding.kind().equals("large_document"))

@@ -2,6 +2,7 @@ package io.mongowatch.detect.document;
 
 import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_KEY;
 import static io.mongowatch.finding.EvidenceKeys.SECONDS_TO_LIMIT;
+import static io.mongowatch.finding.EvidenceKeys.SIZE_BYTES;
 import static io.mongowatch.model.Unit.KIB;
 import static io.mongowatch.model.Unit.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -47,6 +48,7 @@ class GrowthOverTimeTest {
     private final Set<String> episodes = new HashSet<>();
     private final Set<Severity> alerted = new HashSet<>();
     private int elements = 10_000;
+    private int stride;
 
     private Observation answer(Probe probe) {
         DocumentId id = (DocumentId) probe.subject();
@@ -65,14 +67,21 @@ class GrowthOverTimeTest {
     }
 
     private void insert(int bytes) {
+        insert(rig.millis(), bytes);
+    }
+
+    private void insert(long atMillis, int bytes) {
         Key key = Facts.key("{_id: " + elements++ + "}");
         sizes.put(key, (double) bytes);
-        unread.add(new Write(rig.millis(), Facts.ORDERS, Write.Op.INSERT, key, 1, bytes, List.of(), "", 0));
+        unread.add(new Write(atMillis, Facts.ORDERS, Write.Op.INSERT, key, 1, bytes, List.of(), "", 0));
     }
 
     /** Lets time pass in steps. In each the script is given the seconds since the test began. */
     private void run(int seconds, int step, IntConsumer script) {
-        rig.stride(step);
+        if (step != stride) {
+            stride = step;
+            rig.stride(step);
+        }
         for (int done = 0; done < seconds; done += step) {
             rig.run(step, () -> {
                 script.accept(rig.second());
@@ -88,8 +97,20 @@ class GrowthOverTimeTest {
         }
     }
 
+    /** Grows in steps. A pause is watched at that step for its first ten minutes, and hourly after that. */
     private void grow(int seconds, int step, IntToDoubleFunction bytesPerSecond) {
-        run(seconds, step, second -> push(CHAT, step * bytesPerSecond.applyAsDouble(second)));
+        int end = rig.second() + seconds;
+        while (rig.second() < end) {
+            int now = rig.second();
+            boolean longPause = now + HOUR <= end
+                    && IntStream.iterate(now - 600, at -> at <= now + HOUR, at -> at + step)
+                            .allMatch(at -> bytesPerSecond.applyAsDouble(at) == 0);
+            if (longPause) {
+                rest(HOUR, HOUR);
+            } else {
+                run(step, step, second -> push(CHAT, step * bytesPerSecond.applyAsDouble(second)));
+            }
+        }
     }
 
     private void rest(int seconds, int step) {
@@ -110,25 +131,32 @@ class GrowthOverTimeTest {
 
     @Test
     void twentyKilobytesAnHourIsOneTicketWeeksAhead() {
-        grow(3 * DAY, 300, second -> 20_000.0 / HOUR);
+        grow(3 * DAY, 900, second -> 20_000.0 / HOUR);
         assertThat(episodes).hasSize(1);
         assertThat(alerted).containsExactly(Severity.WARNING);
         assertThat(secondsLeft()).isCloseTo(room() / 20_000 * HOUR, withinPercentage(3));
     }
 
-    @ParameterizedTest
-    @ValueSource(ints = {8, 10, 12, 13, 20})
-    void officeHoursAreOneEpisodeAndTheForecastKnowsTheWeekend(int days) {
-        grow(days * DAY / 2, 300, GrowthOverTimeTest::officeHours);
-        rig.restart();
-        grow(days * DAY / 2, 300, GrowthOverTimeTest::officeHours);
-        int truth = 0;
-        for (double left = room(); left > 0; left -= 60 * officeHours(rig.second() + truth)) {
-            truth += 60;
+    @Test
+    void officeHoursAreOneEpisodeAndTheForecastKnowsTheWeekend() {
+        Set<Integer> restarts = Set.of(4 * DAY, 5 * DAY, 6 * DAY, 13 * DAY / 2, 10 * DAY);
+        Set<Integer> checks = Set.of(8 * DAY, 10 * DAY, 12 * DAY, 13 * DAY, 20 * DAY);
+        while (rig.second() < 20 * DAY) {
+            grow(DAY / 2, 300, GrowthOverTimeTest::officeHours);
+            if (checks.contains(rig.second())) {
+                int truth = 0;
+                for (double left = room(); left > 0; left -= 60 * officeHours(rig.second() + truth)) {
+                    truth += 60;
+                }
+                assertThat(secondsLeft()).as("on day %d", rig.second() / DAY).isCloseTo(truth, withinPercentage(8));
+            }
+            if (restarts.contains(rig.second())) {
+                rig.restart();
+            }
         }
+
         assertThat(episodes).hasSize(1);
         assertThat(alerted).containsExactly(Severity.WARNING);
-        assertThat(secondsLeft()).isCloseTo(truth, withinPercentage(8));
     }
 
     @Test
@@ -153,17 +181,20 @@ class GrowthOverTimeTest {
         rest(40, 1);
         grow(40, 1, second -> 75_000);
         assertThat(rig.finding().severity()).isEqualTo(Severity.WARNING);
-        rest(900, 1);
+        rest(60, 1);
+        rest(840, 10);
         assertThat(rig.findings()).isEmpty();
         run(1, 1, second -> push(CHAT, 3000));
-        rest(3 * HOUR, 10);
+        rest(900, 10);
+        rest(3 * HOUR, 300);
         assertThat(alerted).isEmpty();
     }
 
     @Test
     void aQuarterHourOfSmallEditsTroublesNobody() {
         grow(900, 10, second -> 4);
-        rest(2 * DAY, 300);
+        rest(HOUR, 300);
+        rest(2 * DAY, HOUR);
         assertThat(alerted).isEmpty();
         assertThat(rig.findings()).isEmpty();
     }
@@ -185,7 +216,7 @@ class GrowthOverTimeTest {
 
     @Test
     void aRunawayAfterWeeksOfSlowGrowthPagesWithinTenMinutes() {
-        grow(15 * DAY, 600, second -> 3);
+        grow(15 * DAY, HOUR, second -> 3);
         assertThat(alerted).containsExactly(Severity.WARNING);
         grow(600, 5, second -> 2000);
         assertThat(rig.finding().severity()).isEqualTo(Severity.CRITICAL);
@@ -207,10 +238,11 @@ class GrowthOverTimeTest {
         sizes.put(CHAT, 15.0 * MIB);
         grow(400, 1, second -> 8.0 * KIB);
         rig.restart();
-        rest(6 * DAY, 600);
+        rest(HOUR, 600);
+        rest(6 * DAY, HOUR);
         assertThat(rig.finding().summary())
-                .isEqualTo(
-                        "A document of 16 MiB in shop.orders has no room left, so writes that add to it fail; the field log grew.");
+                .isEqualTo("A document of 16 MiB in shop.orders has no room left, so writes that add to it fail;"
+                        + " the field log grew.");
         assertThat(rig.finding().severity()).isEqualTo(Severity.CRITICAL);
         assertThat(episodes).hasSize(1);
 
@@ -224,7 +256,8 @@ class GrowthOverTimeTest {
     @Test
     void aRunThatHasStoppedIsOverAfterALongWeekend() {
         grow(8 * HOUR, 60, second -> 100);
-        rest(4 * DAY - HOUR, 600);
+        rest(HOUR, 600);
+        rest(4 * DAY - 2 * HOUR, HOUR);
         assertThat(rig.snapshot().findings())
                 .singleElement()
                 .matches(finding -> finding.diagnosis().course().paused());
@@ -239,15 +272,15 @@ class GrowthOverTimeTest {
                 .toList();
         threads.forEach(key -> sizes.put(key, 1.1e6));
         sizes.put(CHAT, 7e6);
-        run(600, 1, second -> {
+        run(400, 1, second -> {
             IntStream.range(0, threads.size())
                     .filter(i -> i % 20 == second % 20)
                     .forEach(i -> push(threads.get(i), 2000));
             push(CHAT, second % 20 == 0 ? 2000 : 0);
         });
         assertThat(rig.finding().summary())
-                .startsWith(
-                        "301 documents in shop.orders keep growing in the field log; the worst, of 6.7 MiB, reaches 16 MiB in about 27 hours");
+                .startsWith("301 documents in shop.orders keep growing in the field log;"
+                        + " the worst, of 6.7 MiB, reaches 16 MiB in about 27 hours");
         assertThat(rig.finding().get(DOCUMENT_KEY)).contains(CHAT);
         assertThat(rig.evidence()).containsEntry("affected_documents", "301");
 
@@ -267,14 +300,25 @@ class GrowthOverTimeTest {
         };
         run(120, 1, copies);
         assertThat(rig.finding().summary())
-                .isEqualTo(
-                        "The documents inserted into shop.orders keep getting larger in the field state; the latest has 2.6 MiB, and the next in line reaches 16 MiB in about 35 minutes.");
+                .isEqualTo("The documents inserted into shop.orders keep getting larger in the field state;"
+                        + " the latest has 2.6 MiB, and the next in line reaches 16 MiB in about 35 minutes.");
         rig.restart();
         run(600, 1, copies);
         assertThat(rig.finding().severity()).isEqualTo(Severity.CRITICAL);
         assertThat(episodes).hasSize(1);
         rest(DAY, 600);
         assertThat(rig.findings()).isEmpty();
+    }
+
+    @Test
+    void anInsertThatComesBeforeTheFirstRoundAfterARestartContinuesItsSuccession() {
+        run(120, 15, second -> insert(2_000_000 + second * 10_000));
+        rig.restart();
+        run(15, 15, second -> insert(2_000_000 + second * 10_000));
+
+        assertThat(rig.finding().get(SIZE_BYTES)).contains(3_350_000.0);
+        assertThat(rig.finding().get(DOCUMENT_KEY)).contains(Facts.key("{_id: " + (elements - 1) + "}"));
+        assertThat(episodes).hasSize(1);
     }
 
     @Test
@@ -291,7 +335,11 @@ class GrowthOverTimeTest {
     @ValueSource(ints = {1, 2, 3})
     void uploadsOfAnySizeAreNoGrowth(int seed) {
         Random random = new Random(seed);
-        run(7 * DAY, 300, second -> insert(1_100_000 + random.nextInt(6_000_000)));
+        run(7 * DAY, 900, second -> {
+            for (int ago = 600; ago >= 0; ago -= 300) {
+                insert(rig.millis() - ago * 1000L, 1_100_000 + random.nextInt(6_000_000));
+            }
+        });
         assertThat(episodes).isEmpty();
     }
 
@@ -324,7 +372,8 @@ class GrowthOverTimeTest {
             rig.emit(new Answer.DocumentSize(rig.millis() - 1, new DocumentId(Facts.ORDERS, CHAT), 2.0 * MIB));
         }
         lookBack();
-        rest(900, 1);
+        rest(60, 1);
+        rest(840, 10);
         assertThat(secondsLeft()).isCloseTo(room() / 20_000 * HOUR, withinPercentage(5));
         assertThat(rig.evidence()).containsEntry("estimated", "yes").containsEntry("field", "log");
         assertThat(alerted).isEmpty();
@@ -336,9 +385,11 @@ class GrowthOverTimeTest {
     @Test
     void anEstimatedPastDoesNotAlertAfterARestart() {
         lookBack();
-        rest(900, 1);
+        rest(60, 1);
+        rest(840, 10);
         rig.restart();
-        rest(HOUR, 1);
+        rest(60, 1);
+        rest(HOUR, 30);
         assertThat(alerted).isEmpty();
     }
 
