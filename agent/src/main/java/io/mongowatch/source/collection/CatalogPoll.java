@@ -80,7 +80,6 @@ public final class CatalogPoll implements Poll {
                 collections.put(namespace, type);
             } else {
                 cut = true;
-                engine.inventory().memory().noteDropped(MemoryBudget.Share.CATALOG);
             }
         }
 
@@ -92,6 +91,9 @@ public final class CatalogPoll implements Poll {
 
         private boolean takeRoom(Namespace namespace) {
             roomBytes -= namespace.sizeBytes();
+            if (roomBytes < 0) {
+                engine.inventory().memory().noteDropped(MemoryBudget.Share.CATALOG);
+            }
             return roomBytes >= 0;
         }
     }
