@@ -22,12 +22,12 @@ import java.util.stream.Stream;
 final class GrowthGroups {
     private final DetectorSpec spec;
     private final List<OpenFinding> open;
-    private final Map<Place, List<GrowingDocument>> groups = new LinkedHashMap<>();
+    private final Map<GrowingPath, List<GrowingDocument>> groups = new LinkedHashMap<>();
 
     /** The documents of one finding, and its id. */
     record Group(String id, GrowingDocument worst, List<GrowingDocument> all) {}
 
-    private record Place(Namespace namespace, String root) {
+    private record GrowingPath(Namespace namespace, String root) {
         boolean isOf(OpenFinding finding) {
             return namespace.equals(finding.diagnosis().namespace())
                     && root.equals(finding.diagnosis().culprit());
@@ -41,35 +41,36 @@ final class GrowthGroups {
     }
 
     GrowingDocument.Standing standingOf(DocumentId document, String name) {
-        Place place = new Place(document.namespace(), name);
+        GrowingPath path = new GrowingPath(document.namespace(), name);
         GrowingDocument.Standing standing = GrowingDocument.Standing.UNREPORTED;
         for (OpenFinding finding : open) {
             boolean own = finding.subject().equals(document);
             if (own && finding.diagnosis().severity() == Severity.CRITICAL) {
                 return GrowingDocument.Standing.CRITICAL;
             }
-            standing = own || place.isOf(finding) ? GrowingDocument.Standing.REPORTED : standing;
+            standing = own || path.isOf(finding) ? GrowingDocument.Standing.REPORTED : standing;
         }
         return standing;
     }
 
     void add(GrowingDocument growth) {
-        groups.computeIfAbsent(new Place(growth.document().namespace(), growth.name()), unused -> new ArrayList<>())
+        groups.computeIfAbsent(
+                        new GrowingPath(growth.document().namespace(), growth.name()), unused -> new ArrayList<>())
                 .add(growth);
     }
 
     List<Group> all() {
-        Map<Place, String> ids = new HashMap<>();
+        Map<GrowingPath, String> ids = new HashMap<>();
         groups.keySet()
-                .forEach(place -> open.stream()
-                        .filter(place::isOf)
+                .forEach(path -> open.stream()
+                        .filter(path::isOf)
                         .findFirst()
-                        .ifPresent(finding -> ids.put(place, finding.diagnosis().id())));
+                        .ifPresent(finding -> ids.put(path, finding.diagnosis().id())));
         List<Group> all = new ArrayList<>();
-        groups.forEach((place, members) -> {
+        groups.forEach((path, members) -> {
             GrowingDocument worst = Collections.min(members, GrowingDocument.WORST_FIRST);
-            String id = ids.containsKey(place) ? ids.get(place) : unusedId(place, worst, members, ids.values());
-            ids.put(place, id);
+            String id = ids.containsKey(path) ? ids.get(path) : unusedId(path, worst, members, ids.values());
+            ids.put(path, id);
             all.add(new Group(id, worst, members));
         });
         return all;
@@ -77,16 +78,16 @@ final class GrowthGroups {
 
     /** A finding whose document has since had its field named goes on under that field. */
     private String unusedId(
-            Place place, GrowingDocument worst, List<GrowingDocument> members, Collection<String> used) {
+            GrowingPath path, GrowingDocument worst, List<GrowingDocument> members, Collection<String> used) {
         Key key = worst.document().key();
         return Stream.concat(
                         open.stream()
                                 .filter(finding -> members.stream()
                                         .anyMatch(member -> member.document().equals(finding.subject())))
                                 .map(finding -> finding.diagnosis().id()),
-                        Stream.of(spec.id(place.namespace(), key).text()))
+                        Stream.of(spec.id(path.namespace(), key).text()))
                 .filter(id -> !used.contains(id))
                 .findFirst()
-                .orElseGet(() -> spec.id(place.namespace(), key, place.root()).text());
+                .orElseGet(() -> spec.id(path.namespace(), key, path.root()).text());
     }
 }
