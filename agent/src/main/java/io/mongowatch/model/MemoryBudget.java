@@ -11,23 +11,27 @@ import java.util.Map;
  * it. The rest is for replies on their way, for answers to requests, and for the libraries. Use it from one thread.
  */
 public final class MemoryBudget {
-    /** The libraries and one largest reply, which is in memory twice for a moment, need this in a heap of any size. */
-    private static final long WORKING_BYTES = 44 * MIB;
+    /**
+     * What a heap of any size needs beside the stores: 16 MiB for the libraries, 32 MiB for one largest reply, which is
+     * in memory twice for a moment, and 12 MiB that such large arrays leave unused at the ends of the heap's
+     * generations.
+     */
+    private static final long WORKING_BYTES = 60 * MIB;
 
     private final Map<Share, MemoryPool> pools = new EnumMap<>(Share.class);
     private final long replyBytes;
 
     /** What memory is kept for. The percentages are of what the stores get, and sum to 100. */
     public enum Share implements Labelled {
-        CATALOG(8, 0, "names of collections"),
-        STATISTICS(19, 0, "statistics of collections"),
-        PROFILES(10, 0, "indexes and largest documents of collections"),
-        CHUNKS(14, 0, "chunk maps"),
+        CATALOG(9, 0, "names of collections"),
+        STATISTICS(18, 0, "statistics of collections"),
+        PROFILES(8, 0, "indexes and largest documents of collections"),
+        CHUNKS(17, 0, "chunk maps"),
         ZONES(3, 0, "zone ranges"),
         DETECTORS(19, 40, "measurements that the detectors keep"),
-        DOCUMENTS(7, 40, "sizes of followed documents"),
+        DOCUMENTS(8, 40, "sizes of followed documents"),
         FINDINGS(10, 20, "new findings"),
-        LOOK_BACK(10, 0, "measurements of a look back");
+        LOOK_BACK(8, 0, "measurements of a look back");
 
         private final int percent;
         private final int percentOfLookBack;

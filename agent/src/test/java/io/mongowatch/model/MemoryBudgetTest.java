@@ -16,7 +16,7 @@ class MemoryBudgetTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"32, 4", "64, 20", "90, 45", "1024, 512"})
+    @CsvSource({"32, 4", "70, 10", "90, 30", "1024, 512"})
     void theStoresGetHalfOfTheHeapAndLessOfASmallOne(long heapMebibytes, long storeMebibytes) {
         assertThat(allShares(new MemoryBudget(heapMebibytes * MIB))).isCloseTo(storeMebibytes * MIB, within(10L));
     }
