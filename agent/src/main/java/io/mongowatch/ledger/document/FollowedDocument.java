@@ -30,6 +30,9 @@ public final class FollowedDocument {
     /** A size this young counts as current despite later writes, since a busy document always has some. */
     private static final long CURRENT_MILLIS = 5000;
 
+    /** The same for a size that came since the last round. If rounds are far apart, none could be younger. */
+    private static final long NEWLY_PROBED_CURRENT_MILLIS = 60_000;
+
     /** After a change of size by this share, another field may be the largest. */
     private static final double FIELD_DOUBT_SHARE = 0.1;
 
@@ -57,6 +60,8 @@ public final class FollowedDocument {
     private double unmeasuredBytes;
     /** When a probe last measured it; zero if none has, or writes have been skipped since. */
     private long probedMillis;
+
+    private boolean probedSinceLastRound;
 
     /** Whether it is to be measured without its usual rest. */
     private boolean wanted;
@@ -203,9 +208,14 @@ public final class FollowedDocument {
         if (!answer.swept()) {
             wokenMillis = sizes.isEmpty() ? now : wokenMillis;
             probedMillis = answer.atMillis();
+            probedSinceLastRound = true;
             wanted = false;
         }
         add(answer.atMillis(), answer.sizeBytes());
+    }
+
+    void endRound() {
+        probedSinceLastRound = false;
     }
 
     /** Writes may have been skipped, so its last measurement can no longer confirm a finding. */
@@ -218,8 +228,9 @@ public final class FollowedDocument {
      * measured at the end of the round.
      */
     public boolean confirm(long now, long sinceMillis) {
+        long maxAgeMillis = probedSinceLastRound ? NEWLY_PROBED_CURRENT_MILLIS : CURRENT_MILLIS;
         boolean current = probedMillis > Math.max(0, sinceMillis - CURRENT_MILLIS)
-                && (!wasWrittenSinceMeasured() || now - probedMillis <= CURRENT_MILLIS);
+                && (!wasWrittenSinceMeasured() || now - probedMillis <= maxAgeMillis);
         wanted |= !current;
         return current;
     }

@@ -117,6 +117,7 @@ final class FollowedDocuments {
     /** A detector that has stopped judging keeps no document here. */
     void endRound(Set<String> judges) {
         reported.keySet().retainAll(judges);
+        stream().forEach(FollowedDocument::endRound);
         crowdedMillis.values().removeIf(millis -> host.now() - millis > CROWDED_MILLIS);
     }
 

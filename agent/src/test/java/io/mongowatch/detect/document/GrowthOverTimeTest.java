@@ -49,13 +49,14 @@ class GrowthOverTimeTest {
     private final Set<Severity> alerted = new HashSet<>();
     private int elements = 10_000;
     private int stride;
+    private int answerAgeSeconds;
 
     private Observation answer(Probe probe) {
         DocumentId id = (DocumentId) probe.subject();
         double size = sizes.getOrDefault(id.key(), 0.0);
         return probe instanceof Probe.SizeFields
                 ? new Answer.FieldSizes(id, Map.of(id.key().equals(CHAT) ? "log" : "state.turns", size))
-                : new Answer.DocumentSize(rig.millis(), id, size);
+                : new Answer.DocumentSize(rig.millis() - answerAgeSeconds * 1000L, id, size);
     }
 
     /** The server refuses a push that does not fit. */
@@ -212,6 +213,16 @@ class GrowthOverTimeTest {
         sizes.put(CHAT, mib * MIB);
         grow(seconds, 1, second -> bytesPerSecond);
         assertThat(rig.finding().severity()).isEqualTo(severity);
+    }
+
+    /** Each size is then as old as a round when it is judged, and the document has been written since. */
+    @ParameterizedTest
+    @ValueSource(ints = {5, 15, 60})
+    void aBusyDocumentIsReportedEvenIfTheRoundsAreFarApart(int roundSeconds) {
+        answerAgeSeconds = roundSeconds;
+        grow(900, roundSeconds, second -> 1000);
+
+        assertThat(rig.finding().severity()).isEqualTo(Severity.CRITICAL);
     }
 
     @Test
