@@ -132,7 +132,7 @@ public final class Engine {
 
     /** Takes up the newest hourly figures, oldest first. */
     public void restoreHours(List<CollectionHour> hours) {
-        journal.restoreHours(hours);
+        journal.hours().restore(hours);
     }
 
     /**
@@ -262,7 +262,7 @@ public final class Engine {
         return new CollectionViews(
                 context,
                 profiles,
-                journal::growthBytesPerDay,
+                journal.hours()::growthBytesPerDay,
                 assembler.writesPerSecond(),
                 latest.findings(),
                 (DocumentSizes) sizes.ledger());
@@ -291,7 +291,7 @@ public final class Engine {
         }
         journal.endRound(sight());
         if (role.watching() && context.availability().canRead(CollectionStats.class)) {
-            journal.export(metrics);
+            journal.hours().export(metrics);
         }
         Triage.Result open = triage.sort(findings.open(), journal.watch().seconds());
         open.firing().forEach(findings::triaged);

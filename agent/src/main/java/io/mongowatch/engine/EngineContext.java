@@ -14,7 +14,6 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.Tuning;
-import io.mongowatch.model.collection.MapCollections;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -61,9 +60,7 @@ public record EngineContext(
     }
 
     public String shownPath(Namespace namespace, String dotted) {
-        return settings.redact()
-                ? inventory.ledger(MapCollections.class, MapCollections::new).sayable(namespace, dotted)
-                : dotted;
+        return settings.redact() ? FieldPaths.sayable(inventory, namespace, dotted) : dotted;
     }
 
     public String shownIndex(String name) {

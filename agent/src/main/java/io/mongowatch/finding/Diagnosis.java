@@ -60,31 +60,26 @@ public record Diagnosis(
     public Diagnosis with(EvidenceKey<String> key, String text) {
         Map<String, Evidence> changed = new LinkedHashMap<>(evidence);
         changed.compute(key.name(), (name, before) -> text.isEmpty() ? null : key.wrap(text));
-        return new Diagnosis(
-                id, kind, severity, namespace, shard, summary, culprit, changed, headline, confirm, remedy, chart,
-                course);
+        return withFacts(culprit, changed);
     }
 
     public Diagnosis withRemedy(String changed) {
-        return new Diagnosis(
-                id, kind, severity, namespace, shard, summary, culprit, evidence, headline, confirm, changed, chart,
-                course);
+        return saying(culprit, evidence, confirm, changed);
     }
 
     public Diagnosis withFacts(String newCulprit, Map<String, Evidence> newEvidence) {
+        return saying(newCulprit, newEvidence, confirm, remedy);
+    }
+
+    private Diagnosis saying(String culprit, Map<String, Evidence> evidence, Confirm confirm, String remedy) {
         return new Diagnosis(
-                id,
-                kind,
-                severity,
-                namespace,
-                shard,
-                summary,
-                newCulprit,
-                newEvidence,
-                headline,
-                confirm,
-                remedy,
-                chart,
+                id, kind, severity, namespace, shard, summary, culprit, evidence, headline, confirm, remedy, chart,
+                course);
+    }
+
+    private Diagnosis with(Severity severity, @Nullable Chart chart, Course course) {
+        return new Diagnosis(
+                id, kind, severity, namespace, shard, summary, culprit, evidence, headline, confirm, remedy, chart,
                 course);
     }
 
@@ -104,40 +99,10 @@ public record Diagnosis(
                 course.shifted(millis));
     }
 
-    private Diagnosis with(Severity newSeverity, @Nullable Chart newChart, Course newCourse) {
-        return new Diagnosis(
-                id,
-                kind,
-                newSeverity,
-                namespace,
-                shard,
-                summary,
-                culprit,
-                evidence,
-                headline,
-                confirm,
-                remedy,
-                newChart,
-                newCourse);
-    }
-
     public Diagnosis redacted() {
         Map<String, Evidence> hidden = new LinkedHashMap<>();
         evidence.forEach((name, value) -> hidden.put(name, value.redacted()));
-        return new Diagnosis(
-                id,
-                kind,
-                severity,
-                namespace,
-                shard,
-                summary,
-                culprit,
-                hidden,
-                headline,
-                Confirm.of(confirm.redactedText()),
-                remedy,
-                chart,
-                course);
+        return saying(culprit, hidden, Confirm.of(confirm.redactedText()), remedy);
     }
 
     /** An estimate of the memory that keeping it costs. */
@@ -214,7 +179,10 @@ public record Diagnosis(
             return this;
         }
 
-        /** Says that the fault rests or is over, and the finding is only still listed. That time does not count toward an alert. */
+        /**
+         * Says that the fault rests or is over, and the finding is only still listed. That time does not count toward
+         * an alert.
+         */
         public Builder paused(boolean value) {
             paused = value;
             return this;

@@ -32,6 +32,11 @@ public record ClusterEvent(
         LOOK_BACK
     }
 
+    /** One that concerns the whole cluster for a stretch of time. */
+    public static ClusterEvent lasting(long atMillis, long untilMillis, Kind kind, String summary) {
+        return new ClusterEvent(atMillis, OptionalLong.of(untilMillis), kind, null, "", summary);
+    }
+
     /** The same event, with its times moved. */
     public ClusterEvent shifted(long millis) {
         OptionalLong until = untilMillis.stream().map(end -> end + millis).findFirst();

@@ -88,9 +88,7 @@ public final class FieldPaths {
 
     /** Cuts a long path and marks it, so that it cannot pass for a whole one. */
     public static String shortened(String path) {
-        return path.length() > MAX_CODE_POINTS && path.codePointCount(0, path.length()) > MAX_CODE_POINTS
-                ? path.substring(0, path.offsetByCodePoints(0, MAX_CODE_POINTS)) + "…"
-                : path;
+        return Printable.cut(path, MAX_CODE_POINTS, "…");
     }
 
     /** The first segment, to group by. To show one, use {@link #sayable}. */

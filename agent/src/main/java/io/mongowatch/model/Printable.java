@@ -27,4 +27,11 @@ public final class Printable {
         }
         return of(literal.append(mark).toString());
     }
+
+    /** The first code points of a text, and the mark if it had more. */
+    public static String cut(String text, int codePoints, String mark) {
+        return text.length() > codePoints && text.codePointCount(0, text.length()) > codePoints
+                ? text.substring(0, text.offsetByCodePoints(0, codePoints)) + mark
+                : text;
+    }
 }

@@ -52,7 +52,7 @@ public final class Snapshots {
                 List.of(),
                 List.of(),
                 new Snapshot.Basis(null, Access.PLAIN, false, false, List.of()),
-                Snapshot.Watched.NEVER,
+                new Snapshot.Watched(null, null),
                 Map.of());
     }
 }

@@ -1,5 +1,7 @@
 package io.mongowatch.engine.lifecycle;
 
+import static io.mongowatch.model.ClusterEvent.Kind.INDEX_CREATED;
+import static io.mongowatch.model.ClusterEvent.Kind.INDEX_DROPPED;
 import static io.mongowatch.model.Unit.BYTES;
 import static io.mongowatch.model.Unit.COUNT;
 
@@ -20,11 +22,15 @@ import io.mongowatch.signal.SubjectMaps;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Notices elections, migrations, and collections and indexes that come and go, by comparing each poll with the one before. */
+/**
+ * Notices elections, migrations, and collections and indexes that come and go, by comparing each poll with the one
+ * before.
+ */
 final class ClusterEvents {
     /** A dropped database can end thousands of collections. */
     private static final int MAX_NAMED_AT_ONCE = 200;
@@ -82,20 +88,7 @@ final class ClusterEvents {
         } else if (observation instanceof Catalog latest) {
             listed(latest);
         } else if (observation instanceof IndexNames latest) {
-            indexes.find(latest.namespace()).ifPresent(before -> {
-                latest.notIn(before)
-                        .forEach(name -> addBetween(
-                                before,
-                                latest,
-                                ClusterEvent.Kind.INDEX_CREATED,
-                                "The index " + context.shownIndex(name) + " was created."));
-                before.notIn(latest)
-                        .forEach(name -> addBetween(
-                                before,
-                                latest,
-                                ClusterEvent.Kind.INDEX_DROPPED,
-                                "The index " + context.shownIndex(name) + " was dropped."));
-            });
+            indexes.find(latest.namespace()).ifPresent(before -> compare(before, latest));
             indexes.put(latest.namespace(), latest);
         } else if (observation instanceof CollectionGone gone) {
             memory.observe(observation);
@@ -183,9 +176,16 @@ final class ClusterEvents {
     }
 
     /** An idle collection is read only now and then, so all that is known is between which two readings it happened. */
-    private void addBetween(IndexNames before, IndexNames after, ClusterEvent.Kind kind, String summary) {
-        sink.accept(new ClusterEvent(
-                before.atMillis(), OptionalLong.of(after.atMillis()), kind, after.namespace(), "", summary));
+    private void compare(IndexNames before, IndexNames after) {
+        BiConsumer<ClusterEvent.Kind, String> between = (kind, what) -> sink.accept(new ClusterEvent(
+                before.atMillis(),
+                OptionalLong.of(after.atMillis()),
+                kind,
+                after.namespace(),
+                "",
+                "The index " + what));
+        after.notIn(before).forEach(name -> between.accept(INDEX_CREATED, context.shownIndex(name) + " was created."));
+        before.notIn(after).forEach(name -> between.accept(INDEX_DROPPED, context.shownIndex(name) + " was dropped."));
     }
 
     private void add(

@@ -6,14 +6,10 @@ import io.mongowatch.engine.EngineContext;
 import io.mongowatch.engine.view.HourlyFigures;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.ClusterEvent;
-import io.mongowatch.model.Measurements;
-import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
-import io.mongowatch.model.collection.CollectionHour;
 import io.mongowatch.model.write.Gap;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.OptionalDouble;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
 
@@ -43,20 +39,12 @@ public final class Journal {
         earlierRunMillis = saved.lastMillis() - aheadMillis;
     }
 
-    public void restoreHours(List<CollectionHour> saved) {
-        hours.restore(saved);
-    }
-
     public void roleChanged() {
         changes.roleChanged();
     }
 
-    public void export(Measurements metrics) {
-        hours.export(metrics);
-    }
-
-    public OptionalDouble growthBytesPerDay(Namespace namespace) {
-        return hours.growthBytesPerDay(namespace);
+    public HourlyFigures hours() {
+        return hours;
     }
 
     public WatchLog watch() {
@@ -69,12 +57,10 @@ public final class Journal {
 
     public void lookedBack(PastReport past) {
         watch.lookedBackTo(past.reachedByAll());
-        events.add(new ClusterEvent(
+        events.add(ClusterEvent.lasting(
                 past.reachedByAll().toEpochMilli(),
-                OptionalLong.of(past.until().toEpochMilli()),
+                past.until().toEpochMilli(),
                 ClusterEvent.Kind.LOOK_BACK,
-                null,
-                "",
                 Stream.concat(Stream.of(past.summary()), past.notes().stream()).collect(joining(" "))));
     }
 

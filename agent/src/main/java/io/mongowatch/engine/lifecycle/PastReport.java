@@ -6,14 +6,12 @@ import static io.mongowatch.model.Unit.SECONDS;
 import io.mongowatch.finding.Alerting;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.finding.Outcome;
+import io.mongowatch.model.Minutes;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 
@@ -36,9 +34,6 @@ public record PastReport(
         List<String> notes) {
     /** The watch and a replay date one moment a little differently. */
     private static final Duration SLACK = Duration.ofSeconds(5);
-
-    private static final DateTimeFormatter MINUTE =
-            DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm 'UTC'", Locale.ROOT).withZone(ZoneOffset.UTC);
 
     /** From when on every stream was replayed. */
     public Instant reachedByAll() {
@@ -113,7 +108,7 @@ public record PastReport(
     public String summary() {
         Instant from = reachedByAll();
         return "Looked back "
-                + SECONDS.format((double) Duration.between(from, until).toSeconds()) + ", to " + MINUTE.format(from)
+                + SECONDS.format((double) Duration.between(from, until).toSeconds()) + ", to " + Minutes.format(from)
                 + (from.isAfter(since) ? ", which is as far as the oplog reaches" : "") + ": "
                 + COUNT.format((double) writes)
                 + " writes, read from " + (oplog ? "the oplog." : "change streams.");

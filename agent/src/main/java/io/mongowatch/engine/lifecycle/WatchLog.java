@@ -121,12 +121,10 @@ public final class WatchLog {
 
     private void returned(long now, long wall) {
         if (lastMillis > 0 && wall > lastMillis) {
-            sink.accept(new ClusterEvent(
+            sink.accept(ClusterEvent.lasting(
                     lastMillis,
-                    OptionalLong.of(wall),
+                    wall,
                     ClusterEvent.Kind.GAP,
-                    null,
-                    "",
                     "This agent did not watch for " + SECONDS.format((wall - lastMillis) / 1000.0) + "."));
         }
         long left = now - Math.max(0, wall - lastMillis);
@@ -147,12 +145,10 @@ public final class WatchLog {
 
     private ClusterEvent outage(long untilMillis, boolean over) {
         long length = untilMillis - outageMillis;
-        return new ClusterEvent(
+        return ClusterEvent.lasting(
                 outageSince.getAsLong(),
-                OptionalLong.of(outageSince.getAsLong() + length),
+                outageSince.getAsLong() + length,
                 ClusterEvent.Kind.OUTAGE,
-                null,
-                "",
                 "The database did not answer for " + (over ? "" : "at least ")
                         + SECONDS.format(Math.max(1, Math.rint(length / 1000.0))) + ".");
     }

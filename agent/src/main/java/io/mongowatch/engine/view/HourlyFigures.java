@@ -9,7 +9,7 @@ import io.mongowatch.model.Point;
 import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.collection.CollectionHour;
 import io.mongowatch.model.collection.CollectionStats;
-import io.mongowatch.model.write.Write;
+import io.mongowatch.model.write.CollectionWrites;
 import io.mongowatch.model.write.WriteBatch;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -28,7 +28,8 @@ import org.jspecify.annotations.Nullable;
 public final class HourlyFigures {
     public static final Metric GROWTH = Metric.perCollection(
             "collection_growth_bytes_per_day",
-            "The change of a collection's owned bytes over the last day. It is scaled up from an hour or more while less has been watched.");
+            "The change of a collection's owned bytes over the last day. It is scaled up from an hour or "
+                    + "more while less has been watched.");
 
     private static final int MAX_COLLECTIONS = 1000;
     private static final long HOUR_MILLIS = Duration.ofHours(1).toMillis();
@@ -98,7 +99,7 @@ public final class HourlyFigures {
     public void observe(Observation observation) {
         if (observation instanceof WriteBatch batch) {
             turnHour();
-            count(batch.events());
+            batch.summary().collections().forEach(this::count);
         } else if (observation instanceof CollectionStats stats) {
             turnHour();
             Figures figures = admitted(stats.namespace());
@@ -113,19 +114,12 @@ public final class HourlyFigures {
     }
 
     /** A write counts in the hour in which it is read. */
-    private void count(List<Write> writes) {
-        Namespace run = null;
-        Figures figures = null;
-        for (Write write : writes) {
-            if (!write.namespace().equals(run)) {
-                run = write.namespace();
-                figures = admitted(run);
-            }
-            if (figures != null) {
-                figures.writes += write.weight();
-                figures.oplogBytes += (double) write.oplogBytes();
-                figures.changed = true;
-            }
+    private void count(CollectionWrites writes) {
+        Figures figures = admitted(writes.namespace());
+        if (figures != null) {
+            figures.writes += writes.count();
+            figures.oplogBytes += writes.oplogBytes();
+            figures.changed = true;
         }
     }
 
@@ -156,7 +150,10 @@ public final class HourlyFigures {
         }
     }
 
-    /** The hours that have changed since the last call, with the writes since then. An hour that is still running comes again when it changes. */
+    /**
+     * The hours that have changed since the last call, with the writes since then. An hour that is still running comes
+     * again when it changes.
+     */
     public List<CollectionHour> takeChanged() {
         List<CollectionHour> hours = new ArrayList<>(finished);
         finished.clear();

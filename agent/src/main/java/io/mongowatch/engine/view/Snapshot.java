@@ -62,9 +62,7 @@ public record Snapshot(
      * @param since null if nothing has been watched yet
      * @param lookingBack null unless a look back is waiting or under way
      */
-    public record Watched(@Nullable Instant since, @Nullable LookingBack lookingBack) {
-        public static final Watched NEVER = new Watched(null, null);
-    }
+    public record Watched(@Nullable Instant since, @Nullable LookingBack lookingBack) {}
 
     /** The span that a look back covers, and the share of it that has been read. */
     public record LookingBack(Instant since, Instant until, double share, OptionalDouble secondsLeft) {}

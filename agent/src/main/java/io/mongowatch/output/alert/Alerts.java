@@ -16,7 +16,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -30,7 +29,11 @@ final class Alerts {
 
     private final Links links;
     private final Notices notices;
-    private final Map<Map<String, String>, Long> sinceMillis = new HashMap<>();
+    private final Map<Trouble, Long> sinceMillis = new HashMap<>();
+
+    /** Something wrong with the agent's own sight, which alerts once it has lasted. */
+    private record Trouble(
+            String name, Severity severity, Map<String, String> labels, String summary, Duration after) {}
 
     record Alert(Map<String, String> labels, Map<String, String> annotations, Instant startsAt) {
         String name() {
@@ -54,63 +57,47 @@ final class Alerts {
                 }
             }
         }
-        Map<Alert, Duration> troubles = new LinkedHashMap<>();
-        if (!snapshot.up() && snapshot.basis().access().loginFailing()) {
-            troubles.put(
-                    health(
-                            snapshot,
-                            "MongowatchCannotLogIn",
-                            WARNING,
-                            Map.of(),
-                            "mongowatch cannot log in to " + snapshot.cluster() + "."),
-                    ofMinutes(2));
-        } else if (!snapshot.up()) {
-            // A standby knows only that its own router is away. If the cluster is, the watcher says so.
-            boolean standby = !snapshot.role().watching() && !snapshot.role().equals(Role.UNDECIDED);
-            troubles.put(
-                    health(
-                            snapshot,
-                            "MongowatchDatabaseUnreachable",
-                            standby ? WARNING : CRITICAL,
-                            Map.of(),
-                            "mongowatch cannot reach " + snapshot.cluster() + "."),
-                    ofMinutes(2));
-        } else {
-            snapshot.streams().stream()
-                    .filter(stream -> stream.lagSeconds() > STALLED_SECONDS)
-                    .map(stream -> stream.name().split("/")[0])
-                    .forEach(shard -> troubles.put(
-                            health(
-                                    snapshot,
-                                    "MongowatchStreamStalled",
-                                    WARNING,
-                                    Map.of("shard", shard),
-                                    "The change stream of " + shard + " in " + snapshot.cluster()
-                                            + " is more than a minute behind."),
-                            ofMinutes(5)));
-            if (snapshot.detectors().stream().anyMatch(CheckStatus::isBlind)) {
-                troubles.put(
-                        health(
-                                snapshot,
-                                "MongowatchDetectorBlind",
-                                WARNING,
-                                Map.of(),
-                                "Some detectors cannot see " + snapshot.cluster() + "."),
-                        ofMinutes(15));
+        List<Trouble> troubles = troubles(snapshot);
+        sinceMillis.keySet().retainAll(troubles);
+        for (Trouble trouble : troubles) {
+            long lastedMillis = snapshot.monotonicMillis()
+                    - sinceMillis.computeIfAbsent(trouble, unused -> snapshot.monotonicMillis());
+            if (lastedMillis > trouble.after().toMillis()) {
+                alerts.add(of(snapshot.cluster(), trouble, snapshot.at().minusMillis(lastedMillis)));
             }
         }
-        sinceMillis
-                .keySet()
-                .retainAll(troubles.keySet().stream().map(Alert::labels).toList());
-        troubles.forEach((alert, wait) -> {
-            long lastedMillis = snapshot.monotonicMillis()
-                    - sinceMillis.computeIfAbsent(alert.labels(), unused -> snapshot.monotonicMillis());
-            if (lastedMillis > wait.toMillis()) {
-                alerts.add(new Alert(
-                        alert.labels(), alert.annotations(), snapshot.at().minusMillis(lastedMillis)));
-            }
-        });
         return alerts;
+    }
+
+    private static List<Trouble> troubles(Snapshot snapshot) {
+        String cluster = snapshot.cluster();
+        if (!snapshot.up() && snapshot.basis().access().loginFailing()) {
+            String summary = "mongowatch cannot log in to " + cluster + ".";
+            return List.of(new Trouble("MongowatchCannotLogIn", WARNING, Map.of(), summary, ofMinutes(2)));
+        }
+        if (!snapshot.up()) {
+            // A standby knows only that its own router is away. If the cluster is, the watcher says so.
+            Severity severity =
+                    snapshot.role().watching() || snapshot.role().equals(Role.UNDECIDED) ? CRITICAL : WARNING;
+            String summary = "mongowatch cannot reach " + cluster + ".";
+            return List.of(new Trouble("MongowatchDatabaseUnreachable", severity, Map.of(), summary, ofMinutes(2)));
+        }
+        List<Trouble> troubles = new ArrayList<>();
+        snapshot.streams().stream()
+                .filter(stream -> stream.lagSeconds() > STALLED_SECONDS)
+                .map(stream -> stream.name().split("/")[0])
+                .distinct()
+                .forEach(shard -> {
+                    String summary =
+                            "The change stream of " + shard + " in " + cluster + " is more than a minute behind.";
+                    troubles.add(new Trouble(
+                            "MongowatchStreamStalled", WARNING, Map.of("shard", shard), summary, ofMinutes(5)));
+                });
+        if (snapshot.detectors().stream().anyMatch(CheckStatus::isBlind)) {
+            String summary = "Some detectors cannot see " + cluster + ".";
+            troubles.add(new Trouble("MongowatchDetectorBlind", WARNING, Map.of(), summary, ofMinutes(15)));
+        }
+        return troubles;
     }
 
     /** The alerts that have lately ended, each with its outcome. */
@@ -146,7 +133,10 @@ final class Alerts {
         return new Alert(labels, annotations, worst.startedAt());
     }
 
-    /** The source of the inhibition that keeps a held alert from repeating. Its own severity must match no pager's route. */
+    /**
+     * The source of the inhibition that keeps a held alert from repeating. Its own severity must match no pager's
+     * route.
+     */
     static Alert quietening(Alert held) {
         Map<String, String> labels = new TreeMap<>(held.labels());
         labels.keySet().retainAll(List.of("cluster", "kind", "database", "collection", "shard", AlertSettings.RENEWAL));
@@ -158,9 +148,16 @@ final class Alerts {
         return new Alert(labels, Map.of("summary", summary), held.startsAt());
     }
 
-    private Alert health(Snapshot snapshot, String name, Severity severity, Map<String, String> more, String summary) {
-        Map<String, String> labels = new TreeMap<>(more);
-        labels.putAll(Map.of("alertname", name, "cluster", snapshot.cluster(), "severity", severity.label()));
-        return new Alert(labels, Map.of("summary", summary, "runbook_url", links.runbook(name)), snapshot.at());
+    private Alert of(String cluster, Trouble trouble, Instant since) {
+        Map<String, String> labels = new TreeMap<>(trouble.labels());
+        labels.putAll(Map.of(
+                "alertname",
+                trouble.name(),
+                "cluster",
+                cluster,
+                "severity",
+                trouble.severity().label()));
+        return new Alert(
+                labels, Map.of("summary", trouble.summary(), "runbook_url", links.runbook(trouble.name())), since);
     }
 }

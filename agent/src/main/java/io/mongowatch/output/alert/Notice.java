@@ -5,15 +5,14 @@ import io.mongowatch.finding.Alerting;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.Finding;
+import io.mongowatch.model.Minutes;
 import io.mongowatch.model.Printable;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
 import java.util.List;
-import java.util.Locale;
 import java.util.regex.Pattern;
 
 /**
- * What a notification says about one alert. Both paths deliver these texts as the alert's annotations. They hold no user values.
+ * What a notification says about one alert. Both paths deliver these texts as the alert's annotations. They hold no
+ * user values.
  *
  * @param deadline when the limit is reached, or empty
  * @param action the first sentence of the remedy
@@ -33,8 +32,6 @@ public record Notice(
     /** Some stores of metrics refuse a label of over 2,048 bytes. */
     private static final int MAX_CODE_POINTS = 900;
 
-    private static final DateTimeFormatter MINUTE =
-            DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm 'UTC'", Locale.ROOT).withZone(ZoneOffset.UTC);
     private static final Pattern SENTENCE_END = Pattern.compile("(?<=\\.) (?=[A-Z])");
 
     static Notice of(AlertGroup group, String kindTitle, Snapshot snapshot) {
@@ -44,7 +41,7 @@ public record Notice(
         String deadline = diagnosis
                 .get(EvidenceKeys.SECONDS_TO_LIMIT)
                 .filter(seconds -> seconds > 0)
-                .map(seconds -> MINUTE.format(snapshot.at().plusSeconds(Math.round(seconds))))
+                .map(seconds -> Minutes.format(snapshot.at().plusSeconds(Math.round(seconds))))
                 .orElse("");
         String summary = standing(group) + worst.summary();
         String description = summary
@@ -76,10 +73,7 @@ public record Notice(
     }
 
     private static String fit(String text) {
-        String plain = Printable.of(text);
-        return plain.codePointCount(0, plain.length()) <= MAX_CODE_POINTS
-                ? plain
-                : plain.substring(0, plain.offsetByCodePoints(0, MAX_CODE_POINTS)) + "…";
+        return Printable.cut(Printable.of(text), MAX_CODE_POINTS, "…");
     }
 
     /** What is left to say once the alert has ended. It has no deadline, and asks for no action. */

@@ -1,7 +1,6 @@
 package io.mongowatch.output.metrics;
 
 import static io.mongowatch.model.Unit.COUNT;
-import static java.util.stream.Collectors.joining;
 
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
@@ -16,6 +15,7 @@ import io.mongowatch.finding.Finding;
 import io.mongowatch.model.AlertSettings;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.Metric;
+import io.mongowatch.model.Printable;
 import io.mongowatch.output.Build;
 import io.mongowatch.output.Links;
 import io.mongowatch.output.alert.AlertGroup;
@@ -27,6 +27,7 @@ import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
 import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -42,15 +43,18 @@ public final class Exposition {
             Metric.of("finding", "How many findings are firing.", AlertGroup.LABELS.toArray(String[]::new));
     static final Metric ALERT = Metric.of(
             "alert",
-            "How many of those findings are alerting. It is 0 while the alert of a muted finding is held open. It also has the labels that an override gives, or renewal, and then the label routed.",
+            "How many of those findings are alerting. It is 0 while the alert of a muted finding is held "
+                    + "open. It also has the labels that an override gives, or renewal, and then the label routed.",
             AlertGroup.LABELS.toArray(String[]::new));
     static final Metric MUTED = Metric.of(
             "muted",
-            "How many findings are muted and have no alert from this agent. It opens no alert, but keeps open one that an earlier agent left.",
+            "How many findings are muted and have no alert from this agent. It opens no alert, but keeps "
+                    + "open one that an earlier agent left.",
             AlertGroup.LABELS.toArray(String[]::new));
     static final Metric DETAIL = Metric.of(
             "finding_detail",
-            "The worst of those findings, for an alert's text. The value is the figure that the labels figure and unit describe.",
+            "The worst of those findings, for an alert's text. The value is the figure that the labels "
+                    + "figure and unit describe.",
             Stream.concat(
                             AlertGroup.LABELS.stream(),
                             Stream.of(
@@ -65,7 +69,8 @@ public final class Exposition {
                     .toArray(String[]::new));
     static final Metric NOTICE = Metric.of(
             "alert_text",
-            "The words of an alert's notification. It is 1 while the alert fires, and 0 for five minutes after, with the outcome. An alert is worded again at most every 30 s, and ever more seldom.",
+            "The words of an alert's notification. It is 1 while the alert fires, and 0 for five minutes "
+                    + "after, with the outcome. An alert is worded again at most every 30 s, and ever more seldom.",
             Stream.concat(AlertGroup.LABELS.stream(), Notice.NAMES.stream()).toArray(String[]::new));
     static final Metric BUILD = Metric.of("build_info", "Always 1.", "version", "commit", "url");
     public static final Metric PUSHED =
@@ -122,12 +127,7 @@ public final class Exposition {
                                     incident.labels().stream(),
                                     Stream.of(
                                             worst.id(),
-                                            diagnosis
-                                                    .culprit()
-                                                    .codePoints()
-                                                    .limit(MAX_CULPRIT_LENGTH)
-                                                    .mapToObj(Character::toString)
-                                                    .collect(joining()),
+                                            Printable.cut(diagnosis.culprit(), MAX_CULPRIT_LENGTH, ""),
                                             diagnosis.headline().replace('_', ' '),
                                             figure.unit().label(),
                                             incident.causedBy(),
@@ -161,7 +161,7 @@ public final class Exposition {
     }
 
     private static MetricSnapshot alerts(String cluster, List<Notices.Entry> entries) {
-        GaugeSnapshot.Builder gauge = GaugeSnapshot.builder().name(ALERT.name()).help(ALERT.help());
+        Map<Labels, Double> series = new HashMap<>();
         entries.stream()
                 .filter(Notices.Entry::isFiring)
                 .map(Notices.Entry::group)
@@ -170,19 +170,18 @@ public final class Exposition {
                     if (!incident.worst().alerting().labels().isEmpty() || incident.renewal() > 0) {
                         labels.put(AlertSettings.ROUTED, "true");
                     }
-                    gauge.dataPoint(GaugeSnapshot.GaugeDataPointSnapshot.builder()
-                            .labels(Labels.of(List.copyOf(labels.keySet()), List.copyOf(labels.values())))
-                            .value(incident.alerting())
-                            .build());
+                    series.put(Labels.of(List.copyOf(labels.keySet()), List.copyOf(labels.values())), (double)
+                            incident.alerting());
                 });
-        return gauge.build();
+        return family(ALERT, series, labels -> labels);
     }
 
     private static MetricSnapshot family(String cluster, Metric metric, Map<List<String>, Double> series) {
-        List<String> names =
-                Stream.concat(Stream.of("cluster"), metric.labels().stream()).toList();
-        Function<List<String>, Labels> labels = values -> Labels.of(
-                names, Stream.concat(Stream.of(cluster), values.stream()).toList());
+        return family(
+                metric, series, values -> Labels.of(metric.labels(), values).add("cluster", cluster));
+    }
+
+    private static <K> MetricSnapshot family(Metric metric, Map<K, Double> series, Function<K, Labels> labels) {
         if (metric.isCounter()) {
             CounterSnapshot.Builder counter = CounterSnapshot.builder()
                     .name(metric.name().replaceFirst("_total$", ""))

@@ -12,6 +12,7 @@ import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.CheckStatus;
+import io.mongowatch.model.Minutes;
 import io.mongowatch.model.Topology;
 import io.mongowatch.output.Build;
 import io.mongowatch.output.CheckResult;
@@ -56,7 +57,7 @@ public final class AuditReport {
     }
 
     private String write() {
-        page.title("Audit of " + subject() + ", " + Words.minute(snapshot.at()));
+        page.title("Audit of " + subject() + ", " + Minutes.format(snapshot.at()));
         opening();
         findings();
         Optional.ofNullable(result.past()).ifPresent(this::past);
@@ -170,7 +171,7 @@ public final class AuditReport {
         page.paragraph(past.summary());
         List<List<String>> episodes = past.apartFrom(snapshot.findings()).stream()
                 .map(episode -> List.of(
-                        Words.minute(episode.startedAt()),
+                        Minutes.format(episode.startedAt()),
                         episode.episode().peak().severity().label(),
                         episode.summary()))
                 .toList();

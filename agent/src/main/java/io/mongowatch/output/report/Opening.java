@@ -11,6 +11,7 @@ import io.mongowatch.finding.Episode;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.finding.Outcome;
 import io.mongowatch.model.CheckStatus;
+import io.mongowatch.model.Minutes;
 import io.mongowatch.model.Severity;
 import io.mongowatch.output.CheckResult;
 import java.time.Duration;
@@ -20,7 +21,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** What a report says first, for a reader who stops there: whether the check could see, and what will break and when. */
+/**
+ * What a report says first, for a reader who stops there: whether the check could see, and what will break and when.
+ */
 public final class Opening {
     private static final int GRAVEST = 3;
     private static final Duration DATED = Duration.ofDays(365);
@@ -99,7 +102,7 @@ public final class Opening {
         List<Finding> unmended = past().stream().filter(Opening::leftDamage).toList();
         unmended.stream()
                 .min(Harm.order(Words.SPECS))
-                .ifPresent(worst -> sentences.add("On " + Words.minute(worst.startedAt()) + ": " + worst.summary()
+                .ifPresent(worst -> sentences.add("On " + Minutes.format(worst.startedAt()) + ": " + worst.summary()
                         + " No repair was seen."
                         + (unmended.size() > 1
                                 ? " So it is with " + (unmended.size() - 1) + " more in the past."
@@ -111,7 +114,7 @@ public final class Opening {
     private String deadline(Finding finding) {
         double seconds = Harm.secondsLeft(finding);
         return seconds > 0 && seconds < DATED.toSeconds()
-                ? " Deadline: about " + Words.minute(snapshot.at().plusSeconds(Math.round(seconds))) + "."
+                ? " Deadline: about " + Minutes.format(snapshot.at().plusSeconds(Math.round(seconds))) + "."
                 : "";
     }
 

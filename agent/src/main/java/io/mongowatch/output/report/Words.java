@@ -7,11 +7,7 @@ import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.detect.Detectors;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.output.EvidenceWords;
-import java.time.Instant;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 
@@ -20,14 +16,7 @@ public final class Words {
     static final Map<String, DetectorSpec> SPECS =
             Detectors.specs().stream().collect(toUnmodifiableMap(DetectorSpec::kind, spec -> spec));
 
-    private static final DateTimeFormatter MINUTE =
-            DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm 'UTC'", Locale.ROOT).withZone(ZoneOffset.UTC);
-
     private Words() {}
-
-    static String minute(Instant at) {
-        return MINUTE.format(at);
-    }
 
     public static String title(String kind) {
         DetectorSpec spec = SPECS.get(kind);

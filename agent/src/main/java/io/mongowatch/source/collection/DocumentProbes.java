@@ -11,7 +11,6 @@ import io.mongowatch.model.Probe;
 import io.mongowatch.model.collection.ChangingField;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.MapCollection;
-import io.mongowatch.model.collection.MapCollections;
 import io.mongowatch.model.collection.Revisit;
 import io.mongowatch.parse.Reply;
 import io.mongowatch.parse.collection.ChangingFieldParser;
@@ -68,9 +67,6 @@ public final class DocumentProbes {
                 .compose(reply -> isMap(document.namespace(), reply).map(isMap -> {
                     if (isMap) {
                         engine.emit(new MapCollection(document.namespace()));
-                        engine.inventory()
-                                .ledger(MapCollections.class, MapCollections::new)
-                                .add(document.namespace());
                     }
                     return DocumentParser.fields(document, reply, isMap);
                 }));

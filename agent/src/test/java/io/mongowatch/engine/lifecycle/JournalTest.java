@@ -126,7 +126,7 @@ class JournalTest implements Clock {
 
     private Map<List<String>, Double> growth() {
         Measurements metrics = new Measurements();
-        journal.export(metrics);
+        journal.hours().export(metrics);
         return metrics.capped().getOrDefault(HourlyFigures.GROWTH, Map.of());
     }
 
@@ -176,7 +176,8 @@ class JournalTest implements Clock {
         assertThat(events(Facts.catalog(USERS), Facts.catalog(USERS)))
                 .containsExactly(
                         "collection_dropped shop.orders: The collection was dropped, or renamed.",
-                        "collection_dropped shop.users: The collection was dropped or replaced, and one of its name exists again.");
+                        "collection_dropped shop.users: The collection was dropped or replaced, and one "
+                                + "of its name exists again.");
     }
 
     @Test
@@ -228,7 +229,7 @@ class JournalTest implements Clock {
         assertThat(saved).containsExactly(new CollectionHour(now, Facts.ORDERS, now, 500, 10, 3, 600));
         assertThat(see(stats(Facts.ORDERS, 500)).hours()).isEmpty();
         journal = fresh();
-        journal.restoreHours(saved);
+        journal.hours().restore(saved);
         assertThat(see(updates(2)).hours()).extracting(CollectionHour::writes).containsExactly(2.0);
         journal.observe(updates(1));
         now += HOUR;
@@ -261,7 +262,7 @@ class JournalTest implements Clock {
             }
         }
         journal = fresh();
-        journal.restoreHours(saved);
+        journal.hours().restore(saved);
         assertThat(growth()).containsExactly(Map.entry(List.of("shop", "orders"), 240.0));
     }
 
