@@ -2,8 +2,6 @@ package io.mongowatch.schedule;
 
 /** Which query goes first while the budget is short. Every query has one, from the first to go to the last. */
 public enum Priority {
-    /** Has a part of the budget to itself, and keeps its pace however slow the cluster or long the queue is. */
-    RESERVED,
     /** Says whether the cluster is up, or catches something that will soon be gone. */
     URGENT,
     /** A poll's regular read. */

@@ -16,9 +16,6 @@ public final class QueryBudget {
     private static final double MILLIS_PER_EXTRA_QUERY = 100;
     private static final double MAX_EXTRA_QUERIES = 20;
 
-    /** The part of the allowance that reserved queries may take. What they leave goes to the others. */
-    private static final double RESERVED_SHARE = 0.2;
-
     /** A priority leaves every third turn to those below it, so that a flood of probes cannot blind the polls. */
     private static final int YIELD_EVERY = 3;
 
@@ -27,7 +24,6 @@ public final class QueryBudget {
     private final DoubleSupplier perSecond;
     private final Map<Priority, Deque<Promise<Void>>> queues = new EnumMap<>(Priority.class);
     private double tokens;
-    private double reservedTokens;
     private long refilledMillis;
     private long wakeMillis = Long.MAX_VALUE;
     private long turns;
@@ -40,7 +36,6 @@ public final class QueryBudget {
         this.perSecond = perSecond;
         refilledMillis = clock.millis();
         tokens = perSecond.getAsDouble();
-        reservedTokens = tokens * RESERVED_SHARE;
     }
 
     /** Completes when a query may be sent. Each caller waits for its turn before it asks again, which bounds queues. */
@@ -71,18 +66,10 @@ public final class QueryBudget {
         double earned = (clock.millis() - refilledMillis) / 1000.0 * rate;
         refilledMillis = clock.millis();
         tokens = Math.min(Math.max(1, rate), tokens + earned);
-        reservedTokens = Math.min(Math.max(1, rate * RESERVED_SHARE), reservedTokens + earned * RESERVED_SHARE);
-        while (reservedTokens >= 1 && waits(Priority.RESERVED)) {
-            reservedTokens--;
-            grant(Priority.RESERVED);
-        }
-        while (tokens >= 1 && othersWait()) {
+        while (tokens >= 1 && anyWaits()) {
             grant(next());
         }
-        if (waits(Priority.RESERVED)) {
-            wakeAfter((1 - reservedTokens) / (rate * RESERVED_SHARE));
-        }
-        if (othersWait()) {
+        if (anyWaits()) {
             wakeAfter((1 - tokens) / rate);
         }
     }
@@ -117,7 +104,7 @@ public final class QueryBudget {
         }
     }
 
-    private boolean othersWait() {
+    private boolean anyWaits() {
         return waits(Priority.URGENT) || waits(Priority.ROUTINE) || waits(Priority.BULK);
     }
 
