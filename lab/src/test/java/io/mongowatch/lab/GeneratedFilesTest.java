@@ -29,6 +29,18 @@ class GeneratedFilesTest {
     }
 
     @Test
+    void everyDetectorSaysWhatItReadsAndWhenItFiresAndClears() {
+        List<String> sections =
+                List.of(Generated.files().get("docs/detectors.md").split("\n## "));
+        assertThat(sections.subList(1, sections.size()))
+                .hasSameSizeAs(Detectors.ALL)
+                .allSatisfy(section -> assertThat(section)
+                        .as("its class comment needs paragraphs that begin with Reads, Fires and Clears")
+                        .containsSubsequence("\n- **Reads** ", "\n- **Fires** ", "\n- **Clears** ")
+                        .doesNotContain(" *\n"));
+    }
+
+    @Test
     void everyAlertHasAWholeRunbook() throws IOException {
         String rules = Files.readString(Path.of("alerts/mongowatch.findings.yml"))
                 + Files.readString(Path.of("alerts/mongowatch.health.yml"));
