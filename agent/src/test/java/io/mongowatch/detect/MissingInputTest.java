@@ -2,6 +2,8 @@ package io.mongowatch.detect;
 
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Input;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Random;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -23,23 +25,29 @@ class MissingInputTest {
         return constructor.newInstance();
     }
 
+    private record Case(DetectorTable table, Class<? extends Input> input, Rig.Loss loss) {}
+
     @TestFactory
     Stream<DynamicTest> noLossOfAnInputLooksLikeHealth() {
         return Detectors.ALL.stream()
                 .map(Supplier::get)
                 .map(detector -> DynamicTest.dynamicTest(detector.spec().kind(), () -> {
+                    List<Case> cases = new ArrayList<>();
                     for (Class<? extends Input> input : tableOf(detector).rig.inputs()) {
                         for (Rig.Loss loss : Rig.Loss.values()) {
-                            check(tableOf(detector), input, loss, new Random((input.getName() + loss).hashCode()));
+                            cases.add(new Case(tableOf(detector), input, loss));
                         }
                     }
+                    // Each case has its own engine and clock.
+                    cases.parallelStream().forEach(each -> check(each.table(), each.input(), each.loss()));
                 }));
     }
 
     /**
      * The input goes at any time from the fault's onset to well after it is found, and the agent may restart meanwhile.
      */
-    private static void check(DetectorTable table, Class<? extends Input> input, Rig.Loss loss, Random random) {
+    private static void check(DetectorTable table, Class<? extends Input> input, Rig.Loss loss) {
+        Random random = new Random((input.getName() + loss).hashCode());
         Rig rig = table.rig;
         DetectorTable.Timing timing = table.timing();
         int lostAt = random.nextInt(2 * timing.fires() + 1);

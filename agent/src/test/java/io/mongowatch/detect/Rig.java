@@ -7,6 +7,7 @@ import io.mongowatch.engine.Engine;
 import io.mongowatch.engine.EngineCheckpoint;
 import io.mongowatch.engine.EngineSettings;
 import io.mongowatch.engine.lifecycle.Records;
+import io.mongowatch.engine.view.HealthMetrics;
 import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Finding;
@@ -212,9 +213,10 @@ public final class Rig implements Clock {
             unanswered.clear();
             due.forEach(this::answer);
             snapshot = engine.tick(0);
-            assertThat(metric("detector_errors_total", spec.kind()).orElse(0))
-                    .as("times that the detector threw")
-                    .isZero();
+            if (snapshot.metrics().getOrDefault(HealthMetrics.ERRORS, Map.of()).getOrDefault(List.of(spec.kind()), 0.0)
+                    > 0) {
+                throw new AssertionError("the detector threw; see the log");
+            }
         }
     }
 
