@@ -4,45 +4,33 @@ import io.mongowatch.finding.Course;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Doubt;
 import io.mongowatch.finding.FindingId;
-import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.ledger.Ledger;
 import io.mongowatch.ledger.LedgerSpec;
-import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.Fact;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.Memo;
-import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
 import io.mongowatch.model.Probe;
-import io.mongowatch.model.Severity;
-import io.mongowatch.model.ShardId;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.Topology;
-import io.mongowatch.model.Tuning;
 import io.mongowatch.model.collection.TrackedDocument;
-import io.mongowatch.model.member.Roster;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.sharding.ShardingMap;
-import io.mongowatch.model.write.KnownLogins;
 import io.mongowatch.model.write.StreamProgress;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.SubjectMap;
-import io.mongowatch.signal.SubjectMaps;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.function.Function;
-import java.util.function.Predicate;
+import java.util.function.BiPredicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -60,21 +48,10 @@ public final class Assessment {
 
     private final DetectorSpec spec;
     private final DetectorHost host;
-    private final SamplingPace pace;
-    private final @Nullable Attribution attribution;
 
     public Assessment(DetectorSpec spec, DetectorHost host) {
         this.spec = spec;
         this.host = host;
-        pace = new SamplingPace(newMemory());
-        attribution = Optional.ofNullable(spec.blames())
-                .map(blames -> new Attribution(blames))
-                .orElse(null);
-    }
-
-    /** Maps that last as long as the engine. */
-    public SubjectMaps newMemory() {
-        return new SubjectMaps(host.inventory().memory().pool(MemoryBudget.Share.DETECTORS));
     }
 
     public long now() {
@@ -88,16 +65,6 @@ public final class Assessment {
                     spec.kind() + " does not declare " + kind.type().getSimpleName());
         }
         return host.ledger(kind);
-    }
-
-    /** The one ledger of a kind, which several detectors share so that they keep and ask for nothing twice. */
-    public <T> T ledger(Class<T> kind, Supplier<T> fresh) {
-        return host.inventory().ledger(kind, fresh);
-    }
-
-    /** The settings of all detectors, for a ledger that serves several. */
-    public Tuning tuning() {
-        return host.tuning();
     }
 
     /** Whether it is judging a replay, in which there are only writes, today's shards and today's shard keys. */
@@ -146,13 +113,19 @@ public final class Assessment {
         return condition.isPast(limit(id, condition), value);
     }
 
+    /** The same for a condition that makes a finding critical. Its release applies only while the finding is so. */
+    public boolean meetsCritical(FindingId id, Condition condition, double value) {
+        return condition.isPast(limit(id, condition, findings().isCritical(id)), value);
+    }
+
     public OpenFindings findings() {
         return host.findings();
     }
 
     /** Says that samples of running operations would explain a subject. Say it in each round that they would. */
     public void wantSamples(Subject subject) {
-        pace.seek(subject, this);
+        spec.requireDeclared(Probe.SampleOperations.class);
+        host.wantSamples(subject);
     }
 
     /** Whether the settings leave this detector on for a collection. */
@@ -163,14 +136,6 @@ public final class Assessment {
     /** The part of a field's path that may be put into a summary, since the rest may be users' data. */
     public String sayable(Namespace namespace, String path) {
         return FieldPaths.sayable(host.inventory(), namespace, path);
-    }
-
-    public void eachCollection(Function<Namespace, Verdict> rule) {
-        Each.collection(this, rule);
-    }
-
-    public void eachShardedCollection(Function<ShardedCollection, Verdict> rule) {
-        Each.shardedCollection(this, rule);
     }
 
     Inventory inventory() {
@@ -184,19 +149,6 @@ public final class Assessment {
     public StreamProgress streams() {
         spec.requireDeclared(WriteBatch.class);
         return host.inventory().streams();
-    }
-
-    /**
-     * The login behind most of a collection's recent writes of some kind, where the oplog is read and the login has a
-     * name.
-     */
-    Optional<KnownLogins.Login> mainWriter(Namespace namespace, Predicate<Shape> fits) {
-        return read(KnownLogins.class)
-                .ifKnown()
-                .flatMap(logins -> host.inventory()
-                        .writers()
-                        .mainLogin(namespace, fits, host.inventory().streams().throughMillis())
-                        .map(logins.byDigest()::get));
     }
 
     /** The newest fact about the whole cluster. */
@@ -240,51 +192,17 @@ public final class Assessment {
                 : new Doubt(Doubt.Kind.BLIND, "no recent answer");
     }
 
-    /** Gives the verdict on one subject. Most detectors go through one of the methods named {@code each} instead. */
+    /** Gives the verdict on one subject. Most detectors go through {@link Each} instead. */
     public void judge(Subject subject, Verdict verdict) {
-        Attribution naming = attribution;
+        BiPredicate<Diagnosis, Shape> blames = spec.blames();
         host.judge(
                 subject,
-                naming == null || verdict.firing().isEmpty()
-                        ? verdict
-                        : new Verdict(
-                                verdict.firing().stream()
-                                        .map(found -> naming.of(
-                                                found,
-                                                findings().all().stream()
-                                                        .map(OpenFinding::diagnosis)
-                                                        .filter(open ->
-                                                                open.id().equals(found.id()))
-                                                        .findFirst(),
-                                                this))
-                                        .toList(),
-                                verdict.doubt()));
-    }
-
-    /** Judges every shard, and the config servers. */
-    public void eachShard(Function<ShardId, Verdict> rule) {
-        Each.shard(this, rule);
-    }
-
-    public static Verdict whetherComplete(Roster roster) {
-        return roster.complete() ? Verdict.CLEAR : Verdict.partial("its hidden members, if it has any, are not known");
+                blames == null || verdict.firing().isEmpty() ? verdict : new Attribution(blames, this).of(verdict));
     }
 
     /** The sharded collections; none while the sharding map is unknown. */
     public Map<Namespace, ShardedCollection> sharded() {
         return read(ShardingMap.class).ifKnown().map(ShardingMap::collections).orElse(Map.of());
-    }
-
-    /**
-     * Judges these collections and those with an open finding. It is for rules that clear a collection with no writes.
-     */
-    public void eachCollection(Set<Namespace> chosen, Function<Namespace, Verdict> rule) {
-        Each.collection(this, chosen, rule);
-    }
-
-    /** Judges these documents, and those with an open finding. */
-    public void eachDocument(Set<DocumentId> chosen, Function<DocumentId, Verdict> rule) {
-        Each.document(this, chosen, rule);
     }
 
     /**
@@ -319,50 +237,8 @@ public final class Assessment {
         return host.stopwatches().seconds(id, atMillis);
     }
 
-    public boolean isOpen(FindingId id) {
+    private boolean isOpen(FindingId id) {
         return findings().find(id).isPresent();
-    }
-
-    /**
-     * Whether a finding is open and critical. A rule that cannot see what made it so should not fire it as a warning.
-     */
-    public boolean isCritical(FindingId id) {
-        return findings()
-                .find(id)
-                .filter(finding -> finding.diagnosis().severity() == Severity.CRITICAL)
-                .isPresent();
-    }
-
-    public Optional<OpenFinding> openFinding(FindingId id) {
-        return findings().find(id);
-    }
-
-    /** Whether another detector already reports a collection, so that one cause need not be two findings. */
-    public boolean isReportedAs(String kind, Namespace namespace) {
-        return findings().isReportedAs(kind, namespace);
-    }
-
-    public Collection<OpenFinding> openFindings() {
-        return findings().all();
-    }
-
-    public List<OpenFinding> openFindings(Subject subject) {
-        return findings().all().stream()
-                .filter(finding -> finding.subject().equals(subject))
-                .toList();
-    }
-
-    /** Says that one finding is over, although another part of its subject may be unknown. */
-    public void clear(OpenFinding finding) {
-        findings().clear(finding);
-    }
-
-    /**
-     * Ends an open finding at once, with a last diagnosis that gives the outcome. It is for an end that is certain,
-     * such as a commit.
-     */
-    public void conclude(Diagnosis last) {
-        findings().conclude(last);
     }
 
     /** Makes a subject unknown for a while, because of something that the detector missed. It raises no alert. */
@@ -385,6 +261,12 @@ public final class Assessment {
     public boolean askForDetail(Probe probe) {
         spec.requireDeclared(probe.getClass());
         return host.ask(probe, false);
+    }
+
+    /** Keeps a detail fresh. Call it in each round that the detail is wanted: the probe rests after each answer. */
+    public void refresh(Probe probe, Duration rest) {
+        spec.requireDeclared(probe.getClass());
+        host.refresh(probe, rest);
     }
 
     public Measurements metrics() {

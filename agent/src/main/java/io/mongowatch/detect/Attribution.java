@@ -7,6 +7,9 @@ import static io.mongowatch.finding.EvidenceKeys.USER;
 
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.OpenFinding;
+import io.mongowatch.finding.Verdict;
+import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
@@ -30,18 +33,28 @@ final class Attribution {
     private static final List<EvidenceKey<String>> WHO = List.of(APP_NAME, USER, QUERY_SHAPE);
 
     private final BiPredicate<Diagnosis, Shape> causes;
+    private final Assessment assessment;
 
-    Attribution(BiPredicate<Diagnosis, Shape> causes) {
+    Attribution(BiPredicate<Diagnosis, Shape> causes, Assessment assessment) {
         this.causes = causes;
+        this.assessment = assessment;
+    }
+
+    Verdict of(Verdict verdict) {
+        return new Verdict(verdict.firing().stream().map(this::of).toList(), verdict.doubt());
     }
 
     /** What an open finding has named stands while nothing is caught, as in a pause. */
-    Diagnosis of(Diagnosis found, Optional<Diagnosis> open, Assessment assessment) {
+    private Diagnosis of(Diagnosis found) {
         Namespace namespace = found.namespace();
         if (namespace == null) {
             return found;
         }
-        Optional<KnownLogins.Login> writer = assessment.mainWriter(namespace, shape -> causes.test(found, shape));
+        Optional<Diagnosis> open = assessment.findings().all().stream()
+                .map(OpenFinding::diagnosis)
+                .filter(said -> said.id().equals(found.id()))
+                .findFirst();
+        Optional<KnownLogins.Login> writer = mainWriter(namespace, found);
         if (assessment.isPast()) {
             return withWriter(found, writer, open);
         }
@@ -87,6 +100,19 @@ final class Attribution {
                                         ? "too few such operations have been caught running"
                                         : "several run such operations")
                                 + ". The profiler, or a lower slowms, names it.");
+    }
+
+    /** The login behind most of the fitting writes, where the oplog is read and the login has a name. */
+    private Optional<KnownLogins.Login> mainWriter(Namespace namespace, Diagnosis found) {
+        Inventory inventory = assessment.inventory();
+        long streamed = inventory.streams().throughMillis();
+        return assessment
+                .read(KnownLogins.class)
+                .ifKnown()
+                .flatMap(logins -> inventory
+                        .writers()
+                        .mainLogin(namespace, shape -> causes.test(found, shape), streamed)
+                        .map(logins.byDigest()::get));
     }
 
     /** Fills in what the samples have not shown. A name stands while the oplog gives none, as in a pause. */

@@ -49,6 +49,12 @@ public interface DetectorHost {
     /** Whether the probe was sent now. If a needed one fails, its subject is unknown. */
     boolean ask(Probe probe, boolean needed);
 
+    /** Asks for a detail, unless it was answered less than this long ago. */
+    void refresh(Probe probe, Duration rest);
+
+    /** Asks for samples of the running operations, unless this subject has had some lately. */
+    void wantSamples(Subject subject);
+
     /** Whether to build the diagnosis of a finding that is not open yet. If not, it would hardly find room. */
     boolean wantsNew(FindingId id);
 

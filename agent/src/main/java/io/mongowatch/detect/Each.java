@@ -3,21 +3,34 @@ package io.mongowatch.detect;
 import io.mongowatch.finding.OpenFinding;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.DocumentId;
+import io.mongowatch.model.Fact;
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.ShardId;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.collection.Catalog;
+import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.member.Roster;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.sharding.ShardingMap;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Applies a rule to every subject of one sort. If their list is missing or incomplete, that is a verdict too. */
 public final class Each {
     private Each() {}
+
+    /** The cluster as a whole, by its newest fact of a kind. */
+    public static <T extends Fact> void cluster(Assessment assessment, Class<T> kind, Function<T, Verdict> rule) {
+        assessment.judge(Subject.CLUSTER, assessment.read(kind).judge(rule));
+    }
+
+    /** Every shard, and the config servers, each by its newest fact of a kind. */
+    public static <T extends Fact> void shard(Assessment assessment, Class<T> kind, Function<T, Verdict> rule) {
+        shard(assessment, shard -> assessment.read(kind, shard).judge(rule));
+    }
 
     /** Every shard, and the config servers. */
     public static void shard(Assessment assessment, Function<ShardId, Verdict> rule) {
@@ -26,12 +39,15 @@ public final class Each {
 
     /** Every data-bearing member of every shard. The spec must declare {@link Roster}. */
     public static void member(Assessment assessment, Function<MemberId, Verdict> rule) {
-        shard(
-                assessment,
-                shard -> assessment.read(Roster.class, shard).judge(roster -> {
-                    roster.members().forEach(member -> assessment.judge(member, rule.apply(member)));
-                    return whetherComplete(roster);
-                }));
+        shard(assessment, Roster.class, roster -> {
+            roster.members().forEach(member -> assessment.judge(member, rule.apply(member)));
+            return whetherComplete(roster);
+        });
+    }
+
+    /** The same, each by its newest fact of a kind. */
+    public static <T extends Fact> void member(Assessment assessment, Class<T> kind, Function<T, Verdict> rule) {
+        member(assessment, member -> assessment.read(kind, member).judge(rule));
     }
 
     public static Verdict whetherComplete(Roster roster) {
@@ -40,12 +56,20 @@ public final class Each {
 
     /** Every watched collection. The spec must declare {@link Catalog}. */
     public static void collection(Assessment assessment, Function<Namespace, Verdict> rule) {
-        assessment.judge(Subject.CLUSTER, assessment.read(Catalog.class).judge(catalog -> {
+        cluster(assessment, Catalog.class, catalog -> {
             collection(assessment, catalog.collections().keySet(), rule);
             return catalog.cut()
                     ? Verdict.partial("some collections are past the limit on those polled")
                     : Verdict.CLEAR;
-        }));
+        });
+    }
+
+    /** The same, for a rule that applies to some. The others are clear. The spec must declare the statistics too. */
+    public static void collectionIf(
+            Assessment assessment, Predicate<CollectionStats> applies, Function<CollectionStats, Verdict> rule) {
+        collection(
+                assessment,
+                namespace -> assessment.read(CollectionStats.class, namespace).judgeIf(applies, rule));
     }
 
     /** These collections, and those with an open finding. It is for a rule to which all the others are clear. */
@@ -55,13 +79,13 @@ public final class Each {
 
     /** Every sharded collection; one that is no longer sharded is clear. The spec must declare {@link ShardingMap}. */
     public static void shardedCollection(Assessment assessment, Function<ShardedCollection, Verdict> rule) {
-        assessment.judge(Subject.CLUSTER, assessment.read(ShardingMap.class).judge(map -> {
+        cluster(assessment, ShardingMap.class, map -> {
             collection(assessment, map.collections().keySet(), namespace -> {
                 ShardedCollection collection = map.collections().get(namespace);
                 return collection == null ? Verdict.CLEAR : rule.apply(collection);
             });
             return Verdict.CLEAR;
-        }));
+        });
     }
 
     /** These documents, and those with an open finding. */

@@ -55,21 +55,6 @@ public record Condition(
         return releasedAt(0);
     }
 
-    /** To be replaced by {@link #releasedAt}. */
-    public Condition clearsBelow(double value) {
-        return releasedAt(fixedLimit == 0 ? 1 : value / fixedLimit);
-    }
-
-    /** To be replaced by {@link #releasedAt}. */
-    public Condition clearsAbove(double value) {
-        return clearsBelow(value);
-    }
-
-    /** To be replaced by Assessment.meets. */
-    public boolean isMetBy(double value, boolean active) {
-        return isPast(limit(unused -> 0, active), value);
-    }
-
     /** The limit in force, which is the release if the condition was met last time. */
     public double limit(ToDoubleFunction<Threshold> settings, boolean active) {
         return (threshold == null ? fixedLimit : settings.applyAsDouble(threshold)) * (active ? release : 1);

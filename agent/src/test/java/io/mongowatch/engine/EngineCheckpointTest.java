@@ -103,7 +103,7 @@ class EngineCheckpointTest {
         List<Long> starts = new ArrayList<>();
         agent.scripts.put("k", assessment -> {
             assessment.track(tracked(1000));
-            assessment.openFindings().forEach(finding -> starts.add(finding.startedMillis()));
+            assessment.findings().all().forEach(finding -> starts.add(finding.startedMillis()));
         });
         agent.after(1);
         assertThat(agent.engine().checkpoint().documents()).containsExactly(tracked(301_000));

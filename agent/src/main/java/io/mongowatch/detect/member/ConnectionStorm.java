@@ -77,7 +77,7 @@ public final class ConnectionStorm extends Detector {
     private static final long RISE_MILLIS = 300_000;
     private static final double RISE_SHARE = 0.1;
     private static final long REFUSAL_MILLIS = 60_000;
-    private static final double OWNERS_SECONDS = 30;
+
     private static final int READINGS = 64;
 
     private final SubjectMap<Subject, Server> servers = memory.map(server -> 1024 + 2 * Trend.sizeBytes(READINGS));
@@ -87,7 +87,6 @@ public final class ConnectionStorm extends Detector {
         final Trend refused = new Trend(READINGS);
         String host = "";
         Map<String, Double> owners = Map.of();
-        long ownersMillis;
 
         void take(Connections counts) {
             if (!host.equals(counts.host())
@@ -113,10 +112,8 @@ public final class ConnectionStorm extends Detector {
                 (fact, assessment) -> server(fact.subject()).take(fact.counts()));
         on(
                 Answer.ConnectionOwners.class,
-                (answer, assessment) -> servers.find(answer.server()).ifPresent(server -> {
-                    server.owners = answer.byApplication();
-                    server.ownersMillis = assessment.now();
-                }));
+                (answer, assessment) ->
+                        servers.find(answer.server()).ifPresent(server -> server.owners = answer.byApplication()));
     }
 
     private Server server(Subject subject) {
@@ -125,17 +122,10 @@ public final class ConnectionStorm extends Detector {
 
     @Override
     public void assess(Assessment assessment) {
-        Each.member(
-                assessment,
-                member -> assessment
-                        .read(Connections.OfMember.class, member)
-                        .judge(fact -> judge(member, fact.counts(), assessment)));
+        Each.member(assessment, Connections.OfMember.class, fact -> judge(fact.subject(), fact.counts(), assessment));
         if (assessment.topology().isSharded()) {
-            assessment.judge(
-                    Subject.CLUSTER,
-                    assessment
-                            .read(Connections.OfRouter.class)
-                            .judge(fact -> judge(Subject.CLUSTER, fact.counts(), assessment)));
+            Each.cluster(
+                    assessment, Connections.OfRouter.class, fact -> judge(fact.subject(), fact.counts(), assessment));
         }
     }
 
@@ -152,8 +142,8 @@ public final class ConnectionStorm extends Detector {
         Condition crowded =
                 Condition.above(rising ? onset : onset + 0.75 * (1 - onset)).releasedAt(0.95);
         boolean high = (refused > 0 && share >= onset / 2) || assessment.meets(id, crowded, share);
-        if ((critical || high) && assessment.secondsSince(server.ownersMillis) > OWNERS_SECONDS) {
-            assessment.askForDetail(new Probe.CountConnections(subject));
+        if (critical || high) {
+            assessment.refresh(new Probe.CountConnections(subject), ofSeconds(30));
         }
         return assessment.when(
                 id,

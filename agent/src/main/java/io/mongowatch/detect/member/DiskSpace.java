@@ -95,6 +95,7 @@ public final class DiskSpace extends Detector {
     private static final Verdict UNREAD_DATABASE =
             Verdict.partial("a database may lie on a disk that has not been read");
     private static final Condition FULL = Condition.below(RESERVE).releasedAt(2);
+    private static final Condition NEAR = Condition.below(DEADLINE).releasedAt(2);
     private static final Condition FILLING = Condition.below(HORIZON).releasedAt(2);
 
     /** The members of a set fill alike, so the disk that is named stays unless another is this many times worse. */
@@ -201,7 +202,7 @@ public final class DiskSpace extends Detector {
         double rate = disk.fastestProven(used, id, assessment);
         double seconds = rate > 0 ? disk.volume().freeBytes() / rate : Double.POSITIVE_INFINITY;
         boolean full = assessment.meets(id, FULL, disk.volume().freeBytes());
-        boolean near = seconds < (assessment.findings().isCritical(id) ? 2 : 1) * assessment.limit(DEADLINE);
+        boolean near = assessment.meetsCritical(id, NEAR, seconds);
         Optional<Severity> severity = Optional.of(full || near ? CRITICAL : WARNING)
                 .filter(unused -> full || seconds <= assessment.limit(id, FILLING));
         return new Outlook(disk, used, rate, seconds, severity);

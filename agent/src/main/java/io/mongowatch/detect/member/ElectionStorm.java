@@ -85,7 +85,7 @@ public final class ElectionStorm extends Detector {
 
     @Override
     public void assess(Assessment assessment) {
-        Each.shard(assessment, shard -> assessment.read(Leadership.class, shard).judge(now -> judge(now, assessment)));
+        Each.shard(assessment, Leadership.class, now -> judge(now, assessment));
     }
 
     private Verdict judge(Leadership now, Assessment assessment) {

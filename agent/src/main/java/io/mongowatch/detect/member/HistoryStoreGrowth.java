@@ -38,6 +38,7 @@ import io.mongowatch.model.member.Roster;
 import io.mongowatch.model.operation.Operations;
 import io.mongowatch.model.write.StreamProgress;
 import io.mongowatch.model.write.WriteBatch;
+import io.mongowatch.signal.Condition;
 import io.mongowatch.signal.SubjectMap;
 import io.mongowatch.signal.Trend;
 import java.util.Comparator;
@@ -96,7 +97,10 @@ public final class HistoryStoreGrowth extends Detector {
             + "fileBytes: engine.cache[\"history store table on-disk size\"]}))[0]";
 
     private static final long WINDOW_MILLIS = 150_000;
-    private static final long CHECKPOINT_MILLIS = 62_000;
+    private static final Condition RISING = Condition.above(GROWTH);
+    private static final Condition UNDER_A_CHECKPOINT = Condition.below(62);
+    private static final Verdict CAUSE_LOST =
+            Verdict.partial("its history store still grows, but the cause is no longer seen");
     private static final double LONG_TRANSACTION_SECONDS = 45;
     private static final int CHARTED_POLLS = 60;
 
@@ -132,19 +136,21 @@ public final class HistoryStoreGrowth extends Detector {
             List<MemberStatus> members = Members.answering(shard, assessment);
             members.forEach(member ->
                     assessment.metrics().put(SIZE, member.historyStoreBytes(), member.shard(), member.host()));
-            boolean open = assessment.findings().find(SPEC.id(shard.shard())).isPresent();
+            FindingId id = SPEC.id(shard.shard());
             Verdict growing = members.stream()
                     .filter(member -> member.historyStoreBytes().isPresent()
                             && sizes.get(member.subject()) != null
-                            && (growth(member, assessment) >= assessment.limit(GROWTH)
-                                    || (open && matters(member, assessment))))
+                            && assessment.meets(
+                                    id,
+                                    matters(member, assessment) ? RISING.onlyToOpen() : RISING,
+                                    growth(member, assessment)))
                     .max(Comparator.comparingDouble(member -> growth(member, assessment)))
-                    .map(worst -> explain(worst, open, assessment))
+                    .map(worst -> explain(worst, assessment))
                     .orElse(Verdict.CLEAR);
             // An open finding may have needed two checkpoints to reach the threshold, so it takes two to end it.
-            int checkpoints = growing.firing().isEmpty() && open ? 2 : 1;
+            Condition tooBrief = UNDER_A_CHECKPOINT.releasedAt(growing.firing().isEmpty() ? 2 : 1);
             Verdict known = growing.and(
-                    Members.judgeAll(shard, assessment, member -> watchedOver(checkpoints, member, assessment)));
+                    Members.judgeAll(shard, assessment, member -> watchedOver(tooBrief, member, assessment)));
             return allowingForHidden(shard, members, known, assessment);
         });
     }
@@ -169,7 +175,7 @@ public final class HistoryStoreGrowth extends Detector {
                 .orElse(0.0);
     }
 
-    private Verdict watchedOver(int checkpoints, MemberStatus member, Assessment assessment) {
+    private Verdict watchedOver(Condition tooBrief, MemberStatus member, Assessment assessment) {
         if (member.historyStoreBytes().isEmpty()) {
             return Verdict.unreported("it does not report its history store");
         }
@@ -177,12 +183,14 @@ public final class HistoryStoreGrowth extends Detector {
         List<Point> points = sizes.find(member.subject())
                 .map(trend -> trend.since(assessment.now() - WINDOW_MILLIS))
                 .orElse(List.of());
-        return !points.isEmpty() && member.atMillis() - points.get(0).atMillis() >= checkpoints * CHECKPOINT_MILLIS
-                ? Verdict.CLEAR
-                : Verdict.warming("waiting for a checkpoint");
+        double seconds =
+                points.isEmpty() ? 0 : (member.atMillis() - points.get(0).atMillis()) / 1000.0;
+        return assessment.meets(SPEC.id(member.shard()), tooBrief, seconds)
+                ? Verdict.warming("waiting for a checkpoint")
+                : Verdict.CLEAR;
     }
 
-    private Verdict explain(MemberStatus member, boolean open, Assessment assessment) {
+    private Verdict explain(MemberStatus member, Assessment assessment) {
         double growth = growth(member, assessment);
         FindingId id = SPEC.id(member.shard());
         Diagnosis.Builder finding = SPEC.diagnose(id, WARNING).on(member.shard());
@@ -216,7 +224,8 @@ public final class HistoryStoreGrowth extends Detector {
             cause = "unknown";
             because = "no single collection or transaction explains it";
         } else {
-            return withoutCause(member, rising && open, assessment);
+            Verdict kept = assessment.findings().keepOpen(id, CAUSE_LOST);
+            return rising && kept.doubt() != null ? kept : withoutCause(member, assessment);
         }
         List<Point> points = requireNonNull(sizes.get(member.subject())).points();
         double size = member.historyStoreBytes().orElseThrow();
@@ -246,13 +255,8 @@ public final class HistoryStoreGrowth extends Detector {
                         .shows(disk -> size >= disk.freeBytes() / 10);
     }
 
-    /**
-     * A rise with no cause is clear only if the causes could be looked for. An open finding waits for the rise to end.
-     */
-    private Verdict withoutCause(MemberStatus member, boolean openAndRising, Assessment assessment) {
-        if (openAndRising) {
-            return Verdict.partial("its history store still grows, but the cause is no longer seen");
-        }
+    /** A rise with no cause is clear only if the causes could be looked for. */
+    private Verdict withoutCause(MemberStatus member, Assessment assessment) {
         Verdict looked = assessment.read(Operations.class).whetherKnown();
         if (largeUpdates.isUncounted(assessment.now())) {
             looked = looked.and(

@@ -19,12 +19,12 @@ final class LargeUpdates {
     private static final long BLAME_MILLIS = 300_000;
     private static final double LARGE_BYTES = 256 * KIB;
 
-    private final SubjectMap<Place, FadingSum> sums;
+    private final SubjectMap<CollectionOnShard, FadingSum> sums;
     private final SubjectMap<Namespace, Boolean> updated;
     private long uncountedUntilMillis;
 
     /** The shard is empty for writes from a merged stream. */
-    private record Place(@Override Namespace subject, String shard) implements Scoped {}
+    private record CollectionOnShard(@Override Namespace subject, String shard) implements Scoped {}
 
     LargeUpdates(SubjectMaps memory) {
         sums = memory.cache(sum -> 64);
@@ -38,7 +38,10 @@ final class LargeUpdates {
             }
             for (Write write : written.carrying(LARGE_BYTES)) {
                 if (write.changesInPlace()) {
-                    add(new Place(write.namespace(), batch.shard()), (double) write.weight() * write.bytes(), now);
+                    add(
+                            new CollectionOnShard(write.namespace(), batch.shard()),
+                            (double) write.weight() * write.bytes(),
+                            now);
                 }
             }
         }
@@ -61,7 +64,8 @@ final class LargeUpdates {
         done.shards()
                 .forEach((shard, work) -> work.cursors()
                         .filter(cursors -> cursors.modifiedBytes() - cursors.modifies() * ordinary >= 5 * LARGE_BYTES)
-                        .ifPresent(cursors -> add(new Place(done.namespace(), shard), cursors.modifiedBytes(), now)));
+                        .ifPresent(cursors ->
+                                add(new CollectionOnShard(done.namespace(), shard), cursors.modifiedBytes(), now)));
     }
 
     /** Whether a collection was lately written to whose counters the server withholds. */
@@ -69,7 +73,7 @@ final class LargeUpdates {
         return now < uncountedUntilMillis;
     }
 
-    private void add(Place place, double bytes, long now) {
+    private void add(CollectionOnShard place, double bytes, long now) {
         sums.touch(place, () -> new FadingSum((double) BLAME_MILLIS)).add(now, bytes);
     }
 

@@ -78,15 +78,14 @@ public final class MemoryPressure extends Detector {
     @Override
     public void assess(Assessment assessment) {
         double stated = assessment.limit(LIMIT);
-        Each.member(
-                assessment,
-                member -> assessment
-                        .read(MemberStatus.class, member)
-                        .judge(status -> stated > 0
-                                ? judge(status, OptionalDouble.of(stated), assessment)
-                                : assessment
-                                        .read(HostLimits.class, member)
-                                        .judge(host -> judge(status, host.memoryBytes(), assessment))));
+        Each.member(assessment, MemberStatus.class, status -> {
+            if (stated > 0) {
+                return judge(status, OptionalDouble.of(stated), assessment);
+            }
+            return assessment
+                    .read(HostLimits.class, status.subject())
+                    .judge(host -> judge(status, host.memoryBytes(), assessment));
+        });
     }
 
     private static Verdict judge(MemberStatus status, OptionalDouble limit, Assessment assessment) {

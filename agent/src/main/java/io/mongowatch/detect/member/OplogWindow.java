@@ -44,7 +44,7 @@ import java.util.OptionalDouble;
  * oplog that has not wrapped is clear, since its window is merely its age. Where the lag cannot be read, the hour alone
  * can fire, but nothing is clear.
  *
- * <p>Is critical when a secondary has used half of the window.
+ * <p>Is critical when a secondary is behind by half of the primary's window, and by 15 seconds or more.
  *
  * <p>Clears when the window is 10% over that limit, because truncation moves it in steps.
  */

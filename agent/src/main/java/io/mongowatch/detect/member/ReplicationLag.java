@@ -88,8 +88,7 @@ public final class ReplicationLag extends Detector {
 
     @Override
     public void assess(Assessment assessment) {
-        Each.shard(
-                assessment, shard -> assessment.read(ReplicaStatus.class, shard).judge(set -> judge(set, assessment)));
+        Each.shard(assessment, ReplicaStatus.class, set -> judge(set, assessment));
     }
 
     private static Verdict judge(ReplicaStatus set, Assessment assessment) {

@@ -74,8 +74,7 @@ public final class ShardUnavailable extends Detector {
 
     @Override
     public void assess(Assessment assessment) {
-        Each.shard(
-                assessment, shard -> assessment.read(ShardRoute.class, shard).judge(route -> judge(route, assessment)));
+        Each.shard(assessment, ShardRoute.class, route -> judge(route, assessment));
     }
 
     private Verdict judge(ShardRoute route, Assessment assessment) {

@@ -18,7 +18,6 @@ import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
-import io.mongowatch.model.Subject;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.CollectionWork;
@@ -37,9 +36,10 @@ import java.util.stream.Stream;
  * Reads how many documents each collection's reads examine over two minutes, from its counters and the slow-query log,
  * and shares that among the shapes that samples catch.
  *
- * <p>Fires when shapes that recur, examine a hundred times what they return, and lack a good index together examine
- * 5,000 documents a second. One report, a backup and the agent's own reads do not count. Scans that are never caught
- * running, or whose filter is computed, leave the collection unknown.
+ * <p>Fires when wasteful reads together examine 5,000 documents a second, in a collection of 10,000 or more. A read is
+ * wasteful if it recurs, examines a hundred times what it returns, and lacks a good index. So one report, a backup and
+ * the agent's own reads do not count. Scans that are never caught running, or whose filter is computed, leave the
+ * collection unknown.
  *
  * <p>Alerts from 100,000 a second, or as the cause of harm.
  *
@@ -109,7 +109,7 @@ public final class QueryScan extends Detector {
     @Override
     public void assess(Assessment assessment) {
         examinedInRound = 0;
-        assessment.judge(Subject.CLUSTER, assessment.read(TopShapes.class).judge(top -> {
+        Each.cluster(assessment, TopShapes.class, top -> {
             Each.collection(
                     assessment,
                     scans.suspects(assessment),
@@ -118,7 +118,7 @@ public final class QueryScan extends Detector {
                             .judge(stats -> judge(stats, top, assessment)));
             assessment.metrics().put(EXAMINED, examinedInRound);
             return Verdict.CLEAR;
-        }));
+        });
     }
 
     private Verdict judge(CollectionStats stats, TopShapes top, Assessment assessment) {
@@ -133,11 +133,9 @@ public final class QueryScan extends Detector {
             examinedInRound += scan.get().perSecond();
             return scans.report(scan.get(), assessment, () -> diagnose(scan.get(), assessment));
         }
-        if (stats.isEncrypted()) {
-            return Verdict.partial(CollectionStats.WORK_WITHHELD);
-        }
-        if (!ScanLoad.hasCounters(stats)) {
-            return Verdict.unreported("the server does not report its storage engine's counters");
+        Verdict counted = Scans.whetherCounted(stats);
+        if (counted.doubt() != null) {
+            return counted;
         }
         if (scans.isUnexplained(namespace, top, least)) {
             return Scans.UNCAUGHT;

@@ -12,6 +12,7 @@ import io.mongowatch.finding.Evidence;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.operation.Plan;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.signal.SubjectMaps;
@@ -62,6 +63,17 @@ final class Scans {
             assessment.wantSamples(namespace);
         }
         return found;
+    }
+
+    /** Unknown if the server keeps no counters of the records that were touched. */
+    static Verdict whetherCounted(CollectionStats stats) {
+        if (stats.isEncrypted()) {
+            return Verdict.partial(CollectionStats.WORK_WITHHELD);
+        }
+        if (!ScanLoad.hasCounters(stats)) {
+            return Verdict.unreported("the server does not report its storage engine's counters");
+        }
+        return Verdict.CLEAR;
     }
 
     /** Whether the counters show enough work for a scan of this pace. */

@@ -14,6 +14,7 @@ import static java.util.stream.Collectors.joining;
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.detect.Detector;
 import io.mongowatch.detect.DetectorSpec;
+import io.mongowatch.detect.Each;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
@@ -87,7 +88,6 @@ public final class ScatterGather extends Detector {
 
     private final Deque<RouterStatus> polls = new ArrayDeque<>();
     private Optional<Answer.ScatterSuspect> suspect = Optional.empty();
-    private long searchedMillis;
 
     private record Routed(double scattered, double all, double seconds) {
         static Routed between(RouterStatus from, RouterStatus to) {
@@ -113,10 +113,7 @@ public final class ScatterGather extends Detector {
     public ScatterGather() {
         super(SPEC);
         on(RouterStatus.class, (status, assessment) -> take(status));
-        on(Answer.ScatterSuspects.class, (found, assessment) -> {
-            suspect = found.commonest();
-            searchedMillis = assessment.now();
-        });
+        on(Answer.ScatterSuspects.class, (found, assessment) -> suspect = found.commonest());
     }
 
     private void take(RouterStatus status) {
@@ -135,9 +132,7 @@ public final class ScatterGather extends Detector {
 
     @Override
     public void assess(Assessment assessment) {
-        assessment.judge(
-                Subject.CLUSTER,
-                assessment.read(RouterStatus.class).judge(status -> judge(List.copyOf(polls), assessment)));
+        Each.cluster(assessment, RouterStatus.class, status -> judge(List.copyOf(polls), assessment));
     }
 
     private Verdict judge(List<RouterStatus> seen, Assessment assessment) {
@@ -159,8 +154,8 @@ public final class ScatterGather extends Detector {
                 .filter(i -> Routed.between(seen.get(i - 1), seen.get(i)).reaches(1, assessment))
                 .count();
         boolean firing = assessment.meets(SPEC.id(), HIGH_POLLS, (double) highPolls);
-        if (suspect.isEmpty() && assessment.secondsSince(searchedMillis) > (firing ? 60 : 10)) {
-            assessment.askForDetail(new Probe.FindScatter());
+        if (suspect.isEmpty()) {
+            assessment.refresh(new Probe.FindScatter(), ofSeconds(firing ? 60 : 10));
         }
         List<TopShapes.Use> keyless = keyless(assessment);
         if (keyless.isEmpty() && assessment.read(TopShapes.class).ifKnown().isPresent()) {

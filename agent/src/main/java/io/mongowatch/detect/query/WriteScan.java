@@ -40,8 +40,9 @@ import java.util.Set;
  * Reads the shapes of writes that are caught running or logged. For writes too fast for that, it divides the records
  * that a collection's cursors touch by the documents written, leaving out what reads could explain.
  *
- * <p>Fires when recurring shapes that examine a hundred times what they match together examine 5,000 documents a
- * second. It also fires when each of at least 2 writes a second examines 100 documents.
+ * <p>Fires when wasteful writes together examine 5,000 documents a second. A write is wasteful if it recurs, and
+ * examines a hundred times what it matches. It also fires when a collection takes 2 writes a second or more, and each
+ * examines 100 documents.
  *
  * <p>Clears when the sum has fallen to half, and each write examines under 80.
  */
@@ -128,7 +129,7 @@ public final class WriteScan extends Detector {
                         .filter(scan -> scan.perOperation().orElse(Double.MAX_VALUE)
                                 >= EASING * assessment.limit(EXAMINED, namespace))
                         .map(scan -> scans.report(scan, assessment, () -> diagnose(scan, assessment)))
-                        .orElseGet(() -> withoutAScan(namespace, top, least, open.isPresent())));
+                        .orElseGet(() -> withoutAScan(namespace, top, least, assessment)));
         if (!byShapes.firing().isEmpty()) {
             return byShapes;
         }
@@ -144,21 +145,21 @@ public final class WriteScan extends Detector {
     }
 
     /** Scans that nobody has been caught at may be the writes' own, hidden among reads. */
-    private Verdict withoutAScan(Namespace namespace, TopShapes top, double least, boolean open) {
+    private Verdict withoutAScan(Namespace namespace, TopShapes top, double least, Assessment assessment) {
         ScanLoad.Sum load = scans.load.of(namespace);
-        if (scans.isUnexplained(namespace, top, least) && (open || load.reads() >= load.scans() / 2)) {
-            return Scans.UNCAUGHT;
+        if (scans.isUnexplained(namespace, top, least)) {
+            return load.reads() >= load.scans() / 2
+                    ? Scans.UNCAUGHT
+                    : assessment.findings().keepOpen(SPEC.id(namespace), Scans.UNCAUGHT);
         }
         return scans.scansByComputing(namespace, top, least) ? Scans.COMPUTED : Verdict.CLEAR;
     }
 
     private static Verdict judge(CollectionStats stats, WriteCounters.Activity activity, Assessment assessment) {
         Namespace namespace = stats.namespace();
-        if (stats.isEncrypted()) {
-            return Verdict.partial(CollectionStats.WORK_WITHHELD);
-        }
-        if (!ScanLoad.hasCounters(stats)) {
-            return Verdict.unreported("the server does not report its storage engine's counters");
+        Verdict counted = Scans.whetherCounted(stats);
+        if (counted.doubt() != null) {
+            return counted;
         }
         OptionalDouble figure = activity.figure(assessment.now());
         if (figure.isEmpty()) {

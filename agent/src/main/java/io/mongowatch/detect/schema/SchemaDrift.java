@@ -132,15 +132,12 @@ public final class SchemaDrift extends Detector {
 
     @Override
     public void assess(Assessment assessment) {
-        Each.collection(
-                assessment,
-                namespace -> assessment
-                        .read(CollectionStats.class, namespace)
-                        .judgeIf(
-                                ShapeSample::isTakenOf,
-                                stats -> assessment
-                                        .recall(ShapeSample.class, namespace, latest.find(namespace))
-                                        .judge(sampled -> judge(namespace, sampled, assessment))));
+        Each.collectionIf(assessment, ShapeSample::isTakenOf, stats -> {
+            Namespace namespace = stats.namespace();
+            return assessment
+                    .recall(ShapeSample.class, namespace, latest.find(namespace))
+                    .judge(sampled -> judge(namespace, sampled, assessment));
+        });
     }
 
     private static Verdict judge(Namespace namespace, Sampled sampled, Assessment assessment) {

@@ -77,19 +77,15 @@ public final class TimeseriesCardinality extends Detector {
             Verdict.partial("too few buckets have been opened since a member or the agent restarted");
 
     /** The field is sought again this often, since mending one may uncover the next. */
-    private static final double SEARCH_REST_SECONDS = 300;
+    private static final Duration SEARCH_REST = Duration.ofMinutes(5);
 
     private final SubjectMap<Namespace, BucketFill> series = memory.cache(fill -> BucketFill.SIZE_BYTES);
     private final SubjectMap<MemberId, Double> catalogBytes = memory.cache(bytes -> 16);
-    private final SubjectMap<Namespace, FieldSearch> searches = memory.cache(search -> 768);
-
-    private record FieldSearch(long atMillis, ChangingField found) {}
+    private final SubjectMap<Namespace, ChangingField> fields = memory.cache(field -> 768);
 
     public TimeseriesCardinality() {
         super(SPEC);
-        on(
-                ChangingField.class,
-                (found, assessment) -> searches.put(found.namespace(), new FieldSearch(assessment.now(), found)));
+        on(ChangingField.class, (found, assessment) -> fields.put(found.namespace(), found));
         on(CollectionStats.class, (stats, assessment) -> {
             if (stats.isTimeSeries()) {
                 take(stats, assessment);
@@ -141,7 +137,7 @@ public final class TimeseriesCardinality extends Detector {
         }
         boolean nearlyEmpty = counts.perBucket() < wanted;
         if (nearlyEmpty && !fill.isStillFilling() && counts.mainReason().equals(Optional.of(NewBucket.SCHEMA_CHANGE))) {
-            seekField(namespace, assessment);
+            assessment.refresh(new ChangingField.Find(namespace), SEARCH_REST);
         }
         Duration hold = stored > counts.buckets() * 1.1 ? ofHours(1) : ofSeconds(30);
         Verdict sparse = assessment.when(
@@ -150,20 +146,11 @@ public final class TimeseriesCardinality extends Detector {
         return fill.isStillFilling() ? Verdict.CLEAR : sparse;
     }
 
-    private void seekField(Namespace namespace, Assessment assessment) {
-        if (searches.find(namespace)
-                .filter(search -> assessment.secondsSince(search.atMillis()) < SEARCH_REST_SECONDS)
-                .isEmpty()) {
-            assessment.askForDetail(new ChangingField.Find(namespace));
-        }
-    }
-
     private Diagnosis diagnose(FindingId id, Namespace namespace, BucketFill.Counts counts, Assessment assessment) {
         Diagnosis.Builder finding = SPEC.diagnose(id, WARNING);
         NewBucket reason = counts.mainReason().orElse(null);
-        ChangingField field = searches.find(namespace)
-                .filter(search -> reason == NewBucket.SCHEMA_CHANGE)
-                .map(FieldSearch::found)
+        ChangingField field = fields.find(namespace)
+                .filter(found -> reason == NewBucket.SCHEMA_CHANGE)
                 .orElse(new ChangingField(namespace, "", List.of()));
         String name = assessment.sayable(namespace, field.path()).replace(FieldPaths.HIDDEN, "");
         String why = "";

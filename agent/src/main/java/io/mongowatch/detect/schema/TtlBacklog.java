@@ -42,7 +42,7 @@ import java.util.OptionalDouble;
  * <p>Fires when 1,000 documents have expired, the oldest an hour ago, or when 1,000 hold no date. Either must be read
  * twice, 65 seconds apart, so that a new index has time to catch up.
  *
- * <p>Clears when fewer are left, or the oldest is under half that age.
+ * <p>Clears when under 1,000 are left, or the oldest expired under half an hour ago.
  */
 public final class TtlBacklog extends Detector {
     private static final Threshold OVERDUE =
@@ -93,17 +93,14 @@ public final class TtlBacklog extends Detector {
     @Override
     public void assess(Assessment assessment) {
         expiredInRound = 0;
-        Each.collection(
+        Each.collectionIf(
                 assessment,
-                namespace -> assessment
-                        .read(CollectionStats.class, namespace)
-                        .judgeIf(
-                                Expiry::isReadOf,
-                                stats -> assessment
-                                        .read(Expiry.class, namespace)
-                                        .judge(expiry -> Verdict.all(expiry.indexes().stream()
-                                                        .map(index -> judge(stats, expiry, index, assessment)))
-                                                .and(expiry.uncounted() ? UNCOUNTED : Verdict.CLEAR))));
+                Expiry::isReadOf,
+                stats -> assessment
+                        .read(Expiry.class, stats.namespace())
+                        .judge(expiry -> Verdict.all(
+                                        expiry.indexes().stream().map(index -> judge(stats, expiry, index, assessment)))
+                                .and(expiry.uncounted() ? UNCOUNTED : Verdict.CLEAR)));
         assessment.metrics().put(BACKLOG, expiredInRound);
     }
 

@@ -64,17 +64,14 @@ public final class ValidatorViolations extends Detector {
 
     @Override
     public void assess(Assessment assessment) {
-        Each.collection(
+        Each.collectionIf(
                 assessment,
-                namespace -> assessment
-                        .read(CollectionStats.class, namespace)
-                        .judgeIf(
-                                ShapeSample::isTakenOf,
-                                stats -> assessment
-                                        .read(ValidatorSample.class, namespace)
-                                        .judge(sample -> sample.result()
-                                                .map(result -> judge(namespace, result, assessment))
-                                                .orElse(Verdict.CLEAR))));
+                ShapeSample::isTakenOf,
+                stats -> assessment
+                        .read(ValidatorSample.class, stats.namespace())
+                        .judge(sample -> sample.result()
+                                .map(result -> judge(stats.namespace(), result, assessment))
+                                .orElse(Verdict.CLEAR)));
     }
 
     private static Verdict judge(Namespace namespace, ValidatorSample.Result result, Assessment assessment) {

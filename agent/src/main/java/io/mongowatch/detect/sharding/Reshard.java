@@ -24,7 +24,6 @@ import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Severity;
-import io.mongowatch.model.Subject;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.collection.Catalog;
 import io.mongowatch.model.sharding.Reshards;
@@ -89,7 +88,7 @@ public final class Reshard extends Detector {
 
     @Override
     public void assess(Assessment assessment) {
-        assessment.judge(Subject.CLUSTER, assessment.read(Reshards.class).judge(reshards -> {
+        Each.cluster(assessment, Reshards.class, reshards -> {
             Map<Namespace, Verdict> found = new HashMap<>();
             for (Reshards.Aborted aborted : reshards.aborted()) {
                 afterAbort(aborted, reshards, assessment)
@@ -110,7 +109,7 @@ public final class Reshard extends Detector {
             }
             Each.collection(assessment, found.keySet(), namespace -> found.getOrDefault(namespace, Verdict.CLEAR));
             return Verdict.CLEAR;
-        }));
+        });
     }
 
     /** An aborted reshard stays listed. If a retry begins, its episode ends at once, so that the retry has its own. */

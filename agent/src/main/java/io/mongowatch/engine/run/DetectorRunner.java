@@ -92,6 +92,7 @@ public final class DetectorRunner implements DetectorHost {
     private Stopwatches stopwatches = new Stopwatches();
     private Detector detector;
     private ProbeQueue probes;
+    private ProbeRests rests;
     private Tuning tuning;
     private boolean enabled;
     private long now;
@@ -123,6 +124,7 @@ public final class DetectorRunner implements DetectorHost {
         memos = lasting.cache(points -> 256 + Point.BYTES * points.size());
         detector = fresh.get();
         detector.memory().moveTo(pool);
+        rests = new ProbeRests(detector.memory());
         spec = detector.spec();
         needed = spec.neededAmong(context.settings().sources());
         assessment = new Assessment(spec, this);
@@ -157,6 +159,7 @@ public final class DetectorRunner implements DetectorHost {
         detector.memory().close();
         detector = fresh.get();
         detector.memory().moveTo(pool);
+        rests = new ProbeRests(detector.memory());
         stopwatches = new Stopwatches();
         resumptions = new Resumptions(spec);
         startedMillis = context.clock().millis();
@@ -206,6 +209,7 @@ public final class DetectorRunner implements DetectorHost {
         }
         if (observation instanceof ProbeOutcome outcome) {
             probes.finished(outcome, now);
+            rests.finished(outcome, now);
         } else if (enabled) {
             guarded(() -> detector.observe(observation, assessment));
         }
@@ -453,6 +457,20 @@ public final class DetectorRunner implements DetectorHost {
     @Override
     public boolean ask(Probe probe, boolean needed) {
         return probes.ask(probe, needed, now);
+    }
+
+    @Override
+    public void refresh(Probe probe, Duration rest) {
+        if (rests.hasRested(probe, rest, now)) {
+            ask(probe, false);
+        }
+    }
+
+    @Override
+    public void wantSamples(Subject subject) {
+        if (rests.takeSampleTurn(subject, now)) {
+            ask(new Probe.SampleOperations(), false);
+        }
     }
 
     /**

@@ -138,10 +138,12 @@ class EpisodeTest {
         after(10, fault(WARNING, 5));
         agent.scripts.put(
                 "k",
-                assessment -> assessment.conclude(fault(INFO, 5)
-                        .summary("Done.")
-                        .endsAs(Outcome.COMMITTED)
-                        .confirmedBy(Confirm.of(""))));
+                assessment -> assessment
+                        .findings()
+                        .conclude(fault(INFO, 5)
+                                .summary("Done.")
+                                .endsAs(Outcome.COMMITTED)
+                                .confirmedBy(Confirm.of(""))));
         assertThat(agent.after(1).findings()).isEmpty();
         agent.after(5);
         Finding finding = ended();

@@ -60,7 +60,7 @@ class FindingLifecycleTest {
     /** Collections below the count fire with these severities, and all others are clear. */
     private void fireMany(int count, IntFunction<Severity> severity) {
         agent.scripts.put("k", assessment -> {
-            assessment.openFindings().forEach(finding -> assessment.judge(finding.subject(), Verdict.CLEAR));
+            assessment.findings().all().forEach(finding -> assessment.judge(finding.subject(), Verdict.CLEAR));
             for (int i = 0; i < count; i++) {
                 Namespace namespace = ScriptedEngine.collection(i);
                 assessment.judge(
@@ -198,7 +198,7 @@ class FindingLifecycleTest {
         open(Facts.ORDERS);
         agent.scripts.put("k", assessment -> {
             assessment.judge(Facts.ORDERS, Verdict.partial("another part"));
-            assessment.openFindings(Facts.ORDERS).forEach(assessment::clear);
+            assessment.findings().of(Facts.ORDERS).forEach(assessment.findings()::clear);
         });
         assertThat(agent.after(15).resolved()).hasSize(1);
     }
