@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +31,6 @@ public final class Inventory {
     private final Map<Class<?>, Map<Subject, ReadFailure>> failures = new HashMap<>();
     private final StreamProgress streams = new StreamProgress();
     private final RecentWriters writers = new RecentWriters();
-    private final Map<Class<?>, Object> ledgers = new HashMap<>();
     private long collectionBytes;
     private boolean full;
 
@@ -111,7 +109,7 @@ public final class Inventory {
         failures.keySet().retainAll(kinds);
         streams.clear();
         writers.clear();
-        ledgers.clear();
+
         collectionBytes = 0;
         full = false;
     }
@@ -199,11 +197,6 @@ public final class Inventory {
 
     public StreamProgress streams() {
         return streams;
-    }
-
-    /** The one ledger of a kind, which the detectors that share it keep up. It is forgotten with the facts. */
-    public <T> T ledger(Class<T> kind, Supplier<T> fresh) {
-        return kind.cast(ledgers.computeIfAbsent(kind, unused -> fresh.get()));
     }
 
     public RecentWriters writers() {
