@@ -25,9 +25,9 @@ final class NamespacePatterns {
             throw node.error("expected a pattern such as shop.*");
         }
         if (SEVERAL_PATTERNS.matcher(text).find() || (!node.isQuoted() && (text.contains(",") || text.contains(";")))) {
-            throw node.error(
-                    "\"" + Printable.of(text)
-                            + "\" reads as several patterns; write a list, [shop.*, billing.*], or, if it is one name, put * in place of the separator");
+            throw node.error("\"" + Printable.of(text)
+                    + "\" reads as several patterns; write a list, [shop.*, billing.*], or, if it "
+                    + "is one name, put * in place of the separator");
         }
         return new NamespacePattern(node.text());
     }

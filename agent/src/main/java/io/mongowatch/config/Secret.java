@@ -32,9 +32,9 @@ public record Secret(String literal, @Nullable Path file) {
         }
         String password = onlyLine(file);
         if (!password.equals(password.strip())) {
-            throw new ConfigException(
-                    file
-                            + ": the password starts or ends with a space; remove it or, if it belongs there, give the password in the variable itself");
+            throw new ConfigException(file
+                    + ": the password starts or ends with a space; remove it or, if it belongs "
+                    + "there, give the password in the variable itself");
         }
         return password;
     }

@@ -98,7 +98,10 @@ public final class SettingsLoader {
                 memberAddresses());
     }
 
-    /** The environment wins over the directory. systemd puts the credential's name before each file's, which is allowed for. */
+    /**
+     * The environment wins over the directory. systemd puts the credential's name before each file's, which is allowed
+     * for.
+     */
     private Secret secret(Option option) {
         Secret given = Secret.from(environment, option);
         Path directory = path(Option.SECRETS_DIR);

@@ -1,4 +1,7 @@
-/** Feeds the detectors, holds each finding's life cycle and publishes the snapshot. It uses the model and the detectors, and is told the time. */
+/**
+ * Feeds the detectors, holds each finding's life cycle and publishes the snapshot. It uses the model and the detectors,
+ * and is told the time.
+ */
 @NullMarked
 package io.mongowatch.engine;
 

@@ -2,7 +2,10 @@ package io.mongowatch.finding;
 
 import io.mongowatch.model.Labelled;
 
-/** When a warning notifies someone. A critical finding does so at once, and any finding when it is the likely cause of harm. */
+/**
+ * When a warning notifies someone. A critical finding does so at once, and any finding when it is the likely cause of
+ * harm.
+ */
 public enum AlertRule implements Labelled {
     /** A state: once it has been true for {@code alerts.after}. */
     WHEN_LASTING,

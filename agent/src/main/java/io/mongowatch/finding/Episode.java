@@ -31,7 +31,10 @@ public record Episode(
     /** An end is as good as seen if the fault was seen under way this shortly before. */
     private static final Duration SEEN_WITHIN = Duration.ofSeconds(15);
 
-    /** The highest severity, and the greatest size for a kind of finding that has one. {@code at} is when either last rose. */
+    /**
+     * The highest severity, and the greatest size for a kind of finding that has one. {@code at} is when either last
+     * rose.
+     */
     public record Peak(Severity severity, OptionalDouble size, Instant at) {
         Peak reaching(Peak now) {
             boolean graver = now.severity.compareTo(severity) < 0;

@@ -9,7 +9,10 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The name of a piece of evidence, with the type of its value. Those that several detectors use are in {@link EvidenceKeys}. */
+/**
+ * The name of a piece of evidence, with the type of its value. Those that several detectors use are in {@link
+ * EvidenceKeys}.
+ */
 public final class EvidenceKey<T> {
     private final String name;
     private final @Nullable Unit unit;

@@ -3,8 +3,9 @@ package io.mongowatch.history;
 import java.time.Duration;
 
 /**
- * The date by which rows expire. It follows the wall clock back at once, but forward no faster than the agent's own time
- * passes. A leap, which is either a time without an agent or a wrong clock, is believed once it has stood for a week.
+ * The date by which rows expire. It follows the wall clock back at once, but forward no faster than the agent's own
+ * time passes. A leap, which is either a time without an agent or a wrong clock, is believed once it has stood for a
+ * week.
  *
  * @param trustedMillis what is surely not later than the true time
  * @param wallMillis the wall clock's last reading

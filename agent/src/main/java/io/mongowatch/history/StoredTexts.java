@@ -17,8 +17,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Takes paths out of stored sentences. A file may hold some that say more of a path than {@link FieldPaths#sayable} does,
- * and redacting the typed evidence does not reach those.
+ * Takes paths out of stored sentences. A file may hold some that say more of a path than {@link FieldPaths#sayable}
+ * does, and redacting the typed evidence does not reach those.
  */
 final class StoredTexts {
     private static final Pattern INDEX =

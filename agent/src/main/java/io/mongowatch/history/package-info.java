@@ -1,4 +1,6 @@
-/** What outlives the process: episodes, events, hourly figures and the state. It is the only code that writes to disk. */
+/**
+ * What outlives the process: episodes, events, hourly figures and the state. It is the only code that writes to disk.
+ */
 @NullMarked
 package io.mongowatch.history;
 

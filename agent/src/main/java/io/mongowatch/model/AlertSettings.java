@@ -20,7 +20,10 @@ public record AlertSettings(double afterSeconds, List<Expectation> expectations,
     /** Numbers an alert that opens beside a held one with the same labels. */
     public static final String RENEWAL = "renewal";
 
-    /** The labels that scrapers commonly add to tell agents apart. The shipped rules drop them, so that two agents make one alert. */
+    /**
+     * The labels that scrapers commonly add to tell agents apart. The shipped rules drop them, so that two agents make
+     * one alert.
+     */
     public static final List<String> TARGET_LABELS =
             List.of("instance", "job", "namespace", "pod", "container", "endpoint", "service", "node");
 

@@ -11,7 +11,9 @@ public interface Clock {
     /** The time of day, for what people and other programs read. It can jump either way. */
     long wallMillis();
 
-    /** How far the wall clock has been stepped since the start, in whole seconds so that it reads the same each time. */
+    /**
+     * How far the wall clock has been stepped since the start, in whole seconds so that it reads the same each time.
+     */
     default long wallAheadMillis() {
         return Math.round((wallMillis() - millis()) / 1000.0) * 1000;
     }

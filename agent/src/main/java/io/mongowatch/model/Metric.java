@@ -3,7 +3,9 @@ package io.mongowatch.model;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** A metric family. Every series also gets the {@code cluster} label, and the name gets the prefix {@code mongowatch_}. */
+/**
+ * A metric family. Every series also gets the {@code cluster} label, and the name gets the prefix {@code mongowatch_}.
+ */
 public record Metric(String name, String help, List<String> labels) {
     public static Metric of(String name, String help, String... labels) {
         return new Metric("mongowatch_" + name, help, List.of(labels));

@@ -43,7 +43,10 @@ public record Namespace(String database, String collection) implements Subject, 
         return toString();
     }
 
-    /** Written out because several detectors call it for each write, and the generated one is slow under the quick compiler. */
+    /**
+     * Written out because several detectors call it for each write, and the generated one is slow under the quick
+     * compiler.
+     */
     @Override
     public boolean equals(@Nullable Object other) {
         return this == other || (other instanceof Namespace that && hasSameNames(that));

@@ -32,10 +32,16 @@ public interface Probe extends Input, Scoped {
     /** Measures the documents under one shard-key value. Answered by {@link Answer.ValueSize}. */
     record MeasureValue(@Override Namespace subject, Key value) implements Probe {}
 
-    /** Names the collection of recent slow queries that went to several shards. Answered by {@link Answer.ScatterSuspects}. */
+    /**
+     * Names the collection of recent slow queries that went to several shards. Answered by {@link
+     * Answer.ScatterSuspects}.
+     */
     record FindScatter() implements Probe {}
 
-    /** Counts the connections of a member or, for the cluster, of the agent's mongos. Answered by {@link Answer.ConnectionOwners}. */
+    /**
+     * Counts the connections of a member or, for the cluster, of the agent's mongos. Answered by {@link
+     * Answer.ConnectionOwners}.
+     */
     record CountConnections(@Override Subject subject) implements Probe {}
 
     /** Takes a quick series of samples, to catch operations that are seldom running. Answered by {@link TopShapes}. */

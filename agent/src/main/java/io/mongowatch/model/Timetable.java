@@ -16,7 +16,10 @@ import java.util.stream.Stream;
  * begin, and two equal times mean a whole day.
  */
 public record Timetable(Set<DayOfWeek> days, LocalTime from, LocalTime to, ZoneId zone) {
-    /** On a night when the clocks change, the hours last for their usual length or to their usual end, whichever is later. */
+    /**
+     * On a night when the clocks change, the hours last for their usual length or to their usual end, whichever is
+     * later.
+     */
     public boolean contains(Instant moment) {
         LocalDate today = moment.atZone(zone).toLocalDate();
         return Stream.of(today.minusDays(1), today)

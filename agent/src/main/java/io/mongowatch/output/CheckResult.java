@@ -35,7 +35,10 @@ public record CheckResult(
                 .toList();
     }
 
-    /** Whether any detector that is turned on and applies has left something without a verdict, or an audit a collection unread. */
+    /**
+     * Whether any detector that is turned on and applies has left something without a verdict, or an audit a collection
+     * unread.
+     */
     public boolean hasUnknown() {
         return unexamined() > 0 || snapshot.detectors().stream().anyMatch(CheckResult::isUnknown);
     }

@@ -26,7 +26,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class SettingsLoaderTest {
     private static final String CLEAN =
-            "cluster:\n  name: prod\ndetectors:\n  document_growth:\n    min_size: 2MiB\n  hot_shard: off\noverrides:\n  - namespace: shop.*\n    detectors:\n      document_growth:\n        min_size: 4MiB\n";
+            "cluster:\n  name: prod\ndetectors:\n  document_growth:\n    min_size: 2MiB\n  hot_shard: "
+                    + "off\noverrides:\n  - namespace: shop.*\n    detectors:\n      document_growth:\n        "
+                    + "min_size: 4MiB\n";
     private static final Threshold MIN_SIZE = new Threshold("min_size", BYTES, 1, "");
 
     @TempDir
@@ -126,7 +128,8 @@ class SettingsLoaderTest {
             value = {
                 "http_server_config: {headers: {X-Frame-Options: }}|x-frame-options needs a value",
                 "http_server_config: {headers: {X-Frame-Options: deny.}}|the nearest valid value is \"deny\"",
-                "http_server_config: {headers: {X-Content-Type-Options: no-sniff}}|the nearest valid value is \"nosniff\"",
+                "http_server_config: {headers: {X-Content-Type-Options: no-sniff}}|the nearest valid "
+                        + "value is \"nosniff\"",
                 "http_server_config: {headers: {Strict-Transport-Security: max-age=６０}}|plain ASCII",
                 "basic_auth_users:|basic_auth_users has no value",
                 "tls_server_config:|tls_server_config has no value"
@@ -140,7 +143,8 @@ class SettingsLoaderTest {
     void aHeadersKeywordMayBeInCapitals() throws IOException {
         Path file = Files.writeString(
                 directory.resolve("web.yml"),
-                "http_server_config: {headers: {X-Frame-Options: SAMEORIGIN, Strict-Transport-Security: max-age=60; includeSubDomains}}");
+                "http_server_config: {headers: {X-Frame-Options: SAMEORIGIN, Strict-Transport-Security: "
+                        + "max-age=60; includeSubDomains}}");
         assertThat(WebSecurity.read(file).headers())
                 .isEqualTo(Map.of(
                         "x-frame-options", "sameorigin", "strict-transport-security", "max-age=60; includeSubDomains"));

@@ -21,7 +21,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Decides which findings notify someone. One that does goes on doing so to its end, unless it is muted, excused or becomes context. */
+/**
+ * Decides which findings notify someone. One that does goes on doing so to its end, unless it is muted, excused or
+ * becomes context.
+ */
 final class AlertPolicy {
     private static final double WEEK_SECONDS = (double) Duration.ofDays(7).toSeconds();
 

@@ -107,7 +107,10 @@ final class Habits {
                         : end.outcome() == Outcome.NO_REPAIR_SEEN);
     }
 
-    /** What is usual for a finding's job, if it ran at that hour and a like size on two earlier days. The middle size ignores a freak night. */
+    /**
+     * What is usual for a finding's job, if it ran at that hour and a like size on two earlier days. The middle size
+     * ignores a freak night.
+     */
     Optional<Usual> usualFor(Finding finding) {
         long onset = finding.startedAt().toEpochMilli();
         List<Habit.Run> runs = earlierRuns(finding)

@@ -87,7 +87,9 @@ public final class Triage {
                 alerts.next(before, alerting.on(), quietened), before.alerting().outgrown()));
     }
 
-    /** Whether it is only context by its detector's word, and not by the user's. Then the fault that alerted is over. */
+    /**
+     * Whether it is only context by its detector's word, and not by the user's. Then the fault that alerted is over.
+     */
     private boolean hasEased(Finding finding) {
         return finding.severity() == Severity.INFO
                 && context.tuning()

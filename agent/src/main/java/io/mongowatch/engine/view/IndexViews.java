@@ -88,7 +88,8 @@ final class IndexViews {
             case HINTED -> "Keep it: a query names it in a hint, and would fail if it were hidden or dropped.";
             case INCONSISTENT ->
                 "It is not the same everywhere: " + index.differences()
-                        + ". Unless that is meant, make the copies alike before you rely on it or remove another index.";
+                        + ". Unless that is meant, make the copies alike before you rely on it or remove "
+                        + "another index.";
             case TOO_EARLY ->
                 removal.standsIn(index)
                         ? "Too early to tell: it stands in for a shorter index that was hidden less than a week ago."

@@ -4,6 +4,8 @@ import io.mongowatch.model.Fact;
 import io.mongowatch.model.MemberId;
 import java.util.OptionalDouble;
 
-/** What a member's process may use. The memory limit is the container's where there is one. 6.0 reports no file limit. */
+/**
+ * What a member's process may use. The memory limit is the container's where there is one. 6.0 reports no file limit.
+ */
 public record HostLimits(@Override MemberId subject, OptionalDouble memoryBytes, OptionalDouble openFiles)
         implements Fact {}

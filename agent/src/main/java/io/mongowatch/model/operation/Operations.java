@@ -13,9 +13,11 @@ public record Operations(long atMillis, List<Operation> running, boolean cut) im
     /**
      * One operation.
      *
-     * @param op the server's name for it, such as {@code update} or {@code remove}; or {@code transaction}, which has no namespace
+     * @param op the server's name for it, such as {@code update} or {@code remove}; or {@code transaction}, which has
+     *     no namespace
      * @param multi whether it is an {@code updateMany} or {@code deleteMany}
-     * @param fields the top-level fields that an {@code updateMany} writes; empty if they are not known, as for a pipeline
+     * @param fields the top-level fields that an {@code updateMany} writes; empty if they are not known, as for a
+     *     pipeline
      */
     public record Operation(
             Namespace namespace,

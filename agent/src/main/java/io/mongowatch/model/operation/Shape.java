@@ -5,8 +5,8 @@ import io.mongowatch.model.collection.Collation;
 import java.util.List;
 
 /**
- * What an operation asks for, without its values. Its paths may still hold map keys, and have {@code *} for a segment that
- * is plainly one.
+ * What an operation asks for, without its values. Its paths may still hold map keys, and have {@code *} for a segment
+ * that is plainly one.
  *
  * @param text as a person reads it, such as {@code find {user_id: ?}}
  * @param equality the paths that every match must have one of a few values in

@@ -36,7 +36,8 @@ public record TopShapes(List<Use> uses, List<Total> totals) implements Fact {
      * One shape, as one application runs it with one plan.
      *
      * @param user the login, as {@code name@database}; empty unless it was caught running with one
-     * @param catches how often a sample caught it running, which follows the time that it takes; from {@code $queryStats}, how often it ran
+     * @param catches how often a sample caught it running, which follows the time that it takes; from {@code
+     *     $queryStats}, how often it ran
      * @param seconds an estimate of that time
      * @param runs in how many different two seconds it was seen to begin
      * @param runsSeconds the time from the first of those to the last

@@ -22,7 +22,8 @@ public record Waits(long atMillis, Map<String, OnShard> shards) implements Fact 
     public record Queue(Namespace namespace, double waiting, double exclusive, double seconds) {}
 
     /**
-     * A transaction that is open, an operation that holds a lock which shuts others out, or a migration in its critical section.
+     * A transaction that is open, an operation that holds a lock which shuts others out, or a migration in its critical
+     * section.
      *
      * @param database the one that it has locked; empty if that is all, or not known
      * @param opid empty for a transaction that is between operations

@@ -15,7 +15,10 @@ import java.util.List;
 public record BalancerStatus(
         long atMillis, boolean enabled, boolean insideWindow, double roundSeconds, List<Migration> migrations)
         implements Fact {
-    /** One finished or failed migration of one range. {@code min} stands for its lower bound, and is good only for comparing. */
+    /**
+     * One finished or failed migration of one range. {@code min} stands for its lower bound, and is good only for
+     * comparing.
+     */
     public record Migration(
             long atMillis, Namespace namespace, Key min, String from, String to, boolean failed, double bytes) {}
 

@@ -13,7 +13,8 @@ public record Reshards(long atMillis, List<Running> running, List<Aborted> abort
      *
      * @param progress a figure that rises for as long as the current phase does useful work
      * @param caughtUp whether every recipient has applied all but the newest writes
-     * @param diskShortBytes how much more free disk the tightest recipient needs, or zero; empty if the disks could not be read
+     * @param diskShortBytes how much more free disk the tightest recipient needs, or zero; empty if the disks could not
+     *     be read
      * @param abortCommand the one that fits how it was started, since moveCollection and others run as reshards
      * @param slowestShards the recipients that are furthest from done, as far as they tell
      */
@@ -34,6 +35,9 @@ public record Reshards(long atMillis, List<Running> running, List<Aborted> abort
     /** A reshard that ended without committing. */
     public record Aborted(Namespace namespace, long atMillis) {}
 
-    /** A reshard that took effect. The key is its fields, as in {@code user_id (hashed)}; empty if the collection has none now. */
+    /**
+     * A reshard that took effect. The key is its fields, as in {@code user_id (hashed)}; empty if the collection has
+     * none now.
+     */
     public record Committed(Namespace namespace, long atMillis, String key) {}
 }

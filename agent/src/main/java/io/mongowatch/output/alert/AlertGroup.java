@@ -17,7 +17,8 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
- * The findings that make one alert: those of one kind and severity in one place. The worst that is alerting speaks for them.
+ * The findings that make one alert: those of one kind and severity in one place. The worst that is alerting speaks for
+ * them.
  *
  * @param severity that of the alert, which for a held one is what the finding had when it was quietened
  * @param renewal see {@link Alerting.Raised}

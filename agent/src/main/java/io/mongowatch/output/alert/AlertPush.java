@@ -37,7 +37,9 @@ import javax.net.ssl.SSLException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Sends alerts to one Alertmanager over API v2: on change, and again each minute. One request is in flight at a time. */
+/**
+ * Sends alerts to one Alertmanager over API v2: on change, and again each minute. One request is in flight at a time.
+ */
 public final class AlertPush {
     private static final Logger LOG = LoggerFactory.getLogger(AlertPush.class);
     private static final Duration RESEND = ofMinutes(1);

@@ -8,8 +8,8 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The time at one Alertmanager, from the Date header of its replies. It ends an alert by its own clock, so one that is stamped by a
- * clock a few minutes behind would arrive resolved. Between replies the time follows the monotonic clock.
+ * The time at one Alertmanager, from the Date header of its replies. It ends an alert by its own clock, so one that is
+ * stamped by a clock a few minutes behind would arrive resolved. Between replies the time follows the monotonic clock.
  */
 final class AlertmanagerClock {
     /** The header gives whole seconds, and a request may take several. */
@@ -24,7 +24,9 @@ final class AlertmanagerClock {
         return Math.abs(skewMillis) > TOLERANCE_MILLIS ? Duration.ofMillis(skewMillis) : Duration.ZERO;
     }
 
-    /** Takes the reply to a request that was sent at these times, and returns whether that request's stamps were wrong. */
+    /**
+     * Takes the reply to a request that was sent at these times, and returns whether that request's stamps were wrong.
+     */
     boolean correct(@Nullable String dateHeader, Instant wallTime, long monotonicMillis) {
         Duration assumed = skew(wallTime, monotonicMillis);
         Optional.ofNullable(dateHeader)

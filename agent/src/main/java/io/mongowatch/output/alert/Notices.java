@@ -20,8 +20,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows the alerts from snapshot to snapshot, and keeps what their notifications say. On the way through Prometheus each new
- * wording is a new series, so an alert is worded again only after a tenth of its age, or when it names something else.
+ * Follows the alerts from snapshot to snapshot, and keeps what their notifications say. On the way through Prometheus
+ * each new wording is a new series, so an alert is worded again only after a tenth of its age, or when it names
+ * something else.
  */
 public final class Notices {
     private static final long MIN_WORDING_MILLIS = 30_000;

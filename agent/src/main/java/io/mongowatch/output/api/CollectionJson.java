@@ -12,7 +12,10 @@ import java.util.List;
 import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
-/** A collection as the API and the report of {@code check} give it. The last five fields come only when one collection is asked for. */
+/**
+ * A collection as the API and the report of {@code check} give it. The last five fields come only when one collection
+ * is asked for.
+ */
 record CollectionJson(
         String namespace,
         String type,

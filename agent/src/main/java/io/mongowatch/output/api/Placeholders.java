@@ -11,8 +11,9 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What a finding can fill in for the placeholders in its runbook's commands. Each value is an expression for mongosh, except the one
- * for the shell. A placeholder that is left is a syntax error, so a command that is pasted too early does nothing.
+ * What a finding can fill in for the placeholders in its runbook's commands. Each value is an expression for mongosh,
+ * except the one for the shell. A placeholder that is left is a syntax error, so a command that is pasted too early
+ * does nothing.
  */
 final class Placeholders {
     private Placeholders() {}

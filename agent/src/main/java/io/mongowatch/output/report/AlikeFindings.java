@@ -45,7 +45,9 @@ public record AlikeFindings(Finding worst, List<Finding> others) {
         return List.of(finding.kind(), finding.severity(), cause);
     }
 
-    /** One of the others in a line: what was found, the keys and queries that tell it apart, and any remedy of its own. */
+    /**
+     * One of the others in a line: what was found, the keys and queries that tell it apart, and any remedy of its own.
+     */
     public String line(Finding other) {
         Diagnosis diagnosis = other.diagnosis();
         String subject = EvidenceWords.of(diagnosis).stream()

@@ -358,8 +358,8 @@ class AlertPolicyTest {
 
     @Test
     void theUserSetsTheWaitTheSeverityAndTheLabels() {
-        agent.settings(
-                "{alerts: {after: 1h}, detectors: {job: {alerts: {after: 20s}}}, overrides: [{namespace: '*', labels: {team: dba, tier: gold}}, {namespace: shop, labels: {team: shop}}]}");
+        agent.settings("{alerts: {after: 1h}, detectors: {job: {alerts: {after: 20s}}}, overrides: [{namespace: "
+                + "'*', labels: {team: dba, tier: gold}}, {namespace: shop, labels: {team: shop}}]}");
         assertThat(run(job(WARNING, AlertRule.WHEN_LASTING, 1), 20).alerting().on())
                 .isFalse();
         Finding finding = run(job(WARNING, AlertRule.WHEN_LASTING, 1), 1);

@@ -22,7 +22,9 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class ExpositionTest {
-    /** Ten kinds of finding in 45 collections each. Those of the last kind are critical, and have the smallest figures. */
+    /**
+     * Ten kinds of finding in 45 collections each. Those of the last kind are critical, and have the smallest figures.
+     */
     private static List<Finding> manyFindings() {
         return IntStream.range(0, 450)
                 .mapToObj(i -> {
