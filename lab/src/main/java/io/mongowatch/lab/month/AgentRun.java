@@ -35,6 +35,8 @@ import java.util.stream.Collectors;
 /** One run of the agent, from a start to a stop. It wires the engine to the history as the real loop does. */
 final class AgentRun implements Clock, AutoCloseable {
     private static final long SAVE_MILLIS = Days.HOUR;
+    /** What the JVM can use of the launcher's 96 MB. */
+    private static final long LAUNCHER_HEAP_BYTES = 91 * MIB;
 
     final long startedMillis;
 
@@ -52,7 +54,7 @@ final class AgentRun implements Clock, AutoCloseable {
         startedMillis = world.now;
         history = new History(directory, BsonKey::parse, false);
         SavedState saved = history.load();
-        Inventory inventory = new Inventory(new MemoryBudget(128 * MIB));
+        Inventory inventory = new Inventory(new MemoryBudget(LAUNCHER_HEAP_BYTES));
         engine = new Engine(
                 new EngineSettings("month", false, Sources.declared(), detectors, () -> tuning),
                 inventory,
