@@ -52,7 +52,6 @@ class ArchitectureTest {
                 .should()
                 .onlyDependOnClassesThat(JavaClass.Predicates.resideInAnyPackage(packages)
                         .or(JavaClass.Predicates.resideOutsideOfPackage("io.mongowatch..")))
-                .allowEmptyShould(true)
                 .check(CLASSES);
     }
 
