@@ -36,7 +36,7 @@ import java.util.List;
 import java.util.OptionalDouble;
 
 /**
- * Reads, for each TTL index, how many documents have expired and how many hold no date. The primaries' counters of TTL
+ * Reads how many documents of each TTL index have expired, and how many hold no date. The primaries' counters of TTL
  * deletes tell a monitor that does nothing from one that is outrun.
  *
  * <p>Fires when 1,000 documents have expired, the oldest an hour ago, or when 1,000 hold no date. Either must be read

@@ -27,7 +27,8 @@ final class DetectorSource {
     private static final Pattern CLASS_COMMENT =
             Pattern.compile("/\\*\\*((?:(?!\\*/).)*)\\*/\\s*public final class", Pattern.DOTALL);
     private static final Pattern ADDED = Pattern.compile("\\.(?:with|headline)\\(\\s*([^,]*),");
-    private static final Pattern TYPE = Pattern.compile("\\b[A-Z][a-z]\\w+");
+    private static final Pattern TYPE = Pattern.compile("(?<![.\\w])[A-Z][a-z]\\w+");
+    private static final Pattern COMMENT_OR_STRING = Pattern.compile("(?s)/\\*.*?\\*/|//[^\\n]*|\"(?:[^\"\\\\\\n]++|\\\\.)*+\"");
     private static final Pattern CONSTANT = Pattern.compile("\\b[A-Z][A-Z_]+\\b");
 
     private final Class<?> detector;
@@ -79,7 +80,7 @@ final class DetectorSource {
         if (!seen.add(type)) {
             return;
         }
-        String code = textOf(type).replaceAll("(?s)/\\*.*?\\*/", "");
+        String code = COMMENT_OR_STRING.matcher(textOf(type)).replaceAll("");
         ADDED.matcher(code)
                 .results()
                 .flatMap(call -> CONSTANT.matcher(call.group(1)).results())
