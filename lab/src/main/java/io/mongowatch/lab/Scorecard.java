@@ -16,6 +16,9 @@ import java.util.stream.Stream;
 
 /** Plays waves, each on a fresh cluster, and tallies by kind what was found. */
 final class Scorecard {
+    /** Scenarios' deadlines are set for small waves on an idle machine. Among many others, each gets twice as long. */
+    static final double CROWDED_PATIENCE = 2;
+
     private final List<WaveRun.Outcome> outcomes = new ArrayList<>();
     private final List<JsonObject> falseFindings = new ArrayList<>();
     private final List<JsonObject> falseAlerts = new ArrayList<>();
@@ -40,17 +43,26 @@ final class Scorecard {
             if (agent.metric("mongowatch_detector_errors_total") > 0) {
                 throw new LabException("a detector failed: " + agent.process().output());
             }
-            outcomes.addAll(run.outcomes());
-            falseFindings.addAll(run.falseFindings());
-            falseAlerts.addAll(run.falseAlerts());
+            add(run);
         }
+    }
+
+    void add(WaveRun run) {
+        outcomes.addAll(run.outcomes());
+        falseFindings.addAll(run.falseFindings());
+        falseAlerts.addAll(run.falseAlerts());
     }
 
     /** A line for each expectation that was missed, late or wrong, and for each false finding or alert. */
     List<String> faults() {
+        return faults(1);
+    }
+
+    /** The same, with each deadline multiplied by the patience. */
+    List<String> faults(double patience) {
         return Stream.of(
                         outcomes.stream()
-                                .filter(outcome -> !outcome.passed())
+                                .filter(outcome -> !outcome.passed(patience))
                                 .map(outcome -> outcome.description() + " " + outcome),
                         describe("FALSE ", falseFindings),
                         describe("FALSE ALERT ", falseAlerts))
@@ -70,9 +82,9 @@ final class Scorecard {
     }
 
     String table() {
-        StringBuilder table = new StringBuilder(
-                "MongoDB " + version
-                        + "\n\n| Kind | Found | Right culprit | Slowest, s | False findings | False alerts |\n|---|---|---|---|---|---|\n");
+        StringBuilder table = new StringBuilder("MongoDB " + version
+                + "\n\n| Kind | Found | Right culprit | Slowest, s | False findings | False alerts |\n"
+                + "|---|---|---|---|---|---|\n");
         for (DetectorSpec spec : Detectors.specs()) {
             List<WaveRun.Outcome> own = outcomes.stream()
                     .filter(outcome -> outcome.kind().equals(spec.kind()))

@@ -8,18 +8,29 @@ import java.util.function.Supplier;
 /** Keeps a way to describe each agent that the lab has started, so that a failure can show what the agents saw. */
 public final class AgentReports {
     private static final int LOG_LINES = 40;
-    private static final List<Supplier<String>> REPORTS = new CopyOnWriteArrayList<>();
+    private static final List<Report> REPORTS = new CopyOnWriteArrayList<>();
+
+    /** One agent, and the thread that started it. Its status is read when the text is asked for. */
+    public record Report(Thread starter, String title, ChildProcess process, Supplier<String> status) {
+        public String text() {
+            return "==== mongowatch " + title + "\n" + status.get() + "-- the end of its log\n"
+                    + tail(process.output());
+        }
+    }
 
     private AgentReports() {}
 
     static void add(String title, ChildProcess process, Supplier<String> status) {
-        REPORTS.add(() ->
-                "==== mongowatch " + title + "\n" + status.get() + "-- the end of its log\n" + tail(process.output()));
+        REPORTS.add(new Report(Thread.currentThread(), title, process, status));
     }
 
-    /** One for each agent, oldest first. A report is written when it is asked for. */
-    public static List<Supplier<String>> all() {
-        return List.copyOf(REPORTS);
+    public static int count() {
+        return REPORTS.size();
+    }
+
+    /** Those that were started after the count was taken, oldest first. */
+    public static List<Report> since(int count) {
+        return REPORTS.stream().skip(count).toList();
     }
 
     /** The role, each source and detector, and the findings, a line each. */

@@ -7,13 +7,21 @@ import java.util.concurrent.CancellationException;
 public final class Await {
     private Await() {}
 
-    /** Polls until the condition holds, and returns the seconds that took. An exception counts as not yet. */
+    /**
+     * Polls until the condition holds, and returns the seconds that took. An exception counts as not yet. The looks
+     * grow rarer as the wait goes on, since they take CPU from what is awaited.
+     */
     public static double until(String what, double seconds, Callable<Boolean> condition) {
-        return until(what, seconds, 100, condition);
+        return until(what, seconds, 100, 500, condition);
     }
 
-    /** The same, with the time between two looks. */
+    /** The same, with a fixed time between two looks. */
     public static double until(String what, double seconds, int restMillis, Callable<Boolean> condition) {
+        return until(what, seconds, restMillis, restMillis, condition);
+    }
+
+    private static double until(
+            String what, double seconds, int leastRestMillis, int mostRestMillis, Callable<Boolean> condition) {
         long start = System.nanoTime();
         while (true) {
             String last = "";
@@ -27,7 +35,8 @@ public final class Await {
             if (System.nanoTime() - start > seconds * 1e9) {
                 throw new LabException("waited " + seconds + " s for " + what + last);
             }
-            pause(restMillis);
+            long waitedMillis = (System.nanoTime() - start) / 1_000_000;
+            pause(Math.max(leastRestMillis, Math.min(mostRestMillis, waitedMillis / 20)));
         }
     }
 

@@ -142,7 +142,12 @@ public final class Cluster implements AutoCloseable {
     }
 
     public String rootUri() {
-        return uri().replace("//", layout.auth ? "//root:" + PASSWORD + "@" : "//") + "/?appName=" + layout.application
+        return rootUri(layout.application);
+    }
+
+    /** For a client that the servers know by this name. */
+    public String rootUri(String application) {
+        return uri().replace("//", layout.auth ? "//root:" + PASSWORD + "@" : "//") + "/?appName=" + application
                 + (layout.shards == 0 ? "&replicaSet=shard1" : "");
     }
 

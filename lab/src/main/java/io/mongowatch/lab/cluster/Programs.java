@@ -95,7 +95,9 @@ public final class Programs {
         return CACHE.resolve("grafana/node_modules");
     }
 
-    /** One of prometheus, promtool, prometheus-alertmanager and amtool: from PATH, else unpacked from Debian's packages. */
+    /**
+     * One of prometheus, promtool, prometheus-alertmanager and amtool: from PATH, else unpacked from Debian's packages.
+     */
     public static synchronized String monitoring(String name) {
         Path unpacked = CACHE.resolve("monitoring/usr/bin/" + name);
         Optional<Path> found = onPath(name).or(() -> onPath(name.replace("prometheus-", "")));
@@ -113,7 +115,8 @@ public final class Programs {
     apt-get download prometheus prometheus-alertmanager
     for deb in *.deb; do dpkg -x "$deb" "$1"; done
     cd "$1/usr/bin"
-    LC_ALL=C sed -i 's|/usr/share/prometheus/alertmanager|..///share/prometheus/alertmanager|g' prometheus-alertmanager amtool
+    templates=share/prometheus/alertmanager
+    LC_ALL=C sed -i "s|/usr/$templates|..///$templates|g" prometheus-alertmanager amtool
     """,
                     Scratch.directory().toString(),
                     CACHE.resolve("monitoring").toString());
@@ -126,9 +129,8 @@ public final class Programs {
         return onPath("mongosh")
                 .or(() -> Optional.of(CACHE.resolve("mongosh/node_modules/.bin/mongosh"))
                         .filter(Files::isExecutable))
-                .orElseThrow(
-                        () -> new LabException(
-                                "mongosh is needed to run the findings' confirm commands. Put it on PATH, or run scripts/test, which installs it"))
+                .orElseThrow(() -> new LabException("mongosh is needed to run the findings' confirm commands."
+                        + " Put it on PATH, or run scripts/test, which installs it"))
                 .toString();
     }
 

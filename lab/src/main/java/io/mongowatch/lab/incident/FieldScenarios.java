@@ -75,7 +75,10 @@ public final class FieldScenarios {
         }
     }
 
-    /** The summary gives a path as far as other documents have it too, which they do not where it runs through a map's key. */
+    /**
+     * The summary gives a path as far as other documents have it too, which they do not where it runs through a map's
+     * key.
+     */
     public record DeepList(boolean underMapKey) implements Scenario {
         @Override
         public void play(ScenarioContext context) {

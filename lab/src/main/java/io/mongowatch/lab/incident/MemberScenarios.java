@@ -3,6 +3,9 @@ package io.mongowatch.lab.incident;
 import static io.mongowatch.lab.cluster.Documents.doc;
 
 import com.mongodb.WriteConcern;
+import com.mongodb.client.ClientSession;
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoClients;
 import com.mongodb.client.MongoCollection;
 import io.mongowatch.lab.cluster.Node;
 import java.util.stream.IntStream;
@@ -47,20 +50,89 @@ public final class MemberScenarios {
         }
     }
 
-    /** A collection per tenant, against a memory limit that the wave's settings state. */
-    public record CollectionPerTenant() implements Scenario {
+    /** A collection per tenant, past the agent's limit on collections and a memory limit that the wave states. */
+    public record CollectionPerTenant(int limit) implements Scenario {
+        /** The server's own collections, and those of other scenarios. */
+        private static final int OTHERS = 22;
+
         @Override
         public void play(ScenarioContext context) {
-            IntStream.range(0, 950).forEach(i -> context.db.createCollection("tenant" + i));
+            int before = limit - 50;
+            int tenants = limit + limit / 10;
+            IntStream.range(0, before).forEach(i -> context.db.createCollection("tenant" + i));
+            context.mayCause("memory_pressure");
             context.ready();
             context.expect("memory_pressure", 60, evidence -> evidence.getDouble("share_of_limit") > 0.85);
-
             context.expect(
                     "collection_sprawl",
                     60,
-                    evidence -> ScenarioContext.near(evidence, "collections", 1100, 0.02)
+                    evidence -> Math.abs(evidence.getDouble("collections") - tenants) <= OTHERS
                             && evidence.getString("largest_database").equals(context.database()));
-            IntStream.range(950, 1100).forEach(i -> context.db.createCollection("tenant" + i));
+            IntStream.range(before, tenants).forEach(i -> context.db.createCollection("tenant" + i));
+        }
+    }
+
+    /** The disk has less free space than the reserve that the wave's settings state. */
+    public record DiskUnderItsReserve() implements Scenario {
+        @Override
+        public void play(ScenarioContext context) {
+            context.collection();
+            context.mayCause("disk_space");
+            context.ready();
+            Document disk = context.db.runCommand(doc("dbStats", 1));
+            double freeBytes = disk.get("fsTotalSize", Number.class).doubleValue()
+                    - disk.get("fsUsedSize", Number.class).doubleValue();
+            context.expect(
+                    "disk_space",
+                    60,
+                    evidence -> ScenarioContext.near(evidence, "free_bytes", freeBytes, 0.2)
+                            && evidence.getString("severity").equals("critical"));
+        }
+    }
+
+    /** One application's pool takes four fifths of the connections that the server allows. */
+    public record GreedyPool(int serverLimit) implements Scenario {
+        @Override
+        public void play(ScenarioContext context) {
+            int size = serverLimit * 4 / 5;
+            context.ready();
+            context.expect(
+                    "connection_storm",
+                    60,
+                    evidence -> "checkout".equals(evidence.getString("app_name"))
+                            && evidence.getInteger("limit") == serverLimit
+                            && evidence.getInteger("connections") >= size);
+            MongoClient pool = MongoClients.create(
+                    context.cluster().rootUri("checkout") + "&minPoolSize=" + size + "&maxPoolSize=" + size);
+            context.onEnd(pool::close);
+        }
+    }
+
+    /** An index build waits for a transaction that was left open, and writers wait behind the build. */
+    public record ForgottenTransaction() implements Scenario {
+        @Override
+        public void play(ScenarioContext context) {
+            MongoCollection<Document> orders = context.collection();
+            orders.insertOne(doc("_id", 1));
+            context.admin(doc("setParameter", 1, "transactionLifetimeLimitSeconds", 600));
+            MongoClient billing = MongoClients.create(context.cluster().rootUri("billing"));
+            ClientSession session = billing.startSession();
+            context.onEnd(session::close);
+            context.onEnd(billing::close);
+            context.mayCause("history_store_growth");
+            context.ready();
+            session.startTransaction();
+            billing.getDatabase(context.database())
+                    .getCollection(orders.getNamespace().getCollectionName())
+                    .updateOne(session, doc("_id", 1), doc("$set", doc("paid", true)));
+            context.expect(
+                    "blocked_operations",
+                    60,
+                    evidence -> "idle_transaction".equals(evidence.getString("cause"))
+                            && "billing".equals(evidence.getString("app_name"))
+                            && evidence.getString("severity").equals("critical"));
+            context.background(() -> orders.createIndex(doc("paid", 1)));
+            IntStream.range(0, 4).forEach(writer -> context.every(500, turn -> orders.insertOne(doc())));
         }
     }
 

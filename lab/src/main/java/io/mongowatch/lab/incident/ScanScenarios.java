@@ -97,7 +97,9 @@ public final class ScanScenarios {
         }
     }
 
-    /** Each turn is a read and two pushes by an unindexed field, beside writes by key. A match is half way on average. */
+    /**
+     * Each turn is a read and two pushes by an unindexed field, beside writes by key. A match is half way on average.
+     */
     public record TurnsByAnUnindexedField() implements Scenario {
         @Override
         public void play(ScenarioContext context) {

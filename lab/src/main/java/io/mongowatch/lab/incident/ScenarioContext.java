@@ -217,7 +217,10 @@ public final class ScenarioContext implements AutoCloseable {
         worker.start();
     }
 
-    /** Says that a fault begins now. The predicate gets the finding's evidence, with its severity, summary and alerting added. */
+    /**
+     * Says that a fault begins now. The predicate gets the finding's evidence, with its severity, summary and alerting
+     * added.
+     */
     void expect(String kind, double withinSeconds, Predicate<JsonObject> culprit) {
         expectations.add(new Expectation(kind, System.nanoTime(), withinSeconds, culprit));
     }

@@ -51,7 +51,9 @@ public final class UpkeepScenarios {
         }
     }
 
-    /** Thirty transactions add to one counter twice a second, beside plain updates of the collection's other documents. */
+    /**
+     * Thirty transactions add to one counter twice a second, beside plain updates of the collection's other documents.
+     */
     public record ThirtyTransactionsAtOnce() implements Scenario {
         @Override
         public void play(ScenarioContext context) {
@@ -140,7 +142,9 @@ public final class UpkeepScenarios {
         @Override
         public void play(ScenarioContext context) {
             context.home("shard2");
-            context.cluster().primary("shard2").admin(doc("setParameter", 1, "ttlMonitorEnabled", false));
+            if (dates) {
+                context.cluster().primary("shard2").admin(doc("setParameter", 1, "ttlMonitorEnabled", false));
+            }
             String field = context.name();
             int count = dates ? context.about(100_000) : 5000;
             long then = Instant.now().minus(Duration.ofDays(91)).toEpochMilli();

@@ -196,7 +196,7 @@ public record Wave(String name, Layout layout, String settings, int seconds, Lis
                     Layout.replicaSet().oplogMegabytes(32),
                     "detectors: {memory_pressure: {limit: 200MiB}}",
                     0,
-                    List.of(new MemberScenarios.OplogFlood(), new MemberScenarios.CollectionPerTenant())));
+                    List.of(new MemberScenarios.OplogFlood(), new MemberScenarios.CollectionPerTenant(1000))));
 
     public static final List<Wave> ALL = Stream.of(QUICK, SLOW, List.of(SCANS, LOSSES, INTERRUPTIONS))
             .flatMap(List::stream)

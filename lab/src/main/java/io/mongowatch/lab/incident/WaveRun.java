@@ -42,7 +42,12 @@ public final class WaveRun implements AutoCloseable {
     public record Outcome(
             String kind, String scenario, double seconds, double withinSeconds, boolean rightCulprit, String evidence) {
         public boolean passed() {
-            return seconds <= withinSeconds && rightCulprit;
+            return passed(1);
+        }
+
+        /** With the deadline multiplied by the patience. */
+        public boolean passed(double patience) {
+            return seconds <= patience * withinSeconds && rightCulprit;
         }
 
         /**
