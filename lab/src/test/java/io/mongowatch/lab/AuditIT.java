@@ -15,7 +15,6 @@ import io.mongowatch.lab.cluster.Scratch;
 import io.mongowatch.lab.incident.ScenarioContext;
 import io.vertx.core.json.JsonObject;
 import java.util.Collections;
-import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -25,39 +24,13 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** {@code check} on day one. */
+@Tag("long")
 class AuditIT {
     private static ChildProcess check(Map<String, String> login, String... arguments) {
         return AgentProcess.command(
                 login, Stream.concat(Stream.of("check"), Stream.of(arguments)).toArray(String[]::new));
     }
 
-    /** Its progress, on standard error, comes first. */
-    private static String report(ChildProcess check, String start) {
-        check.exitCode();
-        assertThat(check.output()).contains(start);
-        return check.output().substring(check.output().indexOf(start));
-    }
-
-    @Test
-    void aShortCheckFindsTheOnlyDocumentAndSaysWhatItCouldNotJudge() {
-        try (Cluster cluster = Layout.standalone().start()) {
-            Fixtures.collection(cluster, "shop", "a|b").insertOne(doc("_id", 1, "blob", "x".repeat(15_000_000)));
-            Map<String, String> login = Map.of("MONGODB_URI", cluster.uri());
-            String elsewhere = "--config.file=" + Scratch.file("settings.yml", "namespaces: {exclude: [shop]}");
-            ChildProcess found = check(login, "--for=10s", "--format=markdown");
-            List<ChildProcess> empty = List.of(
-                    check(login, "--for=6s", elsewhere), check(login, "--for=6s", "--fail-on-unknown", elsewhere));
-            assertThat(report(found, "# Audit"))
-                    .contains(
-                            "WARNING: 1. Document near the size limit in shop.a\\|b",
-                            "| shop.a\\|b | 1 | 14.3 MiB | 14.3 MiB |",
-                            "## What was not covered");
-            assertThat(found.exitCode()).isEqualTo(1);
-            assertThat(empty).extracting(ChildProcess::exitCode).containsExactly(0, 3);
-        }
-    }
-
-    @Tag("long")
     @Test
     void anAuditExaminesEveryDocumentIndexAndShardKey() {
         try (Cluster cluster = Layout.sharded(2).auth().start();
@@ -66,8 +39,9 @@ class AuditIT {
             plantShop(cluster);
             long began = System.nanoTime();
             ChildProcess json = check(login, "--until-done", "--format=json");
-            Map<String, JsonObject> rows = Http.objects(new JsonObject(report(json, "{")), "collections").stream()
-                    .collect(Collectors.toMap(row -> row.getString("namespace"), row -> row));
+            Map<String, JsonObject> rows =
+                    Http.objects(new JsonObject(Fixtures.report(json, "{")), "collections").stream()
+                            .collect(Collectors.toMap(row -> row.getString("namespace"), row -> row));
             System.out.println("The audit took " + (System.nanoTime() - began) / 1_000_000_000 + " s\n"
                     + json.output().substring(0, json.output().indexOf('{')));
             assertThat(json.output())
@@ -102,7 +76,7 @@ class AuditIT {
 
             ChildProcess html = check(login, "--until-done", "--format=html", "--cluster.name=prod");
             ChildProcess text = check(login, "--until-done", "--fail-on-unknown");
-            browser.open(Scratch.file("audit.html", report(html, "<!doctype"))
+            browser.open(Scratch.file("audit.html", Fixtures.report(html, "<!doctype"))
                     .toUri()
                     .toString());
             browser.all("summary").forEach(summary -> summary.click());

@@ -12,7 +12,9 @@ import java.security.KeyStore;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 
-/** A private CA, with a certificate for the servers and one for the agent. Both are valid for 127.0.0.1 and db.lab.test. */
+/**
+ * A private CA, with a certificate for the servers and one for the agent. Both are valid for 127.0.0.1 and db.lab.test.
+ */
 final class Certificates {
     static final Path PEM = issue();
 

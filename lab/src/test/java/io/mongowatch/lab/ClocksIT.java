@@ -1,5 +1,6 @@
 package io.mongowatch.lab;
 
+import static io.mongowatch.lab.SharedCluster.keptTo;
 import static io.mongowatch.lab.cluster.Await.pause;
 import static io.mongowatch.lab.cluster.Await.until;
 import static io.mongowatch.lab.cluster.Documents.doc;
@@ -16,89 +17,108 @@ import io.mongowatch.lab.cluster.Scratch;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.bson.Document;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Clocks that step, and clocks that disagree. */
 @Tag("long")
 class ClocksIT {
-    @ParameterizedTest
-    @ValueSource(ints = {300, -300})
-    void aStepOfTheAgentsClockBlindsNothingAndMissesNothing(int seconds) throws Exception {
-        FakedClock clock = new FakedClock();
-        try (Cluster cluster = Layout.replicaSet().start();
-                AgentProcess agent =
-                        new AgentProcess(clock.environment(), "--mongodb.uri=" + cluster.uri()).awaitSight()) {
-            clock.setAhead(seconds);
-            until("the agent's log to show the step", 30, () -> {
-                agent.process().signal("HUP");
-                return Math.abs(secondsAheadInLog(agent) - seconds) < 30;
-            });
-            try (AutoCloseable growth =
-                    Fixtures.growing(Fixtures.collection(cluster, "shop", "growing"), 1, "log", "day")) {
-                Fixtures.insert(Fixtures.collection(cluster, "shop", "orders"), 100);
-                Fixtures.awaitInserts(agent, "orders", 100);
-                assertThat(Fixtures.awaitFinding(agent, "document_growth").getString("namespace"))
-                        .isEqualTo("shop.growing");
-                assertThat(agent.metric("mongowatch_stream_lag_seconds")).isLessThan(5);
-            }
-            assertThat(agent.seesAll()).as(agent.status().encode()).isTrue();
-            assertThat(agent.metric("mongowatch_stream_gaps_total") + agent.metric("mongowatch_detector_errors_total"))
-                    .isZero();
-            assertThat(agent.process().output()).doesNotContain("Cannot read", "ERROR");
-        }
-    }
+    @Nested
+    class OfTheAgent {
+        private static SharedCluster shared;
 
-    @ParameterizedTest
-    @ValueSource(ints = {600, -600})
-    void aPushedPageFiresAndEndsOnceWhateverTheAgentsClockSays(int seconds) {
-        FakedClock clock = new FakedClock();
-        clock.setAhead(seconds);
-        try (Cluster cluster = Layout.replicaSet().start();
-                WebhookReceiver pager = new WebhookReceiver();
-                Monitoring monitoring = new Monitoring(pager.url());
-                AgentProcess agent = new AgentProcess(
-                                clock.environment(),
-                                "--mongodb.uri=" + cluster.uri(),
-                                "--alertmanager.url=" + monitoring.alertmanagerUrl())
-                        .awaitSight()) {
-            MongoCollection<Document> large = Fixtures.collection(cluster, "shop", "large");
-            large.insertOne(doc("_id", 1, "text", "x".repeat(16_000_000)));
-            until("the page", 120, () -> !pager.pages.isEmpty());
-            clock.setAhead(-seconds);
-            // Long enough for the alert to be sent again.
-            pause(70_000);
-            assertThat(pager.statuses()).containsExactly("firing");
-            large.deleteOne(doc("_id", 1));
-            until("the resolution", 120, () -> pager.statuses().contains("resolved"));
-            assertThat(pager.statuses()).containsExactly("firing", "resolved");
-            assertThat(agent.process().output()).doesNotContain("did not take the alerts");
+        @BeforeAll
+        static void start() {
+            shared = SharedCluster.start(Layout.replicaSet());
         }
-    }
 
-    @Test
-    void theHistoryKeepsEveryWriteWhenTheClockReturnsToAnEarlierHour() {
-        FakedClock clock = new FakedClock();
-        try (Cluster cluster = Layout.replicaSet().start();
-                AgentProcess agent = new AgentProcess(
-                                clock.environment(),
-                                "--mongodb.uri=" + cluster.uri(),
-                                "--state.dir=" + Scratch.directory())
-                        .awaitSight()) {
-            int made = 0;
-            for (int seconds : List.of(0, 3600, 0, 3600)) {
+        @AfterAll
+        static void stop() {
+            shared.close();
+        }
+
+        private static AgentProcess watching(FakedClock clock, String... arguments) {
+            Map<String, String> environment = new HashMap<>(shared.login());
+            environment.putAll(clock.environment());
+            return new AgentProcess(environment, arguments).awaitSight();
+        }
+
+        @SideBySide
+        @ParameterizedTest
+        @CsvSource({"forward, 300", "backward, -300"})
+        void aStepOfTheAgentsClockBlindsNothingAndMissesNothing(String database, int seconds) throws Exception {
+            FakedClock clock = new FakedClock();
+            try (AgentProcess agent = watching(clock, keptTo(database))) {
                 clock.setAhead(seconds);
-                // The faked clock is read once a second.
-                pause(2000);
-                Fixtures.insert(Fixtures.collection(cluster, "shop", "orders"), 100);
-                made += 100;
-                int expected = made;
-                until(expected + " writes in the history", 90, () -> agent.savedWrites("shop.orders") == expected);
+                until("the agent's log to show the step", 30, () -> {
+                    agent.process().signal("HUP");
+                    return Math.abs(secondsAheadInLog(agent) - seconds) < 30;
+                });
+                try (AutoCloseable growth =
+                        Fixtures.growing(Fixtures.collection(shared.cluster(), database, "growing"), 1, "log", "day")) {
+                    Fixtures.insert(Fixtures.collection(shared.cluster(), database, "orders"), 100);
+                    Fixtures.awaitInserts(agent, "orders", 100);
+                    assertThat(Fixtures.awaitFinding(agent, "document_growth").getString("namespace"))
+                            .isEqualTo(database + ".growing");
+                    assertThat(agent.metric("mongowatch_stream_lag_seconds")).isLessThan(5);
+                }
+                assertThat(agent.seesAll()).as(agent.status().encode()).isTrue();
+                assertThat(agent.metric("mongowatch_stream_gaps_total")
+                                + agent.metric("mongowatch_detector_errors_total"))
+                        .isZero();
+                assertThat(agent.process().output()).doesNotContain("Cannot read", "ERROR");
+            }
+        }
+
+        @SideBySide
+        @ParameterizedTest
+        @CsvSource({"ahead, 600", "behind, -600"})
+        void aPushedPageFiresAndEndsOnceWhateverTheAgentsClockSays(String database, int seconds) {
+            FakedClock clock = new FakedClock();
+            clock.setAhead(seconds);
+            try (WebhookReceiver pager = new WebhookReceiver();
+                    Monitoring monitoring = new Monitoring(pager.url());
+                    AgentProcess agent =
+                            watching(clock, keptTo(database), "--alertmanager.url=" + monitoring.alertmanagerUrl())) {
+                MongoCollection<Document> large = Fixtures.collection(shared.cluster(), database, "large");
+                large.insertOne(doc("_id", 1, "text", "x".repeat(16_000_000)));
+                until("the page", 120, () -> !pager.pages.isEmpty());
+                clock.setAhead(-seconds);
+                // Long enough for the alert to be sent again.
+                pause(70_000);
+                assertThat(pager.statuses()).containsExactly("firing");
+                large.deleteOne(doc("_id", 1));
+                until("the resolution", 120, () -> pager.statuses().contains("resolved"));
+                assertThat(pager.statuses()).containsExactly("firing", "resolved");
+                assertThat(agent.process().output()).doesNotContain("did not take the alerts");
+            }
+        }
+
+        @SideBySide
+        @Test
+        void theHistoryKeepsEveryWriteWhenTheClockReturnsToAnEarlierHour() {
+            FakedClock clock = new FakedClock();
+            String database = "hours";
+            try (AgentProcess agent = watching(clock, keptTo(database), "--state.dir=" + Scratch.directory())) {
+                int made = 0;
+                for (int seconds : List.of(0, 3600, 0, 3600)) {
+                    clock.setAhead(seconds);
+                    // The faked clock is read once a second.
+                    pause(2000);
+                    Fixtures.insert(Fixtures.collection(shared.cluster(), database, "orders"), 100);
+                    made += 100;
+                    int expected = made;
+                    until(expected + " writes in the history", 90, () -> agent.savedWrites("hours.orders") == expected);
+                }
             }
         }
     }

@@ -29,6 +29,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class CommandLineIT {
     private final Map<String, String> nowhere = Map.of("MONGODB_URI", "mongodb://127.0.0.1:" + Scratch.port());
 
+    @SideBySide
     @ParameterizedTest
     @CsvSource(
             delimiter = '|',
@@ -56,6 +57,7 @@ class CommandLineIT {
         assertThat(agent.output()).hasLineCount(1).contains(message).doesNotContain("c4n");
     }
 
+    @SideBySide
     @ParameterizedTest
     @ValueSource(strings = {"--help", "run -h", "check --help", "shard-key --help", "grants --help"})
     void helpNamesItsOwnFlags(String arguments) {
@@ -64,6 +66,7 @@ class CommandLineIT {
         assertThat(agent.output()).contains("-h, --help", "-V, --version").doesNotContain("${");
     }
 
+    @SideBySide
     @Test
     void withoutADatabaseItServesUpZeroAndKeepsItsPortAndItsSettings() {
         Path settings = Scratch.file("settings.yml", "detectors: {hot_shard: on}\n");
@@ -93,6 +96,7 @@ class CommandLineIT {
         }
     }
 
+    @SideBySide
     @Test
     void itServesTheFindingsOfAStateFileAndKeepsThemInItsHistory() throws IOException {
         String saved = Files.readString(Path.of("agent/src/test/resources/state-v1-recorded.json"));
@@ -138,6 +142,7 @@ class CommandLineIT {
         }
     }
 
+    @SideBySide
     @Test
     void theUnpackedReleaseWatchesAStandaloneServerAndFollowsItIntoAReplicaSet() {
         Path home = Scratch.directory();

@@ -59,7 +59,10 @@ class ConnectionsIT {
                 .hasSizeBetween(1, members);
     }
 
-    /** The members know each other as localhost, which for the agents leads to a loopback address that the servers do not listen on. */
+    /**
+     * The members know each other as localhost, which for the agents leads to a loopback address that the servers do
+     * not listen on.
+     */
     @Test
     void splitHorizonsAndPortForwardsKeepEveryDetectorSighted() {
         try (Cluster cluster = Certificates.allowed(Layout.replicaSet())
@@ -118,8 +121,8 @@ class ConnectionsIT {
             Path secrets = Scratch.directory();
             Files.writeString(
                     secrets.resolve("mongodb_uri"),
-                    cluster.uri()
-                            + "/shop?authSource=admin&compressors=zstd,zlib&timeoutMS=5&socketTimeoutMS=1&maxPoolSize=1&w=majority&readPreference=secondaryPreferred\n");
+                    cluster.uri() + "/shop?authSource=admin&compressors=zstd,zlib&timeoutMS=5&socketTimeoutMS=1"
+                            + "&maxPoolSize=1&w=majority&readPreference=secondaryPreferred\n");
             Files.writeString(secrets.resolve("user"), login.get("MONGODB_USER"));
             Files.writeString(secrets.resolve("password"), "wrong");
             try (AgentProcess agent = new AgentProcess(Map.of(), "--secrets.dir=" + secrets)) {
@@ -196,7 +199,8 @@ class ConnectionsIT {
         install.accept("server");
         Path config = Scratch.write(
                 directory.resolve("web.yml"),
-                "tls_server_config: {cert_file: tls.crt, key_file: tls.key}\nhttp_server_config: {headers: {Content-Security-Policy: \"default-src 'self'\"}}");
+                "tls_server_config: {cert_file: tls.crt, key_file: tls.key}\n"
+                        + "http_server_config: {headers: {Content-Security-Policy: \"default-src 'self'\"}}");
         String address = "127.0.0.1:" + Scratch.port();
         Callable<HttpResponse<Void>> ask = () -> Certificates.trustingClient()
                 .send(

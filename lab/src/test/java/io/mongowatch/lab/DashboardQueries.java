@@ -28,15 +28,18 @@ final class DashboardQueries {
                                         .map(annotation -> annotation.getString("expr")),
                                 Http.objects(board.getJsonObject("templating"), "list").stream()
                                         .skip(1)
-                                        .map(
-                                                variable -> variable.getString("query")
-                                                        .replaceAll(
-                                                                "label_values\\((.*), (\\w+)\\)",
-                                                                "count by ($2) ($1) and on ($2) {$2!=\"\", __name__=\"mongowatch_collection_bytes\"}")))
+                                        .map(variable -> asPromQl(variable.getString("query"))))
                         .flatMap(queries -> queries))
                 .map(DashboardQueries::expand)
                 .distinct()
                 .toList();
+    }
+
+    /** {@code label_values} is Grafana's own function. */
+    private static String asPromQl(String variableQuery) {
+        return variableQuery.replaceAll(
+                "label_values\\((.*), (\\w+)\\)",
+                "count by ($2) ($1) and on ($2) {$2!=\"\", __name__=\"mongowatch_collection_bytes\"}");
     }
 
     static String panel(String title, int target) {

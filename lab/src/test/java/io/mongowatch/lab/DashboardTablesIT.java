@@ -25,11 +25,16 @@ class DashboardTablesIT {
 
     /** Each line is a metric, its labels, and its values two weeks ago, a week ago and now, or only now. */
     private static final String SERIES = """
-    finding_detail|kind="large_document",severity="critical",ORDERS,id="a1",culprit="log",figure="size bytes",unit="bytes",finding_url="http://agent/#finding-a1"|15728640
-    finding_detail|kind="document_growth",severity="warning",ORDERS,id="b2",culprit="log",figure="seconds to limit",unit="seconds",finding_url="http://agent/#finding-b2"|5400
-    finding_detail|kind="hot_shard",severity="warning",ORDERS,id="c3",caused_by="jumbo_chunk",figure="share",unit="ratio",finding_url="http://agent/#finding-c3"|0.92
-    finding_detail|kind="array_rewrite",severity="info",ORDERS,id="d4",figure="oplog bytes per second",unit="bytes_per_second",finding_url="http://agent/#finding-d4"|2097152
-    finding_detail|kind="election_storm",severity="info",shard="s1",id="e5",figure="elections",unit="count",finding_url="http://agent/#finding-e5"|1200
+    finding_detail|kind="large_document",severity="critical",ORDERS,id="a1",culprit="log",\
+    figure="size bytes",unit="bytes",finding_url="http://agent/#finding-a1"|15728640
+    finding_detail|kind="document_growth",severity="warning",ORDERS,id="b2",culprit="log",\
+    figure="seconds to limit",unit="seconds",finding_url="http://agent/#finding-b2"|5400
+    finding_detail|kind="hot_shard",severity="warning",ORDERS,id="c3",caused_by="jumbo_chunk",\
+    figure="share",unit="ratio",finding_url="http://agent/#finding-c3"|0.92
+    finding_detail|kind="array_rewrite",severity="info",ORDERS,id="d4",\
+    figure="oplog bytes per second",unit="bytes_per_second",finding_url="http://agent/#finding-d4"|2097152
+    finding_detail|kind="election_storm",severity="info",shard="s1",id="e5",\
+    figure="elections",unit="count",finding_url="http://agent/#finding-e5"|1200
     alert|kind="large_document",severity="critical",ORDERS|1
     alert|kind="document_growth",severity="warning",ORDERS|1
     collection_bytes|ORDERS|1073741824 2147483648 5368709120
@@ -50,15 +55,21 @@ class DashboardTablesIT {
 
     private static final Map<String, String> EXPECTED = Map.of(
             "Findings", """
-    Urgency | Cluster | Kind | Database | Collection | Shard | Culprit | Caused by | Id | Figure | Duration | Size | Rate | Share | Number
-    1 critical | prod | large_document | shop | orders | s1 | log |  | a1 <http://agent/#finding-a1> | size bytes | – | 15 MiB | – | – | –
-    2 warning | prod | document_growth | shop | orders | s1 | log |  | b2 <http://agent/#finding-b2> | seconds to limit | 1.50 hours | – | – | – | –
-    3 not alerting | prod | hot_shard | shop | orders | s1 |  | jumbo_chunk | c3 <http://agent/#finding-c3> | share | – | – | – | 92% | –
-    4 info | prod | array_rewrite | shop | orders | s1 |  |  | d4 <http://agent/#finding-d4> | oplog bytes per second | – | – | 2 MiB/s | – | –
+    Urgency | Cluster | Kind | Database | Collection | Shard | Culprit | Caused by | Id | \
+    Figure | Duration | Size | Rate | Share | Number
+    1 critical | prod | large_document | shop | orders | s1 | log |  | a1 <http://agent/#finding-a1> | \
+    size bytes | – | 15 MiB | – | – | –
+    2 warning | prod | document_growth | shop | orders | s1 | log |  | b2 <http://agent/#finding-b2> | \
+    seconds to limit | 1.50 hours | – | – | – | –
+    3 not alerting | prod | hot_shard | shop | orders | s1 |  | jumbo_chunk | c3 <http://agent/#finding-c3> | \
+    share | – | – | – | 92% | –
+    4 info | prod | array_rewrite | shop | orders | s1 |  |  | d4 <http://agent/#finding-d4> | \
+    oplog bytes per second | – | – | 2 MiB/s | – | –
     4 info | prod | election_storm |  |  | s1 |  |  | e5 <http://agent/#finding-e5> | elections | – | – | – | – | 1,200
     """,
             "Shards", """
-    Cluster | Shard | Write share | Data | Chunks | Replication lag | History store | Oplog window | Free disk | Disk full in
+    Cluster | Shard | Write share | Data | Chunks | Replication lag | \
+    History store | Oplog window | Free disk | Disk full in
     prod | s1 | 75% | 5 GiB | 40 | 2 s | 1 MiB | 2 days | 10 GiB | 3 days
     """,
             "Growth against last week", """

@@ -41,7 +41,9 @@ class DeploymentIT {
     web: {tlsSecret: web}
     monitoring: {labels: {release: kps}}
     """;
-    /** The operator's own definitions cannot be had here, so these two kinds are stored without a check of their fields. */
+    /**
+     * The operator's own definitions cannot be had here, so these two kinds are stored without a check of their fields.
+     */
     private static final String DEFINITION = """
     ---
     apiVersion: apiextensions.k8s.io/v1
@@ -51,7 +53,11 @@ class DeploymentIT {
       group: monitoring.coreos.com
       scope: Namespaced
       names: {plural: %1$s, kind: %2$s}
-      versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
+      versions:
+        - name: v1
+          served: true
+          storage: true
+          schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
     """;
 
     private static final String ROUTERS = """
@@ -64,7 +70,10 @@ class DeploymentIT {
         metadata: {labels: {app: routers}}
         spec:
           securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
-          containers: [{name: mongos, image: mongo, securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}]
+          containers:
+            - name: mongos
+              image: mongo
+              securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
     """;
 
     private static Path render(String values) {
@@ -168,7 +177,9 @@ class DeploymentIT {
                                                     .getJsonObject("spec")
                                                     .encode())
                                     .toString()))
-                    .contains(Detectors.ALL.size() + " rules");
+
+                    // One for each kind, and MongowatchMuted.
+                    .contains((Detectors.specs().size() + 1) + " rules");
             watcher = container(get(api, "statefulset/watch-prod"));
             files = get(api, "configmap/watch-prod").getJsonObject("data");
         }

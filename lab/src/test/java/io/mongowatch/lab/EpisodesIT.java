@@ -32,12 +32,15 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** Faults from onset to outcome, and what the history records beside them. One agent watches all of it. */
 @Tag("long")
 class EpisodesIT {
     private static final long HOUR = 3_600_000;
     private static final long DAY = 24 * HOUR;
+    /** A reshard and a migration would wait for each other. */
+    private static final String MOVING_DATA = "moving data";
 
     private static Cluster cluster;
     private static AgentProcess agent;
@@ -81,6 +84,7 @@ class EpisodesIT {
         return collection;
     }
 
+    @SideBySide
     @Test
     void aDocumentThatFillsStaysCriticalInOneEpisode() throws Exception {
         MongoCollection<Document> full = holding("full", 14_500_000);
@@ -100,6 +104,7 @@ class EpisodesIT {
         full.drop();
     }
 
+    @SideBySide
     @Test
     void aPauseOfFiveMinutesDoesNotStretchTheForecast() throws Exception {
         MongoCollection<Document> paused = holding("paused", 2_000_000);
@@ -119,7 +124,11 @@ class EpisodesIT {
         paused.drop();
     }
 
-    /** Its two weeks are made up and handed over as saved state, since no test can wait for them. The document and the restart are real. */
+    /**
+     * Its two weeks are made up and handed over as saved state, since no test can wait for them. The document and the
+     * restart are real.
+     */
+    @SideBySide
     @Test
     void aDocumentThatGrowsInOfficeHoursIsOneFindingForecastFromItsDays() throws Exception {
         holding("office", 6_000_000);
@@ -168,6 +177,8 @@ class EpisodesIT {
         assertThat(ids).hasSize(1);
     }
 
+    @SideBySide
+    @ResourceLock(MOVING_DATA)
     @Test
     void anAbortedReshardAndItsRetryEachHaveTheirOutcome() {
         ScenarioContext.fill(Fixtures.hashed(cluster, "shop", "moved"), 0, 2000, i -> doc("user_id", i));
@@ -213,6 +224,8 @@ class EpisodesIT {
         });
     }
 
+    @SideBySide
+    @ResourceLock(MOVING_DATA)
     @Test
     void collectionsIndexesAndMigrationsAreEvents() {
         MongoCollection<Document> changing = Fixtures.collection(cluster, "shop", "changing");

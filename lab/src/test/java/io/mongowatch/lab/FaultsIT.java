@@ -9,7 +9,6 @@ import com.mongodb.WriteConcern;
 import com.mongodb.client.MongoCollection;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Cluster;
-import io.mongowatch.lab.cluster.Http;
 import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Logins;
 import io.mongowatch.lab.cluster.Node;
@@ -27,11 +26,11 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Servers killed, frozen, stepped down and restarted under load. */
+@Tag("long")
 class FaultsIT {
     private static final int RANDOM_FAULTS = Integer.getInteger("faults", 50);
 
     @Test
-    @Tag("long")
     void staysHonestAndCountsEachWriteOnceThroughRandomFaults() throws Exception {
         try (Cluster cluster = Layout.sharded(2).member(doc()).member(doc()).start();
                 AgentProcess agent = AgentProcess.watching(cluster)) {
@@ -96,51 +95,6 @@ class FaultsIT {
     }
 
     @Test
-    void neverLooksHealthyWhileBlindAndMovesToAnotherRouter() {
-        try (Cluster cluster = Layout.sharded(2).routers(2).start();
-                AgentProcess agent = new AgentProcess(Map.of(
-                                "MONGODB_URI",
-                                cluster.uri() + "," + cluster.routers().get(1).address()))
-                        .awaitSight()) {
-            MongoCollection<Document> orders = Fixtures.hashed(cluster, "shop", "orders");
-            Fixtures.insert(orders, 100);
-            Fixtures.awaitInserts(agent, "orders", 100);
-            cluster.routers().forEach(router -> router.process().signal("STOP"));
-            until("up 0", 20, () -> agent.metric("mongowatch_up") == 0);
-            assertThat(Http.objects(agent.status(), "detectors"))
-                    .allMatch(detector -> detector.getString("verdict").equals("unknown"));
-            assertThat(agent.get("/metrics")).doesNotContain("mongowatch_writes_total{", "mongowatch_shard_bytes{");
-            for (Node router : cluster.routers()) {
-                router.process().signal("CONT");
-                cluster.routers().stream()
-                        .filter(other -> !other.equals(router))
-                        .forEach(other -> other.process().signal("STOP"));
-                double before = agent.metric("mongowatch_snapshot_timestamp_seconds");
-                Fixtures.insert(router.client().getDatabase("shop").getCollection("orders"), 100);
-                Fixtures.awaitInserts(
-                        agent, "orders", 200 + 100 * cluster.routers().indexOf(router));
-                assertThat(agent.metric("mongowatch_snapshot_timestamp_seconds"))
-                        .isGreaterThan(before);
-            }
-            cluster.routers().get(0).process().signal("CONT");
-            agent.awaitSight();
-            inflict("freeze", cluster.primary("shard2"), () -> {
-                // An idle shard and a frozen one look alike in the stream for 25 s.
-                until(
-                        "blindness",
-                        32,
-                        () -> agent.verdict("detectors", "hot_shard")
-                                        .getString("state")
-                                        .equals("blind")
-                                && Double.isNaN(agent.metric("mongowatch_writes_total", "shard2")));
-                assertThat(agent.metric("mongowatch_writes_total", "shard1")).isPositive();
-            });
-            until("recovery", 30, agent::seesAll);
-        }
-    }
-
-    @Test
-    @Tag("long")
     void reportsALostMajorityAndLeavesTheArbiterAlone() throws Exception {
         try (Cluster cluster = Layout.sharded(2)
                         .member(doc("priority", 0))
@@ -179,7 +133,6 @@ class FaultsIT {
     }
 
     @Test
-    @Tag("long")
     void sixtyStreamsCatchUpAtOnceInTheShippedHeap() {
         List<String> databases = IntStream.range(0, 60).mapToObj(i -> "db" + i).toList();
         List<Object> roles = Stream.<Object>concat(
@@ -210,7 +163,6 @@ class FaultsIT {
     }
 
     @Test
-    @Tag("long")
     void getsPastAStretchOfOplogThatTakesLongToScan() {
         try (Cluster cluster = Layout.replicaSet().start();
                 AgentProcess agent = AgentProcess.watching(cluster)) {
@@ -228,7 +180,6 @@ class FaultsIT {
     }
 
     @Test
-    @Tag("long")
     void anIdleStreamKeepsItsPlaceAndALostOneIsOneGap() {
         try (Cluster cluster = Layout.replicaSet()
                         .oplogMegabytes(8)

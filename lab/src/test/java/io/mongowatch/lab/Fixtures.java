@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.mongodb.MongoException;
 import com.mongodb.client.MongoCollection;
 import io.mongowatch.lab.cluster.AgentProcess;
+import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Http;
 import io.mongowatch.lab.incident.ScenarioContext;
@@ -76,6 +77,13 @@ final class Fixtures {
                 .filter(finding -> finding.getString("kind").equals(kind))
                 .findFirst()
                 .orElseThrow();
+    }
+
+    /** A check's report, which follows the progress that it prints on standard error. */
+    static String report(ChildProcess check, String start) {
+        check.exitCode();
+        assertThat(check.output()).contains(start);
+        return check.output().substring(check.output().indexOf(start));
     }
 
     /** The server's cursors, idle or in use, that agents have opened for streams. */

@@ -36,7 +36,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Three days of real oplog, written by servers whose clocks were set back. Later versions than 7.0 do not start on such a clock. */
+/**
+ * Three days of real oplog, written by servers whose clocks were set back. Later versions than 7.0 do not start on such
+ * a clock.
+ */
 @Tag("long")
 class LookBackIT {
     private static final int HOUR = 3600;

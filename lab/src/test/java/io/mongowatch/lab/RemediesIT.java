@@ -134,7 +134,9 @@ class RemediesIT {
         }
     }
 
-    /** It needs 8.0. Only the server's statistics spell this filter with an $and, which shows where the shape came from. */
+    /**
+     * It needs 8.0. Only the server's statistics spell this filter with an $and, which shows where the shape came from.
+     */
     @Test
     void queryStatsThatAreAlreadyOnNameAFastShape() throws Exception {
         try (Cluster cluster = Layout.sharded(2).start()) {

@@ -27,10 +27,13 @@ import org.junit.jupiter.api.Test;
 @Tag("long")
 class RunbookCommandsIT {
     private static final String SAMPLE_VALUES = """
-            key = {status: "s2", _id: 17}; field = "replies"; index = {total: 1}; options = {}; index-name = "title_1"; zone = "EU"; member = "none:1"; priority = 1
+            key = {status: "s2", _id: 17}; field = "replies"; index = {total: 1}; options = {}
+            index-name = "title_1"; zone = "EU"; member = "none:1"; priority = 1
             filter = {status: "s1"}; not-yet-changed = {title: {$ne: "New"}}; update = {$set: {title: "New"}}
-            number-to-keep = 100; odd-type = "bool"; right-type = "int"; chosen-shard = "shard2"; how-many-may-expire = 0
-            cache-megabytes = 512; oplog-megabytes = 2048; new-series = "by_region"; time-field = "at"; source-field = "region"
+            number-to-keep = 100; odd-type = "bool"; right-type = "int"
+            chosen-shard = "shard2"; how-many-may-expire = 0
+            cache-megabytes = 512; oplog-megabytes = 2048
+            new-series = "by_region"; time-field = "at"; source-field = "region"
             """;
 
     private static Cluster cluster;
@@ -64,7 +67,10 @@ class RunbookCommandsIT {
         return collection;
     }
 
-    /** A command runs on mongos unless it begins "// On the member". A script may refuse, but only with an Error of its own. */
+    /**
+     * A command runs on mongos unless it begins "// On the member". A script may refuse, but only with an Error of its
+     * own.
+     */
     @Test
     void everyCommandRuns() {
         shardedByStatus("orders").createIndex(doc("title", 1));

@@ -33,7 +33,9 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** The runbooks' scripts that change data lose and double nothing: on awkward data, twice, killed, and beside a writer. */
+/**
+ * The runbooks' scripts that change data lose and double nothing: on awkward data, twice, killed, and beside a writer.
+ */
 @Tag("long")
 class RunbookDataIT {
     private static Cluster cluster;

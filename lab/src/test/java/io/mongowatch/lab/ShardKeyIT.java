@@ -6,8 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import com.mongodb.client.MongoCollection;
-import io.mongowatch.lab.cluster.AgentProcess;
-import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Http;
 import io.mongowatch.lab.cluster.Layout;
@@ -18,7 +16,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -31,14 +28,15 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Predictions against what really happens when 200,000 orders are sharded by each key. */
+@Tag("long")
 class ShardKeyIT {
-    private static final int ORDERS = 200_000;
+    private static final int ORDERS = ShardKeyCases.ORDERS;
     private static Cluster cluster;
 
     @BeforeAll
     static void start() {
         cluster = Layout.sharded(2).start();
-        ScenarioContext.fill(Fixtures.collection(cluster, "shop", "orders"), 0, ORDERS, ShardKeyIT::order);
+        ScenarioContext.fill(Fixtures.collection(cluster, "shop", "orders"), 0, ORDERS, ShardKeyCases::order);
     }
 
     @AfterAll
@@ -46,29 +44,8 @@ class ShardKeyIT {
         cluster.close();
     }
 
-    private static Document order(int i) {
-        return doc(
-                "_id",
-                i,
-                "user",
-                doc("id", new SplittableRandom(i).nextInt(20_000)),
-                "status",
-                i % 10 < 7 ? "done" : "open" + i % 3,
-                "tags",
-                List.of(1));
-    }
-
-    private static ChildProcess run(String... arguments) {
-        return AgentProcess.command(
-                Map.of("MONGODB_URI", cluster.uri()),
-                Stream.concat(Stream.of("shard-key"), Stream.of(arguments)).toArray(String[]::new));
-    }
-
     private static JsonObject predict(String... arguments) {
-        ChildProcess command = run(
-                Stream.concat(Stream.of("--format=json"), Stream.of(arguments)).toArray(String[]::new));
-        assertThat(command.exitCode()).as(command.output()).isZero();
-        return new JsonObject(command.output());
+        return ShardKeyCases.predict(Map.of("MONGODB_URI", cluster.uri()), arguments);
     }
 
     private static double top(JsonObject candidate, String shares) {
@@ -80,7 +57,6 @@ class ShardKeyIT {
 
     @ParameterizedTest
     @ValueSource(strings = {"{_id: 1}", "{'user.id': 'hashed'}", "{'user.id': 1, _id: 1}"})
-    @Tag("long")
     void predictsTheSharesOfDataAndOfNewWrites(String typed) {
         JsonObject predicted =
                 Http.objects(predict("shop.orders", typed), "candidates").get(0);
@@ -103,9 +79,9 @@ class ShardKeyIT {
 
             cluster.admin(doc("moveChunk", "shop." + name, "find", middle, "to", Fixtures.awayShard(cluster, "shop")));
         }
-        ScenarioContext.fill(real, 0, ORDERS, ShardKeyIT::order);
+        ScenarioContext.fill(real, 0, ORDERS, ShardKeyCases::order);
         Map<String, Integer> before = counts(real);
-        ScenarioContext.fill(real, ORDERS, 10_000, ShardKeyIT::order);
+        ScenarioContext.fill(real, ORDERS, 10_000, ShardKeyCases::order);
         double writeShare = counts(real).entrySet().stream()
                 .mapToDouble(shard -> (shard.getValue() - before.get(shard.getKey())) / 10_000.0)
                 .max()
@@ -129,56 +105,8 @@ class ShardKeyIT {
                         part -> part.get("count", Number.class).intValue()));
     }
 
-    @Test
-    void namesProblemsAndAgreesWithTheServer() {
-        List<JsonObject> candidates = Http.objects(
-                predict("shop.orders", "{status: 1}", "{_id: 1}", "{tags: 1}", "{absent: 'hashed'}"), "candidates");
-        assertThat(candidates.get(0).encode()).contains("low_cardinality", "dominant_value");
-        assertThat(candidates.get(2).encode()).contains("array_values");
-        assertThat(candidates.get(3).encode()).contains("missing_values");
-        assertThat(Http.objects(predict("shop.orders", "{_id: 1}", "--sample=2000"), "candidates")
-                        .get(0)
-                        .getDouble("monotonicity"))
-                .isGreaterThan(0.99);
-        if (!cluster.version().startsWith("6.")) {
-            Fixtures.collection(cluster, "shop", "orders").createIndex(doc("status", 1));
-            Function<String, Document> analyze = field -> cluster.admin(
-                            doc("analyzeShardKey", "shop.orders", "key", doc(field, 1), "readWriteDistribution", false))
-                    .get("keyCharacteristics", Document.class);
-            Document status = analyze.apply("status");
-            assertThat(candidates.get(0).getInteger("cardinality"))
-                    .isEqualTo(status.get("numDistinctValues", Number.class).intValue());
-            assertThat(candidates.get(0).getDouble("top_value_share"))
-                    .isCloseTo(
-                            status.getList("mostCommonValues", Document.class)
-                                            .get(0)
-                                            .get("frequency", Number.class)
-                                            .doubleValue()
-                                    / ORDERS,
-                            within(0.01));
-            assertThat(candidates.get(1).getDouble("monotonicity"))
-                    .isCloseTo(
-                            analyze.apply("_id")
-                                    .get("monotonicity", Document.class)
-                                    .getDouble("recordIdCorrelationCoefficient"),
-                            within(0.05));
-        }
-    }
-
-    @Test
-    void printsATableOrOneClearError() {
-        ChildProcess table = run("shop.orders", "{_id: 1}", "{status: hashed}");
-        assertThat(table.exitCode()).isZero();
-        System.out.println(table.output());
-        assertThat(table.output()).contains("New writes per shard", "too small to need sharding", "free disk");
-        ChildProcess unknown = run("shop.Orders", "{_id: 1}");
-        assertThat(unknown.exitCode()).isEqualTo(3);
-        assertThat(unknown.output()).hasLineCount(1).contains("does not exist");
-    }
-
     /** The server's own analysis samples operations by count, and needs 7.0. */
     @Test
-    @Tag("long")
     void theShareOfOperationsThatWouldScatterAgreesWithTheServersAnalysis() throws Exception {
         MongoCollection<Document> carts = Fixtures.hashed(cluster, "shop", "carts");
         ScenarioContext.fill(carts, 0, 5000, i -> doc("_id", i, "user", i % 1000, "state", i % 500));
@@ -216,15 +144,5 @@ class ShardKeyIT {
                 assertThat(candidate.getJsonArray("problems")).contains("scattered_queries");
             }
         }
-    }
-
-    @Test
-    void withoutWatchingItSaysThatReadsWereNotAssessed() {
-        ChildProcess command = run("shop.orders", "{'user.id': 'hashed'}", "--sample", "1000");
-        assertThat(command.exitCode()).isZero();
-        assertThat(command.output())
-                .contains(
-                        "Reads were not assessed",
-                        "db.adminCommand({shardCollection: \"shop.orders\", key: {\"user.id\": \"hashed\"}})");
     }
 }

@@ -1,5 +1,6 @@
 package io.mongowatch.lab;
 
+import static io.mongowatch.lab.SharedCluster.keptTo;
 import static io.mongowatch.lab.cluster.Await.until;
 import static io.mongowatch.lab.cluster.Documents.doc;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,7 +10,6 @@ import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Http;
-import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Monitoring;
 import io.mongowatch.lab.cluster.Programs;
 import io.mongowatch.lab.cluster.Scratch;
@@ -21,47 +21,32 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.bson.Document;
 import org.junit.jupiter.api.Test;
 
 /** From a fault to a page and its resolution, through real Prometheus and Alertmanager, and by direct push. */
-class AlertPathIT {
+abstract class AlertPathCases {
     private static final String CANARY = "c4nary";
 
-    @Test
-    void theShippedRulesPassTheirTests() {
-        assertThat(ChildProcess.run(
-                        Programs.monitoring("promtool"),
-                        "test",
-                        "rules",
-                        "alerts/tests/findings.yml",
-                        "alerts/tests/health.yml"))
-                .contains("SUCCESS");
-        assertThat(ChildProcess.run(
-                        Programs.monitoring("amtool"),
-                        "check-config",
-                        "alerts/alertmanager.yml",
-                        "alerts/alertmanager-teams.yml"))
-                .contains("SUCCESS");
+    private final SharedCluster shared;
+    private final Cluster cluster;
+
+    AlertPathCases(SharedCluster shared) {
+        this.shared = shared;
+        cluster = shared.cluster();
     }
 
     @Test
     void oneIncidentIsOnePageAcrossAgentsAndRestartsAndLeaksNothing() throws Exception {
         Path state = Scratch.directory();
         Path redactedState = Scratch.directory();
-
-        String routing = "--config.file="
-                + Scratch.file("settings.yml", "overrides: {namespace: shop, labels: {team: payments}}");
-        try (Cluster cluster = Layout.sharded(2).start();
-                WebhookReceiver relayed = new WebhookReceiver();
+        String routing = keptTo("shop", "overrides: {namespace: shop, labels: {team: payments}}");
+        try (WebhookReceiver relayed = new WebhookReceiver();
                 WebhookReceiver pushed = new WebhookReceiver();
                 Monitoring viaRules = new Monitoring(relayed.url());
                 Monitoring direct = new Monitoring(pushed.url());
                 Monitoring teams = new Monitoring(pushed.url(), "alertmanager-teams.yml");
-                AgentProcess agent = AgentProcess.watching(
-                        cluster,
-                        "--cluster.role=on",
+                AgentProcess agent = shared.watch(
                         routing,
                         "--cluster.name=prod",
                         "--state.dir=" + state,
@@ -70,9 +55,7 @@ class AlertPathIT {
                         "--alertmanager.url=" + direct.alertmanagerUrl(),
                         "--alertmanager.url=" + teams.alertmanagerUrl(),
                         "--alertmanager.url=http://127.0.0.1:" + Scratch.port());
-                AgentProcess redacting = AgentProcess.watching(
-                        cluster,
-                        "--cluster.role=on",
+                AgentProcess redacting = shared.watch(
                         routing,
                         "--cluster.name=prod",
                         "--redact",
@@ -172,7 +155,6 @@ class AlertPathIT {
                                 .isAfter(restarted.plusSeconds(35)));
             }
             reviews.updateMany(doc(), doc("$unset", doc("replies", 1)));
-            checkExitsBySeverity(cluster);
             until(
                     "both resolutions",
                     120,
@@ -197,7 +179,7 @@ class AlertPathIT {
                             agent.process().output(),
                             redacting.process().output(),
                             relayed.pages + "" + relayed.tickets,
-                            pushed.pages + "" + pushed.tickets + pushed.slack + pushed.pagerDuty))
+                            pushed.pages + "" + pushed.tickets + pushed.pushes + pushed.slack + pushed.pagerDuty))
                     .noneMatch(text -> text.contains(CANARY));
             assertThat(Files.getPosixFilePermissions(state.resolve("history.db")))
                     .isEqualTo(PosixFilePermissions.fromString("rw-------"));
@@ -221,6 +203,23 @@ class AlertPathIT {
             browser.open(message.getString("title_link"));
             browser.awaitText("detail", "Alerting: it is critical");
         }
+    }
+
+    @Test
+    void theShippedRulesPassTheirTests() {
+        assertThat(ChildProcess.run(
+                        Programs.monitoring("promtool"),
+                        "test",
+                        "rules",
+                        "alerts/tests/findings.yml",
+                        "alerts/tests/health.yml"))
+                .contains("SUCCESS");
+        assertThat(ChildProcess.run(
+                        Programs.monitoring("amtool"),
+                        "check-config",
+                        "alerts/alertmanager.yml",
+                        "alerts/alertmanager-teams.yml"))
+                .contains("SUCCESS");
     }
 
     @Test
@@ -255,21 +254,5 @@ class AlertPathIT {
                             Http.objects(message, "attachments").get(0).getString("text"))
                     .containsExactlyInAnyOrder("first\nApplication: &lt;!channel&gt;&amp;\n", "second\n");
         }
-    }
-
-    /** Runs while the alert is on its way to being resolved, so it adds no time. */
-    private static void checkExitsBySeverity(Cluster cluster) {
-        List<ChildProcess> checks = Stream.of(
-                        "",
-                        "detectors: {collection_sprawl: {max_collections: 1}}",
-                        "detectors: {memory_pressure: {limit: 1MiB}}")
-                .map(settings -> AgentProcess.command(
-                        Map.of("MONGODB_URI", cluster.uri()),
-                        "check",
-                        "--for=25s",
-                        "--format=json",
-                        "--config.file=" + Scratch.file("settings.yml", settings)))
-                .toList();
-        assertThat(checks).extracting(ChildProcess::exitCode).containsExactly(0, 1, 2);
     }
 }

@@ -1,5 +1,6 @@
 package io.mongowatch.lab;
 
+import static io.mongowatch.lab.SharedCluster.keptTo;
 import static io.mongowatch.lab.cluster.Await.until;
 import static io.mongowatch.lab.cluster.Documents.doc;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,7 +13,6 @@ import io.mongowatch.lab.cluster.Await;
 import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Http;
-import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Scratch;
 import io.vertx.core.json.JsonObject;
 import java.io.File;
@@ -25,13 +25,12 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.bson.Document;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** A watcher's identity, place and history belong to its state directory. */
-class RestartIT {
+abstract class RestartCases {
     private static final String SETTINGS = """
+            cluster: {role: auto}
             alerts: {after: 15s}
             overrides:
               - {namespace: shop.large, labels: {team: checkout}}
@@ -39,16 +38,12 @@ class RestartIT {
               - {kind: fanout_storm, namespace: shop.scores, app_name: nightly, reason: the nightly rescore}
             """;
 
-    private static Cluster cluster;
+    private final SharedCluster shared;
+    private final Cluster cluster;
 
-    @BeforeAll
-    static void start() {
-        cluster = Layout.replicaSet().start();
-    }
-
-    @AfterAll
-    static void stop() {
-        cluster.close();
+    RestartCases(SharedCluster shared) {
+        this.shared = shared;
+        cluster = shared.cluster();
     }
 
     private static JsonObject only(List<JsonObject> episodes, String namespace) {
@@ -59,10 +54,9 @@ class RestartIT {
         return own.get(0);
     }
 
-    private static void storm(String application, String collection) {
+    private void storm(String application, String collection) {
         Fixtures.insert(Fixtures.collection(cluster, "shop", collection), 70_000);
-        try (MongoClient client = MongoClients.create(
-                cluster.uri() + (cluster.uri().contains("?") ? "&" : "/?") + "appName=" + application)) {
+        try (MongoClient client = MongoClients.create(cluster.rootUri(application))) {
             client.getDatabase("shop").getCollection(collection).updateMany(doc(), doc("$set", doc("score", 1)));
         }
     }
@@ -70,13 +64,11 @@ class RestartIT {
     @Test
     void episodesAndAlertsOutlastAKillAndARestartUnderAnotherPort() throws IOException {
         Path state = Scratch.directory();
-        String[] arguments = {
-            "--cluster.name=killed", "--state.dir=" + state, "--config.file=" + Scratch.file("settings.yml", SETTINGS)
-        };
+        String[] arguments = {"--state.dir=" + state, keptTo("shop", SETTINGS)};
         MongoCollection<Document> large = Fixtures.collection(cluster, "shop", "large");
         JsonObject before;
         JsonObject ended;
-        try (AgentProcess killed = AgentProcess.watching(cluster, arguments)) {
+        try (AgentProcess killed = shared.watch(arguments)) {
             large.insertOne(doc("blob", new byte[9_000_000]));
             storm("nightly", "scores");
             JsonObject expected = Fixtures.awaitFinding(killed, "fanout_storm");
@@ -102,7 +94,7 @@ class RestartIT {
                     () -> Files.getLastModifiedTime(state.resolve("history.db")).toMillis() > judged + 1000);
         }
         Fixtures.insert(Fixtures.collection(cluster, "shop", "meanwhile"), 100);
-        try (AgentProcess again = AgentProcess.watching(cluster, arguments)) {
+        try (AgentProcess again = shared.watch(arguments)) {
             Fixtures.awaitInserts(again, "meanwhile", 100);
             assertThat(again.process().output())
                     .contains("Watching the cluster")
@@ -131,7 +123,7 @@ class RestartIT {
     @Test
     void aSecondAgentOnOneStateDirectoryIsRefusedAndChangesNothing() {
         Path state = Scratch.directory();
-        try (AgentProcess first = AgentProcess.watching(cluster, "--cluster.name=locked", "--state.dir=" + state)) {
+        try (AgentProcess first = shared.watch(keptTo("locked"), "--state.dir=" + state)) {
             until(
                     "the state to be saved",
                     20,
@@ -141,9 +133,7 @@ class RestartIT {
             until("the first to freeze", 10, first.process()::isFrozen);
             Map<String, String> before = contents(state);
             try (ChildProcess second = AgentProcess.command(
-                    Map.of("MONGODB_URI", cluster.uri()),
-                    "--web.listen-address=127.0.0.1:" + Scratch.port(),
-                    "--state.dir=" + state)) {
+                    shared.login(), "--web.listen-address=127.0.0.1:" + Scratch.port(), "--state.dir=" + state)) {
                 until("the second to exit", 30, () -> !second.isAlive());
                 assertThat(second.exitCode()).isNotZero();
                 assertThat(second.output().lines())

@@ -1,5 +1,6 @@
 package io.mongowatch.lab;
 
+import static io.mongowatch.lab.SharedCluster.keptTo;
 import static io.mongowatch.lab.cluster.Await.until;
 import static io.mongowatch.lab.cluster.Documents.doc;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -9,7 +10,6 @@ import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Await;
 import io.mongowatch.lab.cluster.ChildProcess;
 import io.mongowatch.lab.cluster.Cluster;
-import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Scratch;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -25,14 +25,19 @@ import org.bson.Document;
 import org.junit.jupiter.api.Test;
 
 /** TLS with a private CA, toward MongoDB and on the agent's own port. */
-class TlsIT {
+abstract class TlsCases {
     private static final Path PEM = Certificates.PEM;
+
+    private final Cluster cluster;
+
+    TlsCases(SharedCluster shared) {
+        cluster = shared.cluster();
+    }
 
     @Test
     void logsInWithX509ThroughAnSrvRecord() throws Exception {
-        try (Cluster cluster = Certificates.allowed(Layout.sharded(1).auth()).start();
-                SrvRecord dns =
-                        new SrvRecord("db.lab.test", URI.create(cluster.uri()).getPort())) {
+        try (SrvRecord dns =
+                new SrvRecord("db.lab.test", URI.create(cluster.uri()).getPort())) {
             Document user = doc(
                     "createUser",
                     "CN=agent,O=agent",
@@ -40,7 +45,10 @@ class TlsIT {
                     List.of(
                             doc("role", "clusterMonitor", "db", "admin"),
                             doc("role", "readAnyDatabase", "db", "admin")));
-            Stream.of(cluster.client(), cluster.primary("shard1").client())
+            Stream.of(
+                            cluster.client(),
+                            cluster.primary("shard1").client(),
+                            cluster.primary("shard2").client())
                     .forEach(client -> client.getDatabase("$external").runCommand(user));
             try (AgentProcess agent = new AgentProcess(
                             Map.of(
@@ -50,6 +58,7 @@ class TlsIT {
                                     "JAVA_OPTS",
                                     "-Djava.naming.provider.url=" + dns.url() + " "
                                             + Certificates.resolvingOnly("db.lab.test localhost")),
+                            keptTo("tls"),
                             "--mongodb.tls-certificate-key-file=" + PEM + "/agent.pem")
                     .awaitSight()) {
                 assertThat(agent.metric("mongowatch_up")).isEqualTo(1);
