@@ -123,6 +123,25 @@
           </formats>
         </configuration>
       </plugin>
+      <!-- The formatters wrap neither comments nor strings, so checkstyle:check holds the width of those. -->
+      <plugin>
+        <artifactId>maven-checkstyle-plugin</artifactId>
+        <version>3.6.0</version>
+        <configuration>
+          <sourceDirectories><sourceDirectory>${project.basedir}/src</sourceDirectory></sourceDirectories>
+          <includes>**/*.java,**/*.js,**/*.css</includes>
+          <includeResources>false</includeResources>
+          <includeTestResources>false</includeTestResources>
+          <checkstyleRules>
+            <module name="Checker">
+              <property name="charset" value="UTF-8"/>
+              <module name="LineLength">
+                <property name="max" value="120"/>
+              </module>
+            </module>
+          </checkstyleRules>
+        </configuration>
+      </plugin>
     </plugins>
   </build>
 </project>
