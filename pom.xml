@@ -107,7 +107,7 @@
           <formats>
             <format>
               <includes>
-                <include>src/main/resources/web/**/*.js</include>
+                <include>src/**/*.js</include>
                 <include>src/main/resources/web/**/*.css</include>
               </includes>
               <!-- Spotless fetches Prettier with npm. No phase runs Spotless, so a plain build needs no npm. -->

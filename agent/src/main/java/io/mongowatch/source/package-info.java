@@ -1,4 +1,4 @@
-/** The feeds of writes, polls and probes: each one's command, schedule and parser. Differences between server versions end here. */
+/** The feeds of writes, polls and probes: each one's command and its cost. */
 @NullMarked
 package io.mongowatch.source;
 

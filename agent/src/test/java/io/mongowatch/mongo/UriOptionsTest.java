@@ -21,8 +21,10 @@ class UriOptionsTest {
                 "?compressors=zstd,zlib|?compressors=zlib|the compressor zstd",
                 "?Compressors=snappy%2Czstd&tls=true|?tls=true|the compressor snappy,the compressor zstd",
                 "?retryWrites=true&w=majority&appName=web||retryWrites,w,appName",
-                "?timeoutMS=5;socketTimeoutMS=1&readPreference=secondary&readPreferenceTags=a:b&|?readPreference=secondary&readPreferenceTags=a:b|timeoutMS,socketTimeoutMS",
-                "?authMechanism=MONGODB-AWS&authSource=%24external&replicaSet=rs|?authMechanism=MONGODB-AWS&authSource=%24external&replicaSet=rs|",
+                "?timeoutMS=5;socketTimeoutMS=1&readPreference=secondary&readPreferenceTags=a:b&"
+                        + "|?readPreference=secondary&readPreferenceTags=a:b|timeoutMS,socketTimeoutMS",
+                "?authMechanism=MONGODB-AWS&authSource=%24external&replicaSet=rs"
+                        + "|?authMechanism=MONGODB-AWS&authSource=%24external&replicaSet=rs|",
                 "?half-a-password|?half-a-password|"
             })
     void whatWouldHarmOrMeanNothingIsTakenOutAndNamed(String pasted, String kept, String ignored) {

@@ -113,8 +113,8 @@ class HistoryStoreGrowthTest extends DetectorTable {
         stepWhenFaulty = 110.0 * MIB;
         Diagnosis finding = fire();
         assertThat(finding.summary())
-                .isEqualTo(
-                        "The history store on a:2 grew from 110 MiB to 230 MiB; each update of a large document in shop.orders keeps an old version of it.");
+                .isEqualTo("The history store on a:2 grew from 110 MiB to 230 MiB;"
+                        + " each update of a large document in shop.orders keeps an old version of it.");
         assertThat(List.of(finding.id(), finding.namespace()))
                 .containsExactly(rig.spec().id("a").text(), Facts.ORDERS);
         assertThat(rig.evidence())

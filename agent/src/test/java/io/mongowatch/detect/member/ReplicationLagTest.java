@@ -99,7 +99,8 @@ class ReplicationLagTest extends DetectorTable {
     @CsvSource(
             delimiter = '|',
             value = {
-                "true | false | true | 0 | 15 s | a has lost its majority, so majority writes hang and its change stream stands still; down: a:3.",
+                "true | false | true | 0 | 15 s | a has lost its majority,"
+                        + " so majority writes hang and its change stream stands still; down: a:3.",
                 "false | true | false | 90 | 90 s | a has no primary, so it takes no writes."
             })
     void aSetThatCannotCommitForLongerThanAnElectionIsCritical(

@@ -144,7 +144,7 @@ class HotShardTest extends DetectorTable {
         assertThat(rig.state()).isEqualTo(state);
     }
 
-    /** The coarsest sampling that is chosen: eight batches a second on each shard, of which one in seven is kept whole. */
+    /** The coarsest sampling: eight batches a second on each shard, of which one in seven is kept whole. */
     @Test
     void anEvenLoadThatIsSampledInWholeBatchesIsNotHot() {
         Random random = new Random(1);

@@ -28,7 +28,8 @@ final class DetectorSource {
             Pattern.compile("/\\*\\*((?:(?!\\*/).)*)\\*/\\s*public final class", Pattern.DOTALL);
     private static final Pattern ADDED = Pattern.compile("\\.(?:with|headline)\\(\\s*([^,]*),");
     private static final Pattern TYPE = Pattern.compile("(?<![.\\w])[A-Z][a-z]\\w+");
-    private static final Pattern COMMENT_OR_STRING = Pattern.compile("(?s)/\\*.*?\\*/|//[^\\n]*|\"(?:[^\"\\\\\\n]++|\\\\.)*+\"");
+    private static final Pattern COMMENT_OR_STRING =
+            Pattern.compile("(?s)/\\*.*?\\*/|//[^\\n]*|\"(?:[^\"\\\\\\n]++|\\\\.)*+\"");
     private static final Pattern CONSTANT = Pattern.compile("\\b[A-Z][A-Z_]+\\b");
 
     private final Class<?> detector;

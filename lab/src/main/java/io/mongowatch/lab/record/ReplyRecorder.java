@@ -26,8 +26,10 @@ import org.bson.BsonInt32;
 import org.bson.BsonInt64;
 import org.bson.BsonTimestamp;
 
-/** Records one server version's replies. The packaged agent watches a small cluster whose servers log every command, and
- * the recorder sends the logged commands again. So the replies have the shape that today's pipelines give them. */
+/**
+ * Records one server version's replies. The packaged agent watches a small cluster whose servers log every command, and
+ * the recorder sends the logged commands again. So the replies have the shape that today's pipelines give them.
+ */
 public final class ReplyRecorder {
     private static final Path DIRECTORY = Path.of("agent/src/test/resources/replies");
 

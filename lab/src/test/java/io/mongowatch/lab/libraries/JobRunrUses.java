@@ -6,7 +6,6 @@ import static io.mongowatch.lab.libraries.Application.paced;
 import static io.mongowatch.lab.libraries.Application.text;
 import static io.mongowatch.lab.libraries.Library.JOBRUNR;
 import static org.jobrunr.server.BackgroundJobServerConfiguration.usingStandardBackgroundJobServerConfiguration;
-import static org.jobrunr.server.carbonaware.CarbonAwareJobProcessingConfiguration.usingDisabledCarbonAwareJobProcessingConfiguration;
 
 import com.mongodb.client.MongoCollection;
 import io.mongowatch.lab.cluster.Await;
@@ -21,6 +20,7 @@ import org.jobrunr.jobs.lambdas.JobRequest;
 import org.jobrunr.jobs.lambdas.JobRequestHandler;
 import org.jobrunr.scheduling.JobRequestScheduler;
 import org.jobrunr.server.JobActivator;
+import org.jobrunr.server.carbonaware.CarbonAwareJobProcessingConfiguration;
 import org.jobrunr.storage.nosql.mongo.MongoDBStorageProvider;
 
 /** JobRunr's queue and background server. It reaches the jobs by reflection, so they are public. */
@@ -88,7 +88,9 @@ public final class JobRunrUses {
                 .useBackgroundJobServer(usingStandardBackgroundJobServerConfiguration()
                         .andWorkerCount(4)
                         .andPollIntervalInSeconds(5)
-                        .andCarbonAwareJobProcessingConfiguration(usingDisabledCarbonAwareJobProcessingConfiguration()))
+                        .andCarbonAwareJobProcessingConfiguration(
+                                CarbonAwareJobProcessingConfiguration
+                                        .usingDisabledCarbonAwareJobProcessingConfiguration()))
                 .initialize()
                 .getJobRequestScheduler();
         app.atEnd(JobRunr::destroy);
