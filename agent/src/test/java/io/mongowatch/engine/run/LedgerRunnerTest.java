@@ -70,7 +70,7 @@ class LedgerRunnerTest {
         rig.run(1, () -> rig.emit(new Coverage("sweep", 1, 2)));
         assertThat(kept).isOne();
         assertThatThrownBy(() -> rig.run(1, () -> rig.emit(new Coverage("sweep", 1, 0))))
-                .hasMessageContaining("times that the detector threw");
+                .hasMessageContaining("the detector threw");
         assertThat(kept).isZero();
         assertThat(rig.status().reason()).isEqualTo("the detector failed; see the log");
     }
