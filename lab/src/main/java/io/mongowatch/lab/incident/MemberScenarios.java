@@ -108,7 +108,7 @@ public final class MemberScenarios {
         }
     }
 
-    /** An index build waits for a transaction that was left open, and writers wait behind the build. */
+    /** An index build waits for a transaction that was left open, and a writer waits behind the build. */
     public record ForgottenTransaction() implements Scenario {
         @Override
         public void play(ScenarioContext context) {
@@ -132,7 +132,8 @@ public final class MemberScenarios {
                             && "billing".equals(evidence.getString("app_name"))
                             && evidence.getString("severity").equals("critical"));
             context.background(() -> orders.createIndex(doc("paid", 1)));
-            IntStream.range(0, 4).forEach(writer -> context.every(500, turn -> orders.insertOne(doc())));
+            // Each waiting writer keeps a ticket, so several would also stop the scenarios beside this one.
+            context.every(500, turn -> orders.insertOne(doc()));
         }
     }
 

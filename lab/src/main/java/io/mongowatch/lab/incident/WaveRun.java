@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One playing of a wave, and what the agent made of it. */
 public final class WaveRun implements AutoCloseable {
+    private static final int MAX_PLAY_SECONDS = 400;
+
     /** How long past its deadline a finding is still awaited, so that a late one is not taken for a missed one. */
     private static final int LATE_SECONDS = 180;
 
@@ -122,6 +124,10 @@ public final class WaveRun implements AutoCloseable {
                         .anyMatch(context ->
                                 context.expectations().stream().anyMatch(expected -> isPending(context, expected)))) {
             rethrow();
+            if (System.nanoTime() - start > (seconds + MAX_PLAY_SECONDS) * 1e9
+                    && !plays.stream().allMatch(CompletableFuture::isDone)) {
+                throw new LabException("a scenario is stuck");
+            }
             look(agent.findings(), onFinding);
             pause(500);
         }
