@@ -10,6 +10,7 @@ import io.mongowatch.detect.Detectors;
 import io.mongowatch.lab.bench.Benchmark;
 import io.mongowatch.lab.cluster.LabException;
 import io.mongowatch.lab.cluster.Scratch;
+import io.mongowatch.lab.diagnose.DiagnosisBenchmark;
 import io.mongowatch.lab.faults.FaultRun;
 import io.mongowatch.lab.generate.Generated;
 import io.mongowatch.lab.incident.Wave;
@@ -49,7 +50,7 @@ public final class Lab {
                 .execute(args));
     }
 
-    @CommandLine.Command(description = "Plays the six core incidents, and keeps serving.")
+    @CommandLine.Command(description = "Plays the six core incidents and a slowdown, and keeps serving.")
     int demo(
             @CommandLine.Option(names = "--exit", description = "Exit at the end, non-zero if an incident was missed.")
                     boolean exit,
@@ -139,6 +140,24 @@ public final class Lab {
             score.misses().forEach(miss -> System.out.println("Seed " + score.seed() + " missed: " + miss));
         }
         return scores.stream().allMatch(score -> score.misses().isEmpty()) ? 0 : 1;
+    }
+
+    @CommandLine.Command(description = "Provokes slowdowns, and scores the diagnoses. Needs Linux and a C compiler.")
+    int diagnose(
+            @CommandLine.Option(
+                            names = "--seed",
+                            defaultValue = "1",
+                            paramLabel = "N",
+                            description = "Chooses names, sizes and rates.")
+                    long seed,
+            @CommandLine.Option(
+                            names = "--trials",
+                            defaultValue = ".*",
+                            paramLabel = "REGEX",
+                            description = "Only the trials whose names match.")
+                    Pattern trials,
+            @CommandLine.Option(names = "--mongos", description = "Send every client through mongos.") boolean mongos) {
+        return DiagnosisBenchmark.run(trials, seed, mongos) ? 0 : 1;
     }
 
     @CommandLine.Command(description = "Measures what the agent costs, beside a baseline. Linux only.")

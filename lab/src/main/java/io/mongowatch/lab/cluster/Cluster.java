@@ -31,6 +31,7 @@ public final class Cluster implements AutoCloseable {
     Cluster(Layout layout) {
         this.layout = layout;
         common = new ArrayList<>(layout.allArguments);
+        common.addAll(List.of("--setParameter", "diagnosticDataCollectionEnabled=" + layout.diagnosticData));
         if (layout.auth) {
             Path key = Scratch.file("key", PASSWORD);
             Await.io(() -> Files.setPosixFilePermissions(key, PosixFilePermissions.fromString("rw-------")));

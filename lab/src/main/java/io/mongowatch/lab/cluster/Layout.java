@@ -16,6 +16,7 @@ public final class Layout {
     double cacheGigabytes = 0.5;
     int oplogMegabytes = 2048;
     boolean auth;
+    boolean diagnosticData;
     String version = "";
     String application = "lab-shop";
 
@@ -65,6 +66,12 @@ public final class Layout {
     /** The name by which the servers know the lab's client. */
     public Layout application(String name) {
         application = name;
+        return this;
+    }
+
+    /** Has the servers collect diagnostic data, as they do by default. The lab otherwise saves the CPU for that. */
+    public Layout diagnosticData() {
+        diagnosticData = true;
         return this;
     }
 

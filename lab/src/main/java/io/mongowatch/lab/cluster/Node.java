@@ -28,9 +28,7 @@ public final class Node {
                 "127.0.0.1",
                 "--nounixsocket",
                 "--setParameter",
-                "enableTestCommands=1",
-                "--setParameter",
-                "diagnosticDataCollectionEnabled=false"));
+                "enableTestCommands=1"));
         if (program.endsWith("mongod")) {
             command.addAll(List.of("--dbpath", data.toString()));
         }

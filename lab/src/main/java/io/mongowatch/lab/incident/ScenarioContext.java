@@ -35,7 +35,7 @@ public final class ScenarioContext implements AutoCloseable {
             "reviews", "orders", "events", "notes", "visits", "carts", "posts", "grades", "tickets", "replies", "items",
             "labels", "scores", "trips");
 
-    final Random random;
+    public final Random random;
     final MongoClient client;
     final MongoDatabase db;
     private final @Nullable Cluster cluster;
@@ -82,16 +82,16 @@ public final class ScenarioContext implements AutoCloseable {
         return context;
     }
 
-    Cluster cluster() {
+    public Cluster cluster() {
         return requireNonNull(cluster);
     }
 
-    String name() {
+    public String name() {
         String name = givenNames.hasNext() ? givenNames.next() : WORDS.get(random.nextInt(WORDS.size()));
         return names.add(name) ? name : name();
     }
 
-    int about(int number) {
+    public int about(int number) {
         return (int) (number * (0.9 + random.nextDouble() * 0.2));
     }
 
@@ -106,13 +106,13 @@ public final class ScenarioContext implements AutoCloseable {
     }
 
     /** Text that does not compress. */
-    static String text(int length) {
+    public static String text(int length) {
         byte[] bytes = new byte[length];
         ThreadLocalRandom.current().nextBytes(bytes);
         return Base64.getEncoder().encodeToString(bytes).substring(0, length);
     }
 
-    Document admin(Document command) {
+    public Document admin(Document command) {
         return client.getDatabase("admin").runCommand(command);
     }
 
@@ -124,7 +124,7 @@ public final class ScenarioContext implements AutoCloseable {
         created = true;
     }
 
-    MongoCollection<Document> collection() {
+    public MongoCollection<Document> collection() {
         return collection(doc());
     }
 
@@ -189,7 +189,7 @@ public final class ScenarioContext implements AutoCloseable {
     }
 
     /** Repeats an action in the background, on a fixed timetable, until the scenario ends. */
-    void every(int millis, IntConsumer action) {
+    public void every(int millis, IntConsumer action) {
         background(() -> {
             long start = System.nanoTime();
             for (int turn = 0; !ended; turn++) {
@@ -202,7 +202,7 @@ public final class ScenarioContext implements AutoCloseable {
         });
     }
 
-    void background(Runnable work) {
+    public void background(Runnable work) {
         Thread worker = new Thread(() -> {
             try {
                 work.run();
@@ -246,7 +246,7 @@ public final class ScenarioContext implements AutoCloseable {
         consequences.addAll(List.of(kinds));
     }
 
-    void onEnd(Runnable ending) {
+    public void onEnd(Runnable ending) {
         endings.add(ending);
     }
 
@@ -262,7 +262,7 @@ public final class ScenarioContext implements AutoCloseable {
         return expectations;
     }
 
-    List<String> errors() {
+    public List<String> errors() {
         return errors;
     }
 
@@ -275,10 +275,12 @@ public final class ScenarioContext implements AutoCloseable {
         return explains(finding) && !harmless.contains(finding.getString("kind"));
     }
 
+    /** On a machine that all share, any fault may truly slow the rest. */
     boolean explains(JsonObject finding) {
         String kind = finding.getString("kind");
         return concerns(finding)
                 && (consequences.contains(kind)
+                        || (kind.equals("slowdown") && !expectations.isEmpty())
                         || harmless.contains(kind)
                         || expectations.stream()
                                 .anyMatch(expected -> expected.kind().equals(kind)));
