@@ -1112,3 +1112,108 @@ groups:
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
+      - alert: MongoSlowdown
+        expr: |
+          max by (cluster, kind, severity, database, collection, shard) (mongowatch_alert{kind="slowdown", routed=""})
+          or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (mongowatch_alert{kind="slowdown", routed!=""})
+          or (
+            (
+              max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="slowdown", routed=""}[15m]))
+              or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="slowdown", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoSlowdown"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="slowdown"}[15m])
+              )
+            )
+            and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoSlowdown", alertstate="firing"}
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoSlowdown"}
+              and on (cluster) (mongowatch_detector_settled{detector="slowdown"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="slowdown"}
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="slowdown", outcome!=""}
+                unless mongowatch_alert_text{kind="slowdown", outcome!=""} offset 1m
+              )
+            )
+          )
+        annotations:
+          title: *title
+          summary: *summary
+          description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
+          finding_url: *finding_url
+          runbook_url: *runbook_url
+          dashboard_url: *dashboard_url
+      - alert: MongoRetryLoop
+        expr: |
+          max by (cluster, kind, severity, database, collection, shard) (mongowatch_alert{kind="retry_loop", routed=""})
+          or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (mongowatch_alert{kind="retry_loop", routed!=""})
+          or (
+            (
+              max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="retry_loop", routed=""}[15m]))
+              or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="retry_loop", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoRetryLoop"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="retry_loop"}[15m])
+              )
+            )
+            and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoRetryLoop", alertstate="firing"}
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoRetryLoop"}
+              and on (cluster) (mongowatch_detector_settled{detector="retry_loop"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="retry_loop"}
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="retry_loop", outcome!=""}
+                unless mongowatch_alert_text{kind="retry_loop", outcome!=""} offset 1m
+              )
+            )
+          )
+        annotations:
+          title: *title
+          summary: *summary
+          description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
+          finding_url: *finding_url
+          runbook_url: *runbook_url
+          dashboard_url: *dashboard_url
+      - alert: MongoCursorLeak
+        expr: |
+          max by (cluster, kind, severity, database, collection, shard) (mongowatch_alert{kind="cursor_leak", routed=""})
+          or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (mongowatch_alert{kind="cursor_leak", routed!=""})
+          or (
+            (
+              max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="cursor_leak", routed=""}[15m]))
+              or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="cursor_leak", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoCursorLeak"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="cursor_leak"}[15m])
+              )
+            )
+            and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoCursorLeak", alertstate="firing"}
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoCursorLeak"}
+              and on (cluster) (mongowatch_detector_settled{detector="cursor_leak"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="cursor_leak"}
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="cursor_leak", outcome!=""}
+                unless mongowatch_alert_text{kind="cursor_leak", outcome!=""} offset 1m
+              )
+            )
+          )
+        annotations:
+          title: *title
+          summary: *summary
+          description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
+          finding_url: *finding_url
+          runbook_url: *runbook_url
+          dashboard_url: *dashboard_url

@@ -29,7 +29,8 @@ class ArchitectureTest {
         "finding,model",
         "signal,model",
         "ledger,model signal",
-        "detect,model finding signal ledger",
+        "diagnose,model ledger",
+        "detect,model finding signal ledger diagnose",
         "config,model detect",
         "mongo,model config parse schedule",
         "parse,model",
@@ -59,7 +60,7 @@ class ArchitectureTest {
     void detectorsAndTheModelArePure() {
         ArchRuleDefinition.noClasses()
                 .that()
-                .resideInAnyPackage("..detect..", "..ledger..", "..model..", "..finding", "..signal")
+                .resideInAnyPackage("..detect..", "..diagnose", "..ledger..", "..model..", "..finding", "..signal")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(

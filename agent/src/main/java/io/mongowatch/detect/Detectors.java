@@ -2,6 +2,9 @@ package io.mongowatch.detect;
 
 import io.mongowatch.detect.document.DocumentGrowth;
 import io.mongowatch.detect.document.LargeDocument;
+import io.mongowatch.detect.load.CursorLeak;
+import io.mongowatch.detect.load.RetryLoop;
+import io.mongowatch.detect.load.Slowdown;
 import io.mongowatch.detect.member.CollectionSprawl;
 import io.mongowatch.detect.member.ConnectionStorm;
 import io.mongowatch.detect.member.DiskSpace;
@@ -67,7 +70,10 @@ public final class Detectors {
             TtlBacklog::new,
             HotDocument::new,
             MassChange::new,
-            DataLoss::new);
+            DataLoss::new,
+            Slowdown::new,
+            RetryLoop::new,
+            CursorLeak::new);
 
     private Detectors() {}
 

@@ -19,7 +19,13 @@ public final class Harm {
 
     /** What is at stake, gravest first, and the kinds of finding that put it at stake, gravest first. */
     private enum Stake {
-        FAILING("data_loss", "shard_unavailable", "blocked_operations", "fanout_interrupted", "election_storm"),
+        FAILING(
+                "data_loss",
+                "shard_unavailable",
+                "blocked_operations",
+                "fanout_interrupted",
+                "slowdown",
+                "election_storm"),
         BREAKING_SOON,
         NEAR_A_LIMIT(
                 "disk_space",
@@ -30,10 +36,12 @@ public final class Harm {
                 "oplog_window",
                 "replication_lag",
                 "history_store_growth",
+                "cursor_leak",
                 "collection_sprawl"),
         SLOW(
                 "mass_change",
                 "fanout_storm",
+                "retry_loop",
                 "write_scan",
                 "query_scan",
                 "hot_document",

@@ -6,6 +6,7 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Point;
 import io.mongowatch.model.Severity;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
@@ -207,8 +208,10 @@ public record Diagnosis(
         }
 
         public <T> Builder with(EvidenceKey<T> key, @Nullable T value) {
-            boolean absent =
-                    value == null || value.equals("") || (value instanceof Double number && !Double.isFinite(number));
+            boolean absent = value == null
+                    || value.equals("")
+                    || (value instanceof List<?> list && list.isEmpty())
+                    || (value instanceof Double number && !Double.isFinite(number));
             if (!absent) {
                 evidence.put(key.name(), key.wrap(requireNonNull(value)));
             }

@@ -44,6 +44,14 @@ public sealed interface Evidence {
     /** Words that hold no user data. */
     record Text(String text) implements Evidence {}
 
+    /** Several names or codes, which hold no user data. */
+    record Names(List<String> names) implements Evidence {
+        @Override
+        public String text() {
+            return String.join(", ", names);
+        }
+    }
+
     /** Yes or no. */
     record Flag(boolean value) implements Evidence {
         @Override

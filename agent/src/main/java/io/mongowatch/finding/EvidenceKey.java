@@ -46,6 +46,10 @@ public final class EvidenceKey<T> {
         return new EvidenceKey<>(name, null, Evidence.Text.class, Evidence.Text::new, Evidence.Text::text);
     }
 
+    public static EvidenceKey<List<String>> names(String name) {
+        return new EvidenceKey<>(name, null, Evidence.Names.class, Evidence.Names::new, Evidence.Names::names);
+    }
+
     public static EvidenceKey<Boolean> flag(String name) {
         return new EvidenceKey<>(name, null, Evidence.Flag.class, Evidence.Flag::new, Evidence.Flag::value);
     }

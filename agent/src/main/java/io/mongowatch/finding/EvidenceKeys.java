@@ -64,5 +64,8 @@ public final class EvidenceKeys {
     /** The collection that makes most of a shard's oplog, if one does. */
     public static final EvidenceKey<String> MAIN_WRITER = EvidenceKey.text("main_writer");
 
+    /** The collection that the culprit works on, for a finding that is not about a collection itself. */
+    public static final EvidenceKey<String> BLAMED_COLLECTION = EvidenceKey.text("blamed_collection");
+
     private EvidenceKeys() {}
 }

@@ -8,6 +8,9 @@ package io.mongowatch.model;
  * @param url where people reach its page, or empty
  */
 public record Identity(String name, String stateId, String url) {
+    /** The application name under which every agent connects. */
+    public static final String APP_NAME = "mongowatch";
+
     public Identity(String name, String stateId) {
         this(name, stateId, "");
     }

@@ -9,6 +9,7 @@ import com.mongodb.connection.ServerMonitoringMode;
 import com.mongodb.connection.TransportSettings;
 import com.mongodb.reactivestreams.client.MongoClients;
 import io.mongowatch.config.ConfigException;
+import io.mongowatch.model.Identity;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
@@ -64,12 +65,13 @@ final class ClientFactory {
         } else {
             settings.compressorList(target.uri().getCompressorList());
         }
-        return link(login == null ? settings : settings.credential(login), 2, READ_SECONDS, () -> {});
+        // Each poll may hold one while the member is slow, and a sample must not queue behind them.
+        return link(login == null ? settings : settings.credential(login), 6, READ_SECONDS, () -> {});
     }
 
     private DriverClient link(
             MongoClientSettings.Builder settings, int connections, int readSeconds, Runnable onSilence) {
-        settings.applicationName(Deployment.APP_NAME)
+        settings.applicationName(Identity.APP_NAME)
                 .codecRegistry(CodecRegistries.fromRegistries(
                         CodecRegistries.fromCodecs(new ReplyCodec()), MongoClientSettings.getDefaultCodecRegistry()))
                 .applyToClusterSettings(cluster -> cluster.serverSelectionTimeout(2, TimeUnit.SECONDS))

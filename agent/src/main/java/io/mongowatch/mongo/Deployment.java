@@ -23,7 +23,6 @@ import org.slf4j.LoggerFactory;
 
 /** The connections to one cluster: the router from the URI, and members by address. Use it from one event loop. */
 public final class Deployment {
-    public static final String APP_NAME = "mongowatch";
 
     private static final Logger LOG = LoggerFactory.getLogger(Deployment.class);
     private static final Duration LOGIN_PAUSE = ofSeconds(20);

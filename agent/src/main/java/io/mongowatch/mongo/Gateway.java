@@ -169,7 +169,9 @@ public final class Gateway {
             long started = clock.millis();
             return send.get().onComplete(done -> {
                 // Waiting for a server that cannot be reached costs the cluster nothing.
-                if (done.succeeded() || ServerError.of(done.cause()).code() != ServerError.UNREACHABLE) {
+                boolean reached =
+                        done.succeeded() || ServerError.of(done.cause()).code() != ServerError.UNREACHABLE;
+                if (reached && priority != Priority.RESERVED) {
                     budget.charge(clock.millis() - started);
                 }
             });

@@ -14,6 +14,7 @@ public final class ReadOnly {
             "connectionStatus",
             "dbStats",
             "find",
+            "getDiagnosticData",
             "getLog",
             "getMore",
             "hello",
@@ -25,7 +26,8 @@ public final class ReadOnly {
             "listShards",
             "replSetGetConfig",
             "replSetGetStatus",
-            "serverStatus");
+            "serverStatus",
+            "top");
 
     private ReadOnly() {}
 

@@ -14,6 +14,7 @@ public final class EvidenceWords {
     /** A label that is not here is the name's own words, without its unit, which the value carries. */
     private static final Map<String, String> LABELS = Map.ofEntries(
             entry("abortable", "can be aborted"),
+            entry("affected_apps", "applications held up"),
             entry("app_name", "application"),
             entry("bearable_bytes_per_second", "bearable pace"),
             entry("blocked_seconds", "blocked for"),
@@ -35,6 +36,7 @@ public final class EvidenceWords {
             entry("oplog_bytes", "oplog written"),
             entry("oplog_bytes_per_second", "oplog pace"),
             entry("resident_bytes", "memory in use"),
+            entry("second_app_name", "second application"),
             entry("seconds", "duration"),
             entry("seconds_to_limit", "time to the limit"),
             entry("share_of_limit", "share of the limit"),
@@ -43,7 +45,15 @@ public final class EvidenceWords {
             entry("user", "login"));
 
     /** The evidence whose values are the agent's own codes. Any other text may be a user's name, and stays as it is. */
-    private static final Set<String> CODED = Set.of("buckets_by_reason", "cause", "largest_consumer", "reasons");
+    private static final Set<String> CODED = Set.of(
+            "bottleneck",
+            "buckets_by_reason",
+            "cause",
+            "largest_consumer",
+            "reasons",
+            "ruled_out",
+            "second_bottleneck",
+            "second_cause");
 
     /** A code that is not here reads well enough with spaces. */
     private static final Map<String, String> CODES = Map.ofEntries(
@@ -73,6 +83,7 @@ public final class EvidenceWords {
             entry("time_backward", "a measurement older than its bucket"),
             entry("time_forward", "a measurement beyond its bucket's time span"),
             entry("too_slow", "migrations are too slow"),
+            entry("unsharded", "unsharded collections share one shard"),
             entry("unknown", "not known"));
 
     /** One piece of evidence. The name is its key in the JSON. */
@@ -107,7 +118,9 @@ public final class EvidenceWords {
                     .map(row -> code(row.getKey()) + ": " + table.unit().format(row.getValue()))
                     .collect(joining(", "));
         }
-        return code(evidence.text());
+        return evidence instanceof Evidence.Names codes
+                ? codes.names().stream().map(EvidenceWords::code).collect(joining(", "))
+                : code(evidence.text());
     }
 
     public static boolean isCode(String text) {

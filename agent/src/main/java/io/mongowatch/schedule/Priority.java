@@ -2,6 +2,8 @@ package io.mongowatch.schedule;
 
 /** Which query goes first while the budget is short. Every query has one, from the first to go to the last. */
 public enum Priority {
+    /** Keeps its pace while the cluster struggles: it never queues, and pays nothing for being slow. */
+    RESERVED,
     /** Says whether the cluster is up, or catches something that will soon be gone. */
     URGENT,
     /** A poll's regular read. */

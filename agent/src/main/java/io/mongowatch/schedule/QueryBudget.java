@@ -42,6 +42,9 @@ public final class QueryBudget {
     public Future<Void> acquire(Priority priority) {
         Promise<Void> turn = Promise.promise();
         queue(priority).add(turn);
+        if (priority == Priority.RESERVED) {
+            grant(priority);
+        }
         release();
         return turn.future();
     }

@@ -7,6 +7,7 @@ import io.mongowatch.config.ConfigException;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Clock;
+import io.mongowatch.model.Identity;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.operation.Plan;
 import io.mongowatch.model.operation.Shape;
@@ -15,7 +16,7 @@ import io.mongowatch.mongo.Gateway;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.parse.Reply;
 import io.mongowatch.schedule.Timers;
-import io.mongowatch.source.operation.OperationSampler;
+import io.mongowatch.source.load.OperationSampler;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.DoubleSummaryStatistics;
@@ -77,11 +78,12 @@ public final class WorkloadWatch {
     /** A sample that fails, as in an election, is skipped. A refusal ends the watch. */
     private void sampleUntil(long endMillis, Promise<Void> done) {
         long started = clock.millis();
-        OperationSampler.sample(router, caught -> {
-                    if (caught.shape().namespace().equals(namespace)) {
-                        catches.merge(new Seen(caught.shape(), caught.plan()), 1.0, Double::sum);
-                    }
-                })
+        OperationSampler.sample(router, false)
+                .onSuccess(rows -> rows.forEach(row -> row.run()
+                        .filter(run -> run.shape().namespace().equals(namespace)
+                                && !run.appName().equals(Identity.APP_NAME)
+                                && !row.waitsForALock())
+                        .ifPresent(run -> catches.merge(new Seen(run.shape(), run.plan()), row.count(), Double::sum))))
                 .onComplete(result -> {
                     if (result.failed() && ServerError.of(result.cause()).isRefusal()) {
                         done.fail(result.cause());

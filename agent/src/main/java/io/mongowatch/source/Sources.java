@@ -9,6 +9,7 @@ import io.mongowatch.model.Source;
 import io.mongowatch.model.collection.ChangingField;
 import io.mongowatch.model.collection.Revisit;
 import io.mongowatch.model.member.DiskUse;
+import io.mongowatch.model.operation.IdleCursors;
 import io.mongowatch.model.operation.IndexCheck;
 import io.mongowatch.model.write.Removals;
 import io.mongowatch.mongo.Deployment;
@@ -25,6 +26,9 @@ import io.mongowatch.source.collection.StatsPoll;
 import io.mongowatch.source.collection.Survey;
 import io.mongowatch.source.collection.Sweep;
 import io.mongowatch.source.collection.WriteTargets;
+import io.mongowatch.source.load.CursorSearch;
+import io.mongowatch.source.load.LoadPoll;
+import io.mongowatch.source.load.Sightings;
 import io.mongowatch.source.member.MemberPoll;
 import io.mongowatch.source.member.ReplicationPoll;
 import io.mongowatch.source.member.RoutePoll;
@@ -73,6 +77,7 @@ public final class Sources {
             StatsPoll.SPEC,
             ReshardPoll.SPEC,
             OperationsPoll.SPEC,
+            LoadPoll.SPEC,
             SamplePoll.SPEC,
             LogPoll.SPEC,
             QueryStatsPoll.SPEC,
@@ -160,7 +165,10 @@ public final class Sources {
         OperationsPoll operations = new OperationsPoll(engine, servers);
         runner.poll(OperationsPoll.SPEC, () -> operations);
         runner.answer(Probe.ListOperations.class, probe -> operations.listNow());
-        SamplePoll samples = new SamplePoll(engine, servers, scheduler, shapes, activity, targets);
+        Sightings sightings = new Sightings(engine, servers, shapes, activity, targets);
+        runner.pollEachShard(LoadPoll.SPEC, set -> new LoadPoll(engine, servers, scheduler, sightings, set));
+        runner.answer(IdleCursors.Find.class, probe -> CursorSearch.run(engine, servers, probe.subject()));
+        SamplePoll samples = new SamplePoll(engine, scheduler, shapes, sightings);
         runner.poll(SamplePoll.SPEC, () -> samples);
         runner.answer(Probe.SampleOperations.class, probe -> samples.series());
         runner.poll(QueryStatsPoll.SPEC, () -> new QueryStatsPoll(engine, servers, shapes));

@@ -66,6 +66,7 @@ public final class Rig implements Clock {
     private Snapshot snapshot;
     private int second;
     private int stride = 1;
+    private int starts;
     private Records records = Records.NONE;
 
     /** The ways in which an input goes missing. */
@@ -96,6 +97,7 @@ public final class Rig implements Clock {
         List<Source> sources = inputs.stream()
                 .map(input -> new Source(input.getSimpleName(), Set.of(input), input == Topology.class))
                 .toList();
+        starts++;
         unanswered.clear();
         engine = new Engine(
                 new EngineSettings("test", false, sources, List.of(detector), () -> tuning),
@@ -137,6 +139,11 @@ public final class Rig implements Clock {
     @Override
     public long wallMillis() {
         return millis();
+    }
+
+    /** How many engines it has started. */
+    public int starts() {
+        return starts;
     }
 
     /** Seconds since the test began. */

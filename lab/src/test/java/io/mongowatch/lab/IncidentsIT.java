@@ -126,6 +126,7 @@ class IncidentsIT {
                 "strain",
                 Layout.replicaSet()
                         .member(doc("priority", 0, "votes", 0, "hidden", true))
+                        .diagnosticData()
                         .oplogMegabytes(32)
                         // The oplog is truncated only after a checkpoint.
                         .mongod("--syncdelay", "5")

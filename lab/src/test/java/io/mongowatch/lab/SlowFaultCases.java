@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Layout;
+import io.mongowatch.lab.incident.RepetitionScenarios;
 import io.mongowatch.lab.incident.ScanScenarios;
 import io.mongowatch.lab.incident.UpkeepScenarios;
 import io.mongowatch.lab.incident.Wave;
@@ -19,12 +20,14 @@ abstract class SlowFaultCases {
             "slow faults",
             Layout.replicaSet(),
             // The names that scenarios draw for their databases.
-            "namespaces: {include: ['shop_*', 'school_*', 'fleet_*', 'forum_*']}",
+            "namespaces: {include: ['shop_*', 'school_*', 'fleet_*', 'forum_*']}\n" + "detectors: {cursor_leak: on}",
             0,
             List.of(
                     new UpkeepScenarios.NothingExpires(false),
                     new UpkeepScenarios.CounterInTransactions(),
-                    new ScanScenarios.TurnsByAnUnindexedField()));
+                    new ScanScenarios.TurnsByAnUnindexedField(),
+                    new RepetitionScenarios.RetriedDuplicate(),
+                    new RepetitionScenarios.AbandonedCursors()));
 
     private final SharedCluster shared;
 
@@ -33,7 +36,7 @@ abstract class SlowFaultCases {
     }
 
     @Test
-    @Finds({"ttl_backlog", "hot_document", "query_scan"})
+    @Finds({"ttl_backlog", "hot_document", "query_scan", "retry_loop", "cursor_leak"})
     void findsEachWithItsCulpritAndNothingElse() {
         Cluster cluster = shared.cluster();
         Scorecard card = new Scorecard();

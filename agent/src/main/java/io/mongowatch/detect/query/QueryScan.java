@@ -14,6 +14,7 @@ import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.FindingId;
 import io.mongowatch.finding.Verdict;
+import io.mongowatch.ledger.load.IndexChanges;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
@@ -27,14 +28,13 @@ import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.model.sharding.ShardingMap;
 import io.mongowatch.signal.Condition;
-import io.mongowatch.signal.SubjectMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
  * Reads how many documents each collection's reads examine over two minutes, from its counters and the slow-query log,
- * and shares that among the shapes that samples catch.
+ * and shares that among the shapes that samples catch. On a secondary, the member's own counters stand in.
  *
  * <p>Fires when wasteful reads together examine 5,000 documents a second, in a collection of 10,000 or more. A read is
  * wasteful if it recurs, examines a hundred times what it returns, and lacks a good index. So one report, a backup and
@@ -60,7 +60,7 @@ public final class QueryScan extends Detector {
                     "query_scan", "Reads that scan", DetectorSpec.Scope.COLLECTION)
             .sees("Reads that keep examining far more than they return; their shape and application, the "
                     + "index that they need, and one that was dropped.")
-            .cannotSee("Reads on secondaries. The shape of a scan inside a $lookup, of a filter made only of $expr or"
+            .cannotSee("The shape of a scan inside a $lookup, of a filter made only of $expr or"
                     + " $where, or of a fast scan that takes under about 1% of a core: the collection is then"
                     + " unknown.")
             .remedy("Index the filter.")
@@ -71,6 +71,7 @@ public final class QueryScan extends Detector {
                     IndexCheck.Found.class,
                     IndexNames.class,
                     ShardingMap.class)
+            .judges(IndexChanges.SPEC)
             .warmup(ofSeconds(30))
             .window(ofSeconds(TopShapes.WINDOW_SECONDS), "its reads have not been summed for two minutes yet")
             .thresholds(RATE, HARMFUL, SMALL)
@@ -78,32 +79,15 @@ public final class QueryScan extends Detector {
             .sizedBy(Scans.EXAMINED_RATE)
             .build();
     private static final Condition SCANNING = Condition.above(RATE).releasedAt(0.5);
-    private static final double DROP_REMEMBERED_SECONDS = 86_400;
+    private static final long DROP_REMEMBERED_MILLIS = 86_400_000;
 
     private final Scans scans = new Scans(memory, false);
-    private final SubjectMap<Namespace, IndexNames> indexes = memory.cache(IndexNames::sizeBytes);
-    private final SubjectMap<Namespace, IndexNames> dropped = memory.cache(IndexNames::sizeBytes);
     private double examinedInRound;
 
     public QueryScan() {
         super(SPEC);
         on(CollectionWork.class, (done, assessment) -> scans.load.take(done));
         on(IndexCheck.Found.class, (found, assessment) -> scans.advice.take(found));
-        on(IndexNames.class, (now, assessment) -> take(now));
-    }
-
-    private void take(IndexNames now) {
-        List<String> gone =
-                indexes.find(now.namespace()).map(before -> before.notIn(now)).orElse(List.of());
-        if (!gone.isEmpty()) {
-            dropped.put(now.namespace(), new IndexNames(now.atMillis(), now.namespace(), gone));
-        }
-        // With only the index on _id there is nothing to drop.
-        if (now.names().size() > 1) {
-            indexes.put(now.namespace(), now);
-        } else {
-            indexes.remove(now.namespace());
-        }
     }
 
     @Override
@@ -167,19 +151,18 @@ public final class QueryScan extends Detector {
     }
 
     /** Only its name is left of a dropped index, so it counts if that holds a field of the shape. */
-    private Optional<String> lostIndex(Shape shape, Assessment assessment) {
+    private static Optional<String> lostIndex(Shape shape, Assessment assessment) {
         List<String> paths = Stream.of(
                         shape.equality(),
                         shape.range(),
                         shape.sort().stream().map(Shape.Order::path).toList())
                 .flatMap(List::stream)
                 .toList();
-        return dropped
-                .find(shape.namespace())
-                .filter(gone -> assessment.secondsSince(gone.atMillis()) < DROP_REMEMBERED_SECONDS)
-                .stream()
-                .flatMap(gone -> gone.names().stream())
-                .filter(name -> paths.stream().anyMatch(name::contains))
-                .findFirst();
+        return assessment
+                .ledger(IndexChanges.SPEC)
+                .dropped(
+                        shape.namespace(),
+                        assessment.now() - DROP_REMEMBERED_MILLIS,
+                        name -> paths.stream().anyMatch(name::contains));
     }
 }

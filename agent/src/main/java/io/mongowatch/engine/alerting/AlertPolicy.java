@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -59,10 +60,27 @@ final class AlertPolicy {
                 .filter(cause -> cause.confidence() == Finding.Confidence.LIKELY)
                 .map(Finding.Cause::id)
                 .collect(Collectors.toSet());
-        return findings.stream()
+        List<Finding> decided = findings.stream()
                 .map(finding -> finding.withAlerting(alerting(
                         finding, finding.alerting().harmful() || harmful.contains(finding.id()), watchedSeconds)))
                 .toList();
+        return IntStream.range(0, findings.size())
+                .mapToObj(i -> isToldByItsCause(findings.get(i), decided)
+                        ? decided.get(i).withAlerting(findings.get(i).alerting().off("its cause has alerted"))
+                        : decided.get(i))
+                .toList();
+    }
+
+    /** A slowdown adds nothing to an alert of its cause that is as loud. One that already alerts goes on. */
+    private static boolean isToldByItsCause(Finding effect, List<Finding> decided) {
+        Finding.Cause cause = effect.cause();
+        return effect.kind().equals("slowdown")
+                && !effect.alerting().on()
+                && cause != null
+                && decided.stream()
+                        .anyMatch(other -> other.id().equals(cause.id())
+                                && other.alerting().on()
+                                && other.severity().compareTo(effect.severity()) <= 0);
     }
 
     private DetectorSpec specOf(Finding finding) {

@@ -1,5 +1,7 @@
 package io.mongowatch.engine.alerting;
 
+import static io.mongowatch.finding.EvidenceKeys.APP_NAME;
+import static io.mongowatch.finding.EvidenceKeys.BLAMED_COLLECTION;
 import static io.mongowatch.finding.EvidenceKeys.CAUSE;
 import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_COUNT;
 import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_KEY;
@@ -77,9 +79,25 @@ final class Causes {
                 && !cause.shard().equals(effect.shard())) {
             return Optional.empty();
         }
+        if (effect.kind().equals("slowdown")) {
+            return explainSlowdown(cause, effect);
+        }
         return effect.namespace() != null
                 ? explainInCollection(cause, effect)
                 : Optional.of(explainOnShard(cause, effect, Duration.between(earlier.startedAt(), later.startedAt())));
+    }
+
+    /** A slowdown has found its own cause, so only a finding about that very thing explains it. */
+    private static Optional<Finding.Cause> explainSlowdown(Diagnosis cause, Diagnosis effect) {
+        boolean sameApplication = !cause.has(APP_NAME) || cause.get(APP_NAME).equals(effect.get(APP_NAME));
+        boolean same = switch (cause.kind()) {
+            case "replication_lag" -> effect.get(CAUSE).equals(Optional.of("lagging_member"));
+            case "blocked_operations" -> effect.get(CAUSE).equals(Optional.of("blocker")) && sameApplication;
+            default ->
+                effect.get(BLAMED_COLLECTION).equals(Optional.of(String.valueOf(cause.namespace()))) && sameApplication;
+        };
+        return Optional.of(link(cause, Finding.Confidence.LIKELY, "it is about the same culprit"))
+                .filter(link -> same);
     }
 
     private static Optional<Finding.Cause> explainInCollection(Diagnosis cause, Diagnosis effect) {

@@ -39,7 +39,7 @@ import java.util.stream.Stream;
 public final class SnapshotAssembler {
     public static final Metric APPLICATIONS = Metric.of(
             "application_busy_ratio",
-            "The seconds for which an application's operations ran on the primaries in each second, "
+            "The seconds for which an application's operations ran on all members in each second, "
                     + "estimated over two minutes. Only the ten busiest have a series.",
             "app_name");
 

@@ -17,6 +17,7 @@ import java.util.function.Function;
     @JsonSubTypes.Type(name = "table", value = StoredEvidence.Table.class),
     @JsonSubTypes.Type(name = "flag", value = StoredEvidence.Flag.class),
     @JsonSubTypes.Type(name = "fields", value = StoredEvidence.Fields.class),
+    @JsonSubTypes.Type(name = "names", value = StoredEvidence.Names.class),
     @JsonSubTypes.Type(name = "key", value = StoredEvidence.KeyJson.class),
     @JsonSubTypes.Type(name = "field", value = StoredEvidence.Field.class),
     @JsonSubTypes.Type(name = "query", value = StoredEvidence.Query.class),
@@ -32,6 +33,8 @@ sealed interface StoredEvidence {
     record Flag(boolean value, String name) implements StoredEvidence {}
 
     record Fields(List<String> value, String name) implements StoredEvidence {}
+
+    record Names(List<String> value, String name) implements StoredEvidence {}
 
     record KeyJson(String value, String name) implements StoredEvidence {}
 
@@ -53,6 +56,9 @@ sealed interface StoredEvidence {
         }
         if (evidence instanceof Evidence.Fields fields) {
             return new Fields(fields.paths(), name);
+        }
+        if (evidence instanceof Evidence.Names names) {
+            return new Names(names.names(), name);
         }
         if (evidence instanceof Evidence.KeyJson) {
             return new KeyJson(evidence.text(), name);
@@ -78,6 +84,9 @@ sealed interface StoredEvidence {
         }
         if (this instanceof Fields fields) {
             return new Evidence.Fields(List.copyOf(fields.value()));
+        }
+        if (this instanceof Names names) {
+            return new Evidence.Names(List.copyOf(names.value()));
         }
         if (this instanceof KeyJson key) {
             return new Evidence.KeyJson(keys.apply(key.value()));

@@ -64,7 +64,8 @@ public record TopShapes(List<Use> uses, List<Total> totals) implements Fact {
     }
 
     /**
-     * The sums of those of its runs that were slow enough to be logged.
+     * The sums of those of its runs that were slow enough to be logged or, for a scan on a secondary, an estimate
+     * of all.
      *
      * @param found the documents returned, or matched by a write
      */

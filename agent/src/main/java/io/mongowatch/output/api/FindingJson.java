@@ -138,6 +138,9 @@ record FindingJson(
         if (evidence instanceof Evidence.Flag flag) {
             return flag.value();
         }
+        if (evidence instanceof Evidence.Names names) {
+            return names.names();
+        }
         if (evidence instanceof Evidence.Fields fields) {
             return fields.paths();
         }

@@ -58,7 +58,8 @@ public final class MemberParser {
         return new HostLimits(
                 member,
                 times((double) MIB, hostInfo.optional("system", "memLimitMB")),
-                hostInfo.optional("extra", "maxOpenFiles"));
+                hostInfo.optional("extra", "maxOpenFiles"),
+                hostInfo.optional("system", "numCores"));
     }
 
     /** Empty if the status has no such section. A mongos has the same one. */

@@ -18,9 +18,9 @@ import org.bson.BsonDocument;
 public record OperationRun(
         Shape shape, Plan plan, String appName, String user, double seconds, boolean laterBatch, BsonDocument filter) {
     /** Reads a row of a sample. It is empty for a command that has no shape. */
-    public static Optional<OperationRun> sampled(Reply row) {
+    public static Optional<OperationRun> sampled(Namespace namespace, Reply row) {
         Reply command = row.child("brief");
-        return ShapeParser.shape(Namespace.parse(row.text("ns")), command)
+        return ShapeParser.shape(namespace, command)
                 .map(shape -> new OperationRun(
                         shape,
                         ShapeParser.plan(row.text("planSummary")),
@@ -36,6 +36,11 @@ public record OperationRun(
         return login.text("user").isEmpty() || login.text("db").equals("local")
                 ? ""
                 : login.text("user") + "@" + login.text("db");
+    }
+
+    /** What all runs of its shape, plan and application have in common. It holds no values, and may be kept. */
+    public OperationRun withoutDetails() {
+        return new OperationRun(shape, plan, appName, "", 0, true, new BsonDocument());
     }
 
     /** When it began, given when it had run for its seconds. A later batch is no new run, and has no start. */

@@ -19,6 +19,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -144,6 +145,15 @@ public final class ReplicaSet {
                 : hosts.stream()
                         .sorted(Comparator.comparing(host -> !host.equals(primary)))
                         .toList();
+    }
+
+    /** A standalone server has no address of its own, and is unknown until it has named itself. */
+    public Optional<MemberId> memberId(String host) {
+        return host.isEmpty()
+                ? engine.inventory()
+                        .last(Roster.class, new ShardId(shard))
+                        .flatMap(roster -> roster.members().stream().findFirst())
+                : Optional.of(new MemberId(shard, host));
     }
 
     /** The way to a member for replies of any size. */

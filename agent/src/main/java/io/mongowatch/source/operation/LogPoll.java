@@ -3,10 +3,10 @@ package io.mongowatch.source.operation;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.Answer;
+import io.mongowatch.model.Identity;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.operation.RefusedWrites;
 import io.mongowatch.model.operation.TopShapes;
-import io.mongowatch.mongo.Deployment;
 import io.mongowatch.parse.log.ServerLog;
 import io.mongowatch.parse.log.SizeRefusals;
 import io.mongowatch.parse.log.SlowQuery;
@@ -21,8 +21,11 @@ import io.mongowatch.source.collection.WriteTargets;
 import io.mongowatch.source.member.ReplicaSet;
 import io.vertx.core.Future;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 
-/** Reads each new line of a primary's log once, for slow operations and for writes refused at the size limit. */
+/** Reads each new line of each member's log once, for slow operations and for writes refused at the size limit. */
 public final class LogPoll implements Poll {
     public static final SourceSpec SPEC = SourceSpec.named("log")
             .offers(RefusedWrites.class)
@@ -39,11 +42,16 @@ public final class LogPoll implements Poll {
     private final CollectionActivity activity;
     private final WriteTargets targets;
     private final ReplicaSet set;
-    private final Cadence fetches = Cadence.every(Duration.ZERO);
-    private String host = "";
-    private long linesRead;
-    private long readMillis;
+    private final Map<String, Place> places = new HashMap<>();
     private long lostMillis;
+
+    /** How far one member's log has been read. */
+    private static final class Place {
+        final Cadence fetches = Cadence.every(Duration.ZERO);
+        Future<Void> fetch = Future.succeededFuture();
+        long linesRead;
+        long readMillis;
+    }
 
     public LogPoll(
             EngineLink engine,
@@ -60,33 +68,38 @@ public final class LogPoll implements Poll {
         this.set = set;
     }
 
+    /** Only the primary's log decides whether the source works. A secondary that is down is another's to report. */
     @Override
     public Future<String> read() {
-        if (!fetches.isDue(engine.now())) {
-            return Future.succeededFuture(note());
-        }
-        String primary = set.hosts().get(0);
-        return logs.ofMember(set, primary, Priority.ROUTINE).map(log -> {
-            long now = engine.now();
-            boolean continues = readMillis != 0 && primary.equals(host) && log.written() >= linesRead;
-            long fresh = continues ? log.written() - linesRead : log.lines().size();
-            // In another member's log, or a new process's, the count of lines means nothing, so the time decides.
-            take(log.last(fresh), continues ? 0 : Math.max(readMillis, now - TopShapes.WINDOW_SECONDS * 1000L));
-            lostMillis = fresh > log.lines().size() ? now : lostMillis;
-            fetches.restFor(now, continues ? restMillis(fresh, log) : 0);
-            host = primary;
-            linesRead = log.written();
-            readMillis = now;
-            return note();
-        });
+        List<String> hosts = set.hosts();
+        places.keySet().retainAll(hosts);
+        hosts.stream().skip(1).forEach(this::keepUp);
+        return keepUp(hosts.get(0)).map(done -> note());
     }
 
-    /**
-     * The server always sends all the lines that it holds, so the next read waits until about a third of them are new.
-     */
-    private long restMillis(long fresh, ServerLog log) {
-        return Math.min(
-                MAX_REST_MILLIS, (engine.now() - readMillis) * log.lines().size() / (3 * Math.max(1, fresh)));
+    private Future<Void> keepUp(String host) {
+        Place place = places.computeIfAbsent(host, unused -> new Place());
+        if (place.fetch.isComplete() && place.fetches.isDue(engine.now())) {
+            place.fetch = logs.ofMember(set, host, Priority.ROUTINE).map(log -> {
+                advance(place, log);
+                return null;
+            });
+        }
+        return place.fetch;
+    }
+
+    private void advance(Place place, ServerLog log) {
+        long now = engine.now();
+        boolean continues = place.readMillis != 0 && log.written() >= place.linesRead;
+        long fresh = continues ? log.written() - place.linesRead : log.lines().size();
+        // In a new process's log the count of lines means nothing, so the time decides.
+        take(log.last(fresh), continues ? 0 : Math.max(place.readMillis, now - TopShapes.WINDOW_SECONDS * 1000L));
+        lostMillis = fresh > log.lines().size() ? now : lostMillis;
+        // The server always sends all the lines that it holds, so the next read waits until about a third are new.
+        long restMillis = (now - place.readMillis) * log.lines().size() / (3 * Math.max(1, fresh));
+        place.fetches.restFor(now, continues ? Math.min(MAX_REST_MILLIS, restMillis) : 0);
+        place.linesRead = log.written();
+        place.readMillis = now;
     }
 
     private String note() {
@@ -97,7 +110,7 @@ public final class LogPoll implements Poll {
 
     private void take(ServerLog log, long sinceMillis) {
         SlowQuery.planned(log)
-                .filter(query -> !query.appName().equals(Deployment.APP_NAME)
+                .filter(query -> !query.appName().equals(Identity.APP_NAME)
                         && engine.tuning().watches(query.namespace()))
                 .forEach(query -> take(query, sinceMillis));
         SizeRefusals refusals = new SizeRefusals(log);

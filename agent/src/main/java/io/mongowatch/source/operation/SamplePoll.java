@@ -3,31 +3,28 @@ package io.mongowatch.source.operation;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.Answer;
-import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Probe;
+import io.mongowatch.model.load.ReadKey;
 import io.mongowatch.model.operation.TopShapes;
-import io.mongowatch.parse.operation.OperationRun;
 import io.mongowatch.schedule.Cadence;
-import io.mongowatch.schedule.Priority;
 import io.mongowatch.schedule.Timers;
-import io.mongowatch.source.CollectionActivity;
 import io.mongowatch.source.EngineLink;
 import io.mongowatch.source.Grant;
 import io.mongowatch.source.Poll;
-import io.mongowatch.source.Servers;
 import io.mongowatch.source.SourceSpec;
-import io.mongowatch.source.collection.WriteTargets;
+import io.mongowatch.source.load.Sightings;
 import io.vertx.core.Future;
 import java.time.Duration;
 
 /**
- * Samples the running operations about once a second, so that a shape is caught as often as it takes time, however fast
- * each run is. On request it takes a quick series of samples.
+ * Reports the costliest shapes once a second. Where the primaries cannot be sampled directly, it samples them through
+ * the router. On request it takes a quick series of samples.
  */
 public final class SamplePoll implements Poll {
     public static final SourceSpec SPEC = SourceSpec.named("shapes")
             .offers(TopShapes.class)
             .offers(Answer.DocumentSize.class)
+            .offers(ReadKey.class)
             .answers(Probe.SampleOperations.class, TopShapes.class)
             .needs(Grant.Resource.CLUSTER, "inprog")
             .polled(ofSeconds(1));
@@ -44,33 +41,27 @@ public final class SamplePoll implements Poll {
     private static final int SERIES_REST_FACTOR = 500;
 
     private final EngineLink engine;
-    private final Servers servers;
     private final Timers timers;
     private final ShapeLedger shapes;
-    private final CollectionActivity activity;
-    private final WriteTargets targets;
+    private final Sightings sightings;
     private final Cadence samples = Cadence.every(Duration.ZERO);
     private long seriesMillis;
     private long sampleTookMillis;
 
-    public SamplePoll(
-            EngineLink engine,
-            Servers servers,
-            Timers timers,
-            ShapeLedger shapes,
-            CollectionActivity activity,
-            WriteTargets targets) {
+    public SamplePoll(EngineLink engine, Timers timers, ShapeLedger shapes, Sightings sightings) {
         this.engine = engine;
-        this.servers = servers;
         this.timers = timers;
         this.shapes = shapes;
-        this.activity = activity;
-        this.targets = targets;
+        this.sightings = sightings;
     }
 
     @Override
     public Future<String> read() {
         long started = engine.now();
+        if (sightings.reachesEveryPrimary()) {
+            engine.emit(shapes.top(started));
+            return Future.succeededFuture("");
+        }
         if (!samples.isDue(started)) {
             return Future.succeededFuture("");
         }
@@ -100,21 +91,10 @@ public final class SamplePoll implements Poll {
 
     private Future<TopShapes> sample() {
         long started = engine.now();
-        double seconds = shapes.beginSample(started, MAX_REST_MILLIS);
-        return OperationSampler.sample(servers.router(Priority.ROUTINE), run -> take(run, seconds))
-                .map(done -> {
-                    // The figure at most doubles, so that one sample that is slow by chance holds up no series.
-                    sampleTookMillis = Math.min(engine.now() - started, 2 * sampleTookMillis + 1);
-                    return shapes.top(engine.now());
-                });
-    }
-
-    private void take(OperationRun run, double sampledSeconds) {
-        Namespace namespace = run.shape().namespace();
-        if (engine.tuning().watches(namespace)) {
-            activity.used(namespace);
-            shapes.caught(run, engine.now(), sampledSeconds);
-            targets.consider(run.shape(), run.plan(), run.seconds(), run.filter());
-        }
+        return sightings.sampleThroughRouter().map(done -> {
+            // The figure at most doubles, so that one sample that is slow by chance holds up no series.
+            sampleTookMillis = Math.min(engine.now() - started, 2 * sampleTookMillis + 1);
+            return shapes.top(engine.now());
+        });
     }
 }

@@ -1,7 +1,7 @@
 package io.mongowatch.source.operation;
 
 import io.mongowatch.model.Answer;
-import io.mongowatch.mongo.Deployment;
+import io.mongowatch.model.Identity;
 import io.mongowatch.parse.log.SlowQuery;
 import io.mongowatch.source.EngineLink;
 import io.vertx.core.Future;
@@ -19,7 +19,7 @@ public final class ScatterSearch {
         return logs.ofRouter()
                 .map(log -> SlowQuery.scattered(log)
                         .filter(query -> engine.now() - query.endMillis() < RECENT_MILLIS
-                                && !query.appName().equals(Deployment.APP_NAME)
+                                && !query.appName().equals(Identity.APP_NAME)
                                 && engine.tuning().watches(query.namespace()))
                         .collect(Collectors.groupingBy(
                                 query -> new Answer.ScatterSuspect(query.namespace(), query.appName()),

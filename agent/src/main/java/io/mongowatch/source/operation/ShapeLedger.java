@@ -65,12 +65,29 @@ public final class ShapeLedger {
         return window.sum(now + SLOT_MILLIS, TopShapes.WINDOW_SECONDS);
     }
 
+    /** What some runs examined and found. */
+    private static final class Effort {
+        final RateWindow runs = new RateWindow(SLOT_SECONDS);
+        final RateWindow examined = new RateWindow(SLOT_SECONDS);
+        final RateWindow found = new RateWindow(SLOT_SECONDS);
+
+        void add(long atMillis, TopShapes.Logged done) {
+            runs.add(atMillis, done.operations());
+            examined.add(atMillis, done.examined());
+            found.add(atMillis, done.found());
+        }
+
+        TopShapes.Logged at(long now) {
+            return new TopShapes.Logged(sum(runs, now), sum(examined, now), sum(found, now));
+        }
+    }
+
     private static final class Tally {
         final Time time = new Time();
         final RateWindow catches = new RateWindow(SLOT_SECONDS);
-        final RateWindow logged = new RateWindow(SLOT_SECONDS);
-        final RateWindow examined = new RateWindow(SLOT_SECONDS);
-        final RateWindow found = new RateWindow(SLOT_SECONDS);
+        final Effort logged = new Effort();
+        final Effort inferred = new Effort();
+
         /**
          * A bit for each slot in which a run began, the newest lowest. A run that several shards or samples show
          * therefore counts once.
@@ -101,24 +118,24 @@ public final class ShapeLedger {
                     time.seconds(now),
                     Long.bitCount(starts),
                     SLOT_SECONDS * Math.max(0.0, Long.SIZE - 1 - Long.numberOfLeadingZeros(starts)),
-                    new TopShapes.Logged(sum(logged, now), sum(examined, now), sum(found, now)),
+                    inferred.at(now).examined() > logged.at(now).examined() ? inferred.at(now) : logged.at(now),
                     lastMillis);
         }
     }
 
     /** Returns the seconds that this sample stands for: those since the one before, up to a limit. */
-    double beginSample(long now, long maxMillis) {
+    public double beginSample(long now, long maxMillis) {
         double seconds = (sampledMillis == 0 ? 1000 : Math.min(maxMillis, now - sampledMillis)) / 1000.0;
         sampledMillis = now;
         sampledSpan.add(now, seconds);
         return seconds;
     }
 
-    /** A sample caught it running, and stands for this many seconds. */
-    void caught(OperationRun run, long now, double seconds) {
+    /** A sample caught this many runs, which together stand for this many seconds. */
+    public void caught(OperationRun run, long now, double seconds, double count) {
         Tally tally = tally(new Runner(run.shape(), run.plan(), run.appName()), now);
         run.startMillis(now).ifPresent(tally::began);
-        tally.catches.add(now, 1);
+        tally.catches.add(now, count);
         tally.time.sampled.add(now, seconds);
         tally.user = run.user().isEmpty() ? tally.user : run.user();
     }
@@ -126,10 +143,13 @@ public final class ShapeLedger {
     void logged(OperationRun run, long endMillis, double examined, double found) {
         Tally tally = tally(new Runner(run.shape(), run.plan(), run.appName()), endMillis);
         run.startMillis(endMillis).ifPresent(tally::began);
-        tally.logged.add(endMillis, run.laterBatch() ? 0 : 1);
+        tally.logged.add(endMillis, new TopShapes.Logged(run.laterBatch() ? 0 : 1, examined, found));
         tally.time.logged.add(endMillis, run.seconds());
-        tally.examined.add(endMillis, examined);
-        tally.found.add(endMillis, found);
+    }
+
+    /** What a member's counters show that it has examined. That stands in for the log where it is more. */
+    public void inferred(OperationRun run, long now, TopShapes.Logged done) {
+        tally(new Runner(run.shape(), run.plan(), run.appName()), now).inferred.add(now, done);
     }
 
     /** The server counted these runs itself. It gives no plan, so they cannot show a scan. */

@@ -103,7 +103,8 @@ class LogPollTest {
             ledger.caught(
                     new OperationRun(shape, Plan.UNKNOWN, "", "", 0, true, doc()),
                     cluster.time.millis(),
-                    i == 7 ? 9 : 1);
+                    i == 7 ? 9 : 1,
+                    1);
         }
         assertThat(uses())
                 .hasSize(200)

@@ -13,7 +13,8 @@ class SamplePollTest {
 
     SamplePollTest() {
         cluster.router.on("$currentOp").rows("""
-                {ns: 'shop.orders', op: 'query', appName: 'api', planSummary: 'COLLSCAN', micros: 5000,
+                {shard: 'a', count: 1, state: 'running',
+                 ns: 'shop.orders', op: 'query', appName: 'api', planSummary: 'COLLSCAN', micros: 5000,
                  login: {user: 'shop', db: 'admin'}, brief: {find: 'orders', filter: {user_id: 7}}}""");
     }
 

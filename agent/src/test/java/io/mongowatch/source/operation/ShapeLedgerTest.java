@@ -33,7 +33,7 @@ class ShapeLedgerTest {
     private List<TopShapes.Total> totals(IntFunction<OperationRun> running) {
         for (int second = 0; second < 100; second++) {
             long now = START + second * 1000L;
-            ledger.caught(running.apply(second), now, ledger.beginSample(now, 5000));
+            ledger.caught(running.apply(second), now, ledger.beginSample(now, 5000), 1);
         }
         return ledger.top(START + 100_000).totals();
     }

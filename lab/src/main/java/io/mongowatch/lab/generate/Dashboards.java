@@ -3,6 +3,7 @@ package io.mongowatch.lab.generate;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.engine.Engine;
 import io.mongowatch.model.Metric;
+import io.mongowatch.model.load.MemberWork;
 import io.mongowatch.model.member.RouterStatus;
 import io.mongowatch.model.sharding.Reshards;
 import io.mongowatch.model.sharding.ShardingMap;
@@ -12,7 +13,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The four dashboards. Every query takes the maximum across agents, so two that report count once. */
+/** The dashboards. Every query takes the maximum across agents, so two that report count once. */
 final class Dashboards {
     private static final String CLUSTER = "{" + DashboardBuilder.CLUSTER + "}";
     private static final List<String> SHARDING_METRICS = List.of(
@@ -27,15 +28,18 @@ final class Dashboards {
     static Map<String, String> files(List<DetectorSpec> specs) {
         DashboardBuilder storage = growth(new DashboardBuilder("storage", "Documents and storage"));
         DashboardBuilder sharding = new DashboardBuilder("sharding", "Sharding");
+        DashboardBuilder load = load();
         Engine.metrics().stream()
                 .filter(metric -> SHARDING_METRICS.contains(shortName(metric)))
                 .forEach(metric -> graph(sharding, metric));
         for (DetectorSpec spec : specs) {
             boolean aboutSharding =
                     !Collections.disjoint(spec.needs(), List.of(ShardingMap.class, Reshards.class, RouterStatus.class));
-            spec.metrics().forEach(metric -> graph(aboutSharding ? sharding : storage, metric));
+            DashboardBuilder board =
+                    spec.needs().contains(MemberWork.class) ? load : aboutSharding ? sharding : storage;
+            spec.metrics().forEach(metric -> graph(board, metric));
         }
-        return Stream.of(overview(), storage, sharding, fleet())
+        return Stream.of(overview(), load, storage, sharding, fleet())
                 .collect(Collectors.toMap(DashboardBuilder::path, DashboardBuilder::json));
     }
 
@@ -127,10 +131,28 @@ final class Dashboards {
                         List.of("database", "collection"))
                 .graph(
                         "Top applications",
-                        "How many seconds the operations of each application run in one second, on the primaries.",
+                        "How many seconds the operations of each application run in one second.",
                         "short",
                         "topk(10, max by (cluster, app_name) (mongowatch_application_busy_ratio" + CLUSTER + "))",
                         List.of("app_name"));
+    }
+
+    private static DashboardBuilder load() {
+        String byOperation = "max by (cluster, member, op) (mongowatch_%slatency_seconds" + CLUSTER + ")";
+        return new DashboardBuilder("load", "Load")
+                .graph(
+                        "Load by wait",
+                        "The mean number of active operations on all members, by what they wait for.",
+                        "short",
+                        "sum by (cluster, wait) (max by (cluster, member, wait) (mongowatch_active_operations" + CLUSTER
+                                + "))",
+                        List.of("cluster", "wait"))
+                .graph(
+                        "Times the usual latency",
+                        "A slowdown begins at three, if usual work is what takes longer.",
+                        "short",
+                        "topk(20, " + byOperation.formatted("") + " / " + byOperation.formatted("usual_") + ")",
+                        List.of("member", "op"));
     }
 
     /** Prometheus must have kept two weeks for every column to be filled. */

@@ -3,6 +3,8 @@ package io.mongowatch.lab.incident;
 import static io.mongowatch.lab.cluster.Documents.doc;
 
 import com.mongodb.client.MongoCollection;
+import io.vertx.core.json.JsonObject;
+import java.util.List;
 import java.util.function.IntFunction;
 import org.bson.Document;
 import org.bson.types.MaxKey;
@@ -67,6 +69,45 @@ public final class LoadScenarios {
                     "hot_shard", 45, evidence -> evidence.getString("cause").equals("reads"));
             context.every(
                     11, turn -> orders.find(doc("_id", context.id(turn % 1000))).first());
+        }
+    }
+
+    /** Nine reads in ten ask for one value of a ranged key. */
+    public record PopularValue() implements Scenario {
+        @Override
+        public void play(ScenarioContext context) {
+            String tenant = context.name();
+            MongoCollection<Document> orders = context.sharded(doc(tenant, 1));
+            context.splitAndMove(orders, doc(tenant, 50), "shard2");
+            ScenarioContext.fill(orders, 0, 10_000, i -> doc(tenant, i % 100));
+            context.ready();
+            context.expect(
+                    "hot_shard",
+                    90,
+                    evidence -> evidence.getString("cause").equals("reads")
+                            && JsonObject.of(tenant, 7).equals(evidence.getJsonObject("key")));
+            context.every(
+                    11,
+                    turn -> orders.find(doc(tenant, turn % 10 == 0 ? turn / 10 % 100 : 7))
+                            .first());
+        }
+    }
+
+    /** Three unsharded collections take most of the cluster's writes, beside one that is spread evenly. */
+    public record UnshardedNeighbours() implements Scenario {
+        @Override
+        public void play(ScenarioContext context) {
+            MongoCollection<Document> hashed = context.sharded(doc("_id", "hashed"));
+            List<MongoCollection<Document>> unsharded =
+                    List.of(context.collection(), context.collection(), context.collection());
+            context.ready();
+            context.expect(
+                    "hot_shard",
+                    45,
+                    evidence -> evidence.getString("cause").equals("unsharded")
+                            && evidence.getJsonObject("writes_by_collection").size() == unsharded.size());
+            insert(context, hashed, 6, i -> doc("_id", context.id(i)));
+            unsharded.forEach(collection -> insert(context, collection, 24, i -> doc("_id", context.id(i))));
         }
     }
 

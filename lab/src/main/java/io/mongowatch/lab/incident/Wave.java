@@ -69,6 +69,16 @@ public record Wave(String name, Layout layout, String settings, int seconds, Lis
 
     /** Those that take minutes, which the usual tests leave out. */
     public static final List<Wave> SLOW = List.of(
+            new Wave(
+                    "uneven load",
+                    Layout.sharded(2),
+                    "",
+                    0,
+                    List.of(
+                            new LoadScenarios.UnshardedNeighbours(),
+                            new LoadScenarios.PopularValue(),
+                            new RepetitionScenarios.RetriedDuplicate(),
+                            new RepetitionScenarios.AbandonedCursors())),
             new Wave("many documents", Layout.replicaSet(), "", 0, List.of(new FieldScenarios.ManyGrowingThreads())),
             new Wave(
                     "field",

@@ -65,6 +65,7 @@ final class Plan {
                 .forEach(this::plantMost);
         upkeep.addChores();
         planRestarts(faults.subList(planned, faults.size()));
+        new LoadFaults(this).plant();
         restarts.sort(Comparator.comparingLong(Restart::stopMillis));
     }
 

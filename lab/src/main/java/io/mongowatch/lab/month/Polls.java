@@ -33,6 +33,7 @@ final class Polls {
     private final Consumer<Observation> out;
     private final MemberPolls members;
     private final CollectionPolls collections;
+    private final LoadPolls load;
     private List<List<ShardedCollection.Zone>> zones = List.of();
     private long polledMillis;
 
@@ -40,6 +41,7 @@ final class Polls {
         this.world = world;
         this.out = out;
         members = new MemberPolls(world, out);
+        load = new LoadPolls(world, out);
         collections = new CollectionPolls(world, inventory, out);
     }
 
@@ -124,6 +126,7 @@ final class Polls {
         polledMillis = now;
         readRouting();
         members.read();
+        load.read();
         collections.read();
         // The shop's few queries without a shard key come from its back office.
         out.accept(new RouterStatus(

@@ -30,6 +30,13 @@ final class ShardState {
     String electionReason = TIMED_OUT;
     double unwatchedCollections;
     double logBytes;
+
+    /** How many new, scanning queries run on its primary at once. */
+    double scanners;
+
+    double failuresPerSecond;
+    double leakedCursors;
+
     /** The history store's live size, which moves only at a checkpoint. */
     double historyBytes;
 

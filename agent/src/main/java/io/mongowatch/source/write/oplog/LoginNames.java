@@ -4,9 +4,9 @@ import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.BoundedMap;
+import io.mongowatch.model.Identity;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.operation.TopShapes;
-import io.mongowatch.mongo.Deployment;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.parse.cluster.Privileges;
 import io.mongowatch.parse.write.LoginTable;
@@ -32,7 +32,7 @@ final class LoginNames {
 
     private final EngineLink engine;
     private final Servers servers;
-    private final LoginTable logins = new LoginTable(Deployment.APP_NAME);
+    private final LoginTable logins = new LoginTable(Identity.APP_NAME);
     private final Set<Long> sought = Collections.newSetFromMap(new BoundedMap<>(LoginTable.MAX_LOGINS));
     private final Cadence atMost = Cadence.every(ofSeconds(5));
     private final Cadence atLeast = Cadence.every(ofMinutes(5));

@@ -1,0 +1,78 @@
+package io.mongowatch.detect.load;
+
+import io.mongowatch.diagnose.Blame;
+import io.mongowatch.diagnose.Cause;
+import io.mongowatch.diagnose.Explanation;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/**
+ * The harm on all members together.
+ *
+ * @param explanations those that differ, the greatest first; at least one
+ * @param harmed the members
+ */
+record Incident(List<Placed> explanations, List<MemberWatch> harmed) {
+    /** A further explanation must account for this part of what the first does. */
+    private static final double LEAST_WEIGHT = 0.05;
+
+    /** An explanation, and the member that it is about. */
+    record Placed(MemberWatch watch, Explanation explanation) {
+        Blame blame() {
+            return explanation.blame();
+        }
+
+        private String machine() {
+            return watch.member.host().replaceFirst(":\\d+$", "");
+        }
+
+        /** Whether this says all that another does. One member's load is another process to its neighbour. */
+        private boolean covers(Placed other) {
+            Cause theirs = other.blame().cause();
+            boolean sameMachine = !watch.equals(other.watch) && machine().equals(other.machine());
+            boolean sameCulprit = blame().culprit().isPresent()
+                    && other.blame().culprit().isPresent()
+                    && blame().appName().equals(other.blame().appName());
+            return sameCulprit
+                    || (blame().cause() == theirs && other.blame().appName().isEmpty())
+                    || (theirs == Cause.UNEXPLAINED
+                            && blame().cause() != Cause.UNEXPLAINED
+                            && explanation.weight() >= other.explanation.weight() / 2)
+                    || (theirs == Cause.OTHER_PROCESS
+                            && sameMachine
+                            && blame().culprit().isPresent());
+        }
+    }
+
+    static Incident of(List<MemberWatch> harmed) {
+        List<Placed> all = harmed.stream()
+                .flatMap(watch -> watch.judgement().orElseThrow().explanations().stream()
+                        .map(explanation -> new Placed(watch, explanation)))
+                .sorted(Comparator.comparingDouble(
+                        placed -> -placed.explanation().weight()))
+                .toList();
+        double least = LEAST_WEIGHT * all.get(0).explanation().weight();
+        List<Placed> told = new ArrayList<>();
+        for (Placed next : all) {
+            boolean replaces = told.stream().anyMatch(earlier -> next.covers(earlier) && !earlier.covers(next));
+            boolean neighbour =
+                    told.stream().anyMatch(earlier -> earlier.blame().cause() == Cause.OTHER_PROCESS);
+            if (told.stream().noneMatch(earlier -> earlier.covers(next))
+                    && (next.explanation().weight() >= least || (replaces && neighbour))) {
+                told.removeIf(next::covers);
+                told.add(next);
+            }
+        }
+        return new Incident(told, harmed);
+    }
+
+    /** Where it is worst. */
+    MemberWatch worst() {
+        return explanations.get(0).watch();
+    }
+
+    MemberWatch.Judgement judgement() {
+        return worst().judgement().orElseThrow();
+    }
+}

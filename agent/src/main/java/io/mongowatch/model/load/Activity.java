@@ -1,0 +1,48 @@
+package io.mongowatch.model.load;
+
+import io.mongowatch.model.Namespace;
+
+/**
+ * One shape, as one application runs it on one collection.
+ *
+ * @param namespace {@link #NOWHERE} if it has none, or the settings leave it out
+ * @param shape its text; for what has no shape, the name of the command or of the server's own job
+ */
+public record Activity(Namespace namespace, String shape, String appName, Kind kind) {
+    public static final Namespace NOWHERE = new Namespace("", "");
+
+    /** The sorts of work that the server counts apart, or that are a cause by their nature. */
+    public enum Kind {
+        FIND,
+        /** An aggregation, a count or a distinct. */
+        COMMAND,
+        /** A further batch of a cursor. */
+        LATER_BATCH,
+        FIND_AND_MODIFY,
+        INSERT,
+        UPDATE,
+        DELETE,
+        INDEX_BUILD,
+        /** A TTL purge, a migration or a reshard. */
+        UPKEEP,
+        LOGIN,
+        OTHER;
+
+        public boolean writes() {
+            return this == FIND_AND_MODIFY || this == INSERT || this == UPDATE || this == DELETE;
+        }
+
+        public boolean reads() {
+            return this == FIND || this == COMMAND || this == LATER_BATCH;
+        }
+    }
+
+    public boolean hasCollection() {
+        return !namespace.collection().isEmpty();
+    }
+
+    /** An estimate of the memory that keeping it costs. */
+    public int sizeBytes() {
+        return 160 + namespace.sizeBytes() + shape.length() + appName.length();
+    }
+}

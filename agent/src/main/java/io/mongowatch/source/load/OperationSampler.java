@@ -1,0 +1,147 @@
+package io.mongowatch.source.load;
+
+import static io.mongowatch.mongo.Commands.array;
+import static io.mongowatch.mongo.Commands.doc;
+
+import io.mongowatch.model.Key;
+import io.mongowatch.mongo.Gateway;
+import io.mongowatch.parse.BsonKey;
+import io.mongowatch.parse.load.SampleRow;
+import io.mongowatch.source.operation.AdminQuery;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.stream.Stream;
+import org.bson.BsonDocument;
+
+/**
+ * Takes one sample of the active operations. The server groups those that are alike, and sends the longest of each
+ * group. Of an update, only the names of its fields leave the server.
+ */
+public final class OperationSampler {
+    private static final String EXCLUSIVE = """
+            {"locks.Collection": {$in: ["W", "R"]}}, {"locks.Database": {$in: ["W", "R"]}},
+            {"locks.Global": {$in: ["W", "R"]}}""";
+
+    /** A tailing cursor and a {@code hello} are active while they wait for news, and so are left out. */
+    private static final String AT_WORK = """
+            {$match: {"cursor.tailable": {$ne: true}, $or: [
+              {active: true, ns: {$not: /^(admin|config|local)\\.|^$/}, $or: [{connectionId: {$exists: true}},
+                {desc: /^(IndexBuildsCoordinatorMongod|TTLMonitor|migrateThread|chunkInserters|Resharding)/}]},
+              {active: true, "command.commitTransaction": 1}, {"command.saslContinue": 1}, {"command.saslStart": 1},
+              {active: false, "locks.Collection": "w"}, %s]}}""".formatted(EXCLUSIVE);
+
+    /**
+     * Only 8.0 and later have {@code queues}. An insert's own clock stands still while it awaits its write concern.
+     * Conflicts are counted from an operation's start, so a long one waits for them only if it has had many.
+     */
+    private static final String GROUPS = """
+            {$set: {command: {$ifNull: ["$cursor.originatingCommand", "$command", {}]},
+              micros: {$max: ["$microsecs_running", {$multiply: [1000, "$waitForWriteConcernDurationMillis"]}, 0]}}},
+            {$set: {first: {$first: {$objectToArray: "$command"}},
+              filter: {$ifNull: ["$command.filter", "$command.q", "$command.query"]}}},
+            {$group: {count: {$sum: 1}, allMicros: {$sum: "$micros"},
+              longest: {$max: {micros: "$micros", login: {$first: "$effectiveUsers"}, command: "$command"}},
+              _id: {shard: "$shard", ns: "$ns", op: "$op", appName: "$appName", planSummary: "$planSummary",
+                hash: "$queryShapeHash", name: "$first.k",
+                target: {$cond: [{$and: [{$eq: [{$type: "$first.v"}, "string"]}, {$in: ["$first.k", ["find",
+                  "aggregate", "count", "distinct", "insert", "update", "delete", "findAndModify", "createIndexes",
+                  "dropIndexes", "collMod", "validate", "compact", "drop"]]}]}, "$first.v", ""]},
+                fields: {$cond: [{$eq: [{$type: "$filter"}, "object"]},
+                  {$map: {input: {$objectToArray: "$filter"}, in: "$$this.k"}}, 0]},
+                job: {$cond: [{$or: ["$connectionId", "$transaction"]}, "$$REMOVE", {$substrCP: ["$desc", 0, 10]}]},
+                state: {$switch: {default: "running", branches: [
+                  {case: {$not: "$active"}, then: "idle"},
+                  {case: "$waitingForLock", then: "lock"},
+                  {case: "$waitingForFlowControl", then: "flow_control"},
+                  {case: {$gte: ["$waitForWriteConcernDurationMillis", 0]}, then: "write_concern"},
+                  {case: {$or: [{$gte: ["$writeConflicts", {$max: [1, {$divide: ["$micros", 500000]}]}]},
+                    {$and: ["$prepareReadConflicts", {$lte: ["$numYields", 10]}]}]}, then: "write_conflict"},
+                  {case: "$currentQueue.name", then: "tickets"},
+                  {case: {$not: {$or: ["$queues", "$locks.Global"]}}, then: "unheld"}]}},
+                hold: {$switch: {default: "$$REMOVE", branches: [
+                  {case: {$size: {$setIntersection: [["W", "R"], ["$locks.Collection", "$locks.Database",
+                    "$locks.Global"]]}}, then: {$cond: ["$waitingForLock", "PLACE_IN_QUEUE", "EXCLUSIVE_LOCK"]}},
+                  {case: {$and: [{$gte: ["$transaction.timeOpenMicros", 10000]}, {$not: "$waitingForLock"},
+                    {$eq: ["$locks.Collection", "w"]}]}, then: "TRANSACTION"}]}}}}},
+            {$sort: {count: -1, allMicros: -1}}, {$limit: 100},
+            {$replaceWith: {$mergeObjects: ["$_id", "$longest", {count: "$count", allMicros: "$allMicros"}]}},
+            {$set: {brief: %s, whole: {$cond: [{$lte: [{$bsonSize: "$command"}, %s]}, true, "$$REMOVE"]}}},
+            {$unset: ["command", "fields"]}""".formatted(brief().toJson(), Key.MAX_BYTES);
+
+    private static final AdminQuery ACTIVE = query(false);
+    private static final AdminQuery WITH_IDLE_TRANSACTIONS = query(true);
+
+    private OperationSampler() {}
+
+    /** With truncateOps, the server would cut nearly every command that came through mongos. */
+    private static AdminQuery query(boolean idleSessions) {
+        return new AdminQuery("{$currentOp: {allUsers: true, idleSessions: %s, truncateOps: false}}, %s, %s"
+                .formatted(idleSessions, AT_WORK, GROUPS));
+    }
+
+    public static Future<List<SampleRow>> sample(Gateway server, boolean idleTransactions) {
+        return (idleTransactions ? WITH_IDLE_TRANSACTIONS : ACTIVE)
+                .list(server)
+                .map(rows -> rows.stream().map(SampleRow::of).toList());
+    }
+
+    /** The parts of a command that its shape is made from. */
+    static BsonDocument brief() {
+        BsonDocument parts = doc();
+        Stream.of(
+                        "find",
+                        "aggregate",
+                        "count",
+                        "distinct",
+                        "insert",
+                        "delete",
+                        "findAndModify",
+                        "findandmodify",
+                        "sort",
+                        "hint",
+                        "collation")
+                .forEach(name -> parts.append(name, BsonKey.unlessTooLong("$command." + name)));
+        Stream.of("filter", "q", "query")
+                .forEach(name -> parts.append(
+                        name,
+                        doc("$ifNull", array(BsonKey.unlessTooLong("$command." + name), namesOf("$command." + name)))));
+        Stream.of("u", "updateMods", "update").forEach(name -> parts.append(name, namesOf("$command." + name)));
+        return parts.append(
+                "pipeline",
+                BsonKey.unlessTooLong(doc(
+                        "$cond",
+                        array(
+                                doc("$isArray", "$command.pipeline"),
+                                doc("$slice", array("$command.pipeline", 3)),
+                                "$$REMOVE"))));
+    }
+
+    /**
+     * The first names of a document, two levels deep, with 1 for each value. An array becomes empty, and a number or
+     * name stays.
+     */
+    private static BsonDocument namesOf(String value) {
+        BsonDocument names = withValues(value, ifType("$$this.v", "object", withValues("$$this.v", 1), 1));
+        return ifType(
+                value,
+                "object",
+                doc("$ifNull", array(BsonKey.unlessTooLong(names), doc("$literal", doc()))),
+                ifType(value, "array", array(), value));
+    }
+
+    private static BsonDocument withValues(String document, Object each) {
+        return doc(
+                "$arrayToObject",
+                doc(
+                        "$map",
+                        doc(
+                                "input",
+                                doc("$slice", array(doc("$objectToArray", document), 16)),
+                                "in",
+                                doc("k", "$$this.k", "v", each))));
+    }
+
+    private static BsonDocument ifType(String value, String type, Object then, Object otherwise) {
+        return doc("$cond", array(doc("$eq", array(doc("$type", value), type)), then, otherwise));
+    }
+}

@@ -1,0 +1,101 @@
+package io.mongowatch.source.load;
+
+import static io.mongowatch.parse.Bson.doc;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import io.mongowatch.model.Allowance;
+import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Tuning;
+import io.mongowatch.model.load.LoadSample;
+import io.mongowatch.model.load.MemberWork;
+import io.mongowatch.model.load.Timing;
+import io.mongowatch.model.load.Traffic;
+import io.mongowatch.mongo.ServerError;
+import io.mongowatch.source.FakeCluster;
+import io.mongowatch.source.FakeServer;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class LoadPollTest {
+    private final FakeCluster cluster = new FakeCluster().replicaSet("a", "a:1", "a:2");
+
+    LoadPollTest() {
+        cluster.shard("a", "a:1", "a:2");
+        for (String host : List.of("a:1", "a:2")) {
+            FakeServer member = cluster.member(host);
+            member.on("hello").answer("{}");
+            member.on("$currentOp").rows();
+            member.on("getDiagnosticData").fail(ServerError.UNAUTHORIZED);
+            member.on("serverStatus").answer(command -> doc("uptimeMillis", cluster.time.millis()));
+            member.on("\"top\"")
+                    .answer(command -> doc(
+                            "totals",
+                            doc(
+                                    "shop.items",
+                                    doc(
+                                            "queries",
+                                            doc(
+                                                    "count",
+                                                    cluster.time.millis() / 10,
+                                                    "time",
+                                                    100 * cluster.time.millis())))));
+        }
+    }
+
+    private void run(int seconds) {
+        cluster.start(LoadPoll.SPEC).reconcile();
+        cluster.time.advance(ofSeconds(seconds));
+    }
+
+    private List<LoadSample> samplesOf(String host) {
+        return cluster.observed(LoadSample.class).stream()
+                .filter(sample -> sample.member().host().equals(host))
+                .toList();
+    }
+
+    @Test
+    void aMemberThatHangsDoesNotSlowTheOthers() {
+        cluster.member("a:1").on("$currentOp").after(ofSeconds(7)).rows();
+        run(60);
+        assertThat(samplesOf("a:2")).hasSizeBetween(57, 60);
+        assertThat(samplesOf("a:1")).hasSizeBetween(7, 8);
+    }
+
+    @Test
+    void samplingKeepsToHalfOfASmallBudget() {
+        cluster.tuning = Tuning.DEFAULT.with(new Allowance(2, 0.05, 1e6));
+        run(120);
+        assertThat(cluster.scheduler.queries().spent()).isBetween(90L, 140L);
+    }
+
+    @Test
+    void withoutDiagnosticDataTheStatusGivesTheCounters() {
+        run(12);
+        MemberWork work = cluster.observed(MemberWork.class).stream()
+                .filter(each -> !each.sinceStart())
+                .findFirst()
+                .orElseThrow();
+        Timing reads = work.traffic().get(new Traffic(new Namespace("shop", "items"), Traffic.Kind.FIND));
+        assertThat(reads.count() / work.seconds()).isCloseTo(100, within(1.0));
+        assertThat(reads.meanSeconds()).isCloseTo(0.001, within(1e-5));
+    }
+
+    @Test
+    void aWriteThatAwaitsItsConcernKeepsItsCollectionAndAnInternalOneLosesIt() {
+        cluster.member("a:1")
+                .on("$currentOp")
+                .rows(
+                        "{ns: 'shop.$cmd', target: 'carts', name: 'update', appName: 'api', count: 3,"
+                                + " state: 'write_concern',"
+                                + " micros: 9, brief: {update: 'carts'}}",
+                        "{ns: 'shop.system.js', name: 'find', appName: 'api', state: 'running', count: 1, micros: 9,"
+                                + " brief: {find: 'system.js', filter: {secret: 1}}}");
+        run(2);
+        assertThat(samplesOf("a:1").get(0).active())
+                .extracting(seen ->
+                        seen.activity().namespace() + " " + seen.activity().shape() + " " + seen.state())
+                .containsExactly("shop.carts update WRITE_CONCERN", ".  RUNNING");
+    }
+}
