@@ -1,7 +1,9 @@
 package io.mongowatch.detect.sharding;
 
+import io.mongowatch.model.Key;
 import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.collection.Work;
+import io.mongowatch.model.load.ReadKey;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.write.CollectionWrites;
 import io.mongowatch.model.write.Write;
@@ -26,6 +28,7 @@ final class CollectionTraffic {
     private final RateWindow unplaced = new RateWindow();
 
     private final Deque<KeyPattern.Written> sample = new ArrayDeque<>();
+    private final Deque<Caught> keysRead = new ArrayDeque<>();
     private int sampleBytes;
     private long polledMillis;
     private long readMillis;
@@ -33,8 +36,32 @@ final class CollectionTraffic {
     /** The shard whose keys are sampled, since the pattern is sought in its writes; empty for any. */
     private String busiest = "";
 
+    private record Caught(long atMillis, ReadKey read) {}
+
     int sizeBytes() {
-        return RateWindow.BYTES + writes.sizeBytes() + reads.sizeBytes() + sampleBytes;
+        return RateWindow.BYTES
+                + writes.sizeBytes()
+                + reads.sizeBytes()
+                + sampleBytes
+                + keysRead.stream()
+                        .mapToInt(caught -> 2 * SAMPLED_KEY_OVERHEAD_BYTES
+                                + caught.read().value().sizeBytes())
+                        .sum();
+    }
+
+    void take(ReadKey read, long now) {
+        keysRead.add(new Caught(now, read));
+        if (keysRead.size() > 2 * KeyPattern.ENOUGH_READS) {
+            keysRead.remove();
+        }
+    }
+
+    /** The values of the shard key that reads on one shard were lately caught asking for. */
+    List<Key> keysRead(String shard, long now) {
+        return keysRead.stream()
+                .filter(caught -> caught.read().shard().equals(shard) && now - caught.atMillis() < QUIET_MILLIS)
+                .map(caught -> caught.read().value())
+                .toList();
     }
 
     void take(CollectionWrites written, String shard) {

@@ -23,6 +23,7 @@ import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.Verdict;
+import io.mongowatch.model.Key;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.ShardId;
@@ -31,6 +32,7 @@ import io.mongowatch.model.Topology;
 import io.mongowatch.model.Unit;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.CollectionWork;
+import io.mongowatch.model.load.ReadKey;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.sharding.ShardingMap;
 import io.mongowatch.model.write.CollectionWrites;
@@ -44,6 +46,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads each shard's share of a sharded collection's writes, from the stream, and of its reads, from its counters.
@@ -52,6 +55,9 @@ import java.util.stream.Collectors;
  * operations a second. With few shards, half way from fair to all is enough. Bursts that keep coming count with their
  * pauses. Skew that zones pin in place is context. While one shard's writes are late or unread, the collection is
  * unknown.
+ *
+ * <p>Also fires when several unsharded collections of one database take that share of all the cluster's writes, and 200
+ * a second. One unsharded collection alone does not count.
  *
  * <p>Clears when the whole window falls to half the rate, or 10% under the share.
  */
@@ -63,22 +69,25 @@ public final class HotShard extends Detector {
             COUNT,
             3,
             "Hot from this many fair shares, or from half way between fair and all if that is less.");
+    private static final Threshold UNSHARDED_RATE = new Threshold(
+            "min_unsharded_rate", PER_SECOND, 200, "Unsharded collections count from this many writes together.");
     private static final Metric SHARE = Metric.perCollection(
             "top_shard_share", "The busiest shard's share of a collection's operations over 30 s.", "op");
     private static final DetectorSpec SPEC = DetectorSpec.of("hot_shard", "Hot shard", DetectorSpec.Scope.COLLECTION)
             .sees("One shard that takes most of a collection's writes or reads, and the key or range behind it.")
-            .cannotSee("Reads on secondaries, the keys of reads, and bursts more than two minutes apart."
-                    + " Unsharded collections are not judged.")
+            .cannotSee("The number of reads on secondaries, reads of unsharded collections, and bursts more than"
+                    + " two minutes apart.")
             .remedy("Try other keys with mongowatch shard-key, then reshard or refine the key; a reshard"
                     + " needs about 1.2 times the collection in free disk. The balancer evens out bytes, not"
                     + " load.")
             .needs(WriteBatch.class, ShardingMap.class, CollectionStats.class, CollectionWork.class)
+            .uses(ReadKey.class)
             .warmup(ofSeconds(35))
             .window(
                     (open, assessment) ->
                             open.diagnosis().has(HotShard.BURST_INTERVAL) ? ShardLoad.LONG_WINDOW_SECONDS : 0,
                     "not watched for long enough to see its bursts again")
-            .thresholds(RATE, MULTIPLE)
+            .thresholds(RATE, MULTIPLE, UNSHARDED_RATE)
             .metrics(SHARE)
             .sizedBy(WRITE_RATE)
             .looksBack(DetectorSpec.Past.REPLAYED)
@@ -91,8 +100,10 @@ public final class HotShard extends Detector {
             EvidenceKey.amount("burst_interval_seconds", Unit.SECONDS);
     private static final EvidenceKey<String> SHARD_KEY = EvidenceKey.text("shard_key");
 
-    private static final String OPERATIONS_BY_SHARD = ".aggregate([{$collStats: {latencyStats: {}}},"
+    static final String OPERATIONS_BY_SHARD = ".aggregate([{$collStats: {latencyStats: {}}},"
             + " {$project: {shard: 1, reads: \"$latencyStats.reads.ops\", writes: \"$latencyStats.writes.ops\"}}])";
+
+    private static final Verdict UNCOMPARED = Verdict.partial("the shards' writes cannot be compared now");
 
     /** Two thirds of the window, each of which must be skewed by itself. */
     private static final long MIN_COMMON_MILLIS = 20_000;
@@ -104,8 +115,16 @@ public final class HotShard extends Detector {
     /** Since when the reads of each collection have been counted. */
     private final SubjectMap<Namespace, Long> countedMillis = memory.windows(since -> 16);
 
+    private final UnshardedHeat unsharded = new UnshardedHeat(SPEC, memory);
+
     public HotShard() {
         super(SPEC);
+        on(
+                ReadKey.class,
+                (read, assessment) -> traffic.find(read.namespace()).ifPresent(seen -> {
+                    seen.take(read, assessment.now());
+                    traffic.put(read.namespace(), seen);
+                }));
         on(WriteBatch.class, this::take);
         on(
                 CollectionWork.class,
@@ -115,6 +134,7 @@ public final class HotShard extends Detector {
     private void take(WriteBatch batch, Assessment assessment) {
         streamedFromMillis.touch(new ShardId(batch.shard()), batch::fromMillis);
         Set<Namespace> sharded = assessment.sharded().keySet();
+        unsharded.take(batch, sharded);
         for (CollectionWrites written : batch.summary().collections()) {
             if (sharded.contains(written.namespace())) {
                 update(written.namespace(), seen -> seen.take(written, batch.shard()));
@@ -148,6 +168,18 @@ public final class HotShard extends Detector {
         boolean overlapping =
                 streamedFromMillis.values().stream().allMatch(from -> streamed - from >= MIN_COMMON_MILLIS);
         boolean oneShard = assessment.topology().activeShards().size() < 2;
+        if (!oneShard
+                && !assessment.isPast()
+                && assessment.read(ShardingMap.class).ifKnown().isPresent()) {
+            if (allRead && comparable && overlapping) {
+                int shards = assessment.topology().activeShards().size();
+                unsharded.assess(
+                        assessment,
+                        new ShardLoad.Limits(assessment.limit(UNSHARDED_RATE), hotShare(shards, null, assessment)));
+            } else {
+                assessment.findings().all().forEach(open -> assessment.judge(open.subject(), UNCOMPARED));
+            }
+        }
         Each.shardedCollection(assessment, collection -> {
             if (oneShard) {
                 return Verdict.CLEAR;
@@ -218,14 +250,25 @@ public final class HotShard extends Detector {
                 .map(heat -> Verdict.firing(diagnose(
                         collection,
                         heat,
-                        hotWrites.isPresent() ? seen.pattern(collection) : KeyPattern.READS,
+                        hotWrites.isPresent()
+                                ? seen.pattern(collection)
+                                : readPattern(namespace, seen, heat, assessment),
                         ShardLoad.total(hotWrites.map(ShardLoad.Heat::rates).orElse(writes)),
                         seen.isEstimated(writesEnd),
                         assessment)))
                 .orElse(Verdict.CLEAR);
     }
 
-    private static double hotShare(long shards, Namespace namespace, Assessment assessment) {
+    private static KeyPattern readPattern(
+            Namespace namespace, CollectionTraffic seen, ShardLoad.Heat heat, Assessment assessment) {
+        List<Key> caught = seen.keysRead(ShardLoad.busiest(heat.rates()), assessment.now());
+        if (caught.size() < KeyPattern.ENOUGH_READS) {
+            assessment.wantSamples(namespace);
+        }
+        return KeyPattern.ofReads(caught);
+    }
+
+    private static double hotShare(long shards, @Nullable Namespace namespace, Assessment assessment) {
         return Math.min(assessment.limit(MULTIPLE, namespace) / shards, (1 + 1.0 / shards) / 2);
     }
 
@@ -259,7 +302,7 @@ public final class HotShard extends Detector {
         Map<String, Double> shares = new TreeMap<>();
         active.forEach(shard -> shares.put(shard, rates.getOrDefault(shard, 0.0) / ShardLoad.total(rates)));
         boolean pinned = isPinned(collection, hot, share, assessment);
-        boolean reads = pattern.equals(KeyPattern.READS);
+        boolean reads = pattern.isOfReads();
         String key = String.join(", ", collection.keyFields());
         return SPEC.diagnose(SPEC.id(namespace), pinned ? INFO : WARNING)
                 .in(namespace)

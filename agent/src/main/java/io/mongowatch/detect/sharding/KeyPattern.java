@@ -19,9 +19,9 @@ record KeyPattern(
         @Nullable Key key,
         @Nullable Key min,
         @Nullable Key max) {
-    /** The keys of reads are not known. */
-    static final KeyPattern READS = new KeyPattern("reads", null, null, null);
+    static final int ENOUGH_READS = 20;
 
+    private static final int MIN_READS = 5;
     private static final int MIN_SAMPLE = 12;
 
     /** The key of one sampled write. */
@@ -32,9 +32,23 @@ record KeyPattern(
             case "monotonic_key" ->
                 "the key " + shardKey + " only moves one way, so every insert lands in the same chunk";
             case "hot_key" -> "one value of " + shardKey + " dominates";
-            case "reads" -> "the data in demand lives there";
+            case "reads" ->
+                key == null ? "the data in demand lives there" : "most of them ask for one value of " + shardKey;
             default -> "the writes fall in one range of " + shardKey;
         };
+    }
+
+    boolean isOfReads() {
+        return cause.equals("reads");
+    }
+
+    /** Names the value that over half of the caught reads asked for. */
+    static KeyPattern ofReads(List<Key> caught) {
+        Key value = caught.stream()
+                .filter(each -> Collections.frequency(caught, each) >= Math.max(MIN_READS, caught.size() / 2 + 1))
+                .findFirst()
+                .orElse(null);
+        return new KeyPattern("reads", value, null, null);
     }
 
     /** The writes are in the order that they were made. */

@@ -7,16 +7,21 @@ import io.mongowatch.detect.DetectorTable;
 import io.mongowatch.detect.Facts;
 import io.mongowatch.finding.Chart;
 import io.mongowatch.finding.Diagnosis;
+import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Key;
+import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.Unit;
 import io.mongowatch.model.collection.CollectionStats;
 import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.collection.Work;
+import io.mongowatch.model.load.ReadKey;
+import io.mongowatch.model.load.Timing;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -415,5 +420,40 @@ class HotShardTest extends DetectorTable {
                 .matches(finding -> finding.alerting().on());
         healthy(70);
         assertThat(rig.ended()).hasSize(1);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"120 120 120, true", "360 0 0, false", "330 20 10, false", "50 50 50, false"})
+    void unshardedCollectionsAreHotOnlyIfMovingSomeWouldHelp(String rates, boolean hot) {
+        writesWhenHealthy = List.of(15, 15);
+        rig.run(80, () -> {
+            play(false);
+            List<Write> writes = new ArrayList<>();
+            for (String rate : rates.split(" ")) {
+                Namespace namespace = new Namespace("forum", "c" + writes.size());
+                writes.add(Facts.update(rig.millis(), namespace, KEYS.get(1), "n", 10, Integer.parseInt(rate)));
+            }
+            rig.emit(Facts.batch(rig.millis(), "a", writes));
+        });
+        assertThat(rig.findings())
+                .hasSize(hot ? 1 : 0)
+                .allSatisfy(found -> assertThat(found.summary())
+                        .isEqualTo(
+                                "a takes 92% of the cluster's writes for 3 unsharded collections: forum.c0, forum.c1,"
+                                        + " forum.c2."));
+        healthy(60);
+        assertThat(rig.findings()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, true", "4, false"})
+    void hotReadsNameTheValueThatMostAskFor(int values, boolean named) {
+        writesWhenHealthy = List.of(0, 0);
+        reads = List.of(200, 5);
+        rig.run(60, () -> {
+            play(false);
+            rig.emit(new ReadKey(Facts.ORDERS, "a", KEYS.get(rig.second() % values)));
+        });
+        assertThat(rig.finding().has(EvidenceKeys.KEY_VALUE)).isEqualTo(named);
     }
 }
