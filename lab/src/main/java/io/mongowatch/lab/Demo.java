@@ -13,13 +13,15 @@ import io.mongowatch.lab.incident.LoadScenarios;
 import io.mongowatch.lab.incident.PlacementScenarios;
 import io.mongowatch.lab.incident.Wave;
 import io.mongowatch.lab.incident.WaveRun;
+import io.vertx.core.json.JsonObject;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 
-/** Starts a sharded cluster and the agent, plays the six core incidents, and prints each finding as it arrives. */
+/** Starts a sharded cluster and the agent, plays six incidents and a slowdown, and prints what is found. */
 final class Demo {
     /** Names that tell each incident's story, in place of those that the tests draw at random. */
     private static final Map<Class<?>, List<String>> NAMES = Map.of(
@@ -54,11 +56,23 @@ final class Demo {
         run.outcomes().forEach(outcome -> System.out.printf("  %-22s %s%n", outcome.kind(), outcome.description()));
         say("The timeline is " + agent.url() + "/#timeline");
         audit(cluster);
+        boolean explained = slowdown(cluster, agent, run);
         if (!exit) {
             say("Still serving " + agent.url() + "; Ctrl-C stops everything");
             agent.process().exitCode();
         }
-        return run.outcomes().stream().allMatch(WaveRun.Outcome::rightCulprit) ? 0 : 1;
+        return explained && run.outcomes().stream().allMatch(WaveRun.Outcome::rightCulprit) ? 0 : 1;
+    }
+
+    /** The six incidents are ended first, so that the new query is the only change. */
+    private boolean slowdown(Cluster cluster, AgentProcess agent, WaveRun earlier) {
+        earlier.close();
+        say("Playing: a new report that scans, beside a search that has run for a minute");
+        Optional<JsonObject> found = DemoSlowdown.play(cluster, agent);
+        found.ifPresentOrElse(
+                finding -> say("slowdown: " + finding.getString("summary")), () -> say("The slowdown was missed"));
+        say("The load is " + agent.url() + "/#load");
+        return found.isPresent();
     }
 
     private void audit(Cluster cluster) {
