@@ -17,6 +17,8 @@ function tickLabels(_, ticks) {
   });
 }
 
+export const timeAxis = style => ({...style, space: 52, values: tickLabels});
+
 // The moments, and then the values of each line: what was measured, the forecast and the limit.
 function columns({points, limit, crossing}) {
   const moments = points.map(([at]) => at);
@@ -41,22 +43,21 @@ function options({width, unit, isOnePoint, forecasts, colours: [tone, text, soft
     cursor: {show: false},
     scales: {y: {range: (_, min, max) => [0, max * 1.08 || 1]}},
     axes: [
-      {...axis, space: 52, values: tickLabels},
+      timeAxis(axis),
       {...axis, ...steps, size: 66, values: (_, ticks) => ticks.map(tick => format(tick, unit))},
     ],
   };
 }
 
-class SeriesPlot extends HTMLElement {
-  #series;
+// An element that holds a plot. A subclass gives its look(), the options(look) that follow from that, and columns().
+export class PlotElement extends HTMLElement {
   #plot;
   #look;
   #resizes = new ResizeObserver(() => this.#draw());
   #recolour = () => this.#draw();
 
-  set series(series) {
-    this.#series = series;
-    // The plot takes its width and colours from the view, which is not yet all in the document.
+  // The plot takes its width and colours from the view, which is not yet all in the document.
+  drawSoon() {
     queueMicrotask(() => this.#draw());
   }
 
@@ -78,18 +79,38 @@ class SeriesPlot extends HTMLElement {
     const style = getComputedStyle(this);
     const look = {
       width: this.clientWidth,
-      unit: this.#series.unit,
-      isOnePoint: this.#series.points.length === 1,
-      forecasts: Boolean(this.#series.crossing),
       colours: ["--tone", "--text", "--soft", "--line"].map(property => style.getPropertyValue(property)),
+      ...this.look(),
     };
     if (JSON.stringify(look) === JSON.stringify(this.#look)) {
-      this.#plot.setData(columns(this.#series));
+      this.#plot.setData(this.columns());
     } else {
       this.#plot?.destroy();
-      this.#plot = new uPlot(options(look), columns(this.#series), this);
+      this.#plot = new uPlot(this.options(look), this.columns(), this);
       this.#look = look;
     }
+  }
+}
+
+class SeriesPlot extends PlotElement {
+  #series;
+
+  set series(series) {
+    this.#series = series;
+    this.drawSoon();
+  }
+
+  look() {
+    const {unit, points, crossing} = this.#series;
+    return {unit, isOnePoint: points.length === 1, forecasts: Boolean(crossing)};
+  }
+
+  options(look) {
+    return options(look);
+  }
+
+  columns() {
+    return columns(this.#series);
   }
 }
 

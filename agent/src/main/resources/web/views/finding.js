@@ -12,6 +12,7 @@ import {atTheWatcher} from "../parts/headline.js";
 import {runbook} from "../parts/runbook.js";
 import {episodeMarkdown} from "../postmortem.js";
 import {time} from "../units.js";
+import {loadAround} from "./load.js";
 import {timelineAround} from "./timeline.js";
 
 const LEAD_UP_MILLIS = 15 * 60_000;
@@ -177,6 +178,11 @@ export function findingPage(id, episodeId) {
   const {related, events} = surroundings(finding);
   const otherEpisodes = episodes.filter(one => one.episode_id !== finding.episode_id);
   const markdown = () => episodeMarkdown(finding, related, events);
+  const links = [
+    back,
+    html`<a id="around" href=${timelineAround(finding)}>See it on the timeline</a>`,
+    html`<a id="its-load" href=${loadAround(finding)}>See the load</a>`,
+  ];
   const sections = [
     head(finding, related, stale),
     needsWork && section("What to do", html`<p>${finding.remedy}</p>`),
@@ -189,7 +195,7 @@ export function findingPage(id, episodeId) {
   ];
   return html`
     <article id="detail" class=${classes(tone(finding), stale > 0 && "stale")}>
-      <p>${back} · <a id="around" href=${timelineAround(finding)}>See it on the timeline</a></p>
+      <p>${between(" · ", links)}</p>
       ${sections}
       <p id="export">${copyButton("copy-markdown", "Copy as Markdown", markdown)}</p>
       ${needsWork && runbook(finding)}

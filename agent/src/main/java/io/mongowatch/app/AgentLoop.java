@@ -21,6 +21,7 @@ import io.mongowatch.model.Clock;
 import io.mongowatch.model.Identity;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.MemoryBudget;
+import io.mongowatch.model.Observation;
 import io.mongowatch.model.Role;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.mongo.Deployment;
@@ -150,7 +151,7 @@ final class AgentLoop extends VerticleBase {
         Scheduler scheduler = new Scheduler(
                 clock, new EventLoopTimers(context), () -> tuning.get().allowance());
         mongo = new Deployment(new DriverConnector(context, settings.mongo()), scheduler.queries(), clock);
-        EngineLink link = new EngineLink(clock, tuning, inventory, engine::observe);
+        EngineLink link = new EngineLink(clock, tuning, inventory, this::observe);
         Sources wired = new Sources(link, mongo, scheduler, bookmarks, examination);
         wiring = wired;
         started = context;
@@ -170,6 +171,13 @@ final class AgentLoop extends VerticleBase {
             publish(engine.tick(scheduler.queries().spent()));
         });
         return Future.succeededFuture();
+    }
+
+    private void observe(Observation observation) {
+        engine.observe(observation);
+        if (history != null) {
+            history.loadOverTime().observe(observation, clock);
+        }
     }
 
     // The next five are for the loop's own thread, as from the listener.
@@ -254,6 +262,7 @@ final class AgentLoop extends VerticleBase {
             saving = vertx.executeBlocking(
                     () -> {
                         store.save(saved, added, clock.wallMillis());
+                        store.loadOverTime().save(clock.wallMillis());
                         return true;
                     },
                     false);

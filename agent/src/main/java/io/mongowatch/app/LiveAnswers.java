@@ -4,8 +4,10 @@ import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.history.History;
 import io.mongowatch.history.HistoryQuery;
+import io.mongowatch.history.LoadQuery;
 import io.mongowatch.output.api.CollectionQuery;
 import io.mongowatch.output.api.JsonReport;
+import io.mongowatch.output.api.LoadJson;
 import io.mongowatch.web.Answers;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -33,7 +35,12 @@ record LiveAnswers(
     @Override
     public String status() {
         String refused = reloadError.get();
-        List<String> notes = Stream.concat(Stream.of(refused).filter(note -> !note.isEmpty()), history.notes().stream())
+        List<String> notes = Stream.of(
+                        List.of(refused),
+                        history.notes(),
+                        history.loadOverTime().notes())
+                .flatMap(List::stream)
+                .filter(note -> !note.isEmpty())
                 .toList();
         return report.status(
                 watcher.snapshot(), watcher.snapshotAgeMillis(), version, notes, refused, watcher.nextTry());
@@ -47,6 +54,11 @@ record LiveAnswers(
                 .flatMap(List::stream)
                 .toList();
         return report.episodes(snapshot, history.read(query, listed));
+    }
+
+    @Override
+    public String load(LoadQuery query) {
+        return LoadJson.of(query, history.loadOverTime().read(query, System.currentTimeMillis()));
     }
 
     /** One request at a time, since the views of thousands of collections take megabytes. */

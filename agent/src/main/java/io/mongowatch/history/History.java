@@ -18,14 +18,12 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.sqlite.SQLiteErrorCode;
 
 /**
  * What outlives the process, in SQLite. Without a directory it is kept in memory. No fault of the disk stops the agent:
@@ -45,6 +43,7 @@ public final class History implements AutoCloseable {
     private final @Nullable HistoryFile file;
     private final @Nullable StateFile oldFile;
     private final CarriedRows rows;
+    private final LoadHistory loadOverTime;
     private final boolean redact;
     private final long maxBytes;
     private final LongSupplier steadyMillis;
@@ -84,9 +83,10 @@ public final class History implements AutoCloseable {
         this.directory = directory;
         this.steadyMillis = steadyMillis;
         datedMillis = steadyMillis.getAsLong();
-        file = directory == null ? null : new HistoryFile(directory);
+        file = directory == null ? null : new HistoryFile(directory, "history.db");
         oldFile = directory == null ? null : new StateFile(directory, keys);
         rows = new CarriedRows(keys);
+        loadOverTime = new LoadHistory(directory, redact);
         this.redact = redact;
         this.maxBytes = maxBytes;
         if (directory != null) {
@@ -120,7 +120,7 @@ public final class History implements AutoCloseable {
             calendar = open().calendar().orElse(null);
             return rows.read(open().carried());
         } catch (IOException | SQLException | RuntimeException e) {
-            failed(e, isDamage(e) || e instanceof RuntimeException);
+            failed(e, Sql.isDamage(e) || e instanceof RuntimeException);
             blocked = file != null && file.hasContent();
             return SavedState.empty();
         }
@@ -144,7 +144,7 @@ public final class History implements AutoCloseable {
         try {
             return tables == null ? List.of() : query.run(tables);
         } catch (SQLException e) {
-            failed(e, isDamage(e));
+            failed(e, Sql.isDamage(e));
             return List.of();
         }
     }
@@ -178,7 +178,7 @@ public final class History implements AutoCloseable {
             }
             problem = "";
         } catch (IOException | SQLException | RuntimeException e) {
-            failed(e, isDamage(e));
+            failed(e, Sql.isDamage(e));
         }
     }
 
@@ -244,7 +244,7 @@ public final class History implements AutoCloseable {
             }
         } catch (SQLException | RuntimeException e) {
             readable = false;
-            failed(e, isDamage(e));
+            failed(e, Sql.isDamage(e));
         }
         episodes.addAll(open);
         return HistoryAnswer.of(
@@ -267,20 +267,13 @@ public final class History implements AutoCloseable {
                 : finding;
     }
 
-    private static boolean isDamage(Exception failure) {
-        return failure instanceof Tables.Unusable
-                || (failure instanceof SQLException error
-                        && Set.of(SQLiteErrorCode.SQLITE_CORRUPT.code, SQLiteErrorCode.SQLITE_NOTADB.code)
-                                .contains(error.getErrorCode()));
-    }
-
     /** A damaged file is set aside only once in a run, so that a failing disk does not fill with them. */
     private void failed(Exception failure, boolean damaged) {
         if (damaged && file != null && setAside.isEmpty()) {
             close();
             try {
                 setAside = file.setAside(
-                        failure instanceof Tables.Unusable ? String.valueOf(failure.getMessage()) : "is damaged");
+                        failure instanceof Sql.Unusable ? String.valueOf(failure.getMessage()) : "is damaged");
                 written = Map.of();
                 untidy = true;
                 LOG.warn("{}", setAside);
@@ -297,6 +290,11 @@ public final class History implements AutoCloseable {
             LOG.warn("{}. The agent goes on without it.", reason);
         }
         problem = reason;
+    }
+
+    /** It is saved and closed by itself. */
+    public LoadHistory loadOverTime() {
+        return loadOverTime;
     }
 
     public boolean isOnDisk() {

@@ -9,12 +9,12 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.SQLException;
 
-/** {@code history.db} as a file: private to its owner, and never overwritten if it cannot be understood. */
+/** A database as a file: private to its owner, and never overwritten if it cannot be understood. */
 final class HistoryFile {
     private final Path path;
 
-    HistoryFile(Path directory) {
-        path = directory.resolve("history.db");
+    HistoryFile(Path directory, String name) {
+        path = directory.resolve(name);
     }
 
     Path path() {
@@ -40,7 +40,7 @@ final class HistoryFile {
 
     /** Replaces the file with a copy of its rows, in which nothing that was deleted lingers. It closes the tables. */
     void rebuild(Tables tables) throws IOException, SQLException {
-        Path fresh = path.resolveSibling("history.db.new");
+        Path fresh = path.resolveSibling(path.getFileName() + ".new");
         try {
             Files.deleteIfExists(fresh);
             createPrivate(fresh);
@@ -55,7 +55,7 @@ final class HistoryFile {
     /** Moves it out of the way, and returns a sentence that says so. */
     String setAside(String why) throws IOException {
         String note = StateDirectory.setAside(path, why);
-        Files.deleteIfExists(path.resolveSibling("history.db-journal"));
+        Files.deleteIfExists(path.resolveSibling(path.getFileName() + "-journal"));
         return note;
     }
 }

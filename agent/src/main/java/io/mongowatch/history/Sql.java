@@ -7,8 +7,10 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.sqlite.SQLiteConfig;
+import org.sqlite.SQLiteErrorCode;
 
 /** A connection to SQLite, without the ceremony of JDBC. Every value goes in as a parameter. */
 final class Sql implements AutoCloseable {
@@ -24,6 +26,15 @@ final class Sql implements AutoCloseable {
         void run() throws SQLException;
     }
 
+    /** Thrown for a file that must not be written to. */
+    static final class Unusable extends SQLException {
+        private static final long serialVersionUID = 1;
+
+        Unusable(String why) {
+            super(why);
+        }
+    }
+
     /** Opens a file, or a database in memory if there is none. */
     Sql(@Nullable Path file) throws SQLException {
         SQLiteConfig config = new SQLiteConfig();
@@ -32,6 +43,43 @@ final class Sql implements AutoCloseable {
         config.setGetGeneratedKeys(false);
         config.setBusyTimeout(1000);
         connection = config.createConnection("jdbc:sqlite:" + (file == null ? ":memory:" : file.toUri()));
+    }
+
+    /** Opens a database that may grow to a limit, and gives a new one its tables. */
+    static Sql open(@Nullable Path file, long maxBytes, int version, List<String> schema) throws SQLException {
+        Sql sql = new Sql(file);
+        try {
+            long found = sql.number("PRAGMA user_version");
+            if (found > version) {
+                throw new Unusable("was written by a newer version");
+            }
+            if (!sql.query("PRAGMA quick_check(1)", row -> row.getString(1)).equals(List.of("ok"))) {
+                throw new Unusable("is damaged");
+            }
+            sql.execute("PRAGMA max_page_count = " + maxBytes / sql.number("PRAGMA page_size"));
+            if (found == 0) {
+                sql.inTransaction(() -> {
+                    for (String statement : schema) {
+                        sql.execute(statement);
+                    }
+                });
+            }
+            return sql;
+        } catch (SQLException e) {
+            sql.close();
+            throw e;
+        }
+    }
+
+    static boolean isDamage(Exception failure) {
+        return failure instanceof Unusable
+                || (failure instanceof SQLException error
+                        && Set.of(SQLiteErrorCode.SQLITE_CORRUPT.code, SQLiteErrorCode.SQLITE_NOTADB.code)
+                                .contains(error.getErrorCode()));
+    }
+
+    long usedBytes() throws SQLException {
+        return (number("PRAGMA page_count") - number("PRAGMA freelist_count")) * number("PRAGMA page_size");
     }
 
     void execute(String sql, @Nullable Object... values) throws SQLException {

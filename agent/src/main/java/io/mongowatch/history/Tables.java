@@ -62,43 +62,13 @@ final class Tables implements AutoCloseable {
     private final Sql sql;
     private final long maxBytes;
 
-    /** Thrown for a file that must not be written to. */
-    static final class Unusable extends SQLException {
-        private static final long serialVersionUID = 1;
-
-        Unusable(String why) {
-            super(why);
-        }
-    }
-
     private Tables(Sql sql, long maxBytes) {
         this.sql = sql;
         this.maxBytes = maxBytes;
     }
 
     static Tables open(@Nullable Path file, long maxBytes) throws SQLException {
-        Sql sql = new Sql(file);
-        try {
-            long version = sql.number("PRAGMA user_version");
-            if (version > VERSION) {
-                throw new Unusable("was written by a newer version");
-            }
-            if (!sql.query("PRAGMA quick_check(1)", row -> row.getString(1)).equals(List.of("ok"))) {
-                throw new Unusable("is damaged");
-            }
-            sql.execute("PRAGMA max_page_count = " + maxBytes / sql.number("PRAGMA page_size"));
-            if (version == 0) {
-                sql.inTransaction(() -> {
-                    for (String statement : SCHEMA) {
-                        sql.execute(statement);
-                    }
-                });
-            }
-            return new Tables(sql, maxBytes);
-        } catch (SQLException e) {
-            sql.close();
-            throw e;
-        }
+        return new Tables(Sql.open(file, maxBytes, VERSION, SCHEMA), maxBytes);
     }
 
     void inTransaction(Sql.Work work) throws SQLException {
@@ -320,14 +290,10 @@ final class Tables implements AutoCloseable {
             sql.execute("DELETE FROM " + table + " WHERE at < ?", nowMillis - KEPT.toMillis());
         }
         boolean shortened = false;
-        while (usedBytes() >= FULL_SHARE * maxBytes && deleteOldestTenth()) {
+        while (sql.usedBytes() >= FULL_SHARE * maxBytes && deleteOldestTenth()) {
             shortened = true;
         }
         return shortened;
-    }
-
-    private long usedBytes() throws SQLException {
-        return (sql.number("PRAGMA page_count") - sql.number("PRAGMA freelist_count")) * sql.number("PRAGMA page_size");
     }
 
     /** Returns whether there was anything to delete. */

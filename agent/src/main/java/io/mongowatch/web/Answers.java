@@ -1,6 +1,7 @@
 package io.mongowatch.web;
 
 import io.mongowatch.history.HistoryQuery;
+import io.mongowatch.history.LoadQuery;
 import io.mongowatch.output.api.CollectionQuery;
 import io.vertx.core.Future;
 
@@ -12,6 +13,9 @@ public interface Answers {
 
     /** It blocks while it reads the history. */
     String episodes(HistoryQuery query);
+
+    /** It blocks too. */
+    String load(LoadQuery query);
 
     Future<String> collections(CollectionQuery query);
 }

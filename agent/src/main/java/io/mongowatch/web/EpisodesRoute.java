@@ -42,7 +42,7 @@ final class EpisodesRoute implements Handler<RoutingContext> {
                 requireNonNullElse(parameters.get("namespace"), ""));
     }
 
-    private static Optional<Long> time(String name, MultiMap parameters, long nowMillis) {
+    static Optional<Long> time(String name, MultiMap parameters, long nowMillis) {
         String text = parameters.get(name);
         if (text == null) {
             return Optional.empty();

@@ -86,6 +86,7 @@ public final class WebServer extends VerticleBase {
         router.get("/api/v1/status").handler(request -> json(request, answers.status()));
         router.get("/api/v1/episodes").handler(new EpisodesRoute(answers));
         router.get("/api/v1/collections").handler(new CollectionsRoute(answers));
+        router.get("/api/v1/load").handler(new LoadRoute(answers));
         Pages.mount(router);
         return router;
     }

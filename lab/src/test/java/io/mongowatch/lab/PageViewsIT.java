@@ -3,9 +3,11 @@ package io.mongowatch.lab;
 import static io.mongowatch.lab.cluster.Await.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mongowatch.history.LoadQuery;
 import io.mongowatch.lab.cluster.Http;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -16,6 +18,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.openqa.selenium.By;
 import org.openqa.selenium.WebElement;
+import org.openqa.selenium.interactions.Actions;
 
 /** How the page draws and redraws, in real Chromium over a {@link ScriptedAgent}. It needs no MongoDB. */
 class PageViewsIT {
@@ -91,6 +94,43 @@ class PageViewsIT {
 
     private static Object selected() {
         return browser.run("return String(getSelection())");
+    }
+
+    @Test
+    void theLoadOpensAtAFindingsSpanAndIsDrilledIntoAndZoomed() {
+        browser.resize(1100, 900);
+        openFinding(growth);
+        browser.press("#its-load");
+        browser.awaitText("parts", "tickets");
+        assertThat(browser.text("load")).contains("Dashed: 4 cores", "75%", "nothing was sampled");
+        assertThat(agent.loadQueries.get(0).sinceMillis())
+                .isLessThan(Instant.parse(growth.getString("started_at")).toEpochMilli());
+        browser.shoot("load", true);
+
+        // The middle of the chart lies in the lower area.
+        browser.resize(1100, 900);
+        new Actions(browser.driver)
+                .click(browser.all("load-stack .u-over").get(0))
+                .perform();
+        browser.awaitText("parts", "<img src=x> & shape");
+        browser.press("#parts a");
+        browser.awaitText("parts", "<img src=x> & app");
+        assertThat(browser.all("#load img")).isEmpty();
+
+        new Actions(browser.driver)
+                .clickAndHold(browser.all("load-stack .u-over").get(0))
+                .moveByOffset(100, 0)
+                .moveByOffset(100, 0)
+                .release()
+                .perform();
+        until("the chosen span to be asked for", 10, () -> lastLoadQuery().untilMillis() < 1_798_700_060_000L);
+        assertThat(lastLoadQuery().sinceMillis()).isBetween(1_798_700_025_000L, 1_798_700_035_000L);
+        assertThat(lastLoadQuery().filters().values()).containsExactlyInAnyOrder("tickets", "<img src=x> & shape");
+        assertThat(browser.errors()).isEmpty();
+    }
+
+    private LoadQuery lastLoadQuery() {
+        return agent.loadQueries.get(agent.loadQueries.size() - 1);
     }
 
     @Test

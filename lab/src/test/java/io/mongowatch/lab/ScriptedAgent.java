@@ -4,10 +4,13 @@ import io.mongowatch.config.Option;
 import io.mongowatch.config.Settings;
 import io.mongowatch.config.SettingsLoader;
 import io.mongowatch.history.HistoryQuery;
+import io.mongowatch.history.LoadAnswer;
+import io.mongowatch.history.LoadQuery;
 import io.mongowatch.lab.cluster.Await;
 import io.mongowatch.lab.cluster.Http;
 import io.mongowatch.lab.cluster.Scratch;
 import io.mongowatch.output.api.CollectionQuery;
+import io.mongowatch.output.api.LoadJson;
 import io.mongowatch.web.Answers;
 import io.mongowatch.web.WebServer;
 import io.vertx.core.Future;
@@ -16,8 +19,13 @@ import io.vertx.core.json.JsonObject;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalDouble;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
@@ -29,6 +37,7 @@ final class ScriptedAgent implements Answers, AutoCloseable {
     final List<JsonObject> findings = new ArrayList<>(Http.objects(read("findings"), "findings"));
     final List<JsonObject> collections = new ArrayList<>(List.of(read("collection")));
     final List<JsonObject> pastEpisodes = new ArrayList<>();
+    final List<LoadQuery> loadQueries = new CopyOnWriteArrayList<>();
     final JsonObject history = read("history");
 
     private final String address = "127.0.0.1:" + Scratch.port();
@@ -83,6 +92,29 @@ final class ScriptedAgent implements Answers, AutoCloseable {
                 .map(each -> each.copy().put("peak_severity", each.getString("severity")))
                 .toList();
         return history.copy().put("episodes", episodes).encode();
+    }
+
+    /** A minute with a blank in it. The two series are named for the dimension, and the greater looks like markup. */
+    @Override
+    public synchronized String load(LoadQuery query) {
+        loadQueries.add(query);
+        List<Long> steps = LongStream.range(0, 60)
+                .mapToObj(i -> 1_798_700_000_000L + 1000 * i)
+                .toList();
+        return LoadJson.of(
+                query,
+                new LoadAnswer(
+                        1000,
+                        steps,
+                        IntStream.range(0, 60).mapToObj(i -> i / 5 != 1).toList(),
+                        List.of(
+                                new LoadAnswer.Series(
+                                        query.by() == LoadQuery.Dimension.WAIT
+                                                ? "tickets"
+                                                : "<img src=x> & " + query.by().label(),
+                                        Collections.nCopies(60, 6.0)),
+                                new LoadAnswer.Series("running", Collections.nCopies(60, 2.0))),
+                        OptionalDouble.of(4)));
     }
 
     @Override
