@@ -10,11 +10,15 @@ import io.mongowatch.model.Key;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.Subject;
+import io.mongowatch.model.collection.IndexUse;
+import io.mongowatch.model.collection.Revisit;
+import io.mongowatch.model.operation.IdleCursors;
 import io.mongowatch.model.operation.IndexCheck;
 import io.mongowatch.model.operation.Operations;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.model.write.Removals;
 import io.mongowatch.parse.BsonKey;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -60,6 +64,12 @@ final class Probes {
         }
         if (probe instanceof Probe.CountConnections) {
             return new Answer.ConnectionOwners(probe.subject(), Map.of("checkout", 1000.0));
+        }
+        if (probe instanceof IdleCursors.Find search) {
+            return new IdleCursors(search.subject(), List.of());
+        }
+        if (probe instanceof Revisit.Indexes indexes) {
+            return new IndexUse(world.now, indexes.subject(), List.of(), "", false);
         }
         if (probe instanceof IndexCheck check) {
             return new IndexCheck.Found(world.now, check, Optional.empty(), Optional.empty());
