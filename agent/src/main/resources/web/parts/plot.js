@@ -17,7 +17,7 @@ function tickLabels(_, ticks) {
   });
 }
 
-export const timeAxis = style => ({...style, space: 52, values: tickLabels});
+export const timeAxis = style => ({...style, space: 68, values: tickLabels});
 
 // The moments, and then the values of each line: what was measured, the forecast and the limit.
 function columns({points, limit, crossing}) {

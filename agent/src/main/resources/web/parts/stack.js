@@ -34,7 +34,7 @@ class LoadStack extends PlotElement {
 
   options({width, areas, colours: [, text, soft, line]}) {
     const axis = {stroke: soft, grid: {stroke: line, width: 1}, ticks: {show: false}};
-    const paths = uPlot.paths.stepped({align: 1});
+    const paths = uPlot.paths.stepped({align: 1, alignGaps: 1});
     const plain = {points: {show: false}};
     return {
       width,
