@@ -48,7 +48,8 @@ import java.util.Set;
  *
  * <p>Fires when, in each third of the last 30 seconds, 50 operations a second have failed, and they are at least two
  * thirds of those of their kind on that collection. Errors other than refused inserts must also be a fifth of
- * all the member's operations. Duplicates that are refused now and then do not count.
+ * all the member's operations. Duplicates that are refused now and then do not count, and nor do transactions that
+ * meet a write conflict, which hot_document reports.
  *
  * <p>Clears when the last ten seconds are under half that rate.
  */
@@ -81,6 +82,7 @@ public final class RetryLoop extends Detector {
             .build();
 
     private static final Condition FAILING = Condition.above(RATE).releasedAt(0.5);
+    private static final double ERRORS_PER_CONFLICT = 3;
     private static final double LEAST_SHARE = 2 / 3.0;
     private static final double LEAST_SHARE_OF_ALL = 0.2;
 
@@ -127,6 +129,14 @@ public final class RetryLoop extends Detector {
         candidates.removeIf((namespace, stored) -> !wanted.contains(namespace));
     }
 
+    /** A transaction that meets a conflict is meant to be tried again. That, and its abort, raise several errors. */
+    private static double failures(LoadSpan span) {
+        double conflicted = Math.min(
+                span.of(Vital.WRITE_CONFLICTS).orElse(0),
+                span.of(Vital.TRANSACTIONS_ABORTED).orElse(0));
+        return Math.max(0, span.of(Vital.ERRORS).orElse(0) - ERRORS_PER_CONFLICT * conflicted);
+    }
+
     private static double refusedInserts(LoadSpan span) {
         return span.of(Vital.INSERTS_TRIED).orElse(0)
                 - span.of(Vital.DOCUMENTS_INSERTED).orElse(0);
@@ -166,9 +176,7 @@ public final class RetryLoop extends Detector {
             failing.ifPresent(traffic -> assessment.wantSamples(traffic.namespace()));
         }
         boolean lasts = (open ? List.of(last) : thirds)
-                .stream()
-                        .allMatch(span -> assessment.meets(
-                                id, FAILING, span.of(Vital.ERRORS).orElse(0)));
+                .stream().allMatch(span -> assessment.meets(id, FAILING, failures(span)));
         return lasts
                         && (open || unfired.equals(Verdict.CLEAR))
                         && !isAmongSuccesses(suspects, last, open ? 0.5 : 1, assessment)
@@ -178,7 +186,7 @@ public final class RetryLoop extends Detector {
 
     /** The traffics that have about as many operations as there are failures, or more. */
     private static List<Traffic> suspects(LoadSpan span, Assessment assessment) {
-        double failures = span.of(Vital.ERRORS).orElse(0);
+        double failures = failures(span);
         boolean inserts = refusedInserts(span) >= failures / 2;
         return span.traffic().stream()
                 .filter(traffic -> traffic.isOfOneCollection()
@@ -194,7 +202,7 @@ public final class RetryLoop extends Detector {
 
     /** Those that could consist mostly of the failures. Writes that the feed shows have not failed. */
     private List<Traffic> fitting(List<Traffic> suspects, LoadSpan span, double ease, Assessment assessment) {
-        double failures = span.of(Vital.ERRORS).orElse(0);
+        double failures = failures(span);
         return suspects.stream()
                 .filter(traffic -> failures >= ease * LEAST_SHARE * perSecond(span, traffic))
                 .filter(traffic -> traffic.isRead()
@@ -209,7 +217,7 @@ public final class RetryLoop extends Detector {
      * collection for certain, so other errors must stand out among all of the member's operations.
      */
     private boolean isAmongSuccesses(List<Traffic> suspects, LoadSpan span, double ease, Assessment assessment) {
-        double failures = span.of(Vital.ERRORS).orElse(0);
+        double failures = failures(span);
         if (refusedInserts(span) < failures / 2) {
             double all = perSecond(span, Traffic.READS) + perSecond(span, Traffic.WRITES);
             return failures < ease * LEAST_SHARE_OF_ALL * all
@@ -240,7 +248,7 @@ public final class RetryLoop extends Detector {
             Optional<Activity> culprit,
             Assessment assessment) {
         FindingId id = SPEC.id(member.host());
-        double failures = span.of(Vital.ERRORS).orElse(0);
+        double failures = failures(span);
         boolean inserts = refusedInserts(span) >= failures / 2;
         String collection =
                 failing.map(traffic -> traffic.namespace().toString()).orElse("");

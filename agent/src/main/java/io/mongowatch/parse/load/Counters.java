@@ -66,6 +66,7 @@ public record Counters(double uptimeSeconds, boolean primary, Map<Vital, Double>
         add(vitals, Vital.INSERTS_TRIED, 1, status.optional("opcounters", "insert"));
         add(vitals, Vital.CONNECTIONS_MADE, 1, status.optional("connections", "totalCreated"));
         add(vitals, Vital.ERRORS, 1, status.optional("asserts", "user"));
+        add(vitals, Vital.TRANSACTIONS_ABORTED, 1, status.optional("transactions", "totalAborted"));
         add(vitals, Vital.COLLECTIONS, 1, status.optional("catalogStats", "collections"));
     }
 
@@ -105,6 +106,7 @@ public record Counters(double uptimeSeconds, boolean primary, Map<Vital, Double>
         add(vitals, Vital.PAGE_READ_TIME, MICROS, cache.optional(reads + "time (usecs)"));
         // This time includes that of evicting.
         add(vitals, Vital.EVICTION_TIME, MICROS, yields.optional("application thread time waiting for cache (usecs)"));
+        add(vitals, Vital.WRITE_CONFLICTS, 1, engine.optional("transaction", "update conflicts"));
         add(vitals, Vital.JOURNAL_BYTES, 1, engine.optional("log", "log bytes written"));
     }
 

@@ -71,6 +71,15 @@ class RetryLoopTest extends DetectorTable {
     }
 
     @Test
+    void transactionsThatMeetConflictsAreLeftToHotDocument() {
+        rig.run(120, () -> {
+            primary.has(Vital.ERRORS, 700).has(Vital.WRITE_CONFLICTS, 350).has(Vital.TRANSACTIONS_ABORTED, 350);
+            inserts(20, 0);
+        });
+        assertThat(rig.findings()).isEmpty();
+    }
+
+    @Test
     void anErrorThatReachesNoCollectionIsReportedWithoutOne() {
         rig.run(40, () -> {
             primary.has(Vital.ERRORS, 300);
