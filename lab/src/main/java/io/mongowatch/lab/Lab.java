@@ -165,7 +165,7 @@ public final class Lab {
             @CommandLine.Option(
                             names = "--parts",
                             split = ",",
-                            defaultValue = "drain,steady,cold,lookback,idle,polls,memory,growth",
+                            defaultValue = "drain,steady,cold,lookback,idle,polls,sampling,memory,growth",
                             paramLabel = "PART",
                             description = "Default: ${DEFAULT-VALUE}.")
                     List<Benchmark> parts,

@@ -68,7 +68,7 @@ public final class OperationSampler {
             {$set: {brief: %s, whole: {$cond: [{$lte: [{$bsonSize: "$command"}, %s]}, true, "$$REMOVE"]}}},
             {$unset: ["command", "fields"]}""".formatted(brief().toJson(), Key.MAX_BYTES);
 
-    private static final AdminQuery ACTIVE = query(false);
+    public static final AdminQuery ACTIVE = query(false);
     private static final AdminQuery WITH_IDLE_TRANSACTIONS = query(true);
 
     private OperationSampler() {}

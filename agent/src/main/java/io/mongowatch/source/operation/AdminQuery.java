@@ -18,11 +18,15 @@ public final class AdminQuery {
         this.stages = BsonArray.parse("[" + stages + "]").toArray(BsonDocument[]::new);
     }
 
+    public BsonDocument command() {
+        return Commands.aggregate(1, stages);
+    }
+
     public Future<List<Reply>> list(Gateway server) {
-        return server.list("admin", Commands.aggregate(1, stages));
+        return server.list("admin", command());
     }
 
     public Future<Void> each(Gateway server, Consumer<Reply> action) {
-        return server.each("admin", Commands.aggregate(1, stages), action);
+        return server.each("admin", command(), action);
     }
 }

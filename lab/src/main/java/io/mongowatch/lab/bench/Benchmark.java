@@ -8,6 +8,7 @@ public enum Benchmark {
     LOOKBACK,
     IDLE,
     POLLS,
+    SAMPLING,
     MEMORY,
     GROWTH;
 
@@ -19,6 +20,7 @@ public enum Benchmark {
             case LOOKBACK -> LookBackTime.run(repeats);
             case IDLE -> Overhead.idle(repeats);
             case POLLS -> Overhead.polls(repeats);
+            case SAMPLING -> SamplingCost.run(repeats);
             case MEMORY -> Memory.run(minutes);
             case GROWTH -> Scaling.run(repeats);
         }
