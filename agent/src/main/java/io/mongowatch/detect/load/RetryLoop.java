@@ -82,7 +82,8 @@ public final class RetryLoop extends Detector {
             .build();
 
     private static final Condition FAILING = Condition.above(RATE).releasedAt(0.5);
-    private static final double ERRORS_PER_CONFLICT = 3;
+    private static final double MOST_ERRORS_PER_CONFLICT = 20;
+    private static final double MOST_ERRORS_PER_INSERT = 4;
     private static final double LEAST_SHARE = 2 / 3.0;
     private static final double LEAST_SHARE_OF_ALL = 0.2;
 
@@ -129,12 +130,19 @@ public final class RetryLoop extends Detector {
         candidates.removeIf((namespace, stored) -> !wanted.contains(namespace));
     }
 
-    /** A transaction that meets a conflict is meant to be tried again. That, and its abort, raise several errors. */
+    /**
+     * The server counts each exception that it throws, and one failure may throw several. So refused inserts, which
+     * can be counted exactly, stand for all the errors that they could explain. A transaction that meets a conflict is
+     * meant to be tried again, and throws about eleven on 6.0.
+     */
     private static double failures(LoadSpan span) {
+        double errors = span.of(Vital.ERRORS).orElse(0);
         double conflicted = Math.min(
                 span.of(Vital.WRITE_CONFLICTS).orElse(0),
                 span.of(Vital.TRANSACTIONS_ABORTED).orElse(0));
-        return Math.max(0, span.of(Vital.ERRORS).orElse(0) - ERRORS_PER_CONFLICT * conflicted);
+        double unexplained = Math.max(0, errors - MOST_ERRORS_PER_CONFLICT * conflicted);
+        double refused = Math.min(errors, refusedInserts(span));
+        return refused >= unexplained / MOST_ERRORS_PER_INSERT ? refused : unexplained;
     }
 
     private static double refusedInserts(LoadSpan span) {

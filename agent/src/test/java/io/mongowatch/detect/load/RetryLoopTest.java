@@ -73,7 +73,7 @@ class RetryLoopTest extends DetectorTable {
     @Test
     void transactionsThatMeetConflictsAreLeftToHotDocument() {
         rig.run(120, () -> {
-            primary.has(Vital.ERRORS, 700).has(Vital.WRITE_CONFLICTS, 350).has(Vital.TRANSACTIONS_ABORTED, 350);
+            primary.has(Vital.ERRORS, 700).has(Vital.WRITE_CONFLICTS, 63).has(Vital.TRANSACTIONS_ABORTED, 63);
             inserts(20, 0);
         });
         assertThat(rig.findings()).isEmpty();
