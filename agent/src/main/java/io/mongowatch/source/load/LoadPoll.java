@@ -45,7 +45,7 @@ public final class LoadPoll implements Poll {
     private static final double SHARE_OF_BUDGET = 0.5;
 
     /** A sample costs the server in proportion to the operations that it lists, and many need fewer samples. */
-    private static final double REST_MILLIS_PER_OPERATION = 5;
+    private static final double REST_MILLIS_PER_OPERATION = 2;
 
     private static final long MAX_CROWDED_REST_MILLIS = 10_000;
 
