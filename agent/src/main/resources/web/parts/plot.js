@@ -42,10 +42,7 @@ function options({width, unit, isOnePoint, forecasts, colours: [tone, text, soft
     legend: {show: false},
     cursor: {show: false},
     scales: {y: {range: (_, min, max) => [0, max * 1.08 || 1]}},
-    axes: [
-      timeAxis(axis),
-      {...axis, ...steps, size: 66, values: (_, ticks) => ticks.map(tick => format(tick, unit))},
-    ],
+    axes: [timeAxis(axis), {...axis, ...steps, size: 66, values: (_, ticks) => ticks.map(tick => format(tick, unit))}],
   };
 }
 
