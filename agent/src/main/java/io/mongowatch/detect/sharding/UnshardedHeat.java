@@ -85,7 +85,9 @@ final class UnshardedHeat {
     private Diagnosis diagnose(
             FindingId id, Namespace named, ShardId shard, Map<Namespace, Double> rates, Assessment assessment) {
         double own = UnshardedLoad.total(rates);
-        double share = own / all(assessment.streams().throughMillis(), ShardLoad.WINDOW_SECONDS);
+        long end = assessment.streams().throughMillis();
+        double share = own / all(end, ShardLoad.WINDOW_SECONDS);
+        boolean estimated = shards.values().stream().anyMatch(load -> load.isEstimated(end, ShardLoad.WINDOW_SECONDS));
         Map<String, Double> byName = new TreeMap<>();
         rates.forEach((namespace, rate) -> byName.put(namespace.toString(), rate));
         return spec.diagnose(id, Severity.WARNING)
@@ -101,6 +103,7 @@ final class UnshardedHeat {
                 .with(EvidenceKeys.WRITE_RATE, own)
                 .with(EvidenceKeys.CAUSE, UNSHARDED)
                 .with(COLLECTIONS, byName)
+                .with(EvidenceKeys.ESTIMATED, estimated)
                 .since(assessment.now() - ShardLoad.WINDOW_SECONDS * 1000L)
                 .chart(new Chart.Bars("Writes by collection", Unit.PER_SECOND, byName))
                 .confirmedBy(Confirm.on(named).code(HotShard.OPERATIONS_BY_SHARD));

@@ -25,6 +25,7 @@ final class UnshardedLoad {
     final RateWindow all = new RateWindow();
 
     private final Map<Namespace, Writes> collections = new HashMap<>();
+    private long sampledMillis;
 
     private record Writes(RateWindow window, FadingSum recent) {}
 
@@ -32,6 +33,7 @@ final class UnshardedLoad {
         Writes own = sharded ? null : admitted(written);
         for (WriteGroup group : written.groups()) {
             all.add(group.lastMillis(), group.count());
+            sampledMillis = group.isEstimated() ? group.lastMillis() : sampledMillis;
             if (own != null) {
                 own.window().add(group.lastMillis(), group.count());
                 own.recent().add(group.lastMillis(), group.count());
@@ -70,6 +72,11 @@ final class UnshardedLoad {
                 .filter(rates -> Collections.max(rates.values()) <= MOST_IN_ONE * total(rates))
                 .max(Comparator.comparingDouble(UnshardedLoad::total))
                 .orElse(Map.of());
+    }
+
+    /** Whether some writes of the span were counted from a sample. */
+    boolean isEstimated(long endMillis, int seconds) {
+        return endMillis - sampledMillis <= 1000L * seconds;
     }
 
     static double total(Map<Namespace, Double> rates) {

@@ -28,10 +28,12 @@ final class BusiestDocument {
     private @Nullable Write leader;
     private long halvedMillis;
     private long firstMillis;
+    private long sampledMillis;
 
     void take(Write write) {
         firstMillis = firstMillis == 0 ? write.atMillis() : firstMillis;
         allWrites.add(write.atMillis(), write.weight());
+        sampledMillis = write.weight() > 1 ? write.atMillis() : sampledMillis;
         if (write.atMillis() - halvedMillis > HALVED_MILLIS) {
             halvedMillis = write.atMillis();
             counts.replaceAll((hash, count) -> count / 2);
@@ -91,6 +93,11 @@ final class BusiestDocument {
 
     double writesPerSecond(long streamedMillis) {
         return allWrites.perSecond(streamedMillis, ratedSeconds(streamedMillis));
+    }
+
+    /** Whether its rates come from a sample of the writes. */
+    boolean isEstimated(long streamedMillis) {
+        return streamedMillis - sampledMillis <= 1000L * Contention.RATED_SECONDS;
     }
 
     /** The whole seconds, up to half a minute, since it was given its first write. */

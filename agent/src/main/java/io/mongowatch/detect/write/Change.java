@@ -3,6 +3,7 @@ package io.mongowatch.detect.write;
 import static io.mongowatch.finding.EvidenceKeys.CAUSE;
 import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_COUNT;
 import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_RATE;
+import static io.mongowatch.finding.EvidenceKeys.ESTIMATED;
 import static io.mongowatch.finding.EvidenceKeys.FIELDS;
 import static io.mongowatch.finding.EvidenceKeys.MEASURED_SHARE;
 import static io.mongowatch.finding.EvidenceKeys.NOTE;
@@ -131,6 +132,7 @@ final class Change {
         String rest =
                 left.isEmpty() ? "" : "; at this pace the rest follow in about " + SECONDS.format(left.getAsDouble());
         String field = assessment.sayable(place.subject(), place.root());
+        String count = (run.isEstimated() ? "About " : "") + COUNT.format(run.documents());
         if (isExpiry()) {
             finding.remedy(EXPIRY_REMEDY).with(CAUSE, "ttl").with(NOTE, "No application sent these deletes.");
         }
@@ -139,7 +141,7 @@ final class Change {
                 .since(startMillis)
                 .paused(!running)
                 .endsAs(Outcome.FINISHED)
-                .summary(COUNT.format(run.documents()) + " documents of " + place.subject() + ", " + RATIO.format(share)
+                .summary(count + " documents of " + place.subject() + ", " + RATIO.format(share)
                         + " of them, " + whatWasDone(field) + " in " + SECONDS.format(Math.rint(run.seconds()))
                         + rest + ".")
                 .culprit(isExpiry() ? "TTL monitor" : field)
@@ -150,6 +152,7 @@ final class Change {
                 .with(DOCUMENT_RATE, run.perSecond())
                 .with(SECONDS_REMAINING, left)
                 .with(RUNNING, running)
+                .with(ESTIMATED, run.isEstimated())
                 .confirmedBy(Confirm.on(place.subject()).code(".estimatedDocumentCount()"));
     }
 

@@ -1,6 +1,7 @@
 package io.mongowatch.detect.write;
 
 import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_KEY;
+import static io.mongowatch.finding.EvidenceKeys.ESTIMATED;
 import static io.mongowatch.finding.EvidenceKeys.FIELD;
 import static io.mongowatch.finding.EvidenceKeys.WRITE_RATE;
 import static io.mongowatch.model.Severity.WARNING;
@@ -189,7 +190,8 @@ public final class HotDocument extends Detector {
     }
 
     private static Diagnosis diagnose(Write update, BusiestDocument busiest, double conflicts, Assessment assessment) {
-        double writes = busiest.leaderWritesPerSecond(assessment.streams().throughMillis());
+        long streamed = assessment.streams().throughMillis();
+        double writes = busiest.leaderWritesPerSecond(streamed);
         Namespace namespace = update.namespace();
         String root = assessment.sayable(namespace, update.largestPath());
         return SPEC.diagnose(SPEC.id(namespace), WARNING)
@@ -203,6 +205,7 @@ public final class HotDocument extends Detector {
                 .with(FIELD, update.largestPath())
                 .headline(CONFLICT_RATE, conflicts)
                 .with(WRITE_RATE, writes)
+                .with(ESTIMATED, busiest.isEstimated(streamed))
                 .confirmedBy(Confirm.on(namespace).code(CONFLICTS_BY_SHARD));
     }
 }

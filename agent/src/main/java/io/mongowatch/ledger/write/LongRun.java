@@ -18,6 +18,7 @@ public final class LongRun extends Run {
     private double events;
     private double trickled;
     private double outOf;
+    private boolean estimated;
 
     LongRun(Place place, long startMillis, double usualPerSecond) {
         super(place, startMillis, usualPerSecond);
@@ -32,6 +33,7 @@ public final class LongRun extends Run {
         long atMillis = group.lastMillis();
         recent.add(atMillis, group.count());
         trickled += group.count();
+        estimated |= group.isEstimated();
         if (atMillis <= lastMillis || recent.perSecond(atMillis + 1000, RECENT_SECONDS) >= TRICKLE * perSecond()) {
             lastMillis = Math.max(lastMillis, atMillis);
             documents += trickled;
@@ -68,6 +70,7 @@ public final class LongRun extends Run {
      * @param share how much of the collection the earlier documents were
      */
     public void prepend(double earlierDocuments, double earlierSeconds, double share) {
+        estimated = true;
         events += earlierDocuments * events / documents;
         documents += earlierDocuments;
         startMillis -= Math.round(1000 * earlierSeconds);
@@ -79,6 +82,11 @@ public final class LongRun extends Run {
      */
     public double repeats() {
         return events == 0 ? 0 : keys.repeats() * documents / events;
+    }
+
+    /** Whether some of its writes were counted from a sample, or may have been missed in a restart. */
+    public boolean isEstimated() {
+        return estimated;
     }
 
     /** The collection's documents when it began, as far as that is known. */

@@ -2,6 +2,7 @@ package io.mongowatch.detect.write;
 
 import static io.mongowatch.detect.Facts.ORDERS;
 import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_KEY;
+import static io.mongowatch.finding.EvidenceKeys.ESTIMATED;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.detect.DetectorTable;
@@ -24,6 +25,7 @@ class HotDocumentTest extends DetectorTable {
 
     private double conflicts = 1;
     private int commits;
+    private int weight = 1;
 
     HotDocumentTest() {
         super(HotDocument::new, new Timing(16, 5, 45, 14, 45));
@@ -52,7 +54,7 @@ class HotDocumentTest extends DetectorTable {
                                         i < toCounter ? COUNTER : Facts.key("{_id: " + (rig.second() * 1000 + i) + "}"),
                                         "sold",
                                         8,
-                                        1))
+                                        weight))
                                 .toList()));
         if (rig.every(5)) {
             rig.emit(new WriteConflicts(rig.millis(), ORDERS, conflicts));
@@ -67,6 +69,14 @@ class HotDocumentTest extends DetectorTable {
                         + " busiest document, in the field sold.");
         assertThat(rig.finding().get(DOCUMENT_KEY)).contains(COUNTER);
         assertThat(rig.metric("write_conflicts_per_second")).hasValue(60);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, false", "7, true"})
+    void aRateSaysWhetherItComesFromASample(int oneIn, boolean estimated) {
+        weight = oneIn;
+        rig.run(50, () -> see(600, 2, 0));
+        assertThat(rig.finding().get(ESTIMATED)).contains(estimated);
     }
 
     @Test

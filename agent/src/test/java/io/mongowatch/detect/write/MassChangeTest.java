@@ -2,6 +2,7 @@ package io.mongowatch.detect.write;
 
 import static io.mongowatch.detect.Facts.ORDERS;
 import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_RATE;
+import static io.mongowatch.finding.EvidenceKeys.ESTIMATED;
 import static io.mongowatch.mongo.Commands.doc;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -205,6 +206,19 @@ class MassChangeTest extends DetectorTable {
         rig.run(10, () -> write(Write.Op.DELETE, 280, () -> next++));
         rig.run(60, quiet);
         assertThat(rig.findings()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {"1 | false | 2,100 documents", "7 | true | About 2,100 documents"})
+    void aCountSaysWhetherItComesFromASample(int oneIn, boolean estimated, String beginning) {
+        rig.run(11, () -> write(Write.Op.DELETE, 0, () -> 0));
+        weight = oneIn;
+        rig.run(10, () -> write(Write.Op.DELETE, 210 / oneIn, () -> next++));
+        rig.run(60, () -> write(Write.Op.DELETE, 0, () -> 0));
+        assertThat(rig.finding().get(ESTIMATED)).contains(estimated);
+        assertThat(rig.finding().summary()).startsWith(beginning);
     }
 
     @Test
