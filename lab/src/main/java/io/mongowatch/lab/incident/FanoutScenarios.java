@@ -33,7 +33,7 @@ public final class FanoutScenarios {
             context.expect(
                     "fanout_storm",
                     30,
-                    evidence -> ScenarioContext.near(evidence, "documents", count, 0.05)
+                    evidence -> ScenarioContext.counts(evidence, "documents", count)
                             && evidence.getJsonArray("fields").contains(field + ".title")
                             && (count < 200_000 || evidence.containsKey("opid")));
             collection.updateMany(doc(field + ".id", 7), doc("$set", doc(field + ".title", "New name")));
@@ -48,7 +48,7 @@ public final class FanoutScenarios {
             context.expect(
                     "fanout_storm",
                     45,
-                    evidence -> ScenarioContext.near(evidence, "documents", count, 0.05)
+                    evidence -> ScenarioContext.counts(evidence, "documents", count)
                             && evidence.getString("operation").equals("deleteMany"));
             collection.deleteMany(doc("n", 0));
         }
@@ -79,7 +79,7 @@ public final class FanoutScenarios {
                 context.expect(
                         "fanout_interrupted",
                         60,
-                        evidence -> ScenarioContext.near(evidence, "documents", changed, 0.05)
+                        evidence -> ScenarioContext.counts(evidence, "documents", changed)
                                 && ScenarioContext.near(evidence, "remaining", 40_000 - changed, 0.001));
             }
         }

@@ -254,6 +254,11 @@ public final class ScenarioContext implements AutoCloseable {
         return Math.abs(evidence.getDouble(name, Double.NaN) / truth - 1) <= tolerance;
     }
 
+    /** A count of writes is right to 5%, or says that it is estimated. A sample may hold only a hundred batches. */
+    static boolean counts(JsonObject evidence, String name, double truth) {
+        return near(evidence, name, truth, evidence.getBoolean("estimated", false) ? 0.25 : 0.05);
+    }
+
     public String database() {
         return db.getName();
     }

@@ -131,8 +131,8 @@ public final class UpkeepScenarios {
             context.expect(
                     "mass_change",
                     45,
-                    evidence -> ScenarioContext.near(evidence, "documents", 35_000, 0.05)
-                            && ScenarioContext.near(evidence, "share", 35 / 60.0, 0.05));
+                    evidence -> ScenarioContext.counts(evidence, "documents", 35_000)
+                            && ScenarioContext.counts(evidence, "share", 35 / 60.0));
             collection.deleteMany(doc("n", doc("$lt", 35_000)));
         }
     }
