@@ -54,8 +54,9 @@ import java.util.Optional;
  * open finding is also critical from 15 MiB, unless {@link LargeDocument} has paged for that.
  *
  * <p>Clears when the document shrinks, or has stood still for long enough. After brief growth that takes 30 seconds or
- * five of its usual steps, and past 8 MiB from 90 seconds to ten minutes. After ten minutes of growth it takes 100
- * times as long as it grew, up to four days. A full document clears only by shrinking.
+ * five of its usual steps, or twenty after only a few small ones, and past 8 MiB from 90 seconds to ten minutes. After
+ * ten minutes of growth it takes 100 times as long as it grew, up to four days. A full document clears only by
+ * shrinking.
  */
 public final class DocumentGrowth extends Detector {
     private static final Metric SIZE = Metric.perCollection("document_size_bytes", "The largest followed document.");

@@ -43,6 +43,12 @@ public final class SizeHistory {
     /** A lasting run survives a pause this many times its length, so 10 minutes of growth survive a night. */
     private static final int PAUSE_PER_RUN = 100;
 
+    /**
+     * A few small rises say little of their pace. Where writes come at random, the gap after three of them is over five
+     * of their steps in one case of twelve, and over this many in one of a hundred.
+     */
+    private static final int UNSURE_STEPS = 20;
+
     private static final long LONG_WEEKEND_MILLIS = Duration.ofDays(4).toMillis();
     private static final long LONGEST_GAP_MILLIS = Duration.ofDays(8).toMillis();
     private static final double NEGLIGIBLE_BYTES_PER_SECOND = 0.1;
@@ -161,7 +167,9 @@ public final class SizeHistory {
     /** How long it must stand still for its run to be over. */
     private long patienceMillis() {
         long earned = rises >= MIN_RISES && runMillis() >= LASTING_MILLIS ? PAUSE_PER_RUN * runMillis() : 0;
-        return Math.min(Math.max(quietMillis(), earned), Math.max(LONG_WEEKEND_MILLIS, longestGapMillis * 5 / 4));
+        long unsure = isBeyondChance() ? 0 : UNSURE_STEPS * stepMillis();
+        long longest = Math.max(quietMillis(), Math.max(earned, unsure));
+        return Math.min(longest, Math.max(LONG_WEEKEND_MILLIS, longestGapMillis * 5 / 4));
     }
 
     /** Whether chance is ruled out: by six rises, which random sizes make once in 5,040 tries, or by large growth. */

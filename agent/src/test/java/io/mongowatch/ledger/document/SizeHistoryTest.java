@@ -44,6 +44,19 @@ class SizeHistoryTest {
     }
 
     @Test
+    void threeSmallRisesSurviveAGapOfManyTimesTheirStep() {
+        assertThat(growingAt(60, 3600, second -> Math.min(second / 60, 3) * 1000 + (second < 900 ? 0 : second)))
+                .startsWith(180)
+                .hasSize(58);
+    }
+
+    @Test
+    void threeLargeRisesThatStopAreOverBeforeTheyCouldAlert() {
+        assertThat(growingAt(60, 3600, second -> Math.min(second / 60, 3) * 1e6))
+                .endsWith(480);
+    }
+
+    @Test
     void aQueueIsQuietOnceItHasDrained() {
         assertThat(growingAt(3, 3000, second -> second % 90 * 500)).allMatch(second -> second < 90);
     }
