@@ -44,6 +44,14 @@ public final class Explanations {
         return new Explanations(situation, slowed).all();
     }
 
+    /** Whose work makes this member fill its host's CPU. Other members there may suffer though this one does not. */
+    public static Optional<Blame> ofAFullHost(Situation situation) {
+        Resources resources = new Resources(situation);
+        return situation.baseline().isLearnt() && resources.fillsTheHost()
+                ? new Explanations(situation, List.of()).senders().findFirst()
+                : Optional.empty();
+    }
+
     private List<Explanation> all() {
         Map<Optional<Bottleneck>, List<SlowedWork>> groups = slowed.stream()
                 .collect(Collectors.groupingBy(this::bottleneckOf, LinkedHashMap::new, Collectors.toList()));
@@ -120,11 +128,26 @@ public final class Explanations {
                 writersOr(situation.context().hasOtherMembers() ? Cause.LAGGING_MEMBER : Cause.UNEXPLAINED);
             case DISK -> writersOr(Cause.SLOW_STORAGE);
             case CPU ->
-                resources.anotherProcessHasTheCpu()
-                        ? List.of(Blame.on(Cause.OTHER_PROCESS))
-                        : byWork(work, resources.cpuIsCrowded());
+                resources.anotherProcessHasTheCpu() ? besideAnotherProcess() : byWork(work, resources.cpuIsCrowded());
             case TICKETS, CACHE -> byWork(work, true);
         };
+    }
+
+    /**
+     * A neighbour alone gives the server no more to compute. If it has more, whoever sent that is named too, and first:
+     * the other process may be that very client, or its router.
+     */
+    private List<Blame> besideAnotherProcess() {
+        return Stream.concat(senders(), Stream.of(Blame.on(Cause.OTHER_PROCESS)))
+                .toList();
+    }
+
+    /** Those who have given the server more to compute. */
+    private Stream<Blame> senders() {
+        return resources.computesMore()
+                ? byWork(List.of(), true).stream()
+                        .filter(blame -> blame.culprit().isPresent())
+                : Stream.empty();
     }
 
     /** Unless something that all share is short, only work on the victims' own collections can be the cause. */

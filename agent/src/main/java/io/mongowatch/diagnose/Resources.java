@@ -66,19 +66,40 @@ public final class Resources {
 
     /** Whether the process's own CPU time has risen by about the time that is lost. */
     boolean computesFor(double lostSeconds) {
-        return situation.rate(Vital.PROCESS_CPU) - situation.usualRate(Vital.PROCESS_CPU) >= 0.3 * lostSeconds;
+        return ownRise() >= 0.3 * lostSeconds;
+    }
+
+    /** Whether the process's own CPU time has risen by more than a shared core or cache would explain. */
+    boolean computesMore() {
+        return situation.surges(Vital.PROCESS_CPU, 0.1, 1.5);
     }
 
     /** Whether the CPU is full without the server itself taking much more of it. */
     boolean anotherProcessHasTheCpu() {
         double own = situation.rate(Vital.PROCESS_CPU);
-        double ownRise = own - situation.usualRate(Vital.PROCESS_CPU);
         if (hostBusy().isEmpty()) {
-            return situation.surges(Vital.CPU_PRESSURE, 0.8, 1.5) && ownRise < 0.1 && own < 0.3 * cores();
+            return situation.surges(Vital.CPU_PRESSURE, 0.8, 1.5) && ownRise() < 0.1 && own < 0.3 * cores();
         }
-        double allRise = cores()
-                * (hostBusy().getAsDouble() - hostBusy(situation.usual()).orElse(0));
-        return cpuIsFull() && allRise >= 0.2 * cores() && ownRise < 0.2 * allRise && own < 0.4 * cores();
+        return cpuIsFull() && hostRise() >= 0.2 * cores() && ownRise() < 0.2 * hostRise() && own < 0.4 * cores();
+    }
+
+    /** Whether the CPU is full, and mostly through this server. */
+    boolean fillsTheHost() {
+        return cpuIsFull() && ownRise() >= hostRise() / 2;
+    }
+
+    /** How many more cores the server keeps busy than usual. */
+    private double ownRise() {
+        return situation.rate(Vital.PROCESS_CPU) - situation.usualRate(Vital.PROCESS_CPU);
+    }
+
+    /** The same for all processes together; zero if the host gives no figures. */
+    private double hostRise() {
+        return hostBusy().isEmpty()
+                ? 0
+                : cores()
+                        * (hostBusy().getAsDouble()
+                                - hostBusy(situation.usual()).orElse(0));
     }
 
     private double pageSeconds(LoadSpan span) {

@@ -2,6 +2,7 @@ package io.mongowatch.detect.load;
 
 import io.mongowatch.detect.Assessment;
 import io.mongowatch.diagnose.Baseline;
+import io.mongowatch.diagnose.Blame;
 import io.mongowatch.diagnose.Bottleneck;
 import io.mongowatch.diagnose.Cause;
 import io.mongowatch.diagnose.Explanation;
@@ -51,6 +52,7 @@ final class MemberWatch {
     private long harmedMillis;
     private OptionalLong onsetMillis = OptionalLong.empty();
     private Optional<Judgement> judgement = Optional.empty();
+    private Optional<Blame> hostFiller = Optional.empty();
 
     /**
      * What one reading showed.
@@ -101,6 +103,24 @@ final class MemberWatch {
         return judgement;
     }
 
+    boolean sharesItsHostWith(MemberWatch other) {
+        return !equals(other) && machine().equals(other.machine());
+    }
+
+    private String machine() {
+        return member.host().replaceFirst(":\\d+$", "");
+    }
+
+    /** Whose work makes it fill its host's CPU while it is not slow itself. */
+    Optional<Blame> hostFiller() {
+        return hostFiller;
+    }
+
+    /** Keeps its present load, which harms another member, from becoming usual. */
+    void harmsANeighbour() {
+        harmedMillis = judgement.map(Judgement::atMillis).orElse(harmedMillis);
+    }
+
     /** When the harm that is under way began. */
     OptionalLong onsetMillis() {
         return onsetMillis;
@@ -141,6 +161,7 @@ final class MemberWatch {
             long ageMillis = goesOn ? 0 : Math.round(situation.now().seconds() * 750);
             onsetMillis = OptionalLong.of(onsetMillis.orElse(newest.endMillis() - ageMillis));
         }
+        hostFiller = harmed ? Optional.empty() : Explanations.ofAFullHost(situation);
         Judgement latest = judge(situation, harmed ? slowed : List.of());
         // As a fault fades, the window mixes it with what came after, and would point at its victims.
         boolean stands = harmed && open && isFading(situation);

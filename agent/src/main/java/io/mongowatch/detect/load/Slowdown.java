@@ -164,8 +164,9 @@ public final class Slowdown extends Detector {
                 : Verdict.warming("it is learning what is usual, which takes a minute");
     }
 
-    private static Verdict judge(List<MemberWatch> harmed, Optional<Diagnosis> open, Assessment assessment) {
-        Incident incident = Incident.of(harmed);
+    private Verdict judge(List<MemberWatch> harmed, Optional<Diagnosis> open, Assessment assessment) {
+        Incident incident = Incident.of(harmed, watches.values());
+        incident.explanations().forEach(placed -> placed.neighbour().ifPresent(MemberWatch::harmsANeighbour));
         long atMillis = incident.judgement().atMillis();
         Severity severity = isSevere(incident, assessment) ? Severity.CRITICAL : Severity.WARNING;
         return assessment.when(

@@ -221,7 +221,10 @@ final class SlowdownWords {
                     case FLOW_CONTROL -> "Flow control holds them back";
                 })
                 .orElse("Nothing that the agent measures is short");
-        return where + why(placed, assessment) + ".";
+        String shared = placed.neighbour()
+                .map(other -> ", which it shares with " + other.member.host())
+                .orElse("");
+        return where + shared + why(placed, assessment) + ".";
     }
 
     private static String why(Incident.Placed placed, Assessment assessment) {

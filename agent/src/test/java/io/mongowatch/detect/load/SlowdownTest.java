@@ -26,6 +26,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class SlowdownTest extends DetectorTable {
@@ -270,6 +271,50 @@ class SlowdownTest extends DetectorTable {
         });
         assertThat(List.of(told(""), told("second_")))
                 .containsExactly("write_concern lagging_member -", "cpu new_query reports");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0.9, cpu new_query reports, cpu other_process -", "0.55, cpu other_process -, - - -"})
+    void anotherProcessHidesNoCulpritThatGivesTheServerMoreToCompute(double ownCores, String first, String second) {
+        healthy(120);
+        run(45, (shop, member) -> {
+            shop.slowedBy = 5;
+            shop.ownCores = ownCores;
+            shop.otherCores = 4 - ownCores;
+            member.runs(REPORT, INDEXED, 10, 300);
+        });
+        assertThat(List.of(told(""), told("second_"))).containsExactly(first, second);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "db1:2, 3.2, cpu new_query reports",
+        "db3:1, 3.2, cpu other_process -",
+        "db1:2, 0.6, cpu other_process -"
+    })
+    void aMemberThatTakesItsNeighboursCpuGivesTheCulpritForAsLongAsThatLasts(
+            String host, double cores, String expected) {
+        SimulatedMember other = new SimulatedMember(rig, new MemberId("a", host));
+        primary.roster = Facts.roster(primary.id, secondary.id, other.id);
+        rig.run(120, () -> {
+            second(NONE);
+            other.cpu(0.1, 0.6).emit();
+        });
+        Runnable reports = () -> {
+            second((shop, member) -> {
+                shop.slowedBy = 5;
+                shop.otherCores = 3.5;
+            });
+            other.runs(REPORT, COLLECTION_SCAN, 10, 100 * cores)
+                    .cpu(cores, 4 - cores)
+                    .emit();
+        };
+        for (int seconds : List.of(45, 1800)) {
+            rig.run(seconds, reports);
+            assertThat(told("")).isEqualTo(expected);
+        }
+        assertThat(rig.finding().summary().contains("the CPU, which it shares with db1:2: find"))
+                .isEqualTo(expected.endsWith("reports"));
     }
 
     @Test
