@@ -3,7 +3,9 @@ package io.mongowatch.lab.diagnose;
 import static io.mongowatch.lab.cluster.Documents.doc;
 
 import com.mongodb.client.MongoCollection;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 import org.bson.Document;
 
 /** Operations that several scripts use. */
@@ -23,5 +25,18 @@ final class Queries {
     /** A read of every document, which finds none. */
     static void scan(MongoCollection<Document> collection, Table table) {
         collection.find(doc(table.amount(), -1 - table.any())).first();
+    }
+
+    static List<Integer> numbers(int count, int below) {
+        return ThreadLocalRandom.current().ints(count, 0, below).boxed().toList();
+    }
+
+    /** Fetches each document, and returns little of it. */
+    static void readItems(MongoCollection<Document> collection, Table table, List<Integer> keys) {
+        collection
+                .find(doc(table.key(), doc("$in", keys)))
+                .projection(doc(table.amount(), 1))
+                .batchSize(1000)
+                .into(new ArrayList<>());
     }
 }

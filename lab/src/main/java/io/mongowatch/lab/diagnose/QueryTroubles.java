@@ -4,6 +4,7 @@ import static io.mongowatch.lab.cluster.Documents.doc;
 
 import com.mongodb.client.MongoCollection;
 import io.mongowatch.lab.incident.ScenarioContext;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.bson.Document;
@@ -14,6 +15,7 @@ final class QueryTroubles {
             new Trouble("new scan", QueryTroubles::newScan),
             new Trouble("regex beside its victims", QueryTroubles::regexBesideItsVictims),
             new Trouble("lookup that scans", QueryTroubles::lookup),
+            new Trouble("huge in list", QueryTroubles::hugeIn),
             new Trouble("scan on a secondary", QueryTroubles::scanOnASecondary),
             new Trouble("index dropped", QueryTroubles::indexDropped),
             new Trouble("skew changes the plan", QueryTroubles::skew),
@@ -124,5 +126,26 @@ final class QueryTroubles {
         trial.begin();
         trial.expect("cpu", "more_traffic", culprit);
         trial.hammer(trial.about(20), query);
+    }
+
+    /** An application that behaved well gets a new feature. Its query uses an index, and is costly all the same. */
+    private static void hugeIn(Trial trial) {
+        Table table = trial.table(40_000, 80);
+        Application culprit = trial.application();
+        trial.usually(
+                culprit,
+                2,
+                trial.about(100),
+                () -> culprit.on(table).find(doc("_id", table.any())).first());
+        int values = trial.about(15_000);
+        trial.begin();
+        trial.expect("cpu", "new_query", culprit);
+        trial.hammer(
+                trial.about(15),
+                () -> culprit.on(table)
+                        .find(doc(table.key(), doc("$in", Queries.numbers(values, table.documents()))))
+                        .sort(doc(table.amount(), -1))
+                        .limit(20)
+                        .into(new ArrayList<>()));
     }
 }

@@ -11,6 +11,7 @@ final class ResourceTroubles {
     static final List<Trouble> ALL = List.of(
             new Trouble("export floods the cache", ResourceTroubles::export),
             new Trouble("dirty data fills the cache", ResourceTroubles::dirtyCache),
+            new Trouble("working set outgrows the cache", ResourceTroubles::workingSet),
             new Trouble("mass update", ResourceTroubles::massUpdate),
             new Trouble("index builds", ResourceTroubles::indexBuilds),
             new Trouble("slow syncs", ResourceTroubles::slowSyncs),
@@ -93,5 +94,29 @@ final class ResourceTroubles {
         trial.begin();
         trial.expect("cpu", "other_process", null);
         trial.neighbours(trial.about(16));
+    }
+
+    /** The popular items fit in the cache. Then a crawler sends one application's usual query over all the items. */
+    private static void workingSet(Trial trial) {
+        Table table = trial.table(24_000, 3500);
+        int popular = 1500;
+        trial.cacheMegabytes(36);
+        Application victim = trial.application();
+        trial.usually(
+                victim,
+                2,
+                trial.about(120),
+                () -> Queries.readItems(victim.on(table), table, Queries.numbers(40, popular)));
+        Application culprit = trial.application();
+        trial.usually(
+                culprit,
+                1,
+                trial.about(200),
+                () -> Queries.readItems(culprit.on(table), table, Queries.numbers(200, popular)));
+        trial.begin();
+        trial.expect("cache", "more_traffic", culprit);
+        trial.hammer(
+                trial.about(12),
+                () -> Queries.readItems(culprit.on(table), table, Queries.numbers(200, table.documents())));
     }
 }

@@ -22,17 +22,18 @@ import org.bson.Document;
 
 /** Slowdowns written from the specification alone, without sight of the agent's rules. Do not tune on them. */
 final class UntunedTroubles {
-    static final List<Trouble> ALL = List.of(
+    private static final List<Trouble> OWN = List.of(
             new Trouble("untuned: sort that spills", UntunedTroubles::spillingSort),
-            new Trouble("untuned: huge in list", UntunedTroubles::hugeIn),
             new Trouble("untuned: new index steals a query", UntunedTroubles::indexSteals),
             new Trouble("untuned: retry storm", UntunedTroubles::retryStorm),
-            new Trouble("untuned: working set outgrows the cache", UntunedTroubles::workingSet),
             new Trouble("untuned: schema change waits", UntunedTroubles::schemaChange),
             new Trouble("untuned: hot document", UntunedTroubles::hotDocument),
             new Trouble("untuned: secondary held back", UntunedTroubles::secondaryHeldBack),
             new Trouble("untuned: purge and reload", UntunedTroubles::purgeAndReload),
             new Trouble("untuned: degraded volume", UntunedTroubles::degradedVolume));
+
+    static final List<Trouble> ALL =
+            Stream.concat(OWN.stream(), UntunedProductionTroubles.ALL.stream()).toList();
 
     private static final String SORT_MEMORY = "internalQueryMaxBlockingSortMemoryUsageBytes";
 
@@ -52,27 +53,6 @@ final class UntunedTroubles {
         trial.hammer(
                 trial.about(13),
                 () -> culprit.on(table).aggregate(lastPage).allowDiskUse(true).into(new ArrayList<>()));
-    }
-
-    /** An application that behaved well gets a new feature. Its query uses an index, and is costly all the same. */
-    private static void hugeIn(Trial trial) {
-        Table table = trial.table(40_000, 80);
-        Application culprit = trial.application();
-        trial.usually(
-                culprit,
-                2,
-                trial.about(100),
-                () -> culprit.on(table).find(doc("_id", table.any())).first());
-        int values = trial.about(15_000);
-        trial.begin();
-        trial.expect("cpu", "new_query", culprit);
-        trial.hammer(
-                trial.about(15),
-                () -> culprit.on(table)
-                        .find(doc(table.key(), doc("$in", numbers(values, table.documents()))))
-                        .sort(doc(table.amount(), -1))
-                        .limit(20)
-                        .into(new ArrayList<>()));
     }
 
     /**
@@ -124,20 +104,6 @@ final class UntunedTroubles {
         trial.begin();
         trial.expect("cpu", "more_traffic", culprit);
         trial.hammer(trial.about(32), request);
-    }
-
-    /** The popular items fit in the cache. Then a crawler sends one application's usual query over all the items. */
-    private static void workingSet(Trial trial) {
-        Table table = trial.table(24_000, 3500);
-        int popular = 1500;
-        trial.cacheMegabytes(36);
-        Application victim = trial.application();
-        trial.usually(victim, 2, trial.about(120), () -> readItems(victim.on(table), table, numbers(40, popular)));
-        Application culprit = trial.application();
-        trial.usually(culprit, 1, trial.about(200), () -> readItems(culprit.on(table), table, numbers(200, popular)));
-        trial.begin();
-        trial.expect("cache", "more_traffic", culprit);
-        trial.hammer(trial.about(12), () -> readItems(culprit.on(table), table, numbers(200, table.documents())));
     }
 
     /** A migration's collMod waits for the migration's own open transaction, and every writer queues behind it. */
@@ -246,19 +212,6 @@ final class UntunedTroubles {
         trial.expect("disk", "slow_storage", null);
         trial.delayStorage("sync", trial.about(45));
         trial.delayStorage("read", trial.about(10));
-    }
-
-    private static List<Integer> numbers(int count, int below) {
-        return ThreadLocalRandom.current().ints(count, 0, below).boxed().toList();
-    }
-
-    /** Fetches each document, and returns little of it. */
-    private static void readItems(MongoCollection<Document> collection, Table table, List<Integer> keys) {
-        collection
-                .find(doc(table.key(), doc("$in", keys)))
-                .projection(doc(table.amount(), 1))
-                .batchSize(1000)
-                .into(new ArrayList<>());
     }
 
     private static void increment(MongoCollection<Document> collection, Table table) {
