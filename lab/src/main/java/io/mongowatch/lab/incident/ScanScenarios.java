@@ -3,6 +3,7 @@ package io.mongowatch.lab.incident;
 import static io.mongowatch.lab.cluster.Await.pause;
 import static io.mongowatch.lab.cluster.Documents.doc;
 
+import com.mongodb.ReadPreference;
 import com.mongodb.client.MongoCollection;
 import io.vertx.core.json.JsonObject;
 import java.util.ArrayList;
@@ -55,6 +56,21 @@ public final class ScanScenarios {
                     evidence -> names(evidence, "{\"" + field + "\": 1}")
                             && evidence.getString("query_shape").equals("find {" + field + ": ?}")
                             && index.equals(evidence.getString("dropped_index")));
+        }
+    }
+
+    /** The primary sees none of these reads, and each is too fast to be logged. */
+    public record ReportsOnASecondary() implements Scenario {
+        @Override
+        public void play(ScenarioContext context) {
+            String field = context.name();
+            MongoCollection<Document> collection =
+                    filled(context, field, context.about(50_000)).withReadPreference(ReadPreference.secondary());
+            context.ready();
+            context.expect("query_scan", 90, evidence -> names(evidence, "{\"" + field + "\": 1}"));
+            context.every(
+                    200,
+                    turn -> collection.find(doc(field, FILTER_VALUE + turn)).into(new ArrayList<>()));
         }
     }
 

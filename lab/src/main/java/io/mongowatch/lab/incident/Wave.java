@@ -79,6 +79,12 @@ public record Wave(String name, Layout layout, String settings, int seconds, Lis
                             new LoadScenarios.PopularValue(),
                             new RepetitionScenarios.RetriedDuplicate(),
                             new RepetitionScenarios.AbandonedCursors())),
+            new Wave(
+                    "secondary",
+                    Layout.replicaSet().member(doc("priority", 0)),
+                    "",
+                    0,
+                    List.of(new ScanScenarios.ReportsOnASecondary())),
             new Wave("many documents", Layout.replicaSet(), "", 0, List.of(new FieldScenarios.ManyGrowingThreads())),
             new Wave(
                     "field",
