@@ -5,30 +5,16 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.mongowatch.config.Quantities;
 import io.mongowatch.history.HistoryQuery;
-import io.vertx.core.Handler;
 import io.vertx.core.MultiMap;
-import io.vertx.ext.web.RoutingContext;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.OffsetDateTime;
 import java.util.Locale;
 import java.util.Optional;
 
-/** {@code /api/v1/episodes}. It reads the history off the event loop, one request at a time. */
-final class EpisodesRoute implements Handler<RoutingContext> {
-    private final Answers answers;
-
-    EpisodesRoute(Answers answers) {
-        this.answers = answers;
-    }
-
-    @Override
-    public void handle(RoutingContext request) {
-        WebServer.answer(
-                request,
-                () -> query(request.queryParams(), System.currentTimeMillis()),
-                query -> request.vertx().executeBlocking(() -> answers.episodes(query)));
-    }
+/** Reads the parameters of {@code /api/v1/episodes}. */
+final class EpisodesRoute {
+    private EpisodesRoute() {}
 
     /** A day back, unless told otherwise or asked for one finding. */
     static HistoryQuery query(MultiMap parameters, long nowMillis) {

@@ -6,35 +6,21 @@ import static java.util.stream.Collectors.joining;
 import io.mongowatch.history.LoadQuery;
 import io.mongowatch.model.Labelled;
 import io.mongowatch.model.load.Wait;
-import io.vertx.core.Handler;
 import io.vertx.core.MultiMap;
-import io.vertx.ext.web.RoutingContext;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 
-/** {@code /api/v1/load}. It reads the history off the event loop, one request at a time. */
-final class LoadRoute implements Handler<RoutingContext> {
+/** Reads the parameters of {@code /api/v1/load}. */
+final class LoadRoute {
     private static final Duration USUAL_SPAN = ofMinutes(15);
 
     /** No more is kept, and a longer span would only make the steps coarse. */
     private static final Duration LONGEST_SPAN = Duration.ofDays(36);
 
-    private final Answers answers;
-
-    LoadRoute(Answers answers) {
-        this.answers = answers;
-    }
-
-    @Override
-    public void handle(RoutingContext request) {
-        WebServer.answer(
-                request,
-                () -> query(request.queryParams(), System.currentTimeMillis()),
-                query -> request.vertx().executeBlocking(() -> answers.load(query)));
-    }
+    private LoadRoute() {}
 
     static LoadQuery query(MultiMap parameters, long nowMillis) {
         long until = Math.min(

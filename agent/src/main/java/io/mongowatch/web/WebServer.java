@@ -4,6 +4,8 @@ import io.mongowatch.config.Settings;
 import io.mongowatch.json.Json;
 import io.mongowatch.output.metrics.Exposition;
 import io.vertx.core.Future;
+import io.vertx.core.Handler;
+import io.vertx.core.MultiMap;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerOptions;
@@ -12,6 +14,7 @@ import io.vertx.ext.web.RoutingContext;
 import java.net.URI;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -84,11 +87,19 @@ public final class WebServer extends VerticleBase {
                         .end(metrics.scrape()));
         router.get("/api/v1/findings").handler(request -> json(request, answers.findings()));
         router.get("/api/v1/status").handler(request -> json(request, answers.status()));
-        router.get("/api/v1/episodes").handler(new EpisodesRoute(answers));
+        router.get("/api/v1/episodes").handler(fromHistory(EpisodesRoute::query, answers::episodes));
         router.get("/api/v1/collections").handler(new CollectionsRoute(answers));
-        router.get("/api/v1/load").handler(new LoadRoute(answers));
+        router.get("/api/v1/load").handler(fromHistory(LoadRoute::query, answers::load));
         Pages.mount(router);
         return router;
+    }
+
+    /** Reads the history off the event loop, one request at a time. The parser is also given the present time. */
+    private <Q> Handler<RoutingContext> fromHistory(BiFunction<MultiMap, Long, Q> parser, Function<Q, String> reader) {
+        return request -> answer(
+                request,
+                () -> parser.apply(request.queryParams(), System.currentTimeMillis()),
+                query -> vertx.executeBlocking(() -> reader.apply(query)));
     }
 
     /** Answers a request with parameters. If the parser throws {@link IllegalArgumentException}, the answer is 400. */
