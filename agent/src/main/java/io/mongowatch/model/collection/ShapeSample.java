@@ -26,22 +26,8 @@ public record ShapeSample(
         implements Fact {
     private static final int MIN_DOCUMENTS = 100;
 
-    public ShapeSample(
-            long atMillis,
-            Namespace subject,
-            int size,
-            Map<String, Map<String, Integer>> types,
-            String versionField,
-            Map<String, Integer> versions) {
-        this(atMillis, subject, size, types, versionField, versions, Set.of(), Map.of());
-    }
-
     public ShapeSample withTypedByKind(Set<String> paths) {
         return new ShapeSample(atMillis, subject, size, types, versionField, versions, paths, typesByVersion);
-    }
-
-    public ShapeSample withTypesByVersion(Map<String, List<Map<String, Integer>>> byPath) {
-        return new ShapeSample(atMillis, subject, size, types, versionField, versions, typedByKind, byPath);
     }
 
     /** Shares mean little in a small collection, and a time series has no schema of its own. */

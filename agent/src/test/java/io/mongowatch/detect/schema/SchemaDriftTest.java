@@ -49,13 +49,14 @@ class SchemaDriftTest extends DetectorTable {
         }
         if (rig.every(45) && documents >= 100) {
             rig.emit(new ShapeSample(
-                            rig.millis(),
-                            Facts.ORDERS,
-                            1000,
-                            faulty ? typesWhenFaulty : typesWhenHealthy,
-                            versions.isEmpty() ? "" : "schema_version",
-                            versions)
-                    .withTypesByVersion(byVersion));
+                    rig.millis(),
+                    Facts.ORDERS,
+                    1000,
+                    faulty ? typesWhenFaulty : typesWhenHealthy,
+                    versions.isEmpty() ? "" : "schema_version",
+                    versions,
+                    Set.of(),
+                    byVersion));
         }
     }
 
@@ -200,8 +201,8 @@ class SchemaDriftTest extends DetectorTable {
         Map<String, Map<String, Integer>> shape =
                 IntStream.range(0, fields).boxed().collect(Collectors.toMap(i -> "f" + i, i -> types));
         IntStream.range(0, collections)
-                .forEach(i -> rig.emit(
-                        new ShapeSample(rig.millis(), new Namespace("other", "c" + i), 1000, shape, "", Map.of())));
+                .forEach(i -> rig.emit(new ShapeSample(
+                        rig.millis(), new Namespace("other", "c" + i), 1000, shape, "", Map.of(), Set.of(), Map.of())));
     }
 
     @ParameterizedTest
@@ -269,8 +270,8 @@ class SchemaDriftTest extends DetectorTable {
     void aTypeThatGoesWithTheKindOfDocumentIsContext() {
         rig.run(30, () -> {
             play(true);
-            rig.emit(new ShapeSample(rig.millis(), Facts.ORDERS, 1000, typesWhenFaulty, "", Map.of())
-                    .withTypedByKind(Set.of("price")));
+            rig.emit(new ShapeSample(
+                    rig.millis(), Facts.ORDERS, 1000, typesWhenFaulty, "", Map.of(), Set.of("price"), Map.of()));
         });
         assertThat(rig.finding().summary()).endsWith("its type goes with the kind of document.");
         assertThat(rig.finding().severity()).isEqualTo(Severity.INFO);
