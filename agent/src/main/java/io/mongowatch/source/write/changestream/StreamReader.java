@@ -129,6 +129,14 @@ final class StreamReader implements RunningSource {
     }
 
     private void take(Cursor open, BatchSize size, EventBatch batch) {
+        // Mongos sends empty batches while a shard is still building the event, and they prove no way past it.
+        boolean stoodStill =
+                batch.events().isEmpty() && batch.reached() <= position.point().clusterTime() && open.isOpen();
+        if (stoodStill && (oversize.isTrial() || oversize.isSkipping())) {
+            stream.answered(position.point(), feed.coverageNote());
+            scheduler.after(PAUSE_MILLIS, () -> read(open));
+            return;
+        }
         if (oversize.isTrial()) {
             position.jumpTo(oversize.trialPassed());
             open();

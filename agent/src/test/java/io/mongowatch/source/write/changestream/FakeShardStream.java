@@ -31,6 +31,11 @@ final class FakeShardStream {
     private long lastClusterTime;
     private int next;
     private int limitBytes;
+    private long startClusterTime;
+    private int emptyRepliesLeft;
+
+    /** How many empty batches each cursor sends before it fails at a large event, as mongos does on a busy host. */
+    int emptyRepliesBeforeFailing;
 
     /** The bytes of the events in the replies made at each time. */
     final Map<Long, Long> sentBytes = new TreeMap<>();
@@ -80,6 +85,8 @@ final class FakeShardStream {
                 .bson()
                 .getTimestamp("startAtOperationTime")
                 .getValue();
+        startClusterTime = start;
+        emptyRepliesLeft = emptyRepliesBeforeFailing;
         next = (int) events.stream()
                 .filter(event -> event.getTimestamp("t").getValue() < start)
                 .count();
@@ -96,6 +103,9 @@ final class FakeShardStream {
                 next,
                 Math.min(events.size(), next + command.getInt32("batchSize").getValue()));
         if (batch.stream().anyMatch(event -> event.getByteLength() > limitBytes)) {
+            if (emptyRepliesLeft-- > 0) {
+                return scannedTo(startClusterTime);
+            }
             throw ServerError.answered(StreamCommand.ABOVE_LIMIT);
         }
         next += batch.size();
@@ -104,6 +114,12 @@ final class FakeShardStream {
                 batch.stream().mapToLong(RawBsonDocument::getByteLength).sum(),
                 Long::sum);
         return reply("nextBatch", batch);
+    }
+
+    private BsonDocument scannedTo(long clusterTime) {
+        BsonDocument reply = reply("nextBatch", List.of());
+        reply.getDocument("cursor").append("postBatchResumeToken", doc("_data", "82%016X".formatted(clusterTime)));
+        return reply;
     }
 
     private BsonDocument reply(String name, List<RawBsonDocument> batch) {

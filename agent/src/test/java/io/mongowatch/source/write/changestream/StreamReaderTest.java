@@ -59,12 +59,17 @@ class StreamReaderTest {
         assertThat(cluster.observed(Gap.class)).isEmpty();
     }
 
-    @Test
-    void anEventAboveTheHighestLimitIsOneGap() {
+    @ParameterizedTest
+    @ValueSource(ints = {0, 3})
+    void anEventAboveTheHighestLimitIsOneGap(int emptyRepliesFirst) {
         start(1);
         FakeShardStream shard = shards.get(0);
+        shard.emptyRepliesBeforeFailing = emptyRepliesFirst;
         shard.write(5, 200);
+        // These pass the stream by, as writes to an excluded collection do.
+        IntStream.range(0, 20).forEach(i -> shard.write(0, 0));
         shard.write(1, 3_000_000);
+        cluster.time.advance(Duration.ofSeconds(2));
         shard.write(7, 200);
         awaitWrites(12);
         assertThat(cluster.observed(Gap.class)).containsExactly(new Gap("s0", Gap.Reason.OVERSIZED_EVENT));
