@@ -68,7 +68,8 @@ class FaultsIT {
                             .output()
                             .lines()
                             .filter(line -> line.contains(" opened: ") || line.contains("ERROR")))
-                    .allMatch(line -> line.contains("replication_lag"));
+                    // A set of one member holds a real election each time that it returns.
+                    .allMatch(line -> line.contains("replication_lag") || line.contains("election_storm"));
         }
     }
 
