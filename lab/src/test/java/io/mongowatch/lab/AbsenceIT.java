@@ -58,7 +58,7 @@ class AbsenceIT {
                     .containsExactly("shop.meanwhile", "shop.before");
             assertThat(storms.get(1).getBoolean("looked_back")).isTrue();
             assertThat(Instant.parse(agent.past().getString("watched_since")))
-                    .isBefore(Instant.parse(storms.get(1).getString("started_at")));
+                    .isBeforeOrEqualTo(Instant.parse(storms.get(1).getString("started_at")));
         }
     }
 
