@@ -35,11 +35,16 @@ final class GrowthSuspects implements MemoryPool.Store {
     private final SubjectMap<DocumentId, double[]> due;
 
     private final MemoryPool pool;
+
+    /** A flood of hints fills at most half of the pool, so that it is not taken for a lack of memory. */
+    private final long maxTallies;
+
     private int tallies;
     private long bytes;
 
     GrowthSuspects(SubjectMaps memory, MemoryPool pool) {
         this.pool = pool;
+        maxTallies = Math.max(1, Math.min(MAX_TALLIES, pool.maxBytes() / 2 / TALLY_BYTES));
         due = memory.map(size -> 64);
         pool.join(this);
     }
@@ -91,7 +96,7 @@ final class GrowthSuspects implements MemoryPool.Store {
     }
 
     private WriteTallies select(Namespace namespace, Key key) {
-        while (tallies >= MAX_TALLIES) {
+        while (tallies >= maxTallies) {
             age();
         }
         WriteTallies own = byCollection.get(namespace);

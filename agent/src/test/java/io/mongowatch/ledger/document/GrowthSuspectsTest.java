@@ -115,6 +115,9 @@ class GrowthSuspectsTest {
         MemoryPool small = new MemoryPool(100_000);
         GrowthSuspects few = new GrowthSuspects(new SubjectMaps(small), small);
         IntStream.range(0, 5000).forEach(id -> few.measured(id(id), 10, 1));
+        assertThat(small.dropped()).as("a flood in one collection").isZero();
+        IntStream.range(0, 500)
+                .forEach(i -> few.measured(new DocumentId(new Namespace("shop", "c" + i), id(0).key()), 10, 1));
         assertThat(few.sizeBytes()).isBetween(1L, 100_000L);
         assertThat(small.dropped()).isPositive();
     }
