@@ -2,6 +2,7 @@ package io.mongowatch.diagnose;
 
 import io.mongowatch.ledger.load.LoadSpan;
 import io.mongowatch.ledger.load.Presence;
+import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Unit;
 import io.mongowatch.model.load.Activity;
 import io.mongowatch.model.load.Traffic;
@@ -114,7 +115,7 @@ final class Culprits {
         Optional<Traffic> traffic = situation.trafficOf(activity);
         boolean scans = situation.now().presence(activity).plan().kind() == Plan.Kind.COLLECTION_SCAN;
         if (traffic.isPresent()
-                && situation.context().lostAnIndex(activity.namespace())
+                && situation.context().lostAnIndex(activity.namespace()::equals)
                 && (situation.hasAnotherPlan(activity) || (scans && !isKnown(activity)))) {
             return Optional.of(Cause.INDEX_DROPPED);
         }
@@ -198,12 +199,13 @@ final class Culprits {
                 || situation.surges(Vital.JOURNAL_BYTES, (double) Unit.MIB, 5);
     }
 
+    /** What the losers of a race between plans examine is not counted, so their time stands in. */
     private boolean examinesMore() {
         double added = Stream.of(Vital.DOCUMENTS_EXAMINED, Vital.KEYS_EXAMINED)
                 .mapToDouble(vital -> situation.rate(vital) - 1.5 * situation.usualRate(vital))
                 .max()
                 .orElseThrow();
-        return added >= 1000;
+        return added >= 1000 || situation.surges(Vital.PLANNING_TIME, 0.1, 5);
     }
 
     /**
@@ -216,10 +218,17 @@ final class Culprits {
                 .filter(activity -> examinesMore() && situation.running(activity) >= situation.addedRunning() / 2)
                 .map(activity -> {
                     boolean scans = situation.now().presence(activity).plan().kind() == Plan.Kind.COLLECTION_SCAN;
-                    Cause cause = situation.context().lostAnIndex(activity.namespace())
+                    Cause cause = situation.context().lostAnIndex(namespace -> mayRead(activity, namespace))
                             ? Cause.INDEX_DROPPED
                             : scans && !isKnown(activity) ? Cause.NEW_QUERY : Cause.PLAN_CHANGE;
                     return new Suspect(activity, cause, growth(activity));
                 });
+    }
+
+    /** A pipeline may join any collection of its database. */
+    private static boolean mayRead(Activity activity, Namespace namespace) {
+        return activity.shape().startsWith("aggregate")
+                ? activity.namespace().database().equals(namespace.database())
+                : activity.namespace().equals(namespace);
     }
 }

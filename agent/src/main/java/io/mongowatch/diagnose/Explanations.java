@@ -29,6 +29,9 @@ public final class Explanations {
     private static final double LEAST_HELD_SHARE = 0.1;
     private static final double LEAST_FLOOD_RUNNING = 0.1;
 
+    private static final Blame EXPIRY = new Blame(
+            Cause.BULK_WRITE, Optional.of(new Activity(Activity.NOWHERE, "TTL deletes", "", Activity.Kind.UPKEEP)), 0);
+
     private final Situation situation;
     private final Resources resources;
     private final List<SlowedWork> slowed;
@@ -46,10 +49,7 @@ public final class Explanations {
 
     /** Whose work makes this member fill its host's CPU. Other members there may suffer though this one does not. */
     public static Optional<Blame> ofAFullHost(Situation situation) {
-        Resources resources = new Resources(situation);
-        return situation.baseline().isLearnt() && resources.fillsTheHost()
-                ? new Explanations(situation, List.of()).senders().findFirst()
-                : Optional.empty();
+        return new Explanations(situation, List.of()).senders().findFirst();
     }
 
     private List<Explanation> all() {
@@ -163,6 +163,9 @@ public final class Explanations {
         if (!blames.isEmpty()) {
             return blames;
         }
+        if (shared && expiriesSurge()) {
+            return List.of(EXPIRY);
+        }
         boolean busier = situation.surges(Vital.CONNECTIONS_MADE, 20, 5)
                 || Stream.of(Traffic.READS, Traffic.WRITES)
                         .anyMatch(whole -> situation
@@ -206,7 +209,12 @@ public final class Explanations {
                                         && situation.running(activity) >= LEAST_FLOOD_RUNNING
                                         && (activity.kind().writes() || activity.kind() == Activity.Kind.UPKEEP))
                 .find();
-        return blames.isEmpty() ? List.of(Blame.on(otherwise)) : blames;
+        return blames.isEmpty() ? List.of(expiriesSurge() ? EXPIRY : Blame.on(otherwise)) : blames;
+    }
+
+    /** Samples may never show the TTL monitor at work, but it has a counter of its own. */
+    private boolean expiriesSurge() {
+        return situation.surges(Vital.DOCUMENTS_EXPIRED, 1000, 5);
     }
 
     private List<Blame> conflicts(List<SlowedWork> work) {

@@ -84,8 +84,8 @@ public final class Resources {
     }
 
     /** Whether the CPU is full, and mostly through this server. */
-    boolean fillsTheHost() {
-        return cpuIsFull() && ownRise() >= hostRise() / 2;
+    public boolean fillsTheHost() {
+        return cpuIsFull() && computesMore() && ownRise() >= hostRise() / 2;
     }
 
     /** How many more cores the server keeps busy than usual. */

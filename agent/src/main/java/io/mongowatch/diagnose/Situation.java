@@ -10,6 +10,7 @@ import io.mongowatch.model.operation.Plan;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.function.Predicate;
 
 /**
  * One member's last half minute, beside what is usual for it.
@@ -31,8 +32,8 @@ public record Situation(LoadSpan now, List<LoadSpan> thirds, Baseline baseline, 
         /** The usual latency by which an open finding was judged, if that was about this traffic. */
         OptionalDouble keptSeconds(Traffic traffic);
 
-        /** Whether an index of the collection was dropped at about the onset. */
-        boolean lostAnIndex(Namespace namespace);
+        /** Whether an index of one of these collections was dropped at about the onset. */
+        boolean lostAnIndex(Predicate<Namespace> collections);
 
         boolean hasOtherMembers();
 

@@ -149,7 +149,7 @@ public final class Victims {
         boolean longer = before.catches() >= LEAST_CATCHES
                 && before.runSeconds() < STALLED_SECONDS
                 && latest.runSeconds() >= 2 * before.runSeconds();
-        boolean unindexed = situation.context().lostAnIndex(activity.namespace())
+        boolean unindexed = situation.context().lostAnIndex(activity.namespace()::equals)
                 && latest.plan().kind() == Plan.Kind.COLLECTION_SCAN
                 && before.plan().kind() != Plan.Kind.COLLECTION_SCAN;
         return (longer && (saturated || !activity.kind().writes())) || unindexed || situation.hasAnotherPlan(activity);

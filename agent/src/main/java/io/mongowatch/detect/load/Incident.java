@@ -52,7 +52,7 @@ record Incident(List<Placed> explanations, List<MemberWatch> harmed) {
                             && explanation.weight() >= other.explanation.weight() / 2)
                     || (theirs == Cause.OTHER_PROCESS
                             && watch.sharesItsHostWith(other.watch)
-                            && blame().culprit().isPresent());
+                            && (blame().culprit().isPresent() || watch.fillsItsHost()));
         }
     }
 

@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalLong;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -52,6 +53,7 @@ final class MemberWatch {
     private long harmedMillis;
     private OptionalLong onsetMillis = OptionalLong.empty();
     private Optional<Judgement> judgement = Optional.empty();
+    private boolean fillsItsHost;
     private Optional<Blame> hostFiller = Optional.empty();
 
     /**
@@ -111,6 +113,10 @@ final class MemberWatch {
         return member.host().replaceFirst(":\\d+$", "");
     }
 
+    boolean fillsItsHost() {
+        return fillsItsHost;
+    }
+
     /** Whose work makes it fill its host's CPU while it is not slow itself. */
     Optional<Blame> hostFiller() {
         return hostFiller;
@@ -161,7 +167,8 @@ final class MemberWatch {
             long ageMillis = goesOn ? 0 : Math.round(situation.now().seconds() * 750);
             onsetMillis = OptionalLong.of(onsetMillis.orElse(newest.endMillis() - ageMillis));
         }
-        hostFiller = harmed ? Optional.empty() : Explanations.ofAFullHost(situation);
+        fillsItsHost = baseline.isLearnt() && new Resources(situation).fillsTheHost();
+        hostFiller = fillsItsHost && !harmed ? Explanations.ofAFullHost(situation) : Optional.empty();
         Judgement latest = judge(situation, harmed ? slowed : List.of());
         // As a fault fades, the window mixes it with what came after, and would point at its victims.
         boolean stands = harmed && open && isFading(situation);
@@ -237,11 +244,11 @@ final class MemberWatch {
             }
 
             @Override
-            public boolean lostAnIndex(Namespace namespace) {
+            public boolean lostAnIndex(Predicate<Namespace> collections) {
                 return assessment
                         .ledger(IndexChanges.SPEC)
-                        .dropped(namespace, onsetMillis.orElse(now) - DROP_BEFORE_ONSET_MILLIS, name -> true)
-                        .isPresent();
+                        .withADropSince(onsetMillis.orElse(now) - DROP_BEFORE_ONSET_MILLIS)
+                        .anyMatch(collections);
             }
 
             @Override

@@ -236,7 +236,7 @@ final class SlowdownWords {
             case NEW_QUERY -> ": " + work + " is new" + share;
             case MORE_TRAFFIC ->
                 work.isEmpty() ? ": there is far more work than usual" : ": " + work + " runs far more often" + share;
-            case PLAN_CHANGE -> ": " + work + " examines far more than it did" + share;
+            case PLAN_CHANGE -> ": " + work + " costs far more to run than it did" + share;
             case INDEX_DROPPED -> ": " + work + " has lost its index" + share;
             case INDEX_BUILD -> ": an index is being built, by " + work;
             case BULK_WRITE -> ": " + work + " writes in bulk" + share;
@@ -292,8 +292,9 @@ final class SlowdownWords {
                 "Explain the query with the values that are slow, and compare its plans. Give it an index that fits all"
                         + " of its filter. If a new index took it over, hide that index, which can be undone.";
             case INDEX_DROPPED ->
-                "Build the dropped index again, with the key and options that it had. The build adds load until it is"
-                        + " done, so pause the query meanwhile if you can.";
+                "Build the dropped index again, with the key and options that it had. For a pipeline, it may have been"
+                        + " on a collection that is joined. The build adds load until it is done, so pause the query"
+                        + " meanwhile if you can.";
             case INDEX_BUILD ->
                 "Let the build finish if the harm is bearable. If not, end it with dropIndexes on the index that is"
                         + " being built, and start it again at a quiet time. Do not restart a member to stop it.";

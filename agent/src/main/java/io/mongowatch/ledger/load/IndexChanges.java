@@ -10,6 +10,7 @@ import io.mongowatch.signal.SubjectMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** Keeps the indexes that each collection last lost. */
 public final class IndexChanges implements Ledger {
@@ -39,6 +40,13 @@ public final class IndexChanges implements Ledger {
         } else {
             present.remove(now.namespace());
         }
+    }
+
+    /** The collections of which an index was seen to be gone since a time. */
+    public Stream<Namespace> withADropSince(long sinceMillis) {
+        return dropped.values().stream()
+                .filter(gone -> gone.atMillis() >= sinceMillis)
+                .map(IndexNames::namespace);
     }
 
     /** The name of an index that was seen to be gone since a time, and that passes a test. */

@@ -25,6 +25,10 @@ public enum Vital {
     INSERTS_TRIED,
     DOCUMENTS_INSERTED,
     DOCUMENTS_CHANGED,
+    /** Those of the changed documents that the TTL monitor deleted. */
+    DOCUMENTS_EXPIRED,
+    /** The time in which plans were raced against each other. */
+    PLANNING_TIME,
     CONNECTIONS_MADE,
     ERRORS,
     WRITE_CONFLICTS,

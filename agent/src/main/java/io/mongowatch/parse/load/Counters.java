@@ -121,6 +121,10 @@ public record Counters(double uptimeSeconds, boolean primary, Map<Vital, Double>
         add(vitals, Vital.DOCUMENTS_INSERTED, 1, documents.optional("inserted"));
         add(vitals, Vital.DOCUMENTS_CHANGED, 1, documents.sum("updated", "deleted"));
         add(vitals, Vital.DOCUMENTS_CHANGED, 1, metrics.optional("ttl", "deletedDocuments"));
+        add(vitals, Vital.DOCUMENTS_EXPIRED, 1, metrics.optional("ttl", "deletedDocuments"));
+        Stream.of("classicMicros", "sbeMicros")
+                .forEach(name ->
+                        add(vitals, Vital.PLANNING_TIME, MICROS, metrics.optional("query", "multiPlanner", name)));
         add(vitals, Vital.CURSORS_TIMED_OUT, 1, cursors.optional("timedOut"));
         add(vitals, Vital.IDLE_CURSORS, 1, cursors.optional("open", "total"));
         add(vitals, Vital.IDLE_CURSORS, -1, cursors.optional("open", "pinned"));

@@ -11,6 +11,7 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 import io.mongowatch.detect.DetectorTable;
 import io.mongowatch.detect.Facts;
 import io.mongowatch.model.MemberId;
+import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Severity;
 import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.load.Activity;
@@ -139,6 +140,20 @@ class SlowdownTest extends DetectorTable {
                     shop.ownCores = 1.5;
                     member.runs(SEARCH, INDEXED, 20, 50).has(Vital.KEYS_EXAMINED, 1e6);
                 }),
+                fault("cpu plan_change pricing", (shop, member) -> {
+                    shop.prices = false;
+                    shop.ownCores = 2.5;
+                    member.runs(PRICING, INDEXED, 40, 55).has(Vital.PLANNING_TIME, 1.8);
+                }),
+                fault("cpu bulk_write -", (shop, member) -> {
+                    shop.slowedBy = 6;
+                    shop.ownCores = 3.6;
+                    member.has(Vital.DOCUMENTS_EXPIRED, 3000);
+                }),
+                fault("write_concern bulk_write -", (shop, member) -> {
+                    shop.commitMillis = 800;
+                    member.has(Vital.DOCUMENTS_EXPIRED, 30_000);
+                }),
                 fault("cpu other_process -", (shop, member) -> {
                     shop.slowedBy = 5;
                     shop.otherCores = 3.5;
@@ -250,6 +265,21 @@ class SlowdownTest extends DetectorTable {
             member.runs(SEARCH, COLLECTION_SCAN, 20, 50).has(Vital.DOCUMENTS_EXAMINED, 1e6);
         });
         assertThat(told("")).isEqualTo("cpu index_dropped search");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"aggregate, shop, index_dropped", "aggregate, crm, plan_change", "count, shop, plan_change"})
+    void onlyAPipelineCanLoseTheIndexOfAnotherCollection(String verb, String database, String cause) {
+        Namespace joined = new Namespace(database, "customers");
+        Activity join = new Activity(REPORT.namespace(), verb + " {day: ?}", "billing", Activity.Kind.COMMAND);
+        rig.emit(new IndexNames(rig.millis(), joined, List.of("_id_", "number_1")));
+        run(120, (shop, member) -> member.runs(join, INDEXED, 20, 2));
+        rig.emit(new IndexNames(rig.millis(), joined, List.of("_id_")));
+        run(45, (shop, member) -> {
+            shop.ownCores = 2.5;
+            member.runs(join, INDEXED, 20, 100).has(Vital.DOCUMENTS_EXAMINED, 1e6);
+        });
+        assertThat(told("")).isEqualTo("cpu " + cause + " billing");
     }
 
     @Test
