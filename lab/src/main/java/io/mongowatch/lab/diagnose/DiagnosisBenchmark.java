@@ -13,8 +13,10 @@ public final class DiagnosisBenchmark {
                     QueryTroubles.ALL,
                     ResourceTroubles.ALL,
                     WaitTroubles.ALL,
+                    ProductionTroubles.ALL,
                     Pairs.ALL,
                     UntunedTroubles.ALL,
+                    UntunedVariants.ALL,
                     LookAlikes.ALL)
             .flatMap(List::stream)
             .toList();

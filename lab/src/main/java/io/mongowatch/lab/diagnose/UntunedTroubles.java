@@ -22,7 +22,7 @@ import org.bson.Document;
 
 /** Slowdowns written from the specification alone, without sight of the agent's rules. Do not tune on them. */
 final class UntunedTroubles {
-    private static final List<Trouble> OWN = List.of(
+    static final List<Trouble> ALL = List.of(
             new Trouble("untuned: sort that spills", UntunedTroubles::spillingSort),
             new Trouble("untuned: new index steals a query", UntunedTroubles::indexSteals),
             new Trouble("untuned: retry storm", UntunedTroubles::retryStorm),
@@ -31,9 +31,6 @@ final class UntunedTroubles {
             new Trouble("untuned: secondary held back", UntunedTroubles::secondaryHeldBack),
             new Trouble("untuned: purge and reload", UntunedTroubles::purgeAndReload),
             new Trouble("untuned: degraded volume", UntunedTroubles::degradedVolume));
-
-    static final List<Trouble> ALL =
-            Stream.concat(OWN.stream(), UntunedProductionTroubles.ALL.stream()).toList();
 
     private static final String SORT_MEMORY = "internalQueryMaxBlockingSortMemoryUsageBytes";
 

@@ -22,18 +22,18 @@ import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 import org.bson.Document;
 
-/** More of {@link UntunedTroubles}, also written without sight of the agent's rules. Do not tune on them. */
-final class UntunedProductionTroubles {
+/** Slowdowns whose cause is one step away from the work that is seen: logins, planning, expiry, spills and joins. */
+final class ProductionTroubles {
     static final List<Trouble> ALL = List.of(
-            new Trouble("untuned: connection storm", UntunedProductionTroubles::connectionStorm),
-            new Trouble("untuned: constant replanning", UntunedProductionTroubles::replanning),
-            new Trouble("untuned: TTL purge", UntunedProductionTroubles::ttlPurge),
-            new Trouble("untuned: group that spills", UntunedProductionTroubles::spillingGroup),
-            new Trouble("untuned: join loses its index", UntunedProductionTroubles::joinLosesIndex));
+            new Trouble("connection storm", ProductionTroubles::connectionStorm),
+            new Trouble("constant replanning", ProductionTroubles::replanning),
+            new Trouble("TTL purge", ProductionTroubles::ttlPurge),
+            new Trouble("group that spills", ProductionTroubles::spillingGroup),
+            new Trouble("join loses its index", ProductionTroubles::joinLosesIndex));
 
     private static final int QUERY_PLAN_KILLED = 175;
 
-    private UntunedProductionTroubles() {}
+    private ProductionTroubles() {}
 
     /**
      * An application scales out with a pool that keeps no connection, so each request connects and logs in. The new
