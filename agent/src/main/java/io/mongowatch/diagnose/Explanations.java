@@ -30,7 +30,7 @@ public final class Explanations {
     private static final double LEAST_FLOOD_RUNNING = 0.1;
 
     private static final Blame EXPIRY = new Blame(
-            Cause.BULK_WRITE, Optional.of(new Activity(Activity.NOWHERE, "TTL deletes", "", Activity.Kind.UPKEEP)), 0);
+            Cause.BULK_WRITE, Optional.of(new Activity(Activity.NOWHERE, "TTL monitor", "", Activity.Kind.UPKEEP)), 0);
 
     private final Situation situation;
     private final Resources resources;

@@ -300,7 +300,8 @@ final class SlowdownWords {
                         + " being built, and start it again at a quiet time. Do not restart a member to stop it.";
             case BULK_WRITE ->
                 "Have the job write in smaller batches, with pauses and a majority write concern. Do not end a write"
-                        + " of many documents unless it is safe to run again: what it has done is not undone.";
+                        + " of many documents unless it is safe to run again: what it has done is not undone. If it"
+                        + " is the TTL monitor, let it finish, and next time shorten the retention in small steps.";
             case BLOCKER ->
                 "Have the holder's owner stop it, or shorten its transactions. Ending a transaction loses its writes,"
                         + " and its application may start it again.";

@@ -90,7 +90,7 @@ public record SampleRow(Reply row, Optional<OperationRun> run) {
             return "createIndexes";
         }
         if (!job.isEmpty()) {
-            return job.startsWith("TTL") ? "TTL deletes" : job.startsWith("Resharding") ? "resharding" : "migration";
+            return job.startsWith("TTL") ? "TTL monitor" : job.startsWith("Resharding") ? "resharding" : "migration";
         }
         String command = row.text("name");
         return COMMAND_NAME.matcher(command).matches()
