@@ -14,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.Document;
@@ -79,6 +80,10 @@ public final class Cluster implements AutoCloseable {
     }
 
     private void launch(String name, int members) {
+        sets.put(name, Stream.generate(() -> mongod(name)).limit(members).toList());
+    }
+
+    private Node mongod(String name) {
         List<String> arguments = new ArrayList<>(layout.mongodArguments);
         arguments.addAll(List.of("--wiredTigerCacheSizeGB", String.valueOf(layout.cacheGigabytes)));
         if (layout.shards >= 0) {
@@ -93,9 +98,7 @@ public final class Cluster implements AutoCloseable {
         if (layout.shards > 0) {
             arguments.add(name.equals("config") ? "--configsvr" : "--shardsvr");
         }
-        sets.put(
-                name,
-                Stream.generate(() -> node("mongod", arguments)).limit(members).toList());
+        return node("mongod", arguments);
     }
 
     private void initiate(String name) {
@@ -134,6 +137,30 @@ public final class Cluster implements AutoCloseable {
         launch(name, 1);
         initiate(name);
         admin(doc("addShard", connection(name), "name", name));
+    }
+
+    /** Starts an empty member, which begins its initial sync. */
+    public Node addMember(String set) {
+        Node added = mongod(set);
+        added.awaitAnswer();
+        int id = members(set).size();
+        reconfigure(set, members -> members.add(doc("_id", id, "host", added.address())));
+        sets.put(set, Stream.concat(members(set).stream(), Stream.of(added)).toList());
+        return added;
+    }
+
+    /** It must not be the primary. */
+    public void removeMember(String set, Node removed) {
+        reconfigure(set, members -> members.removeIf(member -> removed.address().equals(member.get("host"))));
+        sets.put(set, members(set).stream().filter(node -> node != removed).toList());
+        removed.close();
+    }
+
+    private void reconfigure(String set, Consumer<List<Document>> change) {
+        Node primary = primary(set);
+        Document config = primary.admin(doc("replSetGetConfig", 1)).get("config", Document.class);
+        change.accept(config.getList("members", Document.class));
+        primary.admin(doc("replSetReconfig", config.append("version", config.getInteger("version") + 1)));
     }
 
     /** The first router, or the first member of a replica set, with no login. */

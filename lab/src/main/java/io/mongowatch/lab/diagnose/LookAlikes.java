@@ -1,9 +1,12 @@
 package io.mongowatch.lab.diagnose;
 
 import static io.mongowatch.lab.cluster.Await.pause;
+import static io.mongowatch.lab.cluster.Await.until;
 import static io.mongowatch.lab.cluster.Documents.doc;
 
 import com.mongodb.client.MongoCursor;
+import io.mongowatch.lab.cluster.Cluster;
+import io.mongowatch.lab.cluster.Node;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -11,7 +14,8 @@ import java.util.List;
 final class LookAlikes {
     static final List<Trouble> ALL = List.of(
             new Trouble("quiet: more work, and a long report", LookAlikes::busier),
-            new Trouble("quiet: tailing cursors, and a starved agent", LookAlikes::idle));
+            new Trouble("quiet: tailing cursors, and a starved agent", LookAlikes::idle),
+            new Trouble("quiet: an initial sync, and a rolling restart", LookAlikes::maintenance));
 
     private LookAlikes() {}
 
@@ -54,5 +58,33 @@ final class LookAlikes {
             trial.agent().signal("CONT");
             pause(2000);
         });
+    }
+
+    /** A third member copies the data. Then each restarts with a cold cache, the primary last. */
+    private static void maintenance(Trial trial) {
+        trial.table(30_000, 2000);
+        Cluster cluster = trial.cluster();
+        Node first = trial.primary();
+        trial.begin();
+        Node added = cluster.addMember("shard1");
+        until("the new member to vote", 90, () -> mayVote(first, added));
+        for (Node member : List.of(trial.secondary(), added, first)) {
+            member.process().stop();
+            member.process().startAgain();
+            until("a member to return", 90, () -> isSecondary(member));
+        }
+        trial.onEnd(() -> {
+            added.admin(doc("replSetStepDown", 60));
+            until("the first member to lead again", 60, first::isPrimary);
+            cluster.removeMember("shard1", added);
+        });
+    }
+
+    private static boolean mayVote(Node primary, Node member) {
+        return isSecondary(member) && primary.admin(doc("replSetGetStatus", 1)).getInteger("votingMembersCount") == 3;
+    }
+
+    private static boolean isSecondary(Node member) {
+        return member.admin(doc("hello", 1)).getBoolean("secondary", false);
     }
 }
