@@ -41,9 +41,10 @@ public record Counters(double uptimeSeconds, boolean primary, Map<Vital, Double>
         Reply metrics = status.child("metrics");
         readProcess(status, vitals);
         readHost(host, vitals);
+        // Late releases of 7.0 have other queues, and their tickets still in the engine's section.
+        Reply queues = status.child("queues");
         readTickets(
-                status.has("queues") ? status.child("queues", "execution") : engine.child("concurrentTransactions"),
-                vitals);
+                queues.has("execution") ? queues.child("execution") : engine.child("concurrentTransactions"), vitals);
         readEngine(engine, vitals);
         readMetrics(metrics, vitals);
         Map<Traffic, Timing> traffic = new HashMap<>();
