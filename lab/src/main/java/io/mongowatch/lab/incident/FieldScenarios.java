@@ -75,10 +75,7 @@ public final class FieldScenarios {
         }
     }
 
-    /**
-     * The summary gives a path as far as other documents have it too, which they do not where it runs through a map's
-     * key.
-     */
+    /** The summary gives only a path's first segment, since a later one may be a map's key, shared or not. */
     public record DeepList(boolean underMapKey) implements Scenario {
         @Override
         public void play(ScenarioContext context) {
@@ -95,11 +92,11 @@ public final class FieldScenarios {
             }
             context.mayCause("history_store_growth");
             context.ready();
-            String said = underMapKey ? "body.subscribers" : "body.subscribers.items";
             context.expect(
                     "document_growth",
                     45,
-                    evidence -> evidence.getString("summary").endsWith("the field " + said + " is growing."));
+                    evidence -> evidence.getString("summary").endsWith("the field body is growing.")
+                            && "body.subscribers.items".equals(evidence.getString("field")));
             context.every(
                     1000,
                     turn -> lists.updateOne(
