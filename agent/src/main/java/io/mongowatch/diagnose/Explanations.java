@@ -26,8 +26,12 @@ public final class Explanations {
     /** A shortage of CPU or cache delays replication too, but hardly by this much. */
     private static final double OWN_COMMIT_WAIT_SECONDS = 0.25;
 
+    private static final double SHORTEST_TIMEOUT_SECONDS = 1;
     private static final double LEAST_HELD_SHARE = 0.1;
     private static final double LEAST_FLOOD_RUNNING = 0.1;
+
+    private static final Set<LoadSample.Hold> BLOCKING =
+            EnumSet.range(LoadSample.Hold.EXCLUSIVE_LOCK, LoadSample.Hold.PLACE_IN_QUEUE);
 
     private static final Blame EXPIRY = new Blame(
             Cause.BULK_WRITE, Optional.of(new Activity(Activity.NOWHERE, "TTL monitor", "", Activity.Kind.UPKEEP)), 0);
@@ -121,25 +125,31 @@ public final class Explanations {
 
     private List<Blame> blame(Bottleneck bottleneck, List<SlowedWork> work) {
         return switch (bottleneck) {
-            case LOCK ->
-                List.of(holder(EnumSet.allOf(LoadSample.Hold.class), work).orElse(Blame.on(Cause.UNEXPLAINED)));
+            case LOCK -> List.of(holder(BLOCKING, work).orElse(Blame.on(Cause.UNEXPLAINED)));
             case WRITE_CONFLICT -> conflicts(work);
             case WRITE_CONCERN, FLOW_CONTROL ->
                 writersOr(situation.context().hasOtherMembers() ? Cause.LAGGING_MEMBER : Cause.UNEXPLAINED);
             case DISK -> writersOr(Cause.SLOW_STORAGE);
             case CPU ->
-                resources.anotherProcessHasTheCpu() ? besideAnotherProcess() : byWork(work, resources.cpuIsCrowded());
+                resources.anotherProcessHasTheCpu()
+                        ? besideAnotherProcess(work)
+                        : byWork(work, resources.cpuIsCrowded());
             case TICKETS, CACHE -> byWork(work, true);
         };
     }
 
     /**
      * A neighbour alone gives the server no more to compute. If it has more, whoever sent that is named too, and first:
-     * the other process may be that very client, or its router.
+     * the other process may be that very client, or its router. Logins cost a client more than they cost the server, so
+     * a storm of them is named in any case, unless it may come from victims that time out and connect again.
      */
-    private List<Blame> besideAnotherProcess() {
-        return Stream.concat(senders(), Stream.of(Blame.on(Cause.OTHER_PROCESS)))
-                .toList();
+    private List<Blame> besideAnotherProcess(List<SlowedWork> work) {
+        List<Blame> blames = new ArrayList<>(senders().toList());
+        if (blames.isEmpty() && work.stream().allMatch(each -> each.latencySeconds() < SHORTEST_TIMEOUT_SECONDS)) {
+            Logins.storm(situation).ifPresent(blames::add);
+        }
+        blames.add(Blame.on(Cause.OTHER_PROCESS));
+        return blames;
     }
 
     /** Those who have given the server more to compute. */
@@ -166,13 +176,16 @@ public final class Explanations {
         if (shared && expiriesSurge()) {
             return List.of(EXPIRY);
         }
-        boolean busier = situation.surges(Vital.CONNECTIONS_MADE, 20, 5)
-                || Stream.of(Traffic.READS, Traffic.WRITES)
-                        .anyMatch(whole -> situation
-                                .baseline()
-                                .of(whole)
-                                .filter(usual -> situation.perSecond(whole) >= 2 * usual.perSecond())
-                                .isPresent());
+        Optional<Blame> logins = Logins.storm(situation).filter(storm -> shared);
+        if (logins.isPresent()) {
+            return List.of(logins.get());
+        }
+        boolean busier = Stream.of(Traffic.READS, Traffic.WRITES)
+                .anyMatch(whole -> situation
+                        .baseline()
+                        .of(whole)
+                        .filter(usual -> situation.perSecond(whole) >= 2 * usual.perSecond())
+                        .isPresent());
         return List.of(Blame.on(shared && busier ? Cause.MORE_TRAFFIC : Cause.UNEXPLAINED));
     }
 

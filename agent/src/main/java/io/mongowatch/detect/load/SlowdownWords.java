@@ -235,7 +235,12 @@ final class SlowdownWords {
         return switch (blame.cause()) {
             case NEW_QUERY -> ": " + work + " is new" + share;
             case MORE_TRAFFIC ->
-                work.isEmpty() ? ": there is far more work than usual" : ": " + work + " runs far more often" + share;
+                blame.culprit()
+                        .map(activity -> activity.kind() == Activity.Kind.LOGIN
+                                ? ": far more connections are opened than usual"
+                                        + (activity.appName().isEmpty() ? "" : ", by " + activity.appName())
+                                : ": " + work + " runs far more often" + share)
+                        .orElse(": there is far more work than usual");
             case PLAN_CHANGE -> ": " + work + " costs far more to run than it did" + share;
             case INDEX_DROPPED -> ": " + work + " has lost its index" + share;
             case INDEX_BUILD -> ": an index is being built, by " + work;
@@ -287,7 +292,8 @@ final class SlowdownWords {
                         + " its operations helps only until it sends more.";
             case MORE_TRAFFIC ->
                 "Find out whether the extra requests are wanted, or are retries. Limit them in the application, with a"
-                        + " smaller pool and a growing wait between retries. More connections make it worse.";
+                        + " smaller pool and a growing wait between retries. More connections make it worse. If"
+                        + " it opens them again and again, have it keep one client and its pool.";
             case PLAN_CHANGE ->
                 "Explain the query with the values that are slow, and compare its plans. Give it an index that fits all"
                         + " of its filter. If a new index took it over, hide that index, which can be undone.";

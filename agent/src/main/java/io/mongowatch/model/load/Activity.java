@@ -37,6 +37,11 @@ public record Activity(Namespace namespace, String shape, String appName, Kind k
         }
     }
 
+    /** The opening of connections by one application. */
+    public static Activity logins(String appName) {
+        return new Activity(NOWHERE, "logins", appName, Kind.LOGIN);
+    }
+
     public boolean hasCollection() {
         return !namespace.collection().isEmpty();
     }

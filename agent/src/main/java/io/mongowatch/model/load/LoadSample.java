@@ -22,11 +22,13 @@ public record LoadSample(long atMillis, MemberId member, double seconds, List<Si
     /** Something that can keep others waiting. */
     public record Holder(Activity activity, Hold hold) {}
 
-    /** Declared from the surest explanation of a wait for a lock to the least sure. */
+    /** The first three are declared from the surest explanation of a wait for a lock to the least sure. */
     public enum Hold {
         EXCLUSIVE_LOCK,
         TRANSACTION,
         /** It waits for an exclusive lock, and later operations queue behind it. */
-        PLACE_IN_QUEUE
+        PLACE_IN_QUEUE,
+        /** It has opened the newest connection, while many are opened. */
+        NEWEST_CONNECTION
     }
 }

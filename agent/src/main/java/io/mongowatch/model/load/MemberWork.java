@@ -26,6 +26,11 @@ public record MemberWork(
         return nowMillis - atMillis <= 1000 * (15 + (sinceStart ? 120 : 2 * Math.min(seconds, 150)));
     }
 
+    /** Whether clients opened more connections than pools do that keep theirs. */
+    public boolean takesManyConnections() {
+        return !sinceStart && vitals.getOrDefault(Vital.CONNECTIONS_MADE, 0.0) >= 10 * seconds;
+    }
+
     /** Whether operations had to queue for tickets. */
     public boolean isShortOfTickets() {
         return !sinceStart

@@ -125,7 +125,7 @@ public final class LoadPoll implements Poll {
                 member.readings.restFor(now, SAMPLES_PER_READING * restMillis - SAMPLE_MILLIS / 2);
                 member.reading = member.counters
                         .read(gateway, id, allMembers)
-                        .onSuccess(sightings::apportion)
+                        .onSuccess(sightings::counted)
                         .onSuccess(engine::emit)
                         .onFailure(failure -> engine.emit(SPEC.failure(MemberWork.class, id, failure)))
                         .mapEmpty();

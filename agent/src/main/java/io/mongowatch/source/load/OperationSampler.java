@@ -71,6 +71,12 @@ public final class OperationSampler {
     public static final AdminQuery ACTIVE = query(false);
     private static final AdminQuery WITH_IDLE_TRANSACTIONS = query(true);
 
+    /** A login is too brief to be caught at work. Connections are numbered as they come, so the newest shows whose. */
+    static final AdminQuery NEWEST_CONNECTION = new AdminQuery("""
+            {$currentOp: {allUsers: true, idleConnections: true, idleSessions: false, truncateOps: true}},
+            {$match: {clientMetadata: {$exists: true}, connectionId: {$exists: true}}},
+            {$project: {appName: 1, connectionId: 1}}, {$sort: {connectionId: -1}}, {$limit: 1}""");
+
     private OperationSampler() {}
 
     /** With truncateOps, the server would cut nearly every command that came through mongos. */

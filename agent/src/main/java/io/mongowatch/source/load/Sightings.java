@@ -4,6 +4,7 @@ import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Identity;
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.load.Activity;
 import io.mongowatch.model.load.LoadSample;
 import io.mongowatch.model.load.MemberWork;
 import io.mongowatch.model.load.ReadKey;
@@ -28,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** Takes samples, straight from a member or through the router, and passes on what they show. */
 public final class Sightings {
@@ -53,6 +55,11 @@ public final class Sightings {
         long directMillis;
         long hinderedMillis;
 
+        /** Whether the next sample asks whose the newest connection is, and the number of the last that was. */
+        boolean asksWhoConnects;
+
+        double newestConnection;
+
         /** The running time since the last reading of its counters, and the part of each collection scan in it. */
         double runningSeconds;
 
@@ -73,13 +80,33 @@ public final class Sightings {
         Optional<MemberId> id = set.memberId(host);
         Member member = id.map(this::member).orElseGet(Member::new);
         boolean hindered = engine.now() - member.hinderedMillis < HOLDERS_WANTED_MILLIS;
-        return OperationSampler.sample(gateway, hindered)
-                .onFailure(failure -> member.directMillis = 0)
+        return whoConnects(member, gateway)
+                .compose(connecting -> OperationSampler.sample(gateway, hindered)
+                        .onFailure(failure -> member.directMillis = 0)
+                        .map(rows -> {
+                            member.directMillis = engine.now();
+                            take(id, set.hosts().get(0).equals(host), rows, connecting);
+                            return rows.stream().mapToDouble(SampleRow::count).sum();
+                        }));
+    }
+
+    /** Empty unless a connection has been opened since it last asked, and is still there. */
+    private static Future<List<LoadSample.Holder>> whoConnects(Member member, Gateway gateway) {
+        if (!member.asksWhoConnects) {
+            return Future.succeededFuture(List.of());
+        }
+        member.asksWhoConnects = false;
+        return OperationSampler.NEWEST_CONNECTION
+                .list(gateway)
                 .map(rows -> {
-                    member.directMillis = engine.now();
-                    take(id, set.hosts().get(0).equals(host), rows);
-                    return rows.stream().mapToDouble(SampleRow::count).sum();
-                });
+                    if (rows.isEmpty() || rows.get(0).number("connectionId") <= member.newestConnection) {
+                        return List.<LoadSample.Holder>of();
+                    }
+                    member.newestConnection = rows.get(0).number("connectionId");
+                    Activity logins = Activity.logins(rows.get(0).text("appName"));
+                    return List.of(new LoadSample.Holder(logins, LoadSample.Hold.NEWEST_CONNECTION));
+                })
+                .otherwise(List.of());
     }
 
     /** Whether a sample through the router would show no primary that is not sampled anyway. */
@@ -101,7 +128,7 @@ public final class Sightings {
                     engine.topology().shards().forEach(shard -> byShard.put(shard.name(), new ArrayList<>()));
                     rows.forEach(each -> byShard.computeIfAbsent(servers.shardOf(each.row()), name -> new ArrayList<>())
                             .add(each));
-                    byShard.forEach((shard, own) -> take(primaryOf(shard), true, own));
+                    byShard.forEach((shard, own) -> take(primaryOf(shard), true, own, List.of()));
                 })
                 .mapEmpty();
     }
@@ -115,7 +142,8 @@ public final class Sightings {
     }
 
     /** A member whose name is not known yet adds to the shapes, and not to the load. */
-    private void take(Optional<MemberId> id, boolean primary, List<SampleRow> rows) {
+    private void take(
+            Optional<MemberId> id, boolean primary, List<SampleRow> rows, List<LoadSample.Holder> connecting) {
         long now = engine.now();
         Member member = id.map(this::member).orElseGet(Member::new);
         long standsForMillis = now - member.sampledMillis;
@@ -133,7 +161,7 @@ public final class Sightings {
                         id.ifPresent(known -> takeKey(row, run.shape().namespace(), known.shard()));
                     });
         }
-        id.map(known -> loadOf(known, seconds, SampleRow.withEachBuildOnce(rows)))
+        id.map(known -> loadOf(known, seconds, SampleRow.withEachBuildOnce(rows), connecting))
                 .ifPresent(sample -> {
                     if (sample.active().stream()
                             .anyMatch(seen -> seen.state() == Wait.LOCK || seen.state() == Wait.WRITE_CONFLICT)) {
@@ -163,7 +191,7 @@ public final class Sightings {
                 .ifPresent(value -> engine.emit(new ReadKey(namespace, shard, value)));
     }
 
-    private LoadSample loadOf(MemberId id, double seconds, List<SampleRow> rows) {
+    private LoadSample loadOf(MemberId id, double seconds, List<SampleRow> rows, List<LoadSample.Holder> connecting) {
         Predicate<Namespace> watched = engine.tuning()::watches;
         boolean shortOfTickets = engine.inventory()
                 .last(MemberWork.class, id)
@@ -176,15 +204,26 @@ public final class Sightings {
                 rows.stream()
                         .flatMap(row -> row.sighting(watched, shortOfTickets).stream())
                         .toList(),
-                rows.stream().flatMap(row -> row.holder(watched).stream()).toList());
+                Stream.concat(rows.stream().flatMap(row -> row.holder(watched).stream()), connecting.stream())
+                        .toList());
+    }
+
+    /** Takes a reading of a member's counters. */
+    void counted(MemberWork work) {
+        Member member = member(work.subject());
+        member.asksWhoConnects = work.takesManyConnections();
+        if (!member.asksWhoConnects) {
+            // A restart numbers them from one again.
+            member.newestConnection = 0;
+        }
+        apportion(work, member);
     }
 
     /**
      * A collection's own counters are read only on the primary. So what a secondary has examined is shared among the
      * scans that were caught there, by their part of its running time.
      */
-    void apportion(MemberWork work) {
-        Member member = member(work.subject());
+    private void apportion(MemberWork work, Member member) {
         Map<Vital, Double> done = work.vitals();
         if (!work.sinceStart() && done.getOrDefault(Vital.COLLECTION_SCANS, 0.0) > 0) {
             member.scanSeconds.forEach((run, seconds) -> {

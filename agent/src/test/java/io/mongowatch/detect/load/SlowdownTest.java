@@ -292,6 +292,33 @@ class SlowdownTest extends DetectorTable {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        "45, api api api, 3.8, 0, cpu more_traffic api, - - -",
+        "45, api web cron, 3.8, 0, cpu more_traffic -, - - -",
+        "45, api api api, 0.5, 0, cpu more_traffic api, cpu other_process -",
+        "45, api api api, 0.5, 2000, cpu other_process -, - - -",
+        "12, api api api, 0.5, 0, cpu other_process -, - - -"
+    })
+    void aStormOfLoginsIsNamedButNotVictimsThatConnectAgain(
+            int seconds, String owners, double ownCores, double queuedMillis, String first, String second) {
+        healthy(120);
+        for (int i = 0; i < 45; i++) {
+            int turn = i;
+            run(1, (shop, member) -> {
+                shop.slowedBy = 5;
+                shop.queuedMillis = queuedMillis;
+                shop.ownCores = ownCores;
+                shop.otherCores = 4 - ownCores;
+                member.has(Vital.CONNECTIONS_MADE, turn < seconds ? 300 : 0);
+                if (turn < seconds && turn % 5 == 0) {
+                    member.holds(Activity.logins(owners.split(" ")[turn / 5 % 3]), LoadSample.Hold.NEWEST_CONNECTION);
+                }
+            });
+        }
+        assertThat(List.of(told(""), told("second_"))).containsExactly(first, second);
+    }
+
     @Test
     void ofTwoFaultsTheGreaterComesFirst() {
         healthy(120);

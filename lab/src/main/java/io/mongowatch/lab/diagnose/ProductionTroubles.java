@@ -36,8 +36,8 @@ final class ProductionTroubles {
     private ProductionTroubles() {}
 
     /**
-     * An application scales out with a pool that keeps no connection, so each request connects and logs in. The new
-     * callers share one client, which hashes the password once, so that most of the cost is the server's.
+     * An application scales out with a pool that keeps no connection, so each request connects and logs in. The
+     * client hashes the password for each login, and so takes most of the CPU that it shares with the servers.
      */
     private static void connectionStorm(Trial trial) {
         Table table = trial.table(20_000, 100);
