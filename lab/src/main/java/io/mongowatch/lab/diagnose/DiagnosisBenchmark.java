@@ -14,6 +14,7 @@ public final class DiagnosisBenchmark {
                     ResourceTroubles.ALL,
                     WaitTroubles.ALL,
                     ProductionTroubles.ALL,
+                    ShardingTroubles.ALL,
                     Pairs.ALL,
                     UntunedTroubles.ALL,
                     UntunedVariants.ALL,
@@ -34,10 +35,11 @@ public final class DiagnosisBenchmark {
     public static boolean run(Pattern names, long seed, boolean router) {
         List<Trouble> chosen = ALL.stream()
                 .filter(trouble -> names.matcher(trouble.name()).matches())
+                .filter(trouble -> router || !ShardingTroubles.ALL.contains(trouble))
                 .toList();
         if (chosen.isEmpty()) {
             throw new LabException(
-                    "the trials are " + ALL.stream().map(Trouble::name).toList());
+                    "the trials are " + ALL.stream().map(Trouble::name).toList() + "; reshard needs --mongos");
         }
         List<Outcome> outcomes = new ArrayList<>();
         try (Stage stage = new Stage(seed, router)) {
