@@ -13,6 +13,7 @@ import io.mongowatch.parse.Reply;
 import io.mongowatch.parse.operation.OperationRun;
 import io.mongowatch.parse.operation.ShapeParser;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -27,6 +28,16 @@ import java.util.stream.Stream;
  */
 public record SampleRow(Reply row, Optional<OperationRun> run) {
     private static final Pattern COMMAND_NAME = Pattern.compile("\\w{1,40}");
+
+    /** By the first ten characters of a thread's name. Any thread is listed while it holds an exclusive lock. */
+    private static final Map<String, String> JOBS = Map.of(
+            "IndexBuild", "createIndexes",
+            "TTLMonitor", "TTL monitor",
+            "Resharding", "resharding",
+            "migrateThr", "migration",
+            "chunkInser", "migration",
+            "MoveChunk", "migration",
+            "fsyncLockW", "fsyncLock");
 
     public static SampleRow of(Reply row) {
         return new SampleRow(row, row.has("job") ? Optional.empty() : OperationRun.sampled(namespaceOf(row), row));
@@ -86,11 +97,8 @@ public record SampleRow(Reply row, Optional<OperationRun> run) {
 
     private String name() {
         String job = row.text("job");
-        if (job.startsWith("IndexBuild")) {
-            return "createIndexes";
-        }
         if (!job.isEmpty()) {
-            return job.startsWith("TTL") ? "TTL monitor" : job.startsWith("Resharding") ? "resharding" : "migration";
+            return JOBS.getOrDefault(job, "a job of the server");
         }
         String command = row.text("name");
         return COMMAND_NAME.matcher(command).matches()
