@@ -63,12 +63,12 @@ abstract class AuditCases {
                         "detectors: {memory_pressure: {limit: 1MiB}}")
                 .map(settings -> shared.command("check", "--for=25s", "--format=json", keptTo("empty", settings)))
                 .toList();
-        assertThat(checks).extracting(ChildProcess::exitCode).containsExactly(0, 1, 2);
         assertThat(checks)
                 .extracting(check -> Http.objects(new JsonObject(Fixtures.report(check, "{")), "findings").stream()
                         .map(finding -> finding.getString("kind"))
                         .collect(Collectors.toSet()))
                 .containsExactly(Set.of(), Set.of("collection_sprawl"), Set.of("memory_pressure"));
+        assertThat(checks).extracting(ChildProcess::exitCode).containsExactly(0, 1, 2);
     }
 
     @Test

@@ -24,7 +24,8 @@ record SharedCluster(Cluster cluster, Map<String, String> login) implements Auto
             cluster: {name: %1$s, role: on}
             namespaces: {include: [%1$s]}
             stream: {look_back: 0}
-            detectors: {scatter_gather: off, history_store_growth: off, slowdown: off, cursor_leak: off}
+            detectors: {scatter_gather: off, history_store_growth: off, slowdown: off, cursor_leak: off,
+              retry_loop: off}
             """;
 
     static SharedCluster start(Layout layout) {

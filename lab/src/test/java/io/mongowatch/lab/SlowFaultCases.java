@@ -20,7 +20,8 @@ abstract class SlowFaultCases {
             "slow faults",
             Layout.replicaSet(),
             // The names that scenarios draw for their databases.
-            "namespaces: {include: ['shop_*', 'school_*', 'fleet_*', 'forum_*']}\n" + "detectors: {cursor_leak: on}",
+            "namespaces: {include: ['shop_*', 'school_*', 'fleet_*', 'forum_*']}\n"
+                    + "detectors: {cursor_leak: on, retry_loop: on}",
             0,
             List.of(
                     new UpkeepScenarios.NothingExpires(false),
