@@ -33,8 +33,7 @@ public final class Explanations {
     private static final Set<LoadSample.Hold> BLOCKING =
             EnumSet.range(LoadSample.Hold.EXCLUSIVE_LOCK, LoadSample.Hold.PLACE_IN_QUEUE);
 
-    private static final Blame EXPIRY = new Blame(
-            Cause.BULK_WRITE, Optional.of(new Activity(Activity.NOWHERE, "TTL monitor", "", Activity.Kind.UPKEEP)), 0);
+    private static final Blame EXPIRY = new Blame(Cause.BULK_WRITE, Optional.of(Activity.TTL_MONITOR), 0);
 
     private final Situation situation;
     private final Resources resources;

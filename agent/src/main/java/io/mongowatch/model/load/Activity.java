@@ -11,6 +11,8 @@ import io.mongowatch.model.Namespace;
 public record Activity(Namespace namespace, String shape, String appName, Kind kind) {
     public static final Namespace NOWHERE = new Namespace("", "");
 
+    public static final Activity TTL_MONITOR = new Activity(NOWHERE, "TTL monitor", "", Kind.UPKEEP);
+
     /** The sorts of work that the server counts apart, or that are a cause by their nature. */
     public enum Kind {
         FIND,

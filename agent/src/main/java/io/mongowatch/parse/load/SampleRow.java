@@ -32,7 +32,7 @@ public record SampleRow(Reply row, Optional<OperationRun> run) {
     /** By the first ten characters of a thread's name. Any thread is listed while it holds an exclusive lock. */
     private static final Map<String, String> JOBS = Map.of(
             "IndexBuild", "createIndexes",
-            "TTLMonitor", "TTL monitor",
+            "TTLMonitor", Activity.TTL_MONITOR.shape(),
             "Resharding", "resharding",
             "migrateThr", "migration",
             "chunkInser", "migration",
