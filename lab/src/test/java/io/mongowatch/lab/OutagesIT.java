@@ -104,10 +104,7 @@ class OutagesIT {
             Node primary = cluster.primary("shard1");
             primary.process().stop();
             restart(primary);
-            until(
-                    "it to be a secondary",
-                    60,
-                    () -> primary.admin(doc("hello", 1)).getBoolean("secondary"));
+            until("it to be a secondary", 60, primary::isSecondary);
             until(
                     "the agent to see it again",
                     60,
@@ -211,10 +208,7 @@ class OutagesIT {
             primary.process().close();
             until("the agent to see a new term", 60, () -> agent.metric("mongowatch_election_term", "shard1") > term);
             restart(primary);
-            until(
-                    "it to be a secondary",
-                    60,
-                    () -> primary.admin(doc("hello", 1)).getBoolean("secondary"));
+            until("it to be a secondary", 60, primary::isSecondary);
         }
         JsonObject finding = await(
                 "election_storm",

@@ -139,6 +139,15 @@ public final class Cluster implements AutoCloseable {
         admin(doc("addShard", connection(name), "name", name));
     }
 
+    /** Lets a reshard commit as soon as it has copied the data, without its five-minute wait. */
+    public void hurryReshards() {
+        Node config = primary("config");
+        config.admin(doc("setParameter", 1, "reshardingMinimumOperationDurationMillis", 0));
+        if (!version().startsWith("6.")) {
+            config.admin(doc("setParameter", 1, "reshardingDelayBeforeRemainingOperationTimeQueryMillis", 0));
+        }
+    }
+
     /** Starts an empty member, which begins its initial sync. */
     public Node addMember(String set) {
         Node added = mongod(set);

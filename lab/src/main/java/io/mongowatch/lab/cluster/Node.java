@@ -77,6 +77,10 @@ public final class Node {
         return admin(doc("hello", 1)).getBoolean("isWritablePrimary");
     }
 
+    public boolean isSecondary() {
+        return admin(doc("hello", 1)).getBoolean("secondary");
+    }
+
     public void awaitAnswer() {
         until(
                 address() + " to answer",

@@ -71,7 +71,7 @@ final class LookAlikes {
         for (Node member : List.of(trial.secondary(), added, first)) {
             member.process().stop();
             member.process().startAgain();
-            until("a member to return", 90, () -> isSecondary(member));
+            until("a member to return", 90, member::isSecondary);
         }
         trial.onEnd(() -> {
             added.admin(doc("replSetStepDown", 60));
@@ -81,10 +81,6 @@ final class LookAlikes {
     }
 
     private static boolean mayVote(Node primary, Node member) {
-        return isSecondary(member) && primary.admin(doc("replSetGetStatus", 1)).getInteger("votingMembersCount") == 3;
-    }
-
-    private static boolean isSecondary(Node member) {
-        return member.admin(doc("hello", 1)).getBoolean("secondary", false);
+        return member.isSecondary() && primary.admin(doc("replSetGetStatus", 1)).getInteger("votingMembersCount") == 3;
     }
 }

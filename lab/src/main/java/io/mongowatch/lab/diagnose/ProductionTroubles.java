@@ -41,9 +41,7 @@ final class ProductionTroubles {
      */
     private static void connectionStorm(Trial trial) {
         Table table = trial.table(20_000, 100);
-        Application victim = trial.application();
-        int span = trial.about(8000);
-        trial.usually(victim, 1, trial.about(200), () -> Queries.sumOfRange(victim.on(table), table, span));
+        trial.rangeReader(table, 8000);
         Application culprit = trial.application();
         trial.usually(culprit, 2, trial.about(100), () -> readOne(culprit, table));
         String uri = trial.cluster().rootUri(culprit.name()) + "&maxPoolSize=200&maxConnecting=200&maxLifeTimeMS=1";

@@ -3,7 +3,6 @@ package io.mongowatch.lab.diagnose;
 import static io.mongowatch.lab.cluster.Documents.doc;
 
 import io.mongowatch.lab.cluster.Cluster;
-import io.mongowatch.lab.cluster.Node;
 import java.util.List;
 import org.bson.Document;
 
@@ -19,11 +18,7 @@ final class ShardingTroubles {
         Cluster cluster = trial.cluster();
         String namespace = table.collection().getNamespace().getFullName();
         cluster.admin(doc("shardCollection", namespace, "key", doc("_id", 1)));
-        Node config = cluster.primary("config");
-        config.admin(doc("setParameter", 1, "reshardingMinimumOperationDurationMillis", 0));
-        if (!cluster.version().startsWith("6.")) {
-            config.admin(doc("setParameter", 1, "reshardingDelayBeforeRemainingOperationTimeQueryMillis", 0));
-        }
+        cluster.hurryReshards();
         trial.cacheMegabytes(30);
         trial.begin();
         trial.expect("cache|cpu|disk|write_concern|flow_control", "bulk_write", null);

@@ -86,6 +86,13 @@ public final class Trial implements AutoCloseable {
         readyMillis = System.currentTimeMillis() + BASELINE_MILLIS;
     }
 
+    /** Starts an innocent application whose reads, of about this many documents, need a few milliseconds of CPU. */
+    void rangeReader(Table table, int documents) {
+        Application victim = application();
+        int span = about(documents);
+        usually(victim, 1, about(200), () -> Queries.sumOfRange(victim.on(table), table, span));
+    }
+
     /** Waits for the baseline, and marks the onset. A second call, as by a second fault, does nothing. */
     public void begin() {
         if (onsetMillis == 0) {

@@ -35,7 +35,7 @@ final class UntunedVariants {
         ScenarioContext.fill(
                 table.collection(), 2000, trial.about(20_000), i -> doc("_id", i, "title", words(8, vocabulary)));
         table.collection().createIndex(doc("title", "text"));
-        rangeReader(trial, trial.table(10_000, 60));
+        trial.rangeReader(trial.table(10_000, 60), 4000);
         Application culprit = trial.application();
         Document score = doc("score", doc("$meta", "textScore"));
         trial.begin();
@@ -56,7 +56,7 @@ final class UntunedVariants {
      */
     private static void multikey(Trial trial) {
         Table table = trial.table(70_000, 60);
-        rangeReader(trial, trial.table(10_000, 60));
+        trial.rangeReader(trial.table(10_000, 60), 4000);
         Application owner = trial.application();
         int third = table.documents() / 3;
         callers(trial, trial.about(14), trial.about(130), () -> {
@@ -76,7 +76,7 @@ final class UntunedVariants {
      */
     private static void stampede(Trial trial) {
         Table table = trial.table(40_000, 80);
-        rangeReader(trial, table);
+        trial.rangeReader(table, 4000);
         Application culprit = trial.application();
         MongoCollection<Document> collection = culprit.on(table);
         int span = trial.about(14_000);
@@ -171,7 +171,7 @@ final class UntunedVariants {
         Table source = trial.table(40_000, 60);
         Table target = trial.table(100, 10);
         target.collection().createIndex(doc("migrated", 1));
-        rangeReader(trial, source);
+        trial.rangeReader(source, 4000);
         Application culprit = trial.application();
         int slices = trial.about(12);
         int size = source.documents() / slices;
@@ -215,13 +215,6 @@ final class UntunedVariants {
             trial.delayStorage("sync", 0);
             pause(calmMillis);
         });
-    }
-
-    /** Starts an innocent application whose reads need a few milliseconds of CPU. */
-    private static void rangeReader(Trial trial, Table table) {
-        Application victim = trial.application();
-        int span = trial.about(4000);
-        trial.usually(victim, 1, trial.about(200), () -> Queries.sumOfRange(victim.on(table), table, span));
     }
 
     /** Starts a culprit's usual work, spread over the interval. It is not timed, so its own delay is no harm. */

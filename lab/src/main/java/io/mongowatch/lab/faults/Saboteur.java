@@ -138,9 +138,7 @@ final class Saboteur {
                     set + " to be whole",
                     120,
                     () -> cluster.primary(set) != null
-                            && cluster.members(set).stream()
-                                    .allMatch(node -> node.isPrimary()
-                                            || node.admin(doc("hello", 1)).getBoolean("secondary")));
+                            && cluster.members(set).stream().allMatch(node -> node.isPrimary() || node.isSecondary()));
         }
     }
 }

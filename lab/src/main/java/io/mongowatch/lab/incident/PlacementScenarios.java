@@ -133,11 +133,8 @@ public final class PlacementScenarios {
             MongoCollection<Document> orders = context.sharded(doc("_id", 1));
             ScenarioContext.fill(orders, 0, context.about(5000), i -> doc("_id", context.id(i), "user_id", i));
             if (stuck) {
+                context.cluster().hurryReshards();
                 Node config = context.cluster().primary("config");
-                config.admin(doc("setParameter", 1, "reshardingMinimumOperationDurationMillis", 0));
-                if (!context.cluster().version().startsWith("6.")) {
-                    config.admin(doc("setParameter", 1, "reshardingDelayBeforeRemainingOperationTimeQueryMillis", 0));
-                }
                 config.failPoint("reshardingPauseCoordinatorBeforeDecisionPersisted", true);
                 context.onEnd(() -> config.failPoint("reshardingPauseCoordinatorBeforeDecisionPersisted", false));
             } else {
