@@ -39,7 +39,7 @@ public final class DiagnosisBenchmark {
                 .toList();
         if (chosen.isEmpty()) {
             throw new LabException(
-                    "the trials are " + ALL.stream().map(Trouble::name).toList() + "; reshard needs --mongos");
+                    "the trials are " + ALL.stream().map(Trouble::name).toList() + "; reshard and migration need --mongos");
         }
         List<Outcome> outcomes = new ArrayList<>();
         try (Stage stage = new Stage(seed, router)) {

@@ -1,5 +1,6 @@
 package io.mongowatch.lab.diagnose;
 
+import io.mongowatch.lab.cluster.Node;
 import static io.mongowatch.lab.cluster.Documents.doc;
 
 import io.mongowatch.lab.incident.ScenarioContext;
@@ -14,6 +15,7 @@ final class ResourceTroubles {
             new Trouble("working set outgrows the cache", ResourceTroubles::workingSet),
             new Trouble("mass update", ResourceTroubles::massUpdate),
             new Trouble("index builds", ResourceTroubles::indexBuilds),
+            new Trouble("initial sync", ResourceTroubles::initialSync),
             new Trouble("slow syncs", ResourceTroubles::slowSyncs),
             new Trouble("slow reads", ResourceTroubles::slowReads),
             new Trouble("another process", ResourceTroubles::neighbour));
@@ -67,6 +69,16 @@ final class ResourceTroubles {
         for (Table table : tables) {
             trial.hammer(1, () -> culprit.on(table).dropIndex(culprit.on(table).createIndex(doc("$**", 1))));
         }
+    }
+
+    /** A new member copies from the primary, and pushes the data in use out of its cache. */
+    private static void initialSync(Trial trial) {
+        trial.table(100_000, 4000);
+        trial.fillTheCacheFromASlowDisk();
+        trial.begin();
+        trial.expect("cache|cpu|disk", "bulk_write", null);
+        Node added = trial.cluster().addMember("shard1");
+        trial.onEnd(() -> trial.cluster().removeMember("shard1", added));
     }
 
     static void slowSyncs(Trial trial) {

@@ -8,7 +8,7 @@ import org.bson.Document;
 
 /** Slowdowns that only a sharded cluster has. They are played when the clients go through mongos. */
 final class ShardingTroubles {
-    static final List<Trouble> ALL = List.of(new Trouble("reshard", ShardingTroubles::reshard));
+    static final List<Trouble> ALL = List.of(new Trouble("reshard", ShardingTroubles::reshard), new Trouble("migration", ShardingTroubles::migration));
 
     private ShardingTroubles() {}
 
@@ -25,6 +25,23 @@ final class ShardingTroubles {
         trial.hammer(1, () -> {
             for (Document key : List.of(doc(table.key(), 1), doc("_id", 1))) {
                 cluster.admin(doc("reshardCollection", namespace, "key", key, "numInitialChunks", 1));
+            }
+        });
+    }
+
+    /** The collection moves to a second shard and back, again and again. The first shard's disk is a slow one. */
+    private static void migration(Trial trial) {
+        Table table = trial.table(25_000, 4000);
+        Cluster cluster = trial.cluster();
+        String namespace = table.collection().getNamespace().getFullName();
+        cluster.admin(doc("shardCollection", namespace, "key", doc("_id", 1)));
+        cluster.addShard("shard2");
+        trial.fillTheCacheFromASlowDisk();
+        trial.begin();
+        trial.expect("cache|cpu|disk|write_concern|flow_control", "bulk_write", null);
+        trial.hammer(1, () -> {
+            for (String shard : List.of("shard2", "shard1")) {
+                cluster.admin(doc("moveChunk", namespace, "find", doc("_id", 0), "to", shard, "_waitForDelete", true));
             }
         });
     }

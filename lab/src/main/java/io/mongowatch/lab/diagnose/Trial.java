@@ -136,6 +136,15 @@ public final class Trial implements AutoCloseable {
         onEnd(stage.storage.delay(call, millis));
     }
 
+    /** Starts an innocent application whose data just fits in the cache, and makes each read of the disk cost 2 ms. */
+    void fillTheCacheFromASlowDisk() {
+        Table table = table(4000, 3500);
+        cacheMegabytes(28);
+        delayStorage("read", 2);
+        Application victim = application();
+        usually(victim, 1, about(400), () -> Queries.readItems(victim.on(table), table, Queries.numbers(40, table.documents())));
+    }
+
     /** Starts processes that only burn CPU, until the trial ends. */
     public void neighbours(int processes) {
         for (int i = 0; i < processes; i++) {
