@@ -76,7 +76,7 @@ final class Culprits {
 
     /** Applications without a name are told apart from the server's own jobs. */
     private static String ownerOf(Activity activity) {
-        return activity.kind() == Activity.Kind.UPKEEP ? "\0" + activity.shape() : activity.appName();
+        return activity.kind().isTheServersOwn() ? "\0" + activity.shape() : activity.appName();
     }
 
     private static double growthOf(List<Suspect> own) {
@@ -105,6 +105,7 @@ final class Culprits {
         return switch (activity.kind()) {
             case INDEX_BUILD -> Optional.of(Cause.INDEX_BUILD);
             case UPKEEP -> Optional.of(Cause.BULK_WRITE).filter(cause -> writesSurge(situation));
+            case COPY -> Optional.of(Cause.BULK_WRITE).filter(cause -> writesSurge(situation) || !isKnown(activity));
             case LOGIN ->
                 Optional.of(Cause.MORE_TRAFFIC).filter(cause -> situation.surges(Vital.CONNECTIONS_MADE, 10, 5));
             default -> changeInQuery(activity);

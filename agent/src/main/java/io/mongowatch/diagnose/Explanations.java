@@ -1,5 +1,6 @@
 package io.mongowatch.diagnose;
 
+import io.mongowatch.model.Unit;
 import io.mongowatch.ledger.load.Presence;
 import io.mongowatch.model.load.Activity;
 import io.mongowatch.model.load.LoadSample;
@@ -67,7 +68,22 @@ public final class Explanations {
             }
         });
         found.sort(Comparator.comparingDouble(explanation -> -explanation.weight()));
+        crowdingBeside(found).ifPresent(found::add);
         return found;
+    }
+
+    /**
+     * No counter has the time that a request waits for a core before it starts. So work that crowds the CPU raises no
+     * slowdown by itself unless the counters show harm, but it is named beside whatever else does.
+     */
+    private Optional<Explanation> crowdingBeside(List<Explanation> found) {
+        if (found.size() != 1 || found.get(0).blame().share() > 0 || !resources.hasAQueueForItsCores()) {
+            return Optional.empty();
+        }
+        Explanation first = found.get(0);
+        return senders()
+                .findFirst()
+                .map(blame -> new Explanation(Optional.of(Bottleneck.CPU), blame, first.slowed(), first.weight() / 4));
     }
 
     private Optional<Bottleneck> bottleneckOf(SlowedWork work) {
@@ -209,19 +225,20 @@ public final class Explanations {
                         !traffic.isOfOneCollection() || traffic.namespace().equals(activity.namespace()));
     }
 
-    /** A flood of writes may be what the disk or the secondaries cannot keep up with. */
+    /** A flood of writes, or a copy, may be what the disk or the secondaries cannot keep up with. */
     private List<Blame> writersOr(Cause otherwise) {
-        boolean flood = Culprits.writesSurge(situation);
-        List<Blame> blames = new Culprits(
-                        situation,
-                        seen -> seen.seconds(Wait.RUNNING),
-                        activity -> activity.kind() == Activity.Kind.INDEX_BUILD
-                                ? situation.surges(Vital.PROCESS_CPU, 0.3, 2)
-                                : flood
-                                        && situation.running(activity) >= LEAST_FLOOD_RUNNING
-                                        && (activity.kind().writes() || activity.kind() == Activity.Kind.UPKEEP))
-                .find();
+        List<Blame> blames = new Culprits(situation, seen -> seen.seconds(Wait.RUNNING), this::floods).find();
         return blames.isEmpty() ? List.of(expiriesSurge() ? EXPIRY : Blame.on(otherwise)) : blames;
+    }
+
+    private boolean floods(Activity activity) {
+        Activity.Kind kind = activity.kind();
+        if (kind == Activity.Kind.INDEX_BUILD) {
+            return situation.surges(Vital.PROCESS_CPU, 0.3, 2);
+        }
+        boolean copies = kind == Activity.Kind.COPY && situation.surges(Vital.CACHE_BYTES_READ, (double) Unit.MIB, 2);
+        boolean writes = (kind.writes() || kind.isTheServersOwn()) && Culprits.writesSurge(situation);
+        return (copies || writes) && situation.running(activity) >= LEAST_FLOOD_RUNNING;
     }
 
     /** Samples may never show the TTL monitor at work, but it has a counter of its own. */

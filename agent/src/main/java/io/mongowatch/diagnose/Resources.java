@@ -88,6 +88,11 @@ public final class Resources {
         return cpuIsFull() && computesMore() && ownRise() >= hostRise() / 2;
     }
 
+    /** Whether the server fills the CPU, with far more operations at work than usual and than there are cores. */
+    boolean hasAQueueForItsCores() {
+        return situation.baseline().isLearnt() && fillsTheHost() && situation.addedRunning() >= 2 * cores();
+    }
+
     /** How many more cores the server keeps busy than usual. */
     private double ownRise() {
         return situation.rate(Vital.PROCESS_CPU) - situation.usualRate(Vital.PROCESS_CPU);

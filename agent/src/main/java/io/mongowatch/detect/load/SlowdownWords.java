@@ -54,6 +54,10 @@ final class SlowdownWords {
                     + " {$sum: 1}}}, {$sort:"
                     + " {operations: -1}}])";
 
+    private static final String REMEDY_FOR_A_COPY = "Let the copy finish if the harm is bearable: one that is ended"
+            + " starts again from nothing. Otherwise give the balancer a window at a quiet time, abort a reshard that"
+            + " has not begun to commit, or have the new member sync from a secondary.";
+
     private SlowdownWords() {}
 
     static Diagnosis diagnose(Incident incident, Severity severity, Optional<Diagnosis> open, Assessment assessment) {
@@ -80,7 +84,7 @@ final class SlowdownWords {
                 .since(first.watch().onsetMillis().orElse(assessment.now()))
                 .summary(summary)
                 .culprit(blame.appName().isEmpty() ? culpritWithoutAName(blame) : blame.appName())
-                .remedy(remedy(blame.cause()))
+                .remedy(isACopy(blame) ? REMEDY_FOR_A_COPY : remedy(blame.cause()))
                 .with(EvidenceKeys.MEMBER, member.host())
                 .with(BOTTLENECK, bottleneck(first))
                 .with(EvidenceKeys.CAUSE, blame.cause().label())
@@ -118,6 +122,11 @@ final class SlowdownWords {
     static boolean names(Diagnosis said, MemberId member) {
         return said.get(EvidenceKeys.MEMBER).equals(Optional.of(member.host()))
                 || said.get(MEMBERS).orElse(List.of()).contains(member.host());
+    }
+
+    private static boolean isACopy(Blame blame) {
+        return blame.cause() == Cause.BULK_WRITE
+                && blame.culprit().filter(work -> work.kind() == Activity.Kind.COPY).isPresent();
     }
 
     private static String culpritWithoutAName(Blame blame) {
@@ -244,7 +253,7 @@ final class SlowdownWords {
             case PLAN_CHANGE -> ": " + work + " costs far more to run than it did" + share;
             case INDEX_DROPPED -> ": " + work + " has lost its index" + share;
             case INDEX_BUILD -> ": an index is being built, by " + work;
-            case BULK_WRITE -> ": " + work + " writes in bulk" + share;
+            case BULK_WRITE -> ": " + work + (isACopy(blame) ? " copies data in bulk" : " writes in bulk") + share;
             case BLOCKER ->
                 work.isEmpty() ? ": several applications are in their way" : ": " + work + " is in their way";
             case LAGGING_MEMBER -> ": " + laggard(placed.watch().member, assessment) + " is slow to replicate";

@@ -25,13 +25,19 @@ public record Activity(Namespace namespace, String shape, String appName, Kind k
         UPDATE,
         DELETE,
         INDEX_BUILD,
-        /** A TTL purge, a migration or a reshard. */
+        /** A job of the server, such as a TTL purge. */
         UPKEEP,
+        /** The server copies a collection, for a migration, a reshard or an initial sync. */
+        COPY,
         LOGIN,
         OTHER;
 
         public boolean writes() {
             return this == FIND_AND_MODIFY || this == INSERT || this == UPDATE || this == DELETE;
+        }
+
+        public boolean isTheServersOwn() {
+            return this == UPKEEP || this == COPY;
         }
 
         public boolean reads() {

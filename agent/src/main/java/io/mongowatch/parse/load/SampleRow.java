@@ -29,14 +29,20 @@ import java.util.stream.Stream;
 public record SampleRow(Reply row, Optional<OperationRun> run) {
     private static final Pattern COMMAND_NAME = Pattern.compile("\\w{1,40}");
 
+    private static final String RESHARD = "resharding";
+    private static final String MIGRATION = "migration";
+    private static final String INITIAL_SYNC = "initial sync";
+
     /** By the first ten characters of a thread's name. Any thread is listed while it holds an exclusive lock. */
     private static final Map<String, String> JOBS = Map.of(
             "IndexBuild", "createIndexes",
             "TTLMonitor", Activity.TTL_MONITOR.shape(),
-            "Resharding", "resharding",
-            "migrateThr", "migration",
-            "chunkInser", "migration",
-            "MoveChunk", "migration",
+            "Resharding", RESHARD,
+            "InitialSyn", INITIAL_SYNC,
+            "range-dele", MIGRATION,
+            "migrateThr", MIGRATION,
+            "chunkInser", MIGRATION,
+            "MoveChunk", MIGRATION,
             "fsyncLockW", "fsyncLock");
 
     public static SampleRow of(Reply row) {
@@ -107,7 +113,7 @@ public record SampleRow(Reply row, Optional<OperationRun> run) {
     }
 
     private Activity.Kind kind() {
-        if (row.text("op").equals("getmore")) {
+        if (row.text("op").equals("getmore") && !row.has("job")) {
             return Activity.Kind.LATER_BATCH;
         }
         return switch (run.map(found -> found.shape().verb().word()).orElseGet(this::name)) {
@@ -119,6 +125,7 @@ public record SampleRow(Reply row, Optional<OperationRun> run) {
             case "delete" -> Activity.Kind.DELETE;
             case "createIndexes" -> Activity.Kind.INDEX_BUILD;
             case "saslStart", "saslContinue" -> Activity.Kind.LOGIN;
+            case RESHARD, MIGRATION, INITIAL_SYNC -> row.has("job") ? Activity.Kind.COPY : Activity.Kind.OTHER;
             default -> row.has("job") ? Activity.Kind.UPKEEP : Activity.Kind.OTHER;
         };
     }

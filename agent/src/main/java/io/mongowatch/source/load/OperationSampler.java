@@ -26,13 +26,16 @@ public final class OperationSampler {
     private static final String AT_WORK = """
             {$match: {"cursor.tailable": {$ne: true}, $or: [
               {active: true, ns: {$not: /^(admin|config|local)\\.|^$/}, $or: [{connectionId: {$exists: true}},
-                {desc: /^(IndexBuildsCoordinatorMongod|TTLMonitor|migrateThread|chunkInserters|Resharding)/}]},
+                {desc: /^(IndexBuildsCoordinatorMongod|TTLMonitor|migrateThread|chunkInserters|Resharding|range-del)/}]},
               {active: true, "command.commitTransaction": 1}, {"command.saslContinue": 1}, {"command.saslStart": 1},
+              {active: true, "command._migrateClone": {$exists: true}},
               {active: false, "locks.Collection": "w"}, %s]}}""".formatted(EXCLUSIVE);
 
     /**
      * Only 8.0 and later have {@code queues}. An insert's own clock stands still while it awaits its write concern.
      * Conflicts are counted from an operation's start, so a long one waits for them only if it has had many.
+     * Another server that reads a user's collection for no client copies it: with a find in an initial sync, and with a
+     * pipeline in a reshard.
      */
     private static final String GROUPS = """
             {$set: {command: {$ifNull: ["$cursor.originatingCommand", "$command", {}]},
@@ -48,7 +51,12 @@ public final class OperationSampler {
                   "dropIndexes", "collMod", "validate", "compact", "drop"]]}]}, "$first.v", ""]},
                 fields: {$cond: [{$eq: [{$type: "$filter"}, "object"]},
                   {$map: {input: {$objectToArray: "$filter"}, in: "$$this.k"}}, 0]},
-                job: {$cond: [{$or: ["$connectionId", "$transaction"]}, "$$REMOVE", {$substrCP: ["$desc", 0, 10]}]},
+                job: {$switch: {default: {$substrCP: ["$desc", 0, 10]}, branches: [
+                  {case: {$eq: ["$first.k", "_migrateClone"]}, then: "MoveChunk"},
+                  {case: {$and: [{$not: "$appName"}, {$regexMatch: {regex: /^(NetworkInterface|MongoDB Internal)/,
+                    input: "$clientMetadata.driver.name"}}, {$in: ["$first.k", ["find", "aggregate"]]}]},
+                    then: {$cond: [{$eq: ["$first.k", "find"]}, "InitialSyn", "Resharding"]}},
+                  {case: {$or: ["$connectionId", "$transaction"]}, then: "$$REMOVE"}]}},
                 state: {$switch: {default: "running", branches: [
                   {case: {$not: "$active"}, then: "idle"},
                   {case: "$waitingForLock", then: "lock"},

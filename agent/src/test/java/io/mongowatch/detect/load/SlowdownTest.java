@@ -125,6 +125,11 @@ class SlowdownTest extends DetectorTable {
                     shop.fillTheCpu();
                     member.runs(find("items", "note", "crm"), COLLECTION_SCAN, 10, 700, Wait.TICKETS, 400);
                 }),
+                fault("cpu bulk_write -", (shop, member) -> {
+                    shop.fillTheCpu();
+                    Activity copy = new Activity(REPORT.namespace(), "resharding", "", Activity.Kind.COPY);
+                    member.see(copy, Wait.RUNNING, COLLECTION_SCAN, 6, 0.5);
+                }),
                 fault("cpu more_traffic pricing", (shop, member) -> {
                     shop.fillTheCpu();
                     member.runs(PRICING, INDEXED, 360, 16, Wait.TICKETS, 400);
@@ -185,6 +190,13 @@ class SlowdownTest extends DetectorTable {
                 fault("disk slow_storage -", (shop, member) -> {
                     shop.syncMillis = 150;
                     shop.commitMillis = 400;
+                }),
+                fault("disk bulk_write -", (shop, member) -> {
+                    shop.slowedBy = 6;
+                    Activity copy = new Activity(REPORT.namespace(), "initial sync", "", Activity.Kind.COPY);
+                    member.see(copy, Wait.RUNNING, COLLECTION_SCAN, 1, 0.5)
+                            .has(Vital.PAGE_READ_TIME, 1.5)
+                            .has(Vital.CACHE_BYTES_READ, 5e6);
                 }),
                 fault("lock blocker dba", (shop, member) -> {
                     shop.cartsWaitMillis = 300;
@@ -474,5 +486,21 @@ class SlowdownTest extends DetectorTable {
         int onset = rig.second();
         run(3 * 3600, (shop, member) -> shop.slowedBy = 1 + (rig.second() - onset) / 3600.0);
         assertThat(rig.findings()).hasSize(1);
+    }
+
+    @Test
+    void workThatCrowdsTheCpuIsNamedBesideAnotherFaultAndRaisesNothingAlone() {
+        Change crowding = (shop, member) -> {
+            shop.ownCores = 3.8;
+            member.runs(REPORT, COLLECTION_SCAN, 100, 120).has(Vital.DOCUMENTS_EXAMINED, 1e6);
+        };
+        run(90, NONE);
+        run(45, (shop, member) -> {
+            crowding.make(shop, member);
+            shop.commitMillis = 400;
+        });
+        assertThat(told("") + "; " + told("second_")).isEqualTo("write_concern lagging_member -; cpu new_query reports");
+        run(120, crowding);
+        assertThat(rig.findings()).isEmpty();
     }
 }
