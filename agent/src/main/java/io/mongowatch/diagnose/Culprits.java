@@ -194,6 +194,11 @@ final class Culprits {
         return activity.kind().writes() && writesSurge(situation) ? Cause.BULK_WRITE : Cause.NEW_QUERY;
     }
 
+    /** Samples may never show the TTL monitor at work, but it has a counter of its own. */
+    static boolean expiriesSurge(Situation situation) {
+        return situation.surges(Vital.DOCUMENTS_EXPIRED, 1000, 5);
+    }
+
     static boolean writesSurge(Situation situation) {
         return situation.surges(Vital.DOCUMENTS_CHANGED, 500, 3)
                 || situation.surges(Vital.DOCUMENTS_INSERTED, 500, 3)
@@ -211,11 +216,13 @@ final class Culprits {
 
     /**
      * With nobody else to blame, usual work that has come to examine far more has done this to itself. If it scans the
-     * whole collection and was never seen before, a release may as well have replaced it.
+     * whole collection and was never seen before, a release may as well have replaced it. During a purge of
+     * expired documents it may only be searching through what that leaves behind.
      */
     private Optional<Suspect> costlierByItself() {
         return candidates.stream()
                 .findFirst()
+                .filter(activity -> !expiriesSurge(situation))
                 .filter(activity -> examinesMore() && situation.running(activity) >= situation.addedRunning() / 2)
                 .map(activity -> {
                     boolean scans = situation.now().presence(activity).plan().kind() == Plan.Kind.COLLECTION_SCAN;

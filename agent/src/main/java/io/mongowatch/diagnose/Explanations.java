@@ -1,7 +1,7 @@
 package io.mongowatch.diagnose;
 
-import io.mongowatch.model.Unit;
 import io.mongowatch.ledger.load.Presence;
+import io.mongowatch.model.Unit;
 import io.mongowatch.model.load.Activity;
 import io.mongowatch.model.load.LoadSample;
 import io.mongowatch.model.load.Traffic;
@@ -188,7 +188,7 @@ public final class Explanations {
         if (!blames.isEmpty()) {
             return blames;
         }
-        if (shared && expiriesSurge()) {
+        if (shared && Culprits.expiriesSurge(situation)) {
             return List.of(EXPIRY);
         }
         Optional<Blame> logins = Logins.storm(situation).filter(storm -> shared);
@@ -228,7 +228,7 @@ public final class Explanations {
     /** A flood of writes, or a copy, may be what the disk or the secondaries cannot keep up with. */
     private List<Blame> writersOr(Cause otherwise) {
         List<Blame> blames = new Culprits(situation, seen -> seen.seconds(Wait.RUNNING), this::floods).find();
-        return blames.isEmpty() ? List.of(expiriesSurge() ? EXPIRY : Blame.on(otherwise)) : blames;
+        return blames.isEmpty() ? List.of(Culprits.expiriesSurge(situation) ? EXPIRY : Blame.on(otherwise)) : blames;
     }
 
     private boolean floods(Activity activity) {
@@ -239,11 +239,6 @@ public final class Explanations {
         boolean copies = kind == Activity.Kind.COPY && situation.surges(Vital.CACHE_BYTES_READ, (double) Unit.MIB, 2);
         boolean writes = (kind.writes() || kind.isTheServersOwn()) && Culprits.writesSurge(situation);
         return (copies || writes) && situation.running(activity) >= LEAST_FLOOD_RUNNING;
-    }
-
-    /** Samples may never show the TTL monitor at work, but it has a counter of its own. */
-    private boolean expiriesSurge() {
-        return situation.surges(Vital.DOCUMENTS_EXPIRED, 1000, 5);
     }
 
     private List<Blame> conflicts(List<SlowedWork> work) {

@@ -126,7 +126,9 @@ final class SlowdownWords {
 
     private static boolean isACopy(Blame blame) {
         return blame.cause() == Cause.BULK_WRITE
-                && blame.culprit().filter(work -> work.kind() == Activity.Kind.COPY).isPresent();
+                && blame.culprit()
+                        .filter(work -> work.kind() == Activity.Kind.COPY)
+                        .isPresent();
     }
 
     private static String culpritWithoutAName(Blame blame) {

@@ -130,6 +130,13 @@ class SlowdownTest extends DetectorTable {
                     Activity copy = new Activity(REPORT.namespace(), "resharding", "", Activity.Kind.COPY);
                     member.see(copy, Wait.RUNNING, COLLECTION_SCAN, 6, 0.5);
                 }),
+                fault("cpu bulk_write -", (shop, member) -> {
+                    shop.prices = false;
+                    shop.ownCores = 3.8;
+                    member.runs(PRICING, INDEXED, 40, 80)
+                            .has(Vital.DOCUMENTS_EXAMINED, 1e6)
+                            .has(Vital.DOCUMENTS_EXPIRED, 8000);
+                }),
                 fault("cpu more_traffic pricing", (shop, member) -> {
                     shop.fillTheCpu();
                     member.runs(PRICING, INDEXED, 360, 16, Wait.TICKETS, 400);
@@ -499,7 +506,8 @@ class SlowdownTest extends DetectorTable {
             crowding.make(shop, member);
             shop.commitMillis = 400;
         });
-        assertThat(told("") + "; " + told("second_")).isEqualTo("write_concern lagging_member -; cpu new_query reports");
+        assertThat(told("") + "; " + told("second_"))
+                .isEqualTo("write_concern lagging_member -; cpu new_query reports");
         run(120, crowding);
         assertThat(rig.findings()).isEmpty();
     }

@@ -9,7 +9,12 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class SampleRowTest {
     @ParameterizedTest
-    @CsvSource({"fsyncLockW, fsyncLock", "migrateThr, migration", "InitialSyn, initial sync", "ReplWriter, a job of the server"})
+    @CsvSource({
+        "fsyncLockW, fsyncLock",
+        "migrateThr, migration",
+        "InitialSyn, initial sync",
+        "ReplWriter, a job of the server"
+    })
     void aThreadThatHoldsALockIsCalledWhatItIs(String job, String name) {
         SampleRow row = SampleRow.of(
                 new Reply(BsonDocument.parse("{job: '%s', ns: '', hold: 'EXCLUSIVE_LOCK'}".formatted(job))));
