@@ -26,7 +26,8 @@ public final class OperationSampler {
     private static final String AT_WORK = """
             {$match: {"cursor.tailable": {$ne: true}, $or: [
               {active: true, ns: {$not: /^(admin|config|local)\\.|^$/}, $or: [{connectionId: {$exists: true}},
-                {desc: /^(IndexBuildsCoordinatorMongod|TTLMonitor|migrateThread|chunkInserters|Resharding|range-del)/}]},
+                {desc: /^(IndexBuildsCoordinatorMongod|TTLMonitor|migrateThread|chunkInserters|Resharding)/},
+                {desc: "range-deleter"}]},
               {active: true, "command.commitTransaction": 1}, {"command.saslContinue": 1}, {"command.saslStart": 1},
               {active: true, "command._migrateClone": {$exists: true}},
               {active: false, "locks.Collection": "w"}, %s]}}""".formatted(EXCLUSIVE);

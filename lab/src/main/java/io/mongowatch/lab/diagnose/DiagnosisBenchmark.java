@@ -38,8 +38,8 @@ public final class DiagnosisBenchmark {
                 .filter(trouble -> router || !ShardingTroubles.ALL.contains(trouble))
                 .toList();
         if (chosen.isEmpty()) {
-            throw new LabException(
-                    "the trials are " + ALL.stream().map(Trouble::name).toList() + "; reshard and migration need --mongos");
+            throw new LabException("the trials are "
+                    + ALL.stream().map(Trouble::name).toList() + "; reshard and migration need --mongos");
         }
         List<Outcome> outcomes = new ArrayList<>();
         try (Stage stage = new Stage(seed, router)) {

@@ -1,8 +1,8 @@
 package io.mongowatch.lab.diagnose;
 
-import io.mongowatch.lab.cluster.Node;
 import static io.mongowatch.lab.cluster.Documents.doc;
 
+import io.mongowatch.lab.cluster.Node;
 import io.mongowatch.lab.incident.ScenarioContext;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;

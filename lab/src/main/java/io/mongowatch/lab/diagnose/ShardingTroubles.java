@@ -8,7 +8,8 @@ import org.bson.Document;
 
 /** Slowdowns that only a sharded cluster has. They are played when the clients go through mongos. */
 final class ShardingTroubles {
-    static final List<Trouble> ALL = List.of(new Trouble("reshard", ShardingTroubles::reshard), new Trouble("migration", ShardingTroubles::migration));
+    static final List<Trouble> ALL = List.of(
+            new Trouble("reshard", ShardingTroubles::reshard), new Trouble("migration", ShardingTroubles::migration));
 
     private ShardingTroubles() {}
 

@@ -142,7 +142,11 @@ public final class Trial implements AutoCloseable {
         cacheMegabytes(28);
         delayStorage("read", 2);
         Application victim = application();
-        usually(victim, 1, about(400), () -> Queries.readItems(victim.on(table), table, Queries.numbers(40, table.documents())));
+        usually(
+                victim,
+                1,
+                about(400),
+                () -> Queries.readItems(victim.on(table), table, Queries.numbers(40, table.documents())));
     }
 
     /** Starts processes that only burn CPU, until the trial ends. */
