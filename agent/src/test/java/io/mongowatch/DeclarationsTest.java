@@ -31,6 +31,7 @@ import io.mongowatch.model.collection.MeasurementCount;
 import io.mongowatch.model.collection.OwnRead;
 import io.mongowatch.model.collection.Revisit;
 import io.mongowatch.model.collection.TrackedDocument;
+import io.mongowatch.model.operation.QueryWork;
 import io.mongowatch.model.sharding.KeyProblems;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.UnknownEntries;
@@ -98,8 +99,8 @@ class DeclarationsTest {
         Set<Class<?>> declared = new HashSet<>(COMMON);
         // Every detector is given the topology, and has its windows cleared by a gap.
         declared.addAll(List.of(Topology.class, Gap.class));
-        // The history records what becomes of indexes.
-        declared.add(IndexNames.class);
+        // The history records what becomes of indexes, and what each shape costs.
+        declared.addAll(List.of(IndexNames.class, QueryWork.class));
         // The engine reports these.
         declared.addAll(List.of(UnknownEntries.class, Access.class, ClusterId.class));
         // These describe the collections on the page and in an audit.

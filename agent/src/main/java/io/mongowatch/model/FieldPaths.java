@@ -23,6 +23,7 @@ public final class FieldPaths {
     private static final Pattern FIELD_NAME = Pattern.compile("[\\p{L}_][\\p{L}_]*+(\\d[\\p{L}_]*+){0,2}");
 
     private static final int MAX_FIELD_NAME = 64;
+    private static final Pattern IDENTIFIER = Pattern.compile("[A-Za-z_$]\\w*");
 
     /** What MongoDB puts after each path in an index's default name. */
     private static final Pattern INDEX_KIND = Pattern.compile("_(-?1|hashed|text|2dsphere|2d)(_|$)");
@@ -62,6 +63,12 @@ public final class FieldPaths {
 
     private static boolean looksLikeAName(String segment) {
         return segment.length() <= MAX_FIELD_NAME && FIELD_NAME.matcher(segment).matches();
+    }
+
+    /** A path as a shape or an index shows it. One that could be a map key is quoted, so that redaction finds it. */
+    public static String written(String path) {
+        boolean bare = path.startsWith("$") || sayable(path).equals(path);
+        return bare && IDENTIFIER.matcher(path).matches() ? path : Printable.quoted(path, '"');
     }
 
     /** One field's own name as a segment of a path. */

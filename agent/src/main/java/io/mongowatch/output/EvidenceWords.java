@@ -51,6 +51,7 @@ public final class EvidenceWords {
             "cause",
             "largest_consumer",
             "reasons",
+            "rewrite",
             "ruled_out",
             "second_bottleneck",
             "second_cause");

@@ -6,6 +6,7 @@ import io.mongowatch.model.Inventory;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Subject;
 import io.mongowatch.model.collection.Catalog;
+import io.mongowatch.model.operation.Shape;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
@@ -38,6 +39,15 @@ public final class CollectionActivity {
                 .isEmpty()) {
             changedDatabases.add(namespace.database());
         }
+    }
+
+    /** The same for a shape's collection, and those that it joins. */
+    public void usedBy(Shape shape) {
+        used(shape.namespace());
+        shape.terms().joins().stream()
+                .map(join -> shape.across(join).namespace())
+                .filter(inventory.collections()::containsKey)
+                .forEach(this::used);
     }
 
     /** Has the sweep told of each drop, since another collection can take the name before the catalog shows it. */

@@ -109,10 +109,18 @@ final class IndexAdvice {
         return assessment.isEnding() || assessment.secondsSince(facts.waitingMillis.getAsLong()) >= PATIENCE_SECONDS;
     }
 
-    /** Adds the index and the remedy, whose first sentence is all that a notification may show. */
-    void advise(TopShapes.Use use, Diagnosis.Builder finding, Assessment assessment) {
+    /** Whether an index that the planner may choose begins with one of a shape's equalities. */
+    boolean hasAnIndexFor(Shape shape) {
+        return known.find(shape.namespace()).flatMap(facts -> facts.existing).stream()
+                .flatMap(use -> use.indexes().stream())
+                .anyMatch(index -> index.isWhole()
+                        && shape.equality().contains(index.key().get(0).path()));
+    }
+
+    /** Adds the index to the evidence, and returns the remedy. A notification may show only its first sentence. */
+    String advise(TopShapes.Use use, Diagnosis.Builder finding, Assessment assessment) {
         Known facts = known.find(use.shape().namespace()).orElseGet(Known::new);
-        finding.remedy(new Case(use, facts, assessment).remedy(finding));
+        return new Case(use, facts, assessment).remedy(finding);
     }
 
     /** One shape, beside what is known of its collection. */

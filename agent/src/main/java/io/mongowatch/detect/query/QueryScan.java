@@ -37,9 +37,9 @@ import java.util.stream.Stream;
  * and shares that among the shapes that samples catch. On a secondary, the member's own counters stand in.
  *
  * <p>Fires when wasteful reads together examine 5,000 documents a second, in a collection of 10,000 or more. A read is
- * wasteful if it recurs, examines a hundred times what it returns, and lacks a good index. So one report, a backup and
- * the agent's own reads do not count. Scans that are never caught running, or whose filter is computed, leave the
- * collection unknown.
+ * wasteful if it recurs, examines a hundred times what it returns, and a better index or a rewrite would mend that.
+ * So one report, a backup and the agent's own reads do not count. Keys count like documents. A join that scans is
+ * reported for the collection that it scans. Scans that are never caught running leave the collection unknown.
  *
  * <p>Alerts from 100,000 a second, or as the cause of harm.
  *
@@ -59,10 +59,8 @@ public final class QueryScan extends Detector {
     private static final DetectorSpec SPEC = DetectorSpec.of(
                     "query_scan", "Reads that scan", DetectorSpec.Scope.COLLECTION)
             .sees("Reads that keep examining far more than they return; their shape and application, the "
-                    + "index that they need, and one that was dropped.")
-            .cannotSee("The shape of a scan inside a $lookup, of a filter made only of $expr or"
-                    + " $where, or of a fast scan that takes under about 1% of a core: the collection is then"
-                    + " unknown.")
+                    + "index or the rewrite that they need, and an index that was dropped.")
+            .cannotSee("The shape of a fast scan that takes under about 1% of a core: the collection is then unknown.")
             .remedy("Index the filter.")
             .needs(CollectionWork.class, CollectionStats.class, TopShapes.class)
             .uses(
@@ -127,7 +125,7 @@ public final class QueryScan extends Detector {
         if (scans.mayHide(namespace, least) && top.on(namespace).isEmpty()) {
             return assessment.findings().keepOpen(id, Scans.UNCAUGHT);
         }
-        return scans.scansByComputing(namespace, top, least) ? Scans.COMPUTED : Verdict.CLEAR;
+        return Verdict.CLEAR;
     }
 
     private Diagnosis diagnose(Scan scan, Assessment assessment) {

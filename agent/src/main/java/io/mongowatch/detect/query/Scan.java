@@ -1,5 +1,6 @@
 package io.mongowatch.detect.query;
 
+import io.mongowatch.model.operation.Pitfall;
 import io.mongowatch.model.operation.Plan;
 import io.mongowatch.model.operation.TopShapes;
 import java.util.Comparator;
@@ -8,7 +9,7 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 
 /**
- * A shape that keeps examining far more than it finds, and that a better index would narrow.
+ * A shape that keeps examining far more than it finds, and that a better index or a rewrite would narrow.
  *
  * @param perSecond the documents examined by it and by the other such reads, or writes, of its collection
  * @param perOperation empty unless it was logged, or the counters can only be its own
@@ -24,8 +25,7 @@ record Scan(TopShapes.Use use, double perSecond, OptionalDouble perOperation) {
                 .filter(use -> use.plan().kind() != Plan.Kind.UNKNOWN)
                 .toList();
         List<Scan> scans = planned.stream()
-                .filter(use ->
-                        use.shape().verb().writes() == writes && use.plan().couldBeNarrowed(use.shape()))
+                .filter(use -> use.shape().verb().writes() == writes && hasACure(use))
                 .flatMap(use -> measure(use, planned, load).stream())
                 .toList();
         double all = scans.stream().mapToDouble(Scan::perSecond).sum();
@@ -39,8 +39,10 @@ record Scan(TopShapes.Use use, double perSecond, OptionalDouble perOperation) {
         boolean whole = use.plan().kind() == Plan.Kind.COLLECTION_SCAN;
         boolean writes = use.shape().verb().writes();
         double operations = Math.max(1, writes ? load.writes() : load.reads());
-        double mostRunsPerSecond =
-                (whole ? Math.min(operations, load.scans()) : operations) / Math.max(1, load.seconds());
+        // A join scans many times in one read.
+        boolean joins = use.shape().terms().joined();
+        double mostRuns = !whole ? operations : joins ? load.scans() : Math.min(operations, load.scans());
+        double mostRunsPerSecond = mostRuns / Math.max(1, load.seconds());
         double share = use.catches()
                 / Math.max(
                         1, planned.stream().mapToDouble(TopShapes.Use::catches).sum());
@@ -51,8 +53,7 @@ record Scan(TopShapes.Use use, double perSecond, OptionalDouble perOperation) {
                 && load.scansRecur()
                 && perScan <= 1.25 * load.documents()
                 && examining.stream()
-                        .allMatch(other -> other.plan().kind() == Plan.Kind.COLLECTION_SCAN
-                                && other.plan().couldBeNarrowed(other.shape()));
+                        .allMatch(other -> other.plan().kind() == Plan.Kind.COLLECTION_SCAN && hasACure(other));
         boolean recurs = use.repeated() || (whole && load.scansRecur() && use.ranAgain());
         TopShapes.Logged logged = use.logged();
         double each;
@@ -79,8 +80,19 @@ record Scan(TopShapes.Use use, double perSecond, OptionalDouble perOperation) {
     }
 
     private static boolean mayExamineMuch(TopShapes.Use use) {
+        return hasACure(use)
+                || (!use.shape().verb().writes()
+                        && use.plan().kind() != Plan.Kind.OTHER
+                        && !use.shape().equality().contains("_id"));
+    }
+
+    /** The counters cannot tell a short skip from a long one, nor show the keys that a regex walks. */
+    private static boolean hasACure(TopShapes.Use use) {
+        boolean measured = use.logged().operations() > 0;
+        boolean whole = use.plan().kind() == Plan.Kind.COLLECTION_SCAN;
         return use.plan().couldBeNarrowed(use.shape())
-                || (!use.shape().verb().writes() && use.plan().kind() != Plan.Kind.OTHER);
+                || Rewrites.of(use.shape(), use.plan()).stream()
+                        .anyMatch(pitfall -> measured || (whole && pitfall != Pitfall.SKIP));
     }
 
     boolean isOfWholeCollection() {

@@ -13,13 +13,18 @@ import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.Verdict;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.operation.Pitfall;
 import io.mongowatch.model.operation.Plan;
+import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.signal.SubjectMaps;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** What {@link QueryScan} and {@link WriteScan} share: the measuring, the search for the shape, and the evidence. */
 final class Scans {
@@ -27,8 +32,15 @@ final class Scans {
     static final EvidenceKey<Boolean> COLLECTION_SCAN = EvidenceKey.flag("collection_scan");
     static final Verdict UNCAUGHT =
             Verdict.partial("it is being scanned, by operations that have not been caught running");
-    static final Verdict COMPUTED =
-            Verdict.partial("it is being scanned, by a filter made only of $expr, $where or $jsonSchema");
+    private static final EvidenceKey<String> REWRITE = EvidenceKey.text("rewrite");
+    private static final EvidenceKey<String> STAGE = EvidenceKey.text("stage");
+    private static final EvidenceKey<String> FOREIGN = EvidenceKey.text("foreign_collection");
+    private static final EvidenceKey<String> JOINED_FROM = EvidenceKey.text("joined_from");
+    private static final EvidenceKey<String> SHAPE_ID = EvidenceKey.text("shape_id");
+
+    /** No server scans more documents in a second of one operation's time. */
+    private static final double FASTEST_SCAN = 2e7;
+
     private static final double RECENT_SECONDS = 30;
 
     final ScanLoad load;
@@ -54,7 +66,7 @@ final class Scans {
 
     /** The collection's worst scan, if its scans together reach this pace. It wants samples while one may be hiding. */
     Optional<Scan> find(Namespace namespace, TopShapes top, double leastPerSecond, Assessment assessment) {
-        Optional<Scan> found = Scan.worst(top.on(namespace), load.of(namespace), writes)
+        Optional<Scan> found = Scan.worst(uses(namespace, top), load.of(namespace), writes)
                 .filter(scan -> scan.perSecond() >= leastPerSecond);
         boolean caughtLately = found.filter(
                         scan -> assessment.secondsSince(scan.use().lastMillis()) < RECENT_SECONDS)
@@ -63,6 +75,24 @@ final class Scans {
             assessment.wantSamples(namespace);
         }
         return found;
+    }
+
+    /**
+     * The collection's own shapes, and the joins that lead to it while it is being scanned. What a pipeline with a join
+     * is logged to have examined lies in two collections, so the counters of each decide.
+     */
+    private List<TopShapes.Use> uses(Namespace namespace, TopShapes top) {
+        ScanLoad.Sum sum = load.of(namespace);
+        Stream<TopShapes.Use> own = top.on(namespace).stream()
+                .map(use -> use.shape().terms().joins().isEmpty() ? use : use.unmeasured(use.shape(), use.plan()));
+        Stream<TopShapes.Use> joining = top.uses().stream()
+                .filter(use -> sum.scansRecur() && sum.examined() <= FASTEST_SCAN * use.seconds())
+                .flatMap(use -> use.shape().terms().joins().stream()
+                        .map(use.shape()::across)
+                        .filter(joined -> joined.namespace().equals(namespace)
+                                && (joined.has(Pitfall.JOIN_BY_EXPRESSION) || !advice.hasAnIndexFor(joined)))
+                        .map(joined -> use.unmeasured(joined, Plan.COLLECTION_SCAN)));
+        return Stream.concat(own, joining).toList();
     }
 
     /** Unknown if the server keeps no counters of the records that were touched. */
@@ -89,18 +119,7 @@ final class Scans {
     boolean isUnexplained(Namespace namespace, TopShapes top, double leastPerSecond) {
         return mayHide(namespace, leastPerSecond)
                 && load.of(namespace).scansRecur()
-                && top.on(namespace).stream().noneMatch(use -> use.plan().kind() == Plan.Kind.COLLECTION_SCAN);
-    }
-
-    /** Whether a filter that the agent cannot judge, such as one made of {@code $expr}, keeps scanning at this pace. */
-    boolean scansByComputing(Namespace namespace, TopShapes top, double leastPerSecond) {
-        return mayHide(namespace, leastPerSecond)
-                && top.on(namespace).stream()
-                        .anyMatch(use -> use.plan().kind() == Plan.Kind.COLLECTION_SCAN
-                                && use.shape().verb().writes() == writes
-                                && use.shape().terms().computed()
-                                && !use.shape().filtered()
-                                && use.ranAgain());
+                && uses(namespace, top).stream().noneMatch(use -> use.plan().kind() == Plan.Kind.COLLECTION_SCAN);
     }
 
     /** Fires once the advice has what it rests on, so that no index is suggested and then taken back. */
@@ -120,12 +139,62 @@ final class Scans {
                 .with(QUERY_SHAPE, use.shape().text())
                 .headline(EXAMINED_RATE, Math.rint(scan.perSecond()))
                 .with(COLLECTION_SCAN, scan.isOfWholeCollection());
-        advice.advise(use, finding, assessment);
-        return (scan.isOfWholeCollection()
-                        ? ", by scanning the collection"
-                        : ", because the index fits only part of the query")
-                + "; the worst is " + Evidence.Query.withoutMapKeys(use.shape().text())
+        Shape shape = use.shape();
+        Optional<Shape> origin = assessment.read(TopShapes.class).ifKnown().stream()
+                .flatMap(top -> top.uses().stream())
+                .map(TopShapes.Use::shape)
+                .filter(known ->
+                        known.terms().joins().stream().map(known::across).anyMatch(shape::equals))
+                .findFirst();
+        Optional<String> stage = origin.flatMap(whole -> whole.terms().joins().stream()
+                .filter(join -> whole.across(join).equals(shape))
+                .map(Shape.Join::stage)
+                .findFirst());
+        List<Pitfall> pitfalls = Rewrites.of(shape, use.plan());
+        boolean byIndex = pitfalls.isEmpty()
+                || (use.plan().couldBeNarrowed(shape)
+                        && !IndexSuggestion.candidates(shape).isEmpty()
+                        && !shape.has(Pitfall.JOIN_BY_EXPRESSION));
+        finding.with(SHAPE_ID, origin.orElse(shape).id())
+                .with(REWRITE, pitfalls.isEmpty() ? "" : pitfalls.get(0).label())
+                .with(STAGE, stage.orElse(""))
+                .with(FOREIGN, origin.isPresent() ? shape.namespace().toString() : "")
+                .with(
+                        JOINED_FROM,
+                        origin.map(whole -> whole.namespace().toString()).orElse(""))
+                .remedy(remedy(use, pitfalls, byIndex, finding, assessment));
+        String how = !byIndex
+                ? Rewrites.reason(pitfalls.get(0))
+                : scan.isOfWholeCollection()
+                        ? "by scanning the collection"
+                        : "because the index fits only part of the query";
+        return ", " + how
+                + origin.map(whole -> ", in the " + stage.orElse("") + " of a pipeline on " + whole.namespace())
+                        .orElse("")
+                + "; the worst is " + Evidence.Query.withoutMapKeys(shape.text())
                 + (use.appName().isEmpty() ? "" : " from " + use.appName()) + ".";
+    }
+
+    /** A join that has been rewritten still needs an index. */
+    private String remedy(
+            TopShapes.Use use,
+            List<Pitfall> pitfalls,
+            boolean byIndex,
+            Diagnosis.Builder finding,
+            Assessment assessment) {
+        Shape shape = use.shape();
+        List<String> steps = new ArrayList<>(pitfalls.stream()
+                .limit(2)
+                .map(pitfall -> Rewrites.cure(pitfall, shape))
+                .toList());
+        if (byIndex) {
+            steps.add(0, advice.advise(use, finding, assessment));
+        } else if (shape.has(Pitfall.JOIN_BY_EXPRESSION)
+                && !shape.equality().isEmpty()
+                && !advice.hasAnIndexFor(shape)) {
+            steps.add(advice.advise(use, finding, assessment));
+        }
+        return String.join(" ", steps);
     }
 
     static Confirm confirm(Namespace namespace) {

@@ -152,7 +152,7 @@ public final class WriteScan extends Detector {
                     ? Scans.UNCAUGHT
                     : assessment.findings().keepOpen(SPEC.id(namespace), Scans.UNCAUGHT);
         }
-        return scans.scansByComputing(namespace, top, least) ? Scans.COMPUTED : Verdict.CLEAR;
+        return Verdict.CLEAR;
     }
 
     private static Verdict judge(CollectionStats stats, WriteCounters.Activity activity, Assessment assessment) {

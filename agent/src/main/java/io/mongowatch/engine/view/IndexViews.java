@@ -1,7 +1,6 @@
 package io.mongowatch.engine.view;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.engine.EngineContext;
 import io.mongowatch.finding.Confirm;
@@ -36,10 +35,7 @@ final class IndexViews {
 
     /** A key as mongosh writes it. */
     static String pattern(List<Index.Field> key, boolean redact) {
-        String text = key.stream()
-                .map(field -> (field.path().matches("[A-Za-z_]\\w*") ? field.path() : Confirm.quote(field.path()))
-                        + ": " + (field.kind().endsWith("1") ? field.kind() : Confirm.quote(field.kind())))
-                .collect(joining(", ", "{", "}"));
+        String text = Index.pattern(key);
         return redact ? Evidence.Query.withoutMapKeys(text) : text;
     }
 

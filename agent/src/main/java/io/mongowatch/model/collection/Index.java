@@ -2,7 +2,9 @@ package io.mongowatch.model.collection;
 
 import static java.util.stream.Collectors.joining;
 
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Labelled;
+import io.mongowatch.model.Printable;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
@@ -48,11 +50,27 @@ public record Index(
         public boolean isOrdered() {
             return (kind.equals("1") || kind.equals("-1")) && !path.endsWith("$**") && !path.endsWith("…");
         }
+
+        private String writtenKind() {
+            return kind.matches("-?1") ? kind : Printable.quoted(kind, '"');
+        }
+
+        /** Whether it serves text or proximity searches, which no other index can. */
+        public boolean isSpecial() {
+            return kind.equals("text") || kind.startsWith("2d");
+        }
     }
 
     /** The name that the server gives to an index with this key. */
     public static String defaultName(List<Field> key) {
         return key.stream().map(field -> field.path() + "_" + field.kind()).collect(joining("_"));
+    }
+
+    /** A key as mongosh writes it. */
+    public static String pattern(List<Field> key) {
+        return key.stream()
+                .map(field -> FieldPaths.written(field.path()) + ": " + field.writtenKind())
+                .collect(joining(", ", "{", "}"));
     }
 
     public List<String> paths() {
@@ -81,9 +99,7 @@ public record Index(
         if (paths().contains("__safeContent__")) {
             return Optional.of("Queryable Encryption depends on it");
         }
-        return key.stream()
-                        .anyMatch(field ->
-                                field.kind().equals("text") || field.kind().startsWith("2d"))
+        return key.stream().anyMatch(Field::isSpecial)
                 ? Optional.of("text and proximity searches fail without it, even while it is only hidden")
                 : Optional.empty();
     }

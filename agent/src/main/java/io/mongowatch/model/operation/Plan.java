@@ -1,15 +1,17 @@
 package io.mongowatch.model.operation;
 
+import io.mongowatch.model.collection.Index;
 import java.util.List;
 
 /**
  * How the server looked for an operation's documents.
  *
- * @param index the paths of the index, if it walked exactly one
+ * @param key that of the index, if it walked exactly one
+ * @param text as a person reads it, with its paths quoted as in a shape
  */
-public record Plan(Kind kind, List<String> index) {
-    public static final Plan UNKNOWN = new Plan(Kind.UNKNOWN, List.of());
-    public static final Plan COLLECTION_SCAN = new Plan(Kind.COLLECTION_SCAN, List.of());
+public record Plan(Kind kind, List<Index.Field> key, String text) {
+    public static final Plan UNKNOWN = new Plan(Kind.UNKNOWN, List.of(), "");
+    public static final Plan COLLECTION_SCAN = new Plan(Kind.COLLECTION_SCAN, List.of(), "COLLSCAN");
 
     /** An operation that is caught before it has been planned has no plan yet, and an insert never has one. */
     public enum Kind {
@@ -19,14 +21,30 @@ public record Plan(Kind kind, List<String> index) {
         UNKNOWN
     }
 
+    public static Plan along(List<Index.Field> key) {
+        return new Plan(Kind.INDEX, key, "IXSCAN " + Index.pattern(key));
+    }
+
+    public boolean isKnown() {
+        return kind != Kind.UNKNOWN;
+    }
+
+    /** The paths of its index. */
+    public List<String> index() {
+        return key.stream().map(Index.Field::path).toList();
+    }
+
     /** Whether a better index would narrow the search. That is common, and matters only if much is examined. */
     public boolean couldBeNarrowed(Shape shape) {
         if (kind == Kind.COLLECTION_SCAN) {
             return shape.filtered() || !shape.sort().isEmpty();
         }
-        if (kind != Kind.INDEX || shape.equality().contains("_id")) {
+        if (kind != Kind.INDEX
+                || shape.equality().contains("_id")
+                || key.stream().anyMatch(Index.Field::isSpecial)) {
             return false;
         }
+        List<String> index = index();
         int narrowed =
                 (int) index.stream().takeWhile(shape.equality()::contains).count();
         List<String> rest = index.subList(narrowed, index.size());

@@ -1,8 +1,12 @@
 package io.mongowatch.model.operation;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.Collation;
 import java.util.List;
+import java.util.Set;
+import java.util.UUID;
 
 /**
  * What an operation asks for, without its values. Its paths may still hold map keys, and have {@code *} for a segment
@@ -24,16 +28,32 @@ public record Shape(
         boolean filtered,
         List<String> written,
         Terms terms) {
+    private static final String ID_VERSION = "1";
+
     /**
      * What else decides which index can serve it.
      *
      * @param hint the index that it names, in a form that is only to be compared; empty if it names none
      * @param arrays the paths that its filter treats as arrays
-     * @param computed whether its filter has a part that is worked out for each document, such as {@code $expr}
+     * @param joined whether it is what another collection's pipeline asks of this one
      */
-    public record Terms(Collation collation, String hint, List<String> arrays, boolean computed) {
-        public static final Terms NONE = new Terms(Collation.INHERITED, "", List.of(), false);
+    public record Terms(
+            Collation collation,
+            String hint,
+            List<String> arrays,
+            Set<Pitfall> pitfalls,
+            List<Join> joins,
+            boolean joined) {
+        public static final Terms NONE = new Terms(Collation.INHERITED, "", List.of(), Set.of(), List.of(), false);
     }
+
+    /**
+     * A search in another collection of the database, made for each document of a pipeline.
+     *
+     * @param stage its name, such as {@code $lookup}
+     * @param byExpression whether it must be rewritten before an index on those paths can serve it
+     */
+    public record Join(String stage, String collection, List<String> equality, boolean byExpression) {}
 
     /** One with no further terms. */
     public Shape(
@@ -80,6 +100,42 @@ public record Shape(
 
     /** One path of a sort or an index. */
     public record Order(String path, boolean ascending) {}
+
+    /**
+     * The same on every member, server version and run of the agent. It is stored, so a change in how a shape is
+     * written needs a new {@link #ID_VERSION}.
+     */
+    public String id() {
+        String whole = String.join("\0", ID_VERSION, namespace.toString(), text);
+        return UUID.nameUUIDFromBytes(whole.getBytes(UTF_8))
+                .toString()
+                .replace("-", "")
+                .substring(16);
+    }
+
+    public boolean has(Pitfall pitfall) {
+        return terms.pitfalls().contains(pitfall);
+    }
+
+    /** What one of its joins asks of the other collection. It keeps the text of the whole operation. */
+    public Shape across(Join join) {
+        return new Shape(
+                new Namespace(namespace.database(), join.collection()),
+                Verb.AGGREGATE,
+                text,
+                join.equality(),
+                List.of(),
+                List.of(),
+                true,
+                List.of(),
+                new Terms(
+                        terms.collation(),
+                        "",
+                        List.of(),
+                        join.byExpression() ? Set.of(Pitfall.JOIN_BY_EXPRESSION) : Set.of(),
+                        List.of(),
+                        true));
+    }
 
     /** Whether it could be what changes a top-level field. An empty name stands for any. */
     public boolean mayUpdate(String field) {

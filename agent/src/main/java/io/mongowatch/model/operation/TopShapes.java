@@ -58,14 +58,29 @@ public record TopShapes(List<Use> uses, List<Total> totals) implements Fact {
             return runsSeconds >= 4;
         }
 
+        /** The same runs under another shape or plan, with nothing known of what they examined. */
+        public Use unmeasured(Shape other, Plan otherPlan) {
+            return new Use(
+                    other,
+                    otherPlan,
+                    appName,
+                    user,
+                    Math.max(catches, logged.operations()),
+                    seconds,
+                    runs,
+                    runsSeconds,
+                    Logged.NONE,
+                    lastMillis);
+        }
+
         public boolean repeated() {
             return runs >= 3 && runsSeconds >= 20;
         }
     }
 
     /**
-     * The sums of those of its runs that were slow enough to be logged or, for a scan on a secondary, an estimate
-     * of all.
+     * The sums of those of its runs that were slow enough to be logged or, for a scan on a secondary or a long walk
+     * through an index, an estimate of all.
      *
      * @param found the documents returned, or matched by a write
      */

@@ -8,6 +8,7 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.load.Activity;
 import io.mongowatch.model.load.LoadSample;
 import io.mongowatch.model.load.Wait;
+import io.mongowatch.model.operation.Cost;
 import io.mongowatch.parse.BsonKey;
 import io.mongowatch.parse.Reply;
 import io.mongowatch.parse.operation.OperationRun;
@@ -62,6 +63,11 @@ public record SampleRow(Reply row, Optional<OperationRun> run) {
     /** Whether it is at work, as against waiting for anything. */
     public boolean isRunning() {
         return row.text("state").equals("running") || row.text("state").equals("unheld");
+    }
+
+    /** What they add to their shape's cost, if the sample stands for this many seconds. */
+    public Cost.Sampled cost(double seconds) {
+        return new Cost.Sampled(seconds * count(), count(), row.numberOr(0, "allMicros") / 1e6);
     }
 
     public boolean waitsForALock() {

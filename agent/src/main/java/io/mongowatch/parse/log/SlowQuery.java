@@ -1,6 +1,7 @@
 package io.mongowatch.parse.log;
 
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.operation.Runs;
 import io.mongowatch.parse.IndexTerms;
 import io.mongowatch.parse.Reply;
 import io.mongowatch.parse.operation.OperationRun;
@@ -54,20 +55,27 @@ public record SlowQuery(Reply line, long endMillis) {
                         "",
                         attr().numberOr(0, "durationMillis") / 1000,
                         isLaterBatch(),
-                        ShapeParser.replayableFilter(command())));
+                        ShapeParser.replayableFilter(command()),
+                        ShapeParser.skipped(command())));
     }
 
-    /** Whether it failed, and the line holds the whole of its command. */
+    /** Whether the line holds the whole of its command. */
+    public boolean isWhole() {
+        return !line.has("truncated");
+    }
+
     public boolean isWholeFailure() {
-        return attr().has("errName") && !line.has("truncated");
+        return attr().has("errName") && isWhole();
     }
 
-    public double examined() {
-        return greatest("docsExamined", "keysExamined");
-    }
-
-    public double found() {
-        return greatest("nreturned", "nMatched", "ndeleted");
+    /** A later batch adds to its run's figures, and is no further run. */
+    public Runs runs() {
+        return new Runs(
+                isLaterBatch() ? 0 : 1,
+                attr().numberOr(0, "durationMillis") / 1000,
+                attr().numberOr(0, "docsExamined"),
+                attr().numberOr(0, "keysExamined"),
+                greatest("nreturned", "nMatched", "ndeleted"));
     }
 
     private double greatest(String... counts) {

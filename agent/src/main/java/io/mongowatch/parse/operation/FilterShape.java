@@ -3,14 +3,14 @@ package io.mongowatch.parse.operation;
 import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.model.FieldPaths;
-import io.mongowatch.model.Printable;
+import io.mongowatch.model.operation.Pitfall;
 import io.mongowatch.parse.Reply;
-import java.util.Collections;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -20,25 +20,54 @@ final class FilterShape {
     private static final int MAX_PATHS = 16;
     private static final int MAX_DEPTH = 3;
     private static final int MAX_NAME = 100;
-    private static final Set<String> EQUALITY = Set.of("$eq", "$in", "$all");
-    private static final Set<String> RANGE =
-            Set.of("$gt", "$gte", "$lt", "$lte", "$ne", "$nin", "$regex", "$exists", "$type", "$not");
-    private static final Set<String> UNINDEXED =
-            Set.of("$size", "$mod", "$elemMatch", "$near", "$nearSphere", "$geoWithin", "$geoIntersects");
-    private static final Set<String> OF_ARRAYS = Set.of("$all", "$size", "$elemMatch");
     private static final Set<String> COMPUTED = Set.of("$expr", "$where", "$jsonSchema");
-    private static final Pattern IDENTIFIER = Pattern.compile("[A-Za-z_$]\\w*");
 
     final Set<String> equality = new TreeSet<>();
     final Set<String> range = new TreeSet<>();
     final Set<String> arrays = new TreeSet<>();
+    final Set<Pitfall> pitfalls = EnumSet.noneOf(Pitfall.class);
     final String text;
-    boolean computed;
     private int paths;
 
     FilterShape(BsonDocument filter) {
-        text = describe(filter, 0, true);
+        this(filter, 0);
+    }
+
+    /** The parts are sorted, and an {@code $and} is spread among them, so that one filter has one shape. */
+    private FilterShape(BsonDocument filter, int depth) {
+        Map<String, Set<String>> tests = new TreeMap<>();
+        Set<String> parts = new TreeSet<>();
+        conjuncts(filter, depth).limit(4 * MAX_PATHS).forEach(entry -> {
+            String key = entry.getKey();
+            if (tests.size() + parts.size() >= MAX_PATHS || key.equals("$comment")) {
+                return;
+            }
+            if (key.equals("$or") || key.equals("$nor")) {
+                parts.add(key + ": " + alternatives(entry.getValue(), depth));
+            } else if (key.startsWith("$")) {
+                parts.add(name(key) + ": ?");
+                if (COMPUTED.contains(key)) {
+                    pitfalls.add(Pitfall.COMPUTED_FILTER);
+                }
+            } else {
+                PathTest test = new PathTest(entry.getValue());
+                tests.computeIfAbsent(name(key), unused -> new TreeSet<>()).addAll(test.parts());
+                bind(general(key), test, depth);
+                paths++;
+            }
+        });
+        tests.forEach((name, all) -> parts.add(name + ": " + PathTest.text(all)));
+        text = "{" + String.join(", ", parts) + "}";
         range.removeAll(equality);
+    }
+
+    private static Stream<Map.Entry<String, BsonValue>> conjuncts(BsonDocument filter, int depth) {
+        return filter.entrySet().stream()
+                .flatMap(entry ->
+                        entry.getKey().equals("$and") && entry.getValue().isArray() && depth < 2 * MAX_DEPTH
+                                ? new Reply(filter)
+                                        .children("$and").stream().flatMap(part -> conjuncts(part.bson(), depth + 1))
+                                : Stream.of(entry));
     }
 
     boolean testsAnyPath() {
@@ -52,107 +81,54 @@ final class FilterShape {
         return kept.length() > MAX_NAME ? "*" : kept.equals(path) ? path : kept + ".*";
     }
 
-    /** Quotes any name that could be a user's map key, because redaction masks only quoted names. */
+    /** The same as a shape shows it. */
     static String name(String path) {
-        boolean bare = path.startsWith("$") || FieldPaths.sayable(path).equals(path);
-        return bare && IDENTIFIER.matcher(path).matches() ? path : Printable.quoted(path, '"');
+        return FieldPaths.written(general(path));
     }
 
-    /**
-     * A filter is binding if every match must pass it, unlike a branch of {@code $or}. The parts are sorted, so that
-     * their order makes no new shape.
-     */
-    private String describe(BsonDocument filter, int depth, boolean binding) {
-        Set<String> parts = new TreeSet<>();
-        for (Map.Entry<String, BsonValue> entry : filter.entrySet()) {
-            String key = entry.getKey();
-            if (paths >= MAX_PATHS || parts.size() >= MAX_PATHS) {
-                break;
-            }
-            if (Set.of("$and", "$or", "$nor").contains(key)) {
-                parts.add(key + ": " + branches(entry.getValue(), depth, binding && key.equals("$and")));
-            } else if (!key.startsWith("$")) {
-                paths++;
-                parts.add(name(general(key)) + ": " + test(general(key), entry.getValue(), binding));
-            } else if (!key.equals("$comment")) {
-                computed |= COMPUTED.contains(key);
-                parts.add(name(general(key)) + ": ?");
-            }
-        }
-        return "{" + String.join(", ", parts) + "}";
-    }
-
-    private String branches(BsonValue branches, int depth, boolean binding) {
-        if (!branches.isArray() || depth >= MAX_DEPTH) {
+    private String alternatives(BsonValue given, int depth) {
+        if (!given.isArray() || depth >= MAX_DEPTH) {
             return "?";
         }
-        return branches.asArray().stream()
+        Map<String, FilterShape> all = new TreeMap<>();
+        given.asArray().stream()
                 .filter(BsonValue::isDocument)
                 .limit(MAX_PATHS)
-                .map(branch -> describe(branch.asDocument(), depth + 1, binding))
-                .filter(branch -> !branch.equals("{}"))
-                .distinct()
-                .sorted()
-                .collect(joining(", ", "[", "]"));
-    }
-
-    private String test(String path, BsonValue value, boolean binding) {
-        if (binding) {
-            bind(path, value, 0);
+                .map(branch -> new FilterShape(branch.asDocument(), depth + 1))
+                .filter(branch -> !branch.text.equals("{}"))
+                .forEach(branch -> all.putIfAbsent(branch.text, branch));
+        for (FilterShape branch : all.values()) {
+            paths += branch.paths;
+            pitfalls.addAll(branch.pitfalls);
         }
-        List<String> operators = operators(value);
-        return operators.isEmpty() || operators.equals(List.of("$eq"))
-                ? "?"
-                : operators.stream().map(operator -> operator + ": ?").collect(joining(", ", "{", "}"));
+        return all.keySet().stream().collect(joining(", ", "[", "]"));
     }
 
-    private static List<String> operators(BsonValue value) {
-        if (value.isRegularExpression()) {
-            return List.of("$regex");
-        }
-        return value.isDocument()
-                ? value.asDocument().keySet().stream()
-                        .filter(key -> EQUALITY.contains(key) || RANGE.contains(key) || UNINDEXED.contains(key))
-                        .sorted()
-                        .toList()
-                : List.of();
-    }
-
-    /** Notes whether a binding test of a path is by equality or by range, and whether it implies an array. */
-    private void bind(String path, BsonValue value, int depth) {
+    /** Notes whether a path is tested by equality or by range, and whether that implies an array. */
+    private void bind(String path, PathTest test, int depth) {
+        test.pitfall().ifPresent(pitfalls::add);
         if (path.endsWith("*") || equality.size() + range.size() >= MAX_PATHS || arrays.size() >= MAX_PATHS) {
             return;
         }
-        List<String> operators = operators(value);
-        if (value.isArray() || !Collections.disjoint(operators, OF_ARRAYS)) {
+        if (test.impliesAnArray()) {
             arrays.add(path);
         }
-        Reply tests = new Reply(value.isDocument() ? value.asDocument() : new BsonDocument());
-        List<Reply> elements = Stream.concat(Stream.of(tests), tests.children("$all").stream())
-                .filter(test -> test.has("$elemMatch"))
-                .map(test -> test.child("$elemMatch"))
-                .toList();
+        List<Reply> elements = test.elements();
         if (!elements.isEmpty()) {
-            elements.stream().filter(element -> depth < MAX_DEPTH).forEach(test -> bindElement(path, test, depth + 1));
-        } else if (operators.isEmpty() || !Collections.disjoint(operators, EQUALITY)) {
-            equality.add(path);
-        } else if (!Collections.disjoint(operators, RANGE)) {
-            range.add(path);
+            elements.stream().filter(element -> depth < MAX_DEPTH).forEach(each -> bindElement(path, each, depth + 1));
+        } else if (test.isEquality() || test.isRange()) {
+            (test.isEquality() ? equality : range).add(path);
         }
     }
 
     /** An {@code $elemMatch} tests the elements themselves, or their fields. An index on those paths serves it. */
     private void bindElement(String array, Reply tests, int depth) {
-        if (!operators(tests.bson()).isEmpty()) {
-            bind(array, tests.bson(), depth);
+        PathTest own = new PathTest(tests.bson());
+        if (own.hasOperators()) {
+            bind(array, own, depth);
         }
-        tests.bson().forEach((name, test) -> {
-            if (!name.startsWith("$")) {
-                bind(general(array + "." + name), test, depth);
-            }
-        });
-        tests.children("$and").stream()
-                .filter(part -> depth < MAX_DEPTH)
-                .forEach(part -> bindElement(array, part, depth + 1));
+        conjuncts(tests.bson(), depth)
+                .filter(entry -> !entry.getKey().startsWith("$"))
+                .forEach(entry -> bind(general(array + "." + entry.getKey()), new PathTest(entry.getValue()), depth));
     }
 }

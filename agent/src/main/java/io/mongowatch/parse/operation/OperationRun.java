@@ -16,7 +16,14 @@ import org.bson.BsonDocument;
  * @param filter with its values, so it must not be kept; empty if it cannot be sent again by itself
  */
 public record OperationRun(
-        Shape shape, Plan plan, String appName, String user, double seconds, boolean laterBatch, BsonDocument filter) {
+        Shape shape,
+        Plan plan,
+        String appName,
+        String user,
+        double seconds,
+        boolean laterBatch,
+        BsonDocument filter,
+        double skipped) {
     /** Reads a row of a sample. It is empty for a command that has no shape. */
     public static Optional<OperationRun> sampled(Namespace namespace, Reply row) {
         Reply command = row.child("brief");
@@ -28,7 +35,8 @@ public record OperationRun(
                         user(row.child("login")),
                         row.number("micros") / 1e6,
                         row.text("op").equals("getmore"),
-                        ShapeParser.replayableFilter(command)));
+                        ShapeParser.replayableFilter(command),
+                        ShapeParser.skipped(command)));
     }
 
     /** For a moment, a shard runs an operation from mongos as its own internal user. */
@@ -40,7 +48,7 @@ public record OperationRun(
 
     /** What all runs of its shape, plan and application have in common. It holds no values, and may be kept. */
     public OperationRun withoutDetails() {
-        return new OperationRun(shape, plan, appName, "", 0, true, new BsonDocument());
+        return new OperationRun(shape, plan, appName, "", 0, true, new BsonDocument(), 0);
     }
 
     /** When it began, given when it had run for its seconds. A later batch is no new run, and has no start. */

@@ -3,6 +3,7 @@ package io.mongowatch.parse.operation;
 import static io.mongowatch.parse.Bson.doc;
 
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.operation.Runs;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.parse.Reply;
 import java.util.Optional;
@@ -10,7 +11,7 @@ import java.util.OptionalDouble;
 import org.bson.BsonDocument;
 
 /** What {@code $queryStats} has counted of one shape and application since the server began to record it. */
-public record QueryStatsRow(String keyHash, Optional<Shape> shape, String appName, double runs, double micros) {
+public record QueryStatsRow(String keyHash, Optional<Shape> shape, String appName, Runs runs) {
     public static QueryStatsRow of(Reply row) {
         Reply shape = row.child("shape");
         Namespace namespace = Namespace.of(shape.text("cmdNs", "db"), shape.text("cmdNs", "coll"));
@@ -22,8 +23,12 @@ public record QueryStatsRow(String keyHash, Optional<Shape> shape, String appNam
                 row.text("keyHash"),
                 ShapeParser.shape(namespace, new Reply(command)),
                 row.text("appName"),
-                row.number("runs"),
-                row.number("micros"));
+                new Runs(
+                        row.number("runs"),
+                        row.number("micros") / 1e6,
+                        row.numberOr(0, "documents"),
+                        row.numberOr(0, "keys"),
+                        row.numberOr(0, "returned")));
     }
 
     /** How many queries {@code serverStatus} says were passed over. It is empty if the server records none. */

@@ -5,12 +5,18 @@ import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.Printable;
+import io.mongowatch.model.collection.Collation;
+import io.mongowatch.model.collection.Index;
+import io.mongowatch.model.operation.Pitfall;
 import io.mongowatch.model.operation.Plan;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.parse.IndexTerms;
 import io.mongowatch.parse.Reply;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -20,8 +26,9 @@ import org.bson.BsonDocument;
 public final class ShapeParser {
     private static final int MAX_FIELDS = 8;
     private static final int MAX_TEXT = 2000;
-    private static final Pattern ONE_INDEX =
-            Pattern.compile("(?:IXSCAN|COUNT_SCAN|DISTINCT_SCAN) \\{ ([^{}]{1,1000}) }");
+    private static final int MAX_INDEXES = 8;
+    private static final Pattern INDEX = Pattern.compile("[A-Z_]+SCAN \\{ ([^{}]{1,1000}) }");
+    private static final Pattern STAGE = Pattern.compile("[A-Z][A-Z_2]{0,40}");
 
     private ShapeParser() {}
 
@@ -29,37 +36,77 @@ public final class ShapeParser {
      * Empty for a command that neither reads nor writes documents, and for a batch, whose statements come one by one.
      */
     public static Optional<Shape> shape(Namespace namespace, Reply command) {
-        return verb(command).map(verb -> {
-            FilterShape filter = new FilterShape(filterOf(command));
-            List<Shape.Order> sort = sortOf(command);
-            List<String> written = written(command);
-            String text = verb == Shape.Verb.INSERT
-                    ? verb.word()
-                    : verb.word() + " " + filter.text
-                            + (sort.isEmpty()
-                                    ? ""
-                                    : sort.stream()
-                                            .map(order -> FilterShape.name(order.path())
-                                                    + (order.ascending() ? ": 1" : ": -1"))
-                                            .collect(joining(", ", " sort {", "}")))
-                            + (written.isEmpty()
-                                    ? ""
-                                    : written.stream().map(FilterShape::name).collect(joining(", ", " of ", "")));
-            return new Shape(
-                    namespace,
-                    verb,
-                    text.length() > MAX_TEXT ? verb.word() + " with a long filter" : text,
-                    List.copyOf(filter.equality),
-                    sort,
-                    List.copyOf(filter.range),
-                    filter.testsAnyPath(),
-                    written,
-                    new Shape.Terms(
-                            IndexTerms.collation(command.child("collation")),
-                            IndexTerms.hint(command),
-                            List.copyOf(filter.arrays),
-                            filter.computed));
-        });
+        return verb(command).map(verb -> shape(namespace, verb, command));
+    }
+
+    private static Shape shape(Namespace namespace, Shape.Verb verb, Reply command) {
+        FilterShape filter = new FilterShape(filterOf(command));
+        List<Shape.Order> sort = sortOf(command);
+        PipelineShape later = new PipelineShape(laterStages(command), !filter.text.equals("{}"));
+        List<String> written = written(command);
+        Collation collation = IndexTerms.collation(command.child("collation"));
+        String hint = IndexTerms.hint(command);
+        String distinct = verb == Shape.Verb.DISTINCT ? command.text("key") : "";
+        // $queryStats gives a placeholder for the number.
+        boolean skips = command.numberOr(0, "skip") > 0 || !command.text("skip").isEmpty();
+        Set<Pitfall> pitfalls = EnumSet.noneOf(Pitfall.class);
+        Stream.of(filter.pitfalls, later.pitfalls, skips ? Set.of(Pitfall.SKIP) : Set.<Pitfall>of())
+                .forEach(pitfalls::addAll);
+        String text = verb.word() + " " + filter.text
+                + (sort.isEmpty() ? "" : " sort " + text(sort))
+                + (skips ? " skip ?" : "")
+                + (distinct.isEmpty() ? "" : " of " + FilterShape.name(distinct))
+                + (written.isEmpty()
+                        ? ""
+                        : written.stream().map(FilterShape::name).collect(joining(", ", " of ", "")))
+                + later.text
+                + (collation.equals(Collation.INHERITED) ? "" : " collation " + collation.json())
+                + (hint.isEmpty() ? "" : " hint " + Printable.quoted(hint.substring(hint.indexOf(' ') + 1), '"'));
+        // An index gives all the different values of a path as it gives an order.
+        boolean listsAll = !distinct.isEmpty() && !filter.testsAnyPath();
+        return new Shape(
+                namespace,
+                verb,
+                verb == Shape.Verb.INSERT ? verb.word() : fitting(verb, text),
+                List.copyOf(filter.equality),
+                listsAll ? List.of(new Shape.Order(FilterShape.general(distinct), true)) : sort,
+                List.copyOf(filter.range),
+                filter.testsAnyPath(),
+                written,
+                new Shape.Terms(
+                        collation,
+                        hint,
+                        List.copyOf(filter.arrays),
+                        Set.copyOf(pitfalls),
+                        List.copyOf(later.joins),
+                        false));
+    }
+
+    private static String fitting(Shape.Verb verb, String text) {
+        return text.length() > MAX_TEXT ? "%s with a long filter (%08x)".formatted(verb.word(), text.hashCode()) : text;
+    }
+
+    static String text(List<Shape.Order> sort) {
+        return sort.stream()
+                .map(order -> FieldPaths.written(order.path()) + (order.ascending() ? ": 1" : ": -1"))
+                .collect(joining(", ", "{", "}"));
+    }
+
+    /** Those after the filter and the sort that a pipeline begins with. */
+    private static List<Reply> laterStages(Reply command) {
+        List<Reply> stages = command.children("pipeline").stream()
+                .limit(PipelineShape.MAX_STAGES)
+                .dropWhile(stage -> stage.has("$match"))
+                .toList();
+        return stages.stream().skip(Reply.first(stages).has("$sort") ? 1 : 0).toList();
+    }
+
+    /** How many documents it passes over. */
+    public static double skipped(Reply command) {
+        return command.numberOr(0, "skip")
+                + laterStages(command).stream()
+                        .mapToDouble(stage -> stage.numberOr(0, "$skip"))
+                        .sum();
     }
 
     private static Optional<Shape.Verb> verb(Reply command) {
@@ -103,6 +150,10 @@ public final class ShapeParser {
                 .findFirst()
                 .map(stage -> stage.child("$sort"))
                 .orElse(command.child("sort"));
+        return orders(sort);
+    }
+
+    static List<Shape.Order> orders(Reply sort) {
         return sort.bson().keySet().stream()
                 .takeWhile(path -> !path.startsWith("$") && sort.optional(path).isPresent())
                 .limit(MAX_FIELDS)
@@ -137,13 +188,31 @@ public final class ShapeParser {
         if (summary.equals("COLLSCAN")) {
             return Plan.COLLECTION_SCAN;
         }
-        Matcher index = ONE_INDEX.matcher(summary);
-        return index.matches()
-                ? new Plan(
-                        Plan.Kind.INDEX,
-                        Stream.of(index.group(1).split(", "))
-                                .map(part -> part.replaceFirst(": [^:]*$", ""))
-                                .toList())
-                : new Plan(Plan.Kind.OTHER, List.of());
+        List<Plan> scans = INDEX.matcher(summary)
+                .results()
+                .map(found -> Plan.along(Stream.of(found.group(1).split(", "))
+                        .map(ShapeParser::field)
+                        .toList()))
+                .distinct()
+                .limit(MAX_INDEXES)
+                .toList();
+        if (scans.size() == 1) {
+            return scans.get(0);
+        }
+        Matcher stage = STAGE.matcher(summary);
+        // The look-up by _id has another name from 8.0 on, and is the same plan.
+        if (summary.equals("IDHACK")) {
+            return Plan.along(List.of(new Index.Field("_id", "1")));
+        }
+        String text = scans.stream().map(Plan::text).sorted().collect(joining(", "));
+        return new Plan(Plan.Kind.OTHER, List.of(), text.isEmpty() && stage.lookingAt() ? stage.group() : text);
+    }
+
+    private static Index.Field field(String part) {
+        int colon = part.lastIndexOf(": ");
+        String kind = colon < 0 ? "1" : part.substring(colon + 2).replace("\"", "");
+        return new Index.Field(
+                FieldPaths.shortened(colon < 0 ? part : part.substring(0, colon)),
+                kind.matches("-?[\\d.]+") ? (kind.startsWith("-") ? "-1" : "1") : FieldPaths.shortened(kind));
     }
 }

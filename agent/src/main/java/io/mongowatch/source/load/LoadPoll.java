@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.model.load.LoadSample;
 import io.mongowatch.model.load.MemberWork;
+import io.mongowatch.model.load.Timing;
+import io.mongowatch.model.load.Traffic;
 import io.mongowatch.model.operation.IdleCursors;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.schedule.Cadence;
@@ -23,6 +25,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,6 +57,18 @@ public final class LoadPoll implements Poll {
     /** Each sample is put off by up to this, so that the samples cannot keep step with a job's own timer. */
     private static final int JITTER_MILLIS = 800;
 
+    /** A member at light work is sampled more often, so that about this many operations are caught each second. */
+    private static final double WANTED_CATCHES = 2;
+
+    /** Several samples cover nearly all of a round, or a job with a quick timer could run between their parts. */
+    private static final int SHARED_ROUND_MILLIS = 980;
+
+    private static final int MAX_SAMPLES_PER_ROUND = 4;
+    private static final double EXTRA_SHARE_OF_BUDGET = 0.2;
+
+    /** Under this many active operations it is as good as idle. */
+    private static final double LEAST_LOAD = 0.004;
+
     private final EngineLink engine;
     private final Servers servers;
     private final Timers timers;
@@ -66,6 +81,7 @@ public final class LoadPoll implements Poll {
         final Cadence samples = Cadence.every(Duration.ZERO);
         final Cadence readings = Cadence.every(Duration.ZERO);
         final CounterReader counters = new CounterReader(engine);
+        int wantedSamples = 1;
         Future<Void> sampling = Future.succeededFuture();
         Future<Void> reading = Future.succeededFuture();
 
@@ -106,13 +122,38 @@ public final class LoadPoll implements Poll {
                 : engine.now() - sentMillis + FAILED_REST_MILLIS;
     }
 
+    /** A storm of logins is told by a part of the samples, so it gets no further ones. */
+    private static int wantedSamples(MemberWork work) {
+        double load = Stream.of(Traffic.READS, Traffic.WRITES)
+                        .mapToDouble(whole ->
+                                work.traffic().getOrDefault(whole, Timing.NONE).seconds())
+                        .sum()
+                / work.seconds();
+        return work.sinceStart() || work.takesManyConnections() || load < LEAST_LOAD
+                ? 1
+                : (int) Math.min(MAX_SAMPLES_PER_ROUND, Math.ceil(WANTED_CATCHES / load));
+    }
+
+    /** Takes one sample in each part of a round. It gives up the rest once the member is slow or crowded. */
+    private Future<Double> sampleRound(String host, Gateway gateway, long beganMillis, int part, int parts) {
+        int partMillis = (parts == 1 ? JITTER_MILLIS : SHARED_ROUND_MILLIS) / parts;
+        long dueMillis = beganMillis + (long) part * partMillis + jitter.nextInt(partMillis);
+        return Future.<Void>future(due -> timers.after(Math.max(1, dueMillis - engine.now()), due::complete))
+                .compose(due -> sightings.sampleMember(set, host, gateway))
+                .compose(operations -> part + 1 < parts
+                                && operations <= 2 * MAX_SAMPLES_PER_ROUND
+                                && engine.now() - dueMillis < partMillis
+                        ? sampleRound(host, gateway, beganMillis, part + 1, parts)
+                        : Future.succeededFuture(operations));
+    }
+
     private Future<Void> keepUp(String host, long restMillis, int allMembers) {
         Member member = members.computeIfAbsent(host, unused -> new Member());
         long now = engine.now();
         Gateway gateway = set.gateway(host, Priority.RESERVED);
         if (member.sampling.isComplete() && member.samples.isDue(now)) {
-            member.sampling = Future.<Void>future(due -> timers.after(1 + jitter.nextInt(JITTER_MILLIS), due::complete))
-                    .compose(due -> sightings.sampleMember(set, host, gateway))
+            int affordable = 1 + (int) (EXTRA_SHARE_OF_BUDGET * engine.tuning().queriesPerSecond() / allMembers);
+            member.sampling = sampleRound(host, gateway, now, 0, Math.min(member.wantedSamples, affordable))
                     .andThen(ended -> member.samples.restFor(
                             now, Math.max(restMillis, leastRestMillis(ended, now)) - SAMPLE_MILLIS / 2))
                     .mapEmpty();
@@ -126,6 +167,7 @@ public final class LoadPoll implements Poll {
                 member.reading = member.counters
                         .read(gateway, id, allMembers)
                         .onSuccess(sightings::counted)
+                        .onSuccess(work -> member.wantedSamples = wantedSamples(work))
                         .onSuccess(engine::emit)
                         .onFailure(failure -> engine.emit(SPEC.failure(MemberWork.class, id, failure)))
                         .mapEmpty();

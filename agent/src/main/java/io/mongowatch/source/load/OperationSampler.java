@@ -7,6 +7,7 @@ import io.mongowatch.model.Key;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.parse.BsonKey;
 import io.mongowatch.parse.load.SampleRow;
+import io.mongowatch.parse.operation.PipelineShape;
 import io.mongowatch.source.operation.AdminQuery;
 import io.vertx.core.Future;
 import java.util.List;
@@ -18,6 +19,9 @@ import org.bson.BsonDocument;
  * group. Of an update, only the names of its fields leave the server.
  */
 public final class OperationSampler {
+    /** Of a longer stage in a long pipeline, only the names leave the server. */
+    private static final int MAX_STAGE_BYTES = 1024;
+
     private static final String EXCLUSIVE = """
             {"locks.Collection": {$in: ["W", "R"]}}, {"locks.Database": {$in: ["W", "R"]}},
             {"locks.Global": {$in: ["W", "R"]}}""";
@@ -52,6 +56,8 @@ public final class OperationSampler {
                   "dropIndexes", "collMod", "validate", "compact", "drop"]]}]}, "$first.v", ""]},
                 fields: {$cond: [{$eq: [{$type: "$filter"}, "object"]},
                   {$map: {input: {$objectToArray: "$filter"}, in: "$$this.k"}}, 0]},
+                stages: {$cond: [{$isArray: "$command.pipeline"}, {$size: "$command.pipeline"}, 0]},
+                skips: {$gt: ["$command.skip", 0]}, sort: {$toHashedIndexKey: {$ifNull: ["$command.sort", 0]}},
                 job: {$switch: {default: {$substrCP: ["$desc", 0, 10]}, branches: [
                   {case: {$eq: ["$first.k", "_migrateClone"]}, then: "MoveChunk"},
                   {case: {$and: [{$not: "$appName"}, {$regexMatch: {regex: /^(NetworkInterface|MongoDB Internal)/,
@@ -75,7 +81,7 @@ public final class OperationSampler {
             {$sort: {count: -1, allMicros: -1}}, {$limit: 100},
             {$replaceWith: {$mergeObjects: ["$_id", "$longest", {count: "$count", allMicros: "$allMicros"}]}},
             {$set: {brief: %s, whole: {$cond: [{$lte: [{$bsonSize: "$command"}, %s]}, true, "$$REMOVE"]}}},
-            {$unset: ["command", "fields"]}""".formatted(brief().toJson(), Key.MAX_BYTES);
+            {$unset: ["command", "fields", "stages", "skips", "sort"]}""".formatted(brief().toJson(), Key.MAX_BYTES);
 
     public static final AdminQuery ACTIVE = query(false);
     private static final AdminQuery WITH_IDLE_TRANSACTIONS = query(true);
@@ -113,6 +119,8 @@ public final class OperationSampler {
                         "findAndModify",
                         "findandmodify",
                         "sort",
+                        "skip",
+                        "key",
                         "hint",
                         "collation")
                 .forEach(name -> parts.append(name, BsonKey.unlessTooLong("$command." + name)));
@@ -121,14 +129,22 @@ public final class OperationSampler {
                         name,
                         doc("$ifNull", array(BsonKey.unlessTooLong("$command." + name), namesOf("$command." + name)))));
         Stream.of("u", "updateMods", "update").forEach(name -> parts.append(name, namesOf("$command." + name)));
+        BsonDocument stages = doc("$slice", array("$command.pipeline", PipelineShape.MAX_STAGES));
+        BsonDocument stage = doc(
+                "$cond",
+                array(
+                        doc("$lte", array(doc("$bsonSize", "$$stage"), MAX_STAGE_BYTES)),
+                        "$$stage",
+                        withValues("$$stage", namesOf("$$this.v"))));
+        BsonDocument shortened =
+                doc("$map", doc("input", stages, "as", "stage", "in", ifType("$$stage", "object", stage, 1)));
         return parts.append(
                 "pipeline",
-                BsonKey.unlessTooLong(doc(
-                        "$cond",
-                        array(
-                                doc("$isArray", "$command.pipeline"),
-                                doc("$slice", array("$command.pipeline", 3)),
-                                "$$REMOVE"))));
+                ifType(
+                        "$command.pipeline",
+                        "array",
+                        doc("$ifNull", array(BsonKey.unlessTooLong(stages), shortened)),
+                        "$$REMOVE"));
     }
 
     /**

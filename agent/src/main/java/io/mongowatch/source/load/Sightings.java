@@ -1,6 +1,5 @@
 package io.mongowatch.source.load;
 
-import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Identity;
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Namespace;
@@ -8,10 +7,7 @@ import io.mongowatch.model.load.Activity;
 import io.mongowatch.model.load.LoadSample;
 import io.mongowatch.model.load.MemberWork;
 import io.mongowatch.model.load.ReadKey;
-import io.mongowatch.model.load.Vital;
 import io.mongowatch.model.load.Wait;
-import io.mongowatch.model.operation.Plan;
-import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.parse.load.SampleRow;
 import io.mongowatch.parse.operation.OperationRun;
@@ -41,8 +37,6 @@ public final class Sightings {
     /** Listing the idle sessions costs more, so that is done only while they may be in someone's way. */
     private static final long HOLDERS_WANTED_MILLIS = 15_000;
 
-    private static final int MAX_SCANS = 20;
-
     private final EngineLink engine;
     private final Servers servers;
     private final ShapeLedger shapes;
@@ -60,10 +54,7 @@ public final class Sightings {
 
         double newestConnection;
 
-        /** The running time since the last reading of its counters, and the part of each collection scan in it. */
-        double runningSeconds;
-
-        final Map<OperationRun, Double> scanSeconds = new BoundedMap<>(MAX_SCANS);
+        final ExaminedShares examined = new ExaminedShares();
     }
 
     public Sightings(
@@ -151,13 +142,13 @@ public final class Sightings {
         member.sampledMillis = now;
         shapes.beginSample(now, MAX_STANDS_FOR_MILLIS);
         for (SampleRow row : rows) {
-            member.runningSeconds += row.isRunning() ? seconds * row.count() : 0;
+            member.examined.ran(row.isRunning() ? seconds * row.count() : 0);
             row.run()
                     .filter(run -> !run.appName().equals(Identity.APP_NAME)
                             && !run.shape().namespace().collection().isEmpty()
                             && engine.tuning().watches(run.shape().namespace()))
                     .ifPresent(run -> {
-                        takeShape(row, run, seconds * row.count(), primary, member);
+                        takeShape(row, run, seconds, primary, member);
                         id.ifPresent(known -> takeKey(row, run.shape().namespace(), known.shard()));
                     });
         }
@@ -173,15 +164,16 @@ public final class Sightings {
 
     /** One that waits for a lock takes none of the server's time, and may be no more than a bystander. */
     private void takeShape(SampleRow row, OperationRun run, double seconds, boolean primary, Member member) {
-        activity.used(run.shape().namespace());
+        activity.usedBy(run.shape());
         if (row.waitsForALock()) {
             return;
         }
-        shapes.caught(run, engine.now(), seconds, row.count());
+        shapes.caught(run, engine.now(), row.cost(seconds));
         if (primary) {
             targets.consider(run.shape(), run.plan(), run.seconds(), run.filter());
-        } else if (row.isRunning() && run.plan().kind() == Plan.Kind.COLLECTION_SCAN) {
-            member.scanSeconds.merge(run.withoutDetails(), seconds, Double::sum);
+        }
+        if (row.isRunning()) {
+            member.examined.caught(run, seconds * row.count(), primary);
         }
     }
 
@@ -216,28 +208,6 @@ public final class Sightings {
             // A restart numbers them from one again.
             member.newestConnection = 0;
         }
-        apportion(work, member);
-    }
-
-    /**
-     * A collection's own counters are read only on the primary. So what a secondary has examined is shared among the
-     * scans that were caught there, by their part of its running time.
-     */
-    private void apportion(MemberWork work, Member member) {
-        Map<Vital, Double> done = work.vitals();
-        if (!work.sinceStart() && done.getOrDefault(Vital.COLLECTION_SCANS, 0.0) > 0) {
-            member.scanSeconds.forEach((run, seconds) -> {
-                double share = seconds / Math.max(1e-9, member.runningSeconds);
-                shapes.inferred(
-                        run,
-                        engine.now(),
-                        new TopShapes.Logged(
-                                share * done.getOrDefault(Vital.COLLECTION_SCANS, 0.0),
-                                share * done.getOrDefault(Vital.DOCUMENTS_EXAMINED, 0.0),
-                                share * done.getOrDefault(Vital.DOCUMENTS_RETURNED, 0.0)));
-            });
-        }
-        member.scanSeconds.clear();
-        member.runningSeconds = 0;
+        member.examined.share(work, (run, done) -> shapes.inferred(run, engine.now(), done));
     }
 }

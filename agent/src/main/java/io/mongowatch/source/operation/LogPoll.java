@@ -127,11 +127,11 @@ public final class LogPoll implements Poll {
             return;
         }
         query.run().ifPresent(run -> {
-            activity.used(query.namespace());
+            activity.usedBy(run.shape());
             if (query.isWholeFailure()) {
                 targets.consider(run.shape(), run.plan(), run.seconds(), run.filter());
             }
-            shapes.logged(run, end, query.examined(), query.found());
+            shapes.logged(run, end, query.runs(), query.isWhole());
         });
     }
 }

@@ -4,6 +4,8 @@ import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.BoundedMap;
+import io.mongowatch.model.operation.Runs;
+import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.parse.BsonKey;
@@ -48,7 +50,7 @@ public final class QueryStatsPoll implements Poll {
     private double skippedBefore;
     private double scale = 1;
 
-    private record Totals(long atMillis, double runs, double micros) {}
+    private record Totals(long atMillis, Runs runs) {}
 
     public QueryStatsPoll(EngineLink engine, Servers servers, ShapeLedger shapes) {
         this.engine = engine;
@@ -97,22 +99,30 @@ public final class QueryStatsPoll implements Poll {
                 {$match: {"metrics.latestSeenTimestamp": {$gte: {$date: %s}},
                   "key.client.application.name": {$ne: "mongowatch"}}},
                 {$project: {keyHash: 1, shape: "$key.queryShape", appName: "$key.client.application.name",
-                  hint: "$key.hint", micros: "$metrics.totalExecMicros.sum", runs: "$metrics.execCount"}},
+                  hint: "$key.hint", micros: "$metrics.totalExecMicros.sum", runs: "$metrics.execCount",
+                  documents: "$metrics.docsExamined.sum", keys: "$metrics.keysExamined.sum",
+                  returned: "$metrics.docsReturned.sum"}},
                 {$set: {shape: %s}}, {$sort: {micros: -1}}, {$limit: %s}
                 """.formatted(since, BsonKey.unlessTooLong("$shape").toJson(), MAX_ROWS));
     }
 
     private void take(QueryStatsRow row) {
         long now = engine.now();
-        Totals earlier = before.put(row.keyHash(), new Totals(now, row.runs(), row.micros()));
+        Totals earlier = before.put(row.keyHash(), new Totals(now, row.runs()));
         if (earlier == null
                 || now - earlier.atMillis() > TopShapes.WINDOW_SECONDS * 1000L
-                || row.runs() <= earlier.runs()) {
+                || row.runs().executions() <= earlier.runs().executions()) {
             return;
         }
-        double seconds = scale * (row.micros() - earlier.micros()) / 1e6;
+        Runs done = row.runs().plus(earlier.runs().times(-1)).times(scale);
         row.shape()
                 .filter(shape -> engine.tuning().watches(shape.namespace()))
-                .ifPresent(shape -> shapes.counted(shape, row.appName(), now, row.runs() - earlier.runs(), seconds));
+                .ifPresent(shape -> shapes.counted(shape, row.appName(), now, done, isAsSampled(shape)));
+    }
+
+    /** Its placeholder for a pattern hides the anchor, and a shard runs only a part of a router's pipeline. */
+    private boolean isAsSampled(Shape shape) {
+        return !shape.text().contains("$regex")
+                && !(engine.topology().isSharded() && shape.verb() == Shape.Verb.AGGREGATE);
     }
 }

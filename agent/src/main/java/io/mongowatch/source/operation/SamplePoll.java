@@ -5,6 +5,7 @@ import static java.time.Duration.ofSeconds;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.load.ReadKey;
+import io.mongowatch.model.operation.QueryWork;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.schedule.Cadence;
 import io.mongowatch.schedule.Timers;
@@ -23,6 +24,7 @@ import java.time.Duration;
 public final class SamplePoll implements Poll {
     public static final SourceSpec SPEC = SourceSpec.named("shapes")
             .offers(TopShapes.class)
+            .offers(QueryWork.class)
             .offers(Answer.DocumentSize.class)
             .offers(ReadKey.class)
             .answers(Probe.SampleOperations.class, TopShapes.class)
@@ -58,6 +60,7 @@ public final class SamplePoll implements Poll {
     @Override
     public Future<String> read() {
         long started = engine.now();
+        shapes.takeWork(started).ifPresent(engine::emit);
         if (sightings.reachesEveryPrimary()) {
             engine.emit(shapes.top(started));
             return Future.succeededFuture("");

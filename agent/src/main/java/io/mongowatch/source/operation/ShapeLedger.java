@@ -4,17 +4,22 @@ import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.operation.Cost;
 import io.mongowatch.model.operation.Plan;
+import io.mongowatch.model.operation.QueryWork;
+import io.mongowatch.model.operation.Runs;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.parse.operation.OperationRun;
 import io.mongowatch.signal.RateWindow;
+import io.mongowatch.source.operation.QueryTally.Runner;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** Sums what the samples and the logs show of each shape over two minutes, and keeps those that took the most time. */
 public final class ShapeLedger {
@@ -26,7 +31,12 @@ public final class ShapeLedger {
     /** Just after a start, one catch would otherwise pass for a whole core. */
     private static final double MIN_SPAN_SECONDS = 10;
 
+    /** A shorter run cannot have walked much of an index, whatever its part of the time says. */
+    private static final double LEAST_WALK_SECONDS = 0.002;
+
     public final Hints hints = new Hints();
+
+    private final QueryTally fresh = new QueryTally();
 
     private final Map<Runner, Tally> tallies = new HashMap<>();
     /** The time of the shapes that were pushed out, so that an application's total stays true. */
@@ -35,9 +45,6 @@ public final class ShapeLedger {
     private final RateWindow sampledSpan = new RateWindow(SLOT_SECONDS);
 
     private long sampledMillis;
-
-    /** The key of a tally: one shape, as one application runs it with one plan. */
-    private record Runner(Shape shape, Plan plan, String appName) {}
 
     private record Row(Namespace namespace, String shape, String appName) {}
 
@@ -85,6 +92,7 @@ public final class ShapeLedger {
     private static final class Tally {
         final Time time = new Time();
         final RateWindow catches = new RateWindow(SLOT_SECONDS);
+        final RateWindow ages = new RateWindow(SLOT_SECONDS);
         final Effort logged = new Effort();
         final Effort inferred = new Effort();
 
@@ -108,7 +116,20 @@ public final class ShapeLedger {
             starts |= newestStartSlot - slot < Long.SIZE ? 1L << (newestStartSlot - slot) : 0;
         }
 
+        /** No counter has the runs that walk an index, so their number follows from their time. */
+        TopShapes.Logged inferredAt(long now) {
+            TopShapes.Logged done = inferred.at(now);
+            double runSeconds = 2 * sum(ages, now) / Math.max(1, sum(catches, now));
+            if (done.operations() > 0) {
+                return done;
+            }
+            return runSeconds < LEAST_WALK_SECONDS || done.examined() == 0
+                    ? TopShapes.Logged.NONE
+                    : new TopShapes.Logged(sum(time.sampled, now) / runSeconds, done.examined(), done.found());
+        }
+
         TopShapes.Use use(Runner runner, long now) {
+            TopShapes.Logged estimated = inferredAt(now);
             return new TopShapes.Use(
                     runner.shape(),
                     runner.plan(),
@@ -118,7 +139,7 @@ public final class ShapeLedger {
                     time.seconds(now),
                     Long.bitCount(starts),
                     SLOT_SECONDS * Math.max(0.0, Long.SIZE - 1 - Long.numberOfLeadingZeros(starts)),
-                    inferred.at(now).examined() > logged.at(now).examined() ? inferred.at(now) : logged.at(now),
+                    estimated.examined() > logged.at(now).examined() ? estimated : logged.at(now),
                     lastMillis);
         }
     }
@@ -128,23 +149,32 @@ public final class ShapeLedger {
         double seconds = (sampledMillis == 0 ? 1000 : Math.min(maxMillis, now - sampledMillis)) / 1000.0;
         sampledMillis = now;
         sampledSpan.add(now, seconds);
+        fresh.watched(seconds);
         return seconds;
     }
 
-    /** A sample caught this many runs, which together stand for this many seconds. */
-    public void caught(OperationRun run, long now, double seconds, double count) {
-        Tally tally = tally(new Runner(run.shape(), run.plan(), run.appName()), now);
+    /** A sample caught some runs, of which this is the longest. */
+    public void caught(OperationRun run, long now, Cost.Sampled seen) {
+        Runner runner = new Runner(run.shape(), run.plan(), run.appName());
+        Tally tally = tally(runner, now);
         run.startMillis(now).ifPresent(tally::began);
-        tally.catches.add(now, count);
-        tally.time.sampled.add(now, seconds);
+        tally.catches.add(now, seen.catches());
+        tally.ages.add(now, seen.ageSeconds());
+        tally.time.sampled.add(now, seen.seconds());
         tally.user = run.user().isEmpty() ? tally.user : run.user();
+        fresh.add(runner, new Cost(seen, Runs.NONE, Runs.NONE));
     }
 
-    void logged(OperationRun run, long endMillis, double examined, double found) {
-        Tally tally = tally(new Runner(run.shape(), run.plan(), run.appName()), endMillis);
+    /** A command that the log has cut may have lost its sort or its later stages, and so has no sure shape. */
+    void logged(OperationRun run, long endMillis, Runs done, boolean whole) {
+        Runner runner = new Runner(run.shape(), run.plan(), run.appName());
+        Tally tally = tally(runner, endMillis);
         run.startMillis(endMillis).ifPresent(tally::began);
-        tally.logged.add(endMillis, new TopShapes.Logged(run.laterBatch() ? 0 : 1, examined, found));
+        tally.logged.add(endMillis, new TopShapes.Logged(done.executions(), done.examined(), done.returned()));
         tally.time.logged.add(endMillis, run.seconds());
+        if (whole) {
+            fresh.add(runner, new Cost(Cost.Sampled.NONE, done, Runs.NONE));
+        }
     }
 
     /** What a member's counters show that it has examined. That stands in for the log where it is more. */
@@ -152,11 +182,24 @@ public final class ShapeLedger {
         tally(new Runner(run.shape(), run.plan(), run.appName()), now).inferred.add(now, done);
     }
 
-    /** The server counted these runs itself. It gives no plan, so they cannot show a scan. */
-    void counted(Shape shape, String appName, long now, double runs, double seconds) {
-        Tally tally = tally(new Runner(shape, Plan.UNKNOWN, appName), now);
-        tally.catches.add(now, runs);
-        tally.time.counted.add(now, seconds);
+    /**
+     * The server counted these runs itself. It gives no plan, so they cannot show a scan.
+     *
+     * @param alike whether a sample of such a run would have the same shape
+     */
+    void counted(Shape shape, String appName, long now, Runs done, boolean alike) {
+        Runner runner = new Runner(shape, Plan.UNKNOWN, appName);
+        Tally tally = tally(runner, now);
+        tally.catches.add(now, done.executions());
+        tally.time.counted.add(now, done.seconds());
+        if (alike) {
+            fresh.add(runner, new Cost(Cost.Sampled.NONE, Runs.NONE, done));
+        }
+    }
+
+    /** What has been seen since this last gave anything, every few seconds. */
+    Optional<QueryWork> takeWork(long now) {
+        return fresh.take(now);
     }
 
     private Tally tally(Runner runner, long atMillis) {

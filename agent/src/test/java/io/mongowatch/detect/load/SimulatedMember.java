@@ -4,6 +4,7 @@ import io.mongowatch.detect.Facts;
 import io.mongowatch.detect.Rig;
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.collection.Index;
 import io.mongowatch.model.load.Activity;
 import io.mongowatch.model.load.LoadSample;
 import io.mongowatch.model.load.MemberWork;
@@ -25,7 +26,7 @@ import java.util.stream.Stream;
 final class SimulatedMember {
     static final MemberId PRIMARY = new MemberId("a", "db1:1");
     static final MemberId SECONDARY = new MemberId("a", "db2:1");
-    static final Plan INDEXED = new Plan(Plan.Kind.INDEX, List.of("sku"));
+    static final Plan INDEXED = Plan.along(List.of(new Index.Field("sku", "1")));
 
     private static final int READING_SECONDS = 5;
     private static final double CORES = 4;

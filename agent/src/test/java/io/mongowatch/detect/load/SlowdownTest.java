@@ -13,6 +13,7 @@ import io.mongowatch.detect.Facts;
 import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Severity;
+import io.mongowatch.model.collection.Index;
 import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.load.Activity;
 import io.mongowatch.model.load.LoadSample;
@@ -144,7 +145,7 @@ class SlowdownTest extends DetectorTable {
                 fault("cpu plan_change pricing", (shop, member) -> {
                     shop.prices = false;
                     shop.ownCores = 2.5;
-                    member.runs(PRICING, new Plan(Plan.Kind.INDEX, List.of("state")), 40, 55)
+                    member.runs(PRICING, Plan.along(List.of(new Index.Field("state", "1"))), 40, 55)
                             .has(Vital.DOCUMENTS_EXAMINED, 1e6);
                 }),
                 fault("cpu plan_change search", (shop, member) -> {

@@ -10,28 +10,35 @@ import io.mongowatch.detect.DetectorTable;
 import io.mongowatch.detect.Rig;
 import io.mongowatch.finding.AlertRule;
 import io.mongowatch.model.CheckStatus;
+import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.collection.Collation;
+import io.mongowatch.model.collection.Index;
 import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.Indexes;
+import io.mongowatch.model.load.Timing;
 import io.mongowatch.model.operation.IndexCheck;
 import io.mongowatch.model.operation.Plan;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.sharding.ShardingMap;
+import io.mongowatch.parse.Reply;
+import io.mongowatch.parse.operation.ShapeParser;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import org.bson.BsonDocument;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class QueryScanTest extends DetectorTable {
-    private static final Plan BY_STATUS = new Plan(Plan.Kind.INDEX, List.of("status"));
+    private static final Plan BY_STATUS = Plan.along(List.of(new Index.Field("status", "1")));
     private static final Shape RECENT = ScannedCollection.shape(
             Shape.Verb.FIND,
             "find …",
@@ -151,7 +158,7 @@ class QueryScanTest extends DetectorTable {
                             0,
                             1e6,
                             0,
-                            orders.logged(READ, new Plan(Plan.Kind.INDEX, List.of("user_id")), 50, 1e5, 1));
+                            orders.logged(READ, Plan.along(List.of(new Index.Field("user_id", "1"))), 50, 1e5, 1));
                 default -> orders.second(1, 10, 1e6, 10, orders.caught(POLL, Plan.COLLECTION_SCAN, 50));
             }
         });
@@ -265,7 +272,7 @@ class QueryScanTest extends DetectorTable {
     void theQuerysCollationIsTheIndexsAndItsNameIsFree() {
         indexes = "user_id:1";
         Collation caseless = new Collation(Map.of("locale", "\"en\"", "strength", "2"));
-        wrongIndex(with(READ, new Shape.Terms(caseless, "", List.of(), false)));
+        wrongIndex(with(READ, new Shape.Terms(caseless, "", List.of(), Set.of(), List.of(), false)));
         assertThat(rig.evidence())
                 .containsEntry("suggested_index", "{\"user_id\": 1}")
                 .containsEntry(
@@ -296,11 +303,51 @@ class QueryScanTest extends DetectorTable {
         assertThat(rig.finding().remedy()).contains("that could not be checked", "compare with getIndexes");
     }
 
+    private static Shape parsed(String namespace, String command) {
+        return ShapeParser.shape(Namespace.parse(namespace), new Reply(BsonDocument.parse(command)))
+                .orElseThrow();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            {find: 'o', filter: {$where: 'x'}}                          | COLLSCAN        | computed_filter
+            {find: 'o', sort: {a: 1}, skip: 90000}                      | IXSCAN { a: 1 } | skip
+            {find: 'o', filter: {a: /x/}}                               | IXSCAN { a: 1 } | unanchored_regex
+            {find: 'o', filter: {a: /x/}}                               | COLLSCAN        | unanchored_regex
+            {find: 'o', filter: {$or: [{a: /^x/i}, {b: /^x/i}]}}        | COLLSCAN        | caseless_regex
+            {aggregate: 'o', pipeline: [{$count: 'n'}]}                 | COLLSCAN        | count_of_all
+            {aggregate: 'o', pipeline: [{$group: {_id: '$a'}}]}         | COLLSCAN        | summary
+            {aggregate: 'o', pipeline: [{$unwind: '$a'}, {$match: {}}]} | COLLSCAN        | late_match
+            """)
+    void whereTheCureIsARewriteNoIndexIsSuggested(String command, String plan, String rewrite) {
+        Shape shape = parsed("shop.orders", command);
+        rig.run(40, () -> orders.second(10, 0, 20, 0, orders.logged(shape, ShapeParser.plan(plan), 50, 20_000, 1)));
+        assertThat(rig.evidence()).containsEntry("rewrite", rewrite).doesNotContainKey("suggested_index");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            foreignField: 'sku'                                       |       | true  | Create this index
+            foreignField: 'sku'                                       | sku:1 | false |
+            pipeline: [{$match: {$expr: {$in: ['$sku', '$$wanted']}}}] | sku:1 | true  | Rewrite the $lookup
+            """)
+    void aJoinThatScansIsReportedWhereItScans(String condition, String existing, boolean found, String remedy) {
+        indexes = Objects.toString(existing, "");
+        Shape join = parsed(
+                "shop.carts", "{aggregate: 'carts', pipeline: [{$lookup: {from: 'orders', " + condition + "}}]}");
+        rig.run(60, () -> orders.second(1, 0, 200_000, 10, orders.caught(join, ShapeParser.plan("IDHACK"), 9)));
+        assertThat(rig.findings()).hasSize(found ? 1 : 0);
+        if (found) {
+            assertThat(rig.evidence()).containsEntry("stage", "$lookup").containsEntry("joined_from", "shop.carts");
+            assertThat(rig.finding().remedy()).startsWith(remedy);
+        }
+    }
+
     @Test
-    void aScanByAComputedFilterIsNotFine() {
-        Shape computed = with(BACKUP, new Shape.Terms(Collation.INHERITED, "", List.of(), true));
-        rig.run(60, () -> orders.second(10, 0, 200_000, 10, orders.caught(computed, Plan.COLLECTION_SCAN, 9)));
-        assertThat(rig.state()).isEqualTo(CheckStatus.State.PARTIAL);
+    void aShortSkipIsFine() {
+        Shape paging = parsed("shop.orders", "{find: 'o', skip: 100, limit: 100}");
+        rig.run(60, () -> orders.second(100, 0, 20_000, 100, orders.caught(paging, Plan.COLLECTION_SCAN, 9)));
+        assertThat(rig.state()).isEqualTo(CheckStatus.State.FINE);
     }
 
     @Test

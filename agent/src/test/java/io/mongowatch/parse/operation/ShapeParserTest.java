@@ -28,14 +28,15 @@ class ShapeParserTest {
             {find: 'o', filter: {b: 7, a: 'x'}} | find {a: ?, b: ?} | a b |
             {find: 'o', filter: {a: {$in: [1]}, t: {$lt: 2, $gt: 1}}, sort: {s: -1}} \
                 | find {a: {$in: ?}, t: {$gt: ?, $lt: ?}} sort {s: -1} | a | t
-            {find: 'o', filter: {a: /^x/, d: {inner: 1}}} | find {a: {$regex: ?}, d: ?} | d | a
+            {find: 'o', filter: {a: /^x/, d: {inner: 1}}} | find {a: {$regex: /^?/}, d: ?} | d | a
             {find: 'o', filter: {$and: [{a: 1}], $or: [{b: 1}, {b: 2}, {c: 1}]}} \
-                | find {$and: [{a: ?}], $or: [{b: ?}, {c: ?}]} | a |
+                | find {$or: [{b: ?}, {c: ?}], a: ?} | a |
             {find: 'o', filter: {'seen.u-17.at': 1, 'body.kind': 2}} | find {"body.kind": ?, "seen.*": ?} | body.kind |
             {find: 'o', filter: {$where: 'x', $comment: 'y'}, sort: {$natural: 1}} | find {$where: ?} | |
             {aggregate: 'o', pipeline: [{$match: {a: 1}}, {$sort: {s: 1}}, {$match: {z: 1}}]} \
-                | aggregate {a: ?} sort {s: 1} | a |
-            {aggregate: 'o', pipeline: [{$group: {_id: 1}}, {$match: {z: 1}}]} | aggregate {} | |
+                | `aggregate {a: ?} sort {s: 1} | $match {z: ?}` | a |
+            {aggregate: 'o', pipeline: [{$group: {_id: 1}}, {$match: {z: 1}}]} \
+                | `aggregate {} | $group | $match {z: ?}` | |
             {count: 'o', query: {a: {$eq: 1}}} | count {a: ?} | a |
             {q: {a: 1}, u: {$push: {'r.k9': 1}, $inc: {n: 1}}} | update {a: ?} of n, r | a |
             {q: {a: 1}, u: {whole: 1}} | update {a: ?} | a |
@@ -45,6 +46,14 @@ class ShapeParserTest {
             {update: 0, filter: {a: 1}, updateMods: {$set: {z: 1}}} | update {a: ?} of z | a |
             {delete: 0, filter: {a: 1}} | delete {a: ?} | a |
             {insert: 'o'} | insert | |
+            {find: 'o', filter: {a: /x/, b: {$regex: '^x', $options: 'i'}}, skip: 5, hint: {a: 1}} \
+                | find {a: {$regex: /?/}, b: {$regex: /^?/i}} skip ? hint "a_1" | |
+            {find: 'o', collation: {locale: 'fr'}} | find {} collation {locale: "fr"} | |
+            {find: 'o', filter: {$and: [{t: {$lt: 2}}, {t: {$gt: 1}}, {u: {$not: {$eq: 1}}}]}} \
+                | find {t: {$gt: ?, $lt: ?}, u: {$ne: ?}} | | t u
+            {distinct: 'o', key: 'k'} | distinct {} of k | |
+            {aggregate: 'o', pipeline: [{$lookup: {from: 'p', foreignField: 'f'}}, {$group: {_id: {k: '$g'}}}]} \
+                | `aggregate {} | $lookup from p on f | $group by g` | |
             """)
     void aCommandBecomesItsShape(String command, String text, String equality, String range) {
         Shape shape = parse(command).orElseThrow();
@@ -75,6 +84,11 @@ class ShapeParserTest {
                     .as(filter)
                     .doesNotContain("canary")
                     .hasSizeLessThan(3000);
+            String match = "{$match: " + filter + "}";
+            String pipeline = "{aggregate: 'o', pipeline: [{$set: {f: 'canary'}}, " + match
+                    + ", {$group: {_id: ['canary', {$literal: '$canary'}]}}, {$facet: {canary: [" + match + "]}},"
+                    + " {$lookup: {from: 'p', as: 'canary', let: {canary: 'canary'}, pipeline: [" + match + "]}}]}";
+            assertThat(parse(pipeline).orElseThrow().toString()).as(pipeline).doesNotContain("canary");
         }
     }
 
@@ -135,5 +149,22 @@ class ShapeParserTest {
                 .orElseThrow();
         assertThat(shape.equality() + " " + shape.range() + " " + shape.terms().arrays())
                 .isEqualTo(equalityRangeAndArrays);
+    }
+
+    @Test
+    void anIdIsStoredAndSoNeverChanges() {
+        assertThat(parse("{find: 'o', filter: {a: 1}}").orElseThrow().id()).isEqualTo("b9135d58c5586604");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            IXSCAN { a: 1, b.c: -1 }                          | IXSCAN {a: 1, "b.c": -1}
+            EXPRESS_IXSCAN { _id: 1 },EXPRESS_UPDATE          | IXSCAN {_id: 1}
+            IDHACK                                            | IXSCAN {_id: 1}
+            IXSCAN { b: 1 }, IXSCAN { a: 1 }, IXSCAN { b: 1 } | IXSCAN {a: 1}, IXSCAN {b: 1}
+            RECORD_STORE_FAST_COUNT                           | RECORD_STORE_FAST_COUNT
+            """)
+    void aPlanKeepsItsDirectionsAndReadsTheSameOnEveryVersion(String summary, String text) {
+        assertThat(ShapeParser.plan(summary).text()).isEqualTo(text);
     }
 }

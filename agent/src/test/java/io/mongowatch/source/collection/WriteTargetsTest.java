@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.Namespace;
+import io.mongowatch.model.collection.Index;
 import io.mongowatch.model.operation.Plan;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.source.FakeCluster;
@@ -43,7 +44,7 @@ class WriteTargetsTest {
     @Test
     void aFilterThatWouldScanIsNotSentAgain() {
         caught("email", Plan.COLLECTION_SCAN, "{email: 'a'}");
-        caught("email", new Plan(Plan.Kind.INDEX, List.of("email")), "{}");
+        caught("email", Plan.along(List.of(new Index.Field("email", "1"))), "{}");
         assertThat(cluster.router.received("find")).isEmpty();
     }
 }

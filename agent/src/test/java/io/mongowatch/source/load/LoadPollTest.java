@@ -56,10 +56,10 @@ class LoadPollTest {
     }
 
     @Test
-    void aMemberThatHangsDoesNotSlowTheOthers() {
+    void aMemberThatHangsDoesNotSlowTheFourSamplesASecondOfALightlyLoadedOne() {
         cluster.member("a:1").on("$currentOp").after(ofSeconds(7)).rows();
         run(60);
-        assertThat(samplesOf("a:2")).hasSizeBetween(57, 60);
+        assertThat(samplesOf("a:2")).hasSizeBetween(200, 240);
         assertThat(samplesOf("a:1")).hasSizeBetween(7, 8);
     }
 

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mongowatch.detect.Facts;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.CollectionStats;
+import io.mongowatch.model.operation.Cost;
 import io.mongowatch.model.operation.Plan;
 import io.mongowatch.model.operation.RefusedWrites;
 import io.mongowatch.model.operation.Shape;
@@ -101,10 +102,9 @@ class LogPollTest {
                             new Namespace("shop", "c" + i % 50), new Reply(doc("find", "c", "filter", doc("f" + i, 1))))
                     .orElseThrow();
             ledger.caught(
-                    new OperationRun(shape, Plan.UNKNOWN, "", "", 0, true, doc()),
+                    new OperationRun(shape, Plan.UNKNOWN, "", "", 0, true, doc(), 0),
                     cluster.time.millis(),
-                    i == 7 ? 9 : 1,
-                    1);
+                    new Cost.Sampled(i == 7 ? 9 : 1, 1, 0));
         }
         assertThat(uses())
                 .hasSize(200)

@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import io.mongowatch.model.collection.Indexes;
+import io.mongowatch.model.operation.Cost;
 import io.mongowatch.model.operation.Plan;
+import io.mongowatch.model.operation.QueryWork;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.parse.Reply;
@@ -26,14 +28,14 @@ class ShapeLedgerTest {
     private static OperationRun runner(String command, Plan plan, String appName) {
         Shape shape = ShapeParser.shape(ORDERS, new Reply(BsonDocument.parse("{find: 'orders', " + command + "}")))
                 .orElseThrow();
-        return new OperationRun(shape, plan, appName, "", 0, false, new BsonDocument());
+        return new OperationRun(shape, plan, appName, "", 0, false, new BsonDocument(), 0);
     }
 
     /** Samples once a second for 100 s, and catches one operation each time. */
     private List<TopShapes.Total> totals(IntFunction<OperationRun> running) {
         for (int second = 0; second < 100; second++) {
             long now = START + second * 1000L;
-            ledger.caught(running.apply(second), now, ledger.beginSample(now, 5000), 1);
+            ledger.caught(running.apply(second), now, new Cost.Sampled(ledger.beginSample(now, 5000), 1, 0));
         }
         return ledger.top(START + 100_000).totals();
     }
@@ -70,5 +72,28 @@ class ShapeLedgerTest {
         totals(second -> runner(second == 0 ? "hint: " + hint : "filter: {}", Plan.UNKNOWN, "api"));
         ledger.top(START + 86_400_000);
         assertThat(ledger.hints.names(ORDERS, Indexes.of("a:1"))).isEqualTo(named);
+    }
+
+    @Test
+    void aFloodOfShapesIsPassedOnBoundedWithItsTimeAndSparesTheCostlyOne() {
+        ledger.beginSample(START, 5000);
+        ledger.beginSample(START + 5000, 5000);
+        for (int i = 0; i < 3000; i++) {
+            Shape shape =
+                    new Shape(ORDERS, Shape.Verb.FIND, "find " + i, List.of(), List.of(), List.of(), true, List.of());
+            ledger.caught(
+                    new OperationRun(shape, Plan.UNKNOWN, "", "", 0, false, new BsonDocument(), 0),
+                    START,
+                    new Cost.Sampled(i == 5 ? 9 : 1, 1, 0));
+        }
+        QueryWork work = ledger.takeWork(START + 5000).orElseThrow();
+        assertThat(work.rows())
+                .hasSizeLessThanOrEqualTo(400)
+                .anyMatch(row -> row.shape().text().equals("find 5"));
+        assertThat(work.otherSeconds()
+                        + work.rows().stream()
+                                .mapToDouble(row -> row.cost().seconds())
+                                .sum())
+                .isEqualTo(3008);
     }
 }
