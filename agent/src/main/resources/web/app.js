@@ -12,7 +12,17 @@ import {visible} from "./text.js";
 //   draw      gives the view's markup, from the groups of that pattern
 //   tab       the label of the tab that it belongs to
 //   home      the hash that the tab leads to, if this is the tab's own view
-const VIEW_NAMES = ["overview", "load", "timeline", "collections", "finding", "episode", "collection"];
+const VIEW_NAMES = [
+  "overview",
+  "load",
+  "queries",
+  "timeline",
+  "collections",
+  "finding",
+  "episode",
+  "collection",
+  "query",
+];
 const POLL_MILLIS = 2000;
 
 const views = await Promise.all(VIEW_NAMES.map(async name => (await import(`./views/${name}.js`)).default));

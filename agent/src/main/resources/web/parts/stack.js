@@ -1,10 +1,10 @@
 // <load-stack .load=${{times, step, series, cores}}> draws areas on top of each other with uPlot. Dragging across it
 // sends a "span" event with the two moments, and a click on an area sends "pick" with that area's place in the list.
-import {format} from "../units.js";
 import {PlotElement, timeAxis} from "./plot.js";
 
 const HEIGHT = 280;
 const LEAST_DRAG_PIXELS = 6;
+const TICKS = new Intl.NumberFormat("en", {maximumSignificantDigits: 3});
 
 // The moments, the top of each area from the highest down, and the line of the cores. Each area is drawn down to the
 // axis, and the lower ones cover it.
@@ -47,7 +47,7 @@ class LoadStack extends PlotElement {
       legend: {show: false},
       cursor: {y: false, points: {show: false}, drag: {setScale: false, dist: LEAST_DRAG_PIXELS}},
       scales: {y: {range: (_, min, max) => [0, max * 1.08 || 1]}},
-      axes: [timeAxis(axis), {...axis, size: 46, values: (_, ticks) => ticks.map(tick => format(tick, "count"))}],
+      axes: [timeAxis(axis), {...axis, size: 46, values: (_, ticks) => ticks.map(tick => TICKS.format(tick))}],
       hooks: {
         setSelect: [plot => this.#dragged(plot)],
         ready: [plot => plot.over.addEventListener("click", event => this.#clicked(plot, event))],

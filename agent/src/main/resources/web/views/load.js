@@ -8,7 +8,14 @@ import {atTheWatcher} from "../parts/headline.js";
 import "../parts/stack.js";
 import {format, period, words} from "../units.js";
 
-const SPANS = {"15m": "15 minutes", "1h": "1 hour", "6h": "6 hours", "24h": "1 day", "7d": "1 week", "35d": "5 weeks"};
+export const SPANS = {
+  "15m": "15 minutes",
+  "1h": "1 hour",
+  "6h": "6 hours",
+  "24h": "1 day",
+  "7d": "1 week",
+  "35d": "5 weeks",
+};
 
 // In the order in which a click drills down.
 const CUTS = {wait: "Wait", shape: "Query", app: "Application", member: "Member", namespace: "Collection"};
@@ -17,7 +24,7 @@ const LEAD_UP_MILLIS = 2 * 60_000;
 const LEAST_SPAN_MILLIS = 10_000;
 
 // They can be told apart with the common kinds of colour blindness, and on both backgrounds.
-const COLOURS = "#0072b2 #e69f00 #009e73 #cc79a7 #56b4e9 #d55e00 #b8ab1c #8061c9 #8c613c #3d9c9c".split(" ");
+export const COLOURS = "#0072b2 #e69f00 #009e73 #cc79a7 #56b4e9 #d55e00 #b8ab1c #8061c9 #8c613c #3d9c9c".split(" ");
 const REST = "#8a919c";
 const WAITS = {
   running: COLOURS[2],

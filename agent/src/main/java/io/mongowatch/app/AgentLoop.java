@@ -177,6 +177,7 @@ final class AgentLoop extends VerticleBase {
         engine.observe(observation);
         if (history != null) {
             history.loadOverTime().observe(observation, clock);
+            history.queries().observe(observation, clock.wallAheadMillis());
         }
     }
 
@@ -263,6 +264,7 @@ final class AgentLoop extends VerticleBase {
                     () -> {
                         store.save(saved, added, clock.wallMillis());
                         store.loadOverTime().save(clock.wallMillis());
+                        store.queries().save(clock.wallMillis());
                         return true;
                     },
                     false);

@@ -5,9 +5,11 @@ import io.mongowatch.finding.Finding;
 import io.mongowatch.history.History;
 import io.mongowatch.history.HistoryQuery;
 import io.mongowatch.history.LoadQuery;
+import io.mongowatch.history.QuerySearch;
 import io.mongowatch.output.api.CollectionQuery;
 import io.mongowatch.output.api.JsonReport;
 import io.mongowatch.output.api.LoadJson;
+import io.mongowatch.output.api.QueriesJson;
 import io.mongowatch.web.Answers;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -38,7 +40,8 @@ record LiveAnswers(
         List<String> notes = Stream.of(
                         List.of(refused),
                         history.notes(),
-                        history.loadOverTime().notes())
+                        history.loadOverTime().notes(),
+                        history.queries().notes())
                 .flatMap(List::stream)
                 .filter(note -> !note.isEmpty())
                 .toList();
@@ -59,6 +62,11 @@ record LiveAnswers(
     @Override
     public String load(LoadQuery query) {
         return LoadJson.of(query, history.loadOverTime().read(query, System.currentTimeMillis()));
+    }
+
+    @Override
+    public String queries(QuerySearch search) {
+        return QueriesJson.of(history.queries().read(search, System.currentTimeMillis()));
     }
 
     /** One request at a time, since the views of thousands of collections take megabytes. */

@@ -44,6 +44,7 @@ public final class History implements AutoCloseable {
     private final @Nullable StateFile oldFile;
     private final CarriedRows rows;
     private final LoadHistory loadOverTime;
+    private final QueryHistory queries;
     private final boolean redact;
     private final long maxBytes;
     private final LongSupplier steadyMillis;
@@ -87,6 +88,7 @@ public final class History implements AutoCloseable {
         oldFile = directory == null ? null : new StateFile(directory, keys);
         rows = new CarriedRows(keys);
         loadOverTime = new LoadHistory(directory, redact);
+        queries = new QueryHistory(directory, redact);
         this.redact = redact;
         this.maxBytes = maxBytes;
         if (directory != null) {
@@ -295,6 +297,11 @@ public final class History implements AutoCloseable {
     /** It is saved and closed by itself. */
     public LoadHistory loadOverTime() {
         return loadOverTime;
+    }
+
+    /** It too is saved and closed by itself. */
+    public QueryHistory queries() {
+        return queries;
     }
 
     public boolean isOnDisk() {

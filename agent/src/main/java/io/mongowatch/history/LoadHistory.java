@@ -19,8 +19,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The members' load over time, in a file of its own so that it cannot crowd out the episodes. Without a directory it is
@@ -29,20 +27,16 @@ import org.slf4j.LoggerFactory;
 public final class LoadHistory implements AutoCloseable {
     static final long MAX_FILE_BYTES = 40 * Unit.MIB;
 
-    private static final Logger LOG = LoggerFactory.getLogger(LoadHistory.class);
     private static final long MAX_MEMORY_BYTES = 4 * Unit.MIB;
     private static final int MAX_UNSAVED_ROWS = 5000;
     private static final int MAX_SHAPE = 300;
     private static final long PRUNE_MILLIS = 60_000;
 
-    private final @Nullable HistoryFile file;
+    private final SideFile<LoadTables> file;
     private final boolean redact;
-    private final long maxBytes;
     private final Unsaved unsaved = new Unsaved();
-    private @Nullable LoadTables tables;
+    private boolean redacted;
     private long prunedMillis;
-    private boolean setAside;
-    private volatile String problem = "";
 
     /** A sample that ends at a time of the wall clock. */
     private record Dated(
@@ -76,9 +70,8 @@ public final class LoadHistory implements AutoCloseable {
     }
 
     LoadHistory(@Nullable Path directory, boolean redact, long maxBytes) {
-        file = directory == null ? null : new HistoryFile(directory, "load.db");
+        file = new SideFile<>(directory, "load.db", "the load", path -> new LoadTables(path, maxBytes));
         this.redact = redact;
-        this.maxBytes = maxBytes;
     }
 
     public void observe(Observation observation, Clock clock) {
@@ -93,25 +86,25 @@ public final class LoadHistory implements AutoCloseable {
         try {
             LoadTables open = open();
             if (Math.abs(wallMillis - prunedMillis) >= PRUNE_MILLIS) {
-                open.prune(wallMillis / 1000);
+                open.tiers.prune(wallMillis / 1000);
                 prunedMillis = wallMillis;
             }
             open.makeRoom();
             if (!samples.isEmpty()) {
                 open.sql.inTransaction(() -> {
-                    for (LoadTables.Tier tier : LoadTables.TIERS) {
+                    for (Tiers.Tier tier : LoadTables.TIERS) {
                         add(open, tier, samples);
                     }
                 });
-                problem = "";
+                file.saved();
             }
         } catch (IOException | SQLException e) {
-            failed(e);
+            file.failed(e);
         }
     }
 
     /** A sample is spread over the slots of the time that it stands for. */
-    private void add(LoadTables open, LoadTables.Tier tier, List<Dated> samples) throws SQLException {
+    private void add(LoadTables open, Tiers.Tier tier, List<Dated> samples) throws SQLException {
         long slotMillis = 1000L * tier.seconds();
         Map<Long, Map<LoadTables.Key, Long>> slots = new HashMap<>();
         for (Dated dated : samples) {
@@ -155,69 +148,30 @@ public final class LoadHistory implements AutoCloseable {
                 LoadQuery.Dimension.SHAPE, (dimension, shape) -> shape.endsWith("…") ? shape : stored(shape));
         try {
             return new LoadReader(
-                            open().sql, new LoadQuery(query.sinceMillis(), query.untilMillis(), query.by(), filters))
+                            open().tiers, new LoadQuery(query.sinceMillis(), query.untilMillis(), query.by(), filters))
                     .read();
         } catch (IOException | SQLException e) {
-            failed(e);
+            file.failed(e);
             return LoadAnswer.NONE;
         }
     }
 
     private LoadTables open() throws IOException, SQLException {
-        LoadTables open = tables;
-        if (open == null) {
-            open = new LoadTables(file == null ? null : file.createIfMissing(), maxBytes);
-            tables = open;
-            if (redact) {
-                redact(open);
-            }
+        LoadTables open = file.open();
+        if (redact && !redacted) {
+            open.sql.inTransaction(() -> open.redact(Evidence.Query::withoutMapKeys));
+            redacted = true;
         }
         return open;
     }
 
-    private static void redact(LoadTables open) throws SQLException {
-        open.sql.inTransaction(() -> open.redact(Evidence.Query::withoutMapKeys));
-    }
-
-    /** A file is opened afresh for the next try. A damaged one is set aside, once in a run. */
-    private void failed(Exception failure) {
-        String reason =
-                "the load cannot be saved (" + failure.getClass().getSimpleName() + ": " + failure.getMessage() + ")";
-        if (problem.isEmpty()) {
-            LOG.warn("{}. The agent goes on without it.", reason);
-        }
-        problem = reason;
-        if (file == null) {
-            return;
-        }
-        close();
-        if (Sql.isDamage(failure) && !setAside) {
-            setAside = true;
-            try {
-                LOG.warn(
-                        "{}",
-                        file.setAside(
-                                failure instanceof Sql.Unusable ? String.valueOf(failure.getMessage()) : "is damaged"));
-            } catch (IOException e) {
-                LOG.debug("The file stays where it is, and is not written to", e);
-            }
-        }
-    }
-
     /** What the user should know about the store. */
     public List<String> notes() {
-        return problem.isEmpty() ? List.of() : List.of(problem);
+        return file.notes();
     }
 
     @Override
     public synchronized void close() {
-        try {
-            if (tables != null) {
-                tables.close();
-            }
-        } catch (SQLException e) {
-            LOG.debug("The load was not closed, and loses nothing by it", e);
-        }
-        tables = null;
+        file.close();
     }
 }

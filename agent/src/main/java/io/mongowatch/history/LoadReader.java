@@ -32,31 +32,15 @@ final class LoadReader {
 
     private record Cell(int step, @Nullable String name, double mean) {}
 
-    LoadReader(Sql sql, LoadQuery query) throws SQLException {
-        this.sql = sql;
+    LoadReader(Tiers tiers, LoadQuery query) throws SQLException {
+        sql = tiers.sql();
         this.query = query;
         long since = query.sinceMillis() / 1000;
         long until = Math.max(since + 1, query.untilMillis() / 1000);
-        tier = finestFrom(sql, since);
+        tier = tiers.finestFrom(since);
         step = tier * Math.max(1, (until - since + (long) tier * MAX_STEPS - 1) / ((long) tier * MAX_STEPS));
         first = since / step * step;
         steps = (int) ((until - first + step - 1) / step);
-    }
-
-    /** A finer tier will do if no coarser one has anything in the span from before it begins. */
-    private static int finestFrom(Sql sql, long since) throws SQLException {
-        int chosen = LoadTables.TIERS.get(0).seconds();
-        for (LoadTables.Tier coarser : LoadTables.TIERS.subList(1, LoadTables.TIERS.size())) {
-            List<Long> earlier = sql.query(
-                    "SELECT at FROM seen WHERE step = ?1 AND at > ?2 - ?1 AND at + ?1 <= coalesce((SELECT min(at) FROM"
-                            + " seen WHERE step = ?3), 1e18) LIMIT 1",
-                    row -> row.getLong(1),
-                    coarser.seconds(),
-                    since,
-                    chosen);
-            chosen = earlier.isEmpty() ? chosen : coarser.seconds();
-        }
-        return chosen;
     }
 
     LoadAnswer read() throws SQLException {

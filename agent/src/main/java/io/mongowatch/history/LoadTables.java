@@ -2,6 +2,7 @@ package io.mongowatch.history;
 
 import static java.time.Duration.ofMinutes;
 
+import io.mongowatch.history.Tiers.Tier;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -13,9 +14,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The tables of {@code load.db}. Each sample is added to a slot of a second, of a minute and of a quarter of an hour,
- * and each of those is kept for its own time. {@code seen} holds the time that was sampled, so that a gap is no zero.
+ * and each of those is kept for its own time.
  */
-final class LoadTables implements AutoCloseable {
+final class LoadTables implements SideFile.Opened {
     static final int VERSION = 1;
 
     /** Stands for the shape, application and collection of work that was too small to keep apart. */
@@ -33,23 +34,20 @@ final class LoadTables implements AutoCloseable {
                     + " NULL, cores REAL, PRIMARY KEY (step, at, member)) WITHOUT ROWID",
             "PRAGMA user_version = " + VERSION);
 
-    private static final double FULL_SHARE = 0.8;
-
     /** A key's texts are stored twice, with its index, and keys may take a quarter of the file. */
     private static final int BYTES_PER_KEY = 4 * 1200;
 
     final Sql sql;
+    final Tiers tiers;
 
     private final long maxBytes;
-
-    /** Slots of this many seconds, and how long they are kept. */
-    record Tier(int seconds, Duration kept) {}
 
     /** One row of {@code keys}. */
     record Key(String member, String state, String app, String namespace, String shape) {}
 
     LoadTables(@Nullable Path file, long maxBytes) throws SQLException {
         sql = Sql.open(file, maxBytes, VERSION, SCHEMA);
+        tiers = new Tiers(sql, "load", TIERS);
         this.maxBytes = maxBytes;
         // A shape that is deleted must not linger in the file, since a later run may be asked to redact.
         sql.execute("PRAGMA secure_delete = ON");
@@ -81,48 +79,13 @@ final class LoadTables implements AutoCloseable {
                 cores);
     }
 
-    /**
-     * Deletes what is too old. The coarsest slots go by their number and not by the date, so that a clock which is set
-     * far ahead cannot wipe them.
-     */
-    void prune(long nowSeconds) throws SQLException {
-        for (Tier tier : TIERS) {
-            long slots = tier.kept().toSeconds() / tier.seconds();
-            List<Long> oldestKept = sql.query(
-                    "SELECT DISTINCT at FROM seen WHERE step = ? ORDER BY at DESC LIMIT 1 OFFSET ?",
-                    row -> row.getLong(1),
-                    tier.seconds(),
-                    slots);
-            boolean coarsest = tier.equals(TIERS.get(TIERS.size() - 1));
-            long byAge = coarsest ? 0 : nowSeconds - tier.kept().toSeconds();
-            deleteBefore(
-                    tier.seconds(),
-                    Math.max(byAge, oldestKept.stream().findFirst().orElse(0L)));
-        }
-    }
-
-    private void deleteBefore(long step, long atSeconds) throws SQLException {
-        sql.execute("DELETE FROM load WHERE step = ? AND at < ?", step, atSeconds);
-        sql.execute("DELETE FROM seen WHERE step = ? AND at < ?", step, atSeconds);
-    }
-
     /** When space is short, the lightest keys are summed into one, and the tier with most rows loses its oldest. */
     void makeRoom() throws SQLException {
         long keys = sql.number("SELECT count(*) FROM keys");
         if (keys > maxBytes / BYTES_PER_KEY) {
             sql.inTransaction(() -> foldLightest(keys / 2));
         }
-        while (sql.usedBytes() >= FULL_SHARE * maxBytes && sql.number("SELECT count(*) FROM seen") > 0) {
-            long step = sql.number("SELECT step FROM (SELECT step FROM load UNION ALL SELECT step FROM seen) GROUP BY"
-                    + " step ORDER BY count(*) DESC");
-            long tenth = sql.query(
-                            "SELECT at FROM seen WHERE step = ?1 ORDER BY at LIMIT 1 OFFSET (SELECT count(*) / 10 FROM"
-                                    + " seen WHERE step = ?1)",
-                            row -> row.getLong(1),
-                            step)
-                    .get(0);
-            deleteBefore(step, tenth + 1);
-        }
+        tiers.cutOldest(maxBytes);
     }
 
     /** A key counts once in each tier that has it, so what is recent outweighs what is old. */

@@ -2,6 +2,7 @@ package io.mongowatch.web;
 
 import io.mongowatch.history.HistoryQuery;
 import io.mongowatch.history.LoadQuery;
+import io.mongowatch.history.QuerySearch;
 import io.mongowatch.output.api.CollectionQuery;
 import io.vertx.core.Future;
 
@@ -16,6 +17,9 @@ public interface Answers {
 
     /** It blocks too. */
     String load(LoadQuery query);
+
+    /** And so does this. */
+    String queries(QuerySearch search);
 
     Future<String> collections(CollectionQuery query);
 }

@@ -90,6 +90,7 @@ public final class WebServer extends VerticleBase {
         router.get("/api/v1/episodes").handler(fromHistory(EpisodesRoute::query, answers::episodes));
         router.get("/api/v1/collections").handler(new CollectionsRoute(answers));
         router.get("/api/v1/load").handler(fromHistory(LoadRoute::query, answers::load));
+        router.get("/api/v1/queries").handler(fromHistory(QueriesRoute::query, answers::queries));
         Pages.mount(router);
         return router;
     }

@@ -6,11 +6,14 @@ import io.mongowatch.config.SettingsLoader;
 import io.mongowatch.history.HistoryQuery;
 import io.mongowatch.history.LoadAnswer;
 import io.mongowatch.history.LoadQuery;
+import io.mongowatch.history.QueryAnswer;
+import io.mongowatch.history.QuerySearch;
 import io.mongowatch.lab.cluster.Await;
 import io.mongowatch.lab.cluster.Http;
 import io.mongowatch.lab.cluster.Scratch;
 import io.mongowatch.output.api.CollectionQuery;
 import io.mongowatch.output.api.LoadJson;
+import io.mongowatch.output.api.QueriesJson;
 import io.mongowatch.web.Answers;
 import io.mongowatch.web.WebServer;
 import io.vertx.core.Future;
@@ -92,6 +95,11 @@ final class ScriptedAgent implements Answers, AutoCloseable {
                 .map(each -> each.copy().put("peak_severity", each.getString("severity")))
                 .toList();
         return history.copy().put("episodes", episodes).encode();
+    }
+
+    @Override
+    public String queries(QuerySearch search) {
+        return QueriesJson.of(QueryAnswer.NONE);
     }
 
     /** A minute with a blank in it. The two series are named for the dimension, and the greater looks like markup. */

@@ -32,15 +32,19 @@ public record LoadJson(
     record Series(String name, @Nullable Boolean other, Number mean, List<@Nullable Number> values) {}
 
     public static String of(LoadQuery query, LoadAnswer answer) {
-        return Json.write(new LoadJson(
-                query.by().label(),
+        return Json.write(cutBy(query.by().label(), answer));
+    }
+
+    static LoadJson cutBy(String by, LoadAnswer answer) {
+        return new LoadJson(
+                by,
                 answer.stepMillis() / 1000,
                 answer.cores().isPresent() ? JsonValues.rounded(answer.cores().getAsDouble()) : null,
                 answer.steps().stream().map(millis -> millis / 1000).toList(),
                 answer.sampled(),
                 answer.series().stream()
                         .map(each -> series(each, answer.sampled()))
-                        .toList()));
+                        .toList());
     }
 
     private static Series series(LoadAnswer.Series series, List<Boolean> sampled) {

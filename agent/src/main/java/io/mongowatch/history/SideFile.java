@@ -1,0 +1,92 @@
+package io.mongowatch.history;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A database beside the episodes', or in memory without a directory. No fault of it stops the agent. */
+final class SideFile<T extends SideFile.Opened> {
+    private static final Logger LOG = LoggerFactory.getLogger(SideFile.class);
+
+    private final @Nullable HistoryFile file;
+    private final String contents;
+    private final Opener<T> opener;
+    private @Nullable T tables;
+    private boolean setAside;
+    private volatile String problem = "";
+
+    /** Its tables. */
+    interface Opened extends AutoCloseable {
+        @Override
+        void close() throws SQLException;
+    }
+
+    /** Opens them in a file, or in memory. */
+    interface Opener<T> {
+        T open(@Nullable Path file) throws SQLException;
+    }
+
+    /** The contents are named as the subject of a sentence. */
+    SideFile(@Nullable Path directory, String name, String contents, Opener<T> opener) {
+        file = directory == null ? null : new HistoryFile(directory, name);
+        this.contents = contents;
+        this.opener = opener;
+    }
+
+    T open() throws IOException, SQLException {
+        T open = tables;
+        if (open == null) {
+            open = opener.open(file == null ? null : file.createIfMissing());
+            tables = open;
+        }
+        return open;
+    }
+
+    void saved() {
+        problem = "";
+    }
+
+    /** A file is opened afresh for the next try. A damaged one is set aside, once in a run. */
+    void failed(Exception failure) {
+        String reason = contents + " cannot be saved (" + failure.getClass().getSimpleName() + ": "
+                + failure.getMessage() + ")";
+        if (problem.isEmpty()) {
+            LOG.warn("{}. The agent goes on without it.", reason);
+        }
+        problem = reason;
+        if (file == null) {
+            return;
+        }
+        close();
+        if (Sql.isDamage(failure) && !setAside) {
+            setAside = true;
+            try {
+                LOG.warn(
+                        "{}",
+                        file.setAside(
+                                failure instanceof Sql.Unusable ? String.valueOf(failure.getMessage()) : "is damaged"));
+            } catch (IOException e) {
+                LOG.debug("The file stays where it is, and is not written to", e);
+            }
+        }
+    }
+
+    List<String> notes() {
+        return problem.isEmpty() ? List.of() : List.of(problem);
+    }
+
+    void close() {
+        try {
+            if (tables != null) {
+                tables.close();
+            }
+        } catch (SQLException e) {
+            LOG.debug("A file was not closed, and loses nothing by it", e);
+        }
+        tables = null;
+    }
+}
