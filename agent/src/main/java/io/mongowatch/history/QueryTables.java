@@ -60,6 +60,9 @@ final class QueryTables implements SideFile.Opened {
 
     private static final int KEY_OVERHEAD_BYTES = 600;
 
+    /** A request ranks all of them on the heap. */
+    private static final int MAX_KEYS = 4000;
+
     /** A full file loses its cheap shapes down to this many, before any loses its past. */
     private static final int KEPT_KEYS = 200;
 
@@ -147,7 +150,7 @@ final class QueryTables implements SideFile.Opened {
     void makeRoom() throws SQLException {
         String bytes = "SELECT total(" + KEY_OVERHEAD_BYTES + " + length(shape || plan || app || namespace)) FROM keys";
         long keys = sql.number("SELECT count(*) FROM keys");
-        if (sql.number(bytes) > maxBytes / 4 || (keys > KEPT_KEYS && tiers.isFull(maxBytes))) {
+        if (keys > MAX_KEYS || sql.number(bytes) > maxBytes / 4 || (keys > KEPT_KEYS && tiers.isFull(maxBytes))) {
             sql.inTransaction(() -> foldCheapest(keys / 2));
         }
         tiers.cutOldest(maxBytes);

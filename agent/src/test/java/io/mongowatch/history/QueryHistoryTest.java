@@ -19,6 +19,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class QueryHistoryTest {
     private static final long START = 1_800_000_000_000L;
@@ -105,9 +107,10 @@ class QueryHistoryTest {
                 .doesNotContain("alice");
     }
 
-    @Test
-    void aFloodOfShapesStaysInItsRoomAndSparesTheCostlyOne() {
-        try (QueryHistory history = new QueryHistory(null, false, 4 * Unit.MIB)) {
+    @ParameterizedTest
+    @ValueSource(ints = {4, 60})
+    void aFloodOfShapesStaysInItsRoomAndSparesTheCostlyOne(int mebibytes) {
+        try (QueryHistory history = new QueryHistory(null, false, mebibytes * Unit.MIB)) {
             for (int turn = 0; turn < 250; turn++) {
                 int first = 400 * turn;
                 Stream<QueryWork.Row> flood =
@@ -119,6 +122,7 @@ class QueryHistoryTest {
             }
             QueryAnswer answer = read(history, START, START + HOUR, OptionalLong.empty());
             assertThat(history.notes()).isEmpty();
+            assertThat(answer.total()).isLessThan(4500);
             assertThat(answer.queries().get(0).cost().seconds()).isEqualTo(500);
             assertThat(answer.allSeconds()).isEqualTo(500 + 100_000 * 0.25);
         }
