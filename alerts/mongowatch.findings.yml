@@ -1217,3 +1217,38 @@ groups:
           finding_url: *finding_url
           runbook_url: *runbook_url
           dashboard_url: *dashboard_url
+      - alert: MongoPlanRegression
+        expr: |
+          max by (cluster, kind, severity, database, collection, shard) (mongowatch_alert{kind="plan_regression", routed=""})
+          or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (mongowatch_alert{kind="plan_regression", routed!=""})
+          or (
+            (
+              max by (cluster, kind, severity, database, collection, shard) (max_over_time(mongowatch_alert{kind="plan_regression", routed=""}[15m]))
+              or max without (routed, instance, job, namespace, pod, container, endpoint, service, node) (max_over_time(mongowatch_alert{kind="plan_regression", routed!=""}[15m]))
+              or (
+                max without (alertname, alertstate) (ALERTS{alertname="MongoPlanRegression"})
+                and on (cluster, kind, severity, database, collection, shard) last_over_time(mongowatch_muted{kind="plan_regression"}[15m])
+              )
+            )
+            and on (cluster, kind, severity, database, collection, shard) ALERTS{alertname="MongoPlanRegression", alertstate="firing"}
+            unless on (cluster, kind, severity, database, collection, shard) (
+              ALERTS{alertname="MongoPlanRegression"}
+              and on (cluster) (mongowatch_detector_settled{detector="plan_regression"} == 1 or mongowatch_watching_seconds > 900)
+              unless on (cluster, kind, severity, database, collection, shard) mongowatch_muted{kind="plan_regression"}
+              unless on (cluster, kind, severity, database, collection, shard) (
+                mongowatch_alert_text{kind="plan_regression", outcome!=""}
+                unless mongowatch_alert_text{kind="plan_regression", outcome!=""} offset 1m
+              )
+            )
+          )
+        annotations:
+          title: *title
+          summary: *summary
+          description: *description
+          application: *application
+          deadline: *deadline
+          action: *action
+          outcome: *outcome
+          finding_url: *finding_url
+          runbook_url: *runbook_url
+          dashboard_url: *dashboard_url

@@ -784,6 +784,29 @@ tests:
           - exp_labels: {cluster: prod, kind: cursor_leak, severity: warning, database: shop, collection: orders, shard: s1}
             exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
       - {eval_time: 8m, alertname: MongoCursorLeak, exp_alerts: []}
+  # Silent, then one alert from two agents; held while they are away; resolved once it has taken up the outcome.
+  - interval: 1m
+    input_series:
+      - {series: 'mongowatch_alert{cluster="prod",kind="plan_regression",severity="warning",database="shop",collection="orders",shard="s1",instance="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert{cluster="prod",kind="plan_regression",severity="warning",database="shop",collection="orders",shard="s1",instance="b"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_finding_detail{cluster="prod",kind="plan_regression",severity="warning",database="shop",collection="orders",shard="s1",culprit="replies",figure="share",unit="ratio",finding_url="f",runbook_url="r",dashboard_url="d"}', values: _ _ 0.5 0.5 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="plan_regression",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="d",application="web",deadline="noon",action="a"}', values: _ _ 1 1 stale}
+      - {series: 'mongowatch_alert_text{cluster="prod",kind="plan_regression",severity="warning",database="shop",collection="orders",shard="s1",title="t",summary="s",description="o",outcome="o"}', values: _ _ _ _ _ _ _ 0 0}
+      - {series: 'mongowatch_detector_settled{cluster="prod",detector="plan_regression"}', values: 1 1 1 1 stale _ 0 1 1}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: MongoPlanRegression, exp_alerts: []}
+      - eval_time: 2m
+        alertname: MongoPlanRegression
+        exp_alerts: &plan_regression
+          - exp_labels: {cluster: prod, kind: plan_regression, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: d, application: web, deadline: noon, action: a, outcome: '', finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 6m, alertname: MongoPlanRegression, exp_alerts: *plan_regression}
+      - eval_time: 7m
+        alertname: MongoPlanRegression
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: plan_regression, severity: warning, database: shop, collection: orders, shard: s1}
+            exp_annotations: {title: t, summary: s, description: o, application: '', deadline: '', action: '', outcome: o, finding_url: f, runbook_url: r, dashboard_url: d}
+      - {eval_time: 8m, alertname: MongoPlanRegression, exp_alerts: []}
   # A watcher that has looked for 15 minutes lets a held alert go, although its rotation is not through.
   - interval: 1m
     input_series:

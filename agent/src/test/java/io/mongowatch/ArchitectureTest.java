@@ -36,7 +36,7 @@ class ArchitectureTest {
         "parse,model",
         "schedule,model",
         "source,model signal mongo parse schedule",
-        "engine,model finding signal ledger detect",
+        "engine,model finding signal ledger diagnose detect",
         "lookback,model finding signal detect engine mongo parse schedule source",
         "history,json model finding engine",
         "output,json model finding detect engine history",
@@ -60,7 +60,7 @@ class ArchitectureTest {
     void detectorsAndTheModelArePure() {
         ArchRuleDefinition.noClasses()
                 .that()
-                .resideInAnyPackage("..detect..", "..diagnose", "..ledger..", "..model..", "..finding", "..signal")
+                .resideInAnyPackage("..detect..", "..diagnose..", "..ledger..", "..model..", "..finding", "..signal")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(

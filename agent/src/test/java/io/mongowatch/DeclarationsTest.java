@@ -24,14 +24,12 @@ import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.collection.EstimatedGrowth;
 import io.mongowatch.model.collection.Extremes;
-import io.mongowatch.model.collection.IndexNames;
 import io.mongowatch.model.collection.IndexUse;
 import io.mongowatch.model.collection.MapCollection;
 import io.mongowatch.model.collection.MeasurementCount;
 import io.mongowatch.model.collection.OwnRead;
 import io.mongowatch.model.collection.Revisit;
 import io.mongowatch.model.collection.TrackedDocument;
-import io.mongowatch.model.operation.QueryWork;
 import io.mongowatch.model.sharding.KeyProblems;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.UnknownEntries;
@@ -99,8 +97,6 @@ class DeclarationsTest {
         Set<Class<?>> declared = new HashSet<>(COMMON);
         // Every detector is given the topology, and has its windows cleared by a gap.
         declared.addAll(List.of(Topology.class, Gap.class));
-        // The history records what becomes of indexes, and what each shape costs.
-        declared.addAll(List.of(IndexNames.class, QueryWork.class));
         // The engine reports these.
         declared.addAll(List.of(UnknownEntries.class, Access.class, ClusterId.class));
         // These describe the collections on the page and in an audit.

@@ -15,6 +15,7 @@ import io.mongowatch.detect.member.OplogWindow;
 import io.mongowatch.detect.member.ReplicationLag;
 import io.mongowatch.detect.member.ShardUnavailable;
 import io.mongowatch.detect.query.BlockedOperations;
+import io.mongowatch.detect.query.PlanRegression;
 import io.mongowatch.detect.query.QueryScan;
 import io.mongowatch.detect.query.ScatterGather;
 import io.mongowatch.detect.query.WriteScan;
@@ -73,7 +74,8 @@ public final class Detectors {
             DataLoss::new,
             Slowdown::new,
             RetryLoop::new,
-            CursorLeak::new);
+            CursorLeak::new,
+            PlanRegression::new);
 
     private Detectors() {}
 

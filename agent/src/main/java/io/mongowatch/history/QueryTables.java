@@ -86,7 +86,7 @@ final class QueryTables implements SideFile.Opened {
     /** Reads {@link #SUMS} from this column on. */
     static Cost costIn(ResultSet row, int first) throws SQLException {
         Cost.Sampled sampled =
-                new Cost.Sampled(row.getDouble(first), row.getDouble(first + 1), row.getDouble(first + 2));
+                new Cost.Sampled(row.getDouble(first), row.getDouble(first + 1), row.getDouble(first + 2), 0);
         return new Cost(sampled, runsIn(row, first + 3), runsIn(row, first + 8));
     }
 
@@ -121,7 +121,7 @@ final class QueryTables implements SideFile.Opened {
                     row.cost());
         }
         if (work.otherSeconds() > 0) {
-            add(atSeconds, OTHER, new Cost(new Cost.Sampled(work.otherSeconds(), 0, 0), Runs.NONE, Runs.NONE));
+            add(atSeconds, OTHER, new Cost(new Cost.Sampled(work.otherSeconds(), 0, 0, 0), Runs.NONE, Runs.NONE));
         }
         for (Tier tier : TIERS) {
             sql.execute(

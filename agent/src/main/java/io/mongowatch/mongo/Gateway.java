@@ -28,7 +28,8 @@ public final class Gateway {
 
     private static final int MAX_TIME_MILLIS = 5000;
     private static final Set<String> SERVERS_DATABASES = Set.of("admin", "config", "local");
-    private static final Set<String> DESCRIBING_STAGES = Set.of("$collStats", "$indexStats", "$listCatalog");
+    private static final Set<String> DESCRIBING_STAGES =
+            Set.of("$collStats", "$indexStats", "$listCatalog", "$planCacheStats");
 
     private final Connection connection;
     private final Clock clock;

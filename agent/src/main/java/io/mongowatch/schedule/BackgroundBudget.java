@@ -35,6 +35,7 @@ public final class BackgroundBudget {
         SAMPLES,
         SURVEY,
         LOOK_BACK,
+        INDEX_ADVICE,
         PROBES
     }
 

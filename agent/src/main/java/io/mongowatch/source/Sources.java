@@ -11,6 +11,7 @@ import io.mongowatch.model.collection.Revisit;
 import io.mongowatch.model.member.DiskUse;
 import io.mongowatch.model.operation.IdleCursors;
 import io.mongowatch.model.operation.IndexCheck;
+import io.mongowatch.model.operation.Selectivity;
 import io.mongowatch.model.write.Removals;
 import io.mongowatch.mongo.Deployment;
 import io.mongowatch.parse.member.DiskParser;
@@ -21,6 +22,7 @@ import io.mongowatch.source.collection.DocumentProbes;
 import io.mongowatch.source.collection.ExpiryPoll;
 import io.mongowatch.source.collection.IndexReader;
 import io.mongowatch.source.collection.IndexVisits;
+import io.mongowatch.source.collection.SelectivityReader;
 import io.mongowatch.source.collection.ShapePoll;
 import io.mongowatch.source.collection.StatsPoll;
 import io.mongowatch.source.collection.Survey;
@@ -38,6 +40,7 @@ import io.mongowatch.source.operation.FailedWriteSearch;
 import io.mongowatch.source.operation.LogPoll;
 import io.mongowatch.source.operation.LogReader;
 import io.mongowatch.source.operation.OperationsPoll;
+import io.mongowatch.source.operation.PlanCachePoll;
 import io.mongowatch.source.operation.QueryStatsPoll;
 import io.mongowatch.source.operation.RemovalSearch;
 import io.mongowatch.source.operation.SamplePoll;
@@ -81,6 +84,7 @@ public final class Sources {
             SamplePoll.SPEC,
             LogPoll.SPEC,
             QueryStatsPoll.SPEC,
+            PlanCachePoll.SPEC,
             AccessPoll.SPEC,
             Sweep.SPEC,
             ShapePoll.SPEC,
@@ -155,6 +159,7 @@ public final class Sources {
         });
         runner.answer(Revisit.Indexes.class, probe -> indexes.read(probe.subject()));
         runner.answer(IndexCheck.class, indexes::check);
+        runner.answer(Selectivity.Find.class, new SelectivityReader(engine, reads, shapes.examples)::read);
         runner.answer(Probe.SizeDocument.class, documents::size);
         runner.answer(Probe.SizeFields.class, documents::fields);
         runner.answer(Revisit.Documents.class, documents::measureAgain);
@@ -172,6 +177,7 @@ public final class Sources {
         runner.poll(SamplePoll.SPEC, () -> samples);
         runner.answer(Probe.SampleOperations.class, probe -> samples.series());
         runner.poll(QueryStatsPoll.SPEC, () -> new QueryStatsPoll(engine, servers, shapes));
+        runner.poll(PlanCachePoll.SPEC, () -> new PlanCachePoll(engine, reads));
         LogReader logs = new LogReader(engine, servers);
         runner.pollEachShard(LogPoll.SPEC, set -> new LogPoll(engine, logs, shapes, activity, targets, set));
         runner.answer(Probe.FindScatter.class, probe -> ScatterSearch.run(engine, logs));

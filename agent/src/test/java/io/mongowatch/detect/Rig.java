@@ -7,6 +7,7 @@ import io.mongowatch.engine.Engine;
 import io.mongowatch.engine.EngineCheckpoint;
 import io.mongowatch.engine.EngineSettings;
 import io.mongowatch.engine.lifecycle.Records;
+import io.mongowatch.engine.view.CollectionView;
 import io.mongowatch.engine.view.HealthMetrics;
 import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.finding.Diagnosis;
@@ -16,11 +17,13 @@ import io.mongowatch.model.Allowance;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Clock;
+import io.mongowatch.model.ClusterEvent;
 import io.mongowatch.model.Fact;
 import io.mongowatch.model.FeedSettings;
 import io.mongowatch.model.Input;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.MemoryBudget;
+import io.mongowatch.model.Namespace;
 import io.mongowatch.model.NamespacePattern;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.Probe;
@@ -301,5 +304,15 @@ public final class Rig implements Clock {
                 .flatMap(family -> Stream.ofNullable(family.getValue().get(List.of(labels))))
                 .mapToDouble(Double::doubleValue)
                 .findFirst();
+    }
+
+    /** The timeline's events, oldest first. */
+    public List<ClusterEvent> events() {
+        ended();
+        return records.events();
+    }
+
+    public CollectionView collection(Namespace namespace) {
+        return engine.views(snapshot).of(namespace);
     }
 }

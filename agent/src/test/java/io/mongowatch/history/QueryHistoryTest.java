@@ -35,7 +35,9 @@ class QueryHistoryTest {
                 shape,
                 Plan.COLLECTION_SCAN,
                 "api",
-                new Cost(new Cost.Sampled(catches, catches, catches * runSeconds / 2), Runs.NONE, Runs.NONE));
+                new Cost(new Cost.Sampled(catches, catches, catches * runSeconds / 2, 0), Runs.NONE, Runs.NONE),
+                true,
+                "");
     }
 
     private static void add(QueryHistory history, long atMillis, List<QueryWork.Row> rows) {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Layout;
+import io.mongowatch.lab.incident.PlanScenarios;
 import io.mongowatch.lab.incident.RepetitionScenarios;
 import io.mongowatch.lab.incident.ScanScenarios;
 import io.mongowatch.lab.incident.UpkeepScenarios;
@@ -28,7 +29,8 @@ abstract class SlowFaultCases {
                     new UpkeepScenarios.CounterInTransactions(),
                     new ScanScenarios.TurnsByAnUnindexedField(),
                     new RepetitionScenarios.RetriedDuplicate(),
-                    new RepetitionScenarios.AbandonedCursors()));
+                    new RepetitionScenarios.AbandonedCursors(),
+                    new PlanScenarios.LostIndex(true)));
 
     private final SharedCluster shared;
 
@@ -37,7 +39,7 @@ abstract class SlowFaultCases {
     }
 
     @Test
-    @Finds({"ttl_backlog", "hot_document", "query_scan", "retry_loop", "cursor_leak"})
+    @Finds({"ttl_backlog", "hot_document", "query_scan", "retry_loop", "cursor_leak", "plan_regression"})
     void findsEachWithItsCulpritAndNothingElse() {
         Cluster cluster = shared.cluster();
         Scorecard card = new Scorecard();

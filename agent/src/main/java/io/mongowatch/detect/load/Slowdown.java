@@ -70,6 +70,7 @@ public final class Slowdown extends Detector {
                     "mass_change",
                     "retry_loop",
                     "hot_document",
+                    "plan_regression",
                     "write_scan",
                     "query_scan",
                     "large_document",

@@ -4,10 +4,11 @@ import static io.mongowatch.finding.EvidenceKeys.SUGGESTED_INDEX;
 import static io.mongowatch.finding.EvidenceKeys.SUGGESTED_INDEX_OPTIONS;
 
 import io.mongowatch.detect.Assessment;
-import io.mongowatch.finding.Confirm;
+import io.mongowatch.diagnose.query.IndexSuggestion;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Evidence;
 import io.mongowatch.finding.EvidenceKey;
+import io.mongowatch.finding.IndexCommands;
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Namespace;
@@ -20,12 +21,10 @@ import io.mongowatch.model.collection.IndexUse;
 import io.mongowatch.model.operation.IndexCheck;
 import io.mongowatch.model.operation.Plan;
 import io.mongowatch.model.operation.Shape;
-import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.model.sharding.ShardedCollection;
 import io.mongowatch.model.sharding.ShardingMap;
 import io.mongowatch.signal.SubjectMap;
 import io.mongowatch.signal.SubjectMaps;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -34,8 +33,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
 /** Says which index to create for a shape, having looked at those that exist and for arrays among its paths. */
 final class IndexAdvice {
@@ -44,7 +41,6 @@ final class IndexAdvice {
     private static final double LISTED_SECONDS = 60;
     private static final double SAMPLED_SECONDS = 600;
     private static final double PATIENCE_SECONDS = 5;
-    private static final int MAX_INDEXES = 64;
     private static final int MAX_PATHS = 48;
 
     private final SubjectMap<Namespace, Known> known;
@@ -118,9 +114,8 @@ final class IndexAdvice {
     }
 
     /** Adds the index to the evidence, and returns the remedy. A notification may show only its first sentence. */
-    String advise(TopShapes.Use use, Diagnosis.Builder finding, Assessment assessment) {
-        Known facts = known.find(use.shape().namespace()).orElseGet(Known::new);
-        return new Case(use, facts, assessment).remedy(finding);
+    String advise(Shape shape, Plan plan, Diagnosis.Builder finding, Assessment assessment) {
+        return new Case(shape, plan, known.find(shape.namespace()).orElseGet(Known::new), assessment).remedy(finding);
     }
 
     /** One shape, beside what is known of its collection. */
@@ -137,10 +132,10 @@ final class IndexAdvice {
         private final Collation collation;
         private final IndexSuggestion wanted;
 
-        Case(TopShapes.Use use, Known facts, Assessment assessment) {
+        Case(Shape shape, Plan plan, Known facts, Assessment assessment) {
+            this.shape = shape;
+            this.plan = plan;
             this.facts = facts;
-            shape = use.shape();
-            plan = use.plan();
             existing = facts.existing.map(IndexUse::indexes).orElse(List.of());
             sharded = Optional.ofNullable(assessment.sharded().get(shape.namespace()));
             shardKey = sharded.map(ShardedCollection::keyFields).orElse(List.of());
@@ -158,8 +153,8 @@ final class IndexAdvice {
 
         String remedy(Diagnosis.Builder finding) {
             if (wanted.key().isEmpty()) {
-                return "No single index fits this filter. Index each branch of its $or, or store the keys of a map as"
-                        + " values in an array.";
+                return "No single index fits this filter. Index each branch of its $or, as the query's page"
+                        + " advises, or store the keys of a map as values in an array.";
             }
             Optional<Index> fitting = existing.stream()
                     .filter(index -> wanted.isServedBy(index, shape)
@@ -179,9 +174,9 @@ final class IndexAdvice {
             if (timeSeries && wanted.paths().stream().anyMatch(this::holdsArray)) {
                 return "Filter by the meta field and the time, since a time series cannot index a measured array.";
             }
-            if (existing.size() >= MAX_INDEXES) {
-                return "Make room for an index on " + Evidence.Query.withoutMapKeys(wanted.json())
-                        + ", since the collection has all " + MAX_INDEXES + " that MongoDB allows.";
+            if (existing.size() >= Index.MAX_IN_A_COLLECTION) {
+                return "Make room for an index on " + Evidence.Query.withoutMapKeys(Index.json(wanted.key()))
+                        + ", since the collection has all " + Index.MAX_IN_A_COLLECTION + " that MongoDB allows.";
             }
             return creation(finding) + hinted + aboutArrays() + aboutTheRest() + aboutReplaced(finding);
         }
@@ -206,38 +201,24 @@ final class IndexAdvice {
         }
 
         private String creation(Diagnosis.Builder finding) {
-            String key = wanted.json();
-            String options = options();
+            List<Index.Field> fields = IndexSuggestion.unlike(
+                    existing.stream()
+                            .filter(index -> index.hasAny(Index.Trait.HINTED))
+                            .toList(),
+                    wanted.key());
+            String key = Index.json(fields);
+            String options = Index.options(
+                    fields,
+                    shape.terms().collation(),
+                    facts.existing.map(IndexUse::names).orElse(Set.of()));
             finding.with(SUGGESTED_INDEX, key).with(SUGGESTED_INDEX_OPTIONS, options);
             String sayable = Evidence.Query.withoutMapKeys(key);
             // With a path cut short, the command would build another index.
             String first = sayable.equals(key)
-                    ? "Create this index: "
-                            + Confirm.on(shape.namespace()).text() + ".createIndex(" + key
-                            + (options.isEmpty() ? "" : ", " + options) + ")."
+                    ? "Create this index: " + new IndexCommands(shape.namespace()).create(fields, options) + "."
                     : "Create an index of the form " + sayable + (options.isEmpty() ? "" : " with " + options)
                             + ", taking the whole paths from the finding's suggested_index.";
             return first + " The build adds load, so start it off-peak if this can wait.";
-        }
-
-        /** An index on the same key with other options may have the default name, and the server would refuse it. */
-        private String options() {
-            List<String> options = new ArrayList<>();
-            if (!shape.terms().collation().equals(Collation.INHERITED)) {
-                options.add("collation: " + collation.json());
-            }
-            String usual = Index.defaultName(wanted.key());
-            Set<String> taken = existing.stream().map(Index::name).collect(Collectors.toSet());
-            if (taken.contains(usual)) {
-                String stem = FieldPaths.sayableIndex(usual).equals(usual) ? usual : "index";
-                String free = IntStream.iterate(2, n -> n + 1)
-                        .mapToObj(n -> stem + "_v" + n)
-                        .filter(name -> !taken.contains(name))
-                        .findFirst()
-                        .orElseThrow();
-                options.add("name: " + Confirm.quote(free));
-            }
-            return options.isEmpty() ? "" : "{" + String.join(", ", options) + "}";
         }
 
         private boolean holdsArray(String path) {

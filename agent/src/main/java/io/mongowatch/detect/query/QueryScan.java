@@ -74,6 +74,7 @@ public final class QueryScan extends Detector {
             .window(ofSeconds(TopShapes.WINDOW_SECONDS), "its reads have not been summed for two minutes yet")
             .thresholds(RATE, HARMFUL, SMALL)
             .metrics(EXAMINED)
+            .causedBy("plan_regression")
             .sizedBy(Scans.EXAMINED_RATE)
             .build();
     private static final Condition SCANNING = Condition.above(RATE).releasedAt(0.5);

@@ -6,6 +6,7 @@ import static io.mongowatch.finding.EvidenceKeys.USER;
 import static io.mongowatch.model.Unit.PER_SECOND;
 
 import io.mongowatch.detect.Assessment;
+import io.mongowatch.diagnose.query.IndexSuggestion;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Evidence;
@@ -36,7 +37,7 @@ final class Scans {
     private static final EvidenceKey<String> STAGE = EvidenceKey.text("stage");
     private static final EvidenceKey<String> FOREIGN = EvidenceKey.text("foreign_collection");
     private static final EvidenceKey<String> JOINED_FROM = EvidenceKey.text("joined_from");
-    private static final EvidenceKey<String> SHAPE_ID = EvidenceKey.text("shape_id");
+    static final EvidenceKey<String> SHAPE_ID = EvidenceKey.text("shape_id");
 
     /** No server scans more documents in a second of one operation's time. */
     private static final double FASTEST_SCAN = 2e7;
@@ -188,11 +189,11 @@ final class Scans {
                 .map(pitfall -> Rewrites.cure(pitfall, shape))
                 .toList());
         if (byIndex) {
-            steps.add(0, advice.advise(use, finding, assessment));
+            steps.add(0, advice.advise(shape, use.plan(), finding, assessment));
         } else if (shape.has(Pitfall.JOIN_BY_EXPRESSION)
                 && !shape.equality().isEmpty()
                 && !advice.hasAnIndexFor(shape)) {
-            steps.add(advice.advise(use, finding, assessment));
+            steps.add(advice.advise(shape, use.plan(), finding, assessment));
         }
         return String.join(" ", steps);
     }

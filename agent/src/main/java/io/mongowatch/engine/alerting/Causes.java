@@ -9,6 +9,7 @@ import static io.mongowatch.finding.EvidenceKeys.DOCUMENT_RATE;
 import static io.mongowatch.finding.EvidenceKeys.MAIN_WRITER;
 import static io.mongowatch.finding.EvidenceKeys.OPLOG_BYTES;
 import static io.mongowatch.finding.EvidenceKeys.OPLOG_RATE;
+import static io.mongowatch.finding.EvidenceKeys.QUERY_SHAPE;
 import static io.mongowatch.finding.EvidenceKeys.TOP_WRITERS;
 import static java.util.Objects.requireNonNull;
 
@@ -102,6 +103,9 @@ final class Causes {
 
     private static Optional<Finding.Cause> explainInCollection(Diagnosis cause, Diagnosis effect) {
         if (!Objects.equals(effect.namespace(), cause.namespace())) {
+            return Optional.empty();
+        }
+        if (cause.kind().equals("plan_regression") && !cause.get(QUERY_SHAPE).equals(effect.get(QUERY_SHAPE))) {
             return Optional.empty();
         }
         if (!effect.has(DOCUMENT_KEY)) {

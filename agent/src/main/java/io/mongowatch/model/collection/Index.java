@@ -30,6 +30,9 @@ public record Index(
         double countedSeconds) {
     public static final int MAX_NAME = 200;
 
+    /** MongoDB allows a collection no more. */
+    public static final int MAX_IN_A_COLLECTION = 64;
+
     /** What an index does besides serving queries, or fails to do. */
     public enum Trait implements Labelled {
         /** It refuses duplicates, as one does from the moment that it is given {@code prepareUnique}. */
@@ -71,6 +74,39 @@ public record Index(
         return key.stream()
                 .map(field -> FieldPaths.written(field.path()) + ": " + field.writtenKind())
                 .collect(joining(", ", "{", "}"));
+    }
+
+    /** The same as JSON, which is the first argument of {@code createIndex}. */
+    public static String json(List<Field> key) {
+        return key.stream()
+                .map(field -> Printable.quoted(field.path(), '"') + ": " + field.writtenKind())
+                .collect(joining(", ", "{", "}"));
+    }
+
+    /**
+     * The second argument of {@code createIndex}; empty if it needs none. An index on the same key with other options
+     * may have the default name, and the server would then refuse it.
+     */
+    public static String options(List<Field> key, Collation collation, Set<String> takenNames) {
+        String name = freeName(key, takenNames);
+        String options = Stream.of(
+                        collation.equals(Collation.INHERITED) ? "" : "collation: " + collation.json(),
+                        name.equals(defaultName(key)) ? "" : "name: " + Printable.quoted(name, '"'))
+                .filter(option -> !option.isEmpty())
+                .collect(joining(", "));
+        return options.isEmpty() ? "" : "{" + options + "}";
+    }
+
+    /** The default name, or if that is taken another one that holds no map key. */
+    public static String freeName(List<Field> key, Set<String> taken) {
+        String usual = defaultName(key);
+        String stem = FieldPaths.sayableIndex(usual).equals(usual) ? usual : "index";
+        return Stream.concat(
+                        Stream.of(usual),
+                        IntStream.rangeClosed(2, taken.size() + 2).mapToObj(n -> stem + "_v" + n))
+                .filter(name -> !taken.contains(name))
+                .findFirst()
+                .orElseThrow();
     }
 
     public List<String> paths() {
@@ -139,7 +175,7 @@ public record Index(
         return new Index(name, key, Set.copyOf(more), collation, differences, uses, countedSeconds);
     }
 
-    int sizeBytes() {
+    public int sizeBytes() {
         return 128
                 + name.length()
                 + differences.length()

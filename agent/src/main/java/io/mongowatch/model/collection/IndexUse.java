@@ -3,6 +3,8 @@ package io.mongowatch.model.collection;
 import io.mongowatch.model.Fact;
 import io.mongowatch.model.Namespace;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * A collection's indexes, and how often queries have used each.
@@ -27,9 +29,18 @@ public record IndexUse(
                 .orElse(Collation.SIMPLE);
     }
 
+    /** The collation by which a query with this one compares. */
+    public Collation effective(Collation given) {
+        return given.equals(Collation.INHERITED) ? defaultCollation() : given;
+    }
+
+    public Set<String> names() {
+        return indexes.stream().map(Index::name).collect(Collectors.toSet());
+    }
+
     /** Whether a listing names an index that is not here. */
     public boolean lacksAnyOf(IndexNames present) {
-        return !indexes.stream().map(Index::name).toList().containsAll(present.names());
+        return !names().containsAll(present.names());
     }
 
     /** Without those that have been dropped since. The listing is the primaries', and has no clustered index. */

@@ -2,7 +2,7 @@ package io.mongowatch.model.collection;
 
 import io.mongowatch.model.Labelled;
 
-/** Whether an index could be removed. Only {@link #UNUSED} and {@link #REDUNDANT} say that it could. */
+/** Whether an index could be removed. */
 public enum IndexVerdict implements Labelled {
     /** Something other than the speed of queries depends on it. */
     NEEDED,
@@ -15,5 +15,9 @@ public enum IndexVerdict implements Labelled {
     /** No use has been counted, but for less than a week. */
     TOO_EARLY,
     /** The counts are old, or lack a member. */
-    UNKNOWN
+    UNKNOWN;
+
+    public boolean isRemoval() {
+        return this == UNUSED || this == REDUNDANT;
+    }
 }

@@ -19,12 +19,21 @@ public record Cost(Sampled sampled, Runs logged, Runs counted) {
      * What samples have caught.
      *
      * @param ageSeconds the sum of the times for which those runs had been going
+     * @param planningSeconds the part of the time in which it was at work and had no plan yet
      */
-    public record Sampled(double seconds, double catches, double ageSeconds) {
-        public static final Sampled NONE = new Sampled(0, 0, 0);
+    public record Sampled(double seconds, double catches, double ageSeconds, double planningSeconds) {
+        public static final Sampled NONE = new Sampled(0, 0, 0, 0);
 
         Sampled plus(Sampled other) {
-            return new Sampled(seconds + other.seconds, catches + other.catches, ageSeconds + other.ageSeconds);
+            return new Sampled(
+                    seconds + other.seconds,
+                    catches + other.catches,
+                    ageSeconds + other.ageSeconds,
+                    planningSeconds + other.planningSeconds);
+        }
+
+        Sampled times(double factor) {
+            return new Sampled(seconds * factor, catches * factor, ageSeconds * factor, planningSeconds * factor);
         }
     }
 
@@ -37,6 +46,15 @@ public record Cost(Sampled sampled, Runs logged, Runs counted) {
 
     public Cost plus(Cost other) {
         return new Cost(sampled.plus(other.sampled), logged.plus(other.logged), counted.plus(other.counted));
+    }
+
+    public Cost times(double factor) {
+        return new Cost(sampled.times(factor), logged.times(factor), counted.times(factor));
+    }
+
+    /** Without what {@code $queryStats} has counted, which belongs to no plan and comes late. */
+    public Cost seen() {
+        return new Cost(sampled, logged, Runs.NONE);
     }
 
     public Basis basis() {

@@ -2,11 +2,13 @@ package io.mongowatch.model.operation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.Collation;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.Stream;
 
 /**
  * What an operation asks for, without its values. Its paths may still hold map keys, and have {@code *} for a segment
@@ -35,6 +37,7 @@ public record Shape(
      *
      * @param hint the index that it names, in a form that is only to be compared; empty if it names none
      * @param arrays the paths that its filter treats as arrays
+     * @param branches those of its first {@code $or}, each with only its own paths
      * @param joined whether it is what another collection's pipeline asks of this one
      */
     public record Terms(
@@ -42,10 +45,15 @@ public record Shape(
             String hint,
             List<String> arrays,
             Set<Pitfall> pitfalls,
+            List<Branch> branches,
             List<Join> joins,
             boolean joined) {
-        public static final Terms NONE = new Terms(Collation.INHERITED, "", List.of(), Set.of(), List.of(), false);
+        public static final Terms NONE =
+                new Terms(Collation.INHERITED, "", List.of(), Set.of(), List.of(), List.of(), false);
     }
+
+    /** One alternative of an {@code $or}. */
+    public record Branch(List<String> equality, List<String> range) {}
 
     /**
      * A search in another collection of the database, made for each document of a pipeline.
@@ -117,6 +125,43 @@ public record Shape(
         return terms.pitfalls().contains(pitfall);
     }
 
+    /** The paths by which an index could narrow or order it, in any branch. */
+    public List<String> paths() {
+        Stream<List<String>> ofBranches =
+                terms.branches().stream().flatMap(branch -> Stream.of(branch.equality(), branch.range()));
+        return Stream.concat(Stream.of(equality, sort.stream().map(Order::path).toList(), range), ofBranches)
+                .flatMap(List::stream)
+                .filter(FieldPaths::isAddressable)
+                .distinct()
+                .toList();
+    }
+
+    /** What it has in common with every operation that the planner treats alike, whatever the verb. */
+    public String search() {
+        return equality + " " + range + " " + sort + " " + terms.branches();
+    }
+
+    /** What each branch of its {@code $or} asks for, with the rest of the filter. Their results are sorted together. */
+    public List<Shape> branches() {
+        Terms plain = new Terms(terms.collation(), terms.hint(), terms.arrays(), Set.of(), List.of(), List.of(), false);
+        return terms.branches().stream()
+                .map(branch -> new Shape(
+                        namespace,
+                        verb,
+                        text,
+                        joined(equality, branch.equality()),
+                        List.of(),
+                        joined(range, branch.range()),
+                        true,
+                        List.of(),
+                        plain))
+                .toList();
+    }
+
+    private static List<String> joined(List<String> first, List<String> second) {
+        return Stream.concat(first.stream(), second.stream()).distinct().toList();
+    }
+
     /** What one of its joins asks of the other collection. It keeps the text of the whole operation. */
     public Shape across(Join join) {
         return new Shape(
@@ -134,7 +179,13 @@ public record Shape(
                         List.of(),
                         join.byExpression() ? Set.of(Pitfall.JOIN_BY_EXPRESSION) : Set.of(),
                         List.of(),
+                        List.of(),
                         true));
+    }
+
+    /** An estimate of the memory that keeping it costs. */
+    public int sizeBytes() {
+        return 320 + text.length() + 80 * (paths().size() + terms.joins().size());
     }
 
     /** Whether it could be what changes a top-level field. An empty name stands for any. */

@@ -28,9 +28,15 @@ public final class ArrayPaths {
 
     /** The stages that follow the choice of documents. */
     public List<BsonDocument> stages() {
+        return stagesWith(doc());
+    }
+
+    /** The same, with further facets over these paths. */
+    public List<BsonDocument> stagesWith(BsonDocument others) {
         BsonDocument roots = doc();
         prefixes.forEach(path -> roots.append(FieldPaths.root(path), new BsonInt32(1)));
         BsonDocument facets = doc("all", array(doc("$count", "n")));
+        facets.putAll(others);
         for (int i = 0; i < prefixes.size(); i++) {
             facets.append("array" + i, counting(doc(prefixes.get(i), doc("$type", "array"))));
             facets.append("present" + i, counting(doc(prefixes.get(i), doc("$exists", true))));
@@ -42,11 +48,11 @@ public final class ArrayPaths {
         return new IndexCheck.Sample(count(found, "all"), matched(found, "array"), matched(found, "present"));
     }
 
-    private static BsonArray counting(BsonDocument filter) {
+    public static BsonArray counting(BsonDocument filter) {
         return array(doc("$match", filter), doc("$count", "n"));
     }
 
-    private static double count(Reply found, String facet) {
+    public static double count(Reply found, String facet) {
         return Reply.first(found.children(facet)).numberOr(0, "n");
     }
 

@@ -67,7 +67,20 @@ public record SampleRow(Reply row, Optional<OperationRun> run) {
 
     /** What they add to their shape's cost, if the sample stands for this many seconds. */
     public Cost.Sampled cost(double seconds) {
-        return new Cost.Sampled(seconds * count(), count(), row.numberOr(0, "allMicros") / 1e6);
+        boolean plans = row.text("state").equals("running")
+                && run.filter(found -> !found.plan().isKnown() && found.shape().filtered())
+                        .isPresent();
+        double all = seconds * count();
+        return new Cost.Sampled(all, count(), row.numberOr(0, "allMicros") / 1e6, plans ? all : 0);
+    }
+
+    /** Whether the filter came with all its values. */
+    public boolean isWhole() {
+        return row.has("whole");
+    }
+
+    public String serverHash() {
+        return row.text("hash");
     }
 
     public boolean waitsForALock() {
@@ -157,7 +170,7 @@ public record SampleRow(Reply row, Optional<OperationRun> run) {
                         ? test.asDocument().get("$eq")
                         : test)
                 .filter(value -> !value.isDocument() && !value.isArray() && !value.isRegularExpression())
-                .filter(value -> row.has("whole"))
+                .filter(value -> isWhole())
                 .map(value -> BsonKey.of(doc(field, value)));
     }
 }

@@ -56,7 +56,7 @@ public record SlowQuery(Reply line, long endMillis) {
                         attr().numberOr(0, "durationMillis") / 1000,
                         isLaterBatch(),
                         ShapeParser.replayableFilter(command()),
-                        ShapeParser.skipped(command())));
+                        OperationRun.Page.of(command())));
     }
 
     /** Whether the line holds the whole of its command. */

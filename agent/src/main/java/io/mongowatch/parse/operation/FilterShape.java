@@ -4,8 +4,11 @@ import static java.util.stream.Collectors.joining;
 
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.operation.Pitfall;
+import io.mongowatch.model.operation.Shape;
 import io.mongowatch.parse.Reply;
+import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -26,6 +29,11 @@ final class FilterShape {
     final Set<String> range = new TreeSet<>();
     final Set<String> arrays = new TreeSet<>();
     final Set<Pitfall> pitfalls = EnumSet.noneOf(Pitfall.class);
+    final List<Shape.Branch> branches = new ArrayList<>();
+
+    /** The comparisons of each path with their values, in whichever branch tests it first. */
+    final Map<String, BsonDocument> comparisons = new HashMap<>();
+
     final String text;
     private int paths;
 
@@ -43,7 +51,7 @@ final class FilterShape {
                 return;
             }
             if (key.equals("$or") || key.equals("$nor")) {
-                parts.add(key + ": " + alternatives(entry.getValue(), depth));
+                parts.add(key + ": " + alternatives(entry.getValue(), depth, key.equals("$or")));
             } else if (key.startsWith("$")) {
                 parts.add(name(key) + ": ?");
                 if (COMPUTED.contains(key)) {
@@ -86,7 +94,7 @@ final class FilterShape {
         return FieldPaths.written(general(path));
     }
 
-    private String alternatives(BsonValue given, int depth) {
+    private String alternatives(BsonValue given, int depth, boolean isOr) {
         if (!given.isArray() || depth >= MAX_DEPTH) {
             return "?";
         }
@@ -97,9 +105,15 @@ final class FilterShape {
                 .map(branch -> new FilterShape(branch.asDocument(), depth + 1))
                 .filter(branch -> !branch.text.equals("{}"))
                 .forEach(branch -> all.putIfAbsent(branch.text, branch));
+        boolean isFirst = isOr && branches.isEmpty();
         for (FilterShape branch : all.values()) {
             paths += branch.paths;
             pitfalls.addAll(branch.pitfalls);
+            if (isFirst) {
+                branches.add(new Shape.Branch(List.copyOf(branch.equality), List.copyOf(branch.range)));
+                arrays.addAll(branch.arrays);
+                branch.comparisons.forEach(comparisons::putIfAbsent);
+            }
         }
         return all.keySet().stream().collect(joining(", ", "[", "]"));
     }
@@ -118,6 +132,7 @@ final class FilterShape {
             elements.stream().filter(element -> depth < MAX_DEPTH).forEach(each -> bindElement(path, each, depth + 1));
         } else if (test.isEquality() || test.isRange()) {
             (test.isEquality() ? equality : range).add(path);
+            comparisons.computeIfAbsent(path, unused -> new BsonDocument()).putAll(test.comparisons());
         }
     }
 

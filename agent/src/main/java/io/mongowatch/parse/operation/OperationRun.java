@@ -13,7 +13,7 @@ import org.bson.BsonDocument;
  *
  * @param user empty if it is not known
  * @param laterBatch whether it goes on with a cursor that an earlier operation opened
- * @param filter with its values, so it must not be kept; empty if it cannot be sent again by itself
+ * @param filter with its values, so it must not be stored or shown; empty if it cannot be sent again by itself
  */
 public record OperationRun(
         Shape shape,
@@ -23,7 +23,16 @@ public record OperationRun(
         double seconds,
         boolean laterBatch,
         BsonDocument filter,
-        double skipped) {
+        Page page) {
+    /** How many documents a run passes over, and how many it then wants. A limit of zero is none. */
+    public record Page(double skip, double limit) {
+        public static final Page ALL = new Page(0, 0);
+
+        public static Page of(Reply command) {
+            return ShapeParser.page(command);
+        }
+    }
+
     /** Reads a row of a sample. It is empty for a command that has no shape. */
     public static Optional<OperationRun> sampled(Namespace namespace, Reply row) {
         Reply command = row.child("brief");
@@ -36,7 +45,7 @@ public record OperationRun(
                         row.number("micros") / 1e6,
                         row.text("op").equals("getmore"),
                         ShapeParser.replayableFilter(command),
-                        ShapeParser.skipped(command)));
+                        Page.of(command)));
     }
 
     /** For a moment, a shard runs an operation from mongos as its own internal user. */
@@ -48,7 +57,7 @@ public record OperationRun(
 
     /** What all runs of its shape, plan and application have in common. It holds no values, and may be kept. */
     public OperationRun withoutDetails() {
-        return new OperationRun(shape, plan, appName, "", 0, true, new BsonDocument(), 0);
+        return new OperationRun(shape, plan, appName, "", 0, true, new BsonDocument(), Page.ALL);
     }
 
     /** When it began, given when it had run for its seconds. A later batch is no new run, and has no start. */

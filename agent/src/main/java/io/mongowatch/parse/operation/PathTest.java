@@ -23,6 +23,8 @@ final class PathTest {
     private static final Set<String> UNINDEXED =
             Set.of("$size", "$mod", "$elemMatch", "$near", "$nearSphere", "$geoWithin", "$geoIntersects");
     private static final Set<String> OF_ARRAYS = Set.of("$all", "$size", "$elemMatch");
+    private static final Set<String> OF_ONE_VALUE = Set.of("$eq", "$ne", "$gt", "$gte", "$lt", "$lte", "$exists");
+    private static final Set<String> OF_A_LIST = Set.of("$in", "$nin", "$all");
 
     /** The server can bound a search only by a pattern that begins with plain text, and has no alternative. */
     private static final Pattern ANCHORED = Pattern.compile("(?s)(\\^|\\\\A)(?![.(\\[]|\\\\[dwsDWS])[^|]*");
@@ -115,5 +117,20 @@ final class PathTest {
                 .filter(test -> test.has("$elemMatch"))
                 .map(test -> test.child("$elemMatch"))
                 .toList();
+    }
+
+    /** Its plain comparisons, with their values. Of a pattern only the plain text is taken, which is cheap to test. */
+    BsonDocument comparisons() {
+        BsonDocument plain = operators.isEmpty() ? doc("$eq", given) : doc();
+        operators.forEach((operator, operand) -> {
+            boolean isList = operand.isArray() && operand.asArray().stream().noneMatch(BsonValue::isRegularExpression);
+            if (OF_ONE_VALUE.contains(operator) || (OF_A_LIST.contains(operator) && isList)) {
+                plain.put(operator, operand);
+            } else if (operator.equals("$regex") && pitfall().isEmpty()) {
+                String prefix = regex().getPattern().replaceFirst("(?s)^(?:\\^|\\\\A)([\\w @/:-]*).*", "$1");
+                plain.putAll(doc("$gte", prefix, "$lt", prefix + '\uffff'));
+            }
+        });
+        return plain;
     }
 }

@@ -15,6 +15,7 @@ import io.mongowatch.parse.IndexTerms;
 import io.mongowatch.parse.Reply;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -78,6 +79,7 @@ public final class ShapeParser {
                         hint,
                         List.copyOf(filter.arrays),
                         Set.copyOf(pitfalls),
+                        List.copyOf(filter.branches),
                         List.copyOf(later.joins),
                         false));
     }
@@ -101,12 +103,30 @@ public final class ShapeParser {
         return stages.stream().skip(Reply.first(stages).has("$sort") ? 1 : 0).toList();
     }
 
-    /** How many documents it passes over. */
-    public static double skipped(Reply command) {
-        return command.numberOr(0, "skip")
-                + laterStages(command).stream()
-                        .mapToDouble(stage -> stage.numberOr(0, "$skip"))
-                        .sum();
+    /** How many documents it passes over, and how many it then wants. */
+    static OperationRun.Page page(Reply command) {
+        List<Reply> stages = laterStages(command).stream()
+                .takeWhile(stage -> Set.of("$skip", "$limit", "$project").contains(PipelineShape.nameOf(stage)))
+                .toList();
+        boolean writesOne = verb(command)
+                .filter(verb -> verb.updates() && !command.isTrue("multi"))
+                .isPresent();
+        return new OperationRun.Page(
+                command.numberOr(0, "skip")
+                        + stages.stream()
+                                .mapToDouble(stage -> stage.numberOr(0, "$skip"))
+                                .sum(),
+                writesOne
+                        ? 1
+                        : stages.stream()
+                                .flatMapToDouble(stage -> stage.optional("$limit").stream())
+                                .findFirst()
+                                .orElse(Math.abs(command.numberOr(0, "limit"))));
+    }
+
+    /** The comparisons of each path in a filter, with their values. */
+    public static Map<String, BsonDocument> comparisons(BsonDocument filter) {
+        return new FilterShape(filter).comparisons;
     }
 
     private static Optional<Shape.Verb> verb(Reply command) {

@@ -12,6 +12,7 @@ import io.mongowatch.model.collection.IndexUse;
 import io.mongowatch.model.collection.MeasurementCount;
 import io.mongowatch.model.collection.Revisit;
 import io.mongowatch.model.operation.IndexCheck;
+import io.mongowatch.model.operation.Selectivity;
 import io.mongowatch.mongo.Commands;
 import io.mongowatch.parse.Reply;
 import io.mongowatch.parse.collection.ExtremesParser;
@@ -43,6 +44,7 @@ public final class Survey implements Poll {
             .answers(Revisit.Indexes.class, IndexUse.class)
             .answers(Revisit.Documents.class, Revisit.Measured.class)
             .answers(IndexCheck.class, IndexCheck.Found.class)
+            .answers(Selectivity.Find.class, Selectivity.class)
             .needs(Grant.Resource.DATABASES, "find")
             .uses(Grant.Resource.DATABASES, "indexStats", "listIndexes")
             .easedWhenQuiet()

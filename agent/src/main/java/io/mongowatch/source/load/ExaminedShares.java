@@ -35,7 +35,7 @@ final class ExaminedShares {
 
     void caught(OperationRun run, double seconds, boolean onPrimary) {
         boolean scan = run.plan().kind() == Plan.Kind.COLLECTION_SCAN;
-        if (run.skipped() >= DEEP_SKIP || (!scan && run.plan().isKnown() && mayWalkFar(run))) {
+        if (run.page().skip() >= DEEP_SKIP || (!scan && run.plan().isKnown() && mayWalkFar(run))) {
             walks.merge(run.withoutDetails(), seconds, Double::sum);
         } else if (scan && !onPrimary) {
             scans.merge(run.withoutDetails(), seconds, Double::sum);

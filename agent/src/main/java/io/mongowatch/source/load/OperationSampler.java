@@ -120,6 +120,8 @@ public final class OperationSampler {
                         "findandmodify",
                         "sort",
                         "skip",
+                        "limit",
+                        "multi",
                         "key",
                         "hint",
                         "collation")

@@ -168,7 +168,10 @@ public final class Sightings {
         if (row.waitsForALock()) {
             return;
         }
-        shapes.caught(run, engine.now(), row.cost(seconds));
+        shapes.caught(run, engine.now(), row.cost(seconds), row.serverHash());
+        if (row.isWhole()) {
+            shapes.examples.note(run);
+        }
         if (primary) {
             targets.consider(run.shape(), run.plan(), run.seconds(), run.filter());
         }

@@ -15,7 +15,7 @@ final class QueryTally {
     private static final double SECONDS = 4.5;
     private static final int MAX_ROWS = 400;
 
-    private final Map<Runner, Cost> rows = new HashMap<>();
+    private final Map<Runner, QueryWork.Row> rows = new HashMap<>();
     private double watchedSeconds;
     private double otherSeconds;
 
@@ -26,20 +26,30 @@ final class QueryTally {
         watchedSeconds += seconds;
     }
 
-    void add(Runner runner, Cost cost) {
-        rows.merge(runner, cost, Cost::plus);
+    void add(Runner runner, Cost cost, boolean began, String serverHash) {
+        rows.merge(
+                runner,
+                new QueryWork.Row(runner.shape(), runner.plan(), runner.appName(), cost, began, serverHash),
+                (known, more) -> new QueryWork.Row(
+                        known.shape(),
+                        known.plan(),
+                        known.appName(),
+                        known.cost().plus(cost),
+                        known.began() || began,
+                        serverHash.isEmpty() ? known.serverHash() : serverHash));
         if (rows.size() > MAX_ROWS) {
             dropTheCheaperHalf();
         }
     }
 
     private void dropTheCheaperHalf() {
-        List<Map.Entry<Runner, Cost>> cheaper = rows.entrySet().stream()
-                .sorted(Comparator.comparingDouble(entry -> entry.getValue().seconds()))
+        List<Map.Entry<Runner, QueryWork.Row>> cheaper = rows.entrySet().stream()
+                .sorted(Comparator.comparingDouble(
+                        entry -> entry.getValue().cost().seconds()))
                 .limit(MAX_ROWS / 2)
                 .toList();
-        for (Map.Entry<Runner, Cost> entry : cheaper) {
-            otherSeconds += entry.getValue().seconds();
+        for (Map.Entry<Runner, QueryWork.Row> entry : cheaper) {
+            otherSeconds += entry.getValue().cost().seconds();
             rows.remove(entry.getKey());
         }
     }
@@ -49,17 +59,7 @@ final class QueryTally {
         if (watchedSeconds < SECONDS) {
             return Optional.empty();
         }
-        QueryWork work = new QueryWork(
-                now,
-                watchedSeconds,
-                rows.entrySet().stream()
-                        .map(row -> new QueryWork.Row(
-                                row.getKey().shape(),
-                                row.getKey().plan(),
-                                row.getKey().appName(),
-                                row.getValue()))
-                        .toList(),
-                otherSeconds);
+        QueryWork work = new QueryWork(now, watchedSeconds, List.copyOf(rows.values()), otherSeconds);
         rows.clear();
         watchedSeconds = 0;
         otherSeconds = 0;

@@ -35,6 +35,7 @@ public final class ShapeLedger {
     private static final double LEAST_WALK_SECONDS = 0.002;
 
     public final Hints hints = new Hints();
+    public final Examples examples = new Examples();
 
     private final QueryTally fresh = new QueryTally();
 
@@ -154,7 +155,7 @@ public final class ShapeLedger {
     }
 
     /** A sample caught some runs, of which this is the longest. */
-    public void caught(OperationRun run, long now, Cost.Sampled seen) {
+    public void caught(OperationRun run, long now, Cost.Sampled seen, String serverHash) {
         Runner runner = new Runner(run.shape(), run.plan(), run.appName());
         Tally tally = tally(runner, now);
         run.startMillis(now).ifPresent(tally::began);
@@ -162,7 +163,8 @@ public final class ShapeLedger {
         tally.ages.add(now, seen.ageSeconds());
         tally.time.sampled.add(now, seen.seconds());
         tally.user = run.user().isEmpty() ? tally.user : run.user();
-        fresh.add(runner, new Cost(seen, Runs.NONE, Runs.NONE));
+        boolean began = !run.laterBatch() && seen.ageSeconds() <= seen.seconds();
+        fresh.add(runner, new Cost(seen, Runs.NONE, Runs.NONE), began, serverHash);
     }
 
     /** A command that the log has cut may have lost its sort or its later stages, and so has no sure shape. */
@@ -173,7 +175,9 @@ public final class ShapeLedger {
         tally.logged.add(endMillis, new TopShapes.Logged(done.executions(), done.examined(), done.returned()));
         tally.time.logged.add(endMillis, run.seconds());
         if (whole) {
-            fresh.add(runner, new Cost(Cost.Sampled.NONE, done, Runs.NONE));
+            examples.note(run);
+            boolean began = done.executions() > 0 && done.seconds() < SLOT_SECONDS;
+            fresh.add(runner, new Cost(Cost.Sampled.NONE, done, Runs.NONE), began, "");
         }
     }
 
@@ -193,7 +197,7 @@ public final class ShapeLedger {
         tally.catches.add(now, done.executions());
         tally.time.counted.add(now, done.seconds());
         if (alike) {
-            fresh.add(runner, new Cost(Cost.Sampled.NONE, Runs.NONE, done));
+            fresh.add(runner, new Cost(Cost.Sampled.NONE, Runs.NONE, done), true, "");
         }
     }
 

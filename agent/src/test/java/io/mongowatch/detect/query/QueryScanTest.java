@@ -272,7 +272,7 @@ class QueryScanTest extends DetectorTable {
     void theQuerysCollationIsTheIndexsAndItsNameIsFree() {
         indexes = "user_id:1";
         Collation caseless = new Collation(Map.of("locale", "\"en\"", "strength", "2"));
-        wrongIndex(with(READ, new Shape.Terms(caseless, "", List.of(), Set.of(), List.of(), false)));
+        wrongIndex(with(READ, new Shape.Terms(caseless, "", List.of(), Set.of(), List.of(), List.of(), false)));
         assertThat(rig.evidence())
                 .containsEntry("suggested_index", "{\"user_id\": 1}")
                 .containsEntry(

@@ -102,9 +102,10 @@ class LogPollTest {
                             new Namespace("shop", "c" + i % 50), new Reply(doc("find", "c", "filter", doc("f" + i, 1))))
                     .orElseThrow();
             ledger.caught(
-                    new OperationRun(shape, Plan.UNKNOWN, "", "", 0, true, doc(), 0),
+                    new OperationRun(shape, Plan.UNKNOWN, "", "", 0, true, doc(), OperationRun.Page.ALL),
                     cluster.time.millis(),
-                    new Cost.Sampled(i == 7 ? 9 : 1, 1, 0));
+                    new Cost.Sampled(i == 7 ? 9 : 1, 1, 0, 0),
+                    "");
         }
         assertThat(uses())
                 .hasSize(200)

@@ -28,14 +28,14 @@ class ShapeLedgerTest {
     private static OperationRun runner(String command, Plan plan, String appName) {
         Shape shape = ShapeParser.shape(ORDERS, new Reply(BsonDocument.parse("{find: 'orders', " + command + "}")))
                 .orElseThrow();
-        return new OperationRun(shape, plan, appName, "", 0, false, new BsonDocument(), 0);
+        return new OperationRun(shape, plan, appName, "", 0, false, new BsonDocument(), OperationRun.Page.ALL);
     }
 
     /** Samples once a second for 100 s, and catches one operation each time. */
     private List<TopShapes.Total> totals(IntFunction<OperationRun> running) {
         for (int second = 0; second < 100; second++) {
             long now = START + second * 1000L;
-            ledger.caught(running.apply(second), now, new Cost.Sampled(ledger.beginSample(now, 5000), 1, 0));
+            ledger.caught(running.apply(second), now, new Cost.Sampled(ledger.beginSample(now, 5000), 1, 0, 0), "");
         }
         return ledger.top(START + 100_000).totals();
     }
@@ -82,9 +82,10 @@ class ShapeLedgerTest {
             Shape shape =
                     new Shape(ORDERS, Shape.Verb.FIND, "find " + i, List.of(), List.of(), List.of(), true, List.of());
             ledger.caught(
-                    new OperationRun(shape, Plan.UNKNOWN, "", "", 0, false, new BsonDocument(), 0),
+                    new OperationRun(shape, Plan.UNKNOWN, "", "", 0, false, new BsonDocument(), OperationRun.Page.ALL),
                     START,
-                    new Cost.Sampled(i == 5 ? 9 : 1, 1, 0));
+                    new Cost.Sampled(i == 5 ? 9 : 1, 1, 0, 0),
+                    "");
         }
         QueryWork work = ledger.takeWork(START + 5000).orElseThrow();
         assertThat(work.rows())

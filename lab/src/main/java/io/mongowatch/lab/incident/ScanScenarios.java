@@ -47,6 +47,7 @@ public final class ScanScenarios {
                 }
             });
             pause(10_000);
+            context.mayCause("plan_regression");
             synchronized (oneAtATime) {
                 collection.dropIndex(index);
             }

@@ -37,6 +37,21 @@ public record Wave(String name, Layout layout, String settings, int seconds, Lis
                     new ScanScenarios.TurnsByAnUnindexedField(),
                     new ScanScenarios.ReportBackupAndSmallScans()));
 
+    public static final Wave PLANS = new Wave(
+            "plans",
+            Layout.sharded(1),
+            "",
+            170,
+            List.of(
+                    new PlanScenarios.LostIndex(false),
+                    new PlanScenarios.LostIndex(true),
+                    new PlanScenarios.FallBack(6),
+                    new PlanScenarios.FalseStart(true),
+                    new PlanScenarios.FalseStart(false),
+                    new PlanScenarios.Replanning(),
+                    new PlanScenarios.FallBack(1),
+                    new PlanScenarios.BetterIndex()));
+
     public static final Wave LOSSES = new Wave(
             "losses",
             Layout.sharded(2),
@@ -214,7 +229,7 @@ public record Wave(String name, Layout layout, String settings, int seconds, Lis
                     0,
                     List.of(new MemberScenarios.OplogFlood(), new MemberScenarios.CollectionPerTenant(1000))));
 
-    public static final List<Wave> ALL = Stream.of(QUICK, SLOW, List.of(SCANS, LOSSES, INTERRUPTIONS))
+    public static final List<Wave> ALL = Stream.of(QUICK, SLOW, List.of(SCANS, PLANS, LOSSES, INTERRUPTIONS))
             .flatMap(List::stream)
             .toList();
 }

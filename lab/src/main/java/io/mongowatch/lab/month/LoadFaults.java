@@ -15,7 +15,7 @@ final class LoadFaults {
     }
 
     void plant() {
-        plan.plantMost(List.of(this::scans, this::retries, this::leak));
+        plan.plantMost(List.of(this::scans, this::retries, this::leak, this::worsePlan));
     }
 
     private void scans() {
@@ -40,6 +40,22 @@ final class LoadFaults {
         Plan.Span span = record("cursors leak at " + Unit.PER_SECOND.format(perSecond), "cursor_leak", shard);
         schedule.during(span, (from, to) -> shard.leakedCursors += perSecond * (double) (to - from) / 1000);
         schedule.at(span.until(), () -> shard.leakedCursors = 0);
+    }
+
+    private void worsePlan() {
+        CollectionState contacts = plan.upkeep.contacts;
+        ShardState shard = contacts.parts.get(0).shard;
+        double factor = Math.rint(plan.scale(5, 50));
+        Plan.Span span = plan.reserveSpan(20 * Days.MINUTE, 50 * Days.MINUTE);
+        schedule.watch(span, 10 * Days.SECOND);
+        schedule.at(span.from(), () -> shard.planFactor = factor);
+        schedule.at(span.until(), () -> shard.planFactor = 1);
+        plan.record(
+                "a search takes a plan that is " + (int) factor + " times as costly",
+                "plan_regression",
+                contacts,
+                span,
+                "slowdown");
     }
 
     private Plan.Span record(String description, String kind, ShardState shard) {

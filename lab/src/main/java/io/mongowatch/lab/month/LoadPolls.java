@@ -40,6 +40,7 @@ final class LoadPolls {
     private final World world;
     private final Consumer<Observation> out;
     private final SplittableRandom random;
+    private final Searches searches;
     private final Map<MemberId, Last> readings = new HashMap<>();
 
     private record Last(long atMillis, int starts, boolean primary) {}
@@ -48,6 +49,7 @@ final class LoadPolls {
         this.world = world;
         this.out = out;
         random = new SplittableRandom(world.now);
+        searches = new Searches(world);
     }
 
     void read() {
@@ -68,6 +70,12 @@ final class LoadPolls {
         List<LoadSample.Sighting> active = new ArrayList<>();
         Map<Traffic, Timing> traffic = new HashMap<>();
         double busyCores = primary ? work(shard, seconds, active, traffic) : 0.1;
+        boolean searched = primary
+                && shard.equals(requireNonNull(world.collections.get(Searches.CONTACTS))
+                        .parts
+                        .get(0)
+                        .shard);
+        double examined = searched ? searches.run(shard, seconds, traffic, out) : 0;
         double failures = primary ? shard.failuresPerSecond * seconds : 0;
         out.accept(new LoadSample(world.now, member.id, seconds, active, List.of()));
         out.accept(new MemberWork(
@@ -85,6 +93,8 @@ final class LoadPolls {
                         busyCores * seconds,
                         Vital.PROCESS_CPU,
                         busyCores * seconds,
+                        Vital.DOCUMENTS_EXAMINED,
+                        examined,
                         Vital.ERRORS,
                         failures + 0.5 * seconds,
                         Vital.INSERTS_TRIED,

@@ -15,6 +15,7 @@ import io.mongowatch.model.collection.Revisit;
 import io.mongowatch.model.operation.IdleCursors;
 import io.mongowatch.model.operation.IndexCheck;
 import io.mongowatch.model.operation.Operations;
+import io.mongowatch.model.operation.Selectivity;
 import io.mongowatch.model.operation.TopShapes;
 import io.mongowatch.model.write.Removals;
 import io.mongowatch.parse.BsonKey;
@@ -73,6 +74,9 @@ final class Probes {
         }
         if (probe instanceof IndexCheck check) {
             return new IndexCheck.Found(world.now, check, Optional.empty(), Optional.empty());
+        }
+        if (probe instanceof Selectivity.Find find) {
+            return new Selectivity(world.now, find, Map.of(), Map.of(), IndexCheck.Sample.NONE);
         }
         throw new LabException(
                 "the simulated cluster cannot answer " + probe.getClass().getSimpleName());

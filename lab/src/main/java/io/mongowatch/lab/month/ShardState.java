@@ -34,6 +34,9 @@ final class ShardState {
     /** How many new, scanning queries run on its primary at once. */
     double scanners;
 
+    /** How many times as much its search by email examines as usual, by a worse plan. */
+    double planFactor = 1;
+
     double failuresPerSecond;
     double leakedCursors;
 

@@ -1,8 +1,5 @@
-package io.mongowatch.detect.query;
+package io.mongowatch.diagnose.query;
 
-import static java.util.stream.Collectors.joining;
-
-import io.mongowatch.finding.Confirm;
 import io.mongowatch.model.FieldPaths;
 import io.mongowatch.model.collection.Index;
 import io.mongowatch.model.operation.Shape;
@@ -20,9 +17,9 @@ import java.util.stream.Stream;
  *
  * @param leftOut whether a path was left out, because the server refuses a document with two arrays in one index
  */
-record IndexSuggestion(List<Index.Field> key, boolean leftOut) {
+public record IndexSuggestion(List<Index.Field> key, boolean leftOut) {
     /** The paths that could be in it, in no order that matters. */
-    static List<String> candidates(Shape shape) {
+    public static List<String> candidates(Shape shape) {
         return Stream.of(shape.equality().stream(), sort(shape).map(Shape.Order::path), shape.range().stream())
                 .flatMap(paths -> paths)
                 .filter(FieldPaths::isAddressable)
@@ -40,22 +37,39 @@ record IndexSuggestion(List<Index.Field> key, boolean leftOut) {
      *
      * @param arrays the paths that are known to hold arrays
      */
-    static IndexSuggestion of(Shape shape, List<Index> existing, List<String> shardKey, Set<String> arrays) {
-        Map<String, Index.Field> wanted = new LinkedHashMap<>();
-        existing.stream()
+    public static IndexSuggestion of(Shape shape, List<Index> existing, List<String> shardKey, Set<String> arrays) {
+        Stream<Index.Field> front = existing.stream()
                 .map(index -> index.key().stream()
                         .takeWhile(
                                 field -> field.isOrdered() && shape.equality().contains(field.path()))
                         .toList())
                 .max(Comparator.comparingInt(List::size))
                 .orElse(List.of())
-                .forEach(field -> wanted.put(field.path(), field));
-        Stream.concat(shardKey.stream(), shape.equality().stream())
-                .filter(shape.equality()::contains)
-                .forEach(path -> wanted.putIfAbsent(path, new Index.Field(path, "1")));
+                .stream();
+        return inOrder(
+                shape,
+                Stream.concat(front, shardKey.stream().map(path -> new Index.Field(path, "1")))
+                        .toList(),
+                true,
+                arrays);
+    }
+
+    /**
+     * The same with its equalities, and its ranges, as far as possible in a given order, and perhaps without its sort.
+     */
+    static IndexSuggestion inOrder(Shape shape, List<Index.Field> order, boolean sorted, Set<String> arrays) {
+        Map<String, Index.Field> wanted = new LinkedHashMap<>();
+        order.stream()
+                .filter(field -> shape.equality().contains(field.path()))
+                .forEach(field -> wanted.putIfAbsent(field.path(), field));
+        shape.equality().forEach(path -> wanted.putIfAbsent(path, new Index.Field(path, "1")));
         sort(shape)
-                .forEach(order -> wanted.putIfAbsent(
-                        order.path(), new Index.Field(order.path(), order.ascending() ? "1" : "-1")));
+                .filter(each -> sorted)
+                .forEach(each ->
+                        wanted.putIfAbsent(each.path(), new Index.Field(each.path(), each.ascending() ? "1" : "-1")));
+        order.stream()
+                .filter(field -> shape.range().contains(field.path()))
+                .forEach(field -> wanted.putIfAbsent(field.path(), field));
         shape.range().forEach(path -> wanted.putIfAbsent(path, new Index.Field(path, "1")));
         wanted.keySet().retainAll(candidates(shape));
         List<Index.Field> key = new ArrayList<>();
@@ -76,12 +90,22 @@ record IndexSuggestion(List<Index.Field> key, boolean leftOut) {
         return arrays.stream().anyMatch(array -> FieldPaths.holds(array, path) && !FieldPaths.holds(array, other));
     }
 
-    List<String> paths() {
+    /** A hint by key fails once two indexes have that key, so one that would be a twin ends with {@code _id}. */
+    public static List<Index.Field> unlike(List<Index> existing, List<Index.Field> key) {
+        boolean twin = existing.stream().anyMatch(index -> index.key().equals(key))
+                && key.stream().noneMatch(field -> field.path().equals("_id"));
+        return twin
+                ? Stream.concat(key.stream(), Stream.of(new Index.Field("_id", "1")))
+                        .toList()
+                : key;
+    }
+
+    public List<String> paths() {
         return key.stream().map(Index.Field::path).toList();
     }
 
     /** Whether an index begins with these paths, in directions that give the shape's sort. */
-    boolean isServedBy(Index index, Shape shape) {
+    public boolean isServedBy(Index index, Shape shape) {
         if (!index.paths().stream().limit(key.size()).toList().equals(paths())
                 || !index.key().stream().limit(key.size()).allMatch(Index.Field::isOrdered)) {
             return false;
@@ -96,12 +120,5 @@ record IndexSuggestion(List<Index.Field> key, boolean leftOut) {
                         .distinct()
                         .count()
                 <= 1;
-    }
-
-    /** The first argument of {@code createIndex}. */
-    String json() {
-        return key.stream()
-                .map(field -> Confirm.quote(field.path()) + ": " + field.kind())
-                .collect(joining(", ", "{", "}"));
     }
 }

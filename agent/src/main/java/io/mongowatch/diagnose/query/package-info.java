@@ -1,0 +1,4 @@
+@NullMarked
+package io.mongowatch.diagnose.query;
+
+import org.jspecify.annotations.NullMarked;

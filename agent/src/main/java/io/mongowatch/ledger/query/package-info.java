@@ -1,0 +1,4 @@
+@NullMarked
+package io.mongowatch.ledger.query;
+
+import org.jspecify.annotations.NullMarked;
