@@ -8,6 +8,7 @@ import {copyable} from "../parts/copy.js";
 import {eventList} from "../parts/eventlines.js";
 import {ageToShow, figure, outdated, staleSeconds, waiting} from "../parts/figures.js";
 import {atTheWatcher} from "../parts/headline.js";
+import {proposals} from "../parts/proposals.js";
 import {duration, words} from "../units.js";
 import {FIGURES, listHash} from "./collections.js";
 
@@ -145,7 +146,8 @@ function draw(encodedName) {
     outdated(answer),
     row ? tiles(row) : whyNoFigures(answer),
     cardSection("Open findings", open),
-    row && [sizes, shards, queries, applications, largestDocuments, indexes, gaps].map(part => part(row)),
+    row && [sizes, shards, queries, applications, largestDocuments, indexes].map(part => part(row)),
+    row && [proposals({namespace}), gaps(row)],
     cardSection("Past findings", past),
     events.length > 0 && section("Events", eventList(events)),
   ];

@@ -4,6 +4,7 @@ import {html} from "../html.js";
 import {aside, collectionLink, footnote, lead, link, name, table, tag} from "../parts/blocks.js";
 import {figure, outdated, waiting} from "../parts/figures.js";
 import {atTheWatcher} from "../parts/headline.js";
+import {proposals} from "../parts/proposals.js";
 import {count, duration, format, words} from "../units.js";
 import {SPANS} from "./load.js";
 
@@ -80,7 +81,7 @@ function draw(parameters) {
         @change=${search}
       />
       ${chooser("#queries", choice)} ${outdated(answer)}
-      ${answer.value ? list(answer.value, choice) : waiting(answer, "The queries")}
+      ${answer.value ? list(answer.value, choice) : waiting(answer, "The queries")} ${proposals({limit: 100})}
     </section>
   `;
 }

@@ -4,6 +4,7 @@ import {html} from "../html.js";
 import {collectionLink, lead, link, name, soft, table, tableSection} from "../parts/blocks.js";
 import {cardSection} from "../parts/cards.js";
 import {outdated, waiting} from "../parts/figures.js";
+import {proposals} from "../parts/proposals.js";
 import "../parts/stack.js";
 import {format} from "../units.js";
 import {COLOURS} from "./load.js";
@@ -50,7 +51,8 @@ function describe(query, {times, step_seconds: step, sampled, series: plain}) {
       <load-stack .load=${{times, step, sampled, series}}></load-stack>
       <figcaption>${soft("Mean active operations, by plan")}</figcaption>
     </figure>
-    ${cardSection("Open findings", findings)} ${timeBy("Plans", "Plan", query.seconds_by_plan, plan)}
+    ${cardSection("Open findings", findings)} ${proposals({limit: 100}, query.shape_id)}
+    ${timeBy("Plans", "Plan", query.seconds_by_plan, plan)}
     ${timeBy("Applications", "Application", query.seconds_by_app, name)} ${measured(query)}
   `;
 }

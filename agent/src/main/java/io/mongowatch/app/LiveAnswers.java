@@ -15,6 +15,7 @@ import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -69,13 +70,19 @@ record LiveAnswers(
         return QueriesJson.of(history.queries().read(search, System.currentTimeMillis()));
     }
 
-    /** One request at a time, since the views of thousands of collections take megabytes. */
     @Override
     public Future<String> collections(CollectionQuery query) {
-        return vertx.executeBlocking(() -> report.collections(
-                watcher.snapshot(),
-                watcher.collectionsLater(query).get(WAIT_SECONDS, TimeUnit.SECONDS),
-                query,
-                history::hoursOf));
+        return describe(query, page -> report.collections(watcher.snapshot(), page, query, history::hoursOf));
+    }
+
+    @Override
+    public Future<String> indexes(CollectionQuery query) {
+        return describe(query, report::indexes);
+    }
+
+    /** One request at a time, since the views of thousands of collections take megabytes. */
+    private Future<String> describe(CollectionQuery query, Function<CollectionQuery.Page, String> writer) {
+        return vertx.executeBlocking(
+                () -> writer.apply(watcher.collectionsLater(query).get(WAIT_SECONDS, TimeUnit.SECONDS)));
     }
 }

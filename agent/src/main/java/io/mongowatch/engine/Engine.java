@@ -18,6 +18,7 @@ import io.mongowatch.engine.view.CollectionView;
 import io.mongowatch.engine.view.CollectionViews;
 import io.mongowatch.engine.view.HealthMetrics;
 import io.mongowatch.engine.view.HourlyFigures;
+import io.mongowatch.engine.view.IndexProposals;
 import io.mongowatch.engine.view.ShardFigures;
 import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.engine.view.SnapshotAssembler;
@@ -25,6 +26,7 @@ import io.mongowatch.engine.view.WriteMetrics;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.ledger.LedgerSpec;
 import io.mongowatch.ledger.document.DocumentSizes;
+import io.mongowatch.ledger.query.QueryLedger;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Clock;
 import io.mongowatch.model.Inventory;
@@ -76,14 +78,19 @@ public final class Engine {
     private Snapshot.@Nullable LookingBack lookingBack;
     private final CollectionProfiles profiles;
     private final LedgerRunner sizes;
+    private final LedgerRunner queries;
+    private final IndexProposals proposals;
 
     public Engine(EngineSettings settings, Inventory inventory, Consumer<Probe> probes, Clock clock) {
         context = new EngineContext(
                 settings, inventory, new SourceAvailability(settings.sources(), inventory, clock), probes, clock);
         profiles = new CollectionProfiles(inventory.memory(), clock, probes);
-        // The views read this ledger too, so it is kept even if no detector declares it.
+        // The views read these ledgers too, so they are kept even if no detector declares them.
         sizes = new LedgerRunner(DocumentSizes.SPEC, context);
         ledgers.put(DocumentSizes.SPEC, sizes);
+        queries = new LedgerRunner(QueryLedger.SPEC, context);
+        ledgers.put(QueryLedger.SPEC, queries);
+        proposals = new IndexProposals(context, () -> (QueryLedger) queries.ledger());
         triage = new Triage(context, specs);
         journal = new Journal(context);
         findings = new FindingLifecycle(context, this::ended);
@@ -265,7 +272,8 @@ public final class Engine {
                 journal.hours()::growthBytesPerDay,
                 assembler.writesPerSecond(),
                 latest.findings(),
-                (DocumentSizes) sizes.ledger());
+                (DocumentSizes) sizes.ledger(),
+                proposals);
     }
 
     /**

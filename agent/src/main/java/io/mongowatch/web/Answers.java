@@ -22,4 +22,7 @@ public interface Answers {
     String queries(QuerySearch search);
 
     Future<String> collections(CollectionQuery query);
+
+    /** The advice on the indexes of those collections. */
+    Future<String> indexes(CollectionQuery query);
 }

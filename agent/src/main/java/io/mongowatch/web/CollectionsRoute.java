@@ -4,25 +4,20 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.mongowatch.model.Labelled;
 import io.mongowatch.output.api.CollectionQuery;
-import io.vertx.core.Handler;
 import io.vertx.core.MultiMap;
-import io.vertx.ext.web.RoutingContext;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** {@code /api/v1/collections}. */
-final class CollectionsRoute implements Handler<RoutingContext> {
+/** Reads the parameters of {@code /api/v1/collections} and {@code /api/v1/indexes}. */
+final class CollectionsRoute {
     private static final int MAX_OFFSET = 1_000_000;
 
-    private final Answers answers;
+    private CollectionsRoute() {}
 
-    CollectionsRoute(Answers answers) {
-        this.answers = answers;
-    }
-
-    @Override
-    public void handle(RoutingContext request) {
-        WebServer.answer(request, () -> query(request.queryParams()), answers::collections);
+    static CollectionQuery forIndexes(MultiMap parameters) {
+        CollectionQuery asked = query(parameters);
+        return new CollectionQuery(
+                asked.namespace(), asked.search(), CollectionQuery.Order.INDEX_ADVICE, asked.offset(), asked.limit());
     }
 
     static CollectionQuery query(MultiMap parameters) {

@@ -88,7 +88,12 @@ public final class WebServer extends VerticleBase {
         router.get("/api/v1/findings").handler(request -> json(request, answers.findings()));
         router.get("/api/v1/status").handler(request -> json(request, answers.status()));
         router.get("/api/v1/episodes").handler(fromHistory(EpisodesRoute::query, answers::episodes));
-        router.get("/api/v1/collections").handler(new CollectionsRoute(answers));
+        router.get("/api/v1/collections")
+                .handler(request ->
+                        answer(request, () -> CollectionsRoute.query(request.queryParams()), answers::collections));
+        router.get("/api/v1/indexes")
+                .handler(request ->
+                        answer(request, () -> CollectionsRoute.forIndexes(request.queryParams()), answers::indexes));
         router.get("/api/v1/load").handler(fromHistory(LoadRoute::query, answers::load));
         router.get("/api/v1/queries").handler(fromHistory(QueriesRoute::query, answers::queries));
         Pages.mount(router);

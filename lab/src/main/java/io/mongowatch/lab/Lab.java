@@ -7,6 +7,8 @@ import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
 import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.detect.Detectors;
+import io.mongowatch.lab.advice.AdviceBenchmark;
+import io.mongowatch.lab.advice.AdviceScore;
 import io.mongowatch.lab.bench.Benchmark;
 import io.mongowatch.lab.cluster.LabException;
 import io.mongowatch.lab.cluster.Scratch;
@@ -158,6 +160,26 @@ public final class Lab {
                     Pattern trials,
             @CommandLine.Option(names = "--mongos", description = "Send every client through mongos.") boolean mongos) {
         return DiagnosisBenchmark.run(trials, seed, mongos) ? 0 : 1;
+    }
+
+    @CommandLine.Command(description = "Builds the indexes that are advised for a hundred shapes, and scores them.")
+    int indexes(
+            @CommandLine.Option(
+                            names = "--seed",
+                            defaultValue = "1",
+                            paramLabel = "N",
+                            description = "Chooses the data and the shapes.")
+                    long seed,
+            @CommandLine.Option(
+                            names = "--minutes",
+                            defaultValue = "5",
+                            paramLabel = "N",
+                            description = "How long the agent watches.")
+                    int minutes) {
+        AdviceScore score = AdviceBenchmark.run(seed, 60 * minutes);
+        score.details().forEach(System.err::println);
+        System.out.println(AdviceScore.HEADER + "\n" + score.row("Seed " + seed));
+        return score.meetsTheTargets() ? 0 : 1;
     }
 
     @CommandLine.Command(description = "Measures what the agent costs, beside a baseline. Linux only.")

@@ -139,6 +139,12 @@ final class ScriptedAgent implements Answers, AutoCloseable {
     }
 
     @Override
+    public synchronized Future<String> indexes(CollectionQuery query) {
+        return Future.succeededFuture(JsonObject.of("create", List.of(), "drop", List.of(), "not_covered", List.of())
+                .encode());
+    }
+
+    @Override
     public void close() {
         if (vertx != null) {
             vertx.close().await();

@@ -4,10 +4,13 @@ import io.mongowatch.finding.Finding;
 import io.mongowatch.model.Labelled;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.Extremes;
+import io.mongowatch.model.collection.IndexProposal;
 import io.mongowatch.model.collection.IndexVerdict;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.OptionalDouble;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,6 +59,8 @@ public record CollectionView(
      * @param readsPerSecond on the primaries
      * @param buckets those of a time series, whose documents are then an estimate of its measurements
      * @param applications all their shapes together, the busiest first
+     * @param proposals the indexes to create
+     * @param proposalGaps why some of those may be missing, in sentences
      */
     public record Details(
             Type type,
@@ -64,9 +69,20 @@ public record CollectionView(
             @Nullable Instant largestAt,
             @Nullable Instant arrayAt,
             @Nullable Instant indexesAt,
-            List<Application> applications) {
+            List<Application> applications,
+            List<IndexProposal> proposals,
+            List<String> proposalGaps) {
         public static Details none(Type type) {
-            return new Details(type, OptionalDouble.empty(), OptionalDouble.empty(), null, null, null, List.of());
+            return new Details(
+                    type,
+                    OptionalDouble.empty(),
+                    OptionalDouble.empty(),
+                    null,
+                    null,
+                    null,
+                    List.of(),
+                    List.of(),
+                    List.of());
         }
     }
 
@@ -144,5 +160,20 @@ public record CollectionView(
 
     public boolean holdsData() {
         return details.type() != Type.VIEW;
+    }
+
+    /** Its indexes that are unused or redundant. */
+    public Stream<Index> removable() {
+        return Stream.ofNullable(indexes)
+                .flatMap(List::stream)
+                .filter(index -> index.verdict().isRemoval());
+    }
+
+    /** The one that saves most comes first. */
+    public static List<IndexProposal> proposalsIn(List<CollectionView> views) {
+        return views.stream()
+                .flatMap(view -> view.details().proposals().stream())
+                .sorted(Comparator.comparingDouble(proposal -> -proposal.savedRatio()))
+                .toList();
     }
 }

@@ -51,6 +51,7 @@ public final class CollectionViews {
     private final Function<Namespace, OptionalDouble> writes;
     private final Map<Namespace, List<Finding>> findings;
     private final DocumentSizes sizes;
+    private final IndexProposals proposals;
     private final Map<Namespace, List<TopShapes.Total>> shapes;
 
     public CollectionViews(
@@ -59,7 +60,9 @@ public final class CollectionViews {
             Function<Namespace, OptionalDouble> growth,
             Function<Namespace, OptionalDouble> writes,
             List<Finding> open,
-            DocumentSizes sizes) {
+            DocumentSizes sizes,
+            IndexProposals proposals) {
+        this.proposals = proposals;
         this.context = context;
         this.profiles = profiles;
         this.growth = growth;
@@ -101,6 +104,7 @@ public final class CollectionViews {
                 stats.map(read -> parts(read, sharded, profile)).orElse(List.of());
         List<TopShapes.Total> totals = shapes.getOrDefault(namespace, List.of());
         IndexUse indexes = profile.indexes;
+        List<String> proposalGaps = proposals.gaps(namespace);
         List<String> shardKey = sharded == null ? List.of() : sharded.keyFields();
         return new CollectionView(
                 namespace,
@@ -119,7 +123,10 @@ public final class CollectionViews {
                 parts,
                 queries(totals),
                 open,
-                CollectionGaps.of(inventory, namespace, profile, extremes),
+                Stream.concat(
+                                CollectionGaps.of(inventory, namespace, profile, extremes).stream(),
+                                proposalGaps.stream())
+                        .toList(),
                 CollectionGaps.isExamined(inventory, namespace, profile, extremes),
                 new CollectionView.Details(
                         timeSeries ? CollectionView.Type.TIMESERIES : CollectionView.Type.COLLECTION,
@@ -128,7 +135,9 @@ public final class CollectionViews {
                         largest.isEmpty() ? null : largest.get(0).measuredAt(),
                         arrayKnown ? wall(extremes.arrayMillis()) : null,
                         indexes == null ? null : wall(indexes.atMillis()),
-                        applications(totals)));
+                        applications(totals),
+                        proposals.of(namespace),
+                        proposalGaps));
     }
 
     private static OptionalDouble reads(List<CollectionView.Part> parts) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.mongowatch.engine.EngineContext;
 import io.mongowatch.finding.Confirm;
 import io.mongowatch.finding.Evidence;
+import io.mongowatch.finding.IndexCommands;
 import io.mongowatch.model.Unit;
 import io.mongowatch.model.collection.Index;
 import io.mongowatch.model.collection.IndexRemoval;
@@ -41,12 +42,12 @@ final class IndexViews {
 
     private CollectionView.Index of(Index index) {
         IndexVerdict judged = removal.verdict(index);
-        IndexVerdict verdict = keyKnown || !isRemoval(judged) ? judged : IndexVerdict.UNKNOWN;
+        IndexVerdict verdict = keyKnown || !judged.isRemoval() ? judged : IndexVerdict.UNKNOWN;
         String name = context.shownIndex(index.name());
         String replacement = verdict == IndexVerdict.REDUNDANT
                 ? context.shownIndex(removal.replacement(index).orElseThrow().name())
                 : "";
-        boolean canHide = isRemoval(verdict)
+        boolean canHide = verdict.isRemoval()
                 && !index.hasAny(Index.Trait.HIDDEN)
                 && name.equals(index.name())
                 && name.length() < Index.MAX_NAME;
@@ -60,17 +61,7 @@ final class IndexViews {
                 verdict,
                 replacement,
                 advice(index, verdict, replacement),
-                canHide
-                        ? Confirm.on(use.subject())
-                                .code(".hideIndex(")
-                                .name(name)
-                                .code(")")
-                                .text()
-                        : "");
-    }
-
-    private static boolean isRemoval(IndexVerdict verdict) {
-        return verdict == IndexVerdict.UNUSED || verdict == IndexVerdict.REDUNDANT;
+                canHide ? new IndexCommands(use.subject()).call("hideIndex", Confirm.quote(name)) : "");
     }
 
     private String advice(Index index, IndexVerdict verdict, String replacement) {

@@ -8,11 +8,13 @@ import io.mongowatch.engine.view.CollectionView;
 import io.mongowatch.model.Labelled;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.collection.Extremes;
+import io.mongowatch.model.collection.IndexProposal;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.OptionalDouble;
 import java.util.function.Function;
+import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 
 /**
@@ -34,6 +36,7 @@ public record CollectionQuery(String namespace, String search, Order order, int 
         READS_PER_SECOND,
         LARGEST_DOCUMENT_BYTES,
         LONGEST_ARRAY,
+        INDEX_ADVICE,
         FINDINGS;
 
         public Comparator<CollectionView> comparator() {
@@ -57,6 +60,12 @@ public record CollectionQuery(String namespace, String search, Order order, int 
                     Stream.ofNullable(view.longestArray())
                             .mapToDouble(Extremes.LongArray::length)
                             .findFirst();
+                case INDEX_ADVICE ->
+                    DoubleStream.concat(
+                                    view.details().proposals().stream().mapToDouble(IndexProposal::savedRatio),
+                                    Stream.concat(view.removable(), view.details().proposalGaps().stream())
+                                            .mapToDouble(other -> 0))
+                            .reduce(Double::sum);
                 case FINDINGS ->
                     view.findings().stream()
                             .mapToDouble(finding -> switch (finding.severity()) {

@@ -52,6 +52,7 @@ public final class JsonReport {
             @Nullable List<EpisodeJson> episodes,
             @Nullable LookBackJson lookBack,
             @Nullable List<CollectionJson> collections,
+            IndexesJson indexes,
             @JsonUnwrapped StatusJson status) {}
 
     public JsonReport(Links links, List<DetectorSpec> specs, boolean redact) {
@@ -105,6 +106,10 @@ public final class JsonReport {
                 snapshot.basis().leftOut()));
     }
 
+    public String indexes(CollectionQuery.Page page) {
+        return Json.write(IndexesJson.of(page.rows()));
+    }
+
     public String check(CheckResult result) {
         Snapshot snapshot = result.snapshot();
         PastReport past = result.past();
@@ -120,6 +125,7 @@ public final class JsonReport {
                                 .map(view -> CollectionJson.of(view, null))
                                 .toList()
                         : null,
+                IndexesJson.of(result.collectionsBySize()),
                 status(snapshot, 0)));
     }
 

@@ -14,6 +14,7 @@ import io.mongowatch.finding.Finding;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Minutes;
 import io.mongowatch.model.Topology;
+import io.mongowatch.model.collection.IndexProposal;
 import io.mongowatch.output.Build;
 import io.mongowatch.output.CheckResult;
 import io.mongowatch.output.EvidenceWords;
@@ -61,6 +62,7 @@ public final class AuditReport {
         opening();
         findings();
         Optional.ofNullable(result.past()).ifPresent(this::past);
+        proposals();
         collections();
         notCovered();
         page.paragraph("Made by mongowatch " + Build.current().version() + ", which only reads. It ran for "
@@ -180,6 +182,22 @@ public final class AuditReport {
         }
         List<String> headings = List.of("Began", "Severity", "What happened");
         shortened(episodes, SHOWN_ROWS, "more episode", rows -> page.table(headings, rows));
+    }
+
+    private void proposals() {
+        List<IndexProposal> all = CollectionView.proposalsIn(result.collections());
+        if (!all.isEmpty()) {
+            page.heading("Indexes to create");
+            page.paragraph(ProposalWords.CAUTION);
+        }
+        shortened(
+                all,
+                SHOWN_ALIKE,
+                "more proposal",
+                some -> some.stream().map(ProposalWords::new).forEach(words -> {
+                    page.paragraph(words.effect());
+                    page.code(words.command());
+                }));
     }
 
     private void collections() {

@@ -138,6 +138,7 @@ public final class CollectionCells {
     public static boolean hasFault(CollectionView view) {
         return !view.findings().isEmpty()
                 || hasPoorKey(view)
+                || !view.details().proposals().isEmpty()
                 || doubtfulIndexes(view).findAny().isPresent();
     }
 

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toList;
 
 import io.mongowatch.detect.Harm;
 import io.mongowatch.engine.lifecycle.PastReport;
+import io.mongowatch.engine.view.CollectionView;
 import io.mongowatch.engine.view.Snapshot;
 import io.mongowatch.finding.Episode;
 import io.mongowatch.finding.Finding;
@@ -146,6 +147,7 @@ public final class Opening {
                 .flatMap(CollectionCells::doubtfulIndexes)
                 .count();
         add(found, indexes, "index to look at", "indexes to look at");
+        add(found, CollectionView.proposalsIn(result.collections()).size(), "index to create", "indexes to create");
         add(found, past().size(), "episode in the past", "episodes in the past");
 
         List<String> sentences = new ArrayList<>();

@@ -14,6 +14,7 @@ import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Printable;
+import io.mongowatch.model.collection.IndexProposal;
 import io.mongowatch.output.CheckResult;
 import io.mongowatch.output.EvidenceWords;
 import io.mongowatch.output.api.LookBackJson;
@@ -26,7 +27,7 @@ import java.util.stream.Stream;
 
 /** A check for a terminal: what matters most, the findings by harm, and then what could not be checked. */
 public final class TextReport {
-    private static final int MAX_COLLECTIONS = 20;
+    private static final int MAX_ROWS = 20;
 
     private final StringBuilder text = new StringBuilder();
     private final boolean colour;
@@ -44,6 +45,7 @@ public final class TextReport {
             report.past(past, snapshot);
         }
         AlikeFindings.of(snapshot.findings()).forEach(report::findings);
+        report.proposals(CollectionView.proposalsIn(result.collections()));
         if (result.untilDone()) {
             report.collections(CollectionCells.inOrder(result));
         }
@@ -127,11 +129,27 @@ public final class TextReport {
         line("", "");
     }
 
+    private void proposals(List<IndexProposal> all) {
+        if (all.isEmpty()) {
+            return;
+        }
+        line("1", "Indexes to create:");
+        line("", "  " + ProposalWords.CAUTION);
+        all.stream().limit(MAX_ROWS).map(ProposalWords::new).forEach(words -> {
+            line("", "  " + words.command());
+            line("", "    " + words.effect());
+        });
+        if (all.size() > MAX_ROWS) {
+            line("", "  " + (all.size() - MAX_ROWS) + " more are in the HTML and JSON reports.");
+        }
+        line("", "");
+    }
+
     private void collections(List<CollectionView> all) {
         List<CollectionView> views = all.stream()
                 .filter(view -> CollectionCells.hasFault(view) || !view.examined())
                 .toList();
-        for (CollectionView view : views.subList(0, Math.min(MAX_COLLECTIONS, views.size()))) {
+        for (CollectionView view : views.subList(0, Math.min(MAX_ROWS, views.size()))) {
             List<String> cells = CollectionCells.of(view);
             line("1", cells.get(0));
             for (int i = 1; i < cells.size(); i++) {
@@ -140,8 +158,8 @@ public final class TextReport {
             CollectionCells.indexAdvice(view).forEach(advice -> line("", "  " + advice));
             view.notCovered().forEach(gap -> line("", "  Not covered. " + gap));
         }
-        if (views.size() > MAX_COLLECTIONS) {
-            line("", (views.size() - MAX_COLLECTIONS) + " more collections are in the HTML and JSON reports.");
+        if (views.size() > MAX_ROWS) {
+            line("", (views.size() - MAX_ROWS) + " more collections are in the HTML and JSON reports.");
         }
         if (all.size() > views.size()) {
             line("", "Nothing was found in " + Words.counted(all.size() - views.size(), "collection") + ".");

@@ -239,8 +239,16 @@ class AuditReportTest {
 
     @Test
     void aTimeSeriesHasMeasurementsAndBuckets() {
-        Details series =
-                new Details(CollectionView.Type.TIMESERIES, NONE, OptionalDouble.of(2), null, null, null, List.of());
+        Details series = new Details(
+                CollectionView.Type.TIMESERIES,
+                NONE,
+                OptionalDouble.of(2),
+                null,
+                null,
+                null,
+                List.of(),
+                List.of(),
+                List.of());
         assertThat(CollectionCells.of(view("a", 1, List.of(), "", null, series)))
                 .contains("about 10 measurements in 2 buckets");
     }

@@ -21,7 +21,7 @@ class LibrariesIT {
     void healthyUseNeverAlertsAndMisuseIsNamed() {
         try (Cluster cluster = Layout.sharded(2).start();
                 Workload workload = new Workload()) {
-            workload.setUp(cluster);
+            workload.setUp(cluster, Workload.USES);
             Path settings = Scratch.file("settings.yml", "alerts: {after: 150s}");
             try (AgentProcess agent = AgentProcess.watching(
                     cluster, "--cluster.role=on", "--config.file=" + settings, "--state.dir=" + Scratch.directory())) {

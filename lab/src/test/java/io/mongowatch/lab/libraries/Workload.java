@@ -21,8 +21,8 @@ final class Workload implements AutoCloseable {
     private final List<Application> applications = new ArrayList<>();
 
     /** Makes each use's collections and first data. The databases take turns at the shards. */
-    void setUp(Cluster cluster) {
-        for (Use use : USES) {
+    void setUp(Cluster cluster, List<Use> uses) {
+        for (Use use : uses) {
             Application application = new Application(cluster, use.name(), "shard" + (1 + applications.size() % 2));
             applications.add(application);
             use.setUp().accept(application);
