@@ -14,6 +14,7 @@ const LABELS = {
   gap: "times not watched",
   index_created: "indexes created",
   index_dropped: "indexes dropped",
+  index_effect: "effects of indexes",
   look_back: "looks back",
 };
 

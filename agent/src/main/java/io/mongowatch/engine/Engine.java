@@ -297,6 +297,7 @@ public final class Engine {
                     .sorted(Comparator.comparingDouble(document -> -document.growthBytesPerSecond()))
                     .toList();
         }
+        journal.compareIndexes((QueryLedger) queries.ledger());
         journal.endRound(sight());
         if (role.watching() && context.availability().canRead(CollectionStats.class)) {
             journal.hours().export(metrics);

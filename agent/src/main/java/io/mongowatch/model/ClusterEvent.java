@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param untilMillis the end, for one that lasted
  * @param shard empty where none applies
- * @param summary one sentence that holds no user values
+ * @param summary in sentences that hold no user values
  */
 public record ClusterEvent(
         long atMillis,
@@ -23,6 +23,8 @@ public record ClusterEvent(
         MIGRATION,
         INDEX_CREATED,
         INDEX_DROPPED,
+        /** What came of creating, hiding or dropping an index. */
+        INDEX_EFFECT,
         COLLECTION_CREATED,
         COLLECTION_DROPPED,
         /** The agent did not watch, or skipped writes. */

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.mongowatch.engine.EngineContext;
 import io.mongowatch.engine.view.HourlyFigures;
 import io.mongowatch.finding.Finding;
+import io.mongowatch.ledger.query.QueryLedger;
 import io.mongowatch.model.ClusterEvent;
 import io.mongowatch.model.Observation;
 import io.mongowatch.model.write.Gap;
@@ -19,6 +20,7 @@ public final class Journal {
     private final List<Finding> ended = new ArrayList<>();
     private final List<ClusterEvent> events = new ArrayList<>();
     private final ClusterEvents changes;
+    private final IndexOutcomes outcomes = new IndexOutcomes();
     private final HourlyFigures hours;
     private final WatchLog watch;
     private Records untaken = Records.NONE;
@@ -76,6 +78,11 @@ public final class Journal {
                     gap.shard(),
                     "Some writes were not read: " + gap.reason().label().replace('_', ' ') + "."));
         }
+    }
+
+    public void compareIndexes(QueryLedger queries) {
+        outcomes.take(queries, context.clock().millis())
+                .forEach(event -> events.add(event.shifted(context.wallAheadMillis())));
     }
 
     public void endRound(WatchLog.Sight sight) {
