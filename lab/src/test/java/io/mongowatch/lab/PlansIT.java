@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Http;
+import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.incident.ScanScenarios;
 import io.mongowatch.lab.incident.Wave;
 import io.vertx.core.json.JsonObject;
@@ -22,10 +23,20 @@ import org.junit.jupiter.api.Test;
 @Tag("long")
 class PlansIT {
     @Test
-    void eachRegressionIsFoundAndItsCommandRestoresThePlan() {
+    void eachRegressionIsFoundAndItsCommandRestoresThePlanThroughMongos() {
+        play(Wave.PLANS);
+    }
+
+    /** From 8.0 on, the pin is then a query setting. */
+    @Test
+    void theSameHoldsOnAReplicaSet() {
+        play(new Wave("plans", Layout.replicaSet(), "", Wave.PLANS.seconds(), Wave.PLANS.scenarios()));
+    }
+
+    private static void play(Wave wave) {
         Scorecard card = new Scorecard();
         List<AssertionError> failures = new ArrayList<>();
-        card.play(Wave.PLANS, Long.getLong("seed", 1), (cluster, agent, watch) -> {
+        card.play(wave, Long.getLong("seed", 1), (cluster, agent, watch) -> {
             watch.run();
             List<JsonObject> found = regressions(agent);
             found.forEach(

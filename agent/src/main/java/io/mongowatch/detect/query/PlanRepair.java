@@ -15,6 +15,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * How to bring back a shape's earlier plan on this cluster.
@@ -48,35 +49,45 @@ record PlanRepair(String restore, String undo, String words) {
         if (present.filter(index -> index.hasAny(Index.Trait.BUILDING)).isPresent()) {
             return new PlanRepair("", "", "Wait for the index of the earlier plan, which is being built.");
         }
-        Optional<Index> dropped =
-                change.filter(done -> done.act() == IndexLog.Act.DROPPED).map(IndexLog.Change::index);
-        if (dropped.isPresent() || (known.isPresent() && present.isEmpty() && !key.isEmpty())) {
-            return rebuilding(
-                    dropped.map(Index::key).orElse(key),
-                    record.shape(),
-                    commands,
-                    known.map(IndexUse::names).orElse(Set.of()));
+        if (present.isEmpty() && known.isPresent() && !key.isEmpty()) {
+            return rebuilding(key, record.shape(), commands, known.get().names());
+        }
+        if (change.filter(done -> done.act().removes()).isPresent()) {
+            return present.isPresent()
+                    ? new PlanRepair(
+                            "",
+                            "",
+                            "Nothing more: the index of the earlier plan is"
+                                    + " back, and this ends within a minute or two.")
+                    : rebuilding(
+                            change.get().index().key(),
+                            record.shape(),
+                            commands,
+                            known.map(IndexUse::names).orElse(Set.of()));
         }
         boolean pins = !key.isEmpty() && IndexCommands.isSayable(key);
         if (pins && hasQuerySettings(topology) && record.serverHash().matches("[0-9A-F]{64}")) {
             return bySettings(collection.namespace, record.serverHash(), key);
         }
-        Optional<Index> thief = change.map(IndexLog.Change::index)
-                .filter(index ->
-                        index.duty(List.of()).isEmpty() && !index.hasAny(Index.Trait.HINTED) && !topology.isSharded());
-        if (thief.isPresent()) {
-            String name = thief.get().name();
-            return either(
-                    commands.onIndex("hideIndex", name),
-                    commands.onIndex("unhideIndex", name),
-                    "hide the new index",
-                    " Every query loses that index, and one that hints"
-                            + " it fails, so search your code for its name first.");
-        }
-        return collection
+        Optional<CollectionQueries.Cached> cached = collection
                 .cached(record.shape())
-                .filter(cached -> pins && cached.hash().matches("[0-9A-F]{1,64}"))
-                .map(cached -> byFilter(collection.namespace, cached.hash(), key))
+                .filter(entry -> pins && entry.hashes().stream().allMatch(hash -> hash.matches("[0-9A-F]{1,64}")));
+        if (cached.isPresent()) {
+            return byFilter(collection.namespace, cached.get().hashes(), key);
+        }
+        return known.stream()
+                .flatMap(use -> use.indexes().stream())
+                .filter(index -> change.filter(done -> done.index().name().equals(index.name()))
+                        .isPresent())
+                .filter(index ->
+                        index.duty(List.of()).isEmpty() && !index.hasAny(Index.Trait.HINTED) && !topology.isSharded())
+                .findFirst()
+                .map(thief -> either(
+                        commands.onIndex("hideIndex", thief.name()),
+                        commands.onIndex("unhideIndex", thief.name()),
+                        "hide the new index",
+                        " Every query loses that index, and one that hints"
+                                + " it fails, so search your code for its name first."))
                 .orElse(new PlanRepair(
                         "",
                         "",
@@ -133,16 +144,19 @@ record PlanRepair(String restore, String undo, String words) {
     }
 
     /** The command takes the query from the server's own cache, since the agent keeps no values. */
-    private static PlanRepair byFilter(Namespace namespace, String hash, List<Index.Field> key) {
-        String restore = "(c => c.aggregate([{$planCacheStats: {}}]).toArray().filter(e => [e.queryHash,"
-                + " e.planCacheShapeHash].includes(\"%s\")).slice(0, 1).map(e =>"
-                + " c.runCommand(\"planCacheSetFilter\", {...e.createdFromQuery, indexes: [%s]})))(%s)";
+    private static PlanRepair byFilter(Namespace namespace, List<String> hashes, List<Index.Field> key) {
+        String restore = "(c => c.aggregate([{$planCacheStats: {}}]).toArray()"
+                + ".filter(e => [%s].includes(e.planCacheShapeHash ?? e.queryHash))"
+                + ".map(e => c.runCommand(\"planCacheSetFilter\", {...e.createdFromQuery, indexes: [%s]})))(%s)";
         String undo = "(c => c.runCommand(\"planCacheListFilters\").filters.filter(f =>"
                 + " JSON.stringify(f.indexes) === JSON.stringify([%s])).map(({indexes,"
                 + " ...query}) => c.runCommand(\"planCacheClearFilters\", query)))(%s)";
         String collection = Confirm.on(namespace).text();
         return either(
-                Optional.of(restore.formatted(hash, Index.json(key), collection)),
+                Optional.of(restore.formatted(
+                        hashes.stream().map(Confirm::quote).collect(Collectors.joining(", ")),
+                        Index.json(key),
+                        collection)),
                 Optional.of(undo.formatted(Index.json(key), collection)),
                 "set an index filter for this query",
                 " It holds only on the present primaries, until they restart." + COMPARE);

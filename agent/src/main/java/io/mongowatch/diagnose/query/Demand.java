@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -35,6 +36,7 @@ final class Demand {
     final Walk before;
 
     private final Selectivity.Estimate estimate;
+    private final Set<String> paths;
     private final double documents;
     private final List<Optional<Walk>> existing;
 
@@ -50,6 +52,7 @@ final class Demand {
         this.busyRatio = busyRatio;
         this.documents = documents;
         Shape shape = record.shape();
+        paths = Set.copyOf(shape.paths());
         collation = indexes.effective(shape.terms().collation());
         parts = Stream.concat(Stream.of(shape), shape.branches().stream()).toList();
         // What a partial index holds is not known, and one of another collation still serves numbers. The plan shows
@@ -73,15 +76,16 @@ final class Demand {
     }
 
     private List<Optional<Walk>> walksOf(Candidate candidate) {
-        if (!candidate.collation().agreesWith(collation)
-                || !record.shape().paths().contains(candidate.key().get(0).path())) {
+        if (!paths.contains(candidate.key().get(0).path())) {
             return List.of();
         }
         return walks.computeIfAbsent(
                 candidate,
-                unused -> IntStream.range(0, parts.size())
-                        .mapToObj(part -> walk(candidate.key(), part))
-                        .toList());
+                unused -> candidate.collation().agreesWith(collation)
+                        ? IntStream.range(0, parts.size())
+                                .mapToObj(part -> walk(candidate.key(), part))
+                                .toList()
+                        : List.of());
     }
 
     /** Those of some candidates that the planner would try. */

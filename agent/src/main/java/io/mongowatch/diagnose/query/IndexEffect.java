@@ -53,10 +53,12 @@ public record IndexEffect(
     public static Optional<IndexEffect> of(
             List<IndexLog.Change> changes, CollectionQueries collection, QueryLedger ledger, long now) {
         long first = Math.max(now - QueryRecord.HORIZON_MILLIS, collection.sinceMillis());
-        long until =
-                changes.stream().mapToLong(IndexLog.Change::fromMillis).min().orElseThrow()
-                        / QueryRecord.SLOT_MILLIS
-                        * QueryRecord.SLOT_MILLIS;
+        // Soon after a start, the time before may have to reach into that in which the change was made.
+        long earliest =
+                changes.stream().mapToLong(IndexLog.Change::fromMillis).min().orElseThrow();
+        long needed = Math.min(
+                first + Math.round(2000 * LEAST_SECONDS), changes.get(0).untilMillis());
+        long until = Math.max(earliest, needed) / QueryRecord.SLOT_MILLIS * QueryRecord.SLOT_MILLIS;
         long from = changes.get(changes.size() - 1).untilMillis();
         double beforeSeconds = ledger.watched.in(first, until);
         double afterSeconds = ledger.watched.in(from, now);
@@ -105,8 +107,8 @@ public record IndexEffect(
                 Comparator.comparingDouble(shift -> -Math.abs(shift.busyAfter() - shift.busyBefore()));
         faster.sort(greatest);
         slower.sort(greatest);
-        BiFunction<Counts, Counts, Optional<Means>> means =
-                (count, seconds) -> Math.min(count.in(first, until), count.in(from, now)) < LEAST_OPERATIONS
+        BiFunction<Counts, Counts, Optional<Means>> means = (count, seconds) ->
+                Math.min(count.in(first, until), count.in(from, now)) < LEAST_OPERATIONS || seconds.in(from, now) == 0
                         ? Optional.empty()
                         : Optional.of(new Means(
                                 seconds.in(first, until) / count.in(first, until),

@@ -121,12 +121,16 @@ public record Regression(
             if (3 * usual > busyRatio() || !examinesMore()) {
                 return Optional.empty();
             }
-            return before.entrySet().stream()
-                    .filter(each -> each.getKey().isKnown() && !each.getKey().equals(plan))
-                    .max(Comparator.comparingDouble(each -> each.getValue().sightings()))
-                    .map(Map.Entry::getKey)
+            // A slow plan of long ago has the most sightings, so the latest evidence goes first.
+            return record.slots().stream()
+                    .filter(slot -> slot.atMillis() < onset)
+                    .map(QueryRecord.Slot::plan)
+                    .filter(this::isAnother)
+                    .reduce((earlier, later) -> later)
+                    .or(this::lostPlan)
                     .or(this::cachedPlan)
-                    .or(this::impliedPlan)
+                    .or(() -> Optional.of(record.lastEarlier()).filter(this::isAnother))
+                    .or(this::rivalPlan)
                     .map(earlier -> new Regression(
                             earlier,
                             plan,
@@ -134,6 +138,10 @@ public record Regression(
                             after.latencySeconds().orElse(0),
                             factor(before.getOrDefault(earlier, Cost.NONE)),
                             busyRatio()));
+        }
+
+        private boolean isAnother(Plan other) {
+            return other.isKnown() && !other.equals(plan);
         }
 
         private double busyRatio() {
@@ -181,17 +189,21 @@ public record Regression(
         private Optional<Plan> cachedPlan() {
             return collection.cached(record.shape()).stream()
                     .flatMap(cached -> Stream.of(cached.latest(), cached.earlier()))
-                    .filter(cached -> cached.isKnown() && !cached.equals(plan))
+                    .filter(this::isAnother)
                     .findFirst();
         }
 
         /**
          * A query with one index to choose has no cache entry. If it was never caught, only the indexes tell its plan.
          */
-        private Optional<Plan> impliedPlan() {
+        private Optional<Plan> lostPlan() {
+            return fittest(changesAround(collection, onset)
+                    .filter(change -> change.act().removes())
+                    .map(IndexLog.Change::index));
+        }
+
+        private Optional<Plan> rivalPlan() {
             List<IndexLog.Change> changes = changesAround(collection, onset).toList();
-            Stream<Index> lost =
-                    changes.stream().filter(change -> change.act().removes()).map(IndexLog.Change::index);
             boolean isNew = changes.stream()
                     .anyMatch(change ->
                             !change.act().removes() && change.index().key().equals(plan.key()));
@@ -202,8 +214,14 @@ public record Regression(
             Stream<Index> rivals = collection.indexes.known().stream()
                     .flatMap(use -> use.indexes().stream())
                     .filter(index -> stolen && index.isWhole());
-            return Stream.concat(lost, rivals)
-                    .filter(index -> !index.key().equals(plan.key())
+            return fittest(rivals);
+        }
+
+        private Optional<Plan> fittest(Stream<Index> indexes) {
+            if (!record.shape().terms().hint().isEmpty()) {
+                return Optional.empty();
+            }
+            return indexes.filter(index -> !index.key().equals(plan.key())
                             && record.shape()
                                     .paths()
                                     .contains(index.key().get(0).path()))
@@ -227,12 +245,13 @@ public record Regression(
             double oneCatch =
                     after.sampled().seconds() / Math.max(1, after.sampled().catches());
             double atMost = record.cost(first, onset).seconds() + oneCatch;
+            double all = collection.seconds(first, onset);
             double operations = collection.operations(first, onset) / beforeSeconds;
             double byLoad = operations == 0
                     ? 0
                     : busyRatio()
                             * beforeSeconds
-                            / Math.min(atMost, collection.seconds(first, onset))
+                            / (all > 0 ? Math.min(atMost, all) : atMost)
                             * Math.min(1, operations * afterSeconds / Math.max(1, collection.operations(onset, now)));
             return Math.max(before.sightings() >= LEAST_SIGHTINGS - 1 ? direct : 0, byLoad);
         }

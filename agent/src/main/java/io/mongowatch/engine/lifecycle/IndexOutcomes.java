@@ -15,6 +15,7 @@ import io.mongowatch.model.Printable;
 import io.mongowatch.model.Unit;
 import io.mongowatch.model.collection.Index;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,7 +44,9 @@ public final class IndexOutcomes {
                     .toList();
             long last = untold.isEmpty() ? now : untold.get(untold.size() - 1).untilMillis();
             if (now - last >= FIRST_LOOK_MILLIS && !collection.indexes.isBuilding()) {
-                Optional<IndexEffect> effect = IndexEffect.of(untold, collection, ledger, now);
+                List<IndexLog.Change> lasting = lasting(untold);
+                Optional<IndexEffect> effect =
+                        lasting.isEmpty() ? Optional.empty() : IndexEffect.of(untold, collection, ledger, now);
                 if (now - last >= LAST_LOOK_MILLIS
                         || effect.filter(IndexEffect::hasShapes).isPresent()) {
                     toldMillis.put(collection.namespace, last);
@@ -53,14 +56,31 @@ public final class IndexOutcomes {
                             ClusterEvent.Kind.INDEX_EFFECT,
                             collection.namespace,
                             "",
-                            words(untold, found, collection))));
+                            words(lasting, found, collection))));
                 }
             }
         }
         return events;
     }
 
+    /** The last change of each index, unless its changes have cancelled out. */
+    private static List<IndexLog.Change> lasting(List<IndexLog.Change> changes) {
+        return changes.stream()
+                .filter(change -> {
+                    List<IndexLog.Change> own = changes.stream()
+                            .filter(other -> other.index()
+                                            .name()
+                                            .equals(change.index().name())
+                                    && other.index().key().equals(change.index().key()))
+                            .toList();
+                    return own.size() % 2 == 1 && own.get(own.size() - 1).equals(change);
+                })
+                .toList();
+    }
+
     private static String words(List<IndexLog.Change> changes, IndexEffect effect, CollectionQueries collection) {
+        List<IndexLog.Change> newestFirst = new ArrayList<>(changes);
+        Collections.reverse(newestFirst);
         String done = listed(
                 changes,
                 change -> FieldPaths.sayableIndex(change.index().name()) + " was "
@@ -76,7 +96,7 @@ public final class IndexOutcomes {
                 + means("A read takes %s on average", Unit.SECONDS, effect.reads())
                 + means("A write takes %s on average", Unit.SECONDS, effect.writes())
                 + means("An operation examines %s documents", Unit.COUNT, effect.examined())
-                + " To undo it: " + listed(changes, change -> undo(change, collection), "; ");
+                + " To undo it: " + listed(newestFirst, change -> undo(change, collection), "; ");
     }
 
     private static <T> String listed(List<T> items, Function<T, String> words, String separator) {

@@ -87,6 +87,15 @@ public final class CollectionViews {
 
     /** Takes one of the {@link #names}. */
     public CollectionView of(Namespace namespace) {
+        return of(namespace, true);
+    }
+
+    /** The same without the indexes to create, whose choice is too much work for a list that does not show them. */
+    public CollectionView withoutProposals(Namespace namespace) {
+        return of(namespace, false);
+    }
+
+    private CollectionView of(Namespace namespace, boolean proposing) {
         if (!inventory.collections().containsKey(namespace)) {
             return CollectionView.ofView(namespace);
         }
@@ -104,7 +113,7 @@ public final class CollectionViews {
                 stats.map(read -> parts(read, sharded, profile)).orElse(List.of());
         List<TopShapes.Total> totals = shapes.getOrDefault(namespace, List.of());
         IndexUse indexes = profile.indexes;
-        List<String> proposalGaps = proposals.gaps(namespace);
+        List<String> proposalGaps = proposing ? proposals.gaps(namespace) : List.of();
         List<String> shardKey = sharded == null ? List.of() : sharded.keyFields();
         return new CollectionView(
                 namespace,
@@ -136,7 +145,7 @@ public final class CollectionViews {
                         arrayKnown ? wall(extremes.arrayMillis()) : null,
                         indexes == null ? null : wall(indexes.atMillis()),
                         applications(totals),
-                        proposals.of(namespace),
+                        proposing ? proposals.of(namespace) : List.of(),
                         proposalGaps));
     }
 

@@ -18,15 +18,17 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** Chooses a collection's indexes when they are asked for, and keeps the choice for a few seconds. */
+/**
+ * Chooses a collection's indexes when they are asked for, and keeps the choice for a minute unless its grounds change.
+ */
 public final class IndexProposals {
-    private static final long KEPT_MILLIS = 10_000;
+    private static final long KEPT_MILLIS = 60_000;
 
     private final EngineContext context;
     private final Supplier<QueryLedger> ledger;
     private final Map<Namespace, Choice> choices = new HashMap<>();
 
-    private record Choice(long atMillis, List<IndexProposal> proposals) {}
+    private record Choice(long atMillis, int revision, List<IndexProposal> proposals) {}
 
     public IndexProposals(EngineContext context, Supplier<QueryLedger> ledger) {
         this.context = context;
@@ -70,8 +72,11 @@ public final class IndexProposals {
         return ledger.get()
                 .of(namespace)
                 .flatMap(collection -> stats(namespace)
-                        .map(stats -> choices.computeIfAbsent(
-                                namespace, unused -> new Choice(now, choose(collection, stats, now)))))
+                        .map(stats -> choices.compute(
+                                namespace,
+                                (unused, kept) -> kept != null && kept.revision() == collection.revision()
+                                        ? kept
+                                        : new Choice(now, collection.revision(), choose(collection, stats, now)))))
                 .map(Choice::proposals)
                 .orElse(List.of());
     }

@@ -14,16 +14,18 @@ import io.mongowatch.model.operation.Shape;
 import io.mongowatch.signal.RateWindow;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** One collection's shapes, beside its exact counters, its indexes and what samples have shown of its documents. */
 public final class CollectionQueries {
     private static final int MAX_CACHED = 60;
+    private static final int MAX_HASHES = 4;
     private static final int MAX_PATHS = 100;
+    private static final long TOP_LASTS_MILLIS = 60_000;
     private static final long CACHE_LASTS_MILLIS = 120_000;
 
     public final Namespace namespace;
@@ -39,6 +41,7 @@ public final class CollectionQueries {
 
     final Map<Shape, QueryRecord> records = new HashMap<>();
     long usedMillis;
+    long topMillis;
     long indexesAskedMillis;
     long sampleAskedMillis;
 
@@ -48,6 +51,7 @@ public final class CollectionQueries {
     private final Counts countedSeconds = new Counts();
     private final long sinceMillis;
     private long cacheMillis;
+    private int revision;
     private final Map<String, Cached> cached = new BoundedMap<>(MAX_CACHED);
     private final Map<String, Selectivity.Values> values = new BoundedMap<>(MAX_PATHS);
     private IndexCheck.Sample sample = IndexCheck.Sample.NONE;
@@ -56,14 +60,16 @@ public final class CollectionQueries {
      * What the plan cache has held for one search.
      *
      * @param earlier the plan before the latest; unknown if there has been only one
+     * @param hashes the server's names for it, one for each projection
      * @param renewals in how many readings in a row the entry was a new one
      */
-    public record Cached(Plan latest, Plan earlier, String hash, long createdMillis, int renewals, long readMillis) {
+    public record Cached(
+            Plan latest, Plan earlier, List<String> hashes, long createdMillis, int renewals, long readMillis) {
         private Cached then(Cached next) {
             return new Cached(
                     next.latest,
                     latest.equals(next.latest) ? earlier : latest,
-                    next.hash,
+                    next.hashes,
                     next.createdMillis,
                     next.createdMillis == createdMillis ? 0 : renewals + 1,
                     next.readMillis);
@@ -77,15 +83,21 @@ public final class CollectionQueries {
     }
 
     void take(CachedPlans plans) {
-        // The newest entry of a search comes first, and several may differ only in their projections.
-        Set<String> seen = new HashSet<>();
         plans.entries().stream()
-                .filter(entry -> seen.add(entry.search()))
-                .forEach(entry -> cached.merge(
-                        entry.search(),
-                        new Cached(
-                                entry.plan(), Plan.UNKNOWN, entry.hash(), entry.createdMillis(), 0, plans.atMillis()),
-                        Cached::then));
+                .collect(Collectors.groupingBy(CachedPlans.Entry::search))
+                .forEach((search, entries) -> {
+                    CachedPlans.Entry newest = entries.get(0);
+                    List<String> hashes = entries.stream()
+                            .map(CachedPlans.Entry::hash)
+                            .distinct()
+                            .limit(MAX_HASHES)
+                            .toList();
+                    cached.merge(
+                            search,
+                            new Cached(
+                                    newest.plan(), Plan.UNKNOWN, hashes, newest.createdMillis(), 0, plans.atMillis()),
+                            Cached::then);
+                });
         cacheMillis = plans.atMillis();
     }
 
@@ -95,11 +107,22 @@ public final class CollectionQueries {
             double seconds = (at - from) / 1000.0;
             examined.add(at, seconds, work.sum(Work::examined));
             countedSeconds.add(at, seconds, seconds);
+            // Members with many collections are not asked for top, and then only the primaries' counts are known.
+            if (at - topMillis > TOP_LASTS_MILLIS) {
+                reads.add(at, seconds, work.sum(Work::reads));
+                writes.add(at, seconds, work.sum(Work::writes));
+            }
         });
     }
 
     void take(IndexUse use) {
+        revision += indexes.known()
+                        .filter(known -> known.names().equals(use.names()))
+                        .isPresent()
+                ? 0
+                : 1;
         for (IndexLog.Change change : indexes.read(use)) {
+            revision++;
             records.values().stream()
                     .filter(record -> record.shape()
                             .paths()
@@ -112,10 +135,16 @@ public final class CollectionQueries {
         found.shapes()
                 .forEach((shape, estimate) -> Optional.ofNullable(records.get(shape))
                         .ifPresent(record -> record.estimated(estimate, found.atMillis())));
+        revision++;
         values.putAll(found.paths());
         // A rare array may be in one sample only, so what was found outlasts the next.
         IndexCheck.Sample both = sample.and(found.sample());
         sample = both.present().size() > 2 * MAX_PATHS ? found.sample() : both;
+    }
+
+    /** It changes with the indexes, and with each sample. */
+    public int revision() {
+        return revision;
     }
 
     /** When the ledger began to follow it. */
@@ -156,8 +185,15 @@ public final class CollectionQueries {
         return reads.in(fromMillis, untilMillis) + writes.in(fromMillis, untilMillis);
     }
 
+    /** Without {@code top}, it is what was seen of its shapes. */
     public double seconds(long fromMillis, long untilMillis) {
-        return readSeconds.in(fromMillis, untilMillis) + writeSeconds.in(fromMillis, untilMillis);
+        double exact = readSeconds.in(fromMillis, untilMillis) + writeSeconds.in(fromMillis, untilMillis);
+        return exact > 0
+                ? exact
+                : records.values().stream()
+                        .mapToDouble(
+                                record -> record.cost(fromMillis, untilMillis).seconds())
+                        .sum();
     }
 
     /** The recurring shapes that another index might help. */

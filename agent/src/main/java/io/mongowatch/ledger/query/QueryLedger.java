@@ -58,14 +58,14 @@ public final class QueryLedger implements Ledger {
 
     private final LedgerHost host;
     private final SubjectMap<Namespace, CollectionQueries> collections;
-    private final long maxBytes;
+    private boolean hasRoomForBare = true;
+    private boolean samplesFirst;
     private long askedMillis;
     private long countedUntilMillis;
 
     private QueryLedger(LedgerHost host) {
         this.host = host;
         collections = host.memory().map(CollectionQueries::sizeBytes);
-        maxBytes = host.inventory().memory().bytes(MemoryBudget.Share.DETECTORS) / 4;
     }
 
     @Override
@@ -75,7 +75,9 @@ public final class QueryLedger implements Ledger {
         } else if (observation instanceof MemberWork work) {
             take(work);
         } else if (observation instanceof CollectionWork work) {
-            of(work.namespace()).ifPresent(known -> known.take(work));
+            double seconds = (work.stats().atMillis() - work.fromMillis().orElse(0)) / 1000.0;
+            follow(work.namespace(), work.sum(done -> done.reads() + done.writes()) / seconds)
+                    .ifPresent(known -> known.take(work));
         } else if (observation instanceof CachedPlans plans) {
             of(plans.namespace()).ifPresent(known -> known.take(plans));
         } else if (observation instanceof IndexNames names) {
@@ -129,14 +131,21 @@ public final class QueryLedger implements Ledger {
                 done.getOrDefault(Vital.DOCUMENTS_EXAMINED, 0.0) + done.getOrDefault(Vital.KEYS_EXAMINED, 0.0));
         planning.add(at, work.seconds(), done.getOrDefault(Vital.PLANNING_TIME, 0.0));
         work.traffic().forEach((traffic, timing) -> {
-            if (traffic.isOfOneCollection()
-                    && (timing.count() >= LEAST_PER_SECOND * work.seconds()
-                            || of(traffic.namespace()).isPresent())) {
-                CollectionQueries known = use(traffic.namespace());
-                (traffic.isRead() ? known.reads : known.writes).add(at, work.seconds(), timing.count());
-                (traffic.isRead() ? known.readSeconds : known.writeSeconds).add(at, work.seconds(), timing.seconds());
+            if (traffic.isOfOneCollection()) {
+                follow(traffic.namespace(), timing.count() / work.seconds()).ifPresent(known -> {
+                    known.topMillis = at;
+                    (traffic.isRead() ? known.reads : known.writes).add(at, work.seconds(), timing.count());
+                    (traffic.isRead() ? known.readSeconds : known.writeSeconds)
+                            .add(at, work.seconds(), timing.seconds());
+                });
             }
         });
+    }
+
+    /** A busy collection is followed before any of its shapes is caught, while there is room for such. */
+    private Optional<CollectionQueries> follow(Namespace namespace, double perSecond) {
+        boolean wanted = of(namespace).isPresent() ? perSecond > 0 : perSecond >= LEAST_PER_SECOND && hasRoomForBare;
+        return wanted ? Optional.of(use(namespace)) : of(namespace);
     }
 
     private CollectionQueries use(Namespace namespace) {
@@ -147,6 +156,7 @@ public final class QueryLedger implements Ledger {
 
     /** The cheapest shapes go first. Collections without a shape have a quarter of the room, the busiest first. */
     private void trim(long now) {
+        long maxBytes = host.inventory().memory().bytes(MemoryBudget.Share.DETECTORS) / 4;
         List<CollectionQueries> all = collections.values();
         Comparator<QueryRecord> costliest = Comparator.comparingDouble(record -> -record.busyRatio(now));
         for (CollectionQueries known : all) {
@@ -170,6 +180,7 @@ public final class QueryLedger implements Ledger {
                 collections.remove(known.namespace);
             }
         }
+        hasRoomForBare = bareBytes < maxBytes / 5;
         if (excess > 0) {
             dropCheapest(
                     all.stream()
@@ -188,6 +199,9 @@ public final class QueryLedger implements Ledger {
             if (left > 0 && known != null) {
                 known.records.remove(record.shape());
                 left -= record.sizeBytes();
+                if (record.recurs(host.now())) {
+                    host.inventory().memory().noteDropped(MemoryBudget.Share.DETECTORS);
+                }
                 if (known.records.isEmpty()) {
                     left -= known.sizeBytes();
                     collections.remove(known.namespace);
@@ -209,7 +223,11 @@ public final class QueryLedger implements Ledger {
                         .filter(QueryLedger::takesAdvice)
                         .isPresent())
                 .toList();
-        if (askForIndexes(all, now, true) || askForASample(all, now) || askForIndexes(all, now, false)) {
+        samplesFirst = !samplesFirst;
+        if ((samplesFirst && askForASample(all, now))
+                || askForIndexes(all, now, true)
+                || askForASample(all, now)
+                || askForIndexes(all, now, false)) {
             askedMillis = now;
         }
     }

@@ -43,6 +43,7 @@ public final class QueryRecord {
     private long lastMillis;
     private int starts;
     private Plan plan = Plan.UNKNOWN;
+    private Plan lastEarlier = Plan.UNKNOWN;
     private String serverHash = "";
     private Selectivity.@Nullable Estimate estimate;
     private long estimatedMillis;
@@ -60,7 +61,7 @@ public final class QueryRecord {
         weighedSinceMillis = now;
     }
 
-    /** Returns whether the row has another plan than the last one that was known. */
+    /** Returns whether the row has another plan than the last one that was known, or is its first scan. */
     boolean add(QueryWork.Row row, Plan taken, long atMillis) {
         Plan used = isAJoin() ? Plan.UNKNOWN : taken;
         Cost seen = row.cost().seen();
@@ -73,7 +74,8 @@ public final class QueryRecord {
         seconds.add(atMillis, seen.seconds());
         apps.merge(row.appName(), seen.seconds(), Double::sum);
         serverHash = row.serverHash().isEmpty() ? serverHash : row.serverHash();
-        boolean changed = used.isKnown() && plan.isKnown() && !used.equals(plan);
+        boolean changed =
+                used.isKnown() && !used.equals(plan) && (plan.isKnown() || used.kind() == Plan.Kind.COLLECTION_SCAN);
         plan = used.isKnown() ? used : plan;
         return changed;
     }
@@ -85,6 +87,7 @@ public final class QueryRecord {
             long length = now - slot.atMillis() > FINE_MILLIS ? MINUTE_MILLIS : SLOT_MILLIS;
             if (now - slot.atMillis() > HORIZON_MILLIS) {
                 earlier.merge(slot.plan(), slot.cost(), Cost::plus);
+                lastEarlier = slot.plan().isKnown() ? slot.plan() : lastEarlier;
             } else {
                 // A joined slot keeps the time of its first part, so that the moment at which a plan came stays known.
                 joined.merge(
@@ -199,6 +202,11 @@ public final class QueryRecord {
     /** The cost of each plan before the horizon. */
     public Map<Plan, Cost> earlier() {
         return Map.copyOf(earlier);
+    }
+
+    /** The last plan that it was seen with before the horizon. */
+    public Plan lastEarlier() {
+        return lastEarlier;
     }
 
     /** The time that those sums cover. */

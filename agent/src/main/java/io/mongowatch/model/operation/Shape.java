@@ -138,7 +138,18 @@ public record Shape(
 
     /** What it has in common with every operation that the planner treats alike, whatever the verb. */
     public String search() {
-        return equality + " " + range + " " + sort + " " + terms.branches();
+        List<Pitfall> ofTheFilter = Stream.of(Pitfall.UNANCHORED_REGEX, Pitfall.CASELESS_REGEX, Pitfall.COMPUTED_FILTER)
+                .filter(this::has)
+                .toList();
+        return List.of(
+                        equality,
+                        range,
+                        sort,
+                        terms.branches(),
+                        terms.collation().json(),
+                        terms.hint(),
+                        ofTheFilter)
+                .toString();
     }
 
     /** What each branch of its {@code $or} asks for, with the rest of the filter. Their results are sorted together. */

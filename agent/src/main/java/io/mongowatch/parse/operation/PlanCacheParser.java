@@ -18,10 +18,12 @@ public final class PlanCacheParser {
 
     private static final int MAX_STAGES = 6;
 
-    /** An entry of the slot-based engine has no query, and is left out. */
+    /** An entry of the slot-based engine has no query, and is left out, as is one with a collation. */
     public static final List<BsonDocument> STAGES = List.of(
             doc("$planCacheStats", doc()),
-            doc("$match", doc("createdFromQuery", doc("$exists", true))),
+            doc(
+                    "$match",
+                    doc("createdFromQuery", doc("$exists", true), "createdFromQuery.collation", doc("$exists", false))),
             doc("$sort", doc("timeOfCreation", -1)),
             doc("$limit", MAX_ENTRIES),
             doc(

@@ -128,6 +128,38 @@ class PlanRegressionTest extends DetectorTable {
         assertThat(rig.evidence().get("undo_command")).contains(undo);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void theIndexThatWasJustLostIsNamedAndNotASlowPlanOfLongAgo(boolean withoutTop) {
+        queries.withoutTop = withoutTop;
+        queries.indexes = "_id:1; state:1";
+        run(900, () -> queries.runs(SHAPE, BAD, 10, 30, 15_000));
+        queries.indexes = "_id:1; sku:1";
+        run(1800, () -> queries.runs(SHAPE, GOOD, 10, 0.001, 1));
+        queries.indexes = "_id:1; sku:1 HIDDEN";
+        run(70, () -> queries.runs(SHAPE, Plan.COLLECTION_SCAN, 10, 40, PlayedQueries.DOCUMENTS));
+        assertThat(rig.evidence().get("restore_command")).endsWith(".unhideIndex(\"sku_1\")");
+
+        queries.indexes = "_id:1; sku:1";
+        run(35, () -> queries.runs(SHAPE, GOOD, 10, 0.001, 1));
+        assertThat(rig.finding().remedy()).startsWith("Nothing more");
+    }
+
+    @Test
+    void aNewQueryWithAHintDoesNotInheritThePlanOfItsSibling() {
+        healthy(120);
+        rig.run(200, () -> {
+            queries.runs(
+                    find("{sku: 1, state: 2}, hint: {$natural: 1}"),
+                    Plan.COLLECTION_SCAN,
+                    3,
+                    100,
+                    PlayedQueries.DOCUMENTS);
+            play(false);
+        });
+        assertNeverFound();
+    }
+
     @Test
     void anUpgradeIsNamed() {
         healthy(60);

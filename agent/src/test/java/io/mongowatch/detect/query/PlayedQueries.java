@@ -57,6 +57,7 @@ public final class PlayedQueries {
     Topology topology = Facts.replicaSet("a");
     String serverHash = "";
     boolean onASecondary;
+    boolean withoutTop;
 
     private final Rig rig;
     private final Random random = new Random(1);
@@ -99,7 +100,12 @@ public final class PlayedQueries {
         if (!rig.every(READING_SECONDS)) {
             return;
         }
-        Work work = new Work(0, 0, 0, 0, Optional.of(new Work.Cursors(onASecondary ? 0 : examined, 0, 0, 0)));
+        Work work = new Work(
+                onASecondary ? 0 : reads.count(),
+                0,
+                0,
+                0,
+                Optional.of(new Work.Cursors(onASecondary ? 0 : examined, 0, 0, 0)));
         CollectionStats stats =
                 new CollectionStats(now, ORDERS, false, Map.of("a", Facts.part(200 * DOCUMENTS, DOCUMENTS, work)));
         rig.emit(
@@ -114,11 +120,13 @@ public final class PlayedQueries {
                         READING_SECONDS,
                         false,
                         Map.of(Vital.DOCUMENTS_EXAMINED, examined),
-                        Map.of(
-                                new Traffic(ORDERS, Traffic.Kind.FIND),
-                                reads,
-                                new Traffic(ORDERS, Traffic.Kind.INSERT),
-                                new Timing(writesPerSecond, 1e-4 * writesPerSecond).times(READING_SECONDS))),
+                        withoutTop
+                                ? Map.of()
+                                : Map.of(
+                                        new Traffic(ORDERS, Traffic.Kind.FIND),
+                                        reads,
+                                        new Traffic(ORDERS, Traffic.Kind.INSERT),
+                                        new Timing(writesPerSecond, 1e-4 * writesPerSecond).times(READING_SECONDS))),
                 new CollectionWork(stats, OptionalLong.of(now - 1000 * READING_SECONDS), Map.of("a", work), false),
                 new IndexNames(
                         now,

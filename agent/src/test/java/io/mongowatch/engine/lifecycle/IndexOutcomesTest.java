@@ -67,6 +67,19 @@ class IndexOutcomesTest {
     }
 
     @Test
+    void aReplacementIsUndoneByBuildingTheOldIndexFirst() {
+        run("state:1", along("state:1"), 40, 20_000);
+        queries.indexes = "_id:1; state:1; sku:1";
+        rig.run(20, queries::emit);
+        run("sku:1", along("sku:1"), 0.3, 10);
+
+        assertThat(effects())
+                .singleElement()
+                .asString()
+                .containsSubsequence("To undo it", "createIndex({\"state\"", "hideIndex(\"sku_1");
+    }
+
+    @Test
     void noCommandRebuildsAUniqueIndexWithoutItsOptions() {
         run("sku:1 UNIQUE", along("sku:1"), 0.3, 1);
         run("", Plan.COLLECTION_SCAN, 40, 100_000);
