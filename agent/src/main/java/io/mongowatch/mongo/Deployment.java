@@ -58,8 +58,8 @@ public final class Deployment {
             }
             return idle;
         });
-        return connector
-                .refresh()
+        return budget.costs
+                .carry(connector.refresh())
                 .onSuccess(changed -> {
                     if (changed) {
                         close();

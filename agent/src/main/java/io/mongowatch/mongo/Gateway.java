@@ -39,7 +39,13 @@ public final class Gateway {
     private final boolean forDocuments;
 
     Gateway(Connection connection, QueryBudget budget, Clock clock, Duration loginPause) {
-        this(connection, budget, clock, new Refusals(clock, loginPause), Priority.ROUTINE, false);
+        this(
+                new MeteredConnection(connection, budget.costs, clock),
+                budget,
+                clock,
+                new Refusals(clock, loginPause),
+                Priority.ROUTINE,
+                false);
     }
 
     private Gateway(

@@ -19,6 +19,8 @@ public final class QueryBudget {
     /** A priority leaves every third turn to those below it, so that a flood of probes cannot blind the polls. */
     private static final int YIELD_EVERY = 3;
 
+    public final ReadCosts costs = new ReadCosts();
+
     private final Clock clock;
     private final Timers timers;
     private final DoubleSupplier perSecond;
@@ -46,7 +48,7 @@ public final class QueryBudget {
             grant(priority);
         }
         release();
-        return turn.future();
+        return costs.carry(turn.future());
     }
 
     /** Charges for the time that a query took. */

@@ -32,6 +32,10 @@ public final class Scheduler implements Timers {
         return queries;
     }
 
+    public ReadCosts costs() {
+        return queries.costs;
+    }
+
     /** What a read of many documents pays besides. */
     public BackgroundBudget background() {
         return background;
@@ -39,12 +43,12 @@ public final class Scheduler implements Timers {
 
     @Override
     public Timer after(long millis, Runnable work) {
-        return timers.after(millis, work);
+        return timers.after(millis, costs().carry(work));
     }
 
     @Override
     public void soon(Runnable work) {
-        timers.soon(work);
+        timers.soon(costs().carry(work));
     }
 
     /** Repeats a read until it is stopped. After each round it asks for the pace, and then reports. */
@@ -71,7 +75,7 @@ public final class Scheduler implements Timers {
         if (condition.getAsBoolean()) {
             met.complete();
         } else {
-            timers.after(intervalMillis, () -> await(condition, intervalMillis, met));
+            after(intervalMillis, () -> await(condition, intervalMillis, met));
         }
     }
 

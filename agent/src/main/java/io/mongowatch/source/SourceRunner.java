@@ -57,10 +57,24 @@ public final class SourceRunner {
     public RunningSource start(SourceSpec spec) {
         Optional<String> why = spec.whyNotFor(engine.topology().kind());
         if (why.isEmpty()) {
-            return requireNonNull(starters.get(spec), spec.name()).get();
+            return charged(spec, scheduler.costs().as(spec.name(), requireNonNull(starters.get(spec), spec.name())));
         }
         engine.emit(SourceHealth.lasting(spec.name(), "", SourceHealth.State.NOT_APPLICABLE, why.get()));
         return Future::succeededFuture;
+    }
+
+    private RunningSource charged(SourceSpec spec, RunningSource source) {
+        return new RunningSource() {
+            @Override
+            public void reconcile() {
+                scheduler.costs().run(spec.name(), source::reconcile);
+            }
+
+            @Override
+            public Future<Void> stop() {
+                return scheduler.costs().as(spec.name(), source::stop);
+            }
+        };
     }
 
     /** Tells the engine the answer to a probe, and how it ended. */
@@ -68,7 +82,7 @@ public final class SourceRunner {
         // Never in the caller's stack: an answer must not reach a detector that is still asking.
         scheduler.soon(() -> Sources.ALL.stream()
                 .filter(spec -> spec.source().offers().contains(probe.getClass()))
-                .forEach(spec -> ask(spec, probe)));
+                .forEach(spec -> scheduler.costs().run(spec.name() + "_probes", () -> ask(spec, probe))));
     }
 
     private void ask(SourceSpec spec, Probe probe) {
@@ -105,7 +119,10 @@ public final class SourceRunner {
 
     private RunningSource repeat(SourceSpec spec, String part, Poll poll) {
         Repetition rounds = scheduler.repeat(
-                spec.interval(), poll::read, () -> pace(spec, poll), round -> engine.emit(health(spec, part, round)));
+                spec.interval(),
+                () -> scheduler.costs().as(spec.name(), poll::read),
+                () -> pace(spec, poll),
+                round -> engine.emit(health(spec, part, round)));
         return () -> {
             rounds.stop();
             engine.emit(SourceHealth.lasting(spec.name(), part, SourceHealth.State.GONE, ""));
