@@ -5,23 +5,39 @@ const TIMEOUT_MILLIS = 8000;
 const MAX_KEPT = 60;
 const kept = new Map();
 
-// "lost" is undefined while the agent answers, and otherwise "login" or "away".
-export const agent = {status: undefined, findings: [], lost: undefined, heardAt: 0};
+const CLUSTER = new URLSearchParams(location.search).get("cluster");
 
-async function read(path) {
+export const pageOf = cluster => `?${new URLSearchParams({cluster})}`;
+
+// "lost" is undefined while the agent answers, and otherwise "login" or "away". "page" is what an address needs before
+// its hash to lead to this cluster of a fleet.
+export const agent = {
+  status: undefined,
+  findings: [],
+  lost: undefined,
+  heardAt: 0,
+  page: CLUSTER ? pageOf(CLUSTER) : "",
+};
+
+export async function read(path, cluster = CLUSTER) {
   // Once logged in, it asks not to be challenged, so that a changed password shows as such.
   const headers = agent.status ? {"X-Requested-With": "mongowatch"} : {};
   // Built from the origin, because fetch refuses an address that carries a login.
   const address = new URL(path, location.origin + location.pathname);
+  if (cluster) address.searchParams.set("cluster", cluster);
   const response = await fetch(address, {signal: AbortSignal.timeout(TIMEOUT_MILLIS), headers});
   if (!response.ok) throw Object.assign(new Error(`HTTP ${response.status}`), {status: response.status});
   return path.startsWith("api/") ? response.json() : response.text();
 }
 
-export async function refresh() {
+async function readCluster() {
+  const [status, {findings}] = await Promise.all([read("api/v1/status"), read("api/v1/findings")]);
+  return {status, findings};
+}
+
+export async function refresh(readAll = readCluster) {
   try {
-    const [status, {findings}] = await Promise.all([read("api/v1/status"), read("api/v1/findings")]);
-    Object.assign(agent, {status, findings, lost: undefined, heardAt: Date.now()});
+    Object.assign(agent, await readAll(), {lost: undefined, heardAt: Date.now()});
   } catch (error) {
     agent.lost = error.status === 401 ? "login" : "away";
   }

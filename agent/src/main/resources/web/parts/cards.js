@@ -1,4 +1,5 @@
 // A finding or an episode as an item in a list.
+import {agent} from "../agent.js";
 import {hashOf, isOver, peakOf, titleOf} from "../episodes.js";
 import {classes, each, html} from "../html.js";
 import {clockAfter, period, time} from "../units.js";
@@ -56,7 +57,7 @@ export function card(finding, depth = 0) {
   const stale = findingStaleSeconds(finding);
   const look = classes("card", tone(finding), depth > 0 && "effect", stale > 0 && "stale");
   return html`
-    <a id=${cardId(finding)} class=${look} .style=${`--depth: ${depth}`} href=${hashOf(finding)}>
+    <a id=${cardId(finding)} class=${look} .style=${`--depth: ${depth}`} href=${agent.page + hashOf(finding)}>
       <div>${badge(finding)}<strong>${title(finding)}</strong>${lookedBack(finding)} ${ageTag(stale)}</div>
       ${report(finding)} ${aside(particulars(finding))}
     </a>

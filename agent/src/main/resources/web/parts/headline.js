@@ -7,7 +7,7 @@ import {between, link} from "./blocks.js";
 import {ageTag, findingStaleSeconds, isSampled, staleSeconds} from "./figures.js";
 
 const STOPPED_SECONDS = 10;
-const RANK = ["critical", "blind", "warning", "unknown", "partial", "fine"];
+export const RANK = ["critical", "blind", "warning", "unknown", "partial", "fine"];
 
 const line = (tone, text) => ({tone, text});
 const listed = names => names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");
@@ -15,7 +15,7 @@ const named = checks => listed(checks.map(check => words(check.name)));
 
 function watcherLink(text) {
   const url = agent.status.watcher_url;
-  return url ? link(`${url}/${location.hash}`, text) : text;
+  return url ? link(`${url}/${agent.page}${location.hash}`, text) : text;
 }
 
 // Where a standby sends its reader for something that only the watcher has.
@@ -67,7 +67,10 @@ function worstFinding() {
   if (!worst) return undefined;
   const secondsLeft = findingStaleSeconds(worst) === 0 && worst.evidence.seconds_to_limit;
   return line(worst.severity, [
-    link(`#finding-${worst.id}`, `${worst.severity === "critical" ? "Critical" : "Warning"}: ${worst.title}`),
+    link(
+      `${agent.page}#finding-${worst.id}`,
+      `${worst.severity === "critical" ? "Critical" : "Warning"}: ${worst.title}`,
+    ),
     secondsLeft > 0 && ` (about ${duration(secondsLeft)} left)`,
     problems.length > 1 && `, and ${problems.length - 1} more`,
   ]);
@@ -88,7 +91,7 @@ function whenNothingIsFound({tone, text}) {
 }
 
 // The header's tone, its first line, and perhaps a second.
-function lines() {
+export function lines() {
   const found = agent.status && worstFinding();
   if (agent.lost) return whenLost(found);
   if (!found) return whenNothingIsFound(sight());
@@ -104,8 +107,7 @@ const refusedReload = error => html`
   </p>
 `;
 
-export function headline() {
-  const {tone, first, second} = lines();
+export function headline({tone, first, second} = lines()) {
   const error = agent.status?.reload_error;
   return html`
     <header id="trust" class=${tone}>
@@ -126,6 +128,7 @@ export function vitals() {
   const {cluster, role, streams, server_version: version} = agent.status;
   const ratio = Math.min(1, ...streams.map(stream => stream.sample_ratio));
   const facts = [
+    agent.page && link("./", "All clusters"),
     html`<strong>${visibleName(cluster)}</strong>`,
     version && `MongoDB ${version}`,
     role,

@@ -121,8 +121,8 @@ function quieten({settings: {mute, expect}, mute_outgrown: outgrown}) {
     <details id="quieten">
       <summary>Stop it from alerting</summary>
       <p>
-        Add one of these to the agent's settings file, under the same key if you have it already, and send the agent
-        SIGHUP. To be left alone for a few hours, use a silence in Alertmanager.
+        Add one of these to the agent's settings file${agent.page && ", in this cluster's entry"}, under the same key if
+        you have it already, and send the agent SIGHUP. To be left alone for a few hours, use a silence in Alertmanager.
       </p>
       <p>${purpose}</p>
       ${copyable("mute", mute)} ${expect && plannedJob(expect)}

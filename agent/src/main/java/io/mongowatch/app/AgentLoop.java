@@ -2,7 +2,7 @@ package io.mongowatch.app;
 
 import static java.util.Objects.requireNonNull;
 
-import io.mongowatch.config.MongoSettings;
+import io.mongowatch.config.ConfigException;
 import io.mongowatch.config.Settings;
 import io.mongowatch.detect.Detectors;
 import io.mongowatch.engine.Engine;
@@ -28,6 +28,7 @@ import io.mongowatch.mongo.Deployment;
 import io.mongowatch.mongo.DriverConnector;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.output.api.CollectionQuery;
+import io.mongowatch.schedule.ReadCosts;
 import io.mongowatch.schedule.Scheduler;
 import io.mongowatch.shardkey.PresentKeys;
 import io.mongowatch.source.AgentSources;
@@ -35,6 +36,7 @@ import io.mongowatch.source.EngineLink;
 import io.mongowatch.source.Examination;
 import io.mongowatch.source.Sources;
 import io.mongowatch.source.TopologyPoll;
+import io.mongowatch.source.write.ReplyTurns;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
@@ -43,6 +45,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -57,7 +60,11 @@ final class AgentLoop extends VerticleBase {
     private static final Logger LOG = LoggerFactory.getLogger(AgentLoop.class);
     private static final long SAVE_MILLIS = 5000;
 
+    /** An agent that begins to watch in the middle of these takes them for usual. */
+    private static final Set<String> NEED_A_BASELINE = Set.of("plan_regression", "slowdown");
+
     private final Clock clock = new SystemClock();
+    private final Host host;
     private final Settings settings;
     private final Supplier<Tuning> tuning;
     private final AgentSources.Participation participation;
@@ -72,6 +79,7 @@ final class AgentLoop extends VerticleBase {
     private volatile Snapshot snapshot;
     private volatile @Nullable Instant nextTry;
     private volatile @Nullable Context started;
+    private volatile ReadCosts costs = new ReadCosts();
     private @Nullable AgentSources sources;
     private @Nullable Deployment mongo;
     private @Nullable Sources wiring;
@@ -79,9 +87,10 @@ final class AgentLoop extends VerticleBase {
     private @Nullable LookBack asked;
     private Future<?> saving = Future.succeededFuture();
     private long savedMillis;
+    private long rounds;
 
     AgentLoop(
-            Vertx vertx,
+            Host host,
             Settings settings,
             Supplier<Tuning> tuning,
             AgentSources.Participation participation,
@@ -89,6 +98,7 @@ final class AgentLoop extends VerticleBase {
             Identity identity,
             @Nullable History history,
             Consumer<Snapshot> listener) {
+        this.host = host;
         this.settings = settings;
         this.tuning = tuning;
         this.participation = participation;
@@ -96,7 +106,7 @@ final class AgentLoop extends VerticleBase {
         this.identity = identity;
         this.history = history;
         this.listener = listener;
-        checkAccess(vertx, settings.mongo());
+        inventory.memory().shareAmong(host.clusters());
         SavedState saved = history == null ? SavedState.empty() : history.load();
         bookmarks = saved.bookmarks();
         engineSettings = new EngineSettings(
@@ -110,12 +120,23 @@ final class AgentLoop extends VerticleBase {
         snapshot = engine.tick(0);
     }
 
-    /** A malformed URI or secret ends the program. An unreachable DNS server does not. */
-    private static void checkAccess(Vertx vertx, MongoSettings mongo) {
-        try {
-            DriverConnector.check(vertx, mongo);
-        } catch (ServerError e) {
-            LOG.warn("{}", e.reason());
+    /**
+     * A malformed URI or secret is refused, and an unreachable DNS server is not. In a fleet a bad file leaves only its
+     * own cluster blind, until it is mended.
+     */
+    static void checkAccess(Vertx vertx, Settings all) {
+        for (Settings cluster : all.watched()) {
+            String about = all.isFleet() ? cluster.clusterName() + ": " : "";
+            try {
+                DriverConnector.check(vertx, cluster.mongo());
+            } catch (ServerError e) {
+                LOG.warn("{}{}", about, e.reason());
+            } catch (ConfigException e) {
+                if (!all.isFleet() || !cluster.mongo().hasSecretFiles()) {
+                    throw new ConfigException(about + e.getMessage());
+                }
+                LOG.error("{}{}", about, e.getMessage());
+            }
         }
     }
 
@@ -139,7 +160,13 @@ final class AgentLoop extends VerticleBase {
 
     private CollectionQuery.Page select(CollectionQuery query) {
         CollectionViews views = engine.views(snapshot);
-        return query.select(views.names(), views::of);
+        boolean proposing = query.order() == CollectionQuery.Order.INDEX_ADVICE
+                || !query.namespace().isEmpty();
+        return query.select(views.names(), proposing ? views::of : views::withoutProposals);
+    }
+
+    ReadCosts costs() {
+        return costs;
     }
 
     long snapshotAgeMillis() {
@@ -148,12 +175,20 @@ final class AgentLoop extends VerticleBase {
 
     @Override
     public Future<?> start() {
+        ReplyTurns shared = host.oplogTurns;
+        if (shared != null) {
+            Logging.nameCluster(context, settings.clusterName());
+        }
         Scheduler scheduler = new Scheduler(
                 clock, new EventLoopTimers(context), () -> tuning.get().allowance());
         mongo = new Deployment(new DriverConnector(context, settings.mongo()), scheduler.queries(), clock);
         EngineLink link = new EngineLink(clock, tuning, inventory, this::observe);
         Sources wired = new Sources(link, mongo, scheduler, bookmarks, examination);
         wiring = wired;
+        costs = scheduler.costs();
+        if (shared != null) {
+            wired.feeds().oplogTurns().within(shared);
+        }
         started = context;
         CatchUp background = new CatchUp(wired.feeds(), wired.reads(), engine, engineSettings);
         catchUp = background;
@@ -162,11 +197,14 @@ final class AgentLoop extends VerticleBase {
             engine.assume(role);
             background.assume(role);
         });
+        sources.holdOnWhile(
+                () -> snapshot.findings().stream().map(Finding::kind).anyMatch(NEED_A_BASELINE::contains));
         context.exceptionHandler(failure ->
                 LOG.error("A step failed: {}", ServerError.of(failure).reason()));
-        vertx.setPeriodic(1, 1000, timer -> {
+        rounds = vertx.setPeriodic(1, 1000, timer -> {
+            inventory.memory().shareAmong(host.clusters());
             if (history != null) {
-                background.advance(snapshot);
+                scheduler.costs().run("look_back", () -> background.advance(snapshot));
             }
             publish(engine.tick(scheduler.queries().spent()));
         });
@@ -274,6 +312,8 @@ final class AgentLoop extends VerticleBase {
 
     @Override
     public Future<?> stop() {
+        // A frozen server can outlast the wait for this, and the history is then in other hands.
+        vertx.cancelTimer(rounds);
         return Future.join(
                         requireNonNull(sources).stop(),
                         requireNonNull(catchUp).stop(),

@@ -7,9 +7,12 @@ import io.mongowatch.history.HistoryQuery;
 import io.mongowatch.history.LoadQuery;
 import io.mongowatch.history.QuerySearch;
 import io.mongowatch.output.api.CollectionQuery;
+import io.mongowatch.output.api.FleetJson;
 import io.mongowatch.output.api.JsonReport;
 import io.mongowatch.output.api.LoadJson;
 import io.mongowatch.output.api.QueriesJson;
+import io.mongowatch.output.metrics.ClusterSeries;
+import io.mongowatch.output.metrics.Exposition;
 import io.mongowatch.web.Answers;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -25,6 +28,7 @@ record LiveAnswers(
         JsonReport report,
         AgentLoop watcher,
         History history,
+        ClusterSeries series,
         String version,
         Supplier<String> reloadError)
         implements Answers {
@@ -33,6 +37,15 @@ record LiveAnswers(
     @Override
     public String findings() {
         return report.findings(watcher.snapshot());
+    }
+
+    @Override
+    public String metrics() {
+        return Exposition.scrape(series);
+    }
+
+    FleetJson.Member asMember() {
+        return new FleetJson.Member(report, watcher.snapshot(), watcher.snapshotAgeMillis());
     }
 
     @Override

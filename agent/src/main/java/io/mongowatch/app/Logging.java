@@ -9,16 +9,26 @@ import ch.qos.logback.core.ConsoleAppender;
 import ch.qos.logback.core.encoder.EncoderBase;
 import io.mongowatch.json.Json;
 import io.mongowatch.model.Printable;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
 import java.time.temporal.ChronoUnit;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Sets up the log. Libraries stay silent at every level, because the driver's lines can quote commands and logins. */
 final class Logging {
-    record JsonLine(String time, String level, String message) {}
+    private static final String CLUSTER = "cluster";
+
+    record JsonLine(String time, String level, @Nullable String cluster, String message) {}
 
     private Logging() {}
+
+    /** Has the lines that are logged from a context name its cluster. */
+    static void nameCluster(Context context, String name) {
+        context.put(CLUSTER, name);
+    }
 
     static void configure(String level, boolean json) {
         LoggerContext context = (LoggerContext) LoggerFactory.getILoggerFactory();
@@ -37,12 +47,17 @@ final class Logging {
             @Override
             public byte[] encode(ILoggingEvent event) {
                 String time = event.getInstant().truncatedTo(ChronoUnit.MILLIS).toString();
+                Context loop = Vertx.currentContext();
+                String cluster = loop == null ? null : loop.get(CLUSTER);
                 String line = json
                         ? Json.write(new JsonLine(
                                 time,
                                 event.getLevel().toString().toLowerCase(Locale.ROOT),
+                                cluster,
                                 event.getFormattedMessage()))
-                        : time + " " + event.getLevel() + " " + Printable.of(event.getFormattedMessage());
+                        : time + " " + event.getLevel() + " "
+                                + Printable.of(
+                                        (cluster == null ? "" : "[" + cluster + "] ") + event.getFormattedMessage());
                 return (line + "\n").getBytes(UTF_8);
             }
         };

@@ -121,7 +121,7 @@ public final class Main {
         return switch (name) {
             case "check" ->
                 new Check(
-                                settings,
+                                chosen(settings, flags),
                                 new CheckOptions(
                                         quantity(command, "--for", "60s", SECONDS),
                                         quantity(command, "--since", "0s", SECONDS),
@@ -131,7 +131,7 @@ public final class Main {
                         .run();
             case "shard-key" ->
                 ShardKeyCommand.run(
-                        settings,
+                        only(chosen(settings, flags)),
                         command.matchedPositionalValue(0, ""),
                         command.commandSpec().positionalParameters().get(1).getValue(),
                         wholeNumber(command, "--sample", "100000"),
@@ -140,6 +140,24 @@ public final class Main {
                         isJson(command));
             default -> new Agent(settings, loader).run();
         };
+    }
+
+    /** Of a fleet, a command takes the one cluster that {@code --cluster.name} names. */
+    private static Settings chosen(Settings settings, Map<Option, List<String>> flags) {
+        return !flags.containsKey(Option.CLUSTER_NAME)
+                ? settings
+                : settings.watched().stream()
+                        .filter(cluster -> cluster.clusterName().equals(settings.clusterName()))
+                        .findFirst()
+                        .orElseThrow(() ->
+                                new ConfigException("--cluster.name must be one of the clusters in the settings file"));
+    }
+
+    private static Settings only(Settings settings) {
+        if (settings.watched().size() > 1) {
+            throw new ConfigException("the settings file lists several clusters; choose one with --cluster.name");
+        }
+        return settings.watched().get(0);
     }
 
     private static List<String> values(CommandLine.ParseResult level, Option option) {

@@ -64,7 +64,7 @@ final class ShardKeyCommand {
             throw new ConfigException("--watch must be at most 24h");
         }
         List<ShardKey> candidates = keys.stream().map(ShardKey::parse).toList();
-        Vertx vertx = EventLoops.start();
+        Vertx vertx = new Host(settings).vertx;
         Context context = vertx.getOrCreateContext();
         Clock clock = new SystemClock();
         Timers timers = new EventLoopTimers(context);

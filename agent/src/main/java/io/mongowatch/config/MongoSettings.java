@@ -2,6 +2,7 @@ package io.mongowatch.config;
 
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** How to reach and log in to MongoDB. */
@@ -13,4 +14,8 @@ public record MongoSettings(
         Secret shardPassword,
         @Nullable Path caFile,
         @Nullable Path certificateKeyFile,
-        Map<String, String> memberAddresses) {}
+        Map<String, String> memberAddresses) {
+    public boolean hasSecretFiles() {
+        return Stream.of(uri, user, password, shardUser, shardPassword).anyMatch(secret -> secret.file() != null);
+    }
+}

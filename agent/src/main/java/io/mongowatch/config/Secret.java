@@ -1,12 +1,21 @@
 package io.mongowatch.config;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A value given directly or in a file. The file is read at each use, so a rotated secret is picked up. */
-public record Secret(String literal, @Nullable Path file) {
+/**
+ * A value given directly or in a file. The file is read at each use, so a rotated secret is picked up.
+ *
+ * @param optional whether the value is empty for as long as the file is missing
+ */
+public record Secret(String literal, @Nullable Path file, boolean optional) {
+    public Secret(String literal, @Nullable Path file) {
+        this(literal, file, false);
+    }
+
     static Secret from(Map<String, String> environment, Option option) {
         String value = environment.getOrDefault(option.variable(), "");
         String file = environment.getOrDefault(option.variable() + "_FILE", "");
@@ -22,12 +31,12 @@ public record Secret(String literal, @Nullable Path file) {
 
     /** The value without the space around it; empty if none was given. */
     public String read() {
-        return (file == null ? literal : onlyLine(file)).strip();
+        return (file == null || isAwaited(file) ? literal : onlyLine(file)).strip();
     }
 
     /** The value as typed. A space at either end of a file's line may or may not belong to it, so that is refused. */
     public String readPassword() {
-        if (file == null) {
+        if (file == null || isAwaited(file)) {
             return literal;
         }
         String password = onlyLine(file);
@@ -37,6 +46,10 @@ public record Secret(String literal, @Nullable Path file) {
                     + "there, give the password in the variable itself");
         }
         return password;
+    }
+
+    private boolean isAwaited(Path path) {
+        return optional && !Files.exists(path);
     }
 
     private static String onlyLine(Path file) {

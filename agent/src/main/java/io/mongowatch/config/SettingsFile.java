@@ -23,33 +23,100 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The content of {@code --config.file}. */
+/** The content of {@code --config.file}: its top level, and for a cluster of a fleet that one's entry on top of it. */
 final class SettingsFile {
+    private static final String CLUSTERS = "clusters";
+    private static final String NAME = "name";
+    private static final Set<String> OF_THE_PROCESS = Set.of("web", "log", CLUSTERS);
     private static final List<String> TUNING_KEYS =
             List.of("namespaces", "budget", "stream", "detectors", "overrides", "mute", "alerts", "expect");
 
     private static final List<String> STREAM_KEYS = List.of("mode", "sample_above", "max_lag", "look_back");
 
-    private final YamlNode.Section root;
-    private final Map<String, DetectorSpec> detectors = new HashMap<>();
+    private final List<YamlNode.Section> layers;
+    private final Map<String, DetectorSpec> detectors;
+
+    /** One cluster of a fleet. */
+    record Entry(String name, YamlNode node, SettingsFile file) {}
 
     SettingsFile(YamlNode file, List<DetectorSpec> specs) {
-        specs.forEach(spec -> detectors.put(spec.kind(), spec));
-        root = file.section(Stream.concat(TUNING_KEYS.stream(), optionKeys().map(FieldPaths::root))
-                .distinct()
-                .toList());
+        this(
+                List.of(file.section(keysWith(CLUSTERS))),
+                specs.stream().collect(Collectors.toMap(DetectorSpec::kind, spec -> spec)));
+    }
+
+    private SettingsFile(List<YamlNode.Section> layers, Map<String, DetectorSpec> detectors) {
+        this.layers = layers;
+        this.detectors = detectors;
         Stream.of(Option.values()).forEach(this::option);
+    }
+
+    private static List<String> keysWith(String... more) {
+        return Stream.of(TUNING_KEYS.stream(), optionKeys().map(FieldPaths::root), Stream.of(more))
+                .flatMap(keys -> keys)
+                .distinct()
+                .toList();
+    }
+
+    /** Empty unless the file lists a fleet. */
+    List<Entry> clusters() {
+        YamlNode list = layers.get(0).get(CLUSTERS);
+        if (layers.get(0).entries().containsKey(CLUSTERS) && list.items().isEmpty()) {
+            throw list.error("clusters is empty; list at least one, or remove the key");
+        }
+        return list.items().stream().map(this::entry).toList();
+    }
+
+    private Entry entry(YamlNode item) {
+        YamlNode.Section own = item.section(keysWith(NAME, CLUSTERS));
+        own.entries().forEach((key, value) -> {
+            if (OF_THE_PROCESS.contains(key)) {
+                throw value.error(key + " is for the whole agent, and belongs at the top level");
+            }
+        });
+        SettingsFile file = new SettingsFile(List.of(layers.get(0), own), detectors);
+        if (own.get(NAME).text().isEmpty() || file.setsItself(Option.CLUSTER_NAME)) {
+            throw item.error("each of the clusters needs a name, given as name and not as cluster.name");
+        }
+        return new Entry(own.get(NAME).text(), item, file);
+    }
+
+    /** Whether a cluster's own entry gives this option. */
+    boolean setsItself(Option option) {
+        return layers.size() > 1 && !option(option, layers.subList(1, 2)).isAbsent();
+    }
+
+    private Stream<YamlNode> all(String key) {
+        return layers.stream().map(layer -> layer.get(key));
+    }
+
+    private List<YamlNode> items(String key) {
+        return all(key).flatMap(list -> list.items().stream()).toList();
+    }
+
+    private static YamlNode.Section merged(List<YamlNode.Section> layers, String key, List<String> valid) {
+        Map<String, YamlNode> entries = new HashMap<>();
+        layers.forEach(layer -> entries.putAll(layer.get(key).section(valid).entries()));
+        return new YamlNode.Section(entries);
     }
 
     /** The value that the file gives for a flag. */
     YamlNode option(Option option) {
+        return option(option, layers);
+    }
+
+    private static YamlNode option(Option option, List<YamlNode.Section> layers) {
         String group = FieldPaths.root(option.fileKey());
         if (group.equals(option.fileKey())) {
-            return root.get(group);
+            return layers.stream()
+                    .flatMap(layer -> Stream.ofNullable(layer.entries().get(group)))
+                    .reduce((top, own) -> own)
+                    .orElse(YamlNode.EMPTY);
         }
         List<String> valid = option == Option.STREAM_MODE
                 ? STREAM_KEYS
@@ -57,7 +124,7 @@ final class SettingsFile {
                         .filter(key -> FieldPaths.holds(group, key))
                         .map(key -> key.substring(group.length() + 1))
                         .toList();
-        return root.get(group).section(valid).get(option.fileKey().substring(group.length() + 1));
+        return merged(layers, group, valid).get(option.fileKey().substring(group.length() + 1));
     }
 
     private static Stream<String> optionKeys() {
@@ -66,10 +133,11 @@ final class SettingsFile {
 
     /** The mode is given, because a flag can set it too. */
     Tuning tuning(FeedSettings.Mode mode) {
-        YamlNode.Section namespaces = root.get("namespaces").section(List.of("include", "exclude"));
-        List<Tuning.Rule> rules = new ArrayList<>(rules(root.get("detectors"), null));
+        YamlNode.Section namespaces = merged(layers, "namespaces", List.of("include", "exclude"));
+        List<Tuning.Rule> rules = new ArrayList<>();
+        all("detectors").forEach(node -> rules.addAll(rules(node, null)));
         List<AlertSettings.Route> routes = new ArrayList<>();
-        for (YamlNode item : root.get("overrides").items()) {
+        for (YamlNode item : items("overrides")) {
             YamlNode.Section override = item.section(List.of("namespace", "detectors", "labels"));
             if (override.get("namespace").isAbsent()) {
                 throw item.error("an override needs a namespace");
@@ -84,13 +152,13 @@ final class SettingsFile {
                 NamespacePatterns.all(namespaces.get("include")),
                 NamespacePatterns.all(namespaces.get("exclude")),
                 List.copyOf(rules),
-                root.get("mute").items().stream().map(alerts::mute).toList(),
+                items("mute").stream().map(alerts::mute).toList(),
                 new AlertSettings(
-                        AlertSettingsReader.afterSeconds(root.get("alerts"))
+                        all("alerts")
+                                .flatMapToDouble(node -> AlertSettingsReader.afterSeconds(node).stream())
+                                .reduce((top, own) -> own)
                                 .orElse(AlertSettings.DEFAULT.afterSeconds()),
-                        root.get("expect").items().stream()
-                                .map(alerts::expectation)
-                                .toList(),
+                        items("expect").stream().map(alerts::expectation).toList(),
                         List.copyOf(routes)),
                 allowance(),
                 feed(mode));
@@ -108,7 +176,7 @@ final class SettingsFile {
 
     private Allowance allowance() {
         YamlNode.Section budget =
-                root.get("budget").section(List.of("queries_per_second", "background_time", "background_reads"));
+                merged(layers, "budget", List.of("queries_per_second", "background_time", "background_reads"));
         Allowance usual = Allowance.DEFAULT;
         Allowance given = new Allowance(
                 budget.quantity("queries_per_second", PER_SECOND, usual.queriesPerSecond()),
@@ -127,7 +195,7 @@ final class SettingsFile {
     }
 
     private FeedSettings feed(FeedSettings.Mode mode) {
-        YamlNode.Section stream = root.get("stream").section(STREAM_KEYS);
+        YamlNode.Section stream = merged(layers, "stream", STREAM_KEYS);
         FeedSettings usual = FeedSettings.DEFAULT;
         return new FeedSettings(
                 mode,

@@ -18,8 +18,16 @@ public final class MemoryBudget {
      */
     private static final long WORKING_BYTES = 60 * MIB;
 
+    /** What each further cluster needs beside its stores: connections, snapshots and small tables. */
+    private static final long CLUSTER_BYTES = 2L * MIB;
+
+    private static final long LEAST_STORE_BYTES = 2L * MIB;
+    private static final long REPLY_BYTES = 32L * MIB;
+    private static final long HEAP_PER_FLEET_REPLY = 120L * MIB;
+
     private final Map<Share, MemoryPool> pools = new EnumMap<>(Share.class);
-    private final long replyBytes;
+    private final long heapBytes;
+    private long replyBytes;
 
     /** What memory is kept for. The percentages are of what the stores get, and sum to 100. */
     public enum Share implements Labelled {
@@ -50,23 +58,46 @@ public final class MemoryBudget {
     }
 
     public MemoryBudget(long heapBytes) {
-        long storeBytes = Math.max(heapBytes / 8, Math.min(heapBytes / 2, heapBytes - WORKING_BYTES));
+        this.heapBytes = heapBytes;
         for (Share share : Share.values()) {
-            pools.put(share, new MemoryPool(storeBytes * share.percent / 100));
+            pools.put(share, new MemoryPool(0));
         }
-        replyBytes = heapBytes / 8;
+        shareAmong(1);
     }
 
     private MemoryBudget(MemoryPool whole, long replyBytes) {
         for (Share share : Share.values()) {
             pools.put(share, whole.part(share.percentOfLookBack));
         }
+        heapBytes = whole.maxBytes();
         this.replyBytes = replyBytes;
     }
 
     /** The budget of this process. */
     public static MemoryBudget ofHeap() {
         return new MemoryBudget(Runtime.getRuntime().maxMemory());
+    }
+
+    /** How many largest replies the clusters of a fleet may have in memory at once. */
+    public static long fleetReplies(long heapBytes) {
+        return Math.max(1, heapBytes / HEAP_PER_FLEET_REPLY);
+    }
+
+    /** Whether each of this many clusters would have enough for its stores. */
+    public static boolean fits(long heapBytes, int clusters) {
+        return clusters == 1 || freeBytes(heapBytes, clusters) >= clusters * LEAST_STORE_BYTES;
+    }
+
+    private static long freeBytes(long heapBytes, int clusters) {
+        long furtherReplies = Math.min(clusters, fleetReplies(heapBytes)) - 1;
+        return heapBytes - WORKING_BYTES - (clusters - 1) * CLUSTER_BYTES - furtherReplies * REPLY_BYTES;
+    }
+
+    /** Makes it one of this many equal parts of the heap. The stores forget what no longer fits. */
+    public void shareAmong(int clusters) {
+        long storeBytes = Math.max(heapBytes / 8, Math.min(heapBytes / 2, freeBytes(heapBytes, clusters))) / clusters;
+        pools.forEach((share, pool) -> pool.limit(storeBytes * share.percent / 100));
+        replyBytes = heapBytes / 8 / clusters;
     }
 
     /** A budget for one look back, within {@link Share#LOOK_BACK}, so that the past never crowds out the present. */

@@ -15,7 +15,7 @@ public final class MemoryPool {
     /** Finding the largest store takes a search, so each search frees this part of the pool. */
     private static final int EVICTION_DIVISOR = 512;
 
-    private final long maxBytes;
+    private long maxBytes;
     private final @Nullable MemoryPool whole;
     private final List<Store> stores = new ArrayList<>();
     private long usedBytes;
@@ -65,7 +65,18 @@ public final class MemoryPool {
     /** Notes that a store has grown or shrunk, and has room made if the pool is over its limit. */
     public void resize(long changeBytes) {
         usedBytes += changeBytes;
-        while (changeBytes > 0 && usedBytes > maxBytes) {
+        if (changeBytes > 0) {
+            makeRoom();
+        }
+    }
+
+    void limit(long bytes) {
+        maxBytes = bytes;
+        makeRoom();
+    }
+
+    private void makeRoom() {
+        while (usedBytes > maxBytes) {
             Store largest = Collections.max(stores, comparingLong(MemoryPool::claimBytes));
             long keptBytes = Math.max(0, largest.sizeBytes() - maxBytes / EVICTION_DIVISOR);
             do {

@@ -26,7 +26,6 @@ public final class DriverConnector implements Connector {
     private final Context context;
     private final MongoSettings settings;
     private @Nullable ClientFactory clients;
-    private @Nullable TransportSettings unbuffered;
     /** The member that the URI's one address leads to, if the agent keeps to that. */
     private String forwarded = "";
 
@@ -116,20 +115,21 @@ public final class DriverConnector implements Connector {
         return clients().member(addressOf(host), null, null);
     }
 
-    /**
-     * The driver's own transport keeps a buffer of each size that it has met, and the JDK as much again outside the
-     * heap.
-     */
     @Override
     public Connection oplog(String host, boolean shardLocal) {
-        if (unbuffered == null) {
-            unbuffered = TransportSettings.nettyBuilder()
-                    .eventLoopGroup(new MultiThreadIoEventLoopGroup(
-                            1, new DefaultThreadFactory("oplog", true), NioIoHandler.newFactory()))
-                    .allocator(new HeapBuffers())
-                    .build();
-        }
-        return clients().member(addressOf(host), clients().target().login(shardLocal), unbuffered);
+        return clients().member(addressOf(host), clients().target().login(shardLocal), Unbuffered.TRANSPORT);
+    }
+
+    /**
+     * The driver's own transport keeps a buffer of each size that it has met, and the JDK as much again outside the
+     * heap. This one is made at its first use, for all clusters.
+     */
+    private static final class Unbuffered {
+        static final TransportSettings TRANSPORT = TransportSettings.nettyBuilder()
+                .eventLoopGroup(new MultiThreadIoEventLoopGroup(
+                        1, new DefaultThreadFactory("oplog", true), NioIoHandler.newFactory()))
+                .allocator(new HeapBuffers())
+                .build();
     }
 
     @Override

@@ -5,6 +5,7 @@ import com.mongodb.MongoSecurityException;
 import com.mongodb.MongoSocketException;
 import com.mongodb.MongoSocketReadTimeoutException;
 import com.mongodb.MongoTimeoutException;
+import io.mongowatch.config.ConfigException;
 import io.mongowatch.model.Obstacle;
 import io.mongowatch.parse.MissingField;
 import io.mongowatch.schedule.BackgroundBudget;
@@ -47,6 +48,10 @@ public final class ServerError extends RuntimeException {
         }
         if (failure instanceof MissingField || failure instanceof BackgroundBudget.Spent) {
             return new ServerError(0, String.valueOf(failure.getMessage()));
+        }
+        // A secret file is missing or damaged. The message names it, and holds none of its content.
+        if (failure instanceof ConfigException) {
+            return new ServerError(AUTHENTICATION_FAILED, String.valueOf(failure.getMessage()));
         }
         if (failure instanceof CompletionException && failure.getCause() != null) {
             return of(failure.getCause());

@@ -11,6 +11,7 @@ import io.mongowatch.model.write.Gap;
 import io.mongowatch.schedule.Timers;
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
@@ -22,6 +23,9 @@ public final class AgentSources {
     private static final long STARTING_MILLIS = 200;
     private static final long SETTLED_MILLIS = 1000;
 
+    /** An agent that keeps crashing must not keep taking its half of a fleet from one that works. */
+    private static final long PROVEN_MILLIS = 30_000;
+
     private final EngineLink engine;
     private final Participation participation;
     private final Consumer<Role> onRole;
@@ -32,14 +36,18 @@ public final class AgentSources {
     private Candidate self;
     private Role role = Role.UNDECIDED;
     private List<RunningSource> watch = List.of();
+    private long roleMillis;
     private long nextElectionMillis;
     private Topology.Kind kind = Topology.Kind.UNKNOWN;
     private List<RunningSource> local = List.of();
+    private BooleanSupplier holdsOn = () -> false;
     private boolean stopped;
 
     /** How an agent takes part in choosing the watcher. A guest watches without being seen by the others. */
     public enum Participation {
         AUTO,
+        /** As {@link #AUTO}, for a cluster of a fleet. */
+        SHARE,
         ON,
         OFF,
         GUEST
@@ -51,10 +59,21 @@ public final class AgentSources {
         engine = sources.engine;
         this.participation = participation;
         this.onRole = onRole;
-        self = new Candidate(cluster, sources.agentId, identity, 0, participation == Participation.ON);
+        self = new Candidate(
+                cluster,
+                sources.agentId,
+                identity,
+                0,
+                participation == Participation.ON,
+                participation == Participation.SHARE);
         rivals = new RivalSearch(engine, sources.servers().mongo);
         topologies = sources.runner().start(TopologyPoll.SPEC);
         timer = sources.scheduler.after(STARTING_MILLIS, this::tick);
+    }
+
+    /** While this holds, it goes on watching beside the other agent of its fleet that has claimed the cluster. */
+    public void holdOnWhile(BooleanSupplier condition) {
+        holdsOn = condition;
     }
 
     public void ask(Probe probe) {
@@ -108,14 +127,22 @@ public final class AgentSources {
             return;
         }
         long asked = engine.now();
-        rivals.find(self).onComplete(found -> {
+        sources.scheduler.costs().as("election", () -> rivals.find(self)).onComplete(found -> {
             nextElectionMillis = Math.max(asked + ELECTION_MILLIS, engine.now() + SETTLED_MILLIS);
             // An open question changes nothing, except that an agent with no role would rather duplicate than be blind.
             Role chosen = found.succeeded()
-                    ? self.choose(role.watching(), found.result())
+                    ? choose(found.result())
                     : role.equals(Role.UNDECIDED) ? new Role(true, self.name()) : role;
             assume(participation == Participation.OFF && chosen.watching() ? Role.NOBODY : chosen);
         });
+    }
+
+    private Role choose(List<Candidate> others) {
+        if (role.watching() && self.shares() && holdsOn.getAsBoolean()) {
+            return role;
+        }
+        boolean proven = !role.equals(Role.UNDECIDED) && engine.now() - roleMillis >= PROVEN_MILLIS;
+        return self.choose(role.watching() || (proven && self.claims(others)), others);
     }
 
     private void assume(Role chosen) {
@@ -124,6 +151,7 @@ public final class AgentSources {
         }
         boolean takeover = !role.equals(Role.UNDECIDED);
         role = chosen;
+        roleMillis = engine.now();
         restart(takeover);
     }
 

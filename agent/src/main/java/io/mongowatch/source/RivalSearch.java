@@ -60,7 +60,7 @@ final class RivalSearch {
         BsonDocument agent = doc("cluster", self.cluster(), "id", self.id(), "name", self.name());
         agent.putAll(
                 doc("state", self.identity().stateId(), "url", self.identity().url()));
-        agent.putAll(doc("since", self.sinceMillis(), "forced", self.forced()));
+        agent.putAll(doc("since", self.sinceMillis(), "forced", self.forced(), "shares", self.shares()));
         return doc("mongowatch", agent);
     }
 

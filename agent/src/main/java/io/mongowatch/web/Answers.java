@@ -6,9 +6,12 @@ import io.mongowatch.history.QuerySearch;
 import io.mongowatch.output.api.CollectionQuery;
 import io.vertx.core.Future;
 
-/** The bodies of the API's routes, as JSON text. */
+/** The bodies of one cluster's routes. Those of the API are JSON text. */
 public interface Answers {
     String findings();
+
+    /** In the format of Prometheus. */
+    String metrics();
 
     String status();
 

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.commonmark.Extension;
 import org.commonmark.ext.gfm.tables.TablesExtension;
 import org.commonmark.node.Heading;
@@ -29,8 +30,15 @@ final class Pages {
 
     private Pages() {}
 
-    static void mount(Router router) {
-        router.get("/").handler(request -> send(request, "html", resource("/web/index.html")));
+    static void mount(Router router, Predicate<RoutingContext> showsTheFleet) {
+        router.get("/")
+                .handler(request -> send(
+                        request,
+                        "html",
+                        resource("/web/index.html")
+                                .map(page -> showsTheFleet.test(request)
+                                        ? page.replace("static/app.js", "static/fleet.js")
+                                        : page)));
         serveFiles(router, "/static/", "/web/");
         for (String library : List.of("lit-html", "uplot")) {
             serveFiles(router, "/static/lib/" + library + "/", webJarDirectory(library));

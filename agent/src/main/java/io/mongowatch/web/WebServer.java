@@ -2,7 +2,6 @@ package io.mongowatch.web;
 
 import io.mongowatch.config.Settings;
 import io.mongowatch.json.Json;
-import io.mongowatch.output.metrics.Exposition;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.MultiMap;
@@ -13,6 +12,7 @@ import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import java.net.URI;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -25,17 +25,16 @@ import org.slf4j.LoggerFactory;
 /** The routes. They read the latest snapshot on an event loop of their own, so a busy watcher delays none of them. */
 public final class WebServer extends VerticleBase {
     private static final Logger LOG = LoggerFactory.getLogger(WebServer.class);
+    private static final String JSON = "application/json";
     private static final String POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
             + "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
     private final Settings settings;
-    private final Exposition metrics;
-    private final Answers answers;
+    private final Clusters clusters;
 
-    public WebServer(Settings settings, Exposition metrics, Answers answers) {
+    public WebServer(Settings settings, Clusters clusters) {
         this.settings = settings;
-        this.metrics = metrics;
-        this.answers = answers;
+        this.clusters = clusters;
     }
 
     @Override
@@ -82,47 +81,76 @@ public final class WebServer extends VerticleBase {
             router.route().handler(new BasicAuth(settings.webSecurity().users()));
         }
         router.get("/metrics")
-                .handler(request -> request.response()
-                        .putHeader("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-                        .end(metrics.scrape()));
-        router.get("/api/v1/findings").handler(request -> json(request, answers.findings()));
-        router.get("/api/v1/status").handler(request -> json(request, answers.status()));
-        router.get("/api/v1/episodes").handler(fromHistory(EpisodesRoute::query, answers::episodes));
-        router.get("/api/v1/collections")
-                .handler(request ->
-                        answer(request, () -> CollectionsRoute.query(request.queryParams()), answers::collections));
-        router.get("/api/v1/indexes")
-                .handler(request ->
-                        answer(request, () -> CollectionsRoute.forIndexes(request.queryParams()), answers::indexes));
-        router.get("/api/v1/load").handler(fromHistory(LoadRoute::query, answers::load));
-        router.get("/api/v1/queries").handler(fromHistory(QueriesRoute::query, answers::queries));
-        Pages.mount(router);
+                .handler(forAll("text/plain; version=0.0.4; charset=utf-8", clusters::metrics, Answers::metrics));
+        router.get("/api/v1/findings").handler(forAll(JSON, clusters::findings, Answers::findings));
+        router.get("/api/v1/clusters").handler(request -> json(request, clusters.list()));
+        router.get("/api/v1/status")
+                .handler(request -> chosen(request).ifPresent(answers -> json(request, answers.status())));
+        router.get("/api/v1/episodes").handler(fromHistory(EpisodesRoute::query, Answers::episodes));
+        router.get("/api/v1/collections").handler(withParameters(CollectionsRoute::query, Answers::collections));
+        router.get("/api/v1/indexes").handler(withParameters(CollectionsRoute::forIndexes, Answers::indexes));
+        router.get("/api/v1/load").handler(fromHistory(LoadRoute::query, Answers::load));
+        router.get("/api/v1/queries").handler(fromHistory(QueriesRoute::query, Answers::queries));
+        Pages.mount(router, request -> clusters.isFleet() && !clusters.answers().containsKey(nameIn(request)));
         return router;
     }
 
-    /** Reads the history off the event loop, one request at a time. The parser is also given the present time. */
-    private <Q> Handler<RoutingContext> fromHistory(BiFunction<MultiMap, Long, Q> parser, Function<Q, String> reader) {
-        return request -> answer(
-                request,
-                () -> parser.apply(request.queryParams(), System.currentTimeMillis()),
-                query -> vertx.executeBlocking(() -> reader.apply(query)));
+    private static String nameIn(RoutingContext request) {
+        return Objects.requireNonNullElse(request.queryParams().get("cluster"), "");
     }
 
-    /** Answers a request with parameters. If the parser throws {@link IllegalArgumentException}, the answer is 400. */
-    static <Q> void answer(RoutingContext request, Supplier<Q> parser, Function<Q, Future<String>> body) {
-        Q query;
-        try {
-            query = parser.get();
-        } catch (IllegalArgumentException e) {
-            request.response().setStatusCode(400);
-            json(request, Json.write(Map.of("error", String.valueOf(e.getMessage()))));
-            return;
+    /** The cluster that a request is for. If there is none, the request has been answered. */
+    private Optional<Answers> chosen(RoutingContext request) {
+        Map<String, Answers> all = clusters.answers();
+        String name = clusters.isFleet() ? nameIn(request) : "";
+        Optional<Answers> found = name.isEmpty() && all.size() == 1
+                ? all.values().stream().findFirst()
+                : Optional.ofNullable(all.get(name));
+        if (found.isEmpty()) {
+            refuse(request, name.isEmpty() ? 400 : 404, "cluster must name one of those at /api/v1/clusters");
         }
-        body.apply(query).onSuccess(text -> json(request, text)).onFailure(request::fail);
+        return found;
+    }
+
+    /** A route that covers a whole fleet unless the request names a cluster. */
+    private Handler<RoutingContext> forAll(String type, Supplier<String> ofAll, Function<Answers, String> ofOne) {
+        return request -> (clusters.isFleet() && !nameIn(request).isEmpty()
+                        ? chosen(request).map(ofOne)
+                        : Optional.of(ofAll.get()))
+                .ifPresent(body ->
+                        request.response().putHeader("Content-Type", type).end(body));
+    }
+
+    /** Reads the history off the event loop, one request at a time. The parser is also given the present time. */
+    private <Q> Handler<RoutingContext> fromHistory(
+            BiFunction<MultiMap, Long, Q> parser, BiFunction<Answers, Q, String> reader) {
+        return withParameters(
+                parameters -> parser.apply(parameters, System.currentTimeMillis()),
+                (answers, query) -> vertx.executeBlocking(() -> reader.apply(answers, query)));
+    }
+
+    /** If the parser throws {@link IllegalArgumentException}, the answer is 400. */
+    private <Q> Handler<RoutingContext> withParameters(
+            Function<MultiMap, Q> parser, BiFunction<Answers, Q, Future<String>> body) {
+        return request -> chosen(request).ifPresent(answers -> {
+            Q query;
+            try {
+                query = parser.apply(request.queryParams());
+            } catch (IllegalArgumentException e) {
+                refuse(request, 400, String.valueOf(e.getMessage()));
+                return;
+            }
+            body.apply(answers, query).onSuccess(text -> json(request, text)).onFailure(request::fail);
+        });
+    }
+
+    private static void refuse(RoutingContext request, int status, String error) {
+        request.response().setStatusCode(status);
+        json(request, Json.write(Map.of("error", error)));
     }
 
     private static void json(RoutingContext request, String body) {
-        request.response().putHeader("content-type", "application/json").end(body);
+        request.response().putHeader("Content-Type", JSON).end(body);
     }
 
     private Future<?> listen(Router root) {

@@ -46,6 +46,7 @@ import io.mongowatch.output.Links;
 import io.mongowatch.output.alert.Notices;
 import io.mongowatch.output.api.CollectionQuery;
 import io.mongowatch.output.api.JsonReport;
+import io.mongowatch.output.metrics.ClusterSeries;
 import io.mongowatch.output.metrics.Exposition;
 import io.mongowatch.parse.BsonKey;
 import io.mongowatch.parse.Reply;
@@ -267,8 +268,7 @@ final class FullStores implements Clock {
         Links links = new Links("http://agent", "");
         Notices notices = new Notices(Detectors.specs());
         notices.follow(snapshot);
-        new Exposition(() -> snapshot, notices, links, new Build("", ""), metrics -> {})
-                .scrape()
+        Exposition.scrape(new ClusterSeries(() -> snapshot, notices, links, new Build("", ""), metrics -> {}))
                 .lines()
                 .filter(line -> line.matches("mongowatch_(memory_dropped|detector_errors)_total.*"))
                 .forEach(System.out::println);

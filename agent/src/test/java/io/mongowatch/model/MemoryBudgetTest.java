@@ -9,6 +9,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class MemoryBudgetTest {
     private static long allShares(MemoryBudget budget) {
@@ -29,5 +30,17 @@ class MemoryBudgetTest {
         past.noteDropped(Share.DOCUMENTS);
         assertThat(live.pool(Share.LOOK_BACK).dropped()).isOne();
         assertThat(live.pool(Share.DOCUMENTS).dropped()).isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {2, 5, 20, 40})
+    void theClustersOfAFleetFitTheHeapTogether(int clusters) {
+        long heapBytes = 250L * MIB;
+        MemoryBudget budget = new MemoryBudget(heapBytes);
+        budget.shareAmong(clusters);
+
+        assertThat(MemoryBudget.fits(heapBytes, clusters)).isTrue();
+        assertThat(MemoryBudget.fits(heapBytes, 41)).isFalse();
+        assertThat(allShares(budget)).isBetween(2L * MIB - 10, heapBytes / 2 / clusters);
     }
 }

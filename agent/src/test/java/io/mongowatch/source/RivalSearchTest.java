@@ -33,18 +33,18 @@ class RivalSearchTest {
             boolean rival) {
         FakeCluster cluster = new FakeCluster();
         RivalSearch search = new RivalSearch(cluster.engine, cluster.mongo);
-        Candidate other = new Candidate("shop", "2", new Identity(otherName, otherStateId), 7, false);
+        Candidate other = new Candidate("shop", "2", new Identity(otherName, otherStateId), 7, false, false);
         cluster.router
                 .on("$currentOp")
                 .rows(command -> List.of(
                         doc("_id", RivalSearch.comment(other).getDocument("mongowatch"), "idleMillis", idleMillis)));
         cluster.time.advance(Duration.ofMillis(runningMillis));
-        Candidate self = new Candidate("shop", "1", new Identity("self:1", ownStateId), 0, false);
+        Candidate self = new Candidate("shop", "1", new Identity("self:1", ownStateId), 0, false, false);
         assertThat(cluster.finish(search.find(self)).result()).isEqualTo(rival ? List.of(other) : List.of());
     }
 
-    private static final Candidate SELF = new Candidate("shop", "1", new Identity("self:1", ""), 0, false);
-    private static final Candidate WATCHER = new Candidate("shop", "2", new Identity("other:1", ""), 7, false);
+    private static final Candidate SELF = new Candidate("shop", "1", new Identity("self:1", ""), 0, false, false);
+    private static final Candidate WATCHER = new Candidate("shop", "2", new Identity("other:1", ""), 7, false, false);
 
     @Test
     void whileAShardIsDeadTheWatcherIsFoundOnTheOthersAndMissedWhenItDies() {

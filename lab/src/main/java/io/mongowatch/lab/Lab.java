@@ -187,7 +187,7 @@ public final class Lab {
             @CommandLine.Option(
                             names = "--parts",
                             split = ",",
-                            defaultValue = "drain,steady,cold,lookback,idle,polls,sampling,memory,growth",
+                            defaultValue = "drain,steady,cold,lookback,idle,polls,sampling,memory,fleet,growth",
                             paramLabel = "PART",
                             description = "Default: ${DEFAULT-VALUE}.")
                     List<Benchmark> parts,
@@ -196,7 +196,7 @@ public final class Lab {
                             names = "--minutes",
                             defaultValue = "6",
                             paramLabel = "N",
-                            description = "How long the memory part runs.")
+                            description = "How long the parts memory and fleet run.")
                     int minutes) {
         System.out.println("| Measure | Median | Range |");
         parts.forEach(part -> part.run(Math.max(1, repeats), minutes));

@@ -15,6 +15,7 @@ import io.mongowatch.output.api.CollectionQuery;
 import io.mongowatch.output.api.LoadJson;
 import io.mongowatch.output.api.QueriesJson;
 import io.mongowatch.web.Answers;
+import io.mongowatch.web.Clusters;
 import io.mongowatch.web.WebServer;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -35,7 +36,7 @@ import java.util.stream.Stream;
  * The agent's real web server under a path prefix, with no database behind it. Its answers begin as the files under
  * {@code resources/page}, which are a real agent's cut short, and a test changes them through {@link #change}.
  */
-final class ScriptedAgent implements Answers, AutoCloseable {
+final class ScriptedAgent implements Answers, Clusters, AutoCloseable {
     final JsonObject status = read("status");
     final List<JsonObject> findings = new ArrayList<>(Http.objects(read("findings"), "findings"));
     final List<JsonObject> collections = new ArrayList<>(List.of(read("collection")));
@@ -65,8 +66,7 @@ final class ScriptedAgent implements Answers, AutoCloseable {
                 Map.of("MONGODB_URI", "mongodb://" + address),
                 List.of());
         vertx = Vertx.vertx();
-        // The page never asks for the metrics.
-        vertx.deployVerticle(new WebServer(settings, null, this)).await();
+        vertx.deployVerticle(new WebServer(settings, this)).await();
     }
 
     String url() {
@@ -76,6 +76,26 @@ final class ScriptedAgent implements Answers, AutoCloseable {
     /** No answer shows a part of the change. */
     synchronized void change(Runnable edit) {
         edit.run();
+    }
+
+    @Override
+    public boolean isFleet() {
+        return false;
+    }
+
+    @Override
+    public Map<String, Answers> answers() {
+        return Map.of("", this);
+    }
+
+    @Override
+    public String list() {
+        throw new AssertionError("the page of one cluster does not ask for the list");
+    }
+
+    @Override
+    public String metrics() {
+        throw new AssertionError("the page does not ask for the metrics");
     }
 
     @Override

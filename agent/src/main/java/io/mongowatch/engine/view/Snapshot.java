@@ -7,11 +7,14 @@ import io.mongowatch.model.Coverage;
 import io.mongowatch.model.Metric;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Role;
+import io.mongowatch.model.Severity;
 import io.mongowatch.model.Topology;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalDouble;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,6 +45,26 @@ public record Snapshot(
         Basis basis,
         Watched watched,
         Map<Metric, Map<List<String>, Double>> metrics) {
+    /** A cluster that cannot be seen may hide anything, so only a critical finding comes before that. */
+    public static final Comparator<Snapshot> WORST_FIRST = Comparator.comparingLong(
+                    (Snapshot each) -> -each.count(Severity.CRITICAL))
+            .thenComparing(Snapshot::up)
+            .thenComparing(each -> !each.isBlind())
+            .thenComparingLong(each -> -each.count(Severity.WARNING))
+            .thenComparing(Snapshot::cluster);
+
+    /** How many findings of a severity are firing. */
+    public long count(Severity severity) {
+        return findings.stream()
+                .filter(finding -> finding.severity() == severity)
+                .count();
+    }
+
+    /** Whether something that should be readable is not. */
+    public boolean isBlind() {
+        return !up || Stream.concat(sources.stream(), detectors.stream()).anyMatch(CheckStatus::isBlind);
+    }
+
     /** What the cluster's figures rest on.
      *
      * @param readAt when the database last answered; null if it never has

@@ -31,13 +31,14 @@ public final class LoadLedger implements Ledger {
     private final Inventory inventory;
     private final SubjectMap<MemberId, MemberLoad> members;
 
-    /** A third of the detectors' memory. With many members each gets less detail, and past that some get none. */
-    private final long maxBytes;
-
     private LoadLedger(LedgerHost host) {
         inventory = host.inventory();
         members = host.memory().map(MemberLoad::sizeBytes);
-        maxBytes = inventory.memory().bytes(MemoryBudget.Share.DETECTORS) / 3;
+    }
+
+    /** A third of the detectors' memory. With many members each gets less detail, and past that some get none. */
+    private long maxBytes() {
+        return inventory.memory().bytes(MemoryBudget.Share.DETECTORS) / 3;
     }
 
     @Override
@@ -61,7 +62,7 @@ public final class LoadLedger implements Ledger {
                             .all(Roster.class)
                             .mapToLong(roster -> roster.members().size())
                             .sum());
-            long detail = (maxBytes / all / SPANS - BYTES_PER_SPAN) / BYTES_PER_DETAIL;
+            long detail = (maxBytes() / all / SPANS - BYTES_PER_SPAN) / BYTES_PER_DETAIL;
             members.put(work.subject(), new MemberLoad(work, (int)
                     Math.max(LEAST_DETAIL, Math.min(MOST_DETAIL, detail))));
         } else {
@@ -82,7 +83,7 @@ public final class LoadLedger implements Ledger {
     }
 
     public boolean isFull() {
-        return members.keys().size() >= maxBytes / (SPANS * (BYTES_PER_SPAN + LEAST_DETAIL * BYTES_PER_DETAIL));
+        return members.keys().size() >= maxBytes() / (SPANS * (BYTES_PER_SPAN + LEAST_DETAIL * BYTES_PER_DETAIL));
     }
 
     public Optional<MemberLoad> of(MemberId member) {

@@ -11,7 +11,7 @@ import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.Role;
 import io.mongowatch.output.Links;
-import io.mongowatch.output.metrics.Exposition;
+import io.mongowatch.output.metrics.ClusterSeries;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpClientRequest;
@@ -207,8 +207,8 @@ public final class AlertPush {
     }
 
     public void export(Measurements metrics) {
-        metrics.flag(Exposition.PUSHED, up, name);
-        metrics.put(Exposition.PUSH_FAILURES, (double) failures.get(), name);
+        metrics.flag(ClusterSeries.PUSHED, up, name);
+        metrics.put(ClusterSeries.PUSH_FAILURES, (double) failures.get(), name);
     }
 
     /** An alert as Alertmanager's API takes it, with names in camel case. */

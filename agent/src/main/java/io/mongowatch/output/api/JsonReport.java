@@ -111,10 +111,14 @@ public final class JsonReport {
     }
 
     public String check(CheckResult result) {
+        return Json.pretty(checked(result));
+    }
+
+    CheckAnswer checked(CheckResult result) {
         Snapshot snapshot = result.snapshot();
         PastReport past = result.past();
         Opening opening = new Opening(result);
-        return Json.pretty(new CheckAnswer(
+        return new CheckAnswer(
                 opening.blindness().isPresent(),
                 opening.outlook(),
                 firing(snapshot),
@@ -126,7 +130,7 @@ public final class JsonReport {
                                 .toList()
                         : null,
                 IndexesJson.of(result.collectionsBySize()),
-                status(snapshot, 0)));
+                status(snapshot, 0));
     }
 
     private List<EpisodeJson> episodes(Snapshot snapshot, List<Finding> findings) {
@@ -143,7 +147,11 @@ public final class JsonReport {
                 snapshot, ageMillis, finding -> finding(snapshot, finding), finding -> episode(snapshot, finding));
     }
 
-    private List<FindingJson> firing(Snapshot snapshot) {
+    String home() {
+        return links.home();
+    }
+
+    List<FindingJson> firing(Snapshot snapshot) {
         return snapshot.findings().stream()
                 .map(finding -> finding(snapshot, finding))
                 .toList();

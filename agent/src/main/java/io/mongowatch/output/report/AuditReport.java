@@ -49,15 +49,28 @@ public final class AuditReport {
         snapshot = result.snapshot();
     }
 
-    public static String html(CheckResult result) {
-        return new AuditReport(result, new Html()).write();
+    public static String html(List<CheckResult> results) {
+        return write(results, new Html());
     }
 
-    public static String markdown(CheckResult result) {
-        return new AuditReport(result, new Markdown()).write();
+    public static String markdown(List<CheckResult> results) {
+        return write(results, new Markdown());
     }
 
-    private String write() {
+    /** Several clusters get a line each, and then their own reports. */
+    private static String write(List<CheckResult> results, Markup page) {
+        if (results.size() > 1) {
+            page.title("Audit of " + counted(results.size(), "cluster") + ", "
+                    + Minutes.format(results.get(0).snapshot().at()));
+            page.bullets(results.stream()
+                    .map(each -> each.snapshot().cluster() + ": " + new Opening(each).headline())
+                    .toList());
+        }
+        results.forEach(result -> new AuditReport(result, page).write());
+        return page.finish();
+    }
+
+    private void write() {
         page.title("Audit of " + subject() + ", " + Minutes.format(snapshot.at()));
         opening();
         findings();
@@ -67,7 +80,6 @@ public final class AuditReport {
         notCovered();
         page.paragraph("Made by mongowatch " + Build.current().version() + ", which only reads. It ran for "
                 + SECONDS.format(result.seconds()) + " and used " + CheckResult.describe(result.allowance()) + ".");
-        return page.finish();
     }
 
     /** A cluster without a name is known to its owners by its largest databases. */

@@ -23,7 +23,8 @@ final class Html implements Markup {
     body { max-width: 68rem; margin: 0 auto; padding: 1rem 1rem 3rem; background: var(--page); color: var(--text);
       font: 15px/1.5 system-ui, sans-serif; overflow-wrap: anywhere; }
     h1 { margin-bottom: .3rem; font-size: 1.6rem; line-height: 1.25; }
-    h2 { margin-top: 2.2rem; padding-bottom: .2rem; border-bottom: 1px solid var(--line); font-size: 1.2rem; }
+    h1 ~ h1 { margin-top: 4rem; break-before: page; }
+            h2 { margin-top: 2.2rem; padding-bottom: .2rem; border-bottom: 1px solid var(--line); font-size: 1.2rem; }
     h3 { margin: 1.8rem 0 .3rem; padding-left: .6rem; border-left: 4px solid var(--tone); font-size: 1.05rem; }
     h3 span { margin-right: .5rem; color: var(--tone); font-size: .8rem; letter-spacing: .04em; }
     .critical { --tone: var(--critical); } .warning { --tone: var(--warning); } .info { --tone: var(--info); }
@@ -75,7 +76,9 @@ final class Html implements Markup {
 
     @Override
     public void title(String plain) {
-        line(element("title", plain));
+        if (text.length() == HEAD.length()) {
+            line(element("title", plain));
+        }
         line(element("h1", plain));
     }
 

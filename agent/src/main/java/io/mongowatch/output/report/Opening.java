@@ -133,12 +133,17 @@ public final class Opening {
         return count == 0 ? "" : " " + counted(count, "more finding is", "more findings are") + " of this kind.";
     }
 
+    /** The verdict in a line. */
+    String headline() {
+        return blindness().map(why -> "Incomplete. " + why + " ").orElse("") + tally();
+    }
+
     /** All that was found, in counts, and how much was left without a verdict. */
     String tally() {
         List<String> found = new ArrayList<>();
-        add(found, having(Severity.CRITICAL), "critical finding", "critical findings");
-        add(found, having(Severity.WARNING), "warning", "warnings");
-        add(found, having(Severity.INFO), "note", "notes");
+        add(found, snapshot.count(Severity.CRITICAL), "critical finding", "critical findings");
+        add(found, snapshot.count(Severity.WARNING), "warning", "warnings");
+        add(found, snapshot.count(Severity.INFO), "note", "notes");
         long keys = result.collections().stream()
                 .filter(CollectionCells::hasPoorKey)
                 .count();
@@ -168,12 +173,6 @@ public final class Opening {
             sentences.add("The last section says what could not be judged.");
         }
         return String.join(" ", sentences);
-    }
-
-    private long having(Severity severity) {
-        return snapshot.findings().stream()
-                .filter(finding -> finding.severity() == severity)
-                .count();
     }
 
     private static void add(List<String> phrases, long count, String one, String several) {

@@ -36,6 +36,18 @@ public final class TextReport {
         this.colour = colour;
     }
 
+    /** The clusters of a fleet get a line each, and then their own reports. */
+    public static String ofFleet(List<CheckResult> results, boolean colour) {
+        TextReport report = new TextReport(colour);
+        results.forEach(each -> report.line("", each.snapshot().cluster() + ": " + new Opening(each).headline()));
+        for (CheckResult each : results) {
+            report.line("", "");
+            report.line("1;4", "Cluster " + each.snapshot().cluster());
+            report.text.append(of(each, colour));
+        }
+        return report.text.toString();
+    }
+
     public static String of(CheckResult result, boolean colour) {
         Snapshot snapshot = result.snapshot();
         PastReport past = result.past();

@@ -20,7 +20,8 @@ public record Sighting(Candidate agent, double idleMillis) {
                         agent.text("id"),
                         new Identity(agent.text("name"), agent.text("state"), url.matches("https?://\\S+") ? url : ""),
                         (long) agent.numberOr(0, "since"),
-                        agent.isTrue("forced")),
+                        agent.isTrue("forced"),
+                        agent.isTrue("shares")),
                 row.numberOr(Double.POSITIVE_INFINITY, "idleMillis"));
     }
 }

@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Lets only a few large replies be on their way at once, so that together they fit the memory. */
 public final class ReplyTurns {
@@ -23,11 +24,17 @@ public final class ReplyTurns {
     private final Duration longestTurn;
     private final Deque<Runnable> waiting = new ArrayDeque<>();
     private long free;
+    private @Nullable ReplyTurns ofTheProcess;
 
     private ReplyTurns(Timers timers, long turns, Duration longestTurn) {
         this.timers = timers;
         this.longestTurn = longestTurn;
         free = turns;
+    }
+
+    /** Those that the clusters of a process share. */
+    public static ReplyTurns forFleet(Timers timers, long turns) {
+        return new ReplyTurns(timers, turns, OPLOG_TURN);
     }
 
     static ReplyTurns forOplog(Timers timers, long replyBytes) {
@@ -39,8 +46,31 @@ public final class ReplyTurns {
         return new ReplyTurns(timers, 1, Duration.ofHours(1));
     }
 
+    /** Has each read also wait for one of the turns that all clusters share, which may run on another thread. */
+    public void within(ReplyTurns shared) {
+        ofTheProcess = shared;
+    }
+
     /** Runs a read in its turn. The read must be done with its reply when it completes. */
     public <T> Future<T> take(Supplier<Future<T>> read) {
+        ReplyTurns shared = ofTheProcess;
+        return inTurn(
+                shared == null
+                        ? read
+                        : () -> handOver(
+                                timers, shared.timers, () -> shared.take(() -> handOver(shared.timers, timers, read))));
+    }
+
+    /** Does work on another thread, and brings its result back. */
+    private static <T> Future<T> handOver(Timers here, Timers there, Supplier<Future<T>> work) {
+        Promise<T> result = Promise.promise();
+        there.soon(() -> Future.succeededFuture()
+                .compose(ready -> work.get())
+                .onComplete(done -> here.soon(() -> result.handle(done))));
+        return result.future();
+    }
+
+    private <T> Future<T> inTurn(Supplier<Future<T>> read) {
         Promise<T> result = Promise.promise();
         waiting.add(() -> {
             Promise<Void> turn = Promise.promise();

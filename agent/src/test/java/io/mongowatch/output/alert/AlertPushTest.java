@@ -13,7 +13,7 @@ import io.mongowatch.model.Measurements;
 import io.mongowatch.model.Role;
 import io.mongowatch.output.Links;
 import io.mongowatch.output.Snapshots;
-import io.mongowatch.output.metrics.Exposition;
+import io.mongowatch.output.metrics.ClusterSeries;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
 import java.net.InetAddress;
@@ -90,7 +90,8 @@ class AlertPushTest {
                 metrics.complete(exported);
                 push.offer(quietAt(Instant.EPOCH.plusSeconds(10)));
             });
-            assertThat(metrics.get().capped().get(Exposition.PUSHED).values()).containsExactly(0.0);
+            assertThat(metrics.get().capped().get(ClusterSeries.PUSHED).values())
+                    .containsExactly(0.0);
             try (Socket next = server.accept()) {
                 assertThat(next.getInputStream().readNBytes(19)).asString(UTF_8).isEqualTo("POST /api/v2/alerts");
             }

@@ -44,9 +44,8 @@ class ExpositionTest {
     @Test
     void everyAlertGroupHasItsSeriesAndItsHeadlineFigure() {
         Snapshot snapshot = Snapshots.at(Instant.EPOCH, Snapshots.WATCHER, manyFindings(), List.of(), List.of());
-        List<String> lines = new Exposition(
-                        () -> snapshot, new Notices(List.of()), new Links("", ""), Build.current(), own -> {})
-                .scrape()
+        List<String> lines = Exposition.scrape(new ClusterSeries(
+                        () -> snapshot, new Notices(List.of()), new Links("", ""), Build.current(), own -> {}))
                 .lines()
                 .toList();
         assertThat(lines)

@@ -90,10 +90,10 @@ class AuditReportTest {
     void aNameStaysTextInBothFormats(String name) {
         CheckResult result = result(List.of(view(name, 1, List.of("monotonic"))));
         String escaped = name.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;");
-        assertThat(AuditReport.html(result)).contains(">shop." + escaped + "</td>");
+        assertThat(AuditReport.html(List.of(result))).contains(">shop." + escaped + "</td>");
         assertThat(HtmlRenderer.builder()
                         .build()
-                        .render(Parser.builder().build().parse(AuditReport.markdown(result))))
+                        .render(Parser.builder().build().parse(AuditReport.markdown(List.of(result)))))
                 .contains("| shop." + escaped + " | 10 | 1 B | at least 2 KiB | 7 in " + escaped + " |");
     }
 
@@ -102,7 +102,7 @@ class AuditReportTest {
         CheckResult result = result(IntStream.range(0, 100)
                 .mapToObj(i -> view("c" + i, i, i == 3 ? List.of("low_cardinality") : List.of()))
                 .toList());
-        assertThat(AuditReport.markdown(result))
+        assertThat(AuditReport.markdown(List.of(result)))
                 .containsSubsequence(
                         "1 poor shard key.",
                         "100 collections could not be examined",
@@ -111,14 +111,15 @@ class AuditReportTest {
                         "99 collections in which nothing was found",
                         "Indexes: not reached yet.")
                 .doesNotContain("| shop.c4 |");
-        assertThat(AuditReport.html(result)).containsSubsequence(">shop.c3<", "<details>", ">shop.c4<", "</details>");
+        assertThat(AuditReport.html(List.of(result)))
+                .containsSubsequence(">shop.c3<", "<details>", ">shop.c4<", "</details>");
     }
 
     @Test
     void aTicketSaysHowManyGapsItLeftOut() {
-        assertThat(AuditReport.markdown(result(IntStream.range(0, 30)
+        assertThat(AuditReport.markdown(List.of(result(IntStream.range(0, 30)
                         .mapToObj(i -> view("c" + i, i, List.of(), "Only " + i + " documents were read."))
-                        .toList())))
+                        .toList()))))
                 .contains("20 more gaps");
     }
 
@@ -136,7 +137,8 @@ class AuditReportTest {
     }
 
     private static List<String> inEveryFormat(CheckResult result) {
-        return List.of(AuditReport.html(result), AuditReport.markdown(result), TextReport.of(result, false));
+        return List.of(
+                AuditReport.html(List.of(result)), AuditReport.markdown(List.of(result)), TextReport.of(result, false));
     }
 
     @Test
@@ -157,7 +159,7 @@ class AuditReportTest {
                                 "39 more like it",
                                 "Odd ids in c1.")
                         .doesNotContain("seconds_to_limit", "growing_inserts"));
-        assertThat(AuditReport.html(result))
+        assertThat(AuditReport.html(List.of(result)))
                 .contains("Document growing toward 16 MiB in shop.chats", "Odd ids in c39.")
                 .containsOnlyOnce("Field of mixed types")
                 .doesNotContain("document_growth");
@@ -203,7 +205,7 @@ class AuditReportTest {
         Finding episode = Finding.opened(stopped, Instant.EPOCH).ended(Outcome.NO_REPAIR_SEEN, now);
         PastReport past = new PastReport(Instant.EPOCH, now, Map.of(), true, 9, List.of(episode), List.of());
         CheckResult result = new CheckResult(Snapshots.judged("prod"), past, List.of(), true, 60, Allowance.DEFAULT);
-        assertThat(AuditReport.markdown(result))
+        assertThat(AuditReport.markdown(List.of(result)))
                 .containsSubsequence(
                         "What matters most",
                         "On 1970-01-01 00:00 UTC: A write stopped half way. No repair was seen.",
@@ -267,7 +269,7 @@ class AuditReportTest {
 
     @Test
     void aClusterWithoutANameIsKnownByItsDatabases() {
-        assertThat(AuditReport.markdown(result(Snapshots.judged("mongodb"), List.of(view("a", 1, List.of())))))
+        assertThat(AuditReport.markdown(List.of(result(Snapshots.judged("mongodb"), List.of(view("a", 1, List.of()))))))
                 .startsWith("# Audit of the MongoDB cluster that holds shop, 1970-01-01");
     }
 }

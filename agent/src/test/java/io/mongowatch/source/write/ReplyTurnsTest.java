@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.source.FakeTime;
+import io.vertx.core.Future;
 import io.vertx.core.Promise;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -39,5 +41,20 @@ class ReplyTurnsTest {
         assertThat(started).hasSize(4);
         started.get(0).complete();
         assertThat(started).hasSize(4);
+    }
+
+    @Test
+    void clustersShareTheTurnsOfTheirProcessAndAFrozenOneGivesItsUp() {
+        ReplyTurns shared = ReplyTurns.forFleet(time, 1);
+        ReplyTurns other = ReplyTurns.forOplog(time, 0);
+        turns.within(shared);
+        other.within(shared);
+
+        turns.take(() -> Promise.promise().future());
+        Future<String> waiting = other.take(() -> Future.succeededFuture("read"));
+        time.advance(Duration.ofSeconds(1));
+        assertThat(waiting.isComplete()).isFalse();
+        time.advance(Duration.ofSeconds(2));
+        assertThat(waiting.result()).isEqualTo("read");
     }
 }

@@ -10,6 +10,7 @@ public enum Benchmark {
     POLLS,
     SAMPLING,
     MEMORY,
+    FLEET,
     GROWTH;
 
     public void run(int repeats, int minutes) {
@@ -22,6 +23,7 @@ public enum Benchmark {
             case POLLS -> Overhead.polls(repeats);
             case SAMPLING -> SamplingCost.run(repeats);
             case MEMORY -> Memory.run(minutes);
+            case FLEET -> FleetMemory.run(minutes);
             case GROWTH -> Scaling.run(repeats);
         }
     }

@@ -10,12 +10,17 @@ import com.mongodb.client.MongoCollection;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Layout;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.DoubleSupplier;
+import java.util.function.ToDoubleBiFunction;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.Document;
@@ -99,6 +104,8 @@ final class Overhead {
             writer.scheduleAtFixedRate(() -> orders.insertOne(doc()), 0, 1, TimeUnit.SECONDS);
             pool.getDatabase("admin").runCommand(doc("ping", 1));
             DoubleSupplier member = cluster.primary("shard1").process()::cpuSeconds;
+            pause(WINDOW_MILLIS);
+            String costs = costsOverAMinute(agent);
             BenchmarkFigures runs = new BenchmarkFigures();
             for (int i = 0; i < repeats; i++) {
                 agent.awaitSight();
@@ -114,7 +121,34 @@ final class Overhead {
             writer.shutdown();
             System.out.println("\nPolls and an idle stream");
             runs.print();
+            System.out.println(costs);
         }
+    }
+
+    /** A table of what each reader asks, by the agent's own metrics. */
+    private static String costsOverAMinute(AgentProcess agent) {
+        String before = agent.get("/metrics");
+        pause(60_000);
+        String after = agent.get("/metrics");
+        ToDoubleBiFunction<String, String> rise = (metric, reader) -> {
+            double first = AgentProcess.sumOf(before, "mongowatch_reader_" + metric, reader);
+            return AgentProcess.sumOf(after, "mongowatch_reader_" + metric, reader) - (Double.isNaN(first) ? 0 : first);
+        };
+        return Pattern.compile("reader=\"\\w+\"")
+                .matcher(after)
+                .results()
+                .map(MatchResult::group)
+                .distinct()
+                .filter(reader -> rise.applyAsDouble("commands_total", reader) > 0)
+                .sorted(Comparator.comparingDouble(reader -> -rise.applyAsDouble("wait_seconds_total", reader)))
+                .map(reader -> "| `%s` | %.0f | %.0f | %.0f |"
+                        .formatted(
+                                reader.split("\"", -1)[1],
+                                rise.applyAsDouble("commands_total", reader),
+                                1000 * rise.applyAsDouble("wait_seconds_total", reader),
+                                rise.applyAsDouble("reply_bytes_total", reader) / 1024))
+                .collect(Collectors.joining(
+                        "\n", "\n| Reader | Commands a minute | Wait, ms | Replies, KiB |\n|---|---|---|---|\n", ""));
     }
 
     private static double[] percent(DoubleSupplier... clocks) {

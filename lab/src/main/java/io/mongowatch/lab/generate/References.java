@@ -11,7 +11,8 @@ import io.mongowatch.finding.EvidenceKey;
 import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.model.Measurements;
 import io.mongowatch.model.Source;
-import io.mongowatch.output.metrics.Exposition;
+import io.mongowatch.output.metrics.ClusterSeries;
+import io.mongowatch.schedule.ReadCosts;
 import io.mongowatch.source.Sources;
 import java.util.List;
 import java.util.function.Supplier;
@@ -94,7 +95,8 @@ final class References {
                 + " largest series. The usual `jvm_*` and `process_*` metrics are there too.\n\n| Metric | "
                 + "Labels | Meaning |\n|---|---|---|\n"
                 + Stream.of(
-                                Exposition.METRICS.stream(),
+                                ClusterSeries.METRICS.stream(),
+                                ReadCosts.METRICS.stream(),
                                 Engine.metrics().stream(),
                                 specs.stream().flatMap(spec -> spec.metrics().stream()))
                         .flatMap(metrics -> metrics)
