@@ -14,6 +14,17 @@ clusters: []
 #    args: [--redact]
 #    routerSidecar: true       # also writes a patch for your mongos pods; see docs/kubernetes.md
 
+# With pods above 0, that many agents watch the clusters together. A cluster's name decides its pod, unless it has "pod: N", from 0.
+# Its secret is then under /run/secrets/mongodb/NAME, and it takes settings in place of args and externalUrl.
+fleet:
+  pods: 0
+  externalUrl: "" # {pod} stands for the pod's number; by default its Service
+  heap: 256m # for up to 40 clusters in a pod
+  resources:
+    requests: {cpu: 500m, memory: 400Mi}
+    limits: {memory: 640Mi}
+  historySize: 10Gi
+
 resources:
   requests: {cpu: 50m, memory: 220Mi}
   limits: {memory: 320Mi}

@@ -24,3 +24,23 @@ allowPrivilegeEscalation: false
 capabilities: {drop: [ALL]}
 seccompProfile: {type: RuntimeDefault}
 {{- end }}
+
+{{/* The volume of a cluster's secret. It takes (list pods path). */}}
+{{- define "mongowatch.login" -}}
+login{{ if index . 0 }}-{{ base (index . 1) }}{{ end }}
+{{- end }}
+
+{{/* An agent's files. It takes (list $ name settings). */}}
+{{- define "mongowatch.settings" -}}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ index . 1 }}
+  labels: {{- include "mongowatch.labels" (index . 0) | nindent 4 }}
+data:
+  settings.yml: {{ toYaml (index . 2) | quote }}
+  {{- if (index . 0).Values.web.tlsSecret }}
+  web.yml: "tls_server_config: {cert_file: /run/secrets/web/tls.crt, key_file: /run/secrets/web/tls.key}"
+  {{- end }}
+{{- end }}

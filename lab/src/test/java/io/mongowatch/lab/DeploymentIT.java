@@ -4,6 +4,9 @@ import static io.mongowatch.lab.cluster.Await.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.mongowatch.config.Option;
+import io.mongowatch.config.Settings;
+import io.mongowatch.config.SettingsLoader;
 import io.mongowatch.detect.Detectors;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.ApiServer;
@@ -15,6 +18,7 @@ import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Logins;
 import io.mongowatch.lab.cluster.Programs;
 import io.mongowatch.lab.cluster.Scratch;
+import io.mongowatch.model.FeedSettings;
 import io.vertx.core.json.JsonObject;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -22,14 +26,18 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.snakeyaml.engine.v2.api.Load;
+import org.snakeyaml.engine.v2.api.LoadSettings;
 
 /** The chart, the manifest, the sidecar's wrapper and the systemd units. */
 @Tag("long")
@@ -74,6 +82,15 @@ class DeploymentIT {
             - name: mongos
               image: mongo
               securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+    """;
+
+    private static final String FLEET = """
+    fleet: {pods: 2}
+    clusters:
+      - {name: a, secret: login-a, pod: 1, settings: {stream: {mode: oplog}}}
+      - {name: b, secret: login-b, pod: 1}
+      - {name: c, secret: login-c, pod: 0, routerSidecar: true}
+      - {name: d, secret: login-d}
     """;
 
     private static Path render(String values) {
@@ -122,7 +139,7 @@ class DeploymentIT {
                     "strict",
                     "pod-security.kubernetes.io/enforce=restricted",
                     "pod-security.kubernetes.io/warn=restricted");
-            for (String values : List.of("clusters: [{name: plain, secret: login}]", VALUES)) {
+            for (String values : List.of("clusters: [{name: plain, secret: login}]", FLEET, VALUES)) {
                 api.kubectl(
                         "apply",
                         "--server-side",
@@ -231,6 +248,39 @@ class DeploymentIT {
                 assertThat(root.resolve("var/lib/mongowatch/history.db")).exists();
             }
         }
+    }
+
+    @Test
+    void theChartSplitsAFleetIntoSettingsThatTheAgentReads() throws Exception {
+        Path root = Scratch.directory();
+        Map<String, List<Settings>> pods = new HashMap<>();
+        for (Object each : new Load(LoadSettings.builder().build())
+                .loadAllFromString(Files.readString(render(FLEET).resolve("watchers.yaml")))) {
+            JsonObject resource = JsonObject.mapFrom(each);
+            String name = resource.getJsonObject("metadata").getString("name");
+            if (resource.getString("kind").equals("ConfigMap") && name.contains("fleet")) {
+                String text = resource.getJsonObject("data")
+                        .getString("settings.yml")
+                        .replace("/run/secrets/mongodb", root.toString());
+                Stream.of("a", "b", "c", "d")
+                        .forEach(cluster -> Scratch.write(root.resolve(cluster + "/uri"), "mongodb://127.0.0.1:1"));
+                pods.put(
+                        name,
+                        SettingsLoader.load(
+                                        Map.of(
+                                                Option.CONFIG_FILE,
+                                                List.of(Scratch.file("settings.yml", text)
+                                                        .toString())),
+                                        Map.of(),
+                                        Detectors.specs())
+                                .clusters());
+            }
+        }
+        assertThat(pods.values().stream().flatMap(List::stream))
+                .extracting(Settings::clusterName)
+                .containsExactlyInAnyOrder("a", "b", "c", "d");
+        assertThat(pods.get("watch-fleet-1")).extracting(Settings::clusterName).contains("a", "b");
+        assertThat(pods.get("watch-fleet-1").get(0).tuning().feed().mode()).isEqualTo(FeedSettings.Mode.OPLOG);
     }
 
     @Test
