@@ -52,7 +52,7 @@ import java.util.stream.Stream;
  * The earlier plan of a query that was too quick to be caught comes from the plan cache, or from the index that has
  * come or gone.
  *
- * <p>Fires when a shape has had another plan for 20 seconds, examines more, and takes three times as long with it. It
+ * <p>Fires when a shape has had another plan for 20 seconds, examines more, and costs three times as much with it. It
  * also fires when a shape spends most of its time, and a twentieth of a core, on choosing between plans.
  *
  * <p>Alerts when the shape takes a tenth of a core, or as the cause of harm.
@@ -61,7 +61,7 @@ import java.util.stream.Stream;
  */
 public final class PlanRegression extends Detector {
     private static final Threshold FACTOR =
-            new Threshold("min_factor", Unit.COUNT, 3, "A run must take this many times as long as before.");
+            new Threshold("min_factor", Unit.COUNT, 3, "A run must cost this many times as much as before.");
     private static final Threshold LISTED =
             new Threshold("min_busy", Unit.RATIO, 0.005, "The shape must take this much of a core.");
     private static final Threshold HARMFUL = new Threshold(
@@ -166,7 +166,7 @@ public final class PlanRegression extends Detector {
                 ? Optional.empty()
                 : assessment.findings().lastSaid(idOf(record));
         return Regression.of(record, collection, ledger, assessment.now())
-                .filter(regression -> regression.factor() >= assessment.limit(FACTOR, namespace)
+                .filter(regression -> regression.reaches(assessment.limit(FACTOR, namespace))
                         && regression.busyRatio() >= assessment.limit(LISTED, namespace))
                 // The indexes are read again first, so that the command is the right one.
                 .filter(regression ->
@@ -258,7 +258,11 @@ public final class PlanRegression extends Detector {
                         + event.map(known -> " after " + known.words())
                                 .orElse(", with no change of an index or a server")
                         + ". It takes about " + Unit.SECONDS.format(regression.latencySeconds()) + ", "
-                        + Unit.COUNT.format(Math.rint(regression.factor())) + " times as long as before.")
+                        + Unit.COUNT.format(Math.rint(regression.factor())) + " times as long as before"
+                        + (regression.examinedFactor() > regression.factor()
+                                ? ", and examines " + Unit.COUNT.format(Math.rint(regression.examinedFactor()))
+                                        + " times as much."
+                                : "."))
                 .remedy(repair.words())
                 .with(CAUSE, event.map(ServerEvents.Event::kind).orElse("data_or_values"))
                 .with(LATENCY, regression.latencySeconds())

@@ -20,9 +20,16 @@ import java.util.stream.Stream;
  *
  * @param busyRatio the seconds that it now takes each second
  * @param factor how many times as long a run takes
+ * @param examinedFactor how many times as many documents it examines; zero unless it has most of its collection's time
  */
 public record Regression(
-        Plan before, Plan plan, long onsetMillis, double latencySeconds, double factor, double busyRatio) {
+        Plan before,
+        Plan plan,
+        long onsetMillis,
+        double latencySeconds,
+        double factor,
+        double examinedFactor,
+        double busyRatio) {
     private static final long RECENT_MILLIS = 60_000;
     private static final double LEAST_SECONDS = 20;
     private static final double LEAST_SIGHTINGS = 4;
@@ -38,6 +45,13 @@ public record Regression(
             QueryRecord record, CollectionQueries collection, QueryLedger ledger, long now) {
         return record.leadingPlan(now - RECENT_MILLIS, Long.MAX_VALUE)
                 .flatMap(plan -> new Case(record, collection, ledger, plan, now).regression());
+    }
+
+    /**
+     * Sampled times are rough, so where the exact count of documents has risen that much, half of it in time will do.
+     */
+    public boolean reaches(double times) {
+        return factor >= times || (examinedFactor >= times && factor >= times / 2);
     }
 
     /** What was done to the index of either plan at about the onset. */
@@ -137,6 +151,7 @@ public record Regression(
                             onset,
                             after.latencySeconds().orElse(0),
                             factor(before.getOrDefault(earlier, Cost.NONE)),
+                            examinedFactor(),
                             busyRatio()));
         }
 
@@ -146,6 +161,16 @@ public record Regression(
 
         private double busyRatio() {
             return after.seconds() / afterSeconds;
+        }
+
+        private double examinedFactor() {
+            double earlier =
+                    collection.examinedPerSecond(first, onset) * beforeSeconds / collection.operations(first, onset);
+            double ratio = collection.examinedPerSecond(onset, now)
+                    * afterSeconds
+                    / collection.operations(onset, now)
+                    / Math.max(1, earlier);
+            return Double.isFinite(ratio) && after.seconds() > collection.seconds(onset, now) / 2 ? ratio : 0;
         }
 
         private double rise(Counts counts) {
@@ -244,16 +269,26 @@ public record Regression(
             }
             double oneCatch =
                     after.sampled().seconds() / Math.max(1, after.sampled().catches());
-            double atMost = record.cost(first, onset).seconds() + oneCatch;
+            Cost earlier = record.cost(first, onset);
+            // Both times are moved toward each other by what chance makes of so many catches.
+            double atMost = earlier.seconds()
+                    + oneCatch * (1 + Math.sqrt(earlier.sampled().catches()));
+            double atLeast = Math.min(
+                    after.seconds() - oneCatch * Math.sqrt(after.sampled().catches()), collection.seconds(onset, now));
             double all = collection.seconds(first, onset);
             double operations = collection.operations(first, onset) / beforeSeconds;
-            double byLoad = operations == 0
-                    ? 0
-                    : busyRatio()
-                            * beforeSeconds
-                            / (all > 0 ? Math.min(atMost, all) : atMost)
-                            * Math.min(1, operations * afterSeconds / Math.max(1, collection.operations(onset, now)));
-            return Math.max(before.sightings() >= LEAST_SIGHTINGS - 1 ? direct : 0, byLoad);
+            double traffic = Math.min(1, operations * afterSeconds / Math.max(1, collection.operations(onset, now)));
+            double usual = (all > 0 ? Math.min(atMost, all) : atMost) / beforeSeconds;
+            if (after.seconds() > collection.seconds(onset, now) / 2) {
+                // It has most of its collection's time, and cannot have risen by more than that has.
+                usual = Math.max(
+                        usual,
+                        atLeast / afterSeconds - collection.seconds(onset, now) / afterSeconds + all / beforeSeconds);
+            }
+            double byLoad = atLeast / afterSeconds / usual * traffic;
+            return Math.max(
+                    before.sightings() >= LEAST_SIGHTINGS - 1 ? direct : 0,
+                    telling ? Math.min(byLoad, 1.5 * direct) : byLoad);
         }
     }
 }

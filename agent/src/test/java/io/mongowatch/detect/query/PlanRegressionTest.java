@@ -85,6 +85,12 @@ class PlanRegressionTest extends DetectorTable {
     }
 
     @Test
+    void fiveTimesTheDocumentsCountEvenIfTheTimeOnlyDoubles() {
+        badMillis = 22;
+        assertThat(fire().summary()).containsPattern("examines [45] times as much");
+    }
+
+    @Test
     void moreRunsUnderAnEqualPlanAreNoRegression() {
         healthy(120);
         run(600, () -> queries.runs(SHAPE, BAD, 80, 10, 5000));
