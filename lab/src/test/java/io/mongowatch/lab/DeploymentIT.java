@@ -31,7 +31,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -252,18 +251,13 @@ class DeploymentIT {
 
     @Test
     void theChartSplitsAFleetIntoSettingsThatTheAgentReads() throws Exception {
-        Path root = Scratch.directory();
         Map<String, List<Settings>> pods = new HashMap<>();
         for (Object each : new Load(LoadSettings.builder().build())
                 .loadAllFromString(Files.readString(render(FLEET).resolve("watchers.yaml")))) {
             JsonObject resource = JsonObject.mapFrom(each);
             String name = resource.getJsonObject("metadata").getString("name");
             if (resource.getString("kind").equals("ConfigMap") && name.contains("fleet")) {
-                String text = resource.getJsonObject("data")
-                        .getString("settings.yml")
-                        .replace("/run/secrets/mongodb", root.toString());
-                Stream.of("a", "b", "c", "d")
-                        .forEach(cluster -> Scratch.write(root.resolve(cluster + "/uri"), "mongodb://127.0.0.1:1"));
+                String text = resource.getJsonObject("data").getString("settings.yml");
                 pods.put(
                         name,
                         SettingsLoader.load(
