@@ -34,6 +34,7 @@ import io.mongowatch.model.Source;
 import io.mongowatch.model.SourceHealth;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.Tuning;
+import io.mongowatch.model.operation.IndexCheck;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -245,6 +246,10 @@ public final class Rig implements Clock {
     }
 
     private void answer(Probe probe) {
+        // The engine follows every busy collection's indexes, whichever detector runs.
+        if (probe instanceof IndexCheck && !inputs.contains(IndexCheck.class)) {
+            return;
+        }
         asked.add(probe);
         Loss loss = lost.get(probe.getClass());
         if (loss == null) {
