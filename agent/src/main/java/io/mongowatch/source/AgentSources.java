@@ -9,6 +9,7 @@ import io.mongowatch.model.Role;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.schedule.Timers;
+import io.mongowatch.source.write.Feeds;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.function.BooleanSupplier;
@@ -106,7 +107,8 @@ public final class AgentSources {
         }
         if (role.watching()) {
             sources.servers().followTopology();
-            watch.forEach(RunningSource::reconcile);
+            // Only the feed reads as it reconciles. A poll names itself in each round.
+            sources.scheduler.costs().run(Feeds.SPEC.name(), () -> watch.forEach(RunningSource::reconcile));
         }
     }
 

@@ -57,24 +57,10 @@ public final class SourceRunner {
     public RunningSource start(SourceSpec spec) {
         Optional<String> why = spec.whyNotFor(engine.topology().kind());
         if (why.isEmpty()) {
-            return charged(spec, scheduler.costs().as(spec.name(), requireNonNull(starters.get(spec), spec.name())));
+            return scheduler.costs().as(spec.name(), requireNonNull(starters.get(spec), spec.name()));
         }
         engine.emit(SourceHealth.lasting(spec.name(), "", SourceHealth.State.NOT_APPLICABLE, why.get()));
         return Future::succeededFuture;
-    }
-
-    private RunningSource charged(SourceSpec spec, RunningSource source) {
-        return new RunningSource() {
-            @Override
-            public void reconcile() {
-                scheduler.costs().run(spec.name(), source::reconcile);
-            }
-
-            @Override
-            public Future<Void> stop() {
-                return scheduler.costs().as(spec.name(), source::stop);
-            }
-        };
     }
 
     /** Tells the engine the answer to a probe, and how it ended. */
