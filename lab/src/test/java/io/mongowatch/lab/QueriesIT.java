@@ -11,14 +11,19 @@ import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Cluster;
 import io.mongowatch.lab.cluster.Http;
 import io.mongowatch.lab.cluster.Layout;
+import io.mongowatch.lab.cluster.Scratch;
 import io.mongowatch.lab.incident.RewriteScenarios;
 import io.mongowatch.lab.incident.ScanScenarios;
 import io.mongowatch.lab.incident.Scenario;
 import io.mongowatch.lab.incident.ScenarioContext;
 import io.mongowatch.lab.incident.Wave;
 import io.vertx.core.json.JsonObject;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.bson.Document;
 import org.junit.jupiter.api.Tag;
@@ -90,6 +95,54 @@ class QueriesIT {
                 compare(database, Http.objects(new JsonObject(agent.get("/api/v1/queries")), "queries"));
             }
         }
+    }
+
+    /** The server logs every query, so that the agent meets as many of the flood's shapes as it can read. */
+    @Test
+    void aComparisonShowsWhatCameAndWentThroughAFloodOfShapes() {
+        try (Cluster cluster = Layout.replicaSet().start();
+                ScenarioContext context = new ScenarioContext(cluster.client(), cluster, 4, () -> {});
+                AgentProcess agent = AgentProcess.watching(cluster, "--state.dir=" + Scratch.directory())) {
+            MongoCollection<Document> large = context.collection();
+            MongoCollection<Document> empty = context.collection();
+            ScenarioContext.fill(large, 0, 40_000, i -> doc("_id", i));
+            cluster.admin(doc("profile", 0, "slowms", -1));
+            AtomicReference<String> field = new AtomicReference<>("earlier");
+            context.every(150, turn -> large.find(doc(field.get(), 1)).first());
+            pause(30_000);
+            field.set("later");
+            long changed = System.currentTimeMillis();
+            pause(15_000);
+            IntStream.range(0, 100_000)
+                    .parallel()
+                    .forEach(i -> empty.find(doc(inLetters(i), 1)).first());
+            pause(10_000);
+
+            String later = "since=" + Instant.ofEpochMilli(changed + 12_000) + "&against="
+                    + Instant.ofEpochMilli(changed - 2000);
+            JsonObject answer = new JsonObject(agent.get("/api/v1/queries?" + later));
+            Map<String, String> changes = Http.objects(
+                            new JsonObject(agent.get(
+                                    "/api/v1/queries?search=er%3A&namespace=" + large.getNamespace() + "&" + later)),
+                            "queries")
+                    .stream()
+                    .collect(Collectors.toMap(
+                            query -> query.getString("query_shape"), query -> query.getString("change")));
+            System.out.println(changes + ", " + answer.getInteger("total") + " shapes, peak MB "
+                    + agent.process().peakMegabytes());
+            assertThat(Http.objects(answer, "queries").get(0).getString("query_shape"))
+                    .isEqualTo("find {later: ?}");
+            assertThat(changes).containsEntry("find {later: ?}", "new").containsEntry("find {earlier: ?}", "gone");
+            assertThat(agent.metric("mongowatch_detector_errors_total")).isZero();
+        }
+    }
+
+    /** A name with many digits would be taken for a map key, and all such make one shape. */
+    private static String inLetters(int number) {
+        return String.valueOf(number)
+                .chars()
+                .mapToObj(digit -> Character.toString(digit - '0' + 'a'))
+                .collect(Collectors.joining());
     }
 
     private static void compare(MongoDatabase database, List<JsonObject> queries) {
