@@ -35,7 +35,6 @@ public final class LoadHistory implements AutoCloseable {
     private final SideFile<LoadTables> file;
     private final boolean redact;
     private final Unsaved unsaved = new Unsaved();
-    private boolean redacted;
     private long prunedMillis;
 
     /** A sample that ends at a time of the wall clock. */
@@ -70,7 +69,7 @@ public final class LoadHistory implements AutoCloseable {
     }
 
     LoadHistory(@Nullable Path directory, boolean redact, long maxBytes) {
-        file = new SideFile<>(directory, "load.db", "the load", path -> new LoadTables(path, maxBytes));
+        file = new SideFile<>(directory, "load.db", "the load", redact, path -> new LoadTables(path, maxBytes));
         this.redact = redact;
     }
 
@@ -84,7 +83,7 @@ public final class LoadHistory implements AutoCloseable {
     public synchronized void save(long wallMillis) {
         List<Dated> samples = unsaved.take();
         try {
-            LoadTables open = open();
+            LoadTables open = file.open();
             if (Math.abs(wallMillis - prunedMillis) >= PRUNE_MILLIS) {
                 open.tiers.prune(wallMillis / 1000);
                 prunedMillis = wallMillis;
@@ -148,21 +147,13 @@ public final class LoadHistory implements AutoCloseable {
                 LoadQuery.Dimension.SHAPE, (dimension, shape) -> shape.endsWith("…") ? shape : stored(shape));
         try {
             return new LoadReader(
-                            open().tiers, new LoadQuery(query.sinceMillis(), query.untilMillis(), query.by(), filters))
+                            file.open().tiers,
+                            new LoadQuery(query.sinceMillis(), query.untilMillis(), query.by(), filters))
                     .read();
         } catch (IOException | SQLException e) {
             file.failed(e);
             return LoadAnswer.NONE;
         }
-    }
-
-    private LoadTables open() throws IOException, SQLException {
-        LoadTables open = file.open();
-        if (redact && !redacted) {
-            open.sql.inTransaction(() -> open.redact(Evidence.Query::withoutMapKeys));
-            redacted = true;
-        }
-        return open;
     }
 
     /** What the user should know about the store. */

@@ -115,7 +115,8 @@ final class LoadTables implements SideFile.Opened {
     }
 
     /** Rewrites the shapes that an earlier run stored whole. */
-    void redact(UnaryOperator<String> hide) throws SQLException {
+    @Override
+    public void redact(UnaryOperator<String> hide) throws SQLException {
         sql.execute("CREATE TEMP TABLE folded (id INTEGER PRIMARY KEY, target INTEGER)");
         for (String shape : sql.query("SELECT DISTINCT shape FROM keys", row -> row.getString(1))) {
             String hidden = hide.apply(shape);
@@ -138,5 +139,10 @@ final class LoadTables implements SideFile.Opened {
     @Override
     public void close() throws SQLException {
         sql.close();
+    }
+
+    @Override
+    public Sql sql() {
+        return sql;
     }
 }

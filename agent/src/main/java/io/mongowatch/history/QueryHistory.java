@@ -25,7 +25,6 @@ public final class QueryHistory implements AutoCloseable {
     private final SideFile<QueryTables> file;
     private final boolean redact;
     private final Queue<Dated> unsaved = new ArrayBlockingQueue<>(MAX_UNSAVED);
-    private boolean redacted;
     private long prunedMillis;
 
     /** The time is the middle of the work's, on the wall clock. */
@@ -36,7 +35,7 @@ public final class QueryHistory implements AutoCloseable {
     }
 
     QueryHistory(@Nullable Path directory, boolean redact, long maxBytes) {
-        file = new SideFile<>(directory, "queries.db", "the queries", path -> new QueryTables(path, maxBytes));
+        file = new SideFile<>(directory, "queries.db", "the queries", redact, path -> new QueryTables(path, maxBytes));
         this.redact = redact;
     }
 
@@ -50,7 +49,7 @@ public final class QueryHistory implements AutoCloseable {
     /** What cannot be saved is dropped, and shows as time that was not watched. */
     public synchronized void save(long wallMillis) {
         try {
-            QueryTables open = open();
+            QueryTables open = file.open();
             if (Math.abs(wallMillis - prunedMillis) >= PRUNE_MILLIS) {
                 open.tiers.prune(wallMillis / 1000);
                 prunedMillis = wallMillis;
@@ -71,20 +70,11 @@ public final class QueryHistory implements AutoCloseable {
     public synchronized QueryAnswer read(QuerySearch search, long wallMillis) {
         save(wallMillis);
         try {
-            return new QueryReader(open().tiers, search).read(wallMillis);
+            return new QueryReader(file.open().tiers, search).read(wallMillis);
         } catch (IOException | SQLException e) {
             file.failed(e);
             return QueryAnswer.NONE;
         }
-    }
-
-    private QueryTables open() throws IOException, SQLException {
-        QueryTables open = file.open();
-        if (redact && !redacted) {
-            open.sql.inTransaction(() -> open.redact(Evidence.Query::withoutMapKeys));
-            redacted = true;
-        }
-        return open;
     }
 
     /** What the user should know about the store. */

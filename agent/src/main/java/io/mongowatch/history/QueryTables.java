@@ -174,7 +174,8 @@ final class QueryTables implements SideFile.Opened {
     }
 
     /** Rewrites the shapes and plans that an earlier run stored whole. */
-    void redact(UnaryOperator<String> hide) throws SQLException {
+    @Override
+    public void redact(UnaryOperator<String> hide) throws SQLException {
         for (long id : sql.query("SELECT id FROM keys", row -> row.getLong(1))) {
             List<String> texts = sql.query(
                             "SELECT shape, plan FROM keys WHERE id = ?",
@@ -192,5 +193,10 @@ final class QueryTables implements SideFile.Opened {
     @Override
     public void close() throws SQLException {
         sql.close();
+    }
+
+    @Override
+    public Sql sql() {
+        return sql;
     }
 }

@@ -1,9 +1,11 @@
 package io.mongowatch.history;
 
+import io.mongowatch.finding.Evidence;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -17,10 +19,19 @@ final class SideFile<T extends SideFile.Opened> {
     private final Opener<T> opener;
     private @Nullable T tables;
     private boolean setAside;
+
+    /** Whether it may still hold what this run is to hide. */
+    private boolean unredacted;
+
     private volatile String problem = "";
 
     /** Its tables. */
     interface Opened extends AutoCloseable {
+        Sql sql();
+
+        /** Rewrites the texts that an earlier run stored. */
+        void redact(UnaryOperator<String> hide) throws SQLException;
+
         @Override
         void close() throws SQLException;
     }
@@ -31,7 +42,8 @@ final class SideFile<T extends SideFile.Opened> {
     }
 
     /** The contents are named as the subject of a sentence. */
-    SideFile(@Nullable Path directory, String name, String contents, Opener<T> opener) {
+    SideFile(@Nullable Path directory, String name, String contents, boolean redact, Opener<T> opener) {
+        unredacted = redact;
         file = directory == null ? null : new HistoryFile(directory, name);
         this.contents = contents;
         this.opener = opener;
@@ -42,6 +54,11 @@ final class SideFile<T extends SideFile.Opened> {
         if (open == null) {
             open = opener.open(file == null ? null : file.createIfMissing());
             tables = open;
+        }
+        if (unredacted) {
+            T stored = open;
+            stored.sql().inTransaction(() -> stored.redact(Evidence.Query::withoutMapKeys));
+            unredacted = false;
         }
         return open;
     }
