@@ -163,6 +163,11 @@ public record Regression(
             return after.seconds() / afterSeconds;
         }
 
+        /** Whether it now takes most of its collection's time. */
+        private boolean dominates() {
+            return after.seconds() > collection.seconds(onset, now) / 2;
+        }
+
         private double examinedFactor() {
             double earlier =
                     collection.examinedPerSecond(first, onset) * beforeSeconds / collection.operations(first, onset);
@@ -170,7 +175,7 @@ public record Regression(
                     * afterSeconds
                     / collection.operations(onset, now)
                     / Math.max(1, earlier);
-            return Double.isFinite(ratio) && after.seconds() > collection.seconds(onset, now) / 2 ? ratio : 0;
+            return Double.isFinite(ratio) && dominates() ? ratio : 0;
         }
 
         private double rise(Counts counts) {
@@ -279,7 +284,7 @@ public record Regression(
             double operations = collection.operations(first, onset) / beforeSeconds;
             double traffic = Math.min(1, operations * afterSeconds / Math.max(1, collection.operations(onset, now)));
             double usual = (all > 0 ? Math.min(atMost, all) : atMost) / beforeSeconds;
-            if (after.seconds() > collection.seconds(onset, now) / 2) {
+            if (dominates()) {
                 // It has most of its collection's time, and cannot have risen by more than that has.
                 usual = Math.max(
                         usual,
