@@ -34,22 +34,31 @@ abstract class LookBackCases {
             detectors: {fanout_storm: {min_documents: 20000}}
             """;
 
-    private Instant began;
+    private final Storm storm;
     private final SharedCluster shared;
     private final Cluster cluster;
 
-    LookBackCases(SharedCluster shared) {
+    /** When the storm ran. */
+    record Storm(Instant began, Instant ended) {
+        /** Other tests must not run yet: beside them it can be too slow for a change stream to tell it from traffic. */
+        static Storm on(Cluster cluster) {
+            MongoCollection<Document> copies = Fixtures.collection(cluster, "past", "copies");
+            Fixtures.insert(copies, DOCUMENTS);
+            Instant began = Instant.now();
+            copies.updateMany(doc(), doc("$set", doc("title", "new")));
+            return new Storm(began, Instant.now());
+        }
+    }
+
+    LookBackCases(SharedCluster shared, Storm storm) {
         this.shared = shared;
+        this.storm = storm;
         cluster = shared.cluster();
     }
 
     @BeforeAll
-    void storm() {
-        MongoCollection<Document> copies = Fixtures.collection(cluster, "past", "copies");
-        Fixtures.insert(copies, DOCUMENTS);
-        began = Instant.now();
-        copies.updateMany(doc(), doc("$set", doc("title", "new")));
-        Instant over = Instant.now().plusSeconds(QUIET_SECONDS);
+    void letTheStormPass() {
+        Instant over = storm.ended().plusSeconds(QUIET_SECONDS);
         until("the storm to lie in the past", 2 * QUIET_SECONDS, 1000, () -> {
             Fixtures.collection(cluster, "past", "later").insertOne(doc());
             return Instant.now().isAfter(over);
@@ -86,6 +95,6 @@ abstract class LookBackCases {
         JsonObject evidence = episodes.get(0).getJsonObject("evidence");
         assertThat(evidence.getDouble("documents")).isCloseTo(DOCUMENTS, withinPercentage(percentOff));
         assertThat(evidence.getJsonArray("fields")).containsExactly("title");
-        assertThat(episodes.get(0).getInstant("started_at")).isCloseTo(began, within(10, ChronoUnit.SECONDS));
+        assertThat(episodes.get(0).getInstant("started_at")).isCloseTo(storm.began(), within(10, ChronoUnit.SECONDS));
     }
 }

@@ -12,10 +12,12 @@ import org.junit.jupiter.api.TestClassOrder;
 @TestClassOrder(ClassOrderer.OrderAnnotation.class)
 class ReplicaSetIT {
     private static SharedCluster shared;
+    private static LookBackCases.Storm storm;
 
     @BeforeAll
     static void start() {
         shared = SharedCluster.start(Layout.replicaSet());
+        storm = LookBackCases.Storm.on(shared.cluster());
     }
 
     @AfterAll
@@ -55,7 +57,7 @@ class ReplicaSetIT {
     @SideBySide
     class LookingBack extends LookBackCases {
         LookingBack() {
-            super(shared);
+            super(shared, storm);
         }
     }
 }
