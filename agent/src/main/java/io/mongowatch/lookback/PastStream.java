@@ -130,9 +130,9 @@ final class PastStream implements FeedConsumer.Sink {
 
     /** A change stream does not say what it passed over, so there only the watched writes are paid for. */
     private void takeBatch(WriteBatch batch) {
-        long bytes = Math.max(
-                scannedBytes,
-                batch.events().stream().mapToLong(Write::oplogBytes).sum());
+        long bytes = scannedBytes > 0
+                ? scannedBytes
+                : batch.events().stream().mapToLong(Write::oplogBytes).sum();
         past.charge(clock.millis() - askedMillis, past.isCached(scope) ? 0 : (double) bytes);
         askedMillis = clock.millis();
         scannedBytes = 0;

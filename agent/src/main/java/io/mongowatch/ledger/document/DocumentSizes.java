@@ -68,6 +68,10 @@ public final class DocumentSizes implements Ledger {
 
     @Override
     public void observe(Observation observation) {
+        if (host.isPast()) {
+            // No document can be measured as it was.
+            return;
+        }
         extremes.observe(observation);
         if (observation instanceof WriteBatch batch) {
             batch.summary().collections().forEach(each -> written(each, batch.shard()));

@@ -21,10 +21,9 @@ public record WriteBatch(
         double lagSeconds,
         double sampleRatio)
         implements Observation {
-    /** Folds the writes. */
     public WriteBatch(
             String stream, String shard, List<Write> events, long throughMillis, double lagSeconds, double ratio) {
-        this(stream, shard, events, WriteSummary.of(events), throughMillis, lagSeconds, ratio);
+        this(stream, shard, events, new WriteSummary(events), throughMillis, lagSeconds, ratio);
     }
 
     /** The event time at which it begins. */

@@ -1,23 +1,29 @@
 package io.mongowatch.model.write;
+import org.jspecify.annotations.Nullable;
 
 import io.mongowatch.model.Namespace;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/**
- * A batch of writes, folded once so that nobody else has to count them. It depends on nothing but the batch and never
- * changes, so any thread may make one.
- *
- * @param collections in the order of their first writes
- */
-public record WriteSummary(List<CollectionWrites> collections) {
-    static WriteSummary of(List<Write> writes) {
-        List<CollectionWrites> collections = new ArrayList<>();
-        byCollection(writes).forEach((namespace, own) -> collections.add(fold(namespace, own)));
-        return new WriteSummary(Collections.unmodifiableList(collections));
+/** A batch of writes, folded once so that nobody else has to count them. That is done when it is first asked for. */
+public final class WriteSummary {
+    private final List<Write> writes;
+    private @Nullable List<CollectionWrites> folded;
+
+    WriteSummary(List<Write> writes) {
+        this.writes = writes;
+    }
+
+    /** In the order of their first writes. */
+    public List<CollectionWrites> collections() {
+        if (folded == null) {
+            List<CollectionWrites> collections = new ArrayList<>();
+            byCollection(writes).forEach((namespace, own) -> collections.add(fold(namespace, own)));
+            folded = List.copyOf(collections);
+        }
+        return folded;
     }
 
     /** Most batches of a busy stream are of one collection, and need no copy. */
@@ -54,13 +60,13 @@ public record WriteSummary(List<CollectionWrites> collections) {
             before = write;
         }
         return new CollectionWrites(
-                namespace, List.copyOf(groups.values()), Collections.unmodifiableList(writes), largestBytes, keyless);
+                namespace, List.copyOf(groups.values()), writes, largestBytes, keyless);
     }
 
     /** The groups of all the collections. */
     public List<WriteGroup> groups() {
         List<WriteGroup> all = new ArrayList<>();
-        collections.forEach(collection -> all.addAll(collection.groups()));
+        collections().forEach(collection -> all.addAll(collection.groups()));
         return all;
     }
 }
