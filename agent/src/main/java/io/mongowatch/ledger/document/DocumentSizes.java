@@ -1,4 +1,5 @@
 package io.mongowatch.ledger.document;
+import io.mongowatch.model.Key;
 
 import io.mongowatch.ledger.Ledger;
 import io.mongowatch.ledger.LedgerHost;
@@ -107,16 +108,21 @@ public final class DocumentSizes implements Ledger {
         }
         long now = host.now();
         double floorBytes = limits.floorBytes();
+        Map<Key, FollowedDocument> own = followed.in(namespace);
+        List<Write> suspected = new ArrayList<>();
         for (Write write : written.writes()) {
             if (write.op() == Write.Op.INSERT || !write.hasKey()) {
                 continue;
             }
-            FollowedDocument document = followed.get(namespace, write.key());
+            FollowedDocument document = own.get(write.key());
             if (document != null) {
                 document.written(write, shard, now);
-            } else if (Double.isFinite(floorBytes) && write.op() != Write.Op.DELETE) {
-                suspects.written(write, floorBytes, now);
+            } else if (write.op() != Write.Op.DELETE) {
+                suspected.add(write);
             }
+        }
+        if (Double.isFinite(floorBytes)) {
+            suspects.written(namespace, suspected, floorBytes, now);
         }
     }
 

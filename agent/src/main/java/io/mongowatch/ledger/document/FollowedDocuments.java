@@ -40,8 +40,11 @@ final class FollowedDocuments {
 
     @Nullable
     FollowedDocument get(Namespace namespace, Key key) {
-        Map<Key, FollowedDocument> documents = byCollection.get(namespace);
-        return documents == null ? null : documents.get(key);
+        return in(namespace).get(key);
+    }
+
+    Map<Key, FollowedDocument> in(Namespace namespace) {
+        return byCollection.getOrDefault(namespace, Collections.emptyMap());
     }
 
     Stream<FollowedDocument> stream() {
@@ -145,7 +148,7 @@ final class FollowedDocuments {
 
     /** The last measurement of each of a collection's documents, under its {@code _id} alone. */
     List<KnownExtremes.Measured> measuredIn(Namespace namespace) {
-        return byCollection.getOrDefault(namespace, Map.of()).values().stream()
+        return in(namespace).values().stream()
                 .filter(document -> !document.pointsToSave().isEmpty())
                 .map(document -> new KnownExtremes.Measured(
                         document.id().key().project(List.of("_id")),

@@ -2,7 +2,6 @@ package io.mongowatch.ledger.document;
 
 import io.mongowatch.model.DocumentId;
 import io.mongowatch.model.FieldPaths;
-import io.mongowatch.model.Key;
 import io.mongowatch.model.MemoryPool;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.write.Write;
@@ -49,9 +48,18 @@ final class GrowthSuspects implements MemoryPool.Store {
         pool.join(this);
     }
 
-    /** Notes an update. The document becomes due once it is written repeatedly, or could have reached the floor. */
-    void written(Write write, double floorBytes, long now) {
-        WriteTallies tally = select(write.namespace(), write.key());
+    /** Notes updates. A document becomes due once it is written repeatedly, or could have reached the floor. */
+    void written(Namespace namespace, List<Write> writes, double floorBytes, long now) {
+        WriteTallies own = null;
+        for (Write write : writes) {
+            own = own == null || tallies >= maxTallies ? withRoom(namespace) : own;
+            tallies += own.select(write.key()) ? 1 : 0;
+            written(own, write, floorBytes, now);
+        }
+        weigh();
+    }
+
+    private void written(WriteTallies tally, Write write, double floorBytes, long now) {
         double mightBe =
                 tally.mightBe() + (double) (write.bytes() + write.largestPath().length()) * write.weight();
         if (!tally.isMeasured()) {
@@ -65,12 +73,13 @@ final class GrowthSuspects implements MemoryPool.Store {
         if (worthMeasuring) {
             due.touch(new DocumentId(write.namespace(), write.key()), () -> new double[1])[0] = mightBe;
         }
-        weigh();
     }
 
     /** Notes that a document is small. */
     void measured(DocumentId id, double sizeBytes, long now) {
-        select(id.namespace(), id.key()).measured(sizeBytes, now);
+        WriteTallies own = withRoom(id.namespace());
+        tallies += own.select(id.key()) ? 1 : 0;
+        own.measured(sizeBytes, now);
         due.remove(id);
         weigh();
     }
@@ -95,7 +104,7 @@ final class GrowthSuspects implements MemoryPool.Store {
         weigh();
     }
 
-    private WriteTallies select(Namespace namespace, Key key) {
+    private WriteTallies withRoom(Namespace namespace) {
         while (tallies >= maxTallies) {
             age();
         }
@@ -105,7 +114,6 @@ final class GrowthSuspects implements MemoryPool.Store {
             byCollection.put(namespace, own);
             tallies += own.size();
         }
-        tallies += own.select(key) ? 1 : 0;
         return own;
     }
 

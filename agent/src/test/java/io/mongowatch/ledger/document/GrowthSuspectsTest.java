@@ -22,19 +22,8 @@ class GrowthSuspectsTest {
     private final GrowthSuspects suspects = new GrowthSuspects(new SubjectMaps(pool), pool);
 
     private void update(Namespace namespace, int id) {
-        suspects.written(
-                new Write(
-                        0,
-                        namespace,
-                        Write.Op.UPDATE,
-                        BsonKey.parse("{_id: " + id + "}"),
-                        1,
-                        10,
-                        List.of("n"),
-                        "n",
-                        10),
-                MIB,
-                0);
+        Write write = Facts.update(0, namespace, BsonKey.parse("{_id: " + id + "}"), "n", 10, 1);
+        suspects.written(namespace, List.of(write), MIB, 0);
     }
 
     @Test
@@ -53,7 +42,7 @@ class GrowthSuspectsTest {
     }
 
     private void write(int id, String path, int bytes, int weight, long now) {
-        suspects.written(Facts.update(now, CALM, id(id).key(), path, bytes, weight), 1000, now);
+        suspects.written(CALM, List.of(Facts.update(now, CALM, id(id).key(), path, bytes, weight)), 1000, now);
     }
 
     @ParameterizedTest
