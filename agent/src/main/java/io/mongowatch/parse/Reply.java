@@ -1,4 +1,6 @@
 package io.mongowatch.parse;
+import org.bson.RawBsonDocument;
+import org.bson.codecs.BsonDocumentCodec;
 
 import java.util.List;
 import java.util.OptionalDouble;
@@ -18,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Reply(BsonDocument bson) {
     public static final Reply EMPTY = new Reply(new BsonDocument());
+    private static final BsonDocumentCodec CODEC = new BsonDocumentCodec();
 
     public @Nullable BsonValue value(String... path) {
         BsonValue at = bson;
@@ -25,6 +28,11 @@ public record Reply(BsonDocument bson) {
             at = at != null && at.isDocument() ? at.asDocument().get(name) : null;
         }
         return at;
+    }
+
+    /** The same, for one that is asked many times. In a reply as it came, each question reads it from its start. */
+    public Reply decoded() {
+        return bson instanceof RawBsonDocument raw ? new Reply(raw.decode(CODEC)) : this;
     }
 
     public boolean has(String... path) {

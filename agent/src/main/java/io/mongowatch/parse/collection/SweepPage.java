@@ -84,7 +84,8 @@ public final class SweepPage {
                 .append("projection", doc("_id", 0, "id", BsonKey.unlessTooLong("$_id"), "large", large));
     }
 
-    public void take(Reply row) {
+    public void take(Reply sent) {
+        Reply row = sent.decoded();
         rows++;
         noteExtremes(row);
         if (row.value("record") instanceof BsonInt64 record) {
