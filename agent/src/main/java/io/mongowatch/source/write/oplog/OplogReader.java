@@ -109,10 +109,20 @@ final class OplogReader implements RunningSource {
     }
 
     private void read(Cursor open) {
-        inTurn(() -> open.next(entries, 0).map(reply -> parse(reply, stream.position.point(), false)))
+        inTurn(() -> open.next(entries, 0).map(this::parseNowIfLarge))
+                .map(Supplier::get)
                 .compose(
                         batch -> confirmPosition().compose(held -> held ? take(open, batch) : Future.succeededFuture()))
                 .onFailure(this::failed);
+    }
+
+    /** A small reply is parsed after its turn, while the next shard's is on its way. */
+    private Supplier<OplogBatch> parseNowIfLarge(Reply reply) {
+        if (((RawBsonDocument) reply.bson()).getByteLength() <= feed.maxBatchBytes()) {
+            return () -> parse(reply, stream.position.point(), false);
+        }
+        OplogBatch batch = parse(reply, stream.position.point(), false);
+        return () -> batch;
     }
 
     private Future<OplogBatch> readPart(ResumePoint from) {
@@ -124,7 +134,7 @@ final class OplogReader implements RunningSource {
         });
     }
 
-    private Future<OplogBatch> inTurn(Supplier<Future<OplogBatch>> read) {
+    private <T> Future<T> inTurn(Supplier<Future<T>> read) {
         return stream.whenWanted()
                 .compose(wanted -> turns.take(() -> stream.isStopped() ? Future.failedFuture("stopped") : read.get()));
     }
