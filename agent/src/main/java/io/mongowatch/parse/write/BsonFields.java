@@ -194,9 +194,11 @@ final class BsonFields {
     }
 
     static int int32(byte[] bytes, int at) {
-        return (bytes[at] & 0xFF)
-                | ((bytes[at + 1] & 0xFF) << 8)
-                | ((bytes[at + 2] & 0xFF) << 16)
-                | (bytes[at + 3] << 24);
+        return int16(bytes, at) | (int16(bytes, at + 2) << 16);
+    }
+
+    /** The quick compiler inlines only methods as short as this. */
+    private static int int16(byte[] bytes, int at) {
+        return (bytes[at] & 0xFF) | ((bytes[at + 1] & 0xFF) << 8);
     }
 }

@@ -4,41 +4,43 @@ import io.mongowatch.model.write.ResumePoint;
 
 /** Counts each event once across reopened cursors. Many events can share one cluster time, so they are counted off. */
 public final class StreamPosition {
-    private ResumePoint point;
+    private long time;
+    private long seen;
     private long repeats;
 
     public StreamPosition(ResumePoint point) {
-        this.point = point;
-        this.repeats = point.seen();
+        jumpTo(point);
     }
 
     public ResumePoint point() {
-        return point;
+        return new ResumePoint(time, seen);
     }
 
     /** Call when a cursor is opened at {@link #point}: it will send the events already seen at that time again. */
     public void reopened() {
-        repeats = point.seen();
+        repeats = seen;
     }
 
     public void jumpTo(ResumePoint target) {
-        point = target;
+        time = target.clusterTime();
+        seen = target.seen();
         reopened();
     }
 
     /** Whether an event is new. Events must come in order. */
     public boolean accept(long clusterTime) {
-        if (clusterTime < point.clusterTime() || (clusterTime == point.clusterTime() && repeats-- > 0)) {
+        if (clusterTime < time || (clusterTime == time && repeats-- > 0)) {
             return false;
         }
-        point = new ResumePoint(clusterTime, clusterTime == point.clusterTime() ? point.seen() + 1 : 1);
+        seen = clusterTime == time ? seen + 1 : 1;
+        time = clusterTime;
         repeats = 0;
         return true;
     }
 
     /** Notes that everything before a time has been read. */
     public void reach(long clusterTime) {
-        if (clusterTime > point.clusterTime()) {
+        if (clusterTime > time) {
             jumpTo(new ResumePoint(clusterTime, 0));
         }
     }

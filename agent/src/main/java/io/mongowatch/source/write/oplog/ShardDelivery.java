@@ -58,7 +58,9 @@ final class ShardDelivery {
 
     private Future<?> take(OplogStep step, long heldBytes) {
         if (step instanceof OplogStep.Applied applied) {
-            applied.events().forEach(this::accept);
+            for (FeedEvent event : applied.events()) {
+                accept(event);
+            }
         } else if (step instanceof OplogStep.Part part) {
             transactions.hold(part, heldBytes);
         } else if (step instanceof OplogStep.Abort abort) {
