@@ -28,8 +28,8 @@ final class PastStream implements FeedConsumer.Sink {
 
     private static final int HELD_BATCHES = 2;
 
-    /** A batch is paid for after it was read, so this is how far one can overshoot the background budget. */
-    private static final long BATCH_BYTES = 2 * MIB;
+    /** What a batch is expected to cost the background budget. */
+    static final long BATCH_BYTES = 2 * MIB;
 
     final StreamScope scope;
 

@@ -140,7 +140,9 @@ final class PastWrites implements FeedConsumer {
                 .when(
                         () -> !budgeted
                                 || ended.getAsBoolean()
-                                || budget.allows(BackgroundBudget.Reader.LOOK_BACK, cached),
+                                || (cached
+                                        ? budget.allowsCached(BackgroundBudget.Reader.LOOK_BACK)
+                                        : budget.allows(BackgroundBudget.Reader.LOOK_BACK, PastStream.BATCH_BYTES)),
                         BUDGET_WAIT_MILLIS);
     }
 

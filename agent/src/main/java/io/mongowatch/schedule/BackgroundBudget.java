@@ -1,18 +1,22 @@
 package io.mongowatch.schedule;
+import static java.util.Objects.requireNonNull;
+import java.util.List;
+import java.util.stream.Stream;
+import java.util.stream.Collectors;
 
 import static io.mongowatch.model.Unit.MIB;
 
 import io.mongowatch.model.Allowance;
 import io.mongowatch.model.Clock;
 import io.vertx.core.Future;
-import java.util.EnumMap;
 import java.util.Map;
 import java.util.function.DoubleSupplier;
 import java.util.function.Supplier;
 
 /**
  * What the background reads may cost the servers: their time, and the bytes that they pull from disk through the cache.
- * A read is paid for when it has ended, and the next waits until the debt is gone. The readers at work share equally.
+ * The readers at work share equally. A read waits until its reader has saved up the bytes that it is expected to pull,
+ * and what it really took is settled when it has ended.
  */
 public final class BackgroundBudget {
     /** What a reader may save up, so that a small cluster is covered soon after a start. */
@@ -20,14 +24,23 @@ public final class BackgroundBudget {
 
     private static final double SAVED_BYTES = 8.0 * MIB;
 
+    /** The savings at the start are an advance on this much of the allowance. */
+    private static final long ADVANCE_MILLIS = 60_000;
+
     /** A server that does not answer is not at work for the agent, and the reads must go on soon after it is back. */
     private static final long FAILURE_MILLIS = 250;
 
     private final Clock clock;
     private final Supplier<Allowance> allowance;
-    private final Balances millis = new Balances(SAVED_MILLIS);
-    private final Balances bytes = new Balances(SAVED_BYTES);
+    private final Map<Reader, Account> millis = accounts(SAVED_MILLIS);
+    private final Map<Reader, Account> bytes = accounts(SAVED_BYTES);
+
+    /** A large read is saved for apart, so that it neither holds up the small ones nor is starved by them. */
+    private final Map<Reader, Account> bytesOfLargeReads = accounts(0);
+
     private long refilledMillis;
+    private double allowedBytes;
+    private double spentBytes;
 
     /** The readers in the background. */
     public enum Reader {
@@ -48,29 +61,35 @@ public final class BackgroundBudget {
         }
     }
 
-    private static final class Balances {
-        private final Map<Reader, Double> spent = new EnumMap<>(Reader.class);
+    private static final class Account {
         private final double saved;
+        private double balance;
 
-        Balances(double saved) {
+        /** The highest price that it could not pay. It saves up to that, and pays nothing before. */
+        private double awaited;
+
+        Account(double saved) {
             this.saved = saved;
+            balance = saved;
         }
 
-        void refill(double amount) {
-            double share = amount / Math.max(1, spent.size());
-            spent.replaceAll((reader, owed) -> owed - share);
-            spent.values().removeIf(owed -> owed <= 0);
+        double lack() {
+            return Math.max(saved, awaited) - balance;
         }
 
-        void spend(Reader reader, double amount) {
-            if (amount > 0) {
-                spent.merge(reader, amount, Double::sum);
-            }
+        boolean covers(double price) {
+            awaited = price > balance ? Math.max(awaited, price) : awaited;
+            return balance >= awaited;
         }
 
-        boolean isInDebt(Reader reader) {
-            return spent.getOrDefault(reader, 0.0) >= saved;
+        void spend(double amount) {
+            balance -= amount;
+            awaited = amount > 0 ? 0 : awaited;
         }
+    }
+
+    private static Map<Reader, Account> accounts(double saved) {
+        return Stream.of(Reader.values()).collect(Collectors.toMap(reader -> reader, reader -> new Account(saved)));
     }
 
     public BackgroundBudget(Clock clock, Supplier<Allowance> allowance) {
@@ -79,16 +98,35 @@ public final class BackgroundBudget {
         refilledMillis = clock.millis();
     }
 
-    /** Whether a reader may read now. What the cache already holds costs only time. */
-    public boolean allows(Reader reader, boolean cached) {
+    /** Whether a reader may read what the cache already holds, which costs only time. */
+    public boolean allowsCached(Reader reader) {
         refill();
-        return !millis.isInDebt(reader) && (cached || !bytes.isInDebt(reader));
+        return of(millis, reader).balance > 0;
+    }
+
+    /** Whether a reader may pull this much from disk now. At a price of zero, it only has to be out of debt. */
+    public boolean allows(Reader reader, double price) {
+        boolean hasTime = allowsCached(reader);
+        double advance = ADVANCE_MILLIS * allowance.get().backgroundBytesPerSecond() / 1000;
+        return bytesFor(reader, price).covers(price)
+                && hasTime
+                && Math.min(of(bytes, reader).balance, of(bytesOfLargeReads, reader).balance) >= 0
+                && (price == 0 || spentBytes + price <= Math.max(allowedBytes, advance));
     }
 
     public void charge(Reader reader, long serverMillis, double coldBytes) {
         refill();
-        millis.spend(reader, (double) serverMillis);
-        bytes.spend(reader, coldBytes);
+        of(millis, reader).spend((double) serverMillis);
+        bytesFor(reader, coldBytes).spend(coldBytes);
+        spentBytes += coldBytes;
+    }
+
+    private Account bytesFor(Reader reader, double price) {
+        return of(price > SAVED_BYTES ? bytesOfLargeReads : bytes, reader);
+    }
+
+    private static Account of(Map<Reader, Account> accounts, Reader reader) {
+        return requireNonNull(accounts.get(reader));
     }
 
     /** Runs a read and charges for it. The time until its answer stands for the server's, which cannot be more. */
@@ -103,7 +141,17 @@ public final class BackgroundBudget {
     private void refill() {
         long elapsed = clock.millis() - refilledMillis;
         refilledMillis += elapsed;
-        millis.refill(elapsed * allowance.get().backgroundShare());
-        bytes.refill(elapsed * allowance.get().backgroundBytesPerSecond() / 1000);
+        double earned = elapsed * allowance.get().backgroundBytesPerSecond() / 1000;
+        allowedBytes += earned;
+        share(elapsed * allowance.get().backgroundShare(), millis.values().stream());
+        share(earned, Stream.concat(bytes.values().stream(), bytesOfLargeReads.values().stream()));
+    }
+
+    private static void share(double amount, Stream<Account> accounts) {
+        List<Account> lacking = amount == 0
+                ? List.of()
+                : accounts.filter(account -> account.lack() > 0).toList();
+        lacking.forEach(account -> account.balance =
+                Math.min(Math.max(account.saved, account.awaited), account.balance + amount / lacking.size()));
     }
 }

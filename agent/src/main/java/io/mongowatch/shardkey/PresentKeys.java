@@ -45,7 +45,7 @@ public final class PresentKeys {
 
     private Future<?> review(CollectionStats stats) {
         return scheduler
-                .when(() -> reads.affords(BackgroundBudget.Reader.SURVEY, stats), BUDGET_WAIT_MILLIS)
+                .when(() -> reads.affords(BackgroundBudget.Reader.SURVEY, stats.namespace(), 0), BUDGET_WAIT_MILLIS)
                 .compose(go -> problems(stats))
                 .onSuccess(problems -> engine.emit(new KeyProblems(stats.namespace(), problems)))
                 .onFailure(failure -> engine.emit(new ReadFailure(
@@ -66,7 +66,7 @@ public final class PresentKeys {
         double storedBytes = Math.min(
                 stats.sum(CollectionStats.Part::sizeBytes),
                 SAMPLE_SIZE * Math.max(CollectionStats.PAGE_BYTES, stats.averageDocumentBytes()));
-        return reads.admit(BackgroundBudget.Reader.SURVEY, stats.namespace())
+        return reads.admit(BackgroundBudget.Reader.SURVEY, stats.namespace(), 0)
                 .compose(bulk -> bulk.through(
                         router -> new Sampler(router, stats.namespace()).take(List.of(), SAMPLE_SIZE),
                         () -> storedBytes))

@@ -26,9 +26,11 @@ public final class CollectionReads {
     private final EngineLink engine;
     private final Servers servers;
     private final BackgroundBudget budget;
+    private final Examination examination;
     private long scatters;
 
-    public CollectionReads(EngineLink engine, Servers servers, BackgroundBudget budget) {
+    public CollectionReads(EngineLink engine, Servers servers, BackgroundBudget budget, Examination examination) {
+        this.examination = examination;
         this.engine = engine;
         this.servers = servers;
         this.budget = budget;
@@ -67,24 +69,32 @@ public final class CollectionReads {
     }
 
     /** Whether the background budget would admit a bulk read now. A poll asks this when it chooses a collection. */
-    public boolean affords(BackgroundBudget.Reader reader, CollectionStats stats) {
-        return budget.allows(reader, isCachedForBulk(stats));
+    public boolean affords(BackgroundBudget.Reader reader, Namespace namespace, double storedBytes) {
+        // Somebody waits for a check, so it pays after it has read.
+        return isCachedForBulk(namespace)
+                ? budget.allowsCached(reader)
+                : budget.allows(reader, examination.isHasty() ? 0 : storedBytes);
     }
 
-    /** Admits one job that reads many documents. It fails while the reader is in debt, which postpones a probe. */
-    public Future<BulkRead> admit(BackgroundBudget.Reader reader, Namespace namespace) {
-        return admit(reader, namespace, isCachedForBulk(namespace));
+    /** Admits one job that touches so much storage. It fails until the reader has saved that up. */
+    public Future<BulkRead> admit(BackgroundBudget.Reader reader, Namespace namespace, double storedBytes) {
+        return admitIf(affords(reader, namespace, storedBytes), reader, namespace);
     }
 
-    private Future<BulkRead> admit(BackgroundBudget.Reader reader, Namespace namespace, boolean cached) {
-        return budget.allows(reader, cached)
+    /** A finding waits for a probe, so it pays after it has read. It is postponed while earlier ones are unpaid. */
+    public Future<BulkRead> admitProbe(Namespace namespace) {
+        return admit(BackgroundBudget.Reader.PROBES, namespace, 0);
+    }
+
+    /** For documents that have just been written, which are in the cache and so cost only time. */
+    public Future<BulkRead> admitCached(BackgroundBudget.Reader reader, Namespace namespace) {
+        return admitIf(budget.allowsCached(reader), reader, namespace);
+    }
+
+    private Future<BulkRead> admitIf(boolean afforded, BackgroundBudget.Reader reader, Namespace namespace) {
+        return afforded
                 ? ifAllowed(namespace, "find").map(allowed -> new BulkRead(reader, namespace))
                 : Future.failedFuture(new BackgroundBudget.Spent());
-    }
-
-    /** The same for documents that have just been written, which are in the cache and so cost only time. */
-    public Future<BulkRead> admitCached(BackgroundBudget.Reader reader, Namespace namespace) {
-        return admit(reader, namespace, true);
     }
 
     /** Whether a bulk read pulls nothing from disk. The statistics say nothing of a secondary's cache. */

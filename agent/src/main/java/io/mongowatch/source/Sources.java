@@ -115,7 +115,7 @@ public final class Sources {
         this.bookmarks = bookmarks;
         this.examination = examination;
         servers = new Servers(engine, mongo);
-        reads = new CollectionReads(engine, servers, scheduler.background());
+        reads = new CollectionReads(engine, servers, scheduler.background(), examination);
         activity = new CollectionActivity(engine.clock(), engine.inventory());
         targets = new WriteTargets(engine, reads, activity);
         feeds = new FeedLink(engine, servers, scheduler);

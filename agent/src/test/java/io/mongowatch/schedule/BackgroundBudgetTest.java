@@ -1,4 +1,7 @@
 package io.mongowatch.schedule;
+import java.util.Random;
+import java.util.Map;
+import java.util.ArrayList;
 
 import static io.mongowatch.model.Unit.GIB;
 import static io.mongowatch.model.Unit.MIB;
@@ -21,7 +24,7 @@ class BackgroundBudgetTest {
         int[] counts = new int[readers.length];
         for (int second = 0; second < 3600; second++) {
             for (int i = 0; i < readers.length; i++) {
-                if (budget.allows(readers[i], bytesEach == 0)) {
+                if (bytesEach == 0 ? budget.allowsCached(readers[i]) : budget.allows(readers[i], bytesEach)) {
                     budget.charge(readers[i], millisEach, bytesEach);
                     counts[i]++;
                 }
@@ -33,7 +36,7 @@ class BackgroundBudgetTest {
 
     @Test
     void oneReaderHasTheWholeAllowanceOfBytes() {
-        assertThat(reads(1, 4.0 * MIB, BackgroundBudget.Reader.SWEEP).get(0)).isBetween(900, 903);
+        assertThat(reads(1, 4.0 * MIB, BackgroundBudget.Reader.SWEEP).get(0)).isBetween(899, 900);
     }
 
     @Test
@@ -46,9 +49,9 @@ class BackgroundBudgetTest {
     void aDebtOfBytesHoldsUpNeitherWhatIsCachedNorAnotherReader() {
         budget.charge(BackgroundBudget.Reader.SWEEP, 0, 100.0 * MIB);
         assertThat(List.of(
-                        budget.allows(BackgroundBudget.Reader.SWEEP, false),
-                        budget.allows(BackgroundBudget.Reader.SWEEP, true),
-                        budget.allows(BackgroundBudget.Reader.SAMPLES, false)))
+                        budget.allows(BackgroundBudget.Reader.SWEEP, 0),
+                        budget.allowsCached(BackgroundBudget.Reader.SWEEP),
+                        budget.allows(BackgroundBudget.Reader.SAMPLES, 0)))
                 .containsExactly(false, true, true);
     }
 
@@ -60,6 +63,40 @@ class BackgroundBudgetTest {
             time.advance(ofSeconds(8));
             read.fail("no answer");
         }
-        assertThat(budget.allows(BackgroundBudget.Reader.SWEEP, false)).isTrue();
+        assertThat(budget.allows(BackgroundBudget.Reader.SWEEP, 0)).isTrue();
+    }
+
+    @Test
+    void noReadersTogetherEverPullMoreThanTheAllowanceFromTheFirstMinuteOn() {
+        Random random = new Random(1);
+        double pulled = 0;
+        for (int second = 0; second < 3600; second++) {
+            for (BackgroundBudget.Reader reader : BackgroundBudget.Reader.values()) {
+                double price = random.nextDouble(0.1, 1) * (reader.ordinal() % 2 == 0 ? 8 : 200) * MIB;
+                if (budget.allows(reader, price)) {
+                    budget.charge(reader, 1, price);
+                    pulled += price;
+                }
+            }
+            assertThat(pulled).isLessThanOrEqualTo((double) Math.max(60, second) * MIB);
+            time.advance(ofSeconds(1));
+        }
+        assertThat(pulled).isGreaterThan(2500.0 * MIB);
+    }
+
+    @Test
+    void aLargeReadWaitsForItsPriceWhileSmallOnesGoOn() {
+        Map<Integer, List<Integer>> secondsByMebibytes = Map.of(200, new ArrayList<>(), 2, new ArrayList<>());
+        for (int second = 0; second < 500; second++) {
+            for (int mebibytes : List.of(2, 200)) {
+                if (budget.allows(BackgroundBudget.Reader.SAMPLES, (double) mebibytes * MIB)) {
+                    budget.charge(BackgroundBudget.Reader.SAMPLES, 1, (double) mebibytes * MIB);
+                    secondsByMebibytes.get(mebibytes).add(second);
+                }
+            }
+            time.advance(ofSeconds(1));
+        }
+        assertThat(secondsByMebibytes.get(200)).singleElement().satisfies(at -> assertThat(at).isBetween(395, 415));
+        assertThat(secondsByMebibytes.get(2)).startsWith(0, 1, 2, 3).hasSizeGreaterThan(120);
     }
 }

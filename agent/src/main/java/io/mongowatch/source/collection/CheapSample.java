@@ -22,6 +22,10 @@ public final class CheapSample {
     private static final double RANDOM_SHARE = 0.04;
 
     private static final int MAX_DRAWS = 10;
+
+    /** To find one document at random in cold data, the server was measured to read up to this many pages. */
+    private static final int PAGES_PER_DRAWN_DOCUMENT = 6;
+
     private static final double WHOLE_BYTES = 8.0 * MIB;
     private static final int WHOLE_DOCUMENTS = 25_000;
 
@@ -78,11 +82,11 @@ public final class CheapSample {
         return Commands.aggregate(collection, pipeline.toArray(BsonDocument[]::new));
     }
 
-    /** Estimates the storage that such a sample touches. Each document drawn at random lies in a page of its own. */
+    /** Estimates the storage that such a sample touches.  */
     public static double storedBytes(CollectionStats stats, int wanted) {
         double average = stats.averageDocumentBytes();
         return Math.min(
                 stats.dataBytes(),
-                Math.min(wanted, SCANNED_BYTES / average) * Math.max(CollectionStats.PAGE_BYTES, average));
+                Math.min(wanted, SCANNED_BYTES / average) * Math.max(PAGES_PER_DRAWN_DOCUMENT * CollectionStats.PAGE_BYTES, average));
     }
 }

@@ -114,7 +114,7 @@ public final class DocumentProbes {
         Namespace namespace = probe.subject();
         double bucketBytes = averageBytes(namespace);
         int limit = (int) Math.max(2, Math.min(MAX_MEASUREMENTS, MAX_BUCKET_BYTES / Math.max(1, bucketBytes)));
-        return reads.admit(BackgroundBudget.Reader.PROBES, namespace)
+        return reads.admitProbe(namespace)
                 .compose(read -> definitions
                         .options(namespace)
                         .map(options -> Aggregation.on(namespace, ChangingFieldParser.stages(options, limit))

@@ -87,7 +87,7 @@ public final class IndexReader {
             return Future.succeededFuture(Optional.empty());
         }
         ArrayPaths paths = new ArrayPaths(check.paths());
-        return reads.admit(BackgroundBudget.Reader.PROBES, check.subject())
+        return reads.admitProbe(check.subject())
                 .compose(read -> CheapSample.wholeOrDraw(read, stats, CHECKED_DOCUMENTS, paths.stages()))
                 .map(found -> Optional.of(paths.parse(found)));
     }

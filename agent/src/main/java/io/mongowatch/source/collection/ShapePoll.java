@@ -84,9 +84,13 @@ public final class ShapePoll implements Poll {
                 .count();
         engine.emit(new Coverage("sample", (int) sampled, wanted.size()));
         Stream<CollectionStats> due = rotation.due(readable, this::restMillis)
-                .filter(stats -> reads.affords(BackgroundBudget.Reader.SAMPLES, stats))
+                .filter(stats -> reads.affords(BackgroundBudget.Reader.SAMPLES, stats.namespace(), price(stats)))
                 .limit(examination.perRound(1));
         return rotation.visit(due, this::sample).compose(done -> rotation.verdict());
+    }
+
+    private static double price(CollectionStats stats) {
+        return CheapSample.storedBytes(stats, WANTED);
     }
 
     private List<CollectionStats> wanted() {
@@ -123,7 +127,7 @@ public final class ShapePoll implements Poll {
     /** A failed check of the validator leaves the rest of the sample standing. */
     private Future<Sampled> sample(CollectionStats stats) {
         Namespace namespace = stats.namespace();
-        return reads.admit(BackgroundBudget.Reader.SAMPLES, namespace)
+        return reads.admit(BackgroundBudget.Reader.SAMPLES, namespace, price(stats))
                 .compose(read -> readShape(read, stats)
                         .onSuccess(engine::emit)
                         .compose(shape -> checkValidator(read, stats, shape.size())

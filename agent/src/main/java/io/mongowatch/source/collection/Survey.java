@@ -116,7 +116,7 @@ public final class Survey implements Poll {
                         .thenComparingDouble(each -> -operations(each)))
                 .toList();
         Stream<CollectionStats> due = rotation.due(busiestFirst, this::restMillis)
-                .filter(stats -> reads.affords(BackgroundBudget.Reader.SURVEY, stats))
+                .filter(stats -> reads.affords(BackgroundBudget.Reader.SURVEY, stats.namespace(), price(stats)))
                 .limit(examination.perRound(1));
         return indexes.read(
                         busiestFirst.stream()
@@ -125,6 +125,10 @@ public final class Survey implements Poll {
                         inUse)
                 .compose(done -> rotation.visit(due, this::measure))
                 .map("");
+    }
+
+    private static double price(CollectionStats stats) {
+        return CheapSample.isSmall(stats) ? stats.dataBytes() : CheapSample.storedBytes(stats, SAMPLED);
     }
 
     /** Since its primaries started. */
@@ -164,7 +168,7 @@ public final class Survey implements Poll {
     }
 
     private Future<Contents> measure(CollectionStats stats) {
-        return reads.admit(BackgroundBudget.Reader.SURVEY, stats.namespace())
+        return reads.admit(BackgroundBudget.Reader.SURVEY, stats.namespace(), price(stats))
                 .compose(read -> stats.isTimeSeries() ? count(read, stats) : findExtremes(read, stats))
                 .onSuccess(engine::emit)
                 .map(new Contents(stats));

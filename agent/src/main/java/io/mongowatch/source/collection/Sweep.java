@@ -135,10 +135,14 @@ public final class Sweep implements Poll {
         engine.emit(new Coverage("sweep", (int) swept, wanted.size()));
         // Among collections that have waited equally, large averages are the likeliest to hide a large document.
         Optional<CollectionStats> next = readable.stream()
-                .filter(stats -> isDue(stats) && reads.affords(BackgroundBudget.Reader.SWEEP, stats))
+                .filter(stats -> isDue(stats) && reads.affords(BackgroundBudget.Reader.SWEEP, stats.namespace(), price(stats)))
                 .min(Comparator.comparing((CollectionStats each) -> rotation.triedMillis(each.namespace()))
                         .thenComparing(each -> -each.averageDocumentBytes()));
         return rotation.visit(next.stream(), this::readPage).compose(done -> rotation.verdict());
+    }
+
+    private static double price(CollectionStats stats) {
+        return Math.min(COLD_PAGE_BYTES, stats.dataBytes());
     }
 
     private List<CollectionStats> wanted() {
@@ -184,7 +188,7 @@ public final class Sweep implements Poll {
                 new SweepPage(namespace, engine.inventory().sharded().get(namespace), limit, examination.isAudit());
         BsonDocument command = page.command(bookmarks.get(namespace))
                 .append("batchSize", new BsonInt32(Math.min(limit, Gateway.BATCH_SIZE)));
-        return reads.admit(BackgroundBudget.Reader.SWEEP, namespace)
+        return reads.admit(BackgroundBudget.Reader.SWEEP, namespace, price(stats))
                 .compose(read -> read.each(command, page::take, () -> page.storedBytes(stats)))
                 .onSuccess(done -> {
                     // The collection may have been dropped meanwhile.

@@ -12,7 +12,6 @@ import io.mongowatch.mongo.Commands;
 import io.mongowatch.parse.Reply;
 import io.mongowatch.parse.log.LoggedWrite;
 import io.mongowatch.parse.log.ServerLog;
-import io.mongowatch.schedule.BackgroundBudget;
 import io.mongowatch.schedule.Priority;
 import io.mongowatch.schedule.Steps;
 import io.mongowatch.source.CollectionReads;
@@ -99,7 +98,7 @@ public final class FailedWriteSearch {
     private Future<OptionalDouble> count(BsonDocument filter) {
         Namespace namespace = probe.subject();
         BsonDocument command = Commands.aggregate(namespace.collection(), doc("$match", filter), doc("$count", "n"));
-        return reads.admit(BackgroundBudget.Reader.PROBES, namespace)
+        return reads.admitProbe(namespace)
                 .compose(bulk -> bulk.listOnPrimaries(command, rows -> coldBytes(countIn(rows))))
                 .map(rows -> OptionalDouble.of(countIn(rows)))
                 .otherwise(OptionalDouble.empty());

@@ -13,7 +13,6 @@ import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.parse.BsonKey;
 import io.mongowatch.parse.sharding.KeyParser;
-import io.mongowatch.schedule.BackgroundBudget;
 import io.mongowatch.source.CollectionReads;
 import io.mongowatch.source.collection.CheapSample;
 import io.vertx.core.Future;
@@ -106,7 +105,7 @@ public final class KeyProbes {
     }
 
     private Future<CollectionReads.BulkRead> admit(ShardedCollection collection) {
-        return reads.admit(BackgroundBudget.Reader.PROBES, collection.namespace());
+        return reads.admitProbe(collection.namespace());
     }
 
     /** Shard keys compare bytewise whatever the collection's own collation. */
