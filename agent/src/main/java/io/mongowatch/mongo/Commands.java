@@ -9,7 +9,23 @@ import org.bson.BsonInt32;
 
 /** Builds commands from values, so that a name or key never passes through a parser. */
 public final class Commands {
+    /** The sections of a status that no reader uses. */
+    private static final List<String> UNREAD_SECTIONS = List.of("""
+            locks tcmalloc network security logicalSessionRecordCache indexStats indexBuilds indexBulkBuilder fle
+            readPreferenceCounters readConcernCounters electionMetrics twoPhaseCommitCoordinator changeStreamPreImages
+            queryAnalyzers tenantMigrations shardSplits scramCache batchedDeletes internalTransactions
+            defaultRWConcern opWorkingTime""".split("\\s+"));
+
     private Commands() {}
+
+    /** A status without what nobody reads, and without these sections. */
+    public static BsonDocument serverStatus(String... unwanted) {
+        BsonDocument metrics = doc("commands", false, "aggStageCounters", false, "operatorCounters", false, "repl", false);
+        BsonDocument command = doc("serverStatus", 1, "metrics", metrics);
+        Stream.concat(UNREAD_SECTIONS.stream(), Stream.of(unwanted))
+                .forEach(section -> command.put(section, new BsonInt32(0)));
+        return command;
+    }
 
     /** A document of alternating names and values. */
     public static BsonDocument doc(Object... pairs) {

@@ -1,4 +1,5 @@
 package io.mongowatch.source.load;
+import io.mongowatch.mongo.Commands;
 
 import static io.mongowatch.parse.Bson.doc;
 import static java.time.Duration.ofMinutes;
@@ -24,9 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads one member's counters, and those of its collections, and gives what has been added since the last time. */
 final class CounterReader {
-    private static final BsonDocument STATUS = BsonDocument.parse("""
-            {serverStatus: 1, locks: 0, tcmalloc: 0, network: 0, shardingStatistics: 0,
-              metrics: {commands: false, aggStageCounters: false, operatorCounters: false}}""");
+    private static final BsonDocument STATUS = Commands.serverStatus("shardingStatistics");
 
     /** The reply to {@code top} has half a kilobyte for each collection, and cannot be narrowed. */
     private static final int MAX_COLLECTIONS = 2000;

@@ -1,4 +1,5 @@
 package io.mongowatch.source.member;
+import io.mongowatch.mongo.Commands;
 
 import static io.mongowatch.mongo.Commands.doc;
 import static io.mongowatch.mongo.Commands.fields;
@@ -36,9 +37,7 @@ final class CommitWatch {
                   {"command.findAndModify": {$exists: true}}, {"command.commitTransaction": {$exists: true}}]}]}}""");
 
     private static final BsonDocument FSYNC_LOCK = BsonDocument.parse("{$match: {desc: 'fsyncLockWorker'}}");
-    private static final BsonDocument COUNTERS = BsonDocument.parse("""
-            {serverStatus: 1, wiredTiger: 0, locks: 0, tcmalloc: 0, network: 0, shardingStatistics: 0,
-              metrics: {commands: false, aggStageCounters: false, operatorCounters: false}}""");
+    private static final BsonDocument COUNTERS = Commands.serverStatus("wiredTiger", "shardingStatistics");
 
     private final ReplicaSet set;
     private final List<Mark> marks = new ArrayList<>();

@@ -1,4 +1,5 @@
 package io.mongowatch.source.member;
+import org.bson.BsonInt32;
 
 import static io.mongowatch.mongo.Commands.doc;
 import static java.time.Duration.ofMinutes;
@@ -31,9 +32,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads one member's status, and now and then what changes too slowly to be read each time. */
 final class MemberReader {
-    private static final BsonDocument STATUS = BsonDocument.parse("""
-            {serverStatus: 1, oplog: 1, locks: 0, tcmalloc: 0, network: 0, shardingStatistics: 0,
-              metrics: {commands: false, aggStageCounters: false, operatorCounters: false}}""");
+    private static final BsonDocument STATUS = Commands.serverStatus("shardingStatistics", "queues", "opLatencies", "transactions").append("oplog", new BsonInt32(1));
 
     private final EngineLink engine;
     private final ServerClocks clocks;

@@ -1,6 +1,6 @@
 package io.mongowatch.source.member;
+import io.mongowatch.mongo.Commands;
 
-import static io.mongowatch.mongo.Commands.doc;
 import static java.time.Duration.ofSeconds;
 
 import io.mongowatch.model.Answer;
@@ -33,7 +33,7 @@ public record RouterPoll(EngineLink engine, Servers servers, CollectionReads rea
     @Override
     public Future<String> read() {
         return servers.router(Priority.ROUTINE)
-                .admin(doc("serverStatus", 1, "metrics", 0, "tcmalloc", 0, "network", 0))
+                .admin(Commands.serverStatus("metrics"))
                 .map(status -> {
                     servers.configHosts(RouterParser.configHosts(status));
                     MemberParser.connections(engine.now(), MemberParser.host(status), status)

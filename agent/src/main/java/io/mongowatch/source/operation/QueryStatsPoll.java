@@ -1,4 +1,5 @@
 package io.mongowatch.source.operation;
+import io.mongowatch.mongo.Commands;
 
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
@@ -33,8 +34,7 @@ public final class QueryStatsPoll implements Poll {
 
     private static final int MAX_ROWS = 100;
     private static final long RECENT_MILLIS = 45_000;
-    private static final String STATUS =
-            "{serverStatus: 1, wiredTiger: 0, tcmalloc: 0, network: 0, metrics: {commands: false}}";
+    private static final BsonDocument STATUS = Commands.serverStatus("wiredTiger", "shardingStatistics");
     private static final AdminQuery ALL_RUNS =
             new AdminQuery("{$queryStats: {}}, {$group: {_id: 0, runs: {$sum: '$metrics.execCount'}}}");
 
@@ -64,7 +64,7 @@ public final class QueryStatsPoll implements Poll {
             return Future.succeededFuture("");
         }
         Gateway router = servers.router(Priority.ROUTINE);
-        return router.admin(BsonDocument.parse(STATUS))
+        return router.admin(STATUS)
                 .map(QueryStatsRow::skipped)
                 .compose(skipped -> skipped.isPresent()
                         ? readScale(router, skipped.getAsDouble())
