@@ -1,4 +1,5 @@
 package io.mongowatch.source;
+import io.mongowatch.source.sharding.Changelog;
 
 import static io.mongowatch.mongo.Commands.doc;
 import static java.time.Duration.ofSeconds;
@@ -137,8 +138,9 @@ public final class Sources {
         StrayCursors strays = new StrayCursors(scheduler, agentId);
         runner.pollEachShard(ReplicationPoll.SPEC, set -> new ReplicationPoll(engine, set, strays));
         runner.poll(ShardingPoll.SPEC, () -> new ShardingPoll(engine, servers));
-        runner.poll(BalancerPoll.SPEC, () -> new BalancerPoll(engine, servers));
-        runner.poll(ReshardPoll.SPEC, () -> new ReshardPoll(engine, servers));
+        Changelog changelog = new Changelog(engine, servers);
+        runner.poll(BalancerPoll.SPEC, () -> new BalancerPoll(engine, servers, changelog));
+        runner.poll(ReshardPoll.SPEC, () -> new ReshardPoll(engine, servers, changelog));
         KeyProbes keys = new KeyProbes(engine.inventory(), reads);
         runner.answer(Probe.SampleKeys.class, keys::sample);
         runner.answer(Probe.PeekRange.class, keys::peek);

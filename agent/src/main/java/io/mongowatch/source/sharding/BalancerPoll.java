@@ -33,17 +33,17 @@ public final class BalancerPoll implements Poll {
     private OptionalDouble rounds = OptionalDouble.empty();
     private long roundStartMillis;
 
-    public BalancerPoll(EngineLink engine, Servers servers) {
+    public BalancerPoll(EngineLink engine, Servers servers, Changelog changelog) {
         this.engine = engine;
         this.servers = servers;
-        changelog = new Changelog(engine, servers);
+        this.changelog = changelog;
     }
 
     @Override
     public Future<String> read() {
         Gateway router = servers.router(Priority.ROUTINE);
         return changelog
-                .refresh()
+                .refreshIfStale()
                 .compose(done -> router.first("config", doc("find", "settings", "filter", doc("_id", "balancer"))))
                 .compose(settings -> router.admin(doc("balancerStatus", 1)).map(status -> describe(settings, status)))
                 .onSuccess(engine::emit)

@@ -1,4 +1,6 @@
 package io.mongowatch.source.sharding;
+import io.mongowatch.schedule.Cadence;
+import java.time.Duration;
 
 import static io.mongowatch.mongo.Commands.doc;
 
@@ -23,7 +25,7 @@ import org.bson.BsonDocument;
  * The last few minutes of {@code config.changelog}, and the last ends of reshards. It is capped and has no index, so
  * only its tail is read.
  */
-final class Changelog {
+public final class Changelog {
     private static final int TAIL = 300;
     private static final long KEPT_MILLIS = 600_000;
 
@@ -37,13 +39,19 @@ final class Changelog {
     private final Map<String, BalancerStatus.Migration> migrations = new BoundedMap<>(2000);
     private final Map<Namespace, Reshards.Aborted> aborted = new BoundedMap<>(100);
     private final Map<Namespace, Long> committedMillis = new BoundedMap<>(100);
+    private final Cadence stale = Cadence.every(Duration.ofSeconds(3));
     private String newestId = "";
     private Optional<ZoneOffset> configOffset = Optional.empty();
     private ZoneOffset anyOffset = ZoneOffset.UTC;
 
-    Changelog(EngineLink engine, Servers servers) {
+    public Changelog(EngineLink engine, Servers servers) {
         this.engine = engine;
         this.servers = servers;
+    }
+
+    /** For a reader to which the last few seconds do not matter. Another's reading then serves it. */
+    Future<Void> refreshIfStale() {
+        return stale.isDue(engine.now()) ? refresh() : Future.succeededFuture();
     }
 
     Future<Void> refresh() {
@@ -54,6 +62,7 @@ final class Changelog {
                     for (int i = entries.size() - 1; i >= 0; i--) {
                         take(entries.get(i));
                     }
+                    stale.rest(engine.now());
                     long oldest = engine.now() - KEPT_MILLIS;
                     migrations.values().removeIf(migration -> migration.atMillis() < oldest);
                     return null;

@@ -54,10 +54,10 @@ public final class ReshardPoll implements Poll {
     private final Changelog changelog;
     private final Map<Namespace, Reshards.Committed> committed = new BoundedMap<>(100);
 
-    public ReshardPoll(EngineLink engine, Servers servers) {
+    public ReshardPoll(EngineLink engine, Servers servers, Changelog changelog) {
         this.engine = engine;
         this.servers = servers;
-        changelog = new Changelog(engine, servers);
+        this.changelog = changelog;
     }
 
     @Override
