@@ -22,6 +22,12 @@ public final class OperationSampler {
     /** Of a longer stage in a long pipeline, only the names leave the server. */
     private static final int MAX_STAGE_BYTES = 1024;
 
+    private static final List<String> FILTERS = List.of("filter", "q", "query");
+    private static final List<String> UPDATES = List.of("u", "updateMods", "update");
+    private static final List<String> OPTIONS = List.of("""
+            find aggregate count distinct insert delete findAndModify findandmodify
+            sort skip limit multi key hint collation""".split("\\s+"));
+
     private static final String EXCLUSIVE = """
             {"locks.Collection": {$in: ["W", "R"]}}, {"locks.Database": {$in: ["W", "R"]}},
             {"locks.Global": {$in: ["W", "R"]}}""";
@@ -106,32 +112,33 @@ public final class OperationSampler {
                 .map(rows -> rows.stream().map(SampleRow::of).toList());
     }
 
-    /** The parts of a command that its shape is made from. */
+    /**
+     * The parts of a command that its shape is made from. The server spends most of a sample's time on parsing this, so
+     * one expression serves all the parts that are treated alike.
+     */
     static BsonDocument brief() {
-        BsonDocument parts = doc();
-        Stream.of(
-                        "find",
-                        "aggregate",
-                        "count",
-                        "distinct",
-                        "insert",
-                        "delete",
-                        "findAndModify",
-                        "findandmodify",
-                        "sort",
-                        "skip",
-                        "limit",
-                        "multi",
-                        "key",
-                        "hint",
-                        "collation")
-                .forEach(name -> parts.append(name, BsonKey.unlessTooLong("$command." + name)));
-        Stream.of("filter", "q", "query")
-                .forEach(name -> parts.append(
-                        name,
-                        doc("$ifNull", array(BsonKey.unlessTooLong("$command." + name), namesOf("$command." + name)))));
-        Stream.of("u", "updateMods", "update").forEach(name -> parts.append(name, namesOf("$command." + name)));
-        BsonDocument stages = doc("$slice", array("$command.pipeline", PipelineShape.MAX_STAGES));
+        String value = "$$part.v";
+        BsonDocument sent = doc("$switch", doc(
+                "branches", array(
+                        doc("case", doc("$eq", array("$$part.k", "pipeline")), "then", pipeline(value)),
+                        doc("case", doc("$and", array(doc("$not", isAmong(UPDATES)), isShort(value))), "then", value)),
+                "default", namesOf(value)));
+        List<String> anyLength = Stream.of(FILTERS, UPDATES, List.of("pipeline")).flatMap(List::stream).toList();
+        BsonDocument wanted = doc("$or", array(isAmong(anyLength), doc("$and", array(isAmong(OPTIONS), isShort(value)))));
+        BsonDocument parts = doc("$filter", doc("input", doc("$objectToArray", "$command"), "as", "part", "cond", wanted));
+        return doc("$arrayToObject", doc("$map", doc("input", parts, "as", "part", "in", doc("k", "$$part.k", "v", sent))));
+    }
+
+    private static BsonDocument isAmong(List<String> names) {
+        return doc("$in", array("$$part.k", array(names.toArray())));
+    }
+
+    private static BsonDocument isShort(String value) {
+        return doc("$lte", array(doc("$bsonSize", doc("v", value)), Key.MAX_BYTES));
+    }
+
+    private static BsonDocument pipeline(String value) {
+        BsonDocument stages = doc("$slice", array(value, PipelineShape.MAX_STAGES));
         BsonDocument stage = doc(
                 "$cond",
                 array(
@@ -140,13 +147,7 @@ public final class OperationSampler {
                         withValues("$$stage", namesOf("$$this.v"))));
         BsonDocument shortened =
                 doc("$map", doc("input", stages, "as", "stage", "in", ifType("$$stage", "object", stage, 1)));
-        return parts.append(
-                "pipeline",
-                ifType(
-                        "$command.pipeline",
-                        "array",
-                        doc("$ifNull", array(BsonKey.unlessTooLong(stages), shortened)),
-                        "$$REMOVE"));
+        return ifType(value, "array", doc("$ifNull", array(BsonKey.unlessTooLong(stages), shortened)), array());
     }
 
     /**
