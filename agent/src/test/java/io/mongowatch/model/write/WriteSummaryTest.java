@@ -26,7 +26,7 @@ class WriteSummaryTest {
                 update(1300, ORDERS, 2, "b", 8, 1),
                 update(1900, ORDERS, 3, "a.y", 8, 4),
                 update(2000, ORDERS, 4, "a.y", 8, 1));
-        WriteSummary summary = WriteSummary.of(writes);
+        WriteSummary summary = new WriteSummary(writes);
         assertThat(summary.groups())
                 .extracting(
                         WriteGroup::namespace,
@@ -52,7 +52,7 @@ class WriteSummaryTest {
     @Test
     void aRunOfOneOperationIsPartedAtEachSecond() {
         Write write = update(0, ORDERS, 1, "a", 8, 1);
-        assertThat(WriteSummary.of(List.of(write.at(998), write.at(999), write.at(1000)))
+        assertThat(new WriteSummary(List.of(write.at(998), write.at(999), write.at(1000)))
                         .groups())
                 .extracting(WriteGroup::count)
                 .containsExactly(2.0, 1.0);
@@ -63,7 +63,7 @@ class WriteSummaryTest {
         List<Write> writes = IntStream.range(0, 100)
                 .mapToObj(id -> update(0, ORDERS, id, "votes.user" + id, 8, 1))
                 .toList();
-        WriteGroup group = WriteSummary.of(writes).groups().get(0);
+        WriteGroup group = new WriteSummary(writes).groups().get(0);
         List<Integer> hashes = new ArrayList<>();
         group.forEachKeyHash(hashes::add);
         assertThat(hashes)
@@ -74,7 +74,7 @@ class WriteSummaryTest {
     @Test
     void anUpdateWhoseKeyWasWithheldIsNoted() {
         Write keyless = Facts.update(0, USERS, Facts.key("{}"), "a", 8, 1);
-        assertThat(WriteSummary.of(List.of(update(0, ORDERS, 1, "a", 8, 1), keyless))
+        assertThat(new WriteSummary(List.of(update(0, ORDERS, 1, "a", 8, 1), keyless))
                         .collections())
                 .extracting(CollectionWrites::hasKeylessUpdate)
                 .containsExactly(false, true);
@@ -83,7 +83,7 @@ class WriteSummaryTest {
     @Test
     void theLargeWritesCanBePickedOut() {
         Write large = update(0, ORDERS, 2, "a", 5000, 1);
-        CollectionWrites written = WriteSummary.of(List.of(update(0, ORDERS, 1, "a", 8, 1), large))
+        CollectionWrites written = new WriteSummary(List.of(update(0, ORDERS, 1, "a", 8, 1), large))
                 .collections()
                 .get(0);
         assertThat(written.carrying(5000)).containsExactly(large);
