@@ -5,8 +5,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.model.load.LoadSample;
 import io.mongowatch.model.load.MemberWork;
-import io.mongowatch.model.load.Timing;
-import io.mongowatch.model.load.Traffic;
 import io.mongowatch.model.operation.IdleCursors;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.schedule.Cadence;
@@ -25,7 +23,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,17 +54,10 @@ public final class LoadPoll implements Poll {
     /** Each sample is put off by up to this, so that the samples cannot keep step with a job's own timer. */
     private static final int JITTER_MILLIS = 800;
 
-    /** A member at light work is sampled more often, so that about this many operations are caught each second. */
-    private static final double WANTED_CATCHES = 2;
-
     /** Several samples cover nearly all of a round, or a job with a quick timer could run between their parts. */
     private static final int SHARED_ROUND_MILLIS = 980;
 
-    private static final int MAX_SAMPLES_PER_ROUND = 4;
     private static final double EXTRA_SHARE_OF_BUDGET = 0.2;
-
-    /** Under this many active operations it is as good as idle. */
-    private static final double LEAST_LOAD = 0.004;
 
     private final EngineLink engine;
     private final Servers servers;
@@ -122,18 +112,6 @@ public final class LoadPoll implements Poll {
                 : engine.now() - sentMillis + FAILED_REST_MILLIS;
     }
 
-    /** A storm of logins is told by a part of the samples, so it gets no further ones. */
-    private static int wantedSamples(MemberWork work) {
-        double load = Stream.of(Traffic.READS, Traffic.WRITES)
-                        .mapToDouble(whole ->
-                                work.traffic().getOrDefault(whole, Timing.NONE).seconds())
-                        .sum()
-                / work.seconds();
-        return work.sinceStart() || work.takesManyConnections() || load < LEAST_LOAD
-                ? 1
-                : (int) Math.min(MAX_SAMPLES_PER_ROUND, Math.ceil(WANTED_CATCHES / load));
-    }
-
     /** Takes one sample in each part of a round. It gives up the rest once the member is slow or crowded. */
     private Future<Double> sampleRound(String host, Gateway gateway, long beganMillis, int part, int parts) {
         int partMillis = (parts == 1 ? JITTER_MILLIS : SHARED_ROUND_MILLIS) / parts;
@@ -141,7 +119,7 @@ public final class LoadPoll implements Poll {
         return Future.<Void>future(due -> timers.after(Math.max(1, dueMillis - engine.now()), due::complete))
                 .compose(due -> sightings.sampleMember(set, host, gateway))
                 .compose(operations -> part + 1 < parts
-                                && operations <= 2 * MAX_SAMPLES_PER_ROUND
+                                && operations <= 2 * Familiarity.MAX_SAMPLES
                                 && engine.now() - dueMillis < partMillis
                         ? sampleRound(host, gateway, beganMillis, part + 1, parts)
                         : Future.succeededFuture(operations));
@@ -167,7 +145,7 @@ public final class LoadPoll implements Poll {
                 member.reading = member.counters
                         .read(gateway, id, allMembers)
                         .onSuccess(sightings::counted)
-                        .onSuccess(work -> member.wantedSamples = wantedSamples(work))
+                        .onSuccess(work -> member.wantedSamples = sightings.wantedSamples(work))
                         .onSuccess(engine::emit)
                         .onFailure(failure -> engine.emit(SPEC.failure(MemberWork.class, id, failure)))
                         .mapEmpty();

@@ -55,6 +55,7 @@ public final class Sightings {
         double newestConnection;
 
         final ExaminedShares examined = new ExaminedShares();
+        final Familiarity familiarity = new Familiarity();
     }
 
     public Sightings(
@@ -169,6 +170,7 @@ public final class Sightings {
             return;
         }
         shapes.caught(run, engine.now(), row.cost(seconds), row.serverHash());
+        member.familiarity.caught(run);
         if (row.isWhole()) {
             shapes.examples.note(run);
         }
@@ -201,6 +203,10 @@ public final class Sightings {
                         .toList(),
                 Stream.concat(rows.stream().flatMap(row -> row.holder(watched).stream()), connecting.stream())
                         .toList());
+    }
+
+    int wantedSamples(MemberWork work) {
+        return member(work.subject()).familiarity.wantedSamples(work);
     }
 
     /** Takes a reading of a member's counters. */

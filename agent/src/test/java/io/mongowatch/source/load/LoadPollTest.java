@@ -1,4 +1,8 @@
 package io.mongowatch.source.load;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.bson.BsonDocument;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 import static io.mongowatch.parse.Bson.doc;
 import static java.time.Duration.ofSeconds;
@@ -61,6 +65,26 @@ class LoadPollTest {
         run(60);
         assertThat(samplesOf("a:2")).hasSizeBetween(200, 240);
         assertThat(samplesOf("a:1")).hasSizeBetween(7, 8);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, 1, 55, 62", "1, 50, 200, 240", "1000, 1, 200, 240"})
+    void furtherSamplesEndOnceTheShapesAreKnownAndExamineLittle(int shapes, int examinedEach, int least, int most) {
+        AtomicInteger catches = new AtomicInteger();
+        cluster.member("a:2")
+                .on("$currentOp")
+                .answer(command -> doc("cursor", doc("id", 0L, "ns", "admin.$cmd.aggregate", "firstBatch", List.of(BsonDocument.parse(
+                        "{ns: 'shop.items', name: 'find', state: 'running', count: 1, micros: 9, brief: {find: 'items', filter: {f"
+                                + catches.incrementAndGet() % shapes + ": 1}}}")))));
+        cluster.member("a:2")
+                .on("serverStatus")
+                .answer(command -> doc(
+                        "uptimeMillis", cluster.time.millis(),
+                        "metrics", doc("queryExecutor", doc("scannedObjects", examinedEach * cluster.time.millis() / 10))));
+        run(30);
+        int before = samplesOf("a:2").size();
+        cluster.time.advance(ofSeconds(60));
+        assertThat(samplesOf("a:2").size() - before).isBetween(least, most);
     }
 
     @Test
