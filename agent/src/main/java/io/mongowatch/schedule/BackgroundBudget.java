@@ -1,4 +1,5 @@
 package io.mongowatch.schedule;
+import java.util.Comparator;
 import static java.util.Objects.requireNonNull;
 import java.util.List;
 import java.util.stream.Stream;
@@ -24,7 +25,7 @@ public final class BackgroundBudget {
 
     private static final double SAVED_BYTES = 8.0 * MIB;
 
-    /** The savings at the start are an advance on this much of the allowance. */
+    /** The first readers get their savings as an advance on this much of the allowance, which then pays for them. */
     private static final long ADVANCE_MILLIS = 60_000;
 
     /** A server that does not answer is not at work for the agent, and the reads must go on soon after it is back. */
@@ -33,14 +34,14 @@ public final class BackgroundBudget {
     private final Clock clock;
     private final Supplier<Allowance> allowance;
     private final Map<Reader, Account> millis = accounts(SAVED_MILLIS);
-    private final Map<Reader, Account> bytes = accounts(SAVED_BYTES);
+    private final Map<Reader, Account> bytes = accounts(0);
 
     /** A large read is saved for apart, so that it neither holds up the small ones nor is starved by them. */
     private final Map<Reader, Account> bytesOfLargeReads = accounts(0);
 
     private long refilledMillis;
-    private double allowedBytes;
-    private double spentBytes;
+    private double earnedBytes;
+    private double givenBytes;
 
     /** The readers in the background. */
     public enum Reader {
@@ -62,7 +63,7 @@ public final class BackgroundBudget {
     }
 
     private static final class Account {
-        private final double saved;
+        private double saved;
         private double balance;
 
         /** The highest price that it could not pay. It saves up to that, and pays nothing before. */
@@ -75,6 +76,13 @@ public final class BackgroundBudget {
 
         double lack() {
             return Math.max(saved, awaited) - balance;
+        }
+
+        /** Returns how much of the offer it took. */
+        double receive(double offer) {
+            double before = balance;
+            balance = Math.min(Math.max(saved, awaited), balance + offer);
+            return balance - before;
         }
 
         boolean covers(double price) {
@@ -107,18 +115,23 @@ public final class BackgroundBudget {
     /** Whether a reader may pull this much from disk now. At a price of zero, it only has to be out of debt. */
     public boolean allows(Reader reader, double price) {
         boolean hasTime = allowsCached(reader);
-        double advance = ADVANCE_MILLIS * allowance.get().backgroundBytesPerSecond() / 1000;
+        Account own = of(bytes, reader);
+        if (own.saved == 0) {
+            double advance = ADVANCE_MILLIS * allowance.get().backgroundBytesPerSecond() / 1000;
+            double lent = Math.max(0, Math.min(SAVED_BYTES, advance - givenBytes));
+            own.saved = SAVED_BYTES;
+            own.balance += lent;
+            givenBytes += lent;
+        }
         return bytesFor(reader, price).covers(price)
                 && hasTime
-                && Math.min(of(bytes, reader).balance, of(bytesOfLargeReads, reader).balance) >= 0
-                && (price == 0 || spentBytes + price <= Math.max(allowedBytes, advance));
+                && Math.min(own.balance, of(bytesOfLargeReads, reader).balance) >= 0;
     }
 
     public void charge(Reader reader, long serverMillis, double coldBytes) {
         refill();
         of(millis, reader).spend((double) serverMillis);
         bytesFor(reader, coldBytes).spend(coldBytes);
-        spentBytes += coldBytes;
     }
 
     private Account bytesFor(Reader reader, double price) {
@@ -141,17 +154,23 @@ public final class BackgroundBudget {
     private void refill() {
         long elapsed = clock.millis() - refilledMillis;
         refilledMillis += elapsed;
-        double earned = elapsed * allowance.get().backgroundBytesPerSecond() / 1000;
-        allowedBytes += earned;
+        earnedBytes += elapsed * allowance.get().backgroundBytesPerSecond() / 1000;
         share(elapsed * allowance.get().backgroundShare(), millis.values().stream());
-        share(earned, Stream.concat(bytes.values().stream(), bytesOfLargeReads.values().stream()));
+        share(earnedBytes - givenBytes, Stream.concat(bytes.values().stream(), bytesOfLargeReads.values().stream()));
+        givenBytes = Math.max(givenBytes, earnedBytes);
     }
 
+    /** Gives equal parts. What one account does not need goes to the others. */
     private static void share(double amount, Stream<Account> accounts) {
-        List<Account> lacking = amount == 0
-                ? List.of()
-                : accounts.filter(account -> account.lack() > 0).toList();
-        lacking.forEach(account -> account.balance =
-                Math.min(Math.max(account.saved, account.awaited), account.balance + amount / lacking.size()));
+        if (amount <= 0) {
+            return;
+        }
+        List<Account> lacking = accounts.filter(account -> account.lack() > 0)
+                .sorted(Comparator.comparingDouble(Account::lack))
+                .toList();
+        double left = amount;
+        for (int i = 0; i < lacking.size(); i++) {
+            left -= lacking.get(i).receive(left / (lacking.size() - i));
+        }
     }
 }

@@ -1,6 +1,5 @@
 package io.mongowatch.lookback;
 
-import static io.mongowatch.model.Unit.MIB;
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
@@ -12,7 +11,6 @@ import io.mongowatch.engine.lifecycle.PastReport;
 import io.mongowatch.finding.Outcome;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.mongo.ServerError;
-import io.mongowatch.schedule.BackgroundBudget;
 import io.mongowatch.source.FakeCluster;
 import io.mongowatch.source.FakeTime;
 import io.mongowatch.source.write.oplog.FakeOplog;
@@ -109,7 +107,6 @@ class LookBackTest {
                         NOW - (71 - hour) * HOUR,
                         1,
                         "op: 'i', ns: 'shop.files', o: {_id: 1, pad: '" + "x".repeat(200_000) + "'}"));
-        cluster.scheduler.background().charge(BackgroundBudget.Reader.LOOK_BACK, 0, 8.0 * MIB);
         LookBack started = begin(true);
         cluster.time.advance(ofMinutes(5));
         assertThat(started.report().isComplete()).isFalse();
@@ -135,7 +132,6 @@ class LookBackTest {
                         NOW - (71 - hour) * HOUR,
                         1,
                         "op: 'i', ns: 'config.files', o: {_id: 1, pad: '" + "x".repeat(200_000) + "'}"));
-        cluster.scheduler.background().charge(BackgroundBudget.Reader.LOOK_BACK, 0, 8.0 * MIB);
         LookBack started = begin(true);
         cluster.time.advance(ofMinutes(2));
         assertThat(started.report().isComplete()).isFalse();

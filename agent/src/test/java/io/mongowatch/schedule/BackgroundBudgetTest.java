@@ -96,7 +96,7 @@ class BackgroundBudgetTest {
             }
             time.advance(ofSeconds(1));
         }
-        assertThat(secondsByMebibytes.get(200)).singleElement().satisfies(at -> assertThat(at).isBetween(395, 415));
+        assertThat(secondsByMebibytes.get(200)).singleElement().satisfies(at -> assertThat(at).isBetween(400, 415));
         assertThat(secondsByMebibytes.get(2)).startsWith(0, 1, 2, 3).hasSizeGreaterThan(120);
     }
 }

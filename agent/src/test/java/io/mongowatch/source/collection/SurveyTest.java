@@ -58,12 +58,15 @@ class SurveyTest {
     void aSmallCollectionIsReadWholeAndALargerOneSampled(double sizeBytes, double documents, Extremes.Reach reach) {
         holds(sizeBytes, documents);
         cluster.finish(survey.read());
+        assertThat(cluster.observed(Extremes.class).isEmpty()).as("saves up first").isEqualTo(sizeBytes > 1e7);
+        cluster.time.advance(Duration.ofSeconds(60));
+        cluster.finish(survey.read());
         Extremes found = cluster.observed(Extremes.class).get(0);
         assertThat(found.reach()).isEqualTo(reach);
         assertThat(found.largest())
                 .containsExactly(new Extremes.Sized(Facts.key("{_id: 1}"), 70), new Extremes.Sized(null, 50));
         assertThat(found.longestArray()).hasValue(new Extremes.LongArray("a.b", 40));
-        assertThat(cluster.observed(IndexUse.class)).hasSize(1);
+        assertThat(cluster.observed(IndexUse.class)).isNotEmpty();
     }
 
     @Test
