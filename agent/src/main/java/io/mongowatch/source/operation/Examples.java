@@ -1,4 +1,5 @@
 package io.mongowatch.source.operation;
+import io.mongowatch.parse.BsonKey;
 
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.operation.Shape;
@@ -40,7 +41,7 @@ public final class Examples {
     public void note(OperationRun run) {
         if (run.plan().isKnown() && !run.shape().paths().isEmpty()) {
             String id = run.shape().id();
-            Stream<byte[]> latest = Stream.of(bytesOf(run.filter()))
+            Stream<byte[]> latest = Stream.of(BsonKey.of(run.filter()).bytes())
                     .filter(bytes ->
                             bytes.length <= MAX_BYTES && !run.filter().toJson().contains(MASK));
             List<byte[]> filters = Stream.concat(
@@ -52,16 +53,6 @@ public final class Examples {
             }
             kept.put(id, new Kept(filters, run.page()));
         }
-    }
-
-    private static byte[] bytesOf(BsonDocument filter) {
-        BasicOutputBuffer buffer = new BasicOutputBuffer();
-        new BsonDocumentCodec()
-                .encode(
-                        new BsonBinaryWriter(buffer),
-                        filter,
-                        EncoderContext.builder().build());
-        return buffer.toByteArray();
     }
 
     public SelectivityQuery.Example of(Shape shape) {
