@@ -20,7 +20,8 @@ public final class Commands {
 
     /** A status without what nobody reads, and without these sections. */
     public static BsonDocument serverStatus(String... unwanted) {
-        BsonDocument metrics = doc("commands", false, "aggStageCounters", false, "operatorCounters", false, "repl", false);
+        BsonDocument metrics =
+                doc("commands", false, "aggStageCounters", false, "operatorCounters", false, "repl", false);
         BsonDocument command = doc("serverStatus", 1, "metrics", metrics);
         Stream.concat(UNREAD_SECTIONS.stream(), Stream.of(unwanted))
                 .forEach(section -> command.put(section, new BsonInt32(0)));

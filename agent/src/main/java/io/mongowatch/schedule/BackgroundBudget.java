@@ -1,18 +1,18 @@
 package io.mongowatch.schedule;
-import java.util.Comparator;
-import static java.util.Objects.requireNonNull;
-import java.util.List;
-import java.util.stream.Stream;
-import java.util.stream.Collectors;
 
 import static io.mongowatch.model.Unit.MIB;
+import static java.util.Objects.requireNonNull;
 
 import io.mongowatch.model.Allowance;
 import io.mongowatch.model.Clock;
 import io.vertx.core.Future;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.function.DoubleSupplier;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * What the background reads may cost the servers: their time, and the bytes that they pull from disk through the cache.

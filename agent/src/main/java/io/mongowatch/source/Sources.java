@@ -1,5 +1,4 @@
 package io.mongowatch.source;
-import io.mongowatch.source.sharding.Changelog;
 
 import static io.mongowatch.mongo.Commands.doc;
 import static java.time.Duration.ofSeconds;
@@ -48,6 +47,7 @@ import io.mongowatch.source.operation.SamplePoll;
 import io.mongowatch.source.operation.ScatterSearch;
 import io.mongowatch.source.operation.ShapeLedger;
 import io.mongowatch.source.sharding.BalancerPoll;
+import io.mongowatch.source.sharding.Changelog;
 import io.mongowatch.source.sharding.KeyProbes;
 import io.mongowatch.source.sharding.ReshardPoll;
 import io.mongowatch.source.sharding.ShardingPoll;

@@ -1,7 +1,4 @@
 package io.mongowatch.schedule;
-import java.util.Random;
-import java.util.Map;
-import java.util.ArrayList;
 
 import static io.mongowatch.model.Unit.GIB;
 import static io.mongowatch.model.Unit.MIB;
@@ -11,7 +8,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mongowatch.model.Allowance;
 import io.mongowatch.source.FakeTime;
 import io.vertx.core.Promise;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -72,7 +72,9 @@ class BackgroundBudgetTest {
         double pulled = 0;
         for (int second = 0; second < 3600; second++) {
             for (BackgroundBudget.Reader reader : BackgroundBudget.Reader.values()) {
-                double price = random.nextDouble(0.1, 1) * (reader.ordinal() % 2 == 0 ? 8 : 200) * MIB;
+                double price = random.nextDouble(0.1, 1)
+                        * (reader.compareTo(BackgroundBudget.Reader.LOOK_BACK) < 0 ? 8 : 200)
+                        * MIB;
                 if (budget.allows(reader, price)) {
                     budget.charge(reader, 1, price);
                     pulled += price;
@@ -96,7 +98,9 @@ class BackgroundBudgetTest {
             }
             time.advance(ofSeconds(1));
         }
-        assertThat(secondsByMebibytes.get(200)).singleElement().satisfies(at -> assertThat(at).isBetween(400, 415));
+        assertThat(secondsByMebibytes.get(200))
+                .singleElement()
+                .satisfies(at -> assertThat(at).isBetween(400, 415));
         assertThat(secondsByMebibytes.get(2)).startsWith(0, 1, 2, 3).hasSizeGreaterThan(120);
     }
 }

@@ -1,11 +1,11 @@
 package io.mongowatch.ledger.document;
-import io.mongowatch.model.Key;
 
 import io.mongowatch.ledger.Ledger;
 import io.mongowatch.ledger.LedgerHost;
 import io.mongowatch.ledger.LedgerSpec;
 import io.mongowatch.model.Answer;
 import io.mongowatch.model.DocumentId;
+import io.mongowatch.model.Key;
 import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.Observation;

@@ -1,11 +1,11 @@
 package io.mongowatch.model.write;
-import org.jspecify.annotations.Nullable;
 
 import io.mongowatch.model.Namespace;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A batch of writes, folded once so that nobody else has to count them. That is done when it is first asked for. */
 public final class WriteSummary {
@@ -59,8 +59,7 @@ public final class WriteSummary {
             keyless |= write.changesInPlace() && !write.hasKey();
             before = write;
         }
-        return new CollectionWrites(
-                namespace, List.copyOf(groups.values()), writes, largestBytes, keyless);
+        return new CollectionWrites(namespace, List.copyOf(groups.values()), writes, largestBytes, keyless);
     }
 
     /** The groups of all the collections. */

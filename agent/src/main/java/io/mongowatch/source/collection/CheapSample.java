@@ -87,6 +87,7 @@ public final class CheapSample {
         double average = stats.averageDocumentBytes();
         return Math.min(
                 stats.dataBytes(),
-                Math.min(wanted, SCANNED_BYTES / average) * Math.max(PAGES_PER_DRAWN_DOCUMENT * CollectionStats.PAGE_BYTES, average));
+                Math.min(wanted, SCANNED_BYTES / average)
+                        * Math.max(PAGES_PER_DRAWN_DOCUMENT * CollectionStats.PAGE_BYTES, average));
     }
 }

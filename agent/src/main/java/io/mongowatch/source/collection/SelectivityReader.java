@@ -32,7 +32,8 @@ public final class SelectivityReader {
             return Future.failedFuture(new BackgroundBudget.Spent());
         }
         SelectivityQuery query = new SelectivityQuery(find, examples::of);
-        return reads.admit(BackgroundBudget.Reader.INDEX_ADVICE, find.subject(), CheapSample.storedBytes(stats, DOCUMENTS))
+        return reads.admit(
+                        BackgroundBudget.Reader.INDEX_ADVICE, find.subject(), CheapSample.storedBytes(stats, DOCUMENTS))
                 .compose(read -> CheapSample.draw(read, stats, DOCUMENTS, query.stages())
                         .map(row -> query.parse(engine.now(), row, stats.documents()))
                         .compose(found ->

@@ -135,7 +135,8 @@ public final class Sweep implements Poll {
         engine.emit(new Coverage("sweep", (int) swept, wanted.size()));
         // Among collections that have waited equally, large averages are the likeliest to hide a large document.
         Optional<CollectionStats> next = readable.stream()
-                .filter(stats -> isDue(stats) && reads.affords(BackgroundBudget.Reader.SWEEP, stats.namespace(), price(stats)))
+                .filter(stats ->
+                        isDue(stats) && reads.affords(BackgroundBudget.Reader.SWEEP, stats.namespace(), price(stats)))
                 .min(Comparator.comparing((CollectionStats each) -> rotation.triedMillis(each.namespace()))
                         .thenComparing(each -> -each.averageDocumentBytes()));
         return rotation.visit(next.stream(), this::readPage).compose(done -> rotation.verdict());

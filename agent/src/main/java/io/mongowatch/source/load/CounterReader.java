@@ -1,5 +1,4 @@
 package io.mongowatch.source.load;
-import io.mongowatch.mongo.Commands;
 
 import static io.mongowatch.parse.Bson.doc;
 import static java.time.Duration.ofMinutes;
@@ -10,6 +9,7 @@ import io.mongowatch.model.load.Timing;
 import io.mongowatch.model.load.Traffic;
 import io.mongowatch.model.load.Vital;
 import io.mongowatch.model.member.HostLimits;
+import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.mongo.ServerError;
 import io.mongowatch.parse.load.CollectionTimes;

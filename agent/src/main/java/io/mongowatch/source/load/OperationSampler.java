@@ -118,15 +118,28 @@ public final class OperationSampler {
      */
     static BsonDocument brief() {
         String value = "$$part.v";
-        BsonDocument sent = doc("$switch", doc(
-                "branches", array(
-                        doc("case", doc("$eq", array("$$part.k", "pipeline")), "then", pipeline(value)),
-                        doc("case", doc("$and", array(doc("$not", isAmong(UPDATES)), isShort(value))), "then", value)),
-                "default", namesOf(value)));
-        List<String> anyLength = Stream.of(FILTERS, UPDATES, List.of("pipeline")).flatMap(List::stream).toList();
-        BsonDocument wanted = doc("$or", array(isAmong(anyLength), doc("$and", array(isAmong(OPTIONS), isShort(value)))));
-        BsonDocument parts = doc("$filter", doc("input", doc("$objectToArray", "$command"), "as", "part", "cond", wanted));
-        return doc("$arrayToObject", doc("$map", doc("input", parts, "as", "part", "in", doc("k", "$$part.k", "v", sent))));
+        BsonDocument sent = doc(
+                "$switch",
+                doc(
+                        "branches",
+                                array(
+                                        doc("case", doc("$eq", array("$$part.k", "pipeline")), "then", pipeline(value)),
+                                        doc(
+                                                "case",
+                                                doc("$and", array(doc("$not", isAmong(UPDATES)), isShort(value))),
+                                                "then",
+                                                value)),
+                        "default", namesOf(value)));
+        List<String> anyLength = Stream.of(FILTERS, UPDATES, List.of("pipeline"))
+                .flatMap(List::stream)
+                .toList();
+        BsonDocument wanted =
+                doc("$or", array(isAmong(anyLength), doc("$and", array(isAmong(OPTIONS), isShort(value)))));
+        BsonDocument parts =
+                doc("$filter", doc("input", doc("$objectToArray", "$command"), "as", "part", "cond", wanted));
+        return doc(
+                "$arrayToObject",
+                doc("$map", doc("input", parts, "as", "part", "in", doc("k", "$$part.k", "v", sent))));
     }
 
     private static BsonDocument isAmong(List<String> names) {

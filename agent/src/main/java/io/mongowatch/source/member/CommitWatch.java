@@ -1,10 +1,10 @@
 package io.mongowatch.source.member;
-import io.mongowatch.mongo.Commands;
 
 import static io.mongowatch.mongo.Commands.doc;
 import static io.mongowatch.mongo.Commands.fields;
 
 import io.mongowatch.model.member.CommitStall;
+import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.parse.member.MemberParser;
 import io.mongowatch.parse.member.SetStatus;

@@ -1,5 +1,4 @@
 package io.mongowatch.source.member;
-import org.bson.BsonInt32;
 
 import static io.mongowatch.mongo.Commands.doc;
 import static java.time.Duration.ofMinutes;
@@ -28,11 +27,14 @@ import io.vertx.core.Future;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
+import org.bson.BsonInt32;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one member's status, and now and then what changes too slowly to be read each time. */
 final class MemberReader {
-    private static final BsonDocument STATUS = Commands.serverStatus("shardingStatistics", "queues", "opLatencies", "transactions").append("oplog", new BsonInt32(1));
+    private static final BsonDocument STATUS = Commands.serverStatus(
+                    "shardingStatistics", "queues", "opLatencies", "transactions")
+            .append("oplog", new BsonInt32(1));
 
     private final EngineLink engine;
     private final ServerClocks clocks;

@@ -1,5 +1,4 @@
 package io.mongowatch.source.member;
-import io.mongowatch.mongo.Commands;
 
 import static java.time.Duration.ofSeconds;
 
@@ -7,6 +6,7 @@ import io.mongowatch.model.Answer;
 import io.mongowatch.model.Probe;
 import io.mongowatch.model.member.Connections;
 import io.mongowatch.model.member.RouterStatus;
+import io.mongowatch.mongo.Commands;
 import io.mongowatch.parse.member.MemberParser;
 import io.mongowatch.parse.member.RouterParser;
 import io.mongowatch.schedule.Priority;

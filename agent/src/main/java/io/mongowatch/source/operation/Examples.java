@@ -1,8 +1,8 @@
 package io.mongowatch.source.operation;
-import io.mongowatch.parse.BsonKey;
 
 import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.operation.Shape;
+import io.mongowatch.parse.BsonKey;
 import io.mongowatch.parse.operation.OperationRun;
 import io.mongowatch.parse.operation.SelectivityQuery;
 import io.mongowatch.parse.operation.ShapeParser;
@@ -12,12 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.bson.BsonBinaryWriter;
-import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
-import org.bson.codecs.BsonDocumentCodec;
-import org.bson.codecs.EncoderContext;
-import org.bson.io.BasicOutputBuffer;
 
 /**
  * The filters of a few recent runs of each shape. Only its values can say how wide a range is, or how rare a state.

@@ -1,5 +1,4 @@
 package io.mongowatch.source.operation;
-import io.mongowatch.mongo.Commands;
 
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
@@ -8,6 +7,7 @@ import io.mongowatch.model.BoundedMap;
 import io.mongowatch.model.operation.Runs;
 import io.mongowatch.model.operation.Shape;
 import io.mongowatch.model.operation.TopShapes;
+import io.mongowatch.mongo.Commands;
 import io.mongowatch.mongo.Gateway;
 import io.mongowatch.parse.BsonKey;
 import io.mongowatch.parse.Reply;

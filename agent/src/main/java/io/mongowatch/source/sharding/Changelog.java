@@ -1,6 +1,4 @@
 package io.mongowatch.source.sharding;
-import io.mongowatch.schedule.Cadence;
-import java.time.Duration;
 
 import static io.mongowatch.mongo.Commands.doc;
 
@@ -10,10 +8,12 @@ import io.mongowatch.model.Namespace;
 import io.mongowatch.model.sharding.BalancerStatus;
 import io.mongowatch.model.sharding.Reshards;
 import io.mongowatch.parse.sharding.ChangelogEntry;
+import io.mongowatch.schedule.Cadence;
 import io.mongowatch.schedule.Priority;
 import io.mongowatch.source.EngineLink;
 import io.mongowatch.source.Servers;
 import io.vertx.core.Future;
+import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.Comparator;
 import java.util.List;

@@ -52,8 +52,7 @@ class WriteSummaryTest {
     @Test
     void aRunOfOneOperationIsPartedAtEachSecond() {
         Write write = update(0, ORDERS, 1, "a", 8, 1);
-        assertThat(new WriteSummary(List.of(write.at(998), write.at(999), write.at(1000)))
-                        .groups())
+        assertThat(new WriteSummary(List.of(write.at(998), write.at(999), write.at(1000))).groups())
                 .extracting(WriteGroup::count)
                 .containsExactly(2.0, 1.0);
     }
@@ -74,8 +73,7 @@ class WriteSummaryTest {
     @Test
     void anUpdateWhoseKeyWasWithheldIsNoted() {
         Write keyless = Facts.update(0, USERS, Facts.key("{}"), "a", 8, 1);
-        assertThat(new WriteSummary(List.of(update(0, ORDERS, 1, "a", 8, 1), keyless))
-                        .collections())
+        assertThat(new WriteSummary(List.of(update(0, ORDERS, 1, "a", 8, 1), keyless)).collections())
                 .extracting(CollectionWrites::hasKeylessUpdate)
                 .containsExactly(false, true);
     }

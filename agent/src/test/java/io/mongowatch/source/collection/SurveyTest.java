@@ -58,7 +58,9 @@ class SurveyTest {
     void aSmallCollectionIsReadWholeAndALargerOneSampled(double sizeBytes, double documents, Extremes.Reach reach) {
         holds(sizeBytes, documents);
         cluster.finish(survey.read());
-        assertThat(cluster.observed(Extremes.class).isEmpty()).as("saves up first").isEqualTo(sizeBytes > 1e7);
+        assertThat(cluster.observed(Extremes.class).isEmpty())
+                .as("saves up first")
+                .isEqualTo(sizeBytes > 1e7);
         cluster.time.advance(Duration.ofSeconds(60));
         cluster.finish(survey.read());
         Extremes found = cluster.observed(Extremes.class).get(0);

@@ -1,8 +1,4 @@
 package io.mongowatch.source.load;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.bson.BsonDocument;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 import static io.mongowatch.parse.Bson.doc;
 import static java.time.Duration.ofSeconds;
@@ -20,7 +16,11 @@ import io.mongowatch.mongo.ServerError;
 import io.mongowatch.source.FakeCluster;
 import io.mongowatch.source.FakeServer;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.bson.BsonDocument;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class LoadPollTest {
     private final FakeCluster cluster = new FakeCluster().replicaSet("a", "a:1", "a:2");
@@ -73,14 +73,25 @@ class LoadPollTest {
         AtomicInteger catches = new AtomicInteger();
         cluster.member("a:2")
                 .on("$currentOp")
-                .answer(command -> doc("cursor", doc("id", 0L, "ns", "admin.$cmd.aggregate", "firstBatch", List.of(BsonDocument.parse(
-                        "{ns: 'shop.items', name: 'find', state: 'running', count: 1, micros: 9, brief: {find: 'items', filter: {f"
-                                + catches.incrementAndGet() % shapes + ": 1}}}")))));
+                .answer(command -> doc(
+                        "cursor",
+                        doc(
+                                "id",
+                                0L,
+                                "ns",
+                                "admin.$cmd.aggregate",
+                                "firstBatch",
+                                List.of(BsonDocument.parse("{ns: 'shop.items', name: 'find', state: 'running',"
+                                        + " count: 1, micros: 9, brief: {find: 'items', filter: {f"
+                                        + catches.incrementAndGet() % shapes + ": 1}}}")))));
         cluster.member("a:2")
                 .on("serverStatus")
                 .answer(command -> doc(
                         "uptimeMillis", cluster.time.millis(),
-                        "metrics", doc("queryExecutor", doc("scannedObjects", examinedEach * cluster.time.millis() / 10))));
+                        "metrics",
+                                doc(
+                                        "queryExecutor",
+                                        doc("scannedObjects", examinedEach * cluster.time.millis() / 10))));
         run(30);
         int before = samplesOf("a:2").size();
         cluster.time.advance(ofSeconds(60));

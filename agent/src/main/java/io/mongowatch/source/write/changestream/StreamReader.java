@@ -42,7 +42,7 @@ final class StreamReader implements RunningSource {
     /** Other streams may be waiting for the turn. */
     private static final int IN_TURN_AWAIT_MILLIS = 20;
 
-    /** Light traffic would otherwise cost a round trip for each event, and one costs the servers as much as 60 events. */
+    /** Light traffic would otherwise cost a round trip for each event. */
     private static final long PAUSE_MILLIS = 500;
 
     private final EngineLink engine;
