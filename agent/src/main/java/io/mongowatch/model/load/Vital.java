@@ -22,6 +22,8 @@ public enum Vital {
     KEYS_EXAMINED,
     DOCUMENTS_RETURNED,
     COLLECTION_SCANS,
+    /** Finds, aggregations and counts. Unlike all reads, they leave out the other members' copying of the oplog. */
+    QUERIES,
     INSERTS_TRIED,
     DOCUMENTS_INSERTED,
     DOCUMENTS_CHANGED,

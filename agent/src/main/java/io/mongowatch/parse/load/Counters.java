@@ -41,10 +41,7 @@ public record Counters(double uptimeSeconds, boolean primary, Map<Vital, Double>
         Reply metrics = status.child("metrics");
         readProcess(status, vitals);
         readHost(host, vitals);
-        // Late releases of 7.0 have other queues, and their tickets still in the engine's section.
-        Reply queues = status.child("queues");
-        readTickets(
-                queues.has("execution") ? queues.child("execution") : engine.child("concurrentTransactions"), vitals);
+        readTickets(tickets(status), vitals);
         readEngine(engine, vitals);
         readMetrics(metrics, vitals);
         Map<Traffic, Timing> traffic = new HashMap<>();
@@ -89,11 +86,21 @@ public record Counters(double uptimeSeconds, boolean primary, Map<Vital, Double>
         disks.bson().keySet().forEach(disk -> add(vitals, Vital.DISK_BUSY, MILLIS, disks.optional(disk, "io_time_ms")));
     }
 
+    /** Late releases of 7.0 have other queues, and their tickets still in the engine's section. */
+    static Reply tickets(Reply status) {
+        return status.has("queues", "execution")
+                ? status.child("queues", "execution")
+                : status.child("wiredTiger", "concurrentTransactions");
+    }
+
+    static Reply ticketQueue(Reply pool) {
+        return pool.has("normalPriority") ? pool.child("normalPriority") : pool;
+    }
+
     private static void readTickets(Reply tickets, Map<Vital, Double> vitals) {
         for (Reply pool : List.of(tickets.child("read"), tickets.child("write"))) {
             pool.optional("available").ifPresent(free -> vitals.merge(Vital.TICKETS_FREE, free, Math::min));
-            Reply queue = pool.has("normalPriority") ? pool.child("normalPriority") : pool;
-            add(vitals, Vital.TICKET_WAIT, MICROS, queue.optional("totalTimeQueuedMicros"));
+            add(vitals, Vital.TICKET_WAIT, MICROS, ticketQueue(pool).optional("totalTimeQueuedMicros"));
         }
     }
 
@@ -118,6 +125,8 @@ public record Counters(double uptimeSeconds, boolean primary, Map<Vital, Double>
         add(vitals, Vital.DOCUMENTS_EXAMINED, 1, executor.optional("scannedObjects"));
         add(vitals, Vital.KEYS_EXAMINED, 1, executor.optional("scanned"));
         add(vitals, Vital.COLLECTION_SCANS, 1, executor.optional("collectionScans", "nonTailable"));
+        Stream.of("find", "aggregate", "count", "distinct")
+                .forEach(name -> add(vitals, Vital.QUERIES, 1, metrics.optional("commands", name, "total")));
         add(vitals, Vital.DOCUMENTS_RETURNED, 1, documents.optional("returned"));
         add(vitals, Vital.DOCUMENTS_INSERTED, 1, documents.optional("inserted"));
         add(vitals, Vital.DOCUMENTS_CHANGED, 1, documents.sum("updated", "deleted"));
