@@ -18,7 +18,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -28,7 +27,6 @@ import java.util.stream.Stream;
  * @param run the longest of them, if they have a shape
  */
 public record SampleRow(Reply row, Optional<OperationRun> run) {
-    private static final Pattern COMMAND_NAME = Pattern.compile("\\w{1,40}");
 
     private static final String RESHARD = "resharding";
     private static final String MIGRATION = "migration";
@@ -125,28 +123,20 @@ public record SampleRow(Reply row, Optional<OperationRun> run) {
         if (!job.isEmpty()) {
             return JOBS.getOrDefault(job, "a job of the server");
         }
-        String command = row.text("name");
-        return COMMAND_NAME.matcher(command).matches()
-                ? command
-                : row.text("state").equals("idle") ? "transaction" : "";
+        return Activity.commandName(row.text("name"))
+                .orElse(row.text("state").equals("idle") ? Activity.TRANSACTION : "");
     }
 
     private Activity.Kind kind() {
         if (row.text("op").equals("getmore") && !row.has("job")) {
             return Activity.Kind.LATER_BATCH;
         }
-        return switch (run.map(found -> found.shape().verb().word()).orElseGet(this::name)) {
-            case "find" -> Activity.Kind.FIND;
-            case "aggregate", "count", "distinct" -> Activity.Kind.COMMAND;
-            case "findAndModify" -> Activity.Kind.FIND_AND_MODIFY;
-            case "insert" -> Activity.Kind.INSERT;
-            case "update", "bulkWrite" -> Activity.Kind.UPDATE;
-            case "delete" -> Activity.Kind.DELETE;
-            case "createIndexes" -> Activity.Kind.INDEX_BUILD;
-            case "saslStart", "saslContinue" -> Activity.Kind.LOGIN;
-            case RESHARD, MIGRATION, INITIAL_SYNC -> row.has("job") ? Activity.Kind.COPY : Activity.Kind.OTHER;
-            default -> row.has("job") ? Activity.Kind.UPKEEP : Activity.Kind.OTHER;
-        };
+        String name = run.map(found -> found.shape().verb().word()).orElseGet(this::name);
+        Activity.Kind kind = Activity.Kind.ofCommand(name);
+        if (kind != Activity.Kind.OTHER || !row.has("job")) {
+            return kind;
+        }
+        return List.of(RESHARD, MIGRATION, INITIAL_SYNC).contains(name) ? Activity.Kind.COPY : Activity.Kind.UPKEEP;
     }
 
     /** Leaves out the thread of an index build whose client is listed too, so that the build counts once. */

@@ -23,11 +23,14 @@ public final class SizeRefusals {
      */
     public SizeRefusals(ServerLog log) {
         this.log = log;
-        lines = log.matching(line -> line.contains("Resulting document after update is larger than")
-                        || (line.contains("BSONObjectTooLarge")
-                                && line.contains("First element: _id: ")
-                                && !line.contains("_id: { _data")))
-                .toList();
+        lines = log.matching(SizeRefusals::isOne).toList();
+    }
+
+    static boolean isOne(String line) {
+        return line.contains("Resulting document after update is larger than")
+                || (line.contains("BSONObjectTooLarge")
+                        && line.contains("First element: _id: ")
+                        && !line.contains("_id: { _data"));
     }
 
     /** One refusal can make two lines, so a connection counts once in a tenth of a second. */

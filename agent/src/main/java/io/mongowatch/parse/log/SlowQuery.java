@@ -85,11 +85,19 @@ public record SlowQuery(Reply line, long endMillis) {
                 .orElse(0);
     }
 
-    private boolean isLaterBatch() {
+    /** Whether it tails a cursor or a server's state, so that its time is no work. */
+    boolean awaitsNews() {
+        Reply command = command();
+        return command.isTrue("tailable")
+                || command.has("maxAwaitTimeMS")
+                || Reply.first(command.children("pipeline")).has("$changeStream");
+    }
+
+    boolean isLaterBatch() {
         return attr().has("originatingCommand");
     }
 
-    private Reply command() {
+    Reply command() {
         return attr().child(isLaterBatch() ? "originatingCommand" : "command");
     }
 
