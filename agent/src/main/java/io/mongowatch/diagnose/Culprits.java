@@ -31,6 +31,7 @@ final class Culprits {
     private final Situation situation;
     private final ToDoubleFunction<Presence> seconds;
     private final List<Activity> candidates;
+    private final UnloggedWork unlogged;
 
     private record Suspect(Activity activity, Cause cause, double growth) {}
 
@@ -38,6 +39,7 @@ final class Culprits {
     Culprits(Situation situation, ToDoubleFunction<Presence> seconds, Predicate<Activity> couldBe) {
         this.situation = situation;
         this.seconds = seconds;
+        unlogged = new UnloggedWork(situation);
         candidates = situation.now().activities().keySet().stream()
                 .filter(couldBe)
                 .filter(activity -> growth(activity) > 0)
@@ -59,7 +61,11 @@ final class Culprits {
                 .flatMap(activity ->
                         changeIn(activity).map(cause -> new Suspect(activity, cause, growth(activity))).stream())
                 .toList();
-        List<Blame> blamed = blame(suspects);
+        // The quicker runs of a culprit that was logged are among the work that was not.
+        List<Blame> named = blame(suspects.stream()
+                .filter(suspect -> !suspect.activity().isUnlogged())
+                .toList());
+        List<Blame> blamed = named.isEmpty() ? blame(suspects) : named;
         return blamed.isEmpty() ? blame(costlierByItself().stream().toList()) : blamed;
     }
 
@@ -68,7 +74,9 @@ final class Culprits {
         Map<String, List<Suspect>> byOwner =
                 suspects.stream().collect(Collectors.groupingBy(suspect -> ownerOf(suspect.activity())));
         return byOwner.values().stream()
-                .filter(own -> growthOf(own) >= LEAST_SHARE * added && catchesOf(own) >= LEAST_CATCHES)
+                .filter(own ->
+                        growthOf(own) + unlogged.addedBy(own.stream().map(Suspect::activity)) >= LEAST_SHARE * added
+                                && catchesOf(own) >= LEAST_CATCHES)
                 .sorted(Comparator.comparingDouble(own -> -growthOf(own)))
                 .map(own -> new Blame(own.get(0).cause(), Optional.of(own.get(0).activity()), shareOf(own)))
                 .toList();
@@ -76,7 +84,9 @@ final class Culprits {
 
     /** Applications without a name are told apart from the server's own jobs. */
     private static String ownerOf(Activity activity) {
-        return activity.kind().isTheServersOwn() ? "\0" + activity.shape() : activity.appName();
+        return activity.kind().isTheServersOwn() || activity.isUnlogged()
+                ? "\0" + activity.shape()
+                : activity.appName();
     }
 
     private static double growthOf(List<Suspect> own) {
@@ -108,7 +118,11 @@ final class Culprits {
             case COPY -> Optional.of(Cause.BULK_WRITE).filter(cause -> writesSurge(situation) || !isKnown(activity));
             case LOGIN ->
                 Optional.of(Cause.MORE_TRAFFIC).filter(cause -> situation.surges(Vital.CONNECTIONS_MADE, 10, 5));
-            default -> changeInQuery(activity);
+            default ->
+                activity.isUnlogged()
+                        ? unlogged.changeIn(activity)
+                        : changeInQuery(activity)
+                                .map(cause -> cause == Cause.NEW_QUERY ? unlogged.newcomer(activity) : cause);
         };
     }
 
@@ -120,7 +134,7 @@ final class Culprits {
                 && (situation.hasAnotherPlan(activity) || (scans && !isKnown(activity)))) {
             return Optional.of(Cause.INDEX_DROPPED);
         }
-        if (situation.hasAnotherPlan(activity) && examinesMore()) {
+        if (situation.hasAnotherPlan(activity) && examinesMore(situation)) {
             return Optional.of(Cause.PLAN_CHANGE);
         }
         return traffic.map(usual -> changeWithin(usual, activity)).orElseGet(() -> changeBySamples(activity));
@@ -191,7 +205,7 @@ final class Culprits {
     }
 
     private Cause newWork(Activity activity) {
-        return activity.kind().writes() && writesSurge(situation) ? Cause.BULK_WRITE : Cause.NEW_QUERY;
+        return activity.changesDocuments() && writesSurge(situation) ? Cause.BULK_WRITE : Cause.NEW_QUERY;
     }
 
     /** Samples may never show the TTL monitor at work, but it has a counter of its own. */
@@ -206,7 +220,7 @@ final class Culprits {
     }
 
     /** What the losers of a race between plans examine is not counted, so their time stands in. */
-    private boolean examinesMore() {
+    static boolean examinesMore(Situation situation) {
         double added = Stream.of(Vital.DOCUMENTS_EXAMINED, Vital.KEYS_EXAMINED)
                 .mapToDouble(vital -> situation.rate(vital) - 1.5 * situation.usualRate(vital))
                 .max()
@@ -222,14 +236,17 @@ final class Culprits {
     private Optional<Suspect> costlierByItself() {
         return candidates.stream()
                 .findFirst()
-                .filter(activity -> !expiriesSurge(situation))
-                .filter(activity -> examinesMore() && situation.running(activity) >= situation.addedRunning() / 2)
+                .filter(activity -> !expiriesSurge(situation) && !activity.isUnlogged())
+                .filter(activity ->
+                        examinesMore(situation) && situation.running(activity) >= situation.addedRunning() / 2)
                 .map(activity -> {
                     boolean scans = situation.now().presence(activity).plan().kind() == Plan.Kind.COLLECTION_SCAN;
                     Cause cause = situation.context().lostAnIndex(namespace -> mayRead(activity, namespace))
                             ? Cause.INDEX_DROPPED
                             : scans && !isKnown(activity) ? Cause.NEW_QUERY : Cause.PLAN_CHANGE;
-                    return new Suspect(activity, cause, growth(activity));
+                    boolean open =
+                            cause == Cause.PLAN_CHANGE && !isKnown(activity) && unlogged.mayHaveComeOnTop(activity);
+                    return new Suspect(activity, open ? Cause.UNEXPLAINED : cause, growth(activity));
                 });
     }
 

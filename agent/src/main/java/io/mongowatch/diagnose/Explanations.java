@@ -237,7 +237,7 @@ public final class Explanations {
             return situation.surges(Vital.PROCESS_CPU, 0.3, 2);
         }
         boolean copies = kind == Activity.Kind.COPY && situation.surges(Vital.CACHE_BYTES_READ, (double) Unit.MIB, 2);
-        boolean writes = (kind.writes() || kind.isTheServersOwn()) && Culprits.writesSurge(situation);
+        boolean writes = (activity.changesDocuments() || kind.isTheServersOwn()) && Culprits.writesSurge(situation);
         return (copies || writes) && situation.running(activity) >= LEAST_FLOOD_RUNNING;
     }
 

@@ -51,7 +51,7 @@ public final class Resources {
         return situation.now().of(Vital.CORES).orElse(Double.POSITIVE_INFINITY);
     }
 
-    private boolean cpuIsFull() {
+    boolean cpuIsFull() {
         double own = situation.rate(Vital.PROCESS_CPU);
         if (hostBusy().isPresent()) {
             return hostBusy().getAsDouble() >= FULL_SHARE;

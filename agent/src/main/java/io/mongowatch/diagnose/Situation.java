@@ -35,6 +35,9 @@ public record Situation(LoadSpan now, List<LoadSpan> thirds, Baseline baseline, 
         /** Whether an index of one of these collections was dropped at about the onset. */
         boolean lostAnIndex(Predicate<Namespace> collections);
 
+        /** Whether any index was dropped in the minute before the onset. What runs often feels that at once. */
+        boolean hasJustLostAnIndex();
+
         boolean hasOtherMembers();
 
         /** What the open finding has said, if there is one. */

@@ -44,6 +44,7 @@ final class MemberWatch {
     private static final long RECORDED_HARM_MILLIS = 12 * UsualLatencies.HOUR_MILLIS;
 
     private static final long DROP_BEFORE_ONSET_MILLIS = 10 * 60_000;
+    private static final long DROP_AT_ONSET_MILLIS = 60_000;
 
     final MemberId member;
     final MemberLoad load;
@@ -249,6 +250,15 @@ final class MemberWatch {
                         .ledger(IndexChanges.SPEC)
                         .withADropSince(onsetMillis.orElse(now) - DROP_BEFORE_ONSET_MILLIS)
                         .anyMatch(collections);
+            }
+
+            @Override
+            public boolean hasJustLostAnIndex() {
+                return assessment
+                        .ledger(IndexChanges.SPEC)
+                        .withADropSince(onsetMillis.orElse(now) - DROP_AT_ONSET_MILLIS)
+                        .findAny()
+                        .isPresent();
             }
 
             @Override

@@ -140,7 +140,11 @@ final class SlowdownWords {
     }
 
     private static String shape(Incident.Placed placed) {
-        return placed.blame().culprit().map(Activity::shape).orElse("");
+        return placed.blame()
+                .culprit()
+                .filter(activity -> !activity.isUnlogged())
+                .map(Activity::shape)
+                .orElse("");
     }
 
     /** An application that is to blame is no victim, unless it has harmed only itself. */
@@ -261,7 +265,11 @@ final class SlowdownWords {
             case LAGGING_MEMBER -> ": " + laggard(placed.watch().member, assessment) + " is slow to replicate";
             case SLOW_STORAGE -> ": the storage has become slow";
             case OTHER_PROCESS -> ": another process on the host takes it";
-            case UNEXPLAINED -> ", and the cause is not known";
+            case UNEXPLAINED ->
+                work.isEmpty()
+                        ? ", and the cause is not known"
+                        : ": " + work + " has grown" + share
+                                + ". It may be new, run more often, or cost more than it did";
         };
     }
 
