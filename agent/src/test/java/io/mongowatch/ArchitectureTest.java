@@ -39,7 +39,8 @@ class ArchitectureTest {
         "engine,model finding signal ledger diagnose detect",
         "lookback,model finding signal detect engine mongo parse schedule source",
         "history,json model finding engine",
-        "output,json model finding detect engine history",
+        "offline,model finding detect engine parse",
+        "output,json model finding detect engine history offline",
         "web,json model config history output",
         "shardkey,json model finding config mongo parse schedule source"
     })

@@ -65,7 +65,7 @@ final class Check {
     }
 
     @SuppressWarnings("SystemConsoleNull") // The property makes JDK 22 to 24 answer as the others do.
-    private static boolean isTerminal() {
+    static boolean isTerminal() {
         System.setProperty("jdk.console", "java.base");
         return System.console() != null;
     }

@@ -14,6 +14,7 @@ import io.mongowatch.model.Printable;
 import io.mongowatch.model.Unit;
 import io.mongowatch.mongo.LinkageWatch;
 import io.mongowatch.mongo.ServerError;
+import io.mongowatch.offline.Unreadable;
 import io.mongowatch.output.Build;
 import java.nio.file.InvalidPathException;
 import java.util.EnumMap;
@@ -48,6 +49,7 @@ public final class Main {
         mongowatch check --mongodb.uri mongodb://mongos:27017 --for 2m
         mongowatch check --mongodb.uri mongodb://mongos:27017 --until-done --format html > audit.html
         mongowatch --mongodb.uri mongodb://mongos:27017 --cluster.name prod
+        mongowatch postmortem /var/lib/mongodb/diagnostic.data /var/log/mongodb --since 12h
         mongowatch shard-key shop.orders '{_id: 1}' '{user_id: "hashed"}'
         mongowatch grants
 
@@ -62,7 +64,7 @@ public final class Main {
             code = run(commandLine().parseArgs(args));
         } catch (CommandLine.ParameterException e) {
             code = fail(withoutValues(e) + "; see mongowatch --help");
-        } catch (ConfigException e) {
+        } catch (ConfigException | Unreadable e) {
             code = fail(e.getMessage());
         } catch (InvalidPathException e) {
             code = fail("a file name is not valid: " + e.getReason());
@@ -114,7 +116,7 @@ public final class Main {
         }
         Supplier<Settings> loader = () -> SettingsLoader.load(flags, System.getenv(), Detectors.specs());
         Settings settings = loader.get();
-        boolean oneShot = name.equals("check") || name.equals("shard-key");
+        boolean oneShot = List.of("check", "shard-key", "postmortem").contains(name);
         Logging.configure(
                 oneShot && !flags.containsKey(Option.LOG_LEVEL) ? "error" : settings.logLevel(), settings.jsonLog());
         LinkageWatch.install();
@@ -138,6 +140,13 @@ public final class Main {
                         wholeNumber(command, "--shards", "0"),
                         quantity(command, "--watch", "0s", SECONDS),
                         isJson(command));
+            case "postmortem" ->
+                PostmortemCommand.run(
+                        only(chosen(settings, flags)),
+                        command.matchedPositionalValue(0, List.<String>of()),
+                        command.matchedOptionValue("--since", ""),
+                        command.matchedOptionValue("--until", ""),
+                        checkFormat(command));
             default -> new Agent(settings, loader).run();
         };
     }
@@ -215,6 +224,23 @@ public final class Main {
                         .addOption(flag(
                                 "--fail-on-unknown",
                                 "Exits 3 if something could not be judged, and nothing worse was found."))
+                        .addOption(option("--format", "text|json|html|markdown", "Default: text.")));
+        root.addSubcommand(
+                "postmortem",
+                command(
+                                "Says what happened, from the servers' diagnostic.data and logs. It needs no server.",
+                                List.of(Option.CONFIG_FILE, Option.CLUSTER_NAME, Option.REDACT, Option.LOG_LEVEL))
+                        .addPositional(PositionalParamSpec.builder()
+                                .index("0..*")
+                                .arity("1..*")
+                                .paramLabel("PATH")
+                                .type(List.class)
+                                .auxiliaryTypes(String.class)
+                                .required(true)
+                                .description("A directory, a file or an archive.")
+                                .build())
+                        .addOption(option("--since", "TIME", "Such as 2026-03-01T02:30Z, or 12h for so long ago."))
+                        .addOption(option("--until", "TIME", "The same. A time without a zone is UTC."))
                         .addOption(option("--format", "text|json|html|markdown", "Default: text.")));
         root.addSubcommand(
                 "shard-key",

@@ -1,5 +1,6 @@
 package io.mongowatch.model;
 
+import java.util.List;
 import java.util.regex.Pattern;
 
 /** Keeps a user's text from acting on a terminal or forging a log line. */
@@ -33,5 +34,17 @@ public final class Printable {
         return text.length() > codePoints && text.codePointCount(0, text.length()) > codePoints
                 ? text.substring(0, text.offsetByCodePoints(0, codePoints)) + mark
                 : text;
+    }
+
+    /** As in "a, b and 3 more". */
+    public static String listed(List<String> names, int most) {
+        if (names.size() > most) {
+            return String.join(", ", names.subList(0, most)) + " and " + Unit.COUNT.format((double) names.size() - most)
+                    + " more";
+        }
+        int last = names.size() - 1;
+        return last < 1
+                ? String.join("", names)
+                : String.join(", ", names.subList(0, last)) + " and " + names.get(last);
     }
 }

@@ -4,6 +4,7 @@ import static io.mongowatch.model.Unit.SECONDS;
 
 import io.mongowatch.finding.Episode;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.Locale;
@@ -14,6 +15,11 @@ public final class EpisodeWords {
             DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss", Locale.ROOT).withZone(ZoneOffset.UTC);
 
     private EpisodeWords() {}
+
+    /** A moment in UTC, to the second. */
+    public static String second(Instant at) {
+        return SECOND.format(at);
+    }
 
     /** Empty while it is open. */
     public static String ending(Episode episode) {

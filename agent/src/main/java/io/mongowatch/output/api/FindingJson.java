@@ -61,11 +61,12 @@ record FindingJson(
 
     record Cause(String id, @Nullable String episodeId, String kind, String confidence, String basis) {}
 
+    /** Without an agent there are no links. */
     static FindingJson of(
             Finding finding,
             @Nullable String title,
             String cluster,
-            Links links,
+            @Nullable Links links,
             Map<String, String> placeholders,
             boolean muted) {
         Diagnosis diagnosis = finding.diagnosis();
@@ -121,8 +122,8 @@ record FindingJson(
                                 cause.basis()),
                 text(diagnosis.confirm().text()),
                 text(diagnosis.remedy()),
-                text(links.page(finding)),
-                text(links.runbook(finding)),
+                links == null ? null : links.page(finding),
+                links == null ? null : links.runbook(finding),
                 ChartJson.of(diagnosis.chart()),
                 placeholders,
                 end == null && !muted ? SettingsLines.of(finding) : null);

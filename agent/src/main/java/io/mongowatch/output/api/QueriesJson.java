@@ -82,7 +82,7 @@ public record QueriesJson(
                 answer.chart().map(chart -> LoadJson.cutBy("plan", chart)).orElse(null)));
     }
 
-    private static Query query(QueryAnswer.Query query, QueryAnswer answer) {
+    static Query query(QueryAnswer.Query query, QueryAnswer answer) {
         boolean compared = answer.earlierWatchedSeconds() > 0 && answer.watchedSeconds() > 0;
         return new Query(
                 query.shapeId(),

@@ -13,6 +13,7 @@ import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.finding.Finding;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Minutes;
+import io.mongowatch.model.Printable;
 import io.mongowatch.model.Topology;
 import io.mongowatch.model.collection.IndexProposal;
 import io.mongowatch.output.Build;
@@ -23,7 +24,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
@@ -92,7 +92,7 @@ public final class AuditReport {
                 .distinct()
                 .toList();
         String what = snapshot.topology().kind() == Topology.Kind.STANDALONE ? "MongoDB server" : "MongoDB cluster";
-        return databases.isEmpty() ? "a " + what : "the " + what + " that holds " + Words.listed(databases, 2);
+        return databases.isEmpty() ? "a " + what : "the " + what + " that holds " + Printable.listed(databases, 2);
     }
 
     private void opening() {
@@ -166,17 +166,7 @@ public final class AuditReport {
         }
         if (!others.isEmpty()) {
             page.paragraph("The others like it:");
-            shortened(others, SHOWN_ALIKE, "more finding", page::bullets);
-        }
-    }
-
-    /** Writes the first items, and folds the rest away. */
-    private <T> void shortened(List<T> items, int shown, String noun, Consumer<List<T>> write) {
-        if (!items.isEmpty()) {
-            write.accept(items.subList(0, Math.min(shown, items.size())));
-        }
-        if (items.size() > shown) {
-            page.folded(counted(items.size() - shown, noun), () -> write.accept(items.subList(shown, items.size())));
+            page.shortened(others, SHOWN_ALIKE, "more finding", page::bullets);
         }
     }
 
@@ -193,7 +183,7 @@ public final class AuditReport {
             page.paragraph("No episodes.");
         }
         List<String> headings = List.of("Began", "Severity", "What happened");
-        shortened(episodes, SHOWN_ROWS, "more episode", rows -> page.table(headings, rows));
+        page.shortened(episodes, SHOWN_ROWS, "more episode", rows -> page.table(headings, rows));
     }
 
     private void proposals() {
@@ -202,7 +192,7 @@ public final class AuditReport {
             page.heading("Indexes to create");
             page.paragraph(ProposalWords.CAUTION);
         }
-        shortened(
+        page.shortened(
                 all,
                 SHOWN_ALIKE,
                 "more proposal",
@@ -222,7 +212,7 @@ public final class AuditReport {
                 all.stream().filter(CollectionCells::hasFault).toList();
         List<CollectionView> others =
                 all.stream().filter(view -> !CollectionCells.hasFault(view)).toList();
-        shortened(faulty, SHOWN_ROWS, "more collection", this::table);
+        page.shortened(faulty, SHOWN_ROWS, "more collection", this::table);
         if (!others.isEmpty()) {
             long unread = others.stream().filter(view -> !view.examined()).count();
             page.folded(
@@ -233,7 +223,7 @@ public final class AuditReport {
         List<String> advice = all.stream().flatMap(CollectionCells::indexAdvice).toList();
         if (!advice.isEmpty()) {
             page.heading("Indexes to look at");
-            shortened(advice, SHOWN_ROWS, "more note", page::bullets);
+            page.shortened(advice, SHOWN_ROWS, "more note", page::bullets);
         }
     }
 
@@ -261,12 +251,12 @@ public final class AuditReport {
                                 + " only, so slow growth and nightly jobs may be missing."))
                 .flatMap(lines -> lines)
                 .toList());
-        shortened(collectionGaps(), SHOWN_GAPS, "more gap", page::bullets);
+        page.shortened(collectionGaps(), SHOWN_GAPS, "more gap", page::bullets);
     }
 
     private static String unchecked(List<String> detectors, String reason) {
         return (detectors.size() == 1 ? "The check for " : "The checks for ")
-                + Words.listed(detectors, detectors.size()) + ": "
+                + Printable.listed(detectors, detectors.size()) + ": "
                 + Words.sentence(reason.replaceFirst("^the cluster: ", ""));
     }
 
@@ -280,7 +270,7 @@ public final class AuditReport {
             }
         }
         return collections.entrySet().stream()
-                .map(each -> each.getKey() + " This holds for " + Words.listed(each.getValue(), MAX_NAMED) + ".")
+                .map(each -> each.getKey() + " This holds for " + Printable.listed(each.getValue(), MAX_NAMED) + ".")
                 .toList();
     }
 }

@@ -2,6 +2,8 @@ package io.mongowatch.output.report;
 
 import io.mongowatch.model.Printable;
 import io.mongowatch.model.Severity;
+import io.mongowatch.offline.Plot;
+import io.mongowatch.offline.Postmortem;
 import io.mongowatch.output.EvidenceWords;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -45,7 +47,18 @@ final class Html implements Markup {
     td:first-child { overflow-wrap: anywhere; min-width: 9rem; }
     td[data-label=Severity], td[data-label=Size] { white-space: nowrap; }
     th { background: var(--wash); color: var(--soft); }
-    @media screen and (max-width: 50rem) {
+    .plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 20rem), 1fr)); gap: 1rem; }
+            figure { margin: .6rem 0; font-size: .82rem; break-inside: avoid; }
+            figcaption { font-weight: 600; }
+            figure span { margin-right: .8rem; }
+            figure b { color: var(--tone); }
+            svg { display: block; width: 100%; font-size: 11px; fill: var(--soft); }
+            svg line { stroke: var(--line); }
+            svg path { fill: none; stroke: var(--tone); stroke-width: 1.5; stroke-linecap: round; }
+            svg rect, svg circle { fill: var(--tone, var(--line)); }
+            .l0 { --tone: #2f7de1; } .l1 { --tone: #e0701a; } .l2 { --tone: #1a9e77; } .l3 { --tone: #b457c9; }
+            .marked { --tone: var(--wash); } .l4 { --tone: #a58a00; } .l5 { --tone: #8a8f98; }
+            @media screen and (max-width: 50rem) {
       thead { display: none; }
       tr { display: block; padding: .5rem 0; border-bottom: 1px solid var(--line); }
       td { display: block; padding: 0; border: 0; overflow-wrap: anywhere; }
@@ -58,7 +71,7 @@ final class Html implements Markup {
 
     private final StringBuilder text = new StringBuilder(HEAD);
 
-    private static String escape(String plain) {
+    static String escape(String plain) {
         return Printable.of(plain)
                 .replace("&", "&amp;")
                 .replace("<", "&lt;")
@@ -142,6 +155,16 @@ final class Html implements Markup {
                 .mapToObj(i -> "<td data-label=\"" + escape(headings.get(i)) + "\">" + escape(cells.get(i)) + "</td>")
                 .collect(Collectors.joining("", "<tr>", "</tr>"))));
         line("</tbody></table>");
+    }
+
+    @Override
+    public void plots(List<Plot> plots) {
+        line(plots.stream().map(Drawing::plot).collect(Collectors.joining("\n", "<div class=\"plots\">", "</div>")));
+    }
+
+    @Override
+    public void timeline(Postmortem result) {
+        line(Drawing.timeline(result));
     }
 
     @Override

@@ -13,6 +13,7 @@ import io.mongowatch.finding.Finding;
 import io.mongowatch.finding.Outcome;
 import io.mongowatch.model.CheckStatus;
 import io.mongowatch.model.Minutes;
+import io.mongowatch.model.Printable;
 import io.mongowatch.model.Severity;
 import io.mongowatch.output.CheckResult;
 import java.time.Duration;
@@ -157,7 +158,7 @@ public final class Opening {
 
         List<String> sentences = new ArrayList<>();
         if (!found.isEmpty()) {
-            sentences.add("In all it found " + Words.listed(found, found.size()) + ".");
+            sentences.add("In all it found " + Printable.listed(found, found.size()) + ".");
         } else if (result.hasUnknown() || blindness().isPresent()) {
             sentences.add("Nothing was found in what could be checked.");
         } else {

@@ -5,6 +5,7 @@ import static io.mongowatch.model.Unit.COUNT;
 import static io.mongowatch.model.Unit.RATIO;
 
 import io.mongowatch.finding.IndexCommands;
+import io.mongowatch.model.Printable;
 import io.mongowatch.model.collection.IndexProposal;
 import java.util.function.ToDoubleFunction;
 
@@ -26,14 +27,14 @@ record ProposalWords(IndexProposal proposal) {
                 + RATIO.format(proposal.savedRatio()) + " of a core. It takes about "
                 + BYTES.format(proposal.sizeBytes())
                 + ", and helps "
-                + Words.listed(
+                + Printable.listed(
                         proposal.helped().stream()
                                 .map(IndexProposal.Helped::shape)
                                 .toList(),
                         MAX_SHAPES) + "."
                 + (proposal.replaces().isEmpty()
                         ? ""
-                        : " It would make " + Words.listed(proposal.replaces(), MAX_SHAPES) + " redundant.");
+                        : " It would make " + Printable.listed(proposal.replaces(), MAX_SHAPES) + " redundant.");
     }
 
     private String examined(ToDoubleFunction<IndexProposal.Helped> figure) {

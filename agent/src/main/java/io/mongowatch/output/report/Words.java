@@ -7,7 +7,6 @@ import io.mongowatch.detect.DetectorSpec;
 import io.mongowatch.detect.Detectors;
 import io.mongowatch.finding.Diagnosis;
 import io.mongowatch.output.EvidenceWords;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -42,18 +41,6 @@ public final class Words {
 
     static String counted(long count, String one, String several) {
         return COUNT.format((double) count) + " " + (count == 1 ? one : several);
-    }
-
-    /** As in "a, b and 3 more". */
-    static String listed(List<String> names, int most) {
-        if (names.size() > most) {
-            return String.join(", ", names.subList(0, most)) + " and " + COUNT.format((double) names.size() - most)
-                    + " more";
-        }
-        int last = names.size() - 1;
-        return last < 1
-                ? String.join("", names)
-                : String.join(", ", names.subList(0, last)) + " and " + names.get(last);
     }
 
     /** A reason may or may not come with its full stop. */

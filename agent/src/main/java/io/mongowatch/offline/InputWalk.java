@@ -1,0 +1,207 @@
+package io.mongowatch.offline;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.mongowatch.model.Unit;
+import io.mongowatch.parse.ftdc.MetricFile;
+import java.io.BufferedInputStream;
+import java.io.EOFException;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileVisitOption;
+import java.nio.file.FileVisitResult;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.apache.commons.compress.archivers.ArchiveEntry;
+import org.apache.commons.compress.archivers.ArchiveInputStream;
+import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
+import org.apache.commons.compress.archivers.zip.ZipArchiveInputStream;
+import org.apache.commons.compress.compressors.bzip2.BZip2CompressorInputStream;
+import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
+import org.apache.commons.compress.compressors.xz.XZCompressorInputStream;
+import org.apache.commons.compress.compressors.zstandard.ZstdUtils;
+import org.apache.commons.io.input.BoundedInputStream;
+import org.apache.commons.io.input.CloseShieldInputStream;
+
+/**
+ * Goes through directories, archives and compressed files, and hands each plain file to a reader. Nothing is unpacked
+ * to disk.
+ */
+final class InputWalk {
+    private static final int MAX_FILES = 20_000;
+    private static final int MAX_NESTING = 5;
+    private static final int HEAD_BYTES = 512;
+    private static final int XZ_MEMORY_KIB = 70 * 1024;
+
+    /** What else lies in a server's data directory, and what macOS adds to an archive. */
+    private static final Pattern PASSED_OVER =
+            Pattern.compile(".*\\.wt|WiredTiger.*|mongod\\.lock|storage\\.bson|\\._.*|\\.DS_Store");
+
+    final List<InputFile> inputs = new ArrayList<>();
+    private final Reader reader;
+
+    /** Reads one plain file, given its first bytes too. */
+    interface Reader {
+        void read(InputFile file, byte[] head, InputStream in) throws IOException;
+    }
+
+    InputWalk(Reader reader) {
+        this.reader = reader;
+    }
+
+    void read(List<Path> paths, Progress progress) {
+        Map<Path, Long> files = new LinkedHashMap<>();
+        Set<Object> seen = new HashSet<>();
+        paths.forEach(path -> list(path, files, seen));
+        progress.begin(
+                "Reading the files",
+                files.values().stream().mapToLong(size -> size).sum());
+        files.forEach((path, size) -> {
+            InputFile file = new InputFile(path.toString());
+            try (InputStream in = BoundedInputStream.builder()
+                    .setInputStream(new FileInputStream(path.toFile()))
+                    .setAfterRead(progress::advance)
+                    .get()) {
+                open(file, in, 0);
+            } catch (IOException e) {
+                failed(file, e);
+            }
+        });
+    }
+
+    private void list(Path root, Map<Path, Long> files, Set<Object> seen) {
+        if (!Files.exists(root)) {
+            throw new Unreadable(root + ": no such file or directory");
+        }
+        try {
+            Files.walkFileTree(
+                    root, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE, new SimpleFileVisitor<>() {
+                        @Override
+                        public FileVisitResult visitFile(Path path, BasicFileAttributes facts) {
+                            // A pipe is read only if it was named.
+                            boolean wanted =
+                                    path.equals(root) || (facts.isRegularFile() && !isPassedOver(path.toString()));
+                            if (wanted && seen.add(Objects.requireNonNullElse(facts.fileKey(), path))) {
+                                files.put(path, facts.size());
+                                checkCount(files.size());
+                            }
+                            return FileVisitResult.CONTINUE;
+                        }
+
+                        @Override
+                        public FileVisitResult visitFileFailed(Path path, IOException cause) {
+                            failed(new InputFile(path.toString()), cause);
+                            return FileVisitResult.CONTINUE;
+                        }
+                    });
+        } catch (IOException e) {
+            failed(new InputFile(root.toString()), e);
+        }
+    }
+
+    private static boolean isPassedOver(String path) {
+        return PASSED_OVER.matcher(path.substring(path.lastIndexOf('/') + 1)).matches();
+    }
+
+    private static void checkCount(int files) {
+        if (files > MAX_FILES) {
+            throw new Unreadable("there are more than " + Unit.COUNT.format(MAX_FILES) + " files, which is the limit");
+        }
+    }
+
+    private void open(InputFile file, InputStream raw, int depth) throws IOException {
+        if (depth > MAX_NESTING) {
+            throw new IOException("archives are nested more than " + MAX_NESTING + " deep");
+        }
+        InputStream in = new BufferedInputStream(CloseShieldInputStream.wrap(raw), 1 << 16);
+        in.mark(HEAD_BYTES);
+        byte[] head = in.readNBytes(HEAD_BYTES);
+        in.reset();
+        // The length that diagnostic data begins with could pass for any signature.
+        int size = MetricFile.beginsWithADocument(head) ? 0 : head.length;
+        if (GzipCompressorInputStream.matches(head, size)) {
+            unpack(
+                    file,
+                    GzipCompressorInputStream.builder()
+                            .setInputStream(in)
+                            .setDecompressConcatenated(true)
+                            .get(),
+                    depth);
+        } else if (XZCompressorInputStream.matches(head, size)) {
+            unpack(
+                    file,
+                    XZCompressorInputStream.builder()
+                            .setInputStream(in)
+                            .setDecompressConcatenated(true)
+                            .setMemoryLimitKiB(XZ_MEMORY_KIB)
+                            .get(),
+                    depth);
+        } else if (BZip2CompressorInputStream.matches(head, size)) {
+            unpack(file, new BZip2CompressorInputStream(in, true), depth);
+        } else if (ZstdUtils.matches(head, size)) {
+            throw new IOException("it is compressed with zstd; unpack it first");
+        } else if (ZipArchiveInputStream.matches(head, size)) {
+            entries(file, new ZipArchiveInputStream(in, UTF_8.name(), true, true), depth);
+        } else if (TarArchiveInputStream.matches(head, size)) {
+            entries(file, new TarArchiveInputStream(in, UTF_8.name()), depth);
+        } else {
+            add(file);
+            reader.read(file, head, in);
+        }
+    }
+
+    private void unpack(InputFile file, InputStream compressed, int depth) throws IOException {
+        try (compressed) {
+            open(file, compressed, depth + 1);
+        }
+    }
+
+    private void entries(InputFile archive, ArchiveInputStream<?> in, int depth) throws IOException {
+        try (in) {
+            for (ArchiveEntry entry = in.getNextEntry(); entry != null; entry = in.getNextEntry()) {
+                if (!entry.isDirectory() && entry.getSize() != 0 && !isPassedOver(entry.getName())) {
+                    archive.kind = InputFile.Kind.ARCHIVE;
+                    InputFile file = new InputFile(archive.path() + "/"
+                            + entry.getName().replace('\\', '/').replaceFirst("^\\./", ""));
+                    try {
+                        open(file, in, depth + 1);
+                    } catch (IOException e) {
+                        failed(file, e);
+                    }
+                }
+            }
+        } catch (IllegalArgumentException | IndexOutOfBoundsException damaged) {
+            throw new IOException("the archive is damaged", damaged);
+        }
+    }
+
+    private void add(InputFile file) {
+        if (inputs.isEmpty() || !inputs.get(inputs.size() - 1).equals(file)) {
+            inputs.add(file);
+            checkCount(inputs.size());
+        }
+    }
+
+    private void failed(InputFile file, IOException cause) {
+        add(file);
+        file.skipped++;
+        String reason = cause instanceof EOFException
+                ? "it is cut short"
+                : cause instanceof AccessDeniedException
+                        ? "permission denied"
+                        : Objects.requireNonNullElse(cause.getMessage(), "it is damaged");
+        file.problem = (file.gaveAnything() ? "read only in part: " : "cannot be read: ") + reason;
+    }
+}

@@ -1,0 +1,488 @@
+package io.mongowatch.offline;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.within;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.mongowatch.finding.EvidenceKeys;
+import io.mongowatch.finding.Finding;
+import io.mongowatch.json.Json;
+import io.mongowatch.model.Clock;
+import io.mongowatch.model.Tuning;
+import io.mongowatch.model.operation.Runs;
+import io.mongowatch.output.api.PostmortemJson;
+import io.mongowatch.output.report.PostmortemReport;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import java.util.zip.GZIPOutputStream;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipOutputStream;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** On simulated files. Real ones are read in the lab's {@code PostmortemIT}. */
+class PostmortemTest {
+    private static final String METRICS = "diagnostic.data/metrics.2026-03-01T02-00-00Z-00000";
+    private static final Clock STOPPED = new Clock() {
+        @Override
+        public long millis() {
+            return 0;
+        }
+
+        @Override
+        public long wallMillis() {
+            return 0;
+        }
+    };
+
+    @TempDir
+    Path root;
+
+    private final Night night = new Night("db1").calm(180).scans(90, true).calm(120);
+
+    private Path write(String name, byte[] bytes) throws IOException {
+        Files.createDirectories(root.resolve(name).getParent());
+        return Files.write(root.resolve(name), bytes);
+    }
+
+    private Path write(String name, String text) throws IOException {
+        return write(name, text.getBytes(UTF_8));
+    }
+
+    private Path write(String directory, Night member) throws IOException {
+        write(directory + "/" + METRICS, member.metrics());
+        return write(directory + "/mongod.log", member.log()).getParent();
+    }
+
+    private static Postmortem read(Period period, Path... paths) {
+        return Postmortem.of(
+                new Postmortem.Request(List.of(paths), period, "prod", Tuning.DEFAULT, true),
+                new Progress(STOPPED, 1, line -> {}));
+    }
+
+    private static Postmortem read(Path... paths) {
+        return read(Period.ALWAYS, paths);
+    }
+
+    private static JsonNode json(Postmortem result) {
+        return Json.tree(PostmortemJson.of(result, PostmortemReport.summary(result)));
+    }
+
+    private static List<JsonNode> story(Postmortem result) {
+        return Stream.of("episodes", "queries", "events", "servers")
+                .map(json(result)::get)
+                .toList();
+    }
+
+    private static List<String> causes(Postmortem result) {
+        return result.episodes().stream()
+                .map(Finding::diagnosis)
+                .map(said -> (said.kind() + " " + said.get(EvidenceKeys.CAUSE).orElse("") + " "
+                                + said.get(EvidenceKeys.APP_NAME).orElse(""))
+                        .strip())
+                .toList();
+    }
+
+    private static long at(int seconds) {
+        return Night.START.plusSeconds(seconds).toEpochMilli();
+    }
+
+    private static byte[] gzip(byte[] bytes) throws IOException {
+        ByteArrayOutputStream packed = new ByteArrayOutputStream();
+        try (OutputStream out = new GZIPOutputStream(packed)) {
+            out.write(bytes);
+        }
+        return packed.toByteArray();
+    }
+
+    @Test
+    void aSlowdownHasItsTimeCauseAndCulprit() throws IOException {
+        Postmortem result = read(write("a", night));
+        assertThat(causes(result)).containsExactly("slowdown new_query reports");
+        Period period = Postmortem.periodOf(result.episodes().get(0));
+        assertThat(period.fromMillis()).isBetween(at(170), at(195));
+        assertThat(period.untilMillis()).isBetween(at(260), at(290));
+        JsonNode query = json(result).get("queries").get(0);
+        assertThat(query.get("query_shape").asText()).isEqualTo("find {email: ?}");
+        assertThat(query.get("seconds").asDouble()).isEqualTo(90 * 20 * 0.4);
+        assertThat(PostmortemReport.html(result)).contains("Cores in use on db1.example:27017", "<svg");
+    }
+
+    @Test
+    void workThatIsNotLoggedIsToldByTheCountersAndNobodyIsBlamed() throws IOException {
+        Night dropped = new Night("db1")
+                .calm(180)
+                .log(51806, "{'namespace':'shop.orders'}")
+                .scans(90, false)
+                .calm(60);
+        assertThat(causes(read(write("a", dropped)))).containsExactly("slowdown index_dropped");
+        assertThat(causes(read(write("b", new Night("db1").calm(180).scans(90, false)))))
+                .containsExactly("slowdown new_query");
+    }
+
+    @Test
+    void anIndexThatWasDroppedMinutesEarlierIsNotBlamedForWhatIsNotLogged() throws IOException {
+        Night member = new Night("db1")
+                .calm(60)
+                .log(51806, "{'namespace':'shop.other'}")
+                .calm(180)
+                .scans(90, false);
+        assertThat(causes(read(write("a", member)))).containsExactly("slowdown new_query");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"2000000, slowdown new_query reports", "200000, slowdown new_query"})
+    void theSlowestRunsOfAScanNameTheRestIfTheyExamineAsMuch(int examined, String told) throws IOException {
+        Night member = new Night("db1").calm(180);
+        member.work(90, 120, 6, examined, 20, 1.95, () -> member.slow("reports", "{'find':'orders'}", "COLLSCAN", 110));
+        assertThat(causes(read(write("a", member)))).containsExactly(told);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"100, plan_change", "120, unexplained", "80, unexplained"})
+    void whatIsOnlyNewToTheLogIsNotCalledNew(int reads, String cause) throws IOException {
+        Night member = new Night("db1").calm(180);
+        member.work(
+                90,
+                reads,
+                3 + 20 * 0.4,
+                2_000_000,
+                0,
+                1.95,
+                () -> IntStream.range(0, 20)
+                        .forEach(i ->
+                                member.slow("shop", "{'find':'orders','filter':{'a':1}}", "IXSCAN { b: 1 }", 400)));
+        assertThat(causes(read(write("a", member)))).containsExactly("slowdown " + cause + " shop");
+    }
+
+    @Test
+    void aSlowdownIsToldByWhatExplainedMostOfIt() throws IOException {
+        Night member = new Night("db1").calm(180).scans(240, true);
+        member.work(
+                40,
+                120,
+                60,
+                2_000_000,
+                20,
+                1.95,
+                () -> IntStream.range(0, 20).forEach(i -> member.slow("late", "{'find':'orders'}", "COLLSCAN", 2000)));
+        assertThat(causes(read(write("a", member.calm(90))))).containsExactly("slowdown new_query reports");
+    }
+
+    @Test
+    void aReportThatIsOnlySlowItselfIsNoSlowdown() throws IOException {
+        Night member = new Night("db1").calm(180);
+        member.work(
+                120,
+                101,
+                0.1 + 0.9,
+                100_200,
+                1,
+                1,
+                () -> member.slow("reports", "{'find':'orders','filter':{'a':1}}", "COLLSCAN", 900));
+        assertThat(read(write("a", member)).episodes()).isEmpty();
+    }
+
+    @Test
+    void noReportHasAValueAndNamesStayText() throws IOException {
+        night.slow(
+                "<img src=x>|\\u001b[2J",
+                "{'find':'orders','filter':{'by." + Night.SECRET.replace(".com", "") + ".n':4111111111111111}}",
+                "IXSCAN { by.alice@example.n: 1 }",
+                900_000);
+        night.lines.add(night.lines.get(0).replace("\"s\":\"I\"", "\"s\":\"F\"").replace("51803", "23079"));
+        Postmortem result = read(write("a", night));
+        String html = PostmortemReport.html(result);
+        assertThat(List.of(
+                        html,
+                        PostmortemReport.text(result),
+                        PostmortemReport.markdown(result),
+                        json(result).toString()))
+                .allSatisfy(report ->
+                        assertThat(report).contains("img src=x").doesNotContain("alice", "4111111", "\u001b"));
+        assertThat(html).doesNotContain("<img", "<script", "://");
+    }
+
+    @Test
+    void archivesRotationsAndCopiesTellTheSameStory() throws IOException {
+        List<JsonNode> plain = story(read(write("plain", night)));
+        String log = night.log();
+        int middle = log.indexOf('\n', log.length() / 2 + 700) + 1;
+        Map<String, byte[]> files = new TreeMap<>(Map.of(
+                "m/" + METRICS,
+                night.metrics(),
+                "m/diagnostic.data/metrics.interim",
+                night.metrics(),
+                "m/collection-7.wt",
+                new byte[9],
+                "m/log/mongod.log.1.gz",
+                gzip(log.substring(0, middle).getBytes(UTF_8)),
+                "m/log/mongod.log.1",
+                log.substring(0, middle).getBytes(UTF_8),
+                "m/log/mongod.log",
+                log.substring(middle).getBytes(UTF_8)));
+        ByteArrayOutputStream tar = new ByteArrayOutputStream();
+        ByteArrayOutputStream zip = new ByteArrayOutputStream();
+        try (TarArchiveOutputStream tarred = new TarArchiveOutputStream(tar);
+                ZipOutputStream zipped = new ZipOutputStream(zip)) {
+            for (Map.Entry<String, byte[]> file : files.entrySet()) {
+                TarArchiveEntry entry = new TarArchiveEntry(file.getKey());
+                entry.setSize(file.getValue().length);
+                tarred.putArchiveEntry(entry);
+                tarred.write(file.getValue());
+                tarred.closeArchiveEntry();
+                zipped.putNextEntry(new ZipEntry(file.getKey()));
+                zipped.write(file.getValue());
+            }
+        }
+        assertThat(story(read(write("night.tgz", gzip(tar.toByteArray()))))).isEqualTo(plain);
+        assertThat(story(read(write("night.zip", zip.toByteArray())))).isEqualTo(plain);
+        assertThat(read(write("cut.tar", Arrays.copyOf(tar.toByteArray(), tar.size() * 9 / 10)))
+                        .inputs()
+                        .get(0)
+                        .problem())
+                .startsWith("read only in part");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "",
+                "Mar 01 02:00:00 db1 mongod[812]: ",
+                "[pod/mongo-0/mongod] 2026-03-01T02:00:00.1Z ",
+                "2026-03-01T02:00:00.1Z stdout F ",
+                "\u001b[36mmongo-1  | \u001b[0m"
+            })
+    void aPrefixLineEndsAndAByteOrderMarkChangeNothing(String prefix) throws IOException {
+        List<JsonNode> plain = story(read(write("plain", night)));
+        Path directory = write("prefixed", night);
+        write(
+                "prefixed/mongod.log",
+                "\uFEFF" + night.lines.stream().map(line -> prefix + line).collect(joining("\r\n\r\n")));
+        Postmortem result = read(directory);
+        assertThat(story(result)).isEqualTo(plain);
+        assertThat(result.inputs()).allMatch(file -> file.skipped() == 0);
+    }
+
+    @Test
+    void theMembersInOneComposeLogAreToldApart() throws IOException {
+        Night other = new Night("db2")
+                .calm(200)
+                .log(21358, "{'oldState':'SECONDARY','newState':'PRIMARY'}")
+                .calm(100);
+        write("one/" + METRICS, night.metrics());
+        write("two/" + METRICS, other.metrics());
+        write(
+                "compose.txt",
+                night.log().replaceAll("(?m)^", "db1 | ") + other.log().replaceAll("(?m)^", "db2 | "));
+        Postmortem result = read(root);
+        assertThat(result.members()).hasSize(2);
+        assertThat(result.events())
+                .extracting(MemberEvent::summary)
+                .containsExactly("db2.example:27017 became primary.");
+    }
+
+    @Test
+    void aCrashIsToldFromAShutdownAndEachRestartOnce() throws IOException {
+        Night member = new Night("db1")
+                .calm(60)
+                .log(22943, "{}")
+                .downFor(100)
+                .log(22271, "{}")
+                .calm(60)
+                .log(23377, "{}")
+                .log(23138, "{}")
+                .downFor(20)
+                .calm(60);
+        Path directory = write("a", member);
+        assertThat(read(directory).events())
+                .extracting(
+                        event -> event.kind().label() + " " + (event.period().fromMillis() - at(0)) / 1000)
+                .containsExactly("crash 60", "restart 160", "shutdown 220", "restart 240");
+        Postmortem withoutLog = read(directory.resolve(METRICS));
+        assertThat(withoutLog.events())
+                .extracting(MemberEvent::kind)
+                .containsExactly(MemberEvent.Kind.RESTART, MemberEvent.Kind.RESTART);
+        assertThat(withoutLog.unseen())
+                .anyMatch(line -> line.startsWith("There is no log of db1"))
+                .anyMatch(line -> line.contains("has no samples for"));
+    }
+
+    @Test
+    void aCrashThatTwoFilesTellOfIsOne() throws IOException {
+        Night member = new Night("db1")
+                .downFor(0)
+                .calm(60)
+                .log(6384300, "{'message':'Got signal: 11 (Segmentation fault).'}")
+                .downFor(9)
+                .log(22271, "{}");
+        write("mongod.log.1", member.lines.get(0) + "\n" + member.lines.get(1).replace("\"I\"", "\"F\""));
+        write("mongod.log", member.lines.get(2) + "\n" + member.lines.get(3));
+        assertThat(read(root).events())
+                .extracting(MemberEvent::summary)
+                .containsExactly(
+                        "db1:27017 started.",
+                        "db1:27017 crashed, saying \"Got signal: 11\".",
+                        "db1:27017 started again.");
+    }
+
+    @Test
+    void logsThatWereJoinedAreToldApart() throws IOException {
+        String joined = Stream.of("db1", "db2")
+                .map(host ->
+                        new Night(host).downFor(0).calm(60).log(22943, "{}").log())
+                .collect(joining());
+        assertThat(read(write("all.log", joined)).events())
+                .extracting(MemberEvent::summary)
+                .containsExactlyInAnyOrder("db1:27017 started.", "db2:27017 started.");
+    }
+
+    @Test
+    void aLockLastsUntilItsLastHolderHasLetGo() throws IOException {
+        Night member = new Night("db1")
+                .log(51800, "{'doc':{'application':{'name':'backup'}}}")
+                .log(20462, "{'lockCount':1}")
+                .log(20462, "{'lockCount':2}")
+                .calm(30)
+                .log(20466, "{'lockCount':1}")
+                .log(20462, "{'lockCount':2}")
+                .log(20466, "{'lockCount':0}")
+                .calm(30)
+                .log(20462, "{'lockCount':1}");
+        assertThat(read(write("a", member)).events())
+                .extracting(MemberEvent::summary)
+                .hasSize(2)
+                .containsOnly("db1.example:27017 was locked against writes by backup.");
+    }
+
+    @Test
+    void lagIsReportedAndADelayIsNot() throws IOException {
+        Night lagging = new Night("db1").calm(120);
+        lagging.work(120, 100, 0.1, 200, 0, 0.1, () -> lagging.lagSeconds++);
+        assertThat(causes(read(write("a", lagging)))).containsExactly("replication_lag behind");
+        Night delayed = new Night("db1");
+        delayed.lagSeconds = 3600;
+        Postmortem result = read(write("b", delayed.calm(300)));
+        assertThat(result.episodes()).isEmpty();
+        assertThat(result.unseen()).anyMatch(line -> line.contains("taken for a delay"));
+    }
+
+    @Test
+    void aSlowWriteCountsOnceThoughItHasTwoLines() throws IOException {
+        Night member = new Night("db1")
+                .slow("shop", "{'q':{'a':1},'u':{'$set':{'b':1}}}", "COLLSCAN", 300)
+                .log(
+                        51803,
+                        "{'ns':'shop.$cmd','appName':'shop','command':{'update':'orders'},"
+                                + "'waitForWriteConcernDurationMillis':200,'durationMillis':500}");
+        Runs runs = read(write("mongod.log", member.log()))
+                .queries()
+                .shapes()
+                .get(0)
+                .runs();
+        assertThat(List.of(runs.executions(), runs.seconds())).containsExactly(1.0, 0.5);
+    }
+
+    @Test
+    void aRoutersQueriesCountOnlyWithoutTheShards() throws IOException {
+        String join = "{'ns':'shop.orders','command':{'aggregate':'orders','pipeline':[]},'nShards':2,";
+        Path router = write(
+                "router.log",
+                new Night("front").log(51803, join + "'durationMillis':900}").log());
+        Path shard = write("a", new Night("db1").calm(10).log(51803, join + "'locks':{},'durationMillis':400}"));
+        assertThat(read(router).queries().allSeconds()).isEqualTo(0.9);
+        assertThat(read(router, shard).queries().allSeconds()).isEqualTo(0.4);
+        assertThat(read(router, shard).members())
+                .extracting(Postmortem.Member::router)
+                .containsExactlyInAnyOrder(true, false);
+    }
+
+    @Test
+    void aChangeOfPlanIsListedFromALogAlone() throws IOException {
+        String find = "{'find':'orders','filter':{'a':1}}";
+        Night member = new Night("db1")
+                .slow("shop", find, "IXSCAN { a: 1 }", 100)
+                .calm(60)
+                .slow("shop", find, "COLLSCAN", 900);
+        Postmortem result = read(write("mongod.log", member.log()));
+        assertThat(result.queries().withSeveralPlans().get(0).plans())
+                .extracting(LoggedQueries.PlanUse::plan)
+                .containsExactly("IXSCAN {a: 1}", "COLLSCAN");
+        assertThat(PostmortemReport.summary(result)).anyMatch(line -> line.startsWith("Without the diagnostic.data"));
+    }
+
+    @Test
+    void aPeriodNarrowsTheReportAndStillKnowsWhatWasUsual() throws IOException {
+        Path directory = write("a", night);
+        Postmortem during = read(new Period(at(200), at(250)), directory);
+        assertThat(causes(during)).containsExactly("slowdown new_query reports");
+        assertThat(during.queries().shapes().get(0).runs().executions()).isEqualTo(50 * 20);
+        assertThat(read(new Period(at(330), at(999)), directory).episodes()).isEmpty();
+        assertThatThrownBy(() -> read(new Period(at(900), at(999)), directory))
+                .hasMessageContaining("reach from 2026-03-01 02:00 UTC");
+    }
+
+    @Test
+    void damageIsCountedAndTheRestIsRead() throws IOException {
+        String line = night.lines.get(0) + "\n";
+        InputFile log = read(write(
+                        "mongod.log",
+                        line + "x".repeat(3 << 20) + "\n" + line + line.substring(0, 90) + "\n" + line
+                                + line.substring(0, 90)))
+                .inputs()
+                .get(0);
+        assertThat(List.of(log.records(), log.skipped())).containsExactly(3L, 3L);
+        byte[] packed = gzip(night.log().getBytes(UTF_8));
+        InputFile cut = read(write("cut.gz", Arrays.copyOf(packed, packed.length * 3 / 4)))
+                .inputs()
+                .get(0);
+        assertThat(cut.records()).isGreaterThan(night.lines.size() / 2);
+        assertThat(cut.problem()).contains("cut short");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "2019-05-01T10:00:00.123+0000 I  COMMAND  [conn1] command shop.orders|UTF-8|before MongoDB 4.4",
+                "net: {port: 27017}|UTF-8|neither diagnostic data nor a MongoDB log",
+                "{\"t\":1}|UTF-16|UTF-16 text",
+                "''|UTF-8|it is empty"
+            })
+    void aFileThatCannotBeReadGetsItsCauseNamed(String content, String encoding, String cause) throws IOException {
+        Path file = write("file", content.getBytes(encoding));
+        assertThatThrownBy(() -> read(file)).isInstanceOf(Unreadable.class).hasMessageContaining(cause);
+    }
+
+    @Test
+    void aFloodOfShapesDoesNotPushOutTheCostlyOne() throws IOException {
+        for (int i = 0; i < 40_000; i++) {
+            night.slow(
+                    "flood",
+                    "{'find':'orders','filter':{'field"
+                            + Integer.toString(i, 26).replaceAll("\\d", "z$0") + "':1}}",
+                    "COLLSCAN",
+                    101);
+        }
+        Postmortem result = read(write("mongod.log", night.log()));
+        assertThat(result.queries().shapes().get(0).apps()).containsOnlyKeys("reports");
+        assertThat(result.queries().allSeconds()).isCloseTo(720 + 4040, within(1.0));
+    }
+}
