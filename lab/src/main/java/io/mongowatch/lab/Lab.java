@@ -10,9 +10,11 @@ import io.mongowatch.detect.Detectors;
 import io.mongowatch.lab.advice.AdviceBenchmark;
 import io.mongowatch.lab.advice.AdviceScore;
 import io.mongowatch.lab.bench.Benchmark;
+import io.mongowatch.lab.bench.PostmortemSpeed;
 import io.mongowatch.lab.cluster.LabException;
 import io.mongowatch.lab.cluster.Scratch;
 import io.mongowatch.lab.diagnose.DiagnosisBenchmark;
+import io.mongowatch.lab.diagnose.KeptRun;
 import io.mongowatch.lab.faults.FaultRun;
 import io.mongowatch.lab.generate.Generated;
 import io.mongowatch.lab.incident.Wave;
@@ -158,8 +160,28 @@ public final class Lab {
                             paramLabel = "REGEX",
                             description = "Only the trials whose names match.")
                     Pattern trials,
-            @CommandLine.Option(names = "--mongos", description = "Send every client through mongos.") boolean mongos) {
-        return DiagnosisBenchmark.run(trials, seed, mongos) ? 0 : 1;
+            @CommandLine.Option(names = "--mongos", description = "Send every client through mongos.") boolean mongos,
+            @CommandLine.Option(
+                            names = "--keep",
+                            paramLabel = "DIR",
+                            description = "Keep the servers' files in this new directory, for postmortem.")
+                    @Nullable
+                    Path keep) {
+        return DiagnosisBenchmark.run(trials, seed, mongos, keep) ? 0 : 1;
+    }
+
+    @CommandLine.Command(description = "Scores mongowatch postmortem on the files that diagnose --keep has kept.")
+    void postmortem(
+            @CommandLine.Parameters(paramLabel = "DIR") Path kept,
+            @CommandLine.Option(
+                            names = "--speed",
+                            description = "Time it on 1.4 GB of copies of them instead. Needs jq.")
+                    boolean speed) {
+        if (speed) {
+            PostmortemSpeed.run(KeptRun.member(kept, 0));
+        } else {
+            KeptRun.score(kept);
+        }
     }
 
     @CommandLine.Command(description = "Builds the indexes that are advised for a hundred shapes, and scores them.")

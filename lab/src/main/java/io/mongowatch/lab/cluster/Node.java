@@ -6,14 +6,18 @@ import static java.util.stream.Collectors.joining;
 
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.bson.Document;
 
 /** One mongod or mongos, and a direct connection to it. */
 public final class Node {
+    private static final String DIAGNOSTIC_DATA = "diagnostic.data";
+
     private final int port = Scratch.port();
     private final Path data = Scratch.directory();
     private final ChildProcess process;
@@ -31,6 +35,9 @@ public final class Node {
                 "enableTestCommands=1"));
         if (program.endsWith("mongod")) {
             command.addAll(List.of("--dbpath", data.toString()));
+        } else {
+            command.addAll(List.of(
+                    "--setParameter", "diagnosticDataCollectionDirectoryPath=" + data.resolve(DIAGNOSTIC_DATA)));
         }
         command.addAll(arguments);
         process = new ChildProcess(command, environment);
@@ -45,6 +52,21 @@ public final class Node {
 
     public ChildProcess process() {
         return process;
+    }
+
+    /** Copies its log and its diagnostic data into a new directory, as someone does after an incident. */
+    public Path copyFiles(Path directory) {
+        return Await.io(() -> {
+            Path metrics = Files.createDirectories(directory.resolve(DIAGNOSTIC_DATA));
+            Files.writeString(directory.resolve("server.log"), process.output());
+            try (Stream<Path> files = Files.list(data.resolve(DIAGNOSTIC_DATA))) {
+                for (Path file :
+                        files.filter(each -> !each.toString().endsWith(".temp")).toList()) {
+                    Files.copy(file, metrics.resolve(file.getFileName()));
+                }
+            }
+            return directory;
+        });
     }
 
     public MongoClient client() {

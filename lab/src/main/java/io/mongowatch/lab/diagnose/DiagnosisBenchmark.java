@@ -1,11 +1,13 @@
 package io.mongowatch.lab.diagnose;
 
 import io.mongowatch.lab.cluster.LabException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Plays troubles one after another on one stage, and scores the agent beside the slow log. */
 public final class DiagnosisBenchmark {
@@ -31,8 +33,8 @@ public final class DiagnosisBenchmark {
                 .orElseThrow();
     }
 
-    /** Returns whether every trial that counts was right. */
-    public static boolean run(Pattern names, long seed, boolean router) {
+    /** Returns whether every trial that counts was right. Given a directory, it keeps the servers' files there. */
+    public static boolean run(Pattern names, long seed, boolean router, @Nullable Path keep) {
         List<Trouble> chosen = ALL.stream()
                 .filter(trouble -> names.matcher(trouble.name()).matches())
                 .filter(trouble -> router || !ShardingTroubles.ALL.contains(trouble))
@@ -49,6 +51,9 @@ public final class DiagnosisBenchmark {
                 outcomes.add(outcome);
                 System.out.println(outcome.row());
                 outcome.finding().ifPresent(finding -> System.err.println("  " + finding.getString("summary")));
+            }
+            if (keep != null) {
+                KeptRun.write(keep, stage.cluster.members("shard1"), outcomes);
             }
         }
         List<Outcome> counted = outcomes.stream().filter(Outcome::counts).toList();
@@ -77,7 +82,7 @@ public final class DiagnosisBenchmark {
                 .toList();
     }
 
-    private static String share(List<Outcome> outcomes, Predicate<Outcome> test) {
+    static String share(List<Outcome> outcomes, Predicate<Outcome> test) {
         return outcomes.stream().filter(test).count() + " of " + outcomes.size();
     }
 

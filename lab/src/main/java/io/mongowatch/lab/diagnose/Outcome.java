@@ -17,6 +17,7 @@ import java.util.stream.Stream;
  */
 public record Outcome(
         String trouble,
+        long onsetMillis,
         List<Truth> truths,
         List<String> innocents,
         double harm,
@@ -77,6 +78,32 @@ public record Outcome(
                 .orElse("");
     }
 
+    /** Whether the first explanation has the cause of a fault that there was. */
+    boolean namesTheCause() {
+        return truths.stream().anyMatch(truth -> said("cause").matches(truth.cause()));
+    }
+
+    boolean namesAnotherCause() {
+        return !namesTheCause() && !List.of("", "unexplained").contains(said("cause"));
+    }
+
+    String truthWords() {
+        return truths.stream()
+                .map(Truth::toString)
+                .collect(Collectors.joining("; "))
+                .replace("|", " or ");
+    }
+
+    String saidWords() {
+        return PREFIXES.stream()
+                .map(prefix -> Stream.of("bottleneck", "cause", "app_name")
+                        .map(name -> said(prefix + name))
+                        .filter(text -> !text.isEmpty())
+                        .collect(Collectors.joining(", ")))
+                .filter(text -> !text.isEmpty())
+                .collect(Collectors.joining("; "));
+    }
+
     /** A row under {@link #HEADER}. */
     public String row() {
         return String.format(
@@ -84,17 +111,8 @@ public record Outcome(
                 "| %s | %s | %s | %s | %s | %s | %s |",
                 trouble,
                 harm > 1 ? Math.round(harm) + " times" : "none",
-                truths.stream()
-                        .map(Truth::toString)
-                        .collect(Collectors.joining("; "))
-                        .replace("|", " or "),
-                PREFIXES.stream()
-                        .map(prefix -> Stream.of("bottleneck", "cause", "app_name")
-                                .map(name -> said(prefix + name))
-                                .filter(text -> !text.isEmpty())
-                                .collect(Collectors.joining(", ")))
-                        .filter(text -> !text.isEmpty())
-                        .collect(Collectors.joining("; ")),
+                truthWords(),
+                saidWords(),
                 finding.isPresent() ? Math.round(seconds) : "",
                 !counts() ? "void" : isRight() ? "right" : blamesAVictim() ? "VICTIM BLAMED" : "MISSED",
                 truths.isEmpty()

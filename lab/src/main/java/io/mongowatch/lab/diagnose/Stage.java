@@ -106,6 +106,7 @@ public final class Stage implements AutoCloseable {
                 .toList();
         Outcome outcome = new Outcome(
                 trouble.name(),
+                trial.onsetMillis,
                 trial.truths,
                 innocents.stream().map(watch -> watch.application).toList(),
                 innocents.stream()
