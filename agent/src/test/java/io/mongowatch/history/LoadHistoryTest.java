@@ -23,6 +23,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class LoadHistoryTest {
     private static final MemberId ONE = new MemberId("a", "a:1");
@@ -169,5 +171,19 @@ class LoadHistoryTest {
             assertThat(history.notes()).isEmpty();
         }
         assertThat(directory.toFile().list()).anyMatch(name -> name.startsWith("load.db.set-aside-"));
+    }
+
+    /** The file has ten minutes in which two operations waited for a lock. */
+    @ParameterizedTest
+    @CsvSource({"WAIT, lock", "SHAPE, find {status: ?}", "APP, api", "MEMBER, a:1", "NAMESPACE, shop.orders"})
+    void aFileOfVersionOneOpensWhole(LoadQuery.Dimension by, String name) throws IOException {
+        Files.copy(Path.of("src/test/resources/load-v1.db"), directory.resolve("load.db"));
+        long end = 1_800_000_600_000L;
+        try (LoadHistory history = open(false)) {
+            for (long backMillis : List.of(600_000L, 20 * 24 * HOUR)) {
+                assertThat(last(history.read(new LoadQuery(end - backMillis, end, by, Map.of()), end)))
+                        .isEqualTo(Map.of(name, 2.0));
+            }
+        }
     }
 }

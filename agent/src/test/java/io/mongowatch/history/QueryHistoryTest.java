@@ -15,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -127,6 +128,23 @@ class QueryHistoryTest {
             assertThat(answer.total()).isLessThan(4500);
             assertThat(answer.queries().get(0).cost().seconds()).isEqualTo(500);
             assertThat(answer.allSeconds()).isEqualTo(500 + 100_000 * 0.25);
+        }
+    }
+
+    @Test
+    void aFileOfVersionOneOpensWhole() throws Exception {
+        Files.copy(Path.of("src/test/resources/queries-v1.db"), directory.resolve("queries.db"));
+        try (QueryHistory history = new QueryHistory(directory, false)) {
+            QueryAnswer.Query query = read(history, START, START + HOUR, OptionalLong.empty())
+                    .queries()
+                    .get(0);
+            assertThat(query.shapeId())
+                    .isEqualTo(row("find {status: ?}", 1, 1).shape().id());
+            assertThat(query.cost())
+                    .isEqualTo(
+                            new Cost(new Cost.Sampled(240, 240, 60, 0), new Runs(480, 240, 48_000, 0, 480), Runs.NONE));
+            assertThat(List.of(query.apps().keySet(), query.plans().keySet()))
+                    .containsExactly(Set.of("api"), Set.of("COLLSCAN"));
         }
     }
 }
