@@ -1,4 +1,4 @@
-# Build from the root of a checkout, or of the unpacked release: docker build -f deploy/Dockerfile -t mongowatch:0.2.0 .
+# Build from the root of a checkout, or of the unpacked release: docker build -f deploy/Dockerfile -t mongowatch:0.3.0 .
 FROM maven:3.9.9-eclipse-temurin-17 AS build
 WORKDIR /src
 COPY . .

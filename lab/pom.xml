@@ -4,7 +4,7 @@
   <parent>
     <groupId>io.mongowatch</groupId>
     <artifactId>mongowatch-parent</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
   <artifactId>mongowatch-lab</artifactId>
 

@@ -22,7 +22,7 @@ spec:
           ports:
             - {name: mongodb, containerPort: 27017}
         - name: mongowatch
-          image: mongowatch:0.2.0
+          image: mongowatch:0.3.0
           # A pod is ready only while all its containers are. So this one has no probes, and its command outlives the agent.
           # An image that cannot be pulled, or a kill for memory, still takes the pod out of service until the container runs again.
           command: [/opt/mongowatch/bin/mongowatch-sidecar]
