@@ -58,7 +58,7 @@ final class LogBlocks {
 
     private void passOnWholeLines() {
         int end = filled;
-        while (end > 0 && buffer[end - 1] != '\n') {
+        while (end > 0 && !endsALine(buffer[end - 1])) {
             end--;
         }
         if (end == 0) {
@@ -88,9 +88,13 @@ final class LogBlocks {
         parsed.lines().forEach(out);
     }
 
+    private static boolean endsALine(byte character) {
+        return character == '\n' || character == '\r';
+    }
+
     private static int endOfLine(byte[] block, int from) {
         int end = from;
-        while (end < block.length && block[end] != '\n') {
+        while (end < block.length && !endsALine(block[end])) {
             end++;
         }
         return end;

@@ -282,6 +282,12 @@ class PostmortemTest {
     }
 
     @Test
+    void aCarriageReturnAloneEndsALine() throws IOException {
+        Path log = write("mongod.log", String.join("\r", night.lines));
+        assertThat(read(log).inputs().get(0).records()).isEqualTo(night.lines.size());
+    }
+
+    @Test
     void theMembersInOneComposeLogAreToldApart() throws IOException {
         Night other = new Night("db2")
                 .calm(200)
