@@ -4,31 +4,34 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mongowatch.model.MemoryBudget.Share;
+import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class FullStoresTest {
-    private static final Pattern JVM_OPTION = Pattern.compile("(?<= )-X\\S+");
-    private static final Pattern HEAP = Pattern.compile("(?m)^heap=(\\w+)$");
-
     @TempDir
     Path directory;
 
-    private static List<String> launcherOptions() throws IOException {
-        String launcher = Files.readString(Path.of("src/main/dist/bin/mongowatch"));
-        String heap = HEAP.matcher(launcher).results().findFirst().orElseThrow().group(1);
-        return JVM_OPTION
-                .matcher(launcher)
-                .results()
-                .map(option -> option.group().replace("$heap", heap))
-                .toList();
+    /** Runs the launcher with a Java that prints its arguments. */
+    private List<String> launcherOptions() throws IOException {
+        Path java = Files.createDirectory(directory.resolve("bin")).resolve("java");
+        Files.writeString(java, "#!/bin/sh\nprintf '%s\\n' \"$@\"\n");
+        assertThat(java.toFile().setExecutable(true)).isTrue();
+        ProcessBuilder launcher = new ProcessBuilder("sh", "src/main/dist/bin/mongowatch");
+        launcher.environment().put("JAVA_HOME", directory.toString());
+        launcher.environment().remove("JAVA_OPTS");
+        try (BufferedReader arguments = launcher.start().inputReader()) {
+            List<String> options =
+                    arguments.lines().filter(line -> line.startsWith("-X")).toList();
+            assertThat(options).contains("-Xmx96m");
+            return options;
+        }
     }
 
     @Test
