@@ -25,7 +25,7 @@ public final class BackgroundBudget {
 
     private static final double SAVED_BYTES = 8.0 * MIB;
 
-    /** The first readers get their savings as an advance on this much of the allowance, which then pays for them. */
+    /** Readers may borrow their first savings from this much of the allowance, which then pays for them. */
     private static final long ADVANCE_MILLIS = 60_000;
 
     /** A server that does not answer is not at work for the agent, and the reads must go on soon after it is back. */
@@ -68,6 +68,8 @@ public final class BackgroundBudget {
 
         /** The highest price that it could not pay. It saves up to that, and pays nothing before. */
         private double awaited;
+
+        private double borrowed;
 
         Account(double saved) {
             this.saved = saved;
@@ -116,16 +118,25 @@ public final class BackgroundBudget {
     public boolean allows(Reader reader, double price) {
         boolean hasTime = allowsCached(reader);
         Account own = of(bytes, reader);
-        if (own.saved == 0) {
-            double advance = ADVANCE_MILLIS * allowance.get().backgroundBytesPerSecond() / 1000;
-            double lent = Math.max(0, Math.min(SAVED_BYTES, advance - givenBytes));
-            own.saved = SAVED_BYTES;
-            own.balance += lent;
-            givenBytes += lent;
+        own.saved = SAVED_BYTES;
+        if (price <= SAVED_BYTES) {
+            lend(own, price);
         }
         return bytesFor(reader, price).covers(price)
                 && hasTime
                 && Math.min(own.balance, of(bytesOfLargeReads, reader).balance) >= 0;
+    }
+
+    /** Lends only what a read lacks, so that nothing lies unused with the readers that happen to ask first. */
+    private void lend(Account account, double price) {
+        double lacking = price - account.balance;
+        double advance = ADVANCE_MILLIS * allowance.get().backgroundBytesPerSecond() / 1000;
+        double available = Math.min(SAVED_BYTES - account.borrowed, Math.max(advance, earnedBytes) - givenBytes);
+        if (lacking > 0 && lacking <= available) {
+            account.borrowed += lacking;
+            account.balance = price;
+            givenBytes += lacking;
+        }
     }
 
     public void charge(Reader reader, long serverMillis, double coldBytes) {
@@ -154,16 +165,18 @@ public final class BackgroundBudget {
     private void refill() {
         long elapsed = clock.millis() - refilledMillis;
         refilledMillis += elapsed;
-        earnedBytes += elapsed * allowance.get().backgroundBytesPerSecond() / 1000;
+        double earned = elapsed * allowance.get().backgroundBytesPerSecond() / 1000;
+        earnedBytes += earned;
         share(elapsed * allowance.get().backgroundShare(), millis.values().stream());
-        share(earnedBytes - givenBytes, Stream.concat(bytes.values().stream(), bytesOfLargeReads.values().stream()));
-        givenBytes = Math.max(givenBytes, earnedBytes);
+        givenBytes += share(
+                Math.min(earned, earnedBytes - givenBytes),
+                Stream.concat(bytes.values().stream(), bytesOfLargeReads.values().stream()));
     }
 
-    /** Gives equal parts. What one account does not need goes to the others. */
-    private static void share(double amount, Stream<Account> accounts) {
+    /** Gives equal parts. What one account does not need goes to the others. Returns how much was taken. */
+    private static double share(double amount, Stream<Account> accounts) {
         if (amount <= 0) {
-            return;
+            return 0;
         }
         List<Account> lacking = accounts.filter(account -> account.lack() > 0)
                 .sorted(Comparator.comparingDouble(Account::lack))
@@ -172,5 +185,6 @@ public final class BackgroundBudget {
         for (int i = 0; i < lacking.size(); i++) {
             left -= lacking.get(i).receive(left / (lacking.size() - i));
         }
+        return amount - left;
     }
 }

@@ -14,6 +14,8 @@ import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class BackgroundBudgetTest {
     private final FakeTime time = new FakeTime();
@@ -84,6 +86,19 @@ class BackgroundBudgetTest {
             time.advance(ofSeconds(1));
         }
         assertThat(pulled).isGreaterThan(2500.0 * MIB);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 20, 600})
+    void theLastReaderToStartNeedNotWaitWhileTheOthersHaveReadLittle(int seconds) {
+        for (BackgroundBudget.Reader reader : BackgroundBudget.Reader.values()) {
+            if (reader != BackgroundBudget.Reader.SWEEP) {
+                assertThat(budget.allows(reader, MIB)).isTrue();
+                budget.charge(reader, 1, MIB);
+            }
+        }
+        time.advance(ofSeconds(seconds));
+        assertThat(budget.allows(BackgroundBudget.Reader.SWEEP, 4.0 * MIB)).isTrue();
     }
 
     @Test
