@@ -22,16 +22,18 @@ final class LogFollower {
     private static final int MAX_CONNECTIONS = 50_000;
     private static final int MAX_WRITERS = 2000;
     private static final long SAME_REFUSAL_MILLIS = 100;
+    private static final String ROUTER_THREAD = "mongosMain";
 
     /** The threads of a new process that write a few lines before it says that it starts. */
-    private static final Set<String> BEFORE_A_START = Set.of("-", "main", "thread1", "mongosMain");
+    private static final Set<String> BEFORE_A_START = Set.of("-", "main", "thread1", ROUTER_THREAD);
 
     private final LogStream log;
     private final Collected collected;
     private final Connections connections;
     private long lastMillis;
-    private boolean endExplained;
-    private boolean crashTold;
+    private boolean stopping;
+    private boolean crashed;
+    private boolean earlierCrashTold;
     private long startedMillis;
     private long refusedMillis;
     private String refusedOn = "";
@@ -58,7 +60,7 @@ final class LogFollower {
         line.note().ifPresent(note -> take(note, line));
         line.run().ifPresent(run -> take(run, line));
         log.period = log.period.with(line.atMillis());
-        log.router |= line.context().equals("mongosMain");
+        log.router |= line.context().equals(ROUTER_THREAD);
         if (!BEFORE_A_START.contains(line.context())) {
             lastMillis = line.atMillis();
         }
@@ -142,16 +144,26 @@ final class LogFollower {
             case STARTED -> started(at, text);
             case HOST -> log.host = text;
             case MEMBER_NAME -> log.memberName = text;
-            case VERSION -> log.version = text;
+            case VERSION -> {
+                log.version = text;
+                // A router has no other line that marks its start.
+                if (line.context().equals(ROUTER_THREAD)) {
+                    started(at, log.host);
+                }
+            }
             case CONFIGURATION -> {
                 log.set = text.isEmpty() ? log.set : text;
                 collected.delays.configured(note.delays());
             }
-            case STOPPING -> end(at, MemberEvent.Kind.SHUTDOWN, "was shut down");
-            case FATAL ->
-                end(at, MemberEvent.Kind.CRASH, "crashed" + (text.isEmpty() ? "" : ", saying \"" + text + "\""));
+            case STOPPING -> {
+                if (!stopping && !crashed) {
+                    tell(at, MemberEvent.Kind.SHUTDOWN, "was shut down");
+                }
+                stopping = true;
+            }
+            case FATAL -> crash(at, "crashed" + (text.isEmpty() ? "" : ", saying \"" + text + "\""));
             case UNCLEAN_START -> {
-                if (!crashTold) {
+                if (!earlierCrashTold) {
                     tell(
                             startedMillis == 0 ? at : startedMillis,
                             MemberEvent.Kind.CRASH,
@@ -194,23 +206,22 @@ final class LogFollower {
     private void started(long atMillis, String host) {
         log.host = host;
         unlock(lastMillis);
-        if (lastMillis != 0 && atMillis > log.period.fromMillis() + Period.STEP_MILLIS) {
-            end(
-                    lastMillis,
-                    MemberEvent.Kind.CRASH,
-                    "stopped with no word in its log: it was killed, as for memory, or its host went down");
+        if (!stopping && lastMillis != 0 && atMillis > log.period.fromMillis() + Period.STEP_MILLIS) {
+            crash(lastMillis, "stopped with no word in its log: it was killed, as for memory, or its host went down");
         }
-        crashTold = endExplained;
-        endExplained = false;
+        earlierCrashTold = crashed;
+        crashed = false;
+        stopping = false;
         startedMillis = atMillis;
         tell(atMillis, MemberEvent.Kind.RESTART, "started again");
     }
 
-    private void end(long atMillis, MemberEvent.Kind kind, String words) {
-        if (!endExplained) {
-            tell(atMillis, kind, words);
+    /** A server can crash, or be killed, while it is being shut down. */
+    private void crash(long atMillis, String words) {
+        if (!crashed) {
+            tell(atMillis, MemberEvent.Kind.CRASH, words);
         }
-        endExplained = true;
+        crashed = true;
     }
 
     private void changedState(long atMillis, String states) {

@@ -331,6 +331,40 @@ class PostmortemTest {
                 .anyMatch(line -> line.contains("has no samples for"));
     }
 
+    private List<String> eventsIn(String log) throws IOException {
+        return read(write("mongod.log", log)).events().stream()
+                .map(event -> event.kind().label())
+                .toList();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"10, start crash restart", "30, start crash restart", "15, start shutdown crash restart"})
+    void aRotationIsNoShutdownAndAShutdownHidesNoKill(int signal, String told) throws IOException {
+        Night member = new Night("db1")
+                .downFor(0)
+                .calm(60)
+                .log(23377, "{'signal':" + signal + "}")
+                .downFor(30)
+                .log(22271, "{}");
+        assertThat(eventsIn(member.log())).containsExactly(told.split(" "));
+    }
+
+    @Test
+    void aRoutersRestartsAndCrashesAreTold() throws IOException {
+        Night router = new Night("front")
+                .log(23403, "{}")
+                .calm(60)
+                .log(23377, "{'signal':15}")
+                .calm(10)
+                .log(23403, "{}")
+                .calm(60)
+                .log(22943, "{}")
+                .calm(10)
+                .log(23403, "{}");
+        assertThat(eventsIn(router.log().replaceAll("(23403, +\"ctx\":\")conn1", "$1mongosMain")))
+                .containsExactly("start", "shutdown", "restart", "crash", "restart");
+    }
+
     @Test
     void aCrashThatTwoFilesTellOfIsOne() throws IOException {
         Night member = new Night("db1")
@@ -388,6 +422,17 @@ class PostmortemTest {
         Postmortem result = read(write("b", delayed.calm(300)));
         assertThat(result.episodes()).isEmpty();
         assertThat(result.unseen()).anyMatch(line -> line.contains("taken for a delay"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"secondaryDelaySecs", "slaveDelay"})
+    void aDelayThatTheLogStatesIsNoLag(String setting) throws IOException {
+        Night member = new Night("db1")
+                .log(
+                        21392,
+                        "{'config':{'_id':'rs','members':[{'host':'other.example:27017','" + setting + "':3600}]}}");
+        member.lagSeconds = 3600;
+        assertThat(read(write("a", member.calm(300))).episodes()).isEmpty();
     }
 
     @Test

@@ -5,6 +5,7 @@ import io.mongowatch.parse.Reply;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -20,6 +21,10 @@ public record ServerNote(Kind kind, String text, Map<String, Double> delays) {
     private static final Pattern SIGNAL = Pattern.compile("Got signal: \\d{1,2}");
     private static final Pattern OWN_WORDS = Pattern.compile("[\\w ,.:'-]{1,100}");
     private static final int MAX_TEXT = 300;
+    private static final int SIGNAL_RECEIVED = 23377;
+
+    /** SIGUSR1, on Linux and on macOS, only rotates the log. */
+    private static final Set<Double> ROTATING_SIGNALS = Set.of(10.0, 30.0);
 
     /** The kinds of note, with the ids of their lines. */
     public enum Kind {
@@ -31,7 +36,7 @@ public record ServerNote(Kind kind, String text, Map<String, Double> delays) {
         /** The text is the set's name. */
         CONFIGURATION(21392, 20722, 5853300),
         VERSION(23403),
-        STOPPING(23377, 23138, 4695400),
+        STOPPING(SIGNAL_RECEIVED, 23138, 4695400),
         UNCLEAN_START(22271),
         /** The text is the server's message, without its attributes. */
         FATAL,
@@ -75,6 +80,7 @@ public record ServerNote(Kind kind, String text, Map<String, Double> delays) {
         return Optional.ofNullable(kind)
                 .filter(known ->
                         known != Kind.INDEX_BUILT || !attr.text("index").equals("_id_"))
+                .filter(known -> id != SIGNAL_RECEIVED || !ROTATING_SIGNALS.contains(attr.numberOr(0, "signal")))
                 .filter(known -> known != Kind.FSYNC_UNLOCK || attr.numberOr(0, "lockCount") == 0)
                 .map(known -> new ServerNote(
                         known, Printable.cut(text(known, attr), MAX_TEXT, "…"), delays(attr.child("config"))));
@@ -111,6 +117,8 @@ public record ServerNote(Kind kind, String text, Map<String, Double> delays) {
     private static Map<String, Double> delays(Reply config) {
         return config.children("members").stream()
                 .collect(Collectors.toMap(
-                        member -> member.text("host"), member -> member.numberOr(0, "secondaryDelaySecs"), Math::max));
+                        member -> member.text("host"),
+                        member -> member.numberOr(member.numberOr(0, "slaveDelay"), "secondaryDelaySecs"),
+                        Math::max));
     }
 }

@@ -110,7 +110,8 @@ public final class MemberParser {
     }
 
     public static boolean isPrimary(Reply status) {
-        return !status.has("repl") || status.isTrue("repl", "isWritablePrimary");
+        // The diagnostic data of 4.4 has the older name.
+        return !status.has("repl") || status.isTrue("repl", "isWritablePrimary") || status.isTrue("repl", "ismaster");
     }
 
     private static Optional<MemberStatus.Oplog> oplog(Reply status, Reply size) {
