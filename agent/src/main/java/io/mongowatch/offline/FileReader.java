@@ -13,7 +13,6 @@ import java.io.InputStream;
 import java.util.HashMap;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -95,10 +94,12 @@ final class FileReader implements InputWalk.Reader {
 
     private final class Metrics implements MetricFile.Reader {
         private final InputFile file;
+        private final String directory;
         private Reply hostInfo = Reply.EMPTY;
 
         Metrics(InputFile file) {
             this.file = file;
+            directory = Servers.directoryOf(file.path());
         }
 
         @Override
@@ -123,11 +124,12 @@ final class FileReader implements InputWalk.Reader {
             }
             Server server = collected.servers.of(first, file.path());
             if (!hostInfo.equals(Reply.EMPTY)) {
-                server.limits = Optional.of(MemberParser.limits(server.id(), hostInfo));
+                server.limits.put(period.fromMillis(), MemberParser.limits(server.id(), hostInfo));
+                hostInfo = Reply.EMPTY;
             }
             Sample.ifWhole(() -> first.set(member -> 0)).ifPresent(collected.delays::seen);
             if (collected.replayed.meets(period)) {
-                server.chunks.add(new Server.Chunk(period, collected.spill.write(packed)));
+                server.chunks.add(new Server.Chunk(period, directory, collected.spill.write(packed)));
             }
         }
 

@@ -59,7 +59,7 @@ final class LogFollower {
     void take(LogLine line) {
         line.note().ifPresent(note -> take(note, line));
         line.run().ifPresent(run -> take(run, line));
-        log.period = log.period.with(line.atMillis());
+        log.note(line);
         log.router |= line.context().equals(ROUTER_THREAD);
         if (!BEFORE_A_START.contains(line.context())) {
             lastMillis = line.atMillis();

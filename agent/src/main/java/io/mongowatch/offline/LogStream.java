@@ -1,5 +1,6 @@
 package io.mongowatch.offline;
 
+import io.mongowatch.parse.log.LogLine;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -13,6 +14,7 @@ final class LogStream implements EventLog.Witness {
     private static final Pattern SOURCE =
             Pattern.compile("^\\s*(\\S+)\\s*\\||^\\[(pod/[^]]+)]|(?<!\\S)(\\S+ [^\\s\\[]+(?:\\[\\d+])?): $");
     private static final int MAX_PREFIX = 400;
+    private static final int TELLING_LINES = 10;
 
     final int number;
     final String path;
@@ -33,10 +35,23 @@ final class LogStream implements EventLog.Witness {
     /** Up to here another file has the same lines. */
     long repeatedUntilMillis;
 
+    /** A hash of its first lines, which its copies share. */
+    int beginning;
+
+    private int hashedLines;
+
     LogStream(int number, String path, String source) {
         this.number = number;
         this.path = path;
         this.source = source;
+    }
+
+    void note(LogLine line) {
+        period = period.with(line.atMillis());
+        if (hashedLines < TELLING_LINES) {
+            hashedLines++;
+            beginning = Objects.hash(beginning, line);
+        }
     }
 
     static String sourceOf(String prefix) {
@@ -56,7 +71,7 @@ final class LogStream implements EventLog.Witness {
     String family() {
         return source.isEmpty()
                 ? path.replaceFirst("\\.(gz|xz|bz2|zip)$", "")
-                        .replaceFirst("(?<=\\.log)[.-][^/]*$|\\.\\d{4}-\\d\\d-\\d\\dT[^/]*$", "")
+                        .replaceFirst("(?<=\\.log)[.-]\\d[^/]*$|\\.\\d{4}-\\d\\d-\\d\\dT[^/]*$", "")
                 : path.substring(0, path.lastIndexOf('/') + 1) + source.replaceFirst("\\[\\d+]$", "");
     }
 

@@ -25,6 +25,7 @@ final class MemberReplay {
     final Peaks peaks = new Peaks();
     private final Collected collected;
     private @Nullable Sample last;
+    private @Nullable HostLimits limits;
 
     MemberReplay(Server server, Collected collected) {
         this.server = server;
@@ -51,10 +52,13 @@ final class MemberReplay {
             return;
         }
         MemberId member = server.id();
-        if (before == null) {
-            server.limits.ifPresent(
-                    host -> out.accept(new HostLimits(member, host.memoryBytes(), host.openFiles(), host.cores())));
-        } else if (!sample.follows(before)) {
+        server.limitsAt(sample.takenMillis())
+                .filter(host -> !host.equals(limits) || (before != null && !sample.follows(before)))
+                .ifPresent(host -> {
+                    limits = host;
+                    out.accept(new HostLimits(member, host.memoryBytes(), host.openFiles(), host.cores()));
+                });
+        if (before != null && !sample.follows(before)) {
             out.accept(new CounterReset(member, sample.isAfterARestart(before)));
         }
         out.accept(sample.status());

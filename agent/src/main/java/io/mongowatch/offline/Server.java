@@ -6,8 +6,11 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 
 /** One mongod or mongos, as far as the files tell of it. */
 final class Server implements EventLog.Witness {
@@ -22,10 +25,12 @@ final class Server implements EventLog.Witness {
     String set = "";
     String version = "";
     boolean router;
-    Optional<HostLimits> limits = Optional.empty();
+
+    /** Its host's limits, by the time from which a file states them. */
+    final NavigableMap<Long, HostLimits> limits = new TreeMap<>();
 
     /** Where some minutes of its samples have been put aside. */
-    record Chunk(Period period, Spill.Place place) {}
+    record Chunk(Period period, String directory, Spill.Place place) {}
 
     Server(String name) {
         this.name = name;
@@ -33,6 +38,12 @@ final class Server implements EventLog.Witness {
 
     MemberId id() {
         return new MemberId(set, name);
+    }
+
+    Optional<HostLimits> limitsAt(long millis) {
+        return Optional.ofNullable(limits.floorEntry(millis))
+                .or(() -> Optional.ofNullable(limits.firstEntry()))
+                .map(Map.Entry::getValue);
     }
 
     Period sampled() {

@@ -66,19 +66,20 @@ final class Servers {
         return log;
     }
 
-    private static String directoryOf(String path) {
+    static String directoryOf(String path) {
         return path.substring(0, path.lastIndexOf('/') + 1);
     }
 
     /** Call it once all files have been read. */
     void settle() {
-        unnamed.values().forEach(this::adopt);
+        unnamed.values().stream()
+                .sorted(Comparator.comparingLong(early -> early.sampled().fromMillis()))
+                .forEachOrdered(this::adopt);
         logs.stream().filter(log -> !log.memberName.isEmpty()).forEach(log -> attach(log, named(log.memberName)));
         logs.stream()
                 .filter(log -> log.server == null && !log.host.isEmpty())
-                .forEach(log -> attach(log, onHost(log.host, log.path)));
-        Map<String, List<LogStream>> families =
-                logs.stream().collect(Collectors.groupingBy(LogStream::family, TreeMap::new, Collectors.toList()));
+                .forEach(log -> attach(log, knownOnHost(log.host, log.path).orElseGet(() -> named(log.host))));
+        Map<String, List<LogStream>> families = LogFamilies.of(logs);
         Map<String, Server> guesses = new TreeMap<>();
         families.forEach((family, all) -> guess(family, all).ifPresent(server -> guesses.put(family, server)));
         families.forEach((family, all) -> all.stream()
@@ -109,19 +110,26 @@ final class Servers {
     }
 
     private void adopt(Server early) {
-        Server server = onHost(early.name, early.paths.iterator().next());
+        String path = early.paths.iterator().next();
+        // A new container has a new host name, and goes on in the same directory.
+        Server server = knownOnHost(early.name, path)
+                .or(() -> only(byName.values().stream()
+                        .filter(known -> known.router == early.router
+                                && !known.sampled().meets(early.sampled())
+                                && known.paths.stream()
+                                        .anyMatch(own -> directoryOf(own).equals(directoryOf(path))))
+                        .toList()))
+                .orElseGet(() -> named(early.name));
+        server.hosts.add(early.name);
         server.paths.addAll(early.paths);
         server.chunks.addAll(early.chunks);
-        server.limits = server.limits.or(() -> early.limits);
+        server.limits.putAll(early.limits);
         server.version = server.version.isEmpty() ? early.version : server.version;
         server.router = early.router;
     }
 
-    private Server onHost(String host, String path) {
-        Server server = nearest(byName.values().stream().filter(known -> known.hosts.contains(host)), path)
-                .orElseGet(() -> named(host));
-        server.hosts.add(host);
-        return server;
+    private Optional<Server> knownOnHost(String host, String path) {
+        return nearest(byName.values().stream().filter(known -> known.hosts.contains(host)), path);
     }
 
     /**
@@ -186,6 +194,9 @@ final class Servers {
     /** A log may be there twice, as when it was copied and later compressed. Rotations only touch. */
     private static void order(Server server) {
         server.chunks.sort(Comparator.comparingLong(chunk -> chunk.period().fromMillis()));
+        for (int i = 1; i < server.chunks.size(); i++) {
+            checkOneServer(server, server.chunks.get(i - 1), server.chunks.get(i));
+        }
         server.logs.sort(Comparator.<LogStream>comparingLong(log -> log.period.fromMillis())
                 .thenComparingLong(log -> -log.period.untilMillis()));
         Period covered = Period.NONE;
@@ -194,6 +205,16 @@ final class Servers {
                 log.repeatedUntilMillis = Period.stepEnd(covered.untilMillis());
             }
             covered = covered.and(log.period);
+        }
+    }
+
+    /** Two chunks of one server overlap only as copies, which begin with the same sample. */
+    private static void checkOneServer(Server server, Server.Chunk earlier, Server.Chunk later) {
+        if (!earlier.directory().equals(later.directory())
+                && earlier.period().fromMillis() != later.period().fromMillis()
+                && earlier.period().within(later.period()).millis() > Period.STEP_MILLIS) {
+            throw new Unreadable("two servers were both called " + server.name + " at the same time, in "
+                    + earlier.directory() + " and " + later.directory() + "; make a post-mortem of each alone");
         }
     }
 }

@@ -20,7 +20,11 @@ final class Night {
     static final Instant START = Instant.parse("2026-03-01T02:00:00Z");
     static final String SECRET = "alice@example.com";
 
-    final String host;
+    String host;
+    boolean standalone;
+    boolean primary = true;
+    int memoryMegabytes = 4096;
+    int residentMegabytes = 500;
     final List<String> lines = new ArrayList<>();
     int lagSeconds;
     private final List<BsonDocument> samples = new ArrayList<>();
@@ -91,7 +95,7 @@ final class Night {
 
     private BsonDocument sample() {
         long now = START.plusSeconds(second).toEpochMilli();
-        return doc(
+        BsonDocument sample = doc(
                 "start", new BsonDateTime(now),
                 "serverStatus",
                         doc(
@@ -104,7 +108,9 @@ final class Night {
                                 "uptimeMillis",
                                 1000L * (second - startedSecond),
                                 "repl",
-                                doc("setName", "rs", "isWritablePrimary", true, "me", host + ".example:27017"),
+                                doc("setName", "rs", "isWritablePrimary", primary, "me", host + ".example:27017"),
+                                "mem",
+                                doc("resident", residentMegabytes),
                                 "extra_info",
                                 doc("user_time_us", 1000 * counters.get("busy"), "system_time_us", 0),
                                 "opLatencies",
@@ -167,11 +173,24 @@ final class Night {
                                         counters.get("idle"),
                                         "iowait_ms",
                                         0)));
+        if (standalone) {
+            sample.remove("replSetGetStatus");
+            sample.getDocument("serverStatus").remove("repl");
+        }
+        return sample;
+    }
+
+    /** The files so far. What follows goes into the next. */
+    byte[] takeMetrics() {
+        byte[] file = metrics();
+        samples.clear();
+        return file;
     }
 
     byte[] metrics() {
-        List<byte[]> parts =
-                new ArrayList<>(List.of(DiagnosticFiles.metadata(doc("hostInfo", doc("system", doc("numCores", 2))))));
+        List<byte[]> parts = new ArrayList<>(List.of(DiagnosticFiles.metadata(doc(
+                "hostInfo",
+                doc("system", doc("numCores", 2, "memSizeMB", memoryMegabytes, "memLimitMB", memoryMegabytes))))));
         for (int i = 0; i < samples.size(); i += 100) {
             parts.add(DiagnosticFiles.chunk(samples.subList(i, Math.min(samples.size(), i + 100))));
         }

@@ -384,6 +384,66 @@ class PostmortemTest {
     }
 
     @Test
+    void aCopyOfALogThatNamesNoServerCountsOnce() throws IOException {
+        List<JsonNode> whole = story(read(write("a", night)));
+        write("b", night);
+        assertThat(story(read(root))).isEqualTo(whole);
+        assertThat(read(root.resolve("a/mongod.log"), root.resolve("b/mongod.log"))
+                        .queries()
+                        .allSeconds())
+                .isCloseTo(720, within(1.0));
+    }
+
+    @Test
+    void logsOfSeveralServersAreNotTakenForCopies() throws IOException {
+        String first = night.log();
+        String second = new Night("db2").calm(200).scans(10, true).log();
+        write("files/mongod.log.db1", first);
+        write("files/mongod.log.db2", second);
+        write(
+                "journal/all.txt",
+                first.replaceAll("(?m)^", "Mar 01 02:00:00 box mongod[811]: ")
+                        + second.replaceAll("(?m)^", "Mar 01 02:00:00 box mongod[812]: "));
+        for (String directory : List.of("files", "journal")) {
+            Postmortem result = read(root.resolve(directory));
+            assertThat(result.members()).hasSize(2);
+            assertThat(result.queries().allSeconds()).isCloseTo(720 + 80, within(1.0));
+        }
+    }
+
+    @Test
+    void aContainerThatIsMadeAnewIsTheSameServer() throws IOException {
+        Night server = new Night("3f2a");
+        server.standalone = true;
+        write("diagnostic.data/metrics.2", server.calm(100).takeMetrics());
+        server.host = "9c1d";
+        write("diagnostic.data/metrics.1", server.downFor(20).calm(100).takeMetrics());
+        Postmortem result = read(root);
+        assertThat(result.members()).hasSize(1);
+        assertThat(result.events()).extracting(MemberEvent::kind).containsExactly(MemberEvent.Kind.RESTART);
+    }
+
+    @Test
+    void twoServersOfOneNameAreNotMixed() throws IOException {
+        write("a", night);
+        write("b", new Night("db1").downFor(30).calm(200));
+        assertThatThrownBy(() -> read(root)).hasMessageContaining("both called db1.example:27017");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"metrics.1, metrics.2", "metrics.2, metrics.1"})
+    void memoryIsJudgedByTheLimitOfItsTime(String earlier, String later) throws IOException {
+        Night member = new Night("db1");
+        member.residentMegabytes = 4000;
+        write(earlier, member.calm(120).takeMetrics());
+        member.memoryMegabytes = 16_384;
+        write(later, member.downFor(20).calm(300).takeMetrics());
+        Postmortem result = read(root);
+        assertThat(result.episodes()).extracting(Finding::kind).containsExactly("memory_pressure");
+        assertThat(Postmortem.periodOf(result.episodes().get(0)).untilMillis()).isLessThan(at(200));
+    }
+
+    @Test
     void logsThatWereJoinedAreToldApart() throws IOException {
         String joined = Stream.of("db1", "db2")
                 .map(host ->
