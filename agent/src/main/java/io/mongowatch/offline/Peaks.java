@@ -12,9 +12,11 @@ final class Peaks {
     private final Map<Postmortem.Peak, Double> worst = new EnumMap<>(Postmortem.Peak.class);
     Period longestGap = Period.NONE;
     int gaps;
+    boolean wasPrimary;
 
     void take(Sample sample, @Nullable Sample before) {
         MemberStatus status = sample.status();
+        wasPrimary |= status.primary();
         note(Postmortem.Peak.MEMORY, status.memory().residentBytes(), Math::max);
         note(Postmortem.Peak.CONNECTIONS, status.memory().connections(), Math::max);
         note(Postmortem.Peak.LAG, sample.lagSeconds(), Math::max);

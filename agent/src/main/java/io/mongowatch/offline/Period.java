@@ -37,6 +37,13 @@ public record Period(long fromMillis, long untilMillis) {
         return new Period(Math.max(fromMillis, other.fromMillis), Math.min(untilMillis, other.untilMillis));
     }
 
+    /** With the other's ends in place of those that were left open. */
+    Period closedBy(Period other) {
+        return new Period(
+                fromMillis == ALWAYS.fromMillis ? other.fromMillis : fromMillis,
+                untilMillis == ALWAYS.untilMillis ? other.untilMillis : untilMillis);
+    }
+
     boolean meets(Period other) {
         return !within(other).isEmpty();
     }

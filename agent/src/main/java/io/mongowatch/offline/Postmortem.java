@@ -22,7 +22,8 @@ import java.util.concurrent.Executors;
  *
  * @param episodes oldest first, like the events
  * @param plots for the gravest episodes, by the episode's id
- * @param unseen what the files could not show, in sentences
+ * @param unjudged where and when the rules could not judge, in sentences
+ * @param unseen those, and all else that the files could not show
  */
 public record Postmortem(
         String cluster,
@@ -33,6 +34,7 @@ public record Postmortem(
         LoggedQueries queries,
         List<Plot> overview,
         Map<String, List<Plot>> plots,
+        List<String> unjudged,
         List<String> unseen,
         List<InputFile> inputs) {
     public static final Comparator<Finding> GRAVEST_FIRST = Comparator.comparing(
@@ -86,6 +88,7 @@ public record Postmortem(
                 plots.put(episode.episode().id(), Plots.of(episode, collected, period));
                 progress.advance(1);
             }
+            List<String> unjudged = Unseen.unjudged(collected, replay, period);
             return new Postmortem(
                     request.cluster(),
                     period,
@@ -97,7 +100,8 @@ public record Postmortem(
                     LoggedQueries.of(collected.runs, request.tuning()),
                     request.charts() ? Plots.overview(collected, period) : List.of(),
                     plots,
-                    Unseen.of(collected, replay, inputs),
+                    unjudged,
+                    Unseen.all(unjudged, collected, replay, inputs),
                     inputs);
         }
     }

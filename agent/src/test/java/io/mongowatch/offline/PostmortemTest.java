@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
+import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.mongowatch.finding.EvidenceKeys;
@@ -548,6 +549,29 @@ class PostmortemTest {
         assertThat(read(new Period(at(330), at(999)), directory).episodes()).isEmpty();
         assertThatThrownBy(() -> read(new Period(at(900), at(999)), directory))
                 .hasMessageContaining("reach from 2026-03-01 02:00 UTC");
+    }
+
+    @Test
+    void allIsCalledWellOnlyIfAllWasJudged() throws IOException {
+        Night server = new Night("db1");
+        server.standalone = true;
+        Path whole = write("a", server.calm(300));
+        assertThat(PostmortemReport.summary(read(whole))).singleElement(STRING).startsWith("No slowdown was found");
+        String partly = "No slowdown or other episode was found, but not everything could be judged.";
+        String reach =
+                "The diagnostic data of db1:27017 reaches only from 2026-03-01 02:00 UTC to 2026-03-01 02:05 UTC.";
+        assertThat(PostmortemReport.summary(read(new Period(at(0), at(7200)), whole)))
+                .containsExactly(partly, reach);
+        write(
+                "a/mongod.log",
+                server.log(22943, "{}").calm(3600).log(22943, "{}").log());
+        assertThat(PostmortemReport.summary(read(whole))).containsExactly(partly, reach);
+
+        Night secondary = new Night("db2");
+        secondary.primary = false;
+        assertThat(PostmortemReport.summary(read(write("b", secondary.calm(300)))))
+                .startsWith(partly)
+                .contains("There is no diagnostic data of a primary of rs, so its oplog window was not judged.");
     }
 
     @Test

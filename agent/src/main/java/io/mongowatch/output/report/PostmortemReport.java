@@ -29,6 +29,7 @@ import java.util.stream.Stream;
 /** A post-mortem for someone who was not there: what happened, when, why, and what the files could not show. */
 public final class PostmortemReport {
     private static final int TOLD_EPISODES = 3;
+    private static final int TOLD_BLIND_SPOTS = 3;
     private static final int SHOWN_ROWS = 25;
     private static final int SHOWN_QUERIES = 10;
     private static final int SHOWN_EPISODES = 30;
@@ -89,11 +90,13 @@ public final class PostmortemReport {
                     "The timeline has " + Words.counted(result.episodes().size() - told.size(), "more episode") + ".");
         } else if (judgedMillis < 0) {
             sentences.add("Without the diagnostic.data of a mongod, slowdowns, lag and memory cannot be judged.");
+        } else if (told.isEmpty() && judgedMillis < LEAST_JUDGED_MILLIS) {
+            sentences.add("The diagnostic data covers too short a time to show a slowdown.");
+        } else if (told.isEmpty() && result.unjudged().isEmpty()) {
+            sentences.add("No slowdown was found, and no trouble with lag, the oplog, memory or connections.");
         } else if (told.isEmpty()) {
-            sentences.add(
-                    judgedMillis < LEAST_JUDGED_MILLIS
-                            ? "The diagnostic data covers too short a time to show a slowdown."
-                            : "No slowdown was found, and no trouble with lag, the oplog, memory or connections.");
+            sentences.add("No slowdown or other episode was found, but not everything could be judged.");
+            result.unjudged().stream().limit(TOLD_BLIND_SPOTS).forEach(sentences::add);
         }
         result.queries().shapes().stream()
                 .findFirst()
