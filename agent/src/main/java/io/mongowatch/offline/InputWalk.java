@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,7 +28,10 @@ import java.util.regex.Pattern;
 import org.apache.commons.compress.archivers.ArchiveEntry;
 import org.apache.commons.compress.archivers.ArchiveInputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
+import org.apache.commons.compress.archivers.zip.UnsupportedZipFeatureException;
+import org.apache.commons.compress.archivers.zip.ZipArchiveEntry;
 import org.apache.commons.compress.archivers.zip.ZipArchiveInputStream;
+import org.apache.commons.compress.archivers.zip.ZipFile;
 import org.apache.commons.compress.compressors.bzip2.BZip2CompressorInputStream;
 import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
 import org.apache.commons.compress.compressors.xz.XZCompressorInputStream;
@@ -51,17 +55,19 @@ final class InputWalk {
 
     final List<InputFile> inputs = new ArrayList<>();
     private final Reader reader;
+    private final Progress progress;
 
     /** Reads one plain file, given its first bytes too. */
     interface Reader {
         void read(InputFile file, byte[] head, InputStream in) throws IOException;
     }
 
-    InputWalk(Reader reader) {
+    InputWalk(Reader reader, Progress progress) {
         this.reader = reader;
+        this.progress = progress;
     }
 
-    void read(List<Path> paths, Progress progress) {
+    void read(List<Path> paths) {
         Map<Path, Long> files = new LinkedHashMap<>();
         Set<Object> seen = new HashSet<>();
         paths.forEach(path -> list(path, files, seen));
@@ -153,7 +159,9 @@ final class InputWalk {
         } else if (ZstdUtils.matches(head, size)) {
             throw new IOException("it is compressed with zstd; unpack it first");
         } else if (ZipArchiveInputStream.matches(head, size)) {
-            entries(file, new ZipArchiveInputStream(in, UTF_8.name(), true, true), depth);
+            if (depth > 0 || !readByItsIndex(file)) {
+                entries(file, new ZipArchiveInputStream(in, UTF_8.name()), depth);
+            }
         } else if (TarArchiveInputStream.matches(head, size)) {
             entries(file, new TarArchiveInputStream(in, UTF_8.name()), depth);
         } else {
@@ -171,19 +179,49 @@ final class InputWalk {
     private void entries(InputFile archive, ArchiveInputStream<?> in, int depth) throws IOException {
         try (in) {
             for (ArchiveEntry entry = in.getNextEntry(); entry != null; entry = in.getNextEntry()) {
-                if (!entry.isDirectory() && entry.getSize() != 0 && !isPassedOver(entry.getName())) {
-                    archive.kind = InputFile.Kind.ARCHIVE;
-                    InputFile file = new InputFile(archive.path() + "/"
-                            + entry.getName().replace('\\', '/').replaceFirst("^\\./", ""));
-                    try {
-                        open(file, in, depth + 1);
-                    } catch (IOException e) {
-                        failed(file, e);
-                    }
-                }
+                entry(archive, entry, in, depth);
             }
         } catch (IllegalArgumentException | IndexOutOfBoundsException damaged) {
             throw new IOException("the archive is damaged", damaged);
+        }
+    }
+
+    /**
+     * Only the index at the end of a zip has the sizes of entries that were stored while it streamed. Returns false
+     * for a pipe or a zip that is cut short, which have no index to seek.
+     */
+    private boolean readByItsIndex(InputFile archive) throws IOException {
+        if (!Files.isRegularFile(Path.of(archive.path()))) {
+            return false;
+        }
+        ZipFile zip;
+        try {
+            zip = ZipFile.builder().setPath(archive.path()).get();
+        } catch (IOException noIndex) {
+            return false;
+        }
+        try (zip) {
+            for (ZipArchiveEntry entry : Collections.list(zip.getEntriesInPhysicalOrder())) {
+                try (InputStream in = zip.getInputStream(entry)) {
+                    entry(archive, entry, in, 0);
+                }
+                progress.advance(entry.getCompressedSize());
+            }
+        }
+        return true;
+    }
+
+    private void entry(InputFile archive, ArchiveEntry entry, InputStream in, int depth) {
+        if (entry.isDirectory() || entry.getSize() == 0 || isPassedOver(entry.getName())) {
+            return;
+        }
+        archive.kind = InputFile.Kind.ARCHIVE;
+        InputFile file = new InputFile(
+                archive.path() + "/" + entry.getName().replace('\\', '/').replaceFirst("^\\./", ""));
+        try {
+            open(file, in, depth + 1);
+        } catch (IOException e) {
+            failed(file, e);
         }
     }
 
@@ -201,7 +239,9 @@ final class InputWalk {
                 ? "it is cut short"
                 : cause instanceof AccessDeniedException
                         ? "permission denied"
-                        : Objects.requireNonNullElse(cause.getMessage(), "it is damaged");
+                        : cause instanceof UnsupportedZipFeatureException
+                                ? "it is encrypted, or packed in a way that is not read here; unpack it first"
+                                : Objects.requireNonNullElse(cause.getMessage(), "it is damaged");
         file.problem = (file.gaveAnything() ? "read only in part: " : "cannot be read: ") + reason;
     }
 }

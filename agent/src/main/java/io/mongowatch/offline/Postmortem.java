@@ -109,9 +109,9 @@ public record Postmortem(
     private static List<InputFile> read(List<Path> paths, Collected collected, Progress progress) {
         ExecutorService workers =
                 Executors.newFixedThreadPool(Math.min(4, Runtime.getRuntime().availableProcessors()));
-        InputWalk walk = new InputWalk(new FileReader(collected, workers));
+        InputWalk walk = new InputWalk(new FileReader(collected, workers), progress);
         try {
-            walk.read(paths, progress);
+            walk.read(paths);
         } finally {
             workers.shutdownNow();
         }

@@ -27,6 +27,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import java.util.zip.CRC32;
 import java.util.zip.GZIPOutputStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
@@ -280,6 +281,28 @@ class PostmortemTest {
         Postmortem result = read(directory);
         assertThat(story(result)).isEqualTo(plain);
         assertThat(result.inputs()).allMatch(file -> file.skipped() == 0);
+    }
+
+    @Test
+    void aZipThatWasStoredAsItStreamedIsReadByItsIndex() throws IOException {
+        byte[] log = night.log().getBytes(UTF_8);
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try (ZipOutputStream zip = new ZipOutputStream(bytes)) {
+            ZipEntry entry = new ZipEntry("mongod.log");
+            CRC32 sum = new CRC32();
+            sum.update(log);
+            entry.setMethod(ZipEntry.STORED);
+            entry.setSize(log.length);
+            entry.setCrc(sum.getValue());
+            zip.putNextEntry(entry);
+            zip.write(log);
+        }
+        // The first header now says that the sizes come later.
+        byte[] streamed = bytes.toByteArray();
+        streamed[6] |= 8;
+        Arrays.fill(streamed, 14, 26, (byte) 0);
+        assertThat(read(write("a.zip", streamed)).queries().allSeconds()).isCloseTo(720, within(1.0));
+        assertThatThrownBy(() -> read(write("a.zip.gz", gzip(streamed)))).hasMessageContaining("unpack it first");
     }
 
     @Test
