@@ -10,7 +10,7 @@ import java.util.List;
 
 /** The files in the state directory that are no longer in use: those set aside, migrated or half written. */
 final class Leftovers {
-    private static final String NAMES = "{history.db.set-aside-*,history.db.new*,load.db.set-aside-*,state.json.*}";
+    private static final String NAMES = "{*.db.set-aside-*,history.db.new*,state.json.*}";
 
     private Leftovers() {}
 

@@ -454,7 +454,12 @@ class HistoryTest {
                 NOW);
         close();
         Files.copy(file(), directory.resolve("history.db.set-aside-1"));
-        for (String name : List.of("history.db.set-aside-2", "state.json.set-aside-1", "state.json.new")) {
+        for (String name : List.of(
+                "history.db.set-aside-2",
+                "load.db.set-aside-1",
+                "queries.db.set-aside-1",
+                "state.json.set-aside-1",
+                "state.json.new")) {
             Files.writeString(directory.resolve(name), "c4nary");
         }
         if (onceRedacted) {
