@@ -56,9 +56,9 @@ final class Check {
             case JSON ->
                 settings.isFleet()
                         ? FleetJson.check(checks.stream()
-                                .map(check -> new FleetJson.Checked(check.json(true), check.result()))
+                                .map(check -> new FleetJson.Checked(check.json(), check.result()))
                                 .toList())
-                        : checks.get(0).json(false).check(results.get(0));
+                        : checks.get(0).json().check(results.get(0));
             case HTML -> AuditReport.html(results);
             case MARKDOWN -> AuditReport.markdown(results);
         };

@@ -34,9 +34,11 @@ final class ClusterCheck {
     private final CompletableFuture<CheckResult> result = new CompletableFuture<>();
     private final AgentLoop loop;
     private final CheckRun run;
+    private final boolean inAFleet;
 
     /** In a fleet the lines name their cluster, and none overwrites another. */
     ClusterCheck(Host host, Settings settings, CheckOptions options, boolean inAFleet, boolean onATerminal) {
+        this.inAFleet = inAFleet;
         terminal = onATerminal && !inAFleet;
         label = inAFleet ? settings.clusterName() + ": " : "";
         this.settings = settings;
@@ -75,7 +77,7 @@ final class ClusterCheck {
         return run.hasReachedCluster();
     }
 
-    JsonReport json(boolean inAFleet) {
+    JsonReport json() {
         return new JsonReport(
                 new Links(settings.externalUrl(), settings.grafanaUrl(), inAFleet ? settings.clusterName() : ""),
                 Detectors.specs(),

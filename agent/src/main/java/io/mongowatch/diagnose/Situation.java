@@ -47,6 +47,10 @@ public record Situation(LoadSpan now, List<LoadSpan> thirds, Baseline baseline, 
     /** A cause, and its application, which may be empty. */
     public record Told(Cause cause, String appName) {}
 
+    public LoadSpan lastThird() {
+        return thirds.get(thirds.size() - 1);
+    }
+
     LoadSpan usual() {
         return baseline.span();
     }

@@ -74,16 +74,13 @@ public final class Victims {
         return situation.now().traffic().stream()
                 .filter(traffic -> usualOf(situation, traffic)
                         .filter(usual -> !traffic.isForDurability()
-                                && isPast(situation, traffic, usual.latencySeconds(), latest(situation, traffic), 1))
+                                && isPast(
+                                        situation,
+                                        traffic,
+                                        usual.latencySeconds(),
+                                        situation.lastThird().timing(traffic).meanSeconds(),
+                                        1))
                         .isPresent());
-    }
-
-    private static double latest(Situation situation, Traffic traffic) {
-        return situation
-                .thirds()
-                .get(situation.thirds().size() - 1)
-                .timing(traffic)
-                .meanSeconds();
     }
 
     private static Optional<Baseline.Usual> usualOf(Situation situation, Traffic traffic) {
@@ -226,7 +223,7 @@ public final class Victims {
         Predicate<LoadSpan> slow = span -> isPast(situation, traffic, usualSeconds, latency(span), ease);
         List<LoadSpan> thirds = situation.thirds();
         if (!slow.test(situation.now())
-                || !slow.test(thirds.get(thirds.size() - 1))
+                || !slow.test(situation.lastThird())
                 || !isBorneOut()
                 || (guessed && latency < usualSeconds + LEAST_ADDED_TO_LIFETIME_SECONDS)) {
             return Optional.empty();

@@ -274,8 +274,7 @@ public final class History implements AutoCloseable {
         if (damaged && file != null && setAside.isEmpty()) {
             close();
             try {
-                setAside = file.setAside(
-                        failure instanceof Sql.Unusable ? String.valueOf(failure.getMessage()) : "is damaged");
+                setAside = file.setAside(failure);
                 written = Map.of();
                 untidy = true;
                 LOG.warn("{}", setAside);

@@ -53,7 +53,8 @@ final class HistoryFile {
     }
 
     /** Moves it out of the way, and returns a sentence that says so. */
-    String setAside(String why) throws IOException {
+    String setAside(Exception failure) throws IOException {
+        String why = failure instanceof Sql.Unusable ? String.valueOf(failure.getMessage()) : "is damaged";
         String note = StateDirectory.setAside(path, why);
         Files.deleteIfExists(path.resolveSibling(path.getFileName() + "-journal"));
         return note;

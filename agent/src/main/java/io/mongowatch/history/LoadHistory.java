@@ -30,12 +30,10 @@ public final class LoadHistory implements AutoCloseable {
     private static final long MAX_MEMORY_BYTES = 4 * Unit.MIB;
     private static final int MAX_UNSAVED_ROWS = 5000;
     private static final int MAX_SHAPE = 300;
-    private static final long PRUNE_MILLIS = 60_000;
 
     private final SideFile<LoadTables> file;
     private final boolean redact;
     private final Unsaved unsaved = new Unsaved();
-    private long prunedMillis;
 
     /** A sample that ends at a time of the wall clock. */
     private record Dated(
@@ -83,11 +81,7 @@ public final class LoadHistory implements AutoCloseable {
     public synchronized void save(long wallMillis) {
         List<Dated> samples = unsaved.take();
         try {
-            LoadTables open = file.open();
-            if (Math.abs(wallMillis - prunedMillis) >= PRUNE_MILLIS) {
-                open.tiers.prune(wallMillis / 1000);
-                prunedMillis = wallMillis;
-            }
+            LoadTables open = file.openPruned(wallMillis);
             open.makeRoom();
             if (!samples.isEmpty()) {
                 open.sql.inTransaction(() -> {

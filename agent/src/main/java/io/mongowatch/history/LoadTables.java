@@ -142,7 +142,7 @@ final class LoadTables implements SideFile.Opened {
     }
 
     @Override
-    public Sql sql() {
-        return sql;
+    public Tiers tiers() {
+        return tiers;
     }
 }

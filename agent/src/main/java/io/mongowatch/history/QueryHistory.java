@@ -20,12 +20,10 @@ public final class QueryHistory implements AutoCloseable {
     private static final long MAX_FILE_BYTES = 60 * Unit.MIB;
     private static final long MAX_MEMORY_BYTES = 4 * Unit.MIB;
     private static final int MAX_UNSAVED = 6;
-    private static final long PRUNE_MILLIS = 60_000;
 
     private final SideFile<QueryTables> file;
     private final boolean redact;
     private final Queue<Dated> unsaved = new ArrayBlockingQueue<>(MAX_UNSAVED);
-    private long prunedMillis;
 
     /** The time is the middle of the work's, on the wall clock. */
     private record Dated(long seconds, QueryWork work) {}
@@ -49,11 +47,7 @@ public final class QueryHistory implements AutoCloseable {
     /** What cannot be saved is dropped, and shows as time that was not watched. */
     public synchronized void save(long wallMillis) {
         try {
-            QueryTables open = file.open();
-            if (Math.abs(wallMillis - prunedMillis) >= PRUNE_MILLIS) {
-                open.tiers.prune(wallMillis / 1000);
-                prunedMillis = wallMillis;
-            }
+            QueryTables open = file.openPruned(wallMillis);
             while (!unsaved.isEmpty()) {
                 Dated next = unsaved.remove();
                 open.makeRoom();

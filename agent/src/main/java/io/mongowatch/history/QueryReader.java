@@ -1,7 +1,6 @@
 package io.mongowatch.history;
 
 import io.mongowatch.model.operation.Cost;
-import io.mongowatch.model.operation.Runs;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -159,8 +158,7 @@ final class QueryReader {
                         row -> Map.entry(row.getInt("slot"), part(row)),
                         span.with(step, search.shapeId()))
                 .forEach(cell -> {
-                    Cost cost = cell.getValue().cost();
-                    double seconds = new Cost(cost.sampled(), cost.logged(), Runs.NONE).seconds();
+                    double seconds = cell.getValue().cost().seen().seconds();
                     plans.computeIfAbsent(cell.getValue().name(), unused -> new double[steps])[cell.getKey()] =
                             seconds / Math.max(1, watched[cell.getKey()]);
                 });

@@ -196,7 +196,7 @@ final class QueryTables implements SideFile.Opened {
     }
 
     @Override
-    public Sql sql() {
-        return sql;
+    public Tiers tiers() {
+        return tiers;
     }
 }

@@ -13,12 +13,14 @@ import org.slf4j.LoggerFactory;
 /** A database beside the episodes', or in memory without a directory. No fault of it stops the agent. */
 final class SideFile<T extends SideFile.Opened> {
     private static final Logger LOG = LoggerFactory.getLogger(SideFile.class);
+    private static final long PRUNE_MILLIS = 60_000;
 
     private final @Nullable HistoryFile file;
     private final String contents;
     private final Opener<T> opener;
     private @Nullable T tables;
     private boolean setAside;
+    private long prunedMillis;
 
     /** Whether it may still hold what this run is to hide. */
     private boolean unredacted;
@@ -27,7 +29,7 @@ final class SideFile<T extends SideFile.Opened> {
 
     /** Its tables. */
     interface Opened extends AutoCloseable {
-        Sql sql();
+        Tiers tiers();
 
         /** Rewrites the texts that an earlier run stored. */
         void redact(UnaryOperator<String> hide) throws SQLException;
@@ -57,8 +59,18 @@ final class SideFile<T extends SideFile.Opened> {
         }
         if (unredacted) {
             T stored = open;
-            stored.sql().inTransaction(() -> stored.redact(Evidence.Query::withoutMapKeys));
+            stored.tiers().sql().inTransaction(() -> stored.redact(Evidence.Query::withoutMapKeys));
             unredacted = false;
+        }
+        return open;
+    }
+
+    /** The same, with what has grown too old deleted once a minute. */
+    T openPruned(long wallMillis) throws IOException, SQLException {
+        T open = open();
+        if (Math.abs(wallMillis - prunedMillis) >= PRUNE_MILLIS) {
+            open.tiers().prune(wallMillis / 1000);
+            prunedMillis = wallMillis;
         }
         return open;
     }
@@ -82,10 +94,7 @@ final class SideFile<T extends SideFile.Opened> {
         if (Sql.isDamage(failure) && !setAside) {
             setAside = true;
             try {
-                LOG.warn(
-                        "{}",
-                        file.setAside(
-                                failure instanceof Sql.Unusable ? String.valueOf(failure.getMessage()) : "is damaged"));
+                LOG.warn("{}", file.setAside(failure));
             } catch (IOException e) {
                 LOG.debug("The file stays where it is, and is not written to", e);
             }

@@ -34,8 +34,9 @@ final class CollectionsRoute {
                 number(parameters, "limit", CollectionQuery.MAX_LIMIT, CollectionQuery.MAX_LIMIT));
     }
 
-    private static int number(MultiMap parameters, String name, int fallback, int most) {
-        String text = requireNonNullElse(parameters.get(name), String.valueOf(fallback));
+    static int number(MultiMap parameters, String name, int fallback, int most) {
+        String text = requireNonNullElse(parameters.get(name), String.valueOf(fallback))
+                .strip();
         if (!text.matches("\\d{1,9}") || Integer.parseInt(text) > most) {
             throw new IllegalArgumentException(name + " must be a whole number from 0 to " + most);
         }

@@ -26,11 +26,6 @@ final class QueriesRoute {
         if (since >= until || against.orElse(0) >= until) {
             throw new IllegalArgumentException("since and against must be before until, and in the past");
         }
-        String limit =
-                Objects.requireNonNullElse(parameters.get("limit"), "100").strip();
-        if (!limit.matches("\\d{1,3}") || Integer.parseInt(limit) > MAX_LIMIT) {
-            throw new IllegalArgumentException("limit must be a number up to " + MAX_LIMIT);
-        }
         return new QuerySearch(
                 Math.max(since, until - LONGEST_MILLIS),
                 until,
@@ -40,6 +35,6 @@ final class QueriesRoute {
                 Objects.requireNonNullElse(parameters.get("shape_id"), "")
                         .strip()
                         .toLowerCase(Locale.ROOT),
-                Integer.parseInt(limit));
+                CollectionsRoute.number(parameters, "limit", 100, MAX_LIMIT));
     }
 }

@@ -180,7 +180,7 @@ final class MemberWatch {
     }
 
     private static boolean isFading(Situation situation) {
-        return active(situation.thirds().get(situation.thirds().size() - 1)) < 0.7 * active(situation.now());
+        return active(situation.lastThird()) < 0.7 * active(situation.now());
     }
 
     private static double active(LoadSpan span) {

@@ -59,8 +59,7 @@ final class Demand {
         // it.
         List<Index> usable = indexes.indexes().stream()
                 .filter(index -> record.plan().text().contains(Index.pattern(index.key()))
-                        || (index.collation().agreesWith(collation)
-                                && !index.hasAny(Index.Trait.PARTIAL, Index.Trait.SPARSE)))
+                        || IndexChooser.isLike(index, collation))
                 .toList();
         existing = IntStream.range(0, parts.size())
                 .mapToObj(part -> usable.stream()

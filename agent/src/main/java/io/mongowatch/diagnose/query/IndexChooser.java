@@ -151,7 +151,7 @@ public final class IndexChooser {
     }
 
     /** A hidden index, or one that is being built, needs no twin. */
-    private static boolean isLike(Index index, Collation collation) {
+    static boolean isLike(Index index, Collation collation) {
         return index.collation().agreesWith(collation) && !index.hasAny(Index.Trait.PARTIAL, Index.Trait.SPARSE);
     }
 

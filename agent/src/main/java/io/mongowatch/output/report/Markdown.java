@@ -9,7 +9,6 @@ import java.util.stream.Collectors;
 
 /** Markdown with GitHub's tables, short enough for a ticket. */
 final class Markdown implements Markup {
-    private static final int ROOM = 25;
     /** An underscore inside a word is never emphasis. */
     private static final Pattern SPECIAL = Pattern.compile(
             "[\\\\`*\\[\\]<>|#~&$]|(?<![\\p{L}\\p{N}])_|_(?![\\p{L}\\p{N}])|^[-+=]|(?<=^\\d{1,9})[.)](?= )");
@@ -60,11 +59,6 @@ final class Markdown implements Markup {
     }
 
     @Override
-    public void folded(String summary, Runnable content) {
-        paragraph(summary + ": see the HTML or JSON report.");
-    }
-
-    @Override
     public void bullets(List<String> items) {
         block(items.stream().map(item -> "- " + escape(item)).collect(Collectors.joining("\n")));
     }
@@ -83,11 +77,6 @@ final class Markdown implements Markup {
 
     private static String row(List<String> cells) {
         return cells.stream().map(Markdown::escape).collect(Collectors.joining(" | ", "| ", " |"));
-    }
-
-    @Override
-    public int room() {
-        return ROOM;
     }
 
     @Override

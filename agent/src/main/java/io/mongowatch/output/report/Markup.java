@@ -28,7 +28,9 @@ interface Markup {
     void evidence(List<EvidenceWords.Row> rows);
 
     /** A part that few will read, behind a line that says what it holds. Paper and tickets get only that line. */
-    void folded(String summary, Runnable content);
+    default void folded(String summary, Runnable content) {
+        paragraph(summary + ": see the HTML or JSON report.");
+    }
 
     /** Writes the first items, and folds the rest away. */
     default <T> void shortened(List<T> items, int shown, String noun, Consumer<List<T>> write) {
@@ -53,7 +55,9 @@ interface Markup {
     default void timeline(Postmortem result) {}
 
     /** How many findings, or rows of a table, the format has room for. */
-    int room();
+    default int room() {
+        return 25;
+    }
 
     String finish();
 }

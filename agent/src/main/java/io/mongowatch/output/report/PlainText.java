@@ -11,7 +11,6 @@ import java.util.stream.Stream;
 
 /** A document for a terminal. */
 final class PlainText implements Markup {
-    private static final int ROOM = 25;
     private static final int WIDEST_COLUMN = 32;
 
     private final StringBuilder text = new StringBuilder();
@@ -58,11 +57,6 @@ final class PlainText implements Markup {
     }
 
     @Override
-    public void folded(String summary, Runnable content) {
-        paragraph(summary + ": see the HTML or JSON report.");
-    }
-
-    @Override
     public void bullets(List<String> items) {
         items.forEach(this::paragraph);
     }
@@ -85,11 +79,6 @@ final class PlainText implements Markup {
                 .mapToObj(i -> row.get(i)
                         + " ".repeat(Math.max(0, widths[i] - row.get(i).length())))
                 .collect(joining("  "))));
-    }
-
-    @Override
-    public int room() {
-        return ROOM;
     }
 
     @Override
