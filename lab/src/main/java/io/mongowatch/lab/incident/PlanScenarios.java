@@ -11,7 +11,9 @@ import org.bson.Document;
 
 /** Queries that take a worse plan, and those whose new plan is no worse. */
 public final class PlanScenarios {
-    private static final int USUAL_MILLIS = 45_000;
+    /** An agent that has just started needs half a minute of the old plan, once it follows the collection. */
+    private static final int USUAL_MILLIS = 65_000;
+
     private static final int WITHIN_SECONDS = 120;
     private static final int PLAN_KILLED = 175;
 
