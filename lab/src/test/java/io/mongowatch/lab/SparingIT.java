@@ -59,8 +59,11 @@ class SparingIT {
     private static List<Boolean> readFrom(Cluster cluster, String uriOptions) {
         List<Node> members = cluster.members("shard1");
         List<Long> before = members.stream().map(SparingIT::examined).toList();
-        try (AgentProcess agent =
-                new AgentProcess(Map.of("MONGODB_URI", cluster.uri() + "/" + uriOptions), "--cluster.role=on")) {
+        // On the default budget, three readers would take minutes to save up for this collection.
+        try (AgentProcess agent = new AgentProcess(
+                Map.of("MONGODB_URI", cluster.uri() + "/" + uriOptions),
+                "--cluster.role=on",
+                "--config.file=" + Scratch.file("settings.yml", "budget: {background_reads: 16MiB/s}"))) {
             until(
                     "the sweep and the sample",
                     60,
