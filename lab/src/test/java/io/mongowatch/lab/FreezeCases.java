@@ -73,6 +73,6 @@ abstract class FreezeCases {
         assertThat(outage.getMap()).containsEntry("shard", "shard2").containsEntry("alerting", true);
         assertThat(outage.getJsonObject("evidence").getString("namespaces")).isEqualTo("frozen.orders");
         shard.signal("CONT");
-        until("recovery", 30, agent::seesAll);
+        until("recovery", 60, agent::seesAll);
     }
 }

@@ -30,6 +30,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Rotation<T> {
     private static final int MAX_TRIES = 3;
+    private static final long RETRY_MILLIS = 10_000;
 
     private final EngineLink engine;
     private final Function<Throwable, String> reason;
@@ -80,11 +81,21 @@ final class Rotation<T> {
                 .map(stats -> new Due(
                         stats,
                         wasTried(stats.namespace())
-                                ? triedMillis(stats.namespace()) + restMillis.applyAsDouble(stats)
+                                ? triedMillis(stats.namespace())
+                                        + Math.min(restMillis.applyAsDouble(stats), retryMillis(stats.namespace()))
                                 : Double.NEGATIVE_INFINITY))
                 .filter(due -> due.atMillis() <= engine.now())
                 .sorted(Comparator.comparingDouble(Due::atMillis))
                 .map(Due::stats);
+    }
+
+    /** Sight returns soon after a short outage, and a read that keeps failing is tried ever more seldom. */
+    private double retryMillis(Namespace namespace) {
+        return isWorthARetry(namespace) ? (double) RETRY_MILLIS * failures(namespace) : Double.POSITIVE_INFINITY;
+    }
+
+    private boolean isWorthARetry(Namespace namespace) {
+        return error(namespace).filter(error -> !error.isRefusal()).isPresent();
     }
 
     /** Reads collections one after another. It succeeds however they end. */
@@ -159,10 +170,7 @@ final class Rotation<T> {
 
     /** The collections whose failure is worth another try soon, longest waiting first. */
     List<Namespace> toRetry() {
-        return visits.keySet().stream()
-                .filter(namespace ->
-                        error(namespace).filter(error -> !error.isRefusal()).isPresent())
-                .toList();
+        return visits.keySet().stream().filter(this::isWorthARetry).toList();
     }
 
     /** The poll's result: a failure if none of the collections tried can be read, else a note. */

@@ -90,6 +90,22 @@ class ShapePollTest {
         assertThat(writeAndAwaitSample(numbers, strings, violations)).isEqualTo(45);
     }
 
+    @ParameterizedTest
+    @CsvSource({"5, 10", "38, 60", "155, 190"})
+    void aFailedSampleIsTriedAgainSoonAndThenMoreSeldom(int outageSeconds, int sightSeconds) {
+        cluster.router.on("$sortByCount").fail(50);
+        int second = 0;
+        while (cluster.finish(poll.read()).failed() && second < 1000) {
+            cluster.time.advance(ofSeconds(1));
+            if (++second == outageSeconds) {
+                cluster.router.on("$sortByCount").rows("{size: [{n: 1000}], types: []}");
+                cluster.router.on("$nor").rows("{n: 0}");
+            }
+        }
+
+        assertThat(second).isEqualTo(sightSeconds);
+    }
+
     @Test
     void aCollectionThatIsNotWrittenIsSampledHourly() {
         awaitSample(1000, 0, 0);
