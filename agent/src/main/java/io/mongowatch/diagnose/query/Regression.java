@@ -34,6 +34,8 @@ public record Regression(
     private static final double LEAST_SECONDS = 20;
     private static final double LEAST_SIGHTINGS = 4;
     private static final double TELLING_SIGHTINGS = 8;
+    private static final double TELLING_EXAMINED_FACTOR = 10;
+    private static final long JUST_BEFORE_MILLIS = 30_000;
 
     /** A worse plan examines more: at least this many keys and documents in each second that it takes. */
     private static final double LEAST_EXAMINED = 10_000;
@@ -150,7 +152,7 @@ public record Regression(
                             plan,
                             onset,
                             after.latencySeconds().orElse(0),
-                            factor(before.getOrDefault(earlier, Cost.NONE)),
+                            Math.max(factor(before.getOrDefault(earlier, Cost.NONE)), exactFactor()),
                             examinedFactor(),
                             busyRatio()));
         }
@@ -176,6 +178,16 @@ public record Regression(
                     / collection.operations(onset, now)
                     / Math.max(1, earlier);
             return Double.isFinite(ratio) && dominates() ? ratio : 0;
+        }
+
+        /**
+         * A quick query is caught mostly while something else holds it up, so an earlier overload makes the good plan
+         * look slow. Where far more is examined, the collection's exact times just before the onset count too.
+         */
+        private double exactFactor() {
+            long from = Math.max(first, onset - JUST_BEFORE_MILLIS);
+            double factor = collection.latencySeconds(onset, now) / collection.latencySeconds(from, onset);
+            return Double.isFinite(factor) && examinedFactor() >= TELLING_EXAMINED_FACTOR ? factor : 0;
         }
 
         private double rise(Counts counts) {

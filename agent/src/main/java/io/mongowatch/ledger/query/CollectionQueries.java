@@ -185,9 +185,18 @@ public final class CollectionQueries {
         return reads.in(fromMillis, untilMillis) + writes.in(fromMillis, untilMillis);
     }
 
+    /** The mean time of an operation, by {@code top}. Without that it is zero or NaN. */
+    public double latencySeconds(long fromMillis, long untilMillis) {
+        return exactSeconds(fromMillis, untilMillis) / operations(fromMillis, untilMillis);
+    }
+
+    private double exactSeconds(long fromMillis, long untilMillis) {
+        return readSeconds.in(fromMillis, untilMillis) + writeSeconds.in(fromMillis, untilMillis);
+    }
+
     /** Without {@code top}, it is what was seen of its shapes. */
     public double seconds(long fromMillis, long untilMillis) {
-        double exact = readSeconds.in(fromMillis, untilMillis) + writeSeconds.in(fromMillis, untilMillis);
+        double exact = exactSeconds(fromMillis, untilMillis);
         return exact > 0
                 ? exact
                 : records.values().stream()

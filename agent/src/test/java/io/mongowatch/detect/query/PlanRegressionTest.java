@@ -91,6 +91,16 @@ class PlanRegressionTest extends DetectorTable {
     }
 
     @Test
+    void anEarlierOverloadDoesNotMakeTheGoodPlanLookSlow() {
+        queries.indexes = "_id:1; sku:1";
+        run(40, () -> queries.runs(SHAPE, GOOD, 10, 100, 1));
+        run(50, () -> queries.runs(SHAPE, GOOD, 10, 2, 1));
+        queries.indexes = "_id:1";
+        run(60, () -> queries.runs(SHAPE, Plan.COLLECTION_SCAN, 10, 30, PlayedQueries.DOCUMENTS));
+        assertThat(rig.evidence()).containsEntry("cause", "index_dropped");
+    }
+
+    @Test
     void moreRunsUnderAnEqualPlanAreNoRegression() {
         healthy(120);
         run(600, () -> queries.runs(SHAPE, BAD, 80, 10, 5000));

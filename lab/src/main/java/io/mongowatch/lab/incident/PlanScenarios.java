@@ -11,7 +11,7 @@ import org.bson.Document;
 
 /** Queries that take a worse plan, and those whose new plan is no worse. */
 public final class PlanScenarios {
-    /** An agent that has just started needs half a minute of the old plan, once it follows the collection. */
+    /** An agent needs half a minute of the old plan, after the rush of a wave's start. */
     private static final int USUAL_MILLIS = 65_000;
 
     private static final int WITHIN_SECONDS = 120;
