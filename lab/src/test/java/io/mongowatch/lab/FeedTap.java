@@ -17,6 +17,7 @@ import io.mongowatch.model.Identity;
 import io.mongowatch.model.Inventory;
 import io.mongowatch.model.MemoryBudget;
 import io.mongowatch.model.Observation;
+import io.mongowatch.model.collection.CollectionGone;
 import io.mongowatch.model.write.Write;
 import io.mongowatch.model.write.WriteBatch;
 import io.mongowatch.mongo.Deployment;
@@ -27,6 +28,7 @@ import io.mongowatch.source.AgentSources;
 import io.mongowatch.source.EngineLink;
 import io.mongowatch.source.Examination;
 import io.mongowatch.source.Sources;
+import io.mongowatch.source.collection.CatalogPoll;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -64,12 +66,20 @@ final class FeedTap implements AutoCloseable {
         mongo = new Deployment(new DriverConnector(loop, settings.mongo()), scheduler.queries(), clock);
         EngineLink engine = new EngineLink(clock, () -> settings.tuning(), inventory, observation -> {
             inventory.update(observation);
-            seen.add(observation);
+            // The catalog misses a dropped collection too, if it happens to be read at the right moment.
+            if (!(observation instanceof CollectionGone) || !isCalledByTheCatalog()) {
+                seen.add(observation);
+            }
         });
         Sources wired =
                 new Sources(engine, mongo, scheduler, Bookmarks.empty(), new Examination(Examination.Effort.WATCH));
         sources = new AgentSources(wired, "tap", new Identity("tap", ""), AgentSources.Participation.GUEST, role -> {});
         return Future.succeededFuture();
+    }
+
+    private static boolean isCalledByTheCatalog() {
+        return StackWalker.getInstance()
+                .walk(frames -> frames.anyMatch(frame -> frame.getClassName().equals(CatalogPoll.class.getName())));
     }
 
     private void onLoop(Supplier<Future<?>> work) {
