@@ -36,6 +36,8 @@ import org.apache.commons.compress.compressors.bzip2.BZip2CompressorInputStream;
 import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
 import org.apache.commons.compress.compressors.xz.XZCompressorInputStream;
 import org.apache.commons.compress.compressors.zstandard.ZstdUtils;
+import org.apache.commons.io.function.IOConsumer;
+import org.apache.commons.io.function.IORunnable;
 import org.apache.commons.io.input.BoundedInputStream;
 import org.apache.commons.io.input.CloseShieldInputStream;
 
@@ -76,14 +78,14 @@ final class InputWalk {
                 files.values().stream().mapToLong(size -> size).sum());
         files.forEach((path, size) -> {
             InputFile file = new InputFile(path.toString());
-            try (InputStream in = BoundedInputStream.builder()
-                    .setInputStream(new FileInputStream(path.toFile()))
-                    .setAfterRead(progress::advance)
-                    .get()) {
-                open(file, in, 0);
-            } catch (IOException e) {
-                failed(file, e);
-            }
+            guarded(file, () -> {
+                try (InputStream in = BoundedInputStream.builder()
+                        .setInputStream(new FileInputStream(path.toFile()))
+                        .setAfterRead(progress::advance)
+                        .get()) {
+                    open(file, in, 0);
+                }
+            });
         });
     }
 
@@ -179,10 +181,8 @@ final class InputWalk {
     private void entries(InputFile archive, ArchiveInputStream<?> in, int depth) throws IOException {
         try (in) {
             for (ArchiveEntry entry = in.getNextEntry(); entry != null; entry = in.getNextEntry()) {
-                entry(archive, entry, in, depth);
+                entry(archive, entry, file -> open(file, in, depth + 1));
             }
-        } catch (IllegalArgumentException | IndexOutOfBoundsException damaged) {
-            throw new IOException("the archive is damaged", damaged);
         }
     }
 
@@ -197,30 +197,37 @@ final class InputWalk {
         ZipFile zip;
         try {
             zip = ZipFile.builder().setPath(archive.path()).get();
-        } catch (IOException noIndex) {
+        } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException noIndex) {
             return false;
         }
         try (zip) {
             for (ZipArchiveEntry entry : Collections.list(zip.getEntriesInPhysicalOrder())) {
-                try (InputStream in = zip.getInputStream(entry)) {
-                    entry(archive, entry, in, 0);
-                }
+                entry(archive, entry, file -> {
+                    try (InputStream in = zip.getInputStream(entry)) {
+                        open(file, in, 1);
+                    }
+                });
                 progress.advance(entry.getCompressedSize());
             }
         }
         return true;
     }
 
-    private void entry(InputFile archive, ArchiveEntry entry, InputStream in, int depth) {
+    private void entry(InputFile archive, ArchiveEntry entry, IOConsumer<InputFile> read) {
         if (entry.isDirectory() || entry.getSize() == 0 || isPassedOver(entry.getName())) {
             return;
         }
         archive.kind = InputFile.Kind.ARCHIVE;
         InputFile file = new InputFile(
                 archive.path() + "/" + entry.getName().replace('\\', '/').replaceFirst("^\\./", ""));
+        guarded(file, () -> read.accept(file));
+    }
+
+    /** What goes wrong with one file spares the others. The archive library tells of some damage unchecked. */
+    private void guarded(InputFile file, IORunnable read) {
         try {
-            open(file, in, depth + 1);
-        } catch (IOException e) {
+            read.run();
+        } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException e) {
             failed(file, e);
         }
     }
@@ -232,16 +239,22 @@ final class InputWalk {
         }
     }
 
-    private void failed(InputFile file, IOException cause) {
+    private void failed(InputFile file, Exception cause) {
         add(file);
         file.skipped++;
-        String reason = cause instanceof EOFException
-                ? "it is cut short"
-                : cause instanceof AccessDeniedException
-                        ? "permission denied"
-                        : cause instanceof UnsupportedZipFeatureException
-                                ? "it is encrypted, or packed in a way that is not read here; unpack it first"
-                                : Objects.requireNonNullElse(cause.getMessage(), "it is damaged");
-        file.problem = (file.gaveAnything() ? "read only in part: " : "cannot be read: ") + reason;
+        file.problem = (file.gaveAnything() ? "read only in part: " : "cannot be read: ") + reason(cause);
+    }
+
+    private static String reason(Exception cause) {
+        if (cause instanceof EOFException) {
+            return "it is cut short";
+        }
+        if (cause instanceof AccessDeniedException) {
+            return "permission denied";
+        }
+        if (cause instanceof UnsupportedZipFeatureException) {
+            return "it is encrypted, or packed in a way that is not read here; unpack it first";
+        }
+        return cause instanceof IOException && cause.getMessage() != null ? cause.getMessage() : "it is damaged";
     }
 }

@@ -1,5 +1,6 @@
 package io.mongowatch.offline;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -24,6 +25,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -303,6 +305,40 @@ class PostmortemTest {
         Arrays.fill(streamed, 14, 26, (byte) 0);
         assertThat(read(write("a.zip", streamed)).queries().allSeconds()).isCloseTo(720, within(1.0));
         assertThatThrownBy(() -> read(write("a.zip.gz", gzip(streamed)))).hasMessageContaining("unpack it first");
+    }
+
+    private static byte[] zip(byte[] content, String... names) throws IOException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try (ZipOutputStream zip = new ZipOutputStream(bytes)) {
+            for (String name : names) {
+                zip.putNextEntry(new ZipEntry(name));
+                zip.write(content);
+            }
+        }
+        return bytes.toByteArray();
+    }
+
+    @Test
+    void anEncryptedEntrySparesTheRestOfItsZip() throws IOException {
+        byte[] zip = zip(night.log().getBytes(UTF_8), "locked.log", "mongod.log");
+        // The lowest flag of the first entry in the index says that it is encrypted.
+        zip[new String(zip, ISO_8859_1).indexOf("PK\1\2") + 8] |= 1;
+        Postmortem result = read(write("a.zip", zip));
+        assertThat(result.inputs().get(0).problem()).contains("encrypted");
+        assertThat(result.queries().allSeconds()).isCloseTo(720, within(1.0));
+    }
+
+    @Test
+    void aDamagedZipSparesTheFilesBesideIt() throws IOException {
+        Night member = new Night("db1").slow("shop", "{'find':'orders'}", "COLLSCAN", 500);
+        Path log = write("mongod.log", member.log());
+        byte[] whole = zip(member.log().getBytes(UTF_8), "a.log", "b.log");
+        Random random = new Random(1);
+        for (int round = 0; round < 100; round++) {
+            byte[] zip = whole.clone();
+            random.ints(3, 4, zip.length).forEach(at -> zip[at] = (byte) random.nextInt());
+            assertThat(read(write("a.zip", zip), log).queries().allSeconds()).isGreaterThanOrEqualTo(0.5);
+        }
     }
 
     @Test
