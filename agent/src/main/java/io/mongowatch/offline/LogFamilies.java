@@ -19,7 +19,7 @@ final class LogFamilies {
     /** By the path or prefix that they share. A log that names no server is left out if it is a copy. */
     static Map<String, List<LogStream>> of(List<LogStream> logs) {
         Map<String, List<LogStream>> families = new TreeMap<>();
-        withoutCopies(logs).stream().collect(groupingBy(LogStream::family)).forEach((family, all) -> {
+        withoutCopies(logs).stream().collect(groupingBy(log -> log.family)).forEach((family, all) -> {
             boolean several = runAtOnce(all);
             all.forEach(log -> families.computeIfAbsent(
                             several ? Servers.directoryOf(log.path) + log.source : family, unused -> new ArrayList<>())
@@ -30,12 +30,12 @@ final class LogFamilies {
 
     /** The longest copy stays, and among equals the one that lies with its rotations. */
     private static List<LogStream> withoutCopies(List<LogStream> logs) {
-        Map<String, Long> sizes = logs.stream().collect(groupingBy(LogStream::family, counting()));
+        Map<String, Long> sizes = logs.stream().collect(groupingBy(log -> log.family, counting()));
         Set<List<Object>> seen = new HashSet<>();
         List<LogStream> kept = new ArrayList<>();
         logs.stream()
                 .sorted(Comparator.<LogStream>comparingLong(log -> -log.period.untilMillis())
-                        .thenComparingLong(log -> -sizes.getOrDefault(log.family(), 0L)))
+                        .thenComparingLong(log -> -sizes.getOrDefault(log.family, 0L)))
                 .forEachOrdered(log -> {
                     if (seen.add(List.of(log.source, log.period.fromMillis(), log.beginning)) || log.server != null) {
                         kept.add(log);
@@ -52,8 +52,7 @@ final class LogFamilies {
         return IntStream.range(1, sorted.size()).anyMatch(i -> {
             LogStream earlier = sorted.get(i - 1);
             LogStream later = sorted.get(i);
-            return !earlier.source.equals(later.source)
-                    && earlier.period.within(later.period).millis() > Period.STEP_MILLIS;
+            return !earlier.source.equals(later.source) && earlier.period.overlaps(later.period);
         });
     }
 }

@@ -22,6 +22,9 @@ final class LogStream implements EventLog.Witness {
     /** The container, or the host and process, that its prefix names; empty without one. */
     final String source;
 
+    /** What it shares with the logs before and after a rotation or a restart. */
+    final String family;
+
     Period period = Period.NONE;
     String host = "";
     String memberName = "";
@@ -44,6 +47,10 @@ final class LogStream implements EventLog.Witness {
         this.number = number;
         this.path = path;
         this.source = source;
+        family = source.isEmpty()
+                ? path.replaceFirst("\\.(gz|xz|bz2|zip)$", "")
+                        .replaceFirst("(?<=\\.log)[.-]\\d[^/]*$|\\.\\d{4}-\\d\\d-\\d\\dT[^/]*$", "")
+                : Servers.directoryOf(path) + source.replaceFirst("\\[\\d+]$", "");
     }
 
     void note(LogLine line) {
@@ -65,14 +72,6 @@ final class LogStream implements EventLog.Witness {
                         .findFirst()
                         .orElseThrow()
                 : "";
-    }
-
-    /** What it shares with the logs before and after a rotation or a restart. */
-    String family() {
-        return source.isEmpty()
-                ? path.replaceFirst("\\.(gz|xz|bz2|zip)$", "")
-                        .replaceFirst("(?<=\\.log)[.-]\\d[^/]*$|\\.\\d{4}-\\d\\d-\\d\\dT[^/]*$", "")
-                : path.substring(0, path.lastIndexOf('/') + 1) + source.replaceFirst("\\[\\d+]$", "");
     }
 
     @Override

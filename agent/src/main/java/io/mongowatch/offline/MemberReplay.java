@@ -52,19 +52,19 @@ final class MemberReplay {
             return;
         }
         MemberId member = server.id();
+        boolean follows = before != null && sample.follows(before);
         server.limitsAt(sample.takenMillis())
-                .filter(host -> !host.equals(limits) || (before != null && !sample.follows(before)))
+                .filter(host -> !follows || !host.equals(limits))
                 .ifPresent(host -> {
                     limits = host;
                     out.accept(new HostLimits(member, host.memoryBytes(), host.openFiles(), host.cores()));
                 });
-        if (before != null && !sample.follows(before)) {
+        if (before != null && !follows) {
             out.accept(new CounterReset(member, sample.isAfterARestart(before)));
         }
         out.accept(sample.status());
         sample.connections().ifPresent(counts -> out.accept(new Connections.OfMember(member, counts)));
         sample.leadership().ifPresent(out);
-        boolean follows = before != null && sample.follows(before);
         Counters done = follows ? sample.counters().since(requireNonNull(before).counters()) : sample.counters();
         MemberWork work = new MemberWork(
                 sample.atMillis(),

@@ -48,6 +48,11 @@ public record Period(long fromMillis, long untilMillis) {
         return !within(other).isEmpty();
     }
 
+    /** Whether both ran at once. One that follows the other may touch it, by up to a step. */
+    boolean overlaps(Period other) {
+        return within(other).millis() > STEP_MILLIS;
+    }
+
     Period widened(long beforeMillis, long afterMillis) {
         return new Period(fromMillis - beforeMillis, untilMillis + afterMillis);
     }

@@ -79,34 +79,31 @@ final class Servers {
         logs.stream()
                 .filter(log -> log.server == null && !log.host.isEmpty())
                 .forEach(log -> attach(log, knownOnHost(log.host, log.path).orElseGet(() -> named(log.host))));
-        Map<String, List<LogStream>> families = LogFamilies.of(logs);
+        attachTheRest(LogFamilies.of(logs));
+        byName.values().forEach(Servers::order);
+    }
+
+    /** A mere guess is dropped where another family, which ran at the same time, has the same one. */
+    private void attachTheRest(Map<String, List<LogStream>> families) {
         Map<String, Server> guesses = new TreeMap<>();
         families.forEach((family, all) -> guess(family, all).ifPresent(server -> guesses.put(family, server)));
-        families.forEach((family, all) -> all.stream()
-                .filter(log -> log.server == null)
-                .forEach(log -> {
-                    Server guess = guesses.get(family);
-                    boolean contested = guesses.entrySet().stream()
-                            .anyMatch(other -> other.getValue().equals(guess)
-                                    && !other.getKey().equals(family)
-                                    && requireNonNull(families.get(other.getKey())).stream()
-                                            .anyMatch(rival -> log.period
-                                                            .within(rival.period)
-                                                            .millis()
-                                                    > Period.STEP_MILLIS));
-                    boolean related =
-                            all.stream().anyMatch(other -> !other.host.isEmpty() || !other.memberName.isEmpty());
-                    attach(
-                            log,
-                            guess != null && (related || !contested)
-                                    ? guess
-                                    : named(
-                                            log.source.isEmpty()
-                                                    ? family
-                                                    : family.substring(directoryOf(log.path)
-                                                            .length())));
-                }));
-        byName.values().forEach(Servers::order);
+        families.forEach((family, all) -> {
+            Optional<Server> guess = Optional.ofNullable(guesses.get(family));
+            boolean related = all.stream().anyMatch(log -> !log.host.isEmpty() || !log.memberName.isEmpty());
+            List<LogStream> rivals = guesses.entrySet().stream()
+                    .filter(other -> !related && !other.getKey().equals(family))
+                    .filter(other -> guess.equals(Optional.of(other.getValue())))
+                    .flatMap(other -> requireNonNull(families.get(other.getKey())).stream())
+                    .toList();
+            for (LogStream log : all) {
+                if (log.server == null) {
+                    boolean contested = rivals.stream().anyMatch(rival -> rival.period.overlaps(log.period));
+                    String name = family.substring(
+                            log.source.isEmpty() ? 0 : directoryOf(log.path).length());
+                    attach(log, guess.filter(server -> !contested).orElseGet(() -> named(name)));
+                }
+            }
+        });
     }
 
     private void adopt(Server early) {
@@ -212,7 +209,7 @@ final class Servers {
     private static void checkOneServer(Server server, Server.Chunk earlier, Server.Chunk later) {
         if (!earlier.directory().equals(later.directory())
                 && earlier.period().fromMillis() != later.period().fromMillis()
-                && earlier.period().within(later.period()).millis() > Period.STEP_MILLIS) {
+                && earlier.period().overlaps(later.period())) {
             throw new Unreadable("two servers were both called " + server.name + " at the same time, in "
                     + earlier.directory() + " and " + later.directory() + "; make a post-mortem of each alone");
         }
