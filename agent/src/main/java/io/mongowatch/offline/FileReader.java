@@ -123,6 +123,7 @@ final class FileReader implements InputWalk.Reader {
                 return;
             }
             Server server = collected.servers.of(first, file.path());
+            server.version = server.version.or(StatedVersion.at(period.fromMillis(), first.version(), collected.asked));
             if (!hostInfo.equals(Reply.EMPTY)) {
                 server.limits.put(period.fromMillis(), MemberParser.limits(server.id(), hostInfo));
                 hostInfo = Reply.EMPTY;

@@ -189,7 +189,7 @@ final class FileReplay implements Clock {
                         ? Topology.Kind.SHARDED
                         : sets.containsKey("") ? Topology.Kind.STANDALONE : Topology.Kind.REPLICA_SET,
                 members.stream()
-                        .map(member -> member.server.version)
+                        .map(member -> member.server.version.text())
                         .min(Comparator.naturalOrder())
                         .orElse(""),
                 sets.keySet().stream()

@@ -145,7 +145,7 @@ final class LogFollower {
             case HOST -> log.host = text;
             case MEMBER_NAME -> log.memberName = text;
             case VERSION -> {
-                log.version = text;
+                log.version = log.version.or(StatedVersion.at(at, text, collected.asked));
                 // A router has no other line that marks its start.
                 if (line.context().equals(ROUTER_THREAD)) {
                     started(at, log.host);

@@ -29,7 +29,7 @@ final class LogStream implements EventLog.Witness {
     String host = "";
     String memberName = "";
     String set = "";
-    String version = "";
+    StatedVersion version = StatedVersion.NONE;
     boolean router;
 
     @Nullable

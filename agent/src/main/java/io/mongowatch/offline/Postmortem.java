@@ -145,7 +145,7 @@ public record Postmortem(
     private static Member member(Server server, FileReplay replay, Period period) {
         return new Member(
                 server.id(),
-                server.version,
+                server.version.text(),
                 server.router,
                 server.sampled().within(period),
                 server.logged().within(period),

@@ -23,7 +23,7 @@ final class Server implements EventLog.Witness {
     final List<Chunk> chunks = new ArrayList<>();
     final List<LogStream> logs = new ArrayList<>();
     String set = "";
-    String version = "";
+    StatedVersion version = StatedVersion.NONE;
     boolean router;
 
     /** Its host's limits, by the time from which a file states them. */

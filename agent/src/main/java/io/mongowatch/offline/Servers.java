@@ -54,7 +54,6 @@ final class Servers {
         server.hosts.add(sample.host());
         server.paths.add(path);
         server.set = sample.setName();
-        server.version = sample.version();
         server.router = sample.isRouter();
         return server;
     }
@@ -121,7 +120,7 @@ final class Servers {
         server.paths.addAll(early.paths);
         server.chunks.addAll(early.chunks);
         server.limits.putAll(early.limits);
-        server.version = server.version.isEmpty() ? early.version : server.version;
+        server.version = server.version.or(early.version);
         server.router = early.router;
     }
 
@@ -184,7 +183,7 @@ final class Servers {
             server.hosts.add(log.host);
         }
         server.set = server.set.isEmpty() ? log.set : server.set;
-        server.version = server.version.isEmpty() ? log.version : server.version;
+        server.version = server.version.or(log.version);
         server.router |= log.router && server.paths.isEmpty();
     }
 

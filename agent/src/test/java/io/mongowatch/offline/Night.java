@@ -21,6 +21,7 @@ final class Night {
     static final String SECRET = "alice@example.com";
 
     String host;
+    String version = "8.0.0";
     boolean standalone;
     boolean primary = true;
     int memoryMegabytes = 4096;
@@ -102,7 +103,7 @@ final class Night {
                                 "host",
                                 host,
                                 "version",
-                                "8.0.0",
+                                version,
                                 "process",
                                 "mongod",
                                 "uptimeMillis",

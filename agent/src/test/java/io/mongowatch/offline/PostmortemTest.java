@@ -503,6 +503,18 @@ class PostmortemTest {
         assertThat(Postmortem.periodOf(result.episodes().get(0)).untilMillis()).isLessThan(at(200));
     }
 
+    @ParameterizedTest
+    @CsvSource({"metrics.1, metrics.2", "metrics.2, metrics.1"})
+    void anUpgradedServerHasTheVersionOfThePeriodsEnd(String earlier, String later) throws IOException {
+        Night member = new Night("db1");
+        write(earlier, member.calm(120).takeMetrics());
+        member.version = "8.2.1";
+        write(later, member.downFor(20).calm(120).takeMetrics());
+        assertThat(read(root).members().get(0).version()).isEqualTo("8.2.1");
+        assertThat(read(new Period(at(0), at(100)), root).members().get(0).version())
+                .isEqualTo("8.0.0");
+    }
+
     @Test
     void logsThatWereJoinedAreToldApart() throws IOException {
         String joined = Stream.of("db1", "db2")
