@@ -150,7 +150,7 @@ final class QueryTables implements SideFile.Opened {
     void makeRoom() throws SQLException {
         String bytes = "SELECT total(" + KEY_OVERHEAD_BYTES + " + length(shape || plan || app || namespace)) FROM keys";
         long keys = sql.number("SELECT count(*) FROM keys");
-        if (keys > MAX_KEYS || sql.number(bytes) > maxBytes / 4 || (keys > KEPT_KEYS && tiers.isFull(maxBytes))) {
+        if (keys > MAX_KEYS || sql.number(bytes) > maxBytes / 4 || (keys > KEPT_KEYS && sql.isFull(maxBytes))) {
             sql.inTransaction(() -> foldCheapest(keys / 2));
         }
         tiers.cutOldest(maxBytes);

@@ -14,6 +14,9 @@ import org.sqlite.SQLiteErrorCode;
 
 /** A connection to SQLite, without the ceremony of JDBC. Every value goes in as a parameter. */
 final class Sql implements AutoCloseable {
+    /** The rest is room for one save. */
+    private static final double FULL_SHARE = 0.8;
+
     private final Connection connection;
 
     /** Makes something of the current row. */
@@ -80,6 +83,10 @@ final class Sql implements AutoCloseable {
 
     long usedBytes() throws SQLException {
         return (number("PRAGMA page_count") - number("PRAGMA freelist_count")) * number("PRAGMA page_size");
+    }
+
+    boolean isFull(long maxBytes) throws SQLException {
+        return usedBytes() >= FULL_SHARE * maxBytes;
     }
 
     void execute(String sql, @Nullable Object... values) throws SQLException {

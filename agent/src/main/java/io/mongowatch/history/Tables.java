@@ -56,9 +56,6 @@ final class Tables implements AutoCloseable {
     /** The tables whose rows age, by the column {@code at}. */
     private static final List<String> AGEING = List.of("episodes", "events", "hours");
 
-    /** The rest is room for one save. */
-    private static final double FULL_SHARE = 0.8;
-
     private final Sql sql;
     private final long maxBytes;
 
@@ -290,7 +287,7 @@ final class Tables implements AutoCloseable {
             sql.execute("DELETE FROM " + table + " WHERE at < ?", nowMillis - KEPT.toMillis());
         }
         boolean shortened = false;
-        while (sql.usedBytes() >= FULL_SHARE * maxBytes && deleteOldestTenth()) {
+        while (sql.isFull(maxBytes) && deleteOldestTenth()) {
             shortened = true;
         }
         return shortened;

@@ -11,8 +11,6 @@ import java.util.List;
  * @param all the finest first
  */
 record Tiers(Sql sql, String table, List<Tier> all) {
-    private static final double FULL_SHARE = 0.8;
-
     /** Slots of this many seconds, and how long they are kept. */
     record Tier(int seconds, Duration kept) {}
 
@@ -41,13 +39,9 @@ record Tiers(Sql sql, String table, List<Tier> all) {
         sql.execute("DELETE FROM seen WHERE step = ? AND at < ?", step, atSeconds);
     }
 
-    boolean isFull(long maxBytes) throws SQLException {
-        return sql.usedBytes() >= FULL_SHARE * maxBytes;
-    }
-
     /** While the file is nearly full, the tier with most rows loses its oldest tenth. */
     void cutOldest(long maxBytes) throws SQLException {
-        while (isFull(maxBytes) && sql.number("SELECT count(*) FROM seen") > 0) {
+        while (sql.isFull(maxBytes) && sql.number("SELECT count(*) FROM seen") > 0) {
             long step = sql.number("SELECT step FROM (SELECT step FROM " + table + " UNION ALL SELECT step FROM seen)"
                     + " GROUP BY step ORDER BY count(*) DESC");
             long tenth = sql.query(

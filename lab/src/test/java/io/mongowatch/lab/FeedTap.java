@@ -66,7 +66,7 @@ final class FeedTap implements AutoCloseable {
         mongo = new Deployment(new DriverConnector(loop, settings.mongo()), scheduler.queries(), clock);
         EngineLink engine = new EngineLink(clock, () -> settings.tuning(), inventory, observation -> {
             inventory.update(observation);
-            // The catalog misses a dropped collection too, if it happens to be read at the right moment.
+            // The catalog reports a dropped collection too, if it happens to be read at the right moment.
             if (!(observation instanceof CollectionGone) || !isCalledByTheCatalog()) {
                 seen.add(observation);
             }

@@ -17,9 +17,6 @@ import java.util.Optional;
 public final class LoadLedger implements Ledger {
     public static final LedgerSpec<LoadLedger> SPEC = new LedgerSpec<>(LoadLedger.class, LoadLedger::new);
 
-    /** A mean over a longer time than this says nothing of the present. */
-    private static final double MAX_READING_SECONDS = 300;
-
     /** With what its detectors keep, a member has about this many spans, of at least this size. */
     private static final int SPANS = 12;
 
@@ -52,7 +49,7 @@ public final class LoadLedger implements Ledger {
 
     private void take(MemberWork work) {
         MemberLoad load = members.get(work.subject());
-        if (load != null && !work.sinceStart() && work.seconds() <= MAX_READING_SECONDS) {
+        if (load != null && work.tellsOfThePresent()) {
             load.add(work);
             members.put(work.subject(), load);
         } else if (load != null || makeRoom(work.primary())) {

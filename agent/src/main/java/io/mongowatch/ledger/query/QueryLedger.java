@@ -37,7 +37,6 @@ public final class QueryLedger implements Ledger {
     /** The seconds that shapes must take each second for their collection to be sampled. */
     public static final double LEAST_BUSY_RATIO = 0.001;
 
-    private static final double MAX_READING_SECONDS = 300;
     private static final double LEAST_PER_SECOND = 1;
     private static final int MAX_SHAPES_IN_A_COLLECTION = 150;
 
@@ -119,7 +118,7 @@ public final class QueryLedger implements Ledger {
 
     private void take(MemberWork work) {
         events.take(work);
-        if (work.sinceStart() || work.seconds() > MAX_READING_SECONDS) {
+        if (!work.tellsOfThePresent()) {
             return;
         }
         long at = work.atMillis();

@@ -20,10 +20,17 @@ public record MemberWork(
         Map<Vital, Double> vitals,
         Map<Traffic, Timing> traffic)
         implements Fact {
+    private static final double MAX_READING_SECONDS = 300;
+
     /** On a large cluster with a small budget, readings lie far apart. */
     @Override
     public boolean isCurrent(long nowMillis) {
         return nowMillis - atMillis <= 1000 * (15 + (sinceStart ? 120 : 2 * Math.min(seconds, 150)));
+    }
+
+    /** A mean over a long time does not. */
+    public boolean tellsOfThePresent() {
+        return !sinceStart && seconds <= MAX_READING_SECONDS;
     }
 
     /** Whether clients opened more connections than pools do that keep theirs. */

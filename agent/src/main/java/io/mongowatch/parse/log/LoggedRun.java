@@ -25,7 +25,7 @@ import java.util.stream.Stream;
  * @param batch whether it is the line of a whole write command, whose slow statements have had their own
  */
 public record LoggedRun(Runner runner, Runs runs, Map<Wait, Double> waits, boolean batch) {
-    private static final int SLOW_OPERATION = 51803;
+    static final int SLOW_OPERATION = 51803;
     private static final int TRANSACTION = 51802;
     private static final double MAX_SECONDS = 7 * 86_400;
     private static final int MAX_NAME = 300;

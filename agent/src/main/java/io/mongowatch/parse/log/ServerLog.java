@@ -14,7 +14,7 @@ import org.bson.BsonDocument;
  * @param aheadMillis how far the server's clock is ahead of the agent's
  */
 public record ServerLog(List<String> lines, long written, long aheadMillis) {
-    private static final String SLOW_OPERATION = "\"id\":51803";
+    private static final String SLOW_OPERATION = "\"id\":" + LoggedRun.SLOW_OPERATION;
     private static final int BECAME_PRIMARY = 21331;
     private static final int CLIENT_METADATA = 51800;
 
