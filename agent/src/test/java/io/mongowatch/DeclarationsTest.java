@@ -30,6 +30,7 @@ import io.mongowatch.model.collection.MeasurementCount;
 import io.mongowatch.model.collection.OwnRead;
 import io.mongowatch.model.collection.Revisit;
 import io.mongowatch.model.collection.TrackedDocument;
+import io.mongowatch.model.load.FirstConnections;
 import io.mongowatch.model.sharding.KeyProblems;
 import io.mongowatch.model.write.Gap;
 import io.mongowatch.model.write.UnknownEntries;
@@ -81,6 +82,8 @@ class DeclarationsTest {
         assertThat(kindsOf(Observation.class))
                 .isNotEmpty()
                 .filteredOn(kind -> !COMMON.contains(kind) && offering(kind).isEmpty())
+                // Only a post-mortem has this.
+                .filteredOn(kind -> !kind.equals(FirstConnections.class))
                 .isEmpty();
     }
 

@@ -7,6 +7,7 @@ import io.mongowatch.model.load.Traffic;
 import io.mongowatch.model.load.Vital;
 import io.mongowatch.model.load.Wait;
 import io.mongowatch.model.operation.Plan;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
@@ -37,6 +38,9 @@ public record Situation(LoadSpan now, List<LoadSpan> thirds, Baseline baseline, 
 
         /** Whether any index was dropped in the minute before the onset. What runs often feels that at once. */
         boolean hasJustLostAnIndex();
+
+        /** How long before the onset the oldest connection that ran an activity was opened, if a log shows that. */
+        Optional<Duration> connectedBeforeOnset(Activity activity);
 
         boolean hasOtherMembers();
 

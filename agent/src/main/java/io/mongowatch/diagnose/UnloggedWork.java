@@ -5,6 +5,7 @@ import io.mongowatch.model.load.Traffic;
 import io.mongowatch.model.load.Vital;
 import io.mongowatch.model.load.Wait;
 import io.mongowatch.model.operation.Plan;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -13,6 +14,8 @@ import java.util.stream.Stream;
  * new to it need not be new. Beside an agent's own samples there is no such work, and this changes nothing.
  */
 record UnloggedWork(Situation situation) {
+    private static final Duration ONSET_PRECISION = Duration.ofSeconds(15);
+
     /** What has changed about the work that the log lacks, which is a mix of everything. */
     Optional<Cause> changeIn(Activity unlogged) {
         if (unlogged.kind().writes() && Culprits.writesSurge(situation)) {
@@ -32,20 +35,32 @@ record UnloggedWork(Situation situation) {
 
     /** What has changed about a culprit that was not seen before. It may have run too quickly for the log. */
     Cause newcomer(Activity activity) {
-        if (!mayHide(activity) || scansSurge()) {
+        if (!mayHide(activity) || scansSurge() || cameWithTheOnset(activity).orElse(false)) {
             return Cause.NEW_QUERY;
         }
         if (Culprits.examinesMore(situation)) {
             // If the member runs as many operations as ever, this one was among them.
             return Math.abs(added(activity)) < situation.now().runsPerSecond(activity) / 2
                     ? Cause.PLAN_CHANGE
-                    : Cause.UNEXPLAINED;
+                    : whatCameOnTop(activity);
         }
         if (added(activity) >= usualPerSecond(activity)) {
             return Cause.MORE_TRAFFIC;
         }
         // With the CPU to spare it is slow by itself, and would have been logged before.
-        return new Resources(situation).cpuIsFull() ? Cause.UNEXPLAINED : Cause.NEW_QUERY;
+        return new Resources(situation).cpuIsFull() ? whatCameOnTop(activity) : Cause.NEW_QUERY;
+    }
+
+    /** What the member counts on top of its usual work, from a client that was at work before, runs more often. */
+    private Cause whatCameOnTop(Activity activity) {
+        return mayHaveComeOnTop(activity) && !cameWithTheOnset(activity).orElse(true)
+                ? Cause.MORE_TRAFFIC
+                : Cause.UNEXPLAINED;
+    }
+
+    /** Whether all connections that ran it are as new as the slowdown. It is empty if no log shows that. */
+    private Optional<Boolean> cameWithTheOnset(Activity activity) {
+        return situation.context().connectedBeforeOnset(activity).map(time -> time.compareTo(ONSET_PRECISION) <= 0);
     }
 
     /** Whether an activity that was not seen before may as well have come on top of the usual work. */

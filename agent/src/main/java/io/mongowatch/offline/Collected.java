@@ -17,6 +17,7 @@ final class Collected {
     final Period replayed;
     final Servers servers = new Servers();
     final Delays delays = new Delays();
+    final ConnectionAges connectionAges = new ConnectionAges();
     final EventLog events;
     final RunLog runs;
     final NavigableMap<Long, Namespace> indexDrops = new TreeMap<>();

@@ -24,6 +24,7 @@ import io.mongowatch.model.Topology;
 import io.mongowatch.model.Tuning;
 import io.mongowatch.model.collection.CollectionWork;
 import io.mongowatch.model.collection.IndexNames;
+import io.mongowatch.model.load.FirstConnections;
 import io.mongowatch.model.load.LoadSample;
 import io.mongowatch.model.load.MemberWork;
 import io.mongowatch.model.member.Connections;
@@ -81,6 +82,7 @@ final class FileReplay implements Clock {
                     Leadership.class,
                     MemberWork.class,
                     LoadSample.class,
+                    FirstConnections.class,
                     QueryWork.class,
                     IndexNames.class,
                     CollectionWork.class),
@@ -88,6 +90,8 @@ final class FileReplay implements Clock {
     private static final String NOTE_WITHOUT_A_BASELINE =
             "The files do not show the time before this, so it is compared with the server's sums since its start.";
     private static final String NOTE_ON_NEW = "Only slow operations are logged, so its earlier runs would not show.";
+    private static final String NOTE_ON_MORE =
+            "Only slow operations are logged, so it may also be a new query of a client that was already at work.";
     private static final String REMEDY_WITHOUT_A_CAUSE =
             "Compare the onset with releases and the timeline, and explain any query that is named."
                     + " Change nothing on a guess.";
@@ -162,7 +166,9 @@ final class FileReplay implements Clock {
                         .sum());
         engine.assume(new Role(true, ""));
         engine.observe(SourceHealth.lasting(FILES.name(), "", SourceHealth.State.FINE, ""));
-        engine.observe(topology());
+        Topology topology = topology();
+        engine.observe(topology);
+        engine.observe(collected.connectionAges.first(topology.kind() == Topology.Kind.SHARDED));
         Snapshot last = engine.tick(0);
         for (OptionalLong next = nextMillis(); next.isPresent(); next = nextMillis()) {
             long before = now;
@@ -298,16 +304,18 @@ final class FileReplay implements Clock {
             return said;
         }
         String cause = said.get(EvidenceKeys.CAUSE).orElse("");
-        boolean estimated = said.get(EvidenceKeys.ESTIMATED).orElse(false);
         return said.withRemedy(cause.equals("unexplained") ? REMEDY_WITHOUT_A_CAUSE : said.remedy())
-                .with(
-                        EvidenceKeys.NOTE,
-                        estimated
-                                ? NOTE_WITHOUT_A_BASELINE
-                                : said.has(EvidenceKeys.QUERY_SHAPE)
-                                                && List.of("new_query", "unexplained")
-                                                        .contains(cause)
-                                        ? NOTE_ON_NEW
-                                        : "");
+                .with(EvidenceKeys.NOTE, note(said, cause));
+    }
+
+    private static String note(Diagnosis said, String cause) {
+        if (said.get(EvidenceKeys.ESTIMATED).orElse(false)) {
+            return NOTE_WITHOUT_A_BASELINE;
+        }
+        return switch (said.has(EvidenceKeys.QUERY_SHAPE) ? cause : "") {
+            case "new_query", "unexplained" -> NOTE_ON_NEW;
+            case "more_traffic" -> NOTE_ON_MORE;
+            default -> "";
+        };
     }
 }

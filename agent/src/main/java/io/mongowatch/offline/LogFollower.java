@@ -39,6 +39,8 @@ final class LogFollower {
     private String refusedOn = "";
     private @Nullable Lock lock;
 
+    private record Client(String appName, long openedMillis) {}
+
     private record Lock(long sinceMillis, String appName) {}
 
     /** The slow statements that a connection has run since its last whole command. */
@@ -46,7 +48,7 @@ final class LogFollower {
 
     /** What is remembered of the connections of all processes in one file. */
     static final class Connections {
-        private final Map<List<Object>, String> applications = new BoundedMap<>(MAX_CONNECTIONS);
+        private final Map<List<Object>, Client> clients = new BoundedMap<>(MAX_CONNECTIONS);
         private final Map<List<Object>, Statements> statements = new BoundedMap<>(MAX_WRITERS);
     }
 
@@ -85,12 +87,14 @@ final class LogFollower {
     }
 
     private String applicationOf(LogLine line) {
-        return connections.applications.getOrDefault(connection(line), "");
+        Client client = connections.clients.get(connection(line));
+        return client == null ? "" : client.appName();
     }
 
     private void take(LoggedRun run, LogLine line) {
         log.router |= run.runner().routed();
         long startMillis = line.atMillis() - Math.round(1000 * run.runs().seconds());
+        noteConnection(run.runner(), line, startMillis);
         LoggedRun counted = run;
         if (run.runner().hold().equals(Optional.of(LoadSample.Hold.TRANSACTION))) {
             counted = held(
@@ -111,6 +115,20 @@ final class LogFollower {
                     connection(line), new Statements(run.runner(), startMillis, run.waits()), LogFollower::both);
         }
         collected.ran(log, counted, startMillis, line.atMillis());
+    }
+
+    /** A connection that has another name than the operation, or none, may be from a router's pool. */
+    private void noteConnection(LoggedRun.Runner runner, LogLine line, long startMillis) {
+        Client client = connections.clients.get(connection(line));
+        Activity activity = runner.activity();
+        long logBeginMillis = Math.min(startMillis, log.period.fromMillis());
+        if (runner.routed()) {
+            collected.connectionAges.ranOnItsOwn(activity, client == null ? logBeginMillis : client.openedMillis());
+        } else if (client == null) {
+            collected.connectionAges.ranOnAnUnknown(activity, logBeginMillis);
+        } else if (!client.appName().isEmpty() && client.appName().equals(activity.appName())) {
+            collected.connectionAges.ranOnItsOwn(activity, client.openedMillis());
+        }
     }
 
     private static LoggedRun held(String name, String appName, LoadSample.Hold hold, double seconds) {
@@ -179,7 +197,7 @@ final class LogFollower {
             case WRITE_REFUSED -> refused(line, text);
             case CONNECTION_REFUSED ->
                 tell(at, MemberEvent.Kind.REFUSED_CONNECTIONS, "refused a connection, since it had too many");
-            case CLIENT -> connections.applications.put(connection(line), text);
+            case CLIENT -> connections.clients.put(connection(line), new Client(text, at));
             case FSYNC_LOCK -> {
                 if (lock == null) {
                     lock = new Lock(at, applicationOf(line));

@@ -160,9 +160,26 @@ class PostmortemTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"100, plan_change", "120, unexplained", "80, unexplained"})
-    void whatIsOnlyNewToTheLogIsNotCalledNew(int reads, String cause) throws IOException {
-        Night member = new Night("db1").calm(180);
+    @CsvSource({
+        "100, long before, plan_change",
+        "120, long before, more_traffic",
+        "120, before the log, more_traffic",
+        "80, long before, unexplained",
+        "120, at the onset, new_query",
+        "80, at the onset, new_query",
+        "120, through a router, unexplained"
+    })
+    void whatIsNewToTheLogIsCalledNewOnlyIfItsConnectionsAre(int reads, String connected, String cause)
+            throws IOException {
+        String client = "{'doc':{'application':{'name':'" + (connected.contains("router") ? "" : "shop") + "'}}}";
+        Night member = new Night("db1").log(22943, "{}");
+        if (List.of("long before", "through a router").contains(connected)) {
+            member.log(51800, client);
+        }
+        member.calm(180);
+        if (connected.equals("at the onset")) {
+            member.log(51800, client);
+        }
         member.work(
                 90,
                 reads,

@@ -21,9 +21,11 @@ import io.mongowatch.model.MemberId;
 import io.mongowatch.model.Namespace;
 import io.mongowatch.model.ShardId;
 import io.mongowatch.model.load.Activity;
+import io.mongowatch.model.load.FirstConnections;
 import io.mongowatch.model.load.Traffic;
 import io.mongowatch.model.load.Wait;
 import io.mongowatch.model.member.Roster;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
@@ -259,6 +261,15 @@ final class MemberWatch {
                         .withADropSince(onsetMillis.orElse(now) - DROP_AT_ONSET_MILLIS)
                         .findAny()
                         .isPresent();
+            }
+
+            @Override
+            public Optional<Duration> connectedBeforeOnset(Activity activity) {
+                return assessment
+                        .read(FirstConnections.class)
+                        .ifKnown()
+                        .map(first -> first.openedMillis().get(activity))
+                        .map(millis -> Duration.ofMillis(onsetMillis.orElse(now) - millis));
             }
 
             @Override

@@ -21,6 +21,7 @@ import io.mongowatch.model.Subject;
 import io.mongowatch.model.Threshold;
 import io.mongowatch.model.Unit;
 import io.mongowatch.model.collection.IndexNames;
+import io.mongowatch.model.load.FirstConnections;
 import io.mongowatch.model.load.LoadSample;
 import io.mongowatch.model.load.MemberWork;
 import io.mongowatch.model.load.Traffic;
@@ -59,7 +60,7 @@ public final class Slowdown extends Detector {
                     + " once a second. Members that the agent cannot connect to.")
             .remedy(SlowdownWords.remedy(Cause.UNEXPLAINED))
             .needs(LoadSample.class, MemberWork.class, Roster.class)
-            .uses(IndexNames.class, ReplicaStatus.class, Probe.SampleOperations.class)
+            .uses(IndexNames.class, FirstConnections.class, ReplicaStatus.class, Probe.SampleOperations.class)
             .judges(LoadLedger.SPEC, IndexChanges.SPEC)
             .thresholds(FACTOR, ADDED, SEVERE)
             .metrics(LoadMetrics.ALL.toArray(Metric[]::new))
