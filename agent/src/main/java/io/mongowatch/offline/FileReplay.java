@@ -113,7 +113,7 @@ final class FileReplay implements Clock {
             new PriorityQueue<>(Comparator.comparingLong(RunLog.Row::firstMillis));
     private final List<RunLog.Row> running = new ArrayList<>();
     private final PriorityQueue<Finding> episodes = new PriorityQueue<>(Postmortem.GRAVEST_FIRST.reversed());
-    private final MainExplanation explanation = new MainExplanation();
+    private final SlowdownParts slowdown = new SlowdownParts();
     private long rowsReadMillis = Long.MIN_VALUE / 2;
     private long now;
 
@@ -176,7 +176,7 @@ final class FileReplay implements Clock {
             progress.advance(Period.STEP_MILLIS * step(before));
             last = engine.tick(0);
             engine.takeRecords().ended().forEach(this::keep);
-            openIn(last).filter(open -> open.kind().equals(SLOWDOWN)).forEach(explanation::take);
+            openIn(last).filter(open -> open.kind().equals(SLOWDOWN)).forEach(slowdown::take);
         }
         openIn(last).forEach(this::keep);
         return episodes.stream()
@@ -288,11 +288,11 @@ final class FileReplay implements Clock {
     }
 
     private void keep(Finding finding) {
-        if (Postmortem.periodOf(finding).meets(collected.asked)) {
-            episodes.add(
-                    finding.withDiagnosis(fromFiles(explanation.of(finding))).withAlerting(Alerting.LOOKED_BACK));
-        }
-        if (episodes.size() > MAX_EPISODES) {
+        slowdown.of(finding).stream()
+                .filter(part -> Postmortem.periodOf(part).meets(collected.asked))
+                .forEach(part -> episodes.add(
+                        part.withDiagnosis(fromFiles(part.diagnosis())).withAlerting(Alerting.LOOKED_BACK)));
+        while (episodes.size() > MAX_EPISODES) {
             episodes.remove();
             droppedEpisodes++;
         }

@@ -193,18 +193,26 @@ class PostmortemTest {
         assertThat(causes(read(write("a", member)))).containsExactly("slowdown " + cause + " shop");
     }
 
-    @Test
-    void aSlowdownIsToldByWhatExplainedMostOfIt() throws IOException {
+    @ParameterizedTest
+    @CsvSource({"20, reports", "90, reports late"})
+    void anotherCulpritGetsAnEpisodeOfItsOwnIfItLasts(int seconds, String culprits) throws IOException {
         Night member = new Night("db1").calm(180).scans(240, true);
         member.work(
-                40,
+                seconds,
                 120,
                 60,
                 2_000_000,
                 20,
                 1.95,
                 () -> IntStream.range(0, 20).forEach(i -> member.slow("late", "{'find':'orders'}", "COLLSCAN", 2000)));
-        assertThat(causes(read(write("a", member.calm(90))))).containsExactly("slowdown new_query reports");
+        Postmortem result = read(write("a", member.calm(90)));
+        assertThat(causes(result))
+                .isEqualTo(Stream.of(culprits.split(" "))
+                        .map(app -> "slowdown new_query " + app)
+                        .toList());
+        assertThat(result.episodes().get(0).episode().lastSeenAt().toEpochMilli())
+                .isBetween(at(415), at(460));
+        assertThat(result.plots()).hasSameSizeAs(result.episodes());
     }
 
     @Test
