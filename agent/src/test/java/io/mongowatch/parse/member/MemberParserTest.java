@@ -9,6 +9,8 @@ import java.util.List;
 import java.util.OptionalDouble;
 import org.bson.BsonDocument;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class MemberParserTest {
     private static MemberStatus parse(String status) {
@@ -32,5 +34,12 @@ class MemberParserTest {
         assertThat(parse("""
                 {wiredTiger: {cache: {'history store table on-disk size': 300},
                   historyStorageStats: {'block-manager': {'checkpoint size': 4}}}}""").historyStoreBytes()).hasValue(4);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"isWritablePrimary, true", "isWritablePrimary, false", "ismaster, true", "ismaster, false"})
+    void aPrimaryIsKnownByEitherName(String name, boolean primary) {
+        Reply status = new Reply(BsonDocument.parse("{repl: {" + name + ": " + primary + "}}"));
+        assertThat(MemberParser.isPrimary(status)).isEqualTo(primary);
     }
 }
