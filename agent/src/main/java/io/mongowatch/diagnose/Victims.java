@@ -143,9 +143,10 @@ public final class Victims {
     private boolean wasQuicker(Activity activity) {
         Presence before = situation.usual().presence(activity);
         Presence latest = situation.now().presence(activity);
-        boolean longer = before.catches() >= LEAST_CATCHES
-                && before.runSeconds() < STALLED_SECONDS
-                && latest.runSeconds() >= 2 * before.runSeconds();
+        // The work that a log lacks comes from the counters, so even a little of it is measured well.
+        boolean measured = before.catches() >= LEAST_CATCHES || (activity.isUnlogged() && before.catches() > 0);
+        boolean longer =
+                measured && before.runSeconds() < STALLED_SECONDS && latest.runSeconds() >= 2 * before.runSeconds();
         boolean unindexed = situation.context().lostAnIndex(activity.namespace()::equals)
                 && latest.plan().kind() == Plan.Kind.COLLECTION_SCAN
                 && before.plan().kind() != Plan.Kind.COLLECTION_SCAN;

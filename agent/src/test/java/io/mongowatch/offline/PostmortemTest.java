@@ -129,6 +129,22 @@ class PostmortemTest {
         assertThat(PostmortemReport.html(result)).contains("Cores in use on db1.example:27017", "<svg");
     }
 
+    @ParameterizedTest
+    @CsvSource({"60, 0.05", "600, 0.002"})
+    void lightUsualWorkIsAVictimToo(int calmSeconds, double readSeconds) throws IOException {
+        Night member = new Night("db1").work(calmSeconds, 40, readSeconds, 200, 0, 0.1, () -> {});
+        member.work(
+                45,
+                80,
+                1 + 20 * 0.4,
+                2_000_000,
+                20,
+                1.95,
+                () -> IntStream.range(0, 20)
+                        .forEach(i -> member.slow("reports", "{'find':'orders'}", "COLLSCAN", 400)));
+        assertThat(causes(read(write("a", member)))).containsExactly("slowdown new_query reports");
+    }
+
     @Test
     void workThatIsNotLoggedIsToldByTheCountersAndNobodyIsBlamed() throws IOException {
         Night dropped = new Night("db1")

@@ -103,7 +103,10 @@ public final class LoadSpan {
         seconds *= factor;
         sampledSeconds *= factor;
         activities.values().forEach(seen -> seen.fade(factor));
-        activities.values().removeIf(seen -> seen.catches() < 0.1);
+        activities
+                .entrySet()
+                .removeIf(each ->
+                        each.getValue().catches() < 0.1 && !each.getKey().isUnlogged());
         holders.replaceAll((holder, held) -> held * factor);
         traffic.replaceAll((which, timing) -> timing.times(factor));
         trafficSeconds.replaceAll((which, known) -> known * factor);
@@ -111,7 +114,12 @@ public final class LoadSpan {
     }
 
     private void trim() {
-        keepGreatest(activities, detail, each -> each.getValue().seconds());
+        keepGreatest(
+                activities,
+                detail,
+                each -> each.getKey().isUnlogged()
+                        ? Double.MAX_VALUE
+                        : each.getValue().seconds());
         keepGreatest(holders, detail / 2, Map.Entry::getValue);
         keepGreatest(
                 traffic,
