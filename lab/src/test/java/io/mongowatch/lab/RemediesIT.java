@@ -134,9 +134,7 @@ class RemediesIT {
         }
     }
 
-    /**
-     * It needs 8.0. Only the server's statistics spell this filter with an $and, which shows where the shape came from.
-     */
+    /** It needs 8.0. The server's statistics spell this filter with an $and, which a shape writes as plain fields. */
     @Test
     void queryStatsThatAreAlreadyOnNameAFastShape() throws Exception {
         try (Cluster cluster = Layout.sharded(2).start()) {
@@ -155,7 +153,7 @@ class RemediesIT {
                         () -> Fixtures.awaitFinding(agent, "scatter_gather")
                                 .getJsonObject("evidence")
                                 .getString("query_shape", "")
-                                .contains("find {$and: [{email: ?}, {verified: ?}]}"));
+                                .contains("find {email: ?, verified: ?}"));
             }
         }
     }
