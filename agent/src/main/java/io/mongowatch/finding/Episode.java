@@ -132,6 +132,21 @@ public record Episode(
         return new Episode(id, startedAt, detectedAt, time, peak, seconds, earlierSeconds, time, null);
     }
 
+    /** One of the stretches that it is cut into, counted from 0. The last has no {@code next}, and keeps its end. */
+    public Episode part(int number, Instant from, @Nullable Instant next, Severity severity, double size) {
+        Instant until = requireNonNullElse(next, lastSeenAt);
+        return new Episode(
+                number == 0 ? id : id + "-" + number,
+                from,
+                number == 0 ? detectedAt : from,
+                until,
+                new Peak(severity, OptionalDouble.of(size), until),
+                (double) Duration.between(from, until).toSeconds(),
+                0,
+                next == null ? quietSince : next,
+                next == null ? end : new End(next, next, Outcome.SUPERSEDED));
+    }
+
     /** The wall clock may have been set back since the episode began. */
     private Instant notBeforeStart(Instant time) {
         return time.isBefore(startedAt) ? startedAt : time;

@@ -1,20 +1,18 @@
 package io.mongowatch.offline;
 
 import io.mongowatch.finding.Diagnosis;
-import io.mongowatch.finding.Episode;
 import io.mongowatch.finding.Evidence;
 import io.mongowatch.finding.EvidenceKeys;
 import io.mongowatch.finding.Finding;
-import io.mongowatch.finding.Outcome;
 import io.mongowatch.model.BoundedMap;
-import java.time.Duration;
+import io.mongowatch.model.Severity;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalDouble;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,13 +36,16 @@ final class SlowdownParts {
 
     private long untilMillis;
 
-    private record Standing(Diagnosis worst, long millis) {
+    private record Standing(Diagnosis worst, Severity gravest, long millis) {
         List<String> key() {
             return List.of(worst.get(EvidenceKeys.CAUSE).orElse(""), worst.culprit());
         }
 
         Standing then(Standing later) {
-            return new Standing(latency(later.worst) > latency(worst) ? later.worst : worst, millis + later.millis);
+            return new Standing(
+                    latency(later.worst) > latency(worst) ? later.worst : worst,
+                    Collections.min(List.of(gravest, later.gravest)),
+                    millis + later.millis);
         }
 
         boolean blamesForLong() {
@@ -66,6 +67,12 @@ final class SlowdownParts {
         Optional<Standing> main() {
             return explanations.values().stream().max(Comparator.comparingLong(Standing::millis));
         }
+
+        Diagnosis told() {
+            Severity gravest = Collections.min(
+                    explanations.values().stream().map(Standing::gravest).toList());
+            return main().orElseThrow().worst().withSeverity(gravest);
+        }
     }
 
     /** Takes the open slowdown in each step. Its first word stands for the time since its onset. */
@@ -78,7 +85,7 @@ final class SlowdownParts {
             parts.add(new Part(untilMillis));
         }
         long seenMillis = open.episode().lastSeenAt().toEpochMilli();
-        Standing now = new Standing(open.diagnosis(), seenMillis - untilMillis);
+        Standing now = new Standing(open.diagnosis(), open.diagnosis().severity(), seenMillis - untilMillis);
         if (latest != null && latest.key().equals(now.key())) {
             latest = latest.then(now);
         } else {
@@ -119,35 +126,19 @@ final class SlowdownParts {
             return List.of(finding.withDiagnosis(finding.atItsWorst()));
         }
         settle();
-        return IntStream.range(0, parts.size())
-                .mapToObj(i -> finding.withDiagnosis(parts.get(i)
-                                .main()
-                                .orElseThrow()
-                                .worst()
-                                .withSeverity(finding.episode().peak().severity()))
-                        .withEpisode(episodeOf(i, finding.episode())))
-                .toList();
+        return IntStream.range(0, parts.size()).mapToObj(i -> part(i, finding)).toList();
     }
 
-    private Episode episodeOf(int part, Episode whole) {
+    private Finding part(int number, Finding whole) {
+        Diagnosis told = parts.get(number).told();
         if (parts.size() == 1) {
-            return whole;
+            return whole.withDiagnosis(told);
         }
-        boolean last = part == parts.size() - 1;
-        Instant from = Instant.ofEpochMilli(parts.get(part).fromMillis());
-        Instant until = last
-                ? whole.lastSeenAt()
-                : Instant.ofEpochMilli(parts.get(part + 1).fromMillis());
-        Diagnosis worst = parts.get(part).main().orElseThrow().worst();
-        return new Episode(
-                whole.id() + (part == 0 ? "" : "-" + part),
-                from,
-                part == 0 ? whole.detectedAt() : from,
-                until,
-                new Episode.Peak(whole.peak().severity(), OptionalDouble.of(Standing.latency(worst)), until),
-                (double) Duration.between(from, until).toSeconds(),
-                0,
-                last ? whole.quietSince() : until,
-                last ? whole.end() : new Episode.End(until, until, Outcome.SUPERSEDED));
+        Instant from = Instant.ofEpochMilli(parts.get(number).fromMillis());
+        Instant next = number + 1 < parts.size()
+                ? Instant.ofEpochMilli(parts.get(number + 1).fromMillis())
+                : null;
+        return whole.withDiagnosis(told)
+                .withEpisode(whole.episode().part(number, from, next, told.severity(), Standing.latency(told)));
     }
 }

@@ -232,6 +232,23 @@ class PostmortemTest {
     }
 
     @Test
+    void aMildCulpritIsNotCriticalForWhatTheNextOneDid() throws IOException {
+        Night member = new Night("db1").calm(180).scans(120, true);
+        member.work(
+                240,
+                120,
+                100,
+                2_000_000,
+                20,
+                1.95,
+                () -> IntStream.range(0, 20).forEach(i -> member.slow("late", "{'find':'orders'}", "COLLSCAN", 2000)));
+        assertThat(read(write("a", member.calm(90))).episodes())
+                .map(part -> part.diagnosis().severity() + " "
+                        + part.episode().peak().severity())
+                .containsExactly("WARNING WARNING", "CRITICAL CRITICAL");
+    }
+
+    @Test
     void aReportThatIsOnlySlowItselfIsNoSlowdown() throws IOException {
         Night member = new Night("db1").calm(180);
         member.work(
