@@ -90,8 +90,7 @@ final class FileReplay implements Clock {
     private static final String NOTE_WITHOUT_A_BASELINE =
             "The files do not show the time before this, so it is compared with the server's sums since its start.";
     private static final String NOTE_ON_NEW = "Only slow operations are logged, so its earlier runs would not show.";
-    private static final String NOTE_ON_MORE =
-            "Only slow operations are logged, so it may also be a new query of a client that was already at work.";
+    private static final String NOTE_ON_MORE = "Only slow operations are logged, so it may also be a new query.";
     private static final String REMEDY_WITHOUT_A_CAUSE =
             "Compare the onset with releases and the timeline, and explain any query that is named."
                     + " Change nothing on a guess.";
