@@ -35,7 +35,7 @@ record UnloggedWork(Situation situation) {
 
     /** What has changed about a culprit that was not seen before. It may have run too quickly for the log. */
     Cause newcomer(Activity activity) {
-        if (!mayHide(activity) || scansSurge() || cameWithTheOnset(activity).orElse(false)) {
+        if (!mayHide(activity) || scansSurge() || cameWithTheOnset(activity)) {
             return Cause.NEW_QUERY;
         }
         if (Culprits.examinesMore(situation)) {
@@ -53,14 +53,20 @@ record UnloggedWork(Situation situation) {
 
     /** What the member counts on top of its usual work, from a client that was at work before, runs more often. */
     private Cause whatCameOnTop(Activity activity) {
-        return mayHaveComeOnTop(activity) && !cameWithTheOnset(activity).orElse(true)
-                ? Cause.MORE_TRAFFIC
-                : Cause.UNEXPLAINED;
+        return mayHaveComeOnTop(activity) && wasConnectedBefore(activity) ? Cause.MORE_TRAFFIC : Cause.UNEXPLAINED;
     }
 
-    /** Whether all connections that ran it are as new as the slowdown. It is empty if no log shows that. */
-    private Optional<Boolean> cameWithTheOnset(Activity activity) {
-        return situation.context().connectedBeforeOnset(activity).map(time -> time.compareTo(ONSET_PRECISION) <= 0);
+    /** Whether a log shows that all connections that ran it are as new as the slowdown. */
+    private boolean cameWithTheOnset(Activity activity) {
+        return situation.context().connectedBeforeOnset(activity).isPresent() && !wasConnectedBefore(activity);
+    }
+
+    private boolean wasConnectedBefore(Activity activity) {
+        return situation
+                .context()
+                .connectedBeforeOnset(activity)
+                .filter(time -> time.compareTo(ONSET_PRECISION) > 0)
+                .isPresent();
     }
 
     /** Whether an activity that was not seen before may as well have come on top of the usual work. */
