@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.mongodb.client.MongoCollection;
 import io.mongowatch.lab.cluster.AgentProcess;
 import io.mongowatch.lab.cluster.Cluster;
+import io.mongowatch.lab.cluster.Http;
 import io.mongowatch.lab.cluster.Layout;
 import io.mongowatch.lab.cluster.Node;
 import io.mongowatch.lab.cluster.Scratch;
@@ -154,6 +155,13 @@ class RemediesIT {
                                 .getJsonObject("evidence")
                                 .getString("query_shape", "")
                                 .contains("find {email: ?, verified: ?}"));
+                until(
+                        "its counted runs",
+                        120,
+                        () ->
+                                Http.objects(new JsonObject(agent.get("/api/v1/queries?search=verified")), "queries")
+                                        .stream()
+                                        .anyMatch(query -> query.containsKey("counted")));
             }
         }
     }
