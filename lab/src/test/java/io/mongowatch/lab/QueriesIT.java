@@ -72,6 +72,18 @@ class QueriesIT {
         assertThat(card.faults()).isEmpty();
     }
 
+    @Test
+    void whatOthersReturnDoesNotHideAWalkThroughAnIndex() {
+        List<Scenario> scenarios = List.of(
+                new RewriteScenarios.PagesBySkip(),
+                new RewriteScenarios.ExportByRegex(0),
+                new RewriteScenarios.ExportByRegex(50_000));
+        Scorecard card = new Scorecard();
+        card.play(new Wave("walks", Layout.replicaSet(), "", 90, scenarios), 1, (cluster, agent, watch) -> watch.run());
+        System.out.println(card.table());
+        assertThat(card.faults()).isEmpty();
+    }
+
     /** Every query is quicker than slowms, and all are on one collection, so only the samples can tell them apart. */
     @Test
     void eachShapesShareOfTheTimeIsRightToFivePoints() {

@@ -24,9 +24,9 @@ public record OperationRun(
         boolean laterBatch,
         BsonDocument filter,
         Page page) {
-    /** How many documents a run passes over, and how many it then wants. A limit of zero is none. */
-    public record Page(double skip, double limit) {
-        public static final Page ALL = new Page(0, 0);
+    /** How many documents a run passes over, and how many it then wants, in all and at a time. Zero sets no bound. */
+    public record Page(double skip, double limit, double batchSize) {
+        public static final Page ALL = new Page(0, 0, 0);
 
         public static Page of(Reply command) {
             return ShapeParser.page(command);

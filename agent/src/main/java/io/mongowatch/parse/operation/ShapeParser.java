@@ -121,7 +121,8 @@ public final class ShapeParser {
                         : stages.stream()
                                 .flatMapToDouble(stage -> stage.optional("$limit").stream())
                                 .findFirst()
-                                .orElse(Math.abs(command.numberOr(0, "limit"))));
+                                .orElse(Math.abs(command.numberOr(0, "limit"))),
+                command.numberOr(command.numberOr(0, "cursor", "batchSize"), "batchSize"));
     }
 
     /** The comparisons of each path in a filter, with their values. */

@@ -26,7 +26,7 @@ public final class OperationSampler {
     private static final List<String> UPDATES = List.of("u", "updateMods", "update");
     private static final List<String> OPTIONS = List.of("""
             find aggregate count distinct insert delete findAndModify findandmodify
-            sort skip limit multi key hint collation""".split("\\s+"));
+            sort skip limit batchSize cursor multi key hint collation""".split("\\s+"));
 
     private static final String EXCLUSIVE = """
             {"locks.Collection": {$in: ["W", "R"]}}, {"locks.Database": {$in: ["W", "R"]}},

@@ -178,7 +178,7 @@ public final class Sightings {
             targets.consider(run.shape(), run.plan(), run.seconds(), run.filter());
         }
         if (row.isRunning()) {
-            member.examined.caught(run, seconds * row.count(), primary);
+            member.examined.caught(run, row.cost(seconds), primary);
         }
     }
 

@@ -32,7 +32,7 @@ public final class ShapeLedger {
     private static final double MIN_SPAN_SECONDS = 10;
 
     /** A shorter run cannot have walked much of an index, whatever its part of the time says. */
-    private static final double LEAST_WALK_SECONDS = 0.002;
+    public static final double LEAST_WALK_SECONDS = 0.002;
 
     public final Hints hints = new Hints();
     public final Examples examples = new Examples();

@@ -83,6 +83,22 @@ public final class RewriteScenarios {
         }
     }
 
+    /** It returns all that it walks, in many batches or in one. */
+    public record ExportByRegex(int batchSize) implements Scenario {
+        @Override
+        public void play(ScenarioContext context) {
+            String field = context.name();
+            MongoCollection<Document> collection = indexed(context, field, context.about(20_000));
+            context.ready();
+            context.every(
+                    1500,
+                    turn -> collection
+                            .find(doc(field, doc("$regex", "filter")))
+                            .batchSize(batchSize)
+                            .forEach(each -> {}));
+        }
+    }
+
     public record TotalOnEveryPageView() implements Scenario {
         @Override
         public void play(ScenarioContext context) {
